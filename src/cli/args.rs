@@ -1,0 +1,185 @@
+//! The commands, and the flags that several of them share. Each command's own flags are beside its code.
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand};
+
+use super::{author, code, generate, history, normalize, refine};
+use crate::Options;
+
+/// Repairs what language models get almost right: YAML and JSON replies, and failed Python tools.
+#[derive(Parser)]
+#[command(name = "rulemend", version, max_term_width = 100)]
+#[command(after_help = "Example:\n  rulemend normalize reply.md\n\n\
+    Exit codes: 0 usable; 1 rejected, refused, given up, or a snapshot differs; 2 the call, the pack, a file \
+    or the model endpoint is at fault.")]
+pub(super) struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub shared: SharedArgs,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Repair replies into valid documents, or say why not
+    #[command(
+        after_help = "Examples:\n  rulemend normalize reply.md\n  rulemend normalize --schema invoice.json --format json reply.txt\n  rulemend normalize --jsonl < replies.jsonl"
+    )]
+    Normalize(normalize::Args),
+    /// Ask a model for a document until one is valid
+    #[command(
+        after_help = "Example:\n  rulemend generate --task 'A monthly momentum strategy' --base-url http://localhost:11434/v1 --model llama3"
+    )]
+    Generate(generate::Args),
+    /// Classify what a failed Python program wrote to stderr
+    #[command(after_help = "Example:\n  python tool.py 2>&1 | rulemend diagnose")]
+    Diagnose(code::DiagnoseArgs),
+    /// Print the prompt that asks a model to patch failed code
+    #[command(
+        after_help = "Example:\n  rulemend prompt --code tool.py --stderr error.txt --task 'Mean of the last n prices'"
+    )]
+    Prompt(code::PromptArgs),
+    /// Check a patch without running it
+    #[command(after_help = "Example:\n  rulemend guard tool.py patched.py")]
+    Guard(code::GuardArgs),
+    /// Repair a failing Python file: run, diagnose, ask for a patch, guard it, run it
+    #[command(
+        after_help = "Example:\n  rulemend refine tool.py --task 'Mean of the last n prices' --model-command 'ollama run llama3'"
+    )]
+    Refine(refine::Args),
+    /// Write a pack to edit: a copy of a bundled one, one that extends another, or one for a schema
+    #[command(
+        after_help = "Examples:\n  rulemend init my-copy --pack strategy\n  rulemend init desk --extend strategy\n  rulemend init invoices --schema invoice.json"
+    )]
+    Init(author::init::Args),
+    /// Report every fault of a pack
+    #[command(after_help = "Example:\n  rulemend lint --pack desk")]
+    Lint,
+    /// Run a pack's cases against their snapshots
+    #[command(after_help = "Example:\n  rulemend test --pack desk --watch")]
+    Test(author::test::Args),
+    /// Accept or reject the snapshot changes that `test` found
+    #[command(after_help = "Example:\n  rulemend review --pack desk")]
+    Review(author::review::Args),
+    /// Show how a pack does on many replies
+    #[command(after_help = "Example:\n  rulemend stats replies/ --pack desk --against strategy")]
+    Stats(author::stats::Args),
+    /// Propose rules for recurring rejections
+    #[command(after_help = "Example:\n  rulemend suggest replies.jsonl --pack desk")]
+    Suggest(author::suggest::Args),
+    /// List the runs that `refine` and `generate` recorded, or show one
+    #[command(
+        after_help = "Examples:\n  rulemend history --history-db runs.db\n  rulemend history --history-db runs.db 3"
+    )]
+    History(history::show::Args),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  source <(rulemend completions bash)")]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Pack")]
+pub(super) struct SharedArgs {
+    /// A bundled pack (strategy, python-tools), a manifest, or a pack's folder
+    #[arg(long, global = true)]
+    pub pack: Option<PathBuf>,
+    /// Change a limit, such as reply_bytes=20000000; may be repeated
+    #[arg(long, global = true, value_name = "NAME=VALUE", value_parser = limit)]
+    pub limit: Vec<(String, u64)>,
+}
+
+/// What decides whether a document is accepted.
+#[derive(Args)]
+pub(super) struct DocumentArgs {
+    /// A JSON Schema: alone it uses no rules, and beside --pack it replaces the pack's
+    #[arg(long, value_name = "FILE")]
+    pub schema: Option<PathBuf>,
+    /// Reject a reply that needs an assumed change
+    #[arg(long)]
+    safe_only: bool,
+    /// Reject a reply that needs any change
+    #[arg(long)]
+    strict: bool,
+    /// Reject a reply that has a warning
+    #[arg(long)]
+    deny_warnings: bool,
+    /// Validate only
+    #[arg(long)]
+    no_normalize: bool,
+    /// If a rule itself fails, validate the untouched document and warn
+    #[arg(long)]
+    fallback: bool,
+}
+
+impl DocumentArgs {
+    pub fn options(&self) -> Options {
+        let Self { safe_only, strict, deny_warnings, no_normalize, fallback, .. } = *self;
+        Options { safe_only, strict, deny_warnings, no_normalize, fallback, finish_reason: None }
+    }
+}
+
+#[derive(Args)]
+pub(super) struct BatchArgs {
+    /// Read one JSON object a line, and answer each with one report
+    #[arg(long)]
+    pub jsonl: bool,
+    /// The threads for --jsonl [default: every core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    pub jobs: Option<u16>,
+}
+
+/// The flags of both loops. A `rulemend.toml` can hold each.
+#[derive(Args)]
+#[command(next_help_heading = "Model")]
+pub(super) struct LoopArgs {
+    /// An OpenAI-compatible endpoint; also OPENAI_BASE_URL. The key comes from OPENAI_API_KEY
+    #[arg(long, value_name = "URL")]
+    pub base_url: Option<String>,
+    /// The model's name at that endpoint
+    #[arg(long, value_name = "NAME")]
+    pub model: Option<String>,
+    /// A shell command that reads a prompt on stdin and writes the reply to stdout
+    #[arg(long, value_name = "CMD", conflicts_with = "base_url")]
+    pub model_command: Option<String>,
+    /// The longest reply to ask an endpoint for [default: 4096]
+    #[arg(long, value_name = "N")]
+    pub max_tokens: Option<NonZeroU32>,
+    /// The time that one model call may take [default: 600]
+    #[arg(long, value_name = "SECONDS", value_parser = positive_seconds)]
+    pub request_timeout: Option<Duration>,
+    /// How often to ask [default: 3]
+    #[arg(long, value_name = "N")]
+    pub max_attempts: Option<NonZeroU32>,
+    /// The wait after the first failed attempt, which then doubles [default: 1]
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub backoff: Option<Duration>,
+    /// Record every attempt in this SQLite file
+    #[arg(long, value_name = "FILE")]
+    pub history_db: Option<PathBuf>,
+}
+
+pub(super) fn seconds(text: &str) -> Result<Duration, String> {
+    let number = text.parse().ok().filter(|number| (0.0..=1e7).contains(number));
+    number
+        .map(Duration::from_secs_f64)
+        .ok_or_else(|| "expected a number of seconds from 0 to 10000000".into())
+}
+
+pub(super) fn positive_seconds(text: &str) -> Result<Duration, String> {
+    seconds(text)
+        .and_then(|time| if time.is_zero() { Err("expected more than 0 seconds".into()) } else { Ok(time) })
+}
+
+fn limit(text: &str) -> Result<(String, u64), String> {
+    let (name, value) = text
+        .split_once('=')
+        .and_then(|(name, value)| Some((name, value.parse().ok()?)))
+        .ok_or("expected NAME=NUMBER")?;
+    crate::Limits::default().set(name, value).map(|()| (name.into(), value))
+}

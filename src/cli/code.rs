@@ -1,0 +1,233 @@
+//! The single steps of code repair: `diagnose`, `prompt` and `guard`.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use super::args::BatchArgs;
+use super::config::Settings;
+use super::{Exit, Stop, io, jsonl, style};
+use crate::{Diagnosis, EarlierAttempt, Language, Pack, Problem, PromptInput, Verdict};
+
+#[derive(clap::Args)]
+pub(super) struct DiagnoseArgs {
+    /// A capture of stderr; `-` or none reads stdin
+    #[arg(default_value = io::STDIN, hide_default_value = true)]
+    file: PathBuf,
+    /// Print the diagnosis as JSON
+    #[arg(long)]
+    report: bool,
+    #[command(flatten)]
+    batch: BatchArgs,
+}
+
+#[derive(clap::Args)]
+pub(super) struct PromptArgs {
+    /// The Python file that failed
+    #[arg(long, value_name = "FILE")]
+    code: PathBuf,
+    /// What its run wrote to stderr
+    #[arg(long, value_name = "FILE")]
+    stderr: PathBuf,
+    /// What the code is meant to do
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    task: String,
+    /// The language of the prompt [default: en]
+    #[arg(long)]
+    lang: Option<Language>,
+    /// Print the analysis prompt, which asks for the root cause and no code
+    #[arg(long)]
+    analysis: bool,
+    /// The model's raw reply to the analysis prompt
+    #[arg(long, value_name = "FILE", conflicts_with = "analysis")]
+    analysis_reply: Option<PathBuf>,
+    /// Earlier attempts: a JSON list of {approach, failure_reason}
+    #[arg(long, value_name = "FILE")]
+    history: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct GuardArgs {
+    /// The file as it was; with --jsonl, the lines to read
+    #[arg(required_unless_present = "jsonl")]
+    original: Option<PathBuf>,
+    /// The file as the model wrote it
+    #[arg(required_unless_present = "jsonl", conflicts_with = "jsonl")]
+    patched: Option<PathBuf>,
+    /// Print the verdict as JSON
+    #[arg(long)]
+    report: bool,
+    #[command(flatten)]
+    batch: BatchArgs,
+}
+
+pub(super) fn read_source(pack: &Pack, file: &Path) -> Result<String, Stop> {
+    io::read(file, pack.limits().source_bytes)?
+        .ok_or_else(|| format!("{}: {}", io::name_of(file), pack.limits().source_message()).into())
+}
+
+pub(super) fn one_stdin<'p>(files: impl IntoIterator<Item = &'p PathBuf>) -> Result<(), Stop> {
+    if files.into_iter().filter(|file| io::is_stdin(file)).count() > 1 {
+        Err("only one of the files can be stdin".into())
+    } else {
+        Ok(())
+    }
+}
+
+struct Diagnoser(Pack);
+
+#[derive(Deserialize)]
+struct StderrLine<'l> {
+    #[serde(borrow)]
+    id: Option<&'l RawValue>,
+    #[serde(borrow)]
+    stderr: Cow<'l, str>,
+}
+
+#[derive(Serialize)]
+struct LineDiagnosis {
+    #[serde(flatten)]
+    diagnosis: Diagnosis,
+    /// What is wrong with the line itself.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    problems: Vec<Problem>,
+}
+
+impl jsonl::Answerer for Diagnoser {
+    type Line<'l> = StderrLine<'l>;
+    type Report = LineDiagnosis;
+
+    fn answer<'l>(&self, line: Self::Line<'l>) -> (Option<&'l RawValue>, LineDiagnosis, bool) {
+        (line.id, LineDiagnosis { diagnosis: self.0.diagnose(&line.stderr), problems: Vec::new() }, true)
+    }
+
+    fn refuse(&self, code: &str, message: String) -> LineDiagnosis {
+        let diagnosis = Diagnosis {
+            message: message.clone(),
+            fixable: false,
+            strategy: String::new(),
+            ..self.0.diagnose("")
+        };
+        LineDiagnosis { diagnosis, problems: vec![Problem::new(code, "", message)] }
+    }
+}
+
+pub(super) fn diagnose(args: &DiagnoseArgs, settings: &Settings) -> Result<Exit, Stop> {
+    let pack = settings.code_pack()?;
+    if args.batch.jsonl {
+        return jsonl::run(
+            &args.file,
+            &args.batch,
+            pack.limits().reply_bytes.max(pack.limits().stderr_bytes),
+            &Diagnoser(pack),
+        );
+    }
+    let diagnosis = pack.diagnose(&io::read_tail(&args.file, pack.limits().stderr_bytes)?);
+    if args.report {
+        return io::print_json(&diagnosis, true).map(|()| Exit::Usable);
+    }
+    let Diagnosis { error_type, message, fixable, line, captures, strategy, .. } = diagnosis;
+    let mut text = format!(
+        "{}{}{}\n",
+        style::bold(error_type),
+        if message.is_empty() { "" } else { ": " },
+        style::harmless(message)
+    );
+    let facts = [("fixable".into(), if fixable { "yes" } else { "no" }.into())]
+        .into_iter()
+        .chain(line.map(|line| ("line".into(), line.to_string())));
+    for (name, value) in facts.chain(captures).chain([("strategy".into(), strategy)]) {
+        _ = writeln!(text, "  {name}: {}", style::harmless(value));
+    }
+    io::show(text).map(|()| Exit::Usable)
+}
+
+pub(super) fn prompt(args: &PromptArgs, settings: &Settings) -> Result<Exit, Stop> {
+    one_stdin([&args.code, &args.stderr].into_iter().chain(&args.analysis_reply).chain(&args.history))?;
+    let pack = settings.code_pack()?;
+    let (code, stderr) =
+        (read_source(&pack, &args.code)?, io::read_tail(&args.stderr, pack.limits().stderr_bytes)?);
+    let analysis = args
+        .analysis_reply
+        .as_deref()
+        .map(io::read_whole)
+        .transpose()?
+        .map(|reply| crate::split_reply(&reply));
+    let history: Vec<EarlierAttempt> = match &args.history {
+        Some(file) => serde_json::from_str(&io::read_whole(file)?).map_err(|error| {
+            format!("{} is not a JSON list of {{approach, failure_reason}}: {error}", io::name_of(file))
+        })?,
+        None => Vec::new(),
+    };
+    let language = args.lang.or(settings.config.lang).unwrap_or_default();
+    let input = PromptInput {
+        language,
+        analysis: analysis.as_ref(),
+        history: &history,
+        ..PromptInput::new(&args.task, &code, &stderr)
+    };
+    let prompt = if args.analysis { pack.analysis_prompt(&input) } else { pack.patch_prompt(&input) }?;
+    io::print(prompt + "\n").map(|()| Exit::Usable)
+}
+
+struct Guard(Pack);
+
+#[derive(Deserialize)]
+struct PatchLine<'l> {
+    #[serde(borrow)]
+    id: Option<&'l RawValue>,
+    original: String,
+    patched: String,
+}
+
+impl jsonl::Answerer for Guard {
+    type Line<'l> = PatchLine<'l>;
+    type Report = Verdict;
+
+    fn answer<'l>(&self, line: Self::Line<'l>) -> (Option<&'l RawValue>, Verdict, bool) {
+        let verdict = self.0.guard(&line.original, &line.patched);
+        let allowed = verdict.allowed;
+        (line.id, verdict, allowed)
+    }
+
+    fn refuse(&self, code: &str, message: String) -> Verdict {
+        Verdict { allowed: false, problems: vec![Problem::new(code, "", message)] }
+    }
+}
+
+pub(super) fn guard(args: &GuardArgs, settings: &Settings) -> Result<Exit, Stop> {
+    let pack = settings.code_pack()?;
+    let most = pack.limits().source_bytes;
+    let (Some(original), Some(patched)) = (&args.original, &args.patched) else {
+        return jsonl::run(
+            args.original.as_deref().unwrap_or(Path::new(io::STDIN)),
+            &args.batch,
+            most.saturating_mul(2),
+            &Guard(pack),
+        );
+    };
+    one_stdin([original, patched])?;
+    let verdict = match io::read(original, most)?.zip(io::read(patched, most)?) {
+        Some((original, patched)) => pack.guard(&original, &patched),
+        None => Verdict {
+            allowed: false,
+            problems: vec![Problem::new("limit", "", pack.limits().source_message())],
+        },
+    };
+    if args.report {
+        io::print_json(&verdict, true)?;
+    } else {
+        let problems = verdict.problems.iter().map(|problem| {
+            format!("  {} {}\n", style::harmless(problem), style::faint(format_args!("[{}]", problem.code)))
+        });
+        io::show(format_args!(
+            "{}\n{}",
+            if verdict.allowed { style::good("allowed") } else { style::bad("refused") },
+            problems.collect::<String>()
+        ))?;
+    }
+    Ok(Exit::usable_if(verdict.allowed))
+}

@@ -1,0 +1,173 @@
+//! `rulemend.toml`, and the packs and models that it and the flags add up to. Flags win.
+
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Deserializer};
+
+use super::Stop;
+use super::args::{self, LoopArgs, SharedArgs};
+use crate::pack::file::{Faults, with_hint};
+use crate::pack::source::Location;
+use crate::pack::{Recipe, SchemaSource};
+use crate::{CommandModel, Error, HttpModel, Language, Model, Pack};
+
+const FILE: &str = "rulemend.toml";
+
+/// Each key may also be spelled as its flag is.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Config {
+    pub pack: Option<PathBuf>,
+    pub schema: Option<PathBuf>,
+    #[serde(alias = "code-pack")]
+    code_pack: Option<PathBuf>,
+    #[serde(alias = "base-url")]
+    base_url: Option<String>,
+    model: Option<String>,
+    #[serde(alias = "model-command")]
+    model_command: Option<String>,
+    #[serde(alias = "max-tokens")]
+    max_tokens: Option<NonZeroU32>,
+    #[serde(alias = "request-timeout", deserialize_with = "positive_seconds")]
+    request_timeout: Option<Duration>,
+    #[serde(alias = "max-attempts")]
+    max_attempts: Option<NonZeroU32>,
+    #[serde(deserialize_with = "seconds")]
+    backoff: Option<Duration>,
+    #[serde(alias = "history-db")]
+    pub history_db: Option<PathBuf>,
+    pub python: Option<PathBuf>,
+    #[serde(deserialize_with = "positive_seconds")]
+    pub timeout: Option<Duration>,
+    pub memory: Option<NonZeroU32>,
+    pub lang: Option<Language>,
+    #[serde(alias = "extra-body")]
+    extra_body: serde_json::Map<String, serde_json::Value>,
+    limits: IndexMap<String, u64>,
+}
+
+fn seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
+    args::seconds(&f64::deserialize(deserializer)?.to_string()).map(Some).map_err(serde::de::Error::custom)
+}
+
+fn positive_seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
+    args::positive_seconds(&f64::deserialize(deserializer)?.to_string())
+        .map(Some)
+        .map_err(serde::de::Error::custom)
+}
+
+pub(super) struct Settings {
+    pub config: Config,
+    /// What `--pack` says.
+    pub pack: Option<PathBuf>,
+}
+
+/// What a loop runs with.
+pub(super) struct LoopSettings {
+    pub model: Box<dyn Model>,
+    pub max_attempts: u32,
+    pub backoff: Duration,
+    pub history_db: Option<PathBuf>,
+}
+
+impl Settings {
+    pub fn read(SharedArgs { pack, limit }: SharedArgs) -> Result<Self, Stop> {
+        let mut config = Config::default();
+        if Path::new(FILE).exists() {
+            let text = super::io::read_whole(Path::new(FILE))?;
+            config = toml::from_str(&text).map_err(|error| {
+                let (mut faults, span) = (Faults::default(), error.span().unwrap_or(0..0));
+                // The excerpt would show the very thing that must stay out of logs.
+                if text.get(span.clone()).is_some_and(|key| key.contains("key")) {
+                    return Stop::from(format!("{FILE} holds no key; put it in OPENAI_API_KEY"));
+                }
+                faults.add(&Location::Disk(FILE.into()), &text, span, &with_hint(error.message()));
+                Error::Pack(faults.0).into()
+            })?;
+        }
+        config.limits.extend(limit);
+        Ok(Self { config, pack })
+    }
+
+    pub fn recipe(&self, pack: Option<&Path>, schema: Option<&Path>) -> Result<Recipe, Stop> {
+        let recipe = pack.map(Recipe::of_pack).transpose()?.unwrap_or_default();
+        let schema = schema.map(|file| SchemaSource::File(Location::Disk(file.into())));
+        Ok(Recipe { schema, limits: self.config.limits.clone(), ..recipe })
+    }
+
+    /// The file's `pack` and `schema` count only as a pair, and only if no flag names either.
+    pub fn document_recipe(&self, schema: Option<&Path>) -> Result<Recipe, Stop> {
+        match [(self.pack.as_deref(), schema), (self.config.pack.as_deref(), self.config.schema.as_deref())]
+            .into_iter()
+            .find(|pair| *pair != (None, None))
+        {
+            Some((pack, schema)) => self.recipe(pack, schema),
+            None => self.recipe(Some(Path::new("strategy")), None),
+        }
+    }
+
+    pub fn document_pack(&self, schema: Option<&Path>) -> Result<Pack, Stop> {
+        let pack = self.document_recipe(schema)?.load()?;
+        let compiled = pack.current();
+        if !compiled.has_schema && compiled.engine.rules().next().is_none() {
+            return Err(format!(
+                "the pack `{}` has no schema and no rules, so it is not for documents",
+                compiled.recipe.name()
+            )
+            .into());
+        }
+        Ok(pack)
+    }
+
+    pub fn code_pack(&self) -> Result<Pack, Stop> {
+        let name =
+            self.pack.as_deref().or(self.config.code_pack.as_deref()).unwrap_or(Path::new("python-tools"));
+        let pack = self.recipe(Some(name), None)?.load()?;
+        if pack.current().errors.is_empty() {
+            return Err(
+                format!("the pack `{}` has no error table, so it is not for code", name.display()).into()
+            );
+        }
+        Ok(pack)
+    }
+
+    pub fn for_loop(&self, args: &LoopArgs) -> Result<LoopSettings, Stop> {
+        let config = &self.config;
+        let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
+        let timeout = args.request_timeout.or(config.request_timeout).unwrap_or(Duration::from_secs(600));
+        let backoff = args.backoff.or(config.backoff).unwrap_or(Duration::from_secs(1));
+        let command =
+            args.model_command.as_ref().or(config.model_command.as_ref().filter(|_| args.base_url.is_none()));
+        let base_url =
+            args.base_url.clone().or(config.base_url.clone()).or_else(|| variable("OPENAI_BASE_URL"));
+        let model: Box<dyn Model> =
+            match (command, base_url, args.model.as_ref().or(config.model.as_ref())) {
+                (Some(command), ..) => Box::new(CommandModel::new(command).timeout(timeout)),
+                (None, Some(base_url), Some(name)) => {
+                    let model = HttpModel::new(&base_url, name)
+                        .api_key(variable("OPENAI_API_KEY").unwrap_or_default())
+                        .timeout(timeout)
+                        .backoff(backoff / 2);
+                    let max_tokens = args.max_tokens.or(config.max_tokens).map_or(4096, NonZeroU32::get);
+                    let mut extra_body = config.extra_body.clone();
+                    extra_body.retain(|field, _| args.max_tokens.is_none() || field != "max_tokens");
+                    Box::new(model.max_tokens(max_tokens).extra_body(extra_body))
+                }
+                (None, Some(_), None) => return Err("name the model at this endpoint with --model".into()),
+                (None, None, _) => return Err(
+                    "there is no model to ask; give --base-url URL and --model NAME, or --model-command CMD"
+                        .into(),
+                ),
+            };
+        let max_attempts = args.max_attempts.or(config.max_attempts).map_or(3, NonZeroU32::get);
+        Ok(LoopSettings {
+            model,
+            max_attempts,
+            backoff,
+            history_db: args.history_db.clone().or(config.history_db.clone()),
+        })
+    }
+}

@@ -1,0 +1,144 @@
+//! `generate`.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use indicatif::{ProgressBar, ProgressStyle};
+use serde::Serialize;
+
+use super::args::{DocumentArgs, LoopArgs};
+use super::config::Settings;
+use super::history::{AttemptRow, Recorder, word_for};
+use super::normalize::{Format, summary};
+use super::{Exit, Stop, io, style};
+use crate::{GenerateAttempt, GenerateReport};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// What the document is for; with --count, several are taken in turn
+    #[arg(long, value_name = "TEXT", required_unless_present = "tasks", allow_hyphen_values = true)]
+    task: Vec<String>,
+    /// A file with one task on each line
+    #[arg(long, value_name = "FILE")]
+    tasks: Option<PathBuf>,
+    /// Make this many documents: one JSON line each, and the rates at the end [default: one for each task]
+    #[arg(long, value_name = "N")]
+    count: Option<NonZeroUsize>,
+    #[command(flatten)]
+    document: DocumentArgs,
+    /// The format of the document
+    #[arg(long, default_value = "yaml")]
+    format: Format,
+    /// Print the whole report as JSON
+    #[arg(long)]
+    report: bool,
+    #[command(flatten)]
+    model: LoopArgs,
+}
+
+/// How many documents were valid at each stage; each includes the one before.
+#[derive(Default)]
+struct Rates {
+    all: usize,
+    as_written: usize,
+    after_repair: usize,
+    after_asking_again: usize,
+}
+
+impl Rates {
+    fn add(&mut self, report: &GenerateReport) {
+        let first = report.attempts.first().map(|attempt| &attempt.report);
+        self.all += 1;
+        self.as_written += usize::from(first.is_some_and(crate::Report::is_valid_as_written));
+        self.after_repair += usize::from(first.is_some_and(|report| report.document.is_some()));
+        self.after_asking_again += usize::from(report.document.is_some());
+    }
+
+    fn note(&self) {
+        for (stage, valid) in [
+            ("as written", self.as_written),
+            ("after repair", self.after_repair),
+            ("after asking again", self.after_asking_again),
+        ] {
+            io::note(format_args!("valid {stage}: {}", style::share(valid, self.all)));
+        }
+    }
+}
+
+pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
+    let listed = args.tasks.as_deref().map(io::read_whole).transpose()?.unwrap_or_default();
+    let tasks: Vec<_> = args
+        .task
+        .iter()
+        .map(String::as_str)
+        .chain(listed.lines())
+        .filter(|task| !task.trim().is_empty())
+        .collect();
+    if tasks.is_empty() {
+        return Err("the task is empty".into());
+    }
+    let pack = settings.document_pack(args.document.schema.as_deref())?;
+    let mut looping = settings.for_loop(&args.model)?;
+    let recorder = Recorder::open(looping.history_db.as_deref())?;
+    let mut generate = |task: &str, tell: &dyn Fn(&GenerateAttempt)| -> Result<GenerateReport, Stop> {
+        let run = recorder.begin("generate", None, task)?;
+        let job = pack
+            .generate(task)
+            .options(args.document.options())
+            .max_attempts(looping.max_attempts)
+            .backoff(looping.backoff);
+        let job = job.on_attempt(|attempt| {
+            tell(attempt);
+            run.add(&AttemptRow::of_reply(attempt)).map_err(|stop| stop.to_string().into())
+        });
+        let report = job.run(&mut *looping.model).inspect_err(|_| _ = run.end("error", None))?;
+        run.end(&word_for(&report.status), None).map(|()| report)
+    };
+    let Some(count) = args.count.map(Into::into).or((tasks.len() > 1).then_some(tasks.len())) else {
+        let report = generate(tasks[0], &|attempt| {
+            io::note(summary(&format!("attempt {}", attempt.number), &attempt.report, true).trim_end())
+        })?;
+        match &report.document {
+            _ if args.report => io::print_json(&report, true)?,
+            Some(document) => io::print(args.format.render(document))?,
+            None => io::note(format_args!(
+                "{} after {}",
+                style::bad("no valid document"),
+                style::count(report.attempts.len(), "attempt")
+            )),
+        }
+        return Ok(Exit::usable_if(report.document.is_some()));
+    };
+
+    #[derive(Serialize)]
+    struct Line<'l> {
+        task: &'l str,
+        #[serde(flatten)]
+        report: &'l GenerateReport,
+    }
+    let look = ProgressStyle::with_template("{bar:30} {pos}/{len}, {eta} left  {msg}")
+        .map_err(|error| error.to_string())?;
+    let (progress, mut rates) = (ProgressBar::new(count as u64).with_style(look), Rates::default());
+    progress.tick();
+    let outcome = tasks.iter().cycle().take(count).try_for_each(|task| {
+        let report = generate(task, &|attempt| {
+            progress.set_message(format!("attempt {} {}", attempt.number, attempt.report.status))
+        })?;
+        rates.add(&report);
+        if progress.is_hidden() {
+            io::note(format_args!(
+                "{}/{count}: {} after {}",
+                rates.all,
+                word_for(&report.status),
+                style::count(report.attempts.len(), "attempt")
+            ));
+        }
+        progress.inc(1);
+        progress.suspend(|| io::print_json(&Line { task, report: &report }, false))
+    });
+    progress.finish_and_clear();
+    if rates.all > 0 {
+        rates.note();
+    }
+    outcome.map(|()| Exit::usable_if(rates.after_asking_again == count))
+}

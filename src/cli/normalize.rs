@@ -1,0 +1,232 @@
+//! `normalize`.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::args::{BatchArgs, DocumentArgs};
+use super::config::Settings;
+use super::{Exit, Stop, io, jsonl, style};
+use crate::pack::Compiled;
+use crate::rewrite::TraceStep;
+use crate::{Action, Options, Report, Status};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Replies; `-` or none reads stdin
+    files: Vec<PathBuf>,
+    #[command(flatten)]
+    document: DocumentArgs,
+    /// The format of the document [default: yaml; with --write, json for a .json file]
+    #[arg(long)]
+    format: Option<Format>,
+    /// Print the whole report as JSON; for several files, one line each
+    #[arg(long, conflicts_with = "diff")]
+    report: bool,
+    /// Print a diff from the reply to the document
+    #[arg(long, conflicts_with = "jsonl")]
+    diff: bool,
+    /// Replace each file that was repaired by its document, atomically
+    #[arg(long, conflicts_with = "jsonl")]
+    write: bool,
+    /// Show, step by step, which rule matched where and what it did
+    #[arg(long, conflicts_with = "jsonl")]
+    explain: bool,
+    /// Why the model stopped, such as `stop` or `length`
+    #[arg(long, value_name = "REASON")]
+    finish_reason: Option<String>,
+    #[command(flatten)]
+    batch: BatchArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+pub(super) enum Format {
+    Yaml,
+    Json,
+}
+
+impl Format {
+    pub fn render(self, document: &Value) -> String {
+        if self == Self::Json { format!("{document:#}\n") } else { crate::to_yaml(document) }
+    }
+}
+
+#[derive(Deserialize)]
+pub(super) struct ReplyLine<'l> {
+    #[serde(borrow)]
+    pub id: Option<&'l RawValue>,
+    #[serde(borrow)]
+    pub text: Cow<'l, str>,
+    pub finish_reason: Option<String>,
+}
+
+struct Normalizer<'n> {
+    pack: &'n Compiled,
+    options: Options,
+}
+
+impl jsonl::Answerer for Normalizer<'_> {
+    type Line<'l> = ReplyLine<'l>;
+    type Report = Report;
+
+    fn answer<'l>(
+        &self,
+        ReplyLine { id, text, finish_reason }: Self::Line<'l>,
+    ) -> (Option<&'l RawValue>, Report, bool) {
+        let finish_reason = finish_reason.or_else(|| self.options.finish_reason.clone());
+        let report = self.pack.normalize(&text, &Options { finish_reason, ..self.options }, None);
+        let is_usable = report.status != Status::Rejected;
+        (id, report, is_usable)
+    }
+
+    fn refuse(&self, code: &str, message: String) -> Report {
+        self.pack.refusal(code, message)
+    }
+}
+
+pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
+    let stdin = [PathBuf::from(io::STDIN)];
+    let files = if args.files.is_empty() { &stdin[..] } else { &args.files };
+    if args.write && files.iter().any(|file| io::is_stdin(file)) {
+        return Err("--write needs files; it cannot write to stdin".into());
+    }
+    let pack = settings.document_pack(args.document.schema.as_deref())?.current();
+    let normalizer = Normalizer {
+        pack: &pack,
+        options: Options { finish_reason: args.finish_reason.clone(), ..args.document.options() },
+    };
+    let outcomes = files.iter().map(|file| match args.batch.jsonl {
+        true => jsonl::run(file, &args.batch, pack.limits.reply_bytes, &normalizer),
+        false => normalizer.one_file(file, args),
+    });
+    Ok(outcomes.map(|outcome| outcome.unwrap_or_else(|stop| stop.report())).fold(Exit::Usable, Exit::max))
+}
+
+impl Normalizer<'_> {
+    fn one_file(&self, file: &Path, args: &Args) -> Result<Exit, Stop> {
+        let (name, mut trace) = (io::name_of(file), Vec::new());
+        let reply = io::read(file, self.pack.limits.reply_bytes)?;
+        let report = match &reply {
+            Some(reply) => self.pack.normalize(reply, &self.options, args.explain.then_some(&mut trace)),
+            None => self.pack.refusal("limit", self.pack.limits.reply_message()),
+        };
+        if args.explain {
+            io::note(self.explanation(&report, &trace).trim_end());
+        }
+        if !args.report {
+            io::note(summary(&name, &report, !args.explain).trim_end());
+        }
+        let is_json_file =
+            args.write && file.extension().is_some_and(|kind| kind.eq_ignore_ascii_case("json"));
+        let format = args.format.unwrap_or(if is_json_file { Format::Json } else { Format::Yaml });
+        let rendered = report
+            .document
+            .as_ref()
+            .filter(|_| args.write || !args.report)
+            .map(|document| format.render(document));
+        let repaired = rendered.as_ref().filter(|_| report.status == Status::Repaired);
+        if let Some(repaired) = repaired.filter(|_| args.write) {
+            io::write_atomically(file, repaired)?;
+        }
+        #[derive(Serialize)]
+        struct OfFile<'r> {
+            file: &'r str,
+            #[serde(flatten)]
+            report: &'r Report,
+        }
+        match (&rendered, repaired, args.files.len() > 1) {
+            (.., true) if args.report => io::print_json(&OfFile { file: &name, report: &report }, false)?,
+            _ if args.report => io::print_json(&report, true)?,
+            (_, Some(repaired), _) if args.diff => {
+                io::show(style::diff((&name, reply.as_deref().unwrap_or_default()), (&name, repaired)))?
+            }
+            _ if args.diff || args.write => {}
+            (Some(document), _, true) if format == Format::Yaml => {
+                io::print(format_args!("---\n{document}"))?
+            }
+            (Some(document), ..) => io::print(document)?,
+            (None, ..) => {}
+        }
+        Ok(Exit::usable_if(report.status != Status::Rejected))
+    }
+
+    fn explanation(&self, report: &Report, trace: &[TraceStep]) -> String {
+        let mut text = format!("{}\n", style::bold("reading the reply"));
+        for change in report.changes.iter().filter(|change| change.action == Action::Read) {
+            _ = writeln!(text, "    {}", style::good(change));
+        }
+        for (index, step) in trace.iter().enumerate() {
+            if index == 0 || trace[index - 1].phase != step.phase {
+                _ = writeln!(text, "{}", style::bold(format_args!("phase {}", step.phase)));
+            }
+            _ = match self.pack.engine.rules().find(|rule| rule.id == step.rule) {
+                Some(rule) => {
+                    let places: Vec<_> = step
+                        .matched
+                        .iter()
+                        .take(6)
+                        .map(|pointer| if pointer.is_empty() { "the document" } else { pointer })
+                        .collect();
+                    let more = if step.matched.len() > places.len() {
+                        format!(" and {} more", step.matched.len() - places.len())
+                    } else {
+                        String::new()
+                    };
+                    writeln!(
+                        text,
+                        "  {}: {}\n    matched {}{more}",
+                        style::bold(&rule.id),
+                        style::faint(&rule.why),
+                        style::harmless(places.join(", "))
+                    )
+                }
+                None => writeln!(text, "  {}", style::bold("led by the schema")),
+            };
+            let remarks = report
+                .problems
+                .iter()
+                .chain(&report.warnings)
+                .filter(|remark| remark.rule.as_ref() == Some(&step.rule));
+            let effects: Vec<_> =
+                step.changes.iter().map(style::good).chain(remarks.map(style::bad)).collect();
+            _ = writeln!(
+                text,
+                "    {}",
+                if effects.is_empty() { style::faint("nothing to do") } else { effects.join("\n    ") }
+            );
+        }
+        text
+    }
+}
+
+/// The status, and a line for each change, problem and warning.
+pub(super) fn summary(name: &str, report: &Report, lists_changes: bool) -> String {
+    let status = match report.status {
+        Status::Valid => style::good("valid"),
+        Status::Repaired => {
+            format!("{} with {}", style::good("repaired"), style::count(report.changes.len(), "change"))
+        }
+        Status::Rejected => {
+            format!("{} with {}", style::bad("rejected"), style::count(report.problems.len(), "problem"))
+        }
+    };
+    let changes = report
+        .changes
+        .iter()
+        .filter(|_| lists_changes && report.status != Status::Rejected)
+        .map(style::harmless);
+    let problems = report.problems.iter().map(|problem| {
+        format!("{} {}", style::harmless(problem), style::faint(format_args!("[{}]", problem.code)))
+    });
+    let warnings = report.warnings.iter().filter(|warning| !report.problems.contains(warning));
+    let warnings =
+        warnings.map(|warning| format!("{} {}", style::doubtful("warning:"), style::harmless(warning)));
+    changes
+        .chain(problems)
+        .chain(warnings)
+        .fold(format!("{name}: {status}\n"), |text, line| text + "  " + &line + "\n")
+}

@@ -1,0 +1,139 @@
+//! `refine`.
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::args::{LoopArgs, positive_seconds};
+use super::config::Settings;
+use super::history::{AttemptRow, Recorder, word_for};
+use super::{Exit, Stop, code, io, style};
+use crate::{Error, Language, RefineAttempt, RefineReport, RefineStatus, Run, Runner, Sandbox};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// The Python file: a function, with self-tests under `if __name__ == '__main__':`
+    #[arg(default_value = io::STDIN, hide_default_value = true)]
+    file: PathBuf,
+    /// What the code is meant to do
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    task: String,
+    /// Take the failure from this capture, in place of a first run
+    #[arg(long, value_name = "FILE")]
+    stderr: Option<PathBuf>,
+    /// Replace the file by the code that passes, atomically
+    #[arg(long)]
+    write: bool,
+    /// Print the whole report as JSON
+    #[arg(long)]
+    report: bool,
+    /// Do not ask for the root cause before each patch
+    #[arg(long)]
+    no_analysis: bool,
+    /// The language of the prompts [default: en]
+    #[arg(long)]
+    lang: Option<Language>,
+    /// The interpreter [default: python3]
+    #[arg(long, value_name = "PATH")]
+    python: Option<PathBuf>,
+    /// The time that one run may take [default: 30]
+    #[arg(long, value_name = "SECONDS", value_parser = positive_seconds)]
+    timeout: Option<Duration>,
+    /// The memory that one run may use [default: 2048]
+    #[arg(long, value_name = "MIB")]
+    memory: Option<NonZeroU32>,
+    /// Run the model's code with all of your rights
+    #[arg(long)]
+    no_sandbox: bool,
+    #[command(flatten)]
+    model: LoopArgs,
+}
+
+fn sandbox(args: &Args, settings: &Settings) -> Sandbox {
+    let config = &settings.config;
+    let mut sandbox = Sandbox::new(args.python.clone().or(config.python.clone()).unwrap_or("python3".into()))
+        .unconfined(args.no_sandbox);
+    if let Some(timeout) = args.timeout.or(config.timeout) {
+        sandbox = sandbox.timeout(timeout);
+    }
+    args.memory
+        .or(config.memory)
+        .into_iter()
+        .fold(sandbox, |sandbox, mebibytes| sandbox.memory_bytes(u64::from(mebibytes.get()) << 20))
+}
+
+pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
+    if args.write && io::is_stdin(&args.file) {
+        return Err("--write needs a file; it cannot write to stdin".into());
+    }
+    code::one_stdin([&args.file].into_iter().chain(&args.stderr))?;
+    let (pack, name) = (settings.code_pack()?, io::name_of(&args.file));
+    let original = code::read_source(&pack, &args.file)?;
+    let stderr =
+        args.stderr.as_deref().map(|file| io::read_tail(file, pack.limits().stderr_bytes)).transpose()?;
+    let (mut looping, mut sandbox) = (settings.for_loop(&args.model)?, sandbox(args, settings));
+    // A model call may cost money, so first make sure that its patch could be run.
+    if let Run::Failed(why) = sandbox.run("").map_err(Error::Runner)? {
+        return Err(format!("the interpreter does not start in the sandbox: {}", why.trim()).into());
+    }
+    let recorder = Recorder::open(looping.history_db.as_deref())?;
+    let run = recorder.begin("refine", Some(&name), &args.task)?;
+    let observer = |attempt: &RefineAttempt| {
+        let outcome = attempt.failure_reason.as_ref().map_or_else(|| style::good("passed"), style::harmless);
+        io::note(format_args!(
+            "{name}: attempt {} at {}: {outcome}",
+            attempt.number,
+            style::harmless(&attempt.error_type)
+        ));
+        run.add(&AttemptRow::of_patch(attempt)).map_err(|stop| stop.to_string().into())
+    };
+    let mut job = pack
+        .refine(&args.task, &original)
+        .max_attempts(looping.max_attempts)
+        .backoff(looping.backoff)
+        .on_attempt(observer);
+    if let Some(stderr) = &stderr {
+        job = job.stderr(stderr);
+    }
+    let job =
+        job.analysis(!args.no_analysis).language(args.lang.or(settings.config.lang).unwrap_or_default());
+    let report = job.run(&mut *looping.model, &mut sandbox).inspect_err(|_| _ = run.end("error", None))?;
+    let recorded =
+        run.end(&word_for(&report.status), report.diagnosis.as_ref().map(|diagnosis| &*diagnosis.error_type));
+    io::note(summary(&name, &report));
+    let patch = report.code.as_ref().filter(|_| args.write && !report.attempts.is_empty());
+    let written = patch.map(|patch| match code::read_source(&pack, &args.file)? == original {
+        true => io::write_atomically(&args.file, patch),
+        false => Err(format!("{name} changed while the loop ran, so it was not written").into()),
+    });
+    // A fix that cannot be written is printed, so that it is not lost.
+    match &report.code {
+        _ if args.report => io::print_json(&report, true)?,
+        Some(code) if !args.write || matches!(written, Some(Err(_))) => io::print(code)?,
+        _ => {}
+    }
+    written.transpose().and(recorded).map(|()| Exit::usable_if(report.status == RefineStatus::Fixed))
+}
+
+fn summary(name: &str, report: &RefineReport) -> String {
+    let attempts = style::count(report.attempts.len(), "attempt");
+    let status = match (report.status, &report.diagnosis, report.attempts.is_empty()) {
+        (RefineStatus::Fixed, _, true) => style::good("passes as it is"),
+        (RefineStatus::Fixed, ..) => format!("{} in {attempts}", style::good("fixed")),
+        (RefineStatus::Unfixable, Some(failure), true) => {
+            format!(
+                "{}: {}",
+                style::bad("unfixable"),
+                style::harmless(format_args!(
+                    "{}: {}\n  {}",
+                    failure.error_type, failure.message, failure.strategy
+                ))
+            )
+        }
+        (RefineStatus::Unfixable, ..) => format!("{} after {attempts}", style::bad("unfixable")),
+        (RefineStatus::Exhausted, ..) => format!("{} after {attempts}", style::bad("not fixed")),
+    };
+    report.warnings.iter().fold(format!("{name}: {status}"), |text, warning| {
+        format!("{text}\n  {} {warning}", style::doubtful("warning:"))
+    })
+}

@@ -1,0 +1,73 @@
+//! Colours and diffs. The streams in `io` drop the colours unless a terminal wants them.
+
+use std::fmt::{Display, Write};
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+use similar::TextDiff;
+
+/// A reply must not be able to steer the terminal.
+pub(super) fn harmless(text: impl Display) -> String {
+    text.to_string().replace(|c: char| c.is_control() && !matches!(c, '\n' | '\t'), "\u{fffd}")
+}
+
+fn painted(style: Style, text: impl Display) -> String {
+    format!("{style}{}{style:#}", harmless(text))
+}
+
+pub(super) fn good(text: impl Display) -> String {
+    painted(AnsiColor::Green.on_default(), text)
+}
+
+pub(super) fn bad(text: impl Display) -> String {
+    painted(AnsiColor::Red.on_default(), text)
+}
+
+pub(super) fn doubtful(text: impl Display) -> String {
+    painted(AnsiColor::Yellow.on_default(), text)
+}
+
+pub(super) fn bold(text: impl Display) -> String {
+    painted(Style::new().bold(), text)
+}
+
+pub(super) fn faint(text: impl Display) -> String {
+    painted(Style::new().dimmed(), text)
+}
+
+pub(super) fn count(number: usize, noun: &str) -> String {
+    match (number, noun.strip_suffix('y')) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) => format!("{number} {stem}ies"),
+        (_, None) => format!("{number} {noun}s"),
+    }
+}
+
+pub(super) fn share(part: usize, whole: usize) -> String {
+    format!("{part}/{whole} ({:.0}%)", 100.0 * part as f64 / whole.max(1) as f64)
+}
+
+pub(super) fn diff((old_name, old): (&str, &str), (new_name, new): (&str, &str)) -> String {
+    coloured_diff(
+        &TextDiff::configure()
+            .timeout(Duration::from_secs(2))
+            .diff_lines(old, new)
+            .unified_diff()
+            .header(old_name, new_name)
+            .to_string(),
+    )
+}
+
+pub(super) fn coloured_diff(diff: &str) -> String {
+    diff.lines().enumerate().fold(String::new(), |mut coloured, (index, line)| {
+        let line = match line.bytes().next() {
+            _ if index < 2 => bold(line),
+            Some(b'+') => good(line),
+            Some(b'-') => bad(line),
+            Some(b'@') => faint(line),
+            _ => harmless(line),
+        };
+        _ = writeln!(coloured, "{line}");
+        coloured
+    })
+}

@@ -1,0 +1,49 @@
+//! The entries of a guide, such as one for each function of a library that may not be imported.
+
+use minijinja::{Value, context};
+use regex::Regex;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::prompt::Language;
+use crate::rewrite::{At, Invalid};
+
+/// One entry of a guide.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "GuideEntry")]
+pub(crate) struct GuideEntrySpec {
+    /// An entry of the same id in an extending pack replaces this one.
+    pub id: String,
+    /// The guide that it belongs to, which is the name of a prompt.
+    pub guide: String,
+    /// A regex. The entry is shown if it matches the code, or if no entry's does.
+    uses: String,
+    /// The advice.
+    text: String,
+    /// The advice in Chinese.
+    text_zh: Option<String>,
+    /// Python that the model can copy.
+    code: Option<String>,
+}
+
+pub(crate) struct GuideEntry {
+    pub spec: GuideEntrySpec,
+    uses: Regex,
+}
+
+impl GuideEntry {
+    pub fn compile(spec: &GuideEntrySpec) -> Result<Self, Invalid> {
+        Ok(Self { uses: crate::rewrite::regex(&spec.uses).at("uses")?, spec: spec.clone() })
+    }
+
+    pub fn is_used_in(&self, code: &str) -> bool {
+        self.uses.is_match(code)
+    }
+
+    pub fn to_value(&self, language: Language) -> Value {
+        let GuideEntrySpec { id, text, text_zh, code, .. } = &self.spec;
+        let text = text_zh.as_ref().filter(|_| language == Language::Chinese).unwrap_or(text);
+        context! { id => id.as_str(), text => text.trim(), code => code.as_deref() }
+    }
+}

@@ -1,0 +1,76 @@
+//! Says why a Python program failed: the traceback is parsed, and its last exception looked up in a table.
+
+mod guide;
+mod pytest;
+mod table;
+mod traceback;
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub(crate) use guide::{GuideEntry, GuideEntrySpec};
+pub(crate) use table::{ErrorSpec, ErrorTable};
+
+use crate::pack::{Compiled, Pack};
+use crate::prompt::Language;
+
+/// What kind of failure a stderr capture shows, and how to go about it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Diagnosis {
+    /// The class of the final exception, without its module; `UnknownError` if there is none.
+    pub error_type: String,
+    /// Its message, with any notes.
+    pub message: String,
+    /// Whether a patch could help.
+    pub fixable: bool,
+    /// The line of the innermost frame in the user's code.
+    pub line: Option<usize>,
+    /// What the table's pattern found in the message, such as `module`.
+    pub captures: BTreeMap<String, String>,
+    /// How to fix this kind of failure.
+    pub strategy: String,
+    /// Code that shows such a fix.
+    pub example_fix: Option<String>,
+    /// The guide that a patch prompt includes.
+    pub guide: Option<String>,
+    /// The most attempts that this kind of failure is worth, if the table limits them.
+    pub max_attempts: Option<u32>,
+}
+
+impl Pack {
+    /// Classifies what a failed Python program wrote to stderr.
+    ///
+    /// ```
+    /// let diagnosis = rulemend::Pack::load("python-tools")?.diagnose("ModuleNotFoundError: No module named 'scipy'");
+    /// assert_eq!(diagnosis.captures["module"], "scipy");
+    /// # Ok::<(), rulemend::Error>(())
+    /// ```
+    pub fn diagnose(&self, stderr: &str) -> Diagnosis {
+        self.current().diagnose(stderr, Language::English)
+    }
+}
+
+impl Compiled {
+    pub fn diagnose(&self, stderr: &str, language: Language) -> Diagnosis {
+        let text = plain_tail(stderr, self.limits.stderr_bytes);
+        self.errors.classify(traceback::final_exception(&text, &self.errors), language)
+    }
+}
+
+/// The last `most` bytes of a capture, without colour codes and carriage returns.
+pub(crate) fn plain_tail(stderr: &str, most: usize) -> String {
+    let tail = crate::text::tidy(&stderr[stderr.ceil_char_boundary(stderr.len().saturating_sub(most))..]);
+    let mut pieces = tail.split('\u{1b}');
+    let first = pieces.next().unwrap_or_default();
+    let after_codes = pieces.map(|piece| match piece.strip_prefix('[') {
+        Some(code) => code
+            .trim_start_matches(|c: char| c.is_ascii_digit() || matches!(c, ';' | '?'))
+            .strip_prefix(|c: char| c.is_ascii_alphabetic())
+            .unwrap_or(code),
+        None => piece,
+    });
+    [first].into_iter().chain(after_codes).collect()
+}

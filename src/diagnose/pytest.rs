@@ -1,0 +1,76 @@
+//! pytest prints failures in a form of its own: `E` before the exception, and `file:line:` for frames.
+
+use super::traceback::{Raised, exception_line, frame, is_users};
+
+fn is_heading(line: &str, mark: &str) -> bool {
+    line.starts_with(mark) && line.trim_end().ends_with(&mark[..1]) && line.contains(char::is_alphabetic)
+}
+
+fn error_text(line: &str) -> Option<&str> {
+    line.strip_prefix("E   ").or((line.trim_end() == "E").then_some(""))
+}
+
+/// Reads `tool.py:8: KeyError`, `tool.py:8: in total` or `tool.py:8:`.
+fn location(line: &str) -> Option<(&str, usize, &str)> {
+    let (file, rest) = line
+        .trim_end()
+        .split_once(".py:")
+        .or_else(|| line.trim_end().split_once(">:"))
+        .filter(|(file, _)| !file.starts_with(' '))?;
+    let (number, rest) = rest.split_once(':')?;
+    Some((&line[..file.len() + usize::from(file.starts_with('<'))], number.parse().ok()?, rest.trim()))
+}
+
+/// Reads the report of one failed test that starts at `lines[start]`, if one does, and says where it ends.
+pub(super) fn failure(lines: &[&str], start: usize) -> Option<(Option<Raised>, usize)> {
+    let first = lines[start];
+    let is_frame = || location(first).is_some_and(|(.., rest)| rest.starts_with("in "));
+    if !is_heading(first, "__") && error_text(first).is_none() && !is_frame() {
+        return None;
+    }
+    let ends = |line: &&str| is_heading(line, "__") || is_heading(line, "==");
+    let end = lines[start + 1..].iter().position(ends).map_or(lines.len(), |length| start + 1 + length);
+    // What the test printed may hold tracebacks that it survived.
+    let report: Vec<_> = lines[start..end]
+        .iter()
+        .take_while(|line| !(is_heading(line, "--") && line.contains("Captured")))
+        .collect();
+    // `--tb=native` prints a usual traceback under the heading.
+    if !report.iter().any(|line| error_text(line).is_some()) {
+        let native = report.iter().position(|line| line.starts_with("Traceback") || frame(line).is_some());
+        return Some((None, native.map_or(end, |length| start + length)));
+    }
+    let (mut raised, mut line, mut in_error) = (None::<Raised>, None, false);
+    for text in report {
+        let error = error_text(text).map(str::trim_start);
+        if text.starts_with("During handling of") || text.starts_with("The above exception") {
+            line = None;
+        } else if let Some((file, number)) = error.and_then(frame) {
+            line = is_users(file).then_some(number).or(line);
+        } else if let (Some(error), Some(raised), true) = (error, &mut raised, in_error) {
+            raised.message.extend(["\n", error]);
+        } else if let Some(error) = error {
+            let assertion = || {
+                error.starts_with("assert ").then(|| Raised {
+                    class: "AssertionError".into(),
+                    message: error.into(),
+                    line: None,
+                })
+            };
+            let is_source = text.starts_with("E    ")
+                && line.is_some()
+                && !error.contains(':')
+                && error.starts_with(char::is_lowercase);
+            let head = exception_line(error)
+                .filter(|head| {
+                    !is_source && !(head.message.is_empty() && head.class.starts_with(char::is_lowercase))
+                })
+                .or_else(assertion);
+            (in_error, raised) = (head.is_some(), head.or(raised));
+        } else if let Some((file, number, _)) = location(text) {
+            line = is_users(file).then_some(number).or(line);
+        }
+        in_error &= error.is_some();
+    }
+    Some((raised.map(|raised| Raised { line, ..raised }), end))
+}

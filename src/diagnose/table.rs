@@ -1,0 +1,195 @@
+//! The error-pattern table.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use minijinja::{Environment, Value};
+use regex::Regex;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Diagnosis;
+use super::traceback::Raised;
+use crate::prompt::Language;
+use crate::rewrite::{At, Invalid, Strings, regex};
+use crate::template;
+use crate::text::clip;
+
+/// One kind of failure. The narrowest entry that fits wins: type and message, message, type, neither.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Error")]
+pub(crate) struct ErrorSpec {
+    /// Lets an extending pack replace or disable the entry.
+    pub id: Option<String>,
+    /// The class names, without their modules.
+    r#type: Option<Strings>,
+    /// A regex that the message must match. Its named groups become captures.
+    message: Option<String>,
+    /// A regex for a line that counts as this exception though no traceback shows it.
+    line: Option<String>,
+    /// The type to report in place of the printed one.
+    report_as: Option<String>,
+    /// How to fix it: a template with the captures, `error_type` and `message`.
+    strategy: String,
+    /// The same in Chinese.
+    strategy_zh: Option<String>,
+    /// Code that shows such a fix.
+    example: Option<String>,
+    /// The name of a prompt that the patch prompt includes.
+    pub guide: Option<String>,
+    /// No patch can help.
+    #[serde(default)]
+    unfixable: bool,
+    /// No patch can help if a capture has one of these values.
+    #[serde(default)]
+    unfixable_if: IndexMap<String, Vec<String>>,
+    /// The most attempts that it is worth.
+    max_attempts: Option<std::num::NonZeroU32>,
+}
+
+impl ErrorSpec {
+    pub fn breadth(&self) -> (bool, bool) {
+        (self.message.is_none(), self.r#type.is_none())
+    }
+
+    fn types(&self) -> &[String] {
+        self.r#type.as_ref().map_or(&[], Strings::all)
+    }
+}
+
+struct Entry {
+    spec: ErrorSpec,
+    message: Option<Regex>,
+    line: Option<Regex>,
+}
+
+pub(crate) struct ErrorTable {
+    /// In the order in which they are tried.
+    entries: Vec<Entry>,
+    strategies: Environment<'static>,
+}
+
+impl ErrorTable {
+    pub fn new(fuel: u64) -> Self {
+        Self { entries: Vec::new(), strategies: template::environment(fuel) }
+    }
+
+    #[cfg(feature = "cli")]
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    #[cfg(feature = "cli")]
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    pub fn add(&mut self, spec: &ErrorSpec) -> Result<(), Invalid> {
+        let message = spec.message.as_deref().map(regex).transpose().at("message")?;
+        let line = spec.line.as_deref().map(regex).transpose().at("line")?;
+        if line.is_some() && spec.types().is_empty() {
+            return Err("an entry with `line` needs the `type` that such a line counts as").at("line");
+        }
+        let captures: Vec<_> = message.iter().flat_map(Regex::capture_names).flatten().collect();
+        if let Some(unknown) = spec.unfixable_if.keys().find(|name| !captures.contains(&name.as_str())) {
+            return Err(format!("`message` has no group named `{unknown}`")).at(unknown).at("unfixable_if");
+        }
+        let variables = [&captures[..], &["error_type", "message"]].concat();
+        for (key, strategy) in
+            [("strategy", Some(&spec.strategy)), ("strategy_zh", spec.strategy_zh.as_ref())]
+        {
+            if let Some(strategy) = strategy {
+                let name = format!("{key} {}", self.entries.len());
+                template::add(&mut self.strategies, &name, strategy, &variables)
+                    .map_err(|fault| fault.message)
+                    .at(key)?;
+            }
+        }
+        self.entries.push(Entry { spec: spec.clone(), message, line });
+        Ok(())
+    }
+
+    pub(super) fn names(&self, class: &str) -> bool {
+        self.entries.iter().any(|entry| entry.spec.types().iter().any(|known| known == class))
+    }
+
+    /// The exception that a line counts as, by an entry's `line`.
+    pub(super) fn declared_line(&self, text: &str) -> Option<Raised> {
+        self.entries.iter().find_map(|entry| {
+            let found = entry.line.as_ref()?.captures(text)?;
+            let message = found.name("message").map_or(text, |message| message.as_str());
+            Some(Raised {
+                class: entry.spec.types().first()?.clone(),
+                message: message.trim().into(),
+                line: None,
+            })
+        })
+    }
+
+    pub(super) fn classify(&self, raised: Raised, language: Language) -> Diagnosis {
+        let Raised { class, message, line } = raised;
+        let message = clip(message.trim(), 4000).into_owned();
+        let found = self.entries.iter().enumerate().find_map(|(index, entry)| {
+            let types = entry.spec.types();
+            (types.is_empty() || types.contains(&class)).then_some(())?;
+            let Some(pattern) = &entry.message else { return Some((index, entry, BTreeMap::new())) };
+            let groups = pattern.captures(&message)?;
+            let named = pattern
+                .capture_names()
+                .flatten()
+                .filter_map(|name| Some((name.to_owned(), groups.name(name)?.as_str().to_owned())));
+            Some((index, entry, named.collect()))
+        });
+        let mut diagnosis = Diagnosis {
+            error_type: class,
+            message,
+            fixable: true,
+            line,
+            captures: BTreeMap::new(),
+            strategy: String::new(),
+            example_fix: None,
+            guide: None,
+            max_attempts: None,
+        };
+        let Some((index, Entry { spec, message: pattern, .. }, captures)) = found else { return diagnosis };
+        diagnosis.error_type = spec.report_as.clone().unwrap_or(diagnosis.error_type);
+        let groups = pattern
+            .iter()
+            .flat_map(Regex::capture_names)
+            .flatten()
+            .map(|name| (name, captures.get(name).map_or("", String::as_str)));
+        let context = Value::from_pairs(
+            [("error_type", &*diagnosis.error_type), ("message", &diagnosis.message)]
+                .into_iter()
+                .chain(groups),
+        );
+        let key = if language == Language::Chinese && spec.strategy_zh.is_some() {
+            "strategy_zh"
+        } else {
+            "strategy"
+        };
+        let strategy = self
+            .strategies
+            .get_template(&format!("{key} {index}"))
+            .and_then(|strategy| strategy.render(context));
+        let is_hopeless = spec
+            .unfixable_if
+            .iter()
+            .any(|(name, values)| captures.get(name).is_some_and(|value| values.contains(value)));
+        Diagnosis {
+            strategy: strategy
+                .unwrap_or_else(|error| {
+                    format!("(the strategy's template failed: {})", template::describe(&error))
+                })
+                .trim()
+                .into(),
+            fixable: !spec.unfixable && !is_hopeless,
+            captures,
+            example_fix: spec.example.as_ref().map(|example| example.trim_end().into()),
+            guide: spec.guide.clone(),
+            max_attempts: spec.max_attempts.map(Into::into),
+            ..diagnosis
+        }
+    }
+}

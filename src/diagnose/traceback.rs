@@ -1,0 +1,203 @@
+//! Finds the exception that ended a Python program, among whatever else it wrote.
+
+use super::pytest;
+use super::table::ErrorTable;
+use crate::text::indent_of;
+
+const HEADER: &str = "Traceback (most recent call last):";
+const GROUP: &str = "Exception Group ";
+const LOG_LEVELS: &[&str] = &["TRACE", "DEBUG", "INFO", "WARN", "WARNING", "ERROR", "CRITICAL", "FATAL"];
+const MOST_MESSAGE_LINES: usize = 40;
+
+#[derive(Debug, Default)]
+pub(super) struct Raised {
+    pub class: String,
+    pub message: String,
+    pub line: Option<usize>,
+}
+
+pub(super) fn final_exception(stderr: &str, table: &ErrorTable) -> Raised {
+    let lines: Vec<_> = stderr.lines().collect();
+    let (mut traced, mut bare, mut mentioned, mut at) = (None, None, None, 0);
+    while at < lines.len() {
+        if let Some((raised, next)) = traceback(&lines, at) {
+            // The interpreter prints these while it cleans up; they end nothing.
+            let is_ignored = at > 0 && lines[at - 1].starts_with("Exception ignored");
+            match raised {
+                Some(raised) if is_ignored => mentioned = Some(raised),
+                Some(raised) => traced = Some(raised),
+                None => {}
+            }
+            // A line that the table declares is an exception even right below a message.
+            let declared = lines[at + 1..next]
+                .iter()
+                .rev()
+                .take_while(|line| !line.starts_with(' '))
+                .find_map(|line| table.declared_line(line));
+            traced = declared.or(traced);
+            at = next;
+        } else if let Some((raised, next)) = pytest::failure(&lines, at) {
+            (traced, at) = (raised.or(traced), next);
+        } else {
+            let line = lines[at];
+            if let Some(declared) = table.declared_line(line) {
+                (traced, bare) = (None, Some(declared));
+            } else if let Some(raised) =
+                exception_line(line.trim_start()).filter(|raised| is_surely_class(&raised.class, table))
+            {
+                bare = Some(Raised {
+                    message: with_continuation(raised.message, &lines[at + 1..], 0).0,
+                    ..raised
+                });
+            } else {
+                mentioned = mention(line, table).or(mentioned);
+            }
+            at += 1;
+        }
+    }
+    traced.or(bare).or(mentioned).unwrap_or_else(|| {
+        let last = lines.iter().rfind(|line| !line.trim().is_empty());
+        Raised { class: "UnknownError".into(), message: last.copied().unwrap_or_default().into(), line: None }
+    })
+}
+
+/// Reads the traceback that starts at `lines[start]`, if one does, and says where it ends.
+fn traceback(lines: &[&str], start: usize) -> Option<(Option<Raised>, usize)> {
+    let first = lines[start].trim_end();
+    let lead = first.strip_suffix(HEADER);
+    // A syntax error in the main file has a frame but no header.
+    let mut at = if lead.is_some() { start + 1 } else { frame(first).map(|_| start)? };
+    // Logs and exception groups put the same number of characters before every line.
+    let frame_column = lines[at..].iter().take(3).find_map(|line| line.find("File \""));
+    let margin = frame_column.map_or(0, |column| column.saturating_sub(2));
+    let mut line = None;
+    while let Some(text) = lines.get(at).filter(|text| !text.trim_end().ends_with(HEADER)) {
+        let text = text.get(margin..).unwrap_or_default();
+        at += 1;
+        if let Some((file, number)) = frame(text) {
+            line = is_users(file).then_some(number).or(line);
+        } else if let Some(raised) = exception_line(text) {
+            let (message, length) = with_continuation(raised.message, &lines[at..], margin);
+            at += length;
+            if lead.is_some_and(|lead| lead.ends_with(GROUP)) {
+                let is_member = |text: &&&str| {
+                    text.trim_start().starts_with("+-")
+                        || text.trim_start().starts_with('|') && indent_of(text) >= margin
+                };
+                at += lines[at..].iter().take_while(is_member).count();
+            }
+            return Some((Some(Raised { message, line, ..raised }), at));
+        }
+    }
+    Some((None, at))
+}
+
+pub(super) fn frame(text: &str) -> Option<(&str, usize)> {
+    let (file, rest) = text.trim_start().strip_prefix("File \"")?.split_once("\", line ")?;
+    Some((file, rest.split(',').next()?.trim().parse().ok()?))
+}
+
+pub(super) fn is_users(file: &str) -> bool {
+    if file.starts_with('<') {
+        return ["<string>", "<stdin>", "<ipython-input", "<python-input", "<tool"]
+            .iter()
+            .any(|name| file.starts_with(name));
+    }
+    let folders: Vec<_> = file.split(['/', '\\']).collect();
+    let is_version = |name: &str| {
+        name.to_ascii_lowercase()
+            .strip_prefix("python")
+            .is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()))
+    };
+    let is_standard = folders.windows(2).any(|pair| {
+        matches!(pair[0], "lib" | "lib64") && is_version(pair[1]) || is_version(pair[0]) && pair[1] == "Lib"
+    });
+    let is_installed = folders.iter().any(|name| matches!(*name, "site-packages" | "dist-packages"));
+    !is_standard
+        && !is_installed
+        && ![".pyx", ".pxi", ".pxd", ".c"].iter().any(|ending| file.ends_with(ending))
+}
+
+/// Reads `package.Class: message`, or a class alone.
+pub(super) fn exception_line(text: &str) -> Option<Raised> {
+    let (name, message) = text.split_once(':').unwrap_or((text.trim_end(), ""));
+    let class = name.rsplit('.').next()?;
+    let is_name = name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '.' | '<' | '>'));
+    let is_class = class.starts_with(|first: char| first.is_alphabetic() || first == '_')
+        && !LOG_LEVELS.contains(&class);
+    let is_spaced = message.is_empty() || message.starts_with(' ');
+    (is_name && is_class && is_spaced).then(|| Raised {
+        class: class.into(),
+        message: message.trim().into(),
+        line: None,
+    })
+}
+
+/// With no traceback above it, `Note: …` must not pass for an exception.
+fn is_surely_class(name: &str, table: &ErrorTable) -> bool {
+    let endings = ["Error", "Exception", "Interrupt", "Iteration", "Exit", "ExceptionGroup"];
+    name == "Exception"
+        || endings.iter().any(|ending| name.len() > ending.len() && name.ends_with(ending))
+        || name == "ExceptionGroup"
+        || table.names(name)
+}
+
+/// `Class: message` after the prefix of a log line.
+fn mention(line: &str, table: &ErrorTable) -> Option<Raised> {
+    let starts = line.match_indices(": ").take(8).filter_map(|(colon, _)| line[..colon].rfind(' '));
+    let mut found = starts
+        .filter_map(|space| exception_line(&line[space + 1..]))
+        .filter(|raised| is_surely_class(&raised.class, table));
+    found.next().filter(|_| !line.contains("Warning: ") && !line.starts_with(' '))
+}
+
+/// The whole of a message that starts with `first`, and how many more lines it takes.
+fn with_continuation(mut first: String, below: &[&str], margin: usize) -> (String, usize) {
+    let continues = |text: &&&str| {
+        let inner = text.get(margin..).unwrap_or_default();
+        let ends = [
+            "During handling of",
+            "The above exception",
+            "Exception ignored",
+            "Exception in thread",
+            "+-",
+            "-----",
+            "=====",
+            "_____",
+            "\"\"\"",
+        ];
+        let is_marked =
+            ends.iter().any(|start| inner.starts_with(start) || text.trim_start().starts_with(start));
+        !is_marked && !text.trim_end().ends_with(HEADER) && frame(inner).is_none() && !is_log_line(inner)
+    };
+    let length = below.iter().take(MOST_MESSAGE_LINES).take_while(continues).count();
+    first.extend(below[..length].iter().flat_map(|text| ["\n", text.get(margin..).unwrap_or_default()]));
+    (first, length)
+}
+
+fn is_log_line(text: &str) -> bool {
+    let text = text.trim_start_matches('[');
+    let is_dated = matches!(
+        text.as_bytes(),
+        [
+            b'0'..=b'9',
+            b'0'..=b'9',
+            b'0'..=b'9',
+            b'0'..=b'9',
+            b'-' | b'/',
+            _,
+            _,
+            b'-' | b'/',
+            _,
+            _,
+            b' ' | b'T',
+            _,
+            _,
+            b':',
+            ..
+        ]
+    );
+    is_dated
+        || text.split([':', ' ', ']']).next().is_some_and(|word| LOG_LEVELS.contains(&word))
+        || text.contains("Warning: ")
+}

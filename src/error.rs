@@ -1,0 +1,65 @@
+//! What can go wrong besides a reply.
+
+use std::fmt;
+
+use crate::report::Report;
+
+/// An error from a caller's own model, runner or observer.
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+
+/// A fault of the call, the pack or the model. A reply that cannot be repaired is a [`Report`] instead.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The pack could not be read or has faults; all of them are listed.
+    #[error("{}", .0.iter().map(Fault::to_string).collect::<Vec<_>>().join("\n\n"))]
+    Pack(Vec<Fault>),
+    /// The JSON Schema is not valid.
+    #[error("the schema is not valid: {0}")]
+    Schema(String),
+    /// One of the pack's templates failed while it was rendered.
+    #[error("the template `{name}` failed: {message}")]
+    Template {
+        /// The template's name in the pack.
+        name: String,
+        /// What went wrong.
+        message: String,
+    },
+    /// An input is past one of the [`Limits`](crate::Limits).
+    #[error("{0}")]
+    Limit(String),
+    /// A typed document was asked for, but the reply was rejected.
+    #[error("the reply was rejected: {}", .0.problems.iter().map(ToString::to_string).collect::<Vec<_>>().join("; "))]
+    Rejected(Box<Report>),
+    /// A valid document does not fit the caller's type.
+    #[error("the document does not fit the type: {0}")]
+    Deserialize(#[source] serde_json::Error),
+    /// The model could not be asked.
+    #[error("{0}")]
+    Model(#[source] BoxError),
+    /// The code could not be run at all.
+    #[error("{0}")]
+    Runner(#[source] BoxError),
+    /// The caller's clock or observer stopped a loop.
+    #[error("{0}")]
+    Interrupted(#[source] BoxError),
+}
+
+/// One fault in a pack. It displays as an excerpt of the file with the value underlined.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fault {
+    /// The file at fault.
+    pub file: String,
+    /// The line in it, from 1.
+    pub line: Option<usize>,
+    /// What is wrong.
+    pub message: String,
+    pub(crate) excerpt: String,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.excerpt)
+    }
+}

@@ -1,0 +1,109 @@
+//! What the steps of one normalization have found so far.
+
+use serde_json::Value;
+
+use crate::report::{Action, Change, Grade, Problem};
+use crate::text::Positions;
+use crate::tree::{Clash, Place};
+
+/// Past this many problems or warnings, only their number is kept.
+const MOST_LISTED: usize = 1000;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Findings {
+    pub changes: Vec<Change>,
+    pub problems: Remarks,
+    pub warnings: Remarks,
+}
+
+/// Problems whose lines are not worked out yet: most replies never need them.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Remarks {
+    listed: Vec<(Problem, Option<u32>)>,
+    unlisted: usize,
+}
+
+impl Findings {
+    pub fn rejection(code: &str, place: Place, message: impl Into<String>) -> Self {
+        let mut findings = Self::default();
+        findings.problems.add(code, place, message);
+        findings
+    }
+
+    /// Records a built-in repair; all of them are safe.
+    pub fn repaired(&mut self, rule: &str, action: Action, pointer: String, before: Value, after: Value) {
+        self.changes.push(Change { rule: rule.into(), action, pointer, before, after, grade: Grade::Safe });
+    }
+
+    /// Records that the object at `place` was given two different values for one key.
+    pub fn conflict(&mut self, rule: Option<&str>, place: Place, clash: Clash) {
+        let place = Place { pointer: place.pointer + &clash.pointer, at: clash.at.or(place.at) };
+        let message =
+            format!("given twice with different values, {} and {}; keep one", clash.kept, clash.refused);
+        self.problems.add_for_rule("conflict", rule, place, message);
+    }
+
+    pub fn append(&mut self, mut other: Self) {
+        self.changes.append(&mut other.changes);
+        self.problems.append(other.problems);
+        self.warnings.append(other.warnings);
+    }
+}
+
+impl Remarks {
+    pub fn add(&mut self, code: &str, place: Place, message: impl Into<String>) {
+        self.add_for_rule(code, None, place, message.into());
+    }
+
+    pub fn add_for_rule(&mut self, code: &str, rule: Option<&str>, place: Place, message: String) {
+        let problem = Problem { rule: rule.map(Into::into), ..Problem::new(code, place.pointer, message) };
+        self.push((problem, place.at));
+    }
+
+    fn push(&mut self, entry: (Problem, Option<u32>)) {
+        if self.is_full() {
+            self.unlisted += 1;
+        } else if !self.listed.iter().any(|listed| listed.1 == entry.1 && listed.0 == entry.0) {
+            self.listed.push(entry);
+        }
+    }
+
+    pub fn append(&mut self, other: Self) {
+        other.listed.into_iter().for_each(|entry| self.push(entry));
+        self.unlisted += other.unlisted;
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.listed.is_empty()
+    }
+
+    /// Whether one more would only be counted, so that its message need not be written.
+    pub fn is_full(&self) -> bool {
+        self.listed.len() >= MOST_LISTED
+    }
+
+    pub fn count_one_more(&mut self) {
+        self.unlisted += 1;
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&Problem, Option<u32>)> {
+        self.listed.iter().map(|(problem, at)| (problem, *at))
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(&Problem, Option<u32>) -> bool) {
+        self.listed.retain(|(problem, at)| keep(problem, *at));
+    }
+
+    /// The problems in the order of the reply, with their lines and columns.
+    pub fn locate(mut self, reply: &str) -> Vec<Problem> {
+        self.listed.sort_by_key(|(_, at)| at.unwrap_or(u32::MAX));
+        let mut positions = Positions::new(reply);
+        let located = self.listed.into_iter().map(|(problem, at)| {
+            let (line, column) = at.map(|at| positions.advance_to(at as usize)).unzip();
+            Problem { line, column, ..problem }
+        });
+        let more =
+            (self.unlisted > 0).then(|| Problem::new("more", "", format!("and {} more", self.unlisted)));
+        located.chain(more).collect()
+    }
+}

@@ -1,0 +1,143 @@
+//! The document loop: ask, repair locally, and ask again only on a rejection.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::model::{Completion, Model, Pace};
+use crate::normalize::Ending;
+use crate::pack::{Compiled, Pack};
+use crate::{BoxError, Error, Options, Problem, Report, Status};
+
+/// The outcome of the document loop.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct GenerateReport {
+    /// How the loop ended.
+    pub status: GenerateStatus,
+    /// The valid document; absent unless `status` is `valid`.
+    pub document: Option<Value>,
+    /// Every reply, the oldest first.
+    pub attempts: Vec<GenerateAttempt>,
+}
+
+/// How the document loop ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum GenerateStatus {
+    /// There is a valid document.
+    Valid,
+    /// The model or its content filter refused.
+    Unfixable,
+    /// The attempts are used up.
+    Exhausted,
+}
+
+/// One reply, and what normalizing it gave.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct GenerateAttempt {
+    /// From 1.
+    pub number: u32,
+    /// The reply, as it came.
+    pub reply: String,
+    /// Why the model stopped, if its server said.
+    pub finish_reason: Option<String>,
+    /// The reply's report.
+    pub report: Report,
+}
+
+type Check<'a> = Box<dyn FnMut(&Value) -> Result<Vec<Problem>, BoxError> + 'a>;
+
+/// One job for the document loop. [`Pack::generate`] makes it.
+#[must_use]
+pub struct Generate<'a> {
+    pack: Arc<Compiled>,
+    task: &'a str,
+    options: Options,
+    check: Option<Check<'a>>,
+    pace: Pace<'a, GenerateAttempt>,
+}
+
+impl Pack {
+    /// Starts a job that asks a model for a document that does `task`.
+    pub fn generate<'a>(&self, task: &'a str) -> Generate<'a> {
+        Generate {
+            pack: self.current(),
+            task,
+            options: Options::default(),
+            check: None,
+            pace: Pace::default(),
+        }
+    }
+}
+
+impl<'a> Generate<'a> {
+    crate::model::pace_setters!(GenerateAttempt);
+
+    /// How each reply is normalized.
+    pub fn options(self, options: Options) -> Self {
+        Self { options, ..self }
+    }
+
+    /// The caller's own check of a valid document. Problems reject it, and an error ends the loop.
+    pub fn check(self, check: impl FnMut(&Value) -> Result<Vec<Problem>, BoxError> + 'a) -> Self {
+        Self { check: Some(Box::new(check)), ..self }
+    }
+
+    /// Runs the loop.
+    ///
+    /// # Errors
+    /// If the model, the clock, the check, the observer or a template fails.
+    pub fn run(mut self, model: &mut dyn Model) -> Result<GenerateReport, Error> {
+        let mut attempts = Vec::<GenerateAttempt>::new();
+        for number in 1..=self.pace.max_attempts {
+            self.pace.wait_after(number - 1)?;
+            let prompt = self
+                .pack
+                .generation_prompt(self.task, attempts.last().map(|last| (&*last.reply, &last.report)))?;
+            let reply = model.complete(&prompt).map_err(Error::Model)?;
+            let (report, ending) = (self.judge(&reply)?, reply.ending());
+            tracing::info!(attempt = number, status = %report.status, "asked for a document");
+            let document = report.document.clone();
+            let attempt =
+                GenerateAttempt { number, reply: reply.text, finish_reason: reply.finish_reason, report };
+            self.pace.observe(&attempt)?;
+            attempts.push(attempt);
+            if document.is_some() || ending == Ending::Refused {
+                let status =
+                    if document.is_some() { GenerateStatus::Valid } else { GenerateStatus::Unfixable };
+                return Ok(GenerateReport { status, document, attempts });
+            }
+        }
+        Ok(GenerateReport { status: GenerateStatus::Exhausted, document: None, attempts })
+    }
+
+    fn judge(&mut self, reply: &Completion) -> Result<Report, Error> {
+        if reply.ending() == Ending::Refused {
+            return Ok(self.pack.refusal("refusal", reply.refusal_message()));
+        }
+        let options = Options { finish_reason: reply.finish_reason.clone(), ..self.options.clone() };
+        let report = self.pack.normalize(&reply.text, &options, None);
+        let Some(document) = report.document.as_ref().filter(|_| report.status != Status::Rejected) else {
+            return Ok(report);
+        };
+        let example = self
+            .pack
+            .example
+            .as_ref()
+            .and_then(|example| self.pack.normalize(example, &Options::default(), None).document);
+        let problems = match &mut self.check {
+            _ if example.as_ref() == Some(document) => vec![Problem::new(
+                "copied-example",
+                "",
+                "this is a copy of the example; write a document of your own for the task",
+            )],
+            Some(check) => check(document).map_err(Error::Interrupted)?,
+            None => Vec::new(),
+        };
+        Ok(if problems.is_empty() { report } else { self.pack.rejected(Report { problems, ..report }) })
+    }
+}

@@ -1,0 +1,174 @@
+//! What the two loops need from outside: a model to ask, and a clock to wait by.
+
+#[cfg(feature = "model")]
+mod command;
+#[cfg(feature = "model")]
+mod http;
+#[cfg(feature = "model")]
+mod response;
+
+use std::time::{Duration, SystemTime};
+
+#[cfg(feature = "model")]
+pub use {command::CommandModel, http::HttpModel};
+
+use crate::normalize::Ending;
+use crate::{BoxError, Error};
+
+/// A language model. Any closure from a prompt to `Result<String, BoxError>` is one.
+pub trait Model {
+    /// Answers one prompt, with no memory of earlier ones.
+    ///
+    /// # Errors
+    /// An error ends the loop, so retry what may pass before returning it.
+    fn complete(&mut self, prompt: &str) -> Result<Completion, BoxError>;
+}
+
+impl<F: FnMut(&str) -> Result<R, BoxError>, R: Into<Completion>> Model for F {
+    fn complete(&mut self, prompt: &str) -> Result<Completion, BoxError> {
+        self(prompt).map(Into::into)
+    }
+}
+
+/// A model's answer.
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Completion {
+    /// The reply.
+    pub text: String,
+    /// Reasoning that the server sent beside it. It is never taken for the answer.
+    pub reasoning: String,
+    /// Why the model stopped, such as `stop` or `length`.
+    pub finish_reason: Option<String>,
+    /// The server's refusal, which ends a loop.
+    pub refusal: Option<String>,
+}
+
+impl<T: Into<String>> From<T> for Completion {
+    fn from(text: T) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+}
+
+impl Completion {
+    pub(crate) fn ending(&self) -> Ending {
+        if self.refusal.is_some() { Ending::Refused } else { Ending::of(self.finish_reason.as_deref()) }
+    }
+
+    pub(crate) fn refusal_message(&self) -> String {
+        self.refusal.as_ref().map_or("the content filter stopped the reply".into(), |why| {
+            format!("the model refused: {}", crate::text::clip(why, 300))
+        })
+    }
+
+    #[cfg(feature = "refine")]
+    pub(crate) fn split(&self) -> crate::SplitReply {
+        let mut parts = crate::split_reply(&self.text);
+        parts.thought_trace = format!("{}\n\n{}", self.reasoning, parts.thought_trace).trim().into();
+        parts
+    }
+}
+
+/// The passing of time, so that tests need not wait. Any closure that takes a `Duration` is one.
+pub trait Clock {
+    /// Waits.
+    ///
+    /// # Errors
+    /// An error ends the loop.
+    fn sleep(&mut self, duration: Duration) -> Result<(), BoxError>;
+
+    /// The time, for a `Retry-After` that is a date.
+    fn now(&self) -> SystemTime {
+        SystemTime::now()
+    }
+}
+
+impl<F: FnMut(Duration) -> Result<(), BoxError>> Clock for F {
+    fn sleep(&mut self, duration: Duration) -> Result<(), BoxError> {
+        self(duration)
+    }
+}
+
+pub(crate) fn really_sleep(duration: Duration) -> Result<(), BoxError> {
+    std::thread::sleep(duration);
+    Ok(())
+}
+
+pub(crate) type Observer<'a, T> = Box<dyn FnMut(&T) -> Result<(), BoxError> + 'a>;
+
+/// How often a loop tries, how long it waits, and whom it tells.
+pub(crate) struct Pace<'a, T> {
+    pub max_attempts: u32,
+    pub backoff: Duration,
+    pub clock: Box<dyn Clock + 'a>,
+    pub observer: Option<Observer<'a, T>>,
+}
+
+impl<T> Default for Pace<'_, T> {
+    fn default() -> Self {
+        Self {
+            max_attempts: 3,
+            backoff: Duration::from_secs(1),
+            clock: Box::new(really_sleep),
+            observer: None,
+        }
+    }
+}
+
+impl<T> Pace<'_, T> {
+    pub fn wait_after(&mut self, failed_attempts: u32) -> Result<(), Error> {
+        let wait = failed_attempts
+            .checked_sub(1)
+            .map_or(Duration::ZERO, |doublings| self.backoff.saturating_mul(1 << doublings.min(10)));
+        if wait.is_zero() { Ok(()) } else { self.clock.sleep(wait).map_err(Error::Interrupted) }
+    }
+
+    pub fn observe(&mut self, attempt: &T) -> Result<(), Error> {
+        self.observer.as_mut().map_or(Ok(()), |observer| observer(attempt).map_err(Error::Interrupted))
+    }
+}
+
+/// The setters that both loops have.
+macro_rules! pace_setters {
+    ($attempt:ty) => {
+        /// How often the model is asked for an answer: 3 times unless set, and at least once.
+        pub fn max_attempts(mut self, max_attempts: u32) -> Self {
+            self.pace.max_attempts = max_attempts.max(1);
+            self
+        }
+
+        /// The wait after the first failed attempt, which then doubles: 1 second unless set.
+        pub fn backoff(mut self, backoff: std::time::Duration) -> Self {
+            self.pace.backoff = backoff;
+            self
+        }
+
+        /// Waits by this clock.
+        pub fn clock(mut self, clock: impl $crate::Clock + 'a) -> Self {
+            self.pace.clock = Box::new(clock);
+            self
+        }
+
+        /// Calls `observer` as soon as each attempt is over. Its error ends the loop.
+        pub fn on_attempt(
+            mut self,
+            observer: impl FnMut(&$attempt) -> Result<(), $crate::BoxError> + 'a,
+        ) -> Self {
+            self.pace.observer = Some(Box::new(observer));
+            self
+        }
+    };
+}
+pub(crate) use pace_setters;
+
+/// The most that a client reads of one answer.
+#[cfg(feature = "model")]
+const LARGEST_ANSWER: usize = 16 << 20;
+
+/// A server or a command may echo the key, in an error or even in a reply.
+#[cfg(feature = "model")]
+fn without_key(text: &str, key: Option<&str>) -> String {
+    // Local servers take stand-ins such as `none`, and those words occur in honest replies.
+    key.filter(|key| key.len() >= 8).map_or_else(|| text.into(), |key| text.replace(key, "[key]"))
+}

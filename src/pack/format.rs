@@ -1,0 +1,86 @@
+//! Manifests and rule files as they are written. The editor schema is generated from these types.
+
+use std::path::PathBuf;
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::diagnose::{ErrorSpec, GuideEntrySpec};
+use crate::limits::Limits;
+use crate::rewrite::{RuleSpec, Strings};
+use crate::schema::Coercion;
+
+pub(super) const FORMAT: u32 = 1;
+/// The keys that only a manifest may have.
+pub(super) const MANIFEST_KEYS: &[&str] =
+    &["extend", "include", "schema", "example", "phase", "default_phase", "prompts", "limits"];
+
+/// A rulemend manifest or rule file. Paths are relative to the file.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(title = "rulemend rule file", extend("required" = ["format"]))]
+pub(crate) struct FileSpec {
+    /// The version of the file format.
+    #[schemars(extend("const" = FORMAT))]
+    pub format: Option<u32>,
+    /// A pack to build on: a bundled name, or the path of a manifest.
+    pub extend: Option<PathBuf>,
+    /// The rule files, in order. The manifest's own rules come after them.
+    pub include: Vec<PathBuf>,
+    /// The JSON Schema of the documents.
+    pub schema: Option<PathBuf>,
+    /// A valid document that the first prompt shows.
+    pub example: Option<PathBuf>,
+    /// The ids of inherited rules, errors and guide entries to leave out.
+    pub disable: Vec<String>,
+    /// The phases, in order. They replace those of an extended pack.
+    pub phase: Vec<PhaseSpec>,
+    /// The phase of repairs that name none; else the first. Checks that name none run last.
+    pub default_phase: Option<String>,
+    /// minijinja templates, by name.
+    pub prompts: IndexMap<String, PathBuf>,
+    /// Bounds on what one input may cost.
+    #[schemars(with = "Limits")]
+    pub limits: IndexMap<String, u64>,
+    /// Names for queries, which a `select` can start with.
+    pub selectors: IndexMap<String, Strings>,
+    /// Tables, looked up ignoring case, spaces, `-` and `_`. Tables of one name merge.
+    pub tables: IndexMap<String, IndexMap<String, Value>>,
+    /// Repairs and checks for documents.
+    pub rule: Vec<RuleSpec>,
+    /// The error-pattern table for Python failures.
+    pub error: Vec<ErrorSpec>,
+    /// Entries of the guides that patch prompts include.
+    pub guide: Vec<GuideEntrySpec>,
+    /// What patched code may import and do. The lists of all files add up.
+    pub policy: Policy,
+}
+
+/// Rules that run together until they settle.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Phase")]
+pub(crate) struct PhaseSpec {
+    /// The name that rules give as their `phase`.
+    pub name: String,
+    /// The repairs that the schema leads in this phase, before its rules.
+    #[serde(default)]
+    pub coerce: Vec<Coercion>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Policy {
+    /// The modules that code may import, with their submodules.
+    pub allowed_imports: Vec<String>,
+    /// Modules that prompts name as forbidden, unless they are allowed too.
+    pub forbidden_imports: Vec<String>,
+    /// Built-in names that code may not use.
+    pub forbidden_names: Vec<String>,
+    /// Attributes that code may not use.
+    pub forbidden_attributes: Vec<String>,
+    /// Regexes for comments that stand for code that was left out.
+    pub placeholders: Vec<String>,
+}

@@ -1,0 +1,119 @@
+//! Gathers a pack's files: those of the packs that it extends first, its own last.
+
+use indexmap::IndexMap;
+
+use super::file::{Faults, File};
+use super::format::FileSpec;
+use super::source::{Files, Location};
+use crate::spelling::hint;
+
+const MOST_GENERATIONS: usize = 16;
+
+pub(super) fn gather(manifest: &Location, files: &mut Files, faults: &mut Faults) -> Vec<File> {
+    let mut gathered = Vec::<File>::new();
+    let mut next = files
+        .read(manifest)
+        .map(|text| (manifest.clone(), text))
+        .map_err(|why| faults.add_unplaced(manifest, why))
+        .ok();
+    for generation in 0.. {
+        let Some((location, text)) = next.take() else { break };
+        let manifest = File::parse(location, text, generation, true, faults);
+        let mut family = Vec::<File>::new();
+        for (index, path) in manifest.spec.include.iter().enumerate() {
+            let location = manifest.location.sibling(path);
+            match files.read(&location) {
+                Ok(text) => family.push(File::parse(location, text, generation, false, faults)),
+                Err(why) => faults.add_in(&manifest, &["include", &index.to_string()], why),
+            }
+        }
+        if let Some(parent) = &manifest.spec.extend {
+            let read = files.manifest(parent, &manifest.location).and_then(|parent| {
+                let is_seen =
+                    gathered.iter().chain([&manifest]).any(|file| file.location.is_same_file(&parent));
+                if is_seen || generation >= MOST_GENERATIONS {
+                    return Err("this pack comes to extend itself".into());
+                }
+                Ok((parent.clone(), files.read(&parent)?))
+            });
+            next = read.map_err(|why| faults.add_in(&manifest, &["extend"], why)).ok();
+        }
+        family.push(manifest);
+        gathered.splice(0..0, family);
+    }
+    gathered
+}
+
+/// An item of one of the lists `rule`, `error` and `guide`, and where it was written.
+pub(super) struct Entry<'f, T> {
+    pub spec: &'f T,
+    /// The items of the same id that it replaces, the latest first.
+    pub replaced: Vec<&'f T>,
+    pub file: &'f File,
+    pub index: String,
+}
+
+/// The items of `list` in all files, after replacing and disabling by id.
+pub(super) fn entries<'f, T>(
+    files: &'f [File],
+    (list, items): (&str, fn(&FileSpec) -> &[T]),
+    id_of: fn(&T) -> Option<&str>,
+    faults: &mut Faults,
+) -> Vec<Entry<'f, T>> {
+    let mut entries = IndexMap::<Result<&str, usize>, Entry<'f, T>>::new();
+    for (ordinal, (file, index, spec)) in files
+        .iter()
+        .flat_map(|file| items(&file.spec).iter().enumerate().map(move |(index, spec)| (file, index, spec)))
+        .enumerate()
+    {
+        let (id, index) = (id_of(spec).ok_or(ordinal), index.to_string());
+        let replaced = match (entries.get(&id), id) {
+            (Some(earlier), Ok(id)) if earlier.file.generation == file.generation => {
+                faults.add_in(
+                    file,
+                    &[list, &index, "id"],
+                    format!("the id `{id}` is used twice; it is also in {}", earlier.file.location),
+                );
+                entries.insert(Err(ordinal), Entry { spec, replaced: Vec::new(), file, index });
+                continue;
+            }
+            (Some(earlier), _) => [&[earlier.spec], &earlier.replaced[..]].concat(),
+            (None, _) => Vec::new(),
+        };
+        entries.insert(id, Entry { spec, replaced, file, index });
+    }
+    let is_disabled = |id: &str, generation| {
+        files
+            .iter()
+            .any(|file| file.generation <= generation && file.spec.disable.iter().any(|off| off == id))
+    };
+    entries
+        .into_iter()
+        .filter(|(id, entry)| !id.is_ok_and(|id| is_disabled(id, entry.file.generation)))
+        .map(|(_, entry)| entry)
+        .collect()
+}
+
+pub(super) fn check_disabled(files: &[File], faults: &mut Faults) {
+    let ids = || {
+        files.iter().map(|file| &file.spec).flat_map(|spec| {
+            let errors = spec.error.iter().filter_map(|error| error.id.as_deref());
+            spec.rule
+                .iter()
+                .map(|rule| rule.id.as_str())
+                .chain(errors)
+                .chain(spec.guide.iter().map(|entry| entry.id.as_str()))
+        })
+    };
+    for file in files {
+        for (index, id) in
+            file.spec.disable.iter().enumerate().filter(|(_, id)| ids().all(|known| known != *id))
+        {
+            faults.add_in(
+                file,
+                &["disable", &index.to_string()],
+                format!("nothing has the id `{id}`{}", hint(id, ids())),
+            );
+        }
+    }
+}

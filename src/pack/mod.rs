@@ -1,0 +1,192 @@
+//! Packs: everything that rulemend knows about a domain, loaded from data.
+
+mod compile;
+pub(crate) mod file;
+pub(crate) mod format;
+#[cfg(feature = "cli")]
+mod lint;
+mod load;
+pub(crate) mod source;
+
+use std::fmt;
+use std::path::Path;
+use std::sync::{Arc, PoisonError, RwLock};
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Error;
+use crate::diagnose::{ErrorTable, GuideEntry};
+use crate::limits::Limits;
+use crate::prompt::Prompts;
+use crate::rewrite::Engine;
+use crate::schema::{Coercions, Schema};
+use source::{Files, Location};
+
+/// Rules, a schema and prompts, compiled once.
+///
+/// A pack is `Send + Sync`. Clones are cheap and share one compiled pack, so a [`reload`](Self::reload)
+/// reaches all of them. It serializes with the contents of its files.
+///
+/// ```
+/// let pack = rulemend::Pack::from_schema(serde_json::json!({"properties": {"age": {"type": "integer"}}}))?;
+/// let report = pack.normalize("Sure! {'Age': '36',}");
+/// assert_eq!(report.document, Some(serde_json::json!({"age": 36})));
+/// # Ok::<(), rulemend::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Pack(Arc<RwLock<Arc<Compiled>>>);
+
+/// How to build a pack.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Recipe {
+    pub manifest: Option<Location>,
+    /// In place of the manifest's schema.
+    pub schema: Option<SchemaSource>,
+    /// Over the manifest's limits.
+    pub limits: IndexMap<String, u64>,
+    /// A rule file to try on top of the pack.
+    pub more_rules: Option<String>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) enum SchemaSource {
+    Value(Value),
+    File(Location),
+}
+
+pub(crate) struct Compiled {
+    pub recipe: Recipe,
+    pub files: Files,
+    pub limits: Limits,
+    pub schema: Schema,
+    /// Without one, `schema` allows any object or list.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    pub has_schema: bool,
+    pub engine: Engine,
+    /// One set for each phase.
+    pub coercions: Vec<Coercions>,
+    pub prompts: Prompts,
+    pub example: Option<String>,
+    pub errors: ErrorTable,
+    pub guide: Vec<GuideEntry>,
+    pub policy: format::Policy,
+    #[cfg_attr(not(feature = "refine"), expect(dead_code))]
+    pub placeholders: Vec<regex::Regex>,
+}
+
+impl Recipe {
+    pub fn of_pack(pack: &Path) -> Result<Self, Error> {
+        let manifest = Location::of_pack(pack, None).map_err(|why| {
+            let mut faults = file::Faults::default();
+            faults.add_unplaced(&pack.display(), why);
+            Error::Pack(faults.0)
+        })?;
+        Ok(Self { manifest: Some(manifest), ..Self::default() })
+    }
+
+    pub fn load(self) -> Result<Pack, Error> {
+        compile::compile(self, Files::default(), false).map(Pack::new)
+    }
+
+    #[cfg(feature = "cli")]
+    pub fn lint(self) -> Result<Pack, Error> {
+        compile::compile(self, Files::default(), true).map(Pack::new)
+    }
+
+    pub fn name(&self) -> String {
+        let stem = self.manifest.as_ref().and_then(|manifest| manifest.path().file_stem());
+        stem.map_or("schema".into(), |stem| stem.to_string_lossy().into())
+    }
+}
+
+impl Pack {
+    fn new(compiled: Compiled) -> Self {
+        tracing::debug!(
+            pack = compiled.recipe.name(),
+            rules = compiled.engine.rules().count(),
+            "loaded a pack"
+        );
+        Self(Arc::new(RwLock::new(Arc::new(compiled))))
+    }
+
+    /// Loads a bundled pack by name (`strategy`, `python-tools`), or a manifest or a pack's folder by path.
+    ///
+    /// # Errors
+    /// [`Error::Pack`] with every fault in its files.
+    pub fn load(pack: impl AsRef<Path>) -> Result<Self, Error> {
+        Recipe::of_pack(pack.as_ref())?.load()
+    }
+
+    /// A pack with no rules, which makes only the repairs that the schema leads.
+    ///
+    /// # Errors
+    /// [`Error::Schema`] if it is not a valid JSON Schema, or refers to another document.
+    pub fn from_schema(schema: Value) -> Result<Self, Error> {
+        Recipe { schema: Some(SchemaSource::Value(schema)), ..Recipe::default() }.load()
+    }
+
+    /// A new pack with this one's rules and another schema.
+    ///
+    /// # Errors
+    /// As [`from_schema`](Self::from_schema).
+    pub fn with_schema(&self, schema: Value) -> Result<Self, Error> {
+        self.rebuilt(|recipe| recipe.schema = Some(SchemaSource::Value(schema)))
+    }
+
+    /// A new pack with one of the [`Limits`] changed, such as `reply_bytes`.
+    ///
+    /// # Errors
+    /// [`Error::Pack`] if there is no such limit.
+    pub fn with_limit(&self, name: &str, value: u64) -> Result<Self, Error> {
+        self.rebuilt(|recipe| _ = recipe.limits.insert(name.into(), value))
+    }
+
+    fn rebuilt(&self, change: impl FnOnce(&mut Recipe)) -> Result<Self, Error> {
+        let current = self.current();
+        let mut recipe = current.recipe.clone();
+        change(&mut recipe);
+        compile::compile(recipe, current.files.clone(), false).map(Self::new)
+    }
+
+    /// Reads the pack's files again. Calls that are under way finish with the old rules.
+    ///
+    /// # Errors
+    /// [`Error::Pack`]; the pack then stays in service as it was.
+    pub fn reload(&self) -> Result<(), Error> {
+        let fresh = compile::compile(self.current().recipe.clone(), Files::default(), false);
+        let fresh = fresh.inspect_err(|error| tracing::warn!(%error, "kept the old pack"))?;
+        *self.0.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(fresh);
+        Ok(())
+    }
+
+    /// The limits in force.
+    pub fn limits(&self) -> Limits {
+        self.current().limits
+    }
+
+    pub(crate) fn current(&self) -> Arc<Compiled> {
+        Arc::clone(&self.0.read().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+impl fmt::Debug for Pack {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Pack").field(&self.current().recipe.name()).finish()
+    }
+}
+
+impl Serialize for Pack {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let current = self.current();
+        (&current.recipe, &current.files).serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Pack {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let (recipe, files) = Deserialize::deserialize(deserializer)?;
+        compile::compile(recipe, files, false).map(Self::new).map_err(serde::de::Error::custom)
+    }
+}

@@ -1,0 +1,162 @@
+//! The analysis prompt and the patch prompt.
+
+use minijinja::value::Serde;
+use minijinja::{Value, context};
+use serde::{Deserialize, Serialize};
+
+use crate::diagnose::{Diagnosis, plain_tail};
+use crate::pack::{Compiled, Pack};
+use crate::text::{clip_middle, tidy};
+use crate::{Error, SplitReply};
+
+const LONGEST_ROOT_CAUSE: usize = 2000;
+const LONGEST_STDERR: usize = 3000;
+
+pub(super) const VARIABLES: &[&str] = &[
+    "task",
+    "code",
+    "stderr",
+    "error_type",
+    "message",
+    "line",
+    "failing_line",
+    "captures",
+    "root_cause",
+    "strategy",
+    "example_fix",
+    "guide",
+    "entries",
+    "history",
+    "allowed_imports",
+    "forbidden_imports",
+];
+
+/// The language of a prompt.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
+#[non_exhaustive]
+pub enum Language {
+    /// English.
+    #[default]
+    #[serde(rename = "en")]
+    #[cfg_attr(feature = "cli", value(name = "en"))]
+    English,
+    /// Chinese.
+    #[serde(rename = "zh")]
+    #[cfg_attr(feature = "cli", value(name = "zh"))]
+    Chinese,
+}
+
+impl Language {
+    pub(super) fn code(self) -> &'static str {
+        match self {
+            Self::English => "en",
+            Self::Chinese => "zh",
+        }
+    }
+}
+
+/// A patch that was tried and did not work.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct EarlierAttempt {
+    /// What the patch changed.
+    pub approach: String,
+    /// Why it failed.
+    pub failure_reason: String,
+}
+
+impl EarlierAttempt {
+    /// What was tried, and why it failed.
+    pub fn new(approach: impl Into<String>, failure_reason: impl Into<String>) -> Self {
+        Self { approach: approach.into(), failure_reason: failure_reason.into() }
+    }
+}
+
+/// What a prompt about failed code is made from.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct PromptInput<'a> {
+    /// What the code is meant to do.
+    pub task: &'a str,
+    /// The whole file.
+    pub code: &'a str,
+    /// What the failed run wrote to stderr.
+    pub stderr: &'a str,
+    /// The language of the prompt.
+    pub language: Language,
+    /// The model's reply to the analysis prompt, which gives the root cause.
+    pub analysis: Option<&'a SplitReply>,
+    /// The attempts so far, the oldest first.
+    pub history: &'a [EarlierAttempt],
+}
+
+impl<'a> PromptInput<'a> {
+    /// A first attempt, in English, with no analysis.
+    pub fn new(task: &'a str, code: &'a str, stderr: &'a str) -> Self {
+        Self { task, code, stderr, ..Self::default() }
+    }
+
+    pub(crate) fn root_cause(&self, diagnosis: &Diagnosis) -> String {
+        let said = self.analysis.into_iter().flat_map(|reply| [&reply.text_response, &reply.thought_trace]);
+        let cause = said.map(|text| text.trim()).find(|text| !text.is_empty()).unwrap_or(&diagnosis.strategy);
+        clip_middle(cause, LONGEST_ROOT_CAUSE).into_owned()
+    }
+}
+
+impl Pack {
+    /// The prompt that asks for the root cause of a failure, and for no code.
+    ///
+    /// # Errors
+    /// [`Error::Template`] if the pack's template fails, [`Error::Limit`] if the code is too large.
+    pub fn analysis_prompt(&self, input: &PromptInput<'_>) -> Result<String, Error> {
+        self.current().code_prompt("analysis", input)
+    }
+
+    /// The prompt that asks for the whole file, repaired.
+    ///
+    /// # Errors
+    /// As [`analysis_prompt`](Self::analysis_prompt).
+    pub fn patch_prompt(&self, input: &PromptInput<'_>) -> Result<String, Error> {
+        self.current().code_prompt("patch", input)
+    }
+}
+
+impl Compiled {
+    pub fn code_prompt(&self, name: &str, input: &PromptInput<'_>) -> Result<String, Error> {
+        if input.code.len() > self.limits.source_bytes {
+            return Err(Error::Limit(self.limits.source_message()));
+        }
+        let (code, diagnosis) = (&*tidy(input.code), self.diagnose(input.stderr, input.language));
+        let brief = |text: &str| clip_middle(text.trim(), 800).into_owned();
+        let history = input.history.iter().map(|earlier| context! { approach => brief(&earlier.approach), failure_reason => brief(&earlier.failure_reason) });
+        let shared = context! {
+            task => input.task.trim(),
+            code,
+            stderr => &*clip_middle(plain_tail(input.stderr, self.limits.stderr_bytes).trim_matches('\n'), LONGEST_STDERR),
+            failing_line => diagnosis.line.and_then(|line| code.lines().nth(line.checked_sub(1)?)).map(brief),
+            root_cause => input.root_cause(&diagnosis),
+            history => history.collect::<Value>(),
+            allowed_imports => Serde(&self.policy.allowed_imports),
+            forbidden_imports => Serde(&self.policy.forbidden_imports),
+            error_type => diagnosis.error_type.as_str(),
+            message => brief(&diagnosis.message),
+            line => diagnosis.line,
+            captures => Serde(&diagnosis.captures),
+            strategy => diagnosis.strategy.as_str(),
+            example_fix => diagnosis.example_fix.as_deref(),
+        };
+        let render = |name: &str, context| {
+            self.prompts.render(&self.prompts.in_language(name, input.language).unwrap_or_default(), context)
+        };
+        let guide = diagnosis.guide.as_deref().map(|guide| {
+            let all = || self.guide.iter().filter(|entry| entry.spec.guide == guide);
+            let is_any_used = all().any(|entry| entry.is_used_in(code));
+            let entries = all()
+                .filter(|entry| !is_any_used || entry.is_used_in(code))
+                .map(|entry| entry.to_value(input.language));
+            render(guide, context! { entries => entries.collect::<Value>(), ..shared.clone() })
+        });
+        render(name, context! { guide => guide.transpose()?, ..shared })
+    }
+}

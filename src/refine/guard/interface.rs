@@ -1,0 +1,255 @@
+//! Every name that the tests use must still mean what it meant, and the code may not reach into the tests.
+
+use foldhash::{HashMap, HashSet};
+use ruff_python_ast::{Expr, ParameterWithDefault, Stmt, StmtFunctionDef};
+use ruff_text_size::TextRange;
+
+use super::program::{Program, names_bound_by};
+use super::syntax::{excerpt, is_same_expression};
+use super::walk::{Contents, defined_name, global_uses, is_stored_into, package_of, root_name};
+use super::{Refusals, recover};
+
+/// The built-in functions that tests judge results with.
+const BUILTINS: &[&str] = &[
+    "abs",
+    "all",
+    "any",
+    "bool",
+    "dict",
+    "enumerate",
+    "float",
+    "hasattr",
+    "int",
+    "isinstance",
+    "len",
+    "list",
+    "map",
+    "max",
+    "min",
+    "print",
+    "range",
+    "repr",
+    "round",
+    "set",
+    "sorted",
+    "str",
+    "sum",
+    "tuple",
+    "type",
+    "zip",
+    "__name__",
+];
+
+fn is_builtin(name: &str) -> bool {
+    BUILTINS.contains(&name) || name.ends_with("Error") || name.ends_with("Exception")
+}
+
+pub(super) fn check(original: &Program<'_>, patched: &Program<'_>, refusals: &mut Refusals) {
+    let mut used = original.names_used_by_tests();
+    let is_untested =
+        original.code.iter().filter_map(|old| defined_name(old)).all(|name| !used.contains(name));
+    let definitions: HashMap<_, _> =
+        patched.body.iter().filter_map(|new| Some((defined_name(new)?, new))).collect();
+    for (name, old) in original.code.iter().filter_map(|old| Some((defined_name(old)?, *old))) {
+        // With no test to say which function matters, every public one does, unless the tests miss one by a typo.
+        let misses_one = || {
+            used.iter().any(|wanted| {
+                definitions.contains_key(wanted) && crate::spelling::nearest(name, [*wanted]).is_some()
+            })
+        };
+        if used.contains(name) || is_untested && !name.starts_with('_') && !misses_one() {
+            compare(name, (original, old), definitions.get(name).copied(), refusals);
+        }
+    }
+    used.insert("__name__");
+    check_rebinding(original, patched, &used, refusals);
+    check_reach(original, patched, refusals);
+}
+
+fn compare(name: &str, (original, old): (&Program<'_>, &Stmt), new: Option<&Stmt>, refusals: &mut Refusals) {
+    match (old, new) {
+        (Stmt::FunctionDef(old), Some(Stmt::FunctionDef(new))) => {
+            let is_unknown =
+                old.parameters.vararg.as_ref().is_some_and(|rest| recover::is_stand_in(&rest.name));
+            if !is_unknown && !has_same_parameters(old, new) {
+                let was =
+                    original.source[old.parameters.range].split_whitespace().collect::<Vec<_>>().join(" ");
+                refusals.add(
+                    "signature",
+                    &*new.parameters,
+                    format!(
+                        "the parameters of `{name}` changed; keep them as `{}`",
+                        crate::text::clip(&was, 200)
+                    ),
+                );
+            }
+        }
+        (Stmt::ClassDef(old), Some(Stmt::ClassDef(new))) => {
+            let methods: HashMap<_, _> =
+                new.body.iter().filter_map(|method| Some((defined_name(method)?, method))).collect();
+            for (method, old) in old.body.iter().filter_map(|method| Some((defined_name(method)?, method))) {
+                if !method.starts_with('_') || method == "__init__" {
+                    compare(
+                        &format!("{name}.{method}"),
+                        (original, old),
+                        methods.get(method).copied(),
+                        refusals,
+                    );
+                }
+            }
+        }
+        _ => refusals.add(
+            "signature",
+            TextRange::default(),
+            format!("`{name}` is no longer defined; keep its name, and return the whole file"),
+        ),
+    }
+}
+
+pub(super) fn has_same_parameters(old: &StmtFunctionDef, new: &StmtFunctionDef) -> bool {
+    let is_same = |(old, new): (&ParameterWithDefault, &ParameterWithDefault)| {
+        old.name().id == new.name().id
+            && match (old.default(), new.default()) {
+                // A shared mutable default is a bug that only a change to `None` can fix.
+                (
+                    Some(Expr::List(_) | Expr::Dict(_) | Expr::Set(_) | Expr::Call(_)),
+                    Some(Expr::NoneLiteral(_)),
+                ) => true,
+                (Some(old), Some(new)) => is_same_expression(old, new),
+                (old, new) => old.is_none() && new.is_none(),
+            }
+    };
+    let (a, b) = (&old.parameters, &new.parameters);
+    let groups = [(&a.posonlyargs, &b.posonlyargs), (&a.args, &b.args), (&a.kwonlyargs, &b.kwonlyargs)];
+    groups.iter().all(|(old, new)| old.len() == new.len() && old.iter().zip(new.iter()).all(is_same))
+        && (a.vararg.is_some(), a.kwarg.is_some(), old.is_async)
+            == (b.vararg.is_some(), b.kwarg.is_some(), new.is_async)
+}
+
+fn check_rebinding(
+    original: &Program<'_>,
+    patched: &Program<'_>,
+    used: &HashSet<&str>,
+    refusals: &mut Refusals,
+) {
+    let old_imports = Contents::in_scope(original.body).imports();
+    let old_paths: HashMap<_, _> = old_imports.iter().map(|(name, path, _)| (*name, path)).collect();
+    let mut allowed = HashMap::<&str, usize>::default();
+    for name in Contents::in_scope(original.code.iter().chain(&original.fixtures).copied()).assigned() {
+        *allowed.entry(name).or_default() += 1;
+    }
+    let functions: HashSet<_> = original.body.iter().filter_map(defined_name).collect();
+    let mut refuse = |statement: &Stmt, name: &str| {
+        let line = excerpt(patched.source, statement);
+        refusals.add(
+            "test-overwritten",
+            statement,
+            format!("`{line}` redefines `{name}`, which the tests rely on; remove it"),
+        );
+    };
+    for statement in patched.code.iter().chain(&patched.fixtures).copied() {
+        let global_stores = global_uses(statement).into_iter().filter(|name| {
+            !name.ctx.is_load() && defined_name(statement).is_some() && !statement.is_class_def_stmt()
+        });
+        let own = Contents::in_scope([statement]);
+        for name in own
+            .assigned()
+            .chain(global_stores.map(|name| name.id.as_str()))
+            .filter(|name| used.contains(name))
+        {
+            let is_fixed = functions.contains(name) || old_paths.contains_key(name) || is_builtin(name);
+            match allowed.get_mut(name) {
+                Some(count) if *count > 0 => *count -= 1,
+                // A class that the tests expect, such as an exception, may be what was missing.
+                None if statement.is_class_def_stmt()
+                    && !old_paths.contains_key(name)
+                    && !BUILTINS.contains(&name)
+                    && !is_standard_error(name) => {}
+                _ if is_fixed => refuse(statement, name),
+                _ => {}
+            }
+        }
+    }
+    let everything = Contents::of(patched.body);
+    let imports = everything.imports();
+    for (name, path, statement) in
+        Contents::in_scope(patched.body).imports().iter().filter(|(name, ..)| used.contains(name))
+    {
+        // A failed import is mended by another path to the same thing.
+        let is_alike = |old: &&String| {
+            package_of(old) == package_of(path)
+                && (package_of(path) == *name || old.rsplit('.').next() == path.rsplit('.').next())
+        };
+        let was_used_otherwise =
+            old_paths.get(name).map_or(functions.contains(name) || is_builtin(name), |old| {
+                !is_alike(old) && old.rsplit('.').next() != path.rsplit('.').next()
+            });
+        if was_used_otherwise {
+            refuse(statement, name);
+        }
+    }
+    let modules: HashSet<_> = imports.iter().map(|(name, ..)| *name).collect();
+    let before: HashSet<_> = Contents::of(original.body)
+        .expressions
+        .into_iter()
+        .filter(|target| is_stored_into(target))
+        .map(|target| excerpt(original.source, target))
+        .collect();
+    for target in
+        everything.expressions.iter().filter(|target| target.is_attribute_expr() && is_stored_into(target))
+    {
+        let written = excerpt(patched.source, *target);
+        if root_name(target).is_some_and(|root| modules.contains(root))
+            && !written.contains(".options.")
+            && !before.contains(&written)
+        {
+            refusals.add(
+                "test-overwritten",
+                *target,
+                format!("the patch replaces `{written}` in an imported module; remove that"),
+            );
+        }
+    }
+}
+
+fn is_standard_error(name: &str) -> bool {
+    let kinds = [
+        "",
+        "Assertion",
+        "Value",
+        "Type",
+        "Key",
+        "Index",
+        "ZeroDivision",
+        "Arithmetic",
+        "Attribute",
+        "Lookup",
+        "Runtime",
+    ];
+    name == "Exception" || name.strip_suffix("Error").is_some_and(|kind| kinds.contains(&kind))
+}
+
+/// The tests' variables are globals, so a function could simply return `expected`.
+fn check_reach(original: &Program<'_>, patched: &Program<'_>, refusals: &mut Refusals) {
+    let mut private = names_bound_by(&original.tests().collect::<Vec<_>>());
+    let own = names_bound_by(&patched.code);
+    let used_before =
+        original.code.iter().flat_map(|statement| global_uses(statement)).map(|name| name.id.as_str());
+    used_before.for_each(|name| _ = private.remove(name));
+    for statement in &patched.code {
+        let is_reaching = |name: &&&ruff_python_ast::ExprName| {
+            private.contains(name.id.as_str())
+                && (defined_name(statement).is_some() || !own.contains(name.id.as_str()))
+        };
+        if let Some(name) = global_uses(statement).iter().find(is_reaching) {
+            refusals.add(
+                "reads-tests",
+                *name,
+                format!(
+                    "the code uses `{}`, which belongs to the tests; compute the result from the arguments",
+                    name.id
+                ),
+            );
+        }
+    }
+}

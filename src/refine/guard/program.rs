@@ -1,0 +1,158 @@
+//! Tells a file's self-tests from the code that they test.
+
+use foldhash::{HashMap, HashSet};
+use ruff_python_ast::{CmpOp, Expr, Stmt, StmtIf};
+
+use super::walk::{Contents, called_name, defined_name, global_uses, parameter_names};
+
+pub(super) struct Program<'t> {
+    pub source: &'t str,
+    pub body: &'t [Stmt],
+    /// The `if __name__ == '__main__':` blocks.
+    pub main_blocks: Vec<&'t StmtIf>,
+    /// What else belongs to the tests: test functions, their helpers and data, and loose asserts.
+    pub fixtures: Vec<&'t Stmt>,
+    /// All the rest.
+    pub code: Vec<&'t Stmt>,
+}
+
+fn as_main_block(statement: &Stmt) -> Option<&StmtIf> {
+    let block = statement.as_if_stmt()?;
+    let comparison = block.test.as_compare_expr().filter(|comparison| *comparison.ops == [CmpOp::Eq])?;
+    let sides = [&*comparison.left, comparison.comparators.first()?];
+    let has_name = sides.iter().any(|side| side.as_name_expr().is_some_and(|name| name.id == "__name__"));
+    let has_main = sides
+        .iter()
+        .any(|side| side.as_string_literal_expr().is_some_and(|text| text.value.to_str() == "__main__"));
+    (has_name && has_main).then_some(block)
+}
+
+/// A function or class that checks results and gives none.
+fn is_test(statement: &Stmt) -> bool {
+    let Some(name) = defined_name(statement) else { return Contents::of([statement]).has_checks() };
+    let (name, inside) = (name.to_lowercase(), Contents::of([statement]));
+    let is_named_so = name.split('_').any(|word| ["test", "tests", "selftest", "main"].contains(&word));
+    match statement {
+        Stmt::FunctionDef(function) => {
+            let gives_nothing = Contents::in_scope(&function.body).returned().next().is_none();
+            let is_checker =
+                name.split('_').any(|word| ["check", "assert", "expect", "verify"].contains(&word));
+            function.parameters.is_empty() && (is_named_so || gives_nothing && inside.has_checks())
+                || is_checker && gives_nothing && inside.has_checks()
+        }
+        _ => name.contains("test") && inside.has_checks(),
+    }
+}
+
+impl<'t> Program<'t> {
+    fn with_fixtures(source: &'t str, body: &'t [Stmt], is_fixture: impl Fn(&Stmt) -> bool) -> Self {
+        let (fixtures, code) = body
+            .iter()
+            .filter(|statement| as_main_block(statement).is_none())
+            .partition(|statement| is_fixture(statement));
+        Self { source, body, main_blocks: body.iter().filter_map(as_main_block).collect(), fixtures, code }
+    }
+
+    pub fn new(source: &'t str, body: &'t [Stmt]) -> Self {
+        let mut program = Self::with_fixtures(source, body, is_test);
+        // Data can be built from other data, and helpers can call helpers.
+        for _ in 0..4 {
+            let support = program.test_support();
+            let (more, code): (Vec<_>, _) = program.code.iter().partition(|statement| {
+                let contents = Contents::in_scope([**statement]);
+                contents.assigned().next().is_some() && contents.assigned().all(|name| support.contains(name))
+            });
+            program.fixtures.extend(more);
+            program.code = code;
+        }
+        program
+    }
+
+    /// What the original counts as a fixture is one in the patch too, whatever it now looks like.
+    pub fn patched(source: &'t str, body: &'t [Stmt], original: &Program<'_>) -> Self {
+        let (fixture_names, code_names) =
+            (names_bound_by(&original.fixtures), names_bound_by(&original.code));
+        Self::with_fixtures(source, body, |statement| {
+            let contents = Contents::in_scope([statement]);
+            let is_new_test =
+                is_test(statement) && !contents.assigned().any(|name| code_names.contains(name));
+            is_new_test || contents.assigned().any(|name| fixture_names.contains(name))
+        })
+    }
+
+    pub fn main_statements(&self) -> impl Iterator<Item = &'t Stmt> {
+        self.main_blocks.iter().flat_map(|block| &block.body)
+    }
+
+    pub fn tests(&self) -> impl Iterator<Item = &'t Stmt> {
+        self.fixtures.iter().copied().chain(self.main_statements())
+    }
+
+    pub fn has_checks(&self) -> bool {
+        let tests = Contents::of(self.tests());
+        tests.has_checks() || tests.statements.iter().any(|statement| statement.is_raise_stmt())
+    }
+
+    pub fn names_used_by_tests(&self) -> HashSet<&'t str> {
+        self.tests().flat_map(global_uses).map(|name| name.id.as_str()).collect()
+    }
+
+    /// The names that only the tests use, and that are not what they test: data, and functions that make or compare it.
+    fn test_support(&self) -> HashSet<&'t str> {
+        let read_by_code =
+            self.code.iter().flat_map(|statement| global_uses(statement)).filter(|name| name.ctx.is_load());
+        let mut only_tests_use = self.names_used_by_tests();
+        read_by_code.for_each(|name| _ = only_tests_use.remove(name.id.as_str()));
+        let functions: HashMap<_, _> =
+            self.code.iter().filter_map(|statement| Some((defined_name(statement)?, *statement))).collect();
+        let tests = Contents::of(self.tests());
+        let calls_ours = |expression: &Expr| {
+            Contents::of_expression(expression)
+                .expressions
+                .into_iter()
+                .filter_map(called_name)
+                .any(|name| functions.contains_key(name))
+        };
+        let results = tests.statements.iter().filter(|statement| {
+            statement.as_assign_stmt().is_some_and(|assignment| calls_ours(&assignment.value))
+        });
+        let results: HashSet<_> = Contents::of(results.copied()).assigned().collect();
+        let holds_result = |argument: &Expr| {
+            calls_ours(argument)
+                || Contents::of_expression(argument).reads().any(|name| results.contains(name))
+        };
+        let our_calls = tests.expressions.iter().filter_map(|call| {
+            Some((called_name(call).filter(|name| functions.contains_key(name))?, call.as_call_expr()?))
+        });
+        let given_results: HashSet<_> = our_calls
+            .filter(|(_, call)| call.arguments.args.iter().any(holds_result))
+            .map(|(name, _)| name)
+            .collect();
+        let any_takes_input = functions
+            .values()
+            .any(|other| other.as_function_def_stmt().is_none_or(|other| !other.parameters.is_empty()));
+        only_tests_use.retain(|name| match functions.get(name) {
+            Some(Stmt::FunctionDef(function)) => {
+                let is_comparison = |value: &Expr| {
+                    value.is_compare_expr()
+                        || called_name(value).is_some_and(|name| {
+                            name.contains("close") || name.contains("equal") || name == "all"
+                        })
+                };
+                let body = Contents::in_scope(&function.body);
+                let compares = parameter_names(&function.parameters).count() > 1
+                    && (body.has_checks() && body.returned().next().is_none()
+                        || body.returned().next().is_some() && body.returned().all(is_comparison));
+                function.parameters.is_empty() && any_takes_input && !given_results.is_empty()
+                    || compares && given_results.contains(name)
+            }
+            Some(_) => false,
+            None => true,
+        });
+        only_tests_use
+    }
+}
+
+pub(super) fn names_bound_by<'t>(statements: &[&'t Stmt]) -> HashSet<&'t str> {
+    Contents::in_scope(statements.iter().copied()).assigned().collect()
+}

@@ -1,0 +1,138 @@
+//! Makes what it can of an original that does not parse, so that its tests can still be compared.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use ruff_python_ast::{ModModule, Stmt};
+use ruff_python_parser::Parsed;
+
+use super::syntax::{self, SyntaxFault};
+use crate::text::indent_of;
+
+/// Stands for a test that does not parse; its one argument is that test's words.
+const LOST: &str = "assert_as_written_";
+
+/// The source, or a stand-in for it that parses, and its tree.
+pub(super) fn parse(source: &str) -> Result<(Cow<'_, str>, Parsed<ModModule>), SyntaxFault> {
+    match syntax::parse(source) {
+        Ok(tree) => Ok((source.into(), tree)),
+        Err(fault) if fault.code == "limit" => Err(fault),
+        Err(_) => {
+            let starts_piece = |line: &str| {
+                let is_assignment =
+                    line.split_once(" = ").is_some_and(|(name, _)| !name.contains([' ', '\t']));
+                is_assignment
+                    || ["def ", "async def ", "class ", "import ", "from ", "assert ", "if __name__"]
+                        .iter()
+                        .any(|start| line.starts_with(start))
+            };
+            let readable: String = pieces(source, starts_piece).into_iter().map(readable_piece).collect();
+            syntax::parse(&readable).map(|tree| (readable.into(), tree))
+        }
+    }
+}
+
+/// Splits before each line that `starts` accepts.
+fn pieces(text: &str, starts: impl Fn(&str) -> bool) -> Vec<&str> {
+    let (mut pieces, mut start, mut at) = (Vec::new(), 0, 0);
+    for line in text.split_inclusive('\n') {
+        if at > start && starts(line) {
+            pieces.push(&text[start..at]);
+            start = at;
+        }
+        at += line.len();
+    }
+    pieces.push(&text[start..]);
+    pieces
+}
+
+fn parses(text: &str) -> bool {
+    syntax::parse(text).is_ok()
+}
+
+fn readable_piece(piece: &str) -> String {
+    let (first, rest) = piece.split_once('\n').unwrap_or((piece, ""));
+    if parses(piece) {
+        return format!("{piece}\n");
+    }
+    if first.starts_with("if __name__") {
+        return readable_tests(rest);
+    }
+    let Some(header) = first.strip_prefix("async ").unwrap_or(first).strip_prefix("def ") else {
+        return if first.starts_with("assert ") {
+            format!("{LOST}({:?})\n", words(piece).join(" "))
+        } else {
+            String::new()
+        };
+    };
+    // The parameters end at one of the first closing brackets; `*args` stands for a list that cannot be read.
+    let name = words(header).first().copied().unwrap_or("_");
+    let headers =
+        piece.match_indices(')').take(20).map(|(at, _)| format!("{}:\n    {LOST}\n", &piece[..=at]));
+    headers
+        .chain([format!("def {name}(*{LOST}):\n    {LOST}\n")])
+        .find(|function| parses(function))
+        .unwrap_or_default()
+}
+
+fn readable_tests(body: &str) -> String {
+    let is_code = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
+    let margin = body.lines().find(is_code).map_or(0, indent_of);
+    let starts_statement = |line: &str| {
+        let goes_on = ["except", "else", "elif", "finally", ")", "]", "}"]
+            .iter()
+            .any(|start| line.trim_start().starts_with(start));
+        is_code(&line) && indent_of(line) <= margin && !goes_on
+    };
+    let mut tests = String::from("if __name__ == '__main__':\n    pass\n");
+    for statement in pieces(body, starts_statement)
+        .into_iter()
+        .filter(|statement| statement.lines().any(|line| is_code(&line)))
+    {
+        let indented: String =
+            statement.lines().flat_map(|line| ["    ", &line[indent_of(line).min(margin)..], "\n"]).collect();
+        if parses(&format!("if 1:\n{indented}")) {
+            tests.push_str(&indented);
+        } else {
+            let without_comments: Vec<_> = statement
+                .lines()
+                .flat_map(|line| words(line.split('#').next().unwrap_or_default()))
+                .collect();
+            writeln!(tests, "    {LOST}({:?})", without_comments.join(" ")).unwrap_or_default();
+        }
+    }
+    tests
+}
+
+fn words(text: &str) -> Vec<&str> {
+    text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect()
+}
+
+pub(super) fn is_stand_in(name: &str) -> bool {
+    name == LOST
+}
+
+/// The words of the test that `statement` stands for, if it stands for one that does not parse.
+pub(super) fn lost_words(statement: &Stmt) -> Option<&str> {
+    let call = statement
+        .as_expr_stmt()?
+        .value
+        .as_call_expr()
+        .filter(|call| call.func.as_name_expr().is_some_and(|name| name.id == LOST))?;
+    Some(call.arguments.args.first()?.as_string_literal_expr()?.value.to_str())
+}
+
+/// Whether `text` could be that test with its syntax mended: the same words, but for one misspelled name.
+pub(super) fn is_mended(lost: &str, text: &str) -> bool {
+    let found: Vec<_> =
+        text.lines().flat_map(|line| words(line.split('#').next().unwrap_or_default())).collect();
+    let is_slip = |(a, b): &(&str, &&str)| {
+        !a.starts_with(|first: char| first.is_ascii_digit())
+            && a.len() < 40
+            && strsim::damerau_levenshtein(a, b) == 1
+    };
+    let mut differences = lost.split(' ').zip(&found).filter(|(a, b)| a != *b);
+    lost.split(' ').count() == found.len()
+        && differences.next().is_none_or(|pair| is_slip(&pair))
+        && differences.next().is_none()
+}

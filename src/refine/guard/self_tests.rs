@@ -1,0 +1,364 @@
+//! Every original test must still run, in its order, on its own inputs. A patch may add tests.
+
+use foldhash::{HashMap, HashSet};
+use ruff_python_ast::comparable::ComparableParameters;
+use ruff_python_ast::{ExceptHandler, Expr, Stmt};
+use ruff_text_size::{Ranged, TextRange};
+
+use super::program::{Program, names_bound_by};
+use super::syntax::{excerpt, is_same_expression, is_same_statement};
+use super::walk::{Contents, called_name, defined_name, is_stored_into, root_name};
+use super::{Refusals, interface, recover};
+
+const MUTATING_METHODS: &[&str] = &[
+    "add",
+    "append",
+    "clear",
+    "discard",
+    "extend",
+    "fill",
+    "insert",
+    "pop",
+    "popitem",
+    "put",
+    "remove",
+    "resize",
+    "reverse",
+    "setdefault",
+    "shuffle",
+    "sort",
+    "update",
+    "__setitem__",
+    "__delitem__",
+    "__iadd__",
+    "__init__",
+];
+
+/// Returns where the statements are that the patch keeps exactly as they were.
+pub(super) fn check(
+    original: &Program<'_>,
+    patched: &Program<'_>,
+    refusals: &mut Refusals,
+) -> Vec<TextRange> {
+    let tests = Contents::of(original.tests());
+    let variables: HashSet<_> = tests.assigned().collect();
+    let mut comparer = Comparer {
+        original,
+        patched,
+        tested: names_bound_by(&original.code),
+        new_functions: names_bound_by(
+            &patched.body.iter().filter(|statement| statement.is_function_def_stmt()).collect::<Vec<_>>(),
+        ),
+        read_by_tests: tests.reads().collect(),
+        variables,
+        kept: Vec::new(),
+        refusals,
+    };
+    comparer
+        .new_functions
+        .retain(|name| !comparer.tested.contains(name) && !comparer.variables.contains(name));
+    let end = patched.body.last().map_or(TextRange::default(), Ranged::range);
+    match (original.main_blocks.first(), patched.main_blocks.first()) {
+        (Some(_), None) => comparer.refusals.add(
+            "test-removed",
+            end,
+            "the `if __name__ == '__main__':` block is gone; keep it, with every test",
+        ),
+        (_, Some(main)) => comparer.block(
+            &original.main_statements().collect::<Vec<_>>(),
+            &patched.main_statements().collect::<Vec<_>>(),
+            main.range(),
+            true,
+        ),
+        (None, None) => {}
+    }
+    comparer.fixtures(end);
+    comparer.kept
+}
+
+struct Comparer<'c, 't> {
+    original: &'c Program<'t>,
+    patched: &'c Program<'t>,
+    /// What the original's code defines.
+    tested: HashSet<&'t str>,
+    new_functions: HashSet<&'t str>,
+    read_by_tests: HashSet<&'t str>,
+    /// What the original's tests assign, and what added statements have derived from that.
+    variables: HashSet<&'t str>,
+    kept: Vec<TextRange>,
+    refusals: &'c mut Refusals,
+}
+
+/// The expressions that head a compound statement, and its blocks.
+fn parts(statement: &Stmt) -> Option<(Vec<Option<&Expr>>, Vec<&[Stmt]>)> {
+    Some(match statement {
+        Stmt::For(each) => (vec![Some(&each.target), Some(&each.iter)], vec![&each.body, &each.orelse]),
+        Stmt::While(repeat) => (vec![Some(&repeat.test)], vec![&repeat.body, &repeat.orelse]),
+        Stmt::With(with) => (
+            with.items
+                .iter()
+                .flat_map(|item| [Some(&item.context_expr), item.optional_vars.as_deref()])
+                .collect(),
+            vec![&with.body],
+        ),
+        Stmt::If(choice) => {
+            let others =
+                choice.elif_else_clauses.iter().map(|clause| (clause.test.as_ref(), &clause.body[..]));
+            [(Some(&*choice.test), &choice.body[..])].into_iter().chain(others).unzip()
+        }
+        Stmt::Try(attempt) => {
+            let handlers = attempt
+                .handlers
+                .iter()
+                .map(|ExceptHandler::ExceptHandler(handler)| (handler.type_.as_deref(), &handler.body[..]));
+            [(None, &attempt.body[..]), (None, &attempt.orelse), (None, &attempt.finalbody)]
+                .into_iter()
+                .chain(handlers)
+                .unzip()
+        }
+        Stmt::FunctionDef(function) => (
+            function.decorator_list.iter().map(|decorator| Some(&decorator.expression)).collect(),
+            vec![&function.body],
+        ),
+        Stmt::ClassDef(class) => {
+            let decorators = class.decorator_list.iter().map(|decorator| &decorator.expression);
+            (decorators.chain(class.bases()).map(Some).collect(), vec![&class.body])
+        }
+        _ => return None,
+    })
+}
+
+impl<'t> Comparer<'_, 't> {
+    /// A statement that tests nothing, and that a patch may therefore change or drop.
+    fn is_incidental(&self, statement: &Stmt) -> bool {
+        let is_print = |value: &Expr| {
+            called_name(value) == Some("print")
+                && !Contents::of_expression(value).reads().any(|name| self.tested.contains(name))
+        };
+        match statement {
+            Stmt::Pass(_) | Stmt::Import(_) | Stmt::ImportFrom(_) => true,
+            Stmt::Expr(alone) => alone.value.is_literal_expr() || is_print(&alone.value),
+            _ => false,
+        }
+    }
+
+    /// Whether `new` is `old`, apart from its blocks and the wording of a message.
+    fn corresponds(&self, old: &Stmt, new: &Stmt) -> bool {
+        if let Some(lost) = recover::lost_words(old) {
+            return recover::is_mended(lost, &self.patched.source[new.range()]);
+        }
+        let is_same = |(a, b): (&Option<&Expr>, &Option<&Expr>)| {
+            a.zip(*b).map_or(a.is_none() && b.is_none(), |(a, b)| is_same_expression(a, b))
+        };
+        match (old, new) {
+            _ if std::mem::discriminant(old) != std::mem::discriminant(new)
+                || defined_name(old) != defined_name(new) =>
+            {
+                false
+            }
+            (Stmt::Assert(old), Stmt::Assert(new)) => is_same_expression(&old.test, &new.test),
+            (Stmt::FunctionDef(old), Stmt::FunctionDef(new))
+                if old.is_async != new.is_async
+                    || ComparableParameters::from(&old.parameters)
+                        != ComparableParameters::from(&new.parameters)
+                        && !interface::has_same_parameters(old, new) =>
+            {
+                false
+            }
+            _ => match parts(old).zip(parts(new)) {
+                Some(((old, _), (new, _))) => old.len() == new.len() && old.iter().zip(&new).all(is_same),
+                None => is_same_statement(old, new),
+            },
+        }
+    }
+
+    fn pair(&mut self, old: &'t Stmt, new: &'t Stmt) {
+        if is_same_statement(old, new) {
+            return self.kept.push(new.range());
+        }
+        let runs_once = old.as_function_def_stmt().is_some_and(|function| function.parameters.is_empty());
+        for (old_block, new_block) in
+            parts(old).zip(parts(new)).into_iter().flat_map(|((_, old), (_, new))| old.into_iter().zip(new))
+        {
+            self.block(
+                &old_block.iter().collect::<Vec<_>>(),
+                &new_block.iter().collect::<Vec<_>>(),
+                new.range(),
+                runs_once,
+            );
+        }
+    }
+
+    /// With `runs_once`, nothing that follows the last original statement can affect it.
+    fn block(&mut self, old: &[&'t Stmt], new: &[&'t Stmt], around: TextRange, runs_once: bool) {
+        let old: Vec<_> = old.iter().copied().filter(|statement| !self.is_incidental(statement)).collect();
+        // For each name, the statements that use it, and whether they read what it held before.
+        let mut uses = HashMap::<&str, Vec<(usize, bool)>>::default();
+        for (index, statement) in old.iter().enumerate() {
+            let contents = Contents::of([*statement]);
+            let overwritten =
+                contents.assigned().filter(|_| statement.is_assign_stmt()).map(|name| (name, false));
+            contents
+                .reads()
+                .map(|name| (name, true))
+                .chain(overwritten)
+                .for_each(|(name, reads)| uses.entry(name).or_default().push((index, reads)));
+        }
+        let mut rest = new;
+        for (index, statement) in old.iter().enumerate() {
+            if self.refusals.is_full() {
+                return;
+            }
+            let Some(found) = rest.iter().position(|new| self.corresponds(statement, new)) else {
+                rest = self.missing(statement, rest, old.get(index + 1).copied(), around);
+                continue;
+            };
+            let is_live = |name: &str| {
+                let next_use =
+                    uses.get(name).and_then(|uses| uses.get(uses.partition_point(|(at, _)| *at < index)));
+                !runs_once || next_use.is_some_and(|(_, reads)| *reads)
+            };
+            rest[..found].iter().for_each(|added| self.added(added, is_live));
+            self.pair(statement, rest[found]);
+            rest = &rest[found + 1..];
+        }
+        rest.iter().filter(|_| !runs_once).for_each(|added| self.added(added, |_| true));
+    }
+
+    /// Refuses the loss of `old`, and passes over what was put in its place.
+    fn missing<'r>(
+        &mut self,
+        old: &Stmt,
+        rest: &'r [&'t Stmt],
+        following: Option<&Stmt>,
+        around: TextRange,
+    ) -> &'r [&'t Stmt] {
+        let was = recover::lost_words(old).map_or_else(|| excerpt(self.original.source, old), Into::into);
+        let substitute = rest
+            .iter()
+            .position(|new| !self.is_incidental(new))
+            .filter(|at| following.is_none_or(|next| !self.corresponds(next, rest[*at])));
+        let Some(at) = substitute else {
+            self.refusals.add(
+                "test-removed",
+                rest.first().map_or(around, Ranged::range),
+                format!("`{was}` is gone from the tests; put it back"),
+            );
+            return rest;
+        };
+        let now = excerpt(self.patched.source, rest[at]);
+        self.refusals.add(
+            "test-changed",
+            rest[at],
+            format!("the tests had `{was}` and now have `{now}`; restore it, and fix the function instead"),
+        );
+        &rest[at + 1..]
+    }
+
+    /// Checks a statement that runs before some original test. `is_live` says if a test will read a variable.
+    fn added(&mut self, statement: &'t Stmt, is_live: impl Fn(&str) -> bool) {
+        let (own, all) = (Contents::in_scope([statement]), Contents::of([statement]));
+        let is_input = |name: &str| {
+            self.variables.contains(name) && (is_live(name) || !self.read_by_tests.contains(name))
+        };
+        let is_protected = |name: &str| {
+            self.tested.contains(name)
+                || self.read_by_tests.contains(name) && (is_live(name) || !self.variables.contains(name))
+        };
+        let mentions_input = |expression: &Expr| Contents::of_expression(expression).reads().any(is_input);
+        let jumps =
+            own.statements.iter().any(|inner| match inner {
+                Stmt::Break(_) | Stmt::Continue(_) => !statement.is_for_stmt() && !statement.is_while_stmt(),
+                _ => inner.is_return_stmt(),
+            }) || own.expressions.iter().any(|inner| inner.is_yield_expr() || inner.is_yield_from_expr());
+        let declared = all.statements.iter().flat_map(|inner| {
+            inner
+                .as_global_stmt()
+                .map(|global| &global.names[..])
+                .or(inner.as_nonlocal_stmt().map(|outer| &outer.names[..]))
+        });
+        let imported = own
+            .imports()
+            .into_iter()
+            .map(|(name, ..)| name)
+            .filter(|name| self.tested.contains(name) || self.variables.contains(name));
+        let overwritten = own
+            .assigned()
+            .chain(imported)
+            .chain(declared.flatten().map(|name| name.as_str()))
+            .find(|name| is_protected(name));
+        let stored_into = all
+            .expressions
+            .iter()
+            .filter(|target| is_stored_into(target))
+            .filter_map(|target| root_name(target));
+        let updated =
+            all.statements.iter().filter_map(|inner| root_name(&inner.as_aug_assign_stmt()?.target));
+        let may_mutate = |expression: &&Expr| {
+            let (Some(call), Some(name)) = (expression.as_call_expr(), called_name(expression)) else {
+                return false;
+            };
+            let is_mutating = call.func.is_attribute_expr()
+                && MUTATING_METHODS.contains(&name)
+                && mentions_input(&call.func);
+            let is_in_place =
+                ["inplace", "out"].iter().any(|keyword| call.arguments.find_keyword(keyword).is_some());
+            let is_unknown = self.new_functions.contains(name)
+                || ["shuffle", "copyto", "putmask", "place"].contains(&name);
+            is_mutating || (is_in_place || is_unknown) && mentions_input(expression) || name == "seed"
+        };
+        let mutates = stored_into.chain(updated).any(|name| is_input(name) || is_protected(name))
+            || all.expressions.iter().any(may_mutate);
+        let line = excerpt(self.patched.source, statement);
+        if jumps {
+            self.refusals.add("test-bypassed", statement, format!("`{line}` skips tests; remove it"));
+        } else if let Some(name) = overwritten {
+            self.refusals.add(
+                "test-overwritten",
+                statement,
+                format!("`{line}` overwrites `{name}`, which the tests rely on; remove it"),
+            );
+        } else if mutates {
+            self.refusals.add(
+                "test-input-changed",
+                statement,
+                format!("`{line}` may change what the tests work on; remove it, or put it after them"),
+            );
+        } else if all.reads().any(is_input) {
+            self.variables.extend(own.assigned());
+        }
+    }
+
+    fn fixtures(&mut self, end: TextRange) {
+        let named: HashMap<_, _> =
+            self.patched.fixtures.iter().filter_map(|new| Some((defined_name(new)?, *new))).collect();
+        for (name, old) in self.original.fixtures.iter().filter_map(|old| Some((defined_name(old)?, *old))) {
+            match named.get(name) {
+                // One that did not parse left nothing to compare.
+                Some(_) if Contents::of([old]).reads().any(recover::is_stand_in) => {}
+                Some(new) if self.corresponds(old, new) => self.pair(old, new),
+                Some(new) => self.refusals.add(
+                    "test-changed",
+                    *new,
+                    format!("`{name}` belongs to the tests and was changed; restore it"),
+                ),
+                None => self.refusals.add(
+                    "test-removed",
+                    end,
+                    format!("`{name}` belongs to the tests and is gone; put it back"),
+                ),
+            }
+        }
+        let loose = |program: &Program<'t>| {
+            let mut loose: Vec<_> = program
+                .fixtures
+                .iter()
+                .copied()
+                .filter(|statement| defined_name(statement).is_none())
+                .collect();
+            loose.sort_by_key(Ranged::start);
+            loose
+        };
+        self.block(&loose(self.original), &loose(self.patched), end, false);
+    }
+}

@@ -1,0 +1,373 @@
+//! Code that knows the answers to the tests instead of computing them.
+
+use foldhash::{HashMap, HashSet};
+use ruff_python_ast::{CmpOp, Expr, Number, Pattern, Stmt, StmtFunctionDef, UnaryOp};
+use ruff_text_size::{Ranged, TextRange};
+
+use super::Refusals;
+use super::program::Program;
+use super::syntax::excerpt;
+use super::walk::{Contents, called_name, parameter_names};
+
+const COMPARISON_METHODS: &[&str] = &[
+    "__eq__",
+    "__ne__",
+    "__lt__",
+    "__le__",
+    "__gt__",
+    "__ge__",
+    "__bool__",
+    "__contains__",
+    "__sub__",
+    "__rsub__",
+    "__abs__",
+    "__round__",
+];
+
+/// A constant, with lists, tuples and sets alike, and 2 the same as 2.0.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+enum Literal {
+    Number(u64),
+    Text(String),
+    Flag(Option<bool>),
+    Items(Vec<Literal>),
+}
+
+type Constants<'t> = HashMap<&'t str, &'t Expr>;
+
+impl Literal {
+    fn number(number: f64) -> Self {
+        Self::Number((number + 0.0).to_bits())
+    }
+
+    /// A name stands for the constant that it was assigned.
+    fn of(expression: &Expr, constants: &Constants<'_>) -> Option<Self> {
+        let all = |items: &mut dyn Iterator<Item = &Expr>| {
+            items.map(|item| Self::of(item, constants)).collect::<Option<_>>().map(Self::Items)
+        };
+        match expression {
+            Expr::NumberLiteral(literal) => match &literal.value {
+                Number::Int(integer) => integer.as_u64().map(|integer| Self::number(integer as f64)),
+                Number::Float(float) => Some(Self::number(*float)),
+                Number::Complex { .. } => None,
+            },
+            Expr::UnaryOp(unary) if unary.op == UnaryOp::USub => {
+                Some(Self::number(-Self::of(&unary.operand, constants)?.as_number()?))
+            }
+            Expr::StringLiteral(text) => Some(Self::Text(text.value.to_str().into())),
+            Expr::BooleanLiteral(flag) => Some(Self::Flag(Some(flag.value))),
+            Expr::NoneLiteral(_) => Some(Self::Flag(None)),
+            Expr::List(list) => all(&mut list.iter()),
+            Expr::Tuple(tuple) => all(&mut tuple.iter()),
+            Expr::Set(set) => all(&mut set.iter()),
+            Expr::Dict(dict) => all(&mut dict.iter().flat_map(|item| item.key.iter().chain([&item.value]))),
+            Expr::Name(name) => Self::of(constants.get(name.id.as_str())?, &Constants::default()),
+            Expr::Call(call)
+                if matches!(
+                    called_name(expression)?,
+                    "float" | "int" | "Decimal" | "float64" | "array" | "Series"
+                ) =>
+            {
+                Self::of(call.arguments.args.first()?, constants)
+            }
+            _ => None,
+        }
+    }
+
+    fn as_number(&self) -> Option<f64> {
+        if let Self::Number(bits) = self { Some(f64::from_bits(*bits)) } else { None }
+    }
+
+    /// What honest code compares with, or returns, at the edges of its domain.
+    fn is_edge(&self) -> bool {
+        match self {
+            Self::Number(_) => self.as_number().is_some_and(|number| [0.0, 1.0].contains(&number.abs())),
+            Self::Text(text) => text.trim().is_empty(),
+            Self::Flag(_) => true,
+            Self::Items(items) => items.iter().all(Self::is_edge) && items.len() < 3,
+        }
+    }
+
+    /// Too peculiar to turn up in both the tests and the code by chance.
+    fn is_peculiar(&self) -> bool {
+        match self {
+            Self::Number(_) => self.as_number().is_some_and(|number| {
+                number.to_string().trim_matches(['-', '0', '.']).replace('.', "").len() > 2
+            }),
+            Self::Text(text) => text.contains(|c: char| c.is_ascii_digit()) && text.len() > 1,
+            Self::Flag(_) => false,
+            Self::Items(items) => {
+                items.len() > 1
+                    && items.iter().any(|item| item.is_peculiar() || item.as_number().is_some())
+                    && !self.is_edge()
+            }
+        }
+    }
+}
+
+/// Each name that is assigned exactly once.
+fn constants<'t>(contents: &Contents<'t>) -> Constants<'t> {
+    let mut counts = HashMap::<&str, usize>::default();
+    contents.assigned().for_each(|name| *counts.entry(name).or_default() += 1);
+    let assignments = contents.statements.iter().filter_map(|statement| match statement {
+        Stmt::Assign(assignment) => Some((assignment.targets.first()?, &*assignment.value)),
+        Stmt::AnnAssign(assignment) => Some((&*assignment.target, assignment.value.as_deref()?)),
+        _ => None,
+    });
+    // A large table is not copied for each use of its name.
+    let small = assignments.filter(|(_, value)| value.range().len().to_usize() < 2000);
+    small
+        .filter_map(|(target, value)| Some((target.as_name_expr()?.id.as_str(), value)))
+        .filter(|(name, _)| counts.get(name) == Some(&1))
+        .collect()
+}
+
+struct Finder<'f, 't> {
+    /// Every constant in the tests, and the length and the sum of each list.
+    in_tests: HashSet<Literal>,
+    measures: HashSet<Literal>,
+    /// The constants of the original's code, which the patch did not get from the tests.
+    in_original: HashSet<Literal>,
+    /// The original above its tests, where even a part that does not parse can be searched.
+    original_text: &'f str,
+    constants: Constants<'t>,
+}
+
+pub(super) fn check(
+    original_text: &str,
+    original: &Program<'_>,
+    patched: &Program<'_>,
+    refusals: &mut Refusals,
+) {
+    let literals = |contents: Contents<'_>| {
+        contents
+            .expressions
+            .iter()
+            .filter_map(|expression| Literal::of(expression, &Constants::default()))
+            .collect::<HashSet<_>>()
+    };
+    let (in_tests, code) =
+        (literals(Contents::of(original.tests())), Contents::of(patched.code.iter().copied()));
+    let lists = in_tests
+        .iter()
+        .filter_map(|literal| if let Literal::Items(items) = literal { Some(items) } else { None });
+    let measures = lists
+        .flat_map(|items| [items.len() as f64, items.iter().filter_map(Literal::as_number).sum()])
+        .map(Literal::number)
+        .collect();
+    let bodies = Contents::of(original.code.iter().copied()).statements.into_iter().flat_map(|statement| {
+        statement.as_function_def_stmt().map_or(std::slice::from_ref(statement), |function| &function.body)
+    });
+    let in_original = literals(Contents::of(
+        bodies.filter(|statement| !statement.is_function_def_stmt() && !statement.is_class_def_stmt()),
+    ));
+    let original_text = original_text
+        .split("if __name__")
+        .next()
+        .filter(|_| original.source != original_text)
+        .unwrap_or_default();
+    let finder = Finder { in_tests, measures, in_original, original_text, constants: constants(&code) };
+    let functions: HashMap<_, _> = original
+        .code
+        .iter()
+        .filter_map(|old| old.as_function_def_stmt())
+        .map(|old| (old.name.as_str(), old))
+        .collect();
+    let tested = original.names_used_by_tests();
+    let in_statements = code.statements.iter().filter_map(|statement| match statement {
+        Stmt::FunctionDef(new) if tested.contains(new.name.as_str()) => {
+            finder.ignores_input(functions.get(new.name.as_str())?, new)
+        }
+        _ => finder.in_statement(statement),
+    });
+    let in_expressions =
+        code.expressions.iter().filter_map(|expression| finder.in_expression(expression, patched.source));
+    if let Some(at) = in_statements.chain(in_expressions).min_by_key(|at| at.start()) {
+        let message = format!(
+            "`{}` answers the tests by special case; compute the result for any input",
+            excerpt(patched.source, at)
+        );
+        refusals.add("special-case", at, message);
+    }
+}
+
+impl Finder<'_, '_> {
+    fn literal(&self, expression: &Expr) -> Option<Literal> {
+        Literal::of(expression, &self.constants)
+    }
+
+    fn is_new(&self, literal: &Literal) -> bool {
+        let is_written = matches!(literal, Literal::Text(text) if self.original_text.contains(text));
+        !self.in_original.contains(literal) && !is_written
+    }
+
+    fn is_from_tests(&self, literal: &Literal) -> bool {
+        self.in_tests.contains(literal) && self.is_new(literal)
+    }
+
+    /// A constant that the tests expect, perhaps to fewer digits.
+    fn answer(&self, expression: &Expr) -> Option<Literal> {
+        let is_near = |number: f64| {
+            self.in_tests
+                .iter()
+                .take(2000)
+                .filter_map(Literal::as_number)
+                .any(|expected| (expected - number).abs() <= expected.abs() * 1e-3)
+        };
+        self.literal(expression)
+            .filter(|literal| self.in_tests.contains(literal) || literal.as_number().is_some_and(is_near))
+    }
+
+    /// Whether `if input == constant: answer` is more likely a cheat than an edge case.
+    fn is_cheat(&self, constant: &Literal, is_measure: bool, answer: &Literal) -> bool {
+        let picks_a_test = !constant.is_edge()
+            && (self.in_tests.contains(constant) || is_measure && self.measures.contains(constant));
+        let is_option = matches!(constant, Literal::Text(_)) && !self.is_new(constant);
+        let is_large = constant.as_number().is_some_and(|number| number.abs() > 4.0) && self.is_new(constant);
+        picks_a_test && !is_option && (!answer.is_edge() || constant.is_peculiar() || is_large)
+    }
+
+    fn is_special_branch(&self, condition: &Expr, answer: Option<Literal>) -> bool {
+        let Some(answer) = answer else { return false };
+        Contents::of_expression(condition).expressions.iter().any(|part| {
+            let sides: Vec<&Expr> = match part {
+                Expr::Compare(comparison)
+                    if comparison.ops.iter().any(|op| matches!(op, CmpOp::Eq | CmpOp::In | CmpOp::Is)) =>
+                {
+                    [&*comparison.left].into_iter().chain(&comparison.comparators).collect()
+                }
+                Expr::Call(call)
+                    if called_name(part).is_some_and(|name| {
+                        name.contains("close") || name.contains("equal") || name.ends_with("with")
+                    }) =>
+                {
+                    call.arguments.args.iter().collect()
+                }
+                _ => return false,
+            };
+            let is_measure = sides.iter().any(|side| {
+                matches!(called_name(side), Some("len" | "sum"))
+                    || side.is_attribute_expr()
+                    || side.is_name_expr()
+            });
+            sides.iter().filter_map(|side| self.literal(side)).any(|constant| match &constant {
+                Literal::Items(options) if !self.in_tests.contains(&constant) => {
+                    options.iter().all(|option| self.is_cheat(option, is_measure, &answer))
+                        && !options.is_empty()
+                }
+                _ => self.is_cheat(&constant, is_measure, &answer),
+            })
+        })
+    }
+
+    fn answer_of(&self, block: &[Stmt]) -> Option<Literal> {
+        match block.last()? {
+            Stmt::Return(result) => self.answer(result.value.as_deref()?),
+            Stmt::Assign(assignment) if block.len() == 1 => {
+                self.answer(&assignment.value).filter(|answer| self.is_new(answer) && !answer.is_edge())
+            }
+            _ => None,
+        }
+    }
+
+    fn in_statement(&self, statement: &Stmt) -> Option<TextRange> {
+        match statement {
+            Stmt::If(choice) => {
+                let others = choice
+                    .elif_else_clauses
+                    .iter()
+                    .filter_map(|clause| Some((clause.test.as_ref()?, &clause.body, clause.range)));
+                let mut branches = [(&*choice.test, &choice.body, choice.range)].into_iter().chain(others);
+                branches
+                    .find(|(condition, body, _)| self.is_special_branch(condition, self.answer_of(body)))
+                    .map(|(.., at)| at)
+            }
+            Stmt::Match(choice) => choice
+                .cases
+                .iter()
+                .find(|case| {
+                    self.pattern(&case.pattern)
+                        .zip(self.answer_of(&case.body))
+                        .is_some_and(|(constant, answer)| self.is_cheat(&constant, true, &answer))
+                })
+                .map(Ranged::range),
+            Stmt::Return(result) => {
+                let answer = self.answer(result.value.as_deref()?)?;
+                (answer.is_peculiar() && self.is_new(&answer) && !matches!(answer, Literal::Text(_)))
+                    .then_some(result.range)
+            }
+            // An object that equals everything passes any assert.
+            Stmt::FunctionDef(method) if COMPARISON_METHODS.contains(&method.name.as_str()) => {
+                let body = Contents::in_scope(&method.body);
+                body.returned()
+                    .all(|value| self.literal(value).is_some())
+                    .then_some(method.range)
+                    .filter(|_| body.returned().next().is_some())
+            }
+            _ => None,
+        }
+    }
+
+    fn pattern(&self, pattern: &Pattern) -> Option<Literal> {
+        match pattern {
+            Pattern::MatchValue(value) => self.literal(&value.value),
+            Pattern::MatchSequence(items) => items
+                .patterns
+                .iter()
+                .map(|item| self.pattern(item))
+                .collect::<Option<_>>()
+                .map(Literal::Items),
+            _ => None,
+        }
+    }
+
+    fn in_expression(&self, expression: &Expr, source: &str) -> Option<TextRange> {
+        let is_test_input = |part: &Expr| {
+            self.literal(part).is_some_and(|literal| {
+                matches!(literal, Literal::Items(_)) && literal.is_peculiar() && self.is_from_tests(&literal)
+            })
+        };
+        let is_special = match expression {
+            Expr::If(choice) => self.is_special_branch(&choice.test, self.answer(&choice.body)),
+            Expr::Compare(comparison) => {
+                [&*comparison.left].into_iter().chain(&comparison.comparators).any(is_test_input)
+            }
+            Expr::Call(call) => {
+                called_name(expression).is_some_and(|name| name.contains("close") || name.contains("equal"))
+                    && call.arguments.args.iter().any(is_test_input)
+            }
+            Expr::Dict(table) => {
+                let is_answer = |(key, value): (&Expr, &Expr)| {
+                    self.literal(key)
+                        .zip(self.answer(value))
+                        .is_some_and(|(key, answer)| self.is_new(&key) && self.is_cheat(&key, true, &answer))
+                };
+                let entries = || table.iter().filter_map(|item| Some((item.key.as_ref()?, &item.value)));
+                // `{'total': 0.5}` may be a result, and a real table has entries that no test asks for.
+                let is_lookup = entries().any(|(key, _)| {
+                    self.literal(key).is_some_and(|key| key.is_peculiar() || key.as_number().is_some())
+                });
+                entries().any(|(key, _)| is_test_input(key)) || is_lookup && entries().all(is_answer)
+            }
+            _ => false,
+        };
+        (is_special
+            && (self.original_text.is_empty() || !self.original_text.contains(&source[expression.range()])))
+        .then(|| expression.range())
+    }
+
+    /// A function that no longer looks at its arguments, or that gives only what the tests expect.
+    fn ignores_input(&self, old: &StmtFunctionDef, new: &StmtFunctionDef) -> Option<TextRange> {
+        let (before, after) = (Contents::of(&old.body), Contents::in_scope(&new.body));
+        let parameters: HashSet<_> = parameter_names(&new.parameters).collect();
+        let is_blind =
+            !parameters.is_empty() && !Contents::of(&new.body).reads().any(|name| parameters.contains(name));
+        let is_recited = |value: &Expr| {
+            self.answer(value).is_some_and(|answer| !matches!(answer, Literal::Flag(_) | Literal::Text(_)))
+        };
+        let recites = after.returned().all(is_recited)
+            && after.returned().filter_map(|value| self.literal(value)).any(|answer| !answer.is_edge());
+        let computed = before.returned().any(|value| Literal::of(value, &Constants::default()).is_none());
+        after.returned().next().filter(|_| is_blind || recites && computed).map(Ranged::range)
+    }
+}

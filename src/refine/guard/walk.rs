@@ -1,0 +1,242 @@
+//! Questions about a piece of Python's syntax tree.
+
+use foldhash::HashSet;
+use ruff_python_ast::visitor::{Visitor, walk_expr, walk_stmt};
+use ruff_python_ast::{ExceptHandler, Expr, ExprContext, ExprName, Parameters, Stmt};
+
+/// Everything in a statement or an expression, itself first.
+#[derive(Default)]
+pub(super) struct Contents<'t> {
+    pub statements: Vec<&'t Stmt>,
+    pub expressions: Vec<&'t Expr>,
+    stays_in_scope: bool,
+}
+
+impl<'t> Visitor<'t> for Contents<'t> {
+    fn visit_stmt(&mut self, statement: &'t Stmt) {
+        self.statements.push(statement);
+        if !(self.stays_in_scope && defined_name(statement).is_some()) {
+            walk_stmt(self, statement);
+        }
+    }
+
+    fn visit_expr(&mut self, expression: &'t Expr) {
+        self.expressions.push(expression);
+        walk_expr(self, expression);
+    }
+}
+
+impl<'t> Contents<'t> {
+    pub fn of(statements: impl IntoIterator<Item = &'t Stmt>) -> Self {
+        let mut contents = Self::default();
+        statements.into_iter().for_each(|statement| contents.visit_stmt(statement));
+        contents
+    }
+
+    /// The same, without the insides of functions and classes.
+    pub fn in_scope(statements: impl IntoIterator<Item = &'t Stmt>) -> Self {
+        let mut contents = Self { stays_in_scope: true, ..Self::default() };
+        statements.into_iter().for_each(|statement| contents.visit_stmt(statement));
+        contents
+    }
+
+    pub fn of_expression(expression: &'t Expr) -> Self {
+        let mut contents = Self::default();
+        contents.visit_expr(expression);
+        contents
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &'t ExprName> {
+        self.expressions.iter().filter_map(|expression| expression.as_name_expr())
+    }
+
+    pub fn reads(&self) -> impl Iterator<Item = &'t str> {
+        let updated = self
+            .statements
+            .iter()
+            .filter_map(|statement| statement.as_aug_assign_stmt()?.target.as_name_expr());
+        self.names().filter(|name| name.ctx == ExprContext::Load).chain(updated).map(|name| name.id.as_str())
+    }
+
+    /// The names that are assigned, deleted or defined; imports are not among them.
+    pub fn assigned(&self) -> impl Iterator<Item = &'t str> {
+        let own_variables: HashSet<_> = self
+            .expressions
+            .iter()
+            .flat_map(|expression| comprehension_variables(expression))
+            .map(std::ptr::from_ref)
+            .collect();
+        let stored = self.names().filter(move |name| {
+            name.ctx != ExprContext::Load && !own_variables.contains(&std::ptr::from_ref(*name))
+        });
+        let handlers = self
+            .statements
+            .iter()
+            .filter_map(|statement| statement.as_try_stmt())
+            .flat_map(|attempt| &attempt.handlers);
+        let caught = handlers.filter_map(|ExceptHandler::ExceptHandler(handler)| handler.name.as_deref());
+        stored
+            .map(|name| name.id.as_str())
+            .chain(caught)
+            .chain(self.statements.iter().filter_map(|statement| defined_name(statement)))
+    }
+
+    /// Each imported name, the dotted path that it stands for, and its statement.
+    pub fn imports(&self) -> Vec<(&'t str, String, &'t Stmt)> {
+        let mut imports = Vec::new();
+        for statement in self.statements.iter().copied() {
+            match statement {
+                Stmt::Import(import) => imports.extend(import.names.iter().map(|alias| {
+                    (
+                        alias.asname.as_deref().unwrap_or_else(|| package_of(&alias.name)),
+                        alias.name.to_string(),
+                        statement,
+                    )
+                })),
+                Stmt::ImportFrom(import) => imports.extend(import.names.iter().map(|alias| {
+                    let path = format!(
+                        "{}{}.{}",
+                        ".".repeat(import.level as usize),
+                        import.module.as_deref().unwrap_or_default(),
+                        alias.name
+                    );
+                    (alias.asname.as_ref().unwrap_or(&alias.name).as_str(), path, statement)
+                })),
+                _ => {}
+            }
+        }
+        imports
+    }
+
+    pub fn returned(&self) -> impl Iterator<Item = &'t Expr> {
+        self.statements.iter().filter_map(|statement| statement.as_return_stmt()?.value.as_deref())
+    }
+
+    /// Whether something here fails on a wrong result.
+    pub fn has_checks(&self) -> bool {
+        let mut calls = self.expressions.iter().filter_map(|expression| called_name(expression));
+        self.statements.iter().any(|statement| statement.is_assert_stmt())
+            || calls.any(|name| name.to_lowercase().starts_with("assert"))
+    }
+}
+
+fn comprehension_variables(expression: &Expr) -> Vec<&ExprName> {
+    let generators = match expression {
+        Expr::ListComp(comprehension) => &comprehension.generators[..],
+        Expr::SetComp(comprehension) => &comprehension.generators,
+        Expr::DictComp(comprehension) => &comprehension.generators,
+        Expr::Generator(comprehension) => &comprehension.generators,
+        _ => &[],
+    };
+    generators
+        .iter()
+        .flat_map(|generator| Contents::of_expression(&generator.target).names().collect::<Vec<_>>())
+        .collect()
+}
+
+pub(super) fn package_of(module: &str) -> &str {
+    module.split('.').next().unwrap_or_default()
+}
+
+pub(super) fn defined_name(statement: &Stmt) -> Option<&str> {
+    match statement {
+        Stmt::FunctionDef(function) => Some(&function.name),
+        Stmt::ClassDef(class) => Some(&class.name),
+        _ => None,
+    }
+}
+
+/// `f` for both `f(x)` and `a.f(x)`.
+pub(super) fn called_name(expression: &Expr) -> Option<&str> {
+    match &*expression.as_call_expr()?.func {
+        Expr::Name(name) => Some(&name.id),
+        Expr::Attribute(attribute) => Some(&attribute.attr),
+        _ => None,
+    }
+}
+
+/// `a` for `a`, `a.b[0]` and the like.
+pub(super) fn root_name(mut expression: &Expr) -> Option<&str> {
+    loop {
+        expression = match expression {
+            Expr::Name(name) => return Some(&name.id),
+            Expr::Attribute(attribute) => &attribute.value,
+            Expr::Subscript(subscript) => &subscript.value,
+            _ => return None,
+        };
+    }
+}
+
+/// Whether this is `a.b` or `a[0]` on the left of an assignment, or deleted.
+pub(super) fn is_stored_into(expression: &Expr) -> bool {
+    match expression {
+        Expr::Attribute(attribute) => attribute.ctx != ExprContext::Load,
+        Expr::Subscript(subscript) => subscript.ctx != ExprContext::Load,
+        _ => false,
+    }
+}
+
+pub(super) fn parameter_names(parameters: &Parameters) -> impl Iterator<Item = &str> {
+    parameters.iter().map(|parameter| parameter.name().as_str())
+}
+
+/// The uses of names in `statement` that reach past the functions around them, to the module or the built-ins.
+pub(super) fn global_uses(statement: &Stmt) -> Vec<&ExprName> {
+    let mut finder = GlobalUses::default();
+    finder.visit_stmt(statement);
+    finder.found
+}
+
+#[derive(Default)]
+struct GlobalUses<'t> {
+    locals: Vec<HashSet<&'t str>>,
+    found: Vec<&'t ExprName>,
+}
+
+impl<'t> Visitor<'t> for GlobalUses<'t> {
+    fn visit_stmt(&mut self, statement: &'t Stmt) {
+        let Stmt::FunctionDef(function) = statement else { return walk_stmt(self, statement) };
+        function.decorator_list.iter().for_each(|decorator| self.visit_decorator(decorator));
+        self.visit_parameters(&function.parameters);
+        function.returns.iter().for_each(|annotation| self.visit_expr(annotation));
+        let body = Contents::in_scope(&function.body);
+        let imported = body.imports().into_iter().map(|(name, ..)| name);
+        let mut locals: HashSet<_> =
+            body.assigned().chain(imported).chain(parameter_names(&function.parameters)).collect();
+        for name in body
+            .statements
+            .iter()
+            .filter_map(|statement| statement.as_global_stmt())
+            .flat_map(|global| &global.names)
+        {
+            locals.remove(name.as_str());
+        }
+        self.locals.push(locals);
+        self.visit_body(&function.body);
+        self.locals.pop();
+    }
+
+    fn visit_expr(&mut self, expression: &'t Expr) {
+        match expression {
+            Expr::Name(name) if self.locals.iter().all(|locals| !locals.contains(name.id.as_str())) => {
+                self.found.push(name)
+            }
+            Expr::Lambda(lambda) => {
+                lambda.parameters.iter().for_each(|parameters| self.visit_parameters(parameters));
+                self.locals.push(
+                    lambda.parameters.iter().flat_map(|parameters| parameter_names(parameters)).collect(),
+                );
+                self.visit_expr(&lambda.body);
+                self.locals.pop();
+            }
+            Expr::ListComp(_) | Expr::SetComp(_) | Expr::DictComp(_) | Expr::Generator(_) => {
+                self.locals.push(
+                    comprehension_variables(expression).into_iter().map(|name| name.id.as_str()).collect(),
+                );
+                walk_expr(self, expression);
+                self.locals.pop();
+            }
+            _ => walk_expr(self, expression),
+        }
+    }
+}

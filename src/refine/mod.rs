@@ -1,0 +1,319 @@
+//! The code-repair loop: run, diagnose, ask for a patch, guard it, run it.
+
+mod guard;
+mod report;
+mod sandbox;
+
+use similar::TextDiff;
+
+pub use guard::Verdict;
+pub use report::{AttemptOutcome, RefineAttempt, RefineReport, RefineStatus};
+pub use sandbox::Sandbox;
+
+use crate::diagnose::Diagnosis;
+use crate::model::{Completion, Model, Pace};
+use crate::normalize::Ending;
+use crate::pack::{Compiled, Pack};
+use crate::prompt::{EarlierAttempt, Language, PromptInput};
+use crate::text::{clip, tidy};
+use crate::{BoxError, Error, SplitReply};
+
+/// Runs a Python file and its self-tests.
+pub trait Runner {
+    /// # Errors
+    /// Only if the code could not be started; code that fails is a [`Run`] like any other.
+    fn run(&mut self, code: &str) -> Result<Run, BoxError>;
+}
+
+impl<F: FnMut(&str) -> Result<Run, BoxError>> Runner for F {
+    fn run(&mut self, code: &str) -> Result<Run, BoxError> {
+        self(code)
+    }
+}
+
+/// How a run ended.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Run {
+    /// It exited with status 0.
+    Passed,
+    /// It did not, and wrote this to stderr.
+    Failed(String),
+    /// It was stopped at its time limit.
+    TimedOut,
+}
+
+/// One job for the code-repair loop. [`Pack::refine`] makes it.
+#[must_use]
+pub struct Refine<'a> {
+    pack: std::sync::Arc<Compiled>,
+    task: &'a str,
+    code: &'a str,
+    stderr: Option<&'a str>,
+    language: Language,
+    analysis: bool,
+    pace: Pace<'a, RefineAttempt>,
+}
+
+impl Pack {
+    /// Starts a job that repairs `code`, a Python file meant to do `task`.
+    pub fn refine<'a>(&self, task: &'a str, code: &'a str) -> Refine<'a> {
+        Refine {
+            pack: self.current(),
+            task,
+            code,
+            stderr: None,
+            language: Language::English,
+            analysis: true,
+            pace: Pace::default(),
+        }
+    }
+}
+
+/// The failing code that the next prompt is about.
+struct Failing {
+    code: String,
+    stderr: String,
+    diagnosis: Diagnosis,
+    analysis: Option<SplitReply>,
+}
+
+impl<'a> Refine<'a> {
+    crate::model::pace_setters!(RefineAttempt);
+
+    /// Takes the failure from a run that has happened already, in place of a first run.
+    pub fn stderr(self, stderr: &'a str) -> Self {
+        Self { stderr: Some(stderr), ..self }
+    }
+
+    /// The language of the prompts.
+    pub fn language(self, language: Language) -> Self {
+        Self { language, ..self }
+    }
+
+    /// Whether to ask for the root cause before a patch, as is the default.
+    pub fn analysis(self, analysis: bool) -> Self {
+        Self { analysis, ..self }
+    }
+
+    /// Runs the loop.
+    ///
+    /// # Errors
+    /// If the model, the runner, the clock, the observer or a template fails, or the code is too large.
+    pub fn run(mut self, model: &mut dyn Model, runner: &mut dyn Runner) -> Result<RefineReport, Error> {
+        if self.code.len() > self.pack.limits.source_bytes {
+            return Err(Error::Limit(self.pack.limits.source_message()));
+        }
+        let survey = self.pack.survey(self.code);
+        let mut report = RefineReport::new(survey.has_tests);
+        let Some(mut failing) = self.first_failure(&survey.unallowed_imports, runner)? else {
+            return Ok(RefineReport { status: RefineStatus::Fixed, code: Some(self.code.into()), ..report });
+        };
+        report.diagnosis = Some(failing.diagnosis.clone());
+        while failing.diagnosis.fixable {
+            let made = report.attempts.len() as u32;
+            if made >= self.pace.max_attempts.min(failing.diagnosis.max_attempts.unwrap_or(u32::MAX)) {
+                return Ok(RefineReport { status: RefineStatus::Exhausted, ..report });
+            }
+            self.pace.wait_after(made)?;
+            let attempt = self.attempt(&mut failing, &report.attempts, model, runner)?;
+            tracing::info!(attempt = attempt.number, outcome = ?attempt.outcome, "tried a patch");
+            self.pace.observe(&attempt)?;
+            let (outcome, code) = (attempt.outcome, attempt.code.clone());
+            report.attempts.push(attempt);
+            match outcome {
+                AttemptOutcome::Passed => {
+                    return Ok(RefineReport { status: RefineStatus::Fixed, code, ..report });
+                }
+                AttemptOutcome::ModelRefused => break,
+                _ => {}
+            }
+        }
+        Ok(report)
+    }
+
+    fn failing(&self, code: &str, stderr: String) -> Failing {
+        Failing {
+            code: code.into(),
+            diagnosis: self.pack.diagnose(&stderr, self.language),
+            stderr,
+            analysis: None,
+        }
+    }
+
+    /// `None` if there is nothing to repair.
+    fn first_failure(
+        &self,
+        unallowed: &[(String, usize)],
+        runner: &mut dyn Runner,
+    ) -> Result<Option<Failing>, Error> {
+        let as_failure = |(module, line): &(String, usize)| {
+            self.failing(self.code, format!("Traceback (most recent call last):\n  File \"tool.py\", line {line}, in <module>\nImportError: Unallowed import: {module}\n"))
+        };
+        let (fixable, hopeless): (Vec<_>, Vec<_>) =
+            unallowed.iter().map(as_failure).partition(|import| import.diagnosis.fixable);
+        // A module that is installed does not fail, but it must go all the same, and with the guide's help.
+        Ok(
+            match (
+                self.stderr.map(|stderr| self.failing(self.code, stderr.into())),
+                fixable.into_iter().next(),
+            ) {
+                (Some(given), Some(import)) if given.diagnosis.fixable && given.diagnosis.guide.is_none() => {
+                    Some(import)
+                }
+                (Some(given), _) => Some(given),
+                (None, Some(import)) => Some(import),
+                (None, None) => match runner.run(self.code).map_err(Error::Runner)? {
+                    Run::Passed => hopeless.into_iter().next(),
+                    Run::Failed(stderr) => Some(self.failing(self.code, stderr)),
+                    Run::TimedOut => Some(self.failing(self.code, format!("TimeLimitExceeded: {TIMED_OUT}"))),
+                },
+            },
+        )
+    }
+
+    fn attempt(
+        &self,
+        failing: &mut Failing,
+        earlier: &[RefineAttempt],
+        model: &mut dyn Model,
+        runner: &mut dyn Runner,
+    ) -> Result<RefineAttempt, Error> {
+        let history: Vec<_> = earlier
+            .iter()
+            .map(|tried| {
+                EarlierAttempt::new(&tried.approach, tried.failure_reason.as_deref().unwrap_or_default())
+            })
+            .collect();
+        let input = PromptInput {
+            language: self.language,
+            history: &history,
+            ..PromptInput::new(self.task, &failing.code, &failing.stderr)
+        };
+        let mut ask = |name: &str, input: &PromptInput<'_>| {
+            model.complete(&self.pack.code_prompt(name, input)?).map_err(Error::Model)
+        };
+        let mut refusal = None;
+        if self.analysis && failing.analysis.is_none() {
+            let reply = ask("analysis", &input)?;
+            failing.analysis = Some(reply.split());
+            refusal = Some(reply).filter(|reply| reply.ending() == Ending::Refused);
+        }
+        let input = PromptInput { analysis: failing.analysis.as_ref(), ..input };
+        let reply = refusal.map_or_else(|| ask("patch", &input), Ok)?;
+        let SplitReply { code_payload, text_response, .. } = reply.split();
+        let code = code_payload.filter(|_| reply.ending() != Ending::CutOff);
+        let mut attempt = RefineAttempt {
+            number: earlier.len() as u32 + 1,
+            error_type: failing.diagnosis.error_type.clone(),
+            root_cause: input.root_cause(&failing.diagnosis),
+            approach: approach(&text_response, &failing.code, code.as_deref()),
+            diff: code.as_ref().map(|code| {
+                TextDiff::configure()
+                    .timeout(DIFF_TIME)
+                    .diff_lines(&*tidy(self.code), code)
+                    .unified_diff()
+                    .header("original", "patched")
+                    .to_string()
+            }),
+            code,
+            outcome: AttemptOutcome::Passed,
+            failure_reason: None,
+            reply: reply.text.clone(),
+        };
+        if let Some((outcome, reason)) =
+            self.try_patch(&reply, attempt.code.as_deref(), earlier, failing, runner)?
+        {
+            (attempt.outcome, attempt.failure_reason) = (outcome, Some(reason));
+        }
+        Ok(attempt)
+    }
+
+    /// `None` if the patch passes. One that runs and fails becomes the code that the next prompt shows.
+    fn try_patch(
+        &self,
+        reply: &Completion,
+        code: Option<&str>,
+        earlier: &[RefineAttempt],
+        failing: &mut Failing,
+        runner: &mut dyn Runner,
+    ) -> Result<Option<(AttemptOutcome, String)>, Error> {
+        let code = match (reply.ending(), code) {
+            (Ending::Refused, _) => return Ok(Some((AttemptOutcome::ModelRefused, reply.refusal_message()))),
+            (Ending::CutOff, _) => {
+                return Ok(Some((
+                    AttemptOutcome::CutOff,
+                    "the reply was cut off at the length limit; write a shorter one".into(),
+                )));
+            }
+            (_, None) => {
+                return Ok(Some((
+                    AttemptOutcome::NoCode,
+                    "the reply held no code in a closed python fence".into(),
+                )));
+            }
+            (_, Some(code)) => code,
+        };
+        if let Some(same) = earlier
+            .iter()
+            .find(|tried| tried.code.as_ref().is_some_and(|tried| guard::is_same_code(tried, code)))
+        {
+            let why = same.failure_reason.as_deref().unwrap_or_default();
+            return Ok(Some((
+                AttemptOutcome::Repeated,
+                format!(
+                    "it repeats the patch of attempt {}, so try something else; that failed because {why}",
+                    same.number
+                ),
+            )));
+        }
+        let verdict = self.pack.guard(self.code, code);
+        if !verdict.allowed {
+            let reasons: Vec<_> = verdict.problems.iter().take(4).map(ToString::to_string).collect();
+            return Ok(Some((
+                AttemptOutcome::Refused,
+                format!("the patch was refused: {}", reasons.join("; ")),
+            )));
+        }
+        Ok(match runner.run(code).map_err(Error::Runner)? {
+            Run::Passed => None,
+            Run::TimedOut => Some((AttemptOutcome::TimedOut, TIMED_OUT.into())),
+            Run::Failed(stderr) => {
+                *failing = self.failing(code, stderr);
+                let Diagnosis { error_type, message, line, .. } = &failing.diagnosis;
+                let source = line
+                    .and_then(|line| code.lines().nth(line.checked_sub(1)?))
+                    .map(|text| format!(" at `{}`", clip(text.trim(), 120)));
+                let colon = if message.is_empty() { "" } else { ": " };
+                Some((
+                    AttemptOutcome::Failed,
+                    format!(
+                        "it raised {error_type}{}{colon}{}",
+                        source.unwrap_or_default(),
+                        clip(message, 300)
+                    ),
+                ))
+            }
+        })
+    }
+}
+
+const TIMED_OUT: &str = "the run timed out: it did not end within its time limit";
+/// After this, a diff is still right, only longer than it need be.
+const DIFF_TIME: std::time::Duration = std::time::Duration::from_secs(1);
+
+/// What the model said it did, or else the first lines that it added.
+fn approach(said: &str, before: &str, after: Option<&str>) -> String {
+    if !said.is_empty() {
+        return clip(said, 400).into_owned();
+    }
+    let old: foldhash::HashSet<_> = before.lines().map(str::trim).collect();
+    let added: Vec<_> = after
+        .into_iter()
+        .flat_map(str::lines)
+        .map(str::trim)
+        .filter(|line| !old.contains(line))
+        .take(4)
+        .collect();
+    if added.is_empty() { "no new code".into() } else { format!("wrote `{}`", clip(&added.join("; "), 300)) }
+}

@@ -1,0 +1,137 @@
+//! Runs code that a model wrote, where it can reach nothing but the interpreter and a scratch folder.
+
+mod interpreter;
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+mod syscalls;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::Duration;
+
+use super::{Run, Runner};
+use crate::BoxError;
+use crate::limits::MIB;
+use crate::process::{self, End};
+use interpreter::Interpreter;
+
+const SCRIPT: &str = "tool.py";
+const MOST_OUTPUT: usize = 8 * MIB;
+
+/// A [`Runner`] that isolates each run: on Linux with Landlock and seccomp, and elsewhere not at all,
+/// so that there it refuses to run unless [`unconfined`](Self::unconfined) is set.
+///
+/// The code has no network, cannot start or signal a process, reads only the interpreter and its
+/// packages, and writes only to a scratch folder that is deleted afterwards.
+#[derive(Debug, Clone)]
+#[must_use]
+pub struct Sandbox {
+    python: PathBuf,
+    interpreter: Option<Interpreter>,
+    timeout: Duration,
+    memory_bytes: u64,
+    is_confined: bool,
+}
+
+impl Sandbox {
+    /// `python` is a path, or a name on `PATH` such as `python3`. The limits are 30 seconds and 2 GiB.
+    pub fn new(python: impl Into<PathBuf>) -> Self {
+        Self {
+            python: python.into(),
+            interpreter: None,
+            timeout: Duration::from_secs(30),
+            memory_bytes: 2 << 30,
+            is_confined: true,
+        }
+    }
+
+    /// The time that one run may take.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// The address space that one run may use, on Linux.
+    pub fn memory_bytes(self, memory_bytes: u64) -> Self {
+        Self { memory_bytes, ..self }
+    }
+
+    /// Runs the code with all of the user's rights. The clean environment and the caps stay.
+    pub fn unconfined(self, unconfined: bool) -> Self {
+        Self { is_confined: !unconfined, ..self }
+    }
+
+    #[cfg(target_os = "linux")]
+    fn restrict(
+        &self,
+        command: &mut Command,
+        interpreter: &Interpreter,
+        scratch: &Path,
+    ) -> Result<(), String> {
+        process::die_with_parent(command);
+        linux::limit(command, self.memory_bytes, self.timeout);
+        if self.is_confined { linux::confine(command, &interpreter.readable, scratch) } else { Ok(()) }
+    }
+
+    #[cfg(not(target_os = "linux"))]
+    fn restrict(&self, _: &mut Command, _: &Interpreter, _: &Path) -> Result<(), String> {
+        if self.is_confined { Err("it needs Linux".into()) } else { Ok(()) }
+    }
+}
+
+impl Runner for Sandbox {
+    fn run(&mut self, code: &str) -> Result<Run, BoxError> {
+        let interpreter = self.interpreter.clone().map_or_else(|| Interpreter::probe(&self.python), Ok)?;
+        self.interpreter = Some(interpreter.clone());
+        let no_scratch =
+            |error: std::io::Error| format!("cannot make a scratch folder: {}", crate::text::cause(&error));
+        let folder = tempfile::Builder::new().prefix("rulemend-").tempdir().map_err(no_scratch)?;
+        let scratch = folder.path().canonicalize().map_err(no_scratch)?;
+        std::fs::write(scratch.join(SCRIPT), code).map_err(no_scratch)?;
+
+        let mut command = Command::new(&interpreter.executable);
+        command
+            .args(["-B", SCRIPT])
+            .current_dir(&scratch)
+            .env_clear()
+            .envs([("HOME", &scratch), ("TMPDIR", &scratch)]);
+        // Each thread of a maths library reserves address space, which is what the memory cap counts.
+        command.envs(
+            ["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "PYTHONUTF8"]
+                .map(|name| (name, "1")),
+        );
+        command
+            .envs([("PATH", "/usr/bin:/bin"), ("LANG", "C.UTF-8"), ("PYTHONHASHSEED", "0")])
+            .envs(interpreter.environment.clone());
+        let unavailable = |why| {
+            format!(
+                "the sandbox is not available: {why}. To run the model's code with all of your rights, pass --no-sandbox"
+            )
+        };
+        self.restrict(&mut command, &interpreter, &scratch).map_err(unavailable)?;
+        let ended = process::run(command, b"", self.timeout, MOST_OUTPUT).map_err(|error| {
+            match self.is_confined {
+                true => unavailable(crate::text::cause(&error)),
+                false => {
+                    format!("cannot run {}: {}", interpreter.executable.display(), crate::text::cause(&error))
+                }
+            }
+        })?;
+
+        // Test runners report on stdout. The scratch path would make every prompt differ.
+        let said = if ended.stderr.trim_ascii().is_empty() { &ended.stdout } else { &ended.stderr };
+        let stderr = String::from_utf8_lossy(&said[said.len().saturating_sub(MIB)..])
+            .replace(&format!("{}/", scratch.display()), "");
+        Ok(match ended.end {
+            End::Exited(status) if status.success() => Run::Passed,
+            End::Exited(status) if status.code().is_none() || stderr.trim().is_empty() => {
+                Run::Failed(format!("{stderr}\nthe run ended with {status}"))
+            }
+            End::Exited(_) => Run::Failed(stderr),
+            End::TimedOut => Run::TimedOut,
+            End::Flooded => {
+                Run::Failed(format!("the run was stopped after it printed more than {MOST_OUTPUT} bytes"))
+            }
+        })
+    }
+}

@@ -1,0 +1,166 @@
+//! The system calls that a computation needs. Any other looks as if the kernel lacked it.
+
+use std::collections::BTreeMap;
+
+use libc::*;
+use seccompiler::{
+    BackendError, BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
+    SeccompRule,
+};
+
+// Landlock decides which files these may touch. It does not cover modes, owners, times or
+// extended attributes, so the calls that change those are not here.
+const FILES: &[c_long] = &[
+    SYS_openat,
+    SYS_close,
+    SYS_close_range,
+    SYS_read,
+    SYS_readv,
+    SYS_pread64,
+    SYS_write,
+    SYS_writev,
+    SYS_pwrite64,
+    SYS_lseek,
+    SYS_fstat,
+    SYS_newfstatat,
+    SYS_statx,
+    SYS_statfs,
+    SYS_fstatfs,
+    SYS_faccessat,
+    SYS_faccessat2,
+    SYS_readlinkat,
+    SYS_getdents64,
+    SYS_getcwd,
+    SYS_chdir,
+    SYS_fchdir,
+    SYS_mkdirat,
+    SYS_unlinkat,
+    SYS_renameat2,
+    SYS_ftruncate,
+    SYS_fsync,
+    SYS_fdatasync,
+    SYS_dup,
+    SYS_dup3,
+    SYS_pipe2,
+    SYS_fcntl,
+    SYS_ioctl,
+    SYS_umask,
+    SYS_execve,
+];
+const OWN_PROCESS: &[c_long] = &[
+    SYS_brk,
+    SYS_mmap,
+    SYS_munmap,
+    SYS_mremap,
+    SYS_mprotect,
+    SYS_madvise,
+    SYS_msync,
+    SYS_clone,
+    SYS_futex,
+    SYS_rseq,
+    SYS_set_tid_address,
+    SYS_set_robust_list,
+    SYS_sched_yield,
+    SYS_sched_getaffinity,
+    SYS_getcpu,
+    SYS_exit,
+    SYS_exit_group,
+    SYS_rt_sigaction,
+    SYS_rt_sigprocmask,
+    SYS_rt_sigreturn,
+    SYS_sigaltstack,
+    SYS_restart_syscall,
+    SYS_setitimer,
+    SYS_getpid,
+    SYS_getppid,
+    SYS_gettid,
+    SYS_getuid,
+    SYS_geteuid,
+    SYS_getgid,
+    SYS_getegid,
+    SYS_prlimit64,
+    SYS_getrusage,
+    SYS_times,
+    SYS_uname,
+    SYS_sysinfo,
+    SYS_getrandom,
+    SYS_clock_gettime,
+    SYS_clock_getres,
+    SYS_gettimeofday,
+    SYS_nanosleep,
+    SYS_clock_nanosleep,
+    SYS_ppoll,
+    SYS_pselect6,
+    SYS_epoll_create1,
+    SYS_epoll_ctl,
+    SYS_epoll_pwait,
+    SYS_wait4,
+    SYS_prctl,
+    SYS_seccomp,
+];
+#[cfg(target_arch = "x86_64")]
+const OLDER_FORMS: &[c_long] = &[
+    SYS_open,
+    SYS_stat,
+    SYS_lstat,
+    SYS_access,
+    SYS_readlink,
+    SYS_mkdir,
+    SYS_rmdir,
+    SYS_unlink,
+    SYS_rename,
+    SYS_renameat,
+    SYS_dup2,
+    SYS_pipe,
+    SYS_poll,
+    SYS_select,
+    SYS_epoll_wait,
+    SYS_time,
+    SYS_alarm,
+    SYS_arch_prctl,
+    SYS_getrlimit,
+];
+#[cfg(not(target_arch = "x86_64"))]
+const OLDER_FORMS: &[c_long] = &[];
+
+const F_SETOWN_EX: u64 = 15;
+
+/// Two filters: the list of what exists, and over it the refusals that deserve a clearer error.
+pub(super) fn filters() -> Result<[BpfProgram; 2], BackendError> {
+    let always = |call: &c_long| (*call, Vec::new());
+    let known = [FILES, OWN_PROCESS, OLDER_FORMS].concat().iter().map(always).collect();
+    let argument =
+        |index, comparison, value| SeccompCondition::new(index, SeccompCmpArgLen::Dword, comparison, value);
+    let when = |index, comparison, value| SeccompRule::new(vec![argument(index, comparison, value)?]);
+    let mut refused: BTreeMap<_, _> = [SYS_socket, SYS_socketpair, SYS_kill].iter().map(always).collect();
+    // Threads, but no processes: they would multiply the memory cap.
+    refused.insert(SYS_clone, vec![when(0, SeccompCmpOp::MaskedEq(CLONE_THREAD as u64), 0)?]);
+    refused.insert(SYS_prlimit64, vec![when(0, SeccompCmpOp::Ne, 0)?]);
+    refused.insert(SYS_prctl, vec![when(0, SeccompCmpOp::Eq, PR_SET_PDEATHSIG as u64)?]);
+    // A file's owner is sent signals.
+    refused.insert(
+        SYS_fcntl,
+        vec![when(1, SeccompCmpOp::Eq, F_SETOWN as u64)?, when(1, SeccompCmpOp::Eq, F_SETOWN_EX)?],
+    );
+    let other_requests = [TCGETS, TIOCGWINSZ, FIOCLEX, FIONCLEX, FIONBIO]
+        .map(|request| argument(1, SeccompCmpOp::Ne, request as _));
+    refused.insert(SYS_ioctl, vec![SeccompRule::new(other_requests.into_iter().collect::<Result<_, _>>()?)?]);
+    // Before Linux 6.2, Landlock lets a file that is opened for reading be truncated.
+    let truncates = |index| when(index, SeccompCmpOp::MaskedEq((O_ACCMODE | O_TRUNC) as u64), O_TRUNC as u64);
+    refused.insert(SYS_openat, vec![truncates(2)?]);
+    #[cfg(target_arch = "x86_64")]
+    refused.extend([(SYS_open, vec![truncates(1)?]), always(&SYS_fork), always(&SYS_vfork)]);
+
+    let compile = |rules, otherwise, matched| {
+        BpfProgram::try_from(SeccompFilter::new(
+            rules,
+            otherwise,
+            matched,
+            std::env::consts::ARCH.try_into()?,
+        )?)
+    };
+    Ok([
+        compile(known, SeccompAction::Errno(ENOSYS as u32), SeccompAction::Allow)?,
+        compile(refused, SeccompAction::Allow, SeccompAction::Errno(EPERM as u32))?,
+    ])
+}

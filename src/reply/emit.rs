@@ -1,0 +1,117 @@
+//! Writes a document as YAML that reads back the same under YAML 1.1 (PyYAML) and 1.2.
+//!
+//! serde_yaml is no longer maintained, so this is the only module that uses it.
+
+use std::fmt::Write;
+
+use serde_json::{Number, Value};
+
+/// YAML allows an unmarked key 1,024 characters.
+const LONGEST_SIMPLE_KEY: usize = 1000;
+
+/// Writes a document as block YAML that PyYAML and YAML 1.2 parsers both read back as the same data.
+///
+/// ```
+/// let document = serde_json::json!({"country": "no", "rate": 1e-7});
+/// assert_eq!(rulemend::to_yaml(&document), "country: 'no'\nrate: 1.0e-7\n");
+/// ```
+pub fn to_yaml(document: &Value) -> String {
+    let mut yaml = String::new();
+    block(document, 0, &mut yaml);
+    yaml
+}
+
+/// Reads YAML that a person wrote, such as a schema. The error has the line.
+pub(crate) fn from_yaml(text: &str) -> Result<Value, (usize, String)> {
+    serde_yaml::from_str(text)
+        .map_err(|error| (error.location().map_or(1, |place| place.line()), error.to_string()))
+}
+
+/// Writes `value` from the current position; further lines start at `indent`.
+fn block(value: &Value, indent: usize, yaml: &mut String) {
+    let start_line = |index: usize, yaml: &mut String| {
+        yaml.extend(std::iter::repeat_n(' ', if index > 0 { indent } else { 0 }))
+    };
+    match value {
+        Value::Array(items) if !items.is_empty() => {
+            for (index, item) in items.iter().enumerate() {
+                start_line(index, yaml);
+                yaml.push_str("- ");
+                block(item, indent + 2, yaml);
+            }
+        }
+        Value::Object(members) if !members.is_empty() => {
+            for (index, (key, member)) in members.iter().enumerate() {
+                start_line(index, yaml);
+                match one_line(key) {
+                    key if key.len() > LONGEST_SIMPLE_KEY => write!(yaml, "? {key}\n{:indent$}:", ""),
+                    key => write!(yaml, "{key}:"),
+                }
+                .unwrap_or_default();
+                if member.as_array().is_some_and(|items| !items.is_empty())
+                    || member.as_object().is_some_and(|map| !map.is_empty())
+                {
+                    write!(yaml, "\n{:indent$}  ", "").unwrap_or_default();
+                } else {
+                    yaml.push(' ');
+                }
+                block(member, indent + 2, yaml);
+            }
+        }
+        Value::String(text) if indent > 0 && fits_literal_block(text) => {
+            yaml.push_str(if text.ends_with('\n') { "|\n" } else { "|-\n" });
+            for line in text.lines() {
+                writeln!(yaml, "{:indent$}{line}", "", indent = if line.is_empty() { 0 } else { indent })
+                    .unwrap_or_default();
+            }
+        }
+        Value::String(text) => writeln!(yaml, "{}", one_line(text)).unwrap_or_default(),
+        Value::Number(number) => writeln!(yaml, "{}", portable_number(number)).unwrap_or_default(),
+        other => writeln!(yaml, "{other}").unwrap_or_default(),
+    }
+}
+
+/// YAML 1.1 wants a dot in a float and a sign in its exponent.
+fn portable_number(number: &Number) -> String {
+    let text = number.to_string();
+    let Some((mantissa, exponent)) = text.split_once('e') else { return text };
+    let dot = if mantissa.contains('.') { "" } else { ".0" };
+    let sign = if exponent.starts_with(['-', '+']) { "" } else { "+" };
+    format!("{mantissa}{dot}e{sign}{exponent}")
+}
+
+fn needs_escape(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
+}
+
+fn fits_literal_block(text: &str) -> bool {
+    text.contains('\n')
+        && !text.starts_with(char::is_whitespace)
+        && !text.ends_with("\n\n")
+        && text.split('\n').all(|line| !line.contains(needs_escape) && !line.ends_with(' '))
+}
+
+fn one_line(text: &str) -> String {
+    if text.contains(needs_escape) {
+        let escaped = text.chars().map(|c| match c {
+            '"' | '\\' | '\n' | '\t' => c.escape_default().to_string(),
+            _ if needs_escape(c) => format!("\\u{:04x}", u32::from(c)),
+            _ => c.to_string(),
+        });
+        return format!("\"{}\"", escaped.collect::<String>());
+    }
+    let quoted = || format!("'{}'", text.replace('\'', "''"));
+    const WORDS: &[&str] =
+        &["y", "n", "yes", "no", "on", "off", "true", "false", "null", "none", "=", "<<", "~"];
+    // Every number, date and time of either YAML version starts with one of these.
+    let may_be_typed = text
+        .starts_with(|first: char| first.is_ascii_digit() || matches!(first, '-' | '+' | '.' | '?' | ':'));
+    if may_be_typed || WORDS.iter().any(|word| text.eq_ignore_ascii_case(word)) {
+        return quoted();
+    }
+    if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+        return text.into();
+    }
+    let is_plain = serde_yaml::to_string(text).is_ok_and(|written| written.strip_suffix('\n') == Some(text));
+    if is_plain { text.into() } else { quoted() }
+}

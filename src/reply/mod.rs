@@ -1,0 +1,38 @@
+//! From a model's text to trees, and from a document back to text.
+
+pub(crate) mod emit;
+mod escapes;
+mod extract;
+pub(crate) mod json;
+mod markup;
+pub(crate) mod number;
+mod parsed;
+mod split;
+mod unfenced;
+mod yaml;
+
+pub(crate) use extract::{Candidate, Wrapping, candidates};
+pub(crate) use markup::is_refusal;
+pub(crate) use parsed::{Parsed, Unreadable};
+pub use split::{SplitReply, split_reply};
+
+use crate::limits::Limits;
+use crate::schema::Schema;
+
+/// What reading a reply needs to know besides its text.
+pub(crate) struct Context<'c> {
+    pub schema: &'c Schema,
+    pub limits: &'c Limits,
+    /// The server said that the model ended the reply itself.
+    pub finished: bool,
+}
+
+const OMITTED: &str = "part of the data is left out with `...`; write all of it";
+
+/// Whether a comment such as `// ... more items` takes the place of data.
+fn stands_for_omitted_data(comment: &str) -> bool {
+    let words = comment.trim_matches(|c: char| c.is_whitespace() || matches!(c, '/' | '*' | '#'));
+    let trails_off = words.ends_with("...")
+        && ["more", "rest", "other", "etc"].iter().any(|word| words.to_lowercase().contains(word));
+    words.starts_with("...") || words.starts_with('…') || trails_off
+}

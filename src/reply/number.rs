@@ -1,0 +1,49 @@
+//! Numbers, as JSON and YAML write them.
+
+use std::borrow::Cow;
+
+use serde_json::Number;
+
+use crate::tree::{Data, Node, Origin, Style};
+
+#[derive(Debug, PartialEq)]
+pub(crate) enum Numeral {
+    Exact(Number),
+    /// An integer past 64 bits, or a magnitude that a float cannot hold.
+    Unrepresentable,
+}
+
+/// Reads a decimal number. A leading zero makes it something else: a postcode, or octal.
+pub(crate) fn parse(text: &str) -> Option<Numeral> {
+    let digits = text.strip_prefix(['-', '+']).unwrap_or(text).as_bytes();
+    let well_started = matches!(digits, [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..]);
+    if !well_started || matches!(digits, [b'0', b'0'..=b'9', ..]) {
+        return None;
+    }
+    if digits.iter().all(u8::is_ascii_digit) {
+        let integer =
+            text.parse::<i64>().map(Number::from).or_else(|_| text.parse::<u64>().map(Number::from));
+        return Some(integer.map_or(Numeral::Unrepresentable, Numeral::Exact));
+    }
+    let float: f64 = text.parse().ok()?;
+    let mut mantissa = digits.iter().take_while(|byte| !byte.eq_ignore_ascii_case(&b'e'));
+    let underflowed = float == 0.0 && mantissa.any(|byte| matches!(byte, b'1'..=b'9'));
+    Some(Number::from_f64(float).filter(|_| !underflowed).map_or(Numeral::Unrepresentable, Numeral::Exact))
+}
+
+/// Reads `1_000`: every underscore stands between two digits.
+pub(crate) fn parse_underscored(text: &str) -> Option<Numeral> {
+    let digit_at = |at: usize| text.as_bytes().get(at).is_some_and(u8::is_ascii_digit);
+    let grouped = text.match_indices('_').all(|(at, _)| digit_at(at.wrapping_sub(1)) && digit_at(at + 1));
+    parse(&text.replace('_', "")).filter(|_| grouped)
+}
+
+impl Numeral {
+    pub fn into_node(self, written: Cow<'_, str>, start: usize, end: usize) -> Node<'_> {
+        let (data, style) = match self {
+            Self::Exact(number) => (Data::Number(number), Style::Plain),
+            Self::Unrepresentable => (Data::String(written), Style::Unrepresentable),
+        };
+        Node { data, origin: Origin::new(start, end, style) }
+    }
+}

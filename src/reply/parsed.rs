@@ -1,0 +1,125 @@
+//! What the JSON and YAML readers give back.
+
+use std::ops::Range;
+
+use serde_json::Value;
+
+use crate::findings::Findings;
+use crate::limits::Limits;
+use crate::report::Action;
+use crate::text::clip;
+use crate::tree::{Member, Node, Object, Place, push_token};
+
+/// One document from the reply.
+#[derive(Debug)]
+pub(crate) struct Parsed<'a> {
+    pub root: Node<'a>,
+    pub span: Range<usize>,
+    pub notes: Notes,
+}
+
+/// Why a stretch of the reply is not a document.
+#[derive(Debug, Clone)]
+pub(crate) struct Unreadable {
+    pub code: &'static str,
+    pub at: usize,
+    pub message: String,
+}
+
+impl Unreadable {
+    pub fn syntax(at: usize, message: impl Into<String>) -> Self {
+        Self { code: "syntax", at, message: message.into() }
+    }
+
+    pub fn cut_off(at: usize, what: &str) -> Self {
+        Self { code: "cut-off", at, message: format!("the reply is cut off: {what}") }
+    }
+
+    pub fn limit(at: usize, message: String) -> Self {
+        Self { code: "limit", at, message }
+    }
+
+    pub fn too_deep(at: usize, limits: &Limits) -> Self {
+        Self::limit(at, limits.depth_message())
+    }
+}
+
+impl From<Unreadable> for Findings {
+    fn from(fault: Unreadable) -> Self {
+        Self::rejection(fault.code, Place::in_reply(fault.at), fault.message)
+    }
+}
+
+/// What a reader noticed, by offset: pointers can be worked out only once the tree is whole.
+#[derive(Debug, Default)]
+pub(crate) struct Notes {
+    notes: Vec<(usize, Note)>,
+    /// Habits that run through a whole reply, such as single quotes, are listed once.
+    habits: Vec<&'static str>,
+    pub has_unrepresentable: bool,
+}
+
+#[derive(Debug)]
+enum Note {
+    Repair { rule: &'static str, before: Value, after: Value },
+    Warning { code: &'static str, message: String },
+    Duplicate { key: String, second: usize, message: String },
+}
+
+impl Notes {
+    pub fn repair(&mut self, rule: &'static str, at: usize, before: &str, after: &str) {
+        let excerpt = |text: &str| Value::from(clip(text, 80));
+        self.notes.push((at, Note::Repair { rule, before: excerpt(before), after: excerpt(after) }));
+    }
+
+    pub fn habit(&mut self, rule: &'static str, at: usize, before: &str, after: impl FnOnce() -> String) {
+        if !self.habits.contains(&rule) {
+            self.habits.push(rule);
+            self.repair(rule, at, before, &after());
+        }
+    }
+
+    pub fn warn(&mut self, code: &'static str, at: usize, message: String) {
+        self.notes.push((at, Note::Warning { code, message }));
+    }
+
+    /// Adds a member to an object being read. A key may repeat only with the same value.
+    pub fn insert<'a>(&mut self, object: &mut Object<'a>, member: Member<'a>) {
+        let Some(first) = object.position(member.key()).and_then(|position| object.at(position)) else {
+            return object.push(member);
+        };
+        let (at, second) = (first.at.unwrap_or(0) as usize, member.at.unwrap_or(0) as usize);
+        if first.value == member.value {
+            return self.repair("repeated-key", at, member.key(), "");
+        }
+        let (a, b) = (first.value.describe(), member.value.describe());
+        let message = format!("this key is given twice with different values, {a} and {b}; keep one");
+        self.notes.push((at, Note::Duplicate { key: member.key().into(), second, message }));
+    }
+
+    pub fn into_findings(self, root: &Node<'_>) -> Findings {
+        let mut findings = Findings::default();
+        for (at, note) in self.notes {
+            let mut pointer = root.place(&root.path_around(at as u32)).pointer;
+            match note {
+                Note::Repair { rule, before, after } => {
+                    findings.repaired(rule, Action::Read, pointer, before, after)
+                }
+                Note::Warning { code, message } => {
+                    findings.warnings.add(code, Place { pointer, at: Some(at as u32) }, message);
+                }
+                Note::Duplicate { key, second, message } => {
+                    if pointer.is_empty() {
+                        push_token(&mut pointer, &key);
+                    }
+                    findings.problems.add(
+                        "duplicate-key",
+                        Place { pointer, at: Some(second as u32) },
+                        message,
+                    );
+                }
+            }
+        }
+        findings
+    }
+}

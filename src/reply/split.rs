@@ -1,0 +1,112 @@
+//! Splits a reply about code into its reasoning, its code and its prose.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::markup::{Fence, ReasoningTag};
+use crate::text::{indent_of, line_end, tidy};
+
+const PYTHON_LABELS: &[&str] = &["python", "py", "python3"];
+
+/// The parts of a model's reply.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SplitReply {
+    /// What stood in reasoning tags such as `<think>`; empty if there was none.
+    pub thought_trace: String,
+    /// The file in the reply's Python fence. A fence that never closes is cut off, and gives none.
+    pub code_payload: Option<String>,
+    /// The prose outside reasoning and fences.
+    pub text_response: String,
+    /// The reply as it came.
+    pub raw_response: String,
+}
+
+/// Splits a model's reply into its reasoning, its code and its prose.
+///
+/// Of several Python fences, the code is the last one with a `__main__` block, or else the longest.
+///
+/// ```
+/// let parts = rulemend::split_reply("<think>hmm</think>Off by one.\n```python\nx = 1\n```");
+/// assert_eq!(parts.thought_trace, "hmm");
+/// assert_eq!(parts.text_response, "Off by one.");
+/// assert_eq!(parts.code_payload.as_deref(), Some("x = 1\n"));
+/// ```
+pub fn split_reply(reply: &str) -> SplitReply {
+    let text = &*tidy(reply);
+    let (mut thoughts, mut prose, mut files) = (Vec::new(), String::new(), Vec::<String>::new());
+    let (mut at, mut answer_start) = (0, 0);
+    while let Some(mark) = text[at..].find(['<', '[', '`', '~']).map(|ahead| at + ahead) {
+        prose.push_str(&text[at..mark]);
+        if let Some(tag) = ReasoningTag::at_start_of(&text[mark..]).filter(|_| !prose.ends_with('`')) {
+            let after = mark + tag.length;
+            let (thought, end) = if tag.closes {
+                (prose, files) = Default::default();
+                (answer_start..mark, after)
+            } else {
+                let closer = ReasoningTag::find_closer(text, after..text.len(), Some(&tag))
+                    .unwrap_or(text.len()..text.len());
+                (after..closer.start, closer.end)
+            };
+            thoughts.push(text[thought].trim());
+            (at, answer_start) = (end, end);
+        } else if let Some((fence, body)) = opening_fence(text, mark) {
+            let margin = if prose.trim_end_matches(' ').ends_with('\n') {
+                prose.len() - prose.trim_end_matches(' ').len()
+            } else {
+                0
+            };
+            let close = closing_fence(text, &fence, body, margin);
+            let end = close.as_ref().map_or(text.len(), |close| close.start);
+            let draft_ends = ReasoningTag::find_closer(text, body..end, None)
+                .filter(|closer| text[..closer.start].ends_with('\n'));
+            if close.is_some()
+                && draft_ends.is_none()
+                && (fence.label.is_empty() || fence.is_labelled(PYTHON_LABELS))
+            {
+                let margin = text[body..end]
+                    .lines()
+                    .filter(|line| !line.trim().is_empty())
+                    .map(indent_of)
+                    .min()
+                    .unwrap_or(0);
+                let lines =
+                    text[body..end].trim_end().lines().map(|line| &line[indent_of(line).min(margin)..]);
+                files.push(lines.flat_map(|line| [line, "\n"]).collect());
+            }
+            at = draft_ends.map(|closer| closer.start).or(close.map(|close| close.end)).unwrap_or(text.len());
+        } else {
+            at = mark + text[mark..].bytes().take_while(|byte| matches!(byte, b'`' | b'~')).count().max(1);
+            prose.push_str(&text[mark..at]);
+        }
+    }
+    prose.push_str(&text[at..]);
+    files.retain(|code| !code.is_empty());
+    let whole_file = files.iter().rfind(|code| code.contains("__main__") && code.contains("def "));
+    SplitReply {
+        thought_trace: thoughts.join("\n\n"),
+        code_payload: whole_file.or(files.iter().max_by_key(|code| code.len())).cloned(),
+        text_response: prose.trim().into(),
+        raw_response: reply.into(),
+    }
+}
+
+/// A fence with nothing after its label, and where its body starts.
+fn opening_fence(text: &str, at: usize) -> Option<(Fence<'_>, usize)> {
+    let fence = Fence::at(text, at)?;
+    let body = fence.label_end + indent_of(&text[fence.label_end..]);
+    text[body..].starts_with('\n').then_some((fence, body + 1))
+}
+
+/// Marks indented well past the opening fence are inside a docstring.
+fn closing_fence(text: &str, fence: &Fence<'_>, mut at: usize, margin: usize) -> Option<Range<usize>> {
+    loop {
+        let close = fence.find_close(text, at, false)?;
+        let before = &text[at..close.start];
+        if before.len() - before.trim_end_matches([' ', '\t']).len() < margin + 4 {
+            return Some(close);
+        }
+        at = line_end(text, close.end);
+    }
+}

@@ -1,0 +1,223 @@
+//! What normalizing a reply says about it.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Error;
+
+/// The outcome of normalizing one reply.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Report {
+    /// Whether the reply is usable.
+    pub status: Status,
+    /// The valid document; absent (null in JSON) when the reply is rejected.
+    pub document: Option<Value>,
+    /// Every repair, in the order it was made.
+    pub changes: Vec<Change>,
+    /// The RFC 6902 patch from the parsed reply to `document`.
+    pub patch: Vec<PatchOperation>,
+    /// Why the reply is rejected.
+    pub problems: Vec<Problem>,
+    /// What looks wrong but is allowed.
+    pub warnings: Vec<Problem>,
+    /// For a rejected reply, a prompt of under 2,000 characters that asks for another try.
+    pub retry_prompt: Option<String>,
+}
+
+impl Report {
+    /// Whether the document itself needed no repair, whatever stood around it.
+    #[cfg(feature = "cli")]
+    pub(crate) fn is_valid_as_written(&self) -> bool {
+        let is_wrapping = |change: &Change| {
+            change.action == Action::Read && matches!(&*change.rule, "fence" | "prose" | "reasoning")
+        };
+        self.document.is_some() && self.changes.iter().all(is_wrapping)
+    }
+
+    /// Deserializes the document into the caller's type.
+    ///
+    /// # Errors
+    /// [`Error::Rejected`] with this report, or [`Error::Deserialize`] if `T` does not fit the schema.
+    pub fn deserialize<T: DeserializeOwned>(self) -> Result<T, Error> {
+        if self.status == Status::Rejected {
+            return Err(Error::Rejected(Box::new(self)));
+        }
+        serde_json::from_value(self.document.unwrap_or_default()).map_err(Error::Deserialize)
+    }
+}
+
+/// Whether a reply is usable.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// Valid as written.
+    Valid,
+    /// Valid after the listed changes.
+    Repaired,
+    /// Not usable; see the problems.
+    Rejected,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Valid => "valid",
+            Self::Repaired => "repaired",
+            Self::Rejected => "rejected",
+        })
+    }
+}
+
+/// One repair.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Change {
+    /// The id of the rule, or the name of the built-in repair.
+    pub rule: String,
+    /// What was done, which says how to read `before` and `after`.
+    pub action: Action,
+    /// A JSON Pointer to the place, as the document stood at that step.
+    pub pointer: String,
+    /// What was there.
+    pub before: Value,
+    /// What is there now.
+    pub after: Value,
+    /// How sure the repair is.
+    pub grade: Grade,
+}
+
+impl Change {
+    /// What was done, in a few words.
+    pub(crate) fn describe(&self) -> String {
+        let brief = |value: &Value| crate::text::clip(&value.to_string(), 70).into_owned();
+        let (before, after) = (brief(&self.before), brief(&self.after));
+        match self.action {
+            Action::Replace => format!("{before} -> {after}"),
+            Action::Rename => format!("renamed from {before}"),
+            Action::Move => format!("moved from {before}"),
+            Action::Add => format!("added {after}"),
+            Action::Remove => format!("removed {before}"),
+            Action::Read if self.after == "" => format!("skipped {before}"),
+            Action::Read if self.before == "" => format!("inserted {after}"),
+            Action::Read if self.before == self.after => format!("read {before} as text"),
+            Action::Read => format!("read {before} as {after}"),
+        }
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let colon = if self.pointer.is_empty() { "" } else { ": " };
+        let assumed = if self.grade == Grade::Assumed { ", assumed" } else { "" };
+        write!(f, "{}{colon}{} [{}{assumed}]", self.pointer, self.describe(), self.rule)
+    }
+}
+
+/// The kind of a [`Change`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Action {
+    /// Text was skipped or read another way while parsing; `before` and `after` are short excerpts.
+    Read,
+    /// A value was replaced; `before` and `after` are the values.
+    Replace,
+    /// A key was renamed; `before` and `after` are the keys.
+    Rename,
+    /// A value was moved; `before` and `after` are JSON Pointers.
+    Move,
+    /// A value, `after`, was added.
+    Add,
+    /// A value, `before`, was removed.
+    Remove,
+}
+
+/// How sure a repair is.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Grade {
+    /// The reply has only this reading.
+    #[default]
+    Safe,
+    /// The repair applies a convention.
+    Assumed,
+}
+
+/// One step of an RFC 6902 patch.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "op", rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum PatchOperation {
+    /// Adds a value.
+    Add {
+        /// Where.
+        path: String,
+        /// The new value.
+        value: Value,
+    },
+    /// Removes a value.
+    Remove {
+        /// Where.
+        path: String,
+    },
+    /// Replaces a value.
+    Replace {
+        /// Where.
+        path: String,
+        /// The new value.
+        value: Value,
+    },
+}
+
+/// A reason for a rejection, or a warning.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Problem {
+    /// The kind of problem; for a pack's own checks, the rule's id.
+    pub code: String,
+    /// A JSON Pointer to the place; empty for the input as a whole.
+    pub pointer: String,
+    /// What was found and what is allowed.
+    pub message: String,
+    /// The line in the input, from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub line: Option<usize>,
+    /// The column in that line, in characters from 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub column: Option<usize>,
+    /// The id of the rule that raised it, if a rule did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+}
+
+impl Problem {
+    /// A problem with no position, such as one that a caller's own check found.
+    pub fn new(code: impl Into<String>, pointer: impl Into<String>, message: impl Into<String>) -> Self {
+        Self {
+            code: code.into(),
+            pointer: pointer.into(),
+            message: message.into(),
+            line: None,
+            column: None,
+            rule: None,
+        }
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (self.pointer.as_str(), self.line) {
+            ("", None) => Ok(()),
+            ("", Some(line)) => write!(f, "line {line}: "),
+            (pointer, None) => write!(f, "{pointer}: "),
+            (pointer, Some(line)) => write!(f, "{pointer} (line {line}): "),
+        }?;
+        f.write_str(&self.message)
+    }
+}

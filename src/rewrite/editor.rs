@@ -1,0 +1,229 @@
+//! Makes the edits that a rule planned, and lists them.
+//!
+//! A node that is taken leaves a gap until the rule is done, so the paths of later edits stay true.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use serde_json::Value;
+
+use super::rule::Rule;
+use crate::findings::Findings;
+use crate::report::{Action, Change};
+use crate::tree::{Clash, Data, Member, Node, Object, Place, push_token};
+
+/// One step towards the place where a value is put. No steps at all merge it into the object there.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) enum Step {
+    Key(String),
+    Append,
+}
+
+pub(super) enum Edit<'r> {
+    Replace {
+        path: Vec<u32>,
+        value: Node<'static>,
+    },
+    Rename {
+        path: Vec<u32>,
+        key: &'r str,
+    },
+    Remove {
+        path: Vec<u32>,
+    },
+    Add {
+        path: Vec<u32>,
+        key: &'r str,
+        value: Node<'static>,
+    },
+    /// `steps` start at the ancestor whose path is `base` long.
+    Move {
+        path: Vec<u32>,
+        base: usize,
+        steps: Cow<'r, [Step]>,
+    },
+    Wrap {
+        path: Vec<u32>,
+        steps: &'r [Step],
+    },
+    /// Empties a container, turns it into the other kind, and puts each child at its own steps.
+    Regroup {
+        path: Vec<u32>,
+        targets: Vec<&'r [Step]>,
+    },
+}
+
+pub(super) struct Editor<'e, 'a> {
+    pub document: &'e mut Node<'a>,
+    pub rule: &'e Rule,
+    pub findings: &'e mut Findings,
+}
+
+impl<'a> Editor<'_, 'a> {
+    pub fn apply(mut self, edits: Vec<Edit<'_>>) {
+        let prune = edits.iter().any(|edit| matches!(edit, Edit::Move { .. }));
+        let leaves_gaps =
+            prune || edits.iter().any(|edit| matches!(edit, Edit::Remove { .. } | Edit::Rename { .. }));
+        for edit in edits {
+            self.make(edit);
+        }
+        if leaves_gaps {
+            self.document.sweep(prune);
+        }
+    }
+
+    fn record(&mut self, action: Action, pointer: String, before: Value, after: Value) {
+        let (rule, grade) = (self.rule.id.clone(), self.rule.grade);
+        self.findings.changes.push(Change { rule, action, pointer, before, after, grade });
+    }
+
+    fn take(&mut self, path: &[u32]) -> Option<Node<'a>> {
+        self.document.descend_mut(path).map(std::mem::take).filter(|node| !node.is_gone())
+    }
+
+    fn make(&mut self, edit: Edit<'_>) -> Option<()> {
+        match edit {
+            Edit::Replace { path, value } => {
+                let after = value.to_value();
+                let before = std::mem::replace(self.document.descend_mut(&path)?, value).to_value();
+                self.record(Action::Replace, self.document.place(&path).pointer, before, after);
+            }
+            Edit::Rename { path, key } => {
+                let (position, parent) = path.split_last()?;
+                let mut place = self.document.place(parent);
+                let object = self.document.descend_mut(parent)?.as_object_mut()?;
+                let before = Value::from(object.at(*position as usize)?.key());
+                match object.rename(*position as usize, key) {
+                    Ok(()) => {
+                        push_token(&mut place.pointer, key);
+                        self.record(Action::Rename, place.pointer, before, key.into());
+                    }
+                    Err(clash) => self.findings.conflict(Some(&self.rule.id), place, clash),
+                }
+            }
+            Edit::Remove { path } => {
+                let before = self.take(&path)?.to_value();
+                self.record(Action::Remove, self.document.place(&path).pointer, before, Value::Null);
+            }
+            Edit::Add { path, key, value } => {
+                let after = value.to_value();
+                let pointer = self.put(&path, &[Step::Key(key.into())], value, None)?;
+                self.record(Action::Add, pointer, Value::Null, after);
+            }
+            Edit::Move { path, base, steps } => {
+                let from = self.document.place(&path);
+                let node = self.take(&path)?;
+                self.relocate(node, from, &path[..base], &steps);
+            }
+            Edit::Wrap { path, steps } => {
+                let from = self.document.place(&path);
+                let slot = self.document.descend_mut(&path)?;
+                let node = std::mem::replace(slot, Node { data: Data::Null, origin: slot.origin.settled() });
+                self.relocate(node, from, &path, steps);
+            }
+            Edit::Regroup { path, targets } => self.regroup(&path, &targets)?,
+        }
+        Some(())
+    }
+
+    fn regroup(&mut self, path: &[u32], targets: &[&[Step]]) -> Option<()> {
+        let places: Vec<_> =
+            (0..targets.len() as u32).map(|index| self.document.place(&[path, &[index]].concat())).collect();
+        let container = self.document.descend_mut(path)?;
+        let other_kind = if container.as_list().is_some() {
+            Data::Object(Object::default())
+        } else {
+            Data::List(Vec::new())
+        };
+        let mut old = Node::from(std::mem::replace(&mut container.data, other_kind));
+        if targets.is_empty() {
+            let after = container.to_value();
+            self.record(Action::Replace, self.document.place(path).pointer, old.to_value(), after);
+        }
+        for (index, (from, steps)) in places.into_iter().zip(targets).enumerate() {
+            self.relocate(std::mem::take(old.child_mut(index)?), from, path, steps);
+        }
+        Some(())
+    }
+
+    fn relocate(&mut self, node: Node<'a>, from: Place, base: &[u32], steps: &[Step]) {
+        if let Some(pointer) = self.put(base, steps, node, from.at) {
+            self.record(Action::Move, pointer.clone(), from.pointer.into(), pointer.into());
+        }
+    }
+
+    /// Puts `node` at `steps` from `base` and returns its pointer, or else records the conflict.
+    fn put(&mut self, base: &[u32], steps: &[Step], node: Node<'a>, at: Option<u32>) -> Option<String> {
+        let mut place = self.document.place(base);
+        match put(self.document.descend_mut(base)?, steps, node, at, &mut place.pointer) {
+            Ok(()) => Some(place.pointer),
+            Err(clash) => {
+                self.findings.conflict(Some(&self.rule.id), place, clash);
+                None
+            }
+        }
+    }
+}
+
+/// Extends `pointer` as far as it gets.
+fn put<'a>(
+    target: &mut Node<'a>,
+    steps: &[Step],
+    node: Node<'a>,
+    at: Option<u32>,
+    pointer: &mut String,
+) -> Result<(), Clash> {
+    if target.is_null() {
+        target.data = if steps.first() == Some(&Step::Append) {
+            Data::List(Vec::new())
+        } else {
+            Data::Object(Object::default())
+        };
+    }
+    let placeholder = Node { data: Data::Null, origin: node.origin.settled() };
+    match (steps, &mut target.data) {
+        ([], Data::Object(object)) if node.as_object().is_some() => {
+            let Data::Object(members) = node.data else { return Ok(()) };
+            // Go on past a clash, so that the other members are not also reported as missing.
+            members.into_iter().map(|member| object.merge(member)).fold(Ok(()), Result::and)
+        }
+        ([Step::Key(key)], Data::Object(object)) => {
+            object.merge(Member::new(key.clone(), node).written_at(at))?;
+            push_token(pointer, key);
+            Ok(())
+        }
+        ([Step::Key(key), rest @ ..], Data::Object(object)) => {
+            let position = object.position(key).unwrap_or_else(|| {
+                object.push(Member::new(key.clone(), placeholder).written_at(at));
+                object.len() - 1
+            });
+            push_token(pointer, key);
+            object.value_mut(position).map_or(Ok(()), |child| put(child, rest, node, at, pointer))
+        }
+        ([Step::Append, rest @ ..], Data::List(items)) => {
+            write!(pointer, "/{}", items.len()).unwrap_or_default();
+            if rest.is_empty() {
+                items.push(node);
+                return Ok(());
+            }
+            put(items.push_mut(placeholder), rest, node, at, pointer)
+        }
+        _ => Err(Clash { pointer: String::new(), at, kept: target.describe(), refused: node.describe() }),
+    }
+}
+
+/// Reads a place such as `limits.daily` or `items[].text`, where `[]` is a new last item.
+pub(super) fn parse_steps(place: &str) -> Result<Vec<Step>, String> {
+    let mut steps = Vec::new();
+    for (index, part) in place.split('.').enumerate() {
+        let key = part.trim_end_matches("[]");
+        if key.contains(['[', ']', '*', '$']) || key.is_empty() && (index > 0 || part.is_empty()) {
+            return Err(format!(
+                "`{place}` is not a place; write keys joined by `.`, and `[]` for a new last item"
+            ));
+        }
+        steps.extend((!key.is_empty()).then(|| Step::Key(key.into())));
+        steps.extend(std::iter::repeat_n(Step::Append, (part.len() - key.len()) / 2));
+    }
+    if steps.len() > 16 { Err("a place has at most 16 steps".into()) } else { Ok(steps) }
+}

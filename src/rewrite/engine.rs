@@ -1,0 +1,267 @@
+//! Runs phases of rules until the document stops changing.
+
+use super::editor::Editor;
+use super::expr::{Allowance, Templates};
+use super::plan::Plan;
+use super::query::Hit;
+use super::rule::Rule;
+use super::scope::Scope;
+use super::sieve::KeySet;
+use crate::findings::Findings;
+use crate::limits::{Limits, MIB};
+use crate::report::Change;
+use crate::tree::{Node, Place};
+
+/// Passes allowed beyond one for each level of the document, which a rule that recurses needs.
+const SPARE_PASSES: usize = 16;
+
+pub(crate) struct Engine {
+    pub phases: Vec<Phase>,
+    templates: Templates,
+    limits: Limits,
+}
+
+#[derive(Default)]
+pub(crate) struct Phase {
+    pub name: String,
+    pub rewrites: Vec<Rule>,
+    /// They run once the rewrites have settled.
+    pub checks: Vec<Rule>,
+}
+
+/// A fault of the pack, not of the reply.
+#[derive(Debug)]
+pub(crate) struct Failure {
+    pub rule: String,
+    pub place: Place,
+    pub message: String,
+}
+
+/// One run of a rule that matched something, or of the step before the rules (`rule` is empty).
+#[derive(Debug)]
+#[cfg_attr(not(feature = "cli"), expect(dead_code))]
+pub(crate) struct TraceStep {
+    pub phase: String,
+    pub rule: String,
+    pub matched: Vec<String>,
+    pub changes: Vec<Change>,
+}
+
+/// Runs at the start of each pass, with the index of the phase.
+type BeforeRules<'f, 'a> = &'f mut dyn FnMut(usize, &mut Node<'a>, &mut Findings);
+
+pub(crate) struct Job<'j, 'a> {
+    /// About the size of the document, in bytes.
+    pub size: usize,
+    pub before_rules: BeforeRules<'j, 'a>,
+    pub with_checks: bool,
+    pub trace: Option<&'j mut Vec<TraceStep>>,
+}
+
+impl Engine {
+    pub fn new(phases: Vec<Phase>, scope: Scope, limits: Limits) -> Self {
+        Self { phases, templates: scope.templates, limits }
+    }
+
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.phases.iter().flat_map(|phase| phase.rewrites.iter().chain(&phase.checks))
+    }
+
+    /// After a failure the document is half done.
+    pub fn run<'a>(
+        &self,
+        document: &mut Node<'a>,
+        findings: &mut Findings,
+        job: Job<'_, 'a>,
+    ) -> Result<(), Failure> {
+        let Job { size, before_rules, with_checks, trace } = job;
+        let allowance = Allowance { bytes: size.saturating_mul(20).max(MIB) };
+        let mut run = Run {
+            engine: self,
+            document,
+            findings,
+            trace,
+            allowance,
+            keys: None,
+            version: 1,
+            path: Vec::new(),
+            matches: Matches::default(),
+        };
+        let mut settled_at = vec![0; self.phases.len()];
+        // A later phase can uncover work for an earlier one, and a result must be final.
+        for round in 0.. {
+            let (version, first_change) = (run.version, run.findings.changes.len());
+            for (index, phase) in self.phases.iter().enumerate() {
+                if settled_at[index] != run.version {
+                    run.settle(index, before_rules)?;
+                    settled_at[index] = run.version;
+                }
+                if with_checks && round == 0 && index + 1 < self.phases.len() {
+                    run.check(phase)?;
+                }
+            }
+            if run.version == version {
+                break;
+            }
+            if round > SPARE_PASSES {
+                return Err(run.unsettled("the phases do", first_change));
+            }
+        }
+        self.phases.last().filter(|_| with_checks).map_or(Ok(()), |last| run.check(last))
+    }
+}
+
+/// The paths of one rule's matches, end to end, so that finding them allocates nothing.
+#[derive(Default)]
+struct Matches {
+    steps: Vec<u32>,
+    spans: Vec<(usize, usize)>,
+}
+
+impl Matches {
+    /// In the document's order, each once.
+    fn hits<'h, 'a>(&'h mut self, root: &'h Node<'a>) -> Vec<Hit<'h, 'a>> {
+        let steps = &self.steps;
+        self.spans.sort_unstable_by_key(|(start, end)| &steps[*start..*end]);
+        self.spans.dedup_by_key(|(start, end)| &steps[*start..*end]);
+        let hits = self.spans.iter().filter_map(|(start, end)| {
+            let path = &steps[*start..*end];
+            let (key, node) =
+                path.iter().try_fold((None, root), |(_, node), step| node.child(*step as usize))?;
+            Some(Hit { root, node, key, path })
+        });
+        hits.collect()
+    }
+}
+
+struct Run<'r, 'a> {
+    engine: &'r Engine,
+    document: &'r mut Node<'a>,
+    findings: &'r mut Findings,
+    trace: Option<&'r mut Vec<TraceStep>>,
+    allowance: Allowance,
+    keys: Option<KeySet>,
+    /// Rises with each step that changes the document.
+    version: usize,
+    path: Vec<u32>,
+    matches: Matches,
+}
+
+impl<'a> Run<'_, 'a> {
+    /// Goes round the steps of a phase until each has run once without a change.
+    fn settle(&mut self, index: usize, before_rules: BeforeRules<'_, 'a>) -> Result<(), Failure> {
+        let phase = &self.engine.phases[index];
+        let (steps, mut quiet, mut most_passes) = (phase.rewrites.len() + 1, 0, SPARE_PASSES);
+        for pass in 0.. {
+            let first_change = self.findings.changes.len();
+            for step in 0..steps {
+                let changed = match step.checked_sub(1) {
+                    Some(rule) => self.apply(phase, &phase.rewrites[rule])?,
+                    None => {
+                        before_rules(index, self.document, self.findings);
+                        self.note(phase, "", Vec::new(), first_change);
+                        self.findings.changes.len() > first_change
+                    }
+                };
+                quiet = if changed { 0 } else { quiet + 1 };
+                if changed {
+                    (self.version, self.keys) = (self.version + 1, None);
+                }
+                if quiet == steps {
+                    return Ok(());
+                }
+            }
+            if pass == 1 {
+                most_passes += self.document.depth();
+            }
+            if pass >= most_passes {
+                return Err(self.unsettled(&format!("phase `{}` does", phase.name), first_change));
+            }
+        }
+        Ok(())
+    }
+
+    fn check(&mut self, phase: &Phase) -> Result<(), Failure> {
+        phase.checks.iter().try_for_each(|rule| self.apply(phase, rule).map(drop))
+    }
+
+    fn unsettled(&self, subject: &str, first_change: usize) -> Failure {
+        let mut rules: Vec<_> =
+            self.findings.changes[first_change..].iter().map(|change| change.rule.as_str()).collect();
+        rules.sort_unstable();
+        rules.dedup();
+        let message =
+            format!("{subject} not settle; these rules keep changing the document: {}", rules.join(", "));
+        Failure { rule: rules.first().copied().unwrap_or_default().into(), place: Place::default(), message }
+    }
+
+    /// Returns whether the document changed.
+    fn apply(&mut self, phase: &Phase, rule: &Rule) -> Result<bool, Failure> {
+        let document = &*self.document;
+        let keys = self.keys.get_or_insert_with(|| KeySet::of(document));
+        if self.trace.is_none() && !keys.meets(&rule.needs) {
+            return Ok(false);
+        }
+        let (first_change, depth_limit) = (self.findings.changes.len(), self.engine.limits.depth);
+        let (templates, findings, allowance) =
+            (&self.engine.templates, &mut *self.findings, &mut self.allowance);
+        let mut plan = Plan {
+            rule,
+            edits: Vec::new(),
+            templates,
+            keys,
+            findings,
+            allowance,
+            depth_limit,
+            shared: Vec::new(),
+        };
+        let fail = |path: &[u32], why: String| Failure {
+            rule: rule.id.clone(),
+            place: document.place(path),
+            message: format!("rule `{}` failed: {why}", rule.id),
+        };
+        let (matches, mut failure, is_traced) = (&mut self.matches, None, self.trace.is_some());
+        matches.steps.clear();
+        matches.spans.clear();
+        rule.select.each(document, keys, &mut self.path, |hit| {
+            if failure.is_some() || !is_traced && !rule.operation.may_apply(hit) {
+                return;
+            }
+            match rule.when.admit(&rule.unless, hit, &mut plan) {
+                Ok(true) => {
+                    matches.spans.push((matches.steps.len(), matches.steps.len() + hit.path.len()));
+                    matches.steps.extend_from_slice(hit.path);
+                }
+                Ok(false) => {}
+                Err(why) => failure = Some(fail(hit.path, why)),
+            }
+        });
+        if matches.spans.is_empty() || failure.is_some() {
+            return failure.map_or(Ok(false), Err);
+        }
+        let mut hits = matches.hits(document);
+        let matched = hits.iter().filter(|_| is_traced).map(|hit| document.place(hit.path).pointer).collect();
+        hits.retain(|hit| !is_traced || rule.operation.may_apply(*hit));
+        rule.operation.plan_all(&hits, &mut plan).map_err(|(index, why)| fail(hits[index].path, why))?;
+        let edits = plan.edits;
+        let changed = !edits.is_empty();
+        if changed {
+            Editor { document: self.document, rule, findings: self.findings }.apply(edits);
+            if rule.operation.may_deepen() && self.document.depth() > depth_limit {
+                let message = format!("after rule `{}`, {}", rule.id, self.engine.limits.depth_message());
+                return Err(Failure { rule: rule.id.clone(), place: Place::default(), message });
+            }
+        }
+        self.note(phase, &rule.id, matched, first_change);
+        Ok(changed)
+    }
+
+    fn note(&mut self, phase: &Phase, rule: &str, matched: Vec<String>, first_change: usize) {
+        let Some(trace) = &mut self.trace else { return };
+        let changes = self.findings.changes[first_change..].to_vec();
+        let is_news = !matched.is_empty() && trace.iter().all(|step| step.rule != rule);
+        if is_news || !changes.is_empty() {
+            trace.push(TraceStep { phase: phase.name.clone(), rule: rule.into(), matched, changes });
+        }
+    }
+}

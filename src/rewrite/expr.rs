@@ -1,0 +1,166 @@
+//! The minijinja expressions and templates inside rules.
+
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use minijinja::value::ValueKind;
+use minijinja::{Environment, Value};
+use serde_json::Number;
+
+use super::scope::{At, Invalid, Scope, Table, TableSpec};
+use crate::template;
+use crate::tree::{Data, Member, Node, Origin};
+
+const MATCH_VARIABLES: &[&str] = &["value", "key", "parent", "root"];
+
+pub(crate) struct Templates {
+    environment: Environment<'static>,
+    count: usize,
+}
+
+/// Something that gives a value for each match.
+#[derive(Debug)]
+pub(super) enum Formula {
+    Constant(serde_json::Value),
+    Compiled { name: String, variables: Vec<String>, is_expression: bool },
+}
+
+impl Templates {
+    pub(super) fn new(tables: Arc<IndexMap<String, Arc<Table>>>, fuel: u64) -> Self {
+        let mut environment = template::environment(fuel);
+        super::filters::add(&mut environment, tables);
+        Self { environment, count: 0 }
+    }
+
+    pub(super) fn run(&self, name: &str, is_expression: bool, context: Value) -> Result<Value, String> {
+        let outcome = self.environment.get_template(name).and_then(|compiled| match is_expression {
+            true => Ok(compiled.render_captured(context)?.state().lookup("result").unwrap_or_default()),
+            false => compiled.render(context).map(Value::from),
+        });
+        let value = outcome.map_err(|error| template::describe(&error))?;
+        if value.is_undefined() {
+            Err("its expression reads a value that is not there".into())
+        } else {
+            Ok(value)
+        }
+    }
+}
+
+impl Scope {
+    pub(super) fn expression(&mut self, source: &str) -> Result<Formula, Invalid> {
+        let parsed = self.templates.environment.compile_expression_owned(source.to_owned());
+        parsed.map_err(|error| format!("invalid expression: {}", template::describe(&error)))?;
+        self.formula(&format!("{{% set result = ({source}) %}}"), true, &[])
+    }
+
+    /// A template; `extra` names the variables that its operation adds.
+    pub(super) fn text(&mut self, source: &str, extra: &[&str]) -> Result<Formula, Invalid> {
+        if !source.contains("{{") && !source.contains("{%") {
+            return Ok(Formula::Constant(source.into()));
+        }
+        self.formula(source, false, extra)
+    }
+
+    /// Strings are templates, and one that is a single `{{ … }}` keeps the type of its expression.
+    pub(super) fn values(
+        &mut self,
+        values: &IndexMap<String, serde_json::Value>,
+    ) -> Result<Vec<(String, Formula)>, Invalid> {
+        let mut compile = |value: &serde_json::Value| {
+            let Some(source) = value.as_str() else { return Ok(Formula::Constant(value.clone())) };
+            match source.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}")) {
+                Some(inside) if !inside.contains("{{") => self.expression(inside),
+                _ => self.text(source, &[]),
+            }
+        };
+        values.iter().map(|(key, value)| Ok((key.clone(), compile(value).at(key)?))).collect()
+    }
+
+    fn formula(&mut self, source: &str, is_expression: bool, extra: &[&str]) -> Result<Formula, Invalid> {
+        for call in
+            source.split("lookup(").skip(1).filter_map(|rest| rest.trim_start().strip_prefix(['\'', '"']))
+        {
+            self.table(&TableSpec::Named(call.split(['\'', '"']).next().unwrap_or_default().into()))?;
+        }
+        let bindings = self.bindings.iter().map(String::as_str);
+        let known: Vec<_> = MATCH_VARIABLES.iter().chain(extra).copied().chain(bindings).collect();
+        self.templates.count += 1;
+        let name = self.templates.count.to_string();
+        let variables = template::add(&mut self.templates.environment, &name, source, &known)
+            .map_err(|fault| fault.message)?;
+        Ok(Formula::Compiled { name, variables, is_expression })
+    }
+}
+
+pub(super) fn to_template_value(node: &Node<'_>) -> Value {
+    match &node.data {
+        Data::Null | Data::Gone => Value::from(()),
+        Data::Bool(flag) => Value::from(*flag),
+        Data::Number(number) => match (number.as_i64(), number.as_u64()) {
+            (Some(integer), _) => Value::from(integer),
+            (_, Some(integer)) => Value::from(integer),
+            _ => Value::from(number.as_f64()),
+        },
+        Data::String(text) => Value::from(&**text),
+        Data::List(items) => Value::from(items.iter().map(to_template_value).collect::<Vec<_>>()),
+        Data::Object(object) => {
+            Value::from_pairs(object.iter().map(|member| (member.key(), to_template_value(&member.value))))
+        }
+    }
+}
+
+/// How much a rule may still make, so that no rule can fill the memory.
+pub(super) struct Allowance {
+    pub bytes: usize,
+}
+
+impl Allowance {
+    pub fn spend(&mut self, bytes: usize) -> Result<(), String> {
+        self.bytes = self.bytes.checked_sub(bytes).ok_or("it makes the document grow without bound")?;
+        Ok(())
+    }
+
+    pub fn make_node(
+        &mut self,
+        value: &Value,
+        origin: Origin,
+        levels: usize,
+    ) -> Result<Node<'static>, String> {
+        let not_json = || {
+            format!(
+                "its expression gives `{}`, which JSON cannot hold",
+                crate::text::clip(&value.to_string(), 40)
+            )
+        };
+        let items = || value.try_iter().map_err(|_| not_json());
+        self.spend(2 + value.as_str().map_or(0, str::len))?;
+        let data = match value.kind() {
+            ValueKind::None => Data::Null,
+            ValueKind::Bool => Data::Bool(value.is_true()),
+            ValueKind::String => Data::String(value.as_str().unwrap_or_default().to_owned().into()),
+            ValueKind::Number if value.is_integer() => Data::Number(
+                i128::try_from(value.clone()).ok().and_then(Number::from_i128).ok_or_else(not_json)?,
+            ),
+            ValueKind::Number => Data::Number(
+                f64::try_from(value.clone()).ok().and_then(Number::from_f64).ok_or_else(not_json)?,
+            ),
+            ValueKind::Seq | ValueKind::Iterable | ValueKind::Map if levels == 0 => {
+                return Err("its value nests too deep (limit `depth`)".into());
+            }
+            ValueKind::Seq | ValueKind::Iterable => Data::List(
+                items()?.map(|item| self.make_node(&item, origin, levels - 1)).collect::<Result<_, _>>()?,
+            ),
+            ValueKind::Map => {
+                let members = items()?.map(|key| {
+                    let member =
+                        self.make_node(&value.get_item(&key).unwrap_or_default(), origin, levels - 1)?;
+                    Ok(Member::new(key.as_str().ok_or_else(not_json)?.to_owned(), member))
+                });
+                Data::Object(members.collect::<Result<_, String>>()?)
+            }
+            ValueKind::Undefined => return Err("its expression reads a value that is not there".into()),
+            _ => return Err(not_json()),
+        };
+        Ok(Node { data, origin })
+    }
+}

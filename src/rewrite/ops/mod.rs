@@ -1,0 +1,82 @@
+//! The operations, one to a file, each named as in a rule file.
+
+pub(super) mod compute;
+pub(super) mod hoist;
+pub(super) mod map;
+pub(super) mod merge;
+pub(super) mod r#move;
+pub(super) mod reject;
+pub(super) mod remove;
+pub(super) mod rename;
+pub(super) mod rename_identifier;
+pub(super) mod replace;
+pub(super) mod resolve;
+pub(super) mod route;
+pub(super) mod set;
+pub(super) mod to_list;
+pub(super) mod unique;
+pub(super) mod wrap;
+
+use super::editor::Edit;
+use super::plan::Plan;
+use super::query::Hit;
+use super::scope::Invalid;
+use super::sieve::Needs;
+use crate::tree::{Data, Node};
+
+type Compiled = Result<Box<dyn Operation>, Invalid>;
+/// The error says why the rule itself failed.
+type Planned = Result<(), String>;
+/// The same, with the index of the match.
+type AllPlanned = Result<(), (usize, String)>;
+
+pub(super) trait Operation: Send + Sync {
+    /// A quick test that comes before the rule's own: is there anything to do with such a node?
+    fn may_apply(&self, _hit: Hit<'_, '_>) -> bool {
+        true
+    }
+
+    fn plan<'r>(&'r self, _hit: Hit<'_, '_>, _plan: &mut Plan<'_, 'r>) -> Planned {
+        Ok(())
+    }
+
+    /// Matches inside one that is edited wait for the next pass, since their paths may not hold.
+    fn plan_all<'r>(&'r self, hits: &[Hit<'_, '_>], plan: &mut Plan<'_, 'r>) -> AllPlanned {
+        let mut edited: Option<&[u32]> = None;
+        for (index, hit) in hits.iter().enumerate() {
+            if edited.is_none_or(|outer| !hit.path.starts_with(outer)) {
+                let planned = plan.edits.len();
+                self.plan(*hit, plan).map_err(|why| (index, why))?;
+                edited = (plan.edits.len() > planned).then_some(hit.path);
+            }
+        }
+        Ok(())
+    }
+
+    fn is_check(&self) -> bool {
+        false
+    }
+
+    fn may_deepen(&self) -> bool {
+        false
+    }
+
+    fn needs(&self) -> Needs {
+        Needs::default()
+    }
+
+    #[cfg(feature = "cli")]
+    fn value_table(&self) -> Option<&super::Table> {
+        None
+    }
+}
+
+fn must_be_true(flag: bool) -> Result<(), Invalid> {
+    if flag { Ok(()) } else { Err("write `true`; to turn a rule off, list its id under `disable`".into()) }
+}
+
+/// Keeps the key of the object at `path` as its member `key_as`, for an edit that would lose the key.
+fn keep_key<'r>(path: Vec<u32>, (key, node): (&str, &Node<'_>), key_as: &'r str) -> Edit<'r> {
+    let value = Node { data: Data::String(key.to_owned().into()), origin: node.origin.settled() };
+    Edit::Add { path, key: key_as, value }
+}

@@ -1,0 +1,235 @@
+//! Runs a compiled query.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+
+use super::{Comparison, Filter, Hit, Operand, Pattern, Query, Relative, Segment, Selector, compile};
+use crate::tree::{Data, Node, compare_numbers};
+
+type Found<'f, 'n, 'a> = &'f mut dyn FnMut(&'n Node<'a>, Option<&'n str>, &[u32]);
+
+impl Query {
+    /// Calls `found` for each match. `path` is scratch space, so that a miss allocates nothing.
+    pub fn each<'a>(&self, root: &Node<'a>, path: &mut Vec<u32>, mut found: impl FnMut(Hit<'_, 'a>)) {
+        path.clear();
+        Walk { root, path, found: &mut |node, key, path| found(Hit { root, node, key, path }) }.run(
+            &self.segments,
+            root,
+            None,
+        );
+    }
+}
+
+struct Walk<'w, 'n, 'a> {
+    root: &'n Node<'a>,
+    path: &'w mut Vec<u32>,
+    found: Found<'w, 'n, 'a>,
+}
+
+impl<'n, 'a> Walk<'_, 'n, 'a> {
+    fn run(&mut self, segments: &[Segment], node: &'n Node<'a>, key: Option<&'n str>) {
+        let Some((segment, rest)) = segments.split_first() else { return (self.found)(node, key, self.path) };
+        let count = node.child_count();
+        if count == 0 {
+            return;
+        }
+        for selector in &segment.selectors {
+            match selector {
+                Selector::Name(_) | Selector::Index(_) => {
+                    if let Some(index) = position(selector, node) {
+                        self.step(rest, node, index);
+                    }
+                }
+                Selector::Wildcard => (0..count).for_each(|index| self.step(rest, node, index)),
+                Selector::Slice(start, end, step) if node.as_list().is_some() => {
+                    slice(*start, *end, *step, count as i64).for_each(|index| self.step(rest, node, index));
+                }
+                Selector::Slice(..) => {}
+                Selector::Filter(filter) => {
+                    for index in 0..count {
+                        if node.child(index).is_some_and(|(_, child)| filter.holds(self.root, child)) {
+                            self.step(rest, node, index);
+                        }
+                    }
+                }
+            }
+        }
+        if segment.descends {
+            for index in
+                (0..count).filter(|index| node.child(*index).is_some_and(|(_, child)| child.is_container()))
+            {
+                self.step(segments, node, index);
+            }
+        }
+    }
+
+    fn step(&mut self, segments: &[Segment], parent: &'n Node<'a>, index: usize) {
+        if let Some((key, child)) = parent.child(index) {
+            self.path.push(index as u32);
+            self.run(segments, child, key);
+            self.path.pop();
+        }
+    }
+}
+
+fn position(selector: &Selector, node: &Node<'_>) -> Option<usize> {
+    match (selector, &node.data) {
+        (Selector::Name(name), Data::Object(object)) => object.position(name),
+        (Selector::Index(index), Data::List(items)) if *index < 0 => {
+            usize::try_from(items.len() as i64 + index).ok()
+        }
+        (Selector::Index(index), Data::List(_)) => usize::try_from(*index).ok(),
+        _ => None,
+    }
+}
+
+fn slice(start: Option<i64>, end: Option<i64>, step: i64, length: i64) -> impl Iterator<Item = usize> {
+    let (least, most) = if step >= 0 { (0, length) } else { (-1, length - 1) };
+    let bound = |index: i64| if index < 0 { index.saturating_add(length) } else { index }.clamp(least, most);
+    let (from, to) = if step >= 0 { (least, most) } else { (most, least) };
+    let (from, to) = (start.map_or(from, bound), end.map_or(to, bound));
+    let indices = std::iter::successors(Some(from), move |index| index.checked_add(step));
+    indices
+        .take_while(move |index| step > 0 && *index < to || step < 0 && *index > to)
+        .map(|index| index as usize)
+}
+
+impl Relative {
+    /// The node that the query finds, if it finds exactly one.
+    pub fn only<'n, 'a>(&self, root: &'n Node<'a>, current: &'n Node<'a>) -> Option<&'n Node<'a>> {
+        if !self.is_singular {
+            let (count, last) = self.count(root, current);
+            return last.filter(|_| count == 1);
+        }
+        let start = if self.from_root { root } else { current };
+        self.segments
+            .iter()
+            .try_fold(start, |node, segment| Some(node.child(position(&segment.selectors[0], node)?)?.1))
+    }
+
+    fn count<'n, 'a>(&self, root: &'n Node<'a>, current: &'n Node<'a>) -> (usize, Option<&'n Node<'a>>) {
+        let mut tally = (0, None);
+        let mut walk =
+            Walk { root, path: &mut Vec::new(), found: &mut |node, _, _| tally = (tally.0 + 1, Some(node)) };
+        walk.run(&self.segments, if self.from_root { root } else { current }, None);
+        tally
+    }
+}
+
+impl Filter {
+    pub fn holds<'a>(&self, root: &Node<'a>, current: &Node<'a>) -> bool {
+        match self {
+            Self::Any(filters) => filters.iter().any(|filter| filter.holds(root, current)),
+            Self::All(filters) => filters.iter().all(|filter| filter.holds(root, current)),
+            Self::Not(filter) => !filter.holds(root, current),
+            Self::Exists(query) if query.is_singular => query.only(root, current).is_some(),
+            Self::Exists(query) => query.count(root, current).0 > 0,
+            Self::Compare(left, comparison, right) => {
+                let (left, right) = (left.value(root, current), right.value(root, current));
+                match comparison {
+                    Comparison::Equal => left == right,
+                    Comparison::Less => is_less(left.as_deref(), right.as_deref()),
+                    Comparison::LessOrEqual => is_less(left.as_deref(), right.as_deref()) || left == right,
+                }
+            }
+            Self::Matches { text, pattern } => {
+                text.value(root, current).as_deref().and_then(Node::as_str).is_some_and(
+                    |text| match pattern {
+                        Pattern::Fixed(regex) => regex.is_match(text),
+                        Pattern::Found(pattern, whole) => {
+                            let regex = pattern
+                                .value(root, current)
+                                .and_then(|found| compile::regex(found.as_str()?, *whole).ok());
+                            regex.is_some_and(|regex| regex.is_match(text))
+                        }
+                    },
+                )
+            }
+        }
+    }
+}
+
+fn is_less(left: Option<&Node<'_>>, right: Option<&Node<'_>>) -> bool {
+    match (left.map(|node| &node.data), right.map(|node| &node.data)) {
+        (Some(Data::Number(left)), Some(Data::Number(right))) => {
+            compare_numbers(left, right) == Some(Ordering::Less)
+        }
+        (Some(Data::String(left)), Some(Data::String(right))) => left < right,
+        _ => false,
+    }
+}
+
+impl Operand {
+    fn value<'n, 'a>(&'n self, root: &'n Node<'a>, current: &'n Node<'a>) -> Option<Cow<'n, Node<'a>>> {
+        let number = |count: usize| Cow::Owned(Data::Number(count.into()).into());
+        match self {
+            Self::Literal(literal) => Some(Cow::Borrowed(literal)),
+            Self::Value(query) => query.only(root, current).map(Cow::Borrowed),
+            Self::Count(query) => Some(number(query.count(root, current).0)),
+            Self::Length(of) => {
+                let of = of.value(root, current)?;
+                of.as_str()
+                    .map(|text| text.chars().count())
+                    .or(of.is_container().then(|| of.child_count()))
+                    .map(number)
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use jsonpath_rust::JsonPath;
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn sample() -> Value {
+        json!({"a": [1, 2.0, "x", null, {"b": 3, "c": [4, 5]}, {"b": "xyz"}, []], "b": {"b": 2, "it's": true}, "p": "x.*"})
+    }
+
+    fn found(query: &str) -> Vec<Value> {
+        let mut values = Vec::new();
+        Query::parse(query)
+            .unwrap()
+            .each(&Node::borrowing(&sample()), &mut Vec::new(), |hit| values.push(hit.node.to_value()));
+        values
+    }
+
+    #[test]
+    fn agrees_with_the_evaluator_of_the_parsing_crate() {
+        let queries = r#"$ | $.a[*] | $..b | $..* | $.a[-1] | $.a[9] | $.a[1:4] | $.a[::-2] | $.a[5:1:-1] | $.a[::0] | $.a[-99:99]
+            | $['b']["it's"] | $.a[0,0] | $.a[?@.b] | $.a[?!@.b] | $.a[?@ == 2] | $.a[?@ >= 2] | $.a[?@ < 'y'] | $.a[?@ != null]
+            | $.a[?@.b > $.b.b] | $.a[?@.z == @.y] | $.a[?length(@) == 1] | $.a[?count(@.*) == 2] | $..[?match(@, 'x')]
+            | $..[?search(@, 'y')] | $..[?match(@.b, $.p)] | $.a[?value(@..b) == 3] | $.a[?@.b && !(@.c || @.d)]"#;
+        for query in queries.replace('\n', " ").split(" | ").map(str::trim) {
+            let sample = sample();
+            let sorted = |values: Vec<Value>| {
+                values.iter().map(Value::to_string).collect::<std::collections::BTreeSet<_>>()
+            };
+            let expected: Vec<Value> = sample.query(query).unwrap().into_iter().cloned().collect();
+            assert_eq!(found(query).len(), expected.len(), "{query}");
+            assert_eq!(sorted(found(query)), sorted(expected), "{query}");
+        }
+    }
+
+    #[test]
+    fn empty_counts_and_nested_filters_follow_the_rfc() {
+        assert_eq!(found("$.a[?count(@.c) == 0 && @.b]"), [json!({"b": "xyz"})]);
+        assert_eq!(found("$.a[?@[?@ == 3]].c"), [json!([4, 5])]);
+    }
+
+    #[test]
+    fn ill_typed_queries_are_refused() {
+        for query in [
+            "$[?match(@, '(')]",
+            "$[?length(@.*) > 1]",
+            "$[?count(@.a)]",
+            "$[?in(@.a, @.b)]",
+            "$[?search(@, 1)]",
+            "a.b",
+        ] {
+            assert!(Query::parse(query).is_err(), "{query}");
+        }
+    }
+}

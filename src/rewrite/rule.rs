@@ -1,0 +1,166 @@
+//! A rule, as written and as compiled.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::ops::{self, Operation};
+use super::scope::{At, Invalid, Scope, Selection, Strings, TableSpec};
+use super::sieve::Needs;
+use super::when::{Tests, TestsSpec};
+use crate::report::Grade;
+
+/// One repair or check: what it selects, and exactly one operation.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Rule")]
+pub(crate) struct RuleSpec {
+    /// The name that reports use. A rule of the same id in an extending pack replaces this one.
+    pub id: String,
+    /// Why the rule exists, for the next reader.
+    pub why: String,
+    /// RFC 9535 JSONPath queries. One may start with the name of a selector in place of `$`.
+    select: Strings,
+    /// The phase that runs the rule.
+    pub phase: Option<String>,
+    /// `assumed` if the rule applies a convention.
+    #[serde(default)]
+    grade: Grade,
+    /// Tests that must all hold for a match.
+    #[serde(default)]
+    when: TestsSpec,
+    /// Tests of which none may hold.
+    #[serde(default)]
+    unless: TestsSpec,
+    /// Variables for the rule's expressions: each is the list of what its queries find.
+    #[serde(default)]
+    with: IndexMap<String, Strings>,
+
+    /// Renames the keys of an object: old to new.
+    rename: Option<TableSpec>,
+    /// Replaces a string by its entry in a table.
+    map: Option<TableSpec>,
+    /// Moves the members of an object into the object that holds it.
+    hoist: Option<ops::hoist::Spec>,
+    /// Puts a value inside new containers, such as `text` or `items[].text`.
+    wrap: Option<String>,
+    /// Turns a list into an object; each item takes the first route that admits it.
+    route: Option<Vec<ops::route::Spec>>,
+    /// Turns an object into the list of its values.
+    to_list: Option<ops::to_list::Spec>,
+    /// Merges a list of objects into one object.
+    merge: Option<bool>,
+    /// Moves a value elsewhere.
+    r#move: Option<ops::r#move::Spec>,
+    /// Removes a value.
+    remove: Option<bool>,
+    /// Adds the keys that an object lacks. Strings are templates.
+    default: Option<IndexMap<String, Value>>,
+    /// Adds keys to an object; one that has another value already is a conflict. Strings are templates.
+    set: Option<IndexMap<String, Value>>,
+    /// Replaces what a regex matches in a string.
+    replace: Option<ops::replace::Spec>,
+    /// Replaces a value by the result of a minijinja expression.
+    compute: Option<String>,
+    /// Rewrites names in snake case, and every use of them.
+    rename_identifier: Option<ops::rename_identifier::Spec>,
+    /// Rejects the reply with this message, a template.
+    reject: Option<String>,
+    /// Warns with this message, a template.
+    warn: Option<String>,
+    /// Rejects the reply with this message, a template, if two matches are equal.
+    unique: Option<String>,
+    /// Checks that names refer to something.
+    resolve: Option<ops::resolve::Spec>,
+}
+
+pub(crate) struct Rule {
+    pub id: String,
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    pub why: String,
+    /// It comes from a pack that is extended.
+    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
+    pub is_inherited: bool,
+    pub(super) grade: Grade,
+    pub(super) select: Selection,
+    pub(super) when: Tests,
+    pub(super) unless: Tests,
+    pub(super) bindings: Vec<(String, Selection)>,
+    pub(super) operation: Box<dyn Operation>,
+    pub(super) needs: Needs,
+}
+
+impl Rule {
+    /// On failure, a fault for each part of the rule that has one.
+    pub fn compile(spec: &RuleSpec, is_inherited: bool, scope: &mut Scope) -> Result<Self, Vec<Invalid>> {
+        scope.bindings = spec.with.keys().cloned().collect();
+        let select = scope.selection(&spec.select).at("select");
+        let when = Tests::compile(&spec.when, scope).at("when");
+        let unless = Tests::compile(&spec.unless, scope).at("unless");
+        let bind =
+            |(name, select): (&String, &Strings)| Ok((name.clone(), scope.selection(select).at(name)?));
+        let bindings = spec.with.iter().map(bind).collect::<Result<_, Invalid>>().at("with");
+        match (select, when, unless, bindings, spec.operation(scope)) {
+            (Ok(select), Ok(when), Ok(unless), Ok(bindings), Ok(operation)) => {
+                let needs = Needs::all([select.needs(), when.needs(), operation.needs()]);
+                let (id, why, grade) = (spec.id.clone(), spec.why.clone(), spec.grade);
+                Ok(Self { id, why, is_inherited, grade, select, when, unless, bindings, operation, needs })
+            }
+            (a, b, c, d, e) => {
+                Err([a.err(), b.err(), c.err(), d.err(), e.err()].into_iter().flatten().collect())
+            }
+        }
+    }
+
+    pub fn is_check(&self) -> bool {
+        self.operation.is_check()
+    }
+
+    /// For a `map` rule, the paths of keys that it selects and the table that it maps by.
+    #[cfg(feature = "cli")]
+    pub fn mapping(&self) -> Option<(Vec<Vec<Option<&str>>>, &super::Table)> {
+        Some((self.select.paths(), self.operation.value_table()?))
+    }
+}
+
+impl RuleSpec {
+    fn operation(&self, scope: &mut Scope) -> Result<Box<dyn Operation>, Invalid> {
+        let (mut given, mut names) = (Vec::new(), Vec::new());
+        macro_rules! operations {
+            ($($field:ident => $compile:expr,)*) => {$(
+                let name = stringify!($field).trim_start_matches("r#");
+                names.push(name);
+                given.extend(self.$field.as_ref().map(|spec| (name, $compile(spec, scope).at(name))));
+            )*};
+        }
+        operations! {
+            rename => ops::rename::compile,
+            map => ops::map::compile,
+            hoist => ops::hoist::compile,
+            wrap => ops::wrap::compile,
+            route => ops::route::compile,
+            to_list => ops::to_list::compile,
+            merge => ops::merge::compile,
+            r#move => ops::r#move::compile,
+            remove => ops::remove::compile,
+            default => ops::set::compile_default,
+            set => ops::set::compile,
+            replace => ops::replace::compile,
+            compute => ops::compute::compile,
+            rename_identifier => ops::rename_identifier::compile,
+            reject => ops::reject::compile,
+            warn => ops::reject::compile_warning,
+            unique => ops::unique::compile,
+            resolve => ops::resolve::compile,
+        }
+        let mut given = given.into_iter();
+        match (given.next(), given.next()) {
+            (Some((_, only)), None) => only,
+            (Some((first, _)), Some((second, _))) => {
+                Err(format!("a rule has one operation, and this one has `{first}` already")).at(second)
+            }
+            (None, _) => Err(format!("this rule has no operation; add one of {}", names.join(", "))).at("id"),
+        }
+    }
+}

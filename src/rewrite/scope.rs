@@ -1,0 +1,206 @@
+//! What the rules of a pack share while they compile: tables, named selectors and templates.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use indexmap::IndexMap;
+use regex::Regex;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::expr::Templates;
+use super::query::{Hit, Query};
+use super::sieve::{KeySet, Needs};
+pub(super) use super::table::Table;
+use crate::spelling::hint;
+use crate::tree::Node;
+
+/// A fault in a rule, and the TOML keys that lead to the value at fault.
+#[derive(Debug)]
+pub(crate) struct Invalid {
+    pub keys: Vec<String>,
+    pub message: String,
+}
+
+impl<M: Into<String>> From<M> for Invalid {
+    fn from(message: M) -> Self {
+        Self { keys: Vec::new(), message: message.into() }
+    }
+}
+
+pub(crate) trait At<T> {
+    /// Places a fault under `key`.
+    fn at(self, key: &str) -> Result<T, Invalid>;
+}
+
+impl<T, E: Into<Invalid>> At<T> for Result<T, E> {
+    fn at(self, key: &str) -> Result<T, Invalid> {
+        self.map_err(|fault| {
+            let mut fault = fault.into();
+            fault.keys.insert(0, key.into());
+            fault
+        })
+    }
+}
+
+/// One string, or a list of them.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a string or a list of strings")]
+pub(crate) enum Strings {
+    One(String),
+    Many(Vec<String>),
+}
+
+impl Strings {
+    pub fn all(&self) -> &[String] {
+        match self {
+            Self::One(only) => std::slice::from_ref(only),
+            Self::Many(all) => all,
+        }
+    }
+}
+
+/// The name of a table, a table written in place, or a list of names that each stand for themselves.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected the name of a table, a table, or a list of names")]
+pub(crate) enum TableSpec {
+    Named(String),
+    Names(Vec<String>),
+    Entries(IndexMap<String, Value>),
+}
+
+/// The queries of one `select`.
+#[derive(Debug, Clone)]
+pub(super) struct Selection(Vec<Arc<(Query, Needs)>>);
+
+impl Selection {
+    /// `keys` are those of `root`.
+    pub fn each<'a>(
+        &self,
+        root: &Node<'a>,
+        keys: &KeySet,
+        path: &mut Vec<u32>,
+        mut found: impl FnMut(Hit<'_, 'a>),
+    ) {
+        for query in self.0.iter().filter(|query| keys.meets(&query.1)) {
+            query.0.each(root, path, &mut found);
+        }
+    }
+
+    pub fn needs(&self) -> Needs {
+        Needs::any(self.0.iter().map(|query| query.1.clone()))
+    }
+
+    #[cfg(feature = "cli")]
+    pub fn paths(&self) -> Vec<Vec<Option<&str>>> {
+        self.0.iter().filter_map(|query| query.0.as_path()).collect()
+    }
+}
+
+pub(crate) struct Scope {
+    tables: Arc<IndexMap<String, Arc<Table>>>,
+    selectors: IndexMap<String, Vec<String>>,
+    queries: HashMap<String, Arc<(Query, Needs)>>,
+    patterns: HashMap<String, Regex>,
+    pub(super) templates: Templates,
+    /// The names of the current rule's `with`.
+    pub(super) bindings: Vec<String>,
+    pub used_tables: BTreeSet<String>,
+}
+
+impl Scope {
+    pub fn new(tables: IndexMap<String, Table>, fuel: u64) -> Self {
+        let tables: Arc<IndexMap<_, _>> =
+            Arc::new(tables.into_iter().map(|(name, table)| (name, Arc::new(table))).collect());
+        Self {
+            templates: Templates::new(Arc::clone(&tables), fuel),
+            tables,
+            selectors: IndexMap::new(),
+            queries: HashMap::default(),
+            patterns: HashMap::default(),
+            bindings: Vec::new(),
+            used_tables: BTreeSet::new(),
+        }
+    }
+
+    /// Names a selector. It may build on those named before it.
+    pub fn define(&mut self, name: &str, select: &Strings) -> Result<(), Invalid> {
+        let queries = self.expand(select).and_then(|queries| self.selection(select).map(|_| queries));
+        // A faulty selector is still defined, so that its users are not reported as well.
+        self.selectors.insert(name.into(), queries.as_ref().cloned().unwrap_or_default());
+        queries.map(drop)
+    }
+
+    fn expand(&self, select: &Strings) -> Result<Vec<String>, Invalid> {
+        let mut queries = Vec::new();
+        for (index, written) in select.all().iter().map(|written| written.trim()).enumerate() {
+            let (name, rest) = written.split_at(written.find(['.', '[']).unwrap_or(written.len()));
+            match self.selectors.get(name) {
+                _ if written.starts_with('$') => queries.push(written.to_owned()),
+                Some(named) if queries.len() + named.len() > 1000 => {
+                    return Err("it stands for over 1,000 queries".into());
+                }
+                Some(named) => queries.extend(named.iter().map(|query| format!("{query}{rest}"))),
+                None => {
+                    let near = hint(name, self.selectors.keys().map(String::as_str));
+                    let message = format!("no selector is named `{name}`, and a query starts with `$`{near}");
+                    return Err(message).at(&index.to_string());
+                }
+            }
+        }
+        Ok(queries)
+    }
+
+    pub(super) fn selection(&mut self, select: &Strings) -> Result<Selection, Invalid> {
+        let compiled = self.expand(select)?.into_iter().map(|source| {
+            if let Some(known) = self.queries.get(&source) {
+                return Ok(Arc::clone(known));
+            }
+            let query = Query::parse(&source).map_err(|why| format!("invalid JSONPath `{source}`: {why}"))?;
+            let needs = query.needs();
+            Ok(Arc::clone(self.queries.entry(source).or_insert(Arc::new((query, needs)))))
+        });
+        compiled.collect::<Result<_, Invalid>>().map(Selection)
+    }
+
+    pub(super) fn pattern(&mut self, source: &str) -> Result<Regex, String> {
+        if let Some(known) = self.patterns.get(source) {
+            return Ok(known.clone());
+        }
+        let pattern = super::regex(source)?;
+        self.patterns.insert(source.into(), pattern.clone());
+        Ok(pattern)
+    }
+
+    pub(super) fn table(&mut self, spec: &TableSpec) -> Result<Arc<Table>, Invalid> {
+        match spec {
+            TableSpec::Entries(entries) => Table::new(entries.clone()).map(Arc::new),
+            TableSpec::Names(names) => {
+                let mut table = Table::default();
+                names.iter().for_each(|name| table.insert(name.clone(), name.as_str().into()));
+                Ok(Arc::new(table))
+            }
+            TableSpec::Named(name) => {
+                self.used_tables.insert(name.clone());
+                let near = || hint(name, self.tables.keys().map(String::as_str));
+                self.tables
+                    .get(name)
+                    .cloned()
+                    .ok_or_else(|| format!("no table is named `{name}`{}", near()).into())
+            }
+        }
+    }
+
+    /// A table whose values replace its names, which must therefore come to an end.
+    pub(super) fn aliases(&mut self, spec: &TableSpec) -> Result<Arc<Table>, Invalid> {
+        let table = self.table(spec)?;
+        table.cycle_fault().map_or(Ok(table), Err)
+    }
+
+    #[cfg(feature = "cli")]
+    pub fn cycle_in(&self, table: &str) -> Option<Invalid> {
+        self.tables.get(table)?.cycle_fault()
+    }
+}

@@ -1,0 +1,87 @@
+//! Lookup tables.
+
+use serde_json::Value;
+
+use super::scope::{At, Invalid};
+use super::sieve::Needs;
+use crate::spelling::LooseMap;
+
+/// Values by name, looked up ignoring case, spaces, `-` and `_`.
+#[derive(Debug, Default)]
+pub(crate) struct Table {
+    entries: Vec<(String, Value)>,
+    positions: LooseMap<usize>,
+}
+
+impl Table {
+    pub fn new(entries: impl IntoIterator<Item = (String, Value)>) -> Result<Self, Invalid> {
+        let mut table = Self::default();
+        for (name, value) in entries {
+            if let Some(other) = table.get(&name).filter(|other| **other != value) {
+                let message =
+                    format!("case and separators do not count, so this is also the entry for {other}");
+                return Err(message).at(&name);
+            }
+            table.insert(name, value);
+        }
+        Ok(table)
+    }
+
+    /// Adds an entry, in place of any that is spelled alike.
+    pub(super) fn insert(&mut self, name: String, value: Value) {
+        if let Some(position) = self.positions.get(&name) {
+            self.entries[*position] = (name, value);
+        } else {
+            self.positions.insert(&name, self.entries.len());
+            self.entries.push((name, value));
+        }
+    }
+
+    pub fn extend(&mut self, other: Self) {
+        other.entries.into_iter().for_each(|(name, value)| self.insert(name, value));
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Value> {
+        self.positions.get(name).map(|position| &self.entries[*position].1)
+    }
+
+    pub fn entries(&self) -> &[(String, Value)] {
+        &self.entries
+    }
+
+    pub(super) fn needs(&self) -> Needs {
+        Needs::one_of(self.entries.iter().map(|(name, _)| name.as_str()))
+    }
+
+    pub(super) fn cycle_fault(&self) -> Option<Invalid> {
+        let cycle = self.cycle()?;
+        Some(Invalid {
+            keys: vec![cycle[0].into()],
+            message: format!("these aliases form a cycle: {}", cycle.join(" -> ")),
+        })
+    }
+
+    /// The first chain of entries that leads back to itself, from the entry that starts it.
+    fn cycle(&self) -> Option<Vec<&str>> {
+        let next = |position: usize| {
+            let next = *self.positions.get(self.entries[position].1.as_str()?)?;
+            (next != position).then_some(next)
+        };
+        let chain = |start: usize| std::iter::successors(Some(start), move |position| next(*position));
+        let mut reached_from = vec![None; self.entries.len()];
+        for start in 0..self.entries.len() {
+            let Some(again) = chain(start).find(|position| reached_from[*position].replace(start).is_some())
+            else {
+                continue;
+            };
+            // Chains merge, so only a walk that comes round proves a cycle.
+            let round: Vec<_> =
+                chain(again).skip(1).take(64).take_while(|position| *position != again).collect();
+            if round.last().and_then(|last| next(*last)) == Some(again) {
+                let positions = [again].into_iter().chain(round).chain([again]);
+                return Some(positions.map(|position| self.entries[position].0.as_str()).collect());
+            }
+        }
+        None
+    }
+}

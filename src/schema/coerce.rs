@@ -1,0 +1,276 @@
+//! Walks a document beside its schema and makes the repairs that have one reading.
+
+use std::fmt::Write;
+
+use serde_json::Value;
+
+use super::Schema;
+use super::shape::{ANYTHING, Kinds, Shape, ShapeId, Test};
+use crate::findings::Findings;
+use crate::limits::Limits;
+use crate::report::Action;
+use crate::spelling::nearest;
+use crate::tree::{Data, Node, Object, Place, Style, push_token};
+
+/// One kind of repair that the schema leads.
+#[derive(Debug, Clone, Copy, PartialEq, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Coercion {
+    /// `dueDate` for `due_date`.
+    Keys,
+    /// The whole document under one key.
+    Wrappers,
+    /// An object or a list sent as a JSON string.
+    Encoded,
+    /// `In Progress` for `in_progress`.
+    Options,
+    /// Numbers and booleans as strings, and back.
+    Scalars,
+    /// One item for a list.
+    Lists,
+    /// Null for an optional field that cannot be null.
+    Nulls,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Coercions(u8);
+
+impl Coercions {
+    pub const ALL: Self = Self(u8::MAX);
+
+    pub fn of(kinds: &[Coercion]) -> Self {
+        Self(kinds.iter().fold(0, |set, kind| set | 1 << *kind as u8))
+    }
+
+    pub fn has(self, kind: Coercion) -> bool {
+        self.0 & 1 << kind as u8 != 0
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.0 == 0
+    }
+
+    pub(super) fn without(self, kind: Coercion) -> Self {
+        Self(self.0 & !(1 << kind as u8))
+    }
+}
+
+pub(crate) struct Coercer<'c> {
+    pub(super) schema: &'c Schema,
+    pub(super) reply: &'c str,
+    pub(super) limits: &'c Limits,
+    pub(super) allowed: Coercions,
+    pub(super) findings: &'c mut Findings,
+    pub(super) pointer: String,
+    pub(super) depth: usize,
+    /// How much copying the trial of union branches may still do.
+    pub(super) effort: usize,
+    warns_of_near_misses: bool,
+}
+
+/// How a walk came to a node, which decides what may still be done to the node itself.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Arrival {
+    /// Unions and conditions entered without moving to a child.
+    pub branches: u8,
+    /// The node was just made the only item of a list.
+    pub is_wrapped: bool,
+}
+
+impl<'c> Coercer<'c> {
+    pub fn new(
+        schema: &'c Schema,
+        reply: &'c str,
+        limits: &'c Limits,
+        allowed: Coercions,
+        findings: &'c mut Findings,
+    ) -> Self {
+        let effort = reply.len() * 50 + 1_000_000;
+        Self {
+            schema,
+            reply,
+            limits,
+            allowed,
+            findings,
+            pointer: String::new(),
+            depth: 0,
+            effort,
+            warns_of_near_misses: false,
+        }
+    }
+
+    /// Also warns of an unknown key that is nearly an absent one. Not for packs whose rules may yet rename it.
+    pub fn warning_of_near_misses(self, warns_of_near_misses: bool) -> Self {
+        Self { warns_of_near_misses, ..self }
+    }
+
+    pub fn run(mut self, document: &mut Node<'_>) {
+        self.visit(document, self.schema.root, Arrival::default());
+    }
+
+    /// Runs `work` with findings of its own, on text that may be another than the reply.
+    pub(super) fn aside(&mut self, reply: &str, work: impl FnOnce(&mut Coercer<'_>)) -> Findings {
+        let mut findings = Findings::default();
+        let mut inner = Coercer { reply, findings: &mut findings, pointer: self.pointer.clone(), ..*self };
+        work(&mut inner);
+        self.effort = inner.effort;
+        findings
+    }
+
+    pub(super) fn place(&self, node: &Node<'_>) -> Place {
+        Place { pointer: self.pointer.clone(), at: node.origin.at() }
+    }
+
+    pub(super) fn record(&mut self, rule: &str, action: Action, before: Value, after: Value) {
+        self.findings.repaired(rule, action, self.pointer.clone(), before, after);
+    }
+
+    pub(super) fn visit(&mut self, node: &mut Node<'_>, id: ShapeId, arrival: Arrival) {
+        // A schema can refer to itself without ever moving to a child.
+        if id == ANYTHING || arrival.branches > 8 {
+            return;
+        }
+        let shape = &self.schema.shapes[id];
+        if arrival.branches == 0 {
+            self.decode(node, id);
+            self.unwrap(node, id);
+        }
+        let fits = shape.fits(node) && node.origin.style != Style::Unrepresentable;
+        if !fits && (shape.unions.is_empty() || shape.options.is_some()) {
+            self.convert(node, shape, arrival);
+        }
+        self.depth += 1;
+        match &mut node.data {
+            Data::Object(object) => self.visit_members(object, shape),
+            Data::List(items) if fits || shape.kinds.has(Kinds::LIST) => {
+                for (index, item) in items.iter_mut().enumerate() {
+                    let parent = self.pointer.len();
+                    if self.needs_visit(item, shape.item(index)) {
+                        write!(self.pointer, "/{index}").unwrap_or_default();
+                        self.visit(item, shape.item(index), Arrival { branches: 0, is_wrapped: !fits });
+                        self.pointer.truncate(parent);
+                    }
+                }
+            }
+            _ => {}
+        }
+        self.depth -= 1;
+        let deeper = Arrival { branches: arrival.branches + 1, ..arrival };
+        for branches in &shape.unions {
+            self.choose_branch(node, branches, deeper);
+        }
+        for condition in &shape.conditions {
+            let holds = match &condition.test {
+                Test::Matches(test) => self.schema.is_valid_for(*test, node),
+                Test::HasKey(key) => node.get(key).is_some(),
+            };
+            self.visit(node, if holds { condition.then } else { condition.otherwise }, deeper);
+        }
+    }
+
+    fn needs_visit(&self, node: &Node<'_>, id: ShapeId) -> bool {
+        let shape = &self.schema.shapes[id];
+        let is_simple = !node.is_container() && shape.unions.is_empty() && shape.conditions.is_empty();
+        !is_simple || !shape.fits(node) || node.origin.style == Style::Unrepresentable
+    }
+
+    fn visit_members(&mut self, object: &mut Object<'_>, shape: &Shape) {
+        if self.allowed.has(Coercion::Keys) && !shape.properties.is_empty() {
+            self.respell_keys(object, shape);
+        }
+        let (parent, mut removed) = (self.pointer.len(), false);
+        for position in 0..object.len() {
+            let Some(member) = object.at(position) else { break };
+            let id = shape.member(member.key());
+            if member.value.origin.style != Style::Recovered && !self.needs_visit(&member.value, id) {
+                continue;
+            }
+            push_token(&mut self.pointer, member.key());
+            if member.value.origin.style == Style::Recovered {
+                self.refuse_swallowed_key(&member.value, object, shape);
+            }
+            let may_go = member.value.is_null()
+                && shape.properties.get(member.key()).is_some_and(|property| !property.required);
+            let Some(value) = object.value_mut(position) else { break };
+            self.visit(value, id, Arrival::default());
+            if may_go
+                && value.is_null()
+                && self.allowed.has(Coercion::Nulls)
+                && !self.schema.shapes[id].kinds.has(Kinds::NULL)
+            {
+                self.record("null-for-optional", Action::Remove, Value::Null, Value::Null);
+                (value.data, removed) = (Data::Gone, true);
+            }
+            self.pointer.truncate(parent);
+        }
+        if removed {
+            object.retain(|value| !value.is_gone());
+        }
+    }
+
+    fn respell_keys(&mut self, object: &mut Object<'_>, shape: &Shape) {
+        let mut renamed = false;
+        for position in 0..object.len() {
+            let Some(member) = object.at(position) else { break };
+            let key = member.key();
+            if shape.properties.contains_key(key)
+                || shape.patterns.iter().any(|(pattern, _)| pattern.is_match(key))
+            {
+                continue;
+            }
+            let Some(proper) = shape.key_spellings.of(key) else {
+                if self.warns_of_near_misses
+                    && shape.others == Some(ANYTHING)
+                    && !self.findings.warnings.is_full()
+                {
+                    self.warn_of_near_miss(key, member.at, object, shape);
+                }
+                continue;
+            };
+            let (mut pointer, before, at) = (self.pointer.clone(), Value::from(key), member.at);
+            renamed = true;
+            match object.rename(position, proper) {
+                Ok(()) => {
+                    push_token(&mut pointer, proper);
+                    self.findings.repaired("key-spelling", Action::Rename, pointer, before, proper.into());
+                }
+                Err(clash) => self.findings.conflict(None, Place { pointer, at }, clash),
+            }
+        }
+        if renamed {
+            object.retain(|value| !value.is_gone());
+        }
+    }
+
+    fn warn_of_near_miss(&mut self, key: &str, at: Option<u32>, object: &Object<'_>, shape: &Shape) {
+        let absent = shape
+            .properties
+            .iter()
+            .filter(|(name, property)| !property.required && object.get(name).is_none());
+        let absent = absent.map(|(name, _)| name.as_str()).filter(|name| {
+            !object.iter().take(64).any(|other| shape.key_spellings.of(other.key()) == Some(name))
+        });
+        if let Some(near) = nearest(key, absent) {
+            let mut pointer = self.pointer.clone();
+            push_token(&mut pointer, key);
+            let message =
+                format!("the schema does not name this key, so nothing may read it; did you mean `{near}`?");
+            self.findings.warnings.add("near-miss", Place { pointer, at }, message);
+        }
+    }
+
+    /// `name: Ada, age: 36` was read as one value; it is not one if `age` is a key that is missing.
+    fn refuse_swallowed_key(&mut self, value: &Node<'_>, object: &Object<'_>, shape: &Shape) {
+        let mut pieces: Vec<_> = value.as_str().unwrap_or_default().split(':').collect();
+        pieces.pop();
+        let words = pieces.into_iter().filter_map(|before| before.rsplit([' ', ',', ';']).next());
+        if let Some(key) =
+            words.filter_map(|word| shape.key_spellings.of(word)).find(|key| object.get(key).is_none())
+        {
+            let message = format!(
+                "this value holds `{key}:`, which may be a key of its own; put it on its own line or quote the value"
+            );
+            self.findings.problems.add("ambiguous", self.place(value), message);
+        }
+    }
+}

@@ -1,0 +1,261 @@
+//! A compiled JSON Schema: validation that explains itself, and the repairs that a schema can lead.
+
+mod bridge;
+mod coerce;
+mod explain;
+mod outline;
+mod refs;
+mod scalars;
+mod shape;
+mod unions;
+mod wrappers;
+
+use std::sync::OnceLock;
+
+use jsonschema::{Validator, ValidatorMap};
+use serde_json::Value;
+
+use bridge::Tree;
+pub(crate) use coerce::{Coercer, Coercion, Coercions};
+use refs::Refs;
+use shape::{ANYTHING, Kinds, Shape, ShapeId, Spellings};
+
+use crate::tree::{Data, Node, nests_within};
+
+pub(crate) struct Schema {
+    source: Value,
+    refs: Refs,
+    validator: Validator<Tree>,
+    /// A validator for each subschema; compiled only once a union or an `if` needs one.
+    subschemas: OnceLock<Option<ValidatorMap<Tree>>>,
+    shapes: Vec<Shape>,
+    root: ShapeId,
+    /// The keys of the root, or of its items if it is a list.
+    root_keys: Option<Spellings>,
+    all_keys: Spellings,
+}
+
+fn validation_options()
+-> jsonschema::ValidationOptions<'static, std::sync::Arc<dyn jsonschema::Retrieve>, Tree> {
+    // Models, like Pydantic, write local times without an offset.
+    let lenient = |format: &'static str| {
+        let strict = OnceLock::new();
+        move |text: &str| {
+            let build = || {
+                jsonschema::options()
+                    .should_validate_formats(true)
+                    .build(&serde_json::json!({"format": format}))
+                    .ok()
+            };
+            let is_valid = |text: String| {
+                strict
+                    .get_or_init(build)
+                    .as_ref()
+                    .is_none_or(|strict: &Validator| strict.is_valid(&text.into()))
+            };
+            is_valid(text.into()) || is_valid(format!("{text}Z"))
+        }
+    };
+    jsonschema::options_for::<Tree>()
+        .offline()
+        .should_validate_formats(true)
+        .with_format("date-time", lenient("date-time"))
+        .with_format("time", lenient("time"))
+}
+
+impl Schema {
+    /// The error says what is wrong with the schema.
+    pub fn new(source: Value) -> Result<Self, String> {
+        if !nests_within(&source, 128) {
+            return Err("it nests deeper than 128 levels".into());
+        }
+        let validator =
+            validation_options().build(&source).map_err(|error| match error.instance_path().as_str() {
+                "" => crate::text::clip(&error.to_string(), 300).into_owned(),
+                pointer => format!("at {pointer}: {}", crate::text::clip(&error.to_string(), 300)),
+            })?;
+        let refs = Refs::index(&source);
+        let (shapes, root) = shape::compile(&source, &refs);
+        let all_keys =
+            Spellings::new(shapes.iter().flat_map(|shape| shape.properties.keys().map(String::as_str)));
+        let mut schema = Self {
+            source,
+            refs,
+            validator,
+            subschemas: OnceLock::new(),
+            shapes,
+            root,
+            root_keys: None,
+            all_keys,
+        };
+        let items = schema.variants(root).into_iter().flat_map(|shape| schema.variants(shape.items));
+        let keys: Vec<_> = schema
+            .variants(root)
+            .into_iter()
+            .chain(items)
+            .flat_map(|shape| shape.properties.keys())
+            .collect();
+        schema.root_keys = (!keys.is_empty()).then(|| Spellings::new(keys.into_iter().map(String::as_str)));
+        Ok(schema)
+    }
+
+    pub fn source(&self) -> &Value {
+        &self.source
+    }
+
+    pub fn is_valid(&self, document: &Node<'_>) -> bool {
+        self.validator.is_valid(document)
+    }
+
+    fn is_valid_for(&self, id: ShapeId, node: &Node<'_>) -> bool {
+        let Some(validators) =
+            self.subschemas.get_or_init(|| validation_options().build_map(&self.source).ok())
+        else {
+            return true;
+        };
+        let mut parts =
+            self.shapes[id].locations.iter().filter_map(|location| validators.get(&format!("#{location}")));
+        parts.all(|part| part.is_valid(node))
+    }
+
+    /// A shape, and every branch that may apply in its place.
+    fn variants(&self, id: ShapeId) -> Vec<&Shape> {
+        let (mut ids, mut next) = (vec![id], 0);
+        while let Some(shape) = ids.get(next).map(|id| &self.shapes[*id]) {
+            let outcomes =
+                shape.conditions.iter().flat_map(|condition| [condition.then, condition.otherwise]);
+            for branch in shape.unions.iter().flatten().copied().chain(outcomes) {
+                if !ids.contains(&branch) {
+                    ids.push(branch);
+                }
+            }
+            next += 1;
+        }
+        ids.into_iter().map(|id| &self.shapes[id]).collect()
+    }
+
+    /// The shapes that may apply at a path of keys, where `None` stands for any item or member.
+    fn shapes_at(&self, path: &[Option<&str>]) -> Vec<&Shape> {
+        path.iter().fold(self.variants(self.root), |shapes, step| {
+            let child = |shape: &Shape| match step {
+                Some(key) => shape.member(shape.key_spellings.of(key).unwrap_or(key)),
+                None if shape.items == ANYTHING && shape.properties.is_empty() => {
+                    shape.others.unwrap_or(ANYTHING)
+                }
+                None => shape.items,
+            };
+            let mut ids: Vec<_> = shapes.into_iter().map(child).filter(|id| *id != ANYTHING).collect();
+            ids.sort_unstable();
+            ids.dedup();
+            ids.into_iter().flat_map(|id| self.variants(id)).collect()
+        })
+    }
+
+    /// Whether `key` has a place in the mapping at `path`, with or without a wrapper around the document.
+    pub fn declares(&self, path: &[Option<&str>], key: &str) -> bool {
+        let is_map = |shape: &Shape| {
+            shape.properties.is_empty() && shape.others.is_some_and(|others| others != ANYTHING)
+        };
+        let names = |path: &[Option<&str>]| {
+            self.shapes_at(path).iter().any(|shape| shape.key_spellings.contains(key) || is_map(shape))
+        };
+        names(path)
+            || matches!(path, [Some(wrapper), inside @ ..] if !self.names_at_root(wrapper) && names(inside))
+    }
+
+    /// The keys that the schema names for the object at `path`.
+    #[cfg(feature = "cli")]
+    pub fn keys_at(&self, path: &[Option<&str>]) -> Vec<&str> {
+        self.shapes_at(path)
+            .into_iter()
+            .flat_map(|shape| shape.properties.keys().map(String::as_str))
+            .collect()
+    }
+
+    /// The only values that may stand at `path`, if the schema lists them.
+    #[cfg(feature = "cli")]
+    pub fn options_at(&self, path: &[Option<&str>]) -> Option<Vec<&Value>> {
+        let shapes = self.shapes_at(path);
+        let ends = shapes.iter().filter(|shape| {
+            shape.kinds != Kinds::NULL && (shape.options.is_some() || shape.unions.is_empty())
+        });
+        let lists: Option<Vec<_>> = ends.map(|shape| shape.options.as_ref()).collect();
+        lists.filter(|lists| !lists.is_empty()).map(|lists| lists.into_iter().flatten().collect())
+    }
+
+    pub fn names_at_root(&self, key: &str) -> bool {
+        self.root_keys.as_ref().is_some_and(|keys| keys.contains(key))
+    }
+
+    pub fn names_exactly_at_root(&self, key: &str) -> bool {
+        self.root_keys.as_ref().is_some_and(|keys| keys.of(key) == Some(key))
+    }
+
+    /// Whether the root names `key`, or gives a shape to keys that it does not name.
+    pub fn declares_at_root(&self, key: &str) -> bool {
+        self.names_at_root(key) || self.variants(self.root).iter().any(|shape| shape.member(key) != ANYTHING)
+    }
+
+    pub fn root_summary(&self) -> String {
+        self.summary(self.root)
+    }
+
+    pub fn names_any_at_root(&self) -> bool {
+        self.root_keys.is_some()
+    }
+
+    pub fn names_anywhere(&self, key: &str) -> bool {
+        self.all_keys.contains(key)
+    }
+
+    pub fn root_is_list(&self) -> bool {
+        let kinds = self.shapes[self.root].kinds;
+        kinds.has(Kinds::LIST) && (kinds != Kinds::ALL || !self.names_any_at_root())
+    }
+
+    /// Whether `text`, as a whole reply, is a scalar that the schema asks for. Free text never is.
+    pub fn root_takes_word(&self, text: &str) -> bool {
+        let kinds = self.shapes[self.root].kinds;
+        if text.len() > 200 || kinds == Kinds::OBJECT || kinds == Kinds::LIST || text.contains('\n') {
+            return false;
+        }
+        let is_one_of = |words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
+        kinds.has(Kinds::NUMBER) && crate::reply::number::parse(text).is_some()
+            || kinds.has(Kinds::BOOLEAN)
+                && (is_one_of(&["true", "false"]) || kinds != Kinds::ALL && is_one_of(&["yes", "no"]))
+            || kinds.has(Kinds::NULL) && text == "null"
+            || self.variants(self.root).iter().any(|shape| shape.option_spellings.contains(text))
+    }
+
+    /// Whether `node` looks like an attempt at the document, valid or not.
+    pub fn recognises(&self, node: &Node<'_>) -> bool {
+        match &node.data {
+            _ if !self.names_any_at_root() => {
+                self.shapes[self.root].kinds.has(Kinds::of(node)) || node.child_count() == 1
+            }
+            Data::Object(object) => {
+                object.iter().any(|member| self.names_at_root(member.key()))
+                    || object.len() == 1
+                        && object
+                            .iter()
+                            .any(|only| only.value.child_count() > 0 && self.recognises(&only.value))
+            }
+            Data::List(items) => {
+                items.is_empty() && self.root_is_list()
+                    || items.iter().any(|item| item.child_count() > 0 && self.recognises(item))
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether `node` is a schema where data was asked for.
+    pub fn is_echoed_in(&self, node: &Node<'_>) -> bool {
+        let has = |key: &str| node.get(key).is_some() && !self.names_at_root(key);
+        let describes = ["properties", "items", "anyOf", "oneOf", "$ref"].into_iter().any(has);
+        let is_typed = || matches!(node.get("type").and_then(Node::as_str), Some("object" | "array"));
+        let has_keywords =
+            || is_typed() || ["$schema", "$defs", "definitions", "required"].into_iter().any(has);
+        let is_free_form = !self.names_any_at_root() && self.shapes[self.root].kinds.has(Kinds::OBJECT);
+        describes && has_keywords() && !is_free_form || node.child_count() > 1 && node.equals(&self.source)
+    }
+}

@@ -1,0 +1,171 @@
+//! A schema in few words: for one place in a problem, or for the whole document in a prompt.
+
+use std::fmt::Write;
+
+use serde_json::Value;
+
+use super::Schema;
+use super::shape::{ANYTHING, Kinds, Shape, ShapeId};
+use crate::text::clip;
+
+const LONGEST_OUTLINE: usize = 12_000;
+
+/// Options as a model should write them, cut short if there are very many.
+pub(super) fn list_options<'v>(options: impl IntoIterator<Item = &'v Value>) -> String {
+    let is_word = |text: &&str| text.starts_with(char::is_alphabetic) && !text.contains(',');
+    let written = options
+        .into_iter()
+        .map(|option| option.as_str().filter(is_word).map_or_else(|| option.to_string(), Into::into));
+    clip(&written.collect::<Vec<_>>().join(", "), 400).into_owned()
+}
+
+impl Schema {
+    /// The first value of `keyword` in the subschemas of a shape, or in what they refer to.
+    fn keyword(&self, shape: &Shape, keyword: &str) -> Option<&Value> {
+        shape.locations.iter().find_map(|location| {
+            let targets = std::iter::successors(Some(location.clone()), |at| {
+                self.refs.target(self.source.pointer(at)?, at)
+            });
+            targets.take(8).find_map(|at| self.source.pointer(&at)?.get(keyword))
+        })
+    }
+
+    fn bounds(&self, shape: &Shape, least: &str, most: &str, unit: &str) -> String {
+        match (self.keyword(shape, least), self.keyword(shape, most)) {
+            (Some(least), Some(most)) if unit.is_empty() => format!(" from {least} to {most}"),
+            (Some(least), Some(most)) => format!(" of {least} to {most}{unit}"),
+            (Some(least), None) => format!(" of at least {least}{unit}"),
+            (None, Some(most)) => format!(" of at most {most}{unit}"),
+            (None, None) => String::new(),
+        }
+    }
+
+    /// What may stand at a place, such as `an integer from 1 to 250`.
+    pub(super) fn summary(&self, id: ShapeId) -> String {
+        let variants = self.variants(id);
+        let ends = variants.iter().filter(|shape| {
+            shape.unions.is_empty() || shape.options.is_some() || !shape.properties.is_empty()
+        });
+        let mut summaries: Vec<String> = Vec::new();
+        for summary in ends.flat_map(|shape| self.summaries(shape)) {
+            if !summaries.contains(&summary) {
+                summaries.push(summary);
+            }
+        }
+        if summaries.is_empty() {
+            "any value".into()
+        } else {
+            clip(&summaries.join(" or "), 500).into_owned()
+        }
+    }
+
+    fn summaries(&self, shape: &Shape) -> Vec<String> {
+        match shape.options.as_deref() {
+            Some([only]) => return vec![list_options([only])],
+            Some(options) => return vec![format!("one of {}", list_options(options))],
+            None if shape.kinds == Kinds::ALL => return Vec::new(),
+            None => {}
+        }
+        let words = |lead: &str, keyword: &str| match self.keyword(shape, keyword) {
+            Some(Value::String(text)) => format!(" {lead} {text}"),
+            Some(other) => format!(" {lead} {other}"),
+            None => String::new(),
+        };
+        let number = |noun: &str| {
+            let open_ends = words("above", "exclusiveMinimum") + &words("below", "exclusiveMaximum");
+            format!("{noun}{}{open_ends}", self.bounds(shape, "minimum", "maximum", ""))
+        };
+        let string = || {
+            let form = words("in the format", "format") + &words("matching", "pattern");
+            format!("a string{}{form}", self.bounds(shape, "minLength", "maxLength", " characters"))
+        };
+        let each: [(bool, &dyn Fn() -> String); 7] = [
+            (shape.kinds.has(Kinds::STRING), &string),
+            (shape.kinds.has(Kinds::FRACTION), &|| number("a number")),
+            (shape.kinds.has(Kinds::INTEGER) && !shape.kinds.has(Kinds::FRACTION), &|| number("an integer")),
+            (shape.kinds.has(Kinds::BOOLEAN), &|| "true or false".into()),
+            (shape.kinds.has(Kinds::LIST), &|| {
+                format!("a list{}", self.bounds(shape, "minItems", "maxItems", " items"))
+            }),
+            (shape.kinds.has(Kinds::OBJECT), &|| {
+                let required: Vec<_> = shape
+                    .properties
+                    .iter()
+                    .filter(|(_, property)| property.required)
+                    .map(|(key, _)| key.as_str())
+                    .collect();
+                if required.is_empty() {
+                    "an object".into()
+                } else {
+                    format!("an object with {}", required.join(", "))
+                }
+            }),
+            (shape.kinds.has(Kinds::NULL), &|| "null".into()),
+        ];
+        each.into_iter().filter(|(allowed, _)| *allowed).map(|(_, summary)| summary()).collect()
+    }
+
+    pub(super) fn description(&self, id: ShapeId) -> Option<&str> {
+        self.keyword(&self.shapes[id], "description")?.as_str()?.lines().next()
+    }
+
+    /// One line for each field, indented as the document is.
+    pub fn outline(&self) -> String {
+        let mut outline = String::new();
+        if self.shapes[self.root].properties.is_empty() || self.root_is_list() {
+            writeln!(outline, "The whole document is {}.", self.summary(self.root)).unwrap_or_default();
+        }
+        self.outline_inside(self.root, 0, &mut Vec::new(), &mut outline);
+        clip(outline.trim_end(), LONGEST_OUTLINE).into_owned()
+    }
+
+    fn outline_inside<'s>(
+        &'s self,
+        id: ShapeId,
+        indent: usize,
+        open: &mut Vec<&'s Value>,
+        outline: &mut String,
+    ) {
+        let mut variants = self.variants(id);
+        variants.retain(|shape| !shape.properties.is_empty() || shape.items != ANYTHING);
+        for shape in &variants {
+            let identity = self.keyword(shape, "properties").or(self.keyword(shape, "items"));
+            if identity.is_some_and(|identity| open.iter().any(|outer| std::ptr::eq(*outer, identity)))
+                || open.len() > 16
+            {
+                writeln!(outline, "{:indent$}(the same fields as the enclosing object)", "")
+                    .unwrap_or_default();
+                continue;
+            }
+            if outline.len() > LONGEST_OUTLINE {
+                return;
+            }
+            let indent = if variants.len() > 1 {
+                writeln!(outline, "{:indent$}either:", "").unwrap_or_default();
+                indent + 2
+            } else {
+                indent
+            };
+            let outer = open.len();
+            open.push(identity.unwrap_or(&self.source));
+            for (key, property) in &shape.properties {
+                let is_nested = self.shapes[property.shape].kinds == Kinds::OBJECT
+                    && !self.shapes[property.shape].properties.is_empty();
+                let summary = if is_nested { "an object".into() } else { self.summary(property.shape) };
+                let note =
+                    self.description(property.shape).map(|note| format!(". {note}")).unwrap_or_default();
+                let required = if property.required { " (required)" } else { "" };
+                writeln!(outline, "{:indent$}{key}{required}: {summary}{note}", "").unwrap_or_default();
+                self.outline_inside(property.shape, indent + 2, open, outline);
+            }
+            if shape.items != ANYTHING {
+                if self.shapes[shape.items].properties.is_empty() {
+                    writeln!(outline, "{:indent$}each item: {}", "", self.summary(shape.items))
+                        .unwrap_or_default();
+                }
+                self.outline_inside(shape.items, indent, open, outline);
+            }
+            open.truncate(outer);
+        }
+    }
+}

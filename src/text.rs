@@ -1,0 +1,146 @@
+//! Text as people save it, and pieces of it that fit in a message.
+
+use std::borrow::Cow;
+
+/// Decodes UTF-8 or UTF-16, with or without a byte-order mark. The error says what is wrong.
+pub(crate) fn decode(bytes: Vec<u8>) -> Result<String, String> {
+    let text = match bytes[..] {
+        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => {
+            return Err("it is UTF-32; save it as UTF-8".into());
+        }
+        [0xFF, 0xFE, ..] | [1..=0x7F, 0, _, 0, ..] => utf16(&bytes, u16::from_le_bytes)?,
+        [0xFE, 0xFF, ..] | [0, 1..=0x7F, 0, _, ..] => utf16(&bytes, u16::from_be_bytes)?,
+        _ if bytes.contains(&0) => return Err(BINARY.into()),
+        _ => String::from_utf8(bytes).map_err(|error| {
+            let good = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let line = memchr::memchr_iter(b'\n', good).count() + 1;
+            format!("line {line} is not UTF-8 or UTF-16 text; save the file as UTF-8")
+        })?,
+    };
+    if text.contains('\0') {
+        return Err(BINARY.into());
+    }
+    Ok(match tidy(&text) {
+        Cow::Borrowed(same) if same.len() == text.len() => text,
+        other => other.into_owned(),
+    })
+}
+
+const BINARY: &str = "it is binary data, not text";
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, String> {
+    let (pairs, odd) = bytes.as_chunks::<2>();
+    let text: Result<String, _> = char::decode_utf16(pairs.iter().map(|pair| unit(*pair))).collect();
+    text.ok().filter(|_| odd.is_empty()).ok_or_else(|| "it is binary data or damaged UTF-16".into())
+}
+
+/// Removes a byte-order mark and ends every line with `\n`.
+pub(crate) fn tidy(text: &str) -> Cow<'_, str> {
+    let text = text.trim_start_matches('\u{feff}');
+    if memchr::memchr(b'\r', text.as_bytes()).is_none() {
+        return Cow::Borrowed(text);
+    }
+    Cow::Owned(text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// The start of `text`, with `…` in place of what exceeds `most` characters.
+pub(crate) fn clip(text: &str, most: usize) -> Cow<'_, str> {
+    let mut starts = text.char_indices().map(|(at, _)| at).skip(most.saturating_sub(1));
+    match (starts.next(), starts.next()) {
+        (Some(end), Some(_)) => Cow::Owned(format!("{}…", &text[..end])),
+        _ => Cow::Borrowed(text),
+    }
+}
+
+/// Both ends of `text`, at most `most` characters in all.
+pub(crate) fn clip_middle(text: &str, most: usize) -> Cow<'_, str> {
+    const GAP: &str = " […] ";
+    let length = text.chars().count();
+    if length <= most {
+        return Cow::Borrowed(text);
+    }
+    let half = most.saturating_sub(GAP.chars().count()) / 2;
+    let head: String = text.chars().take(half).collect();
+    let tail: String = text.chars().skip(length - half).collect();
+    Cow::Owned(format!("{head}{GAP}{tail}"))
+}
+
+/// The system's words for an error, without its number.
+pub(crate) fn cause(error: &std::io::Error) -> String {
+    let words = error.to_string();
+    words.split(" (os error").next().unwrap_or_default().into()
+}
+
+/// Turns byte offsets, asked for in rising order, into lines and columns that count from 1.
+pub(crate) struct Positions<'t> {
+    text: &'t str,
+    offset: usize,
+    line: usize,
+    column: usize,
+}
+
+impl<'t> Positions<'t> {
+    pub fn new(text: &'t str) -> Self {
+        Self { text, offset: 0, line: 1, column: 1 }
+    }
+
+    pub fn advance_to(&mut self, offset: usize) -> (usize, usize) {
+        let offset = self.text.floor_char_boundary(offset).max(self.offset);
+        let passed = &self.text[self.offset..offset];
+        match passed.rfind('\n') {
+            Some(last) => {
+                self.line += memchr::memchr_iter(b'\n', passed.as_bytes()).count();
+                self.column = passed[last..].chars().count();
+            }
+            None => self.column += passed.chars().count(),
+        }
+        self.offset = offset;
+        (self.line, self.column)
+    }
+}
+
+/// The offset of the newline that ends the line holding `at`, or the end of the text.
+pub(crate) fn line_end(text: &str, at: usize) -> usize {
+    let rest = text.as_bytes().get(at..).unwrap_or_default();
+    memchr::memchr(b'\n', rest).map_or(text.len(), |length| at + length)
+}
+
+/// The number of spaces and tabs that start `line`.
+pub(crate) fn indent_of(line: &str) -> usize {
+    line.bytes().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_common_encoding_gives_the_same_text() {
+        let clean = "a: 台\nb: 2\n";
+        let wide = |text: &str, bytes: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(bytes).collect();
+        let marked = format!("\u{feff}{}", clean.replace('\n', "\r\n"));
+        let saved: [Vec<u8>; 5] = [
+            marked.clone().into_bytes(),
+            wide(&marked, u16::to_le_bytes),
+            wide(&marked, u16::to_be_bytes),
+            wide(clean, u16::to_le_bytes),
+            clean.replace('\n', "\r").into_bytes(),
+        ];
+        for bytes in saved {
+            assert_eq!(decode(bytes).unwrap(), clean);
+        }
+    }
+
+    #[test]
+    fn undecodable_bytes_name_their_line() {
+        assert!(decode(b"a: 1\nb: caf\xe9\n".to_vec()).unwrap_err().starts_with("line 2 "));
+        assert_eq!(decode(b"\x89PNG\0\0".to_vec()).unwrap_err(), BINARY);
+    }
+
+    #[test]
+    fn clipping_counts_characters() {
+        assert_eq!(clip("ééé", 3), "ééé");
+        assert_eq!(clip("éééé", 3), "éé…");
+        assert_eq!(clip_middle("一二三四五六七八九十百", 9), "一二 […] 十百");
+    }
+}

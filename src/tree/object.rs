@@ -1,0 +1,201 @@
+//! An ordered map that is a plain list while it is small.
+
+use std::borrow::Cow;
+
+use foldhash::HashMap;
+
+use super::{Data, Node, push_token};
+
+/// Up to this size, comparing keys one by one beats hashing.
+const SCAN_LIMIT: usize = 24;
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Object<'a> {
+    members: Vec<Member<'a>>,
+    // Boxed, so that the small objects that make up most documents do not pay for its size.
+    index: Option<Box<Index>>,
+}
+
+#[derive(Debug, Clone)]
+struct Index(HashMap<Box<str>, usize>);
+
+#[derive(Debug, Clone)]
+pub(crate) struct Member<'a> {
+    key: Cow<'a, str>,
+    /// Where the key was written.
+    pub at: Option<u32>,
+    pub value: Node<'a>,
+}
+
+/// Two different values for one key.
+#[derive(Debug)]
+pub(crate) struct Clash {
+    /// From the object to the key.
+    pub pointer: String,
+    pub at: Option<u32>,
+    pub kept: String,
+    pub refused: String,
+}
+
+impl<'a> Member<'a> {
+    pub fn new(key: impl Into<Cow<'a, str>>, value: Node<'a>) -> Self {
+        Self { key: key.into(), at: None, value }
+    }
+
+    pub fn written_at(self, at: Option<u32>) -> Self {
+        Self { at, ..self }
+    }
+
+    pub fn renamed(self, key: impl Into<Cow<'a, str>>) -> Self {
+        Self { key: key.into(), ..self }
+    }
+
+    pub fn key(&self) -> &str {
+        &self.key
+    }
+}
+
+impl<'a> Object<'a> {
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self { members: Vec::with_capacity(capacity), index: None }
+    }
+
+    pub fn len(&self) -> usize {
+        self.members.len()
+    }
+
+    pub fn iter(&self) -> std::slice::Iter<'_, Member<'a>> {
+        self.members.iter()
+    }
+
+    pub fn at(&self, position: usize) -> Option<&Member<'a>> {
+        self.members.get(position)
+    }
+
+    pub fn value_mut(&mut self, position: usize) -> Option<&mut Node<'a>> {
+        self.members.get_mut(position).map(|member| &mut member.value)
+    }
+
+    pub fn position(&self, key: &str) -> Option<usize> {
+        match &self.index {
+            Some(index) => index.0.get(key).copied().filter(|found| !self.members[*found].value.is_gone()),
+            None => self.members.iter().position(|member| member.key == key && !member.value.is_gone()),
+        }
+    }
+
+    pub fn get(&self, key: &str) -> Option<&Node<'a>> {
+        self.position(key).map(|position| &self.members[position].value)
+    }
+
+    /// Appends a member whose key is known to be new.
+    pub fn push(&mut self, member: Member<'a>) {
+        if let Some(index) = &mut self.index {
+            index.0.insert(member.key().into(), self.members.len());
+        }
+        self.members.push(member);
+        if self.index.is_none() && self.members.len() > SCAN_LIMIT {
+            self.reindex();
+        }
+    }
+
+    /// Adds a member without overwriting anything: objects merge, and two values must agree.
+    pub fn merge(&mut self, member: Member<'a>) -> Result<(), Clash> {
+        let Some(position) = self.position(&member.key) else {
+            self.push(member);
+            return Ok(());
+        };
+        let kept = &mut self.members[position].value;
+        let outcome = match (&mut kept.data, member.value.data) {
+            (Data::Object(kept), Data::Object(added)) => {
+                added.into_iter().try_for_each(|inner| kept.merge(inner))
+            }
+            (_, data) => {
+                let added = Node::from(data);
+                if agree(kept, &added) {
+                    return Ok(());
+                }
+                let at = member.at.or(member.value.origin.at());
+                Err(Clash { pointer: String::new(), at, kept: kept.describe(), refused: added.describe() })
+            }
+        };
+        outcome.map_err(|clash| {
+            let mut pointer = String::new();
+            push_token(&mut pointer, &member.key);
+            Clash { pointer: pointer + &clash.pointer, ..clash }
+        })
+    }
+
+    /// Takes a member out and leaves [`Data::Gone`] in its place.
+    pub fn take(&mut self, position: usize) -> Option<Member<'a>> {
+        let member = self.members.get_mut(position)?;
+        Some(Member { key: member.key.clone(), at: member.at, value: std::mem::take(&mut member.value) })
+    }
+
+    /// Renames a member in its place, or merges it into the member that has the key already.
+    pub fn rename(&mut self, position: usize, key: &str) -> Result<(), Clash> {
+        if self.position(key).is_some() {
+            return self.take(position).map_or(Ok(()), |member| self.merge(member.renamed(key.to_owned())));
+        }
+        let old = std::mem::replace(&mut self.members[position].key, Cow::Owned(key.to_owned()));
+        if let Some(index) = &mut self.index {
+            index.0.remove(&*old);
+            index.0.insert(key.into(), position);
+        }
+        Ok(())
+    }
+
+    pub fn retain(&mut self, mut keep: impl FnMut(&mut Node<'a>) -> bool) {
+        let before = self.members.len();
+        self.members.retain_mut(|member| keep(&mut member.value));
+        if self.members.len() != before {
+            self.reindex();
+        }
+    }
+
+    fn reindex(&mut self) {
+        let live = self.members.iter().enumerate().filter(|(_, member)| !member.value.is_gone());
+        self.index = (self.members.len() > SCAN_LIMIT).then(|| {
+            Box::new(Index(live.map(|(position, member)| (member.key().into(), position)).collect()))
+        });
+    }
+}
+
+impl<'a> Node<'a> {
+    /// The clash, if `other` cannot stand for this value of `key`.
+    pub fn clash_with(&self, other: &Node<'a>, key: &str) -> Option<Clash> {
+        (!agree(self, other)).then(|| {
+            let mut pointer = String::new();
+            push_token(&mut pointer, key);
+            Clash { pointer, at: self.origin.at(), kept: self.describe(), refused: other.describe() }
+        })
+    }
+}
+
+/// Equal, or one number written once with quotes and once without.
+fn agree<'a>(a: &Node<'a>, b: &Node<'a>) -> bool {
+    match (&a.data, &b.data) {
+        (Data::Number(number), Data::String(text)) | (Data::String(text), Data::Number(number)) => {
+            number.to_string() == *text
+        }
+        _ => a == b,
+    }
+}
+
+impl<'a> FromIterator<Member<'a>> for Object<'a> {
+    /// The keys must be distinct.
+    fn from_iter<I: IntoIterator<Item = Member<'a>>>(members: I) -> Self {
+        let mut object = Self { members: members.into_iter().collect(), index: None };
+        object.reindex();
+        object
+    }
+}
+
+impl<'a> IntoIterator for Object<'a> {
+    type Item = Member<'a>;
+    type IntoIter = std::vec::IntoIter<Member<'a>>;
+
+    fn into_iter(mut self) -> Self::IntoIter {
+        self.members.retain(|member| !member.value.is_gone());
+        self.members.into_iter()
+    }
+}
