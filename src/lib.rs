@@ -19,6 +19,8 @@ mod pack;
 #[cfg(any(feature = "model", feature = "refine"))]
 mod process;
 mod prompt;
+#[cfg(feature = "python")]
+mod python;
 #[cfg(feature = "refine")]
 mod refine;
 mod reply;
@@ -26,6 +28,7 @@ mod report;
 mod rewrite;
 mod schema;
 mod spelling;
+pub mod strategy;
 mod template;
 mod text;
 mod tree;
@@ -47,3 +50,5 @@ pub use refine::{
 pub use reply::emit::to_yaml;
 pub use reply::{SplitReply, split_reply};
 pub use report::{Action, Change, Grade, PatchOperation, Problem, Report, Status};
+#[doc(inline)]
+pub use strategy::Strategy;

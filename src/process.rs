@@ -76,12 +76,12 @@ pub(crate) fn die_with_parent(command: &mut Command) {
     unsafe { command.pre_exec(|| Ok(_ = libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL))) };
 }
 
-pub(crate) fn run(
-    mut command: Command,
-    stdin: &[u8],
-    timeout: Duration,
-    most_output: usize,
-) -> io::Result<Ended> {
+pub(crate) fn run(command: Command, stdin: &[u8], timeout: Duration, most_output: usize) -> io::Result<Ended> {
+    run_while(command, stdin, timeout, most_output, &mut || true)
+}
+
+/// Once `is_wanted` says no, the run ends as if its time were up.
+pub(crate) fn run_while(mut command: Command, stdin: &[u8], timeout: Duration, most_output: usize, is_wanted: &mut dyn FnMut() -> bool) -> io::Result<Ended> {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
     let mut group =
@@ -98,7 +98,7 @@ pub(crate) fn run(
         match group.0.try_wait()? {
             Some(status) => break End::Exited(status),
             None if stdout.len().max(stderr.len()) > most_output => break End::Flooded,
-            None if start.elapsed() >= timeout => break End::TimedOut,
+            None if start.elapsed() >= timeout || !is_wanted() => break End::TimedOut,
             None => thread::sleep(
                 (start.elapsed() / 8).clamp(Duration::from_micros(500), Duration::from_millis(20)),
             ),

@@ -75,8 +75,7 @@ impl Pack {
 
     /// Repairs a document that is parsed already.
     pub fn normalize_value(&self, document: &Value, options: &Options) -> Report {
-        self.current()
-            .repair_value(document, options, |repairer, root| repairer.repair(root, Findings::default()))
+        self.current().normalize_value(document, options)
     }
 
     /// Applies the pack's repair rules alone, with no schema and no checks, so that part of a document will do.
@@ -140,6 +139,10 @@ impl Compiled {
         finish(Findings::rejection(code, Place::default(), message).into(), "")
     }
 
+    pub fn normalize_value(&self, document: &Value, options: &Options) -> Report {
+        self.repair_value(document, options, |repairer, root| repairer.repair(root, Findings::default()))
+    }
+
     fn repair_value<'a>(
         &'a self,
         value: &'a Value,
@@ -156,7 +159,11 @@ impl Compiled {
 
     /// The report on input that is not read at all.
     pub fn refusal(&self, code: &str, message: String) -> Report {
-        self.report(Findings::rejection(code, Place::default(), message).into(), "", &Options::default())
+        self.refusal_of(Problem::new(code, "", message))
+    }
+
+    pub fn refusal_of(&self, Problem { code, pointer, message, .. }: Problem) -> Report {
+        self.report(Findings::rejection(&code, Place { pointer, at: None }, message).into(), "", &Options::default())
     }
 
     fn report(

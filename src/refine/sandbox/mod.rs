@@ -81,6 +81,12 @@ impl Sandbox {
 
 impl Runner for Sandbox {
     fn run(&mut self, code: &str) -> Result<Run, BoxError> {
+        self.run_while(code, &mut || true)
+    }
+}
+
+impl Sandbox {
+    pub(crate) fn run_while(&mut self, code: &str, is_wanted: &mut dyn FnMut() -> bool) -> Result<Run, BoxError> {
         let interpreter = self.interpreter.clone().map_or_else(|| Interpreter::probe(&self.python), Ok)?;
         self.interpreter = Some(interpreter.clone());
         let no_scratch =
@@ -109,7 +115,7 @@ impl Runner for Sandbox {
             )
         };
         self.restrict(&mut command, &interpreter, &scratch).map_err(unavailable)?;
-        let ended = process::run(command, b"", self.timeout, MOST_OUTPUT).map_err(|error| {
+        let ended = process::run_while(command, b"", self.timeout, MOST_OUTPUT, is_wanted).map_err(|error| {
             match self.is_confined {
                 true => unavailable(crate::text::cause(&error)),
                 false => {

@@ -1,0 +1,72 @@
+"""What a model and a runner may return, and the runner that isolates code."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Mapping
+from os import PathLike
+from subprocess import CompletedProcess
+from typing import Any, NamedTuple
+
+from . import _native
+
+
+class Run(NamedTuple):
+    """How a run ended."""
+
+    passed: bool
+    stderr: str = ""
+    timed_out: bool = False
+
+
+Model = Callable[[str], str | Mapping[str, Any]]
+Runner = Callable[[str], Run | tuple[int, str] | CompletedProcess[Any]]
+
+
+class Sandbox:
+    """A runner with no network, no other processes, and no files but the interpreter's.
+
+    It needs Linux. Elsewhere it refuses to run, unless `unconfined` gives the code all of your rights.
+    """
+
+    def __init__(
+        self,
+        python: str | PathLike[str] = sys.executable,
+        *,
+        timeout: float = 30,
+        memory_bytes: int = 2 << 30,
+        unconfined: bool = False,
+    ) -> None:
+        self._native = _native.Sandbox(python, timeout, memory_bytes, unconfined)
+
+    def __call__(self, code: str) -> Run:
+        ended = self._native.run(code)
+        return Run(False, timed_out=True) if ended is None else Run(*ended)
+
+
+def native_model(model: Model) -> Callable[[str], Mapping[str, Any]]:
+    def complete(prompt: str) -> Mapping[str, Any]:
+        reply = model(prompt)
+        if not isinstance(reply, str | Mapping):
+            raise TypeError(f"a model returns a str, or a dict with `text`; it returned {type(reply).__name__}")
+        return {"text": reply} if isinstance(reply, str) else {k: v for k, v in reply.items() if v is not None}
+
+    return complete
+
+
+def native_runner(runner: Runner) -> Callable[[str], tuple[bool, str] | None]:
+    def run(code: str) -> tuple[bool, str] | None:
+        match runner(code):
+            case Run(passed, stderr, timed_out):
+                return None if timed_out else (passed, stderr)
+            case (bool(passed), str(stderr)):
+                return passed, stderr
+            case (int(status), str(stderr)):
+                return status == 0, stderr
+            case CompletedProcess(returncode=status, stderr=said):
+                return status == 0, said.decode(errors="replace") if isinstance(said, bytes) else said or ""
+            case other:
+                kinds = "a Run, (exit status, stderr) or a CompletedProcess"
+                raise TypeError(f"a runner returns {kinds}; it returned {type(other).__name__}")
+
+    return run

@@ -1,0 +1,114 @@
+"""Results: dicts, as the command prints them in JSON, whose keys can also be read as attributes."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from ._native import Report
+
+
+class Record(dict[str, Any]):
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name in self or name in type(self).__annotations__:
+                return self.get(name)
+            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+
+
+class Change(Record):
+    """One repair."""
+
+    rule: str
+    action: str
+    pointer: str
+    before: Any
+    after: Any
+    grade: Literal["safe", "assumed"]
+
+
+class Problem(Record):
+    """A reason for a rejection, or a warning."""
+
+    code: str
+    pointer: str
+    message: str
+    line: int | None
+    column: int | None
+    rule: str | None
+
+
+class Diagnosis(Record):
+    """What kind of failure a stderr capture shows, and how to go about it."""
+
+    error_type: str
+    message: str
+    fixable: bool
+    line: int | None
+    captures: dict[str, str]
+    strategy: str
+    example_fix: str | None
+    guide: str | None
+    max_attempts: int | None
+
+
+class SplitReply(Record):
+    """The parts of a model's reply about code."""
+
+    thought_trace: str
+    code_payload: str | None
+    text_response: str
+    raw_response: str
+
+
+class Verdict(Record):
+    """Whether a patch may be run. It is true only if the patch is allowed."""
+
+    allowed: bool
+    problems: list[Problem]
+
+    def __bool__(self) -> bool:
+        return self.allowed
+
+
+class GenerateAttempt(Record):
+    """One reply, and what normalizing it gave."""
+
+    number: int
+    reply: str
+    finish_reason: str | None
+    report: Report
+
+
+class GenerateReport(Record):
+    """The outcome of the document loop. `instance` is set if a class was given as the schema."""
+
+    status: Literal["valid", "unfixable", "exhausted"]
+    document: Any
+    instance: Any
+    attempts: list[GenerateAttempt]
+
+
+class RefineAttempt(Record):
+    """One request for a patch, and what came of it."""
+
+    number: int
+    error_type: str
+    root_cause: str
+    approach: str
+    code: str | None
+    diff: str | None
+    outcome: str
+    failure_reason: str | None
+    reply: str
+
+
+class RefineReport(Record):
+    """The outcome of the code-repair loop."""
+
+    status: Literal["fixed", "unfixable", "exhausted"]
+    code: str | None
+    diagnosis: Diagnosis | None
+    attempts: list[RefineAttempt]
+    warnings: list[Problem]

@@ -1,0 +1,132 @@
+//! Between Python objects and JSON values.
+
+use pyo3::IntoPyObjectExt;
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyMapping, PyString, PyTuple};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Number, Value};
+
+use crate::tree::push_token;
+use crate::{Limits, Problem};
+
+pub(super) fn to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
+    match value {
+        Value::Null => Ok(py.None().into_bound(py)),
+        Value::Bool(flag) => flag.into_bound_py_any(py),
+        Value::Number(number) => match (number.as_i64(), number.as_u64()) {
+            (Some(integer), _) => integer.into_bound_py_any(py),
+            (_, Some(integer)) => integer.into_bound_py_any(py),
+            _ => number.as_f64().into_bound_py_any(py),
+        },
+        Value::String(text) => text.into_bound_py_any(py),
+        Value::Array(items) => items.iter().map(|item| to_python(py, item)).collect::<PyResult<Vec<_>>>()?.into_bound_py_any(py),
+        Value::Object(members) => {
+            let dict = PyDict::new(py);
+            members.iter().try_for_each(|(key, member)| dict.set_item(key, to_python(py, member)?))?;
+            Ok(dict.into_any())
+        }
+    }
+}
+
+pub(super) fn value_error(error: impl ToString) -> PyErr {
+    PyValueError::new_err(error.to_string())
+}
+
+pub(super) fn serialized<'py>(py: Python<'py>, value: &impl Serialize) -> PyResult<Bound<'py, PyAny>> {
+    to_python(py, &serde_json::to_value(value).map_err(value_error)?)
+}
+
+/// For a caller's own arguments, where what JSON cannot hold is their mistake.
+pub(super) fn deserialized<T: DeserializeOwned>(object: &Bound<'_, PyAny>) -> PyResult<T> {
+    let limits = Limits { reply_bytes: usize::MAX, depth: 500, ..Limits::default() };
+    serde_json::from_value(to_json(object, &limits).map_err(value_error)?).map_err(value_error)
+}
+
+/// Takes what `yaml.safe_load` or `json.loads` gives. Dates become their ISO text.
+pub(super) fn to_json(object: &Bound<'_, PyAny>, limits: &Limits) -> Result<Value, Box<Problem>> {
+    Converter { limits, bytes_left: limits.reply_bytes }.value(object, 0)
+}
+
+struct Converter<'l> {
+    limits: &'l Limits,
+    /// Shared objects, which YAML aliases become, are copied at each use.
+    bytes_left: usize,
+}
+
+fn problem(code: &str, message: impl Into<String>) -> Box<Problem> {
+    Box::new(Problem::new(code, "", message))
+}
+
+fn under(key: &str, mut problem: Box<Problem>) -> Box<Problem> {
+    if problem.code != "limit" {
+        let mut pointer = String::new();
+        push_token(&mut pointer, key);
+        problem.pointer.insert_str(0, &pointer);
+    }
+    problem
+}
+
+pub(super) const NOT_TEXT: &str = "the text holds half of a surrogate pair";
+
+impl Converter<'_> {
+    fn spend(&mut self, bytes: usize) -> Result<(), Box<Problem>> {
+        self.bytes_left = self.bytes_left.checked_sub(bytes).ok_or_else(|| problem("limit", self.limits.reply_message()))?;
+        Ok(())
+    }
+
+    fn value(&mut self, object: &Bound<'_, PyAny>, depth: usize) -> Result<Value, Box<Problem>> {
+        let foreign = || {
+            let kind = object.get_type().name().map(|name| name.to_string()).unwrap_or_default();
+            problem("type", format!("found a Python `{kind}`, which JSON cannot hold"))
+        };
+        if let Ok(text) = object.cast::<PyString>() {
+            let text = text.to_str().map_err(|_| problem("binary", NOT_TEXT))?;
+            return self.spend(text.len() + 2).map(|()| text.into());
+        }
+        // An item costs more memory as a value than as text, so it is charged more.
+        self.spend(4)?;
+        if object.is_none() {
+            Ok(Value::Null)
+        } else if let Ok(flag) = object.cast::<PyBool>() {
+            Ok(flag.is_true().into())
+        } else if object.is_instance_of::<PyInt>() {
+            let number = object.extract().ok().and_then(Number::from_i128);
+            number.map(Value::Number).ok_or_else(|| problem("number", "integers are limited to 64 bits, and none is rounded"))
+        } else if let Ok(float) = object.cast::<PyFloat>() {
+            Number::from_f64(float.value()).map(Value::Number).ok_or_else(|| problem("number", format!("found {float}, but JSON has no such number")))
+        } else if object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>() {
+            self.enter(depth)?;
+            let items = object.try_iter().map_err(|_| foreign())?.enumerate();
+            items.map(|(index, item)| self.value(&item.map_err(|_| foreign())?, depth + 1).map_err(|problem| under(&index.to_string(), problem))).collect()
+        } else if let Ok(mapping) = object.cast::<PyMapping>() {
+            self.enter(depth)?;
+            let pairs = mapping.items().and_then(|items| items.extract()).map_err(|_| foreign())?;
+            self.members(pairs, depth + 1).map(Value::Object)
+        } else {
+            object.call_method0("isoformat").and_then(|text| text.extract::<String>()).map(Value::String).map_err(|_| foreign())
+        }
+    }
+
+    fn enter(&self, depth: usize) -> Result<(), Box<Problem>> {
+        if depth < self.limits.depth { Ok(()) } else { Err(problem("limit", self.limits.depth_message())) }
+    }
+
+    fn members(&mut self, pairs: Vec<(Bound<'_, PyAny>, Bound<'_, PyAny>)>, depth: usize) -> Result<Map<String, Value>, Box<Problem>> {
+        let mut members = Map::with_capacity(pairs.len());
+        for (key, member) in pairs {
+            let key = match self.value(&key, depth)? {
+                Value::String(key) => key,
+                Value::Array(_) | Value::Object(_) => return Err(problem("type", "found a key that is a list; a key must be text")),
+                scalar => scalar.to_string(),
+            };
+            if members.contains_key(&key) {
+                return Err(under(&key, problem("duplicate-key", "two keys have this same text; keep one")));
+            }
+            let member = self.value(&member, depth).map_err(|problem| under(&key, problem))?;
+            members.insert(key, member);
+        }
+        Ok(members)
+    }
+}

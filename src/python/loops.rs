@@ -1,0 +1,68 @@
+//! Python callables as the model, the runner and the clock.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use pyo3::prelude::*;
+use serde_json::Value;
+
+use super::convert::{deserialized, to_python, value_error};
+use crate::{BoxError, Completion, Problem, Run, Runner};
+
+pub(super) fn seconds(seconds: f64) -> PyResult<Duration> {
+    Duration::try_from_secs_f64(seconds).map_err(|_| value_error(format_args!("{seconds} is not a number of seconds")))
+}
+
+pub(super) fn model(callable: &Bound<'_, PyAny>) -> impl FnMut(&str) -> Result<Completion, BoxError> {
+    move |prompt| {
+        callable.py().check_signals()?;
+        Ok(deserialized(&callable.call1((prompt,))?)?)
+    }
+}
+
+/// The callable returns `None` for a run past its time limit, or else whether it passed, and its stderr.
+pub(super) fn runner(callable: &Bound<'_, PyAny>) -> impl Runner {
+    move |code: &str| -> Result<Run, BoxError> {
+        Ok(match callable.call1((code,))?.extract::<Option<(bool, String)>>()? {
+            Some((true, _)) => Run::Passed,
+            Some((false, stderr)) => Run::Failed(stderr),
+            None => Run::TimedOut,
+        })
+    }
+}
+
+/// Python's own sleep lets other threads run, and Ctrl-C through.
+pub(super) fn clock(py: Python<'_>) -> impl FnMut(Duration) -> Result<(), BoxError> {
+    move |wait| Ok(py.import("time")?.call_method1("sleep", (wait.as_secs_f64(),)).map(drop)?)
+}
+
+pub(super) fn check(callable: &Bound<'_, PyAny>) -> impl FnMut(&Value) -> Result<Vec<Problem>, BoxError> {
+    move |document| Ok(deserialized(&callable.call1((to_python(callable.py(), document)?,))?)?)
+}
+
+#[pyclass(frozen, module = "rulemend._native")]
+pub(super) struct Sandbox(crate::Sandbox);
+
+#[pymethods]
+impl Sandbox {
+    #[new]
+    fn new(python: PathBuf, timeout: f64, memory_bytes: u64, unconfined: bool) -> PyResult<Self> {
+        Ok(Self(crate::Sandbox::new(python).timeout(seconds(timeout)?).memory_bytes(memory_bytes).unconfined(unconfined)))
+    }
+
+    fn run(&self, py: Python<'_>, code: &str) -> PyResult<Option<(bool, String)>> {
+        let mut interrupt = Ok(());
+        let run = py.detach(|| {
+            self.0.clone().run_while(code, &mut || {
+                interrupt = Python::attach(|py| py.check_signals());
+                interrupt.is_ok()
+            })
+        });
+        interrupt?;
+        Ok(match run.map_err(crate::Error::Runner)? {
+            Run::Passed => Some((true, String::new())),
+            Run::Failed(stderr) => Some((false, stderr)),
+            Run::TimedOut => None,
+        })
+    }
+}

@@ -1,0 +1,92 @@
+//! A report that stays in Rust until one of its attributes is read.
+
+use pyo3::exceptions::PyKeyError;
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use serde::Serialize;
+
+use super::convert::{deserialized, serialized, to_python};
+
+/// The outcome of normalizing one reply.
+#[pyclass(frozen, module = "rulemend")]
+pub(super) struct Report {
+    pub inner: crate::Report,
+    document: PyOnceLock<Py<PyAny>>,
+}
+
+impl From<crate::Report> for Report {
+    fn from(inner: crate::Report) -> Self {
+        Self { inner, document: PyOnceLock::new() }
+    }
+}
+
+fn records<'py>(py: Python<'py>, class: &str, items: &[impl Serialize]) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    let class = py.import("rulemend._records")?.getattr(class)?;
+    items.iter().map(|item| class.call1((serialized(py, item)?,))).collect()
+}
+
+#[pymethods]
+impl Report {
+    #[new]
+    fn new(fields: &Bound<'_, PyAny>) -> PyResult<Self> {
+        deserialized::<crate::Report>(fields).map(Into::into)
+    }
+
+    #[getter]
+    fn status(&self) -> String {
+        self.inner.status.to_string()
+    }
+
+    #[getter]
+    fn document(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        let convert = || to_python(py, self.inner.document.as_ref().unwrap_or_default()).map(Bound::unbind);
+        self.document.get_or_try_init(py, convert).map(|document| document.clone_ref(py))
+    }
+
+    #[getter]
+    fn changes<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        records(py, "Change", &self.inner.changes)
+    }
+
+    #[getter]
+    fn patch<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        serialized(py, &self.inner.patch)
+    }
+
+    #[getter]
+    fn problems<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        records(py, "Problem", &self.inner.problems)
+    }
+
+    #[getter]
+    fn warnings<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        records(py, "Problem", &self.inner.warnings)
+    }
+
+    #[getter]
+    fn retry_prompt(&self) -> Option<&str> {
+        self.inner.retry_prompt.as_deref()
+    }
+
+    /// The report as the command prints it with `--report`.
+    fn to_dict<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        serialized(py, &self.inner)
+    }
+
+    fn __getitem__<'py>(this: &Bound<'py, Self>, key: &str) -> PyResult<Bound<'py, PyAny>> {
+        this.getattr(key).map_err(|_| PyKeyError::new_err(key.to_owned()))
+    }
+
+    fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<(Bound<'py, PyAny>, (Bound<'py, PyAny>,))> {
+        Ok((this.get_type().into_any(), (this.get().to_dict(this.py())?,)))
+    }
+
+    fn __eq__(&self, other: &Self) -> bool {
+        self.inner == other.inner
+    }
+
+    fn __repr__(&self) -> String {
+        let crate::Report { status, changes, problems, warnings, .. } = &self.inner;
+        format!("<Report {status}: changes={}, problems={}, warnings={}>", changes.len(), problems.len(), warnings.len())
+    }
+}

@@ -1,0 +1,10 @@
+strategy:
+  name: Harbour Trend
+  type: momentum
+  rebalancing_frequency: M
+indicators:
+  technical_indicators:
+    - {name: ema_40, type: EMA, period: 40}
+entry_conditions:
+  threshold_rules:
+    - condition: close > ema_40

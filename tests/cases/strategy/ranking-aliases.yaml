@@ -1,0 +1,12 @@
+metadata:
+  name: Harbour Trend
+  strategy_type: momentum
+  rebalancing_frequency: M
+indicators:
+  technical_indicators:
+    - {name: ema_40, type: EMA, period: 40}
+entry_conditions:
+  threshold_rules:
+    - condition: close > ema_40
+  ranking_rules:
+    - {rule: ema_40, order: top_n, value: 12}

@@ -1,0 +1,4 @@
+metadata:
+  name: Harbour Trend
+indicators:
+  technical_indicators: []

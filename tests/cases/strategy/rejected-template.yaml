@@ -1,0 +1,14 @@
+metadata:
+  name: Harbour Trend
+  strategy_type: momentum
+  rebalancing_frequency: M
+indicators:
+  technical_indicators:
+    - name: ema_40
+      type: EMA
+      period: {{ window }}
+entry_conditions:
+  threshold_rules:
+    - condition: close > ema_40
+"{% if live %}": yes
+note: '{"a": {"b": 1}}'

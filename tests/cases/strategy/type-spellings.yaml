@@ -1,0 +1,13 @@
+metadata:
+  name: Harbour Trend
+  strategy_type: momentum
+  rebalancing_frequency: M
+indicators:
+  technical_indicators:
+    - {name: ema_40, type: EMA, period: 40}
+    - {name: a, type: Bollinger Bands}
+    - {name: b, type: willr}
+    - {name: c, type: rsi}
+entry_conditions:
+  threshold_rules:
+    - condition: close > ema_40

@@ -1,0 +1,15 @@
+metadata:
+  name: Harbour Trend
+  strategy_type: momentum
+  rebalancing_frequency: M
+indicators:
+  technical_indicators:
+    - {name: ema_40, type: EMA, period: 40}
+entry_conditions:
+  threshold_rules:
+    - {condition: close > ema_41, weight: 2}
+  ranking_rules:
+    - {field: ema_40, method: top_n, value: 5, ties: first}
+  min_liquidity: {turnover: 3}
+variant:
+  stop_loss: 0.1
