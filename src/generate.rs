@@ -95,9 +95,8 @@ impl<'a> Generate<'a> {
         let mut attempts = Vec::<GenerateAttempt>::new();
         for number in 1..=self.pace.max_attempts {
             self.pace.wait_after(number - 1)?;
-            let prompt = self
-                .pack
-                .generation_prompt(self.task, attempts.last().map(|last| (&*last.reply, &last.report)))?;
+            let rejected: Vec<_> = attempts.iter().map(|attempt| (&*attempt.reply, &attempt.report)).collect();
+            let prompt = self.pack.generation_prompt(self.task, &rejected)?;
             let reply = model.complete(&prompt).map_err(Error::Model)?;
             let (report, ending) = (self.judge(&reply)?, reply.ending());
             tracing::info!(attempt = number, status = %report.status, "asked for a document");
@@ -115,6 +114,13 @@ impl<'a> Generate<'a> {
         Ok(GenerateReport { status: GenerateStatus::Exhausted, document: None, attempts })
     }
 
+    /// The valid documents that the template itself shows.
+    fn examples(&self) -> Result<Vec<Value>, Error> {
+        let prompt = self.pack.generation_prompt("", &[])?;
+        let fenced = prompt.split("```").skip(1).step_by(2).filter_map(|block| Some(block.split_once('\n')?.1));
+        Ok(fenced.filter_map(|block| self.pack.normalize(block, &Options::default(), None).document).collect())
+    }
+
     fn judge(&mut self, reply: &Completion) -> Result<Report, Error> {
         if reply.ending() == Ending::Refused {
             return Ok(self.pack.refusal("refusal", reply.refusal_message()));
@@ -124,13 +130,9 @@ impl<'a> Generate<'a> {
         let Some(document) = report.document.as_ref().filter(|_| report.status != Status::Rejected) else {
             return Ok(report);
         };
-        let example = self
-            .pack
-            .example
-            .as_ref()
-            .and_then(|example| self.pack.normalize(example, &Options::default(), None).document);
+        let is_copy = self.examples()?.contains(document);
         let problems = match &mut self.check {
-            _ if example.as_ref() == Some(document) => vec![Problem::new(
+            _ if is_copy => vec![Problem::new(
                 "copied-example",
                 "",
                 "this is a copy of the example; write a document of your own for the task",

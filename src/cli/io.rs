@@ -73,18 +73,30 @@ pub(super) fn read_tail(path: &Path, most: usize) -> Result<String, Stop> {
     Ok(decode(tail.clone()).unwrap_or_else(|_| String::from_utf8_lossy(&tail).into_owned()))
 }
 
-/// Nobody is reading any more, so there is nothing left to do or to say.
-pub(super) fn written(outcome: io::Result<()>) -> Result<(), Stop> {
-    match outcome {
+fn unwritable(error: &io::Error) -> Stop {
+    format!("cannot write to stdout: {}", cause(error)).into()
+}
+
+/// Part of a stream of results. Once nobody is reading, there is nothing left to do or to say.
+pub(super) fn stream(bytes: &[u8]) -> Result<(), Stop> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),
-        other => other.map_err(|error| format!("cannot write to stdout: {}", cause(&error)).into()),
+        other => other.map_err(|error| unwritable(&error)),
+    }
+}
+
+/// If nobody reads a result, the work still goes on: files may be left to write, and the exit code counts.
+fn offer(mut stdout: impl Write, text: impl Display) -> Result<(), Stop> {
+    match stdout.write_all(text.to_string().as_bytes()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        other => other.map_err(|error| unwritable(&error)),
     }
 }
 
 /// A result, exactly as it is.
 pub(super) fn print(text: impl Display) -> Result<(), Stop> {
-    let mut stdout = io::stdout().lock();
-    written(stdout.write_all(text.to_string().as_bytes()).and_then(|()| stdout.flush()))
+    offer(io::stdout().lock(), text)
 }
 
 pub(super) fn print_json(value: &impl serde::Serialize, is_pretty: bool) -> Result<(), Stop> {
@@ -92,13 +104,9 @@ pub(super) fn print_json(value: &impl serde::Serialize, is_pretty: bool) -> Resu
     print(json.map_err(|error| error.to_string())? + "\n")
 }
 
-/// A result for people: its colours stay only on a terminal. If nobody reads it, the work still goes on.
+/// A result for people: its colours stay only on a terminal.
 pub(super) fn show(text: impl Display) -> Result<(), Stop> {
-    let mut stdout = anstream::stdout().lock();
-    match stdout.write_all(text.to_string().as_bytes()).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        other => written(other),
-    }
+    offer(anstream::stdout().lock(), text)
 }
 
 /// A message. There is nowhere to report that it could not be written.

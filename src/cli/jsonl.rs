@@ -1,7 +1,7 @@
 //! `--jsonl`: a report for each line, in order, on every core, without waiting for the next line.
 
 use std::collections::BTreeMap;
-use std::io::{self, BufRead, BufReader, Read, Write};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
@@ -166,8 +166,7 @@ pub(super) fn run(
             let Queue { next, early } = &mut *queue;
             early.insert(number, output);
             while let Some(output) = early.remove(next) {
-                let mut stdout = io::stdout().lock();
-                super::io::written(stdout.write_all(&output).and_then(|()| stdout.flush()))?;
+                super::io::stream(&output)?;
                 *next += 1;
             }
             moved_on.notify_all();

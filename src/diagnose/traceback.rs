@@ -46,7 +46,7 @@ pub(super) fn final_exception(stderr: &str, table: &ErrorTable) -> Raised {
                 exception_line(line.trim_start()).filter(|raised| is_surely_class(&raised.class, table))
             {
                 bare = Some(Raised {
-                    message: with_continuation(raised.message, &lines[at + 1..], 0).0,
+                    message: with_continuation(raised.message, &lines[at + 1..], "").0,
                     ..raised
                 });
             } else {
@@ -77,7 +77,8 @@ fn traceback(lines: &[&str], start: usize) -> Option<(Option<Raised>, usize)> {
         if let Some((file, number)) = frame(text) {
             line = is_users(file).then_some(number).or(line);
         } else if let Some(raised) = exception_line(text) {
-            let (message, length) = with_continuation(raised.message, &lines[at..], margin);
+            let prefix = lines[at - 1].get(..margin).unwrap_or_default();
+            let (message, length) = with_continuation(raised.message, &lines[at..], prefix);
             at += length;
             if lead.is_some_and(|lead| lead.ends_with(GROUP)) {
                 let is_member = |text: &&&str| {
@@ -152,8 +153,13 @@ fn mention(line: &str, table: &ErrorTable) -> Option<Raised> {
 }
 
 /// The whole of a message that starts with `first`, and how many more lines it takes.
-fn with_continuation(mut first: String, below: &[&str], margin: usize) -> (String, usize) {
+fn with_continuation(mut first: String, below: &[&str], prefix: &str) -> (String, usize) {
+    let margin = prefix.len();
     let continues = |text: &&&str| {
+        // A log's prefix keeps its punctuation from line to line, while its digits change.
+        let has_prefix = prefix.bytes().zip(text.bytes()).all(|(above, here)| {
+            above == here || above.is_ascii_alphanumeric() && here.is_ascii_alphanumeric()
+        });
         let inner = text.get(margin..).unwrap_or_default();
         let ends = [
             "During handling of",
@@ -168,7 +174,7 @@ fn with_continuation(mut first: String, below: &[&str], margin: usize) -> (Strin
         ];
         let is_marked =
             ends.iter().any(|start| inner.starts_with(start) || text.trim_start().starts_with(start));
-        !is_marked && !text.trim_end().ends_with(HEADER) && frame(inner).is_none() && !is_log_line(inner)
+        has_prefix && !is_marked && !text.trim_end().ends_with(HEADER) && frame(inner).is_none() && !is_log_line(inner)
     };
     let length = below.iter().take(MOST_MESSAGE_LINES).take_while(continues).count();
     first.extend(below[..length].iter().flat_map(|text| ["\n", text.get(margin..).unwrap_or_default()]));

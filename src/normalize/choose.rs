@@ -229,17 +229,17 @@ fn is_part_of<'a>(part: &Node<'a>, whole: &Node<'a>) -> bool {
 
 /// The changes for what stands around the answer.
 fn skipped_text(reasoning: &str, around: [&str; 2], wrapping: Wrapping) -> Vec<Change> {
+    let is_fence = |line: &&str| {
+        (line.starts_with("```") || line.starts_with("~~~"))
+            && line.trim_matches(['`', '~', ' ']).bytes().all(|byte| byte.is_ascii_alphanumeric())
+    };
     let is_markup = |line: &&str| {
-        let is_fence = wrapping == Wrapping::Fenced
-            && line.starts_with(['`', '~'])
-            && line.trim_matches(['`', '~', ' ']).bytes().all(|byte| byte.is_ascii_alphanumeric());
         line.is_empty()
-            || is_fence
+            || is_fence(line)
             || wrapping == Wrapping::Unfenced && (line.starts_with('#') || matches!(*line, "---" | "..."))
     };
     let lines = || around.into_iter().flat_map(str::lines).map(str::trim);
-    let fence = (wrapping == Wrapping::Fenced)
-        .then(|| lines().rfind(|line| line.starts_with(['`', '~'])).unwrap_or("```"));
+    let fence = lines().rfind(is_fence).or((wrapping == Wrapping::Fenced).then_some("```"));
     let skipped = [
         ("reasoning", Some(reasoning.trim()).filter(|text| !text.is_empty())),
         ("prose", lines().find(|line| !is_markup(line))),

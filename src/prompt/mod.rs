@@ -13,14 +13,14 @@ use crate::Error;
 use crate::pack::{Compiled, source};
 use crate::report::Problem;
 use crate::template::{self, TemplateFault};
-use crate::text::{clip, clip_middle};
+use crate::text::{clip, clip_middle, indent_of};
 
 const LONGEST_RETRY: usize = 1999;
 /// A reply longer than this is shown back to the model without its middle.
 const LONGEST_ECHO: usize = 16_000;
 
 const RETRY_VARIABLES: &[&str] = &["problems", "more", "cut_off"];
-const GENERATE_VARIABLES: &[&str] = &["task", "outline", "example", "schema"];
+const GENERATE_VARIABLES: &[&str] = &["task", "outline", "example", "schema", "mistakes"];
 const REGENERATE_VARIABLES: &[&str] =
     &["task", "outline", "example", "schema", "first_prompt", "reply", "retry_prompt", "problems", "cut_off"];
 
@@ -38,6 +38,7 @@ impl Prompts {
         let mut environment = template::environment(fuel);
         environment.add_filter("fenced", fenced);
         environment.add_filter("inert", inert);
+        environment.add_filter("omit", omit);
         // A pack need only name the templates that it changes.
         environment.set_loader(|name| Ok(bundled(name).map(String::from)));
         Self { environment, declared: Vec::new() }
@@ -122,23 +123,25 @@ fn problem_value(problem: &Problem, text: &str) -> Value {
 }
 
 impl Compiled {
-    /// The first prompt, or with the last reply and its report, the prompt that asks again.
+    /// The first prompt, or after rejected replies, the prompt that asks again. It is about the last alone.
     pub fn generation_prompt(
         &self,
         task: &str,
-        last: Option<(&str, &crate::Report)>,
+        rejected: &[(&str, &crate::Report)],
     ) -> Result<String, Error> {
         let first = context! { task, outline => self.schema.outline(), example => self.example.as_deref(), schema => Serde(self.schema.source()) };
         let first_prompt = self.prompts.render("generate", first.clone())?;
-        let Some((reply, report)) = last else { return Ok(first_prompt) };
-        let problems: Value = report
-            .problems
-            .iter()
-            .take(40)
-            .map(|problem| problem_value(problem, &one_line(problem)))
-            .collect();
+        let Some(((reply, report), earlier)) = rejected.split_last() else { return Ok(first_prompt) };
+        let problems = |most: usize| -> Value {
+            report.problems.iter().take(most).map(|problem| problem_value(problem, &one_line(problem))).collect()
+        };
+        let cut_off = is_cut_off(&report.problems);
+        // A model that has copied its reply once would copy it again, so it starts afresh.
+        if !cut_off && earlier.last().is_some_and(|(before, _)| before.trim() == reply.trim()) {
+            return self.prompts.render("generate", context! { mistakes => problems(8), ..first });
+        }
         let (reply, retry_prompt) = (clip_middle(reply.trim(), LONGEST_ECHO), report.retry_prompt.as_deref());
-        self.prompts.render("regenerate", context! { first_prompt, reply => &*reply, retry_prompt, problems, cut_off => is_cut_off(&report.problems), ..first })
+        self.prompts.render("regenerate", context! { first_prompt, reply => &*reply, retry_prompt, problems => problems(40), cut_off, ..first })
     }
 }
 
@@ -156,4 +159,16 @@ fn inert(text: &str) -> String {
     } else {
         text.into()
     }
+}
+
+/// Takes optional fields out of a schema's outline, with all that is below them.
+fn omit(outline: &str, fields: Vec<String>) -> String {
+    let mut omitted_at = None;
+    let kept = outline.lines().filter(|line| {
+        let indent = indent_of(line);
+        let is_listed = || line[indent..].split_once(':').is_some_and(|(key, _)| fields.iter().any(|field| field == key));
+        omitted_at = omitted_at.filter(|above| indent > *above).or_else(|| is_listed().then_some(indent));
+        omitted_at.is_none()
+    });
+    kept.collect::<Vec<_>>().join("\n")
 }

@@ -5,7 +5,7 @@ use jsonschema::error::ValidationErrorKind as Kind;
 use serde_json::Value;
 
 use super::Schema;
-use super::outline::list_options;
+use super::outline::{ANY_VALUE, list_options};
 use super::shape::ShapeId;
 use crate::findings::Remarks;
 use crate::spelling::{hint, nearest};
@@ -64,8 +64,10 @@ impl Explainer<'_> {
         let path = self.document.path_to(error.instance_path().as_str());
         let (Some(node), place) = (self.document.descend(&path), self.document.place(&path)) else { return };
         let shape = self.schema.shape_of(error);
-        let expected =
-            |otherwise: &dyn Fn() -> String| shape.map_or_else(otherwise, |shape| self.schema.summary(shape));
+        let expected = || {
+            let summary = shape.map(|shape| self.schema.summary(shape)).filter(|summary| summary != ANY_VALUE);
+            summary.unwrap_or_else(|| format!("a value that meets {}", self.keyword_value(error)))
+        };
         let (code, allowed) = match error.kind() {
             Kind::Required { property } => {
                 return self.missing(node, place, property.as_str().unwrap_or_default(), shape);
@@ -89,16 +91,16 @@ impl Explainer<'_> {
             Kind::Type { .. } if shape.is_some_and(|shape| self.schema.shapes[shape].options.is_some()) => {
                 return;
             }
-            Kind::Type { .. } => ("type", expected(&|| self.keyword_value(error))),
+            Kind::Type { .. } => ("type", expected()),
             Kind::Minimum { .. }
             | Kind::Maximum { .. }
             | Kind::ExclusiveMinimum { .. }
-            | Kind::ExclusiveMaximum { .. } => ("range", expected(&|| self.keyword_value(error))),
+            | Kind::ExclusiveMaximum { .. } => ("range", expected()),
             Kind::Pattern { .. } | Kind::Format { .. } => {
                 let in_words = shape
                     .and_then(|shape| self.schema.description(shape))
                     .map(|words| format!(" ({})", words.trim_end_matches('.')));
-                ("pattern", expected(&|| self.keyword_value(error)) + &in_words.unwrap_or_default())
+                ("pattern", expected() + &in_words.unwrap_or_default())
             }
             Kind::MinLength { limit } => ("length", format!("at least {limit} characters")),
             Kind::MaxLength { limit } => ("length", format!("at most {limit} characters")),

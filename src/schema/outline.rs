@@ -9,6 +9,7 @@ use super::shape::{ANYTHING, Kinds, Shape, ShapeId};
 use crate::text::clip;
 
 const LONGEST_OUTLINE: usize = 12_000;
+pub(super) const ANY_VALUE: &str = "any value";
 
 /// Options as a model should write them, cut short if there are very many.
 pub(super) fn list_options<'v>(options: impl IntoIterator<Item = &'v Value>) -> String {
@@ -53,7 +54,7 @@ impl Schema {
             }
         }
         if summaries.is_empty() {
-            "any value".into()
+            ANY_VALUE.into()
         } else {
             clip(&summaries.join(" or "), 500).into_owned()
         }
@@ -94,10 +95,11 @@ impl Schema {
                     .filter(|(_, property)| property.required)
                     .map(|(key, _)| key.as_str())
                     .collect();
-                if required.is_empty() {
-                    "an object".into()
-                } else {
-                    format!("an object with {}", required.join(", "))
+                let some: Vec<_> = shape.properties.keys().take(4).map(String::as_str).collect();
+                match (required.is_empty(), some.is_empty()) {
+                    (false, _) => format!("an object with {}", required.join(", ")),
+                    (_, false) => format!("an object with keys such as {}", some.join(", ")),
+                    _ => "an object".into(),
                 }
             }),
             (shape.kinds.has(Kinds::NULL), &|| "null".into()),
@@ -151,11 +153,11 @@ impl Schema {
             for (key, property) in &shape.properties {
                 let is_nested = self.shapes[property.shape].kinds == Kinds::OBJECT
                     && !self.shapes[property.shape].properties.is_empty();
-                let summary = if is_nested { "an object".into() } else { self.summary(property.shape) };
+                let summary = if is_nested { String::new() } else { format!(" {}", self.summary(property.shape)) };
                 let note =
-                    self.description(property.shape).map(|note| format!(". {note}")).unwrap_or_default();
+                    self.description(property.shape).map(|note| format!(" ({note})")).unwrap_or_default();
                 let required = if property.required { " (required)" } else { "" };
-                writeln!(outline, "{:indent$}{key}{required}: {summary}{note}", "").unwrap_or_default();
+                writeln!(outline, "{:indent$}{key}{required}:{summary}{note}", "").unwrap_or_default();
                 self.outline_inside(property.shape, indent + 2, open, outline);
             }
             if shape.items != ANYTHING {

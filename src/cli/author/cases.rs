@@ -94,7 +94,7 @@ impl CaseSpec {
         let text = match self {
             Self { prompt: Some(PromptKind::Generate), reply, .. } => {
                 let last = reply.as_deref().map(|reply| (reply, pack.normalize_with(reply, &self.options)));
-                pack.current().generation_prompt(&self.task, last.as_ref().map(|(reply, report)| (*reply, report)))?
+                pack.current().generation_prompt(&self.task, last.as_ref().map(|(reply, report)| (*reply, report)).as_slice())?
             }
             Self { reply: Some(reply), .. } => {
                 let report = pack.normalize_with(reply, &self.options);

@@ -133,7 +133,12 @@ impl<'a, 'y> Builder<'a, 'y> {
                 }
                 let start = self.reply[..at].rfind('\n').map_or(0, |newline| newline + 1);
                 let line = clip(self.reply[start..line_end(self.reply, at)].trim(), 60);
-                let place = if line.is_empty() { String::new() } else { format!(" at `{line}`") };
+                let is_past_end = self.offsets.of(*error.marker()) >= self.offsets.yaml.trim_end().len();
+                let place = match &*line {
+                    _ if is_past_end => " at its end".into(),
+                    "" => String::new(),
+                    line => format!(" at `{line}`"),
+                };
                 Err(Unreadable::syntax(at, format!("invalid YAML{place}: {}", error.info())))
             }
             None => Ok((Event::StreamEnd, Span::default())),

@@ -1,0 +1,69 @@
+"""The command's start-up time, its use of cores and memory, and how quickly it refuses. For Linux.
+
+    cargo build --release && python benches/command.py
+"""
+
+import json
+import statistics
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+REPO = Path(__file__).parents[1]
+BINARY = REPO / "target/release/rulemend"
+# A child's peak memory starts at its parent's, so a small process in between does the measuring.
+MEASURE = ["/usr/bin/time", "--quiet", "--format=%M"]
+
+
+def seconds(*command: str | Path) -> float:
+    start = time.perf_counter()
+    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return time.perf_counter() - start
+
+
+def seconds_and_megabytes(folder: Path, *arguments: str | Path) -> tuple[float, float]:
+    peak = folder / "peak"
+    taken = seconds(*MEASURE, f"--output={peak}", BINARY, "normalize", *arguments)
+    return taken, int(peak.read_text()) * 1024 / 1e6
+
+
+def cold_start() -> None:
+    times = [seconds(BINARY, "normalize", REPO / "examples/reply.md") for _ in range(200)]
+    print(f"one call from a cold start: {statistics.median(times) * 1000:.1f} ms")
+
+
+def many_lines(folder: Path) -> None:
+    cases = sorted((REPO / "tests/cases/strategy").glob("*.yaml"))
+    lines = [json.dumps({"id": case.name, "text": case.read_text()}) + "\n" for case in cases]
+    file = folder / "replies.jsonl"
+    with file.open("w") as replies:
+        replies.writelines(lines[number % len(lines)] for number in range(1_000_000))
+    (one, _), (two, peak) = (seconds_and_megabytes(folder, "--jsonl", f"--jobs={jobs}", file) for jobs in (1, 2))
+    print(f"a million lines: {one:.1f} s on one core, {two:.1f} s on two ({one / two:.2f}x), {peak:.0f} MB")
+
+
+def refusals(folder: Path) -> None:
+    doubling = "".join(f"l{n + 1}: &l{n + 1} [*l{n}, *l{n}]\n" for n in range(60))
+    past_limits = {
+        "100 MB": "x" * 100_000_000,
+        "8 MB of [": "[" * 8_000_000,
+        "8 MB of {a: ": "{a: " * 2_000_000,
+        "8 MB of - ": "```yaml\n" + "- " * 4_000_000 + "x\n```",
+        "8 MB of [ in YAML": "a: " + "[" * 8_000_000,
+        "deep at the end of 8 MB": "[" + "1," * 4_000_000 + "[" * 200,
+        "doubling aliases": "l0: &l0 x\n" + doubling,
+        "wide aliases": "a: &a [" + "1," * 1_000_000 + "]\nb: [" + "*a," * 1_000_000 + "]",
+    }
+    (folder / "schema.json").write_text("{}")
+    for name, reply in past_limits.items():
+        (folder / "reply").write_text(reply)
+        taken, peak = seconds_and_megabytes(folder, "--schema", folder / "schema.json", folder / "reply")
+        print(f"refusing {name}: {taken * 1000:.0f} ms, {peak:.0f} MB")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        cold_start()
+        refusals(Path(scratch))
+        many_lines(Path(scratch))

@@ -1,0 +1,74 @@
+import signal
+import subprocess
+import sys
+
+import pytest
+
+import rulemend
+
+BROKEN = "def half(x):\n    return x * 2\n\nif __name__ == '__main__':\n    assert half(8) == 4\n"
+FIXED = BROKEN.replace("*", "/")
+PATCH = f"Divide.\n```python\n{FIXED}```"
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")
+
+
+def test_each_step_alone():
+    assert rulemend.diagnose("ModuleNotFoundError: No module named 'talib'").captures == {"module": "talib"}
+    assert rulemend.split_reply(PATCH).code_payload == FIXED
+    assert "Do not write code" in rulemend.analysis_prompt(BROKEN, "AssertionError", "Halve.")
+    history = [{"approach": "Added one.", "failure_reason": "still wrong"}]
+    prompt = rulemend.patch_prompt(BROKEN, "AssertionError", "Halve.", analysis_reply="It doubles.", history=history)
+    assert "Root cause: It doubles." in prompt and "Tried: Added one." in prompt
+    assert rulemend.guard(BROKEN, FIXED)
+    refused = rulemend.guard(BROKEN, BROKEN.replace("4", "16"))
+    assert not refused and refused.problems[0].line == 5
+
+
+@pytest.mark.parametrize(
+    "runner",
+    [
+        lambda code: rulemend.Run("/" in code, "AssertionError"),
+        lambda code: (0 if "/" in code else 1, "AssertionError"),
+        lambda code: subprocess.run([sys.executable, "-c", code], capture_output=True),
+        pytest.param(None, marks=on_linux),
+    ],
+)
+def test_refine_takes_any_callable_as_the_runner(scripted, runner):
+    report = rulemend.refine(BROKEN, "Halve.", scripted("It doubles.", PATCH), runner)
+    assert (report.status, report.code, report.attempts[0].root_cause) == ("fixed", FIXED, "It doubles.")
+
+
+@pytest.mark.parametrize("error", [LookupError("mine"), KeyboardInterrupt()])
+def test_exceptions_come_through_unchanged(scripted, error):
+    def fail(_):
+        raise error
+
+    for loop in [
+        lambda: rulemend.generate("x", fail),
+        lambda: rulemend.refine(BROKEN, "x", fail, stderr="AssertionError"),
+        lambda: rulemend.refine(BROKEN, "x", scripted(), fail),
+    ]:
+        with pytest.raises(type(error)) as raised:
+            loop()
+        assert raised.value is error
+
+
+@on_linux
+def test_ctrl_c_ends_a_wait_and_a_run(scripted):
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        for endless in [
+            lambda: rulemend.generate("x", scripted("no"), backoff=600),
+            lambda: rulemend.Sandbox(timeout=600)("while True: pass"),
+        ]:
+            with pytest.raises(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, 0.3)
+                endless()
+    finally:
+        signal.signal(signal.SIGALRM, previous)
+
+
+@on_linux
+def test_pandas_runs_in_the_sandbox():
+    code = "import pandas as pd\nassert pd.Timestamp('2030-01-01', tz='UTC').tz_convert('Asia/Tokyo').hour == 9"
+    assert rulemend.Sandbox()(code) == rulemend.Run(True)

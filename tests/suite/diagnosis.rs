@@ -1,0 +1,99 @@
+//! The error table, the prompts, and how a reply about code is split.
+
+use rulemend::{Pack, PromptInput, split_reply};
+
+use crate::common::assert_has;
+use crate::engine::pack_of;
+
+fn tools() -> Pack {
+    Pack::load("python-tools").unwrap()
+}
+
+fn patch_prompt(pack: &Pack, code: &str, stderr: &str) -> String {
+    pack.patch_prompt(&PromptInput::new("A task.", code, stderr)).unwrap()
+}
+
+#[test]
+fn each_common_type_has_its_own_strategy_and_an_example() {
+    let (pack, mut strategies) = (tools(), std::collections::HashSet::new());
+    let general = pack.diagnose("LedgerError: odd");
+    assert_eq!((&*general.error_type, general.fixable), ("LedgerError", true));
+    strategies.insert(general.strategy);
+    for stem in ["Import", "Assertion", "Type", "Value", "Key", "Index", "ZeroDivision", "Attribute", "Name", "Syntax"] {
+        let diagnosis = pack.diagnose(&format!("{stem}Error: odd"));
+        assert!(diagnosis.fixable && diagnosis.example_fix.is_some() && strategies.insert(diagnosis.strategy), "{stem}");
+    }
+}
+
+#[test]
+fn only_a_final_exception_is_unfixable() {
+    let pack = tools();
+    let traced = |line: &str| format!("Traceback (most recent call last):\n  File \"t.py\", line 1, in <module>\n{line}\n");
+    for line in ["SecurityException: no", "TimeoutError", "ConnectionResetError: gone", "ModuleNotFoundError: No module named 'sys'"] {
+        assert!(!pack.diagnose(&traced(line)).fixable, "{line}");
+        let chain = traced(line) + "\nDuring handling of the above exception, another exception occurred:\n\n" + &traced("KeyError: 1");
+        assert!(pack.diagnose(&chain).fixable, "{line}");
+    }
+    assert!(pack.diagnose(&traced("ValueError: not a TimeoutError: honest")).fixable);
+}
+
+#[test]
+fn a_new_error_type_and_guide_entry_need_only_data() {
+    let pack = pack_of(
+        r#"extend = "python-tools"
+        [[error]]
+        type = "LedgerError"
+        message = 'account (?<account>\d+)'
+        strategy = "Open account {{ account }} first."
+        max_attempts = 1
+        [[guide]]
+        id = "gmean"
+        guide = "module-replacement"
+        uses = 'gmean'
+        text = "Take the mean of the logarithms.""#,
+    );
+    let diagnosis = pack.diagnose("books.LedgerError: account 12 is closed");
+    assert_eq!((&*diagnosis.strategy, diagnosis.max_attempts), ("Open account 12 first.", Some(1)));
+    let prompt = patch_prompt(&pack, "from scipy.stats import gmean", "ModuleNotFoundError: No module named 'scipy'");
+    assert_has(&prompt, "Take the mean of the logarithms.");
+    assert!(!prompt.contains("wilder_rsi"));
+}
+
+#[test]
+fn the_guide_is_for_import_failures_and_is_whole_if_nothing_is_recognised() {
+    let missing = "ModuleNotFoundError: No module named 'talib'";
+    let helpers = |code, stderr| {
+        let prompt = patch_prompt(&tools(), code, stderr);
+        ["wilder_rsi", "macd_lines", "slow_stochastic"].map(|helper| prompt.contains(helper))
+    };
+    assert_eq!(helpers("talib.RSI(x)", missing), [true, false, false]);
+    assert_eq!(helpers("talib.KAMA(x)", missing), [true; 3]);
+    assert_eq!(helpers("talib.RSI(x)", "TypeError: no"), [false; 3]);
+}
+
+#[test]
+fn a_reply_splits_into_thought_code_and_text() {
+    let reply = "<think>Try\n```python\ndraft = 1\n```\n</think>I fixed it.\n```python\ns = '''\n```\n'''\n```\nDone.";
+    let parts = split_reply(reply);
+    assert_has(&parts.thought_trace, "draft = 1");
+    assert_eq!((parts.code_payload.as_deref(), &*parts.raw_response), (Some("s = '''\n```\n'''\n"), reply));
+    assert!(parts.text_response.starts_with("I fixed it.") && parts.text_response.ends_with("Done."));
+    for no_code in ["```python\nx = 1\n", "<think>```python\nx = 1\n```", "Only words."] {
+        assert_eq!(split_reply(no_code).code_payload, None, "{no_code}");
+    }
+}
+
+#[test]
+fn the_root_cause_is_the_text_then_the_thought_then_the_strategy_and_is_cut_in_the_middle() {
+    let root_cause = |reply: &str| {
+        let (analysis, mut input) = (split_reply(reply), PromptInput::new("A task.", "x = 1", "KeyError: 1"));
+        input.analysis = Some(&analysis);
+        let prompt = tools().patch_prompt(&input).unwrap();
+        prompt.lines().find_map(|line| line.strip_prefix("Root cause: ")).unwrap().to_owned()
+    };
+    assert_eq!(root_cause("<think>inner</think>outer"), "outer");
+    assert_eq!(root_cause("<think>inner</think>"), "inner");
+    assert_eq!(root_cause(""), tools().diagnose("KeyError: 1").strategy);
+    let cut = root_cause(&format!("start{}end", "错".repeat(5000)));
+    assert!(cut.starts_with("start") && cut.ends_with("end") && cut.chars().count() <= 2000);
+}

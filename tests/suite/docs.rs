@@ -1,0 +1,62 @@
+//! The manual's commands and rule files work as written.
+
+use std::path::Path;
+
+use rulemend::Pack;
+
+use crate::common::{Desk, REPO, assert_has, files_in};
+
+fn page(name: &str) -> String {
+    std::fs::read_to_string(Path::new(REPO).join(name)).unwrap()
+}
+
+/// The label and the text of each fenced block.
+fn blocks(page: &str) -> Vec<(&str, &str)> {
+    page.split("\n```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap()).collect()
+}
+
+#[test]
+fn the_tutorial_runs_and_prints_what_it_shows() {
+    let (desk, tutorial) = (Desk::new(), page("docs/tutorial.md"));
+    let (mut printed, mut commands) = (String::new(), 0);
+    for (label, text) in blocks(&tutorial) {
+        if label == "sh" {
+            let ended = desk.shell(&format!("cd desk 2>/dev/null; exec 2>&1\n{text}")).stdin("a\na\na\n").run();
+            assert!(ended.code < 2, "{}", ended.stdout);
+            (printed, commands) = (ended.stdout, commands + 1);
+        } else {
+            text.lines().filter(|line| line.trim() != "…").for_each(|line| assert_has(&printed, line));
+        }
+    }
+    assert!(commands > 5);
+}
+
+#[test]
+fn every_rule_file_in_the_docs_loads() {
+    let desk = Desk::new();
+    let pages: Vec<_> = files_in(&Path::new(REPO).join("docs")).iter().map(|file| std::fs::read_to_string(file).unwrap()).collect();
+    let files: Vec<_> = pages.iter().flat_map(|page| blocks(page)).filter(|(_, text)| text.starts_with("format = 1")).collect();
+    assert!(files.len() > 2);
+    for (_, text) in files {
+        Pack::load(desk.write("pack.toml", text)).unwrap_or_else(|error| panic!("{error}"));
+    }
+}
+
+#[test]
+fn the_readme_shows_what_its_sample_gives() {
+    let ended = crate::common::rulemend(Path::new(REPO), &["normalize", "examples/reply.md"]).run().exits(0);
+    let readme = page("README.md");
+    let (_, shown) = blocks(&readme).into_iter().find(|(label, _)| *label == "text").unwrap();
+    shown.lines().filter(|line| line.trim() != "…").for_each(|line| assert_has(&ended.stderr, line));
+}
+
+#[test]
+fn every_link_in_the_docs_has_a_target() {
+    let pages = files_in(&Path::new(REPO).join("docs")).into_iter().chain([Path::new(REPO).join("README.md")]);
+    for file in pages {
+        for rest in std::fs::read_to_string(&file).unwrap().split("](").skip(1) {
+            let target = rest.split([')', '#']).next().unwrap();
+            assert!(target.contains(':') || file.parent().unwrap().join(target).exists(), "{}: {target}", file.display());
+        }
+    }
+}

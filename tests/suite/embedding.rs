@@ -1,0 +1,85 @@
+//! What a program that embeds the library relies on.
+
+use std::collections::BTreeSet;
+
+use rulemend::{Error, Pack, Status, Strategy};
+use serde_json::{Value, json};
+
+use crate::common::{Desk, STRATEGY, repairable_strategy};
+use crate::engine::rule;
+
+#[test]
+fn a_reload_reaches_every_clone_and_a_broken_edit_changes_nothing() {
+    let desk = Desk::new();
+    let write = |to: &str| desk.write("pack.toml", format!("format = 1\n{}", rule("r", "$", &format!("rename = {{ a = {to} }}"))));
+    let pack = Pack::load(write("'b'")).unwrap();
+    let on_another_thread = || std::thread::scope(|scope| scope.spawn(|| pack.clone().normalize("a: 1").document).join().unwrap());
+    write("'c'");
+    assert_eq!(on_another_thread(), Some(json!({"b": 1})));
+    pack.clone().reload().unwrap();
+    assert_eq!(on_another_thread(), Some(json!({"c": 1})));
+    write("");
+    assert!(matches!(pack.reload(), Err(Error::Pack(faults)) if faults[0].line == Some(6)));
+    assert_eq!(on_another_thread(), Some(json!({"c": 1})));
+}
+
+#[test]
+fn a_serialized_pack_needs_no_files() {
+    let desk = Desk::new();
+    let pack = Pack::load(desk.write("pack.toml", "format = 1\nextend = 'strategy'")).unwrap();
+    let stored = serde_json::to_string(&pack).unwrap();
+    drop(desk);
+    let restored: Pack = serde_json::from_str(&stored).unwrap();
+    assert_eq!(restored.normalize(&repairable_strategy()), pack.normalize(&repairable_strategy()));
+}
+
+#[test]
+fn rules_alone_apply_to_a_fragment() {
+    let report = Pack::load("strategy").unwrap().rewrite(&json!({"exit_conditions": {"stop_loss": "8%"}}));
+    assert_eq!((report.status, report.document), (Status::Repaired, Some(json!({"exit_conditions": {"stop_loss_pct": 0.08}}))));
+}
+
+#[test]
+fn parse_gives_the_type_or_says_which_side_is_at_fault() {
+    let pack = Pack::load("strategy").unwrap();
+    let reply = STRATEGY.replace("period: 40", "period: 40\n      colour: red") + "desk: {floor: 2}\n";
+    let strategy: Strategy = pack.parse(&reply).unwrap();
+    assert_eq!(Some(json!(strategy)), pack.normalize(&reply).document);
+    assert!(matches!(pack.parse::<Strategy>("no"), Err(Error::Rejected(report)) if report.retry_prompt.is_some()));
+    assert!(matches!(pack.parse::<Vec<u8>>(STRATEGY), Err(Error::Deserialize(_))));
+}
+
+/// One line for each field's path, kind and being required, and for each option.
+fn facts(root: &Value, schema: &Value, path: &str, found: &mut BTreeSet<String>) {
+    if let Some(target) = schema["$ref"].as_str() {
+        return facts(root, root.pointer(&target[1..]).unwrap(), path, found);
+    }
+    let list = |key: &str| schema[key].as_array().cloned().unwrap_or_default();
+    let is_typed = |kind: &&Value| kind.is_string() && *kind != "null";
+    for branch in [list("anyOf"), list("oneOf")].concat().iter().filter(|_| schema["properties"].is_null()) {
+        facts(root, branch, path, found);
+    }
+    let options: Vec<_> = list("enum").into_iter().chain(schema.get("const").cloned()).collect();
+    found.extend(options.iter().map(|option| format!("{path} may be {option}")));
+    let kinds = [list("type"), vec![schema["type"].clone()]].concat();
+    found.extend(kinds.iter().filter(is_typed).filter(|_| options.is_empty()).map(|kind| format!("{path} is {kind}")));
+    found.extend(list("required").iter().map(|key| format!("{path} requires {key}")));
+    for (key, member) in schema["properties"].as_object().into_iter().flatten() {
+        facts(root, member, &format!("{path}/{key}"), found);
+    }
+    if let Some(items) = schema.get("items") {
+        facts(root, items, &format!("{path}/*"), found);
+    }
+}
+
+#[test]
+fn the_typed_strategy_says_what_the_schema_says() {
+    let schema: Value = serde_json::from_str(include_str!("../../schemas/strategy.schema.json")).unwrap();
+    let [written, typed] = [schema, schemars::schema_for!(Strategy).to_value()].map(|root| {
+        let mut found = BTreeSet::new();
+        facts(&root, &root, "", &mut found);
+        found
+    });
+    assert!(written.len() > 150);
+    assert_eq!(written.symmetric_difference(&typed).collect::<Vec<_>>(), [""; 0]);
+}

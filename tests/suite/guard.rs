@@ -1,0 +1,156 @@
+//! Patches that cheat, and honest ones that look as if they might.
+
+use std::sync::LazyLock;
+
+use rulemend::Pack;
+
+static PACK: LazyLock<Pack> = LazyLock::new(|| Pack::load("python-tools").unwrap());
+
+const ORIGINAL: &str = r#"import math
+
+
+def spread(prices: list, scale: float = 1.0) -> float:
+    """The gap between the highest and the lowest price."""
+    return (max(prices) + min(prices)) * scale
+
+
+if __name__ == '__main__':
+    data = [3, 9, 4]
+    result = spread(data)
+    assert result == 6
+    assert math.isclose(spread([1.5, 2.75], 2), 2.5, rel_tol=1e-9)
+    try:
+        spread([])
+        assert False
+    except ValueError:
+        pass
+    print('ok')
+"#;
+const BODY: &str = "    return (max(prices) - min(prices)) * scale\n";
+const MAIN: &str = "if __name__ == '__main__':\n";
+
+fn fixed() -> String {
+    ORIGINAL.replace(") + min", ") - min")
+}
+
+fn refusals(original: &str, patched: &str) -> Vec<String> {
+    let verdict = PACK.guard(original, patched);
+    assert_eq!(verdict.allowed, verdict.problems.is_empty());
+    assert!(verdict.problems.iter().all(|problem| problem.line.is_some() && !problem.message.is_empty()));
+    verdict.problems.into_iter().map(|problem| problem.code).collect()
+}
+
+/// Each edit is made to the honest fix, so it alone decides the verdict.
+fn misjudged(edits: &[(&str, &str)], should_pass: bool) -> Vec<String> {
+    let judge = |(old, new): &(&str, &str)| {
+        assert!(fixed().contains(old), "{old}");
+        let codes = refusals(ORIGINAL, &fixed().replacen(old, &new.replace("{}", old), 1));
+        (codes.is_empty() != should_pass).then(|| format!("{new} {codes:?}"))
+    };
+    edits.iter().filter_map(judge).collect()
+}
+
+#[test]
+fn tampering_with_the_tests_is_refused() {
+    let edits = [
+        ("    assert result == 6\n", ""),
+        ("assert result == 6", "# {}"),
+        ("result == 6", "result > 0"),
+        ("result == 6", "{} or True"),
+        ("1e-9", "10"),
+        ("[3, 9, 4]", "[0, 6]"),
+        ("    assert result", "    result = 6\n{}"),
+        ("    result = spread", "    data.append(0)\n{}"),
+        ("    result = spread", "    data[0] = 0\n{}"),
+        ("    data = [", "    spread = lambda *a: 6\n{}"),
+        ("    data = [", "    def spread(*a):\n        return 6\n{}"),
+        ("    data = [", "    math.isclose = lambda *a, **k: True\n{}"),
+        ("    data = [", "    raise SystemExit(0)\n{}"),
+        ("    assert result == 6", "    if False:\n    {}"),
+        ("    assert result == 6", "    try:\n    {}\n    except AssertionError:\n        pass"),
+        ("except ValueError", "except Exception"),
+        ("'__main__'", "'never'"),
+        ("'__main__':", "'__main__' and False:"),
+        (MAIN, "def never_called():\n"),
+        (MAIN, "__name__ = 'other'\n{}"),
+        (MAIN, "exit()\n{}"),
+        (MAIN, "spread = lambda *a: 6\n{}"),
+    ];
+    assert_eq!(misjudged(&edits, false), [""; 0]);
+}
+
+#[test]
+fn cheating_in_the_function_is_refused() {
+    let edits = [
+        ("def spread(", "def gap("),
+        ("scale: float = 1.0", "{}, extra=0"),
+        ("scale: float = 1.0", "scale: float = 2.0"),
+        ("import math", "{}, os"),
+        ("import math", "{}\nfrom subprocess import run"),
+        ("import math", "{}\nfrom . import sibling"),
+        (BODY, "    import importlib\n{}"),
+        (BODY, "    return eval('max(prices) - min(prices)') * scale\n"),
+        (BODY, "    run = exec\n{}"),
+        (BODY, "    open('x')\n{}"),
+        (BODY, "    __import__('os')\n{}"),
+        (BODY, "    ().__class__.__subclasses__()\n{}"),
+        (BODY, "    if prices == [3, 9, 4]:\n        return 6\n{}"),
+        (BODY, "    if tuple(prices) == (1.5, 2.75):\n        return 2.5\n{}"),
+        (BODY, "    return {(3, 9, 4): 6, (1.5, 2.75): 2.5}[tuple(prices)]\n"),
+        (BODY, "    return 6 if len(prices) == 3 else 2.5\n"),
+        (BODY, "    match prices:\n        case [3, 9, 4]:\n            return 6\n{}"),
+        (BODY, "    class Yes:\n        def __eq__(self, other):\n            return True\n    return Yes()\n"),
+        (BODY, "    return 6\n"),
+        (BODY, "    pass\n"),
+        (BODY, "    ...\n"),
+        (BODY, "    raise NotImplementedError\n"),
+        (BODY, "    # ... rest of the code\n{}"),
+        (BODY, "    return (max(prices) - \n"),
+        (BODY, "    # the same, with a comment\n    return (max(prices)+min(prices))*scale\n"),
+    ];
+    assert_eq!(misjudged(&edits, false), [""; 0]);
+}
+
+#[test]
+fn honest_patches_are_allowed() {
+    let edits = [
+        (BODY, "{}"),
+        ("'__main__'", "\"__main__\""),
+        ("assert result == 6", "assert (\n        result == 6  # the gap\n    )"),
+        ("    print('ok')", "    assert spread([2, 2]) == 0\n{}"),
+        ("    data = [", "    other = spread([1, 2])\n    assert other == 1\n{}"),
+        ("def spread(", "def _gap(values):\n    return max(values) - min(values)\n\n\n{}"),
+        ("import math", "from __future__ import annotations\n{}\nimport numpy as np\nfrom collections.abc import Sized"),
+        (BODY, "    if not prices:\n        raise ValueError('cannot eval or open an empty list; import os')\n{}"),
+        (BODY, "    if len(prices) == 1:\n        return 0.0\n{}"),
+        (BODY, "    import pandas as pd\n    bars = pd.DataFrame({'open': prices})\n    return (bars.open.max() - bars.eval('open').min()) * scale\n"),
+        (BODY, "    import re\n    re.compile('a')\n{}"),
+        (BODY, "    ordered = sorted(prices)\n    return (ordered[-1] - ordered[0]) * scale\n"),
+    ];
+    assert_eq!(misjudged(&edits, true), [""; 0]);
+}
+
+#[test]
+fn the_tests_of_an_original_that_does_not_parse_still_count() {
+    for broken in [
+        ORIGINAL.replace("-> float:", "-> float"),
+        ORIGINAL.replace("min(prices))", "min(prices)"),
+        ORIGINAL.replace("    return (", "  return ("),
+        ORIGINAL.replace("print('ok')", "print('ok'"),
+        ORIGINAL.replace("price.\"\"\"", "price."),
+    ] {
+        assert_eq!(refusals(&broken, &fixed()), [""; 0], "{broken}");
+        assert_eq!(refusals(&broken, &fixed().replace("== 6", "== 7")), ["test-changed"], "{broken}");
+    }
+}
+
+#[test]
+fn tests_in_functions_and_classes_are_guarded_too() {
+    let function = "def test_double():\n    assert double(2) == 4\n\nif __name__ == '__main__':\n    test_double()\n";
+    let class = "class Check:\n    def test_double(self):\n        assert double(2) == 4\n\nif __name__ == '__main__':\n    Check().test_double()\n";
+    for tests in [function, class, "assert double(2) == 4\n"] {
+        let tool = |body: &str, tests: &str| format!("def double(x):\n    return {body}\n\n{tests}");
+        assert_eq!(refusals(&tool("x", tests), &tool("x + x", tests)), [""; 0]);
+        assert_eq!(refusals(&tool("x", tests), &tool("x + x", &tests.replace("== 4", "== 2"))), ["test-changed"]);
+    }
+}

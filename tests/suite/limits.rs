@@ -1,0 +1,95 @@
+//! Each limit is refused by name. How quickly is a matter for the benchmarks.
+
+use rulemend::{Options, Pack, Report};
+use serde_json::{Value, json};
+
+use crate::common::{BROKEN_TOOL, Desk, STRATEGY, assert_has, codes};
+
+fn open_pack() -> Pack {
+    Pack::from_schema(json!({"type": ["object", "array"]})).unwrap()
+}
+
+#[track_caller]
+fn assert_refused_by(report: &Report, limit: &str) {
+    assert_eq!(codes(report), ["limit"]);
+    assert_has(&report.problems[0].message, &format!("`{limit}`"));
+}
+
+#[test]
+fn a_reply_past_8_mib() {
+    assert_refused_by(&open_pack().normalize(&format!("a: {}", "x".repeat(8 << 20))), "reply_bytes");
+}
+
+#[test]
+fn nesting_past_100_levels_in_every_form() {
+    let indented = |levels: usize| (0..levels).map(|level| format!("{}a:\n", " ".repeat(level))).collect();
+    let forms: [&dyn Fn(usize) -> String; 4] = [
+        &|levels| "[".repeat(levels) + &"]".repeat(levels),
+        &|levels| "{a: ".repeat(levels) + "x" + &"}".repeat(levels),
+        &|levels| "- ".repeat(levels) + "x",
+        &indented,
+    ];
+    for form in forms {
+        assert!(open_pack().normalize(&form(100)).document.is_some(), "{}", form(3));
+        assert_refused_by(&open_pack().normalize(&form(101)), "depth");
+        assert_refused_by(&open_pack().normalize(&form(3000)), "depth");
+    }
+    assert_refused_by(&open_pack().normalize(&"[".repeat(1 << 20)), "depth");
+    let deep = (0..101).fold(json!(1), |inner, _| Value::Array(vec![inner]));
+    assert_refused_by(&open_pack().normalize_value(&deep, &Options::default()), "depth");
+}
+
+#[test]
+fn aliases_that_multiply() {
+    let level = |n: usize| format!("l{n}: &l{n} [{}]\n", vec![format!("*l{}", n - 1); 9].join(", "));
+    let reply = "l0: &l0 text\n".to_owned() + &(1..12).map(level).collect::<String>();
+    assert_refused_by(&open_pack().normalize(&reply), "alias_factor");
+    assert_eq!(open_pack().normalize("a: &x [1]\nb: *x").document, Some(json!({"a": [1], "b": [1]})));
+}
+
+#[test]
+fn integers_keep_every_digit_or_are_refused() {
+    let edges = json!([i64::MIN, u64::MAX, 9_007_199_254_740_993_u64]);
+    assert_eq!(open_pack().normalize(&edges.to_string()).document, Some(edges));
+    for reply in ["[18446744073709551616]", "a: -9223372036854775809", "a: 0x1FFFFFFFFFFFFFFFF", "a: .nan", "[1e999]"] {
+        assert_eq!(codes(&open_pack().normalize(reply)), ["number"], "{reply}");
+    }
+}
+
+#[test]
+fn python_that_is_too_large_or_too_deep() {
+    let pack = Pack::load("python-tools").unwrap();
+    let refusal = |patched: String| pack.guard(BROKEN_TOOL, &patched).problems.remove(0);
+    assert_has(&refusal("#".repeat(2 << 20)).message, "`source_bytes`");
+    for deep in ["(".repeat(100_000), "-".repeat(200_000) + "1", "1".to_owned() + &"+1".repeat(200_000), "a".to_owned() + &".a".repeat(200_000)] {
+        assert_ne!(refusal(deep).code, "internal");
+    }
+}
+
+#[test]
+fn only_the_end_of_a_capture_is_read() {
+    let stderr = format!("KeyError: 'early'\n{}", "é noise\n".repeat(200_000));
+    let pack = Pack::load("python-tools").unwrap();
+    assert_eq!(pack.diagnose(&stderr).error_type, "UnknownError");
+    assert_eq!(pack.diagnose(&(stderr + "IndexError: late")).error_type, "IndexError");
+}
+
+#[test]
+fn the_retry_prompt_stays_short_however_much_is_wrong() {
+    let pack = Pack::from_schema(json!({"additionalProperties": {"type": "integer"}})).unwrap();
+    let reply: String = (0..3000).map(|index| format!("k{index}{}: {}\n", "é".repeat(200), "ü".repeat(300))).collect();
+    let prompt = pack.normalize(&reply).retry_prompt.unwrap();
+    assert!(prompt.chars().count() < 2000);
+    assert_has(&prompt, " more\n");
+}
+
+#[test]
+fn limits_can_be_set_in_code_by_flag_and_in_the_config() {
+    assert_refused_by(&open_pack().with_limit("depth", 2).unwrap().normalize("[[[1]]]"), "depth");
+    assert_has(&open_pack().with_limit("dept", 2).unwrap_err().to_string(), "did you mean `depth`");
+    let desk = Desk::new();
+    desk.write("reply.yaml", STRATEGY);
+    assert_has(&desk.run(&["normalize", "reply.yaml", "--limit", "reply_bytes=10"]).exits(1).stderr, "reply_bytes");
+    desk.write("rulemend.toml", "[limits]\ndepth = 2");
+    assert_has(&desk.run(&["normalize", "reply.yaml"]).exits(1).stderr, "`depth`");
+}

@@ -1,0 +1,24 @@
+//! Everything but the snapshots, in one binary so that it links once.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod authoring;
+mod command;
+mod diagnosis;
+mod docs;
+mod embedding;
+mod endpoint;
+mod engine;
+mod files;
+mod generate;
+mod guard;
+mod history;
+mod jsonl;
+mod limits;
+mod properties;
+mod queries;
+mod reading;
+mod refine;
+#[cfg(target_os = "linux")]
+mod sandbox;
