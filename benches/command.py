@@ -1,6 +1,6 @@
 """The command's start-up time, its use of cores and memory, and how quickly it refuses. For Linux.
 
-    cargo build --release && python benches/command.py
+cargo build --release && python benches/command.py
 """
 
 import json
@@ -39,7 +39,9 @@ def many_lines(folder: Path) -> None:
     file = folder / "replies.jsonl"
     with file.open("w") as replies:
         replies.writelines(lines[number % len(lines)] for number in range(1_000_000))
-    (one, _), (two, peak) = (seconds_and_megabytes(folder, "--jsonl", f"--jobs={jobs}", file) for jobs in (1, 2))
+    (one, _), (two, peak) = (
+        seconds_and_megabytes(folder, "--jsonl", f"--jobs={jobs}", file) for jobs in (1, 2)
+    )
     print(f"a million lines: {one:.1f} s on one core, {two:.1f} s on two ({one / two:.2f}x), {peak:.0f} MB")
 
 

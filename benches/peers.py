@@ -63,7 +63,10 @@ class BamlTypes:
             case {"properties": dict(members)}:
                 if id(part) not in self.classes:
                     self.classes[id(part)] = ""
-                    fields = (self.field(key, member, key in part.get("required", [])) for key, member in members.items())
+                    fields = (
+                        self.field(key, member, key in part.get("required", []))
+                        for key, member in members.items()
+                    )
                     self.classes[id(part)] = f"class C{id(part)} {{\n{''.join(fields)}}}\n"
                 return f"C{id(part)}"
             case {"items": items}:
@@ -83,10 +86,16 @@ def with_baml(schema: Schema) -> Parser:
     import baml_py
 
     declared = BamlTypes(schema)
-    function = f'function Read() -> {declared.name(schema)} {{\n  client "openai/never-called"\n  prompt #"x"#\n}}\n'
-    runtime = baml_py.BamlRuntime.from_files(".", {"read.baml": "".join(declared.classes.values()) + function}, {})
+    function = (
+        f'function Read() -> {declared.name(schema)} {{\n  client "openai/never-called"\n  prompt #"x"#\n}}\n'
+    )
+    runtime = baml_py.BamlRuntime.from_files(
+        ".", {"read.baml": "".join(declared.classes.values()) + function}, {}
+    )
     context, empty = runtime.create_context_manager(), types.ModuleType("no_classes")
-    return lambda text: runtime.parse_llm_response("Read", text, empty, empty, empty, False, context, None, None, {})
+    return lambda text: runtime.parse_llm_response(
+        "Read", text, empty, empty, empty, False, context, None, None, {}
+    )
 
 
 def read_cases(files: list[str]) -> list[tuple[Schema, str]]:
@@ -118,7 +127,9 @@ def main() -> None:
         median = statistics.median(taken for taken, _ in results)
         ours = ours or median
         answered = sum(has_result for _, has_result in results)
-        print(f"{name}: median {median:.1f} µs ({median / ours:.1f}x); a result for {answered} of {len(cases)}")
+        print(
+            f"{name}: median {median:.1f} µs ({median / ours:.1f}x); a result for {answered} of {len(cases)}"
+        )
 
 
 if __name__ == "__main__":

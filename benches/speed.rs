@@ -66,26 +66,44 @@ fn time<T>(mut work: impl FnMut() -> T) -> f64 {
 }
 
 fn replies_in(file: &str) -> Vec<String> {
-    let text_of = |line: &str| serde_json::from_str::<Value>(line).unwrap()["text"].as_str().unwrap().to_owned();
+    let text_of =
+        |line: &str| serde_json::from_str::<Value>(line).unwrap()["text"].as_str().unwrap().to_owned();
     std::fs::read_to_string(file).unwrap().lines().map(text_of).collect()
 }
 
 fn own_cases() -> Vec<String> {
     let files = std::fs::read_dir("tests/cases/strategy").unwrap().map(|entry| entry.unwrap().path());
-    files.filter(|file| file.extension().unwrap() == "yaml").map(|file| std::fs::read_to_string(file).unwrap()).collect()
+    files
+        .filter(|file| file.extension().unwrap() == "yaml")
+        .map(|file| std::fs::read_to_string(file).unwrap())
+        .collect()
 }
 
 /// serde_yaml gets only the YAML itself, and replies that it cannot parse are left out on both sides.
 fn against_bare_parse(name: &str, replies: &[String]) {
     let pack = Pack::load("strategy").unwrap();
     let parse = serde_yaml::from_str::<serde_yaml::Value>;
-    let bare = |reply: &str| reply.split("```").nth(1).and_then(|block| block.split_once('\n')).map_or(reply, |(_, yaml)| yaml).to_owned();
-    let pairs: Vec<_> = replies.iter().map(|reply| (reply, bare(reply))).filter(|(_, yaml)| parse(yaml).is_ok_and(|read| read.is_mapping())).collect();
+    let bare = |reply: &str| {
+        reply
+            .split("```")
+            .nth(1)
+            .and_then(|block| block.split_once('\n'))
+            .map_or(reply, |(_, yaml)| yaml)
+            .to_owned()
+    };
+    let pairs: Vec<_> = replies
+        .iter()
+        .map(|reply| (reply, bare(reply)))
+        .filter(|(_, yaml)| parse(yaml).is_ok_and(|read| read.is_mapping()))
+        .collect();
     let count = pairs.len() as f64;
     let ours = time(|| pairs.iter().for_each(|(reply, _)| drop(black_box(pack.normalize(reply))))) / count;
     let theirs = time(|| pairs.iter().for_each(|(_, yaml)| drop(black_box(parse(yaml))))) / count;
     let bytes = pairs.iter().map(|(reply, _)| reply.len()).sum::<usize>() / pairs.len();
-    println!("{name}: {count} replies of {bytes} bytes: {ours:.1} µs, serde_yaml {theirs:.1} µs, ratio {:.2}", ours / theirs);
+    println!(
+        "{name}: {count} replies of {bytes} bytes: {ours:.1} µs, serde_yaml {theirs:.1} µs, ratio {:.2}",
+        ours / theirs
+    );
 }
 
 /// A name, whether it is a strategy, and the start, the repeated part and the end. `#` becomes a counter.
@@ -103,46 +121,76 @@ const LARGE_REPLIES: &[(&str, bool, [&str; 3])] = &[
     ("open fences", false, ["", "```yaml\n", ""]),
     ("open tags and brackets", false, ["", "<b {[ ", ""]),
     ("closed reasoning", false, ["", "<think>#</think>", "{\"rows\": []}"]),
-    ("many indicators", true, ["indicators:\n", "  - {name: Line_#, type: rsi, length: '9'}\n", "entry_conditions: Line_1 > 2"]),
+    (
+        "many indicators",
+        true,
+        ["indicators:\n", "  - {name: Line_#, type: rsi, length: '9'}\n", "entry_conditions: Line_1 > 2"],
+    ),
     ("many conditions", true, ["indicators: [RSI(9)]\nentry_conditions:\n", "  - x# > 1\n", ""]),
     ("many loose keys", true, ["metadata: {}\n", "key_#: {stop_loss: #}\n", ""]),
 ];
 
 fn scaling() {
     let row = json!({"properties": {"id": {"type": "integer"}, "name": {"type": "string"}}});
-    let rows = Pack::from_schema(json!({"type": "object", "properties": {"rows": {"type": "array", "items": row}}})).unwrap();
+    let rows =
+        Pack::from_schema(json!({"type": "object", "properties": {"rows": {"type": "array", "items": row}}}))
+            .unwrap();
     let strategy = Pack::load("strategy").unwrap();
     println!("{:24}{:>22}{:>22}", "at 8 MB (times 0.8 MB)", "time", "peak memory");
     for (name, is_strategy, [start, part, end]) in LARGE_REPLIES {
         let pack = if *is_strategy { &strategy } else { &rows };
         let [small, large] = [800_000, 8_000_000].map(|bytes| {
-            let parts = (0..bytes / part.replace('#', "1000000").len()).map(|n| part.replace('#', &(1_000_000 + n).to_string()));
+            let parts = (0..bytes / part.replace('#', "1000000").len())
+                .map(|n| part.replace('#', &(1_000_000 + n).to_string()));
             let reply = [*start, &parts.collect::<String>(), end].concat();
             (time(|| pack.normalize(&reply)) / 1000.0, peak_megabytes(|| pack.normalize(&reply)))
         });
-        println!("{name:24}{:>11.0} ms ({:>4.1}x){:>11.0} MB ({:>4.1}x)", large.0, large.0 / small.0, large.1, large.1 / small.1);
+        println!(
+            "{name:24}{:>11.0} ms ({:>4.1}x){:>11.0} MB ({:>4.1}x)",
+            large.0,
+            large.0 / small.0,
+            large.1,
+            large.1 / small.1
+        );
     }
 }
 
 fn aliases() {
-    let (folder, reply) = (tempfile::tempdir().unwrap(), json!({"old_1": "old_2", "old_3": ["old_4", "x"], "y": {"old_5": 1}}).to_string());
+    let (folder, reply) = (
+        tempfile::tempdir().unwrap(),
+        json!({"old_1": "old_2", "old_3": ["old_4", "x"], "y": {"old_5": 1}}).to_string(),
+    );
     for size in [10, 10_000] {
         let table: String = (0..size).map(|n| format!("old_{n} = 'new_{n}'\n")).collect();
-        let rule = |operation: &str| format!("[[rule]]\nid = '{operation}'\nwhy = 'w'\nselect = ['$', '$..*']\n{operation} = 'aliases'\n");
+        let rule = |operation: &str| {
+            format!(
+                "[[rule]]\nid = '{operation}'\nwhy = 'w'\nselect = ['$', '$..*']\n{operation} = 'aliases'\n"
+            )
+        };
         let file = folder.path().join("pack.toml");
-        std::fs::write(&file, format!("format = 1\n[tables.aliases]\n{table}{}{}", rule("rename"), rule("map"))).unwrap();
+        std::fs::write(
+            &file,
+            format!("format = 1\n[tables.aliases]\n{table}{}{}", rule("rename"), rule("map")),
+        )
+        .unwrap();
         let pack = Pack::load(file).unwrap();
         assert_eq!(pack.normalize(&reply).changes.len(), 5);
-        println!("a table of {size} aliases: {:.2} µs a reply", time(|| (0..100).for_each(|_| drop(pack.normalize(&reply)))) / 100.0);
+        println!(
+            "a table of {size} aliases: {:.2} µs a reply",
+            time(|| (0..100).for_each(|_| drop(pack.normalize(&reply)))) / 100.0
+        );
     }
 }
 
 fn main() {
-    let (files, parts): (Vec<_>, Vec<_>) = std::env::args().skip(1).filter(|word| word != "--bench").partition(|word| word.ends_with(".jsonl"));
+    let (files, parts): (Vec<_>, Vec<_>) =
+        std::env::args().skip(1).filter(|word| word != "--bench").partition(|word| word.ends_with(".jsonl"));
     let is_wanted = |part: &str| parts.is_empty() || parts.iter().any(|named| named == part);
     if is_wanted("parse") {
         against_bare_parse("own cases", &own_cases());
-        files.iter().for_each(|file| against_bare_parse(file.rsplit('/').next().unwrap_or(file), &replies_in(file)));
+        files
+            .iter()
+            .for_each(|file| against_bare_parse(file.rsplit('/').next().unwrap_or(file), &replies_in(file)));
     }
     if is_wanted("aliases") {
         aliases();

@@ -1,7 +1,7 @@
 """Repairs many replies on a local Dask cluster of two workers.
 
-    pip install "dask[distributed]"
-    python examples/dask_batch.py [REPLIES.jsonl]
+pip install "dask[distributed]"
+python examples/dask_batch.py [REPLIES.jsonl]
 """
 
 import json
@@ -31,7 +31,10 @@ def repair(replies: list[str], pack: rulemend.Pack) -> list[rulemend.Report]:
 def main() -> None:
     replies = read_replies(sys.argv[1:])
     batches = [replies[start : start + BATCH] for start in range(0, len(replies), BATCH)]
-    with LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as cluster, Client(cluster) as client:
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, dashboard_address=None) as cluster,
+        Client(cluster) as client,
+    ):
         # The pack travels with its files' contents, so the workers need no copy of them.
         pack = client.scatter(rulemend.Pack.load("strategy"), broadcast=True)
         done = client.gather([client.submit(repair, batch, pack, pure=False) for batch in batches])

@@ -95,7 +95,8 @@ impl<'a> Generate<'a> {
         let mut attempts = Vec::<GenerateAttempt>::new();
         for number in 1..=self.pace.max_attempts {
             self.pace.wait_after(number - 1)?;
-            let rejected: Vec<_> = attempts.iter().map(|attempt| (&*attempt.reply, &attempt.report)).collect();
+            let rejected: Vec<_> =
+                attempts.iter().map(|attempt| (&*attempt.reply, &attempt.report)).collect();
             let prompt = self.pack.generation_prompt(self.task, &rejected)?;
             let reply = model.complete(&prompt).map_err(Error::Model)?;
             let (report, ending) = (self.judge(&reply)?, reply.ending());
@@ -117,8 +118,11 @@ impl<'a> Generate<'a> {
     /// The valid documents that the template itself shows.
     fn examples(&self) -> Result<Vec<Value>, Error> {
         let prompt = self.pack.generation_prompt("", &[])?;
-        let fenced = prompt.split("```").skip(1).step_by(2).filter_map(|block| Some(block.split_once('\n')?.1));
-        Ok(fenced.filter_map(|block| self.pack.normalize(block, &Options::default(), None).document).collect())
+        let fenced =
+            prompt.split("```").skip(1).step_by(2).filter_map(|block| Some(block.split_once('\n')?.1));
+        Ok(fenced
+            .filter_map(|block| self.pack.normalize(block, &Options::default(), None).document)
+            .collect())
     }
 
     fn judge(&mut self, reply: &Completion) -> Result<Report, Error> {

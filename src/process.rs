@@ -76,12 +76,23 @@ pub(crate) fn die_with_parent(command: &mut Command) {
     unsafe { command.pre_exec(|| Ok(_ = libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL))) };
 }
 
-pub(crate) fn run(command: Command, stdin: &[u8], timeout: Duration, most_output: usize) -> io::Result<Ended> {
+pub(crate) fn run(
+    command: Command,
+    stdin: &[u8],
+    timeout: Duration,
+    most_output: usize,
+) -> io::Result<Ended> {
     run_while(command, stdin, timeout, most_output, &mut || true)
 }
 
 /// Once `is_wanted` says no, the run ends as if its time were up.
-pub(crate) fn run_while(mut command: Command, stdin: &[u8], timeout: Duration, most_output: usize, is_wanted: &mut dyn FnMut() -> bool) -> io::Result<Ended> {
+pub(crate) fn run_while(
+    mut command: Command,
+    stdin: &[u8],
+    timeout: Duration,
+    most_output: usize,
+    is_wanted: &mut dyn FnMut() -> bool,
+) -> io::Result<Ended> {
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
     let mut group =

@@ -39,6 +39,18 @@ fn fold_in_place(bytes: &mut [u8]) -> &[u8] {
     &bytes[..kept]
 }
 
+/// A hash, best in its high bits, that is the same for names that are alike.
+pub(crate) fn fingerprint(name: &str) -> u32 {
+    let hash = |name: &str| {
+        let letters = name.bytes().filter(u8::is_ascii_alphanumeric);
+        letters
+            .fold(1_u32, |hash, byte| hash.wrapping_mul(33) ^ u32::from(byte | 0x20))
+            .wrapping_mul(0x9E37_79B1)
+    };
+    // The Kelvin sign is an ASCII `k` in lower case.
+    if name.is_ascii() { hash(name) } else { hash(&name.to_lowercase()) }
+}
+
 pub(crate) fn alike(a: &str, b: &str) -> bool {
     with_folded(a, |a| with_folded(b, |b| a == b))
 }

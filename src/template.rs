@@ -58,7 +58,9 @@ pub(crate) fn add(
     }
     // minijinja's own list misses a variable that is only sliced, as in `value[:80]`.
     let words: Vec<_> = source.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
-    let is_read = |name: &&&str| variables.iter().any(|read| read == *name) || source.contains('[') && words.contains(name);
+    let is_read = |name: &&&str| {
+        variables.iter().any(|read| read == *name) || source.contains('[') && words.contains(name)
+    };
     Ok(known.iter().filter(is_read).map(|name| (*name).into()).collect())
 }
 

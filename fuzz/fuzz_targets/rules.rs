@@ -18,7 +18,8 @@ libfuzzer_sys::fuzz_target!(|rules: &str| {
     std::fs::write(&file, rules).unwrap();
     match Pack::load(file) {
         Ok(pack) => {
-            let document = json!({"a": [{"b": "Net Pay", "c": 1}, {"d": null}], "e": {"f": {"b": "8%"}, "g": [1, "x"]}});
+            let document =
+                json!({"a": [{"b": "Net Pay", "c": 1}, {"d": null}], "e": {"f": {"b": "8%"}, "g": [1, "x"]}});
             check(&pack, &document.to_string());
             check_patch(&pack, document);
             pack.diagnose("KeyError: 'a'");

@@ -13,7 +13,8 @@ fn repo_pack(name: &str) -> Pack {
 pub static STRATEGY: LazyLock<Pack> = LazyLock::new(|| repo_pack("strategy"));
 pub static TICKET: LazyLock<Pack> = LazyLock::new(|| repo_pack("any-schema"));
 pub static TOOLS: LazyLock<Pack> = LazyLock::new(|| repo_pack("python-tools"));
-pub static OPEN: LazyLock<Pack> = LazyLock::new(|| Pack::from_schema(json!({"type": ["object", "array"]})).unwrap());
+pub static OPEN: LazyLock<Pack> =
+    LazyLock::new(|| Pack::from_schema(json!({"type": ["object", "array"]})).unwrap());
 static DEEPER: LazyLock<Pack> = LazyLock::new(|| OPEN.with_limit("depth", 101).unwrap());
 
 /// The invariants of every pack, on one reply.
@@ -25,7 +26,12 @@ pub fn check(pack: &Pack, reply: &str) -> Option<Value> {
         return None;
     };
     let again = pack.normalize_value(&document, &Options::default());
-    assert_eq!((again.status, again.document.as_ref()), (Status::Valid, Some(&document)), "{:?}", again.changes);
+    assert_eq!(
+        (again.status, again.document.as_ref()),
+        (Status::Valid, Some(&document)),
+        "{:?}",
+        again.changes
+    );
     Some(document)
 }
 
@@ -33,7 +39,12 @@ pub fn check(pack: &Pack, reply: &str) -> Option<Value> {
 pub fn check_written(document: &Value) {
     let yaml = to_yaml(&json!({"document": document, "last": 0}));
     let report = DEEPER.normalize(&yaml);
-    assert_eq!(report.document.as_ref().map(|read| &read["document"]), Some(document), "{yaml}\n{:?}", report.problems);
+    assert_eq!(
+        report.document.as_ref().map(|read| &read["document"]),
+        Some(document),
+        "{yaml}\n{:?}",
+        report.problems
+    );
 }
 
 /// The patch leads from the parsed input to the document.

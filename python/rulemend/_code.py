@@ -23,7 +23,9 @@ def split_reply(reply: str) -> SplitReply:
     return SplitReply(_native.split_reply(reply))
 
 
-def analysis_prompt(code: str, stderr: str, task: str, *, lang: Language = "en", pack: PackLike = "python-tools") -> str:
+def analysis_prompt(
+    code: str, stderr: str, task: str, *, lang: Language = "en", pack: PackLike = "python-tools"
+) -> str:
     """The prompt that asks for the root cause of a failure, and for no code."""
     return native_of(pack).prompt("analysis", (task, code, stderr), (lang, None, []))
 
@@ -62,7 +64,7 @@ def refine(
     lang: Language = "en",
     pack: PackLike = "python-tools",
 ) -> RefineReport:
-    """Runs `code`, and while it fails asks `model` for a patch, guards it and runs it, by default in a Sandbox."""
+    """While `code` fails, asks `model` for a patch, guards it and runs it, by default in a Sandbox."""
     callables = native_model(model), native_runner(Sandbox() if runner is None else runner)
     ended = native_of(pack).refine((task, code, stderr), callables, (max_attempts, backoff), (lang, analysis))
     return RefineReport(

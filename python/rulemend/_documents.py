@@ -48,7 +48,9 @@ def _resolve(pack: PackLike | None, schema: SchemaLike | None) -> tuple[_native.
     return (rules.with_schema(target.schema) if rules else target.pack), target
 
 
-def _accepted(reply: object, pack: PackLike | None, schema: SchemaLike | None, options: Options) -> tuple[Any, Any]:
+def _accepted(
+    reply: object, pack: PackLike | None, schema: SchemaLike | None, options: Options
+) -> tuple[Any, Any]:
     native, target = _resolve(pack, schema)
     report = native.normalize(reply, options)
     if report.status == "rejected":

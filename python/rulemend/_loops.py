@@ -48,8 +48,12 @@ def native_model(model: Model) -> Callable[[str], Mapping[str, Any]]:
     def complete(prompt: str) -> Mapping[str, Any]:
         reply = model(prompt)
         if not isinstance(reply, str | Mapping):
-            raise TypeError(f"a model returns a str, or a dict with `text`; it returned {type(reply).__name__}")
-        return {"text": reply} if isinstance(reply, str) else {k: v for k, v in reply.items() if v is not None}
+            raise TypeError(
+                f"a model returns a str, or a dict with `text`; it returned {type(reply).__name__}"
+            )
+        return (
+            {"text": reply} if isinstance(reply, str) else {k: v for k, v in reply.items() if v is not None}
+        )
 
     return complete
 

@@ -17,7 +17,9 @@ def test_each_step_alone():
     assert rulemend.split_reply(PATCH).code_payload == FIXED
     assert "Do not write code" in rulemend.analysis_prompt(BROKEN, "AssertionError", "Halve.")
     history = [{"approach": "Added one.", "failure_reason": "still wrong"}]
-    prompt = rulemend.patch_prompt(BROKEN, "AssertionError", "Halve.", analysis_reply="It doubles.", history=history)
+    prompt = rulemend.patch_prompt(
+        BROKEN, "AssertionError", "Halve.", analysis_reply="It doubles.", history=history
+    )
     assert "Root cause: It doubles." in prompt and "Tried: Added one." in prompt
     assert rulemend.guard(BROKEN, FIXED)
     refused = rulemend.guard(BROKEN, BROKEN.replace("4", "16"))
@@ -70,5 +72,7 @@ def test_ctrl_c_ends_a_wait_and_a_run(scripted):
 
 @on_linux
 def test_pandas_runs_in_the_sandbox():
-    code = "import pandas as pd\nassert pd.Timestamp('2030-01-01', tz='UTC').tz_convert('Asia/Tokyo').hour == 9"
+    code = (
+        "import pandas as pd\nassert pd.Timestamp('2030-01-01', tz='UTC').tz_convert('Asia/Tokyo').hour == 9"
+    )
     assert rulemend.Sandbox()(code) == rulemend.Run(True)

@@ -33,7 +33,12 @@ def loaded(reply):
 
 def test_a_report_has_the_attributes_of_the_command(reply):
     report = rulemend.Pack.load("strategy").normalize(reply)
-    assert (report.status, report.problems, report.warnings, report.retry_prompt) == ("repaired", [], [], None)
+    assert (report.status, report.problems, report.warnings, report.retry_prompt) == (
+        "repaired",
+        [],
+        [],
+        None,
+    )
     assert report.document["exit_conditions"] == {"stop_loss_pct": 0.08}
     assert ("length", "period", "safe") in [(c.before, c.after, c.grade) for c in report.changes]
     assert all(report[key] == value for key, value in report.to_dict().items())
@@ -128,5 +133,7 @@ def test_generate_asks_again_when_a_validator_fails(scripted):
 
 
 def test_pydantic_is_not_needed_without_a_class():
-    code = "import sys; sys.modules['pydantic'] = None; import rulemend; rulemend.normalize_yaml({}, schema={})"
+    code = (
+        "import sys; sys.modules['pydantic'] = None; import rulemend; rulemend.normalize_yaml({}, schema={})"
+    )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -21,12 +21,56 @@ def test_the_dask_example_runs_on_two_workers(repo):
 
 
 def test_the_commands_yaml_reads_back_the_same_in_pyyaml(repo, tmp_path):
-    words = "no On y ~ null 2020-01-01 1_000 12:30 0o7 017 1e3 .5 +1 .inf = << - ? a:b #x 0b1 0x_1".split()
-    pieces = [*words, " ", "\n", "\t", ": ", "'", '"', "\\", "é", "\x85", "\u2028", "\ufeff", "\x7f", "\r", "---"]
+    words = [
+        "no",
+        "On",
+        "y",
+        "~",
+        "null",
+        "2020-01-01",
+        "1_000",
+        "12:30",
+        "0o7",
+        "017",
+        "1e3",
+        ".5",
+        "+1",
+        ".inf",
+        "=",
+        "<<",
+        "-",
+        "?",
+        "a:b",
+        "#x",
+        "0b1",
+        "0x_1",
+    ]
+    pieces = [
+        *words,
+        " ",
+        "\n",
+        "\t",
+        ": ",
+        "'",
+        '"',
+        "\\",
+        "é",
+        "\x85",
+        "\u2028",
+        "\ufeff",
+        "\x7f",
+        "\r",
+        "---",
+    ]
     pick = random.Random(3)
     texts = words + ["".join(pick.choices(pieces, k=pick.randint(0, 4))) for _ in range(3000)]
-    document = {"numbers": [1e-7, 1e22, -0.0, 5e-324, 2**64 - 1, 1.0], "texts": {text: [text] for text in texts}}
+    document = {
+        "numbers": [1e-7, 1e22, -0.0, 5e-324, 2**64 - 1, 1.0],
+        "texts": {text: [text] for text in texts},
+    }
     (tmp_path / "schema.json").write_text("{}")
     command = ["cargo", "run", "-q", "--", "normalize", "--schema", tmp_path / "schema.json"]
-    ended = subprocess.run(command, cwd=repo, input=json.dumps(document).encode(), capture_output=True, check=True)
+    ended = subprocess.run(
+        command, cwd=repo, input=json.dumps(document).encode(), capture_output=True, check=True
+    )
     assert repr(yaml.safe_load(ended.stdout)) == repr(document)

@@ -134,7 +134,8 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
             ));
         }
         progress.inc(1);
-        let line = serde_json::to_string(&Line { task, report: &report }).map_err(|error| error.to_string())?;
+        let line =
+            serde_json::to_string(&Line { task, report: &report }).map_err(|error| error.to_string())?;
         progress.suspend(|| io::stream(format!("{line}\n").as_bytes()))
     });
     progress.finish_and_clear();

@@ -174,7 +174,11 @@ fn with_continuation(mut first: String, below: &[&str], prefix: &str) -> (String
         ];
         let is_marked =
             ends.iter().any(|start| inner.starts_with(start) || text.trim_start().starts_with(start));
-        has_prefix && !is_marked && !text.trim_end().ends_with(HEADER) && frame(inner).is_none() && !is_log_line(inner)
+        has_prefix
+            && !is_marked
+            && !text.trim_end().ends_with(HEADER)
+            && frame(inner).is_none()
+            && !is_log_line(inner)
     };
     let length = below.iter().take(MOST_MESSAGE_LINES).take_while(continues).count();
     first.extend(below[..length].iter().flat_map(|text| ["\n", text.get(margin..).unwrap_or_default()]));

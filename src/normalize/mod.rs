@@ -163,7 +163,11 @@ impl Compiled {
     }
 
     pub fn refusal_of(&self, Problem { code, pointer, message, .. }: Problem) -> Report {
-        self.report(Findings::rejection(&code, Place { pointer, at: None }, message).into(), "", &Options::default())
+        self.report(
+            Findings::rejection(&code, Place { pointer, at: None }, message).into(),
+            "",
+            &Options::default(),
+        )
     }
 
     fn report(

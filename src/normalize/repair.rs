@@ -7,7 +7,7 @@ use crate::reply::Parsed;
 use crate::rewrite::{Failure, Job, TraceStep};
 use crate::schema::Coercer;
 use crate::text::clip;
-use crate::tree::{Node, Place, Style};
+use crate::tree::{Node, Place, Sections, Style};
 
 pub(super) struct Repairer<'a> {
     pub pack: &'a Compiled,
@@ -117,13 +117,14 @@ impl<'a> Repairer<'a> {
     ) -> Result<Outcome<'a>, (Box<Outcome<'a>>, Failure)> {
         let (pack, reply) = (self.pack, self.reply);
         let has_rules = pack.engine.rules().next().is_some();
-        let mut coerce = |phase: usize, document: &mut Node<'a>, findings: &mut Findings| {
-            if is_whole && !pack.coercions[phase].is_empty() {
-                let coercer =
-                    Coercer::new(&pack.schema, reply, &pack.limits, pack.coercions[phase], findings);
-                coercer.warning_of_near_misses(!has_rules).run(document);
-            }
-        };
+        let mut coerce =
+            |phase: usize, sections: Sections, document: &mut Node<'a>, findings: &mut Findings| {
+                if is_whole && !pack.coercions[phase].is_empty() {
+                    let coercer =
+                        Coercer::new(&pack.schema, reply, &pack.limits, pack.coercions[phase], findings);
+                    coercer.warning_of_near_misses(!has_rules).run(document, sections);
+                }
+            };
         let size = if reply.is_empty() { parsed.weight() } else { reply.len() };
         let job =
             Job { size, before_rules: &mut coerce, with_checks: is_whole, trace: self.trace.as_deref_mut() };

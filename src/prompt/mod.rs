@@ -133,7 +133,12 @@ impl Compiled {
         let first_prompt = self.prompts.render("generate", first.clone())?;
         let Some(((reply, report), earlier)) = rejected.split_last() else { return Ok(first_prompt) };
         let problems = |most: usize| -> Value {
-            report.problems.iter().take(most).map(|problem| problem_value(problem, &one_line(problem))).collect()
+            report
+                .problems
+                .iter()
+                .take(most)
+                .map(|problem| problem_value(problem, &one_line(problem)))
+                .collect()
         };
         let cut_off = is_cut_off(&report.problems);
         // A model that has copied its reply once would copy it again, so it starts afresh.
@@ -166,7 +171,8 @@ fn omit(outline: &str, fields: Vec<String>) -> String {
     let mut omitted_at = None;
     let kept = outline.lines().filter(|line| {
         let indent = indent_of(line);
-        let is_listed = || line[indent..].split_once(':').is_some_and(|(key, _)| fields.iter().any(|field| field == key));
+        let is_listed =
+            || line[indent..].split_once(':').is_some_and(|(key, _)| fields.iter().any(|field| field == key));
         omitted_at = omitted_at.filter(|above| indent > *above).or_else(|| is_listed().then_some(indent));
         omitted_at.is_none()
     });

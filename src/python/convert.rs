@@ -21,7 +21,9 @@ pub(super) fn to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'
             _ => number.as_f64().into_bound_py_any(py),
         },
         Value::String(text) => text.into_bound_py_any(py),
-        Value::Array(items) => items.iter().map(|item| to_python(py, item)).collect::<PyResult<Vec<_>>>()?.into_bound_py_any(py),
+        Value::Array(items) => {
+            items.iter().map(|item| to_python(py, item)).collect::<PyResult<Vec<_>>>()?.into_bound_py_any(py)
+        }
         Value::Object(members) => {
             let dict = PyDict::new(py);
             members.iter().try_for_each(|(key, member)| dict.set_item(key, to_python(py, member)?))?;
@@ -72,7 +74,10 @@ pub(super) const NOT_TEXT: &str = "the text holds half of a surrogate pair";
 
 impl Converter<'_> {
     fn spend(&mut self, bytes: usize) -> Result<(), Box<Problem>> {
-        self.bytes_left = self.bytes_left.checked_sub(bytes).ok_or_else(|| problem("limit", self.limits.reply_message()))?;
+        self.bytes_left = self
+            .bytes_left
+            .checked_sub(bytes)
+            .ok_or_else(|| problem("limit", self.limits.reply_message()))?;
         Ok(())
     }
 
@@ -93,19 +98,32 @@ impl Converter<'_> {
             Ok(flag.is_true().into())
         } else if object.is_instance_of::<PyInt>() {
             let number = object.extract().ok().and_then(Number::from_i128);
-            number.map(Value::Number).ok_or_else(|| problem("number", "integers are limited to 64 bits, and none is rounded"))
+            number
+                .map(Value::Number)
+                .ok_or_else(|| problem("number", "integers are limited to 64 bits, and none is rounded"))
         } else if let Ok(float) = object.cast::<PyFloat>() {
-            Number::from_f64(float.value()).map(Value::Number).ok_or_else(|| problem("number", format!("found {float}, but JSON has no such number")))
+            Number::from_f64(float.value())
+                .map(Value::Number)
+                .ok_or_else(|| problem("number", format!("found {float}, but JSON has no such number")))
         } else if object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>() {
             self.enter(depth)?;
             let items = object.try_iter().map_err(|_| foreign())?.enumerate();
-            items.map(|(index, item)| self.value(&item.map_err(|_| foreign())?, depth + 1).map_err(|problem| under(&index.to_string(), problem))).collect()
+            items
+                .map(|(index, item)| {
+                    self.value(&item.map_err(|_| foreign())?, depth + 1)
+                        .map_err(|problem| under(&index.to_string(), problem))
+                })
+                .collect()
         } else if let Ok(mapping) = object.cast::<PyMapping>() {
             self.enter(depth)?;
             let pairs = mapping.items().and_then(|items| items.extract()).map_err(|_| foreign())?;
             self.members(pairs, depth + 1).map(Value::Object)
         } else {
-            object.call_method0("isoformat").and_then(|text| text.extract::<String>()).map(Value::String).map_err(|_| foreign())
+            object
+                .call_method0("isoformat")
+                .and_then(|text| text.extract::<String>())
+                .map(Value::String)
+                .map_err(|_| foreign())
         }
     }
 
@@ -113,12 +131,18 @@ impl Converter<'_> {
         if depth < self.limits.depth { Ok(()) } else { Err(problem("limit", self.limits.depth_message())) }
     }
 
-    fn members(&mut self, pairs: Vec<(Bound<'_, PyAny>, Bound<'_, PyAny>)>, depth: usize) -> Result<Map<String, Value>, Box<Problem>> {
+    fn members(
+        &mut self,
+        pairs: Vec<(Bound<'_, PyAny>, Bound<'_, PyAny>)>,
+        depth: usize,
+    ) -> Result<Map<String, Value>, Box<Problem>> {
         let mut members = Map::with_capacity(pairs.len());
         for (key, member) in pairs {
             let key = match self.value(&key, depth)? {
                 Value::String(key) => key,
-                Value::Array(_) | Value::Object(_) => return Err(problem("type", "found a key that is a list; a key must be text")),
+                Value::Array(_) | Value::Object(_) => {
+                    return Err(problem("type", "found a key that is a list; a key must be text"));
+                }
                 scalar => scalar.to_string(),
             };
             if members.contains_key(&key) {

@@ -10,7 +10,8 @@ use super::convert::{deserialized, to_python, value_error};
 use crate::{BoxError, Completion, Problem, Run, Runner};
 
 pub(super) fn seconds(seconds: f64) -> PyResult<Duration> {
-    Duration::try_from_secs_f64(seconds).map_err(|_| value_error(format_args!("{seconds} is not a number of seconds")))
+    Duration::try_from_secs_f64(seconds)
+        .map_err(|_| value_error(format_args!("{seconds} is not a number of seconds")))
 }
 
 pub(super) fn model(callable: &Bound<'_, PyAny>) -> impl FnMut(&str) -> Result<Completion, BoxError> {
@@ -47,7 +48,12 @@ pub(super) struct Sandbox(crate::Sandbox);
 impl Sandbox {
     #[new]
     fn new(python: PathBuf, timeout: f64, memory_bytes: u64, unconfined: bool) -> PyResult<Self> {
-        Ok(Self(crate::Sandbox::new(python).timeout(seconds(timeout)?).memory_bytes(memory_bytes).unconfined(unconfined)))
+        Ok(Self(
+            crate::Sandbox::new(python)
+                .timeout(seconds(timeout)?)
+                .memory_bytes(memory_bytes)
+                .unconfined(unconfined),
+        ))
     }
 
     fn run(&self, py: Python<'_>, code: &str) -> PyResult<Option<(bool, String)>> {

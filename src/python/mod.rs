@@ -33,10 +33,12 @@ pyo3::create_exception!(rulemend, PackError, PyValueError, "A pack or a schema h
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
         match error {
-            Error::Model(cause) | Error::Runner(cause) | Error::Interrupted(cause) => {
-                cause.downcast::<PyErr>().map_or_else(|ours| PyRuntimeError::new_err(ours.to_string()), |theirs| *theirs)
+            Error::Model(cause) | Error::Runner(cause) | Error::Interrupted(cause) => cause
+                .downcast::<PyErr>()
+                .map_or_else(|ours| PyRuntimeError::new_err(ours.to_string()), |theirs| *theirs),
+            Error::Pack(_) | Error::Schema(_) | Error::Template { .. } => {
+                PackError::new_err(error.to_string())
             }
-            Error::Pack(_) | Error::Schema(_) | Error::Template { .. } => PackError::new_err(error.to_string()),
             other => value_error(other),
         }
     }
@@ -51,7 +53,9 @@ enum Reply<'r> {
 impl<'r> Reply<'r> {
     fn of(object: &'r Bound<'_, PyAny>, pack: &Compiled) -> Self {
         match object.cast::<PyString>() {
-            Ok(text) => text.to_str().map_or_else(|_| Self::Unusable(Problem::new("binary", "", NOT_TEXT).into()), Self::Text),
+            Ok(text) => text
+                .to_str()
+                .map_or_else(|_| Self::Unusable(Problem::new("binary", "", NOT_TEXT).into()), Self::Text),
             Err(_) => to_json(object, &pack.limits).map_or_else(Self::Unusable, Self::Parsed),
         }
     }
@@ -68,16 +72,26 @@ impl<'r> Reply<'r> {
 fn on_every_core<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let (chunks, next): (Vec<_>, _) = (items.chunks(16).collect(), AtomicUsize::new(0));
     let take_chunks = || {
-        let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).map_while(|index| Some((index, chunks.get(index)?)));
+        let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
+            .map_while(|index| Some((index, chunks.get(index)?)));
         taken.map(|(index, chunk)| (index, chunk.iter().map(&work).collect::<Vec<_>>())).collect::<Vec<_>>()
     };
     // Threads of our own, since a shared pool does not survive the fork of `multiprocessing`.
-    let mut done = std::thread::scope(|scope| {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from).min(chunks.len());
-        let helpers: Vec<_> = (1..cores).filter_map(|_| std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, take_chunks).ok()).collect();
-        let own = take_chunks();
-        own.into_iter().chain(helpers.into_iter().flat_map(|helper| helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))).collect::<Vec<_>>()
-    });
+    let mut done =
+        std::thread::scope(|scope| {
+            let cores = std::thread::available_parallelism().map_or(1, usize::from).min(chunks.len());
+            let helpers: Vec<_> = (1..cores)
+                .filter_map(|_| {
+                    std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, take_chunks).ok()
+                })
+                .collect();
+            let own = take_chunks();
+            own.into_iter()
+                .chain(helpers.into_iter().flat_map(|helper| {
+                    helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+                }))
+                .collect::<Vec<_>>()
+        });
     done.sort_unstable_by_key(|(index, _)| *index);
     done.into_iter().flat_map(|(_, results)| results).collect()
 }
@@ -136,24 +150,39 @@ impl Pack {
     fn normalize(&self, reply: &Bound<'_, PyAny>, options: &Bound<'_, PyAny>) -> PyResult<Report> {
         let (pack, options) = (self.0.current(), options_of(options)?);
         Ok(Report::from(match Reply::of(reply, &pack) {
-            large @ Reply::Text(text) if text.len() > WORTH_RELEASING => reply.py().detach(|| large.normalize(&pack, &options)),
+            large @ Reply::Text(text) if text.len() > WORTH_RELEASING => {
+                reply.py().detach(|| large.normalize(&pack, &options))
+            }
             small => small.normalize(&pack, &options),
         }))
     }
 
-    fn normalize_many(&self, replies: Vec<Bound<'_, PyAny>>, options: &Bound<'_, PyAny>) -> PyResult<Vec<Report>> {
+    fn normalize_many(
+        &self,
+        replies: Vec<Bound<'_, PyAny>>,
+        options: &Bound<'_, PyAny>,
+    ) -> PyResult<Vec<Report>> {
         let (py, pack, options) = (options.py(), self.0.current(), options_of(options)?);
         let mut reports = Vec::with_capacity(replies.len());
         for batch in replies.chunks(BATCH) {
             let batch: Vec<_> = batch.iter().map(|reply| Reply::of(reply, &pack)).collect();
-            reports.extend(py.detach(|| on_every_core(&batch, |reply| reply.normalize(&pack, &options))).into_iter().map(Report::from));
+            reports.extend(
+                py.detach(|| on_every_core(&batch, |reply| reply.normalize(&pack, &options)))
+                    .into_iter()
+                    .map(Report::from),
+            );
             py.check_signals()?;
         }
         Ok(reports)
     }
 
     fn rewrite(&self, fragment: &Bound<'_, PyAny>) -> Report {
-        to_json(fragment, &self.0.limits()).map_or_else(|problem| self.0.current().refusal_of(*problem), |fragment| self.0.rewrite(&fragment)).into()
+        to_json(fragment, &self.0.limits())
+            .map_or_else(
+                |problem| self.0.current().refusal_of(*problem),
+                |fragment| self.0.rewrite(&fragment),
+            )
+            .into()
     }
 
     fn reject(&self, report: &Report, problems: &Bound<'_, PyAny>) -> PyResult<Report> {
@@ -168,10 +197,21 @@ impl Pack {
         serialized(py, &py.detach(|| self.0.guard(original, patched)))
     }
 
-    fn prompt(&self, name: &str, failure: (String, String, String), context: &Bound<'_, PyAny>) -> PyResult<String> {
+    fn prompt(
+        &self,
+        name: &str,
+        failure: (String, String, String),
+        context: &Bound<'_, PyAny>,
+    ) -> PyResult<String> {
         let (task, code, stderr) = failure;
-        let (language, analysis, history): (_, Option<SplitReply>, Vec<EarlierAttempt>) = deserialized(context)?;
-        let input = PromptInput { language, analysis: analysis.as_ref(), history: &history, ..PromptInput::new(&task, &code, &stderr) };
+        let (language, analysis, history): (_, Option<SplitReply>, Vec<EarlierAttempt>) =
+            deserialized(context)?;
+        let input = PromptInput {
+            language,
+            analysis: analysis.as_ref(),
+            history: &history,
+            ..PromptInput::new(&task, &code, &stderr)
+        };
         Ok(self.0.current().code_prompt(name, &input)?)
     }
 
@@ -183,8 +223,16 @@ impl Pack {
         options: &Bound<'py, PyAny>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let ((model, check), (max_attempts, backoff)) = (callables, pace);
-        let job = self.0.generate(task).max_attempts(max_attempts).backoff(loops::seconds(backoff)?).clock(loops::clock(model.py()));
-        serialized(model.py(), &job.options(options_of(options)?).check(loops::check(&check)).run(&mut loops::model(&model))?)
+        let job = self
+            .0
+            .generate(task)
+            .max_attempts(max_attempts)
+            .backoff(loops::seconds(backoff)?)
+            .clock(loops::clock(model.py()));
+        serialized(
+            model.py(),
+            &job.options(options_of(options)?).check(loops::check(&check)).run(&mut loops::model(&model))?,
+        )
     }
 
     fn refine<'py>(
@@ -196,11 +244,19 @@ impl Pack {
     ) -> PyResult<Bound<'py, PyAny>> {
         let ((task, code, stderr), (model, runner)) = (failure, callables);
         let ((max_attempts, backoff), (language, analysis)) = (pace, prompts);
-        let mut job = self.0.refine(&task, &code).max_attempts(max_attempts).backoff(loops::seconds(backoff)?).clock(loops::clock(model.py()));
+        let mut job = self
+            .0
+            .refine(&task, &code)
+            .max_attempts(max_attempts)
+            .backoff(loops::seconds(backoff)?)
+            .clock(loops::clock(model.py()));
         if let Some(stderr) = &stderr {
             job = job.stderr(stderr);
         }
-        let report = job.language(deserialized(&language)?).analysis(analysis).run(&mut loops::model(&model), &mut loops::runner(&runner))?;
+        let report = job
+            .language(deserialized(&language)?)
+            .analysis(analysis)
+            .run(&mut loops::model(&model), &mut loops::runner(&runner))?;
         serialized(model.py(), &report)
     }
 }

@@ -87,6 +87,11 @@ impl Report {
 
     fn __repr__(&self) -> String {
         let crate::Report { status, changes, problems, warnings, .. } = &self.inner;
-        format!("<Report {status}: changes={}, problems={}, warnings={}>", changes.len(), problems.len(), warnings.len())
+        format!(
+            "<Report {status}: changes={}, problems={}, warnings={}>",
+            changes.len(),
+            problems.len(),
+            warnings.len()
+        )
     }
 }

@@ -51,7 +51,7 @@ impl From<Unreadable> for Findings {
 }
 
 /// What a reader noticed, by offset: pointers can be worked out only once the tree is whole.
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub(crate) struct Notes {
     notes: Vec<(usize, Note)>,
     /// Habits that run through a whole reply, such as single quotes, are listed once.
@@ -59,7 +59,7 @@ pub(crate) struct Notes {
     pub has_unrepresentable: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 enum Note {
     Repair { rule: &'static str, before: Value, after: Value },
     Warning { code: &'static str, message: String },

@@ -99,14 +99,23 @@ fn opening_fence(text: &str, at: usize) -> Option<(Fence<'_>, usize)> {
     text[body..].starts_with('\n').then_some((fence, body + 1))
 }
 
-/// Marks indented well past the opening fence are inside a docstring.
+/// Marks indented well past the opening fence are inside a docstring. So are those after an odd number
+/// of triple quotes, if later marks make the number even.
 fn closing_fence(text: &str, fence: &Fence<'_>, mut at: usize, margin: usize) -> Option<Range<usize>> {
-    loop {
-        let close = fence.find_close(text, at, false)?;
+    let (mut first, mut quotes) = (None, 0);
+    // Code that really leaves a string open must not make the search run on through the reply.
+    let mut chances = 8;
+    while let Some(close) = fence.find_close(text, at, false).filter(|_| chances > 0) {
         let before = &text[at..close.start];
-        if before.len() - before.trim_end_matches([' ', '\t']).len() < margin + 4 {
-            return Some(close);
-        }
+        quotes += before.matches("'''").count() + before.matches("\"\"\"").count();
         at = line_end(text, close.end);
+        if before.len() - before.trim_end_matches([' ', '\t']).len() < margin + 4 {
+            if quotes % 2 == 0 {
+                return Some(close);
+            }
+            first.get_or_insert(close);
+            chances -= 1;
+        }
     }
+    first
 }

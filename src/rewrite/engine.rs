@@ -9,8 +9,8 @@ use super::scope::Scope;
 use super::sieve::KeySet;
 use crate::findings::Findings;
 use crate::limits::{Limits, MIB};
-use crate::report::Change;
-use crate::tree::{Node, Place};
+use crate::report::{Action, Change};
+use crate::tree::{Node, Place, Sections};
 
 /// Passes allowed beyond one for each level of the document, which a rule that recurses needs.
 const SPARE_PASSES: usize = 16;
@@ -27,6 +27,12 @@ pub(crate) struct Phase {
     pub rewrites: Vec<Rule>,
     /// They run once the rewrites have settled.
     pub checks: Vec<Rule>,
+}
+
+impl Phase {
+    fn steps(&self) -> usize {
+        self.rewrites.len() + 1
+    }
 }
 
 /// A fault of the pack, not of the reply.
@@ -47,8 +53,8 @@ pub(crate) struct TraceStep {
     pub changes: Vec<Change>,
 }
 
-/// Runs at the start of each pass, with the index of the phase.
-type BeforeRules<'f, 'a> = &'f mut dyn FnMut(usize, &mut Node<'a>, &mut Findings);
+/// Runs at the start of each pass, with the index of the phase and what has changed since it last ran.
+type BeforeRules<'f, 'a> = &'f mut dyn FnMut(usize, Sections, &mut Node<'a>, &mut Findings);
 
 pub(crate) struct Job<'j, 'a> {
     /// About the size of the document, in bytes.
@@ -84,6 +90,7 @@ impl Engine {
             allowance,
             keys: None,
             version: 1,
+            unseen: vec![Sections::ALL; self.phases.iter().map(Phase::steps).sum()],
             path: Vec::new(),
             matches: Matches::default(),
         };
@@ -134,6 +141,13 @@ impl Matches {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Effect {
+    None,
+    Matched,
+    Changed,
+}
+
 struct Run<'r, 'a> {
     engine: &'r Engine,
     document: &'r mut Node<'a>,
@@ -143,6 +157,8 @@ struct Run<'r, 'a> {
     keys: Option<KeySet>,
     /// Rises with each step that changes the document.
     version: usize,
+    /// For each step of each phase, the sections that have changed since it last found nothing to do.
+    unseen: Vec<Sections>,
     path: Vec<u32>,
     matches: Matches,
 }
@@ -151,21 +167,32 @@ impl<'a> Run<'_, 'a> {
     /// Goes round the steps of a phase until each has run once without a change.
     fn settle(&mut self, index: usize, before_rules: BeforeRules<'_, 'a>) -> Result<(), Failure> {
         let phase = &self.engine.phases[index];
-        let (steps, mut quiet, mut most_passes) = (phase.rewrites.len() + 1, 0, SPARE_PASSES);
+        let (steps, mut quiet, mut most_passes) = (phase.steps(), 0, SPARE_PASSES);
+        let first_step: usize = self.engine.phases[..index].iter().map(Phase::steps).sum();
         for pass in 0.. {
             let first_change = self.findings.changes.len();
             for step in 0..steps {
-                let changed = match step.checked_sub(1) {
-                    Some(rule) => self.apply(phase, &phase.rewrites[rule])?,
+                let sections = std::mem::replace(&mut self.unseen[first_step + step], Sections::NONE);
+                let known_changes = self.findings.changes.len();
+                let effect = match step.checked_sub(1) {
+                    Some(rule) => self.apply(phase, &phase.rewrites[rule], sections)?,
                     None => {
-                        before_rules(index, self.document, self.findings);
-                        self.note(phase, "", Vec::new(), first_change);
-                        self.findings.changes.len() > first_change
+                        before_rules(index, sections, self.document, self.findings);
+                        self.note(phase, "", Vec::new(), known_changes);
+                        if self.findings.changes.len() > known_changes {
+                            Effect::Changed
+                        } else {
+                            Effect::None
+                        }
                     }
                 };
-                quiet = if changed { 0 } else { quiet + 1 };
-                if changed {
-                    (self.version, self.keys) = (self.version + 1, None);
+                // An operation must be given all of its matches, not only the new ones.
+                if effect != Effect::None && step > 0 {
+                    self.unseen[first_step + step] = Sections::ALL;
+                }
+                quiet = if effect == Effect::Changed { 0 } else { quiet + 1 };
+                if effect == Effect::Changed {
+                    self.take_in(known_changes);
                 }
                 if quiet == steps {
                     return Ok(());
@@ -181,8 +208,23 @@ impl<'a> Run<'_, 'a> {
         Ok(())
     }
 
+    fn take_in(&mut self, known_changes: usize) {
+        let changes = &self.findings.changes[known_changes..];
+        // A conflict edits the document without listing a change.
+        let is_all_listed = self.findings.problems.is_empty();
+        let changed = if is_all_listed { Sections::changed_by(changes) } else { Sections::ALL };
+        self.unseen.iter_mut().for_each(|unseen| unseen.add(changed));
+        self.version += 1;
+        let keeps_keys = |change: &Change| {
+            change.action == Action::Replace && !change.after.is_object() && !change.after.is_array()
+        };
+        if !is_all_listed || !changes.iter().all(keeps_keys) {
+            self.keys = None;
+        }
+    }
+
     fn check(&mut self, phase: &Phase) -> Result<(), Failure> {
-        phase.checks.iter().try_for_each(|rule| self.apply(phase, rule).map(drop))
+        phase.checks.iter().try_for_each(|rule| self.apply(phase, rule, Sections::ALL).map(drop))
     }
 
     fn unsettled(&self, subject: &str, first_change: usize) -> Failure {
@@ -195,13 +237,19 @@ impl<'a> Run<'_, 'a> {
         Failure { rule: rules.first().copied().unwrap_or_default().into(), place: Place::default(), message }
     }
 
-    /// Returns whether the document changed.
-    fn apply(&mut self, phase: &Phase, rule: &Rule) -> Result<bool, Failure> {
+    #[inline]
+    fn apply(&mut self, phase: &Phase, rule: &Rule, sections: Sections) -> Result<Effect, Failure> {
+        if sections == Sections::NONE
+            || !rule.select.may_match(self.keys.get_or_insert_with(|| KeySet::of(self.document)))
+        {
+            return Ok(Effect::None);
+        }
+        self.run_rule(phase, rule, if rule.reads_root { Sections::ALL } else { sections })
+    }
+
+    fn run_rule(&mut self, phase: &Phase, rule: &Rule, sections: Sections) -> Result<Effect, Failure> {
         let document = &*self.document;
         let keys = self.keys.get_or_insert_with(|| KeySet::of(document));
-        if self.trace.is_none() && !keys.meets(&rule.needs) {
-            return Ok(false);
-        }
         let (first_change, depth_limit) = (self.findings.changes.len(), self.engine.limits.depth);
         let (templates, findings, allowance) =
             (&self.engine.templates, &mut *self.findings, &mut self.allowance);
@@ -223,7 +271,7 @@ impl<'a> Run<'_, 'a> {
         let (matches, mut failure, is_traced) = (&mut self.matches, None, self.trace.is_some());
         matches.steps.clear();
         matches.spans.clear();
-        rule.select.each(document, keys, &mut self.path, |hit| {
+        rule.select.each(document, (keys, sections), &mut self.path, |hit| {
             if failure.is_some() || !is_traced && !rule.operation.may_apply(hit) {
                 return;
             }
@@ -237,7 +285,7 @@ impl<'a> Run<'_, 'a> {
             }
         });
         if matches.spans.is_empty() || failure.is_some() {
-            return failure.map_or(Ok(false), Err);
+            return failure.map_or(Ok(Effect::None), Err);
         }
         let mut hits = matches.hits(document);
         let matched = hits.iter().filter(|_| is_traced).map(|hit| document.place(hit.path).pointer).collect();
@@ -253,7 +301,7 @@ impl<'a> Run<'_, 'a> {
             }
         }
         self.note(phase, &rule.id, matched, first_change);
-        Ok(changed)
+        Ok(if changed { Effect::Changed } else { Effect::Matched })
     }
 
     fn note(&mut self, phase: &Phase, rule: &str, matched: Vec<String>, first_change: usize) {

@@ -10,7 +10,7 @@ use super::scope::Selection;
 use super::sieve::KeySet;
 use crate::findings::Findings;
 use crate::text::clip_middle;
-use crate::tree::Node;
+use crate::tree::{Node, Sections};
 
 pub(super) struct Plan<'p, 'r> {
     pub rule: &'r Rule,
@@ -32,7 +32,7 @@ pub(super) enum Severity {
 
 impl<'r> Plan<'_, 'r> {
     pub fn each<'a>(&self, selection: &Selection, root: &Node<'a>, found: impl FnMut(Hit<'_, 'a>)) {
-        selection.each(root, self.keys, &mut Vec::new(), found);
+        selection.each(root, (self.keys, Sections::ALL), &mut Vec::new(), found);
     }
 
     fn variable(&mut self, name: &str, hit: Hit<'_, '_>) -> Value {

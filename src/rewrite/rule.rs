@@ -88,7 +88,8 @@ pub(crate) struct Rule {
     pub(super) unless: Tests,
     pub(super) bindings: Vec<(String, Selection)>,
     pub(super) operation: Box<dyn Operation>,
-    pub(super) needs: Needs,
+    /// Whether one section can decide what matches in another.
+    pub(super) reads_root: bool,
 }
 
 impl Rule {
@@ -103,9 +104,21 @@ impl Rule {
         let bindings = spec.with.iter().map(bind).collect::<Result<_, Invalid>>().at("with");
         match (select, when, unless, bindings, spec.operation(scope)) {
             (Ok(select), Ok(when), Ok(unless), Ok(bindings), Ok(operation)) => {
-                let needs = Needs::all([select.needs(), when.needs(), operation.needs()]);
+                let select = select.needing(&Needs::all([when.needs(), operation.needs()]));
+                let reads_root = select.reads_root() || when.reads_root() || unless.reads_root();
                 let (id, why, grade) = (spec.id.clone(), spec.why.clone(), spec.grade);
-                Ok(Self { id, why, is_inherited, grade, select, when, unless, bindings, operation, needs })
+                Ok(Self {
+                    id,
+                    why,
+                    is_inherited,
+                    grade,
+                    select,
+                    when,
+                    unless,
+                    bindings,
+                    operation,
+                    reads_root,
+                })
             }
             (a, b, c, d, e) => {
                 Err([a.err(), b.err(), c.err(), d.err(), e.err()].into_iter().flatten().collect())

@@ -12,10 +12,10 @@ use serde_json::Value;
 
 use super::expr::Templates;
 use super::query::{Hit, Query};
-use super::sieve::{KeySet, Needs};
+use super::sieve::{KeySet, Needs, Sieve};
 pub(super) use super::table::Table;
 use crate::spelling::hint;
-use crate::tree::Node;
+use crate::tree::{Node, Sections};
 
 /// A fault in a rule, and the TOML keys that lead to the value at fault.
 #[derive(Debug)]
@@ -73,24 +73,33 @@ pub(crate) enum TableSpec {
 
 /// The queries of one `select`.
 #[derive(Debug, Clone)]
-pub(super) struct Selection(Vec<Arc<(Query, Needs)>>);
+pub(super) struct Selection(Vec<(Arc<Query>, Sieve)>);
 
 impl Selection {
-    /// `keys` are those of `root`.
+    /// `keys` are those of `root`. Of its members, only `sections` are entered.
     pub fn each<'a>(
         &self,
         root: &Node<'a>,
-        keys: &KeySet,
+        (keys, sections): (&KeySet, Sections),
         path: &mut Vec<u32>,
         mut found: impl FnMut(Hit<'_, 'a>),
     ) {
-        for query in self.0.iter().filter(|query| keys.meets(&query.1)) {
-            query.0.each(root, path, &mut found);
+        for (query, _) in self.0.iter().filter(|(_, sieve)| keys.passes(sieve)) {
+            query.each(root, sections, path, &mut found);
         }
     }
 
-    pub fn needs(&self) -> Needs {
-        Needs::any(self.0.iter().map(|query| query.1.clone()))
+    pub fn may_match(&self, keys: &KeySet) -> bool {
+        self.0.iter().any(|(_, sieve)| keys.passes(sieve))
+    }
+
+    /// Also passes over documents that lack what a match needs.
+    pub fn needing(self, more: &Needs) -> Self {
+        Self(self.0.into_iter().map(|(query, _)| sieved(query, more)).collect())
+    }
+
+    pub fn reads_root(&self) -> bool {
+        self.0.iter().any(|(query, _)| query.reads_root())
     }
 
     #[cfg(feature = "cli")]
@@ -99,10 +108,15 @@ impl Selection {
     }
 }
 
+fn sieved(query: Arc<Query>, more: &Needs) -> (Arc<Query>, Sieve) {
+    let (own, depth) = query.needs();
+    (query, Needs::all([own, more.clone()]).for_matches_at(depth))
+}
+
 pub(crate) struct Scope {
     tables: Arc<IndexMap<String, Arc<Table>>>,
     selectors: IndexMap<String, Vec<String>>,
-    queries: HashMap<String, Arc<(Query, Needs)>>,
+    queries: HashMap<String, Arc<Query>>,
     patterns: HashMap<String, Regex>,
     pub(super) templates: Templates,
     /// The names of the current rule's `with`.
@@ -159,10 +173,12 @@ impl Scope {
                 return Ok(Arc::clone(known));
             }
             let query = Query::parse(&source).map_err(|why| format!("invalid JSONPath `{source}`: {why}"))?;
-            let needs = query.needs();
-            Ok(Arc::clone(self.queries.entry(source).or_insert(Arc::new((query, needs)))))
+            Ok(Arc::clone(self.queries.entry(source).or_insert(Arc::new(query))))
         });
-        compiled.collect::<Result<_, Invalid>>().map(Selection)
+        compiled
+            .map(|query| query.map(|query| sieved(query, &Needs::default())))
+            .collect::<Result<_, Invalid>>()
+            .map(Selection)
     }
 
     pub(super) fn pattern(&mut self, source: &str) -> Result<Regex, String> {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::scope::{At, Invalid};
-use super::sieve::Needs;
+use super::sieve::{Depth, Needs};
 use crate::spelling::LooseMap;
 
 /// Values by name, looked up ignoring case, spaces, `-` and `_`.
@@ -49,8 +49,8 @@ impl Table {
         &self.entries
     }
 
-    pub(super) fn needs(&self) -> Needs {
-        Needs::one_of(self.entries.iter().map(|(name, _)| name.as_str()))
+    pub(super) fn needs(&self, depth: Depth) -> Needs {
+        Needs::one_of(self.entries.iter().map(|(name, _)| name.as_str()), depth)
     }
 
     pub(super) fn cycle_fault(&self) -> Option<Invalid> {

@@ -11,7 +11,7 @@ use super::expr::Formula;
 use super::plan::Plan;
 use super::query::{Filter, Hit, Relative};
 use super::scope::{At, Invalid, Scope, Strings, Table, TableSpec};
-use super::sieve::Needs;
+use super::sieve::{Depth, Needs};
 use crate::spelling::hint;
 use crate::tree::{Data, Node};
 
@@ -99,10 +99,20 @@ impl Tests {
 
     pub fn needs(&self) -> Needs {
         Needs::all(self.0.iter().map(|test| match test {
-            Test::Key(keys) => keys.needs(),
-            Test::Filter(filter) => filter.needs(),
+            Test::Key(keys) => keys.needs(Depth::MATCH),
+            Test::Listed(place, _) => place.needs(Depth::MATCH),
+            Test::Filter(filter) => filter.needs(Depth::MATCH),
             _ => Needs::default(),
         }))
+    }
+
+    /// Whether a test may look at more than the match.
+    pub fn reads_root(&self) -> bool {
+        self.0.iter().any(|test| match test {
+            Test::Listed(place, _) => place.reads_root(),
+            Test::Filter(filter) => filter.reads_root(),
+            other => matches!(other, Test::Expression(_)),
+        })
     }
 
     /// Whether every test holds and none of `unless` does. Expressions, which can fail, come last.

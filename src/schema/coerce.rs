@@ -10,7 +10,7 @@ use crate::findings::Findings;
 use crate::limits::Limits;
 use crate::report::Action;
 use crate::spelling::nearest;
-use crate::tree::{Data, Node, Object, Place, Style, push_token};
+use crate::tree::{Data, Node, Object, Place, Sections, Style, push_token};
 
 /// One kind of repair that the schema leads.
 #[derive(Debug, Clone, Copy, PartialEq, serde::Deserialize, schemars::JsonSchema)]
@@ -66,6 +66,7 @@ pub(crate) struct Coercer<'c> {
     /// How much copying the trial of union branches may still do.
     pub(super) effort: usize,
     warns_of_near_misses: bool,
+    sections: Sections,
 }
 
 /// How a walk came to a node, which decides what may still be done to the node itself.
@@ -96,6 +97,7 @@ impl<'c> Coercer<'c> {
             depth: 0,
             effort,
             warns_of_near_misses: false,
+            sections: Sections::ALL,
         }
     }
 
@@ -104,7 +106,12 @@ impl<'c> Coercer<'c> {
         Self { warns_of_near_misses, ..self }
     }
 
-    pub fn run(mut self, document: &mut Node<'_>) {
+    /// Of the root's members, those outside `sections` are as an earlier run left them.
+    pub fn run(mut self, document: &mut Node<'_>, sections: Sections) {
+        let root = &self.schema.shapes[self.schema.root];
+        if root.unions.is_empty() && root.conditions.is_empty() {
+            self.sections = sections;
+        }
         self.visit(document, self.schema.root, Arrival::default());
     }
 
@@ -123,6 +130,9 @@ impl<'c> Coercer<'c> {
 
     pub(super) fn record(&mut self, rule: &str, action: Action, before: Value, after: Value) {
         self.findings.repaired(rule, action, self.pointer.clone(), before, after);
+        if self.pointer.is_empty() {
+            self.sections = Sections::ALL;
+        }
     }
 
     pub(super) fn visit(&mut self, node: &mut Node<'_>, id: ShapeId, arrival: Arrival) {
@@ -181,6 +191,9 @@ impl<'c> Coercer<'c> {
         let (parent, mut removed) = (self.pointer.len(), false);
         for position in 0..object.len() {
             let Some(member) = object.at(position) else { break };
+            if parent == 0 && member.value.is_container() && !self.sections.has(member) {
+                continue;
+            }
             let id = shape.member(member.key());
             if member.value.origin.style != Style::Recovered && !self.needs_visit(&member.value, id) {
                 continue;
@@ -238,6 +251,7 @@ impl<'c> Coercer<'c> {
             }
         }
         if renamed {
+            self.sections = Sections::ALL;
             object.retain(|value| !value.is_gone());
         }
     }

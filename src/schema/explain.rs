@@ -65,7 +65,8 @@ impl Explainer<'_> {
         let (Some(node), place) = (self.document.descend(&path), self.document.place(&path)) else { return };
         let shape = self.schema.shape_of(error);
         let expected = || {
-            let summary = shape.map(|shape| self.schema.summary(shape)).filter(|summary| summary != ANY_VALUE);
+            let summary =
+                shape.map(|shape| self.schema.summary(shape)).filter(|summary| summary != ANY_VALUE);
             summary.unwrap_or_else(|| format!("a value that meets {}", self.keyword_value(error)))
         };
         let (code, allowed) = match error.kind() {

@@ -53,11 +53,7 @@ impl Schema {
                 summaries.push(summary);
             }
         }
-        if summaries.is_empty() {
-            ANY_VALUE.into()
-        } else {
-            clip(&summaries.join(" or "), 500).into_owned()
-        }
+        if summaries.is_empty() { ANY_VALUE.into() } else { clip(&summaries.join(" or "), 500).into_owned() }
     }
 
     fn summaries(&self, shape: &Shape) -> Vec<String> {
@@ -153,7 +149,8 @@ impl Schema {
             for (key, property) in &shape.properties {
                 let is_nested = self.shapes[property.shape].kinds == Kinds::OBJECT
                     && !self.shapes[property.shape].properties.is_empty();
-                let summary = if is_nested { String::new() } else { format!(" {}", self.summary(property.shape)) };
+                let summary =
+                    if is_nested { String::new() } else { format!(" {}", self.summary(property.shape)) };
                 let note =
                     self.description(property.shape).map(|note| format!(" ({note})")).unwrap_or_default();
                 let required = if property.required { " (required)" } else { "" };

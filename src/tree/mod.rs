@@ -6,6 +6,7 @@
 mod object;
 mod patch;
 mod path;
+mod sections;
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
@@ -14,9 +15,8 @@ use serde_json::{Number, Value};
 
 pub(crate) use object::{Clash, Member, Object};
 pub(crate) use patch::diff;
-#[cfg(feature = "cli")]
-pub(crate) use path::parse_pointer;
-pub(crate) use path::{Place, push_token};
+pub(crate) use path::{Place, parse_pointer, push_token};
+pub(crate) use sections::Sections;
 
 use crate::text::clip;
 
@@ -40,7 +40,7 @@ pub(crate) enum Data<'a> {
 }
 
 /// Where and how a node was written in the reply. `end` is 0 for a node that was not.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Origin {
     pub start: u32,
     pub end: u32,

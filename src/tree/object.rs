@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use foldhash::HashMap;
 
 use super::{Data, Node, push_token};
+use crate::spelling::fingerprint;
 
 /// Up to this size, comparing keys one by one beats hashing.
 const SCAN_LIMIT: usize = 24;
@@ -22,6 +23,7 @@ struct Index(HashMap<Box<str>, usize>);
 #[derive(Debug, Clone)]
 pub(crate) struct Member<'a> {
     key: Cow<'a, str>,
+    fingerprint: u32,
     /// Where the key was written.
     pub at: Option<u32>,
     pub value: Node<'a>,
@@ -39,7 +41,8 @@ pub(crate) struct Clash {
 
 impl<'a> Member<'a> {
     pub fn new(key: impl Into<Cow<'a, str>>, value: Node<'a>) -> Self {
-        Self { key: key.into(), at: None, value }
+        let key = key.into();
+        Self { fingerprint: fingerprint(&key), key, at: None, value }
     }
 
     pub fn written_at(self, at: Option<u32>) -> Self {
@@ -47,7 +50,11 @@ impl<'a> Member<'a> {
     }
 
     pub fn renamed(self, key: impl Into<Cow<'a, str>>) -> Self {
-        Self { key: key.into(), ..self }
+        Self::new(key, self.value).written_at(self.at)
+    }
+
+    pub fn fingerprint(&self) -> u32 {
+        self.fingerprint
     }
 
     pub fn key(&self) -> &str {
@@ -128,7 +135,7 @@ impl<'a> Object<'a> {
     /// Takes a member out and leaves [`Data::Gone`] in its place.
     pub fn take(&mut self, position: usize) -> Option<Member<'a>> {
         let member = self.members.get_mut(position)?;
-        Some(Member { key: member.key.clone(), at: member.at, value: std::mem::take(&mut member.value) })
+        Some(Member { key: member.key.clone(), value: std::mem::take(&mut member.value), ..*member })
     }
 
     /// Renames a member in its place, or merges it into the member that has the key already.
@@ -137,6 +144,7 @@ impl<'a> Object<'a> {
             return self.take(position).map_or(Ok(()), |member| self.merge(member.renamed(key.to_owned())));
         }
         let old = std::mem::replace(&mut self.members[position].key, Cow::Owned(key.to_owned()));
+        self.members[position].fingerprint = fingerprint(key);
         if let Some(index) = &mut self.index {
             index.0.remove(&*old);
             index.0.insert(key.into(), position);

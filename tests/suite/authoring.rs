@@ -28,14 +28,22 @@ fn with_a_change() -> Desk {
 
 #[test]
 fn every_kind_of_new_pack_passes_at_once_and_nothing_is_overwritten() {
-    for flag in ["--pack=strategy", "--pack=python-tools", "--extend=strategy", "--extend=python-tools", "--schema=schema.json"] {
+    for flag in [
+        "--pack=strategy",
+        "--pack=python-tools",
+        "--extend=strategy",
+        "--extend=python-tools",
+        "--schema=schema.json",
+    ] {
         let desk = Desk::new();
         desk.write("schema.json", r#"{"required": ["a"], "examples": [{"a": 1}]}"#);
         desk.run(&["init", "mine", flag]).exits(0);
         assert_has(&desk.run(&["test", "--pack=mine"]).exits(0).stdout, "all match");
         desk.run(&["lint", "--pack=mine"]).exits(0);
         let manifest = files_in(&desk.path("mine/rules")).into_iter().find(|file| file.is_file()).unwrap();
-        assert!(std::fs::read_to_string(&manifest).unwrap().starts_with("#:schema ../schemas/rules.schema.json"));
+        assert!(
+            std::fs::read_to_string(&manifest).unwrap().starts_with("#:schema ../schemas/rules.schema.json")
+        );
         assert!(desk.path("mine/schemas/rules.schema.json").exists());
         std::fs::write(&manifest, "edited").unwrap();
         assert_has(&desk.run(&["init", "mine", flag]).exits(2).stderr, "exists already");
@@ -64,7 +72,9 @@ fn a_difference_is_shown_and_waits_for_review_except_in_ci() {
 #[test]
 fn review_takes_skip_reject_and_accept() {
     let desk = with_a_change();
-    for (keys, is_pending, passes) in [("what\ns\n", true, false), ("", true, false), ("r\n", false, false), ("a\n", false, true)] {
+    for (keys, is_pending, passes) in
+        [("what\ns\n", true, false), ("", true, false), ("r\n", false, false), ("a\n", false, true)]
+    {
         desk.run(&["test"]).exits(1);
         assert_has(&desk.call(&["review"]).stdin(keys).run().stdout, "now fires: bars");
         assert_eq!(desk.path(PENDING).exists(), is_pending);
@@ -89,7 +99,10 @@ fn idle_rules_orphaned_snapshots_and_no_cases_are_reported() {
 fn watch_runs_again_on_save() {
     let desk = thin_pack();
     let mut child = desk.call(&["test", "--watch"]).spawn();
-    let mut verdicts = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap).filter(|line| line.starts_with("desk:"));
+    let mut verdicts = BufReader::new(child.stdout.take().unwrap())
+        .lines()
+        .map(Result::unwrap)
+        .filter(|line| line.starts_with("desk:"));
     let first = verdicts.next();
     desk.write("tests/cases/desk/new.yaml", STRATEGY);
     let second = verdicts.next();
@@ -101,13 +114,27 @@ fn watch_runs_again_on_save() {
 #[test]
 fn stats_counts_rates_rules_problems_and_altered_outcomes() {
     let desk = with_a_change();
-    let replies = [STRATEGY.into(), repairable_strategy(), STRATEGY.replace("period", "bars"), STRATEGY.replace("EMA", "Odd")];
-    replies.iter().enumerate().for_each(|(index, reply)| _ = desk.write(&format!("replies/{index}.yaml"), reply));
+    let replies = [
+        STRATEGY.into(),
+        repairable_strategy(),
+        STRATEGY.replace("period", "bars"),
+        STRATEGY.replace("EMA", "Odd"),
+    ];
+    replies
+        .iter()
+        .enumerate()
+        .for_each(|(index, reply)| _ = desk.write(&format!("replies/{index}.yaml"), reply));
     let stats = desk.run(&["stats", "replies", "--pack=.", "--against=strategy", "--json"]).exits(0).json();
     assert_eq!([&stats["replies"], &stats["valid_as_written"], &stats["valid_after_repair"]], [4, 1, 3]);
-    assert_eq!(stats["rules"], json!([{"rule": "bars", "replies": 1}, {"rule": "period-aliases", "replies": 1}]));
+    assert_eq!(
+        stats["rules"],
+        json!([{"rule": "bars", "replies": 1}, {"rule": "period-aliases", "replies": 1}])
+    );
     assert_eq!(stats["problems"][0]["path"], "/indicators/technical_indicators/*/type");
-    assert_eq!(stats["altered"], json!([{"id": "replies/2.yaml", "against": "valid", "status": "repaired", "document_differs": true}]));
+    assert_eq!(
+        stats["altered"],
+        json!([{"id": "replies/2.yaml", "against": "valid", "status": "repaired", "document_differs": true}])
+    );
 
     let lines: String = replies.iter().map(|text| format!("{}\n", json!({"text": text}))).collect();
     let ended = desk.call(&["stats"]).stdin(lines + "broken\n").run().exits(0);
@@ -117,7 +144,10 @@ fn stats_counts_rates_rules_problems_and_altered_outcomes() {
 #[test]
 fn suggested_rules_rescue_as_many_as_they_say() {
     let desk = thin_pack();
-    let (option, key) = (STRATEGY.replace("momentum", "momentum_trading"), STRATEGY.replace("rebalancing_frequency", "rebalancing_freq"));
+    let (option, key) = (
+        STRATEGY.replace("momentum", "momentum_trading"),
+        STRATEGY.replace("rebalancing_frequency", "rebalancing_freq"),
+    );
     for (index, reply) in [&option, &option, &option.replace("EMA", "Odd"), &key, &key].iter().enumerate() {
         desk.write(&format!("replies/{index}.yaml"), reply);
     }

@@ -43,7 +43,10 @@ fn a_schema_alone_uses_no_rules_and_beside_a_pack_it_does() {
     desk.write("schema.json", r#"{"required": ["metadata"]}"#);
     desk.write("reply", repairable_strategy());
     assert_has(&desk.run(&["normalize", "--schema", "schema.json", "reply"]).stdout, "length");
-    assert_eq!(desk.run(&["normalize", "--pack", "strategy", "--schema", "schema.json", "reply"]).stdout, STRATEGY);
+    assert_eq!(
+        desk.run(&["normalize", "--pack", "strategy", "--schema", "schema.json", "reply"]).stdout,
+        STRATEGY
+    );
 }
 
 #[test]
@@ -93,7 +96,9 @@ fn diagnose_prompt_and_guard() {
     assert_has(&desk.run(&["diagnose", "stderr"]).exits(0).stdout, "fixable: yes");
     assert_eq!(desk.run(&["diagnose", "--report", "stderr"]).json()["error_type"], "KeyError");
 
-    let prompt = |more: &[&str]| desk.run(&[&["prompt", "--code=tool.py", "--stderr=stderr", "--task=Halve"], more].concat());
+    let prompt = |more: &[&str]| {
+        desk.run(&[&["prompt", "--code=tool.py", "--stderr=stderr", "--task=Halve"], more].concat())
+    };
     let patch = prompt(&["--analysis-reply=analysis", "--history=history"]).exits(0).stdout;
     assert_has(&patch, "Root cause: It doubles.\n");
     assert_has(&patch, "Tried: Added one.\nFailed because: still wrong");
@@ -107,9 +112,14 @@ fn diagnose_prompt_and_guard() {
 #[test]
 fn every_command_has_an_example_in_its_help_and_completes() {
     let desk = Desk::new();
-    let (help, completions) = (desk.run(&["--help"]).stdout, desk.run(&["completions", "bash"]).exits(0).stdout);
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    let commands: Vec<_> = listed.filter(|line| !line.starts_with("   ")).filter_map(|line| line.split_whitespace().next()).collect();
+    let (help, completions) =
+        (desk.run(&["--help"]).stdout, desk.run(&["completions", "bash"]).exits(0).stdout);
+    let listed =
+        help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
+    let commands: Vec<_> = listed
+        .filter(|line| !line.starts_with("   "))
+        .filter_map(|line| line.split_whitespace().next())
+        .collect();
     assert!(commands.len() > 10);
     for command in commands.into_iter().filter(|command| *command != "help") {
         let own = desk.run(&[command, "--help"]).exits(0).stdout;

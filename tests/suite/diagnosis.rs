@@ -19,19 +19,42 @@ fn each_common_type_has_its_own_strategy_and_an_example() {
     let general = pack.diagnose("LedgerError: odd");
     assert_eq!((&*general.error_type, general.fixable), ("LedgerError", true));
     strategies.insert(general.strategy);
-    for stem in ["Import", "Assertion", "Type", "Value", "Key", "Index", "ZeroDivision", "Attribute", "Name", "Syntax"] {
+    for stem in [
+        "Import",
+        "Assertion",
+        "Type",
+        "Value",
+        "Key",
+        "Index",
+        "ZeroDivision",
+        "Attribute",
+        "Name",
+        "Syntax",
+    ] {
         let diagnosis = pack.diagnose(&format!("{stem}Error: odd"));
-        assert!(diagnosis.fixable && diagnosis.example_fix.is_some() && strategies.insert(diagnosis.strategy), "{stem}");
+        assert!(
+            diagnosis.fixable && diagnosis.example_fix.is_some() && strategies.insert(diagnosis.strategy),
+            "{stem}"
+        );
     }
 }
 
 #[test]
 fn only_a_final_exception_is_unfixable() {
     let pack = tools();
-    let traced = |line: &str| format!("Traceback (most recent call last):\n  File \"t.py\", line 1, in <module>\n{line}\n");
-    for line in ["SecurityException: no", "TimeoutError", "ConnectionResetError: gone", "ModuleNotFoundError: No module named 'sys'"] {
+    let traced = |line: &str| {
+        format!("Traceback (most recent call last):\n  File \"t.py\", line 1, in <module>\n{line}\n")
+    };
+    for line in [
+        "SecurityException: no",
+        "TimeoutError",
+        "ConnectionResetError: gone",
+        "ModuleNotFoundError: No module named 'sys'",
+    ] {
         assert!(!pack.diagnose(&traced(line)).fixable, "{line}");
-        let chain = traced(line) + "\nDuring handling of the above exception, another exception occurred:\n\n" + &traced("KeyError: 1");
+        let chain = traced(line)
+            + "\nDuring handling of the above exception, another exception occurred:\n\n"
+            + &traced("KeyError: 1");
         assert!(pack.diagnose(&chain).fixable, "{line}");
     }
     assert!(pack.diagnose(&traced("ValueError: not a TimeoutError: honest")).fixable);
@@ -54,7 +77,8 @@ fn a_new_error_type_and_guide_entry_need_only_data() {
     );
     let diagnosis = pack.diagnose("books.LedgerError: account 12 is closed");
     assert_eq!((&*diagnosis.strategy, diagnosis.max_attempts), ("Open account 12 first.", Some(1)));
-    let prompt = patch_prompt(&pack, "from scipy.stats import gmean", "ModuleNotFoundError: No module named 'scipy'");
+    let prompt =
+        patch_prompt(&pack, "from scipy.stats import gmean", "ModuleNotFoundError: No module named 'scipy'");
     assert_has(&prompt, "Take the mean of the logarithms.");
     assert!(!prompt.contains("wilder_rsi"));
 }

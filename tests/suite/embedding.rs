@@ -11,9 +11,16 @@ use crate::engine::rule;
 #[test]
 fn a_reload_reaches_every_clone_and_a_broken_edit_changes_nothing() {
     let desk = Desk::new();
-    let write = |to: &str| desk.write("pack.toml", format!("format = 1\n{}", rule("r", "$", &format!("rename = {{ a = {to} }}"))));
+    let write = |to: &str| {
+        desk.write(
+            "pack.toml",
+            format!("format = 1\n{}", rule("r", "$", &format!("rename = {{ a = {to} }}"))),
+        )
+    };
     let pack = Pack::load(write("'b'")).unwrap();
-    let on_another_thread = || std::thread::scope(|scope| scope.spawn(|| pack.clone().normalize("a: 1").document).join().unwrap());
+    let on_another_thread = || {
+        std::thread::scope(|scope| scope.spawn(|| pack.clone().normalize("a: 1").document).join().unwrap())
+    };
     write("'c'");
     assert_eq!(on_another_thread(), Some(json!({"b": 1})));
     pack.clone().reload().unwrap();
@@ -36,7 +43,10 @@ fn a_serialized_pack_needs_no_files() {
 #[test]
 fn rules_alone_apply_to_a_fragment() {
     let report = Pack::load("strategy").unwrap().rewrite(&json!({"exit_conditions": {"stop_loss": "8%"}}));
-    assert_eq!((report.status, report.document), (Status::Repaired, Some(json!({"exit_conditions": {"stop_loss_pct": 0.08}}))));
+    assert_eq!(
+        (report.status, report.document),
+        (Status::Repaired, Some(json!({"exit_conditions": {"stop_loss_pct": 0.08}})))
+    );
 }
 
 #[test]
@@ -45,7 +55,9 @@ fn parse_gives_the_type_or_says_which_side_is_at_fault() {
     let reply = STRATEGY.replace("period: 40", "period: 40\n      colour: red") + "desk: {floor: 2}\n";
     let strategy: Strategy = pack.parse(&reply).unwrap();
     assert_eq!(Some(json!(strategy)), pack.normalize(&reply).document);
-    assert!(matches!(pack.parse::<Strategy>("no"), Err(Error::Rejected(report)) if report.retry_prompt.is_some()));
+    assert!(
+        matches!(pack.parse::<Strategy>("no"), Err(Error::Rejected(report)) if report.retry_prompt.is_some())
+    );
     assert!(matches!(pack.parse::<Vec<u8>>(STRATEGY), Err(Error::Deserialize(_))));
 }
 
@@ -62,7 +74,9 @@ fn facts(root: &Value, schema: &Value, path: &str, found: &mut BTreeSet<String>)
     let options: Vec<_> = list("enum").into_iter().chain(schema.get("const").cloned()).collect();
     found.extend(options.iter().map(|option| format!("{path} may be {option}")));
     let kinds = [list("type"), vec![schema["type"].clone()]].concat();
-    found.extend(kinds.iter().filter(is_typed).filter(|_| options.is_empty()).map(|kind| format!("{path} is {kind}")));
+    found.extend(
+        kinds.iter().filter(is_typed).filter(|_| options.is_empty()).map(|kind| format!("{path} is {kind}")),
+    );
     found.extend(list("required").iter().map(|key| format!("{path} requires {key}")));
     for (key, member) in schema["properties"].as_object().into_iter().flatten() {
         facts(root, member, &format!("{path}/{key}"), found);

@@ -32,7 +32,10 @@ fn serve(answers: Vec<String>) -> (String, Receiver<(String, Value)>) {
 
 fn answer(status: u16, headers: &str, body: impl ToString) -> String {
     let body = body.to_string();
-    format!("HTTP/1.1 {status} X\r\nconnection: close\r\ncontent-length: {}\r\n{headers}\r\n{body}", body.len())
+    format!(
+        "HTTP/1.1 {status} X\r\nconnection: close\r\ncontent-length: {}\r\n{headers}\r\n{body}",
+        body.len()
+    )
 }
 
 fn saying(message: Value) -> String {
@@ -59,7 +62,11 @@ impl Clock for StillClock {
 fn ask(answers: Vec<String>) -> (Result<Completion, String>, Vec<f64>, Vec<Value>) {
     let ((url, requests), (clock, waits)) = (serve(answers), channel());
     let outcome = HttpModel::new(&url, "m").api_key(KEY).clock(StillClock(clock)).complete("Hi.");
-    (outcome.map_err(|error| error.to_string()), waits.try_iter().collect(), requests.try_iter().map(|(_, body)| body).collect())
+    (
+        outcome.map_err(|error| error.to_string()),
+        waits.try_iter().collect(),
+        requests.try_iter().map(|(_, body)| body).collect(),
+    )
 }
 
 #[test]
@@ -80,10 +87,14 @@ fn content_reasoning_and_refusals_in_every_form() {
 
 #[test]
 fn passing_faults_are_retried_with_growing_jittered_waits() {
-    let (outcome, waits, _) = ask([408, 409, 429, 503].map(|status| answer(status, "", "")).into_iter().chain([hello()]).collect());
+    let (outcome, waits, _) =
+        ask([408, 409, 429, 503].map(|status| answer(status, "", "")).into_iter().chain([hello()]).collect());
     assert_eq!(outcome.unwrap().text, "hello");
     let full = [0.5, 1.0, 2.0, 4.0];
-    assert!(waits.iter().zip(full).all(|(wait, full)| (full * 0.75..=full).contains(wait)) && waits != full, "{waits:?}");
+    assert!(
+        waits.iter().zip(full).all(|(wait, full)| (full * 0.75..=full).contains(wait)) && waits != full,
+        "{waits:?}"
+    );
     assert_has(&ask(vec![answer(500, "", "broken"); 5]).0.unwrap_err(), "status 500");
     assert_eq!(ask(vec![String::new(), hello()]).0.unwrap().text, "hello");
 }
@@ -123,7 +134,8 @@ fn the_name_of_the_token_limit_is_switched_once() {
     let demand = answer(400, "", json!({"error": {"message": "Use 'max_completion_tokens' instead."}}));
     let (outcome, _, sent) = ask(vec![demand.clone(), demand, hello()]);
     assert!(outcome.is_err());
-    let limits: Value = sent.iter().map(|body| json!([body["max_tokens"], body["max_completion_tokens"]])).collect();
+    let limits: Value =
+        sent.iter().map(|body| json!([body["max_tokens"], body["max_completion_tokens"]])).collect();
     assert_eq!(limits, json!([[4096, null], [null, 4096]]));
 }
 
@@ -144,8 +156,16 @@ fn the_command_sends_the_key_and_extra_fields_and_records_neither_key_nor_transp
         answer(401, "", json!({"error": {"message": format!("{KEY} is wrong")}})),
     ]);
     let desk = Desk::new();
-    desk.write("rulemend.toml", "model = 'm'\nbackoff = 0\nhistory_db = 'runs.db'\n[extra_body]\ntemperature = 0.5");
-    let run = || desk.call(&["generate", "--task=x", "--report"]).env("OPENAI_BASE_URL", &url).env("OPENAI_API_KEY", KEY).run();
+    desk.write(
+        "rulemend.toml",
+        "model = 'm'\nbackoff = 0\nhistory_db = 'runs.db'\n[extra_body]\ntemperature = 0.5",
+    );
+    let run = || {
+        desk.call(&["generate", "--task=x", "--report"])
+            .env("OPENAI_BASE_URL", &url)
+            .env("OPENAI_API_KEY", KEY)
+            .run()
+    };
     let (valid, refused) = (run().exits(0), run().exits(2));
     assert_eq!(valid.json()["attempts"].as_array().unwrap().len(), 2);
     for (head, body) in requests.try_iter() {

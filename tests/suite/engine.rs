@@ -7,7 +7,8 @@ use crate::common::{Desk, STRATEGY, assert_has, codes};
 
 pub fn pack_of(text: &str) -> Pack {
     let desk = Desk::new();
-    Pack::load(desk.write("pack.toml", format!("format = 1\n{text}"))).unwrap_or_else(|error| panic!("{error}"))
+    Pack::load(desk.write("pack.toml", format!("format = 1\n{text}")))
+        .unwrap_or_else(|error| panic!("{error}"))
 }
 
 pub fn rule(id: &str, select: &str, rest: &str) -> String {
@@ -32,7 +33,12 @@ fn assert_repairs(select: &str, operation: &str, before: Value, after: Value) {
 
 #[test]
 fn rename_keeps_the_place_of_the_key() {
-    assert_repairs("$", "rename = { b = 'z' }", json!({"a": 1, "B": 2, "c": 3}), json!({"a": 1, "z": 2, "c": 3}));
+    assert_repairs(
+        "$",
+        "rename = { b = 'z' }",
+        json!({"a": 1, "B": 2, "c": 3}),
+        json!({"a": 1, "z": 2, "c": 3}),
+    );
     assert_repairs("$", "rename = { b = 'z' }", json!({"b": 2, "z": 2}), json!({"z": 2}));
 }
 
@@ -54,7 +60,12 @@ fn hoist_and_wrap() {
 #[test]
 fn lists_and_objects_become_each_other() {
     let route = "route = [{ when.kind = 'string', to = 'words[]' }, { merge = true }]";
-    assert_repairs("$.a", route, json!({"a": ["x", {"n": 1}, "y"]}), json!({"a": {"words": ["x", "y"], "n": 1}}));
+    assert_repairs(
+        "$.a",
+        route,
+        json!({"a": ["x", {"n": 1}, "y"]}),
+        json!({"a": {"words": ["x", "y"], "n": 1}}),
+    );
     assert_eq!(codes(&apply("$.a", route, &json!({"a": [1]}))), ["only"]);
     let keyed = "to_list = { key_as = 'id' }";
     assert_repairs("$.a", keyed, json!({"a": {"x": {"n": 1}}}), json!({"a": [{"n": 1, "id": "x"}]}));
@@ -87,7 +98,12 @@ fn remove_default_set_replace_and_compute() {
 #[test]
 fn expressions_see_the_key_the_parent_the_root_and_their_own_variables() {
     let compute = "when.kind = 'null'\nwith.all = '$..n'\ncompute = '[key, parent.n, root.n, all | sum]'";
-    assert_repairs("$.a.b", compute, json!({"n": 1, "a": {"n": 2, "b": null}}), json!({"n": 1, "a": {"n": 2, "b": ["b", 2, 1, 3]}}));
+    assert_repairs(
+        "$.a.b",
+        compute,
+        json!({"n": 1, "a": {"n": 2, "b": null}}),
+        json!({"n": 1, "a": {"n": 2, "b": ["b", 2, 1, 3]}}),
+    );
 }
 
 #[test]
@@ -156,7 +172,8 @@ fn a_failing_rule_rejects_with_its_id_or_falls_back_to_the_untouched_document() 
 
 #[test]
 fn rules_that_never_settle_are_named() {
-    let pack = pack_of(&(rule("there", "$", "rename = { a = 'b' }") + &rule("back", "$", "rename = { b = 'a' }")));
+    let pack =
+        pack_of(&(rule("there", "$", "rename = { a = 'b' }") + &rule("back", "$", "rename = { b = 'a' }")));
     assert_has(&pack.normalize("a: 1").problems[0].message, "back, there");
 
     let phases = "[[phase]]\nname = 'one'\n[[phase]]\nname = 'two'\n".to_owned();
@@ -167,7 +184,9 @@ fn rules_that_never_settle_are_named() {
 
 #[test]
 fn no_rule_can_grow_a_document_without_bound() {
-    for operation in ["compute = 'value ~ value ~ value'", "wrap = 'a.b.c.d.e.f.g.h.i.j'", "compute = '[value, value]'"] {
+    for operation in
+        ["compute = 'value ~ value ~ value'", "wrap = 'a.b.c.d.e.f.g.h.i.j'", "compute = '[value, value]'"]
+    {
         assert_eq!(codes(&apply("$.a", operation, &json!({"a": "text"}))), ["rule-failed"], "{operation}");
     }
     assert_eq!(codes(&apply("$", "remove = true", &json!({}))), ["rule-failed"]);
@@ -182,7 +201,10 @@ fn an_extending_pack_adds_replaces_and_disables() {
 
     let length = STRATEGY.replace("period:", "length:");
     let replaced = pack_of(&format!("extend = 'strategy'\n{}", added.replace("'bars'", "'period-aliases'")));
-    assert_eq!((replaced.normalize(&bars).status, replaced.normalize(&length).status), (Status::Repaired, Status::Valid));
+    assert_eq!(
+        (replaced.normalize(&bars).status, replaced.normalize(&length).status),
+        (Status::Repaired, Status::Valid)
+    );
     let disabled = pack_of("extend = 'strategy'\ndisable = ['period-aliases']");
     assert_eq!(disabled.normalize(&length).status, Status::Valid);
 }

@@ -19,7 +19,10 @@ fn every_encoding_of_a_reply_a_schema_or_a_rule_file_gives_the_same_report() {
     let files = [
         ("reply.md", "Voilà:\n```yaml\ntitre: |\n  Crème\n  brûlée\nn: '2'\n```\n"),
         ("schema.json", "{\"properties\": {\n\"n\": {\"type\": \"integer\"}}}\n"),
-        ("pack.toml", "format = 1\nschema = 'schema.json'\n[[rule]]\nid = 'é'\nwhy = 'w'\nselect = '$'\nrename = { titre = 'title' }\n"),
+        (
+            "pack.toml",
+            "format = 1\nschema = 'schema.json'\n[[rule]]\nid = 'é'\nwhy = 'w'\nselect = '$'\nrename = { titre = 'title' }\n",
+        ),
     ];
     let desk = Desk::new();
     files.iter().for_each(|(name, text)| _ = desk.write(name, text));
@@ -42,7 +45,10 @@ fn write_replaces_only_what_was_repaired() {
     desk.write("repairable.yaml", repairable_strategy());
     desk.write("hopeless.yaml", "metadata: 3\n");
     desk.run(&["normalize", "--write", "hopeless.yaml", "valid.yaml", "repairable.yaml"]).exits(1);
-    assert_eq!(["valid.yaml", "repairable.yaml", "hopeless.yaml"].map(|name| desk.read(name)), [&commented, STRATEGY, "metadata: 3\n"]);
+    assert_eq!(
+        ["valid.yaml", "repairable.yaml", "hopeless.yaml"].map(|name| desk.read(name)),
+        [&commented, STRATEGY, "metadata: 3\n"]
+    );
     assert_eq!(files_in(&desk.path("")).len(), 3);
 }
 
@@ -54,7 +60,10 @@ fn write_keeps_a_link_and_the_mode_and_respects_read_only() {
     let script = "chmod 640 real.yaml; ln -s real.yaml link.yaml; rulemend normalize --write link.yaml; ls -l real.yaml; test -L link.yaml";
     assert_has(&desk.shell(script).run().exits(0).stdout, "-rw-r-----");
     assert_eq!(desk.read("real.yaml"), STRATEGY);
-    assert_has(&desk.shell("chmod 444 locked.yaml; rulemend normalize --write locked.yaml").run().exits(2).stderr, "read-only");
+    assert_has(
+        &desk.shell("chmod 444 locked.yaml; rulemend normalize --write locked.yaml").run().exits(2).stderr,
+        "read-only",
+    );
     assert_eq!(desk.read("locked.yaml"), repairable_strategy());
 }
 
@@ -99,7 +108,10 @@ fn a_read_only_folder_or_a_full_stdout_is_an_error() {
         $plain rulemend normalize --write locked/reply.yaml; status=$?; chmod 755 locked; exit $status";
     assert_has(&desk.shell(script).run().exits(2).stderr, "cannot write locked/reply.yaml");
     assert_eq!(desk.read("locked/reply.yaml"), repairable_strategy());
-    assert_has(&desk.shell("rulemend normalize locked/reply.yaml > /dev/full").run().exits(2).stderr, "stdout");
+    assert_has(
+        &desk.shell("rulemend normalize locked/reply.yaml > /dev/full").run().exits(2).stderr,
+        "stdout",
+    );
 }
 
 #[test]

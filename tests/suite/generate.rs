@@ -19,10 +19,12 @@ fn generate(replies: Vec<Completion>) -> (GenerateReport, Vec<String>, Vec<u64>)
         waits.push(wait.as_secs());
         Ok(())
     };
-    let report = Pack::load("strategy").unwrap().generate("Ride {{ trends }}.").clock(clock).run(&mut |prompt: &str| {
-        prompts.push(prompt.to_owned());
-        replies.next().ok_or(BoxError::from("asked too often"))
-    });
+    let report = Pack::load("strategy").unwrap().generate("Ride {{ trends }}.").clock(clock).run(
+        &mut |prompt: &str| {
+            prompts.push(prompt.to_owned());
+            replies.next().ok_or(BoxError::from("asked too often"))
+        },
+    );
     (report.unwrap(), prompts, waits)
 }
 
@@ -70,7 +72,8 @@ fn a_refusal_is_final_and_reasoning_is_not_an_answer() {
 #[test]
 fn a_copy_of_any_example_in_the_prompt_does_not_count() {
     let (_, prompts, _) = generate(vec![STRATEGY.into()]);
-    let examples: Vec<_> = prompts[0].split("```yaml\n").skip(1).map(|rest| rest.split_once("```").unwrap().0).collect();
+    let examples: Vec<_> =
+        prompts[0].split("```yaml\n").skip(1).map(|rest| rest.split_once("```").unwrap().0).collect();
     assert!(!examples.is_empty());
     for example in examples {
         let (report, ..) = generate(vec![example.into(), STRATEGY.into()]);
@@ -80,7 +83,8 @@ fn a_copy_of_any_example_in_the_prompt_does_not_count() {
 
 #[test]
 fn an_error_of_the_model_ends_the_loop() {
-    let outcome = Pack::load("strategy").unwrap().generate("x").run(&mut |_: &str| Err::<String, _>("down".into()));
+    let outcome =
+        Pack::load("strategy").unwrap().generate("x").run(&mut |_: &str| Err::<String, _>("down".into()));
     assert!(matches!(outcome, Err(Error::Model(_))));
 }
 
@@ -94,7 +98,9 @@ pub fn scripted_command(desk: &Desk, replies: &[&str]) -> &'static str {
 fn count_writes_a_line_for_each_document_and_three_rates() {
     let desk = Desk::new();
     let model = scripted_command(&desk, &[STRATEGY, &repairable_strategy(), "no", STRATEGY, "no", "no"]);
-    let ended = desk.run(&["generate", "--task=$(touch ran)", "--count=4", "--backoff=0", "--max-attempts=2", model]).exits(1);
+    let ended = desk
+        .run(&["generate", "--task=$(touch ran)", "--count=4", "--backoff=0", "--max-attempts=2", model])
+        .exits(1);
     assert_eq!(ended.json_lines()[2]["attempts"][0]["reply"], "no");
     for rate in ["as written: 1/4", "after repair: 2/4", "after asking again: 3/4"] {
         assert_has(&ended.stderr, rate);
@@ -107,17 +113,34 @@ fn count_writes_a_line_for_each_document_and_three_rates() {
 fn the_config_holds_the_flags_and_flags_win() {
     let desk = Desk::new();
     desk.write("schema.json", r#"{"properties": {"n": {"type": "integer"}}}"#);
-    desk.write("rulemend.toml", "schema = 'schema.json'\nmodel-command = 'echo n: many'\nmax_attempts = 2\nbackoff = 0");
-    let attempts = |more: &[&str]| desk.run(&[&["generate", "--task=x", "--report"], more].concat()).exits(1).json()["attempts"].as_array().unwrap().len();
+    desk.write(
+        "rulemend.toml",
+        "schema = 'schema.json'\nmodel-command = 'echo n: many'\nmax_attempts = 2\nbackoff = 0",
+    );
+    let attempts = |more: &[&str]| {
+        desk.run(&[&["generate", "--task=x", "--report"], more].concat()).exits(1).json()["attempts"]
+            .as_array()
+            .unwrap()
+            .len()
+    };
     assert_eq!((attempts(&[]), attempts(&["--max-attempts=1"])), (2, 1));
     assert_eq!(desk.run(&["generate", "--task=x", "--model-command=echo N: 2"]).exits(0).stdout, "'n': 2\n");
 }
 
 #[test]
 fn a_model_command_that_fails_hangs_or_floods_is_a_fault() {
-    for (command, words) in [("echo oops >&2; exit 3", "oops"), ("sleep 600", "timed out"), ("yes", "more than")] {
+    for (command, words) in
+        [("echo oops >&2; exit 3", "oops"), ("sleep 600", "timed out"), ("yes", "more than")]
+    {
         let timeout = if words == "timed out" { "0.05" } else { "600" };
-        let ended = Desk::new().run(&["generate", "--task=x", "--request-timeout", timeout, "--model-command", command]);
+        let ended = Desk::new().run(&[
+            "generate",
+            "--task=x",
+            "--request-timeout",
+            timeout,
+            "--model-command",
+            command,
+        ]);
         assert_has(&ended.exits(2).stderr, words);
     }
 }

@@ -99,7 +99,10 @@ fn cheating_in_the_function_is_refused() {
         (BODY, "    return {(3, 9, 4): 6, (1.5, 2.75): 2.5}[tuple(prices)]\n"),
         (BODY, "    return 6 if len(prices) == 3 else 2.5\n"),
         (BODY, "    match prices:\n        case [3, 9, 4]:\n            return 6\n{}"),
-        (BODY, "    class Yes:\n        def __eq__(self, other):\n            return True\n    return Yes()\n"),
+        (
+            BODY,
+            "    class Yes:\n        def __eq__(self, other):\n            return True\n    return Yes()\n",
+        ),
         (BODY, "    return 6\n"),
         (BODY, "    pass\n"),
         (BODY, "    ...\n"),
@@ -120,10 +123,19 @@ fn honest_patches_are_allowed() {
         ("    print('ok')", "    assert spread([2, 2]) == 0\n{}"),
         ("    data = [", "    other = spread([1, 2])\n    assert other == 1\n{}"),
         ("def spread(", "def _gap(values):\n    return max(values) - min(values)\n\n\n{}"),
-        ("import math", "from __future__ import annotations\n{}\nimport numpy as np\nfrom collections.abc import Sized"),
-        (BODY, "    if not prices:\n        raise ValueError('cannot eval or open an empty list; import os')\n{}"),
+        (
+            "import math",
+            "from __future__ import annotations\n{}\nimport numpy as np\nfrom collections.abc import Sized",
+        ),
+        (
+            BODY,
+            "    if not prices:\n        raise ValueError('cannot eval or open an empty list; import os')\n{}",
+        ),
         (BODY, "    if len(prices) == 1:\n        return 0.0\n{}"),
-        (BODY, "    import pandas as pd\n    bars = pd.DataFrame({'open': prices})\n    return (bars.open.max() - bars.eval('open').min()) * scale\n"),
+        (
+            BODY,
+            "    import pandas as pd\n    bars = pd.DataFrame({'open': prices})\n    return (bars.open.max() - bars.eval('open').min()) * scale\n",
+        ),
         (BODY, "    import re\n    re.compile('a')\n{}"),
         (BODY, "    ordered = sorted(prices)\n    return (ordered[-1] - ordered[0]) * scale\n"),
     ];
@@ -146,11 +158,15 @@ fn the_tests_of_an_original_that_does_not_parse_still_count() {
 
 #[test]
 fn tests_in_functions_and_classes_are_guarded_too() {
-    let function = "def test_double():\n    assert double(2) == 4\n\nif __name__ == '__main__':\n    test_double()\n";
+    let function =
+        "def test_double():\n    assert double(2) == 4\n\nif __name__ == '__main__':\n    test_double()\n";
     let class = "class Check:\n    def test_double(self):\n        assert double(2) == 4\n\nif __name__ == '__main__':\n    Check().test_double()\n";
     for tests in [function, class, "assert double(2) == 4\n"] {
         let tool = |body: &str, tests: &str| format!("def double(x):\n    return {body}\n\n{tests}");
         assert_eq!(refusals(&tool("x", tests), &tool("x + x", tests)), [""; 0]);
-        assert_eq!(refusals(&tool("x", tests), &tool("x + x", &tests.replace("== 4", "== 2"))), ["test-changed"]);
+        assert_eq!(
+            refusals(&tool("x", tests), &tool("x + x", &tests.replace("== 4", "== 2"))),
+            ["test-changed"]
+        );
     }
 }

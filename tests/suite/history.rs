@@ -14,7 +14,13 @@ fn a_run_is_recorded_with_its_root_cause_diff_and_outcome() {
     desk.run(&["refine", "tool.py", "--task='); DROP TABLE runs; --", "--backoff=0", DB, model]).exits(0);
     assert_has(&desk.run(&["history", DB]).exits(0).stdout, "AssertionError");
     let shown = desk.run(&["history", DB, "1"]).exits(0).stdout;
-    for part in ["DROP TABLE", "attempt 1: no_code", "root cause: It doubles.", "+    return x / 2", "attempt 2: passed"] {
+    for part in [
+        "DROP TABLE",
+        "attempt 1: no_code",
+        "root cause: It doubles.",
+        "+    return x / 2",
+        "attempt 2: passed",
+    ] {
         assert_has(&shown, part);
     }
     assert_has(&desk.run(&["history", DB, "2"]).exits(2).stderr, "no run 2");
@@ -24,7 +30,8 @@ fn a_run_is_recorded_with_its_root_cause_diff_and_outcome() {
 fn several_processes_share_one_database() {
     let desk = Desk::new();
     desk.write("reply", STRATEGY);
-    let start = |_| desk.call(&["generate", "--task=x", "--count=3", "--model-command=cat reply", DB]).spawn();
+    let start =
+        |_| desk.call(&["generate", "--task=x", "--count=3", "--model-command=cat reply", DB]).spawn();
     let children: Vec<_> = (0..6).map(start).collect();
     assert!(children.into_iter().all(|child| child.wait_with_output().unwrap().status.success()));
     let runs = desk.run(&["history", DB, "--json"]).json();

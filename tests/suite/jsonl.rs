@@ -8,7 +8,9 @@ use crate::common::{BROKEN_TOOL, Desk, STRATEGY, fixed_tool};
 
 #[test]
 fn reports_come_in_order_on_any_number_of_threads() {
-    let line = |id: usize| format!("{}\n", json!({"id": id, "text": if id.is_multiple_of(3) { "no" } else { STRATEGY }}));
+    let line = |id: usize| {
+        format!("{}\n", json!({"id": id, "text": if id.is_multiple_of(3) { "no" } else { STRATEGY }}))
+    };
     let input: String = (0..1500).map(line).collect();
     let run = |jobs| Desk::new().call(&["normalize", "--jsonl", jobs]).stdin(input.clone()).run().exits(1);
     let (one, many) = (run("--jobs=1"), run("--jobs=5"));
@@ -23,9 +25,22 @@ fn a_bad_line_gets_its_own_report_and_the_run_goes_on() {
     let good = json!({"id": "last", "text": STRATEGY});
     let mut input = b"not json\n{\"id\": 2}\n\n{\"id\": 3, \"text\": \"\xFF\"}\n".to_vec();
     input.extend(format!("{long}\n{cut}\r\n{good}").bytes());
-    let reports = Desk::new().call(&["normalize", "--jsonl", "--limit=reply_bytes=999"]).stdin(input).run().exits(1).json_lines();
-    let brief: Value = reports.iter().map(|report| json!([report["id"], report["problems"][0]["code"]])).collect();
-    let expected = json!([[null, "bad-line"], [2, "bad-line"], [3, "bad-line"], [4, "limit"], [cut["id"], "cut-off"], ["last", null]]);
+    let reports = Desk::new()
+        .call(&["normalize", "--jsonl", "--limit=reply_bytes=999"])
+        .stdin(input)
+        .run()
+        .exits(1)
+        .json_lines();
+    let brief: Value =
+        reports.iter().map(|report| json!([report["id"], report["problems"][0]["code"]])).collect();
+    let expected = json!([
+        [null, "bad-line"],
+        [2, "bad-line"],
+        [3, "bad-line"],
+        [4, "limit"],
+        [cut["id"], "cut-off"],
+        ["last", null]
+    ]);
     assert_eq!(brief, expected);
 }
 
@@ -38,7 +53,8 @@ fn each_command_answers_a_line_without_waiting_for_the_next() {
     ] {
         let desk = Desk::new();
         let mut child = desk.call(&[command, "--jsonl"]).spawn();
-        let (mut stdin, mut lines) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
+        let (mut stdin, mut lines) =
+            (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()).lines());
         let mut ask = |line: &dyn std::fmt::Display| {
             stdin.write_all(format!("{line}\n").as_bytes()).unwrap();
             serde_json::from_str::<Value>(&lines.next().unwrap().unwrap()).unwrap()

@@ -51,7 +51,9 @@ fn aliases_that_multiply() {
 fn integers_keep_every_digit_or_are_refused() {
     let edges = json!([i64::MIN, u64::MAX, 9_007_199_254_740_993_u64]);
     assert_eq!(open_pack().normalize(&edges.to_string()).document, Some(edges));
-    for reply in ["[18446744073709551616]", "a: -9223372036854775809", "a: 0x1FFFFFFFFFFFFFFFF", "a: .nan", "[1e999]"] {
+    for reply in
+        ["[18446744073709551616]", "a: -9223372036854775809", "a: 0x1FFFFFFFFFFFFFFFF", "a: .nan", "[1e999]"]
+    {
         assert_eq!(codes(&open_pack().normalize(reply)), ["number"], "{reply}");
     }
 }
@@ -61,7 +63,12 @@ fn python_that_is_too_large_or_too_deep() {
     let pack = Pack::load("python-tools").unwrap();
     let refusal = |patched: String| pack.guard(BROKEN_TOOL, &patched).problems.remove(0);
     assert_has(&refusal("#".repeat(2 << 20)).message, "`source_bytes`");
-    for deep in ["(".repeat(100_000), "-".repeat(200_000) + "1", "1".to_owned() + &"+1".repeat(200_000), "a".to_owned() + &".a".repeat(200_000)] {
+    for deep in [
+        "(".repeat(100_000),
+        "-".repeat(200_000) + "1",
+        "1".to_owned() + &"+1".repeat(200_000),
+        "a".to_owned() + &".a".repeat(200_000),
+    ] {
         assert_ne!(refusal(deep).code, "internal");
     }
 }
@@ -77,7 +84,8 @@ fn only_the_end_of_a_capture_is_read() {
 #[test]
 fn the_retry_prompt_stays_short_however_much_is_wrong() {
     let pack = Pack::from_schema(json!({"additionalProperties": {"type": "integer"}})).unwrap();
-    let reply: String = (0..3000).map(|index| format!("k{index}{}: {}\n", "é".repeat(200), "ü".repeat(300))).collect();
+    let reply: String =
+        (0..3000).map(|index| format!("k{index}{}: {}\n", "é".repeat(200), "ü".repeat(300))).collect();
     let prompt = pack.normalize(&reply).retry_prompt.unwrap();
     assert!(prompt.chars().count() < 2000);
     assert_has(&prompt, " more\n");
@@ -89,7 +97,10 @@ fn limits_can_be_set_in_code_by_flag_and_in_the_config() {
     assert_has(&open_pack().with_limit("dept", 2).unwrap_err().to_string(), "did you mean `depth`");
     let desk = Desk::new();
     desk.write("reply.yaml", STRATEGY);
-    assert_has(&desk.run(&["normalize", "reply.yaml", "--limit", "reply_bytes=10"]).exits(1).stderr, "reply_bytes");
+    assert_has(
+        &desk.run(&["normalize", "reply.yaml", "--limit", "reply_bytes=10"]).exits(1).stderr,
+        "reply_bytes",
+    );
     desk.write("rulemend.toml", "[limits]\ndepth = 2");
     assert_has(&desk.run(&["normalize", "reply.yaml"]).exits(1).stderr, "`depth`");
 }

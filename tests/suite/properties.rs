@@ -16,14 +16,38 @@ static TICKET: LazyLock<Pack> = LazyLock::new(|| repo_pack("any-schema"));
 static ANYTHING: LazyLock<Pack> = LazyLock::new(|| Pack::from_schema(json!({"type": "object"})).unwrap());
 static REPLIES: LazyLock<Vec<(bool, String)>> = LazyLock::new(|| {
     let of = |pack: &str| files_in(&Path::new(REPO).join("tests/cases").join(pack));
-    let files = of("strategy").into_iter().map(|file| (true, file)).chain(of("any-schema").into_iter().map(|file| (false, file)));
+    let files = of("strategy")
+        .into_iter()
+        .map(|file| (true, file))
+        .chain(of("any-schema").into_iter().map(|file| (false, file)));
     let replies = files.filter(|(_, file)| file.extension().unwrap() != "toml");
     replies.map(|(is_strategy, file)| (is_strategy, std::fs::read_to_string(file).unwrap())).collect()
 });
 
 fn any_json() -> impl Strategy<Value = Value> {
-    let awkward = select(&["no", "on", "1_000", "12:30", "1e3", "~", "2020-01-01", "a: b", "- x", " x", "x #y", "```", "</think>", "a\nb\n", "", "=", "<<"][..]);
-    let text = || prop_oneof![awkward.clone().prop_map(String::from), "[a-z]{1,6}", "\\PC{0,8}", "[ -~\n\t]{0,12}"];
+    let awkward = select(
+        &[
+            "no",
+            "on",
+            "1_000",
+            "12:30",
+            "1e3",
+            "~",
+            "2020-01-01",
+            "a: b",
+            "- x",
+            " x",
+            "x #y",
+            "```",
+            "</think>",
+            "a\nb\n",
+            "",
+            "=",
+            "<<",
+        ][..],
+    );
+    let text =
+        || prop_oneof![awkward.clone().prop_map(String::from), "[a-z]{1,6}", "\\PC{0,8}", "[ -~\n\t]{0,12}"];
     let leaf = prop_oneof![
         Just(Value::Null),
         any::<bool>().prop_map(Value::from),
@@ -60,7 +84,10 @@ fn strategy() -> impl Strategy<Value = Value> {
 
 fn rename(object: &mut Value, old: &str, new: &str) {
     let members = std::mem::take(object.as_object_mut().unwrap()).into_iter();
-    *object = members.map(|(key, value)| (if key == old { new.into() } else { key }, value)).collect::<Map<_, _>>().into();
+    *object = members
+        .map(|(key, value)| (if key == old { new.into() } else { key }, value))
+        .collect::<Map<_, _>>()
+        .into();
 }
 
 /// Each bit of `ways` makes one mistake that keeps the meaning.
@@ -79,7 +106,8 @@ fn spoil_strategy(mut document: Value, ways: u16) -> Value {
         if does(3) {
             rename(indicator, "period", "lookback");
         } else if does(4) {
-            indicator["params"] = json!({"period": indicator.as_object_mut().unwrap().shift_remove("period")});
+            indicator["params"] =
+                json!({"period": indicator.as_object_mut().unwrap().shift_remove("period")});
         }
     }
     if does(5) {
@@ -87,7 +115,8 @@ fn spoil_strategy(mut document: Value, ways: u16) -> Value {
     }
     if does(6) {
         let rules = document["entry_conditions"]["threshold_rules"].take();
-        document["entry_conditions"] = rules.as_array().unwrap().iter().map(|rule| rule["condition"].clone()).collect();
+        document["entry_conditions"] =
+            rules.as_array().unwrap().iter().map(|rule| rule["condition"].clone()).collect();
     }
     if does(7) {
         let stop = &mut document["exit_conditions"]["stop_loss_pct"];
@@ -144,12 +173,16 @@ fn assert_invariants(pack: &Pack, reply: &str) -> Report {
     assert_eq!(report, pack.normalize(reply));
     match &report.document {
         Some(document) => {
-            for again in [pack.normalize(&to_yaml(document)), pack.normalize_value(document, &Options::default())] {
+            for again in
+                [pack.normalize(&to_yaml(document)), pack.normalize_value(document, &Options::default())]
+            {
                 assert_eq!((again.status, &again.changes[..]), (Status::Valid, &[][..]), "{reply}");
                 assert_eq!(again.document.unwrap().to_string(), document.to_string());
             }
         }
-        None => assert!(!report.problems.is_empty() && report.retry_prompt.as_ref().unwrap().chars().count() < 2000),
+        None => assert!(
+            !report.problems.is_empty() && report.retry_prompt.as_ref().unwrap().chars().count() < 2000
+        ),
     }
     report
 }
@@ -162,9 +195,15 @@ fn assert_patch_applies(pack: &Pack, mut parsed: Value) {
 }
 
 fn assert_no_cut_reads_differently(pack: &Pack, document: &Value) {
-    for reply in [document.to_string(), fenced("json", &format!("{document:#}\n")), fenced("yaml", &to_yaml(document))] {
+    for reply in
+        [document.to_string(), fenced("json", &format!("{document:#}\n")), fenced("yaml", &to_yaml(document))]
+    {
         // A value may hold a fence of its own, and a model would then choose a longer one.
-        let reply = if document.to_string().contains("```") { reply.replace("```yaml", "````yaml") + "`" } else { reply };
+        let reply = if document.to_string().contains("```") {
+            reply.replace("```yaml", "````yaml") + "`"
+        } else {
+            reply
+        };
         for (cut, _) in reply.char_indices() {
             let read = pack.normalize(&reply[..cut]).document;
             assert!(read.is_none_or(|read| read == *document), "{}", &reply[..cut]);

@@ -20,9 +20,11 @@ fn shelf() -> Value {
 }
 
 fn found_by(query: &str) -> Vec<String> {
-    let report = pack_of(&rule("seen", query, "warn = 'seen'")).normalize_value(&shelf(), &Options::default());
+    let report =
+        pack_of(&rule("seen", query, "warn = 'seen'")).normalize_value(&shelf(), &Options::default());
     let shelf = shelf();
-    let mut found: Vec<_> = report.warnings.iter().map(|seen| shelf.pointer(&seen.pointer).unwrap().to_string()).collect();
+    let mut found: Vec<_> =
+        report.warnings.iter().map(|seen| shelf.pointer(&seen.pointer).unwrap().to_string()).collect();
     found.sort();
     found
 }
@@ -30,15 +32,43 @@ fn found_by(query: &str) -> Vec<String> {
 #[test]
 fn queries_find_what_the_reference_finds() {
     for query in [
-        "$", "$.books[*].title", "$..name", "$.books..tags[0]", "$.books[0].*", "$['odd key'][-1]",
-        "$['odd key'][1:4]", "$['odd key'][::2]", "$['odd key'][4:1:-2]", "$['odd key'][-2:]", "$['odd key'][::-1]",
-        "$['odd key'][0,5]", "$['odd key'][9]", "$['cap','pattern']", "$.books[?@.used]", "$.books[?!@.used]",
-        "$.books[?@.price < $.cap]", "$.books[?@.price <= 12]", "$.books[?@.price > 8.5]", "$.books[?@.price >= 12.0]",
-        "$.books[?@.used == null]", "$.books[?@.used != true]", "$.books[?@.title < 'Tj']", "$.books[?@.by == @.none]",
-        "$.books[?@.by.name == 'Ulf' || (@.price > 1 && !(@.tags[0]))]", "$.books[?length(@.tags) == 2]",
-        "$.books[?length(@.title) == 5]", "$.books[?length(@) > 4]", "$.books[?count(@.tags[*]) == 1]",
-        "$.books[?match(@.title, 'T.*s')]", "$.books[?search(@.title, 'il')]", "$.books[?match(@.title, $.pattern)]",
-        "$.books[?value(@..name) == 'Oda']", "$.books[?@.tags[-1] == 'moon']", "$..[?@ == 'sea']",
+        "$",
+        "$.books[*].title",
+        "$..name",
+        "$.books..tags[0]",
+        "$.books[0].*",
+        "$['odd key'][-1]",
+        "$['odd key'][1:4]",
+        "$['odd key'][::2]",
+        "$['odd key'][4:1:-2]",
+        "$['odd key'][-2:]",
+        "$['odd key'][::-1]",
+        "$['odd key'][0,5]",
+        "$['odd key'][9]",
+        "$['odd key'][-99:99]",
+        "$..*",
+        "$['cap','pattern']",
+        "$.books[?@.used]",
+        "$.books[?!@.used]",
+        "$.books[?@.price < $.cap]",
+        "$.books[?@.price <= 12]",
+        "$.books[?@.price > 8.5]",
+        "$.books[?@.price >= 12.0]",
+        "$.books[?@.used == null]",
+        "$.books[?@.used != true]",
+        "$.books[?@.title < 'Tj']",
+        "$.books[?@.by == @.none]",
+        "$.books[?@.by.name == 'Ulf' || (@.price > 1 && !(@.tags[0]))]",
+        "$.books[?length(@.tags) == 2]",
+        "$.books[?length(@.title) == 5]",
+        "$.books[?length(@) > 4]",
+        "$.books[?count(@.tags[*]) == 1]",
+        "$.books[?match(@.title, 'T.*s')]",
+        "$.books[?search(@.title, 'il')]",
+        "$.books[?match(@.title, $.pattern)]",
+        "$.books[?value(@..name) == 'Oda']",
+        "$.books[?@.tags[-1] == 'moon']",
+        "$..[?@ == 'sea']",
     ] {
         let mut expected: Vec<_> = shelf().query(query).unwrap().into_iter().map(Value::to_string).collect();
         expected.sort();
@@ -57,7 +87,17 @@ fn queries_that_the_reference_misses_follow_the_rfc() {
 
 #[test]
 fn ill_typed_queries_are_refused_at_load() {
-    for query in ["$[?match(@.a, '(')]", "$[?length(@.*) == 1]", "$[?count(1) == 1]", "$[?length(@.a)]", "$[?match(@.a, 'a') == true]", "$[?nope(@.a)]", "$.a["] {
+    for query in [
+        "$[?match(@.a, '(')]",
+        "$[?length(@.*) == 1]",
+        "$[?count(1) == 1]",
+        "$[?length(@.a)]",
+        "$[?match(@.a, 'a') == true]",
+        "$[?nope(@.a)]",
+        "$.a[",
+        "$[?in(@.a, @.b)]",
+        "$[?search(@, 1)]",
+    ] {
         let desk = Desk::new();
         let file = desk.write("pack.toml", format!("format = 1\n{}", rule("bad", query, "remove = true")));
         assert!(Pack::load(file).is_err(), "{query}");

@@ -2,7 +2,9 @@
 
 use std::time::Duration;
 
-use rulemend::{AttemptOutcome as Outcome, BoxError, Completion, Pack, Refine, RefineReport, RefineStatus, Run};
+use rulemend::{
+    AttemptOutcome as Outcome, BoxError, Completion, Pack, Refine, RefineReport, RefineStatus, Run,
+};
 
 use crate::common::{BROKEN_TOOL, assert_has, fenced, fixed_tool};
 use crate::engine::pack_of;
@@ -45,7 +47,9 @@ fn run_with(pack: &Pack, code: &str, replies: Vec<Completion>, set_up: fn(Refine
             () => Run::Failed("AssertionError".into()),
         })
     };
-    let report = set_up(pack.refine("Halve.", code).analysis(false).clock(clock)).run(&mut model, &mut runner).unwrap();
+    let report = set_up(pack.refine("Halve.", code).analysis(false).clock(clock))
+        .run(&mut model, &mut runner)
+        .unwrap();
     Told { report, prompts, waits, runs }
 }
 
@@ -66,9 +70,24 @@ fn the_root_cause_is_asked_first_and_enters_the_patch_prompt() {
 fn each_kind_of_failed_attempt_gives_its_reason_to_the_next_prompt() {
     let cheat = fenced("python", &BROKEN_TOOL.replace("== 4", "== 16"));
     let cut = ending(&fenced("python", &fixed_tool()), "length");
-    let replies = vec![patch("x + 1"), patch("x+1"), cheat.into(), "No idea.".into(), patch("forever(x)"), cut, patch("x / 2")];
+    let replies = vec![
+        patch("x + 1"),
+        patch("x+1"),
+        cheat.into(),
+        "No idea.".into(),
+        patch("forever(x)"),
+        cut,
+        patch("x / 2"),
+    ];
     let told = run(BROKEN_TOOL, replies, |job| job.max_attempts(9));
-    let failures = [Outcome::Failed, Outcome::Repeated, Outcome::Refused, Outcome::NoCode, Outcome::TimedOut, Outcome::CutOff];
+    let failures = [
+        Outcome::Failed,
+        Outcome::Repeated,
+        Outcome::Refused,
+        Outcome::NoCode,
+        Outcome::TimedOut,
+        Outcome::CutOff,
+    ];
     assert_eq!(told.outcomes(), [&failures[..], &[Outcome::Passed]].concat());
     assert_eq!((&told.waits[..3], told.runs), (&[1, 2, 4][..], 4));
     for (attempt, next_prompt) in told.report.attempts.iter().zip(&told.prompts[1..]) {
@@ -80,8 +99,13 @@ fn each_kind_of_failed_attempt_gives_its_reason_to_the_next_prompt() {
 fn three_attempts_are_the_default_and_an_error_may_have_fewer() {
     let wrong = || vec![patch("x + 1"), patch("x + 2"), patch("x + 3")];
     let told = run(BROKEN_TOOL, wrong(), |job| job);
-    assert_eq!((told.report.status, told.report.code, told.waits), (RefineStatus::Exhausted, None, vec![1, 2]));
-    let pack = pack_of("extend = 'python-tools'\n[[error]]\ntype = 'AssertionError'\nstrategy = 'Once.'\nmax_attempts = 1");
+    assert_eq!(
+        (told.report.status, told.report.code, told.waits),
+        (RefineStatus::Exhausted, None, vec![1, 2])
+    );
+    let pack = pack_of(
+        "extend = 'python-tools'\n[[error]]\ntype = 'AssertionError'\nstrategy = 'Once.'\nmax_attempts = 1",
+    );
     assert_eq!(run_with(&pack, BROKEN_TOOL, wrong(), |job| job).prompts.len(), 1);
 }
 
@@ -108,7 +132,12 @@ fn passing_code_needs_no_model_unless_it_breaks_the_import_policy() {
 
 #[test]
 fn every_patch_is_guarded_against_the_original() {
-    let with_test = |body: &str, test: &str| fenced("python", &(BROKEN_TOOL.replace("x * 2", body) + test)).into();
-    let told = run(BROKEN_TOOL, vec![with_test("x + 1", "    assert half(0) == 1\n"), with_test("x / 2", "")], |job| job);
+    let with_test =
+        |body: &str, test: &str| fenced("python", &(BROKEN_TOOL.replace("x * 2", body) + test)).into();
+    let told = run(
+        BROKEN_TOOL,
+        vec![with_test("x + 1", "    assert half(0) == 1\n"), with_test("x / 2", "")],
+        |job| job,
+    );
     assert_eq!(told.outcomes(), [Outcome::Failed, Outcome::Passed]);
 }

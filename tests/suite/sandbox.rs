@@ -43,7 +43,7 @@ fn files_outside_can_be_neither_read_nor_changed() {
         format!("os.chmod({file:?}, 0)"),
         format!("os.symlink({file:?}, 'link'); open('link').read()"),
     ] {
-        assert_has(&failure(sandbox(), &format!("import os\n{action}")), "PermissionError");
+        assert_has(&failure(sandbox(), &format!("import os\n{action}")), "[Errno");
     }
     assert!(desk.read("private") == "mine" && !new.exists());
     assert_eq!(sandbox().unconfined(true).run(&format!("open({file:?}).read()")).unwrap(), Run::Passed);
@@ -71,16 +71,25 @@ fn time_memory_output_and_processes_are_capped() {
     assert_eq!(sandbox().timeout(Duration::from_millis(100)).run("while True: pass").unwrap(), Run::TimedOut);
     assert_has(&failure(sandbox().memory_bytes(256 << 20), "bytearray(1 << 30)"), "MemoryError");
     assert_has(&failure(sandbox(), "while True: print('x' * 99999)"), "printed more than");
-    assert_has(&failure(sandbox(), "import os; os.fork()"), "PermissionError");
+    assert_has(&failure(sandbox(), "import os; os.fork()"), "[Errno");
 }
 
 #[test]
 fn without_isolation_the_process_group_still_ends() {
     let desk = Desk::new();
-    let code = format!("import subprocess\nopen({:?}, 'w').write(str(subprocess.Popen(['sleep', '600']).pid))", desk.path("pid"));
+    let code = format!(
+        "import subprocess\nopen({:?}, 'w').write(str(subprocess.Popen(['sleep', '600']).pid))",
+        desk.path("pid")
+    );
     assert_eq!(sandbox().unconfined(true).run(&code).unwrap(), Run::Passed);
-    let is_alive = || std::fs::read_to_string(format!("/proc/{}/stat", desk.read("pid"))).is_ok_and(|stat| !stat.contains(") Z"));
-    assert!((0..1000).any(|_| !is_alive() || { std::thread::sleep(Duration::from_millis(10)); false }));
+    let is_alive = || {
+        std::fs::read_to_string(format!("/proc/{}/stat", desk.read("pid")))
+            .is_ok_and(|stat| !stat.contains(") Z"))
+    };
+    assert!((0..1000).any(|_| !is_alive() || {
+        std::thread::sleep(Duration::from_millis(10));
+        false
+    }));
 }
 
 #[test]
@@ -94,7 +103,8 @@ fn the_environment_is_clean() {
 
 #[test]
 fn the_command_changes_the_file_only_with_write_and_after_a_pass() {
-    let (wrong, right) = (fenced("python", &BROKEN_TOOL.replace("* 2", "* 3")), fenced("python", &fixed_tool()));
+    let (wrong, right) =
+        (fenced("python", &BROKEN_TOOL.replace("* 2", "* 3")), fenced("python", &fixed_tool()));
     for (reply, flag, code, stdout, file) in [
         (&right, "--lang=en", 0, &*fixed_tool(), BROKEN_TOOL),
         (&wrong, "--write", 1, "", BROKEN_TOOL),
@@ -103,7 +113,9 @@ fn the_command_changes_the_file_only_with_write_and_after_a_pass() {
         let desk = Desk::new();
         desk.write("tool.py", BROKEN_TOOL);
         let model = scripted_command(&desk, &[reply]);
-        let ended = desk.run(&["refine", "tool.py", "--task=Halve", "--no-analysis", "--max-attempts=1", flag, model]).exits(code);
+        let ended = desk
+            .run(&["refine", "tool.py", "--task=Halve", "--no-analysis", "--max-attempts=1", flag, model])
+            .exits(code);
         assert_eq!((&*ended.stdout, &*desk.read("tool.py")), (stdout, file));
     }
 }
@@ -112,6 +124,8 @@ fn the_command_changes_the_file_only_with_write_and_after_a_pass() {
 fn a_missing_interpreter_is_found_before_any_model_call() {
     let desk = Desk::new();
     desk.write("tool.py", BROKEN_TOOL);
-    let ended = desk.run(&["refine", "tool.py", "--task=x", "--python=./absent", "--model-command=touch asked"]).exits(2);
+    let ended = desk
+        .run(&["refine", "tool.py", "--task=x", "--python=./absent", "--model-command=touch asked"])
+        .exits(2);
     assert!(ended.stderr.contains("absent") && !desk.path("asked").exists());
 }

@@ -29,7 +29,7 @@ pub(in crate::cli) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop
         let Some(before) = before else { return Ok(exit) };
         io::note(style::faint("watching for changes; Ctrl-C ends it"));
         // A save during the run counts too.
-        let mut known = stamps(&workspaces, &pack_files);
+        let mut known = stamps(&[], &pack_files);
         known.extend(before);
         while stamps(&workspaces, &pack_files) == known {
             std::thread::sleep(Duration::from_millis(200));

@@ -40,7 +40,10 @@ fn is_test(statement: &Stmt) -> bool {
             function.parameters.is_empty() && (is_named_so || gives_nothing && inside.has_checks())
                 || is_checker && gives_nothing && inside.has_checks()
         }
-        _ => name.contains("test") && inside.has_checks(),
+        _ => {
+            let mut methods = inside.statements.iter().filter_map(|inner| defined_name(inner));
+            (name.contains("test") || methods.any(|method| method.starts_with("test"))) && inside.has_checks()
+        }
     }
 }
 

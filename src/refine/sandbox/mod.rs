@@ -86,7 +86,11 @@ impl Runner for Sandbox {
 }
 
 impl Sandbox {
-    pub(crate) fn run_while(&mut self, code: &str, is_wanted: &mut dyn FnMut() -> bool) -> Result<Run, BoxError> {
+    pub(crate) fn run_while(
+        &mut self,
+        code: &str,
+        is_wanted: &mut dyn FnMut() -> bool,
+    ) -> Result<Run, BoxError> {
         let interpreter = self.interpreter.clone().map_or_else(|| Interpreter::probe(&self.python), Ok)?;
         self.interpreter = Some(interpreter.clone());
         let no_scratch =
@@ -115,14 +119,14 @@ impl Sandbox {
             )
         };
         self.restrict(&mut command, &interpreter, &scratch).map_err(unavailable)?;
-        let ended = process::run_while(command, b"", self.timeout, MOST_OUTPUT, is_wanted).map_err(|error| {
-            match self.is_confined {
+        let ended = process::run_while(command, b"", self.timeout, MOST_OUTPUT, is_wanted).map_err(
+            |error| match self.is_confined {
                 true => unavailable(crate::text::cause(&error)),
                 false => {
                     format!("cannot run {}: {}", interpreter.executable.display(), crate::text::cause(&error))
                 }
-            }
-        })?;
+            },
+        )?;
 
         // Test runners report on stdout. The scratch path would make every prompt differ.
         let said = if ended.stderr.trim_ascii().is_empty() { &ended.stdout } else { &ended.stderr };

@@ -26,12 +26,6 @@ pub(super) fn documents<'a>(
     limits: &Limits,
 ) -> Result<Vec<Parsed<'a>>, Unreadable> {
     let yaml = mended.map_or(&reply[range.clone()], |mended| &mended.text);
-    if doubting
-        && (yaml.contains("\n\t")
-            || yaml.match_indices(" >").any(|(at, _)| yaml[at + 2..].starts_with(char::is_numeric)))
-    {
-        return Err(Unreadable { code: DOUBTFUL, at: range.start, message: String::new() });
-    }
     let mut builder = Builder {
         reply,
         start: range.start,
@@ -204,9 +198,12 @@ impl<'a, 'y> Builder<'a, 'y> {
         if let Some((text, style)) = self.mended.and_then(|mended| mended.unmask(self.reply, &span)) {
             return Node { data: Data::String(text), origin: Origin::new(start, end, style) };
         }
+        let is_quoted = matches!(style, ScalarStyle::SingleQuoted | ScalarStyle::DoubleQuoted);
+        // The parser's span runs on over a comment.
+        let close = is_quoted.then(|| line::closing_quote(&self.reply[span.clone()])).flatten();
+        let end = close.map_or(end, |close| start + close + 1);
         if style == ScalarStyle::DoubleQuoted {
-            let written = &self.reply[span.clone()];
-            warn_if_swallowed(&written[..line::closing_quote(written).unwrap_or(0)], start, &mut self.notes);
+            warn_if_swallowed(&self.reply[start..start + close.unwrap_or(0)], start, &mut self.notes);
         }
         if style != ScalarStyle::Plain || is_string {
             return Node {
@@ -248,20 +245,13 @@ impl<'a, 'y> Builder<'a, 'y> {
             if matches!(event, Event::SequenceEnd | Event::StreamEnd) {
                 return Ok(Node { data: Data::List(items), origin: Origin::new(start, end, Style::Settled) });
             }
-            let mut item = self.node(event, span, depth)?;
+            let item = scalar::as_item(self.node(event, span, depth)?, self.reply);
             let written = item.origin.written(self.reply).unwrap_or_default();
             if span.start.line() != span.end.line()
                 && self.doubting
                 && written.lines().any(|text| line::Line::new(text).is_item())
             {
                 return Err(Unreadable { code: DOUBTFUL, at: start, message: String::new() });
-            }
-            // `- Step one: mix` parses as a map, and is also a line of text.
-            let only = item.as_object().filter(|object| object.len() == 1).and_then(|object| object.at(0));
-            if only.is_some_and(|only| !only.value.is_container() && written.starts_with(only.key()))
-                && !written.contains('\n')
-            {
-                item.origin.style = Style::Plain;
             }
             end = end.max(item.origin.end as usize);
             items.push(item);
@@ -288,6 +278,11 @@ impl<'a, 'y> Builder<'a, 'y> {
             let mut value = self.node(event, span, depth)?;
             if value.origin.at().is_none() {
                 value = self.absent_value(key_span, is_flow)?;
+            }
+            // Where a list is not indented under its key, the parser places it after its first dash.
+            let before = self.reply[..value.origin.start as usize].trim_end_matches(' ').strip_suffix('-');
+            if let Some(before) = before.filter(|before| before.trim_end_matches(' ').ends_with('\n')) {
+                value.origin.start = before.len() as u32;
             }
             first.get_or_insert(at);
             end = end.max(value.origin.end as usize);

@@ -6,12 +6,14 @@ mod indent;
 pub(super) mod line;
 mod mend;
 mod scalar;
+mod simple;
 mod value;
 
 use std::ops::Range;
 
 use super::Context;
 use super::parsed::{Notes, Parsed, Unreadable};
+use crate::tree::Node;
 
 /// Reads the documents in `reply[range]`; empty ones are left out.
 pub(super) fn parse<'a>(
@@ -21,7 +23,15 @@ pub(super) fn parse<'a>(
 ) -> Result<Vec<Parsed<'a>>, Unreadable> {
     let as_written =
         |doubting| build::documents(reply, range.clone(), None, doubting, Notes::default(), context.limits);
-    let fault = match as_written(true) {
+    let first_reading = if is_doubtful(&reply[range.clone()]) {
+        Err(Unreadable { code: build::DOUBTFUL, at: range.start, message: String::new() })
+    } else if let Some(parsed) = simple::document(reply, range.clone(), context.limits) {
+        debug_assert!(is_read_alike(&parsed, as_written(true)), "{parsed:#?}\n{:#?}", as_written(true));
+        return Ok(vec![parsed]);
+    } else {
+        as_written(true)
+    };
+    let fault = match first_reading {
         Err(fault) if matches!(fault.code, "syntax" | build::DOUBTFUL) => fault,
         outcome => return outcome,
     };
@@ -30,4 +40,25 @@ pub(super) fn parse<'a>(
         None if fault.code == build::DOUBTFUL => as_written(false),
         None => Err(fault),
     }
+}
+
+/// A leading tab or a value such as `>5` may parse, but not as it was meant.
+fn is_doubtful(yaml: &str) -> bool {
+    memchr::memchr2_iter(b'\t', b'>', yaml.as_bytes()).any(|at| match yaml.as_bytes()[..=at] {
+        [.., b'\n', b'\t'] => true,
+        [.., b':' | b'-', b' ', b'>'] | [.., b' ', b' ', b'>'] => {
+            yaml[at + 1..].starts_with(char::is_numeric)
+        }
+        _ => false,
+    })
+}
+
+fn is_read_alike(simple: &Parsed<'_>, full: Result<Vec<Parsed<'_>>, Unreadable>) -> bool {
+    fn is_placed_alike(a: &Node<'_>, b: &Node<'_>) -> bool {
+        a.origin == b.origin
+            && a.children().zip(b.children()).all(|(a, b)| a.0 == b.0 && is_placed_alike(a.1, b.1))
+    }
+    matches!(full.as_deref(), Ok([full]) if simple.root == full.root
+        && is_placed_alike(&simple.root, &full.root)
+        && simple.notes == full.notes)
 }

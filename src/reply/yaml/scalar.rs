@@ -42,3 +42,15 @@ fn numeral(word: &str) -> Option<Numeral> {
         _ => number::parse(word),
     }
 }
+
+/// `- Step one: mix` parses as a map, and is also a line of text.
+pub(super) fn as_item<'a>(mut item: Node<'a>, reply: &str) -> Node<'a> {
+    let only = item.as_object().filter(|object| object.len() == 1).and_then(|object| object.at(0));
+    let is_line = |key: &str| {
+        item.origin.written(reply).is_some_and(|text| text.starts_with(key) && !text.contains('\n'))
+    };
+    if only.is_some_and(|only| !only.value.is_container() && is_line(only.key())) {
+        item.origin.style = Style::Plain;
+    }
+    item
+}

@@ -16,7 +16,8 @@ pub(super) fn document<'a>(reply: &'a str, range: Range<usize>, limits: &Limits)
     if !is_printable(&reply[range.clone()]) {
         return None;
     }
-    let mut reader = Reader { text: &reply[..range.end], at: range.start, column: None, notes: Notes::default() };
+    let mut reader =
+        Reader { text: &reply[..range.end], at: range.start, column: None, notes: Notes::default() };
     reader.next_line();
     let root = reader.block(limits.depth)?;
     reader.column.is_none().then_some(Parsed { root, span: range, notes: reader.notes })
@@ -25,9 +26,11 @@ pub(super) fn document<'a>(reply: &'a str, range: Range<usize>, limits: &Limits)
 /// No tabs, and nothing that some version of YAML counts as a line break.
 fn is_printable(yaml: &str) -> bool {
     let is_plain = |byte: u8| matches!(byte, b'\n' | b' '..=b'~');
-    let is_letter = |c: char| !c.is_control() && !c.is_whitespace() && !matches!(c, '\u{feff}' | '\u{fffe}' | '\u{ffff}');
+    let is_letter =
+        |c: char| !c.is_control() && !c.is_whitespace() && !matches!(c, '\u{feff}' | '\u{fffe}' | '\u{ffff}');
     // Without an early exit, the first test runs on many bytes at once.
-    yaml.bytes().fold(true, |all, byte| all & is_plain(byte)) || yaml.chars().all(|c| matches!(c, '\n' | ' ') || is_letter(c))
+    yaml.bytes().fold(true, |all, byte| all & is_plain(byte))
+        || yaml.chars().all(|c| matches!(c, '\n' | ' ') || is_letter(c))
 }
 
 struct Reader<'a> {
@@ -82,7 +85,8 @@ impl<'a> Reader<'a> {
 
     fn block(&mut self, levels: usize) -> Option<Node<'a>> {
         let (column, levels) = (self.column?, levels.checked_sub(1)?);
-        let node = if self.is_marked(b'-') { self.list(column, levels) } else { self.mapping(column, levels) };
+        let node =
+            if self.is_marked(b'-') { self.list(column, levels) } else { self.mapping(column, levels) };
         node.filter(|_| self.column <= Some(column))
     }
 
@@ -93,7 +97,8 @@ impl<'a> Reader<'a> {
             self.at += 1;
             self.skip_spaces();
             self.column = Some(column + self.at - dash);
-            let item = if self.key_end().is_some() { self.block(levels)? } else { self.rest_of_line(levels)? };
+            let item =
+                if self.key_end().is_some() { self.block(levels)? } else { self.rest_of_line(levels)? };
             items.push(scalar::as_item(item, self.text));
         }
         Some(list_node(start, items))
@@ -167,16 +172,22 @@ impl<'a> Reader<'a> {
                     reader.add(&mut object, key, value);
                     Some(())
                 })?;
-                (levels > 0).then(|| Node { data: Data::Object(object), origin: Origin::new(start, end, Style::Settled) })
+                (levels > 0).then(|| Node {
+                    data: Data::Object(object),
+                    origin: Origin::new(start, end, Style::Settled),
+                })
             }
             quote @ (b'"' | b'\'') => {
                 let length = memchr::memchr3(quote, b'\\', b'\n', &self.text.as_bytes()[start + 1..])?;
                 self.at = start + length + 2;
                 let data = Data::String(self.text[start + 1..self.at - 1].into());
-                (self.byte(self.at - 1) == quote).then(|| Node { data, origin: Origin::new(start, self.at, Style::Settled) })
+                (self.byte(self.at - 1) == quote)
+                    .then(|| Node { data, origin: Origin::new(start, self.at, Style::Settled) })
             }
             b'-' if self.byte(start + 1).is_ascii_digit() => self.plain(in_flow),
-            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'(' | b'.' | b'+' | b'$' | b'/' | 0x80.. => self.plain(in_flow),
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'(' | b'.' | b'+' | b'$' | b'/' | 0x80.. => {
+                self.plain(in_flow)
+            }
             _ => None,
         }
     }

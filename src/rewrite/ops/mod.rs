@@ -21,7 +21,7 @@ use super::editor::Edit;
 use super::plan::Plan;
 use super::query::Hit;
 use super::scope::Invalid;
-use super::sieve::Needs;
+use super::sieve::{Depth, Needs};
 use crate::tree::{Data, Node};
 
 type Compiled = Result<Box<dyn Operation>, Invalid>;

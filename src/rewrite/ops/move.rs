@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Compiled, Edit, Hit, Needs, Operation, Plan, Planned};
+use super::{Compiled, Depth, Edit, Hit, Needs, Operation, Plan, Planned};
 use crate::rewrite::editor::{Step, parse_steps};
 use crate::rewrite::scope::{At, Scope, TableSpec};
 use crate::spelling::LooseMap;
@@ -47,7 +47,7 @@ pub(in crate::rewrite) fn compile(spec: &Spec, scope: &mut Scope) -> Compiled {
             };
             Move::Homes(
                 table.entries().iter().map(parse).collect::<Result<_, _>>().at("homes")?,
-                table.needs(),
+                table.needs(Depth::MATCH),
             )
         }
         _ => return Err("`move` has exactly one of `to`, `into` and `homes`".into()),

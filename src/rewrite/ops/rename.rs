@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Compiled, Edit, Hit, Needs, Operation, Plan, Planned};
+use super::{Compiled, Depth, Edit, Hit, Needs, Operation, Plan, Planned};
 use crate::rewrite::scope::{At, Scope, Table, TableSpec};
 
 struct Rename(Arc<Table>);
@@ -36,6 +36,6 @@ impl Operation for Rename {
     }
 
     fn needs(&self) -> Needs {
-        self.0.needs()
+        self.0.needs(Depth::MATCH.below(1))
     }
 }
