@@ -82,7 +82,7 @@ fn own_cases() -> Vec<String> {
 /// serde_yaml gets only the YAML itself, and replies that it cannot parse are left out on both sides.
 fn against_bare_parse(name: &str, replies: &[String]) {
     let pack = Pack::load("strategy").unwrap();
-    let parse = serde_yaml::from_str::<serde_yaml::Value>;
+    let parse = |yaml: &str| serde_yaml::from_str::<serde_yaml::Value>(yaml);
     let bare = |reply: &str| {
         reply
             .split("```")

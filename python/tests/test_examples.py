@@ -69,7 +69,8 @@ def test_the_commands_yaml_reads_back_the_same_in_pyyaml(repo, tmp_path):
         "texts": {text: [text] for text in texts},
     }
     (tmp_path / "schema.json").write_text("{}")
-    command = ["cargo", "run", "-q", "--", "normalize", "--schema", tmp_path / "schema.json"]
+    # `cargo test` builds this binary.
+    command = [repo / "target/debug/rulemend", "normalize", "--schema", tmp_path / "schema.json"]
     ended = subprocess.run(
         command, cwd=repo, input=json.dumps(document).encode(), capture_output=True, check=True
     )

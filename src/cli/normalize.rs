@@ -94,7 +94,9 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     if args.write && files.iter().any(|file| io::is_stdin(file)) {
         return Err("--write needs files; it cannot write to stdin".into());
     }
-    let pack = settings.document_pack(args.document.schema.as_deref())?.current();
+    // The process ends with this command, so freeing the pack would only delay it.
+    let pack =
+        std::mem::ManuallyDrop::new(settings.document_pack(args.document.schema.as_deref())?.current());
     let normalizer = Normalizer {
         pack: &pack,
         options: Options { finish_reason: args.finish_reason.clone(), ..args.document.options() },

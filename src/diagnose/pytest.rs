@@ -63,7 +63,7 @@ pub(super) fn failure(lines: &[&str], start: usize) -> Option<(Option<Raised>, u
                 && error.starts_with(char::is_lowercase);
             let head = exception_line(error)
                 .filter(|head| {
-                    !is_source && !(head.message.is_empty() && head.class.starts_with(char::is_lowercase))
+                    !(is_source || head.message.is_empty() && head.class.starts_with(char::is_lowercase))
                 })
                 .or_else(assertion);
             (in_error, raised) = (head.is_some(), head.or(raised));

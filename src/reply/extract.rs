@@ -344,13 +344,12 @@ fn broken_end(text: &str, start: usize, fault: usize) -> usize {
                     return at + 1;
                 }
             }
-            b'<' if ReasoningTag::at_start_of(&text[at..]).is_some_and(|tag| tag.closes) => {
-                if at >= fault
-                    || bytes[at - 1] == b'\n'
-                    || text[at..].split_once('>').is_some_and(|(_, rest)| rest.starts_with('\n'))
-                {
-                    return at;
-                }
+            b'<' if ReasoningTag::at_start_of(&text[at..]).is_some_and(|tag| {
+                tag.closes
+                    && (at >= fault || bytes[at - 1] == b'\n' || text[at + tag.length..].starts_with('\n'))
+            }) =>
+            {
+                return at;
             }
             b'`' | b'~' if at >= fault && bytes[at - 1] == b'\n' && Fence::at(text, at).is_some() => {
                 return at;

@@ -81,7 +81,7 @@ pub(super) fn end(text: &str, start: usize, schema: &Schema) -> Result<usize, Un
         let next_at = (line_end(text, at) + 1).min(text.len());
         let line = Line::new(&text[at..next_at]);
         let in_text = text_floor.is_some_and(|floor| line.indent > floor);
-        if line.is_blank_or_comment() && !in_text || line.is_marker() && !in_text {
+        if (line.is_blank_or_comment() || line.is_marker()) && !in_text {
             after_gap = true;
             at = next_at;
             continue;

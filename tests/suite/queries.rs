@@ -77,6 +77,24 @@ fn queries_find_what_the_reference_finds() {
 }
 
 #[test]
+fn a_rules_own_filter_means_what_it_would_in_a_query() {
+    for filter in [
+        "@.used || @.by && !@.tags.*",
+        "(@.used || @.by) && (@.price > 9)",
+        "!(@.used || @.title == '&&)')",
+        "@.tags[*] && !@.used",
+    ] {
+        let pack =
+            pack_of(&rule("seen", "$.books[*]", &format!("when.filter = \"{filter}\"\nwarn = 'seen'")));
+        let report = pack.normalize_value(&shelf(), &Options::default());
+        let mut found: Vec<_> =
+            report.warnings.iter().map(|seen| shelf().pointer(&seen.pointer).unwrap().to_string()).collect();
+        found.sort();
+        assert_eq!(found, found_by(&format!("$.books[?{filter}]")), "{filter}");
+    }
+}
+
+#[test]
 fn queries_that_the_reference_misses_follow_the_rfc() {
     assert_eq!(found_by("$.books[?count(@.tags[*]) == 0].title"), [r#""Kilns""#]);
     assert_eq!(found_by("$.books[?@.tags[?@ == 'city']].title"), [r#""Trams""#]);

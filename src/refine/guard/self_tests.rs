@@ -90,7 +90,9 @@ struct Comparer<'c, 't> {
 }
 
 /// The expressions that head a compound statement, and its blocks.
-fn parts(statement: &Stmt) -> Option<(Vec<Option<&Expr>>, Vec<&[Stmt]>)> {
+type Parts<'t> = (Vec<Option<&'t Expr>>, Vec<&'t [Stmt]>);
+
+fn parts(statement: &Stmt) -> Option<Parts<'_>> {
     Some(match statement {
         Stmt::For(each) => (vec![Some(&each.target), Some(&each.iter)], vec![&each.body, &each.orelse]),
         Stmt::While(repeat) => (vec![Some(&repeat.test)], vec![&repeat.body, &repeat.orelse]),

@@ -5,19 +5,26 @@ use jsonpath_rust::parser::parse_json_path;
 use regex::Regex;
 use serde_json::Number;
 
-use super::{Comparison, Filter, Operand, Pattern, Query, Relative, Segment, Selector};
+use super::{Comparison, Filter, Operand, Pattern, Query, Relative, Segment, Selector, plain};
 use crate::tree::Data;
 
 type Compiled<T> = Result<T, String>;
 
 impl Query {
     pub fn parse(source: &str) -> Compiled<Self> {
-        Ok(Self { segments: segments(&parse(source, 0)?.segments)? })
+        let in_full = || segments(&parse(source, 0)?.segments);
+        Ok(Self { segments: source.strip_prefix('$').and_then(plain::segments).map_or_else(in_full, Ok)? })
     }
 }
 
 impl Filter {
     pub fn parse(source: &str) -> Compiled<Self> {
+        // A fault is looked for in the whole, so that its position is right.
+        plain::filter(source, 24, |part| Self::parse_in_full(part).ok())
+            .map_or_else(|| Self::parse_in_full(source), Ok)
+    }
+
+    fn parse_in_full(source: &str) -> Compiled<Self> {
         match &parse(&format!("$[?{source}]"), 3)?.segments[..] {
             [ast::Segment::Selector(ast::Selector::Filter(only))] => filter(only),
             _ => Err("expected one filter expression, such as `@.size > 3`".into()),

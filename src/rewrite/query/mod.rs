@@ -4,6 +4,7 @@
 mod compile;
 mod eval;
 mod needs;
+mod plain;
 
 use regex::Regex;
 
