@@ -281,7 +281,9 @@ impl<'a, 'y> Builder<'a, 'y> {
             }
             // Where a list is not indented under its key, the parser places it after its first dash.
             let before = self.reply[..value.origin.start as usize].trim_end_matches(' ').strip_suffix('-');
-            if let Some(before) = before.filter(|before| before.trim_end_matches(' ').ends_with('\n')) {
+            if let Some(before) = before
+                .filter(|before| value.as_list().is_some() && before.trim_end_matches(' ').ends_with('\n'))
+            {
                 value.origin.start = before.len() as u32;
             }
             first.get_or_insert(at);

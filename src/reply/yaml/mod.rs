@@ -26,7 +26,11 @@ pub(super) fn parse<'a>(
     let first_reading = if is_doubtful(&reply[range.clone()]) {
         Err(Unreadable { code: build::DOUBTFUL, at: range.start, message: String::new() })
     } else if let Some(parsed) = simple::document(reply, range.clone(), context.limits) {
-        debug_assert!(is_read_alike(&parsed, as_written(true)), "{parsed:#?}\n{:#?}", as_written(true));
+        debug_assert!(
+            is_read_alike(&parsed, as_written(true)),
+            "the readers differ on {:?}",
+            &reply[range.clone()]
+        );
         return Ok(vec![parsed]);
     } else {
         as_written(true)
