@@ -78,6 +78,12 @@ fn what_has_no_one_reading_is_refused() {
 }
 
 #[test]
+fn a_no_break_space_after_a_key_is_named() {
+    let problem = TICKET.normalize("```yaml\ntitle:\u{a0}x\nfloor: 1\n```").problems.remove(0);
+    assert!(problem.message.contains("no-break space") && problem.line == Some(2), "{problem}");
+}
+
+#[test]
 fn coercion_follows_every_way_of_combining_schemas() {
     let integer = || json!({"type": "integer"});
     let rows: [(Value, &str, Value); 12] = [

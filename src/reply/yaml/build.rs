@@ -125,6 +125,10 @@ impl<'a, 'y> Builder<'a, 'y> {
                 if error.info().contains("recursion limit") {
                     return Err(Unreadable::too_deep(at, self.limits));
                 }
+                if let Some(colon) = self.reply[self.start..line_end(self.reply, at)].rfind(":\u{a0}") {
+                    let message = "invalid YAML: a no-break space follows this colon; use a plain space";
+                    return Err(Unreadable::syntax(self.start + colon, message));
+                }
                 let start = self.reply[..at].rfind('\n').map_or(0, |newline| newline + 1);
                 let line = clip(self.reply[start..line_end(self.reply, at)].trim(), 60);
                 let is_past_end = self.offsets.of(*error.marker()) >= self.offsets.yaml.trim_end().len();
