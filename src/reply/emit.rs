@@ -106,8 +106,11 @@ fn one_line(text: &str) -> String {
     // Every number, date and time of either YAML version starts with one of these.
     let may_be_typed = text
         .starts_with(|first: char| first.is_ascii_digit() || matches!(first, '-' | '+' | '.' | '?' | ':'));
-    // A bare tag would be taken for markup when it is read back as a reply.
-    if may_be_typed || text.starts_with('<') || WORDS.iter().any(|word| text.eq_ignore_ascii_case(word)) {
+    // A bare tag or fence would be taken for markup when it is read back as a reply.
+    if may_be_typed
+        || text.starts_with(['<', '~'])
+        || WORDS.iter().any(|word| text.eq_ignore_ascii_case(word))
+    {
         return quoted();
     }
     if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {

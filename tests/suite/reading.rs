@@ -84,6 +84,14 @@ fn a_no_break_space_after_a_key_is_named() {
 }
 
 #[test]
+fn keys_that_look_like_markup_read_back_from_our_yaml() {
+    for key in ["~~~rooms", "```rooms", "</think>", "[/THINK]"] {
+        let document = json!({"title": "x", "floor": 1, "extra": {key: null}});
+        assert_eq!(TICKET.normalize(&rulemend::to_yaml(&document)).document, Some(document));
+    }
+}
+
+#[test]
 fn coercion_follows_every_way_of_combining_schemas() {
     let integer = || json!({"type": "integer"});
     let rows: [(Value, &str, Value); 12] = [
