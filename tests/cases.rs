@@ -51,7 +51,8 @@ fn rule_errors() {
         let name = file.file_name().unwrap().to_str().unwrap();
         let ended = rulemend(&folder, &["lint", "--pack", name]).run();
         assert_eq!(ended.code, 2, "{name}");
-        (format!("rule-errors__{name}"), ended.stderr)
+        let checkout = format!("{}/", Path::new(REPO).canonicalize().unwrap().display());
+        (format!("rule-errors__{name}"), ended.stderr.replace(&checkout, ""))
     });
     assert_snapshots(Path::new(REPO), cases.collect());
 }
