@@ -54,6 +54,9 @@ def refusals(folder: Path) -> None:
         "8 MB of - ": "```yaml\n" + "- " * 4_000_000 + "x\n```",
         "8 MB of [ in YAML": "a: " + "[" * 8_000_000,
         "deep at the end of 8 MB": "[" + "1," * 4_000_000 + "[" * 200,
+        "deep after 8 MB of short lists": "[" + "[1]," * 2_000_000 + "[" * 200,
+        "deep after 8 MB of short objects": "[" + '{"":1},' * 1_150_000 + "[" * 200,
+        "deep after 8 MB of YAML": "a:\n" + "- [1]\n" * 1_350_000 + "- " + "[" * 200,
         "doubling aliases": "l0: &l0 x\n" + doubling,
         "wide aliases": "a: &a [" + "1," * 1_000_000 + "]\nb: [" + "*a," * 1_000_000 + "]",
     }

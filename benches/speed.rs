@@ -2,7 +2,8 @@
 //!
 //!     cargo bench --bench speed -- [parse|scaling|aliases] [REPLIES.jsonl...]
 //!
-//! Without files, `parse` times the strategy pack's own cases.
+//! Without files, `parse` times the strategy pack's own cases. `ONLY=words` narrows `scaling` to the kinds of
+//! reply with those words in their name, for a profiler.
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::hint::black_box;
@@ -54,15 +55,25 @@ fn peak_megabytes<T>(work: impl FnOnce() -> T) -> f64 {
     PEAK.load(Relaxed) as f64 / 1e6
 }
 
-/// The best of at least three runs, in microseconds.
-fn time<T>(mut work: impl FnMut() -> T) -> f64 {
-    let (begun, mut best, mut runs) = (Instant::now(), Duration::MAX, 0);
-    while runs < 3 || begun.elapsed() < Duration::from_millis(700) {
+/// The microseconds that each of two jobs takes, from the round with the median ratio.
+///
+/// The jobs take turns, so that a machine whose speed drifts treats them alike.
+fn race(mut first: impl FnMut(), mut second: impl FnMut()) -> (f64, f64) {
+    let time = |work: &mut dyn FnMut()| {
         let start = Instant::now();
-        drop(black_box(work()));
-        (best, runs) = (best.min(start.elapsed()), runs + 1);
+        work();
+        start.elapsed().as_secs_f64() * 1e6
+    };
+    let (begun, mut rounds) = (Instant::now(), Vec::new());
+    while rounds.len() < 5 || begun.elapsed() < Duration::from_secs(3) {
+        rounds.push((time(&mut first), time(&mut second)));
     }
-    best.as_secs_f64() * 1e6
+    rounds.sort_by(|a, b| (a.0 / a.1).total_cmp(&(b.0 / b.1)));
+    rounds[rounds.len() / 2]
+}
+
+fn normalize_often(pack: &Pack, reply: &str, times: usize) {
+    (0..times).for_each(|_| drop(black_box(pack.normalize(reply))));
 }
 
 fn replies_in(file: &str) -> Vec<String> {
@@ -97,8 +108,11 @@ fn against_bare_parse(name: &str, replies: &[String]) {
         .filter(|(_, yaml)| parse(yaml).is_ok_and(|read| read.is_mapping()))
         .collect();
     let count = pairs.len() as f64;
-    let ours = time(|| pairs.iter().for_each(|(reply, _)| drop(black_box(pack.normalize(reply))))) / count;
-    let theirs = time(|| pairs.iter().for_each(|(_, yaml)| drop(black_box(parse(yaml))))) / count;
+    let (ours, theirs) = race(
+        || pairs.iter().for_each(|(reply, _)| drop(black_box(pack.normalize(reply)))),
+        || pairs.iter().for_each(|(_, yaml)| drop(black_box(parse(yaml)))),
+    );
+    let (ours, theirs) = (ours / count, theirs / count);
     let bytes = pairs.iter().map(|(reply, _)| reply.len()).sum::<usize>() / pairs.len();
     println!(
         "{name}: {count} replies of {bytes} bytes: {ours:.1} µs, serde_yaml {theirs:.1} µs, ratio {:.2}",
@@ -137,20 +151,22 @@ fn scaling() {
             .unwrap();
     let strategy = Pack::load("strategy").unwrap();
     println!("{:24}{:>22}{:>22}", "at 8 MB (times 0.8 MB)", "time", "peak memory");
-    for (name, is_strategy, [start, part, end]) in LARGE_REPLIES {
+    let only = std::env::var("ONLY").unwrap_or_default();
+    for (name, is_strategy, [start, part, end]) in LARGE_REPLIES.iter().filter(|kind| kind.0.contains(&only))
+    {
         let pack = if *is_strategy { &strategy } else { &rows };
         let [small, large] = [800_000, 8_000_000].map(|bytes| {
             let parts = (0..bytes / part.replace('#', "1000000").len())
                 .map(|n| part.replace('#', &(1_000_000 + n).to_string()));
-            let reply = [*start, &parts.collect::<String>(), end].concat();
-            (time(|| pack.normalize(&reply)) / 1000.0, peak_megabytes(|| pack.normalize(&reply)))
+            [*start, &parts.collect::<String>(), end].concat()
         });
+        let (ten_small, one_large) =
+            race(|| normalize_often(pack, &small, 10), || normalize_often(pack, &large, 1));
+        let [small_peak, peak] = [small, large].map(|reply| peak_megabytes(|| pack.normalize(&reply)));
+        let (milliseconds, growth) = (one_large / 1000.0, one_large / ten_small * 10.0);
         println!(
-            "{name:24}{:>11.0} ms ({:>4.1}x){:>11.0} MB ({:>4.1}x)",
-            large.0,
-            large.0 / small.0,
-            large.1,
-            large.1 / small.1
+            "{name:24}{milliseconds:>11.0} ms ({growth:>4.1}x){peak:>11.0} MB ({:>4.1}x)",
+            peak / small_peak
         );
     }
 }
@@ -160,7 +176,7 @@ fn aliases() {
         tempfile::tempdir().unwrap(),
         json!({"old_1": "old_2", "old_3": ["old_4", "x"], "y": {"old_5": 1}}).to_string(),
     );
-    for size in [10, 10_000] {
+    let [small, large] = [10, 10_000].map(|size| {
         let table: String = (0..size).map(|n| format!("old_{n} = 'new_{n}'\n")).collect();
         let rule = |operation: &str| {
             format!(
@@ -175,11 +191,10 @@ fn aliases() {
         .unwrap();
         let pack = Pack::load(file).unwrap();
         assert_eq!(pack.normalize(&reply).changes.len(), 5);
-        println!(
-            "a table of {size} aliases: {:.2} µs a reply",
-            time(|| (0..100).for_each(|_| drop(pack.normalize(&reply)))) / 100.0
-        );
-    }
+        pack
+    });
+    let (few, many) = race(|| normalize_often(&small, &reply, 100), || normalize_often(&large, &reply, 100));
+    println!("a reply costs {:.2} µs with 10 aliases, and {:.2} µs with 10,000", few / 100.0, many / 100.0);
 }
 
 fn main() {

@@ -27,6 +27,7 @@ mod reply;
 mod report;
 mod rewrite;
 mod schema;
+mod search;
 mod spelling;
 pub mod strategy;
 mod template;

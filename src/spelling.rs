@@ -2,6 +2,8 @@
 
 use foldhash::HashMap;
 
+const LEAST_LIKENESS: f64 = 0.65;
+
 /// Calls `use_folded` with `name` in lower case and without the separators between its words.
 ///
 /// A separator at either end or between two digits carries meaning (`A-`, `_id`, `1-2`) and stays.
@@ -9,34 +11,30 @@ pub(crate) fn with_folded<T>(name: &str, use_folded: impl FnOnce(&[u8]) -> T) ->
     let name = name.trim_ascii();
     let mut small = [0; 64];
     if name.len() <= small.len() && name.is_ascii() {
-        let buffer = &mut small[..name.len()];
-        buffer.copy_from_slice(name.as_bytes());
-        return use_folded(fold_in_place(buffer));
+        return use_folded(fold(name.as_bytes(), &mut small));
     }
-    use_folded(fold_in_place(&mut name.to_lowercase().into_bytes()))
+    let lower = name.to_lowercase();
+    use_folded(fold(lower.as_bytes(), &mut vec![0; lower.len()]))
 }
 
-fn fold_in_place(bytes: &mut [u8]) -> &[u8] {
-    let (mut kept, mut gap, mut in_words) = (0, 0, false);
-    for index in 0..bytes.len() {
-        let byte = bytes[index];
-        let is_separator = matches!(byte, b' ' | b'-' | b'_');
-        in_words |= !is_separator;
-        if is_separator && in_words {
-            gap += 1;
-        } else if gap > 0 {
-            let between_digits = byte.is_ascii_digit() && bytes[kept - gap - 1].is_ascii_digit();
-            kept -= gap;
-            if between_digits {
-                bytes[kept] = b'_';
-                kept += 1;
-            }
-            gap = 0;
+fn fold<'b>(name: &[u8], buffer: &'b mut [u8]) -> &'b [u8] {
+    let is_separator = |byte: &u8| matches!(byte, b' ' | b'-' | b'_');
+    let first = name.iter().position(|byte| !is_separator(byte)).unwrap_or(name.len());
+    let last = name.iter().rposition(|byte| !is_separator(byte)).unwrap_or(0);
+    let (mut kept, mut after_gap) = (0, false);
+    for (index, byte) in name.iter().enumerate() {
+        if is_separator(byte) && first < index && index < last {
+            after_gap = true;
+            continue;
         }
-        bytes[kept] = byte.to_ascii_lowercase();
+        if std::mem::take(&mut after_gap) && byte.is_ascii_digit() && buffer[kept - 1].is_ascii_digit() {
+            buffer[kept] = b'_';
+            kept += 1;
+        }
+        buffer[kept] = byte.to_ascii_lowercase();
         kept += 1;
     }
-    &bytes[..kept]
+    &buffer[..kept]
 }
 
 /// A hash, best in its high bits, that is the same for names that are alike.
@@ -57,29 +55,40 @@ pub(crate) fn alike(a: &str, b: &str) -> bool {
 
 /// A map whose keys are looked up ignoring case, spaces, `-` and `_`.
 #[derive(Debug, Clone)]
-pub(crate) struct LooseMap<T>(HashMap<Box<[u8]>, T>);
+pub(crate) struct LooseMap<T> {
+    entries: HashMap<Box<[u8]>, T>,
+    /// A bit for the ends of each key. Most lookups miss, and this tells so without folding the name.
+    ends: u128,
+}
+
+/// Folding keeps both ends of a name, unless they are outside ASCII.
+fn bit_of_ends(name: &[u8]) -> Option<u128> {
+    let (first, last) = (name.first()?, name.last()?);
+    (first | last).is_ascii().then(|| 1 << ((usize::from(first & 31) * 27 + usize::from(last & 31)) % 128))
+}
 
 impl<T> Default for LooseMap<T> {
     fn default() -> Self {
-        Self(HashMap::default())
+        Self { entries: HashMap::default(), ends: 0 }
     }
 }
 
 impl<T> LooseMap<T> {
     pub fn insert(&mut self, name: &str, value: T) -> Option<T> {
-        self.0.insert(with_folded(name, |folded| folded.into()), value)
+        let folded: Box<[u8]> = with_folded(name, |folded| folded.into());
+        self.ends |= bit_of_ends(&folded).unwrap_or(0);
+        self.entries.insert(folded, value)
     }
 
     pub fn get(&self, name: &str) -> Option<&T> {
-        with_folded(name, |folded| self.0.get(folded))
+        match bit_of_ends(name.as_bytes().trim_ascii()) {
+            Some(bit) if self.ends & bit == 0 => None,
+            _ => with_folded(name, |folded| self.entries.get(folded)),
+        }
     }
 
     pub fn contains(&self, name: &str) -> bool {
         self.get(name).is_some()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
     }
 }
 
@@ -102,12 +111,25 @@ pub(crate) fn nearest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c s
     candidates
         .into_iter()
         .take(2000)
-        .map(|candidate| {
-            (strsim::normalized_damerau_levenshtein(&name, &candidate.to_lowercase()), candidate)
-        })
-        .filter(|(likeness, _)| *likeness >= 0.65)
+        .map(|candidate| (candidate.to_lowercase(), candidate))
+        .filter(|(lower, _)| most_likeness(&name, lower) >= LEAST_LIKENESS)
+        .map(|(lower, candidate)| (strsim::normalized_damerau_levenshtein(&name, &lower), candidate))
+        .filter(|(likeness, _)| *likeness >= LEAST_LIKENESS)
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, candidate)| candidate)
+}
+
+/// A quick upper bound: each letter of the longer word that the other lacks costs an edit.
+fn most_likeness(a: &str, b: &str) -> f64 {
+    let mut spare = [0_u8; 128];
+    a.chars().for_each(|letter| spare[letter as usize % 128] += 1);
+    let mut takes = |letter: &char| {
+        let count = &mut spare[*letter as usize % 128];
+        std::mem::replace(count, count.saturating_sub(1)) > 0
+    };
+    let shared = b.chars().filter(&mut takes).count();
+    let longest = a.chars().count().max(b.chars().count());
+    1.0 - (longest - shared) as f64 / longest.max(1) as f64
 }
 
 /// `; did you mean …?`, or nothing.
@@ -117,7 +139,23 @@ pub(crate) fn hint<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>
 
 #[cfg(test)]
 mod tests {
-    use super::alike;
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #[test]
+        fn a_map_finds_exactly_the_names_that_are_alike(a in NAME, b in NAME) {
+            prop_assert_eq!(LooseMap::from_iter([(&a, ())]).contains(&b), alike(&a, &b));
+        }
+
+        #[test]
+        fn the_quick_bound_never_hides_a_near_miss(a in NAME, b in NAME) {
+            prop_assert!(most_likeness(&a, &b) >= strsim::normalized_damerau_levenshtein(&a, &b));
+        }
+    }
+
+    const NAME: &str = "[kK\u{212a}é1 _-]{0,3}";
 
     #[test]
     fn case_and_inner_separators_do_not_matter() {

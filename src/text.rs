@@ -45,6 +45,9 @@ pub(crate) fn tidy(text: &str) -> Cow<'_, str> {
 
 /// The start of `text`, with `…` in place of what exceeds `most` characters.
 pub(crate) fn clip(text: &str, most: usize) -> Cow<'_, str> {
+    if text.len() <= most {
+        return Cow::Borrowed(text);
+    }
     let mut starts = text.char_indices().map(|(at, _)| at).skip(most.saturating_sub(1));
     match (starts.next(), starts.next()) {
         (Some(end), Some(_)) => Cow::Owned(format!("{}…", &text[..end])),

@@ -12,7 +12,7 @@ use super::source::{Files, Location};
 use super::{Compiled, Recipe, SchemaSource};
 use crate::Error;
 use crate::diagnose::{ErrorTable, GuideEntry};
-use crate::limits::Limits;
+use crate::limits::{Limits, MIB};
 use crate::prompt::Prompts;
 use crate::rewrite::{Engine, Phase, Rule, Scope, Table};
 use crate::schema::{Coercion, Coercions, Schema};
@@ -43,12 +43,25 @@ pub(super) fn compile(recipe: Recipe, mut files: Files, lints: bool) -> Result<C
     check_disabled(&sources, &mut faults);
     let mut compiler = Compiler { sources: &sources, files, faults, lints };
     let limits = compiler.limits(&recipe);
-    let declared_schema = compiler.schema(recipe.schema.as_ref())?;
-    let has_schema = declared_schema.is_some();
-    let schema = declared_schema
-        .map_or_else(|| Schema::new(json!({"type": ["object", "array"]})), Ok)
-        .map_err(Error::Schema)?;
-    let (engine, coercions) = compiler.engine(limits, &schema);
+    let (schema_file, source) = compiler.schema_source(recipe.schema.as_ref()).unzip();
+    let build_schema = || source.clone().map(Schema::new);
+    let (built, (engine, coercions)) = if lints || sources.is_empty() {
+        let built = build_schema();
+        let engine = compiler.engine(limits, built.as_ref().and_then(|built| built.as_ref().ok()));
+        (built, engine)
+    } else {
+        side_by_side(build_schema, || compiler.engine(limits, None))
+    };
+    let has_schema = built.is_some();
+    let any_document = || Schema::new(json!({"type": ["object", "array"]}));
+    let schema = match (built, schema_file.flatten()) {
+        (Some(Err(why)), Some(file)) => {
+            compiler.faults.add_unplaced(&file, format!("{file} is not a valid JSON Schema: {why}"));
+            any_document()
+        }
+        (built, _) => built.unwrap_or_else(any_document),
+    };
+    let schema = schema.map_err(Error::Schema)?;
     let prompts = compiler.prompts(limits);
     let (errors, guide) = compiler.errors(limits, &prompts);
     let (policy, placeholders) = compiler.policy();
@@ -76,6 +89,15 @@ pub(super) fn compile(recipe: Recipe, mut files: Files, lints: bool) -> Result<C
         guide,
         policy,
         placeholders,
+    })
+}
+
+/// The schema and the rules each take a good part of a cold start. Without threads, they take turns.
+fn side_by_side<A: Send, B>(aside: impl Fn() -> A + Sync, here: impl FnOnce() -> B) -> (A, B) {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(8 * MIB).spawn_scoped(scope, &aside);
+        let done_here = here();
+        (thread.ok().and_then(|thread| thread.join().ok()).unwrap_or_else(&aside), done_here)
     })
 }
 
@@ -108,35 +130,26 @@ impl<'c> Compiler<'c> {
         Some((location, text))
     }
 
-    fn schema(&mut self, given: Option<&SchemaSource>) -> Result<Option<Schema>, Error> {
-        let file = match given {
-            Some(SchemaSource::Value(schema)) => {
-                return Schema::new(schema.clone()).map(Some).map_err(Error::Schema);
+    /// The schema as JSON, and its file if it has one.
+    fn schema_source(&mut self, given: Option<&SchemaSource>) -> Option<(Option<Location>, Value)> {
+        let (location, text) = match given {
+            Some(SchemaSource::Value(schema)) => return Some((None, schema.clone())),
+            Some(SchemaSource::File(location)) => {
+                let text = self.files.read(location).map_err(|why| self.faults.add_unplaced(location, why));
+                (location.clone(), text.ok()?)
             }
-            Some(SchemaSource::File(location)) => self
-                .files
-                .read(location)
-                .map(|text| (location.clone(), text))
-                .map_err(|why| self.faults.add_unplaced(location, why))
-                .ok(),
-            None => self.named_file("schema", |spec| &spec.schema),
+            None => self.named_file("schema", |spec| &spec.schema)?,
         };
-        let Some((location, text)) = file else { return Ok(None) };
         let is_yaml = location.path().extension().is_some_and(|kind| kind == "yaml" || kind == "yml");
         let parsed = match is_yaml {
             true => crate::reply::emit::from_yaml(&text),
             false => serde_json::from_str::<Value>(&text).map_err(|error| (error.line(), error.to_string())),
         };
-        match parsed.map(Schema::new) {
-            Ok(Ok(schema)) => return Ok(Some(schema)),
-            Ok(Err(why)) => {
-                self.faults.add_unplaced(&location, format!("{location} is not a valid JSON Schema: {why}"))
-            }
-            Err((line, why)) => {
-                self.faults.add_on_line(&location, &text, line, &format!("the schema does not parse: {why}"))
-            }
-        }
-        Ok(None)
+        let report = |(line, why)| {
+            self.faults.add_on_line(&location, &text, line, &format!("the schema does not parse: {why}"));
+        };
+        let schema = parsed.map_err(report).ok()?;
+        Some((Some(location), schema))
     }
 
     fn scope(&mut self, limits: Limits) -> Scope {
@@ -191,8 +204,9 @@ impl<'c> Compiler<'c> {
         specs.iter().map(|spec| phase(&spec.name, Coercions::of(&spec.coerce))).unzip()
     }
 
+    /// Only the lints need the schema.
     #[cfg_attr(not(feature = "cli"), expect(unused_variables))]
-    fn engine(&mut self, limits: Limits, schema: &Schema) -> (Engine, Vec<Coercions>) {
+    fn engine(&mut self, limits: Limits, schema: Option<&Schema>) -> (Engine, Vec<Coercions>) {
         let mut scope = self.scope(limits);
         let rules =
             entries(self.sources, ("rule", |spec| &spec.rule), |rule| Some(&rule.id), &mut self.faults);

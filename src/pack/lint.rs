@@ -30,8 +30,15 @@ impl Compiler<'_> {
         }
     }
 
-    pub(super) fn lint_mapping(&mut self, rule: &Rule, (rule_file, keys): (&File, &[&str]), schema: &Schema) {
-        let Some((paths, table)) = rule.mapping().filter(|_| self.lints) else { return };
+    pub(super) fn lint_mapping(
+        &mut self,
+        rule: &Rule,
+        (rule_file, keys): (&File, &[&str]),
+        schema: Option<&Schema>,
+    ) {
+        let Some(((paths, table), schema)) = rule.mapping().zip(schema).filter(|_| self.lints) else {
+            return;
+        };
         let options: Option<Vec<_>> = paths.iter().map(|path| schema.options_at(path)).collect();
         let Some(options) = options.map(|lists| lists.concat()).filter(|options| !options.is_empty()) else {
             return;

@@ -110,12 +110,12 @@ fn is_cut_off(problems: &[Problem]) -> bool {
 
 /// Keys and values come from the reply, so they may be long or hold line breaks.
 fn one_line(problem: &Problem) -> String {
-    let brief = Problem {
-        pointer: clip_middle(&problem.pointer, 120).into(),
-        message: clip(&problem.message, 500).into(),
-        ..problem.clone()
-    };
-    brief.to_string().replace(['\n', '\r'], " ")
+    let brief = Problem::new("", clip_middle(&problem.pointer, 120), clip(&problem.message, 500));
+    let line = Problem { line: problem.line, ..brief }.to_string();
+    match memchr::memchr2(b'\n', b'\r', line.as_bytes()) {
+        Some(_) => line.replace(['\n', '\r'], " "),
+        None => line,
+    }
 }
 
 fn problem_value(problem: &Problem, text: &str) -> Value {

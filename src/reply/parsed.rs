@@ -2,8 +2,6 @@
 
 use std::ops::Range;
 
-use serde_json::Value;
-
 use crate::findings::Findings;
 use crate::limits::Limits;
 use crate::report::Action;
@@ -61,14 +59,14 @@ pub(crate) struct Notes {
 
 #[derive(Debug, PartialEq)]
 enum Note {
-    Repair { rule: &'static str, before: Value, after: Value },
+    Repair { rule: &'static str, before: String, after: String },
     Warning { code: &'static str, message: String },
     Duplicate { key: String, second: usize, message: String },
 }
 
 impl Notes {
     pub fn repair(&mut self, rule: &'static str, at: usize, before: &str, after: &str) {
-        let excerpt = |text: &str| Value::from(clip(text, 80));
+        let excerpt = |text: &str| clip(text, 80).into_owned();
         self.notes.push((at, Note::Repair { rule, before: excerpt(before), after: excerpt(after) }));
     }
 
@@ -85,7 +83,7 @@ impl Notes {
 
     /// Adds a member to an object being read. A key may repeat only with the same value.
     pub fn insert<'a>(&mut self, object: &mut Object<'a>, member: Member<'a>) {
-        let Some(first) = object.position(member.key()).and_then(|position| object.at(position)) else {
+        let Some(first) = object.namesake(&member) else {
             return object.push(member);
         };
         let (at, second) = (first.at.unwrap_or(0) as usize, member.at.unwrap_or(0) as usize);
@@ -98,12 +96,14 @@ impl Notes {
     }
 
     pub fn into_findings(self, root: &Node<'_>) -> Findings {
-        let mut findings = Findings::default();
+        let (mut findings, mut path) = (Findings::default(), Vec::new());
+        findings.changes.reserve_exact(self.notes.len());
         for (at, note) in self.notes {
-            let mut pointer = root.place(&root.path_around(at as u32)).pointer;
+            root.follow_offset(at as u32, &mut path);
+            let mut pointer = root.place(&path).pointer;
             match note {
                 Note::Repair { rule, before, after } => {
-                    findings.repaired(rule, Action::Read, pointer, before, after)
+                    findings.repaired(rule, Action::Read, pointer, before.into(), after.into())
                 }
                 Note::Warning { code, message } => {
                     findings.warnings.add(code, Place { pointer, at: Some(at as u32) }, message);

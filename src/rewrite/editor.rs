@@ -3,14 +3,13 @@
 //! A node that is taken leaves a gap until the rule is done, so the paths of later edits stay true.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
 use serde_json::Value;
 
 use super::rule::Rule;
 use crate::findings::Findings;
 use crate::report::{Action, Change};
-use crate::tree::{Clash, Data, Member, Node, Object, Place, push_token};
+use crate::tree::{Clash, Data, Member, Node, Object, Place, push_index, push_token};
 
 /// One step towards the place where a value is put. No steps at all merge it into the object there.
 #[derive(Debug, Clone, PartialEq)]
@@ -201,7 +200,7 @@ fn put<'a>(
             object.value_mut(position).map_or(Ok(()), |child| put(child, rest, node, at, pointer))
         }
         ([Step::Append, rest @ ..], Data::List(items)) => {
-            write!(pointer, "/{}", items.len()).unwrap_or_default();
+            push_index(pointer, items.len());
             if rest.is_empty() {
                 items.push(node);
                 return Ok(());

@@ -6,7 +6,7 @@ use super::plan::Plan;
 use super::query::Hit;
 use super::rule::Rule;
 use super::scope::Scope;
-use super::sieve::KeySet;
+use super::sieve::{KeyIndex, KeySet};
 use crate::findings::Findings;
 use crate::limits::{Limits, MIB};
 use crate::report::{Action, Change};
@@ -18,6 +18,7 @@ const SPARE_PASSES: usize = 16;
 pub(crate) struct Engine {
     pub phases: Vec<Phase>,
     templates: Templates,
+    key_index: KeyIndex,
     limits: Limits,
 }
 
@@ -66,7 +67,7 @@ pub(crate) struct Job<'j, 'a> {
 
 impl Engine {
     pub fn new(phases: Vec<Phase>, scope: Scope, limits: Limits) -> Self {
-        Self { phases, templates: scope.templates, limits }
+        Self { phases, templates: scope.templates, key_index: scope.key_index, limits }
     }
 
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
@@ -237,19 +238,22 @@ impl<'a> Run<'_, 'a> {
         Failure { rule: rules.first().copied().unwrap_or_default().into(), place: Place::default(), message }
     }
 
-    #[inline]
+    #[inline(always)]
     fn apply(&mut self, phase: &Phase, rule: &Rule, sections: Sections) -> Result<Effect, Failure> {
         if sections == Sections::NONE
-            || !rule.select.may_match(self.keys.get_or_insert_with(|| KeySet::of(self.document)))
+            || !rule
+                .select
+                .may_match(self.keys.get_or_insert_with(|| self.engine.key_index.keys_of(self.document)))
         {
             return Ok(Effect::None);
         }
         self.run_rule(phase, rule, if rule.reads_root { Sections::ALL } else { sections })
     }
 
+    #[inline(never)]
     fn run_rule(&mut self, phase: &Phase, rule: &Rule, sections: Sections) -> Result<Effect, Failure> {
         let document = &*self.document;
-        let keys = self.keys.get_or_insert_with(|| KeySet::of(document));
+        let keys = self.keys.get_or_insert_with(|| self.engine.key_index.keys_of(document));
         let (first_change, depth_limit) = (self.findings.changes.len(), self.engine.limits.depth);
         let (templates, findings, allowance) =
             (&self.engine.templates, &mut *self.findings, &mut self.allowance);

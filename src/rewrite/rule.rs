@@ -104,7 +104,8 @@ impl Rule {
         let bindings = spec.with.iter().map(bind).collect::<Result<_, Invalid>>().at("with");
         match (select, when, unless, bindings, spec.operation(scope)) {
             (Ok(select), Ok(when), Ok(unless), Ok(bindings), Ok(operation)) => {
-                let select = select.needing(&Needs::all([when.needs(), operation.needs()]));
+                let select =
+                    select.needing(&Needs::all([when.needs(), operation.needs()]), &mut scope.key_index);
                 let reads_root = select.reads_root() || when.reads_root() || unless.reads_root();
                 let (id, why, grade) = (spec.id.clone(), spec.why.clone(), spec.grade);
                 Ok(Self {

@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use super::expr::Templates;
 use super::query::{Hit, Query};
-use super::sieve::{KeySet, Needs, Sieve};
+use super::sieve::{KeyIndex, KeySet, Needs, Sieve};
 pub(super) use super::table::Table;
 use crate::spelling::hint;
 use crate::tree::{Node, Sections};
@@ -94,8 +94,8 @@ impl Selection {
     }
 
     /// Also passes over documents that lack what a match needs.
-    pub fn needing(self, more: &Needs) -> Self {
-        Self(self.0.into_iter().map(|(query, _)| sieved(query, more)).collect())
+    pub fn needing(self, more: &Needs, index: &mut KeyIndex) -> Self {
+        Self(self.0.into_iter().map(|(query, _)| sieved(query, more, index)).collect())
     }
 
     pub fn reads_root(&self) -> bool {
@@ -108,9 +108,9 @@ impl Selection {
     }
 }
 
-fn sieved(query: Arc<Query>, more: &Needs) -> (Arc<Query>, Sieve) {
+fn sieved(query: Arc<Query>, more: &Needs, index: &mut KeyIndex) -> (Arc<Query>, Sieve) {
     let (own, depth) = query.needs();
-    (query, Needs::all([own, more.clone()]).for_matches_at(depth))
+    (query, index.sieve(&Needs::all([own, more.clone()]), depth))
 }
 
 pub(crate) struct Scope {
@@ -119,6 +119,7 @@ pub(crate) struct Scope {
     queries: HashMap<String, Arc<Query>>,
     patterns: HashMap<String, Regex>,
     pub(super) templates: Templates,
+    pub(super) key_index: KeyIndex,
     /// The names of the current rule's `with`.
     pub(super) bindings: Vec<String>,
     pub used_tables: BTreeSet<String>,
@@ -131,6 +132,7 @@ impl Scope {
         Self {
             templates: Templates::new(Arc::clone(&tables), fuel),
             tables,
+            key_index: KeyIndex::default(),
             selectors: IndexMap::new(),
             queries: HashMap::default(),
             patterns: HashMap::default(),
@@ -176,7 +178,7 @@ impl Scope {
             Ok(Arc::clone(self.queries.entry(source).or_insert(Arc::new(query))))
         });
         compiled
-            .map(|query| query.map(|query| sieved(query, &Needs::default())))
+            .map(|query| query.map(|query| sieved(query, &Needs::default(), &mut self.key_index)))
             .collect::<Result<_, Invalid>>()
             .map(Selection)
     }

@@ -1,14 +1,27 @@
 //! Skips rules that cannot match. Most rules are about keys that a given reply does not have.
 
+use foldhash::HashMap;
+
 use crate::spelling::fingerprint;
 use crate::tree::{Data, Node};
 
-const BITS: usize = 4096;
-/// Past this many alternatives, testing them costs more than running the rule.
+const SLOTS: usize = 4096;
+/// A group of more keys than this would let nearly every document through.
 const MOST_ALTERNATIVES: usize = 48;
 
-/// The keys of a document with their depths, without regard to case and separators. It may claim too many.
-pub(super) struct KeySet([u64; BITS / 64]);
+/// A bit for each group of keys. In a large pack, groups share bits.
+type Groups = [u64; 4];
+
+/// The groups that a document holds a key of, without regard to case and separators. It may claim too many.
+pub(super) struct KeySet(Groups);
+
+/// Every group that a pack's rules need, by the keys in it.
+pub(super) struct KeyIndex {
+    ordinals: HashMap<Vec<u16>, usize>,
+    /// For each slot, its entry in `groups`. The first entry is empty, and serves most slots.
+    entries: Box<[u16; SLOTS]>,
+    groups: Vec<Groups>,
+}
 
 /// How long the path to a node is.
 #[derive(Debug, Clone, Copy)]
@@ -23,13 +36,17 @@ pub(super) enum Depth {
 #[derive(Debug, Clone, Default)]
 pub(super) struct Needs(Vec<Vec<(u32, Depth)>>);
 
-/// The same, ready to be tested, the most telling group first.
+/// The same, ready to be tested.
 #[derive(Debug, Clone)]
-pub(super) struct Sieve(Vec<Vec<u16>>);
+pub(super) struct Sieve(Groups);
 
 /// Depth 0 stands for any.
-fn bit(fingerprint: u32, depth: u32) -> u16 {
-    (fingerprint.wrapping_add(depth.wrapping_mul(0x2545_F491)) >> (32 - BITS.ilog2())) as u16
+fn slot(fingerprint: u32, depth: u32) -> u16 {
+    (fingerprint.wrapping_add(depth.wrapping_mul(0x2545_F491)) >> (32 - SLOTS.ilog2())) as u16
+}
+
+fn include(all: &mut Groups, more: &Groups) {
+    all.iter_mut().zip(more).for_each(|(all, more)| *all |= more);
 }
 
 impl Depth {
@@ -44,33 +61,69 @@ impl Depth {
     }
 }
 
-impl KeySet {
-    pub fn of(document: &Node<'_>) -> Self {
-        let mut keys = Self([0; BITS / 64]);
-        keys.add(document, 1);
-        keys
+impl Default for KeyIndex {
+    fn default() -> Self {
+        Self { ordinals: HashMap::default(), entries: Box::new([0; SLOTS]), groups: vec![Groups::default()] }
+    }
+}
+
+impl KeyIndex {
+    /// `matches` is the depth of the nodes that the rule selects.
+    pub fn sieve(&mut self, needs: &Needs, matches: Depth) -> Sieve {
+        let place = |(fingerprint, depth): &(u32, Depth)| match (*depth, matches) {
+            (Depth::FromRoot(depth), _) => slot(*fingerprint, depth),
+            (Depth::FromMatch(levels), Depth::FromRoot(depth)) => slot(*fingerprint, depth + levels),
+            _ => slot(*fingerprint, 0),
+        };
+        let mut needed = Groups::default();
+        for group in &needs.0 {
+            include(&mut needed, &self.register(group.iter().map(place).collect()));
+        }
+        Sieve(needed)
     }
 
-    fn add(&mut self, node: &Node<'_>, depth: u32) {
+    fn register(&mut self, slots: Vec<u16>) -> Groups {
+        let (mut bit, next) = (Groups::default(), self.ordinals.len());
+        let ordinal = *self.ordinals.entry(slots.clone()).or_insert(next);
+        bit[ordinal / 64 % bit.len()] = 1 << (ordinal % 64);
+        for slot in slots {
+            let entry = &mut self.entries[usize::from(slot)];
+            if *entry == 0 {
+                *entry = self.groups.len() as u16;
+                self.groups.push(Groups::default());
+            }
+            include(&mut self.groups[usize::from(*entry)], &bit);
+        }
+        bit
+    }
+
+    pub fn keys_of(&self, document: &Node<'_>) -> KeySet {
+        let mut held = Groups::default();
+        self.gather(document, 1, &mut held);
+        KeySet(held)
+    }
+
+    fn gather(&self, node: &Node<'_>, depth: u32, held: &mut Groups) {
         match &node.data {
-            Data::List(items) => items.iter().for_each(|item| self.add(item, depth + 1)),
+            Data::List(items) => items.iter().for_each(|item| self.gather(item, depth + 1, held)),
             Data::Object(object) => {
                 for member in object.iter() {
-                    for bit in [0, depth].map(|depth| usize::from(bit(member.fingerprint(), depth))) {
-                        self.0[bit / 64] |= 1 << (bit % 64);
+                    for slot in [0, depth].map(|depth| usize::from(slot(member.fingerprint(), depth))) {
+                        include(held, &self.groups[usize::from(self.entries[slot])]);
                     }
                     if member.value.is_container() {
-                        self.add(&member.value, depth + 1);
+                        self.gather(&member.value, depth + 1, held);
                     }
                 }
             }
             _ => {}
         }
     }
+}
 
+impl KeySet {
     pub fn passes(&self, sieve: &Sieve) -> bool {
-        let has = |bit: &u16| self.0[usize::from(*bit) % BITS / 64] & 1 << (bit % 64) != 0;
-        sieve.0.iter().all(|group| group.iter().any(has))
+        sieve.0.iter().zip(self.0).fold(0, |lacking, (needed, held)| lacking | needed & !held) == 0
     }
 }
 
@@ -93,14 +146,5 @@ impl Needs {
         }
         let innermost: Option<Vec<_>> = alternatives.into_iter().map(|mut needs| needs.0.pop()).collect();
         Self(innermost.map(|groups| groups.concat()).into_iter().collect())
-    }
-
-    pub fn for_matches_at(&self, matches: Depth) -> Sieve {
-        let place = |(fingerprint, depth): &(u32, Depth)| match (*depth, matches) {
-            (Depth::FromRoot(depth), _) => bit(*fingerprint, depth),
-            (Depth::FromMatch(levels), Depth::FromRoot(depth)) => bit(*fingerprint, depth + levels),
-            _ => bit(*fingerprint, 0),
-        };
-        Sieve(self.0.iter().rev().map(|group| group.iter().map(place).collect()).collect())
     }
 }

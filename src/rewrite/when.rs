@@ -116,13 +116,24 @@ impl Tests {
     }
 
     /// Whether every test holds and none of `unless` does. Expressions, which can fail, come last.
+    #[inline]
     pub fn admit(&self, unless: &Self, hit: Hit<'_, '_>, plan: &mut Plan<'_, '_>) -> Result<bool, String> {
-        let tests =
-            || self.0.iter().map(|test| (test, true)).chain(unless.0.iter().map(|test| (test, false)));
-        if tests().any(|(test, wanted)| test.holds(hit) == Some(!wanted)) {
+        if self.0.iter().any(|test| test.holds(hit) == Some(false))
+            || unless.0.iter().any(|test| test.holds(hit) == Some(true))
+        {
             return Ok(false);
         }
-        for (test, wanted) in tests() {
+        self.expressions_admit(unless, hit, plan)
+    }
+
+    fn expressions_admit(
+        &self,
+        unless: &Self,
+        hit: Hit<'_, '_>,
+        plan: &mut Plan<'_, '_>,
+    ) -> Result<bool, String> {
+        let wanted = self.0.iter().map(|test| (test, true));
+        for (test, wanted) in wanted.chain(unless.0.iter().map(|test| (test, false))) {
             if let Test::Expression(expression) = test
                 && plan.evaluate(expression, hit, &[])?.is_true() != wanted
             {

@@ -1,7 +1,5 @@
 //! Walks a document beside its schema and makes the repairs that have one reading.
 
-use std::fmt::Write;
-
 use serde_json::Value;
 
 use super::Schema;
@@ -10,7 +8,7 @@ use crate::findings::Findings;
 use crate::limits::Limits;
 use crate::report::Action;
 use crate::spelling::nearest;
-use crate::tree::{Data, Node, Object, Place, Sections, Style, push_token};
+use crate::tree::{Data, Node, Object, Place, Sections, Style, push_index, push_token};
 
 /// One kind of repair that the schema leads.
 #[derive(Debug, Clone, Copy, PartialEq, serde::Deserialize, schemars::JsonSchema)]
@@ -156,7 +154,7 @@ impl<'c> Coercer<'c> {
                 for (index, item) in items.iter_mut().enumerate() {
                     let parent = self.pointer.len();
                     if self.needs_visit(item, shape.item(index)) {
-                        write!(self.pointer, "/{index}").unwrap_or_default();
+                        push_index(&mut self.pointer, index);
                         self.visit(item, shape.item(index), Arrival { branches: 0, is_wrapped: !fits });
                         self.pointer.truncate(parent);
                     }
@@ -185,7 +183,8 @@ impl<'c> Coercer<'c> {
     }
 
     fn visit_members(&mut self, object: &mut Object<'_>, shape: &Shape) {
-        if self.allowed.has(Coercion::Keys) && !shape.properties.is_empty() {
+        let named = shape.named_members(object);
+        if named.is_none() && self.allowed.has(Coercion::Keys) && !shape.properties.is_empty() {
             self.respell_keys(object, shape);
         }
         let (parent, mut removed) = (self.pointer.len(), false);
@@ -194,7 +193,7 @@ impl<'c> Coercer<'c> {
             if parent == 0 && member.value.is_container() && !self.sections.has(member) {
                 continue;
             }
-            let id = shape.member(member.key());
+            let id = named.as_ref().map_or_else(|| shape.member(member.key()), |ids| ids[position]);
             if member.value.origin.style != Style::Recovered && !self.needs_visit(&member.value, id) {
                 continue;
             }

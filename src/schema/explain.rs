@@ -28,14 +28,18 @@ impl Schema {
     /// The shape that the keyword of `error` belongs to.
     fn shape_of(&self, error: &ValidationError<'_>) -> Option<ShapeId> {
         let (location, _keyword) = error.schema_path().as_str().rsplit_once('/')?;
-        let refers = |at: &String| {
-            self.source
-                .pointer(at)
-                .and_then(|part| self.refs.target(part, at))
-                .is_some_and(|target| target == location)
+        self.shapes_by_location.get_or_init(|| self.locate_shapes()).get(location).copied()
+    }
+
+    /// For each subschema, the first shape that is written there, or else that refers to it.
+    fn locate_shapes(&self) -> foldhash::HashMap<String, ShapeId> {
+        let written = || {
+            let shapes = self.shapes.iter().enumerate().rev();
+            shapes.flat_map(|(id, shape)| shape.locations.iter().map(move |at| (at.clone(), id)))
         };
-        let direct = self.shapes.iter().position(|shape| shape.locations.iter().any(|at| at == location));
-        direct.or_else(|| self.shapes.iter().position(|shape| shape.locations.iter().any(refers)))
+        let referring =
+            written().filter_map(|(at, id)| Some((self.refs.target(self.source.pointer(&at)?, &at)?, id)));
+        referring.chain(written()).collect()
     }
 }
 

@@ -29,6 +29,7 @@ pub(crate) struct Schema {
     /// A validator for each subschema; compiled only once a union or an `if` needs one.
     subschemas: OnceLock<Option<ValidatorMap<Tree>>>,
     shapes: Vec<Shape>,
+    shapes_by_location: OnceLock<foldhash::HashMap<String, ShapeId>>,
     root: ShapeId,
     /// The keys of the root, or of its items if it is a list.
     root_keys: Option<Spellings>,
@@ -84,6 +85,7 @@ impl Schema {
             validator,
             subschemas: OnceLock::new(),
             shapes,
+            shapes_by_location: OnceLock::new(),
             root,
             root_keys: None,
             all_keys,

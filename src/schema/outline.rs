@@ -43,6 +43,10 @@ impl Schema {
 
     /// What may stand at a place, such as `an integer from 1 to 250`.
     pub(super) fn summary(&self, id: ShapeId) -> String {
+        self.shapes[id].summary.get_or_init(|| self.summarize(id)).clone()
+    }
+
+    fn summarize(&self, id: ShapeId) -> String {
         let variants = self.variants(id);
         let ends = variants.iter().filter(|shape| {
             shape.unions.is_empty() || shape.options.is_some() || !shape.properties.is_empty()

@@ -2,6 +2,8 @@
 //!
 //! Shapes only propose repairs. The validator alone decides what is valid.
 
+use std::sync::OnceLock;
+
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use regex::Regex;
@@ -9,7 +11,7 @@ use serde_json::Value;
 
 use super::refs::Refs;
 use crate::spelling::LooseMap;
-use crate::tree::{Data, Node, push_token};
+use crate::tree::{Data, Node, Object, push_token};
 
 /// `allOf` can combine subschemas in very many ways; past this, a place is left to the validator.
 const MOST_SHAPES: usize = 20_000;
@@ -91,6 +93,8 @@ pub(super) struct Shape {
     pub unions: Vec<Vec<ShapeId>>,
     pub conditions: Vec<Condition>,
     pub title: Option<String>,
+    /// What may stand here in words, once a problem has needed it.
+    pub summary: OnceLock<String>,
 }
 
 #[derive(Debug)]
@@ -127,7 +131,7 @@ impl Spellings {
     }
 
     pub fn of(&self, name: &str) -> Option<&str> {
-        if self.0.is_empty() { None } else { self.0.get(name)?.as_deref() }
+        self.0.get(name)?.as_deref()
     }
 
     pub fn contains(&self, name: &str) -> bool {
@@ -151,6 +155,7 @@ impl Shape {
             unions: Vec::new(),
             conditions: Vec::new(),
             title: None,
+            summary: OnceLock::new(),
         }
     }
 
@@ -169,6 +174,18 @@ impl Shape {
             .or_else(by_pattern)
             .or(self.others)
             .unwrap_or(ANYTHING)
+    }
+
+    /// The shape of each member of a small object, if the schema names them all. Most objects are such.
+    pub fn named_members(&self, object: &Object<'_>) -> Option<[ShapeId; 12]> {
+        let (mut ids, mut next) = ([ANYTHING; 12], 0);
+        for (id, member) in ids.get_mut(..object.len())?.iter_mut().zip(object.iter()) {
+            // Models tend to keep the schema's order.
+            let is_next = self.properties.get_index(next).is_some_and(|(key, _)| key == member.key());
+            let index = if is_next { next } else { self.properties.get_index_of(member.key())? };
+            (*id, next) = (self.properties[index].shape, index + 1);
+        }
+        Some(ids)
     }
 
     pub fn item(&self, index: usize) -> ShapeId {

@@ -3,6 +3,7 @@
 //! Unlike a `serde_json::Value`, a node borrows its text from the reply and remembers where it was
 //! written. That is how a problem keeps its line, and `1.10` its spelling, after rules have moved them.
 
+mod index;
 mod object;
 mod patch;
 mod path;
@@ -15,10 +16,13 @@ use serde_json::{Number, Value};
 
 pub(crate) use object::{Clash, Member, Object};
 pub(crate) use patch::diff;
-pub(crate) use path::{Place, parse_pointer, push_token};
+pub(crate) use path::{Place, parse_pointer, push_index, push_token};
 pub(crate) use sections::Sections;
 
 use crate::text::clip;
+
+/// Up to here in a reply, speed counts for more than the spare room in its containers.
+const ROOMY_BYTES: usize = 16 * 1024;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Node<'a> {
@@ -228,6 +232,17 @@ impl<'a> Node<'a> {
         }
     }
 
+    /// A container or a quoted string, as it was read at `start..end`.
+    pub fn read_at(mut data: Data<'a>, start: usize, end: usize) -> Self {
+        match &mut data {
+            _ if start < ROOMY_BYTES => {}
+            Data::List(items) => fit(items),
+            Data::Object(object) => object.fit(),
+            _ => {}
+        }
+        Self { data, origin: Origin::new(start, end, Style::Settled) }
+    }
+
     /// A rough size in bytes, for the bounds on growth.
     pub fn weight(&self) -> usize {
         let own = self.as_str().map_or(0, str::len) + 2;
@@ -268,6 +283,15 @@ impl PartialEq for Node<'_> {
             }
             _ => false,
         }
+    }
+}
+
+/// Moves few items to a list of their exact size; an allocator may ignore `shrink_to_fit`.
+fn fit<T>(items: &mut Vec<T>) {
+    if items.len() < items.capacity().min(1024) {
+        let mut exact = Vec::with_capacity(items.len());
+        exact.append(items);
+        *items = exact;
     }
 }
 

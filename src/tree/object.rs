@@ -2,8 +2,7 @@
 
 use std::borrow::Cow;
 
-use foldhash::HashMap;
-
+use super::index::Index;
 use super::{Data, Node, push_token};
 use crate::spelling::fingerprint;
 
@@ -16,9 +15,6 @@ pub(crate) struct Object<'a> {
     // Boxed, so that the small objects that make up most documents do not pay for its size.
     index: Option<Box<Index>>,
 }
-
-#[derive(Debug, Clone)]
-struct Index(HashMap<Box<str>, usize>);
 
 #[derive(Debug, Clone)]
 pub(crate) struct Member<'a> {
@@ -84,10 +80,17 @@ impl<'a> Object<'a> {
     }
 
     pub fn position(&self, key: &str) -> Option<usize> {
+        let is_it = |member: &Member<'_>| member.key == key && !member.value.is_gone();
         match &self.index {
-            Some(index) => index.0.get(key).copied().filter(|found| !self.members[*found].value.is_gone()),
-            None => self.members.iter().position(|member| member.key == key && !member.value.is_gone()),
+            Some(index) => index.find(key, |position| is_it(&self.members[position])),
+            None => self.members.iter().position(is_it),
         }
+    }
+
+    /// The member that has the same key as `other`.
+    pub fn namesake(&self, other: &Member<'_>) -> Option<&Member<'a>> {
+        let is_absent = self.index.is_none() && self.iter().all(|own| own.fingerprint != other.fingerprint);
+        if is_absent { None } else { self.at(self.position(&other.key)?) }
     }
 
     pub fn get(&self, key: &str) -> Option<&Node<'a>> {
@@ -97,7 +100,7 @@ impl<'a> Object<'a> {
     /// Appends a member whose key is known to be new.
     pub fn push(&mut self, member: Member<'a>) {
         if let Some(index) = &mut self.index {
-            index.0.insert(member.key().into(), self.members.len());
+            index.insert(member.key(), self.members.len());
         }
         self.members.push(member);
         if self.index.is_none() && self.members.len() > SCAN_LIMIT {
@@ -146,8 +149,8 @@ impl<'a> Object<'a> {
         let old = std::mem::replace(&mut self.members[position].key, Cow::Owned(key.to_owned()));
         self.members[position].fingerprint = fingerprint(key);
         if let Some(index) = &mut self.index {
-            index.0.remove(&*old);
-            index.0.insert(key.into(), position);
+            index.remove(&old, position);
+            index.insert(key, position);
         }
         Ok(())
     }
@@ -161,10 +164,12 @@ impl<'a> Object<'a> {
     }
 
     fn reindex(&mut self) {
-        let live = self.members.iter().enumerate().filter(|(_, member)| !member.value.is_gone());
-        self.index = (self.members.len() > SCAN_LIMIT).then(|| {
-            Box::new(Index(live.map(|(position, member)| (member.key().into(), position)).collect()))
-        });
+        let keys = self.members.iter().map(Member::key);
+        self.index = (self.members.len() > SCAN_LIMIT).then(|| Box::new(Index::of(keys)));
+    }
+
+    pub(super) fn fit(&mut self) {
+        super::fit(&mut self.members);
     }
 }
 

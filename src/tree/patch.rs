@@ -1,8 +1,6 @@
 //! The RFC 6902 patch between two trees.
 
-use std::fmt::Write;
-
-use super::{Data, Node, push_token};
+use super::{Data, Node, push_index, push_token};
 use crate::report::PatchOperation;
 
 pub(crate) fn diff<'a>(before: &Node<'a>, after: &Node<'a>) -> Vec<PatchOperation> {
@@ -15,8 +13,11 @@ fn compare<'a>(before: &Node<'a>, after: &Node<'a>, path: &mut String, patch: &m
     let parent = path.len();
     match (&before.data, &after.data) {
         (Data::Object(old), Data::Object(new)) => {
-            for member in old.iter() {
-                let now = new.get(member.key());
+            let mut kept = 0;
+            for (position, member) in old.iter().enumerate() {
+                let in_place = new.at(position).filter(|now| now.key() == member.key());
+                let now = in_place.or_else(|| new.namesake(member)).map(|now| &now.value);
+                kept += usize::from(now.is_some());
                 if now.is_some_and(|now| !now.is_container() && *now == member.value) {
                     continue;
                 }
@@ -27,7 +28,7 @@ fn compare<'a>(before: &Node<'a>, after: &Node<'a>, path: &mut String, patch: &m
                 }
                 path.truncate(parent);
             }
-            for member in new.iter().filter(|member| old.get(member.key()).is_none()) {
+            for member in new.iter().filter(|member| old.namesake(member).is_none()).take(new.len() - kept) {
                 push_token(path, member.key());
                 patch.push(PatchOperation::Add { path: path.clone(), value: member.value.to_value() });
                 path.truncate(parent);
@@ -35,7 +36,10 @@ fn compare<'a>(before: &Node<'a>, after: &Node<'a>, path: &mut String, patch: &m
         }
         (Data::List(old), Data::List(new)) => {
             for index in 0..old.len().max(new.len()) {
-                write!(path, "/{}", index.min(new.len())).unwrap_or_default();
+                if old.get(index).is_some_and(|was| !was.is_container() && new.get(index) == Some(was)) {
+                    continue;
+                }
+                push_index(path, index.min(new.len()));
                 match (old.get(index), new.get(index)) {
                     (Some(was), Some(now)) => compare(was, now, path, patch),
                     (_, Some(now)) => {

@@ -1,9 +1,9 @@
 //! Addressing nodes: by child positions inside the engine, by JSON Pointer in reports.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 
 use super::{Data, Node, Style};
+use crate::search::partition_near;
 
 /// A node's address in the document, and its offset in the reply where known.
 #[derive(Debug, Clone, Default)]
@@ -25,6 +25,15 @@ pub(crate) fn push_token(pointer: &mut String, key: &str) {
     } else {
         pointer.push_str(key);
     }
+}
+
+pub(crate) fn push_index(pointer: &mut String, index: usize) {
+    if index < 10 {
+        pointer.push('/');
+    } else {
+        push_index(pointer, index / 10);
+    }
+    pointer.push(char::from(b'0' + (index % 10) as u8));
 }
 
 pub(crate) fn parse_pointer(pointer: &str) -> impl Iterator<Item = Cow<'_, str>> {
@@ -51,7 +60,7 @@ impl<'a> Node<'a> {
             let Some((key, child)) = node.child(step) else { break };
             match key {
                 Some(key) => push_token(&mut place.pointer, key),
-                None => write!(place.pointer, "/{step}").unwrap_or_default(),
+                None => push_index(&mut place.pointer, step),
             }
             let key_at = node.as_object().and_then(|object| object.at(step)?.at);
             let own = child.origin.at();
@@ -75,23 +84,26 @@ impl<'a> Node<'a> {
         steps.collect()
     }
 
-    /// The path to the innermost node of a freshly parsed tree that was written around `offset`.
-    pub fn path_around(&self, offset: u32) -> Vec<u32> {
-        let (mut node, mut path) = (self, Vec::new());
+    /// Moves `path` to the innermost node of a freshly parsed tree that was written around `offset`.
+    pub fn follow_offset(&self, offset: u32, path: &mut Vec<u32>) {
+        let (mut node, mut depth) = (self, 0);
         loop {
+            let hint = path.get(depth).map_or(0, |step| *step as usize);
             let step = match &node.data {
-                Data::List(items) => items.partition_point(|item| item.origin.end <= offset),
+                Data::List(items) => partition_near(items, hint, |item| item.origin.end <= offset),
                 Data::Object(object) => {
-                    object.iter().as_slice().partition_point(|m| m.value.origin.end <= offset)
+                    partition_near(object.iter().as_slice(), hint, |member| member.value.origin.end <= offset)
                 }
-                _ => return path,
+                _ => return path.truncate(depth),
             };
             let key_at = node.as_object().and_then(|object| object.at(step)?.at);
             match node.child(step) {
                 Some((_, child)) if key_at.unwrap_or(child.origin.start) <= offset => node = child,
-                _ => return path,
+                _ => return path.truncate(depth),
             }
-            path.push(step as u32);
+            path.resize(path.len().max(depth + 1), 0);
+            path[depth] = step as u32;
+            depth += 1;
         }
     }
 

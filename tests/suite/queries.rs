@@ -69,6 +69,11 @@ fn queries_find_what_the_reference_finds() {
         "$.books[?value(@..name) == 'Oda']",
         "$.books[?@.tags[-1] == 'moon']",
         "$..[?@ == 'sea']",
+        "$.books[?@.price != 12].title",
+        "$.books[?12 >= @.price && @['title'] != 'Kilns']['title','price']",
+        "$.books[?@.price > $.cap || length(@.tags) < 1]",
+        "$.books[?@['used','by']].tags.*",
+        "$.books[?@.title == ']' || @.tags[1]].price",
     ] {
         let mut expected: Vec<_> = shelf().query(query).unwrap().into_iter().map(Value::to_string).collect();
         expected.sort();
@@ -113,6 +118,10 @@ fn ill_typed_queries_are_refused_at_load() {
         "$[?match(@.a, 'a') == true]",
         "$[?nope(@.a)]",
         "$.a[",
+        "$[?@.* == 1]",
+        "$[?@['a','b'] == 1]",
+        "$[?@.a == 01]",
+        "$[?!@.a == 1]",
         "$[?in(@.a, @.b)]",
         "$[?search(@, 1)]",
     ] {

@@ -131,7 +131,7 @@ impl<'a> Reader<'a, '_> {
                 None => return self.word(),
             },
         };
-        Ok(Node { data, origin: Origin::new(start, self.at, Style::Settled) })
+        Ok(Node::read_at(data, start, self.at))
     }
 
     fn word(&mut self) -> Result<Node<'a>, Unreadable> {

@@ -247,7 +247,7 @@ impl<'a, 'y> Builder<'a, 'y> {
         loop {
             let (event, span) = self.next()?;
             if matches!(event, Event::SequenceEnd | Event::StreamEnd) {
-                return Ok(Node { data: Data::List(items), origin: Origin::new(start, end, Style::Settled) });
+                return Ok(Node::read_at(Data::List(items), start, end));
             }
             let item = scalar::as_item(self.node(event, span, depth)?, self.reply);
             let written = item.origin.written(self.reply).unwrap_or_default();
@@ -302,7 +302,7 @@ impl<'a, 'y> Builder<'a, 'y> {
             self.merge(&mut object, at, sources)?;
         }
         let start = if is_flow { start } else { first.unwrap_or(start) };
-        Ok(Node { data: Data::Object(object), origin: Origin::new(start, end, Style::Settled) })
+        Ok(Node::read_at(Data::Object(object), start, end))
     }
 
     fn absent_value(&mut self, key: Range<usize>, is_flow: bool) -> Result<Node<'a>, Unreadable> {

@@ -4,6 +4,7 @@
 //! letters of the same length, and its text is taken from the reply once the parser has placed it.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::ops::Range;
 
 use foldhash::HashSet;
@@ -13,6 +14,7 @@ use super::line::{Line, closing_quote_from};
 use super::value::{Verdict, flow_end, judge};
 use crate::reply::Context;
 use crate::reply::parsed::Notes;
+use crate::search::partition_near;
 use crate::text::indent_of;
 use crate::tree::Style;
 
@@ -23,17 +25,21 @@ pub(super) struct Mended {
     lines: Vec<(usize, usize)>,
     /// Where each masked value starts in the reply, and its text if that is not what is written.
     masks: Vec<(usize, Option<String>)>,
+    last_line: Cell<usize>,
+    last_mask: Cell<usize>,
 }
 
 impl Mended {
     pub fn in_reply(&self, offset: usize) -> usize {
-        let line = self.lines.partition_point(|(mended, _)| *mended <= offset).saturating_sub(1);
+        self.last_line.update(|hint| partition_near(&self.lines, hint, |(mended, _)| *mended <= offset));
+        let line = self.last_line.get().saturating_sub(1);
         self.lines.get(line).map_or(0, |(mended, written)| written + offset.saturating_sub(*mended))
     }
 
     /// The true text of the scalar at `span` of the reply, if any of it was masked.
     pub fn unmask<'a>(&self, reply: &'a str, span: &Range<usize>) -> Option<(Cow<'a, str>, Style)> {
-        let mask = self.masks.get(self.masks.partition_point(|(at, _)| *at < span.start));
+        self.last_mask.update(|hint| partition_near(&self.masks, hint, |(at, _)| *at < span.start));
+        let mask = self.masks.get(self.last_mask.get());
         let written = &reply[span.clone()];
         Some(match mask.filter(|(at, _)| *at < span.end)? {
             (_, Some(text)) if !written.contains('\n') => (Cow::Owned(text.clone()), Style::Settled),

@@ -122,7 +122,7 @@ impl<'a> Reader<'a> {
             end = value.origin.end as usize;
             self.add(&mut object, key, value);
         }
-        Some(Node { data: Data::Object(object), origin: Origin::new(start, end, Style::Settled) })
+        Some(Node::read_at(Data::Object(object), start, end))
     }
 
     fn add(&mut self, object: &mut Object<'a>, key: Range<usize>, value: Node<'a>) {
@@ -172,17 +172,13 @@ impl<'a> Reader<'a> {
                     reader.add(&mut object, key, value);
                     Some(())
                 })?;
-                (levels > 0).then(|| Node {
-                    data: Data::Object(object),
-                    origin: Origin::new(start, end, Style::Settled),
-                })
+                (levels > 0).then(|| Node::read_at(Data::Object(object), start, end))
             }
             quote @ (b'"' | b'\'') => {
                 let length = memchr::memchr3(quote, b'\\', b'\n', &self.text.as_bytes()[start + 1..])?;
                 self.at = start + length + 2;
                 let data = Data::String(self.text[start + 1..self.at - 1].into());
-                (self.byte(self.at - 1) == quote)
-                    .then(|| Node { data, origin: Origin::new(start, self.at, Style::Settled) })
+                (self.byte(self.at - 1) == quote).then(|| Node::read_at(data, start, self.at))
             }
             b'-' if self.byte(start + 1).is_ascii_digit() => self.plain(in_flow),
             b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'(' | b'.' | b'+' | b'$' | b'/' | 0x80.. => {
@@ -229,5 +225,5 @@ impl<'a> Reader<'a> {
 
 fn list_node(start: usize, items: Vec<Node<'_>>) -> Node<'_> {
     let end = items.last().map_or(start + 1, |last| last.origin.end as usize);
-    Node { data: Data::List(items), origin: Origin::new(start, end, Style::Settled) }
+    Node::read_at(Data::List(items), start, end)
 }

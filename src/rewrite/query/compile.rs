@@ -13,14 +13,18 @@ type Compiled<T> = Result<T, String>;
 impl Query {
     pub fn parse(source: &str) -> Compiled<Self> {
         let in_full = || segments(&parse(source, 0)?.segments);
-        Ok(Self { segments: source.strip_prefix('$').and_then(plain::segments).map_or_else(in_full, Ok)? })
+        let plainly = |steps| {
+            plain::segments(steps)
+                .or_else(|| plain::segments_with_filter(steps, |part| Filter::parse_in_full(part).ok()))
+        };
+        Ok(Self { segments: source.strip_prefix('$').and_then(plainly).map_or_else(in_full, Ok)? })
     }
 }
 
 impl Filter {
     pub fn parse(source: &str) -> Compiled<Self> {
         // A fault is looked for in the whole, so that its position is right.
-        plain::filter(source, 24, |part| Self::parse_in_full(part).ok())
+        plain::filter(source, plain::MOST_LEVELS, |part| Self::parse_in_full(part).ok())
             .map_or_else(|| Self::parse_in_full(source), Ok)
     }
 
@@ -33,6 +37,13 @@ impl Filter {
 }
 
 impl Relative {
+    pub(super) fn new(from_root: bool, segments: Vec<Segment>) -> Self {
+        let is_singular = segments.iter().all(|step| {
+            !step.descends && matches!(step.selectors[..], [Selector::Name(_) | Selector::Index(_)])
+        });
+        Self { from_root, segments, is_singular }
+    }
+
     /// Parses a query for one node, such as `@` or `@.kind`.
     pub fn parse_singular(source: &str) -> Compiled<Self> {
         match Filter::parse(source)? {
@@ -111,17 +122,12 @@ fn filter(parsed: &ast::Filter) -> Compiled<Filter> {
     })
 }
 
-fn relative(from_root: bool, segments: Vec<Segment>) -> Relative {
-    let is_singular = segments
-        .iter()
-        .all(|step| !step.descends && matches!(step.selectors[..], [Selector::Name(_) | Selector::Index(_)]));
-    Relative { from_root, segments, is_singular }
-}
-
 fn test(parsed: &ast::Test) -> Compiled<Filter> {
     let (text, pattern, whole) = match parsed {
-        ast::Test::RelQuery(steps) => return Ok(Filter::Exists(relative(false, segments(steps)?))),
-        ast::Test::AbsQuery(query) => return Ok(Filter::Exists(relative(true, segments(&query.segments)?))),
+        ast::Test::RelQuery(steps) => return Ok(Filter::Exists(Relative::new(false, segments(steps)?))),
+        ast::Test::AbsQuery(query) => {
+            return Ok(Filter::Exists(Relative::new(true, segments(&query.segments)?)));
+        }
         ast::Test::Function(function) => match &**function {
             ast::TestFunction::Match(text, pattern) => (text, pattern, true),
             ast::TestFunction::Search(text, pattern) => (text, pattern, false),
@@ -167,7 +173,7 @@ fn comparable(parsed: &ast::Comparable) -> Compiled<Operand> {
         ast::SingularQuerySegment::Index(index) => Selector::Index(*index),
         ast::SingularQuerySegment::Name(name) => Selector::Name(name.clone()),
     });
-    Ok(Operand::Value(relative(
+    Ok(Operand::Value(Relative::new(
         from_root,
         selectors.map(|only| Segment { descends: false, selectors: vec![only] }).collect(),
     )))

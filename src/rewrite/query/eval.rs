@@ -34,9 +34,6 @@ impl<'n, 'a> Walk<'_, 'n, 'a> {
     fn run(&mut self, segments: &[Segment], node: &'n Node<'a>, key: Option<&'n str>) {
         let Some((segment, rest)) = segments.split_first() else { return (self.found)(node, key, self.path) };
         let count = node.child_count();
-        if count == 0 {
-            return;
-        }
         for selector in &segment.selectors {
             match selector {
                 Selector::Name(_) | Selector::Index(_) => {
@@ -59,24 +56,25 @@ impl<'n, 'a> Walk<'_, 'n, 'a> {
             }
         }
         if segment.descends {
-            for index in
-                (0..count).filter(|index| node.child(*index).is_some_and(|(_, child)| child.is_container()))
-            {
-                self.step(segments, node, index);
-            }
+            (0..count).for_each(|index| self.step(segments, node, index));
         }
     }
 
+    #[inline(always)]
     fn step(&mut self, segments: &[Segment], parent: &'n Node<'a>, index: usize) {
+        let Some((key, child)) = parent.child(index) else { return };
         let member = || parent.as_object()?.at(index);
-        if self.path.is_empty() && member().is_some_and(|section| !self.sections.has(section)) {
+        if !segments.is_empty() && !child.is_container()
+            || self.path.is_empty() && member().is_some_and(|section| !self.sections.has(section))
+        {
             return;
         }
-        if let Some((key, child)) = parent.child(index) {
-            self.path.push(index as u32);
-            self.run(segments, child, key);
-            self.path.pop();
+        self.path.push(index as u32);
+        match segments {
+            [] => (self.found)(child, key, self.path),
+            _ => self.run(segments, child, key),
         }
+        self.path.pop();
     }
 }
 

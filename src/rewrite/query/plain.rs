@@ -1,34 +1,90 @@
-//! Takes apart what needs no grammar: paths of plain names, and `&&` and `||` outside brackets.
+//! Takes apart what needs no grammar: paths of plain names, comparisons of them, `&&` and `||`.
 //!
-//! The full parser backtracks, and on a pack's queries it was a third of a cold start.
+//! The full parser backtracks, so on a pack's queries it would take a third of a cold start.
 
-use super::{Filter, Relative, Segment, Selector};
+use super::{Comparison, Filter, Operand, Relative, Segment, Selector};
+use crate::tree::Data;
 
-/// Reads what follows `$` or `@`, if it has only `.name`, `.*` and `[*]`.
+pub(super) const MOST_LEVELS: u8 = 24;
+
+type ParseInFull = fn(&str) -> Option<Filter>;
+
+fn is_word(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+}
+
+fn quoted_word(text: &str) -> Option<&str> {
+    text.strip_prefix('\'')?.strip_suffix('\'').filter(|word| is_word(word))
+}
+
+/// Reads what follows `$` or `@`, if it has only `.name`, `.*`, `[*]` and `['a','b']`.
 pub(super) fn segments(mut rest: &str) -> Option<Vec<Segment>> {
     let mut segments = Vec::new();
     while !rest.is_empty() {
-        let selector;
-        (selector, rest) = match rest.strip_prefix(".*").or_else(|| rest.strip_prefix("[*]")) {
-            Some(after) => (Selector::Wildcard, after),
-            None => {
-                let from_name = rest.strip_prefix('.')?;
-                let after = from_name.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_');
-                let name = &from_name[..from_name.len() - after.len()];
-                (
-                    name.starts_with(|first: char| !first.is_ascii_digit())
-                        .then(|| Selector::Name(name.into()))?,
-                    after,
-                )
-            }
+        let selectors;
+        (selectors, rest) = if let Some(after) = rest.strip_prefix(".*").or(rest.strip_prefix("[*]")) {
+            (vec![Selector::Wildcard], after)
+        } else if let Some(inside) = rest.strip_prefix('[') {
+            let (names, after) = inside.split_once(']')?;
+            let names = names.split(',').map(|name| Some(Selector::Name(quoted_word(name)?.into())));
+            (names.collect::<Option<_>>()?, after)
+        } else {
+            let from_name = rest.strip_prefix('.')?;
+            let (name, after) = from_name.split_at(from_name.find(['.', '[']).unwrap_or(from_name.len()));
+            let is_name = is_word(name) && !name.as_bytes()[0].is_ascii_digit();
+            (vec![is_name.then(|| Selector::Name(name.into()))?], after)
         };
-        segments.push(Segment { descends: false, selectors: vec![selector] });
+        segments.push(Segment { descends: false, selectors });
     }
     Some(segments)
 }
 
-/// Reads a filter, and leaves to `parse` each part that is more than a plain path.
-pub(super) fn filter(source: &str, levels: u8, parse: fn(&str) -> Option<Filter>) -> Option<Filter> {
+fn path(source: &str) -> Option<Relative> {
+    Some(Relative::new(source.starts_with('$'), segments(source.strip_prefix(['@', '$'])?)?))
+}
+
+/// A path to one node or its length, a whole number, or a quoted word.
+fn operand(source: &str) -> Option<Operand> {
+    let value = |source| path(source).filter(|path| path.is_singular).map(Operand::Value);
+    if let Some(inside) = source.strip_prefix("length(") {
+        return Some(Operand::Length(value(inside.strip_suffix(')')?)?.into()));
+    }
+    let number = source.parse::<u32>().ok().filter(|number| number.to_string() == source);
+    let literal = match number {
+        Some(number) => Some(Data::Number(number.into())),
+        None => quoted_word(source).map(|word| Data::String(word.to_owned().into())),
+    };
+    literal.map(|data| Operand::Literal(data.into())).or_else(|| value(source))
+}
+
+fn test(source: &str) -> Option<Filter> {
+    let Some((left, rest)) = source.split_once(' ') else {
+        let exists = Filter::Exists(path(source.strip_prefix('!').unwrap_or(source))?);
+        return Some(if source.starts_with('!') { Filter::Not(exists.into()) } else { exists });
+    };
+    let (operator, right) = rest.split_once(' ')?;
+    let (left, right) = (operand(left)?, operand(right)?);
+    Some(match operator {
+        "==" => Filter::Compare(left, Comparison::Equal, right),
+        "!=" => Filter::Not(Filter::Compare(left, Comparison::Equal, right).into()),
+        "<" => Filter::Compare(left, Comparison::Less, right),
+        ">" => Filter::Compare(right, Comparison::Less, left),
+        "<=" => Filter::Compare(left, Comparison::LessOrEqual, right),
+        ">=" => Filter::Compare(right, Comparison::LessOrEqual, left),
+        _ => return None,
+    })
+}
+
+/// Reads a plain path that has one filter in it, such as `.items[?@.id].name`.
+pub(super) fn segments_with_filter(source: &str, parse: ParseInFull) -> Option<Vec<Segment>> {
+    let (before, rest) = source.split_once("[?")?;
+    let (inside, after) = rest.split_once(']')?;
+    let selectors = vec![Selector::Filter(filter(inside, MOST_LEVELS, parse)?)];
+    Some([segments(before)?, vec![Segment { descends: false, selectors }], segments(after)?].concat())
+}
+
+/// Reads a filter, and leaves to `parse` each part that is more than a plain test.
+pub(super) fn filter(source: &str, levels: u8, parse: ParseInFull) -> Option<Filter> {
     let (source, levels) = (source.trim_matches([' ', '\t', '\n', '\r']), levels.checked_sub(1)?);
     for (operator, join) in [("||", Filter::Any as fn(_) -> _), ("&&", Filter::All)] {
         let parts = split_outside_brackets(source, operator)?;
@@ -43,11 +99,7 @@ pub(super) fn filter(source: &str, levels: u8, parse: fn(&str) -> Option<Filter>
     if let Some(inside) = source.strip_prefix('(').and_then(|rest| rest.strip_suffix(')')) {
         return filter(inside, levels, parse);
     }
-    let path = source.strip_prefix('!').unwrap_or(source);
-    let Some(segments) = path.strip_prefix('@').and_then(segments) else { return parse(source) };
-    let is_singular = segments.iter().all(|segment| matches!(segment.selectors[..], [Selector::Name(_)]));
-    let exists = Filter::Exists(Relative { from_root: false, segments, is_singular });
-    Some(if path.len() < source.len() { Filter::Not(exists.into()) } else { exists })
+    test(source).or_else(|| parse(source))
 }
 
 /// `None` if the brackets do not match.
