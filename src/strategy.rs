@@ -7,7 +7,11 @@ use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 macro_rules! record {
-    ($doc:literal $name:ident { $($needed:ident: $needed_type:ty,)* } { $($(#[$with:meta])? $optional:ident: $optional_type:ty,)* }) => {
+    (
+        $doc:literal $name:ident
+        { $($needed:ident: $needed_type:ty,)* }
+        { $($(#[$with:meta])? $optional:ident: $optional_type:ty,)* }
+    ) => {
         #[doc = $doc]
         #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
         #[non_exhaustive]

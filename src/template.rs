@@ -1,7 +1,7 @@
 //! The minijinja set-up that rules and prompts share.
 
 use minijinja::syntax::SyntaxConfig;
-use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior, context};
+use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior};
 
 use crate::spelling::hint;
 
@@ -48,12 +48,10 @@ pub(crate) fn add(
         let message = format!("unknown variable `{unknown}`; the variables are {}{near}", known.join(", "));
         return Err(fault_at(unknown, message));
     }
-    let filters: Vec<_> = filters_in(source).into_iter().map(minijinja::Value::from).collect();
-    if !filters.is_empty() {
-        let missing =
-            environment.render_str("{{ filters | reject('filter') | join(' ') }}", context! { filters });
-        if let Some(unknown) = missing.map_err(fault)?.split_whitespace().next() {
-            return Err(fault_at(unknown, format!("unknown filter `{unknown}`")));
+    let is_filter = |name: &str| environment.empty_state().perform_test("filter", &[name.into()]);
+    for name in filters_in(source).into_iter().filter(|name| !name.is_empty()) {
+        if !is_filter(name).map_err(fault)? {
+            return Err(fault_at(name, format!("unknown filter `{name}`")));
         }
     }
     // minijinja's own list misses a variable that is only sliced, as in `value[:80]`.

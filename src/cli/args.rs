@@ -22,61 +22,70 @@ pub(super) struct Cli {
     pub shared: SharedArgs,
 }
 
+fn examples(calls: &[&str]) -> String {
+    format!("Example{}:\n  {}", if calls.len() > 1 { "s" } else { "" }, calls.join("\n  "))
+}
+
 #[derive(Subcommand)]
 pub(super) enum Command {
     /// Repair replies into valid documents, or say why not
-    #[command(
-        after_help = "Examples:\n  rulemend normalize reply.md\n  rulemend normalize --schema invoice.json --format json reply.txt\n  rulemend normalize --jsonl < replies.jsonl"
-    )]
+    #[command(after_help = examples(&[
+        "rulemend normalize reply.md",
+        "rulemend normalize --schema invoice.json --format json reply.txt",
+        "rulemend normalize --jsonl < replies.jsonl",
+    ]))]
     Normalize(normalize::Args),
     /// Ask a model for a document until one is valid
-    #[command(
-        after_help = "Example:\n  rulemend generate --task 'A monthly momentum strategy' --base-url http://localhost:11434/v1 --model llama3"
-    )]
+    #[command(after_help = examples(&[
+        "rulemend generate --task 'Monthly momentum' --base-url http://localhost:11434/v1 --model llama3",
+    ]))]
     Generate(generate::Args),
     /// Classify what a failed Python program wrote to stderr
-    #[command(after_help = "Example:\n  python tool.py 2>&1 | rulemend diagnose")]
+    #[command(after_help = examples(&["python tool.py 2>&1 | rulemend diagnose"]))]
     Diagnose(code::DiagnoseArgs),
     /// Print the prompt that asks a model to patch failed code
-    #[command(
-        after_help = "Example:\n  rulemend prompt --code tool.py --stderr error.txt --task 'Mean of the last n prices'"
-    )]
+    #[command(after_help = examples(&[
+        "rulemend prompt --code tool.py --stderr error.txt --task 'Mean of the last n prices'",
+    ]))]
     Prompt(code::PromptArgs),
     /// Check a patch without running it
-    #[command(after_help = "Example:\n  rulemend guard tool.py patched.py")]
+    #[command(after_help = examples(&["rulemend guard tool.py patched.py"]))]
     Guard(code::GuardArgs),
     /// Repair a failing Python file: run, diagnose, ask for a patch, guard it, run it
-    #[command(
-        after_help = "Example:\n  rulemend refine tool.py --task 'Mean of the last n prices' --model-command 'ollama run llama3'"
-    )]
+    #[command(after_help = examples(&[
+        "rulemend refine tool.py --task 'Mean of the last n prices' --model-command 'ollama run llama3'",
+    ]))]
     Refine(refine::Args),
     /// Write a pack to edit: a copy of a bundled one, one that extends another, or one for a schema
-    #[command(
-        after_help = "Examples:\n  rulemend init my-copy --pack strategy\n  rulemend init desk --extend strategy\n  rulemend init invoices --schema invoice.json"
-    )]
+    #[command(after_help = examples(&[
+        "rulemend init my-copy --pack strategy",
+        "rulemend init desk --extend strategy",
+        "rulemend init invoices --schema invoice.json",
+    ]))]
     Init(author::init::Args),
     /// Report every fault of a pack
-    #[command(after_help = "Example:\n  rulemend lint --pack desk")]
+    #[command(after_help = examples(&["rulemend lint --pack desk"]))]
     Lint,
     /// Run a pack's cases against their snapshots
-    #[command(after_help = "Example:\n  rulemend test --pack desk --watch")]
+    #[command(after_help = examples(&["rulemend test --pack desk --watch"]))]
     Test(author::test::Args),
     /// Accept or reject the snapshot changes that `test` found
-    #[command(after_help = "Example:\n  rulemend review --pack desk")]
+    #[command(after_help = examples(&["rulemend review --pack desk"]))]
     Review(author::review::Args),
     /// Show how a pack does on many replies
-    #[command(after_help = "Example:\n  rulemend stats replies/ --pack desk --against strategy")]
+    #[command(after_help = examples(&["rulemend stats replies/ --pack desk --against strategy"]))]
     Stats(author::stats::Args),
     /// Propose rules for recurring rejections
-    #[command(after_help = "Example:\n  rulemend suggest replies.jsonl --pack desk")]
+    #[command(after_help = examples(&["rulemend suggest replies.jsonl --pack desk"]))]
     Suggest(author::suggest::Args),
     /// List the runs that `refine` and `generate` recorded, or show one
-    #[command(
-        after_help = "Examples:\n  rulemend history --history-db runs.db\n  rulemend history --history-db runs.db 3"
-    )]
+    #[command(after_help = examples(&[
+        "rulemend history --history-db runs.db",
+        "rulemend history --history-db runs.db 3",
+    ]))]
     History(history::show::Args),
     /// Print a completion script for a shell
-    #[command(after_help = "Example:\n  source <(rulemend completions bash)")]
+    #[command(after_help = examples(&["source <(rulemend completions bash)"]))]
     Completions {
         /// The shell
         shell: clap_complete::Shell,

@@ -35,8 +35,8 @@ pub(super) struct PromptArgs {
     /// What the code is meant to do
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     task: String,
-    /// The language of the prompt [default: en]
-    #[arg(long)]
+    /// The language of the prompt: en or zh [default: en]
+    #[arg(long, hide_possible_values = true)]
     lang: Option<Language>,
     /// Print the analysis prompt, which asks for the root cause and no code
     #[arg(long)]

@@ -1,5 +1,6 @@
 //! The `rulemend` command. It is in the library for the binary and the repo's own tests, and is no API.
 
+mod account;
 mod args;
 mod author;
 mod code;

@@ -1,19 +1,18 @@
 //! `normalize`.
 
 use std::borrow::Cow;
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::account::{explanation, summary};
 use super::args::{BatchArgs, DocumentArgs};
 use super::config::Settings;
 use super::{Exit, Stop, io, jsonl, style};
 use crate::pack::Compiled;
-use crate::rewrite::TraceStep;
-use crate::{Action, Options, Report, Status};
+use crate::{Options, Report, Status};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -117,7 +116,7 @@ impl Normalizer<'_> {
             None => self.pack.refusal("limit", self.pack.limits.reply_message()),
         };
         if args.explain {
-            io::note(self.explanation(&report, &trace).trim_end());
+            io::note(explanation(self.pack, &report, &trace).trim_end());
         }
         if !args.report {
             io::note(summary(&name, &report, !args.explain).trim_end());
@@ -155,80 +154,4 @@ impl Normalizer<'_> {
         }
         Ok(Exit::usable_if(report.status != Status::Rejected))
     }
-
-    fn explanation(&self, report: &Report, trace: &[TraceStep]) -> String {
-        let mut text = format!("{}\n", style::bold("reading the reply"));
-        for change in report.changes.iter().filter(|change| change.action == Action::Read) {
-            _ = writeln!(text, "    {}", style::good(change));
-        }
-        for (index, step) in trace.iter().enumerate() {
-            if index == 0 || trace[index - 1].phase != step.phase {
-                _ = writeln!(text, "{}", style::bold(format_args!("phase {}", step.phase)));
-            }
-            _ = match self.pack.engine.rules().find(|rule| rule.id == step.rule) {
-                Some(rule) => {
-                    let places: Vec<_> = step
-                        .matched
-                        .iter()
-                        .take(6)
-                        .map(|pointer| if pointer.is_empty() { "the document" } else { pointer })
-                        .collect();
-                    let more = if step.matched.len() > places.len() {
-                        format!(" and {} more", step.matched.len() - places.len())
-                    } else {
-                        String::new()
-                    };
-                    writeln!(
-                        text,
-                        "  {}: {}\n    matched {}{more}",
-                        style::bold(&rule.id),
-                        style::faint(&rule.why),
-                        style::harmless(places.join(", "))
-                    )
-                }
-                None => writeln!(text, "  {}", style::bold("led by the schema")),
-            };
-            let remarks = report
-                .problems
-                .iter()
-                .chain(&report.warnings)
-                .filter(|remark| remark.rule.as_ref() == Some(&step.rule));
-            let effects: Vec<_> =
-                step.changes.iter().map(style::good).chain(remarks.map(style::bad)).collect();
-            _ = writeln!(
-                text,
-                "    {}",
-                if effects.is_empty() { style::faint("nothing to do") } else { effects.join("\n    ") }
-            );
-        }
-        text
-    }
-}
-
-/// The status, and a line for each change, problem and warning.
-pub(super) fn summary(name: &str, report: &Report, lists_changes: bool) -> String {
-    let status = match report.status {
-        Status::Valid => style::good("valid"),
-        Status::Repaired => {
-            format!("{} with {}", style::good("repaired"), style::count(report.changes.len(), "change"))
-        }
-        Status::Rejected => {
-            format!("{} with {}", style::bad("rejected"), style::count(report.problems.len(), "problem"))
-        }
-    };
-    let changes = report
-        .changes
-        .iter()
-        .filter(|_| lists_changes && report.status != Status::Rejected)
-        .map(style::harmless);
-    let problems = report.problems.iter().map(|problem| {
-        format!("{} {}", style::harmless(problem), style::faint(format_args!("[{}]", problem.code)))
-    });
-    let warnings = report.warnings.iter().filter(|warning| !report.problems.contains(warning));
-    let warnings =
-        warnings.map(|warning| format!("{} {}", style::doubtful("warning:"), style::harmless(warning)));
-    changes
-        .chain(problems)
-        .chain(warnings)
-        .fold(format!("{name}: {status}\n"), |text, line| text + "  " + &line + "\n")
 }

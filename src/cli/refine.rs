@@ -30,8 +30,8 @@ pub(super) struct Args {
     /// Do not ask for the root cause before each patch
     #[arg(long)]
     no_analysis: bool,
-    /// The language of the prompts [default: en]
-    #[arg(long)]
+    /// The language of the prompts: en or zh [default: en]
+    #[arg(long, hide_possible_values = true)]
     lang: Option<Language>,
     /// The interpreter [default: python3]
     #[arg(long, value_name = "PATH")]

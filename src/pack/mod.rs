@@ -1,11 +1,13 @@
 //! Packs: everything that rulemend knows about a domain, loaded from data.
 
+mod code;
 mod compile;
 pub(crate) mod file;
 pub(crate) mod format;
 #[cfg(feature = "cli")]
 mod lint;
 mod load;
+mod rules;
 pub(crate) mod source;
 
 use std::fmt;

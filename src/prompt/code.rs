@@ -129,11 +129,14 @@ impl Compiled {
         }
         let (code, diagnosis) = (&*tidy(input.code), self.diagnose(input.stderr, input.language));
         let brief = |text: &str| clip_middle(text.trim(), 800).into_owned();
-        let history = input.history.iter().map(|earlier| context! { approach => brief(&earlier.approach), failure_reason => brief(&earlier.failure_reason) });
+        let history = input.history.iter().map(|earlier| {
+            context! { approach => brief(&earlier.approach), failure_reason => brief(&earlier.failure_reason) }
+        });
+        let stderr = plain_tail(input.stderr, self.limits.stderr_bytes);
         let shared = context! {
             task => input.task.trim(),
             code,
-            stderr => &*clip_middle(plain_tail(input.stderr, self.limits.stderr_bytes).trim_matches('\n'), LONGEST_STDERR),
+            stderr => &*clip_middle(stderr.trim_matches('\n'), LONGEST_STDERR),
             failing_line => diagnosis.line.and_then(|line| code.lines().nth(line.checked_sub(1)?)).map(brief),
             root_cause => input.root_cause(&diagnosis),
             history => history.collect::<Value>(),

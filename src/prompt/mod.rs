@@ -84,7 +84,11 @@ impl Prompts {
         loop {
             let listed =
                 problems.iter().zip(&lines).take(shown).map(|(problem, text)| problem_value(problem, text));
-            let context = context! { problems => listed.collect::<Value>(), more => problems.len() - shown, cut_off => is_cut_off(problems) };
+            let context = context! {
+                problems => listed.collect::<Value>(),
+                more => problems.len() - shown,
+                cut_off => is_cut_off(problems),
+            };
             let prompt = self
                 .render("retry", context)
                 .map_err(|error| (clip(&lines.join("\n"), LONGEST_RETRY).into_owned(), error))?;
@@ -119,7 +123,13 @@ fn one_line(problem: &Problem) -> String {
 }
 
 fn problem_value(problem: &Problem, text: &str) -> Value {
-    context! { text, code => problem.code.as_str(), pointer => problem.pointer.as_str(), message => problem.message.as_str(), line => problem.line }
+    context! {
+        text,
+        code => problem.code.as_str(),
+        pointer => problem.pointer.as_str(),
+        message => problem.message.as_str(),
+        line => problem.line,
+    }
 }
 
 impl Compiled {
@@ -129,7 +139,12 @@ impl Compiled {
         task: &str,
         rejected: &[(&str, &crate::Report)],
     ) -> Result<String, Error> {
-        let first = context! { task, outline => self.schema.outline(), example => self.example.as_deref(), schema => Serde(self.schema.source()) };
+        let first = context! {
+            task,
+            outline => self.schema.outline(),
+            example => self.example.as_deref(),
+            schema => Serde(self.schema.source()),
+        };
         let first_prompt = self.prompts.render("generate", first.clone())?;
         let Some(((reply, report), earlier)) = rejected.split_last() else { return Ok(first_prompt) };
         let problems = |most: usize| -> Value {
@@ -146,7 +161,15 @@ impl Compiled {
             return self.prompts.render("generate", context! { mistakes => problems(8), ..first });
         }
         let (reply, retry_prompt) = (clip_middle(reply.trim(), LONGEST_ECHO), report.retry_prompt.as_deref());
-        self.prompts.render("regenerate", context! { first_prompt, reply => &*reply, retry_prompt, problems => problems(40), cut_off, ..first })
+        let context = context! {
+            first_prompt,
+            reply => &*reply,
+            retry_prompt,
+            problems => problems(40),
+            cut_off,
+            ..first
+        };
+        self.prompts.render("regenerate", context)
     }
 }
 

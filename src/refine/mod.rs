@@ -148,7 +148,9 @@ impl<'a> Refine<'a> {
         runner: &mut dyn Runner,
     ) -> Result<Option<Failing>, Error> {
         let as_failure = |(module, line): &(String, usize)| {
-            self.failing(self.code, format!("Traceback (most recent call last):\n  File \"tool.py\", line {line}, in <module>\nImportError: Unallowed import: {module}\n"))
+            let frame = format!("  File \"tool.py\", line {line}, in <module>");
+            let error = format!("ImportError: Unallowed import: {module}");
+            self.failing(self.code, format!("Traceback (most recent call last):\n{frame}\n{error}\n"))
         };
         let (fixable, hopeless): (Vec<_>, Vec<_>) =
             unallowed.iter().map(as_failure).partition(|import| import.diagnosis.fixable);

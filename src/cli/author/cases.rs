@@ -81,6 +81,9 @@ impl Workspace {
     }
 }
 
+const INCOMPLETE: &str = "a case needs `reply`; or `stderr`; or `code` and `stderr`; \
+    or `original` and `patched`; or `prompt = \"generate\"`";
+
 impl CaseSpec {
     /// The snapshot's text, and the rules that fired.
     fn run(&self, pack: &Pack) -> Result<(String, BTreeSet<String>), Stop> {
@@ -94,21 +97,39 @@ impl CaseSpec {
         let text = match self {
             Self { prompt: Some(PromptKind::Generate), reply, .. } => {
                 let last = reply.as_deref().map(|reply| (reply, pack.normalize_with(reply, &self.options)));
-                pack.current().generation_prompt(&self.task, last.as_ref().map(|(reply, report)| (*reply, report)).as_slice())?
+                pack.current().generation_prompt(
+                    &self.task,
+                    last.as_ref().map(|(reply, report)| (*reply, report)).as_slice(),
+                )?
             }
             Self { reply: Some(reply), .. } => {
                 let report = pack.normalize_with(reply, &self.options);
-                let remarks = report.problems.iter().chain(&report.warnings).filter_map(|remark| remark.rule.clone());
-                return Ok((as_yaml(&report), report.changes.iter().map(|change| change.rule.clone()).chain(remarks).collect()));
+                let remarks =
+                    report.problems.iter().chain(&report.warnings).filter_map(|remark| remark.rule.clone());
+                return Ok((
+                    as_yaml(&report),
+                    report.changes.iter().map(|change| change.rule.clone()).chain(remarks).collect(),
+                ));
             }
             Self { code: Some(code), stderr: Some(stderr), .. } => {
                 let analysis = self.analysis_reply.as_deref().map(crate::split_reply);
-                let input = PromptInput { language: self.lang, analysis: analysis.as_ref(), history: &self.history, ..PromptInput::new(&self.task, code, stderr) };
-                if matches!(self.prompt, Some(PromptKind::Analysis)) { pack.analysis_prompt(&input) } else { pack.patch_prompt(&input) }?
+                let input = PromptInput {
+                    language: self.lang,
+                    analysis: analysis.as_ref(),
+                    history: &self.history,
+                    ..PromptInput::new(&self.task, code, stderr)
+                };
+                if matches!(self.prompt, Some(PromptKind::Analysis)) {
+                    pack.analysis_prompt(&input)
+                } else {
+                    pack.patch_prompt(&input)
+                }?
             }
             Self { stderr: Some(stderr), prompt: None, .. } => as_yaml(&pack.diagnose(stderr)),
-            Self { original: Some(original), patched: Some(patched), .. } => as_yaml(&pack.guard(original, patched)),
-            _ => return Err("a case needs `reply`; or `stderr`; or `code` and `stderr`; or `original` and `patched`; or `prompt = \"generate\"`".into()),
+            Self { original: Some(original), patched: Some(patched), .. } => {
+                as_yaml(&pack.guard(original, patched))
+            }
+            _ => return Err(INCOMPLETE.into()),
         };
         Ok((text, BTreeSet::new()))
     }

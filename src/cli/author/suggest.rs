@@ -91,7 +91,8 @@ pub(in crate::cli) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop
             rejected.len() + accepted.len()
         ),
         count => format!(
-            "{}; together they rescue {} of {} rejected.\nValid is not the same as right: paste a rule only if both names mean the same.",
+            "{}; together they rescue {} of {} rejected.\n\
+             Valid is not the same as right: paste a rule only if both names mean the same.",
             style::count(count, "proposal"),
             with_rules(&compiled, &all).map_or(0, |trial| rescued_by(&trial)),
             rejected.len(),

@@ -36,8 +36,14 @@ struct Run {
 
 impl Database {
     fn runs(&self, only: Option<i64>) -> rusqlite::Result<Vec<Run>> {
-        let mut runs = self.connection.prepare("SELECT id, started_at, command, file, task, error_type, status FROM runs WHERE ?1 IS NULL OR id = ?1 ORDER BY id")?;
-        let mut attempts = self.connection.prepare("SELECT number, error_type, root_cause, diff, outcome, failure_reason, reply FROM attempts WHERE run_id = ? ORDER BY number")?;
+        let mut runs = self.connection.prepare(
+            "SELECT id, started_at, command, file, task, error_type, status \
+             FROM runs WHERE ?1 IS NULL OR id = ?1 ORDER BY id",
+        )?;
+        let mut attempts = self.connection.prepare(
+            "SELECT number, error_type, root_cause, diff, outcome, failure_reason, reply \
+             FROM attempts WHERE run_id = ? ORDER BY number",
+        )?;
         let found = runs.query_map([only], |row| {
             let (id, started_at, command, file, task, error_type, status) = row.try_into()?;
             let attempts = attempts.query_map([id], |row| {

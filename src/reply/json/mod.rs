@@ -1,5 +1,6 @@
 //! JSON, with the slips that have only one reading. Nothing that is open is ever closed for the model.
 
+pub(super) mod broken;
 mod string;
 
 pub(super) use string::InnerQuotes;

@@ -7,6 +7,7 @@ use foldhash::{HashMap, HashSet};
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, Span, StrInput, Tag};
 
 use super::mend::Mended;
+use super::offsets::Offsets;
 use super::{aliases, line, scalar};
 use crate::limits::Limits;
 use crate::reply::escapes::warn_if_swallowed;
@@ -54,46 +55,6 @@ pub(super) fn documents<'a>(
                 }
             }
         }
-    }
-}
-
-/// The parser counts characters; this finds the bytes, moving little between nearby markers.
-struct Offsets<'y> {
-    yaml: &'y str,
-    /// Empty for ASCII, where a character is a byte.
-    line_starts: Vec<usize>,
-    last: (usize, usize, usize),
-}
-
-impl<'y> Offsets<'y> {
-    fn new(yaml: &'y str) -> Self {
-        let starts = || [0].into_iter().chain(memchr::memchr_iter(b'\n', yaml.as_bytes()).map(|at| at + 1));
-        Self {
-            yaml,
-            line_starts: if yaml.is_ascii() { Vec::new() } else { starts().collect() },
-            last: (1, 0, 0),
-        }
-    }
-
-    fn of(&mut self, marker: Marker) -> usize {
-        if self.line_starts.is_empty() {
-            return marker.index().min(self.yaml.len());
-        }
-        let (line, column, offset) = match self.line_starts.get(marker.line().saturating_sub(1)) {
-            _ if self.last.0 == marker.line() => self.last,
-            Some(start) => (marker.line(), 0, *start),
-            None => return self.yaml.len(),
-        };
-        let offset = match marker.col().checked_sub(column) {
-            Some(ahead) => {
-                self.yaml[offset..].char_indices().nth(ahead).map_or(self.yaml.len(), |(at, _)| offset + at)
-            }
-            None => {
-                self.yaml[..offset].char_indices().nth_back(column - marker.col() - 1).map_or(0, |(at, _)| at)
-            }
-        };
-        self.last = (line, marker.col(), offset);
-        offset
     }
 }
 

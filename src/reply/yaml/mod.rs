@@ -5,6 +5,7 @@ mod build;
 mod indent;
 pub(super) mod line;
 mod mend;
+mod offsets;
 mod scalar;
 mod simple;
 mod value;
