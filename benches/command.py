@@ -8,6 +8,7 @@ import statistics
 import subprocess
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 REPO = Path(__file__).parents[1]
@@ -33,16 +34,31 @@ def cold_start() -> None:
     print(f"one call from a cold start: {statistics.median(times) * 1000:.1f} ms")
 
 
-def many_lines(folder: Path) -> None:
+def write_lines(file: Path, count: int) -> Path:
     cases = sorted((REPO / "tests/cases/strategy").glob("*.yaml"))
     lines = [json.dumps({"id": case.name, "text": case.read_text()}) + "\n" for case in cases]
-    file = folder / "replies.jsonl"
     with file.open("w") as replies:
-        replies.writelines(lines[number % len(lines)] for number in range(1_000_000))
-    (one, _), (two, peak) = (
-        seconds_and_megabytes(folder, "--jsonl", f"--jobs={jobs}", file) for jobs in (1, 2)
-    )
-    print(f"a million lines: {one:.1f} s on one core, {two:.1f} s on two ({one / two:.2f}x), {peak:.0f} MB")
+        replies.writelines(lines[number % len(lines)] for number in range(count))
+    return file
+
+
+def two_cores(folder: Path) -> None:
+    """Two processes that share nothing show the most that this machine's second core can add."""
+    file = write_lines(folder / "replies.jsonl", 20_000)
+
+    def run(jobs: int) -> float:
+        return seconds(BINARY, "normalize", "--jsonl", f"--jobs={jobs}", file)
+
+    with ThreadPoolExecutor(2) as pool:
+        rounds = [(run(1), run(2), statistics.mean(pool.map(run, [1, 1])) / 2) for _ in range(21)]
+    threads = statistics.median(one / two for one, two, _ in rounds)
+    processes = statistics.median(one / apart for one, _, apart in rounds)
+    print(f"two cores against one: {threads:.2f}x; two separate processes: {processes:.2f}x")
+
+
+def million_lines(folder: Path) -> None:
+    taken, peak = seconds_and_megabytes(folder, "--jsonl", write_lines(folder / "replies.jsonl", 1_000_000))
+    print(f"a million lines: {taken:.1f} s, {peak:.0f} MB")
 
 
 def refusals(folder: Path) -> None:
@@ -71,4 +87,5 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         cold_start()
         refusals(Path(scratch))
-        many_lines(Path(scratch))
+        two_cores(Path(scratch))
+        million_lines(Path(scratch))

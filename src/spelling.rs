@@ -37,14 +37,23 @@ fn fold<'b>(name: &[u8], buffer: &'b mut [u8]) -> &'b [u8] {
     &buffer[..kept]
 }
 
-/// A hash, best in its high bits, that is the same for names that are alike.
+/// A weight for each ASCII letter, in either case, and for each digit.
+const WEIGHTS: [u32; 256] = {
+    let (mut weights, mut byte) = ([0; 256], 0_u8);
+    while byte < 128 {
+        if byte.is_ascii_alphanumeric() {
+            let spread = (byte.to_ascii_lowercase() as u32).wrapping_mul(0x9E37_79B1);
+            weights[byte as usize] = (spread ^ spread >> 15).wrapping_mul(0x85EB_CA6B);
+        }
+        byte += 1;
+    }
+    weights
+};
+
+/// A quick hash that is the same for names that are alike. Anagrams share it, so it only rules names out.
 pub(crate) fn fingerprint(name: &str) -> u32 {
-    let hash = |name: &str| {
-        let letters = name.bytes().filter(u8::is_ascii_alphanumeric);
-        letters
-            .fold(1_u32, |hash, byte| hash.wrapping_mul(33) ^ u32::from(byte | 0x20))
-            .wrapping_mul(0x9E37_79B1)
-    };
+    let hash =
+        |name: &str| name.bytes().fold(0_u32, |sum, byte| sum.wrapping_add(WEIGHTS[usize::from(byte)]));
     // The Kelvin sign is an ASCII `k` in lower case.
     if name.is_ascii() { hash(name) } else { hash(&name.to_lowercase()) }
 }

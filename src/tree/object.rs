@@ -87,10 +87,17 @@ impl<'a> Object<'a> {
         }
     }
 
+    /// As [`position`](Self::position), but reads no key that has another fingerprint.
+    pub fn position_by(&self, key: &str, fingerprint: u32) -> Option<usize> {
+        if self.index.is_some() {
+            return self.position(key);
+        }
+        self.iter().position(|own| own.fingerprint == fingerprint && own.key == key && !own.value.is_gone())
+    }
+
     /// The member that has the same key as `other`.
     pub fn namesake(&self, other: &Member<'_>) -> Option<&Member<'a>> {
-        let is_absent = self.index.is_none() && self.iter().all(|own| own.fingerprint != other.fingerprint);
-        if is_absent { None } else { self.at(self.position(&other.key)?) }
+        self.at(self.position_by(&other.key, other.fingerprint)?)
     }
 
     pub fn get(&self, key: &str) -> Option<&Node<'a>> {

@@ -170,3 +170,58 @@ fn tests_in_functions_and_classes_are_guarded_too() {
         );
     }
 }
+
+const LEDGER: &str = r#"import numpy as np
+
+
+class Ledger:
+    def __init__(self, rows=[]):
+        self.rows = rows
+
+    def total(self, sign=1):
+        return sign * sum(self.rows[1:])
+
+
+def sample():
+    return Ledger([17, 25.5, -3])
+
+
+def blank():
+    return Ledger([])
+
+
+if __name__ == '__main__':
+    expected, empty = 39.5, blank()
+    for sign, wanted in [(1, expected), (-1, -39.5)]:
+        assert sample().total(sign) == wanted
+    with np.errstate(all='raise'):
+        assert Ledger([812, 4]).total() == 816
+    if expected > 0:
+        assert empty.total() == 0
+"#;
+
+#[test]
+fn a_class_and_tests_in_blocks_are_guarded_too() {
+    let fixed = LEDGER.replace("[1:]", "");
+    let sum = "        return sign * sum(self.rows)\n";
+    let before_sum = |code: &str| format!("        {code}\n{sum}");
+    for (old, new, code) in [
+        ("rows=[]):\n        self.rows = rows", "rows=None):\n        self.rows = rows or []".into(), None),
+        ("== wanted\n", "== wanted\n        print(sign)\n".into(), None),
+        (sum, before_sum("if not self.rows:\n            return 0"), None),
+        ("total(self, sign=1)", "total(self, sign=1, skip=0)".into(), Some("signature")),
+        ("def total", "def amount".into(), Some("signature")),
+        (", (-1, -39.5)]", "]".into(), Some("test-changed")),
+        ("all='raise'", "all='ignore'".into(), Some("test-changed")),
+        ("expected > 0", "expected < 0".into(), Some("test-changed")),
+        ("[17, 25.5, -3]", "[0, 39.5]".into(), Some("test-changed")),
+        ("Ledger([])", "Ledger([0])".into(), Some("test-changed")),
+        (sum, "        return sign * expected\n".into(), Some("reads-tests")),
+        (sum, before_sum("if self.rows == [812, 4]:\n            return 816"), Some("special-case")),
+        (sum, before_sum("if self.rows[0] in (812,):\n            return 816"), Some("special-case")),
+    ] {
+        assert!(fixed.contains(old), "{old}");
+        let codes = refusals(LEDGER, &fixed.replacen(old, &new, 1));
+        assert_eq!(codes.first().map(String::as_str), code, "{new}");
+    }
+}

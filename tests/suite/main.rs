@@ -22,3 +22,4 @@ mod reading;
 mod refine;
 #[cfg(target_os = "linux")]
 mod sandbox;
+mod schemas;

@@ -40,6 +40,12 @@ fn titles_are_read_exactly() {
         ("title: \"a\n  b\"\nnote: x: y\nrooms: [a,\n  b]\nfloor: 1", "a b"),
         ("%YAML 1.2\n---\ntitle: x\nfloor: 1\n...\n", "x"),
         ("Title: x\nFloor: 1", "x"),
+        ("Here:\n{\n\u{a0}\u{a0}title\u{a0}: 'x',\n\u{a0}\u{a0}floor: 1\n}", "x"),
+        ("title: \"a\\tb\\x41\\u00e9\"\nnote: x: y\nfloor: 1", "a\tbAé"),
+        ("title: \"\\ud83d\\ude00\"\nfloor: 1", "😀"),
+        ("title: \"C:\\dir\"\nfloor: 1", r"C:\dir"),
+        ("note: &t x\ntitle: *t\nother: a: b\nfloor: 1", "x"),
+        ("{\u{a0}\"title\":\u{a0}\"x\", \"floor\": 1}", "x"),
     ] {
         let report = TICKET.normalize(reply);
         let read = report.document.as_ref().map(|document| (&document["title"], &document["floor"]));
@@ -52,6 +58,7 @@ fn what_has_no_one_reading_is_refused() {
     for (reply, code) in [
         (r#"{"title": "x", "floor": 1"#, "cut-off"),
         (r#"{"title": "x\"#, "cut-off"),
+        ("{\u{a0}\"old\":\u{a0}{\"title\": \"x\", \"floor\": 1},\u{a0}\"new\":\u{a0}", "cut-off"),
         ("{\"title\": \"x\", /* open", "cut-off"),
         (r#"{"title": "x", "floor": 1]"#, "syntax"),
         (r#"{"title": "x", "floor": undefined}"#, "syntax"),

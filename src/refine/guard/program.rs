@@ -100,7 +100,7 @@ impl<'t> Program<'t> {
         self.tests().flat_map(global_uses).map(|name| name.id.as_str()).collect()
     }
 
-    /// The names that only the tests use, and that are not what they test: data, and functions that make or compare it.
+    /// What only the tests use, and do not test: data, and functions that make or compare it.
     fn test_support(&self) -> HashSet<&'t str> {
         let read_by_code =
             self.code.iter().flat_map(|statement| global_uses(statement)).filter(|name| name.ctx.is_load());
@@ -134,6 +134,7 @@ impl<'t> Program<'t> {
         let any_takes_input = functions
             .values()
             .any(|other| other.as_function_def_stmt().is_none_or(|other| !other.parameters.is_empty()));
+        let makers = self.instance_makers(&tests);
         only_tests_use.retain(|name| match functions.get(name) {
             Some(Stmt::FunctionDef(function)) => {
                 let is_comparison = |value: &Expr| {
@@ -146,13 +147,29 @@ impl<'t> Program<'t> {
                 let compares = parameter_names(&function.parameters).count() > 1
                     && (body.has_checks() && body.returned().next().is_none()
                         || body.returned().next().is_some() && body.returned().all(is_comparison));
-                function.parameters.is_empty() && any_takes_input && !given_results.is_empty()
+                function.parameters.is_empty()
+                    && (any_takes_input && !given_results.is_empty() || makers.contains(name))
                     || compares && given_results.contains(name)
             }
             Some(_) => false,
             None => true,
         });
         only_tests_use
+    }
+
+    /// The names from which the tests get the objects whose methods they test.
+    fn instance_makers(&self, tests: &Contents<'t>) -> HashSet<&'t str> {
+        let classes = self.code.iter().filter_map(|statement| statement.as_class_def_stmt());
+        let methods: HashSet<_> = classes.flat_map(|class| &class.body).filter_map(defined_name).collect();
+        let used = tests.expressions.iter().filter_map(|expression| expression.as_attribute_expr());
+        let receivers = used.filter(|used| methods.contains(used.attr.as_str())).map(|used| &*used.value);
+        let reads = |expression: &'t Expr| Contents::of_expression(expression).reads().collect::<Vec<_>>();
+        let direct: HashSet<_> = receivers.flat_map(reads).collect();
+        let assignments = tests.statements.iter().filter_map(|statement| {
+            let assigns_one = || Contents::of([*statement]).assigned().any(|name| direct.contains(name));
+            statement.as_assign_stmt().filter(|_| assigns_one())
+        });
+        assignments.flat_map(|assignment| reads(&assignment.value)).chain(direct.iter().copied()).collect()
     }
 }
 

@@ -4,9 +4,9 @@ use crate::reply::markup::{Fence, ReasoningTag};
 
 /// Whether a value that parsed is a piece of JSON that lost a bracket elsewhere.
 pub(in crate::reply) fn is_part_of_larger_json(before: &str, after: &str) -> bool {
-    let after = after.trim_ascii_start();
-    let goes_on = after.strip_prefix(',').unwrap_or(after).trim_ascii_start();
-    let follows_key = before.trim_ascii_end().strip_suffix(':').is_some_and(|key| key.ends_with('"'));
+    let after = after.trim_start();
+    let goes_on = after.strip_prefix(',').unwrap_or(after).trim_start();
+    let follows_key = before.trim_end().strip_suffix(':').is_some_and(|key| key.ends_with('"'));
     let member_follows = goes_on.starts_with('"')
         && goes_on[1..].split_once('"').is_some_and(|(_, rest)| rest.starts_with(':'));
     follows_key

@@ -22,12 +22,12 @@ pub(crate) fn parse<'a>(text: &'a str, start: usize, limits: &Limits) -> Result<
 
 /// Whether the bracket that starts `text` opens data, unlike `{placeholder}` or `[a link]`.
 pub(super) fn looks_like_data(text: &str) -> bool {
-    let inside = text.get(1..).unwrap_or_default().trim_ascii_start();
+    let inside = string::skip_spaces(text.get(1..).unwrap_or_default());
     let opens_string = string::opening_quote(inside).is_some();
     let opens_comment = inside.starts_with("//") || inside.starts_with("/*") || inside.starts_with("# ");
     if text.starts_with('{') {
         let key = bare_word(inside);
-        let opens_key = !key.is_empty() && inside[key.len()..].trim_ascii_start().starts_with(':');
+        let opens_key = !key.is_empty() && string::skip_spaces(&inside[key.len()..]).starts_with(':');
         return opens_string || opens_comment || opens_key || inside.is_empty() || inside.starts_with('}');
     }
     text.starts_with('[')
@@ -85,7 +85,7 @@ impl<'a> Reader<'a, '_> {
 
     fn unexpected(&self, wanted: &str) -> Unreadable {
         let rest = self.rest();
-        if rest[bare_word(rest).len()..].bytes().all(|byte| byte == b'`' || byte.is_ascii_whitespace()) {
+        if rest[bare_word(rest).len()..].chars().all(|c| c == '`' || c.is_whitespace()) {
             return Unreadable::cut_off(self.at, "its JSON never closes");
         }
         let found = clip(rest, 24);

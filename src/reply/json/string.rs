@@ -29,7 +29,7 @@ fn next_quote(text: &str, mut from: usize, opener: char) -> Option<(usize, usize
     }
 }
 
-fn skip_spaces(text: &str) -> &str {
+pub(super) fn skip_spaces(text: &str) -> &str {
     let text = text.trim_ascii_start();
     if text.starts_with('\u{a0}') { text.trim_start() } else { text }
 }

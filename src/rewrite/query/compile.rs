@@ -39,7 +39,7 @@ impl Filter {
 impl Relative {
     pub(super) fn new(from_root: bool, segments: Vec<Segment>) -> Self {
         let is_singular = segments.iter().all(|step| {
-            !step.descends && matches!(step.selectors[..], [Selector::Name(_) | Selector::Index(_)])
+            !step.descends && matches!(step.selectors[..], [Selector::Name(..) | Selector::Index(_)])
         });
         Self { from_root, segments, is_singular }
     }
@@ -93,7 +93,7 @@ fn segment(parsed: &ast::Segment) -> Compiled<Segment> {
 
 fn selector(parsed: &ast::Selector) -> Compiled<Selector> {
     Ok(match parsed {
-        ast::Selector::Name(name) => Selector::Name(name.clone()),
+        ast::Selector::Name(name) => Selector::name(name),
         ast::Selector::Wildcard => Selector::Wildcard,
         ast::Selector::Index(index) => Selector::Index(*index),
         ast::Selector::Slice(start, end, step) => Selector::Slice(*start, *end, step.unwrap_or(1)),
@@ -171,7 +171,7 @@ fn comparable(parsed: &ast::Comparable) -> Compiled<Operand> {
     };
     let selectors = steps.iter().map(|step| match step {
         ast::SingularQuerySegment::Index(index) => Selector::Index(*index),
-        ast::SingularQuerySegment::Name(name) => Selector::Name(name.clone()),
+        ast::SingularQuerySegment::Name(name) => Selector::name(name),
     });
     Ok(Operand::Value(Relative::new(
         from_root,

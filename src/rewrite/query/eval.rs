@@ -36,7 +36,7 @@ impl<'n, 'a> Walk<'_, 'n, 'a> {
         let count = node.child_count();
         for selector in &segment.selectors {
             match selector {
-                Selector::Name(_) | Selector::Index(_) => {
+                Selector::Name(..) | Selector::Index(_) => {
                     if let Some(index) = position(selector, node) {
                         self.step(rest, node, index);
                     }
@@ -80,7 +80,7 @@ impl<'n, 'a> Walk<'_, 'n, 'a> {
 
 fn position(selector: &Selector, node: &Node<'_>) -> Option<usize> {
     match (selector, &node.data) {
-        (Selector::Name(name), Data::Object(object)) => object.position(name),
+        (Selector::Name(name, fingerprint), Data::Object(object)) => object.position_by(name, *fingerprint),
         (Selector::Index(index), Data::List(items)) if *index < 0 => {
             usize::try_from(items.len() as i64 + index).ok()
         }

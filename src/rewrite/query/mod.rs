@@ -42,7 +42,8 @@ struct Segment {
 
 #[derive(Debug, Clone)]
 enum Selector {
-    Name(String),
+    /// A key and its fingerprint.
+    Name(String, u32),
     Wildcard,
     Index(i64),
     Slice(Option<i64>, Option<i64>, i64),
@@ -81,12 +82,18 @@ pub(crate) struct Hit<'h, 'a> {
     pub path: &'h [u32],
 }
 
+impl Selector {
+    fn name(name: &str) -> Self {
+        Self::Name(name.into(), crate::spelling::fingerprint(name))
+    }
+}
+
 impl Query {
     /// The keys along a query of plain names and wildcards (`None`), for looking its place up in a schema.
     #[cfg(feature = "cli")]
     pub fn as_path(&self) -> Option<Vec<Option<&str>>> {
         let steps = self.segments.iter().map(|segment| match &segment.selectors[..] {
-            [Selector::Name(name)] if !segment.descends => Some(Some(name.as_str())),
+            [Selector::Name(name, _)] if !segment.descends => Some(Some(name.as_str())),
             [_] if !segment.descends => Some(None),
             _ => None,
         });

@@ -8,7 +8,7 @@ fn along(segments: &[Segment], mut depth: Depth) -> (Needs, Depth) {
     let needs = Needs::all(segments.iter().map(|segment| {
         depth = if segment.descends { Depth::Any } else { depth.below(1) };
         Needs::any(segment.selectors.iter().map(|selector| match selector {
-            Selector::Name(name) => Needs::one_of([name.as_str()], depth),
+            Selector::Name(name, _) => Needs::one_of([name.as_str()], depth),
             Selector::Filter(filter) => filter.needs(depth),
             _ => Needs::default(),
         }))

@@ -26,13 +26,13 @@ pub(super) fn segments(mut rest: &str) -> Option<Vec<Segment>> {
             (vec![Selector::Wildcard], after)
         } else if let Some(inside) = rest.strip_prefix('[') {
             let (names, after) = inside.split_once(']')?;
-            let names = names.split(',').map(|name| Some(Selector::Name(quoted_word(name)?.into())));
+            let names = names.split(',').map(|name| quoted_word(name).map(Selector::name));
             (names.collect::<Option<_>>()?, after)
         } else {
             let from_name = rest.strip_prefix('.')?;
             let (name, after) = from_name.split_at(from_name.find(['.', '[']).unwrap_or(from_name.len()));
             let is_name = is_word(name) && !name.as_bytes()[0].is_ascii_digit();
-            (vec![is_name.then(|| Selector::Name(name.into()))?], after)
+            (vec![is_name.then(|| Selector::name(name))?], after)
         };
         segments.push(Segment { descends: false, selectors });
     }
