@@ -1,6 +1,7 @@
 //! pytest prints failures in a form of its own: `E` before the exception, and `file:line:` for frames.
 
 use super::traceback::{Raised, exception_line, frame, is_users};
+use crate::text::indent_of;
 
 fn is_heading(line: &str, mark: &str) -> bool {
     line.starts_with(mark) && line.trim_end().ends_with(&mark[..1]) && line.contains(char::is_alphabetic)
@@ -29,17 +30,21 @@ pub(super) fn failure(lines: &[&str], start: usize) -> Option<(Option<Raised>, u
         return None;
     }
     let ends = |line: &&str| is_heading(line, "__") || is_heading(line, "==");
-    let end = lines[start + 1..].iter().position(ends).map_or(lines.len(), |length| start + 1 + length);
     // What the test printed may hold tracebacks that it survived.
-    let report: Vec<_> = lines[start..end]
-        .iter()
-        .take_while(|line| !(is_heading(line, "--") && line.contains("Captured")))
-        .collect();
-    // `--tb=native` prints a usual traceback under the heading.
-    if !report.iter().any(|line| error_text(line).is_some()) {
-        let native = report.iter().position(|line| line.starts_with("Traceback") || frame(line).is_some());
-        return Some((None, native.map_or(end, |length| start + length)));
+    let is_captured = |line: &&str| is_heading(line, "--") && line.contains("Captured");
+    // `--tb=native` prints a usual traceback under the heading. Listed source is indented further.
+    let is_native =
+        |line: &&str| line.starts_with("Traceback") || indent_of(line) < 4 && frame(line).is_some();
+    let next = |is_wanted: &dyn Fn(&&str) -> bool| {
+        lines[start + 1..].iter().position(is_wanted).map_or(lines.len(), |length| start + 1 + length)
+    };
+    let telling =
+        next(&|line| ends(line) || is_captured(line) || is_native(line) || error_text(line).is_some());
+    if error_text(first).is_none() && lines.get(telling).is_some_and(is_native) {
+        return Some((None, telling));
     }
+    let end = next(&ends);
+    let report = lines[start..end].iter().take_while(|line| !is_captured(line));
     let (mut raised, mut line, mut in_error) = (None::<Raised>, None, false);
     for text in report {
         let error = error_text(text).map(str::trim_start);

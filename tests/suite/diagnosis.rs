@@ -121,3 +121,22 @@ fn the_root_cause_is_the_text_then_the_thought_then_the_strategy_and_is_cut_in_t
     let cut = root_cause(&format!("start{}end", "错".repeat(5000)));
     assert!(cut.starts_with("start") && cut.ends_with("end") && cut.chars().count() <= 2000);
 }
+
+#[test]
+fn a_line_that_starts_both_kinds_of_report_is_passed() {
+    let (pack, last) = (tools(), "Traceback (most recent call last):\nKeyError: 'a'\n");
+    assert_eq!(pack.diagnose("Traceback.py:6: in f\n").error_type, "UnknownError");
+    assert_eq!(pack.diagnose(&("a.py:1: in f\nTraceback\n".repeat(40_000) + last)).error_type, "KeyError");
+}
+
+#[test]
+fn each_style_of_pytest_report_gives_the_tests_own_exception() {
+    let survived = "---- Captured stderr call ----\nTraceback (most recent call last):\nOSError: no\n";
+    for report in [
+        "Traceback (most recent call last):\n  File \"tool.py\", line 3, in f\n    d['a']\nKeyError: 'a'\n",
+        &format!("tool.py:3: in f\n    d['a']\nE   KeyError: 'a'\n{survived}"),
+    ] {
+        let diagnosis = tools().diagnose(&format!("____ test_f ____\n{report}==== 1 failed ====\n"));
+        assert_eq!((&*diagnosis.error_type, diagnosis.line), ("KeyError", Some(3)), "{report}");
+    }
+}
