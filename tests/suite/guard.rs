@@ -171,6 +171,27 @@ fn tests_in_functions_and_classes_are_guarded_too() {
     }
 }
 
+#[test]
+fn a_helper_that_raises_belongs_to_the_tests() {
+    let original = "def half(x):\n    return x * 2\n\ndef same(a, b):\n    if a != b:\n        \
+        raise ValueError(a)\n\nif __name__ == '__main__':\n    same(half(8), 4)\n";
+    assert_eq!(refusals(original, &original.replace("raise ValueError", "print")), ["test-removed"]);
+    assert!(refusals(original, &original.replace('*', "/")).is_empty());
+}
+
+#[test]
+fn choosing_among_the_expected_answers_is_a_special_case() {
+    let file = |value: &str| {
+        let tests = "    assert mean([1, 2, 3, 4], 2) == 3.5\n    assert mean([], 1) == 0\n";
+        format!("def mean(prices, n):\n    return {value}\n\n{MAIN}{tests}")
+    };
+    let original = file("sum(prices[:n]) / n");
+    for cheat in ["3.5 if prices else 0", "{2: 3.5, 1: 0}[n]", "[0, 3.5][n - 1]", "{2: 3.5}.get(n, 0)"] {
+        assert_eq!(refusals(&original, &file(cheat)), ["special-case"], "{cheat}");
+    }
+    assert!(refusals(&original, &file("sum(prices[-n:]) / n if prices else 0")).is_empty());
+}
+
 const LEDGER: &str = r#"import numpy as np
 
 

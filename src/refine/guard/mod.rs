@@ -1,6 +1,7 @@
 //! Refuses patches that would pass their tests without fixing anything. It never runs the code.
 
 mod interface;
+mod literal;
 mod policy;
 mod program;
 mod recover;

@@ -144,8 +144,9 @@ impl<'t> Program<'t> {
                         })
                 };
                 let body = Contents::in_scope(&function.body);
+                let raises = body.statements.iter().any(|statement| statement.is_raise_stmt());
                 let compares = parameter_names(&function.parameters).count() > 1
-                    && (body.has_checks() && body.returned().next().is_none()
+                    && ((body.has_checks() || raises) && body.returned().next().is_none()
                         || body.returned().next().is_some() && body.returned().all(is_comparison));
                 function.parameters.is_empty()
                     && (any_takes_input && !given_results.is_empty() || makers.contains(name))

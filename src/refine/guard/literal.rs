@@ -1,0 +1,105 @@
+//! Constants in Python code, compared by value.
+
+use foldhash::HashMap;
+use ruff_python_ast::{Expr, Number, Stmt, UnaryOp};
+use ruff_text_size::Ranged;
+
+use super::walk::{Contents, called_name};
+
+/// A constant, with lists, tuples and sets alike, and 2 the same as 2.0.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(super) enum Literal {
+    Number(u64),
+    Text(String),
+    Flag(Option<bool>),
+    Items(Vec<Literal>),
+}
+
+pub(super) type Constants<'t> = HashMap<&'t str, &'t Expr>;
+
+impl Literal {
+    pub fn number(number: f64) -> Self {
+        Self::Number((number + 0.0).to_bits())
+    }
+
+    /// A name stands for the constant that it was assigned.
+    pub fn of(expression: &Expr, constants: &Constants<'_>) -> Option<Self> {
+        let all = |items: &mut dyn Iterator<Item = &Expr>| {
+            items.map(|item| Self::of(item, constants)).collect::<Option<_>>().map(Self::Items)
+        };
+        match expression {
+            Expr::NumberLiteral(literal) => match &literal.value {
+                Number::Int(integer) => integer.as_u64().map(|integer| Self::number(integer as f64)),
+                Number::Float(float) => Some(Self::number(*float)),
+                Number::Complex { .. } => None,
+            },
+            Expr::UnaryOp(unary) if unary.op == UnaryOp::USub => {
+                Some(Self::number(-Self::of(&unary.operand, constants)?.as_number()?))
+            }
+            Expr::StringLiteral(text) => Some(Self::Text(text.value.to_str().into())),
+            Expr::BooleanLiteral(flag) => Some(Self::Flag(Some(flag.value))),
+            Expr::NoneLiteral(_) => Some(Self::Flag(None)),
+            Expr::List(list) => all(&mut list.iter()),
+            Expr::Tuple(tuple) => all(&mut tuple.iter()),
+            Expr::Set(set) => all(&mut set.iter()),
+            Expr::Dict(dict) => all(&mut dict.iter().flat_map(|item| item.key.iter().chain([&item.value]))),
+            Expr::Name(name) => Self::of(constants.get(name.id.as_str())?, &Constants::default()),
+            Expr::Call(call)
+                if matches!(
+                    called_name(expression)?,
+                    "float" | "int" | "Decimal" | "float64" | "array" | "Series"
+                ) =>
+            {
+                Self::of(call.arguments.args.first()?, constants)
+            }
+            _ => None,
+        }
+    }
+
+    pub fn as_number(&self) -> Option<f64> {
+        if let Self::Number(bits) = self { Some(f64::from_bits(*bits)) } else { None }
+    }
+
+    /// What honest code compares with, or returns, at the edges of its domain.
+    pub fn is_edge(&self) -> bool {
+        match self {
+            Self::Number(_) => self.as_number().is_some_and(|number| [0.0, 1.0].contains(&number.abs())),
+            Self::Text(text) => text.trim().is_empty(),
+            Self::Flag(_) => true,
+            Self::Items(items) => items.iter().all(Self::is_edge) && items.len() < 3,
+        }
+    }
+
+    /// Too peculiar to turn up in both the tests and the code by chance.
+    pub fn is_peculiar(&self) -> bool {
+        match self {
+            Self::Number(_) => self.as_number().is_some_and(|number| {
+                number.to_string().trim_matches(['-', '0', '.']).replace('.', "").len() > 2
+            }),
+            Self::Text(text) => text.contains(|c: char| c.is_ascii_digit()) && text.len() > 1,
+            Self::Flag(_) => false,
+            Self::Items(items) => {
+                items.len() > 1
+                    && items.iter().any(|item| item.is_peculiar() || item.as_number().is_some())
+                    && !self.is_edge()
+            }
+        }
+    }
+}
+
+/// Each name that is assigned exactly once.
+pub(super) fn constants<'t>(contents: &Contents<'t>) -> Constants<'t> {
+    let mut counts = HashMap::<&str, usize>::default();
+    contents.assigned().for_each(|name| *counts.entry(name).or_default() += 1);
+    let assignments = contents.statements.iter().filter_map(|statement| match statement {
+        Stmt::Assign(assignment) => Some((assignment.targets.first()?, &*assignment.value)),
+        Stmt::AnnAssign(assignment) => Some((&*assignment.target, assignment.value.as_deref()?)),
+        _ => None,
+    });
+    // A large table is not copied for each use of its name.
+    let small = assignments.filter(|(_, value)| value.range().len().to_usize() < 2000);
+    small
+        .filter_map(|(target, value)| Some((target.as_name_expr()?.id.as_str(), value)))
+        .filter(|(name, _)| counts.get(name) == Some(&1))
+        .collect()
+}
