@@ -121,11 +121,20 @@ pub(crate) fn nearest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c s
         .into_iter()
         .take(2000)
         .map(|candidate| (candidate.to_lowercase(), candidate))
-        .filter(|(lower, _)| most_likeness(&name, lower) >= LEAST_LIKENESS)
+        .filter(|(lower, _)| most_likeness(&name, lower) >= LEAST_LIKENESS && !are_opposites(&name, lower))
         .map(|(lower, candidate)| (strsim::normalized_damerau_levenshtein(&name, &lower), candidate))
         .filter(|(likeness, _)| *likeness >= LEAST_LIKENESS)
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, candidate)| candidate)
+}
+
+/// Whether one name is the other with a negation in front, as `inactive` is.
+pub(crate) fn are_opposites(a: &str, b: &str) -> bool {
+    const NEGATIONS: &[&str] = &["anti", "de", "dis", "il", "im", "in", "ir", "no", "non", "not", "un"];
+    let negates = |long: &[u8], short: &[u8]| {
+        long.strip_suffix(short).is_some_and(|prefix| NEGATIONS.iter().any(|word| word.as_bytes() == prefix))
+    };
+    with_folded(a, |a| with_folded(b, |b| negates(a, b) || negates(b, a)))
 }
 
 /// A quick upper bound: each letter of the longer word that the other lacks costs an edit.

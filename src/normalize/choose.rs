@@ -51,6 +51,12 @@ impl<'a> Repairer<'a> {
         if is_refusal(before) && !is_qualified() || is_all_prose && is_refusal(&reply[reasoning_end..]) {
             return refusal().into();
         }
+        if let Some(line) = entry_like_last_line(before).filter(|_| answer.wrapping == Wrapping::Unfenced) {
+            let message =
+                format!("`{}` was skipped as talk; put the document in a fence to keep it", clip(line, 60));
+            let place = Place::in_reply(answer.span.start - 1 - line.len());
+            outcome.findings.warnings.add("swallowed-entry", place, message);
+        }
         let skipped = skipped_text(&reply[..reasoning_end], [before, after], answer.wrapping);
         outcome.findings.changes.splice(0..0, skipped);
         outcome
@@ -68,7 +74,14 @@ impl<'a> Repairer<'a> {
             Ok(read) if has_marked_answer && candidate.wrapping == Wrapping::Unfenced => {
                 read.root.children().any(|(key, _)| key.is_some_and(|key| schema.names_exactly_at_root(key)))
             }
-            Ok(read) => schema.recognises(&read.root),
+            Ok(read) => {
+                let is_announced = || {
+                    has_marked_answer
+                        && read.root.as_object().is_some()
+                        && announces_answer(&self.reply[..candidate.span.start])
+                };
+                schema.recognises(&read.root) || is_announced()
+            }
             Err(fault) if fault.code != "syntax" => true,
             Err(_) if !schema.names_any_at_root() => {
                 !has_marked_answer || candidate.wrapping != Wrapping::Unfenced
@@ -185,6 +198,20 @@ impl<'a> Repairer<'a> {
         };
         Findings::rejection("no-answer", Place::default(), message)
     }
+}
+
+/// Whether the last words of `before` call what follows the answer, as `Corrected:` does.
+fn announces_answer(before: &str) -> bool {
+    let near = &before[before.floor_char_boundary(before.len().saturating_sub(60))..];
+    let lead = near.rsplit(['}', ']']).next().unwrap_or_default().to_lowercase();
+    ["answer", "result", "corrected", "final", "instead"].iter().any(|word| lead.contains(word))
+}
+
+/// The line just above unfenced YAML, if it was taken for prose but has the form `Word: text`.
+fn entry_like_last_line(before: &str) -> Option<&str> {
+    let line = before.strip_suffix('\n')?.rsplit('\n').next()?;
+    let (key, text) = line.split_once(": ")?;
+    (key.chars().all(char::is_alphanumeric) && !text.trim_end().ends_with(':')).then_some(line)
 }
 
 fn refusal() -> Findings {

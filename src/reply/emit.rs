@@ -102,7 +102,7 @@ fn one_line(text: &str) -> String {
     }
     let quoted = || format!("'{}'", text.replace('\'', "''"));
     const WORDS: &[&str] =
-        &["y", "n", "yes", "no", "on", "off", "true", "false", "null", "none", "=", "<<", "~"];
+        &["y", "n", "yes", "no", "on", "off", "true", "false", "null", "none", "=", "<<", "~", "…"];
     // Every number, date and time of either YAML version starts with one of these.
     let may_be_typed = text
         .starts_with(|first: char| first.is_ascii_digit() || matches!(first, '-' | '+' | '.' | '?' | ':'));

@@ -103,6 +103,10 @@ pub(super) fn end(text: &str, start: usize, schema: &Schema) -> Result<usize, Un
                 if after_gap && !is_field && is_prose(&line, next.as_ref(), schema) {
                     break;
                 }
+                if after_gap && !is_field && may_be_sign_off(&line, &first, next.as_ref(), schema) {
+                    let message = "this line may be a field or a remark; put the document in a fence";
+                    return Err(Unreadable { code: "ambiguous", at, message: message.into() });
+                }
                 if !line.is_entry() {
                     return if may_be_data(&line, &last, after_gap) { Err(stray_line(at)) } else { Ok(end) };
                 }
@@ -112,6 +116,16 @@ pub(super) fn end(text: &str, start: usize, schema: &Schema) -> Result<usize, Un
         (last, after_gap, end, at) = (line, false, next_at, next_at);
     }
     Ok(end)
+}
+
+/// A last `Note: a sentence.` in another style than the keys above is talk, or else the schema's `note`.
+fn may_be_sign_off(line: &Line<'_>, first: &Line<'_>, next: Option<&Line<'_>>, schema: &Schema) -> bool {
+    !line.is_item()
+        && line.key.is_some_and(|key| reads_as_heading(key) && !schema.names_exactly_at_root(key))
+        && first.key.is_some_and(|key| !reads_as_heading(key))
+        && line.value.split_whitespace().nth(2).is_some()
+        && line.value.ends_with(['.', '!', '?', '。'])
+        && !next.is_some_and(|next| next.key.is_some_and(|key| schema.names_at_root(key)))
 }
 
 /// Whether a line that is not YAML could be the rest of the value above it, or a piece of a key.

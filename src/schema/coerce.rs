@@ -7,7 +7,6 @@ use super::shape::{ANYTHING, Kinds, Shape, ShapeId, Test};
 use crate::findings::Findings;
 use crate::limits::Limits;
 use crate::report::Action;
-use crate::spelling::nearest;
 use crate::tree::{Data, Node, Object, Place, Sections, Style, push_index, push_token};
 
 /// One kind of repair that the schema leads.
@@ -194,6 +193,9 @@ impl<'c> Coercer<'c> {
                 continue;
             }
             let id = named.as_ref().map_or_else(|| shape.member(member.key()), |ids| ids[position]);
+            if member.value.is_null() && self.allowed.has(Coercion::Nulls) {
+                self.refuse_lost_indentation(member, object.at(position + 1), shape);
+            }
             if member.value.origin.style != Style::Recovered && !self.needs_visit(&member.value, id) {
                 continue;
             }
@@ -252,38 +254,6 @@ impl<'c> Coercer<'c> {
         if renamed {
             self.sections = Sections::ALL;
             object.retain(|value| !value.is_gone());
-        }
-    }
-
-    fn warn_of_near_miss(&mut self, key: &str, at: Option<u32>, object: &Object<'_>, shape: &Shape) {
-        let absent = shape
-            .properties
-            .iter()
-            .filter(|(name, property)| !property.required && object.get(name).is_none());
-        let absent = absent.map(|(name, _)| name.as_str()).filter(|name| {
-            !object.iter().take(64).any(|other| shape.key_spellings.of(other.key()) == Some(name))
-        });
-        if let Some(near) = nearest(key, absent) {
-            let mut pointer = self.pointer.clone();
-            push_token(&mut pointer, key);
-            let message =
-                format!("the schema does not name this key, so nothing may read it; did you mean `{near}`?");
-            self.findings.warnings.add("near-miss", Place { pointer, at }, message);
-        }
-    }
-
-    /// `name: Ada, age: 36` was read as one value; it is not one if `age` is a key that is missing.
-    fn refuse_swallowed_key(&mut self, value: &Node<'_>, object: &Object<'_>, shape: &Shape) {
-        let mut pieces: Vec<_> = value.as_str().unwrap_or_default().split(':').collect();
-        pieces.pop();
-        let words = pieces.into_iter().filter_map(|before| before.rsplit([' ', ',', ';']).next());
-        if let Some(key) =
-            words.filter_map(|word| shape.key_spellings.of(word)).find(|key| object.get(key).is_none())
-        {
-            let message = format!(
-                "this value holds `{key}:`, which may be a key of its own; put it on its own line or quote the value"
-            );
-            self.findings.problems.add("ambiguous", self.place(value), message);
         }
     }
 }

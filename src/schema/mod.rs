@@ -2,6 +2,7 @@
 
 mod bridge;
 mod coerce;
+mod doubts;
 mod explain;
 mod outline;
 mod refs;

@@ -82,8 +82,15 @@ impl Coercer<'_> {
                 return None;
             }
         }
+        let written = node.origin.written(self.reply).filter(|_| node.origin.style == Style::Plain);
         match &node.data {
-            _ if node.origin.style == Style::Plain => node.origin.written(self.reply).map(Into::into),
+            // `#FF0000` and `#532 is back` are values that YAML took for comments. `#TODO ask` is a comment.
+            Data::Null => written
+                .filter(|comment| {
+                    !comment.contains(' ') || comment.trim_start_matches('#').starts_with(char::is_numeric)
+                })
+                .map(Into::into),
+            _ if written.is_some() => written.map(Into::into),
             Data::Number(number) if !number.is_f64() => Some(number.to_string()),
             _ => None,
         }
@@ -103,7 +110,11 @@ impl Coercer<'_> {
             Data::String(text) => {
                 let text = text.trim();
                 let is_sentence = text.ends_with(['.', '!', '?', '。']);
-                let may_be_several = text.contains('\n')
+                // YAML joins unquoted lines with spaces, and each may be an item that lost its dash.
+                let is_joined = matches!(node.origin.style, Style::Plain | Style::Recovered)
+                    && node.origin.written(self.reply).is_some_and(|lines| lines.contains('\n'));
+                let may_be_several = is_joined
+                    || text.contains('\n')
                     || text.starts_with('[')
                     || text.contains([',', ';', '|', '，', '、']) && !is_sentence;
                 !may_be_several && !NOTHING.iter().any(|word| text.eq_ignore_ascii_case(word))

@@ -13,8 +13,22 @@ use crate::tree::{Data, Node, Object, Style, push_token};
 const NEUTRAL_KEYS: &[&str] =
     &["answer", "data", "item", "items", "json", "output", "properties", "response", "result", "results"];
 /// Keys that say that what they hold is not the answer.
-const DISOWNING_KEYS: &[&str] =
-    &["error", "errors", "example", "exception", "exclude", "draft", "not", "refusal", "schema", "template"];
+const DISOWNING_KEYS: &[&str] = &[
+    "error",
+    "errors",
+    "example",
+    "exception",
+    "exclude",
+    "draft",
+    "invalid",
+    "not",
+    "old",
+    "previous",
+    "refusal",
+    "rejected",
+    "schema",
+    "template",
+];
 
 impl Schema {
     /// How many of the object's keys the shape names; `None` if it names none at all.

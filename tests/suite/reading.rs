@@ -40,6 +40,9 @@ fn titles_are_read_exactly() {
         ("title: \"a\n  b\"\nnote: x: y\nrooms: [a,\n  b]\nfloor: 1", "a b"),
         ("%YAML 1.2\n---\ntitle: x\nfloor: 1\n...\n", "x"),
         ("Title: x\nFloor: 1", "x"),
+        ("title: #532 is back\nfloor: 1", "#532 is back"),
+        ("title: wait...\nfloor: 1\nrooms: ['...']", "wait..."),
+        (r#"{"title": "x", "floor": 1} Send it with {"retries": 2}."#, "x"),
         ("Here:\n{\n\u{a0}\u{a0}title\u{a0}: 'x',\n\u{a0}\u{a0}floor: 1\n}", "x"),
         ("title: \"a\\tb\\x41\\u00e9\"\nnote: x: y\nfloor: 1", "a\tbAé"),
         ("title: \"\\ud83d\\ude00\"\nfloor: 1", "😀"),
@@ -75,6 +78,13 @@ fn what_has_no_one_reading_is_refused() {
         (r#"{"title": "x", "floor": 1, "due_date": "2031-02-30"}"#, "pattern"),
         (r#"{"title": "x", "floor": 1, "dueDate": "2031-02-03", "due_date": "2031-02-04"}"#, "conflict"),
         ("title: x\nfloor: 1\n<<: 3", "syntax"),
+        ("title: x\nfloor: 1\nrooms: [a, b, ...]", "syntax"),
+        ("title: x\nfloor: 1\nrooms:\n  - a\n  - …", "syntax"),
+        ("title: x\nfloor: 1\nrooms:\n  1. hall\n  2. attic", "type"),
+        ("title: x\nfloor: 1\nrooms:\n  hall\n  attic", "type"),
+        ("title: #ask the caller\nfloor: 1", "type"),
+        ("title: x\nfloor: 1\n\nNote: tell me if you need more.", "ambiguous"),
+        (r#"For example {"title": "x", "floor": 1}. My answer: {"name": "y"}"#, "ambiguous"),
         ("title: x\nfloor: 1\n---\ntitle: y\nfloor: 1", "ambiguous"),
         ("```yaml\ntitle: \"x\nfloor: 1\n```", "syntax"),
         ("<think>title: x\nfloor: 1</think>", "no-answer"),
@@ -82,6 +92,29 @@ fn what_has_no_one_reading_is_refused() {
     ] {
         assert_eq!(codes(&TICKET.normalize(reply)), [code], "{reply}");
     }
+}
+
+#[test]
+fn text_that_may_have_been_data_gets_a_warning() {
+    for (reply, warning) in [
+        ("title: x\nfloor: 1\nrooms:\n  - a\n  # ... 20 more", Some(("omitted-data", 5))),
+        ("title: |\n  # ... and so on\n  end\nfloor: 1", None),
+        ("Hello!\nSummary: the lift is stuck\ntitle: x\nfloor: 1", Some(("swallowed-entry", 2))),
+        ("Summary: the lift is stuck\n\ntitle: x\nfloor: 1", None),
+    ] {
+        let report = TICKET.normalize(reply);
+        let found = report.warnings.first().map(|found| (&*found.code, found.line.unwrap()));
+        assert_eq!((found, report.document.is_some()), (warning, true), "{reply}");
+    }
+}
+
+#[test]
+fn a_key_that_lost_its_indentation_does_not_replace_its_parent() {
+    let home = json!({"type": "object", "properties": {"city": {}}});
+    let pack = Pack::from_schema(json!({"properties": {"home": home, "name": {}}})).unwrap();
+    assert_eq!(codes(&pack.normalize("name: a\nhome:\ncity: Oslo")), ["ambiguous"]);
+    assert_eq!(pack.normalize("home:\nname: a").document, Some(json!({"name": "a"})));
+    assert!(pack.normalize("name: a\nhome: null\ncity: Oslo").document.is_some());
 }
 
 #[test]

@@ -86,6 +86,12 @@ fn a_refusal_says_what_is_allowed() {
 }
 
 #[test]
+fn a_hint_never_names_the_opposite() {
+    let report = report_on(&json!({"enum": ["active", "disallowed"]}), r#""inactive""#);
+    assert_eq!(report.problems[0].message, r#"found "inactive"; expected one of active, disallowed"#);
+}
+
+#[test]
 fn past_a_thousand_problems_the_rest_are_counted() {
     let report = report_on(&json!({"items": of_type("null")}), &json!(vec![0; 1200]).to_string());
     assert_eq!((report.problems.len(), &*report.problems[1000].message), (1001, "and 200 more"));

@@ -67,11 +67,12 @@ pub(in crate::cli) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop
         );
     }
     write_all(&args.folder, &plan)?;
-    let manifest = args.folder.join("rules").join(format!("{name}.toml"));
+    let manifest = args.folder.join("rules").join(format!("{name}.toml")).display().to_string();
+    let is_plain = manifest.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
+    let argument = if is_plain { manifest.clone() } else { format!("'{}'", manifest.replace('\'', r"'\''")) };
     io::note(format_args!(
-        "wrote {}; edit {1}, then run\n  rulemend test --pack {1}",
+        "wrote {}; edit {manifest}, then run\n  rulemend test --pack {argument}",
         style::count(plan.len(), "file"),
-        manifest.display()
     ));
     Ok(Exit::Usable)
 }

@@ -164,7 +164,9 @@ fn likeliest<'c>(name: &str, candidates: impl Iterator<Item = &'c str>) -> Optio
             + 0.2 * f64::from(shares_word)
     };
     let scored = candidates
-        .filter(|candidate| name.len().max(candidate.len()) <= 80)
+        .filter(|candidate| {
+            name.len().max(candidate.len()) <= 80 && !crate::spelling::are_opposites(name, candidate)
+        })
         .map(|candidate| (likeness(candidate), candidate));
     scored
         .filter(|(likeness, _)| *likeness >= 0.8)

@@ -272,7 +272,7 @@ impl<'a, 'y> Builder<'a, 'y> {
             let key_text = clip(&self.reply[key.clone()], 40);
             return Err(Unreadable::syntax(
                 key.start,
-                format!("invalid YAML: `{key_text}` has no value; quote text that holds commas"),
+                format!("invalid YAML: `{key_text}` has no value; quote text that holds commas or braces"),
             ));
         }
         let origin = match self.tight_comment(colon + 1) {

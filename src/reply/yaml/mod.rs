@@ -6,6 +6,7 @@ mod indent;
 pub(super) mod line;
 mod mend;
 mod offsets;
+mod omissions;
 mod scalar;
 mod simple;
 mod value;
@@ -18,6 +19,16 @@ use crate::tree::Node;
 
 /// Reads the documents in `reply[range]`; empty ones are left out.
 pub(super) fn parse<'a>(
+    reply: &'a str,
+    range: Range<usize>,
+    context: &Context<'_>,
+) -> Result<Vec<Parsed<'a>>, Unreadable> {
+    let mut documents = read(reply, range.clone(), context)?;
+    omissions::check(reply, range, &mut documents)?;
+    Ok(documents)
+}
+
+fn read<'a>(
     reply: &'a str,
     range: Range<usize>,
     context: &Context<'_>,

@@ -1,0 +1,67 @@
+//! What the schema shows to be probably not as the model meant it. None of this is repaired.
+
+use super::coerce::Coercer;
+use super::shape::Shape;
+use crate::spelling::nearest;
+use crate::tree::{Member, Node, Object, Place, push_token};
+
+impl Coercer<'_> {
+    /// After a bare `address:`, a `city` that only `address` names has lost its indentation.
+    pub(super) fn refuse_lost_indentation(
+        &mut self,
+        empty: &Member<'_>,
+        next: Option<&Member<'_>>,
+        shape: &Shape,
+    ) {
+        let is_bare = empty.at.is_some() && empty.at == empty.value.origin.at();
+        let Some(next) = next.filter(|next| is_bare && !shape.key_spellings.contains(next.key())) else {
+            return;
+        };
+        let inner = self.schema.variants(shape.member(empty.key()));
+        if inner.iter().any(|inner| inner.key_spellings.contains(next.key())) {
+            let (mut pointer, parent) = (self.pointer.clone(), empty.key());
+            push_token(&mut pointer, next.key());
+            let message =
+                format!("this key belongs under `{parent}`, which is empty; indent it and its siblings");
+            self.findings.problems.add("ambiguous", Place { pointer, at: next.at }, message);
+        }
+    }
+
+    pub(super) fn warn_of_near_miss(
+        &mut self,
+        key: &str,
+        at: Option<u32>,
+        object: &Object<'_>,
+        shape: &Shape,
+    ) {
+        let absent = shape
+            .properties
+            .iter()
+            .filter(|(name, property)| !property.required && object.get(name).is_none());
+        let absent = absent.map(|(name, _)| name.as_str()).filter(|name| {
+            !object.iter().take(64).any(|other| shape.key_spellings.of(other.key()) == Some(name))
+        });
+        if let Some(near) = nearest(key, absent) {
+            let mut pointer = self.pointer.clone();
+            push_token(&mut pointer, key);
+            let message =
+                format!("the schema does not name this key, so nothing may read it; did you mean `{near}`?");
+            self.findings.warnings.add("near-miss", Place { pointer, at }, message);
+        }
+    }
+
+    /// `name: Ada, age: 36` was read as one value; it is not one if `age` is a key that is missing.
+    pub(super) fn refuse_swallowed_key(&mut self, value: &Node<'_>, object: &Object<'_>, shape: &Shape) {
+        let mut pieces: Vec<_> = value.as_str().unwrap_or_default().split(':').collect();
+        pieces.pop();
+        let words = pieces.into_iter().filter_map(|before| before.rsplit([' ', ',', ';']).next());
+        if let Some(key) =
+            words.filter_map(|word| shape.key_spellings.of(word)).find(|key| object.get(key).is_none())
+        {
+            let message = format!(
+                "this value holds `{key}:`, which may be a key of its own; put it on its own line or quote the value"
+            );
+            self.findings.problems.add("ambiguous", self.place(value), message);
+        }
+    }
+}

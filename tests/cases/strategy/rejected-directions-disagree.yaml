@@ -1,0 +1,9 @@
+metadata:
+  name: Harbour Trend
+  strategy_type: momentum
+  rebalancing_frequency: M
+indicators: [RSI(9)]
+entry_conditions:
+  ranking_rules:
+    - {field: rsi_9, order: descending, ascending: true, value: 15}
+    - {field: rsi_9, order: descending, ascending: false, value: 30}
