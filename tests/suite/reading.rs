@@ -36,6 +36,7 @@ fn titles_are_read_exactly() {
         ("title: >50 kg\nfloor: 1", ">50 kg"),
         ("title: été: chaud\nfloor: 1", "été: chaud"),
         ("title: Lift: stuck\n  since noon\nfloor: 1", "Lift: stuck since noon"),
+        ("title: Lift\n  \x0cstuck at the: café\nfloor: 1", "Lift stuck at the: café"),
         ("title: |\n  a: b: c\nnote: x: y\nfloor: 1", "a: b: c\n"),
         ("title: \"a\n  b\"\nnote: x: y\nrooms: [a,\n  b]\nfloor: 1", "a b"),
         ("%YAML 1.2\n---\ntitle: x\nfloor: 1\n...\n", "x"),
@@ -87,6 +88,7 @@ fn what_has_no_one_reading_is_refused() {
         (r#"For example {"title": "x", "floor": 1}. My answer: {"name": "y"}"#, "ambiguous"),
         ("title: x\nfloor: 1\n---\ntitle: y\nfloor: 1", "ambiguous"),
         ("```yaml\ntitle: \"x\nfloor: 1\n```", "syntax"),
+        ("```yaml\nreporter:\n    - name: a\n\t- é: 1\n    phone: x\ntitle: a\nfloor: 1\n```", "syntax"),
         ("<think>title: x\nfloor: 1</think>", "no-answer"),
         ("\0\0\0", "binary"),
     ] {

@@ -53,6 +53,11 @@ impl<'a, 's> Blocks<'a, 's> {
         self.open.len()
     }
 
+    /// For a line that is not written where it was placed, as its dash is then elsewhere too.
+    pub fn forget_dashes(&mut self) {
+        self.open.iter_mut().for_each(|block| block.dashes = None);
+    }
+
     /// Whether the schema names `key` in the block at `level`.
     fn declares(&self, level: usize, key: Option<&str>) -> bool {
         let path: Vec<_> = self.open[..level].iter().map(|block| block.key).collect();

@@ -196,12 +196,13 @@ impl<'a> Mender<'a, '_> {
                 && !line.is_item()
                 && line.key.is_some_and(|key| key.matches(' ').count() > 1)
             {
-                self.mask(text, at, line.indent, text.trim_ascii().len(), None);
+                self.mask(text, at, line.indent, text.trim_ascii_end().len() - line.indent, None);
             }
             return;
         };
         // Beside lines indented with spaces, a tab's width is a guess that the schema must bear out.
         if self.mixes_tabs && text.starts_with('\t') && !self.blocks.last_is_declared() {
+            self.blocks.forget_dashes();
             return self.write(text, at, 0, 0);
         }
         for dash in placement.earlier_dashes {
