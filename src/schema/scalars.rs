@@ -97,7 +97,10 @@ impl Coercer<'_> {
     }
 
     fn is_lone_item(&self, node: &Node<'_>, list: &Shape) -> bool {
-        if !list.kinds.has(Kinds::LIST) || !list.first_items.is_empty() || self.depth >= self.limits.depth {
+        if !list.kinds.has(Kinds::LIST)
+            || !list.first_items.is_empty()
+            || self.depth + node.depth() >= self.limits.depth
+        {
             return false;
         }
         let item = &self.schema.shapes[list.items];

@@ -40,6 +40,14 @@ fn nesting_past_100_levels_in_every_form() {
 }
 
 #[test]
+fn a_list_of_one_is_not_made_if_it_would_nest_too_deep() {
+    let pack = Pack::from_schema(json!({"properties": {"rows": {"type": "array"}}})).unwrap();
+    let read = |depth| pack.with_limit("depth", depth).unwrap().normalize(r#"{"rows": {"a": 1, "b": []}}"#);
+    assert_eq!(read(4).document, Some(json!({"rows": [{"a": 1, "b": []}]})));
+    assert_eq!(codes(&read(3)), ["type"]);
+}
+
+#[test]
 fn aliases_that_multiply() {
     let level = |n: usize| format!("l{n}: &l{n} [{}]\n", vec![format!("*l{}", n - 1); 9].join(", "));
     let reply = "l0: &l0 text\n".to_owned() + &(1..12).map(level).collect::<String>();
