@@ -1,0 +1,2 @@
+items:
+  - {name: lamp, grams: 800, count: 1}
