@@ -9,15 +9,10 @@
 #[doc(hidden)]
 pub mod cli;
 mod diagnose;
-mod error;
-mod findings;
 mod generate;
-mod limits;
 mod model;
 mod normalize;
 mod pack;
-#[cfg(any(feature = "model", feature = "refine"))]
-mod process;
 mod prompt;
 #[cfg(feature = "python")]
 mod python;
@@ -27,17 +22,12 @@ mod reply;
 mod report;
 mod rewrite;
 mod schema;
-mod search;
-mod spelling;
 pub mod strategy;
-mod template;
-mod text;
+mod support;
 mod tree;
 
 pub use diagnose::Diagnosis;
-pub use error::{BoxError, Error, Fault};
 pub use generate::{Generate, GenerateAttempt, GenerateReport, GenerateStatus};
-pub use limits::Limits;
 pub use model::{Clock, Completion, Model};
 #[cfg(feature = "model")]
 pub use model::{CommandModel, HttpModel};
@@ -50,6 +40,8 @@ pub use refine::{
 };
 pub use reply::emit::to_yaml;
 pub use reply::{SplitReply, split_reply};
+pub use report::error::{BoxError, Error, Fault};
 pub use report::{Action, Change, Grade, PatchOperation, Problem, Report, Status};
 #[doc(inline)]
 pub use strategy::Strategy;
+pub use support::limits::Limits;

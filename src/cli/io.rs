@@ -6,8 +6,8 @@ use std::io::{self, Read, Write};
 use std::path::Path;
 
 use super::Stop;
-use crate::limits::MIB;
-use crate::text::{cause, decode};
+use crate::support::limits::MIB;
+use crate::support::text::{cause, decode};
 
 pub(super) const STDIN: &str = "-";
 

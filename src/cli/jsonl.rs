@@ -31,7 +31,7 @@ impl Lines {
             [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [b'{', 0, ..] | [0, b'{', ..] => {
                 let mut bytes = Vec::new();
                 source.read_to_end(&mut bytes).map_err(unreadable)?;
-                let text = crate::text::decode(bytes)
+                let text = crate::support::text::decode(bytes)
                     .map_err(|why| format!("cannot read {}: {why}", super::io::name_of(path)))?;
                 source = BufReader::with_capacity(BATCH_BYTES, Box::new(io::Cursor::new(text)));
             }

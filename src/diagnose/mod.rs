@@ -62,7 +62,8 @@ impl Compiled {
 
 /// The last `most` bytes of a capture, without colour codes and carriage returns.
 pub(crate) fn plain_tail(stderr: &str, most: usize) -> String {
-    let tail = crate::text::tidy(&stderr[stderr.ceil_char_boundary(stderr.len().saturating_sub(most))..]);
+    let tail =
+        crate::support::text::tidy(&stderr[stderr.ceil_char_boundary(stderr.len().saturating_sub(most))..]);
     let mut pieces = tail.split('\u{1b}');
     let first = pieces.next().unwrap_or_default();
     let after_codes = pieces.map(|piece| match piece.strip_prefix('[') {

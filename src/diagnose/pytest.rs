@@ -1,7 +1,7 @@
 //! pytest prints failures in a form of its own: `E` before the exception, and `file:line:` for frames.
 
 use super::traceback::{Raised, exception_line, frame, is_users};
-use crate::text::indent_of;
+use crate::support::text::indent_of;
 
 fn is_heading(line: &str, mark: &str) -> bool {
     line.starts_with(mark) && line.trim_end().ends_with(&mark[..1]) && line.contains(char::is_alphabetic)

@@ -12,8 +12,8 @@ use super::Diagnosis;
 use super::traceback::Raised;
 use crate::prompt::Language;
 use crate::rewrite::{At, Invalid, Strings, regex};
-use crate::template;
-use crate::text::clip;
+use crate::support::template;
+use crate::support::text::clip;
 
 /// One kind of failure. The narrowest entry that fits wins: type and message, message, type, neither.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]

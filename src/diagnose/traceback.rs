@@ -2,7 +2,7 @@
 
 use super::pytest;
 use super::table::ErrorTable;
-use crate::text::indent_of;
+use crate::support::text::indent_of;
 
 const HEADER: &str = "Traceback (most recent call last):";
 const GROUP: &str = "Exception Group ";

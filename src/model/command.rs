@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use super::{Completion, LARGEST_ANSWER, Model, without_key};
 use crate::BoxError;
-use crate::process::{self, End};
-use crate::text::{cause, clip_middle};
+use crate::support::process::{self, End};
+use crate::support::text::{cause, clip_middle};
 
 /// A [`Model`] that runs a shell command for each prompt: the prompt on its stdin, the reply on its stdout.
 #[derive(Debug, Clone)]
@@ -39,7 +39,7 @@ impl Model for CommandModel {
         let ended = ended.map_err(|error| format!("cannot start the model command: {}", cause(&error)))?;
         let key = std::env::var("OPENAI_API_KEY").ok();
         let fault = match ended.end {
-            End::Exited(status) if status.success() => match crate::text::decode(ended.stdout) {
+            End::Exited(status) if status.success() => match crate::support::text::decode(ended.stdout) {
                 Ok(reply) => return Ok(without_key(&reply, key.as_deref()).into()),
                 Err(why) => format!("gave a reply that cannot be read: {why}"),
             },

@@ -7,7 +7,7 @@ use ureq::http::{HeaderMap, Uri};
 
 use super::{Clock, Completion, LARGEST_ANSWER, Model, really_sleep, response, without_key};
 use crate::BoxError;
-use crate::text::clip;
+use crate::support::text::clip;
 
 const MOST_RETRIES: u32 = 4;
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
@@ -137,7 +137,7 @@ impl HttpModel {
                     format!("the answer is larger than {LARGEST_ANSWER} bytes")
                 }
                 ureq::Error::Timeout(_) => format!("the request timed out after {:?}", self.timeout),
-                ureq::Error::Io(error) => crate::text::cause(&error),
+                ureq::Error::Io(error) => crate::support::text::cause(&error),
                 ureq::Error::BadUri(_) | ureq::Error::Http(_) => {
                     "the base URL or the key is not well formed; a URL starts with http:// or https://".into()
                 }

@@ -58,7 +58,7 @@ impl Completion {
 
     pub(crate) fn refusal_message(&self) -> String {
         self.refusal.as_ref().map_or("the content filter stopped the reply".into(), |why| {
-            format!("the model refused: {}", crate::text::clip(why, 300))
+            format!("the model refused: {}", crate::support::text::clip(why, 300))
         })
     }
 

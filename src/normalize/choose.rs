@@ -5,11 +5,11 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::repair::{Outcome, Repairer};
-use crate::findings::Findings;
 use crate::reply::{self, Candidate, Context, Unreadable, Wrapping, is_refusal};
+use crate::report::findings::Findings;
 use crate::report::{Action, Change, Grade};
-use crate::spelling::alike;
-use crate::text::{Positions, clip};
+use crate::support::spelling::alike;
+use crate::support::text::{Positions, clip};
 use crate::tree::{Data, Node, Place};
 
 /// An object of nothing but such keys is a message about the request, not the document.

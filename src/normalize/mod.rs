@@ -7,12 +7,13 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::findings::Findings;
+use crate::Error;
 use crate::pack::{Compiled, Pack};
+use crate::report::findings::Findings;
 use crate::report::{Grade, Problem, Report, Status};
 use crate::rewrite::TraceStep;
+use crate::support::text;
 use crate::tree::{Node, Place, diff, nests_within};
-use crate::{Error, text};
 use repair::{Outcome, Repairer};
 
 /// How careful to be, and what is known about the reply.

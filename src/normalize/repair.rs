@@ -1,12 +1,12 @@
 //! Takes one parsed document through the pack's phases and the schema.
 
 use super::Options;
-use crate::findings::Findings;
 use crate::pack::Compiled;
 use crate::reply::Parsed;
+use crate::report::findings::Findings;
 use crate::rewrite::{Failure, Job, TraceStep};
 use crate::schema::Coercer;
-use crate::text::clip;
+use crate::support::text::clip;
 use crate::tree::{Node, Place, Sections, Style};
 
 pub(super) struct Repairer<'a> {

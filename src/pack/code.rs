@@ -4,8 +4,8 @@ use super::compile::Compiler;
 use super::format::Policy;
 use super::load::entries;
 use crate::diagnose::{ErrorTable, GuideEntry};
-use crate::limits::Limits;
 use crate::prompt::Prompts;
+use crate::support::limits::Limits;
 
 impl Compiler<'_> {
     pub(super) fn errors(&mut self, limits: Limits, prompts: &Prompts) -> (ErrorTable, Vec<GuideEntry>) {

@@ -11,9 +11,9 @@ use super::load::{check_disabled, gather};
 use super::source::{Files, Location};
 use super::{Compiled, Recipe, SchemaSource};
 use crate::Error;
-use crate::limits::{Limits, MIB};
 use crate::prompt::Prompts;
 use crate::schema::Schema;
+use crate::support::limits::{Limits, MIB};
 
 pub(super) struct Compiler<'c> {
     pub sources: &'c [File],

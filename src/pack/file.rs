@@ -9,10 +9,10 @@ use toml::de::{DeArray, DeTable, DeValue, Deserializer};
 
 use super::format::{FORMAT, FileSpec, MANIFEST_KEYS};
 use super::source::Location;
-use crate::error::Fault;
+use crate::report::error::Fault;
 use crate::rewrite::Invalid;
-use crate::spelling::nearest;
-use crate::text::{clip, line_end};
+use crate::support::spelling::nearest;
+use crate::support::text::{clip, line_end};
 
 /// More would not be read, and each costs a pass over its file.
 const MOST_FAULTS: usize = 100;

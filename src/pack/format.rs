@@ -8,9 +8,9 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::diagnose::{ErrorSpec, GuideEntrySpec};
-use crate::limits::Limits;
 use crate::rewrite::{RuleSpec, Strings};
 use crate::schema::Coercion;
+use crate::support::limits::Limits;
 
 pub(super) const FORMAT: u32 = 1;
 /// The keys that only a manifest may have.

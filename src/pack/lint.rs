@@ -6,7 +6,7 @@ use super::compile::Compiler;
 use super::file::File;
 use crate::rewrite::{Rule, Scope};
 use crate::schema::Schema;
-use crate::spelling::{alike, hint};
+use crate::support::spelling::{alike, hint};
 
 impl Compiler<'_> {
     pub(super) fn lint_tables(&mut self, scope: &Scope) {

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::file::{Faults, File};
 use super::format::FileSpec;
 use super::source::{Files, Location};
-use crate::spelling::hint;
+use crate::support::spelling::hint;
 
 const MOST_GENERATIONS: usize = 16;
 

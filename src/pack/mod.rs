@@ -20,10 +20,10 @@ use serde_json::Value;
 
 use crate::Error;
 use crate::diagnose::{ErrorTable, GuideEntry};
-use crate::limits::Limits;
 use crate::prompt::Prompts;
 use crate::rewrite::Engine;
 use crate::schema::{Coercions, Schema};
+use crate::support::limits::Limits;
 use source::{Files, Location};
 
 /// Rules, a schema and prompts, compiled once.

@@ -5,10 +5,10 @@ use indexmap::IndexMap;
 use super::compile::Compiler;
 use super::format::PhaseSpec;
 use super::load::entries;
-use crate::limits::Limits;
 use crate::rewrite::{Engine, Phase, Rule, Scope, Table};
 use crate::schema::{Coercion, Coercions, Schema};
-use crate::spelling::hint;
+use crate::support::limits::Limits;
+use crate::support::spelling::hint;
 
 impl Compiler<'_> {
     fn scope(&mut self, limits: Limits) -> Scope {

@@ -8,8 +8,8 @@ use std::path::{Component, Path, PathBuf};
 use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
 
-use crate::limits::MIB;
-use crate::spelling::hint;
+use crate::support::limits::MIB;
+use crate::support::spelling::hint;
 
 static BUNDLED: [(&str, Dir<'_>); 3] = [
     ("rules", include_dir!("$CARGO_MANIFEST_DIR/rules")),
@@ -135,7 +135,7 @@ impl Files {
         self.opened.push(location.clone());
         let text = match location {
             Location::Bundled(path) => bundled(path)
-                .map(|text| crate::text::tidy(text).into())
+                .map(|text| crate::support::text::tidy(text).into())
                 .ok_or_else(|| "there is no such file".into()),
             Location::Disk(path) => match self.from_disk.get(path) {
                 Some(known) => Ok(known.clone()),
@@ -163,8 +163,8 @@ fn read_text(path: &Path) -> Result<String, String> {
     let mut bytes = Vec::new();
     let read =
         std::fs::File::open(path).and_then(|file| file.take(LARGEST_FILE as u64 + 1).read_to_end(&mut bytes));
-    if read.map_err(|error| crate::text::cause(&error))? > LARGEST_FILE {
+    if read.map_err(|error| crate::support::text::cause(&error))? > LARGEST_FILE {
         return Err("it is larger than 64 MiB".into());
     }
-    crate::text::decode(bytes)
+    crate::support::text::decode(bytes)
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::diagnose::{Diagnosis, plain_tail};
 use crate::pack::{Compiled, Pack};
-use crate::text::{clip_middle, tidy};
+use crate::support::text::{clip_middle, tidy};
 use crate::{Error, SplitReply};
 
 const LONGEST_ROOT_CAUSE: usize = 2000;

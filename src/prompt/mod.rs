@@ -12,8 +12,8 @@ pub use code::{EarlierAttempt, Language, PromptInput};
 use crate::Error;
 use crate::pack::{Compiled, source};
 use crate::report::Problem;
-use crate::template::{self, TemplateFault};
-use crate::text::{clip, clip_middle, indent_of};
+use crate::support::template::{self, TemplateFault};
+use crate::support::text::{clip, clip_middle, indent_of};
 
 const LONGEST_RETRY: usize = 1999;
 /// A reply longer than this is shown back to the model without its middle.

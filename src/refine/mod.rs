@@ -15,7 +15,7 @@ use crate::model::{Completion, Model, Pace};
 use crate::normalize::Ending;
 use crate::pack::{Compiled, Pack};
 use crate::prompt::{EarlierAttempt, Language, PromptInput};
-use crate::text::{clip, tidy};
+use crate::support::text::{clip, tidy};
 use crate::{BoxError, Error, SplitReply};
 
 /// Runs a Python file and its self-tests.

@@ -8,7 +8,7 @@ use super::json::broken::{broken_end, is_part_of_larger_json};
 use super::markup::{Fence, ReasoningTag};
 use super::parsed::{Parsed, Unreadable};
 use super::{Context, json, unfenced, yaml};
-use crate::text::{indent_of, line_end};
+use crate::support::text::{indent_of, line_end};
 
 /// More than this is a listing, not a reply with one answer.
 const MOST_CANDIDATES: usize = 200;

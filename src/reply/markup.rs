@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::yaml::line::Line;
-use crate::text::{indent_of, line_end};
+use crate::support::text::{indent_of, line_end};
 
 const REASONING_TAGS: &[&str] = &["think", "thinking", "thought", "reasoning", "reflection", "scratchpad"];
 

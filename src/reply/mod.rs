@@ -16,8 +16,8 @@ pub(crate) use markup::is_refusal;
 pub(crate) use parsed::{Parsed, Unreadable};
 pub use split::{SplitReply, split_reply};
 
-use crate::limits::Limits;
 use crate::schema::Schema;
+use crate::support::limits::Limits;
 
 /// What reading a reply needs to know besides its text.
 pub(crate) struct Context<'c> {

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use crate::findings::Findings;
-use crate::limits::Limits;
 use crate::report::Action;
-use crate::text::clip;
+use crate::report::findings::Findings;
+use crate::support::limits::Limits;
+use crate::support::text::clip;
 use crate::tree::{Member, Node, Object, Place, push_token};
 
 /// One document from the reply.

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::markup::{Fence, ReasoningTag};
-use crate::text::{indent_of, line_end, tidy};
+use crate::support::text::{indent_of, line_end, tidy};
 
 const PYTHON_LABELS: &[&str] = &["python", "py", "python3"];
 

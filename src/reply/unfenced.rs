@@ -4,7 +4,7 @@ use super::markup::{Fence, ReasoningTag};
 use super::parsed::Unreadable;
 use super::yaml::line::Line;
 use crate::schema::Schema;
-use crate::text::line_end;
+use crate::support::text::line_end;
 
 /// The non-blank, non-comment lines from `at` on.
 fn significant_lines(text: &str, at: usize) -> impl Iterator<Item = Line<'_>> {

@@ -7,7 +7,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::rule::Rule;
-use crate::findings::Findings;
+use crate::report::findings::Findings;
 use crate::report::{Action, Change};
 use crate::tree::{Clash, Data, Member, Node, Object, Place, push_index, push_token};
 

@@ -7,9 +7,9 @@ use super::query::Hit;
 use super::rule::Rule;
 use super::scope::Scope;
 use super::sieve::{KeyIndex, KeySet};
-use crate::findings::Findings;
-use crate::limits::{Limits, MIB};
+use crate::report::findings::Findings;
 use crate::report::{Action, Change};
+use crate::support::limits::{Limits, MIB};
 use crate::tree::{Node, Place, Sections};
 
 /// Passes allowed beyond one for each level of the document, which a rule that recurses needs.

@@ -8,7 +8,7 @@ use minijinja::{Environment, Value};
 use serde_json::Number;
 
 use super::scope::{At, Invalid, Scope, Table, TableSpec};
-use crate::template;
+use crate::support::template;
 use crate::tree::{Data, Member, Node, Origin};
 
 const MATCH_VARIABLES: &[&str] = &["value", "key", "parent", "root"];
@@ -129,7 +129,7 @@ impl Allowance {
         let not_json = || {
             format!(
                 "its expression gives `{}`, which JSON cannot hold",
-                crate::text::clip(&value.to_string(), 40)
+                crate::support::text::clip(&value.to_string(), 40)
             )
         };
         let items = || value.try_iter().map_err(|_| not_json());

@@ -43,5 +43,5 @@ fn shift(number: &Value, places: i32) -> Result<f64, Error> {
     let (digits, exponent) = written.trim().split_once(['e', 'E']).unwrap_or((written.trim(), "0"));
     let exponent = exponent.parse::<i32>().ok().and_then(|exponent| exponent.checked_add(places));
     let shifted = exponent.and_then(|exponent| format!("{digits}e{exponent}").parse().ok());
-    shifted.ok_or_else(|| invalid(format!("`{}` is not a number", crate::text::clip(&written, 40))))
+    shifted.ok_or_else(|| invalid(format!("`{}` is not a number", crate::support::text::clip(&written, 40))))
 }

@@ -8,8 +8,8 @@ use super::query::Hit;
 use super::rule::Rule;
 use super::scope::Selection;
 use super::sieve::KeySet;
-use crate::findings::Findings;
-use crate::text::clip_middle;
+use crate::report::findings::Findings;
+use crate::support::text::clip_middle;
 use crate::tree::{Node, Sections};
 
 pub(super) struct Plan<'p, 'r> {

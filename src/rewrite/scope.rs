@@ -14,7 +14,7 @@ use super::expr::Templates;
 use super::query::{Hit, Query};
 use super::sieve::{KeyIndex, KeySet, Needs, Sieve};
 pub(super) use super::table::Table;
-use crate::spelling::hint;
+use crate::support::spelling::hint;
 use crate::tree::{Node, Sections};
 
 /// A fault in a rule, and the TOML keys that lead to the value at fault.

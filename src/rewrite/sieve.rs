@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::spelling::fingerprint;
+use crate::support::spelling::fingerprint;
 use crate::tree::{Data, Node};
 
 const SLOTS: usize = 4096;

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::scope::{At, Invalid};
 use super::sieve::{Depth, Needs};
-use crate::spelling::LooseMap;
+use crate::support::spelling::LooseMap;
 
 /// Values by name, looked up ignoring case, spaces, `-` and `_`.
 #[derive(Debug, Default)]

@@ -12,7 +12,7 @@ use super::plan::Plan;
 use super::query::{Filter, Hit, Relative};
 use super::scope::{At, Invalid, Scope, Strings, Table, TableSpec};
 use super::sieve::{Depth, Needs};
-use crate::spelling::hint;
+use crate::support::spelling::hint;
 use crate::tree::{Data, Node};
 
 const KINDS: [&str; 6] = ["null", "boolean", "number", "string", "list", "object"];

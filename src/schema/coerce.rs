@@ -4,9 +4,9 @@ use serde_json::Value;
 
 use super::Schema;
 use super::shape::{ANYTHING, Kinds, Shape, ShapeId, Test};
-use crate::findings::Findings;
-use crate::limits::Limits;
 use crate::report::Action;
+use crate::report::findings::Findings;
+use crate::support::limits::Limits;
 use crate::tree::{Data, Node, Object, Place, Sections, Style, push_index, push_token};
 
 /// One kind of repair that the schema leads.

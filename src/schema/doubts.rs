@@ -2,7 +2,7 @@
 
 use super::coerce::Coercer;
 use super::shape::Shape;
-use crate::spelling::nearest;
+use crate::support::spelling::nearest;
 use crate::tree::{Member, Node, Object, Place, push_token};
 
 impl Coercer<'_> {

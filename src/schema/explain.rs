@@ -7,9 +7,9 @@ use serde_json::Value;
 use super::Schema;
 use super::outline::{ANY_VALUE, list_options};
 use super::shape::ShapeId;
-use crate::findings::Remarks;
-use crate::spelling::{hint, nearest};
-use crate::text::clip;
+use crate::report::findings::Remarks;
+use crate::support::spelling::{hint, nearest};
+use crate::support::text::clip;
 use crate::tree::{Node, Place, Style, push_token};
 
 type Errors = [ValidationError<'static>];

@@ -73,8 +73,8 @@ impl Schema {
         }
         let validator =
             validation_options().build(&source).map_err(|error| match error.instance_path().as_str() {
-                "" => crate::text::clip(&error.to_string(), 300).into_owned(),
-                pointer => format!("at {pointer}: {}", crate::text::clip(&error.to_string(), 300)),
+                "" => crate::support::text::clip(&error.to_string(), 300).into_owned(),
+                pointer => format!("at {pointer}: {}", crate::support::text::clip(&error.to_string(), 300)),
             })?;
         let refs = Refs::index(&source);
         let (shapes, root) = shape::compile(&source, &refs);

@@ -2,7 +2,7 @@
 
 use super::coerce::{Arrival, Coercer, Coercion};
 use super::shape::{Kinds, Shape, ShapeId};
-use crate::findings::Findings;
+use crate::report::findings::Findings;
 use crate::tree::{Node, Style};
 
 impl Coercer<'_> {
@@ -73,8 +73,9 @@ impl Coercer<'_> {
                 self.findings.append(findings);
             }
             (Some((a, _)), Some((b, _))) => {
-                let brief =
-                    |node: &Node<'_>| crate::text::clip(&node.to_value().to_string(), 60).into_owned();
+                let brief = |node: &Node<'_>| {
+                    crate::support::text::clip(&node.to_value().to_string(), 60).into_owned()
+                };
                 let message = format!(
                     "the schema allows this to be read as {} or as {}; write the one you mean",
                     brief(&b),

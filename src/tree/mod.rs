@@ -19,7 +19,7 @@ pub(crate) use patch::diff;
 pub(crate) use path::{Place, parse_pointer, push_index, push_token};
 pub(crate) use sections::Sections;
 
-use crate::text::clip;
+use crate::support::text::clip;
 
 /// Up to here in a reply, speed counts for more than the spare room in its containers.
 const ROOMY_BYTES: usize = 16 * 1024;

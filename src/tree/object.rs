@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::index::Index;
 use super::{Data, Node, push_token};
-use crate::spelling::fingerprint;
+use crate::support::spelling::fingerprint;
 
 /// Up to this size, comparing keys one by one beats hashing.
 const SCAN_LIMIT: usize = 24;

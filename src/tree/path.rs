@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Data, Node, Style};
-use crate::search::partition_near;
+use crate::support::search::partition_near;
 
 /// A node's address in the document, and its offset in the reply where known.
 #[derive(Debug, Clone, Default)]

@@ -2,7 +2,7 @@
 
 use super::{Member, parse_pointer};
 use crate::report::{Action, Change};
-use crate::spelling::fingerprint;
+use crate::support::spelling::fingerprint;
 
 /// A set of the root's keys. It may claim too many.
 #[derive(Debug, Clone, Copy, PartialEq)]

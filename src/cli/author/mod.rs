@@ -103,9 +103,9 @@ impl Workspace {
     fn read(&self, path: &Path) -> Result<Option<String>, Stop> {
         match &self.root {
             Some(root) => root.join(path).exists().then(|| io::read_whole(&root.join(path))).transpose(),
-            None => {
-                Ok(Self::bundled_bytes(path).map(|bytes| crate::text::decode(bytes.into())).transpose()?)
-            }
+            None => Ok(Self::bundled_bytes(path)
+                .map(|bytes| crate::support::text::decode(bytes.into()))
+                .transpose()?),
         }
     }
 }

@@ -26,7 +26,7 @@ pub(super) fn text_of(file: &str) -> String {
 }
 
 pub(super) fn comparable(text: &str) -> String {
-    format!("{}\n", crate::text::tidy(text).trim_start_matches('\n').trim_end())
+    format!("{}\n", crate::support::text::tidy(text).trim_start_matches('\n').trim_end())
 }
 
 /// Keeps the header of the snapshot that it is to replace, so that accepting changes only the text.

@@ -10,7 +10,7 @@ use serde::Serialize;
 use super::replies::ReplyArgs;
 use crate::cli::config::Settings;
 use crate::cli::{Exit, Stop, io, style};
-use crate::text::clip;
+use crate::support::text::clip;
 use crate::{Report, Status};
 
 const ROWS_SHOWN: usize = 12;

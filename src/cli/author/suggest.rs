@@ -165,7 +165,7 @@ fn likeliest<'c>(name: &str, candidates: impl Iterator<Item = &'c str>) -> Optio
     };
     let scored = candidates
         .filter(|candidate| {
-            name.len().max(candidate.len()) <= 80 && !crate::spelling::are_opposites(name, candidate)
+            name.len().max(candidate.len()) <= 80 && !crate::support::spelling::are_opposites(name, candidate)
         })
         .map(|candidate| (likeness(candidate), candidate));
     scored

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{AttemptRow, Database};
 use crate::cli::config::Settings;
 use crate::cli::{Exit, Stop, io, style};
-use crate::text::clip;
+use crate::support::text::clip;
 
 #[derive(clap::Args)]
 pub(in crate::cli) struct Args {

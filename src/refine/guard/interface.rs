@@ -54,7 +54,8 @@ pub(super) fn check(original: &Program<'_>, patched: &Program<'_>, refusals: &mu
         // With no test to say which function matters, every public one does, unless the tests miss one by a typo.
         let misses_one = || {
             used.iter().any(|wanted| {
-                definitions.contains_key(wanted) && crate::spelling::nearest(name, [*wanted]).is_some()
+                definitions.contains_key(wanted)
+                    && crate::support::spelling::nearest(name, [*wanted]).is_some()
             })
         };
         if used.contains(name) || is_untested && !name.starts_with('_') && !misses_one() {
@@ -79,7 +80,7 @@ fn compare(name: &str, (original, old): (&Program<'_>, &Stmt), new: Option<&Stmt
                     &*new.parameters,
                     format!(
                         "the parameters of `{name}` changed; keep them as `{}`",
-                        crate::text::clip(&was, 200)
+                        crate::support::text::clip(&was, 200)
                     ),
                 );
             }

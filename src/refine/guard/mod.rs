@@ -14,10 +14,10 @@ use ruff_text_size::Ranged;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::findings::Remarks;
 use crate::pack::{Compiled, Pack};
 use crate::report::Problem;
-use crate::text::tidy;
+use crate::report::findings::Remarks;
+use crate::support::text::tidy;
 use crate::tree::Place;
 use program::Program;
 

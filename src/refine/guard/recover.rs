@@ -7,7 +7,7 @@ use ruff_python_ast::{ModModule, Stmt};
 use ruff_python_parser::Parsed;
 
 use super::syntax::{self, SyntaxFault};
-use crate::text::indent_of;
+use crate::support::text::indent_of;
 
 /// Stands for a test that does not parse; its one argument is that test's words.
 const LOST: &str = "assert_as_written_";

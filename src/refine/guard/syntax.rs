@@ -6,7 +6,7 @@ use ruff_python_ast::{Expr, ModModule, Stmt};
 use ruff_python_parser::{Mode, Parsed, lexer, parse_module};
 use ruff_text_size::{Ranged, TextRange};
 
-use crate::text::clip;
+use crate::support::text::clip;
 
 /// CPython stops at 100 levels of indentation and 200 of brackets.
 const DEEPEST_NESTING: usize = 100;

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use crate::process::{self, End};
-use crate::text::{cause, clip};
+use crate::support::process::{self, End};
+use crate::support::text::{cause, clip};
 
 // `os` and `site` are loaded before any script, so no file in the working directory can stand in for them.
 const PROBE: &str = r#"

@@ -12,8 +12,8 @@ use std::time::Duration;
 
 use super::{Run, Runner};
 use crate::BoxError;
-use crate::limits::MIB;
-use crate::process::{self, End};
+use crate::support::limits::MIB;
+use crate::support::process::{self, End};
 use interpreter::Interpreter;
 
 const SCRIPT: &str = "tool.py";
@@ -93,8 +93,9 @@ impl Sandbox {
     ) -> Result<Run, BoxError> {
         let interpreter = self.interpreter.clone().map_or_else(|| Interpreter::probe(&self.python), Ok)?;
         self.interpreter = Some(interpreter.clone());
-        let no_scratch =
-            |error: std::io::Error| format!("cannot make a scratch folder: {}", crate::text::cause(&error));
+        let no_scratch = |error: std::io::Error| {
+            format!("cannot make a scratch folder: {}", crate::support::text::cause(&error))
+        };
         let folder = tempfile::Builder::new().prefix("rulemend-").tempdir().map_err(no_scratch)?;
         let scratch = folder.path().canonicalize().map_err(no_scratch)?;
         std::fs::write(scratch.join(SCRIPT), code).map_err(no_scratch)?;
@@ -121,9 +122,13 @@ impl Sandbox {
         self.restrict(&mut command, &interpreter, &scratch).map_err(unavailable)?;
         let ended = process::run_while(command, b"", self.timeout, MOST_OUTPUT, is_wanted).map_err(
             |error| match self.is_confined {
-                true => unavailable(crate::text::cause(&error)),
+                true => unavailable(crate::support::text::cause(&error)),
                 false => {
-                    format!("cannot run {}: {}", interpreter.executable.display(), crate::text::cause(&error))
+                    format!(
+                        "cannot run {}: {}",
+                        interpreter.executable.display(),
+                        crate::support::text::cause(&error)
+                    )
                 }
             },
         )?;

@@ -9,8 +9,8 @@ use std::borrow::Cow;
 
 use super::number::{self, Numeral};
 use super::parsed::{Notes, Parsed, Unreadable};
-use crate::limits::Limits;
-use crate::text::{clip, line_end};
+use crate::support::limits::Limits;
+use crate::support::text::{clip, line_end};
 use crate::tree::{Data, Member, Node, Object, Origin, Style};
 
 /// Reads the value that starts at `start`, and stops where it ends.

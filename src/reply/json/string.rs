@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{Reader, Slot, bare_word, starts_value};
 use crate::reply::escapes::unescape;
 use crate::reply::parsed::Unreadable;
-use crate::text::line_end;
+use crate::support::text::line_end;
 
 pub(super) fn opening_quote(text: &str) -> Option<char> {
     text.chars().next().filter(|first| matches!(first, '"' | '\'' | '“' | '”' | '‘'))

@@ -9,10 +9,10 @@ use saphyr_parser::{Event, Marker, Parser, ScalarStyle, Span, StrInput, Tag};
 use super::mend::Mended;
 use super::offsets::Offsets;
 use super::{aliases, line, scalar};
-use crate::limits::Limits;
 use crate::reply::escapes::warn_if_swallowed;
 use crate::reply::parsed::{Notes, Parsed, Unreadable};
-use crate::text::{clip, indent_of, line_end};
+use crate::support::limits::Limits;
+use crate::support::text::{clip, indent_of, line_end};
 use crate::tree::{Data, Member, Node, Object, Origin, Style};
 
 /// The code of a fault in YAML that is valid but probably not what was meant.

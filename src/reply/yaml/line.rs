@@ -1,6 +1,6 @@
 //! The parts of one line of block YAML, found without parsing the document.
 
-use crate::text::indent_of;
+use crate::support::text::indent_of;
 
 #[derive(Debug, Clone, Copy)]
 pub(in crate::reply) struct Line<'a> {

@@ -14,8 +14,8 @@ use super::line::{Line, closing_quote_from};
 use super::value::{Verdict, flow_end, judge};
 use crate::reply::Context;
 use crate::reply::parsed::Notes;
-use crate::search::partition_near;
-use crate::text::indent_of;
+use crate::support::search::partition_near;
+use crate::support::text::indent_of;
 use crate::tree::Style;
 
 #[derive(Default)]

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::line::without_comment;
 use crate::reply::parsed::{Parsed, Unreadable};
 use crate::reply::{OMITTED, stands_for_omitted_data};
-use crate::text::clip;
+use crate::support::text::clip;
 use crate::tree::{Node, Style};
 
 /// Refuses an unquoted item of dots, and warns of the first comment such as `# ... 20 more`.

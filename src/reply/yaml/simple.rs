@@ -5,8 +5,8 @@
 use std::ops::Range;
 
 use super::scalar;
-use crate::limits::Limits;
 use crate::reply::parsed::{Notes, Parsed};
+use crate::support::limits::Limits;
 use crate::tree::{Data, Member, Node, Object, Origin, Style};
 
 /// YAML allows a key of up to 1,024 characters.
@@ -67,7 +67,7 @@ impl<'a> Reader<'a> {
                 self.column = Some(self.at - start);
                 return;
             }
-            self.at = crate::text::line_end(self.text, self.at) + 1;
+            self.at = crate::support::text::line_end(self.text, self.at) + 1;
         }
     }
 
@@ -76,7 +76,7 @@ impl<'a> Reader<'a> {
         self.skip_spaces();
         if self.byte(self.at) != b'\n' {
             let is_comment = self.is_marked(b'#') && self.byte(self.at - 1) == b' ';
-            self.at = is_comment.then(|| crate::text::line_end(self.text, self.at))?;
+            self.at = is_comment.then(|| crate::support::text::line_end(self.text, self.at))?;
         }
         self.at += 1;
         self.next_line();

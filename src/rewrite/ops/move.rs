@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::{Compiled, Depth, Edit, Hit, Needs, Operation, Plan, Planned};
 use crate::rewrite::editor::{Step, parse_steps};
 use crate::rewrite::scope::{At, Scope, TableSpec};
-use crate::spelling::LooseMap;
+use crate::support::spelling::LooseMap;
 
 /// A place starts at the root (`$`), at what holds the match (`^`), or a level higher (`^^`).
 #[derive(Debug, Clone, Deserialize, JsonSchema)]

@@ -12,7 +12,7 @@ use crate::rewrite::expr::Formula;
 use crate::rewrite::identifiers::names_in;
 use crate::rewrite::plan::Severity;
 use crate::rewrite::scope::{At, Scope, Selection, Strings, Table, TableSpec};
-use crate::spelling::hint;
+use crate::support::spelling::hint;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

@@ -84,7 +84,7 @@ pub(crate) struct Hit<'h, 'a> {
 
 impl Selector {
     fn name(name: &str) -> Self {
-        Self::Name(name.into(), crate::spelling::fingerprint(name))
+        Self::Name(name.into(), crate::support::spelling::fingerprint(name))
     }
 }
 

@@ -14,7 +14,7 @@ use serde_json::Value;
 pub(super) use compile::compile;
 pub(super) use kinds::Kinds;
 
-use crate::spelling::LooseMap;
+use crate::support::spelling::LooseMap;
 use crate::tree::{Node, Object};
 
 pub(crate) type ShapeId = usize;

@@ -1,5 +1,8 @@
 //! What normalizing a reply says about it.
 
+pub(crate) mod error;
+pub(crate) mod findings;
+
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -94,7 +97,7 @@ pub struct Change {
 impl Change {
     /// What was done, in a few words.
     pub(crate) fn describe(&self) -> String {
-        let brief = |value: &Value| crate::text::clip(&value.to_string(), 70).into_owned();
+        let brief = |value: &Value| crate::support::text::clip(&value.to_string(), 70).into_owned();
         let (before, after) = (brief(&self.before), brief(&self.after));
         match self.action {
             Action::Replace => format!("{before} -> {after}"),

@@ -3,7 +3,7 @@
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, ErrorKind, UndefinedBehavior};
 
-use crate::spelling::hint;
+use crate::support::spelling::hint;
 
 pub(crate) fn environment(fuel: u64) -> Environment<'static> {
     let mut environment = Environment::new();

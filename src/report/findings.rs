@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::report::{Action, Change, Grade, Problem};
-use crate::text::Positions;
+use crate::support::text::Positions;
 use crate::tree::{Clash, Place};
 
 /// Past this many problems or warnings, only their number is kept.

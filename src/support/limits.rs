@@ -56,7 +56,7 @@ impl Limits {
                 return Err(format!(
                     "unknown limit `{name}`; the limits are {}{}",
                     NAMES.join(", "),
-                    crate::spelling::hint(name, NAMES)
+                    crate::support::spelling::hint(name, NAMES)
                 ));
             }
         }
