@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::document::Ending;
 use crate::model::{Completion, Model, Pace};
-use crate::normalize::Ending;
 use crate::pack::{Compiled, Pack};
 use crate::{BoxError, Error, Options, Problem, Report, Status};
 

@@ -9,39 +9,39 @@
 #[doc(hidden)]
 pub mod cli;
 mod diagnose;
+mod document;
 mod generate;
 mod model;
-mod normalize;
 mod pack;
 mod prompt;
 #[cfg(feature = "python")]
 mod python;
 #[cfg(feature = "refine")]
 mod refine;
-mod reply;
 mod report;
-mod rewrite;
+mod rules;
 mod schema;
 pub mod strategy;
 mod support;
+mod syntax;
 mod tree;
 
 pub use diagnose::Diagnosis;
+pub use document::Options;
 pub use generate::{Generate, GenerateAttempt, GenerateReport, GenerateStatus};
 pub use model::{Clock, Completion, Model};
 #[cfg(feature = "model")]
 pub use model::{CommandModel, HttpModel};
-pub use normalize::Options;
 pub use pack::Pack;
 pub use prompt::{EarlierAttempt, Language, PromptInput};
 #[cfg(feature = "refine")]
 pub use refine::{
     AttemptOutcome, Refine, RefineAttempt, RefineReport, RefineStatus, Run, Runner, Sandbox, Verdict,
 };
-pub use reply::emit::to_yaml;
-pub use reply::{SplitReply, split_reply};
 pub use report::error::{BoxError, Error, Fault};
 pub use report::{Action, Change, Grade, PatchOperation, Problem, Report, Status};
 #[doc(inline)]
 pub use strategy::Strategy;
 pub use support::limits::Limits;
+pub use syntax::emit::to_yaml;
+pub use syntax::{SplitReply, split_reply};

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::style;
 use crate::pack::Compiled;
-use crate::rewrite::TraceStep;
+use crate::rules::TraceStep;
 use crate::{Action, Report, Status};
 
 /// Step by step, which rule matched where and what it did.

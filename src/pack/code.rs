@@ -54,9 +54,8 @@ impl Compiler<'_> {
             all.forbidden_attributes.extend_from_slice(&own.forbidden_attributes);
             for (index, pattern) in own.placeholders.iter().enumerate() {
                 let keys = ["policy", "placeholders", &index.to_string()];
-                placeholders.extend(
-                    crate::rewrite::regex(pattern).map_err(|why| self.faults.add_in(file, &keys, why)),
-                );
+                placeholders
+                    .extend(crate::rules::regex(pattern).map_err(|why| self.faults.add_in(file, &keys, why)));
             }
         }
         all.forbidden_imports.retain(|module| !all.allowed_imports.contains(module));

@@ -140,7 +140,7 @@ impl<'c> Compiler<'c> {
         };
         let is_yaml = location.path().extension().is_some_and(|kind| kind == "yaml" || kind == "yml");
         let parsed = match is_yaml {
-            true => crate::reply::emit::from_yaml(&text),
+            true => crate::syntax::emit::from_yaml(&text),
             false => serde_json::from_str::<Value>(&text).map_err(|error| (error.line(), error.to_string())),
         };
         let report = |(line, why)| {

@@ -10,7 +10,7 @@ use toml::de::{DeArray, DeTable, DeValue, Deserializer};
 use super::format::{FORMAT, FileSpec, MANIFEST_KEYS};
 use super::source::Location;
 use crate::report::error::Fault;
-use crate::rewrite::Invalid;
+use crate::rules::Invalid;
 use crate::support::spelling::nearest;
 use crate::support::text::{clip, line_end};
 

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::diagnose::{ErrorSpec, GuideEntrySpec};
-use crate::rewrite::{RuleSpec, Strings};
+use crate::rules::{RuleSpec, Strings};
 use crate::schema::Coercion;
 use crate::support::limits::Limits;
 

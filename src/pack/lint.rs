@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::compile::Compiler;
 use super::file::File;
-use crate::rewrite::{Rule, Scope};
+use crate::rules::{Rule, Scope};
 use crate::schema::Schema;
 use crate::support::spelling::{alike, hint};
 

@@ -21,7 +21,7 @@ use serde_json::Value;
 use crate::Error;
 use crate::diagnose::{ErrorTable, GuideEntry};
 use crate::prompt::Prompts;
-use crate::rewrite::Engine;
+use crate::rules::Engine;
 use crate::schema::{Coercions, Schema};
 use crate::support::limits::Limits;
 use source::{Files, Location};

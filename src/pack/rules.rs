@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 use super::compile::Compiler;
 use super::format::PhaseSpec;
 use super::load::entries;
-use crate::rewrite::{Engine, Phase, Rule, Scope, Table};
+use crate::rules::{Engine, Phase, Rule, Scope, Table};
 use crate::schema::{Coercion, Coercions, Schema};
 use crate::support::limits::Limits;
 use crate::support::spelling::hint;

@@ -11,8 +11,8 @@ pub use report::{AttemptOutcome, RefineAttempt, RefineReport, RefineStatus};
 pub use sandbox::Sandbox;
 
 use crate::diagnose::Diagnosis;
+use crate::document::Ending;
 use crate::model::{Completion, Model, Pace};
-use crate::normalize::Ending;
 use crate::pack::{Compiled, Pack};
 use crate::prompt::{EarlierAttempt, Language, PromptInput};
 use crate::support::text::{clip, tidy};

@@ -223,7 +223,7 @@ impl Schema {
             return false;
         }
         let is_one_of = |words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
-        kinds.has(Kinds::NUMBER) && crate::reply::number::parse(text).is_some()
+        kinds.has(Kinds::NUMBER) && crate::syntax::number::parse(text).is_some()
             || kinds.has(Kinds::BOOLEAN)
                 && (is_one_of(&["true", "false"]) || kinds != Kinds::ALL && is_one_of(&["yes", "no"]))
             || kinds.has(Kinds::NULL) && text == "null"

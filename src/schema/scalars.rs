@@ -4,8 +4,8 @@ use serde_json::Number;
 
 use super::coerce::{Arrival, Coercer, Coercion};
 use super::shape::{Kinds, Shape};
-use crate::reply::number::{self, Numeral};
 use crate::report::Action;
+use crate::syntax::number::{self, Numeral};
 use crate::tree::{Data, Node, Style};
 
 /// Words for "nothing". None of them is the one item of a list.

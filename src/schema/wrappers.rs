@@ -3,10 +3,10 @@
 use super::Schema;
 use super::coerce::{Arrival, Coercer, Coercion};
 use super::shape::{ANYTHING, Kinds, ShapeId};
-use crate::reply::json;
 use crate::report::Action;
 use crate::support::limits::Limits;
 use crate::support::spelling::alike;
+use crate::syntax::json;
 use crate::tree::{Data, Node, Object, Style, push_token};
 
 /// Keys that say nothing about what they hold.

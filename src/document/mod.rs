@@ -1,0 +1,233 @@
+//! From a reply to a report: find the answer, repair it, validate it, and say what happened.
+
+mod choose;
+mod repair;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::Error;
+use crate::pack::{Compiled, Pack};
+use crate::report::findings::Findings;
+use crate::report::{Grade, Problem, Report, Status};
+use crate::rules::TraceStep;
+use crate::support::text;
+use crate::tree::{Node, Place, diff, nests_within};
+use repair::{Outcome, Repairer};
+
+/// How careful to be, and what is known about the reply.
+///
+/// ```
+/// let mut options = rulemend::Options::default();
+/// options.finish_reason = Some("length".into());
+/// let report = rulemend::Pack::from_schema(true.into())?.normalize_with("a: 1", &options);
+/// assert_eq!(report.problems[0].code, "cut-off");
+/// # Ok::<(), rulemend::Error>(())
+/// ```
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Options {
+    /// Reject a reply that needs an `assumed` change.
+    pub safe_only: bool,
+    /// Reject a reply that needs any change.
+    pub strict: bool,
+    /// Reject a reply that has a warning.
+    pub deny_warnings: bool,
+    /// Find the document and validate it, but repair nothing.
+    pub no_normalize: bool,
+    /// If a rule itself fails, validate the untouched document and warn, instead of rejecting it.
+    pub fallback: bool,
+    /// Why the model stopped, as its server said: `stop`, `length`, `content_filter`.
+    pub finish_reason: Option<String>,
+}
+
+/// What a `finish_reason` means, whichever provider's word it is.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Ending {
+    Finished,
+    CutOff,
+    Refused,
+    Unknown,
+}
+
+impl Ending {
+    pub fn of(finish_reason: Option<&str>) -> Self {
+        match finish_reason.map(str::to_ascii_lowercase).as_deref() {
+            Some("stop" | "end_turn" | "stop_sequence") => Self::Finished,
+            Some("length" | "max_tokens" | "max_output_tokens" | "model_length") => Self::CutOff,
+            Some("content_filter" | "refusal" | "safety") => Self::Refused,
+            _ => Self::Unknown,
+        }
+    }
+}
+
+impl Pack {
+    /// Repairs a model's reply into a valid document, or says why it cannot.
+    pub fn normalize(&self, reply: &str) -> Report {
+        self.normalize_with(reply, &Options::default())
+    }
+
+    /// [`normalize`](Self::normalize), with options.
+    pub fn normalize_with(&self, reply: &str, options: &Options) -> Report {
+        self.current().normalize(reply, options, None)
+    }
+
+    /// Repairs a document that is parsed already.
+    pub fn normalize_value(&self, document: &Value, options: &Options) -> Report {
+        self.current().normalize_value(document, options)
+    }
+
+    /// Applies the pack's repair rules alone, with no schema and no checks, so that part of a document will do.
+    pub fn rewrite(&self, fragment: &Value) -> Report {
+        self.current().repair_value(fragment, &Options::default(), Repairer::rewrite)
+    }
+
+    /// Repairs a reply and deserializes it into the caller's type.
+    ///
+    /// # Errors
+    /// As [`Report::deserialize`].
+    pub fn parse<T: DeserializeOwned>(&self, reply: &str) -> Result<T, Error> {
+        self.normalize(reply).deserialize()
+    }
+
+    /// Turns a report into a rejection with a retry prompt, for problems that the caller's own checks found.
+    pub fn reject(&self, report: Report, problems: Vec<Problem>) -> Report {
+        self.current().rejected(Report { problems: [report.problems, problems].concat(), ..report })
+    }
+}
+
+impl Compiled {
+    pub fn normalize(&self, reply: &str, options: &Options, trace: Option<&mut Vec<TraceStep>>) -> Report {
+        self.with_outcome(reply, options, trace, |outcome, reply| self.report(outcome, reply, options))
+    }
+
+    /// The document as far as it was repaired, and what is still wrong with it.
+    #[cfg(feature = "cli")]
+    pub fn draft(&self, reply: &str, options: &Options) -> (Value, Vec<Problem>) {
+        self.with_outcome(reply, options, None, |outcome, reply| {
+            (outcome.document.to_value(), outcome.findings.problems.locate(reply))
+        })
+    }
+
+    fn with_outcome<T>(
+        &self,
+        reply: &str,
+        options: &Options,
+        trace: Option<&mut Vec<TraceStep>>,
+        finish: impl FnOnce(Outcome<'_>, &str) -> T,
+    ) -> T {
+        let ending = Ending::of(options.finish_reason.as_deref());
+        let (code, message) = match ending {
+            Ending::CutOff => ("cut-off", "the reply is cut off: it reached the length limit".into()),
+            Ending::Refused => ("refusal", "the model or its content filter refused".into()),
+            _ if reply.len() > self.limits.reply_bytes => ("limit", self.limits.reply_message()),
+            _ if reply.trim_start_matches('\u{feff}').trim_start().is_empty() => {
+                ("empty", "the reply is empty".into())
+            }
+            _ if memchr::memchr(0, reply.as_bytes()).is_some() => {
+                ("binary", "the reply is binary data, not text".into())
+            }
+            _ => {
+                let reply = &*text::tidy(reply);
+                return finish(
+                    Repairer { pack: self, reply, options, trace }.choose(ending == Ending::Finished),
+                    reply,
+                );
+            }
+        };
+        finish(Findings::rejection(code, Place::default(), message).into(), "")
+    }
+
+    pub fn normalize_value(&self, document: &Value, options: &Options) -> Report {
+        self.repair_value(document, options, |repairer, root| repairer.repair(root, Findings::default()))
+    }
+
+    fn repair_value<'a>(
+        &'a self,
+        value: &'a Value,
+        options: &'a Options,
+        repair: impl FnOnce(&mut Repairer<'a>, Node<'a>) -> Outcome<'a>,
+    ) -> Report {
+        if !nests_within(value, self.limits.depth) {
+            return self.refusal("limit", self.limits.depth_message());
+        }
+        let outcome =
+            repair(&mut Repairer { pack: self, reply: "", options, trace: None }, Node::borrowing(value));
+        self.report(outcome, "", options)
+    }
+
+    /// The report on input that is not read at all.
+    pub fn refusal(&self, code: &str, message: String) -> Report {
+        self.refusal_of(Problem::new(code, "", message))
+    }
+
+    pub fn refusal_of(&self, Problem { code, pointer, message, .. }: Problem) -> Report {
+        self.report(
+            Findings::rejection(&code, Place { pointer, at: None }, message).into(),
+            "",
+            &Options::default(),
+        )
+    }
+
+    fn report(
+        &self,
+        Outcome { parsed, document, mut findings }: Outcome<'_>,
+        reply: &str,
+        options: &Options,
+    ) -> Report {
+        for change in findings
+            .changes
+            .iter()
+            .filter(|change| options.strict || options.safe_only && change.grade == Grade::Assumed)
+        {
+            let place = Place {
+                pointer: change.pointer.clone(),
+                at: document.place(&document.path_to(&change.pointer)).at,
+            };
+            let (code, kind) = if options.strict { ("strict", "a") } else { ("safe-only", "an assumed") };
+            let message = format!("this needs {kind} repair, which is not allowed: {}", change.describe());
+            findings.problems.add_for_rule(code, Some(&change.rule), place, message);
+        }
+        if options.deny_warnings {
+            findings.problems.append(findings.warnings.clone());
+        }
+        let report = Report {
+            status: if findings.changes.is_empty() { Status::Valid } else { Status::Repaired },
+            document: None,
+            patch: Vec::new(),
+            changes: findings.changes,
+            problems: findings.problems.locate(reply),
+            warnings: findings.warnings.locate(reply),
+            retry_prompt: None,
+        };
+        tracing::debug!(
+            changes = report.changes.len(),
+            problems = report.problems.len(),
+            "normalized a reply"
+        );
+        if !report.problems.is_empty() {
+            return self.rejected(report);
+        }
+        let patch = parsed
+            .filter(|_| report.status == Status::Repaired)
+            .map(|parsed| diff(&parsed, &document))
+            .unwrap_or_default();
+        Report { document: Some(document.to_value()), patch, ..report }
+    }
+
+    pub fn rejected(&self, mut report: Report) -> Report {
+        let prompt = self.prompts.retry(&report.problems).unwrap_or_else(|(plain, error)| {
+            report.warnings.push(Problem::new("template-failed", "", error.to_string()));
+            plain
+        });
+        Report {
+            status: Status::Rejected,
+            document: None,
+            patch: Vec::new(),
+            retry_prompt: Some(prompt),
+            ..report
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Takes one parsed document through the pack's phases and the schema.
+
+use super::Options;
+use crate::pack::Compiled;
+use crate::report::findings::Findings;
+use crate::rules::{Failure, Job, TraceStep};
+use crate::schema::Coercer;
+use crate::support::text::clip;
+use crate::syntax::Parsed;
+use crate::tree::{Node, Place, Sections, Style};
+
+pub(super) struct Repairer<'a> {
+    pub pack: &'a Compiled,
+    /// Empty for a document that came parsed.
+    pub reply: &'a str,
+    pub options: &'a Options,
+    pub trace: Option<&'a mut Vec<TraceStep>>,
+}
+
+#[derive(Default)]
+pub(super) struct Outcome<'a> {
+    /// The document as it was parsed, if that may differ from `document`.
+    pub parsed: Option<Node<'a>>,
+    pub document: Node<'a>,
+    pub findings: Findings,
+}
+
+impl From<Findings> for Outcome<'_> {
+    fn from(findings: Findings) -> Self {
+        Self { findings, ..Self::default() }
+    }
+}
+
+impl Outcome<'_> {
+    pub fn is_accepted(&self) -> bool {
+        self.findings.problems.is_empty()
+    }
+}
+
+impl<'a> Repairer<'a> {
+    pub fn repair_parsed(&mut self, Parsed { root, notes, .. }: Parsed<'a>) -> Outcome<'a> {
+        let has_unrepresentable = notes.has_unrepresentable;
+        let mut findings = notes.into_findings(&root);
+        if self.options.no_normalize {
+            for change in findings.changes.drain(..).filter(|change| change.rule != "merge-key") {
+                let place = Place {
+                    at: root.place(&root.path_to(&change.pointer)).at,
+                    pointer: change.pointer.clone(),
+                };
+                findings.problems.add(
+                    "syntax",
+                    place,
+                    format!("this does not parse as it is written ({})", change.rule),
+                );
+            }
+        }
+        let mut outcome = self.repair(root, findings);
+        for path in
+            if has_unrepresentable { outcome.document.find_style(Style::Unrepresentable) } else { Vec::new() }
+        {
+            let written = outcome.document.descend(&path).and_then(Node::as_str).unwrap_or_default();
+            let why = match written.trim_start_matches('-').as_bytes() {
+                [b'0', b'0'..=b'9', ..] => "a number has no leading zero",
+                digits if digits.iter().all(u8::is_ascii_digit) => {
+                    "integers are limited to 64 bits, and none is rounded"
+                }
+                _ => "JSON has no such number",
+            };
+            let message = format!(
+                "found `{}`, but {why}; write another number, or quote it if it is text",
+                clip(written, 40)
+            );
+            outcome.findings.problems.add("number", outcome.document.place(&path), message);
+        }
+        outcome
+    }
+
+    pub fn repair(&mut self, root: Node<'a>, findings: Findings) -> Outcome<'a> {
+        let mut outcome = match self.options.no_normalize {
+            true => Outcome { parsed: None, document: root, findings },
+            false => match self.run_phases(root, findings, true) {
+                Ok(outcome) => outcome,
+                Err((mut untouched, Failure { rule, place, message })) if self.options.fallback => {
+                    let message = format!("{message}; the document was validated as it was written");
+                    untouched.findings.warnings.add_for_rule("rule-failed", Some(&rule), place, message);
+                    *untouched
+                }
+                Err((untouched, failure)) => return failed(*untouched, failure),
+            },
+        };
+        if !self.pack.schema.is_valid(&outcome.document) {
+            self.pack.schema.explain(&outcome.document, &mut outcome.findings.problems);
+            let is_explained =
+                !outcome.is_accepted() || !outcome.document.find_style(Style::Unrepresentable).is_empty();
+            if !is_explained {
+                outcome.findings.problems.add(
+                    "schema",
+                    Place::default(),
+                    "the document does not meet the schema",
+                );
+            }
+        }
+        outcome
+    }
+
+    pub fn rewrite(&mut self, fragment: Node<'a>) -> Outcome<'a> {
+        self.run_phases(fragment, Findings::default(), false)
+            .unwrap_or_else(|(untouched, failure)| failed(*untouched, failure))
+    }
+
+    /// If a rule fails, gives the outcome as it was before any rule ran.
+    fn run_phases(
+        &mut self,
+        parsed: Node<'a>,
+        mut reading: Findings,
+        is_whole: bool,
+    ) -> Result<Outcome<'a>, (Box<Outcome<'a>>, Failure)> {
+        let (pack, reply) = (self.pack, self.reply);
+        let has_rules = pack.engine.rules().next().is_some();
+        let mut coerce =
+            |phase: usize, sections: Sections, document: &mut Node<'a>, findings: &mut Findings| {
+                if is_whole && !pack.coercions[phase].is_empty() {
+                    let coercer =
+                        Coercer::new(&pack.schema, reply, &pack.limits, pack.coercions[phase], findings);
+                    coercer.warning_of_near_misses(!has_rules).run(document, sections);
+                }
+            };
+        let size = if reply.is_empty() { parsed.weight() } else { reply.len() };
+        let job =
+            Job { size, before_rules: &mut coerce, with_checks: is_whole, trace: self.trace.as_deref_mut() };
+        let (mut document, before_rules) =
+            (parsed.clone(), (reading.changes.len(), reading.problems.clone(), reading.warnings.clone()));
+        match pack.engine.run(&mut document, &mut reading, job) {
+            Ok(()) => Ok(Outcome { parsed: Some(parsed), document, findings: reading }),
+            Err(failure) => {
+                tracing::warn!(rule = failure.rule, "{}", failure.message);
+                reading.changes.truncate(before_rules.0);
+                let findings =
+                    Findings { changes: reading.changes, problems: before_rules.1, warnings: before_rules.2 };
+                Err((Box::new(Outcome { parsed: None, document: parsed, findings }), failure))
+            }
+        }
+    }
+}
+
+fn failed(mut untouched: Outcome<'_>, Failure { rule, place, message }: Failure) -> Outcome<'_> {
+    untouched.findings.problems.add_for_rule("rule-failed", Some(&rule), place, message);
+    untouched
+}

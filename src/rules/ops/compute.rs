@@ -1,0 +1,21 @@
+//! `compute`: replaces a value by the result of an expression.
+
+use super::{Compiled, Edit, Hit, Operation, Plan, Planned};
+use crate::rules::expr::Formula;
+use crate::rules::scope::Scope;
+
+struct Compute(Formula);
+
+pub(in crate::rules) fn compile(expression: &str, scope: &mut Scope) -> Compiled {
+    Ok(Box::new(Compute(scope.expression(expression)?)))
+}
+
+impl Operation for Compute {
+    fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
+        let value = plan.make(&self.0, hit)?;
+        if value != *hit.node {
+            plan.edits.push(Edit::Replace { path: hit.path.into(), value });
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,22 @@
+//! `merge`: turns a list of objects into one object.
+
+use super::{Compiled, Edit, Hit, Operation, Plan, Planned, must_be_true};
+use crate::rules::scope::Scope;
+
+struct Merge;
+
+pub(in crate::rules) fn compile(flag: &bool, _: &mut Scope) -> Compiled {
+    must_be_true(*flag)?;
+    Ok(Box::new(Merge))
+}
+
+impl Operation for Merge {
+    fn may_apply(&self, Hit { node, .. }: Hit<'_, '_>) -> bool {
+        node.as_list().is_some_and(|items| items.iter().all(|item| item.as_object().is_some()))
+    }
+
+    fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
+        plan.edits.push(Edit::Regroup { path: hit.path.into(), targets: vec![&[]; hit.node.child_count()] });
+        Ok(())
+    }
+}

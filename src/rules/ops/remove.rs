@@ -1,0 +1,21 @@
+//! `remove`: drops a value.
+
+use super::{Compiled, Edit, Hit, Operation, Plan, Planned, must_be_true};
+use crate::rules::scope::Scope;
+
+struct Remove;
+
+pub(in crate::rules) fn compile(flag: &bool, _: &mut Scope) -> Compiled {
+    must_be_true(*flag)?;
+    Ok(Box::new(Remove))
+}
+
+impl Operation for Remove {
+    fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
+        if hit.path.is_empty() {
+            return Err("it would remove the whole document".into());
+        }
+        plan.edits.push(Edit::Remove { path: hit.path.into() });
+        Ok(())
+    }
+}

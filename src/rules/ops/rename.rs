@@ -1,0 +1,41 @@
+//! `rename`: gives the keys of an object other names, in their places.
+
+use std::sync::Arc;
+
+use super::{Compiled, Depth, Edit, Hit, Needs, Operation, Plan, Planned};
+use crate::rules::scope::{At, Scope, Table, TableSpec};
+
+struct Rename(Arc<Table>);
+
+pub(in crate::rules) fn compile(spec: &TableSpec, scope: &mut Scope) -> Compiled {
+    let table = scope.aliases(spec)?;
+    match table.entries().iter().find(|(_, new)| !new.is_string()) {
+        Some((old, new)) => Err(format!("the new name of `{old}` must be a string, not {new}")).at(old),
+        None => Ok(Box::new(Rename(table))),
+    }
+}
+
+impl Rename {
+    fn new_name(&self, key: Option<&str>) -> Option<&str> {
+        self.0.get(key?)?.as_str().filter(|new| Some(*new) != key)
+    }
+}
+
+impl Operation for Rename {
+    fn may_apply(&self, Hit { node, .. }: Hit<'_, '_>) -> bool {
+        node.children().any(|(key, _)| self.new_name(key).is_some())
+    }
+
+    fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
+        for (position, (key, _)) in hit.node.children().enumerate() {
+            plan.edits.extend(
+                self.new_name(key).map(|key| Edit::Rename { path: hit.path_to_child(position), key }),
+            );
+        }
+        Ok(())
+    }
+
+    fn needs(&self) -> Needs {
+        self.0.needs(Depth::MATCH.below(1))
+    }
+}

@@ -1,0 +1,93 @@
+//! `resolve`: a name must be one that the document defines.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use minijinja::Value;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{AllPlanned, Compiled, Hit, Node, Operation, Plan};
+use crate::rules::expr::Formula;
+use crate::rules::identifiers::names_in;
+use crate::rules::plan::Severity;
+use crate::rules::scope::{At, Scope, Selection, Strings, Table, TableSpec};
+use crate::support::spelling::hint;
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Resolve")]
+pub(crate) struct Spec {
+    /// Queries for the names that are defined.
+    among: Strings,
+    /// Names that need no definition.
+    also: Option<TableSpec>,
+    /// The match is an expression, and each name in it is checked.
+    #[serde(default)]
+    in_text: bool,
+    /// The message of the rejection: a template with `name` and the list `defined`.
+    reject: Option<String>,
+    /// In place of `reject`: the message of a warning.
+    warn: Option<String>,
+}
+
+struct Resolve {
+    among: Selection,
+    also: Arc<Table>,
+    in_text: bool,
+    message: Formula,
+    severity: Severity,
+}
+
+pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> Compiled {
+    let (key, message, severity) = match (&spec.reject, &spec.warn) {
+        (Some(message), None) => ("reject", message, Severity::Problem),
+        (None, Some(message)) => ("warn", message, Severity::Warning),
+        _ => return Err("`resolve` has either `reject` or `warn`".into()),
+    };
+    Ok(Box::new(Resolve {
+        among: scope.selection(&spec.among).at("among")?,
+        also: spec.also.as_ref().map(|also| scope.table(also)).transpose().at("also")?.unwrap_or_default(),
+        in_text: spec.in_text,
+        message: scope.text(message, &["name", "defined"]).at(key)?,
+        severity,
+    }))
+}
+
+impl Operation for Resolve {
+    fn may_apply(&self, Hit { node, .. }: Hit<'_, '_>) -> bool {
+        node.as_str().is_some()
+    }
+
+    fn plan_all<'r>(&'r self, hits: &[Hit<'_, '_>], plan: &mut Plan<'_, 'r>) -> AllPlanned {
+        let Some(root) = hits.first().map(|hit| hit.root) else { return Ok(()) };
+        let mut defined = IndexSet::<&str, foldhash::fast::RandomState>::default();
+        plan.each(&self.among, root, |name| defined.extend(root.descend(name.path).and_then(Node::as_str)));
+        let first_few = || defined.iter().copied().take(30);
+        for (index, hit) in hits.iter().enumerate() {
+            let text = hit.node.as_str().unwrap_or_default();
+            let names = self
+                .in_text
+                .then(|| names_in(text))
+                .into_iter()
+                .flatten()
+                .chain((!self.in_text).then_some(text));
+            let mut reported = foldhash::HashSet::default();
+            for name in names.filter(|name| {
+                !defined.contains(name) && self.also.get(name).is_none() && reported.insert(*name)
+            }) {
+                let message = |plan: &mut Plan<'_, '_>| {
+                    let extra =
+                        [("name", Value::from(name)), ("defined", first_few().map(Value::from).collect())];
+                    Ok(plan.evaluate(&self.message, *hit, &extra)?.to_string() + &hint(name, first_few()))
+                };
+                plan.remark(self.severity, *hit, message).map_err(|why| (index, why))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn is_check(&self) -> bool {
+        true
+    }
+}

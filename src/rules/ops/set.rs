@@ -1,0 +1,47 @@
+//! `set` and `default`: add keys to an object. `default` leaves a key that is there alone.
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::{Compiled, Edit, Hit, Operation, Plan, Planned};
+use crate::rules::expr::Formula;
+use crate::rules::scope::Scope;
+
+struct Set {
+    values: Vec<(String, Formula)>,
+    only_if_absent: bool,
+}
+
+pub(in crate::rules) fn compile(values: &IndexMap<String, Value>, scope: &mut Scope) -> Compiled {
+    Ok(Box::new(Set { values: scope.values(values)?, only_if_absent: false }))
+}
+
+pub(in crate::rules) fn compile_default(values: &IndexMap<String, Value>, scope: &mut Scope) -> Compiled {
+    Ok(Box::new(Set { values: scope.values(values)?, only_if_absent: true }))
+}
+
+impl Operation for Set {
+    fn may_apply(&self, Hit { node, .. }: Hit<'_, '_>) -> bool {
+        node.as_object().is_some_and(|object| {
+            !self.only_if_absent || self.values.iter().any(|(key, _)| object.get(key).is_none())
+        })
+    }
+
+    fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
+        for (key, formula) in &self.values {
+            let present = hit.node.get(key);
+            if present.is_some() && self.only_if_absent {
+                continue;
+            }
+            let value = plan.make(formula, hit)?;
+            match present.map(|present| present.clash_with(&value, key)) {
+                None => plan.edits.push(Edit::Add { path: hit.path.into(), key, value }),
+                Some(Some(clash)) => {
+                    plan.findings.conflict(Some(&plan.rule.id), hit.root.place(hit.path), clash)
+                }
+                Some(None) => {}
+            }
+        }
+        Ok(())
+    }
+}

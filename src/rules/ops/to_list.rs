@@ -1,0 +1,34 @@
+//! `to_list`: turns an object into the list of its values.
+
+pub(crate) use super::hoist::Spec;
+use super::{Compiled, Edit, Hit, Operation, Plan, Planned, keep_key};
+use crate::rules::editor::Step;
+use crate::rules::scope::Scope;
+
+struct ToList {
+    key_as: Option<String>,
+}
+
+pub(in crate::rules) fn compile(spec: &Spec, _: &mut Scope) -> Compiled {
+    Ok(Box::new(ToList { key_as: spec.key_as()? }))
+}
+
+impl Operation for ToList {
+    fn may_apply(&self, Hit { node, .. }: Hit<'_, '_>) -> bool {
+        let can_keep_keys = || node.children().all(|(_, value)| value.as_object().is_some());
+        node.as_object().is_some() && (self.key_as.is_none() || can_keep_keys())
+    }
+
+    fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
+        for (position, (key, value)) in hit.node.children().enumerate() {
+            if let (Some(key), Some(key_as)) = (key, &self.key_as) {
+                plan.edits.push(keep_key(hit.path_to_child(position), (key, value), key_as));
+            }
+        }
+        plan.edits.push(Edit::Regroup {
+            path: hit.path.into(),
+            targets: vec![&[Step::Append]; hit.node.child_count()],
+        });
+        Ok(())
+    }
+}

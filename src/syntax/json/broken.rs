@@ -1,0 +1,48 @@
+//! The bounds of JSON that is damaged, so that no piece of it is taken for the answer.
+
+use crate::syntax::markup::{Fence, ReasoningTag};
+
+/// Whether a value that parsed is a piece of JSON that lost a bracket elsewhere.
+pub(in crate::syntax) fn is_part_of_larger_json(before: &str, after: &str) -> bool {
+    let after = after.trim_start();
+    let goes_on = after.strip_prefix(',').unwrap_or(after).trim_start();
+    let follows_key = before.trim_end().strip_suffix(':').is_some_and(|key| key.ends_with('"'));
+    let member_follows = goes_on.starts_with('"')
+        && goes_on[1..].split_once('"').is_some_and(|(_, rest)| rest.starts_with(':'));
+    follows_key
+        || member_follows
+        || goes_on.starts_with(['}', ']'])
+        || after.starts_with(',') && (goes_on.is_empty() || goes_on.starts_with('"'))
+}
+
+/// Where JSON that does not parse ends: at its matching bracket, or else at markup that cannot be in it.
+pub(in crate::syntax) fn broken_end(text: &str, start: usize, fault: usize) -> usize {
+    let bytes = text.as_bytes();
+    let (mut depth, mut in_string, mut at) = (0_usize, false, start);
+    while at < bytes.len() {
+        match bytes[at] {
+            b'\\' => at += 1,
+            b'"' => in_string = !in_string,
+            b'{' | b'[' if !in_string => depth += 1,
+            b'}' | b']' if !in_string => {
+                depth = depth.saturating_sub(1);
+                if depth == 0 && at >= fault {
+                    return at + 1;
+                }
+            }
+            b'<' if ReasoningTag::at_start_of(&text[at..]).is_some_and(|tag| {
+                tag.closes
+                    && (at >= fault || bytes[at - 1] == b'\n' || text[at + tag.length..].starts_with('\n'))
+            }) =>
+            {
+                return at;
+            }
+            b'`' | b'~' if at >= fault && bytes[at - 1] == b'\n' && Fence::at(text, at).is_some() => {
+                return at;
+            }
+            _ => {}
+        }
+        at += 1;
+    }
+    text.len()
+}

@@ -1,0 +1,241 @@
+//! Rewrites YAML that does not parse, in one pass over its lines.
+//!
+//! Lines are shifted to the block they belong to. A value that must be read whole is masked with
+//! letters of the same length, and its text is taken from the reply once the parser has placed it.
+
+use std::borrow::Cow;
+use std::cell::Cell;
+use std::ops::Range;
+
+use foldhash::HashSet;
+
+use super::indent::Blocks;
+use super::line::{Line, closing_quote_from};
+use super::value::{Verdict, flow_end, judge};
+use crate::support::search::partition_near;
+use crate::support::text::indent_of;
+use crate::syntax::Context;
+use crate::syntax::parsed::Notes;
+use crate::tree::Style;
+
+#[derive(Default)]
+pub(super) struct Mended {
+    pub text: String,
+    /// Where the content of each line starts: in `text`, and in the reply.
+    lines: Vec<(usize, usize)>,
+    /// Where each masked value starts in the reply, and its text if that is not what is written.
+    masks: Vec<(usize, Option<String>)>,
+    last_line: Cell<usize>,
+    last_mask: Cell<usize>,
+}
+
+impl Mended {
+    pub fn in_reply(&self, offset: usize) -> usize {
+        self.last_line.update(|hint| partition_near(&self.lines, hint, |(mended, _)| *mended <= offset));
+        let line = self.last_line.get().saturating_sub(1);
+        self.lines.get(line).map_or(0, |(mended, written)| written + offset.saturating_sub(*mended))
+    }
+
+    /// The true text of the scalar at `span` of the reply, if any of it was masked.
+    pub fn unmask<'a>(&self, reply: &'a str, span: &Range<usize>) -> Option<(Cow<'a, str>, Style)> {
+        self.last_mask.update(|hint| partition_near(&self.masks, hint, |(at, _)| *at < span.start));
+        let mask = self.masks.get(self.last_mask.get());
+        let written = &reply[span.clone()];
+        Some(match mask.filter(|(at, _)| *at < span.end)? {
+            (_, Some(text)) if !written.contains('\n') => (Cow::Owned(text.clone()), Style::Settled),
+            _ if !written.contains('\n') => (Cow::Borrowed(written), Style::Recovered),
+            _ => {
+                let lines: Vec<_> = written.lines().map(str::trim).collect();
+                let paragraphs: Vec<_> =
+                    lines.split(|line| line.is_empty()).map(|lines| lines.join(" ")).collect();
+                (Cow::Owned(paragraphs.join("\n")), Style::Recovered)
+            }
+        })
+    }
+}
+
+/// What the previous lines left open.
+#[derive(Clone, Copy, PartialEq)]
+enum Open {
+    Nothing,
+    Parent,
+    /// Holds lines deeper than `floor`; `margin` is how many bytes indent the first of them.
+    BlockScalar {
+        floor: usize,
+        margin: Option<usize>,
+    },
+    Quote(u8),
+    Flow(usize),
+}
+
+struct Mender<'a, 's> {
+    mended: Mended,
+    notes: Notes,
+    changed: bool,
+    blocks: Blocks<'a, 's>,
+    anchors: HashSet<&'a str>,
+    open: Open,
+    /// How far the latest key or item moved; the lines of its value move with it.
+    shift: isize,
+    /// The column of the latest key or item.
+    floor: usize,
+    tab_width: usize,
+    mixes_tabs: bool,
+}
+
+/// `None` if there is nothing to mend.
+pub(super) fn mend(reply: &str, range: Range<usize>, context: &Context<'_>) -> Option<(Mended, Notes)> {
+    let yaml = &reply[range.clone()];
+    let spaces =
+        yaml.lines().filter(|line| line.starts_with(' ') && !line.trim().is_empty()).map(indent_of).min();
+    let mut mender = Mender {
+        mended: Mended::default(),
+        notes: Notes::default(),
+        changed: false,
+        blocks: Blocks::new(context.schema),
+        anchors: HashSet::default(),
+        open: Open::Nothing,
+        shift: 0,
+        floor: 0,
+        tab_width: spaces.unwrap_or(2).clamp(2, 8),
+        mixes_tabs: spaces.is_some(),
+    };
+    let mut at = range.start;
+    for line in yaml.split_inclusive('\n') {
+        // Shifted lines could otherwise make the text grow with the square of its size.
+        if mender.blocks.depth() > context.limits.depth + 1
+            || mender.mended.text.len() > yaml.len() * 10 + 4096
+        {
+            return None;
+        }
+        mender.line(line, at, &reply[at + line.len()..range.end]);
+        at += line.len();
+    }
+    mender.changed.then_some((mender.mended, mender.notes))
+}
+
+impl<'a> Mender<'a, '_> {
+    fn width(&self, indent: &str) -> usize {
+        indent.len() + indent.matches('\t').count() * (self.tab_width - 1)
+    }
+
+    /// Writes `text` from byte `skip` on, starting at `column`.
+    fn write(&mut self, text: &str, at: usize, skip: usize, column: usize) {
+        if text[..skip].contains('\t') && !text.trim().is_empty() {
+            self.changed = true;
+            self.notes.habit("tab-indent", at + skip, "\t", || " ".repeat(self.tab_width));
+        }
+        self.mended.text.extend(std::iter::repeat_n(' ', column));
+        self.mended.lines.push((self.mended.text.len(), at + skip));
+        self.mended.text.push_str(&text[skip..]);
+    }
+
+    fn write_shifted(&mut self, text: &str, at: usize, skip: usize) {
+        self.write(text, at, skip, self.width(&text[..skip]).saturating_add_signed(self.shift));
+    }
+
+    /// Masks `length` bytes from `start` of the line just written.
+    fn mask(&mut self, text: &str, at: usize, start: usize, length: usize, read: Option<String>) {
+        let (from, written) = (self.mended.text.len() - (text.len() - start), &text[start..start + length]);
+        self.mended.text.replace_range(from..from + length, &"x".repeat(length));
+        let rule = if read.is_some() { "misquoted-value" } else { "unquoted-value" };
+        self.notes.repair(rule, at + start, written, read.as_deref().unwrap_or(written));
+        self.mended.masks.push((at + start, read));
+        self.changed = true;
+    }
+
+    fn line(&mut self, text: &'a str, at: usize, below: &str) {
+        let line = Line::new(text);
+        let column = self.width(&text[..line.indent]);
+        match self.open {
+            Open::BlockScalar { floor, margin } if column > floor || text.trim().is_empty() => {
+                // Tabs past the block's own margin are part of the text.
+                let own = if text.starts_with(' ') {
+                    text.len() - text.trim_start_matches(' ').len()
+                } else {
+                    line.indent
+                };
+                let margin = margin.or((line.indent > 0).then_some(own));
+                self.open = Open::BlockScalar { floor, margin };
+                return self.write_shifted(text, at, margin.unwrap_or(0).min(indent_of(text)));
+            }
+            Open::BlockScalar { .. } => self.open = Open::Nothing,
+            Open::Quote(quote) => {
+                self.open = closing_quote_from(text, 0, quote).map_or(self.open, |_| Open::Nothing);
+                return self.write_shifted(text, at, line.indent);
+            }
+            Open::Flow(open) => {
+                self.open = flow_end(text, open).map_or_else(Open::Flow, |_| Open::Nothing);
+                return self.write_shifted(text, at, line.indent);
+            }
+            Open::Nothing | Open::Parent => {}
+        }
+        if line.is_blank_or_comment() {
+            self.write(text, at, line.indent, 0);
+        } else if line.is_marker() && (column == 0 || self.blocks.depth() == 0) {
+            self.blocks.clear();
+            self.write(text, at, line.indent, 0);
+        } else if line.is_entry() {
+            self.entry(&line, text, at, below);
+        } else {
+            self.write_shifted(text, at, line.indent);
+            if self.open == Open::Parent {
+                self.value(&line, text, at, false);
+            }
+        }
+    }
+
+    fn entry(&mut self, line: &Line<'a>, text: &'a str, at: usize, below: &str) {
+        let column = self.width(&text[..line.indent]);
+        let Some(placement) =
+            self.blocks.place(line, column, self.open == Open::Parent, self.mended.text.len())
+        else {
+            self.write_shifted(text, at, line.indent);
+            // A wrapped sentence that holds a colon looks like a key with spaces in it.
+            if column > self.floor + 1
+                && !line.is_item()
+                && line.key.is_some_and(|key| key.matches(' ').count() > 1)
+            {
+                self.mask(text, at, line.indent, text.trim_ascii_end().len() - line.indent, None);
+            }
+            return;
+        };
+        // Beside lines indented with spaces, a tab's width is a guess that the schema must bear out.
+        if self.mixes_tabs && text.starts_with('\t') && !self.blocks.last_is_declared() {
+            self.blocks.forget_dashes();
+            return self.write(text, at, 0, 0);
+        }
+        for dash in placement.earlier_dashes {
+            self.mended.text.replace_range(dash..=dash, " ");
+        }
+        let skip = if placement.drop_dash { line.content } else { line.indent };
+        if let Some(repair) = placement.repair {
+            let moved = format!("{}{}", " ".repeat(placement.column.min(80)), text[skip..].trim_end());
+            self.notes.repair(repair, at + line.content, text.trim_end(), &moved);
+            self.changed = true;
+        }
+        self.shift = placement.column as isize - (column + skip - line.indent) as isize;
+        self.floor = column + line.text_floor() - line.indent;
+        self.write(text, at, skip, placement.column);
+        let next = below.lines().find(|next| !next.trim().is_empty());
+        self.value(
+            line,
+            text,
+            at,
+            next.is_some_and(|next| self.width(&next[..indent_of(next)]) > self.floor),
+        );
+    }
+
+    fn value(&mut self, line: &Line<'a>, text: &str, at: usize, has_lines_below: bool) {
+        self.open = Open::Nothing;
+        match judge(line.value, has_lines_below, &mut self.anchors) {
+            Verdict::Fine => {}
+            Verdict::Parent => self.open = Open::Parent,
+            Verdict::BlockScalar => self.open = Open::BlockScalar { floor: self.floor, margin: None },
+            Verdict::OpenQuote(quote) => self.open = Open::Quote(quote),
+            Verdict::OpenFlow(open) => self.open = Open::Flow(open),
+            Verdict::Text(length) => self.mask(text, at, line.value_start, length, None),
+            Verdict::Quoted(length, read) => self.mask(text, at, line.value_start, length, Some(read)),
+        }
+    }
+}
