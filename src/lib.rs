@@ -8,38 +8,39 @@
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
-mod diagnose;
+mod code;
 mod document;
-mod generate;
+mod loops;
 mod model;
 mod pack;
-mod prompt;
 #[cfg(feature = "python")]
 mod python;
-#[cfg(feature = "refine")]
-mod refine;
 mod report;
 mod rules;
+#[cfg(feature = "refine")]
+mod sandbox;
 mod schema;
 pub mod strategy;
 mod support;
 mod syntax;
 mod tree;
 
-pub use diagnose::Diagnosis;
+pub use code::diagnose::Diagnosis;
+#[cfg(feature = "refine")]
+pub use code::guard::Verdict;
+pub use code::prompts::{EarlierAttempt, Language, PromptInput};
 pub use document::Options;
-pub use generate::{Generate, GenerateAttempt, GenerateReport, GenerateStatus};
+pub use loops::generate::{Generate, GenerateAttempt, GenerateReport, GenerateStatus};
+#[cfg(feature = "refine")]
+pub use loops::refine::{AttemptOutcome, Refine, RefineAttempt, RefineReport, RefineStatus};
 pub use model::{Clock, Completion, Model};
 #[cfg(feature = "model")]
 pub use model::{CommandModel, HttpModel};
 pub use pack::Pack;
-pub use prompt::{EarlierAttempt, Language, PromptInput};
-#[cfg(feature = "refine")]
-pub use refine::{
-    AttemptOutcome, Refine, RefineAttempt, RefineReport, RefineStatus, Run, Runner, Sandbox, Verdict,
-};
 pub use report::error::{BoxError, Error, Fault};
 pub use report::{Action, Change, Grade, PatchOperation, Problem, Report, Status};
+#[cfg(feature = "refine")]
+pub use sandbox::{Run, Runner, Sandbox};
 #[doc(inline)]
 pub use strategy::Strategy;
 pub use support::limits::Limits;

@@ -1,6 +1,7 @@
 //! From a reply to a report: find the answer, repair it, validate it, and say what happened.
 
 mod choose;
+pub(crate) mod prompts;
 mod repair;
 
 use serde::de::DeserializeOwned;

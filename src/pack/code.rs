@@ -3,8 +3,9 @@
 use super::compile::Compiler;
 use super::format::Policy;
 use super::load::entries;
-use crate::diagnose::{ErrorTable, GuideEntry};
-use crate::prompt::Prompts;
+use crate::code::diagnose::ErrorTable;
+use crate::code::guide::GuideEntry;
+use crate::document::prompts::Prompts;
 use crate::support::limits::Limits;
 
 impl Compiler<'_> {

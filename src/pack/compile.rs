@@ -11,7 +11,7 @@ use super::load::{check_disabled, gather};
 use super::source::{Files, Location};
 use super::{Compiled, Recipe, SchemaSource};
 use crate::Error;
-use crate::prompt::Prompts;
+use crate::document::prompts::Prompts;
 use crate::schema::Schema;
 use crate::support::limits::{Limits, MIB};
 

@@ -7,7 +7,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::diagnose::{ErrorSpec, GuideEntrySpec};
+use crate::code::diagnose::ErrorSpec;
+use crate::code::guide::GuideEntrySpec;
 use crate::rules::{RuleSpec, Strings};
 use crate::schema::Coercion;
 use crate::support::limits::Limits;

@@ -19,8 +19,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Error;
-use crate::diagnose::{ErrorTable, GuideEntry};
-use crate::prompt::Prompts;
+use crate::code::diagnose::ErrorTable;
+use crate::code::guide::GuideEntry;
+use crate::document::prompts::Prompts;
 use crate::rules::Engine;
 use crate::schema::{Coercions, Schema};
 use crate::support::limits::Limits;

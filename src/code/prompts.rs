@@ -4,7 +4,7 @@ use minijinja::value::Serde;
 use minijinja::{Value, context};
 use serde::{Deserialize, Serialize};
 
-use crate::diagnose::{Diagnosis, plain_tail};
+use crate::code::diagnose::{Diagnosis, plain_tail};
 use crate::pack::{Compiled, Pack};
 use crate::support::text::{clip_middle, tidy};
 use crate::{Error, SplitReply};
@@ -12,7 +12,7 @@ use crate::{Error, SplitReply};
 const LONGEST_ROOT_CAUSE: usize = 2000;
 const LONGEST_STDERR: usize = 3000;
 
-pub(super) const VARIABLES: &[&str] = &[
+pub(crate) const VARIABLES: &[&str] = &[
     "task",
     "code",
     "stderr",
@@ -48,7 +48,7 @@ pub enum Language {
 }
 
 impl Language {
-    pub(super) fn code(self) -> &'static str {
+    pub(crate) fn code(self) -> &'static str {
         match self {
             Self::English => "en",
             Self::Chinese => "zh",

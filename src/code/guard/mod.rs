@@ -64,7 +64,7 @@ impl Pack {
 
 /// What the loop needs to know about a file before it is run.
 #[derive(Debug, Default)]
-pub(super) struct Survey {
+pub(crate) struct Survey {
     pub has_tests: bool,
     /// Each module outside the policy, with its line.
     pub unallowed_imports: Vec<(String, usize)>,
@@ -122,7 +122,7 @@ impl Compiled {
         refusals
     }
 
-    pub(super) fn survey(&self, code: &str) -> Survey {
+    pub(crate) fn survey(&self, code: &str) -> Survey {
         let code = &*tidy(code);
         let survey = || {
             let Ok((readable, tree)) = recover::parse(code) else { return Survey::default() };
@@ -140,7 +140,7 @@ impl Compiled {
 }
 
 /// Whether two files differ at most in layout and comments.
-pub(super) fn is_same_code(a: &str, b: &str) -> bool {
+pub(crate) fn is_same_code(a: &str, b: &str) -> bool {
     let compare = || {
         syntax::parse(a)
             .ok()

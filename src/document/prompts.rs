@@ -1,15 +1,12 @@
 //! Prompts, rendered from a pack's templates. What users and models wrote is only ever a value in them.
 
-mod code;
-
 use std::path::Path;
 
 use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
 
-pub use code::{EarlierAttempt, Language, PromptInput};
-
 use crate::Error;
+use crate::code::prompts::{self as code, Language};
 use crate::pack::{Compiled, source};
 use crate::report::Problem;
 use crate::support::template::{self, TemplateFault};
@@ -60,7 +57,7 @@ impl Prompts {
     }
 
     /// The pack's own template wins, even in another language, over a bundled one.
-    fn in_language(&self, name: &str, language: Language) -> Option<String> {
+    pub fn in_language(&self, name: &str, language: Language) -> Option<String> {
         let names = [format!("{name}-{}", language.code()), name.into(), format!("{name}-en")];
         names
             .iter()
@@ -69,7 +66,7 @@ impl Prompts {
             .cloned()
     }
 
-    fn render(&self, name: &str, context: Value) -> Result<String, Error> {
+    pub fn render(&self, name: &str, context: Value) -> Result<String, Error> {
         let rendered = self.environment.get_template(name).and_then(|template| template.render(context));
         let mut rendered = rendered
             .map_err(|error| Error::Template { name: name.into(), message: template::describe(&error) })?;

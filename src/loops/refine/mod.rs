@@ -1,47 +1,20 @@
 //! The code-repair loop: run, diagnose, ask for a patch, guard it, run it.
 
-mod guard;
 mod report;
-mod sandbox;
 
 use similar::TextDiff;
 
-pub use guard::Verdict;
 pub use report::{AttemptOutcome, RefineAttempt, RefineReport, RefineStatus};
-pub use sandbox::Sandbox;
 
-use crate::diagnose::Diagnosis;
+use crate::code::diagnose::Diagnosis;
+use crate::code::guard;
+use crate::code::prompts::{EarlierAttempt, Language, PromptInput};
 use crate::document::Ending;
 use crate::model::{Completion, Model, Pace};
 use crate::pack::{Compiled, Pack};
-use crate::prompt::{EarlierAttempt, Language, PromptInput};
+use crate::sandbox::{Run, Runner};
 use crate::support::text::{clip, tidy};
-use crate::{BoxError, Error, SplitReply};
-
-/// Runs a Python file and its self-tests.
-pub trait Runner {
-    /// # Errors
-    /// Only if the code could not be started; code that fails is a [`Run`] like any other.
-    fn run(&mut self, code: &str) -> Result<Run, BoxError>;
-}
-
-impl<F: FnMut(&str) -> Result<Run, BoxError>> Runner for F {
-    fn run(&mut self, code: &str) -> Result<Run, BoxError> {
-        self(code)
-    }
-}
-
-/// How a run ended.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Run {
-    /// It exited with status 0.
-    Passed,
-    /// It did not, and wrote this to stderr.
-    Failed(String),
-    /// It was stopped at its time limit.
-    TimedOut,
-}
+use crate::{Error, SplitReply};
 
 /// One job for the code-repair loop. [`Pack::refine`] makes it.
 #[must_use]

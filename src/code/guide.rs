@@ -5,7 +5,7 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::prompt::Language;
+use crate::code::prompts::Language;
 use crate::rules::{At, Invalid};
 
 /// One entry of a guide.

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::Diagnosis;
 use super::traceback::Raised;
-use crate::prompt::Language;
+use crate::code::prompts::Language;
 use crate::rules::{At, Invalid, Strings, regex};
 use crate::support::template;
 use crate::support::text::clip;

@@ -1,6 +1,5 @@
 //! Says why a Python program failed: the traceback is parsed, and its last exception looked up in a table.
 
-mod guide;
 mod pytest;
 mod table;
 mod traceback;
@@ -10,11 +9,10 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(crate) use guide::{GuideEntry, GuideEntrySpec};
 pub(crate) use table::{ErrorSpec, ErrorTable};
 
+use crate::code::prompts::Language;
 use crate::pack::{Compiled, Pack};
-use crate::prompt::Language;
 
 /// What kind of failure a stderr capture shows, and how to go about it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -10,7 +10,6 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use super::{Run, Runner};
 use crate::BoxError;
 use crate::support::limits::MIB;
 use crate::support::process::{self, End};
@@ -18,6 +17,31 @@ use interpreter::Interpreter;
 
 const SCRIPT: &str = "tool.py";
 const MOST_OUTPUT: usize = 8 * MIB;
+
+/// Runs a Python file and its self-tests.
+pub trait Runner {
+    /// # Errors
+    /// Only if the code could not be started; code that fails is a [`Run`] like any other.
+    fn run(&mut self, code: &str) -> Result<Run, BoxError>;
+}
+
+impl<F: FnMut(&str) -> Result<Run, BoxError>> Runner for F {
+    fn run(&mut self, code: &str) -> Result<Run, BoxError> {
+        self(code)
+    }
+}
+
+/// How a run ended.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Run {
+    /// It exited with status 0.
+    Passed,
+    /// It did not, and wrote this to stderr.
+    Failed(String),
+    /// It was stopped at its time limit.
+    TimedOut,
+}
 
 /// A [`Runner`] that isolates each run: on Linux with Landlock and seccomp, and elsewhere not at all,
 /// so that there it refuses to run unless [`unconfined`](Self::unconfined) is set.
