@@ -63,14 +63,14 @@ class Pack:
         self,
         task: str,
         callables: tuple[Callable[[str], object], Callable[[Any], object]],
-        pace: tuple[int, float],
+        retries: tuple[int, float],
         options: Mapping[str, object],
     ) -> dict[str, Any]: ...
     def refine(
         self,
         failure: tuple[str, str, str | None],
         callables: tuple[Callable[[str], object], Callable[[str], tuple[bool, str] | None]],
-        pace: tuple[int, float],
+        retries: tuple[int, float],
         prompts: tuple[str, bool],
     ) -> dict[str, Any]: ...
 

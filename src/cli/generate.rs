@@ -6,11 +6,11 @@ use std::path::PathBuf;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use super::account::summary;
 use super::args::{DocumentArgs, LoopArgs};
 use super::config::Settings;
 use super::history::{AttemptRow, Recorder, word_for};
 use super::normalize::Format;
+use super::report_text::summary;
 use super::{Exit, Stop, io, style};
 use crate::{GenerateAttempt, GenerateReport};
 

@@ -1,6 +1,5 @@
 //! The `rulemend` command. It is in the library for the binary and the repo's own tests, and is no API.
 
-mod account;
 mod args;
 mod author;
 mod code;
@@ -11,6 +10,7 @@ mod io;
 mod jsonl;
 mod normalize;
 mod refine;
+mod report_text;
 mod style;
 
 use std::process::ExitCode;

@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::account::{explanation, summary};
 use super::args::{BatchArgs, DocumentArgs};
 use super::config::Settings;
+use super::report_text::{explanation, summary};
 use super::{Exit, Stop, io, jsonl, style};
 use crate::pack::Compiled;
 use crate::{Options, Report, Status};

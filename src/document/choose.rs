@@ -121,12 +121,12 @@ impl<'a> Repairer<'a> {
         let may_be_wrapper =
             document.children().any(|(_, value)| value.child_count() > 0 && schema.recognises(value));
         let message = format!("found {}, which has none of the schema's keys", document.describe());
-        let remarks = if wrapping == Wrapping::Unfenced || is_message || may_be_wrapper {
+        let list = if wrapping == Wrapping::Unfenced || is_message || may_be_wrapper {
             &mut findings.problems
         } else {
             &mut findings.warnings
         };
-        remarks.add("unrelated", document.place(&[]), message);
+        list.add("unrelated", document.place(&[]), message);
     }
 
     fn decide(&self, mut tried: Vec<Tried<'a>>) -> Option<Tried<'a>> {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::document::Ending;
-use crate::model::{Completion, Model, Pace};
+use crate::model::{Completion, Model, RetryPolicy};
 use crate::pack::{Compiled, Pack};
 use crate::{BoxError, Error, Options, Problem, Report, Status};
 
@@ -58,7 +58,7 @@ pub struct Generate<'a> {
     task: &'a str,
     options: Options,
     check: Option<Check<'a>>,
-    pace: Pace<'a, GenerateAttempt>,
+    retries: RetryPolicy<'a, GenerateAttempt>,
 }
 
 impl Pack {
@@ -69,13 +69,13 @@ impl Pack {
             task,
             options: Options::default(),
             check: None,
-            pace: Pace::default(),
+            retries: RetryPolicy::default(),
         }
     }
 }
 
 impl<'a> Generate<'a> {
-    crate::model::pace_setters!(GenerateAttempt);
+    crate::model::retry_setters!(GenerateAttempt);
 
     /// How each reply is normalized.
     pub fn options(self, options: Options) -> Self {
@@ -93,8 +93,8 @@ impl<'a> Generate<'a> {
     /// If the model, the clock, the check, the observer or a template fails.
     pub fn run(mut self, model: &mut dyn Model) -> Result<GenerateReport, Error> {
         let mut attempts = Vec::<GenerateAttempt>::new();
-        for number in 1..=self.pace.max_attempts {
-            self.pace.wait_after(number - 1)?;
+        for number in 1..=self.retries.max_attempts {
+            self.retries.wait_after(number - 1)?;
             let rejected: Vec<_> =
                 attempts.iter().map(|attempt| (&*attempt.reply, &attempt.report)).collect();
             let prompt = self.pack.generation_prompt(self.task, &rejected)?;
@@ -104,7 +104,7 @@ impl<'a> Generate<'a> {
             let document = report.document.clone();
             let attempt =
                 GenerateAttempt { number, reply: reply.text, finish_reason: reply.finish_reason, report };
-            self.pace.observe(&attempt)?;
+            self.retries.observe(&attempt)?;
             attempts.push(attempt);
             if document.is_some() || ending == Ending::Refused {
                 let status =

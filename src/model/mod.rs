@@ -98,14 +98,14 @@ pub(crate) fn really_sleep(duration: Duration) -> Result<(), BoxError> {
 pub(crate) type Observer<'a, T> = Box<dyn FnMut(&T) -> Result<(), BoxError> + 'a>;
 
 /// How often a loop tries, how long it waits, and whom it tells.
-pub(crate) struct Pace<'a, T> {
+pub(crate) struct RetryPolicy<'a, T> {
     pub max_attempts: u32,
     pub backoff: Duration,
     pub clock: Box<dyn Clock + 'a>,
     pub observer: Option<Observer<'a, T>>,
 }
 
-impl<T> Default for Pace<'_, T> {
+impl<T> Default for RetryPolicy<'_, T> {
     fn default() -> Self {
         Self {
             max_attempts: 3,
@@ -116,7 +116,7 @@ impl<T> Default for Pace<'_, T> {
     }
 }
 
-impl<T> Pace<'_, T> {
+impl<T> RetryPolicy<'_, T> {
     pub fn wait_after(&mut self, failed_attempts: u32) -> Result<(), Error> {
         let wait = failed_attempts
             .checked_sub(1)
@@ -130,23 +130,23 @@ impl<T> Pace<'_, T> {
 }
 
 /// The setters that both loops have.
-macro_rules! pace_setters {
+macro_rules! retry_setters {
     ($attempt:ty) => {
         /// How often the model is asked for an answer: 3 times unless set, and at least once.
         pub fn max_attempts(mut self, max_attempts: u32) -> Self {
-            self.pace.max_attempts = max_attempts.max(1);
+            self.retries.max_attempts = max_attempts.max(1);
             self
         }
 
         /// The wait after the first failed attempt, which then doubles: 1 second unless set.
         pub fn backoff(mut self, backoff: std::time::Duration) -> Self {
-            self.pace.backoff = backoff;
+            self.retries.backoff = backoff;
             self
         }
 
         /// Waits by this clock.
         pub fn clock(mut self, clock: impl $crate::Clock + 'a) -> Self {
-            self.pace.clock = Box::new(clock);
+            self.retries.clock = Box::new(clock);
             self
         }
 
@@ -155,12 +155,12 @@ macro_rules! pace_setters {
             mut self,
             observer: impl FnMut(&$attempt) -> Result<(), $crate::BoxError> + 'a,
         ) -> Self {
-            self.pace.observer = Some(Box::new(observer));
+            self.retries.observer = Some(Box::new(observer));
             self
         }
     };
 }
-pub(crate) use pace_setters;
+pub(crate) use retry_setters;
 
 /// The most that a client reads of one answer.
 #[cfg(feature = "model")]

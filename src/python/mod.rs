@@ -219,10 +219,10 @@ impl Pack {
         &self,
         task: &str,
         callables: (Bound<'py, PyAny>, Bound<'py, PyAny>),
-        pace: (u32, f64),
+        retries: (u32, f64),
         options: &Bound<'py, PyAny>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let ((model, check), (max_attempts, backoff)) = (callables, pace);
+        let ((model, check), (max_attempts, backoff)) = (callables, retries);
         let job = self
             .0
             .generate(task)
@@ -239,11 +239,11 @@ impl Pack {
         &self,
         failure: (String, String, Option<String>),
         callables: (Bound<'py, PyAny>, Bound<'py, PyAny>),
-        pace: (u32, f64),
+        retries: (u32, f64),
         prompts: (Bound<'py, PyAny>, bool),
     ) -> PyResult<Bound<'py, PyAny>> {
         let ((task, code, stderr), (model, runner)) = (failure, callables);
-        let ((max_attempts, backoff), (language, analysis)) = (pace, prompts);
+        let ((max_attempts, backoff), (language, analysis)) = (retries, prompts);
         let mut job = self
             .0
             .refine(&task, &code)

@@ -12,13 +12,13 @@ const MOST_LISTED: usize = 1000;
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Findings {
     pub changes: Vec<Change>,
-    pub problems: Remarks,
-    pub warnings: Remarks,
+    pub problems: ProblemList,
+    pub warnings: ProblemList,
 }
 
 /// Problems whose lines are not worked out yet: most replies never need them.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Remarks {
+pub(crate) struct ProblemList {
     listed: Vec<(Problem, Option<u32>)>,
     unlisted: usize,
 }
@@ -50,7 +50,7 @@ impl Findings {
     }
 }
 
-impl Remarks {
+impl ProblemList {
     pub fn add(&mut self, code: &str, place: Place, message: impl Into<String>) {
         self.add_for_rule(code, None, place, message.into());
     }

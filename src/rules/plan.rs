@@ -98,7 +98,7 @@ impl<'r> Plan<'_, 'r> {
     }
 
     /// Adds a problem or a warning at the match. `message` is not asked once the list is full.
-    pub fn remark(
+    pub fn raise(
         &mut self,
         severity: Severity,
         hit: Hit<'_, '_>,
@@ -107,18 +107,18 @@ impl<'r> Plan<'_, 'r> {
         let is_problem = severity == Severity::Problem;
         let is_full = if is_problem { &self.findings.problems } else { &self.findings.warnings }.is_full();
         let message = if is_full { None } else { Some(message(self)?) };
-        let remarks = if is_problem { &mut self.findings.problems } else { &mut self.findings.warnings };
+        let list = if is_problem { &mut self.findings.problems } else { &mut self.findings.warnings };
         match message {
             Some(message) => {
                 let id = &self.rule.id;
-                remarks.add_for_rule(
+                list.add_for_rule(
                     id,
                     Some(id),
                     hit.root.place(hit.path),
                     clip_middle(message.trim(), 500).into_owned(),
                 );
             }
-            None => remarks.count_one_more(),
+            None => list.count_one_more(),
         }
         Ok(())
     }

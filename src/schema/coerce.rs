@@ -66,9 +66,9 @@ pub(crate) struct Coercer<'c> {
     sections: Sections,
 }
 
-/// How a walk came to a node, which decides what may still be done to the node itself.
+/// What the walk has tried on the node that it is at, which limits what more it may try there.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Arrival {
+pub(super) struct AlreadyTried {
     /// Unions and conditions entered without moving to a child.
     pub branches: u8,
     /// The node was just made the only item of a list.
@@ -109,7 +109,7 @@ impl<'c> Coercer<'c> {
         if root.unions.is_empty() && root.conditions.is_empty() {
             self.sections = sections;
         }
-        self.visit(document, self.schema.root, Arrival::default());
+        self.visit(document, self.schema.root, AlreadyTried::default());
     }
 
     /// Runs `work` with findings of its own, on text that may be another than the reply.
@@ -132,19 +132,19 @@ impl<'c> Coercer<'c> {
         }
     }
 
-    pub(super) fn visit(&mut self, node: &mut Node<'_>, id: ShapeId, arrival: Arrival) {
+    pub(super) fn visit(&mut self, node: &mut Node<'_>, id: ShapeId, tried: AlreadyTried) {
         // A schema can refer to itself without ever moving to a child.
-        if id == ANYTHING || arrival.branches > 8 {
+        if id == ANYTHING || tried.branches > 8 {
             return;
         }
         let shape = &self.schema.shapes[id];
-        if arrival.branches == 0 {
+        if tried.branches == 0 {
             self.decode(node, id);
             self.unwrap(node, id);
         }
         let fits = shape.fits(node) && node.origin.style != Style::Unrepresentable;
         if !fits && (shape.unions.is_empty() || shape.options.is_some()) {
-            self.convert(node, shape, arrival);
+            self.convert(node, shape, tried);
         }
         self.depth += 1;
         match &mut node.data {
@@ -154,7 +154,7 @@ impl<'c> Coercer<'c> {
                     let parent = self.pointer.len();
                     if self.needs_visit(item, shape.item(index)) {
                         push_index(&mut self.pointer, index);
-                        self.visit(item, shape.item(index), Arrival { branches: 0, is_wrapped: !fits });
+                        self.visit(item, shape.item(index), AlreadyTried { branches: 0, is_wrapped: !fits });
                         self.pointer.truncate(parent);
                     }
                 }
@@ -162,7 +162,7 @@ impl<'c> Coercer<'c> {
             _ => {}
         }
         self.depth -= 1;
-        let deeper = Arrival { branches: arrival.branches + 1, ..arrival };
+        let deeper = AlreadyTried { branches: tried.branches + 1, ..tried };
         for branches in &shape.unions {
             self.choose_branch(node, branches, deeper);
         }
@@ -206,7 +206,7 @@ impl<'c> Coercer<'c> {
             let may_go = member.value.is_null()
                 && shape.properties.get(member.key()).is_some_and(|property| !property.required);
             let Some(value) = object.value_mut(position) else { break };
-            self.visit(value, id, Arrival::default());
+            self.visit(value, id, AlreadyTried::default());
             if may_go
                 && value.is_null()
                 && self.allowed.has(Coercion::Nulls)

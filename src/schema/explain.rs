@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Schema;
 use super::outline::{ANY_VALUE, list_options};
 use super::shape::ShapeId;
-use crate::report::findings::Remarks;
+use crate::report::findings::ProblemList;
 use crate::support::spelling::{hint, nearest};
 use crate::support::text::clip;
 use crate::tree::{Node, Place, Style, push_token};
@@ -16,7 +16,7 @@ type Errors = [ValidationError<'static>];
 
 impl Schema {
     /// Adds a problem for everything that the schema refuses, except where one is listed already.
-    pub fn explain(&self, document: &Node<'_>, problems: &mut Remarks) {
+    pub fn explain(&self, document: &Node<'_>, problems: &mut ProblemList) {
         let known = problems.iter().map(|(problem, _)| problem.pointer.clone()).collect();
         let known_offsets = problems.iter().filter_map(|(_, at)| at).collect();
         let mut explainer = Explainer { schema: self, document, problems, known, known_offsets };
@@ -46,7 +46,7 @@ impl Schema {
 struct Explainer<'e> {
     schema: &'e Schema,
     document: &'e Node<'e>,
-    problems: &'e mut Remarks,
+    problems: &'e mut ProblemList,
     known: foldhash::HashSet<String>,
     /// A value keeps its offset when rules move it after a problem was listed.
     known_offsets: foldhash::HashSet<u32>,

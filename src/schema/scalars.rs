@@ -2,7 +2,7 @@
 
 use serde_json::Number;
 
-use super::coerce::{Arrival, Coercer, Coercion};
+use super::coerce::{AlreadyTried, Coercer, Coercion};
 use super::shape::{Kinds, Shape};
 use crate::report::Action;
 use crate::syntax::number::{self, Numeral};
@@ -16,10 +16,10 @@ const FIELD_NAMES: &[&str] =
 
 impl Coercer<'_> {
     /// Gives `node` its one reading that fits `shape`, if it has exactly one.
-    pub(super) fn convert(&mut self, node: &mut Node<'_>, shape: &Shape, arrival: Arrival) {
+    pub(super) fn convert(&mut self, node: &mut Node<'_>, shape: &Shape, tried: AlreadyTried) {
         let reading = self.reading(node, shape);
         let as_list =
-            self.allowed.has(Coercion::Lists) && !arrival.is_wrapped && self.is_lone_item(node, shape);
+            self.allowed.has(Coercion::Lists) && !tried.is_wrapped && self.is_lone_item(node, shape);
         match reading {
             Some((_, other)) if as_list => {
                 let message = format!(

@@ -1,12 +1,17 @@
 //! Repairs under `anyOf` and `oneOf`: only where every branch that can be met gives the same result.
 
-use super::coerce::{Arrival, Coercer, Coercion};
+use super::coerce::{AlreadyTried, Coercer, Coercion};
 use super::shape::{Kinds, Shape, ShapeId};
 use crate::report::findings::Findings;
 use crate::tree::{Node, Style};
 
 impl Coercer<'_> {
-    pub(super) fn choose_branch<'a>(&mut self, node: &mut Node<'a>, branches: &[ShapeId], arrival: Arrival) {
+    pub(super) fn choose_branch<'a>(
+        &mut self,
+        node: &mut Node<'a>,
+        branches: &[ShapeId],
+        tried: AlreadyTried,
+    ) {
         let (schema, kind) = (self.schema, Kinds::of(node));
         let is_settled = node.origin.style != Style::Unrepresentable;
         let mut same_kind = branches
@@ -18,7 +23,7 @@ impl Coercer<'_> {
         let is_nullable =
             || branches.len() == 2 && branches.iter().any(|id| schema.shapes[*id].kinds == Kinds::NULL);
         if let Some(only) = only.filter(|_| node.is_container() || is_nullable() && is_settled) {
-            return self.visit(node, only, arrival);
+            return self.visit(node, only, tried);
         }
         let valid: Vec<_> = first
             .into_iter()
@@ -42,7 +47,7 @@ impl Coercer<'_> {
                 if node.is_container() && first.is_some() {
                     trial.allowed = trial.allowed.without(Coercion::Lists);
                 }
-                trial.visit(&mut reading, *branch, arrival);
+                trial.visit(&mut reading, *branch, tried);
             });
             let is_canonical = || {
                 node.as_object().is_none_or(|object| {

@@ -1,7 +1,7 @@
 //! Takes a value out of what a model put around it: a key, a list of one, or a JSON string.
 
 use super::Schema;
-use super::coerce::{Arrival, Coercer, Coercion};
+use super::coerce::{AlreadyTried, Coercer, Coercion};
 use super::shape::{ANYTHING, Kinds, ShapeId};
 use crate::report::Action;
 use crate::support::limits::Limits;
@@ -115,7 +115,7 @@ impl Coercer<'_> {
         found.changes.iter_mut().for_each(|change| change.pointer.insert_str(0, &self.pointer));
         let as_written = parsed.root.to_value();
         // Spellings are known only while the inner text is at hand, so the inside is repaired now.
-        found.append(self.aside(text, |inner| inner.visit(&mut parsed.root, id, Arrival::default())));
+        found.append(self.aside(text, |inner| inner.visit(&mut parsed.root, id, AlreadyTried::default())));
         if found.problems.is_empty()
             && kinds.has(Kinds::of(&parsed.root))
             && parsed.root.find_style(Style::Unrepresentable).is_empty()

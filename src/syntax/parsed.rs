@@ -52,8 +52,8 @@ impl From<Unreadable> for Findings {
 #[derive(Debug, Default, PartialEq)]
 pub(crate) struct Notes {
     notes: Vec<(usize, Note)>,
-    /// Habits that run through a whole reply, such as single quotes, are listed once.
-    habits: Vec<&'static str>,
+    /// Repairs that run through a whole reply, such as that of single quotes, are listed once.
+    listed_once: Vec<&'static str>,
     pub has_unrepresentable: bool,
 }
 
@@ -70,9 +70,15 @@ impl Notes {
         self.notes.push((at, Note::Repair { rule, before: excerpt(before), after: excerpt(after) }));
     }
 
-    pub fn habit(&mut self, rule: &'static str, at: usize, before: &str, after: impl FnOnce() -> String) {
-        if !self.habits.contains(&rule) {
-            self.habits.push(rule);
+    pub fn repair_once(
+        &mut self,
+        rule: &'static str,
+        at: usize,
+        before: &str,
+        after: impl FnOnce() -> String,
+    ) {
+        if !self.listed_once.contains(&rule) {
+            self.listed_once.push(rule);
             self.repair(rule, at, before, &after());
         }
     }

@@ -104,11 +104,11 @@ impl CaseSpec {
             }
             Self { reply: Some(reply), .. } => {
                 let report = pack.normalize_with(reply, &self.options);
-                let remarks =
-                    report.problems.iter().chain(&report.warnings).filter_map(|remark| remark.rule.clone());
+                let raised =
+                    report.problems.iter().chain(&report.warnings).filter_map(|problem| problem.rule.clone());
                 return Ok((
                     as_yaml(&report),
-                    report.changes.iter().map(|change| change.rule.clone()).chain(remarks).collect(),
+                    report.changes.iter().map(|change| change.rule.clone()).chain(raised).collect(),
                 ));
             }
             Self { code: Some(code), stderr: Some(stderr), .. } => {

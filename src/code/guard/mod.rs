@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::pack::{Compiled, Pack};
 use crate::report::Problem;
-use crate::report::findings::Remarks;
+use crate::report::findings::ProblemList;
 use crate::support::text::tidy;
 use crate::tree::Place;
 use program::Program;
@@ -35,7 +35,7 @@ pub struct Verdict {
 }
 
 #[derive(Default)]
-struct Refusals(Remarks);
+struct Refusals(ProblemList);
 
 impl Refusals {
     fn add(&mut self, code: &str, node: impl Ranged, message: impl Into<String>) {

@@ -10,7 +10,7 @@ use crate::code::diagnose::Diagnosis;
 use crate::code::guard;
 use crate::code::prompts::{EarlierAttempt, Language, PromptInput};
 use crate::document::Ending;
-use crate::model::{Completion, Model, Pace};
+use crate::model::{Completion, Model, RetryPolicy};
 use crate::pack::{Compiled, Pack};
 use crate::sandbox::{Run, Runner};
 use crate::support::text::{clip, tidy};
@@ -25,7 +25,7 @@ pub struct Refine<'a> {
     stderr: Option<&'a str>,
     language: Language,
     analysis: bool,
-    pace: Pace<'a, RefineAttempt>,
+    retries: RetryPolicy<'a, RefineAttempt>,
 }
 
 impl Pack {
@@ -38,7 +38,7 @@ impl Pack {
             stderr: None,
             language: Language::English,
             analysis: true,
-            pace: Pace::default(),
+            retries: RetryPolicy::default(),
         }
     }
 }
@@ -52,7 +52,7 @@ struct Failing {
 }
 
 impl<'a> Refine<'a> {
-    crate::model::pace_setters!(RefineAttempt);
+    crate::model::retry_setters!(RefineAttempt);
 
     /// Takes the failure from a run that has happened already, in place of a first run.
     pub fn stderr(self, stderr: &'a str) -> Self {
@@ -85,13 +85,13 @@ impl<'a> Refine<'a> {
         report.diagnosis = Some(failing.diagnosis.clone());
         while failing.diagnosis.fixable {
             let made = report.attempts.len() as u32;
-            if made >= self.pace.max_attempts.min(failing.diagnosis.max_attempts.unwrap_or(u32::MAX)) {
+            if made >= self.retries.max_attempts.min(failing.diagnosis.max_attempts.unwrap_or(u32::MAX)) {
                 return Ok(RefineReport { status: RefineStatus::Exhausted, ..report });
             }
-            self.pace.wait_after(made)?;
+            self.retries.wait_after(made)?;
             let attempt = self.attempt(&mut failing, &report.attempts, model, runner)?;
             tracing::info!(attempt = attempt.number, outcome = ?attempt.outcome, "tried a patch");
-            self.pace.observe(&attempt)?;
+            self.retries.observe(&attempt)?;
             let (outcome, code) = (attempt.outcome, attempt.code.clone());
             report.attempts.push(attempt);
             match outcome {

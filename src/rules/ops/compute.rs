@@ -1,12 +1,12 @@
 //! `compute`: replaces a value by the result of an expression.
 
-use super::{Compiled, Edit, Hit, Operation, Plan, Planned};
+use super::{CompiledOperation, Edit, Hit, Operation, Plan, Planned};
 use crate::rules::expr::Formula;
 use crate::rules::scope::Scope;
 
 struct Compute(Formula);
 
-pub(in crate::rules) fn compile(expression: &str, scope: &mut Scope) -> Compiled {
+pub(in crate::rules) fn compile(expression: &str, scope: &mut Scope) -> CompiledOperation {
     Ok(Box::new(Compute(scope.expression(expression)?)))
 }
 

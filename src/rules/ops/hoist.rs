@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Compiled, Edit, Hit, Operation, Plan, Planned, keep_key, must_be_true};
+use super::{CompiledOperation, Edit, Hit, Operation, Plan, Planned, keep_key, must_be_true};
 use crate::rules::scope::Scope;
 
 /// `true`, or `{ key_as = "name" }` to keep the key that would be lost as a member.
@@ -30,7 +30,7 @@ struct Hoist {
     key_as: Option<String>,
 }
 
-pub(in crate::rules) fn compile(spec: &Spec, _: &mut Scope) -> Compiled {
+pub(in crate::rules) fn compile(spec: &Spec, _: &mut Scope) -> CompiledOperation {
     Ok(Box::new(Hoist { key_as: spec.key_as()? }))
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{Compiled, Edit, Hit, Node, Operation, Plan, Planned};
+use super::{CompiledOperation, Edit, Hit, Node, Operation, Plan, Planned};
 use crate::rules::scope::{Scope, Table, TableSpec};
 
 struct Map {
@@ -12,7 +12,7 @@ struct Map {
     has_containers: bool,
 }
 
-pub(in crate::rules) fn compile(spec: &TableSpec, scope: &mut Scope) -> Compiled {
+pub(in crate::rules) fn compile(spec: &TableSpec, scope: &mut Scope) -> CompiledOperation {
     let table = scope.aliases(spec)?;
     let has_containers = table.entries().iter().any(|(_, value)| value.is_array() || value.is_object());
     Ok(Box::new(Map { table, has_containers }))

@@ -24,7 +24,7 @@ use super::scope::Invalid;
 use super::sieve::{Depth, Needs};
 use crate::tree::{Data, Node};
 
-type Compiled = Result<Box<dyn Operation>, Invalid>;
+type CompiledOperation = Result<Box<dyn Operation>, Invalid>;
 /// The error says why the rule itself failed.
 type Planned = Result<(), String>;
 /// The same, with the index of the match.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Compiled, Depth, Edit, Hit, Needs, Operation, Plan, Planned};
+use super::{CompiledOperation, Depth, Edit, Hit, Needs, Operation, Plan, Planned};
 use crate::rules::editor::{Step, parse_steps};
 use crate::rules::scope::{At, Scope, TableSpec};
 use crate::support::spelling::LooseMap;
@@ -35,7 +35,7 @@ enum Move {
     Homes(LooseMap<Destination>, Needs),
 }
 
-pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> Compiled {
+pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOperation {
     Ok(Box::new(match (&spec.to, &spec.into, &spec.homes) {
         (Some(place), None, None) => Move::To(Destination::parse(place, false).at("to")?),
         (None, Some(place), None) => Move::Into(Destination::parse(place, true).at("into")?),

@@ -1,26 +1,26 @@
 //! `reject` and `warn`: say something about each match.
 
-use super::{Compiled, Hit, Operation, Plan, Planned};
+use super::{CompiledOperation, Hit, Operation, Plan, Planned};
 use crate::rules::expr::Formula;
 use crate::rules::plan::Severity;
 use crate::rules::scope::Scope;
 
-struct Remark {
+struct Reject {
     message: Formula,
     severity: Severity,
 }
 
-pub(in crate::rules) fn compile(message: &str, scope: &mut Scope) -> Compiled {
-    Ok(Box::new(Remark { message: scope.text(message, &[])?, severity: Severity::Problem }))
+pub(in crate::rules) fn compile(message: &str, scope: &mut Scope) -> CompiledOperation {
+    Ok(Box::new(Reject { message: scope.text(message, &[])?, severity: Severity::Problem }))
 }
 
-pub(in crate::rules) fn compile_warning(message: &str, scope: &mut Scope) -> Compiled {
-    Ok(Box::new(Remark { message: scope.text(message, &[])?, severity: Severity::Warning }))
+pub(in crate::rules) fn compile_warning(message: &str, scope: &mut Scope) -> CompiledOperation {
+    Ok(Box::new(Reject { message: scope.text(message, &[])?, severity: Severity::Warning }))
 }
 
-impl Operation for Remark {
+impl Operation for Reject {
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
-        plan.remark(self.severity, hit, |plan| plan.render(&self.message, hit))
+        plan.raise(self.severity, hit, |plan| plan.render(&self.message, hit))
     }
 
     fn is_check(&self) -> bool {

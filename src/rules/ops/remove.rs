@@ -1,11 +1,11 @@
 //! `remove`: drops a value.
 
-use super::{Compiled, Edit, Hit, Operation, Plan, Planned, must_be_true};
+use super::{CompiledOperation, Edit, Hit, Operation, Plan, Planned, must_be_true};
 use crate::rules::scope::Scope;
 
 struct Remove;
 
-pub(in crate::rules) fn compile(flag: &bool, _: &mut Scope) -> Compiled {
+pub(in crate::rules) fn compile(flag: &bool, _: &mut Scope) -> CompiledOperation {
     must_be_true(*flag)?;
     Ok(Box::new(Remove))
 }

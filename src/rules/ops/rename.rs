@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{Compiled, Depth, Edit, Hit, Needs, Operation, Plan, Planned};
+use super::{CompiledOperation, Depth, Edit, Hit, Needs, Operation, Plan, Planned};
 use crate::rules::scope::{At, Scope, Table, TableSpec};
 
 struct Rename(Arc<Table>);
 
-pub(in crate::rules) fn compile(spec: &TableSpec, scope: &mut Scope) -> Compiled {
+pub(in crate::rules) fn compile(spec: &TableSpec, scope: &mut Scope) -> CompiledOperation {
     let table = scope.aliases(spec)?;
     match table.entries().iter().find(|(_, new)| !new.is_string()) {
         Some((old, new)) => Err(format!("the new name of `{old}` must be a string, not {new}")).at(old),

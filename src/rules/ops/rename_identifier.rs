@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{AllPlanned, Compiled, Hit, Operation, Plan};
+use super::{AllPlanned, CompiledOperation, Hit, Operation, Plan};
 use crate::rules::identifiers::{snake_case, words};
 use crate::rules::plan::Severity;
 use crate::rules::scope::{At, Scope, Selection, Strings, Table, TableSpec};
@@ -29,7 +29,7 @@ struct RenameIdentifier {
     reserved: Arc<Table>,
 }
 
-pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> Compiled {
+pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOperation {
     Ok(Box::new(RenameIdentifier {
         references: scope.selection(&spec.references).at("references")?,
         reserved: spec
@@ -91,7 +91,7 @@ impl Operation for RenameIdentifier {
                 _ => None,
             };
             let outcome = match refusal {
-                Some(refusal) => plan.remark(Severity::Problem, *hit, |_| Ok(refusal)),
+                Some(refusal) => plan.raise(Severity::Problem, *hit, |_| Ok(refusal)),
                 None => {
                     owners.insert(new.clone(), old);
                     renames.insert(old.trim(), new.clone());

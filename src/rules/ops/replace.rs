@@ -4,7 +4,7 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Compiled, Hit, Operation, Plan, Planned};
+use super::{CompiledOperation, Hit, Operation, Plan, Planned};
 use crate::rules::scope::{At, Scope};
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -22,7 +22,7 @@ struct Replace {
     with: String,
 }
 
-pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> Compiled {
+pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOperation {
     let pattern = scope.pattern(&spec.pattern).at("pattern")?;
     // The regex crate would put nothing in place of a group that does not exist.
     for reference in spec.with.replace("$$", "").split('$').skip(1) {

@@ -7,7 +7,7 @@ use minijinja::Value;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{AllPlanned, Compiled, Hit, Node, Operation, Plan};
+use super::{AllPlanned, CompiledOperation, Hit, Node, Operation, Plan};
 use crate::rules::expr::Formula;
 use crate::rules::identifiers::names_in;
 use crate::rules::plan::Severity;
@@ -39,7 +39,7 @@ struct Resolve {
     severity: Severity,
 }
 
-pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> Compiled {
+pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOperation {
     let (key, message, severity) = match (&spec.reject, &spec.warn) {
         (Some(message), None) => ("reject", message, Severity::Problem),
         (None, Some(message)) => ("warn", message, Severity::Warning),
@@ -81,7 +81,7 @@ impl Operation for Resolve {
                         [("name", Value::from(name)), ("defined", first_few().map(Value::from).collect())];
                     Ok(plan.evaluate(&self.message, *hit, &extra)?.to_string() + &hint(name, first_few()))
                 };
-                plan.remark(self.severity, *hit, message).map_err(|why| (index, why))?;
+                plan.raise(self.severity, *hit, message).map_err(|why| (index, why))?;
             }
         }
         Ok(())

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Compiled, Edit, Hit, Invalid, Operation, Plan, Planned};
+use super::{CompiledOperation, Edit, Hit, Invalid, Operation, Plan, Planned};
 use crate::rules::editor::{Step, parse_steps};
 use crate::rules::plan::Severity;
 use crate::rules::scope::{At, Scope};
@@ -26,7 +26,7 @@ pub(crate) struct Spec {
 
 struct Route(Vec<(Tests, Vec<Step>)>);
 
-pub(in crate::rules) fn compile(routes: &[Spec], scope: &mut Scope) -> Compiled {
+pub(in crate::rules) fn compile(routes: &[Spec], scope: &mut Scope) -> CompiledOperation {
     let mut compile_one = |route: &Spec| {
         let steps = match (&route.to, route.merge) {
             (Some(place), false) if place.starts_with('[') => {
@@ -66,7 +66,7 @@ impl Operation for Route {
             let item = Hit { node, key: None, path: &path, ..hit };
             match self.target(item, plan)? {
                 Some(steps) => targets.push(steps),
-                None => plan.remark(Severity::Problem, item, |_| {
+                None => plan.raise(Severity::Problem, item, |_| {
                     Ok(format!("found {}, which has no place here", node.describe()))
                 })?,
             }

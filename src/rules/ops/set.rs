@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::{Compiled, Edit, Hit, Operation, Plan, Planned};
+use super::{CompiledOperation, Edit, Hit, Operation, Plan, Planned};
 use crate::rules::expr::Formula;
 use crate::rules::scope::Scope;
 
@@ -12,11 +12,14 @@ struct Set {
     only_if_absent: bool,
 }
 
-pub(in crate::rules) fn compile(values: &IndexMap<String, Value>, scope: &mut Scope) -> Compiled {
+pub(in crate::rules) fn compile(values: &IndexMap<String, Value>, scope: &mut Scope) -> CompiledOperation {
     Ok(Box::new(Set { values: scope.values(values)?, only_if_absent: false }))
 }
 
-pub(in crate::rules) fn compile_default(values: &IndexMap<String, Value>, scope: &mut Scope) -> Compiled {
+pub(in crate::rules) fn compile_default(
+    values: &IndexMap<String, Value>,
+    scope: &mut Scope,
+) -> CompiledOperation {
     Ok(Box::new(Set { values: scope.values(values)?, only_if_absent: true }))
 }
 

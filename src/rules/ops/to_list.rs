@@ -1,7 +1,7 @@
 //! `to_list`: turns an object into the list of its values.
 
 pub(crate) use super::hoist::Spec;
-use super::{Compiled, Edit, Hit, Operation, Plan, Planned, keep_key};
+use super::{CompiledOperation, Edit, Hit, Operation, Plan, Planned, keep_key};
 use crate::rules::editor::Step;
 use crate::rules::scope::Scope;
 
@@ -9,7 +9,7 @@ struct ToList {
     key_as: Option<String>,
 }
 
-pub(in crate::rules) fn compile(spec: &Spec, _: &mut Scope) -> Compiled {
+pub(in crate::rules) fn compile(spec: &Spec, _: &mut Scope) -> CompiledOperation {
     Ok(Box::new(ToList { key_as: spec.key_as()? }))
 }
 

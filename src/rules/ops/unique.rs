@@ -4,14 +4,14 @@ use std::borrow::Cow;
 
 use foldhash::{HashSet, HashSetExt};
 
-use super::{AllPlanned, Compiled, Hit, Operation, Plan};
+use super::{AllPlanned, CompiledOperation, Hit, Operation, Plan};
 use crate::rules::expr::Formula;
 use crate::rules::plan::Severity;
 use crate::rules::scope::Scope;
 
 struct Unique(Formula);
 
-pub(in crate::rules) fn compile(message: &str, scope: &mut Scope) -> Compiled {
+pub(in crate::rules) fn compile(message: &str, scope: &mut Scope) -> CompiledOperation {
     Ok(Box::new(Unique(scope.text(message, &[])?)))
 }
 
@@ -25,7 +25,7 @@ impl Operation for Unique {
                 (false, Cow::Owned(value.to_string()))
             };
             if !seen.insert(hit.node.as_str().map_or_else(as_json, |text| (true, Cow::Borrowed(text)))) {
-                plan.remark(Severity::Problem, *hit, |plan| plan.render(&self.0, *hit))
+                plan.raise(Severity::Problem, *hit, |plan| plan.render(&self.0, *hit))
                     .map_err(|why| (index, why))?;
             }
         }

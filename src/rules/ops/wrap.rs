@@ -1,12 +1,12 @@
 //! `wrap`: puts a value inside new containers.
 
-use super::{Compiled, Edit, Hit, Operation, Plan, Planned};
+use super::{CompiledOperation, Edit, Hit, Operation, Plan, Planned};
 use crate::rules::editor::{Step, parse_steps};
 use crate::rules::scope::Scope;
 
 struct Wrap(Vec<Step>);
 
-pub(in crate::rules) fn compile(place: &str, _: &mut Scope) -> Compiled {
+pub(in crate::rules) fn compile(place: &str, _: &mut Scope) -> CompiledOperation {
     Ok(Box::new(Wrap(parse_steps(place)?)))
 }
 

@@ -8,10 +8,8 @@ use serde_json::Number;
 use super::{Comparison, Filter, Operand, Pattern, Query, Relative, Segment, Selector, plain};
 use crate::tree::Data;
 
-type Compiled<T> = Result<T, String>;
-
 impl Query {
-    pub fn parse(source: &str) -> Compiled<Self> {
+    pub fn parse(source: &str) -> Result<Self, String> {
         let in_full = || segments(&parse(source, 0)?.segments);
         let plainly = |steps| {
             plain::segments(steps)
@@ -22,13 +20,13 @@ impl Query {
 }
 
 impl Filter {
-    pub fn parse(source: &str) -> Compiled<Self> {
+    pub fn parse(source: &str) -> Result<Self, String> {
         // A fault is looked for in the whole, so that its position is right.
         plain::filter(source, plain::MOST_LEVELS, |part| Self::parse_in_full(part).ok())
             .map_or_else(|| Self::parse_in_full(source), Ok)
     }
 
-    fn parse_in_full(source: &str) -> Compiled<Self> {
+    fn parse_in_full(source: &str) -> Result<Self, String> {
         match &parse(&format!("$[?{source}]"), 3)?.segments[..] {
             [ast::Segment::Selector(ast::Selector::Filter(only))] => filter(only),
             _ => Err("expected one filter expression, such as `@.size > 3`".into()),
@@ -45,7 +43,7 @@ impl Relative {
     }
 
     /// Parses a query for one node, such as `@` or `@.kind`.
-    pub fn parse_singular(source: &str) -> Compiled<Self> {
+    pub fn parse_singular(source: &str) -> Result<Self, String> {
         match Filter::parse(source)? {
             Filter::Exists(query) if query.is_singular => Ok(query),
             _ => Err("expected a query for one node, such as `@` or `@.kind`".into()),
@@ -54,7 +52,7 @@ impl Relative {
 }
 
 /// `added` is how many characters were put before the user's text.
-fn parse(source: &str, added: usize) -> Compiled<ast::JpQuery> {
+fn parse(source: &str, added: usize) -> Result<ast::JpQuery, String> {
     // The grammar backtracks, so its time doubles with each level of brackets.
     let levels = source.bytes().scan(0_i32, |depth, byte| {
         *depth += i32::from(matches!(byte, b'(' | b'[')) - i32::from(matches!(byte, b')' | b']'));
@@ -77,21 +75,21 @@ fn parse(source: &str, added: usize) -> Compiled<ast::JpQuery> {
     })
 }
 
-fn segments(segments: &[ast::Segment]) -> Compiled<Vec<Segment>> {
+fn segments(segments: &[ast::Segment]) -> Result<Vec<Segment>, String> {
     segments.iter().map(segment).collect()
 }
 
-fn segment(parsed: &ast::Segment) -> Compiled<Segment> {
+fn segment(parsed: &ast::Segment) -> Result<Segment, String> {
     Ok(match parsed {
         ast::Segment::Descendant(inner) => Segment { descends: true, ..segment(inner)? },
         ast::Segment::Selector(one) => Segment { descends: false, selectors: vec![selector(one)?] },
         ast::Segment::Selectors(all) => {
-            Segment { descends: false, selectors: all.iter().map(selector).collect::<Compiled<_>>()? }
+            Segment { descends: false, selectors: all.iter().map(selector).collect::<Result<_, _>>()? }
         }
     })
 }
 
-fn selector(parsed: &ast::Selector) -> Compiled<Selector> {
+fn selector(parsed: &ast::Selector) -> Result<Selector, String> {
     Ok(match parsed {
         ast::Selector::Name(name) => Selector::name(name),
         ast::Selector::Wildcard => Selector::Wildcard,
@@ -101,11 +99,11 @@ fn selector(parsed: &ast::Selector) -> Compiled<Selector> {
     })
 }
 
-fn filter(parsed: &ast::Filter) -> Compiled<Filter> {
+fn filter(parsed: &ast::Filter) -> Result<Filter, String> {
     let negated = |filter: Filter, not: bool| if not { Filter::Not(Box::new(filter)) } else { filter };
     Ok(match parsed {
-        ast::Filter::Or(all) => Filter::Any(all.iter().map(filter).collect::<Compiled<_>>()?),
-        ast::Filter::And(all) => Filter::All(all.iter().map(filter).collect::<Compiled<_>>()?),
+        ast::Filter::Or(all) => Filter::Any(all.iter().map(filter).collect::<Result<_, _>>()?),
+        ast::Filter::And(all) => Filter::All(all.iter().map(filter).collect::<Result<_, _>>()?),
         ast::Filter::Atom(ast::FilterAtom::Filter { expr, not }) => negated(filter(expr)?, *not),
         ast::Filter::Atom(ast::FilterAtom::Test { expr, not }) => negated(test(expr)?, *not),
         ast::Filter::Atom(ast::FilterAtom::Comparison(parsed)) => {
@@ -122,7 +120,7 @@ fn filter(parsed: &ast::Filter) -> Compiled<Filter> {
     })
 }
 
-fn test(parsed: &ast::Test) -> Compiled<Filter> {
+fn test(parsed: &ast::Test) -> Result<Filter, String> {
     let (text, pattern, whole) = match parsed {
         ast::Test::RelQuery(steps) => return Ok(Filter::Exists(Relative::new(false, segments(steps)?))),
         ast::Test::AbsQuery(query) => {
@@ -145,7 +143,7 @@ fn test(parsed: &ast::Test) -> Compiled<Filter> {
 }
 
 /// In an RFC 9485 pattern, `.` matches neither `\n` nor `\r`.
-pub(super) fn regex(pattern: &str, whole: bool) -> Compiled<Regex> {
+pub(super) fn regex(pattern: &str, whole: bool) -> Result<Regex, String> {
     crate::rules::regex(&if whole { format!(r"(?R)\A(?:{pattern})\z") } else { format!("(?R){pattern}") })
 }
 
@@ -162,7 +160,7 @@ fn literal(parsed: &ast::Literal) -> Operand {
     )
 }
 
-fn comparable(parsed: &ast::Comparable) -> Compiled<Operand> {
+fn comparable(parsed: &ast::Comparable) -> Result<Operand, String> {
     let (from_root, steps) = match parsed {
         ast::Comparable::Literal(parsed) => return Ok(literal(parsed)),
         ast::Comparable::Function(parsed) => return function(parsed),
@@ -179,7 +177,7 @@ fn comparable(parsed: &ast::Comparable) -> Compiled<Operand> {
     )))
 }
 
-fn function(parsed: &ast::TestFunction) -> Compiled<Operand> {
+fn function(parsed: &ast::TestFunction) -> Result<Operand, String> {
     match parsed {
         ast::TestFunction::Length(of) => Ok(Operand::Length(Box::new(argument(of)?))),
         ast::TestFunction::Count(of) => nodes(of).map(Operand::Count),
@@ -188,14 +186,14 @@ fn function(parsed: &ast::TestFunction) -> Compiled<Operand> {
     }
 }
 
-fn nodes(parsed: &ast::FnArg) -> Compiled<Relative> {
+fn nodes(parsed: &ast::FnArg) -> Result<Relative, String> {
     match parsed {
         ast::FnArg::Test(parsed) if let Filter::Exists(query) = test(parsed)? => Ok(query),
         _ => Err("this function takes a query".into()),
     }
 }
 
-fn argument(parsed: &ast::FnArg) -> Compiled<Operand> {
+fn argument(parsed: &ast::FnArg) -> Result<Operand, String> {
     match parsed {
         ast::FnArg::Literal(parsed) => Ok(literal(parsed)),
         ast::FnArg::Test(inner) if let ast::Test::Function(parsed) = &**inner => function(parsed),

@@ -104,7 +104,7 @@ impl<'a> Reader<'a, '_> {
                     None => return Err(Unreadable::cut_off(self.text.len(), "a comment never closes")),
                 },
                 Some(0xC2) if self.rest().starts_with('\u{a0}') => {
-                    self.notes.habit("no-break-space", self.at, "\u{a0}", || " ".into());
+                    self.notes.repair_once("no-break-space", self.at, "\u{a0}", || " ".into());
                     self.at += 2;
                 }
                 _ => return Ok(()),
@@ -250,7 +250,7 @@ impl<'a> Reader<'a, '_> {
             "" => Err(self.unexpected("a key")),
             word if word.starts_with("...") => Err(Unreadable::syntax(self.at, super::OMITTED)),
             word => {
-                self.notes.habit("bare-key", self.at, word, || format!("\"{word}\""));
+                self.notes.repair_once("bare-key", self.at, word, || format!("\"{word}\""));
                 self.at += word.len();
                 Ok(word.into())
             }

@@ -147,7 +147,7 @@ impl<'a> Reader<'a, '_> {
         };
         let written = &text[start..self.at];
         if opener != '"' {
-            self.notes.habit("quote-style", start, written, || format!("\"{body}\""));
+            self.notes.repair_once("quote-style", start, written, || format!("\"{body}\""));
         } else if inner.seen {
             self.notes.repair("inner-quotes", start, written, body);
         }

@@ -287,7 +287,7 @@ impl<'a, 'y> Builder<'a, 'y> {
 
     /// Applies `<<`: a mapping's own keys win, then the earlier source.
     fn merge(&mut self, object: &mut Object<'a>, at: usize, sources: Node<'a>) -> Result<(), Unreadable> {
-        self.notes.habit("merge-key", at, "<<", || "the merged keys".into());
+        self.notes.repair_once("merge-key", at, "<<", || "the merged keys".into());
         let sources = if let Data::List(items) = sources.data { items } else { vec![sources] };
         for source in sources {
             let Data::Object(members) = source.data else {

@@ -123,7 +123,7 @@ impl<'a> Mender<'a, '_> {
     fn write(&mut self, text: &str, at: usize, skip: usize, column: usize) {
         if text[..skip].contains('\t') && !text.trim().is_empty() {
             self.changed = true;
-            self.notes.habit("tab-indent", at + skip, "\t", || " ".repeat(self.tab_width));
+            self.notes.repair_once("tab-indent", at + skip, "\t", || " ".repeat(self.tab_width));
         }
         self.mended.text.extend(std::iter::repeat_n(' ', column));
         self.mended.lines.push((self.mended.text.len(), at + skip));

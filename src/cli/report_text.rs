@@ -40,12 +40,12 @@ pub(super) fn explanation(pack: &Compiled, report: &Report, trace: &[TraceStep])
             }
             None => writeln!(text, "  {}", style::bold("led by the schema")),
         };
-        let remarks = report
+        let raised = report
             .problems
             .iter()
             .chain(&report.warnings)
-            .filter(|remark| remark.rule.as_ref() == Some(&step.rule));
-        let effects: Vec<_> = step.changes.iter().map(style::good).chain(remarks.map(style::bad)).collect();
+            .filter(|problem| problem.rule.as_ref() == Some(&step.rule));
+        let effects: Vec<_> = step.changes.iter().map(style::good).chain(raised.map(style::bad)).collect();
         _ = writeln!(
             text,
             "    {}",
