@@ -9,7 +9,7 @@ use crate::report::findings::Findings;
 use crate::report::{Action, Change, Grade};
 use crate::support::spelling::alike;
 use crate::support::text::{Positions, clip};
-use crate::syntax::{self, Candidate, Context, Unreadable, Wrapping, is_refusal};
+use crate::syntax::{self, Candidate, Context, SchemaHints, Unreadable, Wrapping, is_refusal};
 use crate::tree::{Data, Node, Place};
 
 /// An object of nothing but such keys is a message about the request, not the document.

@@ -14,6 +14,7 @@ use crate::report::findings::Findings;
 use crate::report::{Grade, Problem, Report, Status};
 use crate::rules::TraceStep;
 use crate::support::text;
+use crate::syntax::Ending;
 use crate::tree::{Node, Place, diff, nests_within};
 use repair::{Outcome, Repairer};
 
@@ -42,26 +43,6 @@ pub struct Options {
     pub fallback: bool,
     /// Why the model stopped, as its server said: `stop`, `length`, `content_filter`.
     pub finish_reason: Option<String>,
-}
-
-/// What a `finish_reason` means, whichever provider's word it is.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Ending {
-    Finished,
-    CutOff,
-    Refused,
-    Unknown,
-}
-
-impl Ending {
-    pub fn of(finish_reason: Option<&str>) -> Self {
-        match finish_reason.map(str::to_ascii_lowercase).as_deref() {
-            Some("stop" | "end_turn" | "stop_sequence") => Self::Finished,
-            Some("length" | "max_tokens" | "max_output_tokens" | "model_length") => Self::CutOff,
-            Some("content_filter" | "refusal" | "safety") => Self::Refused,
-            _ => Self::Unknown,
-        }
-    }
 }
 
 impl Pack {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::document::Ending;
 use crate::model::{Completion, Model, RetryPolicy};
 use crate::pack::{Compiled, Pack};
+use crate::syntax::Ending;
 use crate::{BoxError, Error, Options, Problem, Report, Status};
 
 /// The outcome of the document loop.

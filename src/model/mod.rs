@@ -12,7 +12,7 @@ use std::time::{Duration, SystemTime};
 #[cfg(feature = "model")]
 pub use {command::CommandModel, http::HttpModel};
 
-use crate::document::Ending;
+use crate::syntax::Ending;
 use crate::{BoxError, Error};
 
 /// A language model. Any closure from a prompt to `Result<String, BoxError>` is one.

@@ -4,6 +4,7 @@ mod bridge;
 mod coerce;
 mod doubts;
 mod explain;
+mod hints;
 mod outline;
 mod refs;
 mod scalars;
@@ -21,7 +22,8 @@ pub(crate) use coerce::{Coercer, Coercion, Coercions};
 use refs::Refs;
 use shape::{ANYTHING, Kinds, Shape, ShapeId, Spellings};
 
-use crate::tree::{Data, Node, nests_within};
+use crate::syntax::SchemaHints;
+use crate::tree::{Node, nests_within};
 
 pub(crate) struct Schema {
     source: Value,
@@ -154,18 +156,6 @@ impl Schema {
         })
     }
 
-    /// Whether `key` has a place in the mapping at `path`, with or without a wrapper around the document.
-    pub fn declares(&self, path: &[Option<&str>], key: &str) -> bool {
-        let is_map = |shape: &Shape| {
-            shape.properties.is_empty() && shape.others.is_some_and(|others| others != ANYTHING)
-        };
-        let names = |path: &[Option<&str>]| {
-            self.shapes_at(path).iter().any(|shape| shape.key_spellings.contains(key) || is_map(shape))
-        };
-        names(path)
-            || matches!(path, [Some(wrapper), inside @ ..] if !self.names_at_root(wrapper) && names(inside))
-    }
-
     /// The keys that the schema names for the object at `path`.
     #[cfg(feature = "cli")]
     pub fn keys_at(&self, path: &[Option<&str>]) -> Vec<&str> {
@@ -186,14 +176,6 @@ impl Schema {
         lists.filter(|lists| !lists.is_empty()).map(|lists| lists.into_iter().flatten().collect())
     }
 
-    pub fn names_at_root(&self, key: &str) -> bool {
-        self.root_keys.as_ref().is_some_and(|keys| keys.contains(key))
-    }
-
-    pub fn names_exactly_at_root(&self, key: &str) -> bool {
-        self.root_keys.as_ref().is_some_and(|keys| keys.of(key) == Some(key))
-    }
-
     /// Whether the root names `key`, or gives a shape to keys that it does not name.
     pub fn declares_at_root(&self, key: &str) -> bool {
         self.names_at_root(key) || self.variants(self.root).iter().any(|shape| shape.member(key) != ANYTHING)
@@ -201,54 +183,6 @@ impl Schema {
 
     pub fn root_summary(&self) -> String {
         self.summary(self.root)
-    }
-
-    pub fn names_any_at_root(&self) -> bool {
-        self.root_keys.is_some()
-    }
-
-    pub fn names_anywhere(&self, key: &str) -> bool {
-        self.all_keys.contains(key)
-    }
-
-    pub fn root_is_list(&self) -> bool {
-        let kinds = self.shapes[self.root].kinds;
-        kinds.has(Kinds::LIST) && (kinds != Kinds::ALL || !self.names_any_at_root())
-    }
-
-    /// Whether `text`, as a whole reply, is a scalar that the schema asks for. Free text never is.
-    pub fn root_takes_word(&self, text: &str) -> bool {
-        let kinds = self.shapes[self.root].kinds;
-        if text.len() > 200 || kinds == Kinds::OBJECT || kinds == Kinds::LIST || text.contains('\n') {
-            return false;
-        }
-        let is_one_of = |words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
-        kinds.has(Kinds::NUMBER) && crate::syntax::number::parse(text).is_some()
-            || kinds.has(Kinds::BOOLEAN)
-                && (is_one_of(&["true", "false"]) || kinds != Kinds::ALL && is_one_of(&["yes", "no"]))
-            || kinds.has(Kinds::NULL) && text == "null"
-            || self.variants(self.root).iter().any(|shape| shape.option_spellings.contains(text))
-    }
-
-    /// Whether `node` looks like an attempt at the document, valid or not.
-    pub fn recognises(&self, node: &Node<'_>) -> bool {
-        match &node.data {
-            _ if !self.names_any_at_root() => {
-                self.shapes[self.root].kinds.has(Kinds::of(node)) || node.child_count() == 1
-            }
-            Data::Object(object) => {
-                object.iter().any(|member| self.names_at_root(member.key()))
-                    || object.len() == 1
-                        && object
-                            .iter()
-                            .any(|only| only.value.child_count() > 0 && self.recognises(&only.value))
-            }
-            Data::List(items) => {
-                items.is_empty() && self.root_is_list()
-                    || items.iter().any(|item| item.child_count() > 0 && self.recognises(item))
-            }
-            _ => false,
-        }
     }
 
     /// Whether `node` is a schema where data was asked for.

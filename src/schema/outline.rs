@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::Schema;
 use super::shape::{ANYTHING, Kinds, Shape, ShapeId};
 use crate::support::text::clip;
+use crate::syntax::SchemaHints;
 
 const LONGEST_OUTLINE: usize = 12_000;
 pub(super) const ANY_VALUE: &str = "any value";

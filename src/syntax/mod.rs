@@ -1,8 +1,10 @@
 //! From a model's text to trees, and from a document back to text.
 
 pub(crate) mod emit;
+mod ending;
 mod escapes;
 mod extract;
+mod hints;
 pub(crate) mod json;
 mod markup;
 pub(crate) mod number;
@@ -11,17 +13,18 @@ mod split;
 mod unfenced;
 mod yaml;
 
+pub(crate) use ending::Ending;
 pub(crate) use extract::{Candidate, Wrapping, candidates};
+pub(crate) use hints::SchemaHints;
 pub(crate) use markup::is_refusal;
 pub(crate) use parsed::{Parsed, Unreadable};
 pub use split::{SplitReply, split_reply};
 
-use crate::schema::Schema;
 use crate::support::limits::Limits;
 
 /// What reading a reply needs to know besides its text.
 pub(crate) struct Context<'c> {
-    pub schema: &'c Schema,
+    pub schema: &'c dyn SchemaHints,
     pub limits: &'c Limits,
     /// The server said that the model ended the reply itself.
     pub finished: bool,

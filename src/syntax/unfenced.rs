@@ -3,8 +3,8 @@
 use super::markup::{Fence, ReasoningTag};
 use super::parsed::Unreadable;
 use super::yaml::line::Line;
-use crate::schema::Schema;
 use crate::support::text::line_end;
+use crate::syntax::SchemaHints;
 
 /// The non-blank, non-comment lines from `at` on.
 fn significant_lines(text: &str, at: usize) -> impl Iterator<Item = Line<'_>> {
@@ -21,7 +21,7 @@ fn reads_as_heading(key: &str) -> bool {
 }
 
 /// `Note: this is not advice.` has the form of an entry, but not the voice of one.
-fn is_prose(line: &Line<'_>, next: Option<&Line<'_>>, schema: &Schema) -> bool {
+fn is_prose(line: &Line<'_>, next: Option<&Line<'_>>, schema: &dyn SchemaHints) -> bool {
     let Some(key) = line.key.filter(|key| !line.is_item() && !schema.names_at_root(key)) else {
         return false;
     };
@@ -41,7 +41,7 @@ fn is_prose(line: &Line<'_>, next: Option<&Line<'_>>, schema: &Schema) -> bool {
 }
 
 /// Whether YAML starts on the line at `at`.
-pub(super) fn starts_here(text: &str, at: usize, schema: &Schema) -> bool {
+pub(super) fn starts_here(text: &str, at: usize, schema: &dyn SchemaHints) -> bool {
     let end = line_end(text, at);
     let line = Line::new(&text[at..end]);
     // In `<answer>{"a": 1}`, the colon belongs to the JSON.
@@ -73,7 +73,7 @@ pub(super) fn starts_here(text: &str, at: usize, schema: &Schema) -> bool {
 }
 
 /// The end of the YAML that starts at `start`.
-pub(super) fn end(text: &str, start: usize, schema: &Schema) -> Result<usize, Unreadable> {
+pub(super) fn end(text: &str, start: usize, schema: &dyn SchemaHints) -> Result<usize, Unreadable> {
     let first = Line::new(&text[start..line_end(text, start)]);
     let (mut at, mut end, mut text_floor) = (start, start, None);
     let (mut last, mut after_gap) = (first, false);
@@ -119,7 +119,12 @@ pub(super) fn end(text: &str, start: usize, schema: &Schema) -> Result<usize, Un
 }
 
 /// A last `Note: a sentence.` in another style than the keys above is talk, or else the schema's `note`.
-fn may_be_sign_off(line: &Line<'_>, first: &Line<'_>, next: Option<&Line<'_>>, schema: &Schema) -> bool {
+fn may_be_sign_off(
+    line: &Line<'_>,
+    first: &Line<'_>,
+    next: Option<&Line<'_>>,
+    schema: &dyn SchemaHints,
+) -> bool {
     !line.is_item()
         && line.key.is_some_and(|key| reads_as_heading(key) && !schema.names_exactly_at_root(key))
         && first.key.is_some_and(|key| !reads_as_heading(key))

@@ -9,11 +9,11 @@ pub use report::{AttemptOutcome, RefineAttempt, RefineReport, RefineStatus};
 use crate::code::diagnose::Diagnosis;
 use crate::code::guard;
 use crate::code::prompts::{EarlierAttempt, Language, PromptInput};
-use crate::document::Ending;
 use crate::model::{Completion, Model, RetryPolicy};
 use crate::pack::{Compiled, Pack};
 use crate::sandbox::{Run, Runner};
 use crate::support::text::{clip, tidy};
+use crate::syntax::Ending;
 use crate::{Error, SplitReply};
 
 /// One job for the code-repair loop. [`Pack::refine`] makes it.

@@ -1,7 +1,7 @@
 //! Decides which open block a line belongs to, when its indentation does not say.
 
 use super::line::Line;
-use crate::schema::Schema;
+use crate::syntax::SchemaHints;
 
 /// An open mapping or list.
 struct Block<'a> {
@@ -28,7 +28,7 @@ pub(super) struct Placement {
 
 pub(super) struct Blocks<'a, 's> {
     open: Vec<Block<'a>>,
-    schema: &'s Schema,
+    schema: &'s dyn SchemaHints,
 }
 
 #[derive(Clone, Copy)]
@@ -41,7 +41,7 @@ enum Home {
 }
 
 impl<'a, 's> Blocks<'a, 's> {
-    pub fn new(schema: &'s Schema) -> Self {
+    pub fn new(schema: &'s dyn SchemaHints) -> Self {
         Self { open: Vec::new(), schema }
     }
 

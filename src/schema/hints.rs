@@ -1,0 +1,73 @@
+//! Answers what the readers ask about the document that is wanted.
+
+use super::Schema;
+use super::shape::{ANYTHING, Kinds, Shape};
+use crate::syntax::{SchemaHints, number};
+use crate::tree::{Data, Node};
+
+impl SchemaHints for Schema {
+    fn declares(&self, path: &[Option<&str>], key: &str) -> bool {
+        let is_map = |shape: &Shape| {
+            shape.properties.is_empty() && shape.others.is_some_and(|others| others != ANYTHING)
+        };
+        let names = |path: &[Option<&str>]| {
+            self.shapes_at(path).iter().any(|shape| shape.key_spellings.contains(key) || is_map(shape))
+        };
+        names(path)
+            || matches!(path, [Some(wrapper), inside @ ..] if !self.names_at_root(wrapper) && names(inside))
+    }
+
+    fn names_at_root(&self, key: &str) -> bool {
+        self.root_keys.as_ref().is_some_and(|keys| keys.contains(key))
+    }
+
+    fn names_exactly_at_root(&self, key: &str) -> bool {
+        self.root_keys.as_ref().is_some_and(|keys| keys.of(key) == Some(key))
+    }
+
+    fn names_any_at_root(&self) -> bool {
+        self.root_keys.is_some()
+    }
+
+    fn names_anywhere(&self, key: &str) -> bool {
+        self.all_keys.contains(key)
+    }
+
+    fn root_is_list(&self) -> bool {
+        let kinds = self.shapes[self.root].kinds;
+        kinds.has(Kinds::LIST) && (kinds != Kinds::ALL || !self.names_any_at_root())
+    }
+
+    fn root_takes_word(&self, text: &str) -> bool {
+        let kinds = self.shapes[self.root].kinds;
+        if text.len() > 200 || kinds == Kinds::OBJECT || kinds == Kinds::LIST || text.contains('\n') {
+            return false;
+        }
+        let is_one_of = |words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
+        kinds.has(Kinds::NUMBER) && number::parse(text).is_some()
+            || kinds.has(Kinds::BOOLEAN)
+                && (is_one_of(&["true", "false"]) || kinds != Kinds::ALL && is_one_of(&["yes", "no"]))
+            || kinds.has(Kinds::NULL) && text == "null"
+            || self.variants(self.root).iter().any(|shape| shape.option_spellings.contains(text))
+    }
+
+    fn recognises(&self, node: &Node<'_>) -> bool {
+        match &node.data {
+            _ if !self.names_any_at_root() => {
+                self.shapes[self.root].kinds.has(Kinds::of(node)) || node.child_count() == 1
+            }
+            Data::Object(object) => {
+                object.iter().any(|member| self.names_at_root(member.key()))
+                    || object.len() == 1
+                        && object
+                            .iter()
+                            .any(|only| only.value.child_count() > 0 && self.recognises(&only.value))
+            }
+            Data::List(items) => {
+                items.is_empty() && self.root_is_list()
+                    || items.iter().any(|item| item.child_count() > 0 && self.recognises(item))
+            }
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,26 @@
+//! What the readers may ask about the document that is wanted.
+
+use crate::tree::Node;
+
+/// The answers tell data from talk, and where a misplaced line belongs. Unless a method says `exactly`,
+/// case and separators in a key do not count.
+pub(crate) trait SchemaHints {
+    /// Whether `key` has a place in the mapping at `path`, with or without a wrapper around the document.
+    fn declares(&self, path: &[Option<&str>], key: &str) -> bool;
+
+    fn names_at_root(&self, key: &str) -> bool;
+
+    fn names_exactly_at_root(&self, key: &str) -> bool;
+
+    fn names_any_at_root(&self) -> bool;
+
+    fn names_anywhere(&self, key: &str) -> bool;
+
+    fn root_is_list(&self) -> bool;
+
+    /// Whether `text`, as a whole reply, is a scalar that the schema asks for. Free text never is.
+    fn root_takes_word(&self, text: &str) -> bool;
+
+    /// Whether `node` looks like an attempt at the document, valid or not.
+    fn recognises(&self, node: &Node<'_>) -> bool;
+}
