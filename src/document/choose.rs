@@ -6,11 +6,12 @@ use serde_json::Value;
 
 use super::repair::{Outcome, Repairer};
 use crate::report::findings::Findings;
+use crate::report::findings::Place;
 use crate::report::{Action, Change, Grade};
 use crate::support::spelling::alike;
 use crate::support::text::{Positions, clip};
 use crate::syntax::{self, Candidate, Context, SchemaHints, Unreadable, Wrapping, is_refusal};
-use crate::tree::{Data, Node, Place};
+use crate::tree::{Data, Node};
 
 /// An object of nothing but such keys is a message about the request, not the document.
 const MESSAGE_KEYS: &[&str] =

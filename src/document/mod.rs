@@ -11,11 +11,12 @@ use serde_json::Value;
 use crate::Error;
 use crate::pack::{Compiled, Pack};
 use crate::report::findings::Findings;
+use crate::report::findings::Place;
 use crate::report::{Grade, Problem, Report, Status};
 use crate::rules::TraceStep;
 use crate::support::text;
 use crate::syntax::Ending;
-use crate::tree::{Node, Place, diff, nests_within};
+use crate::tree::{Node, diff, nests_within};
 use repair::{Outcome, Repairer};
 
 /// How careful to be, and what is known about the reply.

@@ -3,11 +3,12 @@
 use super::Options;
 use crate::pack::Compiled;
 use crate::report::findings::Findings;
+use crate::report::findings::Place;
 use crate::rules::{Failure, Job, TraceStep};
 use crate::schema::Coercer;
 use crate::support::text::clip;
 use crate::syntax::Parsed;
-use crate::tree::{Node, Place, Sections, Style};
+use crate::tree::{Node, Sections, Style};
 
 pub(super) struct Repairer<'a> {
     pub pack: &'a Compiled,

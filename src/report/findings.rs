@@ -2,12 +2,24 @@
 
 use serde_json::Value;
 
-use crate::report::{Action, Change, Grade, Problem};
+use super::{Action, Change, Grade, Problem};
 use crate::support::text::Positions;
-use crate::tree::{Clash, Place};
 
 /// Past this many problems or warnings, only their number is kept.
 const MOST_LISTED: usize = 1000;
+
+/// A node's address in the document, and its offset in the reply where known.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Place {
+    pub pointer: String,
+    pub at: Option<u32>,
+}
+
+impl Place {
+    pub fn in_reply(at: usize) -> Self {
+        Self { pointer: String::new(), at: Some(at as u32) }
+    }
+}
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Findings {
@@ -33,14 +45,6 @@ impl Findings {
     /// Records a built-in repair; all of them are safe.
     pub fn repaired(&mut self, rule: &str, action: Action, pointer: String, before: Value, after: Value) {
         self.changes.push(Change { rule: rule.into(), action, pointer, before, after, grade: Grade::Safe });
-    }
-
-    /// Records that the object at `place` was given two different values for one key.
-    pub fn conflict(&mut self, rule: Option<&str>, place: Place, clash: Clash) {
-        let place = Place { pointer: place.pointer + &clash.pointer, at: clash.at.or(place.at) };
-        let message =
-            format!("given twice with different values, {} and {}; keep one", clash.kept, clash.refused);
-        self.problems.add_for_rule("conflict", rule, place, message);
     }
 
     pub fn append(&mut self, mut other: Self) {

@@ -8,8 +8,9 @@ use serde_json::Value;
 
 use super::rule::Rule;
 use crate::report::findings::Findings;
+use crate::report::findings::Place;
 use crate::report::{Action, Change};
-use crate::tree::{Clash, Data, Member, Node, Object, Place, push_index, push_token};
+use crate::tree::{Clash, Data, Member, Node, Object, push_index, push_token};
 
 /// One step towards the place where a value is put. No steps at all merge it into the object there.
 #[derive(Debug, Clone, PartialEq)]
@@ -97,7 +98,7 @@ impl<'a> Editor<'_, 'a> {
                         push_token(&mut place.pointer, key);
                         self.record(Action::Rename, place.pointer, before, key.into());
                     }
-                    Err(clash) => self.findings.conflict(Some(&self.rule.id), place, clash),
+                    Err(clash) => clash.report(Some(&self.rule.id), place, self.findings),
                 }
             }
             Edit::Remove { path } => {
@@ -157,7 +158,7 @@ impl<'a> Editor<'_, 'a> {
         match put(self.document.descend_mut(base)?, steps, node, at, &mut place.pointer) {
             Ok(()) => Some(place.pointer),
             Err(clash) => {
-                self.findings.conflict(Some(&self.rule.id), place, clash);
+                clash.report(Some(&self.rule.id), place, self.findings);
                 None
             }
         }

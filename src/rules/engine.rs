@@ -8,9 +8,10 @@ use super::rule::Rule;
 use super::scope::Scope;
 use super::sieve::{KeyIndex, KeySet};
 use crate::report::findings::Findings;
+use crate::report::findings::Place;
 use crate::report::{Action, Change};
 use crate::support::limits::{Limits, MIB};
-use crate::tree::{Node, Place, Sections};
+use crate::tree::{Node, Sections};
 
 /// Passes allowed beyond one for each level of the document, which a rule that recurses needs.
 const SPARE_PASSES: usize = 16;

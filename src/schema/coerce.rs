@@ -6,8 +6,9 @@ use super::Schema;
 use super::shape::{ANYTHING, Kinds, Shape, ShapeId, Test};
 use crate::report::Action;
 use crate::report::findings::Findings;
+use crate::report::findings::Place;
 use crate::support::limits::Limits;
-use crate::tree::{Data, Node, Object, Place, Sections, Style, push_index, push_token};
+use crate::tree::{Data, Node, Object, Sections, Style, push_index, push_token};
 
 /// One kind of repair that the schema leads.
 #[derive(Debug, Clone, Copy, PartialEq, serde::Deserialize, schemars::JsonSchema)]
@@ -248,7 +249,7 @@ impl<'c> Coercer<'c> {
                     push_token(&mut pointer, proper);
                     self.findings.repaired("key-spelling", Action::Rename, pointer, before, proper.into());
                 }
-                Err(clash) => self.findings.conflict(None, Place { pointer, at }, clash),
+                Err(clash) => clash.report(None, Place { pointer, at }, self.findings),
             }
         }
         if renamed {

@@ -2,8 +2,9 @@
 
 use super::coerce::Coercer;
 use super::shape::Shape;
+use crate::report::findings::Place;
 use crate::support::spelling::nearest;
-use crate::tree::{Member, Node, Object, Place, push_token};
+use crate::tree::{Member, Node, Object, push_token};
 
 impl Coercer<'_> {
     /// After a bare `address:`, a `city` that only `address` names has lost its indentation.

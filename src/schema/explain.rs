@@ -7,10 +7,11 @@ use serde_json::Value;
 use super::Schema;
 use super::outline::{ANY_VALUE, list_options};
 use super::shape::ShapeId;
+use crate::report::findings::Place;
 use crate::report::findings::ProblemList;
 use crate::support::spelling::{hint, nearest};
 use crate::support::text::clip;
-use crate::tree::{Node, Place, Style, push_token};
+use crate::tree::{Node, Style, push_token};
 
 type Errors = [ValidationError<'static>];
 

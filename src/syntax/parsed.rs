@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use crate::report::Action;
 use crate::report::findings::Findings;
+use crate::report::findings::Place;
 use crate::support::limits::Limits;
 use crate::support::text::clip;
-use crate::tree::{Member, Node, Object, Place, push_token};
+use crate::tree::{Member, Node, Object, push_token};
 
 /// One document from the reply.
 #[derive(Debug)]

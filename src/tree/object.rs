@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::index::Index;
 use super::{Data, Node, push_token};
+use crate::report::findings::{Findings, Place};
 use crate::support::spelling::fingerprint;
 
 /// Up to this size, comparing keys one by one beats hashing.
@@ -33,6 +34,16 @@ pub(crate) struct Clash {
     pub at: Option<u32>,
     pub kept: String,
     pub refused: String,
+}
+
+impl Clash {
+    /// Lists it as a problem of the object at `place`.
+    pub fn report(self, rule: Option<&str>, place: Place, findings: &mut Findings) {
+        let place = Place { pointer: place.pointer + &self.pointer, at: self.at.or(place.at) };
+        let message =
+            format!("given twice with different values, {} and {}; keep one", self.kept, self.refused);
+        findings.problems.add_for_rule("conflict", rule, place, message);
+    }
 }
 
 impl<'a> Member<'a> {

@@ -3,20 +3,8 @@
 use std::borrow::Cow;
 
 use super::{Data, Node, Style};
+use crate::report::findings::Place;
 use crate::support::search::partition_near;
-
-/// A node's address in the document, and its offset in the reply where known.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Place {
-    pub pointer: String,
-    pub at: Option<u32>,
-}
-
-impl Place {
-    pub fn in_reply(at: usize) -> Self {
-        Self { pointer: String::new(), at: Some(at as u32) }
-    }
-}
 
 pub(crate) fn push_token(pointer: &mut String, key: &str) {
     pointer.push('/');

@@ -16,9 +16,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::pack::{Compiled, Pack};
 use crate::report::Problem;
+use crate::report::findings::Place;
 use crate::report::findings::ProblemList;
 use crate::support::text::tidy;
-use crate::tree::Place;
 use program::Program;
 
 /// The syntax tree is walked and dropped recursively, as deep as `syntax` lets it grow.
