@@ -37,12 +37,14 @@ pub use model::{Clock, Completion, Model};
 #[cfg(feature = "model")]
 pub use model::{CommandModel, HttpModel};
 pub use pack::Pack;
-pub use report::error::{BoxError, Error, Fault};
+pub use report::error::Error;
 pub use report::{Action, Change, Grade, PatchOperation, Problem, Report, Status};
 #[cfg(feature = "refine")]
 pub use sandbox::{Run, Runner, Sandbox};
 #[doc(inline)]
 pub use strategy::Strategy;
+pub use support::BoxError;
+pub use support::fault::Fault;
 pub use support::limits::Limits;
 pub use syntax::emit::to_yaml;
 pub use syntax::{SplitReply, split_reply};

@@ -9,9 +9,9 @@ use serde::{Deserialize, Deserializer};
 
 use super::Stop;
 use super::args::{self, LoopArgs, SharedArgs};
-use crate::pack::file::{Faults, with_hint};
 use crate::pack::source::Location;
 use crate::pack::{Recipe, SchemaSource};
+use crate::support::fault::{Faults, with_hint};
 use crate::{CommandModel, Error, HttpModel, Language, Model, Pack};
 
 const FILE: &str = "rulemend.toml";
@@ -84,7 +84,7 @@ impl Settings {
                 if text.get(span.clone()).is_some_and(|key| key.contains("key")) {
                     return Stop::from(format!("{FILE} holds no key; put it in OPENAI_API_KEY"));
                 }
-                faults.add(&Location::Disk(FILE.into()), &text, span, &with_hint(error.message()));
+                faults.add(FILE, &text, span, &with_hint(error.message()));
                 Error::Pack(faults.0).into()
             })?;
         }

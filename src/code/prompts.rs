@@ -150,7 +150,8 @@ impl Compiled {
             example_fix => diagnosis.example_fix.as_deref(),
         };
         let render = |name: &str, context| {
-            self.prompts.render(&self.prompts.in_language(name, input.language).unwrap_or_default(), context)
+            self.prompts
+                .render(&self.prompts.in_language(name, input.language.code()).unwrap_or_default(), context)
         };
         let guide = diagnosis.guide.as_deref().map(|guide| {
             let all = || self.guide.iter().filter(|entry| entry.spec.guide == guide);
@@ -160,6 +161,6 @@ impl Compiled {
                 .map(|entry| entry.to_value(input.language));
             render(guide, context! { entries => entries.collect::<Value>(), ..shared.clone() })
         });
-        render(name, context! { guide => guide.transpose()?, ..shared })
+        Ok(render(name, context! { guide => guide.transpose()?, ..shared })?)
     }
 }

@@ -5,15 +5,15 @@ use super::format::Policy;
 use super::load::entries;
 use crate::code::diagnose::ErrorTable;
 use crate::code::guide::GuideEntry;
-use crate::document::prompts::Prompts;
 use crate::support::limits::Limits;
+use crate::support::prompts::Prompts;
 
 impl Compiler<'_> {
     pub(super) fn errors(&mut self, limits: Limits, prompts: &Prompts) -> (ErrorTable, Vec<GuideEntry>) {
         let is_guide = |name: &str| {
             prompts
-                .has(name)
-                .then_some(())
+                .in_language(name, "en")
+                .map(drop)
                 .ok_or_else(|| format!("no prompt is named `{name}`; add its template under `[prompts]`"))
         };
         let mut table = ErrorTable::new(limits.fuel);
@@ -55,8 +55,10 @@ impl Compiler<'_> {
             all.forbidden_attributes.extend_from_slice(&own.forbidden_attributes);
             for (index, pattern) in own.placeholders.iter().enumerate() {
                 let keys = ["policy", "placeholders", &index.to_string()];
-                placeholders
-                    .extend(crate::rules::regex(pattern).map_err(|why| self.faults.add_in(file, &keys, why)));
+                placeholders.extend(
+                    crate::support::rule_file::regex(pattern)
+                        .map_err(|why| self.faults.add_in(&file.source, &keys, why)),
+                );
             }
         }
         all.forbidden_imports.retain(|module| !all.allowed_imports.contains(module));

@@ -5,15 +5,17 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use super::file::{Faults, File};
+use super::file::File;
 use super::format::FileSpec;
 use super::load::{check_disabled, gather};
 use super::source::{Files, Location};
 use super::{Compiled, Recipe, SchemaSource};
 use crate::Error;
-use crate::document::prompts::Prompts;
 use crate::schema::Schema;
+use crate::support::fault::Faults;
 use crate::support::limits::{Limits, MIB};
+use crate::support::prompts::Prompts;
+use crate::{code, document};
 
 pub(super) struct Compiler<'c> {
     pub sources: &'c [File],
@@ -106,7 +108,7 @@ impl<'c> Compiler<'c> {
             for (name, value) in &file.spec.limits {
                 limits
                     .set(name, *value)
-                    .unwrap_or_else(|why| self.faults.add_in(file, &["limits", name], why));
+                    .unwrap_or_else(|why| self.faults.add_in(&file.source, &["limits", name], why));
             }
         }
         for (name, value) in &recipe.limits {
@@ -124,7 +126,8 @@ impl<'c> Compiler<'c> {
         let (file, path) =
             self.sources.iter().rev().find_map(|file| Some((file, path(&file.spec).as_ref()?)))?;
         let location = file.location.sibling(path);
-        let text = self.files.read(&location).map_err(|why| self.faults.add_in(file, &[key], why)).ok()?;
+        let text =
+            self.files.read(&location).map_err(|why| self.faults.add_in(&file.source, &[key], why)).ok()?;
         Some((location, text))
     }
 
@@ -144,7 +147,12 @@ impl<'c> Compiler<'c> {
             false => serde_json::from_str::<Value>(&text).map_err(|error| (error.line(), error.to_string())),
         };
         let report = |(line, why)| {
-            self.faults.add_on_line(&location, &text, line, &format!("the schema does not parse: {why}"));
+            self.faults.add_on_line(
+                &location.to_string(),
+                &text,
+                line,
+                &format!("the schema does not parse: {why}"),
+            );
         };
         let schema = parsed.map_err(report).ok()?;
         Some((Some(location), schema))
@@ -159,12 +167,16 @@ impl<'c> Compiler<'c> {
             .collect();
         for (name, (file, path)) in named {
             let location = file.location.sibling(path);
-            match self.files.read(&location).map(|text| (prompts.add(name, &text), text)) {
+            let variables = document::prompts::variables(name).unwrap_or(code::prompts::VARIABLES);
+            match self.files.read(&location).map(|text| (prompts.add(name, &text, variables), text)) {
                 Ok((Ok(()), _)) => {}
-                Ok((Err(fault), text)) => {
-                    self.faults.add_on_line(&location, &text, fault.line.unwrap_or(1), &fault.message)
-                }
-                Err(why) => self.faults.add_in(file, &["prompts", name], why),
+                Ok((Err(fault), text)) => self.faults.add_on_line(
+                    &location.to_string(),
+                    &text,
+                    fault.line.unwrap_or(1),
+                    &fault.message,
+                ),
+                Err(why) => self.faults.add_in(&file.source, &["prompts", name], why),
             }
         }
         prompts

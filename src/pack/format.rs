@@ -9,9 +9,10 @@ use serde_json::Value;
 
 use crate::code::diagnose::ErrorSpec;
 use crate::code::guide::GuideEntrySpec;
-use crate::rules::{RuleSpec, Strings};
+use crate::rules::RuleSpec;
 use crate::schema::Coercion;
 use crate::support::limits::Limits;
+use crate::support::rule_file::Strings;
 
 pub(super) const FORMAT: u32 = 1;
 /// The keys that only a manifest may have.

@@ -3,9 +3,9 @@
 use serde_json::Value;
 
 use super::compile::Compiler;
-use super::file::File;
 use crate::rules::{Rule, Scope};
 use crate::schema::Schema;
+use crate::support::rule_file::RuleFile;
 use crate::support::spelling::{alike, hint};
 
 impl Compiler<'_> {
@@ -13,8 +13,8 @@ impl Compiler<'_> {
         // A rule that did not compile may be a table's only user.
         let has_faults = !self.faults.0.is_empty();
         let is_mentioned =
-            |name: &str| self.sources.iter().any(|file| file.text.contains(&format!("\"{name}\"")));
-        for file in self.sources.iter().filter(|file| self.lints && file.generation == 0) {
+            |name: &str| self.sources.iter().any(|file| file.source.text.contains(&format!("\"{name}\"")));
+        for file in self.sources.iter().filter(|file| self.lints && file.source.generation == 0) {
             for name in file
                 .spec
                 .tables
@@ -22,9 +22,13 @@ impl Compiler<'_> {
                 .filter(|name| !(scope.used_tables.contains(*name) || has_faults && is_mentioned(name)))
             {
                 let near = hint(name, scope.used_tables.iter().map(String::as_str));
-                self.faults.add_in(file, &["tables", name], format!("no rule uses the table `{name}`{near}"));
+                self.faults.add_in(
+                    &file.source,
+                    &["tables", name],
+                    format!("no rule uses the table `{name}`{near}"),
+                );
                 if let Some(cycle) = scope.cycle_in(name) {
-                    self.faults.add_in(file, &["tables", name], cycle);
+                    self.faults.add_in(&file.source, &["tables", name], cycle);
                 }
             }
         }
@@ -33,7 +37,7 @@ impl Compiler<'_> {
     pub(super) fn lint_mapping(
         &mut self,
         rule: &Rule,
-        (rule_file, keys): (&File, &[&str]),
+        (rule_file, keys): (&RuleFile, &[&str]),
         schema: Option<&Schema>,
     ) {
         let Some(((paths, table), schema)) = rule.mapping().zip(schema).filter(|_| self.lints) else {
@@ -62,7 +66,7 @@ impl Compiler<'_> {
                     file.spec.tables.iter().map(move |(table, entries)| (file, table, entries))
                 });
             match tables.find(|(.., entries)| entries.get(name) == Some(value)) {
-                Some((file, table, _)) => self.faults.add_in(file, &["tables", table, name], message),
+                Some((file, table, _)) => self.faults.add_in(&file.source, &["tables", table, name], message),
                 None => self.faults.add_in(rule_file, &[keys, &["map", name]].concat(), message),
             }
         }

@@ -2,9 +2,11 @@
 
 use indexmap::IndexMap;
 
-use super::file::{Faults, File};
+use super::file::File;
 use super::format::FileSpec;
 use super::source::{Files, Location};
+use crate::support::fault::Faults;
+use crate::support::rule_file::Entry;
 use crate::support::spelling::hint;
 
 const MOST_GENERATIONS: usize = 16;
@@ -24,7 +26,7 @@ pub(super) fn gather(manifest: &Location, files: &mut Files, faults: &mut Faults
             let location = manifest.location.sibling(path);
             match files.read(&location) {
                 Ok(text) => family.push(File::parse(location, text, generation, false, faults)),
-                Err(why) => faults.add_in(&manifest, &["include", &index.to_string()], why),
+                Err(why) => faults.add_in(&manifest.source, &["include", &index.to_string()], why),
             }
         }
         if let Some(parent) = &manifest.spec.extend {
@@ -36,21 +38,12 @@ pub(super) fn gather(manifest: &Location, files: &mut Files, faults: &mut Faults
                 }
                 Ok((parent.clone(), files.read(&parent)?))
             });
-            next = read.map_err(|why| faults.add_in(&manifest, &["extend"], why)).ok();
+            next = read.map_err(|why| faults.add_in(&manifest.source, &["extend"], why)).ok();
         }
         family.push(manifest);
         gathered.splice(0..0, family);
     }
     gathered
-}
-
-/// An item of one of the lists `rule`, `error` and `guide`, and where it was written.
-pub(super) struct Entry<'f, T> {
-    pub spec: &'f T,
-    /// The items of the same id that it replaces, the latest first.
-    pub replaced: Vec<&'f T>,
-    pub file: &'f File,
-    pub index: String,
 }
 
 /// The items of `list` in all files, after replacing and disabling by id.
@@ -68,24 +61,24 @@ pub(super) fn entries<'f, T>(
     {
         let (id, index) = (id_of(spec).ok_or(ordinal), index.to_string());
         let replaced = match (entries.get(&id), id) {
-            (Some(earlier), Ok(id)) if earlier.file.generation == file.generation => {
+            (Some(earlier), Ok(id)) if earlier.file.generation == file.source.generation => {
                 faults.add_in(
-                    file,
+                    &file.source,
                     &[list, &index, "id"],
-                    format!("the id `{id}` is used twice; it is also in {}", earlier.file.location),
+                    format!("the id `{id}` is used twice; it is also in {}", earlier.file.name),
                 );
-                entries.insert(Err(ordinal), Entry { spec, replaced: Vec::new(), file, index });
+                entries.insert(Err(ordinal), Entry { spec, replaced: Vec::new(), file: &file.source, index });
                 continue;
             }
             (Some(earlier), _) => [&[earlier.spec], &earlier.replaced[..]].concat(),
             (None, _) => Vec::new(),
         };
-        entries.insert(id, Entry { spec, replaced, file, index });
+        entries.insert(id, Entry { spec, replaced, file: &file.source, index });
     }
     let is_disabled = |id: &str, generation| {
         files
             .iter()
-            .any(|file| file.generation <= generation && file.spec.disable.iter().any(|off| off == id))
+            .any(|file| file.source.generation <= generation && file.spec.disable.iter().any(|off| off == id))
     };
     entries
         .into_iter()
@@ -110,7 +103,7 @@ pub(super) fn check_disabled(files: &[File], faults: &mut Faults) {
             file.spec.disable.iter().enumerate().filter(|(_, id)| ids().all(|known| known != *id))
         {
             faults.add_in(
-                file,
+                &file.source,
                 &["disable", &index.to_string()],
                 format!("nothing has the id `{id}`{}", hint(id, ids())),
             );

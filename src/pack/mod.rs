@@ -2,7 +2,7 @@
 
 mod code;
 mod compile;
-pub(crate) mod file;
+mod file;
 pub(crate) mod format;
 #[cfg(feature = "cli")]
 mod lint;
@@ -21,10 +21,11 @@ use serde_json::Value;
 use crate::Error;
 use crate::code::diagnose::ErrorTable;
 use crate::code::guide::GuideEntry;
-use crate::document::prompts::Prompts;
 use crate::rules::Engine;
 use crate::schema::{Coercions, Schema};
+use crate::support::fault::Faults;
 use crate::support::limits::Limits;
+use crate::support::prompts::Prompts;
 use source::{Files, Location};
 
 /// Rules, a schema and prompts, compiled once.
@@ -82,7 +83,7 @@ pub(crate) struct Compiled {
 impl Recipe {
     pub fn of_pack(pack: &Path) -> Result<Self, Error> {
         let manifest = Location::of_pack(pack, None).map_err(|why| {
-            let mut faults = file::Faults::default();
+            let mut faults = Faults::default();
             faults.add_unplaced(&pack.display(), why);
             Error::Pack(faults.0)
         })?;

@@ -16,7 +16,7 @@ impl Compiler<'_> {
         for file in self.sources {
             for (name, entries) in &file.spec.tables {
                 let own = Table::new(entries.clone())
-                    .map_err(|fault| self.faults.add_in(file, &["tables", name], fault))
+                    .map_err(|fault| self.faults.add_in(&file.source, &["tables", name], fault))
                     .unwrap_or_default();
                 tables.entry(name.clone()).or_default().extend(own);
             }
@@ -24,7 +24,8 @@ impl Compiler<'_> {
         let mut scope = Scope::new(tables, limits.fuel);
         // A selector that an extending pack redefines keeps its place, so those built on it follow.
         let mut manifests_first: Vec<_> = self.sources.iter().collect();
-        manifests_first.sort_by_key(|file| (std::cmp::Reverse(file.generation), !file.is_manifest));
+        manifests_first
+            .sort_by_key(|file| (std::cmp::Reverse(file.source.generation), !file.source.is_manifest));
         let selectors: IndexMap<_, _> = manifests_first
             .into_iter()
             .flat_map(|file| file.spec.selectors.iter().map(move |(name, select)| (name, (file, select))))
@@ -32,7 +33,7 @@ impl Compiler<'_> {
         for (name, (file, select)) in selectors {
             scope
                 .define(name, select)
-                .unwrap_or_else(|fault| self.faults.add_in(file, &["selectors", name], fault));
+                .unwrap_or_else(|fault| self.faults.add_in(&file.source, &["selectors", name], fault));
         }
         scope
     }
@@ -55,7 +56,7 @@ impl Compiler<'_> {
             .filter(|(index, spec)| specs[..*index].iter().any(|other| other.name == spec.name))
         {
             self.faults.add_in(
-                file,
+                &file.source,
                 &["phase", &index.to_string(), "name"],
                 format!("the phase `{}` is listed twice", spec.name),
             );
@@ -84,7 +85,7 @@ impl Compiler<'_> {
         let default_phase =
             self.sources.iter().rev().find_map(|file| Some((file, file.spec.default_phase.as_ref()?)));
         let default_phase = default_phase.and_then(|(file, name)| {
-            position(name).map_err(|why| self.faults.add_in(file, &["default_phase"], why)).ok()
+            position(name).map_err(|why| self.faults.add_in(&file.source, &["default_phase"], why)).ok()
         });
         for entry in rules {
             let (file, keys) = (entry.file, ["rule", &entry.index]);

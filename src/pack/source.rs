@@ -5,25 +5,14 @@ use std::fmt;
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
-use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
 
+use crate::support::bundled::bundled;
 use crate::support::limits::MIB;
 use crate::support::spelling::hint;
 
-static BUNDLED: [(&str, Dir<'_>); 3] = [
-    ("rules", include_dir!("$CARGO_MANIFEST_DIR/rules")),
-    ("prompts", include_dir!("$CARGO_MANIFEST_DIR/prompts")),
-    ("schemas", include_dir!("$CARGO_MANIFEST_DIR/schemas")),
-];
 pub(crate) const BUNDLED_PACKS: [&str; 2] = ["strategy", "python-tools"];
 const LARGEST_FILE: usize = 64 * MIB;
-
-pub(crate) fn bundled(path: &Path) -> Option<&'static str> {
-    BUNDLED
-        .iter()
-        .find_map(|(folder, files)| files.get_file(path.strip_prefix(folder).ok()?)?.contents_utf8())
-}
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) enum Location {

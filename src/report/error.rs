@@ -1,11 +1,9 @@
 //! What can go wrong besides a reply.
 
-use std::fmt;
-
-use crate::report::Report;
-
-/// An error from a caller's own model, runner or observer.
-pub type BoxError = Box<dyn std::error::Error + Send + Sync>;
+use super::Report;
+use crate::support::BoxError;
+use crate::support::fault::Fault;
+use crate::support::prompts::RenderFault;
 
 /// A fault of the call, the pack or the model. A reply that cannot be repaired is a [`Report`] instead.
 #[derive(Debug, thiserror::Error)]
@@ -45,21 +43,8 @@ pub enum Error {
     Interrupted(#[source] BoxError),
 }
 
-/// One fault in a pack. It displays as an excerpt of the file with the value underlined.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Fault {
-    /// The file at fault.
-    pub file: String,
-    /// The line in it, from 1.
-    pub line: Option<usize>,
-    /// What is wrong.
-    pub message: String,
-    pub(crate) excerpt: String,
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.excerpt)
+impl From<RenderFault> for Error {
+    fn from(RenderFault { name, message }: RenderFault) -> Self {
+        Self::Template { name, message }
     }
 }

@@ -7,7 +7,8 @@ use minijinja::value::ValueKind;
 use minijinja::{Environment, Value};
 use serde_json::Number;
 
-use super::scope::{At, Invalid, Scope, Table, TableSpec};
+use super::scope::{Scope, Table, TableSpec};
+use crate::support::fault::{At, Invalid};
 use crate::support::template;
 use crate::tree::{Data, Member, Node, Origin};
 

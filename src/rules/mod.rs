@@ -19,13 +19,5 @@ mod when;
 
 pub(crate) use engine::{Engine, Failure, Job, Phase, TraceStep};
 pub(crate) use rule::{Rule, RuleSpec};
-pub(crate) use scope::{At, Invalid, Scope, Strings};
+pub(crate) use scope::Scope;
 pub(crate) use table::Table;
-
-/// Compiles a user's pattern; the error is one line.
-pub(crate) fn regex(pattern: &str) -> Result<regex::Regex, String> {
-    regex::Regex::new(pattern).map_err(|error| {
-        let error = error.to_string();
-        format!("invalid regex: {}", error.lines().last().unwrap_or_default().trim_start_matches("error: "))
-    })
-}

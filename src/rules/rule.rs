@@ -6,10 +6,12 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::ops::{self, Operation};
-use super::scope::{At, Invalid, Scope, Selection, Strings, TableSpec};
+use super::scope::{Scope, Selection, TableSpec};
 use super::sieve::Needs;
 use super::when::{Tests, TestsSpec};
 use crate::report::Grade;
+use crate::support::fault::{At, Invalid};
+use crate::support::rule_file::Strings;
 
 /// One repair or check: what it selects, and exactly one operation.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]

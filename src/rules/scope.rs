@@ -14,53 +14,10 @@ use super::expr::Templates;
 use super::query::{Hit, Query};
 use super::sieve::{KeyIndex, KeySet, Needs, Sieve};
 pub(super) use super::table::Table;
+use crate::support::fault::{At, Invalid};
+use crate::support::rule_file::Strings;
 use crate::support::spelling::hint;
 use crate::tree::{Node, Sections};
-
-/// A fault in a rule, and the TOML keys that lead to the value at fault.
-#[derive(Debug)]
-pub(crate) struct Invalid {
-    pub keys: Vec<String>,
-    pub message: String,
-}
-
-impl<M: Into<String>> From<M> for Invalid {
-    fn from(message: M) -> Self {
-        Self { keys: Vec::new(), message: message.into() }
-    }
-}
-
-pub(crate) trait At<T> {
-    /// Places a fault under `key`.
-    fn at(self, key: &str) -> Result<T, Invalid>;
-}
-
-impl<T, E: Into<Invalid>> At<T> for Result<T, E> {
-    fn at(self, key: &str) -> Result<T, Invalid> {
-        self.map_err(|fault| {
-            let mut fault = fault.into();
-            fault.keys.insert(0, key.into());
-            fault
-        })
-    }
-}
-
-/// One string, or a list of them.
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected a string or a list of strings")]
-pub(crate) enum Strings {
-    One(String),
-    Many(Vec<String>),
-}
-
-impl Strings {
-    pub fn all(&self) -> &[String] {
-        match self {
-            Self::One(only) => std::slice::from_ref(only),
-            Self::Many(all) => all,
-        }
-    }
-}
 
 /// The name of a table, a table written in place, or a list of names that each stand for themselves.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -187,7 +144,7 @@ impl Scope {
         if let Some(known) = self.patterns.get(source) {
             return Ok(known.clone());
         }
-        let pattern = super::regex(source)?;
+        let pattern = crate::support::rule_file::regex(source)?;
         self.patterns.insert(source.into(), pattern.clone());
         Ok(pattern)
     }

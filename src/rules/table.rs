@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::scope::{At, Invalid};
 use super::sieve::{Depth, Needs};
+use crate::support::fault::{At, Invalid};
 use crate::support::spelling::LooseMap;
 
 /// Values by name, looked up ignoring case, spaces, `-` and `_`.

@@ -10,8 +10,10 @@ use serde::Deserialize;
 use super::expr::Formula;
 use super::plan::Plan;
 use super::query::{Filter, Hit, Relative};
-use super::scope::{At, Invalid, Scope, Strings, Table, TableSpec};
+use super::scope::{Scope, Table, TableSpec};
 use super::sieve::{Depth, Needs};
+use crate::support::fault::{At, Invalid};
+use crate::support::rule_file::Strings;
 use crate::support::spelling::hint;
 use crate::tree::{Data, Node};
 

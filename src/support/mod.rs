@@ -1,9 +1,16 @@
 //! What every part needs, and what belongs to none of them.
 
+pub(crate) mod bundled;
+pub(crate) mod fault;
 pub(crate) mod limits;
 #[cfg(any(feature = "model", feature = "refine"))]
 pub(crate) mod process;
+pub(crate) mod prompts;
+pub(crate) mod rule_file;
 pub(crate) mod search;
 pub(crate) mod spelling;
 pub(crate) mod template;
 pub(crate) mod text;
+
+/// An error from a caller's own model, runner or observer.
+pub type BoxError = Box<dyn std::error::Error + Send + Sync>;

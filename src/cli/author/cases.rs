@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::Workspace;
 use crate::cli::Stop;
-use crate::pack::file::with_hint;
+use crate::support::fault::with_hint;
 use crate::{EarlierAttempt, Language, Options, Pack, PromptInput};
 
 pub(super) struct Case {

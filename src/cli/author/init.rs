@@ -8,7 +8,8 @@ use crate::Pack;
 use crate::cli::config::Settings;
 use crate::cli::{Exit, Stop, io, style};
 use crate::pack::Recipe;
-use crate::pack::source::{BUNDLED_PACKS, Location, bundled, shortened};
+use crate::pack::source::{BUNDLED_PACKS, Location, shortened};
+use crate::support::bundled::bundled;
 
 const EDITOR_SCHEMA: &str = "schemas/rules.schema.json";
 const SAMPLE_RULE: &str = r#"

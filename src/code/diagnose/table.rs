@@ -11,7 +11,8 @@ use serde::Deserialize;
 use super::Diagnosis;
 use super::traceback::Raised;
 use crate::code::prompts::Language;
-use crate::rules::{At, Invalid, Strings, regex};
+use crate::support::fault::{At, Invalid};
+use crate::support::rule_file::{Strings, regex};
 use crate::support::template;
 use crate::support::text::clip;
 

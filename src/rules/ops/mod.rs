@@ -20,8 +20,8 @@ pub(super) mod wrap;
 use super::editor::Edit;
 use super::plan::Plan;
 use super::query::Hit;
-use super::scope::Invalid;
 use super::sieve::{Depth, Needs};
+use crate::support::fault::Invalid;
 use crate::tree::{Data, Node};
 
 type CompiledOperation = Result<Box<dyn Operation>, Invalid>;

@@ -7,7 +7,8 @@ use serde::Deserialize;
 
 use super::{CompiledOperation, Depth, Edit, Hit, Needs, Operation, Plan, Planned};
 use crate::rules::editor::{Step, parse_steps};
-use crate::rules::scope::{At, Scope, TableSpec};
+use crate::rules::scope::{Scope, TableSpec};
+use crate::support::fault::At;
 use crate::support::spelling::LooseMap;
 
 /// A place starts at the root (`$`), at what holds the match (`^`), or a level higher (`^^`).

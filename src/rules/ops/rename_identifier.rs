@@ -9,7 +9,9 @@ use serde::Deserialize;
 use super::{AllPlanned, CompiledOperation, Hit, Operation, Plan};
 use crate::rules::identifiers::{snake_case, words};
 use crate::rules::plan::Severity;
-use crate::rules::scope::{At, Scope, Selection, Strings, Table, TableSpec};
+use crate::rules::scope::{Scope, Selection, Table, TableSpec};
+use crate::support::fault::At;
+use crate::support::rule_file::Strings;
 
 /// A name of more words than this is not looked for in text.
 const MOST_WORDS: usize = 12;

@@ -5,7 +5,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{CompiledOperation, Hit, Operation, Plan, Planned};
-use crate::rules::scope::{At, Scope};
+use crate::rules::scope::Scope;
+use crate::support::fault::At;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]

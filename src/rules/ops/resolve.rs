@@ -11,7 +11,9 @@ use super::{AllPlanned, CompiledOperation, Hit, Node, Operation, Plan};
 use crate::rules::expr::Formula;
 use crate::rules::identifiers::names_in;
 use crate::rules::plan::Severity;
-use crate::rules::scope::{At, Scope, Selection, Strings, Table, TableSpec};
+use crate::rules::scope::{Scope, Selection, Table, TableSpec};
+use crate::support::fault::At;
+use crate::support::rule_file::Strings;
 use crate::support::spelling::hint;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]

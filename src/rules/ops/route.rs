@@ -6,8 +6,9 @@ use serde::Deserialize;
 use super::{CompiledOperation, Edit, Hit, Invalid, Operation, Plan, Planned};
 use crate::rules::editor::{Step, parse_steps};
 use crate::rules::plan::Severity;
-use crate::rules::scope::{At, Scope};
+use crate::rules::scope::Scope;
 use crate::rules::when::{Tests, TestsSpec};
+use crate::support::fault::At;
 
 /// Where some of the items go.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]

@@ -144,7 +144,11 @@ fn test(parsed: &ast::Test) -> Result<Filter, String> {
 
 /// In an RFC 9485 pattern, `.` matches neither `\n` nor `\r`.
 pub(super) fn regex(pattern: &str, whole: bool) -> Result<Regex, String> {
-    crate::rules::regex(&if whole { format!(r"(?R)\A(?:{pattern})\z") } else { format!("(?R){pattern}") })
+    crate::support::rule_file::regex(&if whole {
+        format!(r"(?R)\A(?:{pattern})\z")
+    } else {
+        format!("(?R){pattern}")
+    })
 }
 
 fn literal(parsed: &ast::Literal) -> Operand {

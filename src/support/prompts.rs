@@ -1,0 +1,89 @@
+//! A pack's prompt templates. What users and models wrote is only ever a value in them.
+
+use std::path::Path;
+
+use minijinja::{Environment, Value};
+
+use super::bundled::bundled;
+use super::template::{self, TemplateFault};
+use super::text::indent_of;
+
+/// One set for all parts, since any template may include any other.
+pub(crate) struct Prompts {
+    environment: Environment<'static>,
+    declared: Vec<String>,
+}
+
+/// Why the template `name` could not be rendered.
+pub(crate) struct RenderFault {
+    pub name: String,
+    pub message: String,
+}
+
+fn bundled_prompt(name: &str) -> Option<&'static str> {
+    bundled(&Path::new("prompts").join(format!("{name}.j2")))
+}
+
+impl Prompts {
+    pub fn new(fuel: u64) -> Self {
+        let mut environment = template::environment(fuel);
+        environment.add_filter("fenced", fenced);
+        environment.add_filter("inert", inert);
+        environment.add_filter("omit", omit);
+        // A pack need only name the templates that it changes.
+        environment.set_loader(|name| Ok(bundled_prompt(name).map(String::from)));
+        Self { environment, declared: Vec::new() }
+    }
+
+    pub fn add(&mut self, name: &str, source: &str, variables: &[&str]) -> Result<(), TemplateFault> {
+        self.declared.push(name.into());
+        template::add(&mut self.environment, name, source, variables).map(drop)
+    }
+
+    /// The pack's own template wins, even in another language, over a bundled one.
+    pub fn in_language(&self, name: &str, language: &str) -> Option<String> {
+        let names = [format!("{name}-{language}"), name.into(), format!("{name}-en")];
+        names
+            .iter()
+            .find(|name| self.declared.contains(name))
+            .or_else(|| names.iter().find(|name| bundled_prompt(name).is_some()))
+            .cloned()
+    }
+
+    pub fn render(&self, name: &str, context: Value) -> Result<String, RenderFault> {
+        let rendered = self.environment.get_template(name).and_then(|template| template.render(context));
+        let mut rendered = rendered
+            .map_err(|error| RenderFault { name: name.into(), message: template::describe(&error) })?;
+        rendered.truncate(rendered.trim_end().len());
+        Ok(rendered)
+    }
+}
+
+/// Puts text in a fence that is longer than any run of backticks in it.
+fn fenced(text: &str, label: Option<&str>) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}{}\n{}\n{fence}", label.unwrap_or_default(), text.trim_end_matches('\n'))
+}
+
+/// Leaves text as it is, unless it could open a fence that would swallow what follows.
+fn inert(text: &str) -> String {
+    if text.contains("```") || text.contains("~~~") {
+        format!("\n{}\n", fenced(text, Some("text")))
+    } else {
+        text.into()
+    }
+}
+
+/// Takes optional fields out of a schema's outline, with all that is below them.
+fn omit(outline: &str, fields: Vec<String>) -> String {
+    let mut omitted_at = None;
+    let kept = outline.lines().filter(|line| {
+        let indent = indent_of(line);
+        let is_listed =
+            || line[indent..].split_once(':').is_some_and(|(key, _)| fields.iter().any(|field| field == key));
+        omitted_at = omitted_at.filter(|above| indent > *above).or_else(|| is_listed().then_some(indent));
+        omitted_at.is_none()
+    });
+    kept.collect::<Vec<_>>().join("\n")
+}
