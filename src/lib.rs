@@ -4,6 +4,8 @@
 //! every change, and turns everything else into a prompt for another try.
 #![doc = include_str!("../docs/rust.md")]
 #![deny(missing_docs)]
+// Some items serve only the command, so dead code is looked for where that is built.
+#![cfg_attr(not(feature = "cli"), allow(dead_code))]
 
 #[cfg(feature = "cli")]
 #[doc(hidden)]

@@ -17,7 +17,7 @@ pub(super) fn explanation(pack: &Compiled, report: &Report, trace: &[TraceStep])
         if index == 0 || trace[index - 1].phase != step.phase {
             _ = writeln!(text, "{}", style::bold(format_args!("phase {}", step.phase)));
         }
-        _ = match pack.engine.rules().find(|rule| rule.id == step.rule) {
+        _ = match pack.phases.engine.rules().find(|rule| rule.id == step.rule) {
             Some(rule) => {
                 let places: Vec<_> = step
                     .matched

@@ -1,6 +1,7 @@
 //! From a reply to a report: find the answer, repair it, validate it, and say what happened.
 
 mod choose;
+pub(crate) mod phases;
 pub(crate) mod prompts;
 mod repair;
 
@@ -87,7 +88,6 @@ impl Compiled {
     }
 
     /// The document as far as it was repaired, and what is still wrong with it.
-    #[cfg(feature = "cli")]
     pub fn draft(&self, reply: &str, options: &Options) -> (Value, Vec<Problem>) {
         self.with_outcome(reply, options, None, |outcome, reply| {
             (outcome.document.to_value(), outcome.findings.problems.locate(reply))

@@ -117,21 +117,23 @@ impl<'a> Repairer<'a> {
         is_whole: bool,
     ) -> Result<Outcome<'a>, (Box<Outcome<'a>>, Failure)> {
         let (pack, reply) = (self.pack, self.reply);
-        let has_rules = pack.engine.rules().next().is_some();
-        let mut coerce =
-            |phase: usize, sections: Sections, document: &mut Node<'a>, findings: &mut Findings| {
-                if is_whole && !pack.coercions[phase].is_empty() {
-                    let coercer =
-                        Coercer::new(&pack.schema, reply, &pack.limits, pack.coercions[phase], findings);
-                    coercer.warning_of_near_misses(!has_rules).run(document, sections);
-                }
-            };
+        let has_rules = pack.phases.engine.rules().next().is_some();
+        let mut coerce = |phase: usize,
+                          sections: Sections,
+                          document: &mut Node<'a>,
+                          findings: &mut Findings| {
+            if is_whole && !pack.phases.coercions[phase].is_empty() {
+                let coercer =
+                    Coercer::new(&pack.schema, reply, &pack.limits, pack.phases.coercions[phase], findings);
+                coercer.warning_of_near_misses(!has_rules).run(document, sections);
+            }
+        };
         let size = if reply.is_empty() { parsed.weight() } else { reply.len() };
         let job =
             Job { size, before_rules: &mut coerce, with_checks: is_whole, trace: self.trace.as_deref_mut() };
         let (mut document, before_rules) =
             (parsed.clone(), (reading.changes.len(), reading.problems.clone(), reading.warnings.clone()));
-        match pack.engine.run(&mut document, &mut reading, job) {
+        match pack.phases.engine.run(&mut document, &mut reading, job) {
             Ok(()) => Ok(Outcome { parsed: Some(parsed), document, findings: reading }),
             Err(failure) => {
                 tracing::warn!(rule = failure.rule, "{}", failure.message);

@@ -7,10 +7,12 @@ use serde_json::{Value, json};
 
 use super::file::File;
 use super::format::FileSpec;
-use super::load::{check_disabled, gather};
+use super::load::{check_disabled, entries, gather, sections};
 use super::source::{Files, Location};
 use super::{Compiled, Recipe, SchemaSource};
 use crate::Error;
+use crate::document::phases::Phases;
+use crate::rules::{EngineSpec, Lints};
 use crate::schema::Schema;
 use crate::support::fault::Faults;
 use crate::support::limits::{Limits, MIB};
@@ -21,11 +23,9 @@ pub(super) struct Compiler<'c> {
     pub sources: &'c [File],
     pub files: Files,
     pub faults: Faults,
-    /// Also look for what is suspect but does not stop the pack from working.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
-    pub lints: bool,
 }
 
+/// With `lints`, what is suspect but does not stop the pack from working is a fault too.
 pub(super) fn compile(recipe: Recipe, mut files: Files, lints: bool) -> Result<Compiled, Error> {
     let mut faults = Faults::default();
     let mut sources = recipe
@@ -40,13 +40,14 @@ pub(super) fn compile(recipe: Recipe, mut files: Files, lints: bool) -> Result<C
             .map(|rules| File::parse(Location::Disk(PathBuf::new()), rules, 0, false, &mut faults)),
     );
     check_disabled(&sources, &mut faults);
-    let mut compiler = Compiler { sources: &sources, files, faults, lints };
+    let mut compiler = Compiler { sources: &sources, files, faults };
     let limits = compiler.limits(&recipe);
     let (schema_file, source) = compiler.schema_source(recipe.schema.as_ref()).unzip();
     let build_schema = || source.clone().map(Schema::new);
-    let mut build_rest =
-        |schema: Option<&Schema>| (compiler.engine(limits, schema), compiler.prompts(limits));
-    let (built, ((engine, coercions), prompts)) = if lints || sources.is_empty() {
+    let mut build_rest = |schema: Option<&Schema>| {
+        (compiler.phases(limits, lints.then_some(Lints { schema })), compiler.prompts(limits))
+    };
+    let (built, (phases, prompts)) = if lints || sources.is_empty() {
         let built = build_schema();
         let rest = build_rest(built.as_ref().and_then(|built| built.as_ref().ok()));
         (built, rest)
@@ -81,8 +82,7 @@ pub(super) fn compile(recipe: Recipe, mut files: Files, lints: bool) -> Result<C
         limits,
         schema,
         has_schema,
-        engine,
-        coercions,
+        phases,
         prompts,
         example,
         errors,
@@ -156,6 +156,18 @@ impl<'c> Compiler<'c> {
         };
         let schema = parsed.map_err(report).ok()?;
         Some((Some(location), schema))
+    }
+
+    fn phases(&mut self, limits: Limits, lints: Option<Lints<'_>>) -> Phases {
+        let files = self.sources;
+        let rules = EngineSpec {
+            tables: sections(files, |spec| Some(&spec.tables)),
+            selectors: sections(files, |spec| Some(&spec.selectors)),
+            default_phase: sections(files, |spec| spec.default_phase.as_ref()).pop(),
+            rules: entries(files, ("rule", |spec| &spec.rule), |rule| Some(&rule.id), &mut self.faults),
+        };
+        let listed = sections(files, |spec| Some(&spec.phase).filter(|phases| !phases.is_empty())).pop();
+        Phases::compile(listed, &rules, limits, lints, &mut self.faults)
     }
 
     fn prompts(&mut self, limits: Limits) -> Prompts {

@@ -5,14 +5,12 @@ use std::path::PathBuf;
 use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::Value;
 
 use crate::code::diagnose::ErrorSpec;
 use crate::code::guide::GuideEntrySpec;
-use crate::rules::RuleSpec;
-use crate::schema::Coercion;
+use crate::document::phases::PhaseSpec;
+use crate::rules::{RuleSpec, SelectorsSpec, TablesSpec};
 use crate::support::limits::Limits;
-use crate::support::rule_file::Strings;
 
 pub(super) const FORMAT: u32 = 1;
 /// The keys that only a manifest may have.
@@ -47,9 +45,9 @@ pub(crate) struct FileSpec {
     #[schemars(with = "Limits")]
     pub limits: IndexMap<String, u64>,
     /// Names for queries, which a `select` can start with.
-    pub selectors: IndexMap<String, Strings>,
+    pub selectors: SelectorsSpec,
     /// Tables, looked up ignoring case, spaces, `-` and `_`. Tables of one name merge.
-    pub tables: IndexMap<String, IndexMap<String, Value>>,
+    pub tables: TablesSpec,
     /// Repairs and checks for documents.
     pub rule: Vec<RuleSpec>,
     /// The error-pattern table for Python failures.
@@ -58,18 +56,6 @@ pub(crate) struct FileSpec {
     pub guide: Vec<GuideEntrySpec>,
     /// What patched code may import and do. The lists of all files add up.
     pub policy: Policy,
-}
-
-/// Rules that run together until they settle.
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-#[schemars(rename = "Phase")]
-pub(crate) struct PhaseSpec {
-    /// The name that rules give as their `phase`.
-    pub name: String,
-    /// The repairs that the schema leads in this phase, before its rules.
-    #[serde(default)]
-    pub coerce: Vec<Coercion>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]

@@ -6,7 +6,7 @@ use super::file::File;
 use super::format::FileSpec;
 use super::source::{Files, Location};
 use crate::support::fault::Faults;
-use crate::support::rule_file::Entry;
+use crate::support::rule_file::{Entry, Section};
 use crate::support::spelling::hint;
 
 const MOST_GENERATIONS: usize = 16;
@@ -44,6 +44,11 @@ pub(super) fn gather(manifest: &Location, files: &mut Files, faults: &mut Faults
         gathered.splice(0..0, family);
     }
     gathered
+}
+
+/// What each file says under one key, the pack's own manifest last.
+pub(super) fn sections<T>(files: &[File], section: fn(&FileSpec) -> Option<&T>) -> Vec<Section<'_, T>> {
+    files.iter().filter_map(|file| Some((&file.source, section(&file.spec)?))).collect()
 }
 
 /// The items of `list` in all files, after replacing and disabling by id.

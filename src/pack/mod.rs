@@ -4,10 +4,7 @@ mod code;
 mod compile;
 mod file;
 pub(crate) mod format;
-#[cfg(feature = "cli")]
-mod lint;
 mod load;
-mod rules;
 pub(crate) mod source;
 
 use std::fmt;
@@ -21,8 +18,8 @@ use serde_json::Value;
 use crate::Error;
 use crate::code::diagnose::ErrorTable;
 use crate::code::guide::GuideEntry;
-use crate::rules::Engine;
-use crate::schema::{Coercions, Schema};
+use crate::document::phases::Phases;
+use crate::schema::Schema;
 use crate::support::fault::Faults;
 use crate::support::limits::Limits;
 use crate::support::prompts::Prompts;
@@ -66,17 +63,13 @@ pub(crate) struct Compiled {
     pub limits: Limits,
     pub schema: Schema,
     /// Without one, `schema` allows any object or list.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub has_schema: bool,
-    pub engine: Engine,
-    /// One set for each phase.
-    pub coercions: Vec<Coercions>,
+    pub phases: Phases,
     pub prompts: Prompts,
     pub example: Option<String>,
     pub errors: ErrorTable,
     pub guide: Vec<GuideEntry>,
     pub policy: format::Policy,
-    #[cfg_attr(not(feature = "refine"), expect(dead_code))]
     pub placeholders: Vec<regex::Regex>,
 }
 
@@ -94,7 +87,6 @@ impl Recipe {
         compile::compile(self, Files::default(), false).map(Pack::new)
     }
 
-    #[cfg(feature = "cli")]
     pub fn lint(self) -> Result<Pack, Error> {
         compile::compile(self, Files::default(), true).map(Pack::new)
     }
@@ -109,7 +101,7 @@ impl Pack {
     fn new(compiled: Compiled) -> Self {
         tracing::debug!(
             pack = compiled.recipe.name(),
-            rules = compiled.engine.rules().count(),
+            rules = compiled.phases.engine.rules().count(),
             "loaded a pack"
         );
         Self(Arc::new(RwLock::new(Arc::new(compiled))))

@@ -34,7 +34,6 @@ pub struct Report {
 
 impl Report {
     /// Whether the document itself needed no repair, whatever stood around it.
-    #[cfg(feature = "cli")]
     pub(crate) fn is_valid_as_written(&self) -> bool {
         let is_wrapping = |change: &Change| {
             change.action == Action::Read && matches!(&*change.rule, "fence" | "prose" | "reasoning")

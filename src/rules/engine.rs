@@ -47,7 +47,6 @@ pub(crate) struct Failure {
 
 /// One run of a rule that matched something, or of the step before the rules (`rule` is empty).
 #[derive(Debug)]
-#[cfg_attr(not(feature = "cli"), expect(dead_code))]
 pub(crate) struct TraceStep {
     pub phase: String,
     pub rule: String,

@@ -1,13 +1,15 @@
-//! The rules engine. It knows trees and queries, and nothing of schemas, models or files.
+//! The rules engine. It runs on trees and queries alone; only its lints look at a schema.
 //!
 //! An operation only looks at the document and plans edits. The editor then makes them, so a rule
 //! that fails has changed nothing, and no operation can overwrite a value.
 
+mod compile;
 mod editor;
 mod engine;
 mod expr;
 mod filters;
 mod identifiers;
+mod lint;
 mod ops;
 mod plan;
 mod query;
@@ -17,7 +19,7 @@ mod sieve;
 mod table;
 mod when;
 
-pub(crate) use engine::{Engine, Failure, Job, Phase, TraceStep};
-pub(crate) use rule::{Rule, RuleSpec};
-pub(crate) use scope::Scope;
-pub(crate) use table::Table;
+pub(crate) use compile::{EngineSpec, SelectorsSpec, TablesSpec};
+pub(crate) use engine::{Engine, Failure, Job, TraceStep};
+pub(crate) use lint::Lints;
+pub(crate) use rule::RuleSpec;

@@ -79,10 +79,8 @@ pub(crate) struct RuleSpec {
 
 pub(crate) struct Rule {
     pub id: String,
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub why: String,
     /// It comes from a pack that is extended.
-    #[cfg_attr(not(feature = "cli"), expect(dead_code))]
     pub is_inherited: bool,
     pub(super) grade: Grade,
     pub(super) select: Selection,
@@ -134,8 +132,7 @@ impl Rule {
     }
 
     /// For a `map` rule, the paths of keys that it selects and the table that it maps by.
-    #[cfg(feature = "cli")]
-    pub fn mapping(&self) -> Option<(Vec<Vec<Option<&str>>>, &super::Table)> {
+    pub fn mapping(&self) -> Option<(Vec<Vec<Option<&str>>>, &super::table::Table)> {
         Some((self.select.paths(), self.operation.value_table()?))
     }
 }

@@ -59,7 +59,6 @@ impl Selection {
         self.0.iter().any(|(query, _)| query.reads_root())
     }
 
-    #[cfg(feature = "cli")]
     pub fn paths(&self) -> Vec<Vec<Option<&str>>> {
         self.0.iter().filter_map(|query| query.0.as_path()).collect()
     }
@@ -174,7 +173,6 @@ impl Scope {
         table.cycle_fault().map_or(Ok(table), Err)
     }
 
-    #[cfg(feature = "cli")]
     pub fn cycle_in(&self, table: &str) -> Option<Invalid> {
         self.tables.get(table)?.cycle_fault()
     }

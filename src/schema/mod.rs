@@ -157,7 +157,6 @@ impl Schema {
     }
 
     /// The keys that the schema names for the object at `path`.
-    #[cfg(feature = "cli")]
     pub fn keys_at(&self, path: &[Option<&str>]) -> Vec<&str> {
         self.shapes_at(path)
             .into_iter()
@@ -166,7 +165,6 @@ impl Schema {
     }
 
     /// The only values that may stand at `path`, if the schema lists them.
-    #[cfg(feature = "cli")]
     pub fn options_at(&self, path: &[Option<&str>]) -> Option<Vec<&Value>> {
         let shapes = self.shapes_at(path);
         let ends = shapes.iter().filter(|shape| {

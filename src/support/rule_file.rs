@@ -39,6 +39,9 @@ impl RuleFile {
     }
 }
 
+/// What one file says under one key.
+pub(crate) type Section<'f, T> = (&'f RuleFile, &'f T);
+
 /// An item of one of the lists `rule`, `error` and `guide`, and where it was written.
 pub(crate) struct Entry<'f, T> {
     pub spec: &'f T,

@@ -53,7 +53,7 @@ pub(in crate::cli) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop
     })?;
     let mut recurring: Vec<_> = seen.into_iter().filter(|(_, count)| *count >= args.min_count).collect();
     recurring.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-    let mut ids: BTreeSet<_> = compiled.engine.rules().map(|rule| rule.id.clone()).collect();
+    let mut ids: BTreeSet<_> = compiled.phases.engine.rules().map(|rule| rule.id.clone()).collect();
     let rescued_by =
         |trial: &Pack| rejected.iter().filter(|reply| document_of(trial, reply).is_some()).count();
     let mut tried = Vec::new();

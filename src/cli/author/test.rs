@@ -94,6 +94,7 @@ impl Workspace {
 
         // Inherited rules have their cases in the pack that they come from.
         let idle = compiled
+            .phases
             .engine
             .rules()
             .filter(|rule| !rule.is_inherited && cases.iter().all(|case| !case.fired.contains(&rule.id)));

@@ -76,12 +76,10 @@ impl ErrorTable {
         Self { entries: Vec::new(), strategies: template::environment(fuel) }
     }
 
-    #[cfg(feature = "cli")]
     pub fn len(&self) -> usize {
         self.entries.len()
     }
 
-    #[cfg(feature = "cli")]
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
     }

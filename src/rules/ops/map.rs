@@ -42,7 +42,6 @@ impl Operation for Map {
         self.has_containers
     }
 
-    #[cfg(feature = "cli")]
     fn value_table(&self) -> Option<&Table> {
         Some(&self.table)
     }

@@ -65,8 +65,7 @@ pub(super) trait Operation: Send + Sync {
         Needs::default()
     }
 
-    #[cfg(feature = "cli")]
-    fn value_table(&self) -> Option<&super::Table> {
+    fn value_table(&self) -> Option<&super::table::Table> {
         None
     }
 }

@@ -90,7 +90,6 @@ impl Selector {
 
 impl Query {
     /// The keys along a query of plain names and wildcards (`None`), for looking its place up in a schema.
-    #[cfg(feature = "cli")]
     pub fn as_path(&self) -> Option<Vec<Option<&str>>> {
         let steps = self.segments.iter().map(|segment| match &segment.selectors[..] {
             [Selector::Name(name, _)] if !segment.descends => Some(Some(name.as_str())),

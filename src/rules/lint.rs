@@ -2,47 +2,47 @@
 
 use serde_json::Value;
 
-use super::compile::Compiler;
-use crate::rules::{Rule, Scope};
+use super::compile::EngineSpec;
+use super::rule::{Rule, RuleSpec};
+use super::scope::Scope;
 use crate::schema::Schema;
-use crate::support::rule_file::RuleFile;
+use crate::support::fault::Faults;
+use crate::support::rule_file::Entry;
 use crate::support::spelling::{alike, hint};
 
-impl Compiler<'_> {
-    pub(super) fn lint_tables(&mut self, scope: &Scope) {
+/// Asks for the lints.
+#[derive(Clone, Copy)]
+pub(crate) struct Lints<'l> {
+    /// The schema of the documents, if the pack has a valid one.
+    pub schema: Option<&'l Schema>,
+}
+
+impl EngineSpec<'_> {
+    pub(super) fn lint_tables(&self, scope: &Scope, faults: &mut Faults) {
         // A rule that did not compile may be a table's only user.
-        let has_faults = !self.faults.0.is_empty();
+        let has_faults = !faults.0.is_empty();
         let is_mentioned =
-            |name: &str| self.sources.iter().any(|file| file.source.text.contains(&format!("\"{name}\"")));
-        for file in self.sources.iter().filter(|file| self.lints && file.source.generation == 0) {
-            for name in file
-                .spec
-                .tables
-                .keys()
-                .filter(|name| !(scope.used_tables.contains(*name) || has_faults && is_mentioned(name)))
-            {
+            |name: &str| self.tables.iter().any(|(file, _)| file.text.contains(&format!("\"{name}\"")));
+        let is_used = |name: &str| scope.used_tables.contains(name) || has_faults && is_mentioned(name);
+        for (file, tables) in self.tables.iter().filter(|(file, _)| file.generation == 0) {
+            for name in tables.keys().filter(|name| !is_used(name)) {
                 let near = hint(name, scope.used_tables.iter().map(String::as_str));
-                self.faults.add_in(
-                    &file.source,
-                    &["tables", name],
-                    format!("no rule uses the table `{name}`{near}"),
-                );
+                faults.add_in(file, &["tables", name], format!("no rule uses the table `{name}`{near}"));
                 if let Some(cycle) = scope.cycle_in(name) {
-                    self.faults.add_in(&file.source, &["tables", name], cycle);
+                    faults.add_in(file, &["tables", name], cycle);
                 }
             }
         }
     }
 
     pub(super) fn lint_mapping(
-        &mut self,
+        &self,
         rule: &Rule,
-        (rule_file, keys): (&RuleFile, &[&str]),
-        schema: Option<&Schema>,
+        entry: &Entry<'_, RuleSpec>,
+        schema: &Schema,
+        faults: &mut Faults,
     ) {
-        let Some(((paths, table), schema)) = rule.mapping().zip(schema).filter(|_| self.lints) else {
-            return;
-        };
+        let Some((paths, table)) = rule.mapping() else { return };
         let options: Option<Vec<_>> = paths.iter().map(|path| schema.options_at(path)).collect();
         let Some(options) = options.map(|lists| lists.concat()).filter(|options| !options.is_empty()) else {
             return;
@@ -62,12 +62,12 @@ impl Compiler<'_> {
                 rule.id
             );
             let mut tables =
-                self.sources.iter().rev().flat_map(|file| {
-                    file.spec.tables.iter().map(move |(table, entries)| (file, table, entries))
+                self.tables.iter().rev().flat_map(|(file, tables)| {
+                    tables.iter().map(move |(table, entries)| (file, table, entries))
                 });
             match tables.find(|(.., entries)| entries.get(name) == Some(value)) {
-                Some((file, table, _)) => self.faults.add_in(&file.source, &["tables", table, name], message),
-                None => self.faults.add_in(rule_file, &[keys, &["map", name]].concat(), message),
+                Some((file, table, _)) => faults.add_in(file, &["tables", table, name], message),
+                None => faults.add_in(entry.file, &["rule", &entry.index, "map", name], message),
             }
         }
     }

@@ -1,0 +1,54 @@
+//! Phases: in each, the repairs that the schema leads take turns with a pack's rules.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::rules::{Engine, EngineSpec, Lints};
+use crate::schema::{Coercion, Coercions};
+use crate::support::fault::Faults;
+use crate::support::limits::Limits;
+use crate::support::rule_file::Section;
+
+/// Rules that run together until they settle.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Phase")]
+pub(crate) struct PhaseSpec {
+    /// The name that rules give as their `phase`.
+    name: String,
+    /// The repairs that the schema leads in this phase, before its rules.
+    #[serde(default)]
+    coerce: Vec<Coercion>,
+}
+
+pub(crate) struct Phases {
+    pub engine: Engine,
+    /// One set for each phase.
+    pub(super) coercions: Vec<Coercions>,
+}
+
+impl Phases {
+    pub fn compile(
+        listed: Option<Section<'_, Vec<PhaseSpec>>>,
+        rules: &EngineSpec<'_>,
+        limits: Limits,
+        lints: Option<Lints<'_>>,
+        faults: &mut Faults,
+    ) -> Self {
+        let structure = Coercions::of(&[Coercion::Keys, Coercion::Wrappers, Coercion::Encoded]);
+        let (names, coercions) = match listed {
+            Some((file, specs)) => {
+                for (index, PhaseSpec { name, .. }) in specs.iter().enumerate() {
+                    if specs[..index].iter().any(|earlier| earlier.name == *name) {
+                        let message = format!("the phase `{name}` is listed twice");
+                        faults.add_in(file, &["phase", &index.to_string(), "name"], message);
+                    }
+                }
+                specs.iter().map(|spec| (spec.name.as_str(), Coercions::of(&spec.coerce))).unzip()
+            }
+            None if rules.rules.is_empty() => (vec!["values"], vec![Coercions::ALL]),
+            None => (vec!["structure", "values"], vec![structure, Coercions::ALL]),
+        };
+        Self { engine: rules.compile(&names, limits, lints, faults), coercions }
+    }
+}

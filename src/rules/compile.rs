@@ -1,0 +1,96 @@
+//! Compiles a pack's tables, selectors and rules into an engine.
+
+use indexmap::IndexMap;
+use serde_json::Value;
+
+use super::engine::{Engine, Phase};
+use super::lint::Lints;
+use super::rule::{Rule, RuleSpec};
+use super::scope::Scope;
+use super::table::Table;
+use crate::support::fault::Faults;
+use crate::support::limits::Limits;
+use crate::support::rule_file::{Entry, Section, Strings};
+use crate::support::spelling::hint;
+
+pub(crate) type TablesSpec = IndexMap<String, IndexMap<String, Value>>;
+pub(crate) type SelectorsSpec = IndexMap<String, Strings>;
+
+/// The engine's sections of a pack's files, those of extended packs first.
+pub(crate) struct EngineSpec<'f> {
+    pub tables: Vec<Section<'f, TablesSpec>>,
+    pub selectors: Vec<Section<'f, SelectorsSpec>>,
+    pub default_phase: Option<Section<'f, String>>,
+    pub rules: Vec<Entry<'f, RuleSpec>>,
+}
+
+impl EngineSpec<'_> {
+    fn scope(&self, limits: Limits, faults: &mut Faults) -> Scope {
+        let mut tables = IndexMap::<String, Table>::new();
+        for (file, own_tables) in &self.tables {
+            for (name, entries) in *own_tables {
+                let own = Table::new(entries.clone())
+                    .map_err(|fault| faults.add_in(file, &["tables", name], fault))
+                    .unwrap_or_default();
+                tables.entry(name.clone()).or_default().extend(own);
+            }
+        }
+        let mut scope = Scope::new(tables, limits.fuel);
+        // A selector that an extending pack redefines keeps its place, so those built on it follow.
+        let mut manifests_first = self.selectors.clone();
+        manifests_first.sort_by_key(|(file, _)| (std::cmp::Reverse(file.generation), !file.is_manifest));
+        let selectors: IndexMap<_, _> = manifests_first
+            .into_iter()
+            .flat_map(|(file, own)| own.iter().map(move |(name, select)| (name, (file, select))))
+            .collect();
+        for (name, (file, select)) in selectors {
+            scope
+                .define(name, select)
+                .unwrap_or_else(|fault| faults.add_in(file, &["selectors", name], fault));
+        }
+        scope
+    }
+
+    /// `names` are those of the phases, in order. There is at least one.
+    pub fn compile(
+        &self,
+        names: &[&str],
+        limits: Limits,
+        lints: Option<Lints<'_>>,
+        faults: &mut Faults,
+    ) -> Engine {
+        let mut scope = self.scope(limits, faults);
+        let mut phases: Vec<_> =
+            names.iter().map(|name| Phase { name: (*name).into(), ..Phase::default() }).collect();
+        let position = |name: &str| {
+            names.iter().position(|known| *known == name).ok_or_else(|| {
+                let near = hint(name, names.iter().copied());
+                format!("no phase is named `{name}`; the phases are {}{near}", names.join(", "))
+            })
+        };
+        let default_phase = self.default_phase.and_then(|(file, name)| {
+            position(name).map_err(|why| faults.add_in(file, &["default_phase"], why)).ok()
+        });
+        for entry in &self.rules {
+            let (file, keys) = (entry.file, ["rule", &entry.index]);
+            let named = [entry.spec].iter().chain(&entry.replaced).find_map(|spec| spec.phase.as_deref());
+            let named = named.and_then(|name| {
+                position(name).map_err(|why| faults.add_in(file, &[keys[0], keys[1], "phase"], why)).ok()
+            });
+            match Rule::compile(entry.spec, file.generation > 0, &mut scope) {
+                Ok(rule) if rule.is_check() => phases[named.unwrap_or(names.len() - 1)].checks.push(rule),
+                Ok(rule) => {
+                    if let Some(schema) = lints.and_then(|lints| lints.schema) {
+                        self.lint_mapping(&rule, entry, schema, faults);
+                    }
+                    phases[named.or(default_phase).unwrap_or(0)].rewrites.push(rule);
+                }
+                Err(found) => found.into_iter().for_each(|fault| faults.add_in(file, &keys, fault)),
+            }
+        }
+        if lints.is_some() {
+            self.lint_tables(&scope, faults);
+        }
+        Engine::new(phases, scope, limits)
+    }
+}
