@@ -27,10 +27,11 @@ mod support;
 mod syntax;
 mod tree;
 
+pub use code::Language;
 pub use code::diagnose::Diagnosis;
 #[cfg(feature = "refine")]
 pub use code::guard::Verdict;
-pub use code::prompts::{EarlierAttempt, Language, PromptInput};
+pub use code::prompts::{EarlierAttempt, PromptInput};
 pub use document::Options;
 pub use loops::generate::{Generate, GenerateAttempt, GenerateReport, GenerateStatus};
 #[cfg(feature = "refine")]

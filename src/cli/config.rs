@@ -126,7 +126,7 @@ impl Settings {
         let name =
             self.pack.as_deref().or(self.config.code_pack.as_deref()).unwrap_or(Path::new("python-tools"));
         let pack = self.recipe(Some(name), None)?.load()?;
-        if pack.current().errors.is_empty() {
+        if pack.current().code.errors.is_empty() {
             return Err(
                 format!("the pack `{}` has no error table, so it is not for code", name.display()).into()
             );

@@ -5,7 +5,7 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::code::prompts::Language;
+use crate::code::Language;
 use crate::support::fault::{At, Invalid};
 
 /// One entry of a guide.

@@ -4,4 +4,71 @@ pub(crate) mod diagnose;
 #[cfg(feature = "refine")]
 pub(crate) mod guard;
 pub(crate) mod guide;
+mod language;
+pub(crate) mod policy;
 pub(crate) mod prompts;
+
+use std::sync::Arc;
+
+use diagnose::{Diagnosis, ErrorSpec, ErrorTable};
+use guide::{GuideEntry, GuideEntrySpec};
+pub use language::Language;
+use policy::{Policy, PolicySpec};
+
+use crate::support::fault::Faults;
+use crate::support::limits::Limits;
+use crate::support::prompts::Prompts;
+use crate::support::rule_file::{Entry, RuleFile, Section};
+
+/// The sections of a pack's files that are about code, those of extended packs first.
+pub(crate) struct CodeSpec<'f> {
+    pub errors: Vec<Entry<'f, ErrorSpec>>,
+    pub guides: Vec<Entry<'f, GuideEntrySpec>>,
+    pub policies: Vec<Section<'f, PolicySpec>>,
+}
+
+/// The half of a pack that is for code.
+pub(crate) struct CodePack {
+    pub limits: Limits,
+    pub errors: ErrorTable,
+    pub policy: Policy,
+    guides: Vec<GuideEntry>,
+    prompts: Arc<Prompts>,
+}
+
+impl CodeSpec<'_> {
+    pub fn compile(mut self, prompts: Arc<Prompts>, limits: Limits, faults: &mut Faults) -> CodePack {
+        let check_guide = |name: &str, file: &RuleFile, keys: &[&str], faults: &mut Faults| {
+            if prompts.in_language(name, Language::English.code()).is_none() {
+                let message = format!("no prompt is named `{name}`; add its template under `[prompts]`");
+                faults.add_in(file, keys, message);
+            }
+        };
+        let (mut errors, mut guides) = (ErrorTable::new(limits.fuel), Vec::new());
+        self.errors.sort_by_key(|entry| (entry.spec.breadth(), entry.file.generation));
+        for Entry { spec, file, index, .. } in &self.errors {
+            errors.add(spec).unwrap_or_else(|fault| faults.add_in(file, &["error", index], fault));
+            if let Some(guide) = &spec.guide {
+                check_guide(guide, file, &["error", index, "guide"], faults);
+            }
+        }
+        for Entry { spec, file, index, .. } in &self.guides {
+            check_guide(&spec.guide, file, &["guide", index, "guide"], faults);
+            guides.extend(
+                GuideEntry::compile(spec).map_err(|fault| faults.add_in(file, &["guide", index], fault)),
+            );
+        }
+        CodePack { limits, errors, policy: Policy::compile(&self.policies, faults), guides, prompts }
+    }
+}
+
+impl CodePack {
+    pub fn diagnose(&self, stderr: &str, language: Language) -> Diagnosis {
+        self.errors.diagnose(&diagnose::plain_tail(stderr, self.limits.stderr_bytes), language)
+    }
+
+    #[cfg(feature = "refine")]
+    pub fn guard(&self, original: &str, patched: &str) -> guard::Verdict {
+        guard::check(original, patched, &self.policy, &self.limits)
+    }
+}

@@ -4,8 +4,8 @@ use minijinja::value::Serde;
 use minijinja::{Value, context};
 use serde::{Deserialize, Serialize};
 
-use crate::code::diagnose::{Diagnosis, plain_tail};
-use crate::pack::{Compiled, Pack};
+use super::diagnose::{Diagnosis, plain_tail};
+use super::{CodePack, Language};
 use crate::support::text::{clip_middle, tidy};
 use crate::{Error, SplitReply};
 
@@ -30,31 +30,6 @@ pub(crate) const VARIABLES: &[&str] = &[
     "allowed_imports",
     "forbidden_imports",
 ];
-
-/// The language of a prompt.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[cfg_attr(feature = "cli", derive(clap::ValueEnum))]
-#[non_exhaustive]
-pub enum Language {
-    /// English.
-    #[default]
-    #[serde(rename = "en")]
-    #[cfg_attr(feature = "cli", value(name = "en"))]
-    English,
-    /// Chinese.
-    #[serde(rename = "zh")]
-    #[cfg_attr(feature = "cli", value(name = "zh"))]
-    Chinese,
-}
-
-impl Language {
-    pub(crate) fn code(self) -> &'static str {
-        match self {
-            Self::English => "en",
-            Self::Chinese => "zh",
-        }
-    }
-}
 
 /// A patch that was tried and did not work.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -104,26 +79,9 @@ impl<'a> PromptInput<'a> {
     }
 }
 
-impl Pack {
-    /// The prompt that asks for the root cause of a failure, and for no code.
-    ///
-    /// # Errors
-    /// [`Error::Template`] if the pack's template fails, [`Error::Limit`] if the code is too large.
-    pub fn analysis_prompt(&self, input: &PromptInput<'_>) -> Result<String, Error> {
-        self.current().code_prompt("analysis", input)
-    }
-
-    /// The prompt that asks for the whole file, repaired.
-    ///
-    /// # Errors
-    /// As [`analysis_prompt`](Self::analysis_prompt).
-    pub fn patch_prompt(&self, input: &PromptInput<'_>) -> Result<String, Error> {
-        self.current().code_prompt("patch", input)
-    }
-}
-
-impl Compiled {
-    pub fn code_prompt(&self, name: &str, input: &PromptInput<'_>) -> Result<String, Error> {
+impl CodePack {
+    /// `name` is `analysis` or `patch`.
+    pub fn prompt(&self, name: &str, input: &PromptInput<'_>) -> Result<String, Error> {
         if input.code.len() > self.limits.source_bytes {
             return Err(Error::Limit(self.limits.source_message()));
         }
@@ -154,7 +112,7 @@ impl Compiled {
                 .render(&self.prompts.in_language(name, input.language.code()).unwrap_or_default(), context)
         };
         let guide = diagnosis.guide.as_deref().map(|guide| {
-            let all = || self.guide.iter().filter(|entry| entry.spec.guide == guide);
+            let all = || self.guides.iter().filter(|entry| entry.spec.guide == guide);
             let is_any_used = all().any(|entry| entry.is_used_in(code));
             let entries = all()
                 .filter(|entry| !is_any_used || entry.is_used_in(code))

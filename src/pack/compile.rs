@@ -1,6 +1,7 @@
 //! Builds everything that a pack needs at run time, once, and collects every fault on the way.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde_json::{Value, json};
@@ -11,13 +12,14 @@ use super::load::{check_disabled, entries, gather, sections};
 use super::source::{Files, Location};
 use super::{Compiled, Recipe, SchemaSource};
 use crate::Error;
+use crate::code::{self, CodePack, CodeSpec};
+use crate::document;
 use crate::document::phases::Phases;
 use crate::rules::{EngineSpec, Lints};
 use crate::schema::Schema;
 use crate::support::fault::Faults;
 use crate::support::limits::{Limits, MIB};
 use crate::support::prompts::Prompts;
-use crate::{code, document};
 
 pub(super) struct Compiler<'c> {
     pub sources: &'c [File],
@@ -64,8 +66,8 @@ pub(super) fn compile(recipe: Recipe, mut files: Files, lints: bool) -> Result<C
         (built, _) => built.unwrap_or_else(any_document),
     };
     let schema = schema.map_err(Error::Schema)?;
-    let (errors, guide) = compiler.errors(limits, &prompts);
-    let (policy, placeholders) = compiler.policy();
+    let prompts = Arc::new(prompts);
+    let code = Arc::new(compiler.code(Arc::clone(&prompts), limits));
     let example = compiler
         .named_file("example", |spec| &spec.example)
         .filter(|_| recipe.schema.is_none())
@@ -76,20 +78,7 @@ pub(super) fn compile(recipe: Recipe, mut files: Files, lints: bool) -> Result<C
         faults.sort_by_cached_key(|fault| (order(&fault.file), fault.line));
         return Err(Error::Pack(faults));
     }
-    Ok(Compiled {
-        recipe,
-        files,
-        limits,
-        schema,
-        has_schema,
-        phases,
-        prompts,
-        example,
-        errors,
-        guide,
-        policy,
-        placeholders,
-    })
+    Ok(Compiled { recipe, files, limits, schema, has_schema, phases, prompts, example, code })
 }
 
 /// The schema and the rules each take a good part of a cold start. Without threads, they take turns.
@@ -168,6 +157,16 @@ impl<'c> Compiler<'c> {
         };
         let listed = sections(files, |spec| Some(&spec.phase).filter(|phases| !phases.is_empty())).pop();
         Phases::compile(listed, &rules, limits, lints, &mut self.faults)
+    }
+
+    fn code(&mut self, prompts: Arc<Prompts>, limits: Limits) -> CodePack {
+        let (files, faults) = (self.sources, &mut self.faults);
+        let spec = CodeSpec {
+            errors: entries(files, ("error", |spec| &spec.error), |error| error.id.as_deref(), faults),
+            guides: entries(files, ("guide", |spec| &spec.guide), |entry| Some(&entry.id), faults),
+            policies: sections(files, |spec| Some(&spec.policy)),
+        };
+        spec.compile(prompts, limits, faults)
     }
 
     fn prompts(&mut self, limits: Limits) -> Prompts {

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use crate::code::diagnose::ErrorSpec;
 use crate::code::guide::GuideEntrySpec;
+use crate::code::policy::PolicySpec;
 use crate::document::phases::PhaseSpec;
 use crate::rules::{RuleSpec, SelectorsSpec, TablesSpec};
 use crate::support::limits::Limits;
@@ -55,20 +56,5 @@ pub(crate) struct FileSpec {
     /// Entries of the guides that patch prompts include.
     pub guide: Vec<GuideEntrySpec>,
     /// What patched code may import and do. The lists of all files add up.
-    pub policy: Policy,
-}
-
-#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct Policy {
-    /// The modules that code may import, with their submodules.
-    pub allowed_imports: Vec<String>,
-    /// Modules that prompts name as forbidden, unless they are allowed too.
-    pub forbidden_imports: Vec<String>,
-    /// Built-in names that code may not use.
-    pub forbidden_names: Vec<String>,
-    /// Attributes that code may not use.
-    pub forbidden_attributes: Vec<String>,
-    /// Regexes for comments that stand for code that was left out.
-    pub placeholders: Vec<String>,
+    pub policy: PolicySpec,
 }

@@ -1,6 +1,5 @@
 //! Packs: everything that rulemend knows about a domain, loaded from data.
 
-mod code;
 mod compile;
 mod file;
 pub(crate) mod format;
@@ -16,9 +15,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::Error;
-use crate::code::diagnose::ErrorTable;
-use crate::code::guide::GuideEntry;
+use crate::code::diagnose::Diagnosis;
+#[cfg(feature = "refine")]
+use crate::code::guard::Verdict;
+use crate::code::prompts::PromptInput;
+use crate::code::{CodePack, Language};
 use crate::document::phases::Phases;
+#[cfg(feature = "refine")]
+use crate::loops::refine::Refine;
 use crate::schema::Schema;
 use crate::support::fault::Faults;
 use crate::support::limits::Limits;
@@ -65,12 +69,9 @@ pub(crate) struct Compiled {
     /// Without one, `schema` allows any object or list.
     pub has_schema: bool,
     pub phases: Phases,
-    pub prompts: Prompts,
+    pub prompts: Arc<Prompts>,
     pub example: Option<String>,
-    pub errors: ErrorTable,
-    pub guide: Vec<GuideEntry>,
-    pub policy: format::Policy,
-    pub placeholders: Vec<regex::Regex>,
+    pub code: Arc<CodePack>,
 }
 
 impl Recipe {
@@ -160,6 +161,52 @@ impl Pack {
     /// The limits in force.
     pub fn limits(&self) -> Limits {
         self.current().limits
+    }
+
+    /// Classifies what a failed Python program wrote to stderr.
+    ///
+    /// ```
+    /// let diagnosis = rulemend::Pack::load("python-tools")?.diagnose("ModuleNotFoundError: No module named 'scipy'");
+    /// assert_eq!(diagnosis.captures["module"], "scipy");
+    /// # Ok::<(), rulemend::Error>(())
+    /// ```
+    pub fn diagnose(&self, stderr: &str) -> Diagnosis {
+        self.current().code.diagnose(stderr, Language::English)
+    }
+
+    /// The prompt that asks for the root cause of a failure, and for no code.
+    ///
+    /// # Errors
+    /// [`Error::Template`] if the pack's template fails, [`Error::Limit`] if the code is too large.
+    pub fn analysis_prompt(&self, input: &PromptInput<'_>) -> Result<String, Error> {
+        self.current().code.prompt("analysis", input)
+    }
+
+    /// The prompt that asks for the whole file, repaired.
+    ///
+    /// # Errors
+    /// As [`analysis_prompt`](Self::analysis_prompt).
+    pub fn patch_prompt(&self, input: &PromptInput<'_>) -> Result<String, Error> {
+        self.current().code.prompt("patch", input)
+    }
+
+    /// Checks a patch against the original file, without running either.
+    ///
+    /// ```
+    /// let original = "def half(x):\n    return x * 2\n\nif __name__ == '__main__':\n    assert half(8) == 4\n";
+    /// let verdict = rulemend::Pack::load("python-tools")?.guard(original, &original.replace("== 4", "== 16"));
+    /// assert_eq!(verdict.problems[0].code, "test-changed");
+    /// # Ok::<(), rulemend::Error>(())
+    /// ```
+    #[cfg(feature = "refine")]
+    pub fn guard(&self, original: &str, patched: &str) -> Verdict {
+        self.current().code.guard(original, patched)
+    }
+
+    /// Starts a job that repairs `code`, a Python file meant to do `task`.
+    #[cfg(feature = "refine")]
+    pub fn refine<'a>(&self, task: &'a str, code: &'a str) -> Refine<'a> {
+        Refine::new(Arc::clone(&self.current().code), task, code)
     }
 
     pub(crate) fn current(&self) -> Arc<Compiled> {

@@ -212,7 +212,7 @@ impl Pack {
             history: &history,
             ..PromptInput::new(&task, &code, &stderr)
         };
-        Ok(self.0.current().code_prompt(name, &input)?)
+        Ok(self.0.current().code.prompt(name, &input)?)
     }
 
     fn generate<'py>(

@@ -170,7 +170,7 @@ fn thin(args: &Args, recipe: Recipe) -> Result<(String, Plan), Stop> {
 
 fn samples(pack: &Pack) -> Vec<(&'static str, String)> {
     let pack = pack.current();
-    if !pack.has_schema && !pack.errors.is_empty() {
+    if !pack.has_schema && !pack.code.errors.is_empty() {
         let stderr = "Traceback (most recent call last):\n  File \"tool.py\", line 2, in ratio\n    \
             return a / b\nZeroDivisionError: division by zero\n";
         return vec![("division-by-zero.stderr", stderr.into())];

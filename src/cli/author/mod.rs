@@ -118,7 +118,7 @@ pub(super) fn lint(settings: &Settings) -> Result<Exit, Stop> {
                 let pack = pack.current();
                 let sizes = [
                     style::count(pack.phases.engine.rules().count(), "rule"),
-                    style::count(pack.errors.len(), "error pattern"),
+                    style::count(pack.code.errors.len(), "error pattern"),
                 ];
                 io::show(format_args!("{name}: {} in {}\n", style::good("no faults"), sizes.join(" and ")))?;
             }

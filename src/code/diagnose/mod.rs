@@ -11,8 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use table::{ErrorSpec, ErrorTable};
 
-use crate::code::prompts::Language;
-use crate::pack::{Compiled, Pack};
+use crate::code::Language;
 
 /// What kind of failure a stderr capture shows, and how to go about it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -38,28 +37,14 @@ pub struct Diagnosis {
     pub max_attempts: Option<u32>,
 }
 
-impl Pack {
-    /// Classifies what a failed Python program wrote to stderr.
-    ///
-    /// ```
-    /// let diagnosis = rulemend::Pack::load("python-tools")?.diagnose("ModuleNotFoundError: No module named 'scipy'");
-    /// assert_eq!(diagnosis.captures["module"], "scipy");
-    /// # Ok::<(), rulemend::Error>(())
-    /// ```
-    pub fn diagnose(&self, stderr: &str) -> Diagnosis {
-        self.current().diagnose(stderr, Language::English)
-    }
-}
-
-impl Compiled {
-    pub fn diagnose(&self, stderr: &str, language: Language) -> Diagnosis {
-        let text = plain_tail(stderr, self.limits.stderr_bytes);
-        self.errors.classify(traceback::final_exception(&text, &self.errors), language)
+impl ErrorTable {
+    pub(super) fn diagnose(&self, stderr: &str, language: Language) -> Diagnosis {
+        self.classify(traceback::final_exception(stderr, self), language)
     }
 }
 
 /// The last `most` bytes of a capture, without colour codes and carriage returns.
-pub(crate) fn plain_tail(stderr: &str, most: usize) -> String {
+pub(super) fn plain_tail(stderr: &str, most: usize) -> String {
     let tail =
         crate::support::text::tidy(&stderr[stderr.ceil_char_boundary(stderr.len().saturating_sub(most))..]);
     let mut pieces = tail.split('\u{1b}');

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::Diagnosis;
 use super::traceback::Raised;
-use crate::code::prompts::Language;
+use crate::code::Language;
 use crate::support::fault::{At, Invalid};
 use crate::support::rule_file::{Strings, regex};
 use crate::support::template;

@@ -14,10 +14,11 @@ use ruff_text_size::Ranged;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::pack::{Compiled, Pack};
+use super::policy::Policy;
 use crate::report::Problem;
 use crate::report::findings::Place;
 use crate::report::findings::ProblemList;
+use crate::support::limits::Limits;
 use crate::support::text::tidy;
 use program::Program;
 
@@ -48,20 +49,6 @@ impl Refusals {
     }
 }
 
-impl Pack {
-    /// Checks a patch against the original file, without running either.
-    ///
-    /// ```
-    /// let original = "def half(x):\n    return x * 2\n\nif __name__ == '__main__':\n    assert half(8) == 4\n";
-    /// let verdict = rulemend::Pack::load("python-tools")?.guard(original, &original.replace("== 4", "== 16"));
-    /// assert_eq!(verdict.problems[0].code, "test-changed");
-    /// # Ok::<(), rulemend::Error>(())
-    /// ```
-    pub fn guard(&self, original: &str, patched: &str) -> Verdict {
-        self.current().guard(original, patched)
-    }
-}
-
 /// What the loop needs to know about a file before it is run.
 #[derive(Debug, Default)]
 pub(crate) struct Survey {
@@ -76,67 +63,65 @@ fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
     })
 }
 
-impl Compiled {
-    pub fn guard(&self, original: &str, patched: &str) -> Verdict {
-        let whole_file =
-            |code: &str, message: String| vec![Problem { line: Some(1), ..Problem::new(code, "", message) }];
-        let problems = if original.len().max(patched.len()) > self.limits.source_bytes {
-            whole_file("limit", self.limits.source_message())
-        } else {
-            let (original, patched) = (&*tidy(original), &*tidy(patched));
-            let problems = on_deep_stack(|| self.refusals(original, patched).0.locate(patched));
-            problems.unwrap_or_else(|| whole_file("internal", "the guard could not check this patch".into()))
-        };
-        Verdict { allowed: problems.is_empty(), problems }
-    }
+pub(super) fn check(original: &str, patched: &str, policy: &Policy, limits: &Limits) -> Verdict {
+    let whole_file =
+        |code: &str, message: String| vec![Problem { line: Some(1), ..Problem::new(code, "", message) }];
+    let problems = if original.len().max(patched.len()) > limits.source_bytes {
+        whole_file("limit", limits.source_message())
+    } else {
+        let (original, patched) = (&*tidy(original), &*tidy(patched));
+        let problems = on_deep_stack(|| refusals(original, patched, policy).0.locate(patched));
+        problems.unwrap_or_else(|| whole_file("internal", "the guard could not check this patch".into()))
+    };
+    Verdict { allowed: problems.is_empty(), problems }
+}
 
-    fn refusals(&self, original_text: &str, patched_text: &str) -> Refusals {
-        let mut refusals = Refusals::default();
-        let start = ruff_text_size::TextRange::default();
-        let patched_tree = match syntax::parse(patched_text) {
-            Ok(tree) => tree,
-            Err(fault) => {
-                refusals.add(fault.code, fault.at, fault.message);
-                return refusals;
-            }
-        };
-        let (readable, original_tree) = match recover::parse(original_text) {
-            Ok(recovered) => recovered,
-            Err(fault) => {
-                refusals.add(fault.code, start, format!("the original cannot be checked: {}", fault.message));
-                return refusals;
-            }
-        };
-        if syntax::is_same(original_tree.suite(), patched_tree.suite()) && readable == original_text {
-            refusals.add("unchanged", start, "the patch changes no code; fix the cause of the failure");
+fn refusals(original_text: &str, patched_text: &str, policy: &Policy) -> Refusals {
+    let mut refusals = Refusals::default();
+    let start = ruff_text_size::TextRange::default();
+    let patched_tree = match syntax::parse(patched_text) {
+        Ok(tree) => tree,
+        Err(fault) => {
+            refusals.add(fault.code, fault.at, fault.message);
             return refusals;
         }
-        let original = Program::new(&readable, original_tree.suite());
-        let patched = Program::patched(patched_text, patched_tree.suite(), &original);
-        let kept_tests = self_tests::check(&original, &patched, &mut refusals);
-        interface::check(&original, &patched, &mut refusals);
-        self.check_imports(&patched, &mut refusals);
-        self.check_names(&patched, &kept_tests, &mut refusals);
-        self.check_placeholders(original_text, &original, (&patched, patched_tree.tokens()), &mut refusals);
-        special_cases::check(original_text, &original, &patched, &mut refusals);
-        refusals
+    };
+    let (readable, original_tree) = match recover::parse(original_text) {
+        Ok(recovered) => recovered,
+        Err(fault) => {
+            refusals.add(fault.code, start, format!("the original cannot be checked: {}", fault.message));
+            return refusals;
+        }
+    };
+    if syntax::is_same(original_tree.suite(), patched_tree.suite()) && readable == original_text {
+        refusals.add("unchanged", start, "the patch changes no code; fix the cause of the failure");
+        return refusals;
     }
+    let original = Program::new(&readable, original_tree.suite());
+    let patched = Program::patched(patched_text, patched_tree.suite(), &original);
+    let kept_tests = self_tests::check(&original, &patched, &mut refusals);
+    interface::check(&original, &patched, &mut refusals);
+    policy.check_imports(&patched, &mut refusals);
+    policy.check_names(&patched, &kept_tests, &mut refusals);
+    policy.check_placeholders(original_text, &original, (&patched, patched_tree.tokens()), &mut refusals);
+    special_cases::check(original_text, &original, &patched, &mut refusals);
+    refusals
+}
 
-    pub(crate) fn survey(&self, code: &str) -> Survey {
-        let code = &*tidy(code);
-        let survey = || {
-            let Ok((readable, tree)) = recover::parse(code) else { return Survey::default() };
-            let program = Program::new(&readable, tree.suite());
-            let line = |at: usize| readable[..at].matches('\n').count() + 1;
-            let imports = self
-                .unallowed_imports(&program)
-                .into_iter()
-                .take(20)
-                .map(|(module, at)| (module, line(at.start().to_usize())));
-            Survey { has_tests: program.has_checks(), unallowed_imports: imports.collect() }
-        };
-        on_deep_stack(survey).unwrap_or_default()
-    }
+pub(crate) fn survey(code: &str, policy: &Policy) -> Survey {
+    let code = &*tidy(code);
+    let survey = || {
+        let Ok((readable, tree)) = recover::parse(code) else { return Survey::default() };
+        let program = Program::new(&readable, tree.suite());
+        let line = |at: usize| readable[..at].matches('\n').count() + 1;
+        let imports = policy
+            .unallowed_imports(&program)
+            .into_iter()
+            .take(20)
+            .map(|(module, at)| (module, line(at.start().to_usize())));
+        Survey { has_tests: program.has_checks(), unallowed_imports: imports.collect() }
+    };
+    on_deep_stack(survey).unwrap_or_default()
 }
 
 /// Whether two files differ at most in layout and comments.

@@ -9,15 +9,14 @@ use super::Refusals;
 use super::program::Program;
 use super::syntax::excerpt;
 use super::walk::{Contents, global_uses, package_of, root_name};
-use crate::pack::Compiled;
+use crate::code::policy::Policy;
 
 fn is_listed(list: &[String], name: &str) -> bool {
     list.iter().any(|listed| listed == name)
 }
 
-impl Compiled {
+impl Policy {
     pub(super) fn unallowed_imports(&self, program: &Program<'_>) -> Vec<(String, TextRange)> {
-        let policy = &self.policy;
         let unallowed = |(_, path, statement): (&str, String, &Stmt)| {
             let is_inside = |module: &String| {
                 path.strip_prefix(module).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
@@ -27,9 +26,9 @@ impl Compiled {
                 .split('.')
                 .skip(1)
                 .map(|part| part.trim_start_matches('_'))
-                .find(|part| is_listed(&policy.forbidden_imports, part));
+                .find(|part| is_listed(&self.forbidden_imports, part));
             let module = match package_of(&path) {
-                _ if policy.allowed_imports.iter().any(is_inside) => passed_on?,
+                _ if self.allowed_imports.iter().any(is_inside) => passed_on?,
                 "" => &path,
                 package => package,
             };
@@ -43,10 +42,7 @@ impl Compiled {
             refusals.add(
                 "import",
                 at,
-                format!(
-                    "`{module}` may not be imported; use only {}",
-                    self.policy.allowed_imports.join(", ")
-                ),
+                format!("`{module}` may not be imported; use only {}", self.allowed_imports.join(", ")),
             );
         }
     }
@@ -75,10 +71,8 @@ impl Compiled {
                 .filter_map(|(target, end)| Some((target.as_name_expr()?.id.as_str(), end)))
                 .collect::<Vec<_>>()
         });
-        let variables: Vec<_> = first_stores
-            .filter(|(name, _)| is_listed(&self.policy.forbidden_names, name))
-            .take(100)
-            .collect();
+        let variables: Vec<_> =
+            first_stores.filter(|(name, _)| is_listed(&self.forbidden_names, name)).take(100).collect();
         let referred = patched.body.iter().flat_map(global_uses).filter(|name| {
             name.ctx.is_load()
                 && !variables.iter().any(|(variable, end)| name.id == *variable && *end <= name.start())
@@ -86,7 +80,7 @@ impl Compiled {
         let imported: HashSet<_> = everything.imports().into_iter().map(|(name, ..)| name).collect();
         for name in called
             .chain(referred)
-            .filter(|name| is_listed(&self.policy.forbidden_names, &name.id) && is_new(name.range))
+            .filter(|name| is_listed(&self.forbidden_names, &name.id) && is_new(name.range))
         {
             refusals.add(
                 "forbidden-name",
@@ -100,9 +94,9 @@ impl Compiled {
             .filter_map(|expression| expression.as_attribute_expr())
             .filter(|attribute| is_new(attribute.range))
         {
-            let is_module = is_listed(&self.policy.forbidden_imports, attribute.attr.trim_start_matches('_'))
+            let is_module = is_listed(&self.forbidden_imports, attribute.attr.trim_start_matches('_'))
                 && root_name(&attribute.value).is_some_and(|root| imported.contains(root));
-            if is_module || is_listed(&self.policy.forbidden_attributes, &attribute.attr) {
+            if is_module || is_listed(&self.forbidden_attributes, &attribute.attr) {
                 refusals.add(
                     "forbidden-name",
                     attribute,

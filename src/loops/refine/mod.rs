@@ -2,15 +2,16 @@
 
 mod report;
 
+use std::sync::Arc;
+
 use similar::TextDiff;
 
 pub use report::{AttemptOutcome, RefineAttempt, RefineReport, RefineStatus};
 
 use crate::code::diagnose::Diagnosis;
-use crate::code::guard;
-use crate::code::prompts::{EarlierAttempt, Language, PromptInput};
+use crate::code::prompts::{EarlierAttempt, PromptInput};
+use crate::code::{CodePack, Language, guard};
 use crate::model::{Completion, Model, RetryPolicy};
-use crate::pack::{Compiled, Pack};
 use crate::sandbox::{Run, Runner};
 use crate::support::text::{clip, tidy};
 use crate::syntax::Ending;
@@ -19,28 +20,13 @@ use crate::{Error, SplitReply};
 /// One job for the code-repair loop. [`Pack::refine`] makes it.
 #[must_use]
 pub struct Refine<'a> {
-    pack: std::sync::Arc<Compiled>,
+    pack: Arc<CodePack>,
     task: &'a str,
     code: &'a str,
     stderr: Option<&'a str>,
     language: Language,
     analysis: bool,
     retries: RetryPolicy<'a, RefineAttempt>,
-}
-
-impl Pack {
-    /// Starts a job that repairs `code`, a Python file meant to do `task`.
-    pub fn refine<'a>(&self, task: &'a str, code: &'a str) -> Refine<'a> {
-        Refine {
-            pack: self.current(),
-            task,
-            code,
-            stderr: None,
-            language: Language::English,
-            analysis: true,
-            retries: RetryPolicy::default(),
-        }
-    }
 }
 
 /// The failing code that the next prompt is about.
@@ -52,6 +38,11 @@ struct Failing {
 }
 
 impl<'a> Refine<'a> {
+    pub(crate) fn new(pack: Arc<CodePack>, task: &'a str, code: &'a str) -> Self {
+        let (language, retries) = (Language::English, RetryPolicy::default());
+        Self { pack, task, code, stderr: None, language, analysis: true, retries }
+    }
+
     crate::model::retry_setters!(RefineAttempt);
 
     /// Takes the failure from a run that has happened already, in place of a first run.
@@ -77,7 +68,7 @@ impl<'a> Refine<'a> {
         if self.code.len() > self.pack.limits.source_bytes {
             return Err(Error::Limit(self.pack.limits.source_message()));
         }
-        let survey = self.pack.survey(self.code);
+        let survey = guard::survey(self.code, &self.pack.policy);
         let mut report = RefineReport::new(survey.has_tests);
         let Some(mut failing) = self.first_failure(&survey.unallowed_imports, runner)? else {
             return Ok(RefineReport { status: RefineStatus::Fixed, code: Some(self.code.into()), ..report });
@@ -166,7 +157,7 @@ impl<'a> Refine<'a> {
             ..PromptInput::new(self.task, &failing.code, &failing.stderr)
         };
         let mut ask = |name: &str, input: &PromptInput<'_>| {
-            model.complete(&self.pack.code_prompt(name, input)?).map_err(Error::Model)
+            model.complete(&self.pack.prompt(name, input)?).map_err(Error::Model)
         };
         let mut refusal = None;
         if self.analysis && failing.analysis.is_none() {

@@ -1,0 +1,52 @@
+//! What patched code may import and do.
+
+use regex::Regex;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::support::fault::Faults;
+use crate::support::rule_file::{Section, regex};
+
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "Policy")]
+pub(crate) struct PolicySpec {
+    /// The modules that code may import, with their submodules.
+    allowed_imports: Vec<String>,
+    /// Modules that prompts name as forbidden, unless they are allowed too.
+    forbidden_imports: Vec<String>,
+    /// Built-in names that code may not use.
+    forbidden_names: Vec<String>,
+    /// Attributes that code may not use.
+    forbidden_attributes: Vec<String>,
+    /// Regexes for comments that stand for code that was left out.
+    placeholders: Vec<String>,
+}
+
+/// The lists of all of a pack's files, added up.
+#[derive(Default)]
+pub(crate) struct Policy {
+    pub allowed_imports: Vec<String>,
+    pub forbidden_imports: Vec<String>,
+    pub forbidden_names: Vec<String>,
+    pub forbidden_attributes: Vec<String>,
+    pub placeholders: Vec<Regex>,
+}
+
+impl Policy {
+    pub(super) fn compile(sections: &[Section<'_, PolicySpec>], faults: &mut Faults) -> Self {
+        let mut all = Self::default();
+        for (file, own) in sections {
+            all.allowed_imports.extend_from_slice(&own.allowed_imports);
+            all.forbidden_imports.extend_from_slice(&own.forbidden_imports);
+            all.forbidden_names.extend_from_slice(&own.forbidden_names);
+            all.forbidden_attributes.extend_from_slice(&own.forbidden_attributes);
+            for (index, pattern) in own.placeholders.iter().enumerate() {
+                let keys = ["policy", "placeholders", &index.to_string()];
+                all.placeholders.extend(regex(pattern).map_err(|why| faults.add_in(file, &keys, why)));
+            }
+        }
+        all.forbidden_imports.retain(|module| !all.allowed_imports.contains(module));
+        all
+    }
+}
