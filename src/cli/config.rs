@@ -111,11 +111,11 @@ impl Settings {
 
     pub fn document_pack(&self, schema: Option<&Path>) -> Result<Pack, Stop> {
         let pack = self.document_recipe(schema)?.load()?;
-        let compiled = pack.current();
-        if !compiled.has_schema && compiled.phases.engine.rules().next().is_none() {
+        let parts = pack.current();
+        if !parts.documents.has_schema && parts.documents.phases.engine.rules().next().is_none() {
             return Err(format!(
                 "the pack `{}` has no schema and no rules, so it is not for documents",
-                compiled.recipe.name()
+                parts.recipe.name()
             )
             .into());
         }

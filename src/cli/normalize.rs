@@ -11,7 +11,7 @@ use super::args::{BatchArgs, DocumentArgs};
 use super::config::Settings;
 use super::report_text::{explanation, summary};
 use super::{Exit, Stop, io, jsonl, style};
-use crate::pack::Compiled;
+use crate::document::DocumentPack;
 use crate::{Options, Report, Status};
 
 #[derive(clap::Args)]
@@ -64,7 +64,7 @@ pub(super) struct ReplyLine<'l> {
 }
 
 struct Normalizer<'n> {
-    pack: &'n Compiled,
+    pack: &'n DocumentPack,
     options: Options,
 }
 
@@ -94,10 +94,11 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
         return Err("--write needs files; it cannot write to stdin".into());
     }
     // The process ends with this command, so freeing the pack would only delay it.
-    let pack =
+    let parts =
         std::mem::ManuallyDrop::new(settings.document_pack(args.document.schema.as_deref())?.current());
+    let pack = &parts.documents;
     let normalizer = Normalizer {
-        pack: &pack,
+        pack,
         options: Options { finish_reason: args.finish_reason.clone(), ..args.document.options() },
     };
     let outcomes = files.iter().map(|file| match args.batch.jsonl {
@@ -116,7 +117,7 @@ impl Normalizer<'_> {
             None => self.pack.refusal("limit", self.pack.limits.reply_message()),
         };
         if args.explain {
-            io::note(explanation(self.pack, &report, &trace).trim_end());
+            io::note(explanation(&self.pack.phases.engine, &report, &trace).trim_end());
         }
         if !args.report {
             io::note(summary(&name, &report, !args.explain).trim_end());

@@ -3,12 +3,11 @@
 use std::fmt::Write;
 
 use super::style;
-use crate::pack::Compiled;
-use crate::rules::TraceStep;
+use crate::rules::{Engine, TraceStep};
 use crate::{Action, Report, Status};
 
 /// Step by step, which rule matched where and what it did.
-pub(super) fn explanation(pack: &Compiled, report: &Report, trace: &[TraceStep]) -> String {
+pub(super) fn explanation(engine: &Engine, report: &Report, trace: &[TraceStep]) -> String {
     let mut text = format!("{}\n", style::bold("reading the reply"));
     for change in report.changes.iter().filter(|change| change.action == Action::Read) {
         _ = writeln!(text, "    {}", style::good(change));
@@ -17,7 +16,7 @@ pub(super) fn explanation(pack: &Compiled, report: &Report, trace: &[TraceStep])
         if index == 0 || trace[index - 1].phase != step.phase {
             _ = writeln!(text, "{}", style::bold(format_args!("phase {}", step.phase)));
         }
-        _ = match pack.phases.engine.rules().find(|rule| rule.id == step.rule) {
+        _ = match engine.rules().find(|rule| rule.id == step.rule) {
             Some(rule) => {
                 let places: Vec<_> = step
                     .matched

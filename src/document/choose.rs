@@ -26,9 +26,9 @@ struct Tried<'a> {
 
 impl<'a> Repairer<'a> {
     pub fn choose(&mut self, finished: bool) -> Outcome<'a> {
-        let (reply, schema) = (self.reply, &self.pack.schema);
+        let (reply, schema) = (self.reply, self.schema);
         let (mut candidates, reasoning_end) =
-            match syntax::candidates(reply, &Context { schema, limits: &self.pack.limits, finished }) {
+            match syntax::candidates(reply, &Context { schema, limits: self.limits, finished }) {
                 Ok(found) => found,
                 Err(fault) => return Findings::from(fault).into(),
             };
@@ -65,7 +65,7 @@ impl<'a> Repairer<'a> {
 
     /// Leaves out what prose and shell blocks hold by chance, if anything else is there.
     fn drop_asides(&self, candidates: &mut Vec<Candidate<'a>>) {
-        let schema = &self.pack.schema;
+        let schema = self.schema;
         let is_marked_answer = |candidate: &Candidate<'_>| {
             candidate.wrapping != Wrapping::Unfenced
                 && candidate.read.as_ref().is_ok_and(|read| schema.recognises(&read.root))
@@ -110,7 +110,7 @@ impl<'a> Repairer<'a> {
 
     /// A schema that requires nothing accepts any object, even `{"error": "rate limit"}`.
     fn doubt_if_unrelated(&self, Outcome { document, findings, .. }: &mut Outcome<'a>, wrapping: Wrapping) {
-        let schema = &self.pack.schema;
+        let schema = self.schema;
         let keys = || document.children().filter_map(|(key, _)| key);
         if keys().next().is_none()
             || !schema.names_any_at_root()
@@ -177,9 +177,9 @@ impl<'a> Repairer<'a> {
         if is_template || is_part_of(theirs, ours) {
             return false;
         }
-        let adds_keys = theirs.children().any(|(key, _)| {
-            key.is_some_and(|key| self.pack.schema.names_at_root(key) && ours.get(key).is_none())
-        });
+        let adds_keys = theirs
+            .children()
+            .any(|(key, _)| key.is_some_and(|key| self.schema.names_at_root(key) && ours.get(key).is_none()));
         let is_complete = ours.children().all(|(key, _)| key.is_some_and(|key| theirs.get(key).is_some()));
         let lists_types = theirs.children().all(|(_, value)| value.as_str().is_some_and(is_type_name));
         !is_earlier || !lists_types && (adds_keys || is_complete)
@@ -194,7 +194,7 @@ impl<'a> Repairer<'a> {
             _ => format!(
                 "found no YAML or JSON document in {}; expected {}",
                 Value::from(clip(prose, 60)),
-                self.pack.schema.root_summary()
+                self.schema.root_summary()
             ),
         };
         Findings::rejection("no-answer", Place::default(), message)

@@ -5,19 +5,20 @@ pub(crate) mod phases;
 pub(crate) mod prompts;
 mod repair;
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Error;
-use crate::pack::{Compiled, Pack};
 use crate::report::findings::Findings;
 use crate::report::findings::Place;
 use crate::report::{Grade, Problem, Report, Status};
 use crate::rules::TraceStep;
+use crate::schema::Schema;
+use crate::support::limits::Limits;
 use crate::support::text;
 use crate::syntax::Ending;
 use crate::tree::{Node, diff, nests_within};
+use phases::Phases;
+use prompts::DocumentPrompts;
 use repair::{Outcome, Repairer};
 
 /// How careful to be, and what is known about the reply.
@@ -47,42 +48,17 @@ pub struct Options {
     pub finish_reason: Option<String>,
 }
 
-impl Pack {
-    /// Repairs a model's reply into a valid document, or says why it cannot.
-    pub fn normalize(&self, reply: &str) -> Report {
-        self.normalize_with(reply, &Options::default())
-    }
-
-    /// [`normalize`](Self::normalize), with options.
-    pub fn normalize_with(&self, reply: &str, options: &Options) -> Report {
-        self.current().normalize(reply, options, None)
-    }
-
-    /// Repairs a document that is parsed already.
-    pub fn normalize_value(&self, document: &Value, options: &Options) -> Report {
-        self.current().normalize_value(document, options)
-    }
-
-    /// Applies the pack's repair rules alone, with no schema and no checks, so that part of a document will do.
-    pub fn rewrite(&self, fragment: &Value) -> Report {
-        self.current().repair_value(fragment, &Options::default(), Repairer::rewrite)
-    }
-
-    /// Repairs a reply and deserializes it into the caller's type.
-    ///
-    /// # Errors
-    /// As [`Report::deserialize`].
-    pub fn parse<T: DeserializeOwned>(&self, reply: &str) -> Result<T, Error> {
-        self.normalize(reply).deserialize()
-    }
-
-    /// Turns a report into a rejection with a retry prompt, for problems that the caller's own checks found.
-    pub fn reject(&self, report: Report, problems: Vec<Problem>) -> Report {
-        self.current().rejected(Report { problems: [report.problems, problems].concat(), ..report })
-    }
+/// The half of a pack that is for documents.
+pub(crate) struct DocumentPack {
+    pub limits: Limits,
+    pub schema: Schema,
+    /// Without one, `schema` allows any object or list.
+    pub has_schema: bool,
+    pub phases: Phases,
+    pub prompts: DocumentPrompts,
 }
 
-impl Compiled {
+impl DocumentPack {
     pub fn normalize(&self, reply: &str, options: &Options, trace: Option<&mut Vec<TraceStep>>) -> Report {
         self.with_outcome(reply, options, trace, |outcome, reply| self.report(outcome, reply, options))
     }
@@ -115,7 +91,7 @@ impl Compiled {
             _ => {
                 let reply = &*text::tidy(reply);
                 return finish(
-                    Repairer { pack: self, reply, options, trace }.choose(ending == Ending::Finished),
+                    self.repairer(reply, options, trace).choose(ending == Ending::Finished),
                     reply,
                 );
             }
@@ -127,6 +103,19 @@ impl Compiled {
         self.repair_value(document, options, |repairer, root| repairer.repair(root, Findings::default()))
     }
 
+    pub fn rewrite(&self, fragment: &Value) -> Report {
+        self.repair_value(fragment, &Options::default(), Repairer::rewrite)
+    }
+
+    fn repairer<'a>(
+        &'a self,
+        reply: &'a str,
+        options: &'a Options,
+        trace: Option<&'a mut Vec<TraceStep>>,
+    ) -> Repairer<'a> {
+        Repairer { schema: &self.schema, phases: &self.phases, limits: &self.limits, reply, options, trace }
+    }
+
     fn repair_value<'a>(
         &'a self,
         value: &'a Value,
@@ -136,8 +125,7 @@ impl Compiled {
         if !nests_within(value, self.limits.depth) {
             return self.refusal("limit", self.limits.depth_message());
         }
-        let outcome =
-            repair(&mut Repairer { pack: self, reply: "", options, trace: None }, Node::borrowing(value));
+        let outcome = repair(&mut self.repairer("", options, None), Node::borrowing(value));
         self.report(outcome, "", options)
     }
 
@@ -200,7 +188,12 @@ impl Compiled {
         Report { document: Some(document.to_value()), patch, ..report }
     }
 
-    pub fn rejected(&self, mut report: Report) -> Report {
+    /// Rejects a reply for what the caller found in it.
+    pub fn reject(&self, report: Report, problems: Vec<Problem>) -> Report {
+        self.rejected(Report { problems: [report.problems, problems].concat(), ..report })
+    }
+
+    fn rejected(&self, mut report: Report) -> Report {
         let prompt = self.prompts.retry(&report.problems).unwrap_or_else(|(plain, error)| {
             report.warnings.push(Problem::new("template-failed", "", error.to_string()));
             plain

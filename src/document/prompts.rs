@@ -1,11 +1,13 @@
 //! The prompts that ask for a document, and for another try.
 
+use std::sync::Arc;
+
 use minijinja::value::Serde;
 use minijinja::{Value, context};
 
-use crate::pack::Compiled;
-use crate::report::Problem;
 use crate::report::error::Error;
+use crate::report::{Problem, Report};
+use crate::schema::Schema;
 use crate::support::prompts::Prompts;
 use crate::support::text::{clip, clip_middle};
 
@@ -28,9 +30,55 @@ pub(crate) fn variables(name: &str) -> Option<&'static [&'static str]> {
     }
 }
 
-impl Prompts {
+pub(crate) struct DocumentPrompts {
+    pub templates: Arc<Prompts>,
+    /// A valid document that the first prompt shows.
+    pub example: Option<String>,
+}
+
+impl DocumentPrompts {
+    /// The first prompt, or after rejected replies, the prompt that asks again. It is about the last alone.
+    pub fn generation(
+        &self,
+        schema: &Schema,
+        task: &str,
+        rejected: &[(&str, &Report)],
+    ) -> Result<String, Error> {
+        let first = context! {
+            task,
+            outline => schema.outline(),
+            example => self.example.as_deref(),
+            schema => Serde(schema.source()),
+        };
+        let first_prompt = self.templates.render("generate", first.clone())?;
+        let Some(((reply, report), earlier)) = rejected.split_last() else { return Ok(first_prompt) };
+        let problems = |most: usize| -> Value {
+            report
+                .problems
+                .iter()
+                .take(most)
+                .map(|problem| problem_value(problem, &one_line(problem)))
+                .collect()
+        };
+        let cut_off = is_cut_off(&report.problems);
+        // A model that has copied its reply once would copy it again, so it starts afresh.
+        if !cut_off && earlier.last().is_some_and(|(before, _)| before.trim() == reply.trim()) {
+            return Ok(self.templates.render("generate", context! { mistakes => problems(8), ..first })?);
+        }
+        let (reply, retry_prompt) = (clip_middle(reply.trim(), LONGEST_ECHO), report.retry_prompt.as_deref());
+        let context = context! {
+            first_prompt,
+            reply => &*reply,
+            retry_prompt,
+            problems => problems(40),
+            cut_off,
+            ..first
+        };
+        Ok(self.templates.render("regenerate", context)?)
+    }
+
     /// If the template fails, the error comes with a plain list that serves in its place.
-    pub fn retry(&self, problems: &[Problem]) -> Result<String, (String, Error)> {
+    pub(super) fn retry(&self, problems: &[Problem]) -> Result<String, (String, Error)> {
         let lines: Vec<_> = problems.iter().take(40).map(one_line).collect();
         let mut shown = lines.len();
         loop {
@@ -42,6 +90,7 @@ impl Prompts {
                 cut_off => is_cut_off(problems),
             };
             let prompt = self
+                .templates
                 .render("retry", context)
                 .map_err(|error| (clip(&lines.join("\n"), LONGEST_RETRY).into_owned(), error.into()))?;
             let mut excess = prompt.chars().count().saturating_sub(LONGEST_RETRY);
@@ -81,46 +130,5 @@ fn problem_value(problem: &Problem, text: &str) -> Value {
         pointer => problem.pointer.as_str(),
         message => problem.message.as_str(),
         line => problem.line,
-    }
-}
-
-impl Compiled {
-    /// The first prompt, or after rejected replies, the prompt that asks again. It is about the last alone.
-    pub fn generation_prompt(
-        &self,
-        task: &str,
-        rejected: &[(&str, &crate::Report)],
-    ) -> Result<String, Error> {
-        let first = context! {
-            task,
-            outline => self.schema.outline(),
-            example => self.example.as_deref(),
-            schema => Serde(self.schema.source()),
-        };
-        let first_prompt = self.prompts.render("generate", first.clone())?;
-        let Some(((reply, report), earlier)) = rejected.split_last() else { return Ok(first_prompt) };
-        let problems = |most: usize| -> Value {
-            report
-                .problems
-                .iter()
-                .take(most)
-                .map(|problem| problem_value(problem, &one_line(problem)))
-                .collect()
-        };
-        let cut_off = is_cut_off(&report.problems);
-        // A model that has copied its reply once would copy it again, so it starts afresh.
-        if !cut_off && earlier.last().is_some_and(|(before, _)| before.trim() == reply.trim()) {
-            return Ok(self.prompts.render("generate", context! { mistakes => problems(8), ..first })?);
-        }
-        let (reply, retry_prompt) = (clip_middle(reply.trim(), LONGEST_ECHO), report.retry_prompt.as_deref());
-        let context = context! {
-            first_prompt,
-            reply => &*reply,
-            retry_prompt,
-            problems => problems(40),
-            cut_off,
-            ..first
-        };
-        Ok(self.prompts.render("regenerate", context)?)
     }
 }

@@ -1,17 +1,20 @@
 //! Takes one parsed document through the pack's phases and the schema.
 
 use super::Options;
-use crate::pack::Compiled;
+use super::phases::Phases;
 use crate::report::findings::Findings;
 use crate::report::findings::Place;
 use crate::rules::{Failure, Job, TraceStep};
-use crate::schema::Coercer;
+use crate::schema::{Coercer, Schema};
+use crate::support::limits::Limits;
 use crate::support::text::clip;
 use crate::syntax::Parsed;
 use crate::tree::{Node, Sections, Style};
 
 pub(super) struct Repairer<'a> {
-    pub pack: &'a Compiled,
+    pub schema: &'a Schema,
+    pub phases: &'a Phases,
+    pub limits: &'a Limits,
     /// Empty for a document that came parsed.
     pub reply: &'a str,
     pub options: &'a Options,
@@ -89,8 +92,8 @@ impl<'a> Repairer<'a> {
                 Err((untouched, failure)) => return failed(*untouched, failure),
             },
         };
-        if !self.pack.schema.is_valid(&outcome.document) {
-            self.pack.schema.explain(&outcome.document, &mut outcome.findings.problems);
+        if !self.schema.is_valid(&outcome.document) {
+            self.schema.explain(&outcome.document, &mut outcome.findings.problems);
             let is_explained =
                 !outcome.is_accepted() || !outcome.document.find_style(Style::Unrepresentable).is_empty();
             if !is_explained {
@@ -116,24 +119,21 @@ impl<'a> Repairer<'a> {
         mut reading: Findings,
         is_whole: bool,
     ) -> Result<Outcome<'a>, (Box<Outcome<'a>>, Failure)> {
-        let (pack, reply) = (self.pack, self.reply);
-        let has_rules = pack.phases.engine.rules().next().is_some();
-        let mut coerce = |phase: usize,
-                          sections: Sections,
-                          document: &mut Node<'a>,
-                          findings: &mut Findings| {
-            if is_whole && !pack.phases.coercions[phase].is_empty() {
-                let coercer =
-                    Coercer::new(&pack.schema, reply, &pack.limits, pack.phases.coercions[phase], findings);
-                coercer.warning_of_near_misses(!has_rules).run(document, sections);
-            }
-        };
+        let Self { schema, phases, limits, reply, .. } = *self;
+        let has_rules = phases.engine.rules().next().is_some();
+        let mut coerce =
+            |phase: usize, sections: Sections, document: &mut Node<'a>, findings: &mut Findings| {
+                if is_whole && !phases.coercions[phase].is_empty() {
+                    let coercer = Coercer::new(schema, reply, limits, phases.coercions[phase], findings);
+                    coercer.warning_of_near_misses(!has_rules).run(document, sections);
+                }
+            };
         let size = if reply.is_empty() { parsed.weight() } else { reply.len() };
         let job =
             Job { size, before_rules: &mut coerce, with_checks: is_whole, trace: self.trace.as_deref_mut() };
         let (mut document, before_rules) =
             (parsed.clone(), (reading.changes.len(), reading.problems.clone(), reading.warnings.clone()));
-        match pack.phases.engine.run(&mut document, &mut reading, job) {
+        match phases.engine.run(&mut document, &mut reading, job) {
             Ok(()) => Ok(Outcome { parsed: Some(parsed), document, findings: reading }),
             Err(failure) => {
                 tracing::warn!(rule = failure.rule, "{}", failure.message);

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::document::DocumentPack;
 use crate::model::{Completion, Model, RetryPolicy};
-use crate::pack::{Compiled, Pack};
 use crate::syntax::Ending;
 use crate::{BoxError, Error, Options, Problem, Report, Status};
 
@@ -54,27 +54,18 @@ type Check<'a> = Box<dyn FnMut(&Value) -> Result<Vec<Problem>, BoxError> + 'a>;
 /// One job for the document loop. [`Pack::generate`] makes it.
 #[must_use]
 pub struct Generate<'a> {
-    pack: Arc<Compiled>,
+    pack: Arc<DocumentPack>,
     task: &'a str,
     options: Options,
     check: Option<Check<'a>>,
     retries: RetryPolicy<'a, GenerateAttempt>,
 }
 
-impl Pack {
-    /// Starts a job that asks a model for a document that does `task`.
-    pub fn generate<'a>(&self, task: &'a str) -> Generate<'a> {
-        Generate {
-            pack: self.current(),
-            task,
-            options: Options::default(),
-            check: None,
-            retries: RetryPolicy::default(),
-        }
-    }
-}
-
 impl<'a> Generate<'a> {
+    pub(crate) fn new(pack: Arc<DocumentPack>, task: &'a str) -> Self {
+        Self { pack, task, options: Options::default(), check: None, retries: RetryPolicy::default() }
+    }
+
     crate::model::retry_setters!(GenerateAttempt);
 
     /// How each reply is normalized.
@@ -97,7 +88,7 @@ impl<'a> Generate<'a> {
             self.retries.wait_after(number - 1)?;
             let rejected: Vec<_> =
                 attempts.iter().map(|attempt| (&*attempt.reply, &attempt.report)).collect();
-            let prompt = self.pack.generation_prompt(self.task, &rejected)?;
+            let prompt = self.pack.prompts.generation(&self.pack.schema, self.task, &rejected)?;
             let reply = model.complete(&prompt).map_err(Error::Model)?;
             let (report, ending) = (self.judge(&reply)?, reply.ending());
             tracing::info!(attempt = number, status = %report.status, "asked for a document");
@@ -117,7 +108,7 @@ impl<'a> Generate<'a> {
 
     /// The valid documents that the template itself shows.
     fn examples(&self) -> Result<Vec<Value>, Error> {
-        let prompt = self.pack.generation_prompt("", &[])?;
+        let prompt = self.pack.prompts.generation(&self.pack.schema, "", &[])?;
         let fenced =
             prompt.split("```").skip(1).step_by(2).filter_map(|block| Some(block.split_once('\n')?.1));
         Ok(fenced
@@ -144,6 +135,6 @@ impl<'a> Generate<'a> {
             Some(check) => check(document).map_err(Error::Interrupted)?,
             None => Vec::new(),
         };
-        Ok(if problems.is_empty() { report } else { self.pack.rejected(Report { problems, ..report }) })
+        Ok(if problems.is_empty() { report } else { self.pack.reject(report, problems) })
     }
 }

@@ -1,33 +1,35 @@
 //! Packs: everything that rulemend knows about a domain, loaded from data.
 
-mod compile;
+mod assemble;
 mod file;
 pub(crate) mod format;
 mod load;
+mod recipe;
 pub(crate) mod source;
 
 use std::fmt;
 use std::path::Path;
 use std::sync::{Arc, PoisonError, RwLock};
 
-use indexmap::IndexMap;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Error;
+use crate::code::Language;
 use crate::code::diagnose::Diagnosis;
 #[cfg(feature = "refine")]
 use crate::code::guard::Verdict;
 use crate::code::prompts::PromptInput;
-use crate::code::{CodePack, Language};
-use crate::document::phases::Phases;
+use crate::document::Options;
+use crate::loops::generate::Generate;
 #[cfg(feature = "refine")]
 use crate::loops::refine::Refine;
-use crate::schema::Schema;
-use crate::support::fault::Faults;
+use crate::report::error::Error;
+use crate::report::{Problem, Report};
 use crate::support::limits::Limits;
-use crate::support::prompts::Prompts;
-use source::{Files, Location};
+use assemble::{Parts, assemble};
+pub(crate) use recipe::{Recipe, SchemaSource};
+use source::Files;
 
 /// Rules, a schema and prompts, compiled once.
 ///
@@ -41,71 +43,16 @@ use source::{Files, Location};
 /// # Ok::<(), rulemend::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Pack(Arc<RwLock<Arc<Compiled>>>);
-
-/// How to build a pack.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Recipe {
-    pub manifest: Option<Location>,
-    /// In place of the manifest's schema.
-    pub schema: Option<SchemaSource>,
-    /// Over the manifest's limits.
-    pub limits: IndexMap<String, u64>,
-    /// A rule file to try on top of the pack.
-    pub more_rules: Option<String>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(crate) enum SchemaSource {
-    Value(Value),
-    File(Location),
-}
-
-pub(crate) struct Compiled {
-    pub recipe: Recipe,
-    pub files: Files,
-    pub limits: Limits,
-    pub schema: Schema,
-    /// Without one, `schema` allows any object or list.
-    pub has_schema: bool,
-    pub phases: Phases,
-    pub prompts: Arc<Prompts>,
-    pub example: Option<String>,
-    pub code: Arc<CodePack>,
-}
-
-impl Recipe {
-    pub fn of_pack(pack: &Path) -> Result<Self, Error> {
-        let manifest = Location::of_pack(pack, None).map_err(|why| {
-            let mut faults = Faults::default();
-            faults.add_unplaced(&pack.display(), why);
-            Error::Pack(faults.0)
-        })?;
-        Ok(Self { manifest: Some(manifest), ..Self::default() })
-    }
-
-    pub fn load(self) -> Result<Pack, Error> {
-        compile::compile(self, Files::default(), false).map(Pack::new)
-    }
-
-    pub fn lint(self) -> Result<Pack, Error> {
-        compile::compile(self, Files::default(), true).map(Pack::new)
-    }
-
-    pub fn name(&self) -> String {
-        let stem = self.manifest.as_ref().and_then(|manifest| manifest.path().file_stem());
-        stem.map_or("schema".into(), |stem| stem.to_string_lossy().into())
-    }
-}
+pub struct Pack(Arc<RwLock<Arc<Parts>>>);
 
 impl Pack {
-    fn new(compiled: Compiled) -> Self {
+    fn new(parts: Parts) -> Self {
         tracing::debug!(
-            pack = compiled.recipe.name(),
-            rules = compiled.phases.engine.rules().count(),
+            pack = parts.recipe.name(),
+            rules = parts.documents.phases.engine.rules().count(),
             "loaded a pack"
         );
-        Self(Arc::new(RwLock::new(Arc::new(compiled))))
+        Self(Arc::new(RwLock::new(Arc::new(parts))))
     }
 
     /// Loads a bundled pack by name (`strategy`, `python-tools`), or a manifest or a pack's folder by path.
@@ -144,7 +91,7 @@ impl Pack {
         let current = self.current();
         let mut recipe = current.recipe.clone();
         change(&mut recipe);
-        compile::compile(recipe, current.files.clone(), false).map(Self::new)
+        assemble(recipe, current.files.clone(), false).map(Self::new)
     }
 
     /// Reads the pack's files again. Calls that are under way finish with the old rules.
@@ -152,7 +99,7 @@ impl Pack {
     /// # Errors
     /// [`Error::Pack`]; the pack then stays in service as it was.
     pub fn reload(&self) -> Result<(), Error> {
-        let fresh = compile::compile(self.current().recipe.clone(), Files::default(), false);
+        let fresh = assemble(self.current().recipe.clone(), Files::default(), false);
         let fresh = fresh.inspect_err(|error| tracing::warn!(%error, "kept the old pack"))?;
         *self.0.write().unwrap_or_else(PoisonError::into_inner) = Arc::new(fresh);
         Ok(())
@@ -160,7 +107,45 @@ impl Pack {
 
     /// The limits in force.
     pub fn limits(&self) -> Limits {
-        self.current().limits
+        self.current().documents.limits
+    }
+
+    /// Repairs a model's reply into a valid document, or says why it cannot.
+    pub fn normalize(&self, reply: &str) -> Report {
+        self.normalize_with(reply, &Options::default())
+    }
+
+    /// [`normalize`](Self::normalize), with options.
+    pub fn normalize_with(&self, reply: &str, options: &Options) -> Report {
+        self.current().documents.normalize(reply, options, None)
+    }
+
+    /// Repairs a document that is parsed already.
+    pub fn normalize_value(&self, document: &Value, options: &Options) -> Report {
+        self.current().documents.normalize_value(document, options)
+    }
+
+    /// Applies the pack's repair rules alone, with no schema and no checks, so that part of a document will do.
+    pub fn rewrite(&self, fragment: &Value) -> Report {
+        self.current().documents.rewrite(fragment)
+    }
+
+    /// Repairs a reply and deserializes it into the caller's type.
+    ///
+    /// # Errors
+    /// As [`Report::deserialize`].
+    pub fn parse<T: DeserializeOwned>(&self, reply: &str) -> Result<T, Error> {
+        self.normalize(reply).deserialize()
+    }
+
+    /// Turns a report into a rejection with a retry prompt, for problems that the caller's own checks found.
+    pub fn reject(&self, report: Report, problems: Vec<Problem>) -> Report {
+        self.current().documents.reject(report, problems)
+    }
+
+    /// Starts a job that asks a model for a document that does `task`.
+    pub fn generate<'a>(&self, task: &'a str) -> Generate<'a> {
+        Generate::new(Arc::clone(&self.current().documents), task)
     }
 
     /// Classifies what a failed Python program wrote to stderr.
@@ -209,7 +194,7 @@ impl Pack {
         Refine::new(Arc::clone(&self.current().code), task, code)
     }
 
-    pub(crate) fn current(&self) -> Arc<Compiled> {
+    pub(crate) fn current(&self) -> Arc<Parts> {
         Arc::clone(&self.0.read().unwrap_or_else(PoisonError::into_inner))
     }
 }
@@ -230,6 +215,6 @@ impl Serialize for Pack {
 impl<'de> Deserialize<'de> for Pack {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let (recipe, files) = Deserialize::deserialize(deserializer)?;
-        compile::compile(recipe, files, false).map(Self::new).map_err(serde::de::Error::custom)
+        assemble(recipe, files, false).map(Self::new).map_err(serde::de::Error::custom)
     }
 }

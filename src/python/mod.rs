@@ -12,8 +12,9 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 use serde_json::Value;
 
+use crate::document::DocumentPack;
+use crate::pack::SchemaSource;
 use crate::pack::source::Location;
-use crate::pack::{Compiled, SchemaSource};
 use crate::{EarlierAttempt, Error, Options, Problem, PromptInput, SplitReply};
 use convert::{NOT_TEXT, deserialized, serialized, to_json, value_error};
 use report::Report;
@@ -51,7 +52,7 @@ enum Reply<'r> {
 }
 
 impl<'r> Reply<'r> {
-    fn of(object: &'r Bound<'_, PyAny>, pack: &Compiled) -> Self {
+    fn of(object: &'r Bound<'_, PyAny>, pack: &DocumentPack) -> Self {
         match object.cast::<PyString>() {
             Ok(text) => text
                 .to_str()
@@ -60,7 +61,7 @@ impl<'r> Reply<'r> {
         }
     }
 
-    fn normalize(&self, pack: &Compiled, options: &Options) -> crate::Report {
+    fn normalize(&self, pack: &DocumentPack, options: &Options) -> crate::Report {
         match self {
             Self::Text(text) => pack.normalize(text, options, None),
             Self::Parsed(document) => pack.normalize_value(document, options),
@@ -148,7 +149,7 @@ impl Pack {
     }
 
     fn normalize(&self, reply: &Bound<'_, PyAny>, options: &Bound<'_, PyAny>) -> PyResult<Report> {
-        let (pack, options) = (self.0.current(), options_of(options)?);
+        let (pack, options) = (self.0.current().documents.clone(), options_of(options)?);
         Ok(Report::from(match Reply::of(reply, &pack) {
             large @ Reply::Text(text) if text.len() > WORTH_RELEASING => {
                 reply.py().detach(|| large.normalize(&pack, &options))
@@ -162,7 +163,7 @@ impl Pack {
         replies: Vec<Bound<'_, PyAny>>,
         options: &Bound<'_, PyAny>,
     ) -> PyResult<Vec<Report>> {
-        let (py, pack, options) = (options.py(), self.0.current(), options_of(options)?);
+        let (py, pack, options) = (options.py(), self.0.current().documents.clone(), options_of(options)?);
         let mut reports = Vec::with_capacity(replies.len());
         for batch in replies.chunks(BATCH) {
             let batch: Vec<_> = batch.iter().map(|reply| Reply::of(reply, &pack)).collect();
@@ -179,7 +180,7 @@ impl Pack {
     fn rewrite(&self, fragment: &Bound<'_, PyAny>) -> Report {
         to_json(fragment, &self.0.limits())
             .map_or_else(
-                |problem| self.0.current().refusal_of(*problem),
+                |problem| self.0.current().documents.refusal_of(*problem),
                 |fragment| self.0.rewrite(&fragment),
             )
             .into()

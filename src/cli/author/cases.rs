@@ -62,7 +62,7 @@ impl Workspace {
     }
 
     pub(super) fn run_case(&self, pack: &Pack, name: &Path, input: String) -> Result<Case, Stop> {
-        let is_for_code = !pack.current().has_schema && !pack.current().code.errors.is_empty();
+        let is_for_code = !pack.current().documents.has_schema && !pack.current().code.errors.is_empty();
         let spec = match name.extension().and_then(|kind| kind.to_str()) {
             Some("toml") => toml::from_str(&input).map_err(|error| with_hint(error.message()))?,
             kind if kind == Some("stderr") || is_for_code => {
@@ -97,7 +97,9 @@ impl CaseSpec {
         let text = match self {
             Self { prompt: Some(PromptKind::Generate), reply, .. } => {
                 let last = reply.as_deref().map(|reply| (reply, pack.normalize_with(reply, &self.options)));
-                pack.current().generation_prompt(
+                let documents = &pack.current().documents;
+                documents.prompts.generation(
+                    &documents.schema,
                     &self.task,
                     last.as_ref().map(|(reply, report)| (*reply, report)).as_slice(),
                 )?

@@ -150,9 +150,9 @@ fn thin(args: &Args, recipe: Recipe) -> Result<(String, Plan), Stop> {
             format!("{name}.schema.json")
         });
         manifest += &format!("schema = {}\n", quoted(&Path::new("..").join(&file)));
-        plan.push((file, format!("{:#}\n", pack.current().schema.source()).into()));
+        plan.push((file, format!("{:#}\n", pack.current().documents.schema.source()).into()));
     }
-    let is_for_documents = pack.current().has_schema;
+    let is_for_documents = pack.current().documents.has_schema;
     plan.push((
         Path::new("rules").join(format!("{name}.toml")),
         (manifest + if is_for_documents { SAMPLE_RULE } else { "" }).into(),
@@ -170,13 +170,17 @@ fn thin(args: &Args, recipe: Recipe) -> Result<(String, Plan), Stop> {
 
 fn samples(pack: &Pack) -> Vec<(&'static str, String)> {
     let pack = pack.current();
-    if !pack.has_schema && !pack.code.errors.is_empty() {
+    if !pack.documents.has_schema && !pack.code.errors.is_empty() {
         let stderr = "Traceback (most recent call last):\n  File \"tool.py\", line 2, in ratio\n    \
             return a / b\nZeroDivisionError: division by zero\n";
         return vec![("division-by-zero.stderr", stderr.into())];
     }
-    let example =
-        pack.example.clone().or_else(|| pack.schema.source()["examples"].get(0).map(crate::to_yaml));
+    let example = pack
+        .documents
+        .prompts
+        .example
+        .clone()
+        .or_else(|| pack.documents.schema.source()["examples"].get(0).map(crate::to_yaml));
     let example = example
         .map(|example| ("example.md", format!("Here it is:\n\n```yaml\n{}\n```\n", example.trim_end())));
     [("empty-object.json", "{}\n".into()), ("cut-off.md", "```json\n{\"name\": \"unfinis\n".into())]

@@ -117,7 +117,7 @@ pub(super) fn lint(settings: &Settings) -> Result<Exit, Stop> {
             Ok(pack) => {
                 let pack = pack.current();
                 let sizes = [
-                    style::count(pack.phases.engine.rules().count(), "rule"),
+                    style::count(pack.documents.phases.engine.rules().count(), "rule"),
                     style::count(pack.code.errors.len(), "error pattern"),
                 ];
                 io::show(format_args!("{name}: {} in {}\n", style::good("no faults"), sizes.join(" and ")))?;

@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::replies::{Reply, ReplyArgs};
 use crate::cli::config::Settings;
 use crate::cli::{Exit, Stop, io, style};
-use crate::pack::{Compiled, Recipe};
+use crate::pack::Recipe;
 use crate::schema::Schema;
 use crate::tree::parse_pointer;
 use crate::{Pack, Problem};
@@ -36,15 +36,16 @@ struct Proposal {
 
 pub(in crate::cli) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     let pack = settings.document_pack(args.replies.schema.as_deref())?;
-    let compiled = pack.current();
+    let parts = pack.current();
+    let (recipe, documents) = (&parts.recipe, &parts.documents);
     let (mut seen, mut rejected, mut accepted) = (BTreeMap::<Proposal, usize>::new(), Vec::new(), Vec::new());
-    args.replies.each(compiled.limits.reply_bytes, |reply| {
-        match compiled.draft(&reply.text, &reply.options) {
+    args.replies.each(documents.limits.reply_bytes, |reply| {
+        match documents.draft(&reply.text, &reply.options) {
             (document, problems) if problems.is_empty() => accepted.push((reply, document)),
             (draft, problems) => {
                 let own: BTreeSet<_> = problems
                     .iter()
-                    .filter_map(|problem| propose(&compiled.schema, &draft, problem))
+                    .filter_map(|problem| propose(&documents.schema, &draft, problem))
                     .collect();
                 own.into_iter().for_each(|proposal| *seen.entry(proposal).or_default() += 1);
                 rejected.push(reply);
@@ -53,14 +54,14 @@ pub(in crate::cli) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop
     })?;
     let mut recurring: Vec<_> = seen.into_iter().filter(|(_, count)| *count >= args.min_count).collect();
     recurring.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-    let mut ids: BTreeSet<_> = compiled.phases.engine.rules().map(|rule| rule.id.clone()).collect();
+    let mut ids: BTreeSet<_> = documents.phases.engine.rules().map(|rule| rule.id.clone()).collect();
     let rescued_by =
         |trial: &Pack| rejected.iter().filter(|reply| document_of(trial, reply).is_some()).count();
     let mut tried = Vec::new();
     for (proposal, count) in recurring.into_iter().take(MOST_TRIED) {
         let rule = proposal.to_toml(count, &mut ids);
         // A proposal that contradicts a rule of the pack does not load, or rescues nothing.
-        if let Ok(trial) = with_rules(&compiled, &rule) {
+        if let Ok(trial) = with_rules(recipe, &rule) {
             let altered = accepted
                 .iter()
                 .filter(|(reply, document)| document_of(&trial, reply).as_ref() != Some(document))
@@ -94,7 +95,7 @@ pub(in crate::cli) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop
             "{}; together they rescue {} of {} rejected.\n\
              Valid is not the same as right: paste a rule only if both names mean the same.",
             style::count(count, "proposal"),
-            with_rules(&compiled, &all).map_or(0, |trial| rescued_by(&trial)),
+            with_rules(recipe, &all).map_or(0, |trial| rescued_by(&trial)),
             rejected.len(),
         ),
     });
@@ -105,8 +106,8 @@ fn document_of(pack: &Pack, reply: &Reply) -> Option<Value> {
     pack.normalize_with(&reply.text, &reply.options).document
 }
 
-fn with_rules(pack: &Compiled, rules: &str) -> Result<Pack, crate::Error> {
-    Recipe { more_rules: Some(format!("format = 1\n{rules}")), ..pack.recipe.clone() }.load()
+fn with_rules(recipe: &Recipe, rules: &str) -> Result<Pack, crate::Error> {
+    Recipe { more_rules: Some(format!("format = 1\n{rules}")), ..recipe.clone() }.load()
 }
 
 fn propose(schema: &Schema, draft: &Value, problem: &Problem) -> Option<Proposal> {

@@ -68,9 +68,9 @@ fn is_ci() -> bool {
 impl Workspace {
     fn test(&self, pack_files: &mut BTreeSet<PathBuf>) -> Result<Exit, Stop> {
         let pack = self.recipe.clone().load()?;
-        let compiled = pack.current();
+        let parts = pack.current();
         pack_files.extend(
-            compiled
+            parts
                 .files
                 .opened
                 .iter()
@@ -93,7 +93,8 @@ impl Workspace {
         })?;
 
         // Inherited rules have their cases in the pack that they come from.
-        let idle = compiled
+        let idle = parts
+            .documents
             .phases
             .engine
             .rules()

@@ -1,4 +1,4 @@
-//! Builds everything that a pack needs at run time, once, and collects every fault on the way.
+//! Hands each part its sections of a pack's files, and collects every fault on the way.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -10,25 +10,34 @@ use super::file::File;
 use super::format::FileSpec;
 use super::load::{check_disabled, entries, gather, sections};
 use super::source::{Files, Location};
-use super::{Compiled, Recipe, SchemaSource};
+use super::{Recipe, SchemaSource};
 use crate::Error;
 use crate::code::{self, CodePack, CodeSpec};
-use crate::document;
 use crate::document::phases::Phases;
+use crate::document::prompts::DocumentPrompts;
+use crate::document::{self, DocumentPack};
 use crate::rules::{EngineSpec, Lints};
 use crate::schema::Schema;
 use crate::support::fault::Faults;
 use crate::support::limits::{Limits, MIB};
 use crate::support::prompts::Prompts;
 
-pub(super) struct Compiler<'c> {
-    pub sources: &'c [File],
+/// A pack as it was last loaded.
+pub(crate) struct Parts {
+    pub recipe: Recipe,
     pub files: Files,
-    pub faults: Faults,
+    pub documents: Arc<DocumentPack>,
+    pub code: Arc<CodePack>,
+}
+
+struct Assembler<'c> {
+    sources: &'c [File],
+    files: Files,
+    faults: Faults,
 }
 
 /// With `lints`, what is suspect but does not stop the pack from working is a fault too.
-pub(super) fn compile(recipe: Recipe, mut files: Files, lints: bool) -> Result<Compiled, Error> {
+pub(super) fn assemble(recipe: Recipe, mut files: Files, lints: bool) -> Result<Parts, Error> {
     let mut faults = Faults::default();
     let mut sources = recipe
         .manifest
@@ -42,12 +51,12 @@ pub(super) fn compile(recipe: Recipe, mut files: Files, lints: bool) -> Result<C
             .map(|rules| File::parse(Location::Disk(PathBuf::new()), rules, 0, false, &mut faults)),
     );
     check_disabled(&sources, &mut faults);
-    let mut compiler = Compiler { sources: &sources, files, faults };
-    let limits = compiler.limits(&recipe);
-    let (schema_file, source) = compiler.schema_source(recipe.schema.as_ref()).unzip();
+    let mut assembler = Assembler { sources: &sources, files, faults };
+    let limits = assembler.limits(&recipe);
+    let (schema_file, source) = assembler.schema_source(recipe.schema.as_ref()).unzip();
     let build_schema = || source.clone().map(Schema::new);
     let mut build_rest = |schema: Option<&Schema>| {
-        (compiler.phases(limits, lints.then_some(Lints { schema })), compiler.prompts(limits))
+        (assembler.phases(limits, lints.then_some(Lints { schema })), assembler.prompts(limits))
     };
     let (built, (phases, prompts)) = if lints || sources.is_empty() {
         let built = build_schema();
@@ -60,25 +69,27 @@ pub(super) fn compile(recipe: Recipe, mut files: Files, lints: bool) -> Result<C
     let any_document = || Schema::new(json!({"type": ["object", "array"]}));
     let schema = match (built, schema_file.flatten()) {
         (Some(Err(why)), Some(file)) => {
-            compiler.faults.add_unplaced(&file, format!("{file} is not a valid JSON Schema: {why}"));
+            assembler.faults.add_unplaced(&file, format!("{file} is not a valid JSON Schema: {why}"));
             any_document()
         }
         (built, _) => built.unwrap_or_else(any_document),
     };
     let schema = schema.map_err(Error::Schema)?;
     let prompts = Arc::new(prompts);
-    let code = Arc::new(compiler.code(Arc::clone(&prompts), limits));
-    let example = compiler
+    let code = Arc::new(assembler.code(Arc::clone(&prompts), limits));
+    let example = assembler
         .named_file("example", |spec| &spec.example)
         .filter(|_| recipe.schema.is_none())
         .map(|(_, text)| text);
-    let Compiler { files, faults: Faults(mut faults), .. } = compiler;
+    let Assembler { files, faults: Faults(mut faults), .. } = assembler;
     if !faults.is_empty() {
         let order = |file: &String| files.opened.iter().position(|opened| opened.to_string() == *file);
         faults.sort_by_cached_key(|fault| (order(&fault.file), fault.line));
         return Err(Error::Pack(faults));
     }
-    Ok(Compiled { recipe, files, limits, schema, has_schema, phases, prompts, example, code })
+    let prompts = DocumentPrompts { templates: prompts, example };
+    let documents = Arc::new(DocumentPack { limits, schema, has_schema, phases, prompts });
+    Ok(Parts { recipe, files, documents, code })
 }
 
 /// The schema and the rules each take a good part of a cold start. Without threads, they take turns.
@@ -90,7 +101,7 @@ fn side_by_side<A: Send, B>(aside: impl Fn() -> A + Sync, here: impl FnOnce() ->
     })
 }
 
-impl<'c> Compiler<'c> {
+impl<'c> Assembler<'c> {
     fn limits(&mut self, recipe: &Recipe) -> Limits {
         let mut limits = Limits::default();
         for file in self.sources {
