@@ -5,8 +5,9 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::retry::{RetryPolicy, retry_setters};
 use crate::document::DocumentPack;
-use crate::model::{Completion, Model, RetryPolicy};
+use crate::model::{Completion, Model};
 use crate::syntax::Ending;
 use crate::{BoxError, Error, Options, Problem, Report, Status};
 
@@ -66,7 +67,7 @@ impl<'a> Generate<'a> {
         Self { pack, task, options: Options::default(), check: None, retries: RetryPolicy::default() }
     }
 
-    crate::model::retry_setters!(GenerateAttempt);
+    retry_setters!(GenerateAttempt);
 
     /// How each reply is normalized.
     pub fn options(self, options: Options) -> Self {

@@ -3,3 +3,4 @@
 pub(crate) mod generate;
 #[cfg(feature = "refine")]
 pub(crate) mod refine;
+mod retry;

@@ -8,10 +8,11 @@ use similar::TextDiff;
 
 pub use report::{AttemptOutcome, RefineAttempt, RefineReport, RefineStatus};
 
+use super::retry::{RetryPolicy, retry_setters};
 use crate::code::diagnose::Diagnosis;
 use crate::code::prompts::{EarlierAttempt, PromptInput};
 use crate::code::{CodePack, Language, guard};
-use crate::model::{Completion, Model, RetryPolicy};
+use crate::model::{Completion, Model};
 use crate::sandbox::{Run, Runner};
 use crate::support::text::{clip, tidy};
 use crate::syntax::Ending;
@@ -43,7 +44,7 @@ impl<'a> Refine<'a> {
         Self { pack, task, code, stderr: None, language, analysis: true, retries }
     }
 
-    crate::model::retry_setters!(RefineAttempt);
+    retry_setters!(RefineAttempt);
 
     /// Takes the failure from a run that has happened already, in place of a first run.
     pub fn stderr(self, stderr: &'a str) -> Self {
