@@ -7,7 +7,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand};
 
 use super::{author, code, generate, history, normalize, refine};
-use crate::Options;
+use crate::document::Options;
 
 /// Repairs what language models get almost right: YAML and JSON replies, and failed Python tools.
 #[derive(Parser)]
@@ -190,5 +190,5 @@ fn limit(text: &str) -> Result<(String, u64), String> {
         .split_once('=')
         .and_then(|(name, value)| Some((name, value.parse().ok()?)))
         .ok_or("expected NAME=NUMBER")?;
-    crate::Limits::default().set(name, value).map(|()| (name.into(), value))
+    crate::support::limits::Limits::default().set(name, value).map(|()| (name.into(), value))
 }

@@ -10,7 +10,12 @@ use serde_json::value::RawValue;
 use super::args::BatchArgs;
 use super::config::Settings;
 use super::{Exit, Stop, io, jsonl, style};
-use crate::{Diagnosis, EarlierAttempt, Language, Pack, Problem, PromptInput, Verdict};
+use crate::code::Language;
+use crate::code::diagnose::Diagnosis;
+use crate::code::guard::Verdict;
+use crate::code::prompts::{EarlierAttempt, PromptInput};
+use crate::pack::Pack;
+use crate::report::Problem;
 
 #[derive(clap::Args)]
 pub(super) struct DiagnoseArgs {
@@ -155,7 +160,7 @@ pub(super) fn prompt(args: &PromptArgs, settings: &Settings) -> Result<Exit, Sto
         .as_deref()
         .map(io::read_whole)
         .transpose()?
-        .map(|reply| crate::split_reply(&reply));
+        .map(|reply| crate::syntax::split_reply(&reply));
     let history: Vec<EarlierAttempt> = match &args.history {
         Some(file) => serde_json::from_str(&io::read_whole(file)?).map_err(|error| {
             format!("{} is not a JSON list of {{approach, failure_reason}}: {error}", io::name_of(file))

@@ -9,10 +9,12 @@ use serde::{Deserialize, Deserializer};
 
 use super::Stop;
 use super::args::{self, LoopArgs, SharedArgs};
+use crate::code::Language;
+use crate::model::{CommandModel, HttpModel, Model};
 use crate::pack::source::Location;
-use crate::pack::{Recipe, SchemaSource};
+use crate::pack::{Pack, Recipe, SchemaSource};
+use crate::report::error::Error;
 use crate::support::fault::{Faults, with_hint};
-use crate::{CommandModel, Error, HttpModel, Language, Model, Pack};
 
 const FILE: &str = "rulemend.toml";
 

@@ -12,7 +12,7 @@ use super::history::{AttemptRow, Recorder, word_for};
 use super::normalize::Format;
 use super::report_text::summary;
 use super::{Exit, Stop, io, style};
-use crate::{GenerateAttempt, GenerateReport};
+use crate::loops::generate::{GenerateAttempt, GenerateReport};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -50,7 +50,7 @@ impl Rates {
     fn add(&mut self, report: &GenerateReport) {
         let first = report.attempts.first().map(|attempt| &attempt.report);
         self.all += 1;
-        self.as_written += usize::from(first.is_some_and(crate::Report::is_valid_as_written));
+        self.as_written += usize::from(first.is_some_and(crate::report::Report::is_valid_as_written));
         self.after_repair += usize::from(first.is_some_and(|report| report.document.is_some()));
         self.after_asking_again += usize::from(report.document.is_some());
     }

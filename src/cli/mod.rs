@@ -25,7 +25,7 @@ use config::Settings;
 #[derive(Debug)]
 enum Stop {
     Message(String),
-    Library(crate::Error),
+    Library(crate::report::error::Error),
 }
 
 impl<M: Into<String>> From<M> for Stop {
@@ -34,8 +34,8 @@ impl<M: Into<String>> From<M> for Stop {
     }
 }
 
-impl From<crate::Error> for Stop {
-    fn from(error: crate::Error) -> Self {
+impl From<crate::report::error::Error> for Stop {
+    fn from(error: crate::report::error::Error) -> Self {
         Self::Library(error)
     }
 }
@@ -52,7 +52,7 @@ impl std::fmt::Display for Stop {
 impl Stop {
     fn report(&self) -> Exit {
         match self {
-            Self::Library(faults @ crate::Error::Pack(_)) => io::note(faults),
+            Self::Library(faults @ crate::report::error::Error::Pack(_)) => io::note(faults),
             other => io::note(format_args!("{} {other}", style::bad("error:"))),
         }
         Exit::Fault

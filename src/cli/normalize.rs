@@ -11,8 +11,8 @@ use super::args::{BatchArgs, DocumentArgs};
 use super::config::Settings;
 use super::report_text::{explanation, summary};
 use super::{Exit, Stop, io, jsonl, style};
-use crate::document::DocumentPack;
-use crate::{Options, Report, Status};
+use crate::document::{DocumentPack, Options};
+use crate::report::{Report, Status};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -50,7 +50,7 @@ pub(super) enum Format {
 
 impl Format {
     pub fn render(self, document: &Value) -> String {
-        if self == Self::Json { format!("{document:#}\n") } else { crate::to_yaml(document) }
+        if self == Self::Json { format!("{document:#}\n") } else { crate::syntax::emit::to_yaml(document) }
     }
 }
 

@@ -8,7 +8,10 @@ use super::args::{LoopArgs, positive_seconds};
 use super::config::Settings;
 use super::history::{AttemptRow, Recorder, word_for};
 use super::{Exit, Stop, code, io, style};
-use crate::{Error, Language, RefineAttempt, RefineReport, RefineStatus, Run, Runner, Sandbox};
+use crate::code::Language;
+use crate::loops::refine::{RefineAttempt, RefineReport, RefineStatus};
+use crate::report::error::Error;
+use crate::sandbox::{Run, Runner, Sandbox};
 
 #[derive(clap::Args)]
 pub(super) struct Args {

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 
 use super::style;
+use crate::report::{Action, Report, Status};
 use crate::rules::{Engine, TraceStep};
-use crate::{Action, Report, Status};
 
 /// Step by step, which rule matched where and what it did.
 pub(super) fn explanation(engine: &Engine, report: &Report, trace: &[TraceStep]) -> String {

@@ -6,8 +6,9 @@ use serde::{Deserialize, Serialize};
 
 use super::diagnose::{Diagnosis, plain_tail};
 use super::{CodePack, Language};
+use crate::report::error::Error;
 use crate::support::text::{clip_middle, tidy};
-use crate::{Error, SplitReply};
+use crate::syntax::SplitReply;
 
 const LONGEST_ROOT_CAUSE: usize = 2000;
 const LONGEST_STDERR: usize = 3000;

@@ -5,8 +5,7 @@ use std::ops::Range;
 use serde_json::Value;
 
 use super::repair::{Outcome, Repairer};
-use crate::report::findings::Findings;
-use crate::report::findings::Place;
+use crate::report::findings::{Findings, Place};
 use crate::report::{Action, Change, Grade};
 use crate::support::spelling::alike;
 use crate::support::text::{Positions, clip};

@@ -8,8 +8,7 @@ mod repair;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::report::findings::Findings;
-use crate::report::findings::Place;
+use crate::report::findings::{Findings, Place};
 use crate::report::{Grade, Problem, Report, Status};
 use crate::rules::TraceStep;
 use crate::schema::Schema;

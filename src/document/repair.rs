@@ -2,8 +2,7 @@
 
 use super::Options;
 use super::phases::Phases;
-use crate::report::findings::Findings;
-use crate::report::findings::Place;
+use crate::report::findings::{Findings, Place};
 use crate::rules::{Failure, Job, TraceStep};
 use crate::schema::{Coercer, Schema};
 use crate::support::limits::Limits;

@@ -6,10 +6,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::retry::{RetryPolicy, retry_setters};
-use crate::document::DocumentPack;
+use crate::document::{DocumentPack, Options};
 use crate::model::{Completion, Model};
+use crate::report::error::Error;
+use crate::report::{Problem, Report, Status};
+use crate::support::BoxError;
 use crate::syntax::Ending;
-use crate::{BoxError, Error, Options, Problem, Report, Status};
 
 /// The outcome of the document loop.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

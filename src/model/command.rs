@@ -4,7 +4,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use super::{Completion, LARGEST_ANSWER, Model, without_key};
-use crate::BoxError;
+use crate::support::BoxError;
 use crate::support::process::{self, End};
 use crate::support::text::{cause, clip_middle};
 

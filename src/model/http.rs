@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 use ureq::http::{HeaderMap, Uri};
 
 use super::{Clock, Completion, LARGEST_ANSWER, Model, really_sleep, response, without_key};
-use crate::BoxError;
+use crate::support::BoxError;
 use crate::support::text::clip;
 
 const MOST_RETRIES: u32 = 4;

@@ -12,7 +12,7 @@ use std::time::{Duration, SystemTime};
 #[cfg(feature = "model")]
 pub use {command::CommandModel, http::HttpModel};
 
-use crate::BoxError;
+use crate::support::BoxError;
 use crate::syntax::Ending;
 
 /// A language model. Any closure from a prompt to `Result<String, BoxError>` is one.
@@ -63,8 +63,8 @@ impl Completion {
     }
 
     #[cfg(feature = "refine")]
-    pub(crate) fn split(&self) -> crate::SplitReply {
-        let mut parts = crate::split_reply(&self.text);
+    pub(crate) fn split(&self) -> crate::syntax::SplitReply {
+        let mut parts = crate::syntax::split_reply(&self.text);
         parts.thought_trace = format!("{}\n\n{}", self.reasoning, parts.thought_trace).trim().into();
         parts
     }

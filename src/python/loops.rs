@@ -7,7 +7,10 @@ use pyo3::prelude::*;
 use serde_json::Value;
 
 use super::convert::{deserialized, to_python, value_error};
-use crate::{BoxError, Completion, Problem, Run, Runner};
+use crate::model::Completion;
+use crate::report::Problem;
+use crate::sandbox::{Run, Runner};
+use crate::support::BoxError;
 
 pub(super) fn seconds(seconds: f64) -> PyResult<Duration> {
     Duration::try_from_secs_f64(seconds)
@@ -42,14 +45,14 @@ pub(super) fn check(callable: &Bound<'_, PyAny>) -> impl FnMut(&Value) -> Result
 }
 
 #[pyclass(frozen, module = "rulemend._native")]
-pub(super) struct Sandbox(crate::Sandbox);
+pub(super) struct Sandbox(crate::sandbox::Sandbox);
 
 #[pymethods]
 impl Sandbox {
     #[new]
     fn new(python: PathBuf, timeout: f64, memory_bytes: u64, unconfined: bool) -> PyResult<Self> {
         Ok(Self(
-            crate::Sandbox::new(python)
+            crate::sandbox::Sandbox::new(python)
                 .timeout(seconds(timeout)?)
                 .memory_bytes(memory_bytes)
                 .unconfined(unconfined),
@@ -65,7 +68,7 @@ impl Sandbox {
             })
         });
         interrupt?;
-        Ok(match run.map_err(crate::Error::Runner)? {
+        Ok(match run.map_err(crate::report::error::Error::Runner)? {
             Run::Passed => Some((true, String::new())),
             Run::Failed(stderr) => Some((false, stderr)),
             Run::TimedOut => None,

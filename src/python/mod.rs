@@ -12,10 +12,13 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 use serde_json::Value;
 
-use crate::document::DocumentPack;
+use crate::code::prompts::{EarlierAttempt, PromptInput};
+use crate::document::{DocumentPack, Options};
 use crate::pack::SchemaSource;
 use crate::pack::source::Location;
-use crate::{EarlierAttempt, Error, Options, Problem, PromptInput, SplitReply};
+use crate::report::Problem;
+use crate::report::error::Error;
+use crate::syntax::SplitReply;
 use convert::{NOT_TEXT, deserialized, serialized, to_json, value_error};
 use report::Report;
 
@@ -61,7 +64,7 @@ impl<'r> Reply<'r> {
         }
     }
 
-    fn normalize(&self, pack: &DocumentPack, options: &Options) -> crate::Report {
+    fn normalize(&self, pack: &DocumentPack, options: &Options) -> crate::report::Report {
         match self {
             Self::Text(text) => pack.normalize(text, options, None),
             Self::Parsed(document) => pack.normalize_value(document, options),
@@ -98,7 +101,7 @@ fn on_every_core<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -
 }
 
 #[pyclass(frozen, module = "rulemend._native")]
-struct Pack(crate::Pack);
+struct Pack(crate::pack::Pack);
 
 fn options_of(options: &Bound<'_, PyAny>) -> PyResult<Options> {
     if options.is_empty()? { Ok(Options::default()) } else { deserialized(options) }
@@ -108,12 +111,12 @@ fn options_of(options: &Bound<'_, PyAny>) -> PyResult<Options> {
 impl Pack {
     #[staticmethod]
     fn load(py: Python<'_>, pack: PathBuf) -> PyResult<Self> {
-        Ok(Self(py.detach(|| crate::Pack::load(pack))?))
+        Ok(Self(py.detach(|| crate::pack::Pack::load(pack))?))
     }
 
     #[staticmethod]
     fn from_schema(schema: &Bound<'_, PyAny>) -> PyResult<Self> {
-        Ok(Self(crate::Pack::from_schema(deserialized(schema)?)?))
+        Ok(Self(crate::pack::Pack::from_schema(deserialized(schema)?)?))
     }
 
     #[staticmethod]
@@ -264,7 +267,7 @@ impl Pack {
 
 #[pyfunction]
 fn split_reply<'py>(py: Python<'py>, reply: &str) -> PyResult<Bound<'py, PyAny>> {
-    serialized(py, &crate::split_reply(reply))
+    serialized(py, &crate::syntax::split_reply(reply))
 }
 
 #[pymodule]

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Error;
+use crate::report::error::Error;
 
 /// The outcome of normalizing one reply.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

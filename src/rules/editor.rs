@@ -7,8 +7,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::rule::Rule;
-use crate::report::findings::Findings;
-use crate::report::findings::Place;
+use crate::report::findings::{Findings, Place};
 use crate::report::{Action, Change};
 use crate::tree::{Clash, Data, Member, Node, Object, push_index, push_token};
 

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use crate::BoxError;
+use crate::support::BoxError;
 use crate::support::limits::MIB;
 use crate::support::process::{self, End};
 use interpreter::Interpreter;

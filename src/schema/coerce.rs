@@ -5,8 +5,7 @@ use serde_json::Value;
 use super::Schema;
 use super::shape::{ANYTHING, Kinds, Shape, ShapeId, Test};
 use crate::report::Action;
-use crate::report::findings::Findings;
-use crate::report::findings::Place;
+use crate::report::findings::{Findings, Place};
 use crate::support::limits::Limits;
 use crate::tree::{Data, Node, Object, Sections, Style, push_index, push_token};
 

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use crate::report::Action;
-use crate::report::findings::Findings;
-use crate::report::findings::Place;
+use crate::report::findings::{Findings, Place};
 use crate::support::limits::Limits;
 use crate::support::text::clip;
 use crate::tree::{Member, Node, Object, push_token};

@@ -8,8 +8,11 @@ use serde_json::Value;
 
 use super::Workspace;
 use crate::cli::Stop;
+use crate::code::Language;
+use crate::code::prompts::{EarlierAttempt, PromptInput};
+use crate::document::Options;
+use crate::pack::Pack;
 use crate::support::fault::with_hint;
-use crate::{EarlierAttempt, Language, Options, Pack, PromptInput};
 
 pub(super) struct Case {
     pub file: PathBuf,
@@ -46,7 +49,7 @@ enum PromptKind {
 }
 
 fn as_yaml(report: &impl Serialize) -> String {
-    crate::to_yaml(&serde_json::to_value(report).unwrap_or_default())
+    crate::syntax::emit::to_yaml(&serde_json::to_value(report).unwrap_or_default())
 }
 
 impl Workspace {
@@ -114,7 +117,7 @@ impl CaseSpec {
                 ));
             }
             Self { code: Some(code), stderr: Some(stderr), .. } => {
-                let analysis = self.analysis_reply.as_deref().map(crate::split_reply);
+                let analysis = self.analysis_reply.as_deref().map(crate::syntax::split_reply);
                 let input = PromptInput {
                     language: self.lang,
                     analysis: analysis.as_ref(),

@@ -4,11 +4,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::{Workspace, snapshot};
-use crate::Pack;
 use crate::cli::config::Settings;
 use crate::cli::{Exit, Stop, io, style};
-use crate::pack::Recipe;
 use crate::pack::source::{BUNDLED_PACKS, Location, shortened};
+use crate::pack::{Pack, Recipe};
 use crate::support::bundled::bundled;
 
 const EDITOR_SCHEMA: &str = "schemas/rules.schema.json";
@@ -180,7 +179,7 @@ fn samples(pack: &Pack) -> Vec<(&'static str, String)> {
         .prompts
         .example
         .clone()
-        .or_else(|| pack.documents.schema.source()["examples"].get(0).map(crate::to_yaml));
+        .or_else(|| pack.documents.schema.source()["examples"].get(0).map(crate::syntax::emit::to_yaml));
     let example = example
         .map(|example| ("example.md", format!("Here it is:\n\n```yaml\n{}\n```\n", example.trim_end())));
     [("empty-object.json", "{}\n".into()), ("cut-off.md", "```json\n{\"name\": \"unfinis\n".into())]

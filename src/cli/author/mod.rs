@@ -122,9 +122,9 @@ pub(super) fn lint(settings: &Settings) -> Result<Exit, Stop> {
                 ];
                 io::show(format_args!("{name}: {} in {}\n", style::good("no faults"), sizes.join(" and ")))?;
             }
-            Err(crate::Error::Pack(faults)) => {
+            Err(crate::report::error::Error::Pack(faults)) => {
                 let count = style::count(faults.len(), "fault");
-                exit = Stop::Library(crate::Error::Pack(faults)).report();
+                exit = Stop::Library(crate::report::error::Error::Pack(faults)).report();
                 io::note(format_args!("\n{name}: {}", style::bad(count)));
             }
             Err(other) => return Err(other.into()),
@@ -156,7 +156,7 @@ pub fn editor_schemas() -> [(&'static str, String); 2] {
         ("rules.schema.json", format!("{rules:#}\n")),
         (
             "report.schema.json",
-            format!("{:#}\n", generator().into_root_schema_for::<crate::Report>().as_value()),
+            format!("{:#}\n", generator().into_root_schema_for::<crate::report::Report>().as_value()),
         ),
     ]
 }

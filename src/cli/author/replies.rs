@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::Options;
 use crate::cli::jsonl::{Lines, lines_of};
 use crate::cli::normalize::ReplyLine;
 use crate::cli::{Stop, io, style};
+use crate::document::Options;
 
 #[derive(clap::Args)]
 pub(super) struct ReplyArgs {

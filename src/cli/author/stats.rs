@@ -10,8 +10,8 @@ use serde::Serialize;
 use super::replies::ReplyArgs;
 use crate::cli::config::Settings;
 use crate::cli::{Exit, Stop, io, style};
+use crate::report::{Report, Status};
 use crate::support::text::clip;
-use crate::{Report, Status};
 
 const ROWS_SHOWN: usize = 12;
 

@@ -8,10 +8,10 @@ use serde_json::Value;
 use super::replies::{Reply, ReplyArgs};
 use crate::cli::config::Settings;
 use crate::cli::{Exit, Stop, io, style};
-use crate::pack::Recipe;
+use crate::pack::{Pack, Recipe};
+use crate::report::Problem;
 use crate::schema::Schema;
 use crate::tree::parse_pointer;
-use crate::{Pack, Problem};
 
 /// Each is compiled and run on every reply.
 const MOST_TRIED: usize = 40;
@@ -106,7 +106,7 @@ fn document_of(pack: &Pack, reply: &Reply) -> Option<Value> {
     pack.normalize_with(&reply.text, &reply.options).document
 }
 
-fn with_rules(recipe: &Recipe, rules: &str) -> Result<Pack, crate::Error> {
+fn with_rules(recipe: &Recipe, rules: &str) -> Result<Pack, crate::report::error::Error> {
     Recipe { more_rules: Some(format!("format = 1\n{rules}")), ..recipe.clone() }.load()
 }
 

@@ -9,7 +9,8 @@ use rusqlite::{Connection, OpenFlags, TransactionBehavior, params};
 use serde::Serialize;
 
 use super::Stop;
-use crate::{GenerateAttempt, RefineAttempt};
+use crate::loops::generate::GenerateAttempt;
+use crate::loops::refine::RefineAttempt;
 
 /// SQLite's `application_id`: "rmnd".
 const APPLICATION: i32 = 0x726D_6E64;

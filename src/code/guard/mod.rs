@@ -16,8 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::policy::Policy;
 use crate::report::Problem;
-use crate::report::findings::Place;
-use crate::report::findings::ProblemList;
+use crate::report::findings::{Place, ProblemList};
 use crate::support::limits::Limits;
 use crate::support::text::tidy;
 use program::Program;

@@ -13,10 +13,10 @@ use crate::code::diagnose::Diagnosis;
 use crate::code::prompts::{EarlierAttempt, PromptInput};
 use crate::code::{CodePack, Language, guard};
 use crate::model::{Completion, Model};
+use crate::report::error::Error;
 use crate::sandbox::{Run, Runner};
 use crate::support::text::{clip, tidy};
-use crate::syntax::Ending;
-use crate::{Error, SplitReply};
+use crate::syntax::{Ending, SplitReply};
 
 /// One job for the code-repair loop. [`Pack::refine`] makes it.
 #[must_use]

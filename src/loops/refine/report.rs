@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagnosis, Problem};
+use crate::code::diagnose::Diagnosis;
+use crate::report::Problem;
 
 /// The outcome of the code-repair loop.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
