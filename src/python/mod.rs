@@ -14,8 +14,8 @@ use serde_json::Value;
 
 use crate::code::prompts::{EarlierAttempt, PromptInput};
 use crate::document::{DocumentPack, Options};
-use crate::pack::SchemaSource;
 use crate::pack::source::Location;
+use crate::pack::{Pack, Recipe, SchemaSource};
 use crate::report::Problem;
 use crate::report::error::Error;
 use crate::syntax::SplitReply;
@@ -100,23 +100,23 @@ fn on_every_core<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -
     done.into_iter().flat_map(|(_, results)| results).collect()
 }
 
-#[pyclass(frozen, module = "rulemend._native")]
-struct Pack(crate::pack::Pack);
+#[pyclass(frozen, name = "Pack", module = "rulemend._native")]
+struct NativePack(Pack);
 
 fn options_of(options: &Bound<'_, PyAny>) -> PyResult<Options> {
     if options.is_empty()? { Ok(Options::default()) } else { deserialized(options) }
 }
 
 #[pymethods]
-impl Pack {
+impl NativePack {
     #[staticmethod]
     fn load(py: Python<'_>, pack: PathBuf) -> PyResult<Self> {
-        Ok(Self(py.detach(|| crate::pack::Pack::load(pack))?))
+        Ok(Self(py.detach(|| Pack::load(pack))?))
     }
 
     #[staticmethod]
     fn from_schema(schema: &Bound<'_, PyAny>) -> PyResult<Self> {
-        Ok(Self(crate::pack::Pack::from_schema(deserialized(schema)?)?))
+        Ok(Self(Pack::from_schema(deserialized(schema)?)?))
     }
 
     #[staticmethod]
@@ -140,7 +140,7 @@ impl Pack {
     fn with_schema_file(pack: Option<&Self>, file: PathBuf) -> PyResult<Self> {
         let recipe = pack.map(|pack| pack.0.current().recipe.clone()).unwrap_or_default();
         let schema = Some(SchemaSource::File(Location::Disk(std::path::absolute(file)?)));
-        Ok(Self(crate::pack::Recipe { schema, ..recipe }.load()?))
+        Ok(Self(Recipe { schema, ..recipe }.load()?))
     }
 
     fn with_limit(&self, name: &str, value: u64) -> PyResult<Self> {
@@ -274,7 +274,7 @@ fn split_reply<'py>(py: Python<'py>, reply: &str) -> PyResult<Bound<'py, PyAny>>
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("PackError", module.py().get_type::<PackError>())?;
-    module.add_class::<Pack>()?;
+    module.add_class::<NativePack>()?;
     module.add_class::<Report>()?;
     module.add_class::<loops::Sandbox>()?;
     module.add_function(wrap_pyfunction!(split_reply, module)?)

@@ -15,6 +15,7 @@ mod generate;
 mod guard;
 mod history;
 mod jsonl;
+mod layout;
 mod limits;
 mod properties;
 mod queries;
