@@ -49,7 +49,7 @@ impl From<Unreadable> for Findings {
 }
 
 /// What a reader noticed, by offset: pointers can be worked out only once the tree is whole.
-#[derive(Debug, Default, PartialEq)]
+#[derive(Debug, Default)]
 pub(crate) struct Notes {
     notes: Vec<(usize, Note)>,
     /// Repairs that run through a whole reply, such as that of single quotes, are listed once.
@@ -57,7 +57,7 @@ pub(crate) struct Notes {
     pub has_unrepresentable: bool,
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug)]
 enum Note {
     Repair { rule: &'static str, before: String, after: String },
     Warning { code: &'static str, message: String },

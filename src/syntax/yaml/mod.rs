@@ -8,14 +8,12 @@ mod mend;
 mod offsets;
 mod omissions;
 mod scalar;
-mod simple;
 mod value;
 
 use std::ops::Range;
 
 use super::Context;
 use super::parsed::{Notes, Parsed, Unreadable};
-use crate::tree::Node;
 
 /// Reads the documents in `reply[range]`; empty ones are left out.
 pub(super) fn parse<'a>(
@@ -37,13 +35,6 @@ fn read<'a>(
         |doubting| build::documents(reply, range.clone(), None, doubting, Notes::default(), context.limits);
     let first_reading = if is_doubtful(&reply[range.clone()]) {
         Err(Unreadable { code: build::DOUBTFUL, at: range.start, message: String::new() })
-    } else if let Some(parsed) = simple::document(reply, range.clone(), context.limits) {
-        debug_assert!(
-            is_read_alike(&parsed, as_written(true)),
-            "the readers differ on {:?}",
-            &reply[range.clone()]
-        );
-        return Ok(vec![parsed]);
     } else {
         as_written(true)
     };
@@ -67,14 +58,4 @@ fn is_doubtful(yaml: &str) -> bool {
         }
         _ => false,
     })
-}
-
-fn is_read_alike(simple: &Parsed<'_>, full: Result<Vec<Parsed<'_>>, Unreadable>) -> bool {
-    fn is_placed_alike(a: &Node<'_>, b: &Node<'_>) -> bool {
-        a.origin == b.origin
-            && a.children().zip(b.children()).all(|(a, b)| a.0 == b.0 && is_placed_alike(a.1, b.1))
-    }
-    matches!(full.as_deref(), Ok([full]) if simple.root == full.root
-        && is_placed_alike(&simple.root, &full.root)
-        && simple.notes == full.notes)
 }
