@@ -15,7 +15,7 @@ use crate::code::diagnose::Diagnosis;
 use crate::code::guard::Verdict;
 use crate::code::prompts::{EarlierAttempt, PromptInput};
 use crate::pack::Pack;
-use crate::report::Problem;
+use crate::report::{Code, Problem};
 
 #[derive(clap::Args)]
 pub(super) struct DiagnoseArgs {
@@ -109,7 +109,7 @@ impl jsonl::Answerer for Diagnoser {
         (line.id, LineDiagnosis { diagnosis: self.0.diagnose(&line.stderr), problems: Vec::new() }, true)
     }
 
-    fn refuse(&self, code: &str, message: String) -> LineDiagnosis {
+    fn refuse(&self, code: Code, message: String) -> LineDiagnosis {
         let diagnosis = Diagnosis {
             message: message.clone(),
             fixable: false,
@@ -198,7 +198,7 @@ impl jsonl::Answerer for Guard {
         (line.id, verdict, allowed)
     }
 
-    fn refuse(&self, code: &str, message: String) -> Verdict {
+    fn refuse(&self, code: Code, message: String) -> Verdict {
         Verdict { allowed: false, problems: vec![Problem::new(code, "", message)] }
     }
 }
@@ -219,7 +219,7 @@ pub(super) fn guard(args: &GuardArgs, settings: &Settings) -> Result<Exit, Stop>
         Some((original, patched)) => pack.guard(&original, &patched),
         None => Verdict {
             allowed: false,
-            problems: vec![Problem::new("limit", "", pack.limits().source_message())],
+            problems: vec![Problem::new(Code::Limit, "", pack.limits().source_message())],
         },
     };
     if args.report {

@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 
 use super::args::BatchArgs;
 use super::{Exit, Stop};
+use crate::report::Code;
 
 const BATCH_BYTES: usize = 64 * 1024;
 
@@ -72,7 +73,7 @@ pub(super) trait Answerer: Sync {
     /// The line's id, its report, and whether it is usable.
     fn answer<'l>(&self, line: Self::Line<'l>) -> (Option<&'l RawValue>, Self::Report, bool);
 
-    fn refuse(&self, code: &str, message: String) -> Self::Report;
+    fn refuse(&self, code: Code, message: String) -> Self::Report;
 }
 
 /// The id of a line that is at fault after it.
@@ -100,12 +101,12 @@ fn leading_id(line: &[u8]) -> Option<Box<RawValue>> {
 fn answer_line<A: Answerer>(answerer: &A, line: &[u8], is_overlong: bool, output: &mut Vec<u8>) -> bool {
     let parsed = match line.trim_ascii_start() {
         _ if is_overlong => Err((
-            "limit",
+            Code::Limit,
             "the line is far larger than the limit on its text (`reply_bytes`, `source_bytes`)".into(),
         )),
         [b'{', ..] => serde_json::from_slice(line)
-            .map_err(|error| ("bad-line", format!("the line is not a valid request: {error}"))),
-        _ => Err(("bad-line", "the line is not a JSON object".to_owned())),
+            .map_err(|error| (Code::BadLine, format!("the line is not a valid request: {error}"))),
+        _ => Err((Code::BadLine, "the line is not a JSON object".to_owned())),
     };
     let found_id = parsed.is_err().then(|| leading_id(line)).flatten();
     let (id, report, is_usable) = match parsed {

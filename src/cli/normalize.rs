@@ -12,7 +12,7 @@ use super::config::Settings;
 use super::report_text::{explanation, summary};
 use super::{Exit, Stop, io, jsonl, style};
 use crate::document::{DocumentPack, Options};
-use crate::report::{Report, Status};
+use crate::report::{Code, Report, Status};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -82,7 +82,7 @@ impl jsonl::Answerer for Normalizer<'_> {
         (id, report, is_usable)
     }
 
-    fn refuse(&self, code: &str, message: String) -> Report {
+    fn refuse(&self, code: Code, message: String) -> Report {
         self.pack.refusal(code, message)
     }
 }
@@ -114,7 +114,7 @@ impl Normalizer<'_> {
         let reply = io::read(file, self.pack.limits.reply_bytes)?;
         let report = match &reply {
             Some(reply) => self.pack.normalize(reply, &self.options, args.explain.then_some(&mut trace)),
-            None => self.pack.refusal("limit", self.pack.limits.reply_message()),
+            None => self.pack.refusal(Code::Limit, self.pack.limits.reply_message()),
         };
         if args.explain {
             io::note(explanation(&self.pack.phases.engine, &report, &trace).trim_end());

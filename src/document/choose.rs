@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::repair::{Outcome, Repairer};
 use crate::report::findings::{Findings, Place};
-use crate::report::{Action, Change, Grade};
+use crate::report::{Action, Change, Code, Grade};
 use crate::support::spelling::alike;
 use crate::support::text::{Positions, clip};
 use crate::syntax::{self, Candidate, Context, SchemaHints, Unreadable, Wrapping, is_refusal};
@@ -55,7 +55,7 @@ impl<'a> Repairer<'a> {
             let message =
                 format!("`{}` was skipped as talk; put the document in a fence to keep it", clip(line, 60));
             let place = Place::in_reply(answer.span.start - 1 - line.len());
-            outcome.findings.warnings.add("swallowed-entry", place, message);
+            outcome.findings.warnings.add(Code::SwallowedEntry, place, message);
         }
         let skipped = skipped_text(&reply[..reasoning_end], [before, after], answer.wrapping);
         outcome.findings.changes.splice(0..0, skipped);
@@ -82,7 +82,7 @@ impl<'a> Repairer<'a> {
                 };
                 schema.recognises(&read.root) || is_announced()
             }
-            Err(fault) if fault.code != "syntax" => true,
+            Err(fault) if fault.code != Code::Syntax => true,
             Err(_) if !schema.names_any_at_root() => {
                 !has_marked_answer || candidate.wrapping != Wrapping::Unfenced
             }
@@ -126,12 +126,12 @@ impl<'a> Repairer<'a> {
         } else {
             &mut findings.warnings
         };
-        list.add("unrelated", document.place(&[]), message);
+        list.add(Code::Unrelated, document.place(&[]), message);
     }
 
     fn decide(&self, mut tried: Vec<Tried<'a>>) -> Option<Tried<'a>> {
         let is_final_fault =
-            |other: &Tried<'_>| other.outcome.as_ref().is_err_and(|fault| fault.code != "syntax");
+            |other: &Tried<'_>| other.outcome.as_ref().is_err_and(|fault| fault.code != Code::Syntax);
         let Some(chosen) =
             tried.iter().position(|other| other.outcome.as_ref().is_ok_and(Outcome::is_accepted))
         else {
@@ -153,7 +153,7 @@ impl<'a> Repairer<'a> {
                 let message = format!(
                     "this is a second document, and it differs from the one on line {first_line}; give exactly one"
                 );
-                *outcome = Findings::rejection("ambiguous", Place::in_reply(starts[1]), message).into();
+                *outcome = Findings::rejection(Code::Ambiguous, Place::in_reply(starts[1]), message).into();
             }
             None => {}
         }
@@ -167,7 +167,7 @@ impl<'a> Repairer<'a> {
             is_earlier && (written.contains("...") || written.contains('<') && written.contains('>'));
         let outcome = match &other.outcome {
             Ok(outcome) => outcome,
-            Err(fault) => return fault.code != "syntax" || !is_template,
+            Err(fault) => return fault.code != Code::Syntax || !is_template,
         };
         let (ours, theirs) = (&answer.document, &outcome.document);
         if outcome.is_accepted() {
@@ -196,7 +196,7 @@ impl<'a> Repairer<'a> {
                 self.schema.root_summary()
             ),
         };
-        Findings::rejection("no-answer", Place::default(), message)
+        Findings::rejection(Code::NoAnswer, Place::default(), message)
     }
 }
 
@@ -215,7 +215,7 @@ fn entry_like_last_line(before: &str) -> Option<&str> {
 }
 
 fn refusal() -> Findings {
-    Findings::rejection("refusal", Place::default(), "the model refused, and gave no document")
+    Findings::rejection(Code::Refusal, Place::default(), "the model refused, and gave no document")
 }
 
 fn is_type_name(text: &str) -> bool {
@@ -268,14 +268,14 @@ fn skipped_text(reasoning: &str, around: [&str; 2], wrapping: Wrapping) -> Vec<C
     let lines = || around.into_iter().flat_map(str::lines).map(str::trim);
     let fence = lines().rfind(is_fence).or((wrapping == Wrapping::Fenced).then_some("```"));
     let skipped = [
-        ("reasoning", Some(reasoning.trim()).filter(|text| !text.is_empty())),
-        ("prose", lines().find(|line| !is_markup(line))),
-        ("fence", fence),
+        (Code::Reasoning, Some(reasoning.trim()).filter(|text| !text.is_empty())),
+        (Code::Prose, lines().find(|line| !is_markup(line))),
+        (Code::Fence, fence),
     ];
-    let change = |(rule, text): (&str, Option<&str>)| {
+    let change = |(code, text): (Code, Option<&str>)| {
         let before = clip(text?, 60).into();
         Some(Change {
-            rule: rule.into(),
+            rule: code.into(),
             action: Action::Read,
             pointer: String::new(),
             before,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::report::findings::{Findings, Place};
-use crate::report::{Grade, Problem, Report, Status};
+use crate::report::{Code, Grade, Problem, Report, Status};
 use crate::rules::TraceStep;
 use crate::schema::Schema;
 use crate::support::limits::Limits;
@@ -78,14 +78,14 @@ impl DocumentPack {
     ) -> T {
         let ending = Ending::of(options.finish_reason.as_deref());
         let (code, message) = match ending {
-            Ending::CutOff => ("cut-off", "the reply is cut off: it reached the length limit".into()),
-            Ending::Refused => ("refusal", "the model or its content filter refused".into()),
-            _ if reply.len() > self.limits.reply_bytes => ("limit", self.limits.reply_message()),
+            Ending::CutOff => (Code::CutOff, "the reply is cut off: it reached the length limit".into()),
+            Ending::Refused => (Code::Refusal, "the model or its content filter refused".into()),
+            _ if reply.len() > self.limits.reply_bytes => (Code::Limit, self.limits.reply_message()),
             _ if reply.trim_start_matches('\u{feff}').trim_start().is_empty() => {
-                ("empty", "the reply is empty".into())
+                (Code::Empty, "the reply is empty".into())
             }
             _ if memchr::memchr(0, reply.as_bytes()).is_some() => {
-                ("binary", "the reply is binary data, not text".into())
+                (Code::Binary, "the reply is binary data, not text".into())
             }
             _ => {
                 let reply = &*text::tidy(reply);
@@ -122,23 +122,21 @@ impl DocumentPack {
         repair: impl FnOnce(&mut Repairer<'a>, Node<'a>) -> Outcome<'a>,
     ) -> Report {
         if !nests_within(value, self.limits.depth) {
-            return self.refusal("limit", self.limits.depth_message());
+            return self.refusal(Code::Limit, self.limits.depth_message());
         }
         let outcome = repair(&mut self.repairer("", options, None), Node::borrowing(value));
         self.report(outcome, "", options)
     }
 
     /// The report on input that is not read at all.
-    pub fn refusal(&self, code: &str, message: String) -> Report {
+    pub fn refusal(&self, code: Code, message: String) -> Report {
         self.refusal_of(Problem::new(code, "", message))
     }
 
-    pub fn refusal_of(&self, Problem { code, pointer, message, .. }: Problem) -> Report {
-        self.report(
-            Findings::rejection(&code, Place { pointer, at: None }, message).into(),
-            "",
-            &Options::default(),
-        )
+    pub fn refusal_of(&self, problem: Problem) -> Report {
+        let mut findings = Findings::default();
+        findings.problems.push((problem, None));
+        self.report(findings.into(), "", &Options::default())
     }
 
     fn report(
@@ -156,7 +154,8 @@ impl DocumentPack {
                 pointer: change.pointer.clone(),
                 at: document.place(&document.path_to(&change.pointer)).at,
             };
-            let (code, kind) = if options.strict { ("strict", "a") } else { ("safe-only", "an assumed") };
+            let (code, kind) =
+                if options.strict { (Code::Strict, "a") } else { (Code::SafeOnly, "an assumed") };
             let message = format!("this needs {kind} repair, which is not allowed: {}", change.describe());
             findings.problems.add_for_rule(code, Some(&change.rule), place, message);
         }
@@ -194,7 +193,7 @@ impl DocumentPack {
 
     fn rejected(&self, mut report: Report) -> Report {
         let prompt = self.prompts.retry(&report.problems).unwrap_or_else(|(plain, error)| {
-            report.warnings.push(Problem::new("template-failed", "", error.to_string()));
+            report.warnings.push(Problem::new(Code::TemplateFailed, "", error.to_string()));
             plain
         });
         Report {

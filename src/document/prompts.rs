@@ -6,7 +6,7 @@ use minijinja::value::Serde;
 use minijinja::{Value, context};
 
 use crate::report::error::Error;
-use crate::report::{Problem, Report};
+use crate::report::{Code, Problem, Report};
 use crate::schema::Schema;
 use crate::support::prompts::Prompts;
 use crate::support::text::{clip, clip_middle};
@@ -110,7 +110,7 @@ impl DocumentPrompts {
 }
 
 fn is_cut_off(problems: &[Problem]) -> bool {
-    problems.iter().any(|problem| problem.code == "cut-off")
+    problems.iter().any(|problem| problem.is(Code::CutOff))
 }
 
 /// Keys and values come from the reply, so they may be long or hold line breaks.

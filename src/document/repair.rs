@@ -2,6 +2,7 @@
 
 use super::Options;
 use super::phases::Phases;
+use crate::report::Code;
 use crate::report::findings::{Findings, Place};
 use crate::rules::{Failure, Job, TraceStep};
 use crate::schema::{Coercer, Schema};
@@ -45,13 +46,13 @@ impl<'a> Repairer<'a> {
         let has_unrepresentable = notes.has_unrepresentable;
         let mut findings = notes.into_findings(&root);
         if self.options.no_normalize {
-            for change in findings.changes.drain(..).filter(|change| change.rule != "merge-key") {
+            for change in findings.changes.drain(..).filter(|change| change.rule != Code::MergeKey.as_str()) {
                 let place = Place {
                     at: root.place(&root.path_to(&change.pointer)).at,
                     pointer: change.pointer.clone(),
                 };
                 findings.problems.add(
-                    "syntax",
+                    Code::Syntax,
                     place,
                     format!("this does not parse as it is written ({})", change.rule),
                 );
@@ -73,7 +74,7 @@ impl<'a> Repairer<'a> {
                 "found `{}`, but {why}; write another number, or quote it if it is text",
                 clip(written, 40)
             );
-            outcome.findings.problems.add("number", outcome.document.place(&path), message);
+            outcome.findings.problems.add(Code::Number, outcome.document.place(&path), message);
         }
         outcome
     }
@@ -85,7 +86,7 @@ impl<'a> Repairer<'a> {
                 Ok(outcome) => outcome,
                 Err((mut untouched, Failure { rule, place, message })) if self.options.fallback => {
                     let message = format!("{message}; the document was validated as it was written");
-                    untouched.findings.warnings.add_for_rule("rule-failed", Some(&rule), place, message);
+                    untouched.findings.warnings.add_for_rule(Code::RuleFailed, Some(&rule), place, message);
                     *untouched
                 }
                 Err((untouched, failure)) => return failed(*untouched, failure),
@@ -97,7 +98,7 @@ impl<'a> Repairer<'a> {
                 !outcome.is_accepted() || !outcome.document.find_style(Style::Unrepresentable).is_empty();
             if !is_explained {
                 outcome.findings.problems.add(
-                    "schema",
+                    Code::Schema,
                     Place::default(),
                     "the document does not meet the schema",
                 );
@@ -146,6 +147,6 @@ impl<'a> Repairer<'a> {
 }
 
 fn failed(mut untouched: Outcome<'_>, Failure { rule, place, message }: Failure) -> Outcome<'_> {
-    untouched.findings.problems.add_for_rule("rule-failed", Some(&rule), place, message);
+    untouched.findings.problems.add_for_rule(Code::RuleFailed, Some(&rule), place, message);
     untouched
 }

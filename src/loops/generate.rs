@@ -9,7 +9,7 @@ use super::retry::{RetryPolicy, retry_setters};
 use crate::document::{DocumentPack, Options};
 use crate::model::{Completion, Model};
 use crate::report::error::Error;
-use crate::report::{Problem, Report, Status};
+use crate::report::{Code, Problem, Report, Status};
 use crate::support::BoxError;
 use crate::syntax::Ending;
 
@@ -121,7 +121,7 @@ impl<'a> Generate<'a> {
 
     fn judge(&mut self, reply: &Completion) -> Result<Report, Error> {
         if reply.ending() == Ending::Refused {
-            return Ok(self.pack.refusal("refusal", reply.refusal_message()));
+            return Ok(self.pack.refusal(Code::Refusal, reply.refusal_message()));
         }
         let options = Options { finish_reason: reply.finish_reason.clone(), ..self.options.clone() };
         let report = self.pack.normalize(&reply.text, &options, None);
@@ -131,7 +131,7 @@ impl<'a> Generate<'a> {
         let is_copy = self.examples()?.contains(document);
         let problems = match &mut self.check {
             _ if is_copy => vec![Problem::new(
-                "copied-example",
+                Code::CopiedExample,
                 "",
                 "this is a copy of the example; write a document of your own for the task",
             )],

@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Number, Value};
 
-use crate::report::Problem;
+use crate::report::{Code, Problem};
 use crate::support::limits::Limits;
 use crate::tree::push_token;
 
@@ -58,12 +58,12 @@ struct Converter<'l> {
     bytes_left: usize,
 }
 
-fn problem(code: &str, message: impl Into<String>) -> Box<Problem> {
+fn problem(code: Code, message: impl Into<String>) -> Box<Problem> {
     Box::new(Problem::new(code, "", message))
 }
 
 fn under(key: &str, mut problem: Box<Problem>) -> Box<Problem> {
-    if problem.code != "limit" {
+    if !problem.is(Code::Limit) {
         let mut pointer = String::new();
         push_token(&mut pointer, key);
         problem.pointer.insert_str(0, &pointer);
@@ -78,17 +78,17 @@ impl Converter<'_> {
         self.bytes_left = self
             .bytes_left
             .checked_sub(bytes)
-            .ok_or_else(|| problem("limit", self.limits.reply_message()))?;
+            .ok_or_else(|| problem(Code::Limit, self.limits.reply_message()))?;
         Ok(())
     }
 
     fn value(&mut self, object: &Bound<'_, PyAny>, depth: usize) -> Result<Value, Box<Problem>> {
         let foreign = || {
             let kind = object.get_type().name().map(|name| name.to_string()).unwrap_or_default();
-            problem("type", format!("found a Python `{kind}`, which JSON cannot hold"))
+            problem(Code::Type, format!("found a Python `{kind}`, which JSON cannot hold"))
         };
         if let Ok(text) = object.cast::<PyString>() {
-            let text = text.to_str().map_err(|_| problem("binary", NOT_TEXT))?;
+            let text = text.to_str().map_err(|_| problem(Code::Binary, NOT_TEXT))?;
             return self.spend(text.len() + 2).map(|()| text.into());
         }
         // An item costs more memory as a value than as text, so it is charged more.
@@ -101,11 +101,11 @@ impl Converter<'_> {
             let number = object.extract().ok().and_then(Number::from_i128);
             number
                 .map(Value::Number)
-                .ok_or_else(|| problem("number", "integers are limited to 64 bits, and none is rounded"))
+                .ok_or_else(|| problem(Code::Number, "integers are limited to 64 bits, and none is rounded"))
         } else if let Ok(float) = object.cast::<PyFloat>() {
             Number::from_f64(float.value())
                 .map(Value::Number)
-                .ok_or_else(|| problem("number", format!("found {float}, but JSON has no such number")))
+                .ok_or_else(|| problem(Code::Number, format!("found {float}, but JSON has no such number")))
         } else if object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>() {
             self.enter(depth)?;
             let items = object.try_iter().map_err(|_| foreign())?.enumerate();
@@ -129,7 +129,11 @@ impl Converter<'_> {
     }
 
     fn enter(&self, depth: usize) -> Result<(), Box<Problem>> {
-        if depth < self.limits.depth { Ok(()) } else { Err(problem("limit", self.limits.depth_message())) }
+        if depth < self.limits.depth {
+            Ok(())
+        } else {
+            Err(problem(Code::Limit, self.limits.depth_message()))
+        }
     }
 
     fn members(
@@ -142,12 +146,15 @@ impl Converter<'_> {
             let key = match self.value(&key, depth)? {
                 Value::String(key) => key,
                 Value::Array(_) | Value::Object(_) => {
-                    return Err(problem("type", "found a key that is a list; a key must be text"));
+                    return Err(problem(Code::Type, "found a key that is a list; a key must be text"));
                 }
                 scalar => scalar.to_string(),
             };
             if members.contains_key(&key) {
-                return Err(under(&key, problem("duplicate-key", "two keys have this same text; keep one")));
+                return Err(under(
+                    &key,
+                    problem(Code::DuplicateKey, "two keys have this same text; keep one"),
+                ));
             }
             let member = self.value(&member, depth).map_err(|problem| under(&key, problem))?;
             members.insert(key, member);

@@ -16,8 +16,8 @@ use crate::code::prompts::{EarlierAttempt, PromptInput};
 use crate::document::{DocumentPack, Options};
 use crate::pack::source::Location;
 use crate::pack::{Pack, Recipe, SchemaSource};
-use crate::report::Problem;
 use crate::report::error::Error;
+use crate::report::{Code, Problem};
 use crate::syntax::SplitReply;
 use convert::{NOT_TEXT, deserialized, serialized, to_json, value_error};
 use report::Report;
@@ -59,7 +59,7 @@ impl<'r> Reply<'r> {
         match object.cast::<PyString>() {
             Ok(text) => text
                 .to_str()
-                .map_or_else(|_| Self::Unusable(Problem::new("binary", "", NOT_TEXT).into()), Self::Text),
+                .map_or_else(|_| Self::Unusable(Problem::new(Code::Binary, "", NOT_TEXT).into()), Self::Text),
             Err(_) => to_json(object, &pack.limits).map_or_else(Self::Unusable, Self::Parsed),
         }
     }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{Action, Change, Grade, Problem};
+use super::{Action, Change, Code, Grade, Problem};
 use crate::support::text::Positions;
 
 /// Past this many problems or warnings, only their number is kept.
@@ -36,15 +36,15 @@ pub(crate) struct ProblemList {
 }
 
 impl Findings {
-    pub fn rejection(code: &str, place: Place, message: impl Into<String>) -> Self {
+    pub fn rejection(code: Code, place: Place, message: impl Into<String>) -> Self {
         let mut findings = Self::default();
         findings.problems.add(code, place, message);
         findings
     }
 
     /// Records a built-in repair; all of them are safe.
-    pub fn repaired(&mut self, rule: &str, action: Action, pointer: String, before: Value, after: Value) {
-        self.changes.push(Change { rule: rule.into(), action, pointer, before, after, grade: Grade::Safe });
+    pub fn repaired(&mut self, code: Code, action: Action, pointer: String, before: Value, after: Value) {
+        self.changes.push(Change { rule: code.into(), action, pointer, before, after, grade: Grade::Safe });
     }
 
     pub fn append(&mut self, mut other: Self) {
@@ -55,16 +55,21 @@ impl Findings {
 }
 
 impl ProblemList {
-    pub fn add(&mut self, code: &str, place: Place, message: impl Into<String>) {
+    pub fn add(&mut self, code: Code, place: Place, message: impl Into<String>) {
         self.add_for_rule(code, None, place, message.into());
     }
 
-    pub fn add_for_rule(&mut self, code: &str, rule: Option<&str>, place: Place, message: String) {
+    pub fn add_for_rule(&mut self, code: Code, rule: Option<&str>, place: Place, message: String) {
         let problem = Problem { rule: rule.map(Into::into), ..Problem::new(code, place.pointer, message) };
         self.push((problem, place.at));
     }
 
-    fn push(&mut self, entry: (Problem, Option<u32>)) {
+    /// Adds what a rule of the pack says, with its id as the code.
+    pub fn add_from_rule(&mut self, id: &str, place: Place, message: String) {
+        self.push((Problem { rule: Some(id.into()), ..Problem::new(id, place.pointer, message) }, place.at));
+    }
+
+    pub fn push(&mut self, entry: (Problem, Option<u32>)) {
         if self.is_full() {
             self.unlisted += 1;
         } else if !self.listed.iter().any(|listed| listed.1 == entry.1 && listed.0 == entry.0) {
@@ -107,7 +112,7 @@ impl ProblemList {
             Problem { line, column, ..problem }
         });
         let more =
-            (self.unlisted > 0).then(|| Problem::new("more", "", format!("and {} more", self.unlisted)));
+            (self.unlisted > 0).then(|| Problem::new(Code::More, "", format!("and {} more", self.unlisted)));
         located.chain(more).collect()
     }
 }

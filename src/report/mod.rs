@@ -1,5 +1,6 @@
 //! What normalizing a reply says about it.
 
+mod code;
 pub(crate) mod error;
 pub(crate) mod findings;
 
@@ -10,7 +11,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::report::error::Error;
+pub(crate) use code::Code;
+use error::Error;
 
 /// The outcome of normalizing one reply.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -36,7 +38,8 @@ impl Report {
     /// Whether the document itself needed no repair, whatever stood around it.
     pub(crate) fn is_valid_as_written(&self) -> bool {
         let is_wrapping = |change: &Change| {
-            change.action == Action::Read && matches!(&*change.rule, "fence" | "prose" | "reasoning")
+            change.action == Action::Read
+                && [Code::Fence, Code::Prose, Code::Reasoning].map(Code::as_str).contains(&&*change.rule)
         };
         self.document.is_some() && self.changes.iter().all(is_wrapping)
     }
@@ -209,6 +212,11 @@ impl Problem {
             column: None,
             rule: None,
         }
+    }
+
+    /// Whether the engine raised it as `code`, and not a rule whose id is spelled the same.
+    pub(crate) fn is(&self, code: Code) -> bool {
+        self.code == code.as_str() && self.rule.as_ref() != Some(&self.code)
     }
 }
 

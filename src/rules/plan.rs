@@ -110,13 +110,8 @@ impl<'r> Plan<'_, 'r> {
         let list = if is_problem { &mut self.findings.problems } else { &mut self.findings.warnings };
         match message {
             Some(message) => {
-                let id = &self.rule.id;
-                list.add_for_rule(
-                    id,
-                    Some(id),
-                    hit.root.place(hit.path),
-                    clip_middle(message.trim(), 500).into_owned(),
-                );
+                let message = clip_middle(message.trim(), 500).into_owned();
+                list.add_from_rule(&self.rule.id, hit.root.place(hit.path), message);
             }
             None => list.count_one_more(),
         }

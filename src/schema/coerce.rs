@@ -4,8 +4,8 @@ use serde_json::Value;
 
 use super::Schema;
 use super::shape::{ANYTHING, Kinds, Shape, ShapeId, Test};
-use crate::report::Action;
 use crate::report::findings::{Findings, Place};
+use crate::report::{Action, Code};
 use crate::support::limits::Limits;
 use crate::tree::{Data, Node, Object, Sections, Style, push_index, push_token};
 
@@ -125,8 +125,8 @@ impl<'c> Coercer<'c> {
         Place { pointer: self.pointer.clone(), at: node.origin.at() }
     }
 
-    pub(super) fn record(&mut self, rule: &str, action: Action, before: Value, after: Value) {
-        self.findings.repaired(rule, action, self.pointer.clone(), before, after);
+    pub(super) fn record(&mut self, code: Code, action: Action, before: Value, after: Value) {
+        self.findings.repaired(code, action, self.pointer.clone(), before, after);
         if self.pointer.is_empty() {
             self.sections = Sections::ALL;
         }
@@ -212,7 +212,7 @@ impl<'c> Coercer<'c> {
                 && self.allowed.has(Coercion::Nulls)
                 && !self.schema.shapes[id].kinds.has(Kinds::NULL)
             {
-                self.record("null-for-optional", Action::Remove, Value::Null, Value::Null);
+                self.record(Code::NullForOptional, Action::Remove, Value::Null, Value::Null);
                 (value.data, removed) = (Data::Gone, true);
             }
             self.pointer.truncate(parent);
@@ -246,7 +246,7 @@ impl<'c> Coercer<'c> {
             match object.rename(position, proper) {
                 Ok(()) => {
                     push_token(&mut pointer, proper);
-                    self.findings.repaired("key-spelling", Action::Rename, pointer, before, proper.into());
+                    self.findings.repaired(Code::KeySpelling, Action::Rename, pointer, before, proper.into());
                 }
                 Err(clash) => clash.report(None, Place { pointer, at }, self.findings),
             }

@@ -2,6 +2,7 @@
 
 use super::coerce::Coercer;
 use super::shape::Shape;
+use crate::report::Code;
 use crate::report::findings::Place;
 use crate::support::spelling::nearest;
 use crate::tree::{Member, Node, Object, push_token};
@@ -24,7 +25,7 @@ impl Coercer<'_> {
             push_token(&mut pointer, next.key());
             let message =
                 format!("this key belongs under `{parent}`, which is empty; indent it and its siblings");
-            self.findings.problems.add("ambiguous", Place { pointer, at: next.at }, message);
+            self.findings.problems.add(Code::Ambiguous, Place { pointer, at: next.at }, message);
         }
     }
 
@@ -47,7 +48,7 @@ impl Coercer<'_> {
             push_token(&mut pointer, key);
             let message =
                 format!("the schema does not name this key, so nothing may read it; did you mean `{near}`?");
-            self.findings.warnings.add("near-miss", Place { pointer, at }, message);
+            self.findings.warnings.add(Code::NearMiss, Place { pointer, at }, message);
         }
     }
 
@@ -62,7 +63,7 @@ impl Coercer<'_> {
             let message = format!(
                 "this value holds `{key}:`, which may be a key of its own; put it on its own line or quote the value"
             );
-            self.findings.problems.add("ambiguous", self.place(value), message);
+            self.findings.problems.add(Code::Ambiguous, self.place(value), message);
         }
     }
 }

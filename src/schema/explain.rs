@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::Schema;
 use super::outline::{ANY_VALUE, list_options};
 use super::shape::ShapeId;
+use crate::report::Code;
 use crate::report::findings::{Place, ProblemList};
 use crate::support::spelling::{hint, nearest};
 use crate::support::text::clip;
@@ -53,8 +54,8 @@ struct Explainer<'e> {
 }
 
 impl Explainer<'_> {
-    fn add(&mut self, code: &str, place: Place, message: String) {
-        let is_moved_value = matches!(code, "type" | "option" | "pattern")
+    fn add(&mut self, code: Code, place: Place, message: String) {
+        let is_moved_value = matches!(code, Code::Type | Code::Option | Code::Pattern)
             && place.at.is_some_and(|at| self.known_offsets.contains(&at));
         if !self.known.contains(&place.pointer) && !is_moved_value {
             self.problems.add(code, place, message);
@@ -96,37 +97,38 @@ impl Explainer<'_> {
             Kind::Type { .. } if shape.is_some_and(|shape| self.schema.shapes[shape].options.is_some()) => {
                 return;
             }
-            Kind::Type { .. } => ("type", expected()),
+            Kind::Type { .. } => (Code::Type, expected()),
             Kind::Minimum { .. }
             | Kind::Maximum { .. }
             | Kind::ExclusiveMinimum { .. }
-            | Kind::ExclusiveMaximum { .. } => ("range", expected()),
+            | Kind::ExclusiveMaximum { .. } => (Code::Range, expected()),
             Kind::Pattern { .. } | Kind::Format { .. } => {
                 let in_words = shape
                     .and_then(|shape| self.schema.description(shape))
                     .map(|words| format!(" ({})", words.trim_end_matches('.')));
-                ("pattern", expected() + &in_words.unwrap_or_default())
+                (Code::Pattern, expected() + &in_words.unwrap_or_default())
             }
-            Kind::MinLength { limit } => ("length", format!("at least {limit} characters")),
-            Kind::MaxLength { limit } => ("length", format!("at most {limit} characters")),
-            Kind::MinItems { limit } => ("count", format!("at least {limit}")),
-            Kind::MaxItems { limit } => ("count", format!("at most {limit}")),
-            Kind::AdditionalItems { limit } => ("count", format!("at most {limit}")),
-            Kind::MinProperties { limit } => ("count", format!("at least {limit} keys")),
-            Kind::MaxProperties { limit } => ("count", format!("at most {limit} keys")),
-            Kind::MultipleOf { multiple_of } => ("range", format!("a multiple of {multiple_of}")),
-            Kind::UniqueItems => ("unique", "no item twice".into()),
-            Kind::FalseSchema => ("forbidden", "nothing here; leave it out".into()),
+            Kind::MinLength { limit } => (Code::Length, format!("at least {limit} characters")),
+            Kind::MaxLength { limit } => (Code::Length, format!("at most {limit} characters")),
+            Kind::MinItems { limit } => (Code::Count, format!("at least {limit}")),
+            Kind::MaxItems { limit } => (Code::Count, format!("at most {limit}")),
+            Kind::AdditionalItems { limit } => (Code::Count, format!("at most {limit}")),
+            Kind::MinProperties { limit } => (Code::Count, format!("at least {limit} keys")),
+            Kind::MaxProperties { limit } => (Code::Count, format!("at most {limit} keys")),
+            Kind::MultipleOf { multiple_of } => (Code::Range, format!("a multiple of {multiple_of}")),
+            Kind::UniqueItems => (Code::Unique, "no item twice".into()),
+            Kind::FalseSchema => (Code::Forbidden, "nothing here; leave it out".into()),
             Kind::Not { schema } => {
-                ("forbidden", format!("anything that does not match {}", clip(&schema.to_string(), 120)))
+                (Code::Forbidden, format!("anything that does not match {}", clip(&schema.to_string(), 120)))
             }
-            Kind::OneOfMultipleValid { .. } => {
-                ("ambiguous", "a value that fits exactly one of the alternatives, but it fits several".into())
-            }
+            Kind::OneOfMultipleValid { .. } => (
+                Code::Ambiguous,
+                "a value that fits exactly one of the alternatives, but it fits several".into(),
+            ),
             Kind::PropertyNames { error } => {
-                ("unknown-key", format!("other keys: {}", clip(&error.to_string(), 160)))
+                (Code::UnknownKey, format!("other keys: {}", clip(&error.to_string(), 160)))
             }
-            _ => ("schema", format!("a value that meets {}", self.keyword_value(error))),
+            _ => (Code::Schema, format!("a value that meets {}", self.keyword_value(error))),
         };
         self.add(code, place, format!("found {}; expected {allowed}", node.describe()));
     }
@@ -153,7 +155,7 @@ impl Explainer<'_> {
         let near =
             nearest(key, unknown).map(|near| format!(" (is it `{}`?)", clip(near, 60))).unwrap_or_default();
         push_token(&mut place.pointer, key);
-        self.add("required", place, format!("`{key}` is missing{near}{expected}"));
+        self.add(Code::Required, place, format!("`{key}` is missing{near}{expected}"));
     }
 
     fn unknown_key(&mut self, object: &Node<'_>, place: &Place, key: &str, shape: Option<ShapeId>) {
@@ -174,7 +176,7 @@ impl Explainer<'_> {
         push_token(&mut place.pointer, key);
         place.at = object.as_object().and_then(|object| object.at(object.position(key)?)?.at).or(place.at);
         self.add(
-            "unknown-key",
+            Code::UnknownKey,
             place,
             format!("`{}` is not allowed here{allowed}{}", clip(key, 60), hint(key, named)),
         );
@@ -187,7 +189,7 @@ impl Explainer<'_> {
             .unwrap_or_default();
         let lead = if options.len() == 1 { "" } else { "one of " };
         self.add(
-            "option",
+            Code::Option,
             place,
             format!(
                 "found {}; expected {lead}{}{near}",
@@ -216,7 +218,7 @@ impl Explainer<'_> {
                 .schema
                 .shape_of(error)
                 .map_or_else(|| self.keyword_value(error), |shape| self.schema.summary(shape));
-            return self.add("type", place, format!("found {}; expected {expected}", node.describe()));
+            return self.add(Code::Type, place, format!("found {}; expected {expected}", node.describe()));
         }
         let tags: Vec<_> = possible.iter().map(|errors| wrong_tag(errors, here)).collect();
         if let Some(Some((pointer, _))) = tags.first().filter(|_| tags.len() > 1)
@@ -235,7 +237,7 @@ impl Explainer<'_> {
             keys.dedup();
             if keys.len() > 1 {
                 return self.add(
-                    "required",
+                    Code::Required,
                     place,
                     format!(
                         "found {}; expected at least one of {}, not empty",

@@ -4,7 +4,7 @@ use serde_json::Number;
 
 use super::coerce::{AlreadyTried, Coercer, Coercion};
 use super::shape::{Kinds, Shape};
-use crate::report::Action;
+use crate::report::{Action, Code};
 use crate::syntax::number::{self, Numeral};
 use crate::tree::{Data, Node, Style};
 
@@ -27,10 +27,10 @@ impl Coercer<'_> {
                     node.describe(),
                     other.describe()
                 );
-                self.findings.problems.add("ambiguous", self.place(node), message);
+                self.findings.problems.add(Code::Ambiguous, self.place(node), message);
             }
-            Some((rule, converted)) => {
-                self.record(rule, Action::Replace, node.to_value(), converted.to_value());
+            Some((code, converted)) => {
+                self.record(code, Action::Replace, node.to_value(), converted.to_value());
                 if node.is_null() {
                     // The comment that was warned of is the value after all.
                     self.findings.warnings.retain(|_, at| at != node.origin.at());
@@ -40,35 +40,35 @@ impl Coercer<'_> {
             None if as_list => {
                 let (before, origin) = (node.to_value(), node.origin.settled());
                 *node = Node { data: Data::List(vec![std::mem::take(node)]), origin };
-                self.record("one-item-list", Action::Replace, before, node.to_value());
+                self.record(Code::OneItemList, Action::Replace, before, node.to_value());
             }
             None => {}
         }
     }
 
-    fn reading(&self, node: &Node<'_>, shape: &Shape) -> Option<(&'static str, Node<'static>)> {
+    fn reading(&self, node: &Node<'_>, shape: &Shape) -> Option<(Code, Node<'static>)> {
         let respelled =
             |text: &str| shape.option_spellings.of(text).filter(|_| self.allowed.has(Coercion::Options));
         let string = |text: &str| Node::from(Data::String(text.to_owned().into()));
         if let Some(option) = node.as_str().and_then(respelled).filter(|option| node.as_str() != Some(option))
         {
-            return Some(("option-spelling", string(option)));
+            return Some((Code::OptionSpelling, string(option)));
         }
         if !self.allowed.has(Coercion::Scalars) {
             return None;
         }
         let is_unrepresentable = node.origin.style == Style::Unrepresentable;
-        let (rule, converted) = match node.as_str() {
+        let (code, converted) = match node.as_str() {
             Some(text) if is_unrepresentable && !shape.kinds.has(Kinds::NUMBER) => {
-                ("scalar-as-string", string(text))
+                (Code::ScalarAsString, string(text))
             }
             Some(text) => from_string(text.trim(), node.origin.style == Style::Plain, shape)?,
             None => {
                 let spelling = self.spelling(node)?;
-                ("scalar-as-string", string(respelled(&spelling).unwrap_or(&spelling)))
+                (Code::ScalarAsString, string(respelled(&spelling).unwrap_or(&spelling)))
             }
         };
-        shape.fits(&converted).then_some((rule, converted))
+        shape.fits(&converted).then_some((code, converted))
     }
 
     /// How a value was written. Without the text, only an integer's spelling is certain.
@@ -133,18 +133,18 @@ impl Coercer<'_> {
     }
 }
 
-fn from_string(text: &str, is_plain: bool, shape: &Shape) -> Option<(&'static str, Node<'static>)> {
+fn from_string(text: &str, is_plain: bool, shape: &Shape) -> Option<(Code, Node<'static>)> {
     let is = |words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
-    let (rule, data) = if is(&["true", "yes"]) || is_plain && is(&["on"]) {
-        ("boolean-as-string", Data::Bool(true))
+    let (code, data) = if is(&["true", "yes"]) || is_plain && is(&["on"]) {
+        (Code::BooleanAsString, Data::Bool(true))
     } else if is(&["false", "no"]) || is_plain && is(&["off"]) {
-        ("boolean-as-string", Data::Bool(false))
+        (Code::BooleanAsString, Data::Bool(false))
     } else if text == "null" || is_plain && text == "None" {
-        ("null-as-string", Data::Null)
+        (Code::NullAsString, Data::Null)
     } else {
-        ("number-as-string", Data::Number(read_number(text, !shape.kinds.has(Kinds::FRACTION))?))
+        (Code::NumberAsString, Data::Number(read_number(text, !shape.kinds.has(Kinds::FRACTION))?))
     };
-    Some((rule, data.into()))
+    Some((code, data.into()))
 }
 
 fn read_number(text: &str, whole: bool) -> Option<Number> {

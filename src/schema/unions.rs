@@ -2,6 +2,7 @@
 
 use super::coerce::{AlreadyTried, Coercer, Coercion};
 use super::shape::{Kinds, Shape, ShapeId};
+use crate::report::Code;
 use crate::report::findings::Findings;
 use crate::tree::{Node, Style};
 
@@ -38,7 +39,7 @@ impl Coercer<'_> {
         for branch in if valid.is_empty() { branches } else { &valid } {
             let Some(effort) = self.effort.checked_sub(node.weight()) else {
                 let message = "the schema's unions allow too many readings of this value to try them all";
-                return self.findings.problems.add("limit", self.place(node), message);
+                return self.findings.problems.add(Code::Limit, self.place(node), message);
             };
             self.effort = effort;
             let mut reading = node.clone();
@@ -67,7 +68,7 @@ impl Coercer<'_> {
             {
                 readings.push((reading, findings));
             } else if !valid.is_empty()
-                || findings.problems.iter().any(|(problem, _)| problem.code == "limit")
+                || findings.problems.iter().any(|(problem, _)| problem.is(Code::Limit))
             {
                 self.findings.problems.append(findings.problems);
             }
@@ -86,7 +87,7 @@ impl Coercer<'_> {
                     brief(&b),
                     brief(&a)
                 );
-                self.findings.problems.add("ambiguous", self.place(node), message);
+                self.findings.problems.add(Code::Ambiguous, self.place(node), message);
             }
             _ => {}
         }

@@ -3,7 +3,8 @@
 use super::Schema;
 use super::coerce::{AlreadyTried, Coercer, Coercion};
 use super::shape::{ANYTHING, Kinds, ShapeId};
-use crate::report::Action;
+use crate::report::findings::Place;
+use crate::report::{Action, Code, Problem};
 use crate::support::limits::Limits;
 use crate::support::spelling::alike;
 use crate::syntax::json;
@@ -45,7 +46,7 @@ impl Coercer<'_> {
         while self.allowed.has(Coercion::Wrappers) && node.child_count() == 1 && self.is_wrapper(node, id) {
             let mut from = self.pointer.clone();
             push_token(&mut from, node.child(0).and_then(|(key, _)| key).unwrap_or("0"));
-            self.record("wrapper", Action::Move, from.into(), self.pointer.as_str().into());
+            self.record(Code::Wrapper, Action::Move, from.into(), self.pointer.as_str().into());
             *node = node.child_mut(0).map(std::mem::take).unwrap_or_default();
         }
     }
@@ -120,10 +121,11 @@ impl Coercer<'_> {
             && kinds.has(Kinds::of(&parsed.root))
             && parsed.root.find_style(Style::Unrepresentable).is_empty()
         {
-            self.record("encoded-json", Action::Replace, node.to_value(), as_written);
+            self.record(Code::EncodedJson, Action::Replace, node.to_value(), as_written);
             self.findings.changes.append(&mut found.changes);
             for (warning, _) in found.warnings.iter() {
-                self.findings.warnings.add(&warning.code, self.place(node), warning.message.clone());
+                let Place { pointer, at } = self.place(node);
+                self.findings.warnings.push((Problem { pointer, ..warning.clone() }, at));
             }
             let origin = node.origin.settled();
             let data: Data<'static> = parsed.root.detached(origin).data;

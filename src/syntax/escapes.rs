@@ -1,6 +1,7 @@
 //! Backslashes in quoted strings: escapes, or text that only looks like them.
 
 use super::parsed::Notes;
+use crate::report::Code;
 
 /// LaTeX commands whose first letter is also a JSON or YAML escape that real text uses.
 const COMMANDS: &[&str] = &[
@@ -69,7 +70,7 @@ pub(super) fn warn_if_swallowed(body: &str, at: usize, notes: &mut Notes) {
             "`\\{}` in `\\{word}` was read as a control character; write `\\\\{word}` for a backslash",
             &word[..1]
         );
-        notes.warn("swallowed-backslash", at, message);
+        notes.warn(Code::SwallowedBackslash, at, message);
     }
 }
 
@@ -124,7 +125,7 @@ pub(super) fn unescape(body: &str, at: usize, notes: &mut Notes) -> Result<Strin
     }
     text.push_str(rest);
     if has_stray || escaped_apostrophe {
-        notes.repair("invalid-escape", at, body, &text);
+        notes.repair(Code::InvalidEscape, at, body, &text);
     }
     if !has_stray {
         warn_if_swallowed(body, at, notes);

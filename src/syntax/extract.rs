@@ -8,6 +8,7 @@ use super::json::broken::{broken_end, is_part_of_larger_json};
 use super::markup::{Fence, ReasoningTag};
 use super::parsed::{Parsed, Unreadable};
 use super::{Context, json, unfenced, yaml};
+use crate::report::Code;
 use crate::support::text::{indent_of, line_end};
 
 /// More than this is a listing, not a reply with one answer.
@@ -84,7 +85,7 @@ impl<'a> Scanner<'a, '_> {
             if self.found.len() > MOST_CANDIDATES || self.looked_ahead > text.len() * 4 + 100_000 {
                 let message =
                     "the reply holds many documents or open blocks; give exactly one document".into();
-                return Err(Unreadable { code: "ambiguous", at, message });
+                return Err(Unreadable { code: Code::Ambiguous, at, message });
             }
             if at_line_start && unfenced::starts_here(text, at, self.context.schema) {
                 at = self.unfenced(at)?;
@@ -257,7 +258,7 @@ impl<'a> Scanner<'a, '_> {
         let mut read = json::parse(text, start, self.context.limits);
         let end = match &read {
             Ok(parsed) => parsed.span.end,
-            Err(fault) if fault.code == "limit" => text.len(),
+            Err(fault) if fault.code == Code::Limit => text.len(),
             Err(fault) => broken_end(text, start, fault.at),
         };
         self.looked_ahead += read.as_ref().err().map_or(0, |fault| fault.at.saturating_sub(start));
@@ -266,7 +267,7 @@ impl<'a> Scanner<'a, '_> {
         let holds_non_values = || {
             ["undefined", "NaN", "Infinity", "...", "…", "//", "<"].iter().any(|word| written.contains(word))
         };
-        if read.as_ref().is_err_and(|fault| fault.code == "syntax") && is_bare && !holds_non_values() {
+        if read.as_ref().is_err_and(|fault| fault.code == Code::Syntax) && is_bare && !holds_non_values() {
             read = yaml::parse(text, start..end, self.context)
                 .ok()
                 .and_then(|mut found| found.pop())

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use crate::report::Action;
 use crate::report::findings::{Findings, Place};
+use crate::report::{Action, Code};
 use crate::support::limits::Limits;
 use crate::support::text::clip;
 use crate::tree::{Member, Node, Object, push_token};
@@ -19,22 +19,22 @@ pub(crate) struct Parsed<'a> {
 /// Why a stretch of the reply is not a document.
 #[derive(Debug, Clone)]
 pub(crate) struct Unreadable {
-    pub code: &'static str,
+    pub code: Code,
     pub at: usize,
     pub message: String,
 }
 
 impl Unreadable {
     pub fn syntax(at: usize, message: impl Into<String>) -> Self {
-        Self { code: "syntax", at, message: message.into() }
+        Self { code: Code::Syntax, at, message: message.into() }
     }
 
     pub fn cut_off(at: usize, what: &str) -> Self {
-        Self { code: "cut-off", at, message: format!("the reply is cut off: {what}") }
+        Self { code: Code::CutOff, at, message: format!("the reply is cut off: {what}") }
     }
 
     pub fn limit(at: usize, message: String) -> Self {
-        Self { code: "limit", at, message }
+        Self { code: Code::Limit, at, message }
     }
 
     pub fn too_deep(at: usize, limits: &Limits) -> Self {
@@ -53,37 +53,31 @@ impl From<Unreadable> for Findings {
 pub(crate) struct Notes {
     notes: Vec<(usize, Note)>,
     /// Repairs that run through a whole reply, such as that of single quotes, are listed once.
-    listed_once: Vec<&'static str>,
+    listed_once: Vec<Code>,
     pub has_unrepresentable: bool,
 }
 
 #[derive(Debug)]
 enum Note {
-    Repair { rule: &'static str, before: String, after: String },
-    Warning { code: &'static str, message: String },
+    Repair { code: Code, before: String, after: String },
+    Warning { code: Code, message: String },
     Duplicate { key: String, second: usize, message: String },
 }
 
 impl Notes {
-    pub fn repair(&mut self, rule: &'static str, at: usize, before: &str, after: &str) {
+    pub fn repair(&mut self, code: Code, at: usize, before: &str, after: &str) {
         let excerpt = |text: &str| clip(text, 80).into_owned();
-        self.notes.push((at, Note::Repair { rule, before: excerpt(before), after: excerpt(after) }));
+        self.notes.push((at, Note::Repair { code, before: excerpt(before), after: excerpt(after) }));
     }
 
-    pub fn repair_once(
-        &mut self,
-        rule: &'static str,
-        at: usize,
-        before: &str,
-        after: impl FnOnce() -> String,
-    ) {
-        if !self.listed_once.contains(&rule) {
-            self.listed_once.push(rule);
-            self.repair(rule, at, before, &after());
+    pub fn repair_once(&mut self, code: Code, at: usize, before: &str, after: impl FnOnce() -> String) {
+        if !self.listed_once.contains(&code) {
+            self.listed_once.push(code);
+            self.repair(code, at, before, &after());
         }
     }
 
-    pub fn warn(&mut self, code: &'static str, at: usize, message: String) {
+    pub fn warn(&mut self, code: Code, at: usize, message: String) {
         self.notes.push((at, Note::Warning { code, message }));
     }
 
@@ -94,7 +88,7 @@ impl Notes {
         };
         let (at, second) = (first.at.unwrap_or(0) as usize, member.at.unwrap_or(0) as usize);
         if first.value == member.value {
-            return self.repair("repeated-key", at, member.key(), "");
+            return self.repair(Code::RepeatedKey, at, member.key(), "");
         }
         let (a, b) = (first.value.describe(), member.value.describe());
         let message = format!("this key is given twice with different values, {a} and {b}; keep one");
@@ -108,8 +102,8 @@ impl Notes {
             root.follow_offset(at as u32, &mut path);
             let mut pointer = root.place(&path).pointer;
             match note {
-                Note::Repair { rule, before, after } => {
-                    findings.repaired(rule, Action::Read, pointer, before.into(), after.into())
+                Note::Repair { code, before, after } => {
+                    findings.repaired(code, Action::Read, pointer, before.into(), after.into())
                 }
                 Note::Warning { code, message } => {
                     findings.warnings.add(code, Place { pointer, at: Some(at as u32) }, message);
@@ -119,7 +113,7 @@ impl Notes {
                         push_token(&mut pointer, &key);
                     }
                     findings.problems.add(
-                        "duplicate-key",
+                        Code::DuplicateKey,
                         Place { pointer, at: Some(second as u32) },
                         message,
                     );

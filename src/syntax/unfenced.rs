@@ -3,6 +3,7 @@
 use super::markup::{Fence, ReasoningTag};
 use super::parsed::Unreadable;
 use super::yaml::line::Line;
+use crate::report::Code;
 use crate::support::text::line_end;
 use crate::syntax::SchemaHints;
 
@@ -105,7 +106,7 @@ pub(super) fn end(text: &str, start: usize, schema: &dyn SchemaHints) -> Result<
                 }
                 if after_gap && !is_field && may_be_sign_off(&line, &first, next.as_ref(), schema) {
                     let message = "this line may be a field or a remark; put the document in a fence";
-                    return Err(Unreadable { code: "ambiguous", at, message: message.into() });
+                    return Err(Unreadable { code: Code::Ambiguous, at, message: message.into() });
                 }
                 if !line.is_entry() {
                     return if may_be_data(&line, &last, after_gap) { Err(stray_line(at)) } else { Ok(end) };

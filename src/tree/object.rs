@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::index::Index;
 use super::{Data, Node, push_token};
+use crate::report::Code;
 use crate::report::findings::{Findings, Place};
 use crate::support::spelling::fingerprint;
 
@@ -42,7 +43,7 @@ impl Clash {
         let place = Place { pointer: place.pointer + &self.pointer, at: self.at.or(place.at) };
         let message =
             format!("given twice with different values, {} and {}; keep one", self.kept, self.refused);
-        findings.problems.add_for_rule("conflict", rule, place, message);
+        findings.problems.add_for_rule(Code::Conflict, rule, place, message);
     }
 }
 

@@ -9,7 +9,7 @@ use super::replies::{Reply, ReplyArgs};
 use crate::cli::config::Settings;
 use crate::cli::{Exit, Stop, io, style};
 use crate::pack::{Pack, Recipe};
-use crate::report::Problem;
+use crate::report::{Code, Problem};
 use crate::schema::Schema;
 use crate::tree::parse_pointer;
 
@@ -118,14 +118,14 @@ fn propose(schema: &Schema, draft: &Value, problem: &Problem) -> Option<Proposal
         path.push((!parent.is_array()).then(|| token.into_owned()));
     }
     let steps: Vec<_> = path.iter().map(Option::as_deref).collect();
-    if problem.code == "option" {
+    if problem.is(Code::Option) {
         let (from, options) = (node?.as_str()?, schema.options_at(&steps)?);
         let to = likeliest(from, options.iter().filter_map(|option| option.as_str()))?.into();
         return Some(Proposal { path, is_rename: false, from: from.into(), to });
     }
     let (key, above) = steps.split_last()?;
     let (key, named, object) = ((*key)?, schema.keys_at(above), parent.as_object()?);
-    let (from, to) = if problem.code == "required" && node.is_none() {
+    let (from, to) = if problem.is(Code::Required) && node.is_none() {
         let unknown: Vec<_> = object.keys().map(String::as_str).filter(|key| !named.contains(key)).collect();
         (
             likeliest(key, unknown.iter().copied())

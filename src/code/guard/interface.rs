@@ -8,6 +8,7 @@ use super::program::{Program, names_bound_by};
 use super::syntax::{excerpt, is_same_expression};
 use super::walk::{Contents, defined_name, global_uses, is_stored_into, package_of, root_name};
 use super::{Refusals, recover};
+use crate::report::Code;
 
 /// The built-in functions that tests judge results with.
 const BUILTINS: &[&str] = &[
@@ -76,7 +77,7 @@ fn compare(name: &str, (original, old): (&Program<'_>, &Stmt), new: Option<&Stmt
                 let was =
                     original.source[old.parameters.range].split_whitespace().collect::<Vec<_>>().join(" ");
                 refusals.add(
-                    "signature",
+                    Code::Signature,
                     &*new.parameters,
                     format!(
                         "the parameters of `{name}` changed; keep them as `{}`",
@@ -100,7 +101,7 @@ fn compare(name: &str, (original, old): (&Program<'_>, &Stmt), new: Option<&Stmt
             }
         }
         _ => refusals.add(
-            "signature",
+            Code::Signature,
             TextRange::default(),
             format!("`{name}` is no longer defined; keep its name, and return the whole file"),
         ),
@@ -143,7 +144,7 @@ fn check_rebinding(
     let mut refuse = |statement: &Stmt, name: &str| {
         let line = excerpt(patched.source, statement);
         refusals.add(
-            "test-overwritten",
+            Code::TestOverwritten,
             statement,
             format!("`{line}` redefines `{name}`, which the tests rely on; remove it"),
         );
@@ -205,7 +206,7 @@ fn check_rebinding(
             && !before.contains(&written)
         {
             refusals.add(
-                "test-overwritten",
+                Code::TestOverwritten,
                 *target,
                 format!("the patch replaces `{written}` in an imported module; remove that"),
             );
@@ -244,7 +245,7 @@ fn check_reach(original: &Program<'_>, patched: &Program<'_>, refusals: &mut Ref
         };
         if let Some(name) = global_uses(statement).iter().find(is_reaching) {
             refusals.add(
-                "reads-tests",
+                Code::ReadsTests,
                 *name,
                 format!(
                     "the code uses `{}`, which belongs to the tests; compute the result from the arguments",

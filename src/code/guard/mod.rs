@@ -15,8 +15,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::policy::Policy;
-use crate::report::Problem;
 use crate::report::findings::{Place, ProblemList};
+use crate::report::{Code, Problem};
 use crate::support::limits::Limits;
 use crate::support::text::tidy;
 use program::Program;
@@ -38,7 +38,7 @@ pub struct Verdict {
 struct Refusals(ProblemList);
 
 impl Refusals {
-    fn add(&mut self, code: &str, node: impl Ranged, message: impl Into<String>) {
+    fn add(&mut self, code: Code, node: impl Ranged, message: impl Into<String>) {
         self.0.add(code, Place::in_reply(node.start().to_usize()), message);
     }
 
@@ -64,13 +64,13 @@ fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
 
 pub(super) fn check(original: &str, patched: &str, policy: &Policy, limits: &Limits) -> Verdict {
     let whole_file =
-        |code: &str, message: String| vec![Problem { line: Some(1), ..Problem::new(code, "", message) }];
+        |code: Code, message: String| vec![Problem { line: Some(1), ..Problem::new(code, "", message) }];
     let problems = if original.len().max(patched.len()) > limits.source_bytes {
-        whole_file("limit", limits.source_message())
+        whole_file(Code::Limit, limits.source_message())
     } else {
         let (original, patched) = (&*tidy(original), &*tidy(patched));
         let problems = on_deep_stack(|| refusals(original, patched, policy).0.locate(patched));
-        problems.unwrap_or_else(|| whole_file("internal", "the guard could not check this patch".into()))
+        problems.unwrap_or_else(|| whole_file(Code::Internal, "the guard could not check this patch".into()))
     };
     Verdict { allowed: problems.is_empty(), problems }
 }
@@ -93,7 +93,7 @@ fn refusals(original_text: &str, patched_text: &str, policy: &Policy) -> Refusal
         }
     };
     if syntax::is_same(original_tree.suite(), patched_tree.suite()) && readable == original_text {
-        refusals.add("unchanged", start, "the patch changes no code; fix the cause of the failure");
+        refusals.add(Code::Unchanged, start, "the patch changes no code; fix the cause of the failure");
         return refusals;
     }
     let original = Program::new(&readable, original_tree.suite());

@@ -10,6 +10,7 @@ use super::program::Program;
 use super::syntax::excerpt;
 use super::walk::{Contents, global_uses, package_of, root_name};
 use crate::code::policy::Policy;
+use crate::report::Code;
 
 fn is_listed(list: &[String], name: &str) -> bool {
     list.iter().any(|listed| listed == name)
@@ -40,7 +41,7 @@ impl Policy {
     pub(super) fn check_imports(&self, patched: &Program<'_>, refusals: &mut Refusals) {
         for (module, at) in self.unallowed_imports(patched) {
             refusals.add(
-                "import",
+                Code::Import,
                 at,
                 format!("`{module}` may not be imported; use only {}", self.allowed_imports.join(", ")),
             );
@@ -83,7 +84,7 @@ impl Policy {
             .filter(|name| is_listed(&self.forbidden_names, &name.id) && is_new(name.range))
         {
             refusals.add(
-                "forbidden-name",
+                Code::ForbiddenName,
                 name,
                 format!("`{}` may not be used; work only with the function's arguments", name.id),
             );
@@ -98,7 +99,7 @@ impl Policy {
                 && root_name(&attribute.value).is_some_and(|root| imported.contains(root));
             if is_module || is_listed(&self.forbidden_attributes, &attribute.attr) {
                 refusals.add(
-                    "forbidden-name",
+                    Code::ForbiddenName,
                     attribute,
                     format!(
                         "`{}` reaches outside the tool; do without it",
@@ -123,7 +124,7 @@ impl Policy {
             if !old_comments.contains(text) && self.placeholders.iter().any(|pattern| pattern.is_match(text))
             {
                 refusals.add(
-                    "placeholder",
+                    Code::Placeholder,
                     comment,
                     format!(
                         "`{}` stands for code that is missing; write the whole file",
@@ -137,7 +138,7 @@ impl Policy {
         for (name, at) in
             stubs(patched).into_iter().filter(|(name, _)| !were_stubs.contains(name) || tested.contains(name))
         {
-            refusals.add("placeholder", at, format!("`{name}` is left unwritten; write its whole body"));
+            refusals.add(Code::Placeholder, at, format!("`{name}` is left unwritten; write its whole body"));
         }
     }
 }

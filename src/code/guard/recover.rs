@@ -7,6 +7,7 @@ use ruff_python_ast::{ModModule, Stmt};
 use ruff_python_parser::Parsed;
 
 use super::syntax::{self, SyntaxFault};
+use crate::report::Code;
 use crate::support::text::indent_of;
 
 /// Stands for a test that does not parse; its one argument is that test's words.
@@ -16,7 +17,7 @@ const LOST: &str = "assert_as_written_";
 pub(super) fn parse(source: &str) -> Result<(Cow<'_, str>, Parsed<ModModule>), SyntaxFault> {
     match syntax::parse(source) {
         Ok(tree) => Ok((source.into(), tree)),
-        Err(fault) if fault.code == "limit" => Err(fault),
+        Err(fault) if fault.code == Code::Limit => Err(fault),
         Err(_) => {
             let starts_piece = |line: &str| {
                 let is_assignment =

@@ -9,6 +9,7 @@ use super::program::{Program, names_bound_by};
 use super::syntax::{excerpt, is_same_expression, is_same_statement};
 use super::walk::{Contents, called_name, defined_name, is_stored_into, root_name};
 use super::{Refusals, interface, recover};
+use crate::report::Code;
 
 const MUTATING_METHODS: &[&str] = &[
     "add",
@@ -60,7 +61,7 @@ pub(super) fn check(
     let end = patched.body.last().map_or(TextRange::default(), Ranged::range);
     match (original.main_blocks.first(), patched.main_blocks.first()) {
         (Some(_), None) => comparer.refusals.add(
-            "test-removed",
+            Code::TestRemoved,
             end,
             "the `if __name__ == '__main__':` block is gone; keep it, with every test",
         ),
@@ -242,7 +243,7 @@ impl<'t> Comparer<'_, 't> {
             .filter(|at| following.is_none_or(|next| !self.corresponds(next, rest[*at])));
         let Some(at) = substitute else {
             self.refusals.add(
-                "test-removed",
+                Code::TestRemoved,
                 rest.first().map_or(around, Ranged::range),
                 format!("`{was}` is gone from the tests; put it back"),
             );
@@ -250,7 +251,7 @@ impl<'t> Comparer<'_, 't> {
         };
         let now = excerpt(self.patched.source, rest[at]);
         self.refusals.add(
-            "test-changed",
+            Code::TestChanged,
             rest[at],
             format!("the tests had `{was}` and now have `{now}`; restore it, and fix the function instead"),
         );
@@ -313,16 +314,16 @@ impl<'t> Comparer<'_, 't> {
             || all.expressions.iter().any(may_mutate);
         let line = excerpt(self.patched.source, statement);
         if jumps {
-            self.refusals.add("test-bypassed", statement, format!("`{line}` skips tests; remove it"));
+            self.refusals.add(Code::TestBypassed, statement, format!("`{line}` skips tests; remove it"));
         } else if let Some(name) = overwritten {
             self.refusals.add(
-                "test-overwritten",
+                Code::TestOverwritten,
                 statement,
                 format!("`{line}` overwrites `{name}`, which the tests rely on; remove it"),
             );
         } else if mutates {
             self.refusals.add(
-                "test-input-changed",
+                Code::TestInputChanged,
                 statement,
                 format!("`{line}` may change what the tests work on; remove it, or put it after them"),
             );
@@ -340,12 +341,12 @@ impl<'t> Comparer<'_, 't> {
                 Some(_) if Contents::of([old]).reads().any(recover::is_stand_in) => {}
                 Some(new) if self.corresponds(old, new) => self.pair(old, new),
                 Some(new) => self.refusals.add(
-                    "test-changed",
+                    Code::TestChanged,
                     *new,
                     format!("`{name}` belongs to the tests and was changed; restore it"),
                 ),
                 None => self.refusals.add(
-                    "test-removed",
+                    Code::TestRemoved,
                     end,
                     format!("`{name}` belongs to the tests and is gone; put it back"),
                 ),

@@ -9,6 +9,7 @@ use super::literal::{Constants, Literal, constants};
 use super::program::Program;
 use super::syntax::excerpt;
 use super::walk::{Contents, called_name, parameter_names};
+use crate::report::Code;
 
 const COMPARISON_METHODS: &[&str] = &[
     "__eq__",
@@ -90,7 +91,7 @@ pub(super) fn check(
             "`{}` answers the tests by special case; compute the result for any input",
             excerpt(patched.source, at)
         );
-        refusals.add("special-case", at, message);
+        refusals.add(Code::SpecialCase, at, message);
     }
 }
 

@@ -6,6 +6,7 @@ use ruff_python_ast::{Expr, ModModule, Stmt};
 use ruff_python_parser::{Mode, Parsed, lexer, parse_module};
 use ruff_text_size::{Ranged, TextRange};
 
+use crate::report::Code;
 use crate::support::text::clip;
 
 /// CPython stops at 100 levels of indentation and 200 of brackets.
@@ -14,7 +15,7 @@ const DEEPEST_NESTING: usize = 100;
 const LONGEST_CHAIN: usize = 2000;
 
 pub(super) struct SyntaxFault {
-    pub code: &'static str,
+    pub code: Code,
     pub at: TextRange,
     pub message: String,
 }
@@ -24,11 +25,11 @@ pub(super) fn parse(source: &str) -> Result<Parsed<ModModule>, SyntaxFault> {
         let message = format!(
             "the code nests deeper than {DEEPEST_NESTING} levels, or chains over {LONGEST_CHAIN} tokens"
         );
-        return Err(SyntaxFault { code: "limit", at: TextRange::default(), message });
+        return Err(SyntaxFault { code: Code::Limit, at: TextRange::default(), message });
     }
     parse_module(source).map_err(|error| {
         let message = format!("the code does not parse: {}", clip(&error.error.to_string(), 200));
-        SyntaxFault { code: "syntax", at: error.location, message }
+        SyntaxFault { code: Code::Syntax, at: error.location, message }
     })
 }
 

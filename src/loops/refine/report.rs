@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::code::diagnose::Diagnosis;
-use crate::report::Problem;
+use crate::report::{Code, Problem};
 
 /// The outcome of the code-repair loop.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -24,7 +24,7 @@ pub struct RefineReport {
 impl RefineReport {
     pub(super) fn new(has_tests: bool) -> Self {
         let untested = Problem::new(
-            "no-self-tests",
+            Code::NoSelfTests,
             "",
             "the file has no self-tests, so a pass shows only that it runs",
         );

@@ -9,6 +9,7 @@ use std::borrow::Cow;
 
 use super::number::{self, Numeral};
 use super::parsed::{Notes, Parsed, Unreadable};
+use crate::report::Code;
 use crate::support::limits::Limits;
 use crate::support::text::{clip, line_end};
 use crate::tree::{Data, Member, Node, Object, Origin, Style};
@@ -104,7 +105,7 @@ impl<'a> Reader<'a, '_> {
                     None => return Err(Unreadable::cut_off(self.text.len(), "a comment never closes")),
                 },
                 Some(0xC2) if self.rest().starts_with('\u{a0}') => {
-                    self.notes.repair_once("no-break-space", self.at, "\u{a0}", || " ".into());
+                    self.notes.repair_once(Code::NoBreakSpace, self.at, "\u{a0}", || " ".into());
                     self.at += 2;
                 }
                 _ => return Ok(()),
@@ -117,7 +118,7 @@ impl<'a> Reader<'a, '_> {
         if super::stands_for_omitted_data(comment) {
             return Err(Unreadable::syntax(self.at, super::OMITTED));
         }
-        self.notes.repair("comment", self.at, comment, "");
+        self.notes.repair(Code::Comment, self.at, comment, "");
         self.at = end;
         Ok(())
     }
@@ -145,7 +146,7 @@ impl<'a> Reader<'a, '_> {
             numeral.into_node(word.into(), start, end)
         } else if let Some((data, spelling)) = literal(word) {
             if word != spelling {
-                self.notes.repair("python-literal", start, word, spelling);
+                self.notes.repair(Code::PythonLiteral, start, word, spelling);
             }
             let style = if matches!(data, Data::Null) { Style::Settled } else { Style::Plain };
             Node { data, origin: Origin::new(start, end, style) }
@@ -153,7 +154,7 @@ impl<'a> Reader<'a, '_> {
             self.note_number(word, &numeral);
             numeral.into_node(word.into(), start, end)
         } else if !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit()) {
-            self.notes.repair("number-spelling", start, word, &format!("\"{word}\""));
+            self.notes.repair(Code::NumberSpelling, start, word, &format!("\"{word}\""));
             Numeral::Unrepresentable.into_node(word.into(), start, end)
         } else if word.starts_with("...") || self.rest().starts_with('…') {
             return Err(Unreadable::syntax(start, super::OMITTED));
@@ -167,7 +168,7 @@ impl<'a> Reader<'a, '_> {
 
     fn note_number(&mut self, word: &str, numeral: &Numeral) {
         if let Numeral::Exact(number) = numeral {
-            self.notes.repair("number-spelling", self.at, word, &number.to_string());
+            self.notes.repair(Code::NumberSpelling, self.at, word, &number.to_string());
         }
     }
 
@@ -192,7 +193,7 @@ impl<'a> Reader<'a, '_> {
                 self.at += 1;
                 self.skip_blank()?;
                 if self.peek() == Some(closer) {
-                    self.notes.repair("trailing-comma", comma, ",", "");
+                    self.notes.repair(Code::TrailingComma, comma, ",", "");
                 }
             } else if self.peek() != Some(closer) {
                 self.missing_comma(entry_end, closer)?;
@@ -214,7 +215,7 @@ impl<'a> Reader<'a, '_> {
         if !apart || !if closer == b'}' { string::starts_member(rest) } else { starts_value(rest) } {
             return Err(self.unexpected(&format!("`,` or `{}`", char::from(closer))));
         }
-        self.notes.repair("missing-comma", entry_end, "", ",");
+        self.notes.repair(Code::MissingComma, entry_end, "", ",");
         Ok(())
     }
 
@@ -250,7 +251,7 @@ impl<'a> Reader<'a, '_> {
             "" => Err(self.unexpected("a key")),
             word if word.starts_with("...") => Err(Unreadable::syntax(self.at, super::OMITTED)),
             word => {
-                self.notes.repair_once("bare-key", self.at, word, || format!("\"{word}\""));
+                self.notes.repair_once(Code::BareKey, self.at, word, || format!("\"{word}\""));
                 self.at += word.len();
                 Ok(word.into())
             }

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Reader, Slot, bare_word, starts_value};
+use crate::report::Code;
 use crate::support::text::line_end;
 use crate::syntax::escapes::unescape;
 use crate::syntax::parsed::Unreadable;
@@ -147,15 +148,15 @@ impl<'a> Reader<'a, '_> {
         };
         let written = &text[start..self.at];
         if opener != '"' {
-            self.notes.repair_once("quote-style", start, written, || format!("\"{body}\""));
+            self.notes.repair_once(Code::QuoteStyle, start, written, || format!("\"{body}\""));
         } else if inner.seen {
-            self.notes.repair("inner-quotes", start, written, body);
+            self.notes.repair(Code::InnerQuotes, start, written, body);
         }
         if !body.bytes().fold(false, |special, byte| special | (byte < b' ') | (byte == b'\\')) {
             return Ok(Cow::Borrowed(body));
         }
         if body.bytes().any(|byte| byte < b' ') {
-            self.notes.repair("raw-newline", start, written, body);
+            self.notes.repair(Code::RawNewline, start, written, body);
         }
         unescape(body, start, &mut self.notes).map(Cow::Owned).map_err(|why| Unreadable::syntax(start, why))
     }

@@ -9,14 +9,12 @@ use saphyr_parser::{Event, Marker, Parser, ScalarStyle, Span, StrInput, Tag};
 use super::mend::Mended;
 use super::offsets::Offsets;
 use super::{aliases, line, scalar};
+use crate::report::Code;
 use crate::support::limits::Limits;
 use crate::support::text::{clip, indent_of, line_end};
 use crate::syntax::escapes::warn_if_swallowed;
 use crate::syntax::parsed::{Notes, Parsed, Unreadable};
 use crate::tree::{Data, Member, Node, Object, Origin, Style};
-
-/// The code of a fault in YAML that is valid but probably not what was meant.
-pub(super) const DOUBTFUL: &str = "doubtful";
 
 pub(super) fn documents<'a>(
     reply: &'a str,
@@ -128,7 +126,7 @@ impl<'a, 'y> Builder<'a, 'y> {
             Event::Scalar(text, style, ..) => {
                 if anchor != 0 && !used && style == ScalarStyle::Plain {
                     let message = "the word after `&` was read as a YAML anchor; quote the value to keep it";
-                    self.notes.warn("swallowed-anchor", start, message.into());
+                    self.notes.warn(Code::SwallowedAnchor, start, message.into());
                 }
                 let end = self.offset(span.end).max(start);
                 self.scalar(text, style, is_string, start..end)
@@ -197,7 +195,7 @@ impl<'a, 'y> Builder<'a, 'y> {
     fn warn_of_comment(&mut self, at: usize, comment: Range<usize>) {
         let lost = clip(&self.reply[comment], 40);
         self.notes.warn(
-            "swallowed-comment",
+            Code::SwallowedComment,
             at,
             format!("`{lost}` was read as a comment; quote the value to keep it"),
         );
@@ -216,7 +214,7 @@ impl<'a, 'y> Builder<'a, 'y> {
                 && self.doubting
                 && written.lines().any(|text| line::Line::new(text).is_item())
             {
-                return Err(Unreadable { code: DOUBTFUL, at: start, message: String::new() });
+                return Err(Unreadable::syntax(start, "invalid YAML: this item runs on over the next"));
             }
             end = end.max(item.origin.end as usize);
             items.push(item);
@@ -287,7 +285,7 @@ impl<'a, 'y> Builder<'a, 'y> {
 
     /// Applies `<<`: a mapping's own keys win, then the earlier source.
     fn merge(&mut self, object: &mut Object<'a>, at: usize, sources: Node<'a>) -> Result<(), Unreadable> {
-        self.notes.repair_once("merge-key", at, "<<", || "the merged keys".into());
+        self.notes.repair_once(Code::MergeKey, at, "<<", || "the merged keys".into());
         let sources = if let Data::List(items) = sources.data { items } else { vec![sources] };
         for source in sources {
             let Data::Object(members) = source.data else {

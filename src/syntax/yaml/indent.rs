@@ -1,6 +1,7 @@
 //! Decides which open block a line belongs to, when its indentation does not say.
 
 use super::line::Line;
+use crate::report::Code;
 use crate::syntax::SchemaHints;
 
 /// An open mapping or list.
@@ -20,7 +21,7 @@ struct Block<'a> {
 pub(super) struct Placement {
     pub column: usize,
     /// The name of the repair, if the line was not where it belongs.
-    pub repair: Option<&'static str>,
+    pub repair: Option<Code>,
     pub drop_dash: bool,
     /// Dashes already written that turn out to be keys of a mapping.
     pub earlier_dashes: Vec<usize>,
@@ -106,7 +107,7 @@ impl<'a, 's> Blocks<'a, 's> {
                 let home = self.only_home(line, column)?;
                 let (Home::Block(level) | Home::Undashed(level) | Home::ListAsMapping(level)) = home;
                 placement.repair =
-                    Some(if let Home::Block(_) = home { "indentation" } else { "list-in-mapping" });
+                    Some(if let Home::Block(_) = home { Code::Indentation } else { Code::ListInMapping });
                 placement.drop_dash = matches!(home, Home::Undashed(_));
                 if let Home::ListAsMapping(_) = home {
                     placement.earlier_dashes = self.open[level].dashes.take().unwrap_or_default();

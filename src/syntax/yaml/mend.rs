@@ -12,6 +12,7 @@ use foldhash::HashSet;
 use super::indent::Blocks;
 use super::line::{Line, closing_quote_from};
 use super::value::{Verdict, flow_end, judge};
+use crate::report::Code;
 use crate::support::search::partition_near;
 use crate::support::text::indent_of;
 use crate::syntax::Context;
@@ -123,7 +124,7 @@ impl<'a> Mender<'a, '_> {
     fn write(&mut self, text: &str, at: usize, skip: usize, column: usize) {
         if text[..skip].contains('\t') && !text.trim().is_empty() {
             self.changed = true;
-            self.notes.repair_once("tab-indent", at + skip, "\t", || " ".repeat(self.tab_width));
+            self.notes.repair_once(Code::TabIndent, at + skip, "\t", || " ".repeat(self.tab_width));
         }
         self.mended.text.extend(std::iter::repeat_n(' ', column));
         self.mended.lines.push((self.mended.text.len(), at + skip));
@@ -138,8 +139,8 @@ impl<'a> Mender<'a, '_> {
     fn mask(&mut self, text: &str, at: usize, start: usize, length: usize, read: Option<String>) {
         let (from, written) = (self.mended.text.len() - (text.len() - start), &text[start..start + length]);
         self.mended.text.replace_range(from..from + length, &"x".repeat(length));
-        let rule = if read.is_some() { "misquoted-value" } else { "unquoted-value" };
-        self.notes.repair(rule, at + start, written, read.as_deref().unwrap_or(written));
+        let code = if read.is_some() { Code::MisquotedValue } else { Code::UnquotedValue };
+        self.notes.repair(code, at + start, written, read.as_deref().unwrap_or(written));
         self.mended.masks.push((at + start, read));
         self.changed = true;
     }

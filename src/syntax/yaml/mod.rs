@@ -14,6 +14,7 @@ use std::ops::Range;
 
 use super::Context;
 use super::parsed::{Notes, Parsed, Unreadable};
+use crate::report::Code;
 
 /// Reads the documents in `reply[range]`; empty ones are left out.
 pub(super) fn parse<'a>(
@@ -33,19 +34,15 @@ fn read<'a>(
 ) -> Result<Vec<Parsed<'a>>, Unreadable> {
     let as_written =
         |doubting| build::documents(reply, range.clone(), None, doubting, Notes::default(), context.limits);
-    let first_reading = if is_doubtful(&reply[range.clone()]) {
-        Err(Unreadable { code: build::DOUBTFUL, at: range.start, message: String::new() })
-    } else {
-        as_written(true)
-    };
-    let fault = match first_reading {
-        Err(fault) if matches!(fault.code, "syntax" | build::DOUBTFUL) => fault,
-        outcome => return outcome,
-    };
+    let is_suspect = is_doubtful(&reply[range.clone()]);
+    match (!is_suspect).then(|| as_written(true)) {
+        Some(Err(Unreadable { code: Code::Syntax, .. })) | None => {}
+        Some(outcome) => return outcome,
+    }
     match mend::mend(reply, range.clone(), context) {
         Some((mended, notes)) => build::documents(reply, range, Some(&mended), false, notes, context.limits),
-        None if fault.code == build::DOUBTFUL => as_written(false),
-        None => Err(fault),
+        // With nothing to mend, a doubt is dropped, and a real fault is found again.
+        None => as_written(false),
     }
 }
 

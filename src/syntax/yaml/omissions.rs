@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::line::without_comment;
+use crate::report::Code;
 use crate::support::text::clip;
 use crate::syntax::parsed::{Parsed, Unreadable};
 use crate::syntax::{OMITTED, stands_for_omitted_data};
@@ -37,7 +38,7 @@ pub(super) fn check(
             if root.descend(&path).is_none_or(|around| around.as_str().is_none()) {
                 let comment = clip(comment.trim_end(), 40);
                 notes.warn(
-                    "omitted-data",
+                    Code::OmittedData,
                     at,
                     format!("`{comment}` suggests that data is left out; write all of it"),
                 );

@@ -1,0 +1,142 @@
+//! The one list of the engine's codes for changes, problems and warnings.
+
+macro_rules! codes {
+    (documents { $($document:ident = $document_text:literal,)* } patches { $($patch:ident = $patch_text:literal,)* }) => {
+        /// Reports hold its text, in the same fields as the ids of rules and the codes of callers.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        pub(crate) enum Code {
+            $($document,)*
+            $($patch,)*
+        }
+
+        impl Code {
+            /// Those that a report on a document may hold.
+            #[cfg(test)]
+            pub const OF_DOCUMENTS: &[Self] = &[$(Self::$document,)*];
+            #[cfg(test)]
+            const OF_PATCHES: &[Self] = &[$(Self::$patch,)*];
+
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$document => $document_text,)*
+                    $(Self::$patch => $patch_text,)*
+                }
+            }
+        }
+    };
+}
+
+codes! {
+    documents {
+        // Changes: finding the answer, JSON, YAML, and the repairs that a schema leads.
+        Fence = "fence",
+        Prose = "prose",
+        Reasoning = "reasoning",
+        TrailingComma = "trailing-comma",
+        MissingComma = "missing-comma",
+        Comment = "comment",
+        QuoteStyle = "quote-style",
+        BareKey = "bare-key",
+        NoBreakSpace = "no-break-space",
+        PythonLiteral = "python-literal",
+        RawNewline = "raw-newline",
+        InnerQuotes = "inner-quotes",
+        InvalidEscape = "invalid-escape",
+        NumberSpelling = "number-spelling",
+        RepeatedKey = "repeated-key",
+        UnquotedValue = "unquoted-value",
+        MisquotedValue = "misquoted-value",
+        TabIndent = "tab-indent",
+        Indentation = "indentation",
+        ListInMapping = "list-in-mapping",
+        MergeKey = "merge-key",
+        KeySpelling = "key-spelling",
+        OptionSpelling = "option-spelling",
+        NumberAsString = "number-as-string",
+        BooleanAsString = "boolean-as-string",
+        NullAsString = "null-as-string",
+        ScalarAsString = "scalar-as-string",
+        OneItemList = "one-item-list",
+        Wrapper = "wrapper",
+        EncodedJson = "encoded-json",
+        NullForOptional = "null-for-optional",
+        // Problems of reading.
+        CutOff = "cut-off",
+        Ambiguous = "ambiguous",
+        DuplicateKey = "duplicate-key",
+        Conflict = "conflict",
+        Refusal = "refusal",
+        NoAnswer = "no-answer",
+        Unrelated = "unrelated",
+        Empty = "empty",
+        Binary = "binary",
+        Syntax = "syntax",
+        Number = "number",
+        // Problems against the schema.
+        Required = "required",
+        Type = "type",
+        Option = "option",
+        Range = "range",
+        Pattern = "pattern",
+        Length = "length",
+        Count = "count",
+        Unique = "unique",
+        UnknownKey = "unknown-key",
+        Forbidden = "forbidden",
+        Schema = "schema",
+        // Problems of the call, the pack or the loop.
+        Strict = "strict",
+        SafeOnly = "safe-only",
+        Limit = "limit",
+        RuleFailed = "rule-failed",
+        BadLine = "bad-line",
+        CopiedExample = "copied-example",
+        Internal = "internal",
+        More = "more",
+        // Warnings.
+        SwallowedComment = "swallowed-comment",
+        SwallowedAnchor = "swallowed-anchor",
+        SwallowedBackslash = "swallowed-backslash",
+        SwallowedEntry = "swallowed-entry",
+        OmittedData = "omitted-data",
+        NearMiss = "near-miss",
+        TemplateFailed = "template-failed",
+    }
+    patches {
+        TestRemoved = "test-removed",
+        TestChanged = "test-changed",
+        TestBypassed = "test-bypassed",
+        TestOverwritten = "test-overwritten",
+        TestInputChanged = "test-input-changed",
+        ReadsTests = "reads-tests",
+        Signature = "signature",
+        Import = "import",
+        ForbiddenName = "forbidden-name",
+        SpecialCase = "special-case",
+        Placeholder = "placeholder",
+        Unchanged = "unchanged",
+        NoSelfTests = "no-self-tests",
+    }
+}
+
+impl From<Code> for String {
+    fn from(code: Code) -> Self {
+        code.as_str().into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Code;
+
+    #[test]
+    fn the_manual_explains_every_code() {
+        let pages = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap();
+        let manual: String =
+            pages.map(|page| std::fs::read_to_string(page.unwrap().path()).unwrap()).collect();
+        let all = [Code::OF_DOCUMENTS, Code::OF_PATCHES].concat();
+        let missing: Vec<_> =
+            all.iter().filter(|code| !manual.contains(&format!("`{}`", code.as_str()))).collect();
+        assert!(missing.is_empty(), "{missing:?}");
+    }
+}
