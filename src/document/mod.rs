@@ -177,7 +177,7 @@ impl DocumentPack {
             "normalized a reply"
         );
         if !report.problems.is_empty() {
-            return self.rejected(report);
+            return self.reject(report, Vec::new());
         }
         let patch = parsed
             .filter(|_| report.status == Status::Repaired)
@@ -186,13 +186,11 @@ impl DocumentPack {
         Report { document: Some(document.to_value()), patch, ..report }
     }
 
-    /// Rejects a reply for what the caller found in it.
-    pub fn reject(&self, report: Report, problems: Vec<Problem>) -> Report {
-        self.rejected(Report { problems: [report.problems, problems].concat(), ..report })
-    }
-
-    fn rejected(&self, mut report: Report) -> Report {
-        let prompt = self.prompts.retry(&report.problems).unwrap_or_else(|(plain, error)| {
+    /// Rejects a reply for the problems of its report, and for those that the caller found.
+    pub fn reject(&self, mut report: Report, problems: Vec<Problem>) -> Report {
+        let cut_off = report.has(Code::CutOff);
+        report.problems.extend(problems);
+        let prompt = self.prompts.retry(&report.problems, cut_off).unwrap_or_else(|(plain, error)| {
             report.warnings.push(Problem::new(Code::TemplateFailed, "", error.to_string()));
             plain
         });

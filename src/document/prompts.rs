@@ -6,7 +6,7 @@ use minijinja::value::Serde;
 use minijinja::{Value, context};
 
 use crate::report::error::Error;
-use crate::report::{Code, Problem, Report};
+use crate::report::{Problem, Report};
 use crate::schema::Schema;
 use crate::support::prompts::Prompts;
 use crate::support::text::{clip, clip_middle};
@@ -36,13 +36,21 @@ pub(crate) struct DocumentPrompts {
     pub example: Option<String>,
 }
 
+/// A reply that is asked for again.
+pub(crate) struct Rejection<'r> {
+    pub reply: &'r str,
+    pub report: &'r Report,
+    /// As the engine found. The report cannot tell, since a caller's problem may have any code.
+    pub cut_off: bool,
+}
+
 impl DocumentPrompts {
     /// The first prompt, or after rejected replies, the prompt that asks again. It is about the last alone.
     pub fn generation(
         &self,
         schema: &Schema,
         task: &str,
-        rejected: &[(&str, &Report)],
+        rejected: &[Rejection<'_>],
     ) -> Result<String, Error> {
         let first = context! {
             task,
@@ -51,7 +59,9 @@ impl DocumentPrompts {
             schema => Serde(schema.source()),
         };
         let first_prompt = self.templates.render("generate", first.clone())?;
-        let Some(((reply, report), earlier)) = rejected.split_last() else { return Ok(first_prompt) };
+        let Some((&Rejection { reply, report, cut_off }, earlier)) = rejected.split_last() else {
+            return Ok(first_prompt);
+        };
         let problems = |most: usize| -> Value {
             report
                 .problems
@@ -60,9 +70,8 @@ impl DocumentPrompts {
                 .map(|problem| problem_value(problem, &one_line(problem)))
                 .collect()
         };
-        let cut_off = is_cut_off(&report.problems);
         // A model that has copied its reply once would copy it again, so it starts afresh.
-        if !cut_off && earlier.last().is_some_and(|(before, _)| before.trim() == reply.trim()) {
+        if !cut_off && earlier.last().is_some_and(|before| before.reply.trim() == reply.trim()) {
             return Ok(self.templates.render("generate", context! { mistakes => problems(8), ..first })?);
         }
         let (reply, retry_prompt) = (clip_middle(reply.trim(), LONGEST_ECHO), report.retry_prompt.as_deref());
@@ -78,7 +87,7 @@ impl DocumentPrompts {
     }
 
     /// If the template fails, the error comes with a plain list that serves in its place.
-    pub(super) fn retry(&self, problems: &[Problem]) -> Result<String, (String, Error)> {
+    pub(super) fn retry(&self, problems: &[Problem], cut_off: bool) -> Result<String, (String, Error)> {
         let lines: Vec<_> = problems.iter().take(40).map(one_line).collect();
         let mut shown = lines.len();
         loop {
@@ -87,7 +96,7 @@ impl DocumentPrompts {
             let context = context! {
                 problems => listed.collect::<Value>(),
                 more => problems.len() - shown,
-                cut_off => is_cut_off(problems),
+                cut_off,
             };
             let prompt = self
                 .templates
@@ -107,10 +116,6 @@ impl DocumentPrompts {
             }
         }
     }
-}
-
-fn is_cut_off(problems: &[Problem]) -> bool {
-    problems.iter().any(|problem| problem.is(Code::CutOff))
 }
 
 /// Keys and values come from the reply, so they may be long or hold line breaks.

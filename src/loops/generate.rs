@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::retry::{RetryPolicy, retry_setters};
+use crate::document::prompts::Rejection;
 use crate::document::{DocumentPack, Options};
 use crate::model::{Completion, Model};
 use crate::report::error::Error;
@@ -86,14 +87,19 @@ impl<'a> Generate<'a> {
     /// # Errors
     /// If the model, the clock, the check, the observer or a template fails.
     pub fn run(mut self, model: &mut dyn Model) -> Result<GenerateReport, Error> {
-        let mut attempts = Vec::<GenerateAttempt>::new();
+        let (mut attempts, mut were_cut_off) = (Vec::<GenerateAttempt>::new(), Vec::new());
         for number in 1..=self.retries.max_attempts {
             self.retries.wait_after(number - 1)?;
-            let rejected: Vec<_> =
-                attempts.iter().map(|attempt| (&*attempt.reply, &attempt.report)).collect();
+            let rejected: Vec<_> = attempts
+                .iter()
+                .zip(&were_cut_off)
+                .map(|(GenerateAttempt { reply, report, .. }, &cut_off)| Rejection { reply, report, cut_off })
+                .collect();
             let prompt = self.pack.prompts.generation(&self.pack.schema, self.task, &rejected)?;
             let reply = model.complete(&prompt).map_err(Error::Model)?;
-            let (report, ending) = (self.judge(&reply)?, reply.ending());
+            let (report, ending) = (self.normalize(&reply), reply.ending());
+            were_cut_off.push(report.has(Code::CutOff));
+            let report = self.checked(report)?;
             tracing::info!(attempt = number, status = %report.status, "asked for a document");
             let document = report.document.clone();
             let attempt =
@@ -119,12 +125,16 @@ impl<'a> Generate<'a> {
             .collect())
     }
 
-    fn judge(&mut self, reply: &Completion) -> Result<Report, Error> {
+    fn normalize(&self, reply: &Completion) -> Report {
         if reply.ending() == Ending::Refused {
-            return Ok(self.pack.refusal(Code::Refusal, reply.refusal_message()));
+            return self.pack.refusal(Code::Refusal, reply.refusal_message());
         }
         let options = Options { finish_reason: reply.finish_reason.clone(), ..self.options.clone() };
-        let report = self.pack.normalize(&reply.text, &options, None);
+        self.pack.normalize(&reply.text, &options, None)
+    }
+
+    /// Rejects a valid document that copies the example, or that fails the caller's check.
+    fn checked(&mut self, report: Report) -> Result<Report, Error> {
         let Some(document) = report.document.as_ref().filter(|_| report.status != Status::Rejected) else {
             return Ok(report);
         };

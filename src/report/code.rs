@@ -11,7 +11,6 @@ macro_rules! codes {
 
         impl Code {
             /// Those that a report on a document may hold.
-            #[cfg(test)]
             pub const OF_DOCUMENTS: &[Self] = &[$(Self::$document,)*];
             #[cfg(test)]
             const OF_PATCHES: &[Self] = &[$(Self::$patch,)*];

@@ -35,6 +35,10 @@ pub struct Report {
 }
 
 impl Report {
+    pub(crate) fn has(&self, code: Code) -> bool {
+        self.problems.iter().any(|problem| problem.is(code))
+    }
+
     /// Whether the document itself needed no repair, whatever stood around it.
     pub(crate) fn is_valid_as_written(&self) -> bool {
         let is_wrapping = |change: &Change| {

@@ -90,6 +90,7 @@ impl EngineSpec<'_> {
         }
         if lints.is_some() {
             self.lint_tables(&scope, faults);
+            self.lint_ids(faults);
         }
         Engine::new(phases, scope, limits)
     }

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::compile::EngineSpec;
 use super::rule::{Rule, RuleSpec};
 use super::scope::Scope;
+use crate::report::Code;
 use crate::schema::Schema;
 use crate::support::fault::Faults;
 use crate::support::rule_file::Entry;
@@ -31,6 +32,17 @@ impl EngineSpec<'_> {
                 if let Some(cycle) = scope.cycle_in(name) {
                     faults.add_in(file, &["tables", name], cycle);
                 }
+            }
+        }
+    }
+
+    pub(super) fn lint_ids(&self, faults: &mut Faults) {
+        for Entry { spec: RuleSpec { id, .. }, file, index, .. } in &self.rules {
+            if file.generation == 0 && Code::OF_DOCUMENTS.iter().any(|code| code.as_str() == id) {
+                let message = format!(
+                    "`{id}` is one of rulemend's own codes, so reports would mix the two; choose another id"
+                );
+                faults.add_in(file, &["rule", index, "id"], message);
             }
         }
     }

@@ -2,9 +2,10 @@
 
 use std::time::Duration;
 
-use rulemend::{BoxError, Completion, Error, GenerateReport, GenerateStatus, Pack};
+use rulemend::{BoxError, Completion, Error, GenerateReport, GenerateStatus, Pack, Problem};
 
 use crate::common::{Desk, STRATEGY, assert_has, codes, repairable_strategy};
+use crate::engine::{pack_of, rule};
 
 pub fn ending(text: &str, finish_reason: &str) -> Completion {
     let mut reply = Completion::from(text);
@@ -143,4 +144,26 @@ fn a_model_command_that_fails_hangs_or_floods_is_a_fault() {
         ]);
         assert_has(&ended.exits(2).stderr, words);
     }
+}
+
+#[test]
+fn no_id_or_code_of_a_users_is_taken_for_the_engines() {
+    let second_prompt = |id: &str, reply: &'static str| {
+        let pack = pack_of(&rule(id, "$.late", "reject = 'it is too late'"));
+        let mut prompts = Vec::new();
+        let job = pack.generate("Order.").max_attempts(2).backoff(Duration::ZERO);
+        let job = job.check(|_| Ok(vec![Problem::new(id, "", "it is too dear")]));
+        let report = job.run(&mut |prompt: &str| {
+            prompts.push(prompt.to_owned());
+            Ok(reply)
+        });
+        let report = report.unwrap().attempts.remove(0).report;
+        assert_eq!(codes(&report), [id]);
+        (report.retry_prompt, prompts.remove(1))
+    };
+    for reply in ["late: true", "price: 9"] {
+        assert_eq!(second_prompt("cut-off", reply), second_prompt("deadline", reply));
+    }
+    let cut = Pack::load("strategy").unwrap().normalize("{\"metadata\": {");
+    assert_has(&Pack::load("strategy").unwrap().reject(cut, Vec::new()).retry_prompt.unwrap(), "shorter");
 }

@@ -11,7 +11,9 @@ use crate::cli::Stop;
 use crate::code::Language;
 use crate::code::prompts::{EarlierAttempt, PromptInput};
 use crate::document::Options;
+use crate::document::prompts::Rejection;
 use crate::pack::Pack;
+use crate::report::Code;
 use crate::support::fault::with_hint;
 
 pub(super) struct Case {
@@ -104,7 +106,9 @@ impl CaseSpec {
                 documents.prompts.generation(
                     &documents.schema,
                     &self.task,
-                    last.as_ref().map(|(reply, report)| (*reply, report)).as_slice(),
+                    last.as_ref()
+                        .map(|(reply, report)| Rejection { reply, report, cut_off: report.has(Code::CutOff) })
+                        .as_slice(),
                 )?
             }
             Self { reply: Some(reply), .. } => {
