@@ -76,3 +76,26 @@ def test_pandas_runs_in_the_sandbox():
         "import pandas as pd\nassert pd.Timestamp('2030-01-01', tz='UTC').tz_convert('Asia/Tokyo').hour == 9"
     )
     assert rulemend.Sandbox()(code) == rulemend.Run(True)
+
+
+def test_a_pack_of_the_wrong_kind_is_an_error(scripted):
+    model, tools = scripted(), rulemend.Pack.load("python-tools")
+    for call in [
+        lambda: rulemend.diagnose("KeyError: 1", pack="strategy"),
+        lambda: rulemend.guard(BROKEN, FIXED, pack=rulemend.Pack.from_schema(True)),
+        lambda: rulemend.analysis_prompt(BROKEN, "KeyError: 1", "Halve.", pack="strategy"),
+        lambda: rulemend.patch_prompt(BROKEN, "KeyError: 1", "Halve.", pack="strategy"),
+        lambda: rulemend.refine(BROKEN, "Halve.", model, pack="strategy"),
+    ]:
+        with pytest.raises(rulemend.PackError, match="not for code"):
+            call()
+    for call in [
+        lambda: tools.normalize("a: 1"),
+        lambda: tools.normalize_many([]),
+        lambda: tools.rewrite({"a": 1}),
+        lambda: rulemend.normalize_yaml({"a": 1}, pack=tools),
+        lambda: rulemend.generate("Anything.", model, pack="python-tools"),
+    ]:
+        with pytest.raises(rulemend.PackError, match=r"`python-tools` .* not for documents"):
+            call()
+    assert model.prompts == []

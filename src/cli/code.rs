@@ -110,12 +110,7 @@ impl jsonl::Answerer for Diagnoser {
     }
 
     fn refuse(&self, code: Code, message: String) -> LineDiagnosis {
-        let diagnosis = Diagnosis {
-            message: message.clone(),
-            fixable: false,
-            strategy: String::new(),
-            ..self.0.diagnose("")
-        };
+        let diagnosis = Diagnosis::refusal(message.clone());
         LineDiagnosis { diagnosis, problems: vec![Problem::new(code, "", message)] }
     }
 }
@@ -199,7 +194,7 @@ impl jsonl::Answerer for Guard {
     }
 
     fn refuse(&self, code: Code, message: String) -> Verdict {
-        Verdict { allowed: false, problems: vec![Problem::new(code, "", message)] }
+        Verdict::refusal(code, message)
     }
 }
 
@@ -217,10 +212,7 @@ pub(super) fn guard(args: &GuardArgs, settings: &Settings) -> Result<Exit, Stop>
     one_stdin([original, patched])?;
     let verdict = match io::read(original, most)?.zip(io::read(patched, most)?) {
         Some((original, patched)) => pack.guard(&original, &patched),
-        None => Verdict {
-            allowed: false,
-            problems: vec![Problem::new(Code::Limit, "", pack.limits().source_message())],
-        },
+        None => Verdict::refusal(Code::Limit, pack.limits().source_message()),
     };
     if args.report {
         io::print_json(&verdict, true)?;

@@ -113,15 +113,11 @@ impl Settings {
 
     pub fn document_pack(&self, schema: Option<&Path>) -> Result<Pack, Stop> {
         let pack = self.document_recipe(schema)?.load()?;
-        let parts = pack.current();
-        if !parts.documents.has_schema && parts.documents.phases.engine.rules().next().is_none() {
-            return Err(format!(
-                "the pack `{}` has no schema and no rules, so it is not for documents",
-                parts.recipe.name()
-            )
-            .into());
+        if pack.current().is_for_documents() {
+            Ok(pack)
+        } else {
+            Err(pack.current().not_for_documents().into())
         }
-        Ok(pack)
     }
 
     pub fn code_pack(&self) -> Result<Pack, Stop> {
@@ -129,11 +125,10 @@ impl Settings {
             self.pack.as_deref().or(self.config.code_pack.as_deref()).unwrap_or(Path::new("python-tools"));
         let pack = self.recipe(Some(name), None)?.load()?;
         if pack.current().code.errors.is_empty() {
-            return Err(
-                format!("the pack `{}` has no error table, so it is not for code", name.display()).into()
-            );
+            Err(pack.current().not_for_code().into())
+        } else {
+            Ok(pack)
         }
-        Ok(pack)
     }
 
     pub fn for_loop(&self, args: &LoopArgs) -> Result<LoopSettings, Stop> {

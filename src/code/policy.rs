@@ -49,4 +49,14 @@ impl Policy {
         all.forbidden_imports.retain(|module| !all.allowed_imports.contains(module));
         all
     }
+
+    pub fn is_empty(&self) -> bool {
+        let lists = [
+            &self.allowed_imports,
+            &self.forbidden_imports,
+            &self.forbidden_names,
+            &self.forbidden_attributes,
+        ];
+        lists.iter().all(|list| list.is_empty()) && self.placeholders.is_empty()
+    }
 }

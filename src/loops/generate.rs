@@ -59,6 +59,8 @@ type Check<'a> = Box<dyn FnMut(&Value) -> Result<Vec<Problem>, BoxError> + 'a>;
 #[must_use]
 pub struct Generate<'a> {
     pack: Arc<DocumentPack>,
+    /// Making a job cannot fail, so this waits for `run`.
+    wrong_pack: Option<Error>,
     task: &'a str,
     options: Options,
     check: Option<Check<'a>>,
@@ -66,8 +68,15 @@ pub struct Generate<'a> {
 }
 
 impl<'a> Generate<'a> {
-    pub(crate) fn new(pack: Arc<DocumentPack>, task: &'a str) -> Self {
-        Self { pack, task, options: Options::default(), check: None, retries: RetryPolicy::default() }
+    pub(crate) fn new(pack: Arc<DocumentPack>, wrong_pack: Option<Error>, task: &'a str) -> Self {
+        Self {
+            pack,
+            wrong_pack,
+            task,
+            options: Options::default(),
+            check: None,
+            retries: RetryPolicy::default(),
+        }
     }
 
     retry_setters!(GenerateAttempt);
@@ -85,8 +94,9 @@ impl<'a> Generate<'a> {
     /// Runs the loop.
     ///
     /// # Errors
-    /// If the model, the clock, the check, the observer or a template fails.
+    /// If the model, the clock, the check, the observer or a template fails, or the pack is for code.
     pub fn run(mut self, model: &mut dyn Model) -> Result<GenerateReport, Error> {
+        self.wrong_pack.take().map_or(Ok(()), Err)?;
         let (mut attempts, mut were_cut_off) = (Vec::<GenerateAttempt>::new(), Vec::new());
         for number in 1..=self.retries.max_attempts {
             self.retries.wait_after(number - 1)?;

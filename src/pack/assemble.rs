@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::file::File;
 use super::format::FileSpec;
 use super::load::{check_disabled, entries, gather, sections};
+use super::parts::Parts;
 use super::source::{Files, Location};
 use super::{Recipe, SchemaSource};
 use crate::code::{self, CodePack, CodeSpec};
@@ -21,14 +22,6 @@ use crate::schema::Schema;
 use crate::support::fault::Faults;
 use crate::support::limits::{Limits, MIB};
 use crate::support::prompts::Prompts;
-
-/// A pack as it was last loaded.
-pub(crate) struct Parts {
-    pub recipe: Recipe,
-    pub files: Files,
-    pub documents: Arc<DocumentPack>,
-    pub code: Arc<CodePack>,
-}
 
 struct Assembler<'c> {
     sources: &'c [File],

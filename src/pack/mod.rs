@@ -4,6 +4,7 @@ mod assemble;
 mod file;
 pub(crate) mod format;
 mod load;
+mod parts;
 mod recipe;
 pub(crate) mod source;
 
@@ -20,14 +21,15 @@ use crate::code::diagnose::Diagnosis;
 #[cfg(feature = "refine")]
 use crate::code::guard::Verdict;
 use crate::code::prompts::PromptInput;
-use crate::document::Options;
+use crate::document::{DocumentPack, Options};
 use crate::loops::generate::Generate;
 #[cfg(feature = "refine")]
 use crate::loops::refine::Refine;
 use crate::report::error::Error;
-use crate::report::{Problem, Report};
+use crate::report::{Code, Problem, Report};
 use crate::support::limits::Limits;
-use assemble::{Parts, assemble};
+use assemble::assemble;
+use parts::Parts;
 pub(crate) use recipe::{Recipe, SchemaSource};
 use source::Files;
 
@@ -35,6 +37,9 @@ use source::Files;
 ///
 /// A pack is `Send + Sync`. Clones are cheap and share one compiled pack, so a [`reload`](Self::reload)
 /// reaches all of them. It serializes with the contents of its files.
+///
+/// A pack for documents refuses code, and the reverse, with [`Error::WrongPack`]. A method that returns no
+/// `Result` gives the problem `wrong-pack` instead, or a diagnosis that is not fixable and says why.
 ///
 /// ```
 /// let pack = rulemend::Pack::from_schema(serde_json::json!({"properties": {"age": {"type": "integer"}}}))?;
@@ -117,25 +122,33 @@ impl Pack {
 
     /// [`normalize`](Self::normalize), with options.
     pub fn normalize_with(&self, reply: &str, options: &Options) -> Report {
-        self.current().documents.normalize(reply, options, None)
+        self.report(|documents| documents.normalize(reply, options, None))
     }
 
     /// Repairs a document that is parsed already.
     pub fn normalize_value(&self, document: &Value, options: &Options) -> Report {
-        self.current().documents.normalize_value(document, options)
+        self.report(|documents| documents.normalize_value(document, options))
     }
 
     /// Applies the pack's repair rules alone, with no schema and no checks, so that part of a document will do.
     pub fn rewrite(&self, fragment: &Value) -> Report {
-        self.current().documents.rewrite(fragment)
+        self.report(|documents| documents.rewrite(fragment))
+    }
+
+    fn report(&self, work: impl FnOnce(&DocumentPack) -> Report) -> Report {
+        let parts = self.current();
+        match parts.for_documents() {
+            Ok(documents) => work(documents),
+            Err(error) => parts.documents.refusal(Code::WrongPack, error.to_string()),
+        }
     }
 
     /// Repairs a reply and deserializes it into the caller's type.
     ///
     /// # Errors
-    /// As [`Report::deserialize`].
+    /// As [`Report::deserialize`], or [`Error::WrongPack`].
     pub fn parse<T: DeserializeOwned>(&self, reply: &str) -> Result<T, Error> {
-        self.normalize(reply).deserialize()
+        self.current().for_documents()?.normalize(reply, &Options::default(), None).deserialize()
     }
 
     /// Turns a report into a rejection with a retry prompt, for problems that the caller's own checks found.
@@ -145,7 +158,8 @@ impl Pack {
 
     /// Starts a job that asks a model for a document that does `task`.
     pub fn generate<'a>(&self, task: &'a str) -> Generate<'a> {
-        Generate::new(Arc::clone(&self.current().documents), task)
+        let parts = self.current();
+        Generate::new(Arc::clone(&parts.documents), parts.for_documents().err(), task)
     }
 
     /// Classifies what a failed Python program wrote to stderr.
@@ -156,15 +170,19 @@ impl Pack {
     /// # Ok::<(), rulemend::Error>(())
     /// ```
     pub fn diagnose(&self, stderr: &str) -> Diagnosis {
-        self.current().code.diagnose(stderr, Language::English)
+        match self.current().for_code() {
+            Ok(code) => code.diagnose(stderr, Language::English),
+            Err(error) => Diagnosis::refusal(error.to_string()),
+        }
     }
 
     /// The prompt that asks for the root cause of a failure, and for no code.
     ///
     /// # Errors
-    /// [`Error::Template`] if the pack's template fails, [`Error::Limit`] if the code is too large.
+    /// [`Error::Template`] if the pack's template fails, [`Error::Limit`] if the code is too large,
+    /// [`Error::WrongPack`] if the pack is for documents.
     pub fn analysis_prompt(&self, input: &PromptInput<'_>) -> Result<String, Error> {
-        self.current().code.prompt("analysis", input)
+        self.current().for_code()?.prompt("analysis", input)
     }
 
     /// The prompt that asks for the whole file, repaired.
@@ -172,7 +190,7 @@ impl Pack {
     /// # Errors
     /// As [`analysis_prompt`](Self::analysis_prompt).
     pub fn patch_prompt(&self, input: &PromptInput<'_>) -> Result<String, Error> {
-        self.current().code.prompt("patch", input)
+        self.current().for_code()?.prompt("patch", input)
     }
 
     /// Checks a patch against the original file, without running either.
@@ -185,13 +203,17 @@ impl Pack {
     /// ```
     #[cfg(feature = "refine")]
     pub fn guard(&self, original: &str, patched: &str) -> Verdict {
-        self.current().code.guard(original, patched)
+        match self.current().for_code() {
+            Ok(code) => code.guard(original, patched),
+            Err(error) => Verdict::refusal(Code::WrongPack, error.to_string()),
+        }
     }
 
     /// Starts a job that repairs `code`, a Python file meant to do `task`.
     #[cfg(feature = "refine")]
     pub fn refine<'a>(&self, task: &'a str, code: &'a str) -> Refine<'a> {
-        Refine::new(Arc::clone(&self.current().code), task, code)
+        let parts = self.current();
+        Refine::new(Arc::clone(&parts.code), parts.for_code().err(), task, code)
     }
 
     pub(crate) fn current(&self) -> Arc<Parts> {

@@ -12,6 +12,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 use serde_json::Value;
 
+use crate::code::Language;
 use crate::code::prompts::{EarlierAttempt, PromptInput};
 use crate::document::{DocumentPack, Options};
 use crate::pack::source::Location;
@@ -32,7 +33,12 @@ const WORTH_RELEASING: usize = 16 * 1024;
 /// Between batches of this many replies, Ctrl-C is heard.
 const BATCH: usize = 8192;
 
-pyo3::create_exception!(rulemend, PackError, PyValueError, "A pack or a schema has faults.");
+pyo3::create_exception!(
+    rulemend,
+    PackError,
+    PyValueError,
+    "A pack or a schema has faults, or the pack is of the wrong kind."
+);
 
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
@@ -40,7 +46,7 @@ impl From<Error> for PyErr {
             Error::Model(cause) | Error::Runner(cause) | Error::Interrupted(cause) => cause
                 .downcast::<PyErr>()
                 .map_or_else(|ours| PyRuntimeError::new_err(ours.to_string()), |theirs| *theirs),
-            Error::Pack(_) | Error::Schema(_) | Error::Template { .. } => {
+            Error::Pack(_) | Error::WrongPack(_) | Error::Schema(_) | Error::Template { .. } => {
                 PackError::new_err(error.to_string())
             }
             other => value_error(other),
@@ -152,7 +158,7 @@ impl NativePack {
     }
 
     fn normalize(&self, reply: &Bound<'_, PyAny>, options: &Bound<'_, PyAny>) -> PyResult<Report> {
-        let (pack, options) = (self.0.current().documents.clone(), options_of(options)?);
+        let (pack, options) = (self.0.current().for_documents()?.clone(), options_of(options)?);
         Ok(Report::from(match Reply::of(reply, &pack) {
             large @ Reply::Text(text) if text.len() > WORTH_RELEASING => {
                 reply.py().detach(|| large.normalize(&pack, &options))
@@ -166,7 +172,8 @@ impl NativePack {
         replies: Vec<Bound<'_, PyAny>>,
         options: &Bound<'_, PyAny>,
     ) -> PyResult<Vec<Report>> {
-        let (py, pack, options) = (options.py(), self.0.current().documents.clone(), options_of(options)?);
+        let (py, pack, options) =
+            (options.py(), self.0.current().for_documents()?.clone(), options_of(options)?);
         let mut reports = Vec::with_capacity(replies.len());
         for batch in replies.chunks(BATCH) {
             let batch: Vec<_> = batch.iter().map(|reply| Reply::of(reply, &pack)).collect();
@@ -180,13 +187,12 @@ impl NativePack {
         Ok(reports)
     }
 
-    fn rewrite(&self, fragment: &Bound<'_, PyAny>) -> Report {
-        to_json(fragment, &self.0.limits())
-            .map_or_else(
-                |problem| self.0.current().documents.refusal_of(*problem),
-                |fragment| self.0.rewrite(&fragment),
-            )
-            .into()
+    fn rewrite(&self, fragment: &Bound<'_, PyAny>) -> PyResult<Report> {
+        let pack = self.0.current().for_documents()?.clone();
+        Ok(Report::from(match to_json(fragment, &pack.limits) {
+            Ok(fragment) => pack.rewrite(&fragment),
+            Err(problem) => pack.refusal_of(*problem),
+        }))
     }
 
     fn reject(&self, report: &Report, problems: &Bound<'_, PyAny>) -> PyResult<Report> {
@@ -194,11 +200,13 @@ impl NativePack {
     }
 
     fn diagnose<'py>(&self, stderr: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyAny>> {
-        serialized(stderr.py(), &self.0.diagnose(&stderr.to_string_lossy()))
+        let pack = self.0.current().for_code()?.clone();
+        serialized(stderr.py(), &pack.diagnose(&stderr.to_string_lossy(), Language::English))
     }
 
     fn guard<'py>(&self, py: Python<'py>, original: &str, patched: &str) -> PyResult<Bound<'py, PyAny>> {
-        serialized(py, &py.detach(|| self.0.guard(original, patched)))
+        let pack = self.0.current().for_code()?.clone();
+        serialized(py, &py.detach(|| pack.guard(original, patched)))
     }
 
     fn prompt(
@@ -216,7 +224,7 @@ impl NativePack {
             history: &history,
             ..PromptInput::new(&task, &code, &stderr)
         };
-        Ok(self.0.current().code.prompt(name, &input)?)
+        Ok(self.0.current().for_code()?.prompt(name, &input)?)
     }
 
     fn generate<'py>(

@@ -87,6 +87,7 @@ codes! {
         Strict = "strict",
         SafeOnly = "safe-only",
         Limit = "limit",
+        WrongPack = "wrong-pack",
         RuleFailed = "rule-failed",
         BadLine = "bad-line",
         CopiedExample = "copied-example",

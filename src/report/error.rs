@@ -12,6 +12,9 @@ pub enum Error {
     /// The pack could not be read or has faults; all of them are listed.
     #[error("{}", .0.iter().map(Fault::to_string).collect::<Vec<_>>().join("\n\n"))]
     Pack(Vec<Fault>),
+    /// A pack for documents was used for code, or the reverse.
+    #[error("{0}")]
+    WrongPack(String),
     /// The JSON Schema is not valid.
     #[error("the schema is not valid: {0}")]
     Schema(String),

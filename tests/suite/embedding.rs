@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use rulemend::{Error, Pack, Status, Strategy};
+use rulemend::{BoxError, Error, Options, Pack, PromptInput, Status, Strategy};
 use serde_json::{Value, json};
 
-use crate::common::{Desk, STRATEGY, repairable_strategy};
-use crate::engine::rule;
+use crate::common::{BROKEN_TOOL, Desk, STRATEGY, assert_has, codes, fixed_tool, repairable_strategy};
+use crate::engine::{pack_of, rule};
 
 #[test]
 fn a_reload_reaches_every_clone_and_a_broken_edit_changes_nothing() {
@@ -96,4 +96,58 @@ fn the_typed_strategy_says_what_the_schema_says() {
     });
     assert!(written.len() > 150);
     assert_eq!(written.symmetric_difference(&typed).collect::<Vec<_>>(), [""; 0]);
+}
+
+#[track_caller]
+fn assert_wrong_pack<T: std::fmt::Debug>(outcome: Result<T, Error>, words: &str) {
+    assert!(matches!(&outcome, Err(Error::WrongPack(message)) if message.contains(words)), "{outcome:?}");
+}
+
+fn never_called<T>(_: &str) -> Result<T, BoxError> {
+    panic!("a wrong pack must cost no call")
+}
+
+#[test]
+fn a_pack_for_code_refuses_documents() {
+    let (pack, document) = (Pack::load("python-tools").unwrap(), json!({"a": 1}));
+    let parsed = pack.normalize_value(&document, &Options::default());
+    for report in [pack.normalize("a: 1"), parsed, pack.rewrite(&document)] {
+        assert_eq!((report.status, codes(&report)), (Status::Rejected, vec!["wrong-pack"]));
+    }
+    assert_wrong_pack(pack.parse::<Value>("a: 1"), "`python-tools` has no schema and no rules");
+    assert_wrong_pack(pack.generate("Anything.").run(&mut never_called::<String>), "not for documents");
+}
+
+#[test]
+fn a_pack_for_documents_refuses_code() {
+    let rules_only = pack_of(&rule("r", "$.a", "remove = true"));
+    for pack in [Pack::load("strategy").unwrap(), Pack::from_schema(json!(true)).unwrap(), rules_only] {
+        let diagnosis = pack.diagnose("KeyError: 1");
+        assert!(!diagnosis.fixable && diagnosis.message.ends_with("not for code"), "{diagnosis:?}");
+        let verdict = pack.guard(BROKEN_TOOL, &fixed_tool());
+        assert_eq!((verdict.allowed, &*verdict.problems[0].code), (false, "wrong-pack"));
+        let input = PromptInput::new("Halve.", BROKEN_TOOL, "KeyError: 1");
+        assert_wrong_pack(pack.analysis_prompt(&input), "not for code");
+        assert_wrong_pack(pack.patch_prompt(&input), "not for code");
+        let done = pack.refine("Halve.", BROKEN_TOOL).run(&mut never_called::<String>, &mut never_called);
+        assert_wrong_pack(done, "not for code");
+    }
+}
+
+#[test]
+fn a_pack_of_both_kinds_or_of_neither_serves_both() {
+    let both = Pack::load("python-tools").unwrap().with_schema(json!(true)).unwrap();
+    let with_policy = pack_of("policy.forbidden_names = ['eval']").with_schema(json!(true)).unwrap();
+    for pack in [both, with_policy, pack_of("")] {
+        assert_eq!(pack.normalize("a: 1").status, Status::Valid);
+        assert!(pack.guard(BROKEN_TOOL, &fixed_tool()).allowed);
+    }
+}
+
+#[test]
+fn a_case_of_the_wrong_kind_is_a_fault_of_the_pack() {
+    let desk = Desk::new();
+    desk.run(&["init", ".", "--extend=strategy", "--name=own"]).exits(0);
+    desk.write("tests/cases/own/stray.stderr", "KeyError: 1");
+    assert_has(&desk.run(&["test"]).exits(2).stderr, "stray.stderr: the pack `own` has no error table");
 }

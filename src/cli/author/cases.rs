@@ -99,10 +99,16 @@ impl CaseSpec {
             .transpose()
             .map_err(|error| format!("`schema` is not JSON: {error}"))?;
         let pack = &schema.map_or_else(|| Ok(pack.clone()), |schema| pack.with_schema(schema))?;
+        let parts = pack.current();
+        if self.reply.is_some() || matches!(self.prompt, Some(PromptKind::Generate)) {
+            parts.for_documents()?;
+        } else if self.stderr.is_some() || self.patched.is_some() {
+            parts.for_code()?;
+        }
         let text = match self {
             Self { prompt: Some(PromptKind::Generate), reply, .. } => {
                 let last = reply.as_deref().map(|reply| (reply, pack.normalize_with(reply, &self.options)));
-                let documents = &pack.current().documents;
+                let documents = &parts.documents;
                 documents.prompts.generation(
                     &documents.schema,
                     &self.task,

@@ -10,6 +10,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use table::{ErrorSpec, ErrorTable};
+use traceback::Raised;
 
 use crate::code::Language;
 
@@ -35,6 +36,28 @@ pub struct Diagnosis {
     pub guide: Option<String>,
     /// The most attempts that this kind of failure is worth, if the table limits them.
     pub max_attempts: Option<u32>,
+}
+
+impl Diagnosis {
+    /// In place of a diagnosis that could not be made.
+    pub(crate) fn refusal(message: String) -> Self {
+        Self { fixable: false, ..Self::unadvised(Raised::unknown(message)) }
+    }
+
+    /// With nothing from the table.
+    fn unadvised(Raised { class, message, line }: Raised) -> Self {
+        Self {
+            error_type: class,
+            message,
+            fixable: true,
+            line,
+            captures: BTreeMap::new(),
+            strategy: String::new(),
+            example_fix: None,
+            guide: None,
+            max_attempts: None,
+        }
+    }
 }
 
 impl ErrorTable {

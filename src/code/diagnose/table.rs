@@ -140,17 +140,7 @@ impl ErrorTable {
                 .filter_map(|name| Some((name.to_owned(), groups.name(name)?.as_str().to_owned())));
             Some((index, entry, named.collect()))
         });
-        let mut diagnosis = Diagnosis {
-            error_type: class,
-            message,
-            fixable: true,
-            line,
-            captures: BTreeMap::new(),
-            strategy: String::new(),
-            example_fix: None,
-            guide: None,
-            max_attempts: None,
-        };
+        let mut diagnosis = Diagnosis::unadvised(Raised { class, message, line });
         let Some((index, Entry { spec, message: pattern, .. }, captures)) = found else { return diagnosis };
         diagnosis.error_type = spec.report_as.clone().unwrap_or(diagnosis.error_type);
         let groups = pattern

@@ -16,6 +16,12 @@ pub(super) struct Raised {
     pub line: Option<usize>,
 }
 
+impl Raised {
+    pub fn unknown(message: String) -> Self {
+        Self { class: "UnknownError".into(), message, line: None }
+    }
+}
+
 pub(super) fn final_exception(stderr: &str, table: &ErrorTable) -> Raised {
     let lines: Vec<_> = stderr.lines().collect();
     let (mut traced, mut bare, mut mentioned, mut at) = (None, None, None, 0);
@@ -57,7 +63,7 @@ pub(super) fn final_exception(stderr: &str, table: &ErrorTable) -> Raised {
     }
     traced.or(bare).or(mentioned).unwrap_or_else(|| {
         let last = lines.iter().rfind(|line| !line.trim().is_empty());
-        Raised { class: "UnknownError".into(), message: last.copied().unwrap_or_default().into(), line: None }
+        Raised::unknown(last.copied().unwrap_or_default().into())
     })
 }
 

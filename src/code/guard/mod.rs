@@ -34,6 +34,13 @@ pub struct Verdict {
     pub problems: Vec<Problem>,
 }
 
+impl Verdict {
+    /// On a patch that was not checked at all.
+    pub(crate) fn refusal(code: Code, message: String) -> Self {
+        Self { allowed: false, problems: vec![Problem::new(code, "", message)] }
+    }
+}
+
 #[derive(Default)]
 struct Refusals(ProblemList);
 

@@ -22,6 +22,8 @@ use crate::syntax::{Ending, SplitReply};
 #[must_use]
 pub struct Refine<'a> {
     pack: Arc<CodePack>,
+    /// Making a job cannot fail, so this waits for `run`.
+    wrong_pack: Option<Error>,
     task: &'a str,
     code: &'a str,
     stderr: Option<&'a str>,
@@ -39,9 +41,9 @@ struct Failing {
 }
 
 impl<'a> Refine<'a> {
-    pub(crate) fn new(pack: Arc<CodePack>, task: &'a str, code: &'a str) -> Self {
+    pub(crate) fn new(pack: Arc<CodePack>, wrong_pack: Option<Error>, task: &'a str, code: &'a str) -> Self {
         let (language, retries) = (Language::English, RetryPolicy::default());
-        Self { pack, task, code, stderr: None, language, analysis: true, retries }
+        Self { pack, wrong_pack, task, code, stderr: None, language, analysis: true, retries }
     }
 
     retry_setters!(RefineAttempt);
@@ -64,8 +66,10 @@ impl<'a> Refine<'a> {
     /// Runs the loop.
     ///
     /// # Errors
-    /// If the model, the runner, the clock, the observer or a template fails, or the code is too large.
+    /// If the model, the runner, the clock, the observer or a template fails, the code is too large, or
+    /// the pack is for documents.
     pub fn run(mut self, model: &mut dyn Model, runner: &mut dyn Runner) -> Result<RefineReport, Error> {
+        self.wrong_pack.take().map_or(Ok(()), Err)?;
         if self.code.len() > self.pack.limits.source_bytes {
             return Err(Error::Limit(self.pack.limits.source_message()));
         }
