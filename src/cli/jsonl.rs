@@ -2,15 +2,17 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, BufRead, BufReader, Read};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 use serde_json::value::RawValue;
 
 use super::args::BatchArgs;
 use super::{Exit, Stop};
-use crate::report::Code;
+use crate::report::{Code, Problem};
 
 const BATCH_BYTES: usize = 64 * 1024;
 
@@ -98,7 +100,18 @@ fn leading_id(line: &[u8]) -> Option<Box<RawValue>> {
         .map_or_else(first_member, |line| line.id)
 }
 
-fn answer_line<A: Answerer>(answerer: &A, line: &[u8], is_overlong: bool, output: &mut Vec<u8>) -> bool {
+fn record(id: Option<&RawValue>, report: &impl Serialize, output: &mut Vec<u8>) {
+    output.extend_from_slice(b"{\"id\":");
+    output.extend_from_slice(id.map_or("null", RawValue::get).as_bytes());
+    // The report's own opening brace becomes the comma after the id.
+    let brace = output.len();
+    if serde_json::to_writer(&mut *output, report).is_ok() {
+        output[brace] = b',';
+    }
+    output.push(b'\n');
+}
+
+fn answer_line<A: Answerer>(answerer: &A, line: &[u8], is_overlong: bool, output: &mut Vec<u8>) -> Exit {
     let parsed = match line.trim_ascii_start() {
         _ if is_overlong => Err((
             Code::Limit,
@@ -113,15 +126,27 @@ fn answer_line<A: Answerer>(answerer: &A, line: &[u8], is_overlong: bool, output
         Ok(line) => answerer.answer(line),
         Err((code, message)) => (found_id.as_deref(), answerer.refuse(code, message), false),
     };
-    output.extend_from_slice(b"{\"id\":");
-    output.extend_from_slice(id.map_or("null", RawValue::get).as_bytes());
-    // The report's own opening brace becomes the comma after the id.
-    let brace = output.len();
-    if serde_json::to_writer(&mut *output, &report).is_ok() {
-        output[brace] = b',';
-    }
-    output.push(b'\n');
-    is_usable
+    record(id, &report, output);
+    Exit::usable_if(is_usable)
+}
+
+/// Every later line waits for this one's record, so a panic must leave one too.
+fn answer_safely(answerer: &impl Answerer, line: &[u8], is_overlong: bool, output: &mut Vec<u8>) -> Exit {
+    const FAILED: &str = "rulemend itself failed on this line, which is a bug; stderr says where";
+    let start = output.len();
+    catch_unwind(AssertUnwindSafe(|| answer_line(answerer, line, is_overlong, output))).unwrap_or_else(|_| {
+        output.truncate(start);
+        let id = leading_id(line);
+        match catch_unwind(AssertUnwindSafe(|| answerer.refuse(Code::Internal, FAILED.into()))) {
+            Ok(report) => record(id.as_deref(), &report, output),
+            Err(_) => record(
+                id.as_deref(),
+                &json!({"problems": [Problem::new(Code::Internal, "", FAILED)]}),
+                output,
+            ),
+        }
+        Exit::Fault
+    })
 }
 
 /// Answers that are done before their turn.
@@ -143,6 +168,16 @@ pub(super) fn run(
 ) -> Result<Exit, Stop> {
     let jobs =
         args.jobs.map_or_else(|| std::thread::available_parallelism().map_or(1, Into::into), usize::from);
+    answer_all(path, largest_text, jobs, answerer, super::io::stream)
+}
+
+fn answer_all(
+    path: &Path,
+    largest_text: usize,
+    jobs: usize,
+    answerer: &impl Answerer,
+    write: impl Fn(&[u8]) -> Result<(), Stop> + Sync,
+) -> Result<Exit, Stop> {
     let (lines, queue, moved_on) =
         (Mutex::new(Lines::open(path, largest_text)?), Mutex::new(Queue::default()), Condvar::new());
     let work = || -> Result<Exit, Stop> {
@@ -159,7 +194,7 @@ pub(super) fn run(
             }
             let mut output = Vec::with_capacity(batch.len().min(BATCH_BYTES) * 3);
             for line in lines_of(&batch) {
-                exit = exit.max(Exit::usable_if(answer_line(answerer, line, is_overlong, &mut output)));
+                exit = exit.max(answer_safely(answerer, line, is_overlong, &mut output));
             }
             let is_too_far_ahead = |queue: &mut Queue| number >= queue.next + 4 * jobs;
             let mut queue =
@@ -167,7 +202,7 @@ pub(super) fn run(
             let Queue { next, early } = &mut *queue;
             early.insert(number, output);
             while let Some(output) = early.remove(next) {
-                super::io::stream(&output)?;
+                write(&output)?;
                 *next += 1;
             }
             moved_on.notify_all();
@@ -184,4 +219,59 @@ pub(super) fn run(
         let own = work_or_exit();
         Ok(helpers.into_iter().map(|helper| helper.join().unwrap_or(Exit::Fault)).fold(own, Exit::max))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::Value;
+
+    use super::*;
+
+    /// Panics on the line 700, and with `even_refusing`, again when it is asked for that line's record.
+    struct Fragile {
+        even_refusing: bool,
+    }
+
+    #[derive(Deserialize)]
+    struct Numbered<'l> {
+        #[serde(borrow)]
+        id: &'l RawValue,
+    }
+
+    impl Answerer for Fragile {
+        type Line<'l> = Numbered<'l>;
+        type Report = Value;
+
+        fn answer<'l>(&self, Numbered { id }: Self::Line<'l>) -> (Option<&'l RawValue>, Value, bool) {
+            assert_ne!(id.get(), "700");
+            (Some(id), json!({"problems": []}), true)
+        }
+
+        fn refuse(&self, code: Code, message: String) -> Value {
+            assert!(!self.even_refusing);
+            json!({"problems": [Problem::new(code, "", message)]})
+        }
+    }
+
+    #[test]
+    fn a_panic_costs_only_its_own_line() {
+        // Far more batches follow it than the workers may run ahead.
+        let (file, padding) = (tempfile::NamedTempFile::new().unwrap(), "x".repeat(900));
+        let lines: String = (0..3000).map(|id| format!("{}\n", json!({"text": padding, "id": id}))).collect();
+        std::fs::write(&file, lines).unwrap();
+        for (jobs, even_refusing) in [(1, false), (3, false), (3, true)] {
+            let written = Mutex::new(Vec::new());
+            let write = |bytes: &[u8]| {
+                locked(&written).extend_from_slice(bytes);
+                Ok(())
+            };
+            let exit = answer_all(file.path(), 1000, jobs, &Fragile { even_refusing }, write).unwrap();
+            let records: Vec<Value> =
+                lines_of(&locked(&written)).map(|line| serde_json::from_slice(line).unwrap()).collect();
+            assert!(records.iter().map(|record| record["id"].as_u64().unwrap()).eq(0..3000));
+            let failed: Vec<_> = records.iter().filter(|record| record["problems"] != json!([])).collect();
+            assert_eq!((exit, failed.len(), &failed[0]["id"]), (Exit::Fault, 1, &json!(700)));
+            assert_eq!(failed[0]["problems"][0]["code"], "internal");
+        }
+    }
 }
