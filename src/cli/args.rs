@@ -4,7 +4,7 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, Parser, Subcommand};
 
 use super::{author, code, generate, history, normalize, refine};
 use crate::document::Options;
@@ -20,6 +20,16 @@ pub(super) struct Cli {
     pub command: Command,
     #[command(flatten)]
     pub shared: SharedArgs,
+}
+
+/// The command line. Commands that load no pack take the pack's flags too, but do not list them.
+pub(super) fn command() -> clap::Command {
+    let all = Cli::command();
+    let shared = all.get_arguments().filter(|flag| flag.is_global_set());
+    let hidden: Vec<_> = shared.map(|flag| flag.clone().hide(true)).collect();
+    ["history", "completions"]
+        .into_iter()
+        .fold(all, |all, name| all.mut_subcommand(name, |own| own.args(&hidden)))
 }
 
 fn examples(calls: &[&str]) -> String {

@@ -15,7 +15,7 @@ mod style;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, Parser};
+use clap::FromArgMatches;
 
 use args::{Cli, Command};
 pub use author::{editor_schemas, run_cases};
@@ -75,7 +75,8 @@ impl Exit {
 
 /// Runs the command line of this process.
 pub fn main() -> ExitCode {
-    ExitCode::from(run(Cli::parse()).unwrap_or_else(|stop| stop.report()) as u8)
+    let cli = Cli::from_arg_matches(&args::command().get_matches()).unwrap_or_else(|error| error.exit());
+    ExitCode::from(run(cli).unwrap_or_else(|stop| stop.report()) as u8)
 }
 
 fn run(Cli { command, shared }: Cli) -> Result<Exit, Stop> {
@@ -96,7 +97,7 @@ fn run(Cli { command, shared }: Cli) -> Result<Exit, Stop> {
         Command::History(args) => history::show::run(&args, &settings),
         Command::Completions { shell } => {
             let mut script = Vec::new();
-            clap_complete::generate(shell, &mut Cli::command(), "rulemend", &mut script);
+            clap_complete::generate(shell, &mut args::command(), "rulemend", &mut script);
             io::print(String::from_utf8_lossy(&script)).map(|()| Exit::Usable)
         }
     }

@@ -127,3 +127,15 @@ fn every_command_has_an_example_in_its_help_and_completes() {
         assert_has(&completions, command);
     }
 }
+
+#[test]
+fn only_commands_that_load_a_pack_list_its_flags() {
+    for (command, is_listed) in [("history", false), ("completions", false), ("lint", true), ("guard", true)]
+    {
+        for call in [[command, "--help"], [command, "-h"], ["help", command]] {
+            let help = Desk::new().run(&call).exits(0).stdout;
+            assert_eq!([help.contains("--pack"), help.contains("--limit")], [is_listed; 2], "{help}");
+        }
+    }
+    Desk::new().run(&["completions", "bash", "--pack=strategy", "--limit=depth=9"]).exits(0);
+}
