@@ -1,11 +1,12 @@
 //! Seeded properties: the invariants of every pack, exact round trips, and cuts.
 
+use std::cell::Cell;
 use std::path::Path;
 use std::sync::LazyLock;
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::{Config, RngSeed};
+use proptest::test_runner::{Config, RngSeed, TestRunner};
 use rulemend::{Options, Pack, Report, Status, to_yaml};
 use serde_json::{Map, Value, json};
 
@@ -187,20 +188,29 @@ fn assert_invariants(pack: &Pack, reply: &str) -> Report {
     report
 }
 
-fn assert_patch_applies(pack: &Pack, mut parsed: Value) {
+/// Returns whether the document was accepted, without which there is no patch to apply.
+#[must_use]
+fn patch_applies(pack: &Pack, mut parsed: Value) -> bool {
     let report = pack.normalize_value(&parsed, &Options::default());
+    let Some(document) = report.document else { return false };
     let patch: json_patch::Patch = serde_json::from_value(json!(report.patch)).unwrap();
     json_patch::patch(&mut parsed, &patch).unwrap();
-    assert!(report.document.is_none_or(|document| document == parsed));
+    assert_eq!(parsed, document);
+    true
 }
 
-fn assert_no_cut_reads_differently(pack: &Pack, document: &Value) {
-    for reply in
-        [document.to_string(), fenced("json", &format!("{document:#}\n")), fenced("yaml", &to_yaml(document))]
-    {
+/// Returns whether each form of the document was accepted when it was whole.
+#[must_use]
+fn no_cut_reads_differently(pack: &Pack, document: &Value) -> bool {
+    let forms = [
+        document.to_string(),
+        fenced("json", &format!("{document:#}\n")),
+        fenced("yaml", &to_yaml(document)),
+    ];
+    let accepted = forms.map(|reply| {
         // A value may hold a fence of its own, and a model would then choose a longer one.
-        let reply = if document.to_string().contains("```") {
-            reply.replace("```yaml", "````yaml") + "`"
+        let reply = if document.to_string().contains("```") && reply.starts_with("```yaml") {
+            format!("`{}`", reply.trim_end())
         } else {
             reply
         };
@@ -208,83 +218,119 @@ fn assert_no_cut_reads_differently(pack: &Pack, document: &Value) {
             let read = pack.normalize(&reply[..cut]).document;
             assert!(read.is_none_or(|read| read == *document), "{}", &reply[..cut]);
         }
-    }
+        pack.normalize(&reply).document.as_ref() == Some(document)
+    });
+    accepted == [true; 3]
 }
 
-fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(20), failure_persistence: None, ..Config::default() }
+/// Tries a property that returns whether its input was accepted.
+///
+/// An engine that rejects everything keeps most properties, so each names the percentage that must pass.
+fn holds<S: Strategy>(cases: u32, least_percent: u32, inputs: S, property: impl Fn(S::Value) -> bool) {
+    let config =
+        Config { cases, rng_seed: RngSeed::Fixed(20), failure_persistence: None, ..Config::default() };
+    let (tried, accepted) = (Cell::new(0), Cell::new(0));
+    let outcome = TestRunner::new(config).run(&inputs, |input| {
+        tried.set(tried.get() + 1);
+        accepted.set(accepted.get() + u32::from(property(input)));
+        Ok(())
+    });
+    outcome.unwrap_or_else(|failure| panic!("{failure}"));
+    let (tried, accepted) = (tried.get(), accepted.get());
+    assert!(accepted * 100 >= tried * least_percent, "only {accepted} of {tried} inputs were accepted");
 }
 
-proptest! {
-    #![proptest_config(seeded(400))]
+#[test]
+#[should_panic(expected = "only 0 of 9 inputs were accepted")]
+fn a_property_fails_if_its_inputs_are_rejected() {
+    holds(9, 1, ticket(), |document| patch_applies(&STRATEGY, document));
+}
 
-    #[test]
-    fn a_canonical_strategy_is_unchanged_with_its_order_and_unknown_keys(document in strategy()) {
+#[test]
+fn a_canonical_strategy_is_unchanged_with_its_order_and_unknown_keys() {
+    holds(400, 100, strategy(), |document| {
         let report = assert_invariants(&STRATEGY, &to_yaml(&document));
-        prop_assert_eq!(report.status, Status::Valid);
-        prop_assert_eq!(report.document.unwrap().to_string(), document.to_string());
-    }
-
-    #[test]
-    fn a_spoiled_strategy_comes_back_exactly(document in strategy(), ways: u16, form: u8) {
-        let spoiled = spoil_strategy(document.clone(), ways);
-        let report = assert_invariants(&STRATEGY, &as_reply(&spoiled, form));
-        prop_assert_eq!(report.document.map(|read| read.to_string()), Some(document.to_string()));
-        assert_patch_applies(&STRATEGY, spoiled);
-    }
-
-    #[test]
-    fn a_spoiled_ticket_comes_back_exactly(document in ticket(), ways: u16, form: u8) {
-        let spoiled = spoil_ticket(document.clone(), ways);
-        let report = assert_invariants(&TICKET, &as_reply(&spoiled, form));
-        prop_assert_eq!(report.document.map(|read| read.to_string()), Some(document.to_string()));
-        assert_patch_applies(&TICKET, spoiled);
-    }
-
-    #[test]
-    fn any_document_reads_back_from_json_and_from_our_yaml(document in any_json()) {
-        for reply in [document.to_string(), format!("{document:#}"), to_yaml(&document)] {
-            let report = ANYTHING.normalize(&reply);
-            prop_assert_eq!((report.status, report.document.as_ref()), (Status::Valid, Some(&document)), "{}", reply);
-        }
-    }
-
-    #[test]
-    fn the_invariants_hold_with_any_value_anywhere(mut document in strategy(), graft in any_json(), ways: u16, place in select(&[
-        "/metadata/name", "/indicators", "/indicators/technical_indicators/0", "/indicators/technical_indicators/0/period",
-        "/entry_conditions", "/entry_conditions/threshold_rules/0", "/exit_conditions", "/metadata/desk_note",
-    ][..])) {
-        document = spoil_strategy(document, ways & 0b1_1000_1111);
-        if let Some(node) = document.pointer_mut(place) {
-            *node = graft["first"].clone();
-        }
-        assert_invariants(&STRATEGY, &document.to_string());
-        assert_patch_applies(&STRATEGY, document);
-    }
+        assert_eq!(report.document.unwrap().to_string(), document.to_string());
+        report.status == Status::Valid
+    });
 }
 
-proptest! {
-    #![proptest_config(seeded(3000))]
+fn comes_back_exactly(pack: &Pack, document: &Value, spoiled: Value, form: u8) -> bool {
+    let report = assert_invariants(pack, &as_reply(&spoiled, form));
+    assert_eq!(report.document.map(|read| read.to_string()), Some(document.to_string()));
+    patch_applies(pack, spoiled)
+}
 
-    #[test]
-    fn the_invariants_hold_on_damaged_replies(case: Index, edits in prop::collection::vec((any::<Index>(), 0..4_usize, "[ -~\n\té]{0,2}"), 1..4)) {
+#[test]
+fn a_spoiled_strategy_comes_back_exactly() {
+    holds(400, 100, (strategy(), any::<(u16, u8)>()), |(document, (ways, form))| {
+        comes_back_exactly(&STRATEGY, &document, spoil_strategy(document.clone(), ways), form)
+    });
+}
+
+#[test]
+fn a_spoiled_ticket_comes_back_exactly() {
+    holds(400, 100, (ticket(), any::<(u16, u8)>()), |(document, (ways, form))| {
+        comes_back_exactly(&TICKET, &document, spoil_ticket(document.clone(), ways), form)
+    });
+}
+
+#[test]
+fn any_document_reads_back_from_json_and_from_our_yaml() {
+    holds(400, 100, any_json(), |document| {
+        [document.to_string(), format!("{document:#}"), to_yaml(&document)].iter().all(|reply| {
+            let report = ANYTHING.normalize(reply);
+            assert_eq!(report.document.as_ref(), Some(&document), "{reply}");
+            report.status == Status::Valid
+        })
+    });
+}
+
+#[test]
+fn the_invariants_hold_with_any_value_anywhere() {
+    const PLACES: &[&str] = &[
+        "/metadata/name",
+        "/metadata/desk_note",
+        "/indicators",
+        "/indicators/technical_indicators/0",
+        "/indicators/technical_indicators/0/period",
+        "/entry_conditions",
+        "/entry_conditions/threshold_rules/0",
+        "/exit_conditions",
+    ];
+    holds(
+        400,
+        99,
+        (strategy(), any_json(), any::<u16>(), select(PLACES)),
+        |(document, graft, ways, place)| {
+            let mut document = spoil_strategy(document, ways & 0b1_1000_1111);
+            if let Some(node) = document.pointer_mut(place) {
+                *node = graft["first"].clone();
+            }
+            let report = assert_invariants(&STRATEGY, &document.to_string());
+            patch_applies(&STRATEGY, document) && report.document.is_some()
+        },
+    );
+}
+
+#[test]
+fn the_invariants_hold_on_damaged_replies() {
+    let edits = prop::collection::vec((any::<Index>(), 0..4_usize, "[ -~\n\té]{0,2}"), 1..4);
+    holds(3000, 12, (any::<Index>(), edits), |(case, edits)| {
         let (is_strategy, reply) = case.get(&REPLIES);
         let mut characters: Vec<_> = reply.chars().collect();
         for (at, length, text) in edits {
             let at = at.index(characters.len() + 1);
             characters.splice(at..(at + length).min(characters.len()), text.chars());
         }
-        assert_invariants(if *is_strategy { &STRATEGY } else { &TICKET }, &String::from_iter(characters));
-    }
+        let pack = if *is_strategy { &STRATEGY } else { &TICKET };
+        assert_invariants(pack, &String::from_iter(characters)).document.is_some()
+    });
 }
 
-proptest! {
-    #![proptest_config(seeded(24))]
-
-    #[test]
-    fn a_cut_is_never_another_document(strategy in strategy(), ticket in ticket(), anything in any_json()) {
-        assert_no_cut_reads_differently(&STRATEGY, &strategy);
-        assert_no_cut_reads_differently(&TICKET, &ticket);
-        assert_no_cut_reads_differently(&ANYTHING, &anything);
-    }
+#[test]
+fn a_cut_is_never_another_document() {
+    holds(24, 100, strategy(), |document| no_cut_reads_differently(&STRATEGY, &document));
+    holds(24, 100, ticket(), |document| no_cut_reads_differently(&TICKET, &document));
+    holds(24, 100, any_json(), |document| no_cut_reads_differently(&ANYTHING, &document));
 }
