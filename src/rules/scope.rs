@@ -56,7 +56,7 @@ impl Selection {
     }
 
     pub fn reads_root(&self) -> bool {
-        self.0.iter().any(|(query, _)| query.reads_root())
+        self.0.iter().any(|(query, _)| query.reads_root)
     }
 
     pub fn paths(&self) -> Vec<Vec<Option<&str>>> {
@@ -65,8 +65,8 @@ impl Selection {
 }
 
 fn sieved(query: Arc<Query>, more: &Needs, index: &mut KeyIndex) -> (Arc<Query>, Sieve) {
-    let (own, depth) = query.needs();
-    (query, index.sieve(&Needs::all([own, more.clone()]), depth))
+    let sieve = index.sieve(&Needs::all([query.needs.clone(), more.clone()]), query.depth);
+    (query, sieve)
 }
 
 pub(crate) struct Scope {

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::expr::Formula;
 use super::plan::Plan;
-use super::query::{Filter, Hit, Relative};
+use super::query::{Filter, Hit, SingularQuery};
 use super::scope::{Scope, Table, TableSpec};
 use super::sieve::{Depth, Needs};
 use crate::support::fault::{At, Invalid};
@@ -53,7 +53,7 @@ enum Test {
     OtherKey(Arc<Table>),
     KeyPattern(Regex),
     Pattern(Regex),
-    Listed(Relative, Arc<Table>),
+    Listed(SingularQuery, Arc<Table>),
     Filter(Filter),
     Expression(Formula),
 }
@@ -85,7 +85,7 @@ impl Tests {
             tests.push(Test::Pattern(scope.pattern(pattern).at("pattern")?));
         }
         for (query, table) in &spec.listed {
-            let place = Relative::parse_singular(query).at(query).at("listed")?;
+            let place = SingularQuery::parse(query).at(query).at("listed")?;
             tests.push(Test::Listed(place, scope.table(table).at(query).at("listed")?));
         }
         if let Some(filter) = &spec.filter {
@@ -102,8 +102,8 @@ impl Tests {
     pub fn needs(&self) -> Needs {
         Needs::all(self.0.iter().map(|test| match test {
             Test::Key(keys) => keys.needs(Depth::MATCH),
-            Test::Listed(place, _) => place.needs(Depth::MATCH),
-            Test::Filter(filter) => filter.needs(Depth::MATCH),
+            Test::Listed(place, _) => place.needs.clone(),
+            Test::Filter(filter) => filter.needs.clone(),
             _ => Needs::default(),
         }))
     }
@@ -111,8 +111,8 @@ impl Tests {
     /// Whether a test may look at more than the match.
     pub fn reads_root(&self) -> bool {
         self.0.iter().any(|test| match test {
-            Test::Listed(place, _) => place.reads_root(),
-            Test::Filter(filter) => filter.reads_root(),
+            Test::Listed(place, _) => place.reads_root,
+            Test::Filter(filter) => filter.reads_root,
             other => matches!(other, Test::Expression(_)),
         })
     }
@@ -165,11 +165,10 @@ impl Test {
             Self::OtherKey(keys) => hit.key.is_some_and(|key| keys.get(key).is_none()),
             Self::KeyPattern(pattern) => hit.key.is_some_and(|key| pattern.is_match(key)),
             Self::Pattern(pattern) => hit.node.as_str().is_some_and(|text| pattern.is_match(text)),
-            Self::Listed(place, table) => place
-                .only(hit.root, hit.node)
-                .and_then(Node::as_str)
-                .is_some_and(|text| table.get(text).is_some()),
-            Self::Filter(filter) => filter.holds(hit.root, hit.node),
+            Self::Listed(place, table) => {
+                place.find(hit).and_then(Node::as_str).is_some_and(|text| table.get(text).is_some())
+            }
+            Self::Filter(filter) => filter.holds(hit),
             Self::Expression(_) => return None,
         })
     }

@@ -1,4 +1,4 @@
-//! Our JSONPath evaluator against jsonpath-rust's, on what both can run.
+//! Queries in rules: against jsonpath-rust alone, and against RFC 9535 where that departs from it.
 
 use jsonpath_rust::JsonPath;
 use rulemend::{Options, Pack};
@@ -106,6 +106,42 @@ fn queries_that_the_reference_misses_follow_the_rfc() {
     assert_eq!(found_by(r"$['line\nbreak']"), [r#""a\nb""#]);
     assert_eq!(found_by(r"$['\u0063ap']"), ["12"]);
     assert!(found_by("$['odd key'][::0]").is_empty());
+    assert_eq!(found_by("$.books[?count(@.by) == 0].title"), [r#""Kilns""#]);
+    assert_eq!(found_by("$.books[?@[?@ == 20]].title"), [r#""Trams""#]);
+    assert_eq!(found_by("$[?@[?@[?@ == true]]][0].title"), [r#""Tides""#]);
+    assert_eq!(found_by("$[?count(@[?@..[?@ == 8.5]]) == 1][0].title"), [r#""Tides""#]);
+    assert_eq!(found_by("$[?$.books[?@[?@ == 20]] && @ == 12]"), ["12"]);
+}
+
+fn holds(filter: &str, pair: Value) -> bool {
+    let pack = pack_of(&rule("seen", "$", &format!("when.filter = \"\"\"{filter}\"\"\"\nwarn = 'seen'")));
+    !pack.normalize_value(&pair, &Options::default()).warnings.is_empty()
+}
+
+#[test]
+fn numbers_compare_exactly() {
+    let large = 1_u64 << 60;
+    for pair in [json!([0, 1e-20]), json!([large, large + 1]), json!([1.0 - f64::EPSILON / 2.0, 1])] {
+        let verdicts =
+            ["==", "!=", "<", "<=", ">", ">="].map(|sign| holds(&format!("@[0] {sign} @[1]"), pair.clone()));
+        assert_eq!(verdicts, [false, true, true, true, false, false], "{pair}");
+    }
+    assert!(holds("@[0] == @[1] && @[0] >= 2", json!([2, 2.0])));
+    assert!(holds("@[0] <= @[1] && !(@[0] < @[1]) && @[0] != 0", json!([])));
+}
+
+#[test]
+fn a_dot_in_a_pattern_means_what_it_does_to_the_regex_crate() {
+    assert!(holds("match(@[0], '(?s).+') && !match(@[0], '.+')", json!(["a\nb"])));
+    assert!(!holds("search(@[0], 'a.b')", json!(["a\rb"])));
+    assert!(holds("match(@[0], '[[:alpha:].]+') && !match(@[1], '[[:alpha:].]+')", json!(["a.b", "a-b"])));
+    assert!(!holds("match(@[0], @[1]) || match(@[2], 'a') || match(@[0], @[2])", json!(["(", "("])));
+}
+
+#[test]
+fn groups_may_nest_deeper_than_calls_and_brackets_in_strings_do_not_count() {
+    assert!(holds(&format!("{}@[0]{}", "(@[1] || ".repeat(20), ")".repeat(20)), json!([1])));
+    assert!(holds("@[0] == '[[[[[' && @[1] == '((((('", json!(["[[[[[", "((((("])));
 }
 
 #[test]
@@ -124,6 +160,9 @@ fn ill_typed_queries_are_refused_at_load() {
         "$[?!@.a == 1]",
         "$[?in(@.a, @.b)]",
         "$[?search(@, 1)]",
+        "$[?@[?length(@..a) == 1]]",
+        &format!("$[?{}@{}]", "(".repeat(5000), ")".repeat(5000)),
+        &format!("${}{}", "[?@".repeat(40), "]".repeat(40)),
     ] {
         let desk = Desk::new();
         let file = desk.write("pack.toml", format!("format = 1\n{}", rule("bad", query, "remove = true")));

@@ -1,107 +1,163 @@
-//! RFC 9535 JSONPath. `jsonpath-rust` parses a query; it is then compiled to run on our own tree,
-//! with its regexes built once and no path strings, which is most of a rule's cost.
+//! RFC 9535 JSONPath on our tree. jsonpath-rust parses every query, and evaluates its comparisons,
+//! functions, indexes and slices through `Queryable`.
+//!
+//! Our own code is what the library gets wrong (`prepare`), and what a measurement needs (`walk`, `needs`).
 
-mod compile;
-mod eval;
 mod needs;
-mod plain;
+mod prepare;
+mod queryable;
+mod walk;
 
-use regex::Regex;
+use jsonpath_rust::parser::model::{self as ast, FilterAtom, Segment, Selector, Test};
+use jsonpath_rust::parser::parse_json_path;
 
+use super::sieve::{Depth, Needs};
 use crate::tree::Node;
+use prepare::Preparer;
 
-#[derive(Debug, Clone)]
-pub(crate) struct Query {
+#[derive(Debug)]
+pub(super) struct Query {
     segments: Vec<Segment>,
+    pub needs: Needs,
+    /// How deep the matches are.
+    pub depth: Depth,
+    /// Whether a match can depend on another part of the document than its own.
+    pub reads_root: bool,
 }
 
 /// What stands after the `?` of a filter selector.
-#[derive(Debug, Clone)]
-pub(crate) enum Filter {
-    Any(Vec<Filter>),
-    All(Vec<Filter>),
-    Not(Box<Filter>),
-    Exists(Relative),
-    Compare(Operand, Comparison, Operand),
-    Matches { text: Operand, pattern: Pattern },
+#[derive(Debug)]
+pub(super) struct Filter {
+    expression: ast::Filter,
+    pub needs: Needs,
+    pub reads_root: bool,
 }
 
-/// A query inside a filter.
-#[derive(Debug, Clone)]
-pub(crate) struct Relative {
-    from_root: bool,
+/// A query for one node, such as `@` or `@.kind`.
+#[derive(Debug)]
+pub(super) struct SingularQuery {
     segments: Vec<Segment>,
-    is_singular: bool,
-}
-
-#[derive(Debug, Clone)]
-struct Segment {
-    descends: bool,
-    selectors: Vec<Selector>,
-}
-
-#[derive(Debug, Clone)]
-enum Selector {
-    /// A key and its fingerprint.
-    Name(String, u32),
-    Wildcard,
-    Index(i64),
-    Slice(Option<i64>, Option<i64>, i64),
-    Filter(Filter),
-}
-
-#[derive(Debug, Clone)]
-pub(crate) enum Operand {
-    Literal(Node<'static>),
-    /// The one node that a query finds, or nothing.
-    Value(Relative),
-    Length(Box<Operand>),
-    Count(Relative),
-}
-
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum Comparison {
-    Equal,
-    Less,
-    LessOrEqual,
-}
-
-#[derive(Debug, Clone)]
-pub(crate) enum Pattern {
-    Fixed(Regex),
-    /// Taken from the document; `true` if it must match the whole text.
-    Found(Operand, bool),
+    pub needs: Needs,
+    pub reads_root: bool,
 }
 
 /// A node that a query found.
 #[derive(Clone, Copy)]
-pub(crate) struct Hit<'h, 'a> {
+pub(super) struct Hit<'h, 'a> {
     pub root: &'h Node<'a>,
     pub node: &'h Node<'a>,
     pub key: Option<&'h str>,
     pub path: &'h [u32],
 }
 
-impl Selector {
-    fn name(name: &str) -> Self {
-        Self::Name(name.into(), crate::support::spelling::fingerprint(name))
+impl Hit<'_, '_> {
+    pub fn path_to_child(&self, position: usize) -> Vec<u32> {
+        [self.path, &[position as u32]].concat()
     }
 }
 
 impl Query {
+    pub fn parse(source: &str) -> Result<Self, String> {
+        let (mut segments, mut preparer) = (parse(source, 0)?, Preparer::default());
+        let (needs, depth) = needs::of_segments(&segments, Depth::FromRoot(0));
+        preparer.segments(&mut segments)?;
+        Ok(Self { segments, needs, depth, reads_root: preparer.reads_root })
+    }
+
     /// The keys along a query of plain names and wildcards (`None`), for looking its place up in a schema.
     pub fn as_path(&self) -> Option<Vec<Option<&str>>> {
-        let steps = self.segments.iter().map(|segment| match &segment.selectors[..] {
-            [Selector::Name(name, _)] if !segment.descends => Some(Some(name.as_str())),
-            [_] if !segment.descends => Some(None),
+        let steps = self.segments.iter().map(|segment| match segment {
+            Segment::Selector(Selector::Name(name)) => Some(Some(name.as_str())),
+            Segment::Selector(_) => Some(None),
             _ => None,
         });
         steps.collect()
     }
 }
 
-impl Hit<'_, '_> {
-    pub fn path_to_child(&self, position: usize) -> Vec<u32> {
-        [self.path, &[position as u32]].concat()
+impl Filter {
+    pub fn parse(source: &str) -> Result<Self, String> {
+        let (mut expression, mut preparer) = (parse_filter(source)?, Preparer::default());
+        let needs = needs::of_filter(&expression, Depth::MATCH);
+        preparer.filter(&mut expression)?;
+        Ok(Self { expression, needs, reads_root: preparer.reads_root })
     }
+
+    pub fn holds(&self, hit: Hit<'_, '_>) -> bool {
+        walk::holds(&self.expression, hit.root, hit.node)
+    }
+}
+
+impl SingularQuery {
+    pub fn parse(source: &str) -> Result<Self, String> {
+        let expression = parse_filter(source)?;
+        let needs = needs::of_filter(&expression, Depth::MATCH);
+        let query = match expression {
+            ast::Filter::Atom(FilterAtom::Test { expr, not: false }) => match *expr {
+                Test::RelQuery(segments) => Some((segments, false)),
+                Test::AbsQuery(query) => Some((query.segments, true)),
+                Test::Function(_) => None,
+            },
+            _ => None,
+        };
+        let (segments, reads_root) = query
+            .filter(|(segments, _)| prepare::is_singular(segments))
+            .ok_or("expected a query for one node, such as `@` or `@.kind`")?;
+        Ok(Self { segments, needs, reads_root })
+    }
+
+    pub fn find<'h, 'a>(&self, hit: Hit<'h, 'a>) -> Option<&'h Node<'a>> {
+        let start = if self.reads_root { hit.root } else { hit.node };
+        walk::find(&self.segments, hit.root, start)
+    }
+}
+
+fn parse_filter(source: &str) -> Result<ast::Filter, String> {
+    match <[_; 1]>::try_from(parse(&format!("$[?{source}]"), 3)?) {
+        Ok([Segment::Selector(Selector::Filter(only))]) => Ok(only),
+        _ => Err("expected one filter expression, such as `@.size > 3`".into()),
+    }
+}
+
+/// `added` is how many characters were put before the user's text.
+fn parse(source: &str, added: usize) -> Result<Vec<Segment>, String> {
+    check_nesting(source)?;
+    parse_json_path(source.trim()).map(|query| query.segments).map_err(|error| {
+        let error = error.to_string();
+        let column = error
+            .split_once("--> ")
+            .and_then(|(_, rest)| rest.lines().next()?.split_once(':')?.1.trim().parse::<usize>().ok());
+        match column {
+            Some(column) => {
+                format!("it stops making sense at character {}", column.saturating_sub(added).max(1))
+            }
+            None => error,
+        }
+    })
+}
+
+/// The grammar recurses at every bracket, and its time doubles with each level of selectors and calls.
+fn check_nesting(source: &str) -> Result<(), String> {
+    let (mut open, mut quote, mut previous) = (Vec::new(), None, b' ');
+    let mut bytes = source.bytes();
+    while let Some(byte) = bytes.next() {
+        match (byte, quote) {
+            (b'\\', Some(_)) => _ = bytes.next(),
+            (_, Some(opening)) => quote = (byte != opening).then_some(opening),
+            (b'\'' | b'"', _) => quote = Some(byte),
+            (b'[' | b'(', _) => open.push(byte == b'[' || previous.is_ascii_alphabetic()),
+            (b']' | b')', _) => _ = open.pop(),
+            _ => {}
+        }
+        if open.iter().filter(|is_costly| **is_costly).count() > 8 {
+            return Err("its brackets nest deeper than 8 levels".into());
+        }
+        if open.len() > 32 {
+            return Err("its parentheses nest deeper than 32 levels".into());
+        }
+        if !byte.is_ascii_whitespace() {
+            previous = byte;
+        }
+    }
+    Ok(())
 }

@@ -1,0 +1,120 @@
+//! Lets jsonpath-rust run on our tree, with the functions that `prepare` calls in place of its own.
+
+use std::borrow::Cow;
+use std::cell::RefCell;
+use std::cmp::Ordering;
+
+use foldhash::HashMap;
+use jsonpath_rust::query::queryable::Queryable;
+use regex::Regex;
+use serde_json::Number;
+
+use crate::support::rule_file::regex;
+use crate::tree::{Data, Node, compare_numbers};
+
+pub(super) const COUNT: &str = "count";
+pub(super) const MATCH: &str = "match";
+pub(super) const SEARCH: &str = "search";
+pub(super) const EQUAL: &str = "==";
+pub(super) const LESS: &str = "<";
+pub(super) const LESS_OR_EQUAL: &str = "<=";
+/// A step that stays at its node. Unicode keeps these characters for a program's own use.
+pub(super) const ITSELF: &str = "\u{fdd0}itself\u{fdd1}";
+
+impl Queryable for Node<'_> {
+    fn get(&self, key: &str) -> Option<&Self> {
+        if key == ITSELF { Some(self) } else { Node::get(self, key) }
+    }
+
+    fn as_array(&self) -> Option<&Vec<Self>> {
+        if let Data::List(items) = &self.data { Some(items) } else { None }
+    }
+
+    fn as_object(&self) -> Option<Vec<(&str, &Self)>> {
+        Some(Node::as_object(self)?.iter().map(|member| (member.key(), &member.value)).collect())
+    }
+
+    fn as_str(&self) -> Option<&str> {
+        Node::as_str(self)
+    }
+
+    fn as_i64(&self) -> Option<i64> {
+        if let Data::Number(number) = &self.data { number.as_i64() } else { None }
+    }
+
+    fn as_f64(&self) -> Option<f64> {
+        if let Data::Number(number) = &self.data { number.as_f64() } else { None }
+    }
+
+    fn as_bool(&self) -> Option<bool> {
+        if let Data::Bool(flag) = self.data { Some(flag) } else { None }
+    }
+
+    fn null() -> Self {
+        Data::Null.into()
+    }
+
+    /// A query that finds nothing is left out of `arguments`.
+    fn extension_custom(name: &str, arguments: Vec<Cow<'_, Self>>) -> Self {
+        Self::from(match (name, &arguments[..]) {
+            (COUNT, nodes) => return Data::Number(nodes.len().into()).into(),
+            (MATCH | SEARCH, [text, source]) => text
+                .as_str()
+                .zip(source.as_str())
+                .is_some_and(|(text, source)| is_match(text, source, name == MATCH)),
+            (EQUAL | LESS_OR_EQUAL, []) => true,
+            (EQUAL, [left, right]) => left == right,
+            (LESS, [left, right]) => is_less(left, right),
+            (LESS_OR_EQUAL, [left, right]) => is_less(left, right) || left == right,
+            _ => false,
+        })
+    }
+}
+
+fn is_less(left: &Node<'_>, right: &Node<'_>) -> bool {
+    match (&left.data, &right.data) {
+        (Data::Number(left), Data::Number(right)) => compare_numbers(left, right) == Some(Ordering::Less),
+        (Data::String(left), Data::String(right)) => left < right,
+        _ => false,
+    }
+}
+
+/// In an RFC 9485 pattern, `.` matches neither `\n` nor `\r`.
+pub(super) fn pattern(source: &str, is_whole: bool) -> Result<Regex, String> {
+    regex(&if is_whole { format!(r"(?R)\A(?:{source})\z") } else { format!("(?R){source}") })
+}
+
+fn is_match(text: &str, source: &str, is_whole: bool) -> bool {
+    /// A pattern may come from the document, so they cannot all be kept.
+    const MOST_KEPT: usize = 64;
+    thread_local!(static COMPILED: RefCell<[HashMap<String, Option<Regex>>; 2]> = RefCell::default());
+    COMPILED.with_borrow_mut(|compiled| {
+        let compiled = &mut compiled[usize::from(is_whole)];
+        if !compiled.contains_key(source) {
+            if compiled.len() == MOST_KEPT {
+                compiled.clear();
+            }
+            compiled.insert(source.into(), pattern(source, is_whole).ok());
+        }
+        compiled[source].as_ref().is_some_and(|pattern| pattern.is_match(text))
+    })
+}
+
+macro_rules! node_from {
+    ($($value:ident: $kind:ty => $data:expr,)*) => {$(
+        impl From<$kind> for Node<'_> {
+            fn from($value: $kind) -> Self {
+                $data.into()
+            }
+        }
+    )*};
+}
+
+node_from! {
+    flag: bool => Data::Bool(flag),
+    integer: i64 => Data::Number(integer.into()),
+    float: f64 => Number::from_f64(float).map_or(Data::Null, Data::Number),
+    text: &str => Data::String(text.to_owned().into()),
+    text: String => Data::String(text.into()),
+    items: Vec<Self> => Data::List(items),
+}
