@@ -1,10 +1,10 @@
 //! Colours and diffs. The streams in `io` drop the colours unless a terminal wants them.
 
 use std::fmt::{Display, Write};
-use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
-use similar::TextDiff;
+
+use crate::support::diff::unified;
 
 /// A reply must not be able to steer the terminal.
 pub(super) fn harmless(text: impl Display) -> String {
@@ -47,15 +47,8 @@ pub(super) fn share(part: usize, whole: usize) -> String {
     format!("{part}/{whole} ({:.0}%)", 100.0 * part as f64 / whole.max(1) as f64)
 }
 
-pub(super) fn diff((old_name, old): (&str, &str), (new_name, new): (&str, &str)) -> String {
-    coloured_diff(
-        &TextDiff::configure()
-            .timeout(Duration::from_secs(2))
-            .diff_lines(old, new)
-            .unified_diff()
-            .header(old_name, new_name)
-            .to_string(),
-    )
+pub(super) fn diff(old: (&str, &str), new: (&str, &str)) -> String {
+    coloured_diff(&unified(old, new))
 }
 
 pub(super) fn coloured_diff(diff: &str) -> String {

@@ -1,6 +1,8 @@
 //! What every part needs, and what belongs to none of them.
 
 pub(crate) mod bundled;
+#[cfg(feature = "refine")]
+pub(crate) mod diff;
 pub(crate) mod fault;
 pub(crate) mod limits;
 #[cfg(any(feature = "model", feature = "refine"))]

@@ -4,8 +4,6 @@ mod report;
 
 use std::sync::Arc;
 
-use similar::TextDiff;
-
 pub use report::{AttemptOutcome, RefineAttempt, RefineReport, RefineStatus};
 
 use super::retry::{RetryPolicy, retry_setters};
@@ -15,6 +13,7 @@ use crate::code::{CodePack, Language, guard};
 use crate::model::{Completion, Model};
 use crate::report::error::Error;
 use crate::sandbox::{Run, Runner};
+use crate::support::diff::unified;
 use crate::support::text::{clip, tidy};
 use crate::syntax::{Ending, SplitReply};
 
@@ -179,14 +178,7 @@ impl<'a> Refine<'a> {
             error_type: failing.diagnosis.error_type.clone(),
             root_cause: input.root_cause(&failing.diagnosis),
             approach: approach(&text_response, &failing.code, code.as_deref()),
-            diff: code.as_ref().map(|code| {
-                TextDiff::configure()
-                    .timeout(DIFF_TIME)
-                    .diff_lines(&*tidy(self.code), code)
-                    .unified_diff()
-                    .header("original", "patched")
-                    .to_string()
-            }),
+            diff: code.as_ref().map(|code| unified(("original", &tidy(self.code)), ("patched", code))),
             code,
             outcome: AttemptOutcome::Passed,
             failure_reason: None,
@@ -270,8 +262,6 @@ impl<'a> Refine<'a> {
 }
 
 const TIMED_OUT: &str = "the run timed out: it did not end within its time limit";
-/// After this, a diff is still right, only longer than it need be.
-const DIFF_TIME: std::time::Duration = std::time::Duration::from_secs(1);
 
 /// What the model said it did, or else the first lines that it added.
 fn approach(said: &str, before: &str, after: Option<&str>) -> String {
