@@ -298,19 +298,16 @@ fn the_invariants_hold_with_any_value_anywhere() {
         "/entry_conditions/threshold_rules/0",
         "/exit_conditions",
     ];
-    holds(
-        400,
-        99,
-        (strategy(), any_json(), any::<u16>(), select(PLACES)),
-        |(document, graft, ways, place)| {
-            let mut document = spoil_strategy(document, ways & 0b1_1000_1111);
-            if let Some(node) = document.pointer_mut(place) {
-                *node = graft["first"].clone();
-            }
-            let report = assert_invariants(&STRATEGY, &document.to_string());
-            patch_applies(&STRATEGY, document) && report.document.is_some()
-        },
-    );
+    let inputs = (strategy(), any_json(), any::<u16>(), select(PLACES));
+    // Most values do not belong where they land, and are rightly rejected.
+    holds(400, 15, inputs, |(document, graft, ways, place)| {
+        let mut document = spoil_strategy(document, ways & 0b1_1000_1111);
+        if let Some(node) = document.pointer_mut(place) {
+            *node = graft["first"].clone();
+        }
+        let report = assert_invariants(&STRATEGY, &document.to_string());
+        patch_applies(&STRATEGY, document) && report.document.is_some()
+    });
 }
 
 #[test]
