@@ -90,7 +90,7 @@ impl<'c> Coercer<'c> {
             limits,
             allowed,
             findings,
-            pointer: String::new(),
+            pointer: String::with_capacity(128),
             depth: 0,
             effort,
             warns_of_near_misses: false,

@@ -92,7 +92,12 @@ impl<'a> Object<'a> {
     }
 
     pub fn position(&self, key: &str) -> Option<usize> {
-        let is_it = |member: &Member<'_>| member.key == key && !member.value.is_gone();
+        // The first byte rules most keys out without a call to compare them.
+        let is_it = |member: &Member<'_>| {
+            member.key.as_bytes().first() == key.as_bytes().first()
+                && member.key == key
+                && !member.value.is_gone()
+        };
         match &self.index {
             Some(index) => index.find(key, |position| is_it(&self.members[position])),
             None => self.members.iter().position(is_it),

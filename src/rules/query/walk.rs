@@ -105,14 +105,20 @@ struct Walk<'w, 'n, 'a> {
 impl<'n, 'a> Walk<'_, 'n, 'a> {
     fn run(&mut self, segments: &[Segment], node: &'n Node<'a>, key: Option<&'n str>) {
         let Some((segment, rest)) = segments.split_first() else { return (self.found)(node, key, self.path) };
+        // Most steps are names, and these need none of what follows.
+        if let Segment::Selector(Selector::Name(name)) = segment {
+            return self.step_to(name, rest, node);
+        }
+        self.fan_out(segments, node);
+    }
+
+    #[inline(never)]
+    fn fan_out(&mut self, segments: &[Segment], node: &'n Node<'a>) {
+        let Some((segment, rest)) = segments.split_first() else { return };
         let count = node.child_count();
         for selector in selectors_of(segment) {
             match selector {
-                Selector::Name(name) => {
-                    if let Some(index) = node.as_object().and_then(|object| object.position(name)) {
-                        self.step(rest, node, index);
-                    }
-                }
+                Selector::Name(name) => self.step_to(name, rest, node),
                 Selector::Wildcard => (0..count).for_each(|index| self.step(rest, node, index)),
                 Selector::Index(_) | Selector::Slice(..) => {
                     let Some(items) = node.as_list() else { continue };
@@ -133,6 +139,13 @@ impl<'n, 'a> Walk<'_, 'n, 'a> {
         }
         if matches!(segment, Segment::Descendant(_)) {
             (0..count).for_each(|index| self.step(segments, node, index));
+        }
+    }
+
+    #[inline(always)]
+    fn step_to(&mut self, name: &str, segments: &[Segment], parent: &'n Node<'a>) {
+        if let Some(index) = parent.as_object().and_then(|object| object.position(name)) {
+            self.step(segments, parent, index);
         }
     }
 

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
-use saphyr_parser::{Event, Marker, Parser, ScalarStyle, Span, StrInput, Tag};
+use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError, Span, StrInput, Tag};
 
 use super::mend::Mended;
 use super::offsets::Offsets;
@@ -70,36 +70,41 @@ struct Builder<'a, 'y> {
 }
 
 impl<'a, 'y> Builder<'a, 'y> {
+    #[inline(always)]
     fn offset(&mut self, marker: Marker) -> usize {
         let offset = self.offsets.of(marker);
         self.reply
             .floor_char_boundary(self.mended.map_or(self.start + offset, |mended| mended.in_reply(offset)))
     }
 
+    #[inline(always)]
     fn next(&mut self) -> Result<(Event<'y>, Span), Unreadable> {
         match self.events.next_event() {
             Some(Ok(event)) => Ok(event),
-            Some(Err(error)) => {
-                let at = self.offset(*error.marker());
-                if error.info().contains("recursion limit") {
-                    return Err(Unreadable::too_deep(at, self.limits));
-                }
-                if let Some(colon) = self.reply[self.start..line_end(self.reply, at)].rfind(":\u{a0}") {
-                    let message = "invalid YAML: a no-break space follows this colon; use a plain space";
-                    return Err(Unreadable::syntax(self.start + colon, message));
-                }
-                let start = self.reply[..at].rfind('\n').map_or(0, |newline| newline + 1);
-                let line = clip(self.reply[start..line_end(self.reply, at)].trim(), 60);
-                let is_past_end = self.offsets.of(*error.marker()) >= self.offsets.yaml.trim_end().len();
-                let place = match &*line {
-                    _ if is_past_end => " at its end".into(),
-                    "" => String::new(),
-                    line => format!(" at `{line}`"),
-                };
-                Err(Unreadable::syntax(at, format!("invalid YAML{place}: {}", error.info())))
-            }
+            Some(Err(error)) => Err(self.explain(&error)),
             None => Ok((Event::StreamEnd, Span::default())),
         }
+    }
+
+    #[cold]
+    fn explain(&mut self, error: &ScanError) -> Unreadable {
+        let at = self.offset(*error.marker());
+        if error.info().contains("recursion limit") {
+            return Unreadable::too_deep(at, self.limits);
+        }
+        if let Some(colon) = self.reply[self.start..line_end(self.reply, at)].rfind(":\u{a0}") {
+            let message = "invalid YAML: a no-break space follows this colon; use a plain space";
+            return Unreadable::syntax(self.start + colon, message);
+        }
+        let start = self.reply[..at].rfind('\n').map_or(0, |newline| newline + 1);
+        let line = clip(self.reply[start..line_end(self.reply, at)].trim(), 60);
+        let is_past_end = self.offsets.of(*error.marker()) >= self.offsets.yaml.trim_end().len();
+        let place = match &*line {
+            _ if is_past_end => " at its end".into(),
+            "" => String::new(),
+            line => format!(" at `{line}`"),
+        };
+        Unreadable::syntax(at, format!("invalid YAML{place}: {}", error.info()))
     }
 
     fn is_used(&mut self, anchor: usize, at: usize) -> Result<bool, Unreadable> {

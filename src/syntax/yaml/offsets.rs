@@ -20,10 +20,13 @@ impl<'y> Offsets<'y> {
         }
     }
 
+    #[inline]
     pub fn of(&mut self, marker: Marker) -> usize {
-        if self.line_starts.is_empty() {
-            return marker.index().min(self.yaml.len());
-        }
+        if self.line_starts.is_empty() { marker.index().min(self.yaml.len()) } else { self.seek(marker) }
+    }
+
+    #[inline(never)]
+    fn seek(&mut self, marker: Marker) -> usize {
         let (line, column, offset) = match self.line_starts.get(marker.line().saturating_sub(1)) {
             _ if self.last.0 == marker.line() => self.last,
             Some(start) => (marker.line(), 0, *start),
