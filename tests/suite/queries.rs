@@ -131,6 +131,22 @@ fn numbers_compare_exactly() {
 }
 
 #[test]
+fn a_size_compares_exactly_with_a_float() {
+    for (list, near) in [(json!([]), 1e-20), (json!([7]), 0.999_999_999_999_999_9)] {
+        let (size, pair) = (list.as_array().unwrap().len(), json!([list, near]));
+        for size_of in ["length(@[0])", "count(@[0][*])"] {
+            for other in ["@[1]".to_owned(), format!("{near:e}")] {
+                assert!(!holds(&format!("{size_of} == {other}"), pair.clone()), "{size_of} {other}");
+                assert!(holds(&format!("{other} != {size_of}"), pair.clone()), "{size_of} {other}");
+                assert_eq!(holds(&format!("{size_of} >= {other}"), pair.clone()), size == 1);
+            }
+            assert!(holds(&format!("{size_of} == @[1]"), json!([pair[0], size as f64])));
+        }
+    }
+    assert!(holds("length(@[0]) == @[1]", json!([7])), "neither side has a value");
+}
+
+#[test]
 fn a_dot_in_a_pattern_means_what_it_does_to_the_regex_crate() {
     assert!(holds("match(@[0], '(?s).+') && !match(@[0], '.+')", json!(["a\nb"])));
     assert!(!holds("search(@[0], 'a.b')", json!(["a\rb"])));

@@ -55,12 +55,8 @@ impl Preparer {
             Comparison::Lte(a, b) | Comparison::Gte(b, a) => (a, LESS_OR_EQUAL, b, false),
         };
         let is_exact = [&*left, &*right].iter().any(|side| {
-            matches!(
-                side,
-                Comparable::Literal(Literal::String(_) | Literal::Bool(_) | Literal::Null)
-                    | Comparable::Function(TestFunction::Length(_) | TestFunction::Count(_))
-            )
-        });
+            matches!(side, Comparable::Literal(Literal::String(_) | Literal::Bool(_) | Literal::Null))
+        }) || is_small_integer(left) && is_small_integer(right);
         for side in [&mut *left, &mut *right] {
             match side {
                 Comparable::Function(function) => self.value_function(function)?,
@@ -140,6 +136,15 @@ impl Preparer {
 }
 
 const TAKES_A_QUERY: &str = "this function takes a query";
+
+/// One that a float holds exactly. The parser takes no literal that is larger.
+fn is_small_integer(side: &Comparable) -> bool {
+    matches!(
+        side,
+        Comparable::Literal(Literal::Int(_))
+            | Comparable::Function(TestFunction::Length(_) | TestFunction::Count(_))
+    )
+}
 
 pub(super) fn is_singular(segments: &[Segment]) -> bool {
     segments
