@@ -161,6 +161,13 @@ fn groups_may_nest_deeper_than_calls_and_brackets_in_strings_do_not_count() {
 }
 
 #[test]
+fn a_listed_query_may_stand_in_parentheses() {
+    let pack = pack_of(&rule("seen", "$[*]", "when.listed = { '((@.unit))' = ['kg'] }\nwarn = 'seen'"));
+    let report = pack.normalize_value(&json!([{"unit": "m"}, {"unit": "kg"}]), &Options::default());
+    assert_eq!(report.warnings.iter().map(|seen| &seen.pointer).collect::<Vec<_>>(), ["/1"]);
+}
+
+#[test]
 fn ill_typed_queries_are_refused_at_load() {
     for query in [
         "$[?match(@.a, '(')]",

@@ -90,7 +90,11 @@ impl Filter {
 
 impl SingularQuery {
     pub fn parse(source: &str) -> Result<Self, String> {
-        let expression = parse_filter(source)?;
+        let mut expression = parse_filter(source)?;
+        // Stored packs may have the query in parentheses.
+        while let ast::Filter::Atom(FilterAtom::Filter { expr, not: false }) = expression {
+            expression = *expr;
+        }
         let needs = needs::of_filter(&expression, Depth::MATCH);
         let query = match expression {
             ast::Filter::Atom(FilterAtom::Test { expr, not: false }) => match *expr {
