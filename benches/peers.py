@@ -1,6 +1,6 @@
 """Times rulemend, json_repair and BAML on the same JSON replies, from Python, in one run.
 
-    pip install . json-repair baml-py
+    pip install . json-repair jsonschema pydantic baml-py
     python benches/peers.py [CASES.jsonl]
 
 Each line has `text` and `schema`; one whose `id` ends in `-yaml` is left out, since the peers read no YAML.
