@@ -19,12 +19,14 @@ use crate::support::fault::Faults;
 use crate::support::limits::Limits;
 use crate::support::prompts::Prompts;
 use crate::support::rule_file::{Entry, RuleFile, Section};
+use crate::syntax::Vocabulary;
 
 /// The sections of a pack's files that are about code, those of extended packs first.
 pub(crate) struct CodeSpec<'f> {
     pub errors: Vec<Entry<'f, ErrorSpec>>,
     pub guides: Vec<Entry<'f, GuideEntrySpec>>,
     pub policies: Vec<Section<'f, PolicySpec>>,
+    pub vocabulary: Arc<Vocabulary>,
 }
 
 /// The half of a pack that is for code.
@@ -32,6 +34,8 @@ pub(crate) struct CodePack {
     pub limits: Limits,
     pub errors: ErrorTable,
     pub policy: Policy,
+    #[cfg_attr(not(feature = "refine"), expect(dead_code))]
+    pub vocabulary: Arc<Vocabulary>,
     guides: Vec<GuideEntry>,
     prompts: Arc<Prompts>,
 }
@@ -58,7 +62,8 @@ impl CodeSpec<'_> {
                 GuideEntry::compile(spec).map_err(|fault| faults.add_in(file, &["guide", index], fault)),
             );
         }
-        CodePack { limits, errors, policy: Policy::compile(&self.policies, faults), guides, prompts }
+        let policy = Policy::compile(&self.policies, faults);
+        CodePack { limits, errors, policy, vocabulary: self.vocabulary, guides, prompts }
     }
 }
 

@@ -9,7 +9,7 @@ use crate::report::findings::{Findings, Place};
 use crate::report::{Action, Change, Code, Grade};
 use crate::support::spelling::alike;
 use crate::support::text::{Positions, clip};
-use crate::syntax::{self, Candidate, Context, SchemaHints, Unreadable, Wrapping, is_refusal};
+use crate::syntax::{self, Candidate, Context, Phrase, SchemaHints, Unreadable, Wrapping};
 use crate::tree::{Data, Node};
 
 /// An object of nothing but such keys is a message about the request, not the document.
@@ -26,11 +26,13 @@ struct Tried<'a> {
 impl<'a> Repairer<'a> {
     pub fn choose(&mut self, finished: bool) -> Outcome<'a> {
         let (reply, schema) = (self.reply, self.schema);
-        let (mut candidates, reasoning_end) =
-            match syntax::candidates(reply, &Context { schema, limits: self.limits, finished }) {
-                Ok(found) => found,
-                Err(fault) => return Findings::from(fault).into(),
-            };
+        let (mut candidates, reasoning_end) = match syntax::candidates(
+            reply,
+            &Context { schema, vocabulary: self.vocabulary, limits: self.limits, finished },
+        ) {
+            Ok(found) => found,
+            Err(fault) => return Findings::from(fault).into(),
+        };
         let count = candidates.len();
         candidates
             .retain(|candidate| !candidate.read.as_ref().is_ok_and(|read| schema.is_echoed_in(&read.root)));
@@ -43,8 +45,8 @@ impl<'a> Repairer<'a> {
         let mut outcome = answer.outcome.unwrap_or_else(|fault| Findings::from(fault).into());
         let (before, after) =
             (reply.get(reasoning_end..answer.span.start).unwrap_or_default(), &reply[answer.span.end..]);
-        let is_qualified =
-            || ["but ", "however", "instead"].iter().any(|word| before.to_lowercase().contains(word));
+        let is_qualified = || self.vocabulary.phrases.has(Phrase::Concession, before);
+        let is_refusal = |talk: &str| self.vocabulary.phrases.has(Phrase::Refusal, talk);
         let is_all_prose = answer.wrapping == Wrapping::Unfenced
             && !outcome.is_accepted()
             && !schema.recognises(&outcome.document);
@@ -187,7 +189,7 @@ impl<'a> Repairer<'a> {
     fn no_answer(&self, reasoning_end: usize, has_echo: bool) -> Findings {
         let prose = self.reply[reasoning_end..].trim();
         let message = match prose {
-            _ if is_refusal(prose) => return refusal(),
+            _ if self.vocabulary.phrases.has(Phrase::Refusal, prose) => return refusal(),
             _ if has_echo => "the reply repeats the schema; give a document that meets it".into(),
             "" => "the reply holds only reasoning, and a draft is not an answer".into(),
             _ => format!(

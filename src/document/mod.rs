@@ -5,6 +5,8 @@ pub(crate) mod phases;
 pub(crate) mod prompts;
 mod repair;
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -14,7 +16,7 @@ use crate::rules::TraceStep;
 use crate::schema::Schema;
 use crate::support::limits::Limits;
 use crate::support::text;
-use crate::syntax::Ending;
+use crate::syntax::{Ending, Vocabulary};
 use crate::tree::{Node, diff, nests_within};
 use phases::Phases;
 use prompts::DocumentPrompts;
@@ -53,6 +55,7 @@ pub(crate) struct DocumentPack {
     pub schema: Schema,
     /// Without one, `schema` allows any object or list.
     pub has_schema: bool,
+    pub vocabulary: Arc<Vocabulary>,
     pub phases: Phases,
     pub prompts: DocumentPrompts,
 }
@@ -112,7 +115,8 @@ impl DocumentPack {
         options: &'a Options,
         trace: Option<&'a mut Vec<TraceStep>>,
     ) -> Repairer<'a> {
-        Repairer { schema: &self.schema, phases: &self.phases, limits: &self.limits, reply, options, trace }
+        let Self { schema, vocabulary, phases, limits, .. } = self;
+        Repairer { schema, vocabulary, phases, limits, reply, options, trace }
     }
 
     fn repair_value<'a>(

@@ -8,12 +8,13 @@ use crate::rules::{Failure, Job, TraceStep};
 use crate::schema::{Coercer, Schema};
 use crate::support::limits::Limits;
 use crate::support::text::clip;
-use crate::syntax::Parsed;
+use crate::syntax::{Parsed, Vocabulary};
 use crate::tree::{Node, Sections, Style};
 
 pub(super) struct Repairer<'a> {
     pub schema: &'a Schema,
     pub phases: &'a Phases,
+    pub vocabulary: &'a Vocabulary,
     pub limits: &'a Limits,
     /// Empty for a document that came parsed.
     pub reply: &'a str,

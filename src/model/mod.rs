@@ -63,8 +63,8 @@ impl Completion {
     }
 
     #[cfg(feature = "refine")]
-    pub(crate) fn split(&self) -> crate::syntax::SplitReply {
-        let mut parts = crate::syntax::split_reply(&self.text);
+    pub(crate) fn split(&self, vocabulary: &crate::syntax::Vocabulary) -> crate::syntax::SplitReply {
+        let mut parts = crate::syntax::split_by(&vocabulary.marks, &self.text);
         parts.thought_trace = format!("{}\n\n{}", self.reasoning, parts.thought_trace).trim().into();
         parts
     }

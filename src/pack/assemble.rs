@@ -22,6 +22,7 @@ use crate::schema::Schema;
 use crate::support::fault::Faults;
 use crate::support::limits::{Limits, MIB};
 use crate::support::prompts::Prompts;
+use crate::syntax::Vocabulary;
 
 struct Assembler<'c> {
     sources: &'c [File],
@@ -69,7 +70,8 @@ pub(super) fn assemble(recipe: Recipe, mut files: Files, lints: bool) -> Result<
     };
     let schema = schema.map_err(Error::Schema)?;
     let prompts = Arc::new(prompts);
-    let code = Arc::new(assembler.code(Arc::clone(&prompts), limits));
+    let vocabulary = assembler.vocabulary();
+    let code = Arc::new(assembler.code(Arc::clone(&prompts), Arc::clone(&vocabulary), limits));
     let example = assembler
         .named_file("example", |spec| &spec.example)
         .filter(|_| recipe.schema.is_none())
@@ -81,7 +83,7 @@ pub(super) fn assemble(recipe: Recipe, mut files: Files, lints: bool) -> Result<
         return Err(Error::Pack(faults));
     }
     let prompts = DocumentPrompts { templates: prompts, example };
-    let documents = Arc::new(DocumentPack { limits, schema, has_schema, phases, prompts });
+    let documents = Arc::new(DocumentPack { limits, schema, has_schema, vocabulary, phases, prompts });
     Ok(Parts { recipe, files, documents, code })
 }
 
@@ -163,12 +165,20 @@ impl<'c> Assembler<'c> {
         Phases::compile(listed, &rules, limits, lints, &mut self.faults)
     }
 
-    fn code(&mut self, prompts: Arc<Prompts>, limits: Limits) -> CodePack {
+    fn vocabulary(&mut self) -> Arc<Vocabulary> {
+        let (files, faults) = (self.sources, &mut self.faults);
+        let own = entries(files, ("vocabulary", |spec| &spec.vocabulary), |entry| Some(&entry.id), faults);
+        let disabled: Vec<_> = files.iter().flat_map(|file| &file.spec.disable).map(String::as_str).collect();
+        Vocabulary::compile(&own, &disabled, faults)
+    }
+
+    fn code(&mut self, prompts: Arc<Prompts>, vocabulary: Arc<Vocabulary>, limits: Limits) -> CodePack {
         let (files, faults) = (self.sources, &mut self.faults);
         let spec = CodeSpec {
             errors: entries(files, ("error", |spec| &spec.error), |error| error.id.as_deref(), faults),
             guides: entries(files, ("guide", |spec| &spec.guide), |entry| Some(&entry.id), faults),
             policies: sections(files, |spec| Some(&spec.policy)),
+            vocabulary,
         };
         spec.compile(prompts, limits, faults)
     }

@@ -64,7 +64,7 @@ impl FileSpec {
                 let mut is_sound = |value| {
                     deserialize(DeTable::from_iter([(key.clone(), value)])).inspect_err(&mut report).is_ok()
                 };
-                if let (DeValue::Array(items), "rule" | "error" | "guide") =
+                if let (DeValue::Array(items), "rule" | "error" | "guide" | "vocabulary") =
                     (value.get_mut(), key.get_ref().as_ref())
                 {
                     for (index, item) in std::mem::replace(items, DeArray::new()).into_iter().enumerate() {

@@ -12,6 +12,7 @@ use crate::code::policy::PolicySpec;
 use crate::document::phases::PhaseSpec;
 use crate::rules::{RuleSpec, SelectorsSpec, TablesSpec};
 use crate::support::limits::Limits;
+use crate::syntax::vocabulary::VocabularySpec;
 
 pub(super) const FORMAT: u32 = 1;
 /// The keys that only a manifest may have.
@@ -34,7 +35,7 @@ pub(crate) struct FileSpec {
     pub schema: Option<PathBuf>,
     /// A valid document that the first prompt shows.
     pub example: Option<PathBuf>,
-    /// The ids of inherited rules, errors and guide entries to leave out.
+    /// The ids of inherited rules, errors, guide entries and vocabulary entries to leave out.
     pub disable: Vec<String>,
     /// The phases, in order. They replace those of an extended pack.
     pub phase: Vec<PhaseSpec>,
@@ -51,6 +52,8 @@ pub(crate) struct FileSpec {
     pub tables: TablesSpec,
     /// Repairs and checks for documents.
     pub rule: Vec<RuleSpec>,
+    /// Marks and phrases of replies, beside those of `base.toml`.
+    pub vocabulary: Vec<VocabularySpec>,
     /// The error-pattern table for Python failures.
     pub error: Vec<ErrorSpec>,
     /// Entries of the guides that patch prompts include.

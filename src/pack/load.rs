@@ -4,10 +4,11 @@ use indexmap::IndexMap;
 
 use super::file::File;
 use super::format::FileSpec;
-use super::source::{Files, Location};
+use super::source::{Files, Location, is_vocabulary};
 use crate::support::fault::Faults;
 use crate::support::rule_file::{Entry, Section};
 use crate::support::spelling::hint;
+use crate::syntax::vocabulary::{BASE_FILE, Vocabulary};
 
 const MOST_GENERATIONS: usize = 16;
 
@@ -43,7 +44,25 @@ pub(super) fn gather(manifest: &Location, files: &mut Files, faults: &mut Faults
         family.push(manifest);
         gathered.splice(0..0, family);
     }
-    gathered
+    let base = shared_vocabulary(manifest, &gathered, files, faults);
+    base.into_iter().chain(gathered).collect()
+}
+
+/// The `base.toml` beside a manifest, which all the packs of that folder inherit.
+fn shared_vocabulary(
+    manifest: &Location,
+    gathered: &[File],
+    files: &mut Files,
+    faults: &mut Faults,
+) -> Option<File> {
+    let location = manifest.sibling(BASE_FILE.as_ref());
+    if matches!(location, Location::Bundled(_))
+        || gathered.iter().any(|file| file.location.is_same_file(&location))
+    {
+        return None;
+    }
+    let text = files.read(&location).ok().filter(|text| is_vocabulary(text))?;
+    Some(File::parse(location, text, MOST_GENERATIONS + 1, false, faults))
 }
 
 /// What each file says under one key, the pack's own manifest last.
@@ -94,14 +113,19 @@ pub(super) fn entries<'f, T>(
 
 pub(super) fn check_disabled(files: &[File], faults: &mut Faults) {
     let ids = || {
-        files.iter().map(|file| &file.spec).flat_map(|spec| {
-            let errors = spec.error.iter().filter_map(|error| error.id.as_deref());
-            spec.rule
-                .iter()
-                .map(|rule| rule.id.as_str())
-                .chain(errors)
-                .chain(spec.guide.iter().map(|entry| entry.id.as_str()))
-        })
+        files
+            .iter()
+            .map(|file| &file.spec)
+            .flat_map(|spec| {
+                let errors = spec.error.iter().filter_map(|error| error.id.as_deref());
+                spec.rule
+                    .iter()
+                    .map(|rule| rule.id.as_str())
+                    .chain(errors)
+                    .chain(spec.guide.iter().map(|entry| entry.id.as_str()))
+                    .chain(spec.vocabulary.iter().map(|entry| entry.id.as_str()))
+            })
+            .chain(Vocabulary::base_ids().map(|id| id as &str))
     };
     for file in files {
         for (index, id) in

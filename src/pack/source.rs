@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::support::bundled::bundled;
 use crate::support::limits::MIB;
 use crate::support::spelling::hint;
+use crate::syntax::vocabulary::BASE_FILE;
 
 pub(crate) const BUNDLED_PACKS: [&str; 2] = ["strategy", "python-tools"];
 const LARGEST_FILE: usize = 64 * MIB;
@@ -79,11 +80,19 @@ impl Location {
     }
 }
 
+/// Whether a `base.toml` is a vocabulary. A pack may have that name too.
+pub(super) fn is_vocabulary(text: &str) -> bool {
+    let is_of_vocabulary = |key: &String| matches!(key.as_str(), "format" | "vocabulary" | "disable");
+    text.contains("[[vocabulary]]")
+        && text.parse::<toml::Table>().ok().is_none_or(|table| table.keys().all(is_of_vocabulary))
+}
+
 pub(crate) fn manifests_in(folder: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder.join("rules")).into_iter().flatten().flatten();
     let mut manifests: Vec<_> = entries
         .map(|entry| entry.path())
         .filter(|path| path.extension().is_some_and(|kind| kind == "toml"))
+        .filter(|path| !(path.ends_with(BASE_FILE) && read_text(path).is_ok_and(|text| is_vocabulary(&text))))
         .collect();
     manifests.sort();
     manifests

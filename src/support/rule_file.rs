@@ -42,7 +42,7 @@ impl RuleFile {
 /// What one file says under one key.
 pub(crate) type Section<'f, T> = (&'f RuleFile, &'f T);
 
-/// An item of one of the lists `rule`, `error` and `guide`, and where it was written.
+/// An item of a list such as `rule` or `error`, and where it was written.
 pub(crate) struct Entry<'f, T> {
     pub spec: &'f T,
     /// The items of the same id that it replaces, the latest first.
@@ -52,7 +52,7 @@ pub(crate) struct Entry<'f, T> {
 }
 
 /// One string, or a list of them.
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a string or a list of strings")]
 pub(crate) enum Strings {
     One(String),

@@ -4,9 +4,10 @@
 
 use std::ops::Range;
 
+use super::fence::Fence;
 use super::json::broken::{broken_end, is_part_of_larger_json};
-use super::markup::{Fence, ReasoningTag};
 use super::parsed::{Parsed, Unreadable};
+use super::vocabulary::{Mark, MarkKind};
 use super::{Context, json, unfenced, yaml};
 use crate::report::Code;
 use crate::support::text::{indent_of, line_end};
@@ -79,7 +80,7 @@ impl<'a> Scanner<'a, '_> {
     }
 
     fn scan(&mut self) -> Result<(), Unreadable> {
-        let text = self.text;
+        let (text, marks) = (self.text, &self.context.vocabulary.marks);
         let (mut at, mut at_line_start) = (0, true);
         while at < text.len() {
             if self.found.len() > MOST_CANDIDATES || self.looked_ahead > text.len() * 4 + 100_000 {
@@ -91,20 +92,17 @@ impl<'a> Scanner<'a, '_> {
                 at = self.unfenced(at)?;
                 continue;
             }
-            let marks = |byte: u8| matches!(byte, b'\n' | b'{' | b'[' | b'<' | b'`' | b'~');
-            let Some(mark) =
-                text.as_bytes()[at..].iter().position(|byte| marks(*byte)).map(|ahead| at + ahead)
-            else {
+            let is_markup =
+                |at: &usize| b"\n{[`~".contains(&text.as_bytes()[*at]) || marks.at(text, *at).is_some();
+            let Some(mark) = (at..text.len()).find(is_markup) else {
                 break;
             };
             at_line_start = text.as_bytes()[mark] == b'\n';
             at = if at_line_start {
                 mark + 1
-            } else if let Some(tag) =
-                ReasoningTag::at_start_of(&text[mark..]).filter(|_| !text[..mark].ends_with('`'))
-            {
+            } else if let Some(tag) = marks.at(text, mark).filter(|_| !text[..mark].ends_with('`')) {
                 at_line_start = true;
-                self.reasoning(mark, &tag)?
+                self.mark(tag)?
             } else if let Some(fence) = Fence::at(text, mark) {
                 let next = self.fenced(mark, &fence);
                 at_line_start = text[..next].ends_with('\n');
@@ -112,7 +110,7 @@ impl<'a> Scanner<'a, '_> {
             } else if json::looks_like_data(&text[mark..]) || self.is_flow_list(mark) {
                 self.bracketed(mark, Wrapping::Bracketed)
             } else {
-                mark + 1
+                text.ceil_char_boundary(mark + 1)
             };
         }
         Ok(())
@@ -128,17 +126,18 @@ impl<'a> Scanner<'a, '_> {
             && self.text.contains(',')
     }
 
-    fn reasoning(&mut self, at: usize, tag: &ReasoningTag) -> Result<usize, Unreadable> {
-        let end = if tag.closes {
-            self.found.clear();
-            at + tag.length
-        } else {
-            let closer = ReasoningTag::find_closer(self.text, at..self.text.len(), Some(tag));
-            closer
-                .ok_or_else(|| {
-                    Unreadable::cut_off(at, "its reasoning never ends, and a draft is not an answer")
-                })?
-                .end
+    fn mark(&mut self, Mark { kind, span }: Mark) -> Result<usize, Unreadable> {
+        let end = match kind {
+            MarkKind::Closer => {
+                self.found.clear();
+                span.end
+            }
+            MarkKind::Opener(pair) => {
+                let closer = self.context.vocabulary.marks.closer_of(pair, self.text, span.end);
+                let why = "its reasoning never ends, and a draft is not an answer";
+                closer.ok_or_else(|| Unreadable::cut_off(span.start, why))?.end
+            }
+            MarkKind::Marker | MarkKind::EndToken => return Ok(span.end),
         };
         if self.found.is_empty() {
             self.reasoning_end = end;
@@ -148,7 +147,7 @@ impl<'a> Scanner<'a, '_> {
     }
 
     fn unfenced(&mut self, start: usize) -> Result<usize, Unreadable> {
-        let end = match unfenced::end(self.text, start, self.context.schema) {
+        let end = match unfenced::end(self.text, start, self.context) {
             Ok(end) => end,
             Err(fault) => {
                 let stray = fault.at;
@@ -158,7 +157,7 @@ impl<'a> Scanner<'a, '_> {
         };
         self.looked_ahead += end - start;
         // Reasoning may end in the middle of a line that reads like an entry.
-        let closer = ReasoningTag::find_closer(self.text, start..end, None);
+        let closer = self.context.vocabulary.marks.lone_closer(self.text, start..end);
         let before = self.found.len();
         self.yaml(start..end, Wrapping::Unfenced);
         let is_answer = |candidate: &Candidate<'_>| {
@@ -211,7 +210,11 @@ impl<'a> Scanner<'a, '_> {
         let end = close.as_ref().map_or(text.len(), |close| close.start);
         self.looked_ahead += end - at;
         // A lone closing fence, or one that a draft left open, must not hide what follows it.
-        let hides_closer = ReasoningTag::find_closer(text, body..end, None)
+        let hides_closer = self
+            .context
+            .vocabulary
+            .marks
+            .lone_closer(text, body..end)
             .is_some_and(|closer| text[..closer.start].ends_with('\n'));
         let is_yaml = may_be_data
             && (is_data || unfenced::starts_here(text, line_start(text, first), self.context.schema));
@@ -259,7 +262,7 @@ impl<'a> Scanner<'a, '_> {
         let end = match &read {
             Ok(parsed) => parsed.span.end,
             Err(fault) if fault.code == Code::Limit => text.len(),
-            Err(fault) => broken_end(text, start, fault.at),
+            Err(fault) => broken_end(text, start, fault.at, &self.context.vocabulary.marks),
         };
         self.looked_ahead += read.as_ref().err().map_or(0, |fault| fault.at.saturating_sub(start));
         let written = &text[start..end];

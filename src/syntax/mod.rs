@@ -4,27 +4,31 @@ pub(crate) mod emit;
 mod ending;
 mod escapes;
 mod extract;
+mod fence;
 mod hints;
 pub(crate) mod json;
-mod markup;
 pub(crate) mod number;
 mod parsed;
 mod split;
 mod unfenced;
+pub(crate) mod vocabulary;
 mod yaml;
 
 pub(crate) use ending::Ending;
 pub(crate) use extract::{Candidate, Wrapping, candidates};
 pub(crate) use hints::SchemaHints;
-pub(crate) use markup::is_refusal;
 pub(crate) use parsed::{Parsed, Unreadable};
+#[cfg(feature = "refine")]
+pub(crate) use split::split_by;
 pub use split::{SplitReply, split_reply};
+pub(crate) use vocabulary::{Phrase, Vocabulary};
 
 use crate::support::limits::Limits;
 
 /// What reading a reply needs to know besides its text.
 pub(crate) struct Context<'c> {
     pub schema: &'c dyn SchemaHints,
+    pub vocabulary: &'c Vocabulary,
     pub limits: &'c Limits,
     /// The server said that the model ended the reply itself.
     pub finished: bool,

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::markup::{Fence, ReasoningTag};
+use super::fence::Fence;
+use super::vocabulary::{Mark, MarkKind, Marks, Vocabulary};
 use crate::support::text::{indent_of, line_end, tidy};
 
 const PYTHON_LABELS: &[&str] = &["python", "py", "python3"];
@@ -13,7 +14,7 @@ const PYTHON_LABELS: &[&str] = &["python", "py", "python3"];
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SplitReply {
-    /// What stood in reasoning tags such as `<think>`; empty if there was none.
+    /// What stood between reasoning tags; empty if there was none.
     pub thought_trace: String,
     /// The file in the reply's Python fence. A fence that never closes is cut off, and gives none.
     pub code_payload: Option<String>,
@@ -28,28 +29,36 @@ pub struct SplitReply {
 /// Of several Python fences, the code is the last one with a `__main__` block, or else the longest.
 ///
 /// ```
-/// let parts = rulemend::split_reply("<think>hmm</think>Off by one.\n```python\nx = 1\n```");
-/// assert_eq!(parts.thought_trace, "hmm");
+/// let parts = rulemend::split_reply("Off by one.\n```python\nx = 1\n```");
 /// assert_eq!(parts.text_response, "Off by one.");
 /// assert_eq!(parts.code_payload.as_deref(), Some("x = 1\n"));
 /// ```
 pub fn split_reply(reply: &str) -> SplitReply {
+    split_by(&Vocabulary::base().marks, reply)
+}
+
+pub(crate) fn split_by(marks: &Marks, reply: &str) -> SplitReply {
     let text = &*tidy(reply);
     let (mut thoughts, mut prose, mut files) = (Vec::new(), String::new(), Vec::<String>::new());
     let (mut at, mut answer_start) = (0, 0);
-    while let Some(mark) = text[at..].find(['<', '[', '`', '~']).map(|ahead| at + ahead) {
+    let is_markup = |at: &usize| matches!(text.as_bytes()[*at], b'`' | b'~') || marks.at(text, *at).is_some();
+    while let Some(mark) = (at..text.len()).find(is_markup) {
         prose.push_str(&text[at..mark]);
-        if let Some(tag) = ReasoningTag::at_start_of(&text[mark..]).filter(|_| !prose.ends_with('`')) {
-            let after = mark + tag.length;
-            let (thought, end) = if tag.closes {
-                (prose, files) = Default::default();
-                (answer_start..mark, after)
-            } else {
-                let closer = ReasoningTag::find_closer(text, after..text.len(), Some(&tag))
-                    .unwrap_or(text.len()..text.len());
-                (after..closer.start, closer.end)
+        if let Some(Mark { kind, span }) = marks.at(text, mark).filter(|_| !prose.ends_with('`')) {
+            let (thought, end) = match kind {
+                MarkKind::Closer => {
+                    (prose, files) = Default::default();
+                    (answer_start..mark, span.end)
+                }
+                MarkKind::Opener(pair) => {
+                    let closer = marks.closer_of(pair, text, span.end).unwrap_or(text.len()..text.len());
+                    (span.end..closer.start, closer.end)
+                }
+                MarkKind::Marker | MarkKind::EndToken => (span.end..span.end, span.end),
             };
-            thoughts.push(text[thought].trim());
+            let thought =
+                marks.at(text, thought.start).map_or(thought.start, |header| header.span.end)..thought.end;
+            thoughts.extend(text.get(thought).map(str::trim).filter(|thought| !thought.is_empty()));
             (at, answer_start) = (end, end);
         } else if let Some((fence, body)) = opening_fence(text, mark) {
             let margin = if prose.trim_end_matches(' ').ends_with('\n') {
@@ -59,8 +68,8 @@ pub fn split_reply(reply: &str) -> SplitReply {
             };
             let close = closing_fence(text, &fence, body, margin);
             let end = close.as_ref().map_or(text.len(), |close| close.start);
-            let draft_ends = ReasoningTag::find_closer(text, body..end, None)
-                .filter(|closer| text[..closer.start].ends_with('\n'));
+            let draft_ends =
+                marks.lone_closer(text, body..end).filter(|closer| text[..closer.start].ends_with('\n'));
             if close.is_some()
                 && draft_ends.is_none()
                 && (fence.label.is_empty() || fence.is_labelled(PYTHON_LABELS))
@@ -77,7 +86,8 @@ pub fn split_reply(reply: &str) -> SplitReply {
             }
             at = draft_ends.map(|closer| closer.start).or(close.map(|close| close.end)).unwrap_or(text.len());
         } else {
-            at = mark + text[mark..].bytes().take_while(|byte| matches!(byte, b'`' | b'~')).count().max(1);
+            let run = text[mark..].bytes().take_while(|byte| matches!(byte, b'`' | b'~')).count();
+            at = text.ceil_char_boundary(mark + run.max(1));
             prose.push_str(&text[mark..at]);
         }
     }

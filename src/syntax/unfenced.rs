@@ -1,11 +1,11 @@
 //! Where YAML with no fence starts and ends among prose.
 
-use super::markup::{Fence, ReasoningTag};
+use super::fence::Fence;
 use super::parsed::Unreadable;
 use super::yaml::line::Line;
 use crate::report::Code;
 use crate::support::text::line_end;
-use crate::syntax::SchemaHints;
+use crate::syntax::{Context, SchemaHints};
 
 /// The non-blank, non-comment lines from `at` on.
 fn significant_lines(text: &str, at: usize) -> impl Iterator<Item = Line<'_>> {
@@ -74,7 +74,8 @@ pub(super) fn starts_here(text: &str, at: usize, schema: &dyn SchemaHints) -> bo
 }
 
 /// The end of the YAML that starts at `start`.
-pub(super) fn end(text: &str, start: usize, schema: &dyn SchemaHints) -> Result<usize, Unreadable> {
+pub(super) fn end(text: &str, start: usize, context: &Context<'_>) -> Result<usize, Unreadable> {
+    let schema = context.schema;
     let first = Line::new(&text[start..line_end(text, start)]);
     let (mut at, mut end, mut text_floor) = (start, start, None);
     let (mut last, mut after_gap) = (first, false);
@@ -90,7 +91,7 @@ pub(super) fn end(text: &str, start: usize, schema: &dyn SchemaHints) -> Result<
         if !in_text {
             let content = &text[at + line.indent..];
             if Fence::at(text, at + line.indent).is_some()
-                || ReasoningTag::at_start_of(content).is_some()
+                || context.vocabulary.marks.at(content, 0).is_some()
                 || content.starts_with("</")
             {
                 break;

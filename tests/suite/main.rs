@@ -24,3 +24,4 @@ mod refine;
 #[cfg(target_os = "linux")]
 mod sandbox;
 mod schemas;
+mod vocabulary;

@@ -166,12 +166,12 @@ impl<'a> Refine<'a> {
         let mut refusal = None;
         if self.analysis && failing.analysis.is_none() {
             let reply = ask("analysis", &input)?;
-            failing.analysis = Some(reply.split());
+            failing.analysis = Some(reply.split(&self.pack.vocabulary));
             refusal = Some(reply).filter(|reply| reply.ending() == Ending::Refused);
         }
         let input = PromptInput { analysis: failing.analysis.as_ref(), ..input };
         let reply = refusal.map_or_else(|| ask("patch", &input), Ok)?;
-        let SplitReply { code_payload, text_response, .. } = reply.split();
+        let SplitReply { code_payload, text_response, .. } = reply.split(&self.pack.vocabulary);
         let code = code_payload.filter(|_| reply.ending() != Ending::CutOff);
         let mut attempt = RefineAttempt {
             number: earlier.len() as u32 + 1,

@@ -1,6 +1,7 @@
 //! The bounds of JSON that is damaged, so that no piece of it is taken for the answer.
 
-use crate::syntax::markup::{Fence, ReasoningTag};
+use crate::syntax::fence::Fence;
+use crate::syntax::vocabulary::{MarkKind, Marks};
 
 /// Whether a value that parsed is a piece of JSON that lost a bracket elsewhere.
 pub(in crate::syntax) fn is_part_of_larger_json(before: &str, after: &str) -> bool {
@@ -16,7 +17,7 @@ pub(in crate::syntax) fn is_part_of_larger_json(before: &str, after: &str) -> bo
 }
 
 /// Where JSON that does not parse ends: at its matching bracket, or else at markup that cannot be in it.
-pub(in crate::syntax) fn broken_end(text: &str, start: usize, fault: usize) -> usize {
+pub(in crate::syntax) fn broken_end(text: &str, start: usize, fault: usize, marks: &Marks) -> usize {
     let bytes = text.as_bytes();
     let (mut depth, mut in_string, mut at) = (0_usize, false, start);
     while at < bytes.len() {
@@ -30,9 +31,9 @@ pub(in crate::syntax) fn broken_end(text: &str, start: usize, fault: usize) -> u
                     return at + 1;
                 }
             }
-            b'<' if ReasoningTag::at_start_of(&text[at..]).is_some_and(|tag| {
-                tag.closes
-                    && (at >= fault || bytes[at - 1] == b'\n' || text[at + tag.length..].starts_with('\n'))
+            _ if marks.at(text, at).is_some_and(|mark| {
+                mark.kind == MarkKind::Closer
+                    && (at >= fault || bytes[at - 1] == b'\n' || text[mark.span.end..].starts_with('\n'))
             }) =>
             {
                 return at;

@@ -1,0 +1,79 @@
+//! Finds the phrases that show what a model meant by its talk and its comments.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use foldhash::HashMap;
+use regex::Regex;
+
+use super::VocabularySpec;
+use crate::support::rule_file::regex;
+
+/// What a phrase shows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Phrase {
+    /// The model will not do what was asked.
+    Refusal,
+    /// After a refusal, it gives something all the same.
+    Concession,
+}
+
+impl Phrase {
+    pub(super) fn key(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
+/// Anywhere but between two ASCII letters or digits: Chinese has no spaces between its words.
+const WORD_EDGE: &str = r"(?-u:\b{start-half}|\b{end-half})";
+
+pub(crate) struct Phrases(HashMap<Phrase, Patterns>);
+
+#[derive(Default)]
+struct Patterns {
+    sources: Vec<String>,
+    compiled: OnceLock<Vec<Regex>>,
+}
+
+fn any_of(patterns: &[String]) -> Result<Regex, String> {
+    regex(&format!("(?im){WORD_EDGE}(?:(?:{})){WORD_EDGE}", patterns.join(")|(?:")))
+}
+
+pub(super) fn fault_of(pattern: &str) -> Option<String> {
+    match regex(pattern).and_then(|_| any_of(&[pattern.into()])) {
+        Ok(compiled) => compiled.is_match("").then(|| "this pattern matches empty text".into()),
+        Err(why) => Some(why),
+    }
+}
+
+impl Patterns {
+    /// One regex for all is quickest. Patterns that are too large together, or share a group's name, stay apart.
+    fn compile(&self) -> Vec<Regex> {
+        let apart = |_| self.sources.chunks(1).flat_map(any_of).collect();
+        any_of(&self.sources).map_or_else(apart, |joined| vec![joined])
+    }
+}
+
+impl Phrases {
+    pub(super) fn of(specs: &[&VocabularySpec]) -> Self {
+        let mut all = HashMap::<Phrase, Patterns>::default();
+        for (phrase, patterns) in
+            specs.iter().flat_map(|spec| &spec.phrases).filter(|(_, list)| !list.is_empty())
+        {
+            all.entry(*phrase).or_default().sources.extend_from_slice(patterns);
+        }
+        Self(all)
+    }
+
+    /// Where `text` has such a phrase.
+    pub fn find(&self, phrase: Phrase, text: &str) -> Option<Range<usize>> {
+        let patterns = self.0.get(&phrase).filter(|_| !text.trim_ascii().is_empty())?;
+        let compiled = patterns.compiled.get_or_init(|| patterns.compile());
+        compiled.iter().find_map(|regex| regex.find(text)).map(|found| found.range())
+    }
+
+    pub fn has(&self, phrase: Phrase, text: &str) -> bool {
+        self.find(phrase, text).is_some()
+    }
+}

@@ -1,0 +1,62 @@
+//! A `[[vocabulary]]` entry as it is written.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::Phrase;
+use crate::support::rule_file::Strings;
+
+/// Marks and phrases of replies. An entry may have any of the lists, and the lists of all entries add up.
+#[derive(Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct VocabularySpec {
+    /// For replacing or disabling the entry.
+    pub id: String,
+    /// The marks around a model's reasoning.
+    #[serde(default)]
+    pub(super) reasoning: Vec<ReasoningSpec>,
+    /// Headers and tokens that hold no data. In any mark, one `*` stands for a name.
+    #[serde(default)]
+    pub(super) markers: Vec<String>,
+    /// Tokens with which a model ends its reply.
+    #[serde(default)]
+    pub(super) end_tokens: Vec<String>,
+    /// Regexes, by what they show. They match whole words, in any letter case.
+    #[serde(default)]
+    pub(super) phrases: IndexMap<Phrase, Vec<String>>,
+}
+
+#[derive(Debug, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(super) struct ReasoningSpec {
+    /// Left out if only the end is marked.
+    pub open: Option<Strings>,
+    /// With no opener before it, all that precedes it is reasoning, unless it is also an end token.
+    pub close: Strings,
+}
+
+impl VocabularySpec {
+    /// Each fault, with the keys that lead to it from the entry.
+    pub(super) fn faults(&self) -> Vec<(Vec<String>, String)> {
+        let mut faults = Vec::new();
+        let mut check = |keys: &[&str], items: &[String], fault: &dyn Fn(&str) -> Option<String>| {
+            for (index, item) in items.iter().enumerate() {
+                let keys = keys.iter().map(|key| key.to_string()).chain([index.to_string()]);
+                faults.extend(fault(item).map(|why| (keys.collect(), why)));
+            }
+        };
+        check(&["markers"], &self.markers, &super::marks::fault_of);
+        check(&["end_tokens"], &self.end_tokens, &super::marks::fault_of);
+        for (index, ReasoningSpec { open, close }) in self.reasoning.iter().enumerate() {
+            for (key, marks) in [("open", open.as_ref()), ("close", Some(close))] {
+                let marks = marks.map_or(&[][..], Strings::all);
+                check(&["reasoning", &index.to_string(), key], marks, &super::marks::fault_of);
+            }
+        }
+        for (phrase, patterns) in &self.phrases {
+            check(&["phrases", &phrase.key()], patterns, &super::phrases::fault_of);
+        }
+        faults
+    }
+}

@@ -1,0 +1,80 @@
+//! The vocabulary of replies: what every pack inherits, and how a pack changes it.
+
+use rulemend::Pack;
+use serde_json::json;
+
+use crate::common::{Desk, assert_has, codes};
+
+const SCHEMA: &str = r#"{"type": "object", "properties": {"n": {"type": "integer"}}, "required": ["n"]}"#;
+const OTTER: &str = r#"
+[[vocabulary]]
+id = "otter"
+reasoning = [{ open = "<<ponder>>", close = "<<done>>" }]
+phrases.refusal = ['je ne peux pas']
+"#;
+const PONDERED: &str = r#"<<ponder>>{"n": 1}<<done>>{"n": 2}"#;
+
+fn load(desk: &Desk, rest: &str) -> Result<Pack, rulemend::Error> {
+    desk.write("schema.json", SCHEMA);
+    Pack::load(desk.write("pack.toml", format!("format = 1\nschema = 'schema.json'\n{rest}")))
+}
+
+fn pack(rest: &str) -> Pack {
+    load(&Desk::new(), rest).unwrap()
+}
+
+#[test]
+fn a_pack_that_names_no_vocabulary_knows_the_common_marks() {
+    for reply in [
+        r#"<THINK>{"n": 1}</Think>{"n": 2}"#,
+        r#"◁think▷{"n": 1}◁/think▷{"n": 2}"#,
+        r#"<|channel|>analysis<|message|>{"n": 1}<|end|><|start|>assistant<|channel|>final<|message|>{"n": 2}"#,
+        r#"analysisTry {"n": 1}.assistantfinal{"n": 2}"#,
+    ] {
+        assert_eq!(pack("").normalize(reply).document, Some(json!({"n": 2})), "{reply}");
+    }
+}
+
+#[test]
+fn a_pack_adds_marks_and_phrases_and_keeps_the_inherited_ones() {
+    assert_eq!(codes(&pack("").normalize(PONDERED)), ["ambiguous"]);
+    let pack = pack(OTTER);
+    assert_eq!(pack.normalize(PONDERED).document, Some(json!({"n": 2})));
+    assert_eq!(codes(&pack.normalize("Je ne peux pas.")), ["refusal"]);
+    assert_eq!(codes(&pack.normalize("I cannot help with that.")), ["refusal"]);
+}
+
+#[test]
+fn an_inherited_entry_can_be_disabled_or_replaced() {
+    let reply = r#"<think>{"n": 1}</think>{"n": 2}"#;
+    for rest in ["disable = ['reply-reasoning-tags']", &OTTER.replace("otter", "reply-reasoning-tags")] {
+        assert_eq!(codes(&pack(rest).normalize(reply)), ["ambiguous"], "{rest}");
+    }
+}
+
+#[test]
+fn the_packs_of_a_folder_inherit_its_base_file() {
+    let desk = Desk::new();
+    desk.write("base.toml", format!("format = 1\n{OTTER}"));
+    assert_eq!(load(&desk, "").unwrap().normalize(PONDERED).document, Some(json!({"n": 2})));
+}
+
+#[test]
+fn a_pack_of_the_users_own_named_base_is_not_inherited() {
+    let desk = Desk::new();
+    desk.write("base.toml", "format = 1\n[[rule]]\nid = 'no'\nselect = '$.n'\nreject = 'no'\n");
+    assert_eq!(load(&desk, "").unwrap().normalize("n: 2").document, Some(json!({"n": 2})));
+}
+
+#[test]
+fn a_faulty_entry_is_shown_with_its_cause() {
+    for (line, cause) in [
+        ("markers = ['<']", "two or more characters"),
+        ("phrases.refusal = ['(no']", "unclosed group"),
+        ("phrases.refusal = ['x?']", "matches empty text"),
+        ("phrases.refusl = ['no']", "refusl"),
+    ] {
+        let error = load(&Desk::new(), &format!("[[vocabulary]]\nid = 'a'\n{line}")).unwrap_err();
+        assert_has(&error.to_string(), cause);
+    }
+}
