@@ -9,7 +9,7 @@ use crate::report::findings::{Findings, Place};
 use crate::report::{Action, Change, Code, Grade};
 use crate::support::spelling::alike;
 use crate::support::text::{Positions, clip};
-use crate::syntax::{self, Candidate, Context, Phrase, SchemaHints, Unreadable, Wrapping};
+use crate::syntax::{self, Candidate, Context, Ending, Phrase, SchemaHints, Unreadable, Wrapping};
 use crate::tree::{Data, Node};
 
 /// An object of nothing but such keys is a message about the request, not the document.
@@ -24,11 +24,11 @@ struct Tried<'a> {
 }
 
 impl<'a> Repairer<'a> {
-    pub fn choose(&mut self, finished: bool) -> Outcome<'a> {
+    pub fn choose(&mut self, ending: Ending) -> Outcome<'a> {
         let (reply, schema) = (self.reply, self.schema);
         let (mut candidates, reasoning_end) = match syntax::candidates(
             reply,
-            &Context { schema, vocabulary: self.vocabulary, limits: self.limits, finished },
+            &Context { schema, vocabulary: self.vocabulary, limits: self.limits, ending },
         ) {
             Ok(found) => found,
             Err(fault) => return Findings::from(fault).into(),
@@ -52,6 +52,10 @@ impl<'a> Repairer<'a> {
             && !schema.recognises(&outcome.document);
         if is_refusal(before) && !is_qualified() || is_all_prose && is_refusal(&reply[reasoning_end..]) {
             return refusal().into();
+        }
+        if ending == Ending::Unknown && answer.wrapping == Wrapping::Unfenced && after.trim().is_empty() {
+            let message = super::ending::doubt(self.options);
+            return Findings::rejection(Code::CutOff, Place::in_reply(answer.span.end), message).into();
         }
         if let Some(line) = entry_like_last_line(before).filter(|_| answer.wrapping == Wrapping::Unfenced) {
             let message =

@@ -1,6 +1,7 @@
 //! From a reply to a report: find the answer, repair it, validate it, and say what happened.
 
 mod choose;
+mod ending;
 pub(crate) mod phases;
 pub(crate) mod prompts;
 mod repair;
@@ -79,10 +80,9 @@ impl DocumentPack {
         trace: Option<&mut Vec<TraceStep>>,
         finish: impl FnOnce(Outcome<'_>, &str) -> T,
     ) -> T {
-        let ending = Ending::of(options.finish_reason.as_deref());
-        let (code, message) = match ending {
-            Ending::CutOff => (Code::CutOff, "the reply is cut off: it reached the length limit".into()),
-            Ending::Refused => (Code::Refusal, "the model or its content filter refused".into()),
+        let ending = self.vocabulary.endings.meaning(options.finish_reason.as_deref());
+        let (code, message) = match ending::fault(ending, options) {
+            Some(fault) => fault,
             _ if reply.len() > self.limits.reply_bytes => (Code::Limit, self.limits.reply_message()),
             _ if reply.trim_start_matches('\u{feff}').trim_start().is_empty() => {
                 (Code::Empty, "the reply is empty".into())
@@ -92,17 +92,22 @@ impl DocumentPack {
             }
             _ => {
                 let reply = &*text::tidy(reply);
-                return finish(
-                    self.repairer(reply, options, trace).choose(ending == Ending::Finished),
-                    reply,
-                );
+                return finish(self.repairer(reply, options, trace).choose(ending), reply);
             }
         };
         finish(Findings::rejection(code, Place::default(), message).into(), "")
     }
 
     pub fn normalize_value(&self, document: &Value, options: &Options) -> Report {
-        self.repair_value(document, options, |repairer, root| repairer.repair(root, Findings::default()))
+        let (ending, mut findings) =
+            (self.vocabulary.endings.meaning(options.finish_reason.as_deref()), Findings::default());
+        if let Some((code, message)) = ending::fault(ending, options) {
+            return self.refusal(code, message);
+        }
+        if ending == Ending::Unknown {
+            findings.warnings.add(Code::UnknownEnding, Place::default(), ending::doubt(options));
+        }
+        self.repair_value(document, options, |repairer, root| repairer.repair(root, findings))
     }
 
     pub fn rewrite(&self, fragment: &Value) -> Report {

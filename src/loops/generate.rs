@@ -107,7 +107,7 @@ impl<'a> Generate<'a> {
                 .collect();
             let prompt = self.pack.prompts.generation(&self.pack.schema, self.task, &rejected)?;
             let reply = model.complete(&prompt).map_err(Error::Model)?;
-            let (report, ending) = (self.normalize(&reply), reply.ending());
+            let (report, ending) = (self.normalize(&reply), reply.ending(&self.pack.vocabulary));
             were_cut_off.push(report.has(Code::CutOff));
             let report = self.checked(report)?;
             tracing::info!(attempt = number, status = %report.status, "asked for a document");
@@ -136,7 +136,7 @@ impl<'a> Generate<'a> {
     }
 
     fn normalize(&self, reply: &Completion) -> Report {
-        if reply.ending() == Ending::Refused {
+        if reply.ending(&self.pack.vocabulary) == Ending::Refused {
             return self.pack.refusal(Code::Refusal, reply.refusal_message());
         }
         let options = Options { finish_reason: reply.finish_reason.clone(), ..self.options.clone() };

@@ -13,7 +13,7 @@ use std::time::{Duration, SystemTime};
 pub use {command::CommandModel, http::HttpModel};
 
 use crate::support::BoxError;
-use crate::syntax::Ending;
+use crate::syntax::{Ending, Vocabulary};
 
 /// A language model. Any closure from a prompt to `Result<String, BoxError>` is one.
 pub trait Model {
@@ -52,8 +52,12 @@ impl<T: Into<String>> From<T> for Completion {
 }
 
 impl Completion {
-    pub(crate) fn ending(&self) -> Ending {
-        if self.refusal.is_some() { Ending::Refused } else { Ending::of(self.finish_reason.as_deref()) }
+    pub(crate) fn ending(&self, vocabulary: &Vocabulary) -> Ending {
+        if self.refusal.is_some() {
+            Ending::Refused
+        } else {
+            vocabulary.endings.meaning(self.finish_reason.as_deref())
+        }
     }
 
     pub(crate) fn refusal_message(&self) -> String {
@@ -63,7 +67,7 @@ impl Completion {
     }
 
     #[cfg(feature = "refine")]
-    pub(crate) fn split(&self, vocabulary: &crate::syntax::Vocabulary) -> crate::syntax::SplitReply {
+    pub(crate) fn split(&self, vocabulary: &Vocabulary) -> crate::syntax::SplitReply {
         let mut parts = crate::syntax::split_by(&vocabulary.marks, &self.text);
         parts.thought_trace = format!("{}\n\n{}", self.reasoning, parts.thought_trace).trim().into();
         parts

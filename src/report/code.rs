@@ -61,6 +61,7 @@ codes! {
         NullForOptional = "null-for-optional",
         // Problems of reading.
         CutOff = "cut-off",
+        ModelFailed = "model-failed",
         Ambiguous = "ambiguous",
         DuplicateKey = "duplicate-key",
         Conflict = "conflict",
@@ -99,6 +100,7 @@ codes! {
         SwallowedBackslash = "swallowed-backslash",
         SwallowedEntry = "swallowed-entry",
         OmittedData = "omitted-data",
+        UnknownEnding = "unknown-ending",
         NearMiss = "near-miss",
         TemplateFailed = "template-failed",
     }

@@ -8,7 +8,7 @@ use super::fence::Fence;
 use super::json::broken::{broken_end, is_part_of_larger_json};
 use super::parsed::{Parsed, Unreadable};
 use super::vocabulary::{Mark, MarkKind};
-use super::{Context, json, unfenced, yaml};
+use super::{Context, Ending, json, unfenced, yaml};
 use crate::report::Code;
 use crate::support::text::{indent_of, line_end};
 
@@ -228,7 +228,7 @@ impl<'a> Scanner<'a, '_> {
                 }
                 close.end
             }
-            None if is_yaml && !self.context.finished => {
+            None if is_yaml && self.context.ending != Ending::Finished => {
                 self.push(
                     Err(Unreadable::cut_off(text.len(), "its fence never closes")),
                     body..end,

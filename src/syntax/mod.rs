@@ -1,7 +1,6 @@
 //! From a model's text to trees, and from a document back to text.
 
 pub(crate) mod emit;
-mod ending;
 mod escapes;
 mod extract;
 mod fence;
@@ -14,14 +13,13 @@ mod unfenced;
 pub(crate) mod vocabulary;
 mod yaml;
 
-pub(crate) use ending::Ending;
 pub(crate) use extract::{Candidate, Wrapping, candidates};
 pub(crate) use hints::SchemaHints;
 pub(crate) use parsed::{Parsed, Unreadable};
 #[cfg(feature = "refine")]
 pub(crate) use split::split_by;
 pub use split::{SplitReply, split_reply};
-pub(crate) use vocabulary::{Phrase, Vocabulary};
+pub(crate) use vocabulary::{Ending, Phrase, Vocabulary};
 
 use crate::support::limits::Limits;
 
@@ -30,8 +28,7 @@ pub(crate) struct Context<'c> {
     pub schema: &'c dyn SchemaHints,
     pub vocabulary: &'c Vocabulary,
     pub limits: &'c Limits,
-    /// The server said that the model ended the reply itself.
-    pub finished: bool,
+    pub ending: Ending,
 }
 
 const OMITTED: &str = "part of the data is left out with `...`; write all of it";

@@ -1,6 +1,6 @@
 //! The vocabulary of replies: what every pack inherits, and how a pack changes it.
 
-use rulemend::Pack;
+use rulemend::{Options, Pack};
 use serde_json::json;
 
 use crate::common::{Desk, assert_has, codes};
@@ -72,9 +72,54 @@ fn a_faulty_entry_is_shown_with_its_cause() {
         ("markers = ['<']", "two or more characters"),
         ("phrases.refusal = ['(no']", "unclosed group"),
         ("phrases.refusal = ['x?']", "matches empty text"),
+        ("finish_reasons.cut_off = ['a: b']", "one word"),
+        ("finish_reasons.unknown = ['a']", "unknown"),
         ("phrases.refusl = ['no']", "refusl"),
     ] {
         let error = load(&Desk::new(), &format!("[[vocabulary]]\nid = 'a'\n{line}")).unwrap_err();
         assert_has(&error.to_string(), cause);
     }
+}
+
+fn ended_by(reason: &str) -> Options {
+    let mut options = Options::default();
+    options.finish_reason = Some(reason.into());
+    options
+}
+
+#[test]
+fn a_finish_reason_counts_in_any_spelling_for_text_and_for_parsed_input() {
+    let pack = pack("[[vocabulary]]\nid = 'own'\nfinish_reasons.cut_off = ['out_of_ink']");
+    for (reason, problems) in [
+        ("END_TURN", &[][..]),
+        ("<FinishReason.STOP: 1>", &[]),
+        ("None", &[]),
+        ("", &[]),
+        ("maxTokens", &["cut-off"]),
+        ("Out-Of-Ink", &["cut-off"]),
+        ("content_filter: RECITATION", &["refusal"]),
+        ("incomplete: content_filter", &["refusal"]),
+        ("function_call_filter: MALFORMED_FUNCTION_CALL", &["model-failed"]),
+    ] {
+        let options = ended_by(reason);
+        for report in
+            [pack.normalize_with("n: 2", &options), pack.normalize_value(&json!({"n": 2}), &options)]
+        {
+            assert_eq!((&codes(&report)[..], report.warnings.len()), (problems, 0), "{reason}");
+        }
+    }
+}
+
+#[test]
+fn under_an_unknown_finish_reason_the_document_must_show_its_own_end() {
+    let (pack, options) = (pack(""), ended_by("OTHER"));
+    for (reply, problems) in [
+        ("n: 2", &["cut-off"][..]),
+        ("```yaml\nn: 2", &["cut-off"]),
+        ("```yaml\nn: 2\n```", &[]),
+        (r#"{"n": 2}"#, &[]),
+    ] {
+        assert_eq!(codes(&pack.normalize_with(reply, &options)), problems, "{reply}");
+    }
+    assert_eq!(pack.normalize_value(&json!({"n": 2}), &options).warnings[0].code, "unknown-ending");
 }

@@ -167,12 +167,13 @@ impl<'a> Refine<'a> {
         if self.analysis && failing.analysis.is_none() {
             let reply = ask("analysis", &input)?;
             failing.analysis = Some(reply.split(&self.pack.vocabulary));
-            refusal = Some(reply).filter(|reply| reply.ending() == Ending::Refused);
+            refusal = Some(reply).filter(|reply| reply.ending(&self.pack.vocabulary) == Ending::Refused);
         }
         let input = PromptInput { analysis: failing.analysis.as_ref(), ..input };
         let reply = refusal.map_or_else(|| ask("patch", &input), Ok)?;
         let SplitReply { code_payload, text_response, .. } = reply.split(&self.pack.vocabulary);
-        let code = code_payload.filter(|_| reply.ending() != Ending::CutOff);
+        let code = code_payload
+            .filter(|_| !matches!(reply.ending(&self.pack.vocabulary), Ending::CutOff | Ending::Failed));
         let mut attempt = RefineAttempt {
             number: earlier.len() as u32 + 1,
             error_type: failing.diagnosis.error_type.clone(),
@@ -201,13 +202,16 @@ impl<'a> Refine<'a> {
         failing: &mut Failing,
         runner: &mut dyn Runner,
     ) -> Result<Option<(AttemptOutcome, String)>, Error> {
-        let code = match (reply.ending(), code) {
+        let code = match (reply.ending(&self.pack.vocabulary), code) {
             (Ending::Refused, _) => return Ok(Some((AttemptOutcome::ModelRefused, reply.refusal_message()))),
             (Ending::CutOff, _) => {
                 return Ok(Some((
                     AttemptOutcome::CutOff,
                     "the reply was cut off at the length limit; write a shorter one".into(),
                 )));
+            }
+            (Ending::Failed, _) => {
+                return Ok(Some((AttemptOutcome::CutOff, "the server broke off the reply".into())));
             }
             (_, None) => {
                 return Ok(Some((

@@ -1,5 +1,6 @@
 //! What models write around an answer, compiled from `rules/base.toml` and a pack's own entries.
 
+mod endings;
 mod marks;
 mod phrases;
 mod spec;
@@ -7,6 +8,7 @@ mod spec;
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
+pub(crate) use endings::{Ending, Endings};
 pub(crate) use marks::{Mark, MarkKind, Marks};
 pub(crate) use phrases::{Phrase, Phrases};
 pub(crate) use spec::VocabularySpec;
@@ -32,6 +34,7 @@ static BASE: LazyLock<Arc<Vocabulary>> =
 pub(crate) struct Vocabulary {
     pub marks: Marks,
     pub phrases: Phrases,
+    pub endings: Endings,
 }
 
 impl Vocabulary {
@@ -67,7 +70,7 @@ impl Vocabulary {
     }
 
     fn of(specs: &[&VocabularySpec]) -> Self {
-        Self { marks: Marks::of(specs), phrases: Phrases::of(specs) }
+        Self { marks: Marks::of(specs), phrases: Phrases::of(specs), endings: Endings::of(specs) }
     }
 }
 

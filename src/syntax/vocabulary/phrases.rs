@@ -11,18 +11,12 @@ use crate::support::rule_file::regex;
 
 /// What a phrase shows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, serde::Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "snake_case")]
 pub(crate) enum Phrase {
     /// The model will not do what was asked.
     Refusal,
     /// After a refusal, it gives something all the same.
     Concession,
-}
-
-impl Phrase {
-    pub(super) fn key(self) -> String {
-        format!("{self:?}").to_lowercase()
-    }
 }
 
 /// Anywhere but between two ASCII letters or digits: Chinese has no spaces between its words.

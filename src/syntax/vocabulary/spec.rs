@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::Phrase;
+use super::{Ending, Phrase};
 use crate::support::rule_file::Strings;
 
 /// Marks and phrases of replies. An entry may have any of the lists, and the lists of all entries add up.
@@ -25,6 +25,9 @@ pub(crate) struct VocabularySpec {
     /// Regexes, by what they show. They match whole words, in any letter case.
     #[serde(default)]
     pub(super) phrases: IndexMap<Phrase, Vec<String>>,
+    /// Providers' words for how a reply ended. Letter case and separators do not count.
+    #[serde(default)]
+    pub(super) finish_reasons: IndexMap<Ending, Vec<String>>,
 }
 
 #[derive(Debug, PartialEq, Deserialize, JsonSchema)]
@@ -55,8 +58,20 @@ impl VocabularySpec {
             }
         }
         for (phrase, patterns) in &self.phrases {
-            check(&["phrases", &phrase.key()], patterns, &super::phrases::fault_of);
+            check(&["phrases", &key_of(phrase)], patterns, &super::phrases::fault_of);
+        }
+        for (ending, words) in &self.finish_reasons {
+            check(&["finish_reasons", &key_of(ending)], words, &super::endings::fault_of);
         }
         faults
     }
+}
+
+/// The TOML key of a variant.
+fn key_of(variant: &impl std::fmt::Debug) -> String {
+    let name = format!("{variant:?}");
+    let marked = name
+        .char_indices()
+        .flat_map(|(at, c)| (at > 0 && c.is_uppercase()).then_some('_').into_iter().chain([c]));
+    marked.collect::<String>().to_lowercase()
 }

@@ -1,0 +1,30 @@
+//! What the report says of the way in which a reply ended.
+
+use super::Options;
+use crate::report::Code;
+use crate::support::text::clip;
+use crate::syntax::Ending;
+
+fn reason(options: &Options) -> String {
+    clip(options.finish_reason.as_deref().unwrap_or_default().trim(), 60).into_owned()
+}
+
+/// Why no reply that ended so is accepted, whatever it holds.
+pub(super) fn fault(ending: Ending, options: &Options) -> Option<(Code, String)> {
+    Some(match ending {
+        Ending::CutOff => (Code::CutOff, "the reply is cut off: it reached the length limit".into()),
+        Ending::Refused => (Code::Refusal, "the model or its content filter refused".into()),
+        Ending::Failed => {
+            (Code::ModelFailed, format!("the server broke off the reply (`{}`)", reason(options)))
+        }
+        Ending::NotGiven | Ending::Unknown | Ending::Finished => return None,
+    })
+}
+
+/// For a document that shows no end of its own.
+pub(super) fn doubt(options: &Options) -> String {
+    format!(
+        "the reply may be cut off: the finish reason `{}` is not known to mean that it finished",
+        reason(options)
+    )
+}
