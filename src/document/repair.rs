@@ -120,12 +120,13 @@ impl<'a> Repairer<'a> {
         mut reading: Findings,
         is_whole: bool,
     ) -> Result<Outcome<'a>, (Box<Outcome<'a>>, Failure)> {
-        let Self { schema, phases, limits, reply, .. } = *self;
+        let Self { schema, phases, vocabulary, limits, reply, .. } = *self;
         let has_rules = phases.engine.rules().next().is_some();
         let mut coerce =
             |phase: usize, sections: Sections, document: &mut Node<'a>, findings: &mut Findings| {
                 if is_whole && !phases.coercions[phase].is_empty() {
-                    let coercer = Coercer::new(schema, reply, limits, phases.coercions[phase], findings);
+                    let coercer =
+                        Coercer::new(schema, reply, vocabulary, limits, phases.coercions[phase], findings);
                     coercer.warning_of_near_misses(!has_rules).run(document, sections);
                 }
             };

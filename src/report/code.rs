@@ -49,6 +49,7 @@ codes! {
         Indentation = "indentation",
         ListInMapping = "list-in-mapping",
         MergeKey = "merge-key",
+        Tag = "tag",
         KeySpelling = "key-spelling",
         OptionSpelling = "option-spelling",
         NumberAsString = "number-as-string",
@@ -97,6 +98,7 @@ codes! {
         // Warnings.
         SwallowedComment = "swallowed-comment",
         SwallowedAnchor = "swallowed-anchor",
+        SwallowedTag = "swallowed-tag",
         SwallowedBackslash = "swallowed-backslash",
         SwallowedEntry = "swallowed-entry",
         OmittedData = "omitted-data",

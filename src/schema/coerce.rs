@@ -7,6 +7,7 @@ use super::shape::{ANYTHING, Kinds, Shape, ShapeId, Test};
 use crate::report::findings::{Findings, Place};
 use crate::report::{Action, Code};
 use crate::support::limits::Limits;
+use crate::syntax::Vocabulary;
 use crate::tree::{Data, Node, Object, Sections, Style, push_index, push_token};
 
 /// One kind of repair that the schema leads.
@@ -55,6 +56,7 @@ impl Coercions {
 pub(crate) struct Coercer<'c> {
     pub(super) schema: &'c Schema,
     pub(super) reply: &'c str,
+    pub(super) vocabulary: &'c Vocabulary,
     pub(super) limits: &'c Limits,
     pub(super) allowed: Coercions,
     pub(super) findings: &'c mut Findings,
@@ -79,6 +81,7 @@ impl<'c> Coercer<'c> {
     pub fn new(
         schema: &'c Schema,
         reply: &'c str,
+        vocabulary: &'c Vocabulary,
         limits: &'c Limits,
         allowed: Coercions,
         findings: &'c mut Findings,
@@ -87,6 +90,7 @@ impl<'c> Coercer<'c> {
         Self {
             schema,
             reply,
+            vocabulary,
             limits,
             allowed,
             findings,

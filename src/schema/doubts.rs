@@ -1,14 +1,14 @@
 //! What the schema shows to be probably not as the model meant it. None of this is repaired.
 
 use super::coerce::Coercer;
-use super::shape::Shape;
+use super::shape::{ANYTHING, Kinds, Shape};
 use crate::report::Code;
 use crate::report::findings::Place;
 use crate::support::spelling::nearest;
 use crate::tree::{Member, Node, Object, push_token};
 
 impl Coercer<'_> {
-    /// After a bare `address:`, a `city` that only `address` names has lost its indentation.
+    /// After a bare `address:`, a `city` that only `address` has a place for has lost its indentation.
     pub(super) fn refuse_lost_indentation(
         &mut self,
         empty: &Member<'_>,
@@ -20,7 +20,14 @@ impl Coercer<'_> {
             return;
         };
         let inner = self.schema.variants(shape.member(empty.key()));
-        if inner.iter().any(|inner| inner.key_spellings.contains(next.key())) {
+        let is_open_map = |inner: &Shape| {
+            inner.kinds == Kinds::OBJECT && inner.properties.is_empty() && inner.unions.is_empty()
+        };
+        let takes = |inner: &&Shape| {
+            inner.key_spellings.contains(next.key())
+                || is_open_map(inner) && shape.member(next.key()) == ANYTHING
+        };
+        if inner.iter().any(takes) {
             let (mut pointer, parent) = (self.pointer.clone(), empty.key());
             push_token(&mut pointer, next.key());
             let message =

@@ -7,7 +7,7 @@ use crate::report::findings::Place;
 use crate::report::{Action, Code, Problem};
 use crate::support::limits::Limits;
 use crate::support::spelling::alike;
-use crate::syntax::json;
+use crate::syntax::{Context, Ending, json};
 use crate::tree::{Data, Node, Object, Style, push_token};
 
 /// Keys that say nothing about what they hold.
@@ -107,8 +107,14 @@ impl Coercer<'_> {
             return;
         }
         let limits = Limits { depth: self.limits.depth.saturating_sub(self.depth), ..*self.limits };
+        let context = Context {
+            schema: self.schema,
+            vocabulary: self.vocabulary,
+            limits: &limits,
+            ending: Ending::Finished,
+        };
         let Some(mut parsed) =
-            json::parse(text, 0, &limits).ok().filter(|parsed| parsed.span.end == text.len())
+            json::parse(text, 0, &context).ok().filter(|parsed| parsed.span.end == text.len())
         else {
             return;
         };

@@ -95,10 +95,6 @@ impl<T> LooseMap<T> {
             _ => with_folded(name, |folded| self.entries.get(folded)),
         }
     }
-
-    pub fn contains(&self, name: &str) -> bool {
-        self.get(name).is_some()
-    }
 }
 
 impl<S: AsRef<str>, T> FromIterator<(S, T)> for LooseMap<T> {

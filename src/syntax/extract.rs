@@ -10,7 +10,7 @@ use super::parsed::{Parsed, Unreadable};
 use super::vocabulary::{Mark, MarkKind};
 use super::{Context, Ending, json, unfenced, yaml};
 use crate::report::Code;
-use crate::support::text::{indent_of, line_end};
+use crate::support::text::{indent_of, line_end, line_start};
 
 /// More than this is a listing, not a reply with one answer.
 const MOST_CANDIDATES: usize = 200;
@@ -66,8 +66,7 @@ impl<'a> Scanner<'a, '_> {
         let start = text.len() - text.trim_ascii_start().len();
         let span = start..start + trimmed.len();
         if trimmed.starts_with('"') {
-            let whole =
-                json::parse(text, start, self.context.limits).ok().filter(|parsed| parsed.span == span);
+            let whole = json::parse(text, start, self.context).ok().filter(|parsed| parsed.span == span);
             self.found.extend(whole.map(|parsed| Candidate {
                 read: Ok(parsed),
                 span,
@@ -258,7 +257,7 @@ impl<'a> Scanner<'a, '_> {
     /// Reads the JSON, or flow YAML, at `start` and returns where to go on: never inside it.
     fn bracketed(&mut self, start: usize, wrapping: Wrapping) -> usize {
         let text = self.text;
-        let mut read = json::parse(text, start, self.context.limits);
+        let mut read = json::parse(text, start, self.context);
         let end = match &read {
             Ok(parsed) => parsed.span.end,
             Err(fault) if fault.code == Code::Limit => text.len(),
@@ -303,10 +302,6 @@ impl<'a> Scanner<'a, '_> {
         }
         end
     }
-}
-
-fn line_start(text: &str, at: usize) -> usize {
-    text[..at].rfind('\n').map_or(0, |newline| newline + 1)
 }
 
 /// The first offset from `at` on that is neither blank nor in a comment line.

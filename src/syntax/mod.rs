@@ -24,6 +24,7 @@ pub(crate) use vocabulary::{Ending, Phrase, Vocabulary};
 use crate::support::limits::Limits;
 
 /// What reading a reply needs to know besides its text.
+#[derive(Clone, Copy)]
 pub(crate) struct Context<'c> {
     pub schema: &'c dyn SchemaHints,
     pub vocabulary: &'c Vocabulary,
@@ -32,11 +33,3 @@ pub(crate) struct Context<'c> {
 }
 
 const OMITTED: &str = "part of the data is left out with `...`; write all of it";
-
-/// Whether a comment such as `// ... more items` takes the place of data.
-fn stands_for_omitted_data(comment: &str) -> bool {
-    let words = comment.trim_matches(|c: char| c.is_whitespace() || matches!(c, '/' | '*' | '#'));
-    let trails_off = words.ends_with("...")
-        && ["more", "rest", "other", "etc"].iter().any(|word| words.to_lowercase().contains(word));
-    words.starts_with("...") || words.starts_with('…') || trails_off
-}

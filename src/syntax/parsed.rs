@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::{Phrase, Vocabulary};
 use crate::report::findings::{Findings, Place};
 use crate::report::{Action, Code};
 use crate::support::limits::Limits;
@@ -61,6 +62,7 @@ pub(crate) struct Notes {
 enum Note {
     Repair { code: Code, before: String, after: String },
     Warning { code: Code, message: String },
+    Problem { code: Code, message: String },
     Duplicate { key: String, second: usize, message: String },
 }
 
@@ -79,6 +81,23 @@ impl Notes {
 
     pub fn warn(&mut self, code: Code, at: usize, message: String) {
         self.notes.push((at, Note::Warning { code, message }));
+    }
+
+    /// The document reads, but cannot be accepted.
+    pub fn refuse(&mut self, code: Code, at: usize, message: String) {
+        self.notes.push((at, Note::Problem { code, message }));
+    }
+
+    /// Refuses a comment such as `// 40 more items`.
+    pub fn refuse_omission(&mut self, comment: &str, at: usize, vocabulary: &Vocabulary) {
+        let words = comment.trim_matches(|c: char| c.is_whitespace() || "/*#()[]<>-".contains(c));
+        if vocabulary.phrases.has(Phrase::Omission, words) {
+            let message = format!(
+                "`{}` says that part of the data is left out; write all of it",
+                clip(comment.trim(), 50)
+            );
+            self.refuse(Code::Syntax, at, message);
+        }
     }
 
     /// Adds a member to an object being read. A key may repeat only with the same value.
@@ -107,6 +126,9 @@ impl Notes {
                 }
                 Note::Warning { code, message } => {
                     findings.warnings.add(code, Place { pointer, at: Some(at as u32) }, message);
+                }
+                Note::Problem { code, message } => {
+                    findings.problems.add(code, Place { pointer, at: Some(at as u32) }, message);
                 }
                 Note::Duplicate { key, second, message } => {
                     if pointer.is_empty() {

@@ -32,7 +32,15 @@ fn titles_are_read_exactly() {
         ("title: *urgent* lift\nfloor: 1", "*urgent* lift"),
         ("title: \"Lift\" is stuck\nfloor: 1", "\"Lift\" is stuck"),
         ("title: 'it's on'\nfloor: 1", "it's on"),
-        ("title: !important lift\nfloor: 1", "!important lift"),
+        ("title: !important lift repair\nfloor: 1", "!important lift repair"),
+        ("title: != 5\nfloor: 1", "!= 5"),
+        ("title: ! 5\nfloor: !!int '1'", "5"),
+        ("title: !name 'x'\nfloor: 1", "x"),
+        ("floor: 1\n&k !!str title: x\nother: *k", "x"),
+        ("title: x\nrooms: !!seq\n- a\nnote: a: b\nfloor: 1", "x"),
+        ("title: x\nfloor: 1\nreporter: {phone: '1', ext, name: a} # may be omitted", "x"),
+        ("title: x\nfloor: 1\n'a # ... more': 1", "x"),
+        ("ti\\_tle: x\nfloor: 1", "x"),
         ("title: >50 kg\nfloor: 1", ">50 kg"),
         ("title: été: chaud\nfloor: 1", "été: chaud"),
         ("title: Lift: stuck\n  since noon\nfloor: 1", "Lift: stuck since noon"),
@@ -79,6 +87,13 @@ fn what_has_no_one_reading_is_refused() {
         (r#"{"title": "x", "floor": 1, "due_date": "2031-02-30"}"#, "pattern"),
         (r#"{"title": "x", "floor": 1, "dueDate": "2031-02-03", "due_date": "2031-02-04"}"#, "conflict"),
         ("title: x\nfloor: 1\n<<: 3", "syntax"),
+        ("title: !urgent lift\nfloor: 1", "syntax"),
+        ("title: x\nfloor: !!int one", "syntax"),
+        ("title: x\nfloor: 1\nreporter: {name: Lee, Kim}", "syntax"),
+        ("title: x\nfloor: 1\nrooms: [€2,400, hall]", "ambiguous"),
+        ("title: x\nrooms:\n  - a\n  # ... 20 more\nfloor: 1", "syntax"),
+        ("title: x\nrooms: [a] # 其余房间省略\nfloor: 1", "syntax"),
+        (r#"{"title": "x", "floor": 1, "rooms": ["a" /* 12 other rooms not shown */]}"#, "syntax"),
         ("title: x\nfloor: 1\nrooms: [a, b, ...]", "syntax"),
         ("title: x\nfloor: 1\nrooms:\n  - a\n  - …", "syntax"),
         ("title: x\nfloor: 1\nrooms:\n  1. hall\n  2. attic", "type"),
@@ -99,7 +114,9 @@ fn what_has_no_one_reading_is_refused() {
 #[test]
 fn text_that_may_have_been_data_gets_a_warning() {
     for (reply, warning) in [
-        ("title: x\nfloor: 1\nrooms:\n  - a\n  # ... 20 more", Some(("omitted-data", 5))),
+        ("title: x\nfloor: 1\nrooms:\n  - a\n    - b", Some(("swallowed-entry", 4))),
+        ("title: !Ref 'x'\nfloor: 1", Some(("swallowed-tag", 1))),
+        ("title: x\nfloor: 1\nrooms:\n  - #12", None),
         ("title: |\n  # ... and so on\n  end\nfloor: 1", None),
         ("Hello!\nSummary: the lift is stuck\ntitle: x\nfloor: 1", Some(("swallowed-entry", 2))),
         ("Summary: the lift is stuck\n\ntitle: x\nfloor: 1", None),
@@ -117,6 +134,8 @@ fn a_key_that_lost_its_indentation_does_not_replace_its_parent() {
     assert_eq!(codes(&pack.normalize("name: a\nhome:\ncity: Oslo")), ["ambiguous"]);
     assert_eq!(pack.normalize("home:\nname: a").document, Some(json!({"name": "a"})));
     assert!(pack.normalize("name: a\nhome: null\ncity: Oslo").document.is_some());
+    let pack = Pack::from_schema(json!({"properties": {"labels": {"type": "object"}}})).unwrap();
+    assert_eq!(codes(&pack.normalize("labels:\ntier: gold")), ["ambiguous"]);
 }
 
 #[test]

@@ -75,11 +75,16 @@ impl Spellings {
     }
 
     pub fn of(&self, name: &str) -> Option<&str> {
-        self.0.get(name)?.as_deref()
+        self.entry(name)?.as_deref()
     }
 
     pub fn contains(&self, name: &str) -> bool {
-        self.0.contains(name)
+        self.entry(name).is_some()
+    }
+
+    /// Some models escape each underscore, as Markdown does.
+    fn entry(&self, name: &str) -> Option<&Option<String>> {
+        self.0.get(name).or_else(|| name.contains('\\').then(|| self.0.get(&name.replace("\\_", "_")))?)
     }
 }
 

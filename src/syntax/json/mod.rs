@@ -7,16 +7,20 @@ pub(super) use string::InnerQuotes;
 
 use std::borrow::Cow;
 
+use super::Context;
 use super::number::{self, Numeral};
 use super::parsed::{Notes, Parsed, Unreadable};
 use crate::report::Code;
-use crate::support::limits::Limits;
 use crate::support::text::{clip, line_end};
 use crate::tree::{Data, Member, Node, Object, Origin, Style};
 
 /// Reads the value that starts at `start`, and stops where it ends.
-pub(crate) fn parse<'a>(text: &'a str, start: usize, limits: &Limits) -> Result<Parsed<'a>, Unreadable> {
-    let mut reader = Reader { text, at: start, depth: 0, limits, notes: Notes::default() };
+pub(crate) fn parse<'a>(
+    text: &'a str,
+    start: usize,
+    context: &Context<'_>,
+) -> Result<Parsed<'a>, Unreadable> {
+    let mut reader = Reader { text, at: start, depth: 0, context, notes: Notes::default() };
     let root = reader.value(Slot::Root)?;
     Ok(Parsed { root, span: start..reader.at, notes: reader.notes })
 }
@@ -71,7 +75,7 @@ struct Reader<'a, 'l> {
     text: &'a str,
     at: usize,
     depth: usize,
-    limits: &'l Limits,
+    context: &'l Context<'l>,
     notes: Notes,
 }
 
@@ -115,9 +119,7 @@ impl<'a> Reader<'a, '_> {
 
     fn comment(&mut self, end: usize) -> Result<(), Unreadable> {
         let comment = &self.text[self.at..end];
-        if super::stands_for_omitted_data(comment) {
-            return Err(Unreadable::syntax(self.at, super::OMITTED));
-        }
+        self.notes.refuse_omission(comment, self.at, self.context.vocabulary);
         self.notes.repair(Code::Comment, self.at, comment, "");
         self.at = end;
         Ok(())
@@ -179,8 +181,8 @@ impl<'a> Reader<'a, '_> {
         mut entry: impl FnMut(&mut Self) -> Result<(), Unreadable>,
     ) -> Result<(), Unreadable> {
         self.depth += 1;
-        if self.depth > self.limits.depth {
-            return Err(Unreadable::too_deep(self.at, self.limits));
+        if self.depth > self.context.limits.depth {
+            return Err(Unreadable::too_deep(self.at, self.context.limits));
         }
         self.at += 1;
         self.skip_blank()?;

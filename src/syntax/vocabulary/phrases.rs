@@ -17,6 +17,8 @@ pub(crate) enum Phrase {
     Refusal,
     /// After a refusal, it gives something all the same.
     Concession,
+    /// Part of the data is left out.
+    Omission,
 }
 
 /// Anywhere but between two ASCII letters or digits: Chinese has no spaces between its words.

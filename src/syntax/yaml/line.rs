@@ -1,5 +1,6 @@
 //! The parts of one line of block YAML, found without parsing the document.
 
+use super::tags::after_properties;
 use crate::support::text::indent_of;
 
 #[derive(Debug, Clone, Copy)]
@@ -35,6 +36,15 @@ impl<'a> Line<'a> {
         self.is_item() || self.key.is_some()
     }
 
+    /// `? key` or `: value`.
+    pub fn is_explicit(&self) -> bool {
+        self.key.is_none_or(|key| key.starts_with("? "))
+            && matches!(
+                self.key.unwrap_or(self.value).as_bytes(),
+                [b'?' | b':'] | [b'?' | b':', b' ' | b'\t', ..]
+            )
+    }
+
     pub fn has_no_value(&self) -> bool {
         self.value.is_empty() || self.value.starts_with('#')
     }
@@ -50,7 +60,7 @@ impl<'a> Line<'a> {
     /// Whether the lines indented under this one are the text of a scalar.
     pub fn opens_text(&self) -> bool {
         self.is_entry()
-            && (is_block_header(self.value)
+            && (is_block_header(after_properties(self.value))
                 || self.value.starts_with(['"', '\'']) && closing_quote(self.value).is_none())
     }
 
@@ -70,7 +80,11 @@ fn split_key(text: &str) -> Option<(&str, usize)> {
             let colon = close + 1 + indent_of(&text[close + 1..]);
             (bytes.get(colon) == Some(&b':') && ends_key(colon)).then(|| (&text[1..close], colon + 1))
         }
-        b'#' | b'[' | b'{' | b'*' | b'&' | b'!' | b'|' | b'>' | b'%' | b'@' | b'`' | b',' | b':' => None,
+        b'&' | b'!' => {
+            let rest = Some(after_properties(text)).filter(|rest| !rest.starts_with(['&', '!']))?;
+            split_key(rest).map(|(key, after)| (key, after + text.len() - rest.len()))
+        }
+        b'#' | b'[' | b'{' | b'*' | b'|' | b'>' | b'%' | b'@' | b'`' | b',' | b':' => None,
         _ => {
             let colon = memchr::memchr_iter(b':', bytes).find(|colon| ends_key(*colon))?;
             let key = text[..colon].trim_ascii_end();

@@ -11,10 +11,11 @@ use foldhash::HashSet;
 
 use super::indent::Blocks;
 use super::line::{Line, closing_quote_from};
+use super::tags::is_local_tag;
 use super::value::{Verdict, flow_end, judge};
 use crate::report::Code;
 use crate::support::search::partition_near;
-use crate::support::text::indent_of;
+use crate::support::text::{clip, indent_of};
 use crate::syntax::Context;
 use crate::syntax::parsed::Notes;
 use crate::tree::Style;
@@ -180,8 +181,10 @@ impl<'a> Mender<'a, '_> {
             self.entry(&line, text, at, below);
         } else {
             self.write_shifted(text, at, line.indent);
-            if self.open == Open::Parent {
-                self.value(&line, text, at, false);
+            if line.is_explicit() {
+                self.open = Open::Nothing;
+            } else if self.open == Open::Parent {
+                self.value(&line, text, at, below);
             }
         }
     }
@@ -218,16 +221,15 @@ impl<'a> Mender<'a, '_> {
         self.shift = placement.column as isize - (column + skip - line.indent) as isize;
         self.floor = column + line.text_floor() - line.indent;
         self.write(text, at, skip, placement.column);
-        let next = below.lines().find(|next| !next.trim().is_empty());
-        self.value(
-            line,
-            text,
-            at,
-            next.is_some_and(|next| self.width(&next[..indent_of(next)]) > self.floor),
-        );
+        self.value(line, text, at, below);
     }
 
-    fn value(&mut self, line: &Line<'a>, text: &str, at: usize, has_lines_below: bool) {
+    fn value(&mut self, line: &Line<'a>, text: &str, at: usize, below: &str) {
+        let next = below.lines().find(|next| !next.trim().is_empty());
+        let has_lines_below = next.is_some_and(|next| {
+            let column = self.width(&next[..indent_of(next)]);
+            column > self.floor || column == self.floor && line.key.is_some() && Line::new(next).is_item()
+        });
         self.open = Open::Nothing;
         match judge(line.value, has_lines_below, &mut self.anchors) {
             Verdict::Fine => {}
@@ -235,7 +237,16 @@ impl<'a> Mender<'a, '_> {
             Verdict::BlockScalar => self.open = Open::BlockScalar { floor: self.floor, margin: None },
             Verdict::OpenQuote(quote) => self.open = Open::Quote(quote),
             Verdict::OpenFlow(open) => self.open = Open::Flow(open),
-            Verdict::Text(length) => self.mask(text, at, line.value_start, length, None),
+            Verdict::Text(length) => {
+                self.mask(text, at, line.value_start, length, None);
+                if let Some((tag, _)) =
+                    line.value[..length].split_once(' ').filter(|(word, _)| is_local_tag(word))
+                {
+                    let message =
+                        format!("`{}` was kept as text, though it may be a YAML tag", clip(tag, 40));
+                    self.notes.warn(Code::SwallowedTag, at + line.value_start, message);
+                }
+            }
             Verdict::Quoted(length, read) => self.mask(text, at, line.value_start, length, Some(read)),
         }
     }

@@ -2,12 +2,15 @@
 
 mod aliases;
 mod build;
+mod collections;
+mod comments;
 mod indent;
 pub(super) mod line;
 mod mend;
 mod offsets;
 mod omissions;
 mod scalar;
+mod tags;
 mod value;
 
 use std::ops::Range;
@@ -15,6 +18,7 @@ use std::ops::Range;
 use super::Context;
 use super::parsed::{Notes, Parsed, Unreadable};
 use crate::report::Code;
+use crate::support::text::line_end;
 
 /// Reads the documents in `reply[range]`; empty ones are left out.
 pub(super) fn parse<'a>(
@@ -22,9 +26,13 @@ pub(super) fn parse<'a>(
     range: Range<usize>,
     context: &Context<'_>,
 ) -> Result<Vec<Parsed<'a>>, Unreadable> {
-    let mut documents = read(reply, range.clone(), context)?;
-    omissions::check(reply, range, &mut documents)?;
-    Ok(documents)
+    let documents = read(reply, range.clone(), context)?;
+    let yaml = &reply[range];
+    let suspects = documents.iter().filter(|_| yaml.contains("...") || yaml.contains('…'));
+    match suspects.filter_map(|document| omissions::dots_in(&document.root)).min() {
+        Some(at) => Err(Unreadable::syntax(at, super::OMITTED)),
+        None => Ok(documents),
+    }
 }
 
 fn read<'a>(
@@ -32,24 +40,22 @@ fn read<'a>(
     range: Range<usize>,
     context: &Context<'_>,
 ) -> Result<Vec<Parsed<'a>>, Unreadable> {
-    let as_written =
-        |doubting| build::documents(reply, range.clone(), None, doubting, Notes::default(), context.limits);
-    let is_suspect = is_doubtful(&reply[range.clone()]);
-    match (!is_suspect).then(|| as_written(true)) {
-        Some(Err(Unreadable { code: Code::Syntax, .. })) | None => {}
+    let as_written = || build::documents(reply, range.clone(), None, Notes::default(), context);
+    let first = (!is_doubtful(&reply[range.clone()])).then(as_written);
+    let first = match first {
+        Some(Err(Unreadable { code: Code::Syntax, .. })) | None => first,
         Some(outcome) => return outcome,
-    }
+    };
     match mend::mend(reply, range.clone(), context) {
-        Some((mended, notes)) => build::documents(reply, range, Some(&mended), false, notes, context.limits),
-        // With nothing to mend, a doubt is dropped, and a real fault is found again.
-        None => as_written(false),
+        Some((mended, notes)) => build::documents(reply, range, Some(&mended), notes, context),
+        None => first.unwrap_or_else(as_written),
     }
 }
 
-/// A leading tab or a value such as `>5` may parse, but not as it was meant.
+/// An entry after a tab, or a value such as `>5`, may parse, but not as it was meant.
 fn is_doubtful(yaml: &str) -> bool {
     memchr::memchr2_iter(b'\t', b'>', yaml.as_bytes()).any(|at| match yaml.as_bytes()[..=at] {
-        [.., b'\n', b'\t'] => true,
+        [.., b'\n', b'\t'] => line::Line::new(&yaml[at..line_end(yaml, at)]).is_entry(),
         [.., b':' | b'-', b' ', b'>'] | [.., b' ', b' ', b'>'] => {
             yaml[at + 1..].starts_with(char::is_numeric)
         }

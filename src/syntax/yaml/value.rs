@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 
 use super::line::{closing_quote, is_block_header, without_comment};
+use super::tags::{after_properties, is_local_tag, is_name};
 use crate::syntax::escapes::unescape;
 use crate::syntax::json::InnerQuotes;
 use crate::syntax::parsed::Notes;
@@ -24,8 +25,28 @@ pub(super) enum Verdict {
 pub(super) fn judge<'a>(value: &'a str, has_lines_below: bool, anchors: &mut HashSet<&'a str>) -> Verdict {
     let bare = without_comment(value);
     let (word, after_word) = bare.split_once([' ', '\t']).unwrap_or((bare, ""));
-    let is_name =
-        |name: &str| !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-'));
+    if let Some(anchor) = bare.split([' ', '\t']).take(2).find_map(|word| word.strip_prefix('&')) {
+        anchors.insert(anchor);
+    }
+    let is_tag =
+        is_local_tag(word) && (after_word.is_empty() && has_lines_below || opens_structure(after_word));
+    let content = after_properties(if is_tag { after_word.trim_ascii_start() } else { bare });
+    if content.len() < bare.len() {
+        return match judge_content(&value[bare.len() - content.len()..], has_lines_below, anchors) {
+            Verdict::Text(_) | Verdict::Quoted(..) => Verdict::Fine,
+            open => open,
+        };
+    }
+    judge_content(value, has_lines_below, anchors)
+}
+
+fn opens_structure(text: &str) -> bool {
+    text.trim_ascii_start().starts_with(['{', '[', '"', '\'', '&', '|', '>'])
+}
+
+fn judge_content(value: &str, has_lines_below: bool, anchors: &HashSet<&str>) -> Verdict {
+    let bare = without_comment(value);
+    let (word, after_word) = bare.split_once([' ', '\t']).unwrap_or((bare, ""));
     match bare.as_bytes() {
         [] => Verdict::Parent,
         [b'"' | b'\'', ..] => quoted(value),
@@ -41,19 +62,14 @@ pub(super) fn judge<'a>(value: &'a str, has_lines_below: bool, anchors: &mut Has
         {
             text(value)
         }
-        [b'&', ..] if is_name(&word[1..]) => {
-            anchors.insert(&word[1..]);
-            match after_word.trim_start() {
-                "" => Verdict::Parent,
-                rest if is_block_header(rest) => Verdict::BlockScalar,
-                _ => Verdict::Fine,
-            }
-        }
         [b'*', ..] if anchors.contains(&word[1..]) || after_word.is_empty() && is_name(&word[1..]) => {
             Verdict::Fine
         }
-        [b'!', b'!', b'a'..=b'z', ..] | [b'|' | b'>', ..] | [b'-', b' ', ..] => Verdict::Fine,
-        [b'!', ..] if has_lines_below => Verdict::Fine,
+        [b'|' | b'>', ..] | [b'-', b' ', ..] => Verdict::Fine,
+        // Tag or text: one word after it is evidence for neither.
+        [b'!', ..] if (word == "!" || is_local_tag(word)) && after_word.split_whitespace().count() == 1 => {
+            Verdict::Fine
+        }
         [b'*' | b'&' | b'!' | b'@' | b'`' | b'%' | b',', ..] | [b'?', b' ', ..] | [b'-' | b'?'] => {
             text(value)
         }

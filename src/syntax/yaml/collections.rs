@@ -1,0 +1,198 @@
+//! Lists and mappings from the parser's events, and what in them has a second reading.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use saphyr_parser::{Event, ScalarStyle, Span};
+
+use super::build::Builder;
+use super::line::Line;
+use super::scalar;
+use crate::report::Code;
+use crate::support::text::{clip, indent_of, line_end, line_start};
+use crate::syntax::parsed::Unreadable;
+use crate::tree::{Data, Member, Node, Object, Style};
+
+impl<'a, 'y> Builder<'a, 'y> {
+    pub(super) fn list(&mut self, start: usize, depth: usize) -> Result<Node<'a>, Unreadable> {
+        let (mut items, mut end) = (Vec::new(), start + 1);
+        let is_flow = self.reply[start..].starts_with('[');
+        loop {
+            let (event, span) = self.next()?;
+            if matches!(event, Event::SequenceEnd | Event::StreamEnd) {
+                break;
+            }
+            let is_wrapped = matches!(event, Event::Scalar(_, ScalarStyle::Plain, ..))
+                && span.start.line() != span.end.line();
+            let mut item = scalar::as_item(self.node(event, span, depth)?, self.reply);
+            if item.origin.at().is_none() && !is_flow {
+                item = self.empty_item(span);
+            }
+            if is_wrapped && !is_flow {
+                self.refuse_run_on(&item)?;
+            }
+            end = end.max(item.origin.end as usize);
+            items.push(item);
+        }
+        if let Some(at) = is_flow.then(|| split_number(&items, self.reply)).flatten() {
+            let message =
+                "this comma may be in a number or between two items; quote the item, or add a space";
+            self.notes.refuse(Code::Ambiguous, at, message.into());
+        }
+        Ok(Node::read_at(Data::List(items), start, end))
+    }
+
+    fn empty_item(&mut self, span: Span) -> Node<'a> {
+        let at = self.offset(span.start);
+        let start = line_start(self.reply, at);
+        let text = &self.reply[start..line_end(self.reply, at)];
+        match Line::new(text) {
+            line if line.is_item() && line.key.is_none() => {
+                self.empty_value(start + line.indent..start + line.content)
+            }
+            _ => Data::Null.into(),
+        }
+    }
+
+    /// To YAML, `- a` above ` - b` is one text. Only a schema's own list is evidence for two items.
+    fn refuse_run_on(&self, item: &Node<'_>) -> Result<(), Unreadable> {
+        let written = item.origin.written(self.reply).unwrap_or_default();
+        let is_in_text = |line: &Line<'_>| {
+            let start = item.origin.start as usize;
+            line.indent >= start - line_start(self.reply, start)
+        };
+        let is_mendable = self.mended.is_none() && self.context.schema.names_any_at_root();
+        let code = match written.lines().skip(1).map(Line::new).find(Line::is_item) {
+            Some(line) if !is_in_text(&line) => {
+                if is_mendable {
+                    Code::Syntax
+                } else {
+                    Code::Ambiguous
+                }
+            }
+            _ => return Ok(()),
+        };
+        let message = "invalid YAML: this item runs on over the next; align their dashes".into();
+        Err(Unreadable { code, at: item.origin.start as usize, message })
+    }
+
+    pub(super) fn mapping(&mut self, start: usize, depth: usize) -> Result<Node<'a>, Unreadable> {
+        let (mut object, mut merged) = (Object::with_capacity(4), Vec::new());
+        let (mut first, mut end) = (None, start + 1);
+        let is_flow = self.reply[start..].starts_with('{');
+        // In braces, a key with no colon may be the rest of the value before it, or `{a placeholder}`.
+        let (mut after_bare_value, mut has_colon, mut lone_key) = (false, false, None);
+        loop {
+            let (event, span) = self.next()?;
+            if matches!(event, Event::MappingEnd | Event::StreamEnd) {
+                break;
+            }
+            let at = self.offset(span.start);
+            let key_span = at..self.offset(span.end).max(at);
+            let is_merge = matches!(&event, Event::Scalar(text, ScalarStyle::Plain, _, None) if text == "<<");
+            let key = self.key(event, span, &key_span, depth)?;
+            let (event, span) = self.next()?;
+            let mut value = self.node(event, span, depth)?;
+            let mut is_lone = false;
+            if value.origin.at().is_none() {
+                let colon = key_span.end + indent_of(&self.reply[key_span.end..]);
+                is_lone = !self.reply[colon..].starts_with(':');
+                value = self.empty_value(at..colon + usize::from(!is_lone));
+            }
+            if is_flow && is_lone && after_bare_value {
+                return Err(self.no_value(key_span));
+            }
+            (has_colon, lone_key) = (has_colon || !is_lone, lone_key.or(is_lone.then_some(key_span)));
+            after_bare_value = value.origin.style == Style::Plain;
+            // Where a list is not indented under its key, the parser places it after its first dash.
+            let before = self.reply[..value.origin.start as usize].trim_end_matches(' ').strip_suffix('-');
+            if let Some(before) = before
+                .filter(|before| value.as_list().is_some() && before.trim_end_matches(' ').ends_with('\n'))
+            {
+                value.origin.start = before.len() as u32;
+            }
+            first.get_or_insert(at);
+            end = end.max(value.origin.end as usize);
+            if is_merge {
+                merged.push((at, value));
+            } else {
+                self.notes.insert(&mut object, Member::new(key, value).written_at(Some(at as u32)));
+            }
+        }
+        if let Some(key) = lone_key.filter(|_| is_flow && !has_colon) {
+            return Err(self.no_value(key));
+        }
+        for (at, sources) in merged {
+            self.merge(&mut object, at, sources)?;
+        }
+        let start = if is_flow { start } else { first.unwrap_or(start) };
+        Ok(Node::read_at(Data::Object(object), start, end))
+    }
+
+    /// A key is text as it is written, whatever type it would have as a value.
+    fn key(
+        &mut self,
+        event: Event<'y>,
+        span: Span,
+        written: &Range<usize>,
+        depth: usize,
+    ) -> Result<Cow<'a, str>, Unreadable> {
+        let text = match event {
+            Event::Scalar(text, ScalarStyle::Plain, 0, None) if !text.is_empty() => {
+                self.pass_comments(written.clone());
+                return Ok(self.text(text, written));
+            }
+            Event::SequenceStart(..) | Event::MappingStart(..) => None,
+            event => match self.node(event, span, depth)? {
+                Node { data: Data::String(text), .. } => Some(text),
+                other if other.is_container() || other.is_null() => None,
+                other => other.origin.written(self.reply).map(Cow::Borrowed),
+            },
+        };
+        text.ok_or_else(|| {
+            Unreadable::syntax(written.start, "invalid YAML: a key must be plain or quoted text")
+        })
+    }
+
+    fn no_value(&self, key: Range<usize>) -> Unreadable {
+        let text = clip(&self.reply[key.clone()], 40);
+        Unreadable::syntax(
+            key.start,
+            format!("invalid YAML: `{text}` has no value; quote text that holds commas or braces"),
+        )
+    }
+
+    /// Applies `<<`: a mapping's own keys win, then the earlier source.
+    fn merge(&mut self, object: &mut Object<'a>, at: usize, sources: Node<'a>) -> Result<(), Unreadable> {
+        self.notes.repair_once(Code::MergeKey, at, "<<", || "the merged keys".into());
+        let sources = if let Data::List(items) = sources.data { items } else { vec![sources] };
+        for source in sources {
+            let Data::Object(members) = source.data else {
+                return Err(Unreadable::syntax(
+                    at,
+                    "invalid YAML: `<<` takes a mapping or a list of mappings",
+                ));
+            };
+            for member in members {
+                if object.get(member.key()).is_none() {
+                    object.push(member);
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The offset of a comma that may group thousands, as in `[$1,200, $30]`.
+fn split_number(items: &[Node<'_>], reply: &str) -> Option<usize> {
+    let is_tight = |pair: &[Node<'_>]| pair[0].origin.end + 1 == pair[1].origin.start;
+    let has_spaces = !items.windows(2).all(is_tight);
+    let is_split = |pair: &&[Node<'_>]| {
+        let [left, right] = [&pair[0], &pair[1]].map(|item| item.origin.written(reply).unwrap_or_default());
+        is_tight(pair)
+            && left.ends_with(|last: char| last.is_ascii_digit())
+            && right.bytes().take_while(u8::is_ascii_digit).count() == 3
+            && (has_spaces || pair[0].as_str().is_some() || right.starts_with('0'))
+    };
+    items.windows(2).find(is_split).map(|pair| pair[0].origin.end as usize)
+}
