@@ -41,6 +41,7 @@ codes! {
         RawNewline = "raw-newline",
         InnerQuotes = "inner-quotes",
         InvalidEscape = "invalid-escape",
+        LiteralBackslash = "literal-backslash",
         NumberSpelling = "number-spelling",
         RepeatedKey = "repeated-key",
         UnquotedValue = "unquoted-value",

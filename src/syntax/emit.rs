@@ -6,6 +6,9 @@ use std::fmt::Write;
 
 use serde_json::{Number, Value};
 
+use super::Vocabulary;
+use super::escapes::Quoted;
+
 /// YAML allows an unmarked key 1,024 characters.
 const LONGEST_SIMPLE_KEY: usize = 1000;
 
@@ -93,12 +96,18 @@ fn fits_literal_block(text: &str) -> bool {
 
 fn one_line(text: &str) -> String {
     if text.contains(needs_escape) {
-        let escaped = text.chars().map(|c| match c {
-            '"' | '\\' | '\n' | '\t' => c.escape_default().to_string(),
-            _ if needs_escape(c) => format!("\\u{:04x}", u32::from(c)),
-            _ => c.to_string(),
-        });
-        return format!("\"{}\"", escaped.collect::<String>());
+        let escaped = |short: &str| -> String {
+            let escape = |c: char| match c {
+                _ if short.contains(c) => c.escape_default().to_string(),
+                _ if needs_escape(c) => format!("\\u{:04x}", u32::from(c)),
+                _ => c.to_string(),
+            };
+            text.chars().map(escape).collect()
+        };
+        let usual = escaped("\"\\\n\t");
+        // A tab before `imes` must not be read back as LaTeX.
+        let is_misread = Quoted::new(&usual, Vocabulary::base()).is_literal();
+        return format!("\"{}\"", if is_misread { escaped("\"\\") } else { usual });
     }
     let quoted = || format!("'{}'", text.replace('\'', "''"));
     const WORDS: &[&str] =

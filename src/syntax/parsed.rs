@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Phrase, Vocabulary};
 use crate::report::findings::{Findings, Place};
-use crate::report::{Action, Code};
+use crate::report::{Action, Change, Code, Grade};
 use crate::support::limits::Limits;
 use crate::support::text::clip;
 use crate::tree::{Member, Node, Object, push_token};
@@ -60,7 +60,7 @@ pub(crate) struct Notes {
 
 #[derive(Debug)]
 enum Note {
-    Repair { code: Code, before: String, after: String },
+    Repair { code: Code, before: String, after: String, grade: Grade },
     Warning { code: Code, message: String },
     Problem { code: Code, message: String },
     Duplicate { key: String, second: usize, message: String },
@@ -68,8 +68,17 @@ enum Note {
 
 impl Notes {
     pub fn repair(&mut self, code: Code, at: usize, before: &str, after: &str) {
-        let excerpt = |text: &str| clip(text, 80).into_owned();
-        self.notes.push((at, Note::Repair { code, before: excerpt(before), after: excerpt(after) }));
+        self.change(code, at, [before, after], Grade::Safe);
+    }
+
+    /// A repair that follows a convention, where the text as written has a reading too.
+    pub fn assume(&mut self, code: Code, at: usize, before: &str, after: &str) {
+        self.change(code, at, [before, after], Grade::Assumed);
+    }
+
+    fn change(&mut self, code: Code, at: usize, texts: [&str; 2], grade: Grade) {
+        let [before, after] = texts.map(|text| clip(text, 80).into_owned());
+        self.notes.push((at, Note::Repair { code, before, after, grade }));
     }
 
     pub fn repair_once(&mut self, code: Code, at: usize, before: &str, after: impl FnOnce() -> String) {
@@ -121,8 +130,16 @@ impl Notes {
             root.follow_offset(at as u32, &mut path);
             let mut pointer = root.place(&path).pointer;
             match note {
-                Note::Repair { code, before, after } => {
-                    findings.repaired(code, Action::Read, pointer, before.into(), after.into())
+                Note::Repair { code, before, after, grade } => {
+                    let (rule, before, after) = (code.into(), before.into(), after.into());
+                    findings.changes.push(Change {
+                        rule,
+                        action: Action::Read,
+                        pointer,
+                        before,
+                        after,
+                        grade,
+                    });
                 }
                 Note::Warning { code, message } => {
                     findings.warnings.add(code, Place { pointer, at: Some(at as u32) }, message);

@@ -4,6 +4,7 @@
 mod common;
 
 mod authoring;
+mod backslashes;
 mod command;
 mod diagnosis;
 mod docs;

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::{Reader, Slot, bare_word, starts_value};
 use crate::report::Code;
 use crate::support::text::line_end;
-use crate::syntax::escapes::unescape;
+use crate::syntax::escapes::Quoted;
 use crate::syntax::parsed::Unreadable;
 
 pub(super) fn opening_quote(text: &str) -> Option<char> {
@@ -158,6 +158,11 @@ impl<'a> Reader<'a, '_> {
         if body.bytes().any(|byte| byte < b' ') {
             self.notes.repair(Code::RawNewline, start, written, body);
         }
-        unescape(body, start, &mut self.notes).map(Cow::Owned).map_err(|why| Unreadable::syntax(start, why))
+        let quoted = Quoted::new(body, self.context.vocabulary);
+        let read = match slot {
+            Slot::Key => quoted.as_key().read(start, &mut self.notes),
+            _ => quoted.read_value(start, &mut self.notes),
+        };
+        read.map(Cow::Owned).map_err(|why| Unreadable::syntax(start, why))
     }
 }

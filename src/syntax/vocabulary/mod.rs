@@ -35,6 +35,7 @@ pub(crate) struct Vocabulary {
     pub marks: Marks,
     pub phrases: Phrases,
     pub endings: Endings,
+    pub latex_commands: foldhash::HashSet<String>,
 }
 
 impl Vocabulary {
@@ -70,7 +71,13 @@ impl Vocabulary {
     }
 
     fn of(specs: &[&VocabularySpec]) -> Self {
-        Self { marks: Marks::of(specs), phrases: Phrases::of(specs), endings: Endings::of(specs) }
+        let latex_commands = specs.iter().flat_map(|spec| &spec.latex_commands).cloned().collect();
+        Self {
+            latex_commands,
+            marks: Marks::of(specs),
+            phrases: Phrases::of(specs),
+            endings: Endings::of(specs),
+        }
     }
 }
 

@@ -25,6 +25,9 @@ pub(crate) struct VocabularySpec {
     /// Regexes, by what they show. They match whole words, in any letter case.
     #[serde(default)]
     pub(super) phrases: IndexMap<Phrase, Vec<String>>,
+    /// Words that a backslash before them does not escape, as it would in `\times` and `\frac`.
+    #[serde(default)]
+    pub(super) latex_commands: Vec<String>,
     /// Providers' words for how a reply ended. Letter case and separators do not count.
     #[serde(default)]
     pub(super) finish_reasons: IndexMap<Ending, Vec<String>>,
@@ -51,6 +54,10 @@ impl VocabularySpec {
         };
         check(&["markers"], &self.markers, &super::marks::fault_of);
         check(&["end_tokens"], &self.end_tokens, &super::marks::fault_of);
+        check(&["latex_commands"], &self.latex_commands, &|word| {
+            let is_word = word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_alphabetic());
+            (!is_word).then(|| "give two or more letters, with no backslash".into())
+        });
         for (index, ReasoningSpec { open, close }) in self.reasoning.iter().enumerate() {
             for (key, marks) in [("open", open.as_ref()), ("close", Some(close))] {
                 let marks = marks.map_or(&[][..], Strings::all);

@@ -13,7 +13,7 @@ use super::{aliases, line, scalar};
 use crate::report::Code;
 use crate::support::text::{clip, line_end, line_start};
 use crate::syntax::Context;
-use crate::syntax::escapes::warn_if_swallowed;
+use crate::syntax::escapes::Quoted;
 use crate::syntax::parsed::{Notes, Parsed, Unreadable};
 use crate::tree::{Data, Node, Origin, Style};
 
@@ -192,11 +192,10 @@ impl<'a, 'y> Builder<'a, 'y> {
         let close = is_quoted.then(|| line::closing_quote(&self.reply[span.clone()])).flatten();
         let end = close.map_or(end, |close| start + close + 1);
         self.pass_comments(start..end);
-        if style == ScalarStyle::DoubleQuoted {
-            warn_if_swallowed(&self.reply[start..start + close.unwrap_or(0)], start, &mut self.notes);
-        }
         if style != ScalarStyle::Plain {
-            let data = Data::String(text.into_owned().into());
+            let literal =
+                (style == ScalarStyle::DoubleQuoted).then(|| self.literal_reading(start..end)).flatten();
+            let data = Data::String(literal.unwrap_or_else(|| text.into_owned()).into());
             return Node { data, origin: Origin::new(start, end, Style::Settled) };
         }
         let text = self.text(text, &span);
@@ -213,6 +212,27 @@ impl<'a, 'y> Builder<'a, 'y> {
             self.warn_of_comment(start, comment);
         }
         node
+    }
+
+    /// The text of a double-quoted scalar whose backslashes were evidently not meant as escapes.
+    fn literal_reading(&mut self, span: Range<usize>) -> Option<String> {
+        let body =
+            self.reply.get(span.start + 1..span.end.checked_sub(1)?).filter(|body| body.contains('\\'))?;
+        let quoted = Quoted::new(body, self.context.vocabulary);
+        if !quoted.is_literal() {
+            quoted.doubt(span.start, &mut self.notes);
+            return None;
+        }
+        let read =
+            (!body.contains('\n')).then(|| quoted.read(span.start, &mut Notes::default()).ok()).flatten();
+        match &read {
+            Some(text) => self.notes.assume(Code::LiteralBackslash, span.start, body, text),
+            None => {
+                let message = "backslashes in double quotes are escapes; use single quotes or a `|` block";
+                self.notes.refuse(Code::Ambiguous, span.start, message.into());
+            }
+        }
+        read
     }
 
     fn tagged(

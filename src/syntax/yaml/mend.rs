@@ -16,8 +16,8 @@ use super::value::{Verdict, flow_end, judge};
 use crate::report::Code;
 use crate::support::search::partition_near;
 use crate::support::text::{clip, indent_of};
-use crate::syntax::Context;
 use crate::syntax::parsed::Notes;
+use crate::syntax::{Context, Vocabulary};
 use crate::tree::Style;
 
 #[derive(Default)]
@@ -76,6 +76,7 @@ struct Mender<'a, 's> {
     changed: bool,
     blocks: Blocks<'a, 's>,
     anchors: HashSet<&'a str>,
+    vocabulary: &'s Vocabulary,
     open: Open,
     /// How far the latest key or item moved; the lines of its value move with it.
     shift: isize,
@@ -96,6 +97,7 @@ pub(super) fn mend(reply: &str, range: Range<usize>, context: &Context<'_>) -> O
         changed: false,
         blocks: Blocks::new(context.schema),
         anchors: HashSet::default(),
+        vocabulary: context.vocabulary,
         open: Open::Nothing,
         shift: 0,
         floor: 0,
@@ -231,7 +233,7 @@ impl<'a> Mender<'a, '_> {
             column > self.floor || column == self.floor && line.key.is_some() && Line::new(next).is_item()
         });
         self.open = Open::Nothing;
-        match judge(line.value, has_lines_below, &mut self.anchors) {
+        match judge(line.value, has_lines_below, &mut self.anchors, self.vocabulary) {
             Verdict::Fine => {}
             Verdict::Parent => self.open = Open::Parent,
             Verdict::BlockScalar => self.open = Open::BlockScalar { floor: self.floor, margin: None },

@@ -4,7 +4,8 @@ use foldhash::HashSet;
 
 use super::line::{closing_quote, is_block_header, without_comment};
 use super::tags::{after_properties, is_local_tag, is_name};
-use crate::syntax::escapes::unescape;
+use crate::syntax::Vocabulary;
+use crate::syntax::escapes::Quoted;
 use crate::syntax::json::InnerQuotes;
 use crate::syntax::parsed::Notes;
 
@@ -22,7 +23,12 @@ pub(super) enum Verdict {
     Quoted(usize, String),
 }
 
-pub(super) fn judge<'a>(value: &'a str, has_lines_below: bool, anchors: &mut HashSet<&'a str>) -> Verdict {
+pub(super) fn judge<'a>(
+    value: &'a str,
+    has_lines_below: bool,
+    anchors: &mut HashSet<&'a str>,
+    vocabulary: &Vocabulary,
+) -> Verdict {
     let bare = without_comment(value);
     let (word, after_word) = bare.split_once([' ', '\t']).unwrap_or((bare, ""));
     if let Some(anchor) = bare.split([' ', '\t']).take(2).find_map(|word| word.strip_prefix('&')) {
@@ -32,24 +38,30 @@ pub(super) fn judge<'a>(value: &'a str, has_lines_below: bool, anchors: &mut Has
         is_local_tag(word) && (after_word.is_empty() && has_lines_below || opens_structure(after_word));
     let content = after_properties(if is_tag { after_word.trim_ascii_start() } else { bare });
     if content.len() < bare.len() {
-        return match judge_content(&value[bare.len() - content.len()..], has_lines_below, anchors) {
+        return match judge_content(&value[bare.len() - content.len()..], has_lines_below, anchors, vocabulary)
+        {
             Verdict::Text(_) | Verdict::Quoted(..) => Verdict::Fine,
             open => open,
         };
     }
-    judge_content(value, has_lines_below, anchors)
+    judge_content(value, has_lines_below, anchors, vocabulary)
 }
 
 fn opens_structure(text: &str) -> bool {
     text.trim_ascii_start().starts_with(['{', '[', '"', '\'', '&', '|', '>'])
 }
 
-fn judge_content(value: &str, has_lines_below: bool, anchors: &HashSet<&str>) -> Verdict {
+fn judge_content(
+    value: &str,
+    has_lines_below: bool,
+    anchors: &HashSet<&str>,
+    vocabulary: &Vocabulary,
+) -> Verdict {
     let bare = without_comment(value);
     let (word, after_word) = bare.split_once([' ', '\t']).unwrap_or((bare, ""));
     match bare.as_bytes() {
         [] => Verdict::Parent,
-        [b'"' | b'\'', ..] => quoted(value),
+        [b'"' | b'\'', ..] => quoted(value, vocabulary),
         [b'{', b'{' | b'%', ..] => text(value),
         [b'{' | b'[', ..] => match flow_end(value, 0) {
             Err(open) => Verdict::OpenFlow(open),
@@ -96,7 +108,7 @@ fn text_if_followed(value: &str, end: usize) -> Verdict {
     }
 }
 
-fn quoted(value: &str) -> Verdict {
+fn quoted(value: &str, vocabulary: &Vocabulary) -> Verdict {
     let quote = value.as_bytes()[0];
     let close = closing_quote(value);
     let is_whole = close.is_some_and(|close| without_comment(&value[close + 1..]).is_empty());
@@ -110,7 +122,7 @@ fn quoted(value: &str) -> Verdict {
         (_, Some(body)) if quotes_pair_up(body, quote) => {
             let read = match quote {
                 b'\'' => Ok(body.replace("\\'", "'").replace("''", "'")),
-                _ => unescape(body, 0, &mut Notes::default()),
+                _ => Quoted::new(body, vocabulary).read(0, &mut Notes::default()),
             };
             read.map_or(Verdict::Fine, |read| Verdict::Quoted(body.len() + 2, read))
         }

@@ -1,0 +1,138 @@
+//! What a string shows of how its backslashes were meant: as escapes, or as LaTeX, a regex or a path.
+
+use super::{hex4, simple_escape};
+use crate::syntax::Vocabulary;
+
+/// A run of backslashes.
+#[derive(Clone, Copy)]
+pub(super) struct Run<'b> {
+    pub before: &'b str,
+    pub length: usize,
+    pub after: &'b str,
+    /// It stands between two `$`.
+    in_math: bool,
+}
+
+pub(super) fn runs(body: &str) -> impl Iterator<Item = Run<'_>> {
+    let (mut at, mut dollars, last_dollar) = (0, 0, body.rfind('$'));
+    std::iter::from_fn(move || {
+        let start = at + body[at..].find('\\')?;
+        dollars += body[at..start].matches('$').count();
+        at = start + body[start..].bytes().take_while(|byte| *byte == b'\\').count();
+        let in_math = dollars % 2 == 1 && last_dollar >= Some(at);
+        Some(Run { before: &body[..start], length: at - start, after: &body[at..], in_math })
+    })
+}
+
+impl<'b> Run<'b> {
+    /// Its last backslash has no partner, and so would escape what follows.
+    pub fn is_odd(&self) -> bool {
+        self.length % 2 == 1
+    }
+
+    pub fn word(&self) -> &'b str {
+        &self.after[..self.after.bytes().take(24).take_while(u8::is_ascii_alphabetic).count()]
+    }
+
+    fn is_stray(&self) -> bool {
+        self.is_odd() && simple_escape(self.after).is_none() && hex4(self.after).is_none()
+    }
+
+    pub fn is_command(&self, vocabulary: &Vocabulary) -> bool {
+        self.word().len() > 1 && vocabulary.latex_commands.contains(self.word())
+    }
+
+    /// `\times` is never a tab and `imes`, but `\top` may be a tab and `op`.
+    fn is_sure_command(&self, vocabulary: &Vocabulary) -> bool {
+        let word = self.word();
+        // Shell scripts have dollars too, and lines that start with `i`.
+        let in_math = self.in_math && (word.len() > 2 || self.before.ends_with(' '));
+        self.is_command(vocabulary)
+            && (!word.starts_with(['n', 't'])
+                || word.len() > 4
+                || in_math
+                || self.after[word.len()..].starts_with('{'))
+    }
+
+    /// A `\b` that touches a word or a group on one side only.
+    fn is_word_edge(&self) -> bool {
+        let ends_word = self.before.ends_with(|last: char| last.is_alphanumeric() || ")]}+*?".contains(last));
+        let starts_word =
+            |rest: &str| rest.starts_with(|next: char| next.is_alphanumeric() || "([".contains(next));
+        self.is_odd() && self.after.strip_prefix('b').is_some_and(|rest| ends_word != starts_word(rest))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Evidence {
+    /// A backslash starts no JSON escape, so the writer did not escape them all.
+    pub has_stray: bool,
+    /// The only such backslashes stand before underscores, as in Markdown.
+    pub is_markdown: bool,
+    pub is_latex: bool,
+    /// A command was written with one backslash.
+    pub has_bare_command: bool,
+    /// In an environment so written, `\\` ends a row.
+    pub has_bare_environment: bool,
+    pub has_escaped_command: bool,
+    pub is_regex: bool,
+    /// A drive letter stands somewhere.
+    pub has_path: bool,
+    /// The string is nothing but a path.
+    pub is_path: bool,
+}
+
+impl Evidence {
+    pub fn of(body: &str, vocabulary: &Vocabulary) -> Self {
+        let mut found = Self::default();
+        let (mut other_strays, mut edges, mut has_class, mut has_brackets, mut all_single) =
+            (false, 0, false, false, true);
+        for run in runs(body) {
+            let is_stray = run.is_stray();
+            found.has_stray |= is_stray;
+            other_strays |= is_stray && !run.after.starts_with('_');
+            has_class |= is_stray && run.word().len() == 1;
+            has_brackets |= is_stray && run.after.starts_with(['(', '[']);
+            all_single &= run.length == 1;
+            edges += usize::from(run.is_word_edge() && !run.is_command(vocabulary));
+            found.has_path |= run.length == 1 && follows_drive(&run);
+            if run.is_odd() {
+                found.has_bare_command |= run.is_sure_command(vocabulary);
+                found.has_bare_environment |= run.after.starts_with("begin{");
+            } else {
+                found.has_escaped_command |= run.is_command(vocabulary) || run.after.starts_with(['(', ')']);
+            }
+        }
+        found.is_latex = found.has_bare_command || !has_class && (has_brackets || found.has_escaped_command);
+        found.is_markdown = found.has_stray && !other_strays && !found.is_latex && !found.has_path;
+        found.is_regex = edges > 1;
+        found.is_path = all_single && is_whole_path(body);
+        found
+    }
+}
+
+fn follows_drive(run: &Run<'_>) -> bool {
+    let (before, drive) = match run.before.as_bytes() {
+        [before @ .., drive, b':'] => (before, drive),
+        _ => return false,
+    };
+    let is_alone = matches!(before.last(), None | Some(b' ' | b'"' | b'\'' | b'=' | b'('));
+    // Past the start of the string, `Plan A:\nFirst` is far likelier than a drive.
+    let is_line_break = run
+        .after
+        .strip_prefix('n')
+        .is_some_and(|line| !before.is_empty() || !line.starts_with(char::is_lowercase));
+    (drive.is_ascii_uppercase() || matches!(drive, b'c' | b'd'))
+        && is_alone
+        && !is_line_break
+        && run.after.starts_with(|next: char| next.is_alphanumeric() || next == '_')
+}
+
+/// `C:\temp\new`, unlike `Q:\nWhy not?`.
+fn is_whole_path(body: &str) -> bool {
+    let starts_name = |name: &str| matches!(name.as_bytes(), [_, b'a'..=b'z', ..]);
+    matches!(body.as_bytes(), [b'C'..=b'H' | b'c' | b'd', b':', b'\\', ..])
+        && body.split('\\').skip(1).all(starts_name)
+        && !body[2..].contains([':', '?', '"'])
+        && (!body.contains(' ') || !body[2..].starts_with("\\n"))
+}
