@@ -31,9 +31,17 @@ impl Coercer<'_> {
             }
             Some((code, converted)) => {
                 self.record(code, Action::Replace, node.to_value(), converted.to_value());
-                if node.is_null() {
-                    // The comment that was warned of is the value after all.
-                    self.findings.warnings.retain(|_, at| at != node.origin.at());
+                match (&node.data, &converted.data) {
+                    // The comment or the digits that were warned of are kept after all.
+                    (Data::Null | Data::Number(_), _) => self.findings.warnings.retain(|warning, at| {
+                        at != node.origin.at() || warning.code == Code::SwallowedTag.as_str()
+                    }),
+                    (Data::String(text), Data::Number(number)) => {
+                        if let Some(message) = number::rounding(text, number) {
+                            self.findings.warnings.add(Code::Rounded, self.place(node), message);
+                        }
+                    }
+                    _ => {}
                 }
                 *node = Node { data: converted.data, origin: node.origin.settled() };
             }

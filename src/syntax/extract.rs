@@ -269,7 +269,11 @@ impl<'a> Scanner<'a, '_> {
         let holds_non_values = || {
             ["undefined", "NaN", "Infinity", "...", "…", "//", "<"].iter().any(|word| written.contains(word))
         };
-        if read.as_ref().is_err_and(|fault| fault.code == Code::Syntax) && is_bare && !holds_non_values() {
+        let may_be_yaml = read.as_ref().map_or_else(
+            |fault| fault.code == Code::Syntax,
+            |read| read.notes.has_repair(&[Code::UnquotedValue]),
+        );
+        if may_be_yaml && is_bare && !holds_non_values() {
             read = yaml::parse(text, start..end, self.context)
                 .ok()
                 .and_then(|mut found| found.pop())

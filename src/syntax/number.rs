@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::Number;
 
+use crate::support::text::clip;
 use crate::tree::{Data, Node, Origin, Style};
 
 #[derive(Debug, PartialEq)]
@@ -46,4 +47,23 @@ impl Numeral {
         };
         Node { data, origin: Origin::new(start, end, style) }
     }
+}
+
+/// Whether the comma that starts `after` may group the thousands of a number that `before` ends with.
+pub(super) fn is_split_at_comma(before: &str, after: &str) -> bool {
+    let group = after.strip_prefix(',').unwrap_or_default().bytes().take_while(u8::is_ascii_digit);
+    before.ends_with(|last: char| last.is_ascii_digit()) && group.count() == 3
+}
+
+/// The warning for a decimal with more digits than `number`, its nearest float, has.
+pub(crate) fn rounding(written: &str, number: &Number) -> Option<String> {
+    let float = number.as_f64().filter(|_| written.len() > 15 && number.is_f64())?;
+    let digits = |text: &str| {
+        let mantissa = text.chars().take_while(|c| !c.eq_ignore_ascii_case(&'e'));
+        mantissa.filter(char::is_ascii_digit).collect::<String>().trim_matches('0').to_owned()
+    };
+    // Two shortest spellings of one float may differ in their last digit.
+    let is_kept =
+        [format!("{float:e}"), number.to_string()].iter().any(|kept| digits(kept) == digits(written));
+    (!is_kept).then(|| format!("`{}` was rounded to {number}, the nearest 64-bit float", clip(written, 60)))
 }

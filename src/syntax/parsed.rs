@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::{Phrase, Vocabulary};
+use super::{Phrase, Vocabulary, number};
 use crate::report::findings::{Findings, Place};
 use crate::report::{Action, Change, Code, Grade};
 use crate::support::limits::Limits;
 use crate::support::text::clip;
-use crate::tree::{Member, Node, Object, push_token};
+use crate::tree::{Data, Member, Node, Object, Style, push_token};
 
 /// One document from the reply.
 #[derive(Debug)]
@@ -90,6 +90,20 @@ impl Notes {
 
     pub fn warn(&mut self, code: Code, at: usize, message: String) {
         self.notes.push((at, Note::Warning { code, message }));
+    }
+
+    /// Takes note of a number that JSON cannot hold as it was written.
+    pub fn check_number(&mut self, node: &Node<'_>, written: &str) {
+        self.has_unrepresentable |= node.origin.style == Style::Unrepresentable;
+        if let Data::Number(number) = &node.data
+            && let Some(message) = number::rounding(written, number)
+        {
+            self.warn(Code::Rounded, node.origin.start as usize, message);
+        }
+    }
+
+    pub fn has_repair(&self, codes: &[Code]) -> bool {
+        self.notes.iter().any(|(_, note)| matches!(note, Note::Repair { code, .. } if codes.contains(code)))
     }
 
     /// The document reads, but cannot be accepted.

@@ -15,6 +15,7 @@ mod files;
 mod generate;
 mod guard;
 mod history;
+mod json_slips;
 mod jsonl;
 mod layout;
 mod limits;

@@ -41,7 +41,7 @@ impl<'q> Quoted<'q> {
     }
 
     /// A key is never LaTeX, a regex or a path unless it has a backslash that is no escape.
-    pub fn as_key(self) -> Self {
+    pub fn into_key(self) -> Self {
         if self.evidence.has_stray { self } else { Self { evidence: Evidence::default(), ..self } }
     }
 

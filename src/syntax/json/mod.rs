@@ -1,18 +1,27 @@
 //! JSON, with the slips that have only one reading. Nothing that is open is ever closed for the model.
 
 pub(super) mod broken;
+mod lookahead;
+mod lost_quote;
+mod other_quotes;
 mod string;
+mod word;
 
+pub(super) use lookahead::looks_like_data;
 pub(super) use string::InnerQuotes;
 
 use std::borrow::Cow;
 
-use super::Context;
-use super::number::{self, Numeral};
+use lookahead::{
+    bare_word, first_mark, half_quoted_key, next_quote, opening_quote, skip_spaces, starts_member,
+    starts_value, starts_with_mark,
+};
+
 use super::parsed::{Notes, Parsed, Unreadable};
+use super::{Context, number};
 use crate::report::Code;
 use crate::support::text::{clip, line_end};
-use crate::tree::{Data, Member, Node, Object, Origin, Style};
+use crate::tree::{Data, Member, Node, Object};
 
 /// Reads the value that starts at `start`, and stops where it ends.
 pub(crate) fn parse<'a>(
@@ -25,50 +34,14 @@ pub(crate) fn parse<'a>(
     Ok(Parsed { root, span: start..reader.at, notes: reader.notes })
 }
 
-/// Whether the bracket that starts `text` opens data, unlike `{placeholder}` or `[a link]`.
-pub(super) fn looks_like_data(text: &str) -> bool {
-    let inside = string::skip_spaces(text.get(1..).unwrap_or_default());
-    let opens_string = string::opening_quote(inside).is_some();
-    let opens_comment = inside.starts_with("//") || inside.starts_with("/*") || inside.starts_with("# ");
-    if text.starts_with('{') {
-        let key = bare_word(inside);
-        let opens_key = !key.is_empty() && string::skip_spaces(&inside[key.len()..]).starts_with(':');
-        return opens_string || opens_comment || opens_key || inside.is_empty() || inside.starts_with('}');
-    }
-    text.starts_with('[')
-        && (inside.is_empty() || inside.starts_with(']') || opens_comment || starts_value(inside))
-}
-
-fn starts_value(text: &str) -> bool {
-    let word = bare_word(text);
-    text.starts_with(['{', '['])
-        || string::opening_quote(text).is_some()
-        || literal(word).is_some()
-        || matches!(word.trim_start_matches(['-', '+', '.']).as_bytes(), [b'0'..=b'9', ..])
-}
-
-fn bare_word(text: &str) -> &str {
-    let in_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$' | '-' | '+' | '.');
-    &text[..text.find(|c| !in_word(c)).unwrap_or(text.len())]
-}
-
-/// The value of a literal, and how JSON spells it.
-fn literal(word: &str) -> Option<(Data<'static>, &'static str)> {
-    match word {
-        "true" | "True" | "TRUE" => Some((Data::Bool(true), "true")),
-        "false" | "False" | "FALSE" => Some((Data::Bool(false), "false")),
-        "null" | "None" | "NULL" | "Null" => Some((Data::Null, "null")),
-        _ => None,
-    }
-}
-
 /// Where a value stands, which decides what may follow it.
 #[derive(Clone, Copy, PartialEq)]
 enum Slot {
     Root,
     Key,
     Member,
-    Item,
+    /// In a list or a tuple, which this bracket closes.
+    Item(u8),
 }
 
 struct Reader<'a, 'l> {
@@ -81,7 +54,18 @@ struct Reader<'a, 'l> {
 
 impl<'a> Reader<'a, '_> {
     fn peek(&self) -> Option<u8> {
-        self.text.as_bytes().get(self.at).copied()
+        let byte = *self.text.as_bytes().get(self.at)?;
+        if byte.is_ascii() { Some(byte) } else { first_mark(self.rest()).map(|(mark, _)| mark) }
+    }
+
+    /// Passes the bracket, comma or colon that `peek` gave.
+    fn pass_mark(&mut self) {
+        if self.text.as_bytes()[self.at].is_ascii() {
+            self.at += 1;
+        } else if let Some((mark, _)) = first_mark(self.rest()) {
+            self.notes.repair_once(Code::FullWidth, self.at, &self.rest()[..3], || char::from(mark).into());
+            self.at += 3;
+        }
     }
 
     fn rest(&self) -> &'a str {
@@ -112,6 +96,16 @@ impl<'a> Reader<'a, '_> {
                     self.notes.repair_once(Code::NoBreakSpace, self.at, "\u{a0}", || " ".into());
                     self.at += 2;
                 }
+                Some(0xE3) if self.rest().starts_with('\u{3000}') => {
+                    self.notes.repair_once(Code::FullWidth, self.at, "\u{3000}", || " ".into());
+                    self.at += 3;
+                }
+                Some(b'\\')
+                    if self.rest().strip_prefix("\\n").is_some_and(|next| bare_word(next).is_empty()) =>
+                {
+                    self.notes.repair_once(Code::InvalidEscape, self.at, "\\n", || "\n".into());
+                    self.at += 2;
+                }
                 _ => return Ok(()),
             }
         }
@@ -129,52 +123,18 @@ impl<'a> Reader<'a, '_> {
         let start = self.at;
         let data = match self.peek() {
             Some(b'{') => Data::Object(self.object()?),
-            Some(b'[') => Data::List(self.list()?),
-            _ => match string::opening_quote(self.rest()) {
-                Some(quote) => Data::String(self.string(quote, slot)?),
-                None => return self.word(),
+            Some(b'[') => Data::List(self.list(b']')?),
+            Some(b'(') if slot != Slot::Root => Data::List(self.tuple()?),
+            _ => match (self.other_string(slot), opening_quote(self.rest())) {
+                (Some(text), _) => Data::String(text?),
+                (None, Some(quote)) => Data::String(self.string(quote, slot)?),
+                (None, None) => return self.word(slot),
             },
         };
         Ok(Node::read_at(data, start, self.at))
     }
 
-    fn word(&mut self) -> Result<Node<'a>, Unreadable> {
-        let (start, word) = (self.at, bare_word(self.rest()));
-        let end = start + word.len();
-        let node = if let Some(numeral) = number::parse(word) {
-            if word.starts_with(['+', '.']) || word.starts_with("-.") || word.ends_with('.') {
-                self.note_number(word, &numeral);
-            }
-            numeral.into_node(word.into(), start, end)
-        } else if let Some((data, spelling)) = literal(word) {
-            if word != spelling {
-                self.notes.repair(Code::PythonLiteral, start, word, spelling);
-            }
-            let style = if matches!(data, Data::Null) { Style::Settled } else { Style::Plain };
-            Node { data, origin: Origin::new(start, end, style) }
-        } else if let Some(numeral) = number::parse_underscored(word) {
-            self.note_number(word, &numeral);
-            numeral.into_node(word.into(), start, end)
-        } else if !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit()) {
-            self.notes.repair(Code::NumberSpelling, start, word, &format!("\"{word}\""));
-            Numeral::Unrepresentable.into_node(word.into(), start, end)
-        } else if word.starts_with("...") || self.rest().starts_with('…') {
-            return Err(Unreadable::syntax(start, super::OMITTED));
-        } else {
-            return Err(self.unexpected("a value"));
-        };
-        self.notes.has_unrepresentable |= node.origin.style == Style::Unrepresentable;
-        self.at = end;
-        Ok(node)
-    }
-
-    fn note_number(&mut self, word: &str, numeral: &Numeral) {
-        if let Numeral::Exact(number) = numeral {
-            self.notes.repair(Code::NumberSpelling, self.at, word, &number.to_string());
-        }
-    }
-
-    /// Reads a bracketed, comma-separated run, calling `entry` at the start of each entry.
+    /// Reads a comma-separated run up to its closing bracket, calling `entry` at the start of each entry.
     fn entries(
         &mut self,
         closer: u8,
@@ -182,9 +142,11 @@ impl<'a> Reader<'a, '_> {
     ) -> Result<(), Unreadable> {
         self.depth += 1;
         if self.depth > self.context.limits.depth {
-            return Err(Unreadable::too_deep(self.at, self.context.limits));
+            return Err(Unreadable::too_deep(
+                self.text.floor_char_boundary(self.at.saturating_sub(1)),
+                self.context.limits,
+            ));
         }
-        self.at += 1;
         self.skip_blank()?;
         while self.peek() != Some(closer) {
             entry(self)?;
@@ -192,7 +154,7 @@ impl<'a> Reader<'a, '_> {
             self.skip_blank()?;
             if self.peek() == Some(b',') {
                 let comma = self.at;
-                self.at += 1;
+                self.pass_mark();
                 self.skip_blank()?;
                 if self.peek() == Some(closer) {
                     self.notes.repair(Code::TrailingComma, comma, ",", "");
@@ -201,7 +163,7 @@ impl<'a> Reader<'a, '_> {
                 self.missing_comma(entry_end, closer)?;
             }
         }
-        self.at += 1;
+        self.pass_mark();
         self.depth -= 1;
         Ok(())
     }
@@ -213,21 +175,52 @@ impl<'a> Reader<'a, '_> {
         let word = bare_word(rest);
         let may_continue =
             word.starts_with(['-', '+']) || word.bytes().take_while(u8::is_ascii_digit).count() == 3;
-        let apart = after_bracket || gap.contains('\n') || !gap.is_empty() && !may_continue;
-        if !apart || !if closer == b'}' { string::starts_member(rest) } else { starts_value(rest) } {
+        let apart =
+            after_bracket && !rest.starts_with('(') || gap.contains('\n') || !gap.is_empty() && !may_continue;
+        if !apart || !if closer == b'}' { starts_member(rest) } else { starts_value(rest) } {
             return Err(self.unexpected(&format!("`,` or `{}`", char::from(closer))));
         }
         self.notes.repair(Code::MissingComma, entry_end, "", ",");
         Ok(())
     }
 
-    fn list(&mut self) -> Result<Vec<Node<'a>>, Unreadable> {
+    fn list(&mut self, closer: u8) -> Result<Vec<Node<'a>>, Unreadable> {
         let mut items = Vec::new();
-        self.entries(b']', |reader| reader.value(Slot::Item).map(|item| items.push(item)))?;
+        self.pass_mark();
+        self.entries(closer, |reader| reader.value(Slot::Item(closer)).map(|item| items.push(item)))?;
+        Ok(items)
+    }
+
+    fn tuple(&mut self) -> Result<Vec<Node<'a>>, Unreadable> {
+        let (start, items) = (self.at, self.list(b')')?);
+        // `(3)` is 3 to Python, and `(1,200)` is a loss to an accountant.
+        let is_sure = items.first().is_none_or(|first| {
+            let (written, after) = self.text.split_at(first.origin.end as usize);
+            skip_spaces(after).starts_with(',') && !number::is_split_at_comma(written, after)
+        });
+        if !is_sure {
+            return Err(Unreadable::syntax(start, "invalid JSON: write a list in `[]`, and text in quotes"));
+        }
+        self.notes.repair_once(Code::Tuple, start, "(", || "[".into());
         Ok(items)
     }
 
     fn object(&mut self) -> Result<Object<'a>, Unreadable> {
+        self.pass_mark();
+        if self.peek() != Some(b'{') {
+            return self.members();
+        }
+        self.notes.repair_once(Code::DoubledBraces, self.at, "{{", || "{".into());
+        self.pass_mark();
+        let members = self.members()?;
+        if self.peek() != Some(b'}') {
+            return Err(self.unexpected("`}}`"));
+        }
+        self.pass_mark();
+        Ok(members)
+    }
+
+    fn members(&mut self) -> Result<Object<'a>, Unreadable> {
         let mut object = Object::default();
         self.entries(b'}', |reader| {
             let at = reader.at as u32;
@@ -236,7 +229,7 @@ impl<'a> Reader<'a, '_> {
             if reader.peek() != Some(b':') {
                 return Err(reader.unexpected("`:`"));
             }
-            reader.at += 1;
+            reader.pass_mark();
             reader.skip_blank()?;
             let member = Member::new(key, reader.value(Slot::Member)?).written_at(Some(at));
             reader.notes.insert(&mut object, member);
@@ -246,13 +239,28 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn key(&mut self) -> Result<Cow<'a, str>, Unreadable> {
-        if let Some(quote) = string::opening_quote(self.rest()) {
-            return self.string(quote, Slot::Key);
+        let rest = self.rest();
+        let close = rest.starts_with('"').then(|| next_quote(rest, 1, '"')).flatten();
+        if close.is_some_and(|(_, after)| starts_with_mark(skip_spaces(&rest[after..]), b':')) {
+            return self.string('"', Slot::Key);
         }
-        match bare_word(self.rest()) {
-            "" => Err(self.unexpected("a key")),
-            word if word.starts_with("...") => Err(Unreadable::syntax(self.at, super::OMITTED)),
-            word => {
+        // A key that is cut off has no closing quote either, so more must speak for this reading.
+        let is_sure = |(key, colon): &(&str, usize)| {
+            !rest.starts_with('"')
+                || skip_spaces(&rest[colon + 1..]).starts_with('"')
+                || self.context.schema.names_anywhere(key)
+        };
+        if let Some((key, colon)) = half_quoted_key(rest).filter(is_sure) {
+            self.notes.repair(Code::LostQuote, self.at, &rest[..colon], &format!("\"{key}\""));
+            self.at += colon;
+            return Ok(key.into());
+        }
+        match (self.other_string(Slot::Key), opening_quote(rest), bare_word(rest)) {
+            (Some(key), ..) => key,
+            (_, Some(quote), _) => self.string(quote, Slot::Key),
+            (.., "") => Err(self.unexpected("a key")),
+            (.., word) if word.starts_with("...") => Err(Unreadable::syntax(self.at, super::OMITTED)),
+            (.., word) => {
                 self.notes.repair_once(Code::BareKey, self.at, word, || format!("\"{word}\""));
                 self.at += word.len();
                 Ok(word.into())

@@ -207,7 +207,7 @@ impl<'a, 'y> Builder<'a, 'y> {
             self.notes.warn(Code::SwallowedEntry, start, message);
         }
         let node = scalar::resolve(text, start, end);
-        self.notes.has_unrepresentable |= node.origin.style == Style::Unrepresentable;
+        self.notes.check_number(&node, &self.reply[start..end]);
         if let Some(comment) = self.tight_comment(end).filter(|_| node.as_str().is_some()) {
             self.warn_of_comment(start, comment);
         }

@@ -10,6 +10,7 @@ use super::line::Line;
 use super::scalar;
 use crate::report::Code;
 use crate::support::text::{clip, indent_of, line_end, line_start};
+use crate::syntax::number::is_split_at_comma;
 use crate::syntax::parsed::Unreadable;
 use crate::tree::{Data, Member, Node, Object, Style};
 
@@ -188,11 +189,10 @@ fn split_number(items: &[Node<'_>], reply: &str) -> Option<usize> {
     let is_tight = |pair: &[Node<'_>]| pair[0].origin.end + 1 == pair[1].origin.start;
     let has_spaces = !items.windows(2).all(is_tight);
     let is_split = |pair: &&[Node<'_>]| {
-        let [left, right] = [&pair[0], &pair[1]].map(|item| item.origin.written(reply).unwrap_or_default());
+        let (before, after) = reply.split_at(pair[0].origin.end as usize);
         is_tight(pair)
-            && left.ends_with(|last: char| last.is_ascii_digit())
-            && right.bytes().take_while(u8::is_ascii_digit).count() == 3
-            && (has_spaces || pair[0].as_str().is_some() || right.starts_with('0'))
+            && is_split_at_comma(before, after)
+            && (has_spaces || pair[0].as_str().is_some() || after.starts_with(",0"))
     };
     items.windows(2).find(is_split).map(|pair| pair[0].origin.end as usize)
 }

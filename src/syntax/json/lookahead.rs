@@ -1,0 +1,107 @@
+//! What a piece of text starts with, judged without reading it.
+
+pub(super) fn opening_quote(text: &str) -> Option<char> {
+    text.chars().next().filter(|first| matches!(first, '"' | '\'' | '“' | '”' | '‘' | '＂'))
+}
+
+/// The next unescaped quote that could close a string opened by `opener`, and the offset after it.
+pub(super) fn next_quote(text: &str, mut from: usize, opener: char) -> Option<(usize, usize)> {
+    loop {
+        let rest = text.get(from..)?;
+        let at = from
+            + match opener {
+                '"' | '\'' | '`' => memchr::memchr2(opener as u8, b'\\', rest.as_bytes()),
+                '‘' => rest.find(['’', '‘', '\\']),
+                _ => rest.find(['”', '“', '＂', '"', '\\']),
+            }?;
+        let after = text.ceil_char_boundary(at + 1);
+        if text.as_bytes()[at] != b'\\' {
+            return Some((at, after));
+        }
+        from = text.ceil_char_boundary(after + 1);
+    }
+}
+
+/// The first byte of `text`, with a full-width bracket, comma or colon as its ASCII form, and what follows it.
+#[inline]
+pub(in crate::syntax) fn first_mark(text: &str) -> Option<(u8, &str)> {
+    match *text.as_bytes() {
+        [0xEF, 0xBC, last @ (0x8C | 0x9A | 0xBB | 0xBD), ..] => Some((last - 0x60, &text[3..])),
+        [0xEF, 0xBD, last @ (0x9B | 0x9D), ..] => Some((last - 0x20, &text[3..])),
+        [first, ..] => Some((first, text.get(1..).unwrap_or_default())),
+        [] => None,
+    }
+}
+
+pub(super) fn starts_with_mark(text: &str, mark: u8) -> bool {
+    first_mark(text).is_some_and(|(first, _)| first == mark)
+}
+
+pub(super) fn skip_spaces(text: &str) -> &str {
+    let text = text.trim_ascii_start();
+    if text.starts_with(['\u{a0}', '\u{3000}']) { text.trim_start() } else { text }
+}
+
+pub(super) fn starts_comment(text: &str) -> bool {
+    matches!(text.as_bytes(), [b'#', ..] | [b'/', b'/' | b'*', ..])
+}
+
+pub(super) fn bare_word(text: &str) -> &str {
+    let in_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$' | '-' | '+' | '.');
+    &text[..text.find(|c| !in_word(c)).unwrap_or(text.len())]
+}
+
+/// Whether the bracket that starts `text` opens data, unlike `{placeholder}` or `[a link]`.
+pub(in crate::syntax) fn looks_like_data(text: &str) -> bool {
+    let Some((bracket, inside)) = first_mark(text) else { return false };
+    let inside = skip_spaces(inside.strip_prefix('{').filter(|_| bracket == b'{').unwrap_or(inside));
+    let inside = inside.strip_prefix("\\n").map_or(inside, skip_spaces);
+    let opens_comment = inside.starts_with("//") || inside.starts_with("/*") || inside.starts_with("# ");
+    let opens_string = opening_quote(inside).is_some() || inside.starts_with("\\\"");
+    let opens_entry = match bracket {
+        b'{' => {
+            let key = bare_word(inside);
+            let after = skip_spaces(&inside[key.len()..]);
+            !key.is_empty() && (starts_with_mark(after, b':') || after.starts_with("\":"))
+                || inside.starts_with('}')
+        }
+        b'[' => starts_value(inside) || inside.starts_with(']'),
+        _ => return false,
+    };
+    opens_entry || opens_string || opens_comment || inside.is_empty()
+}
+
+pub(super) fn starts_value(text: &str) -> bool {
+    let text = text.strip_prefix('(').unwrap_or(text);
+    let word = bare_word(text);
+    matches!(first_mark(text), Some((b'{' | b'[', _)))
+        || opening_quote(text).is_some()
+        || super::word::literal(word).is_some()
+        || matches!(word.trim_start_matches(['-', '+', '.']).as_bytes(), [b'0'..=b'9', ..])
+}
+
+/// Whether `text` starts with a key and its colon, or ends before it could.
+pub(super) fn starts_member(text: &str) -> bool {
+    let quote = opening_quote(text);
+    let key_end = match quote {
+        Some(quote) => next_quote(text, quote.len_utf8(), quote).map_or(text.len(), |(_, after)| after),
+        None => bare_word(text).len(),
+    };
+    let after = skip_spaces(&text[key_end..]);
+    let has_colon = after.starts_with(':') || quote.is_some() && after.starts_with('：');
+    after.is_empty()
+        || key_end > 0 && (has_colon || after.starts_with("/*"))
+        || half_quoted_key(text).is_some()
+}
+
+/// The key of `"name: 1` or `name": 1`, and the offset of its colon.
+pub(super) fn half_quoted_key(text: &str) -> Option<(&str, usize)> {
+    let opened = text.strip_prefix('"');
+    let key = bare_word(opened.unwrap_or(text));
+    let after = match opened {
+        Some(rest) => rest[key.len()..].strip_prefix(':')?,
+        None => text[key.len()..].strip_prefix("\":")?,
+    };
+    let is_name = key.starts_with(|first: char| first.is_alphabetic() || first == '_');
+    (is_name && starts_value(skip_spaces(after))).then_some((key, key.len() + 1))
+}

@@ -1,0 +1,63 @@
+//! Strings in the quotes of other languages: `"""`, a backtick, and `\"`.
+
+use std::borrow::Cow;
+
+use super::lookahead::next_quote;
+use super::string::{can_end_before, never_closes};
+use super::{Reader, Slot};
+use crate::report::Code;
+use crate::syntax::parsed::Unreadable;
+
+impl<'a> Reader<'a, '_> {
+    /// `None` if no such string starts here.
+    pub(super) fn other_string(&mut self, slot: Slot) -> Option<Result<Cow<'a, str>, Unreadable>> {
+        let start = self.at;
+        let body = match self.rest().as_bytes() {
+            [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] if slot != Slot::Key => {
+                self.delimited(3, slot)
+            }
+            [b'`', next, ..] if *next != b'`' && slot != Slot::Root => self.delimited(1, slot),
+            [b'\\', b'"', ..] => self.escaped_twice(),
+            _ => return None,
+        };
+        Some(body.and_then(|body| {
+            self.notes
+                .repair_once(Code::QuoteStyle, start, &self.text[start..self.at], || format!("\"{body}\""));
+            self.unescaped(&body, start, slot)
+        }))
+    }
+
+    /// The text between two runs of `length` quotes. Such runs inside it must pair up.
+    fn delimited(&mut self, length: usize, slot: Slot) -> Result<Cow<'a, str>, Unreadable> {
+        let (text, body_start) = (self.text, self.at + length);
+        let mark = text.as_bytes()[self.at];
+        let (mut from, mut is_inside) = (body_start, false);
+        loop {
+            let (quote, _) = next_quote(text, from, char::from(mark)).ok_or_else(|| never_closes(text))?;
+            from = quote + text[quote..].bytes().take_while(|byte| *byte == mark).count();
+            if from - quote < length {
+                continue;
+            }
+            if !is_inside && can_end_before(&text[from..], slot, self.depth == 1) {
+                let body = &text[body_start..from - length];
+                self.at = from;
+                return Ok(if mark == b'`' { body.replace("\\`", "`").into() } else { body.into() });
+            }
+            is_inside = !is_inside;
+        }
+    }
+
+    /// The text between two `\"`, as it was before it was escaped once more.
+    fn escaped_twice(&mut self) -> Result<Cow<'a, str>, Unreadable> {
+        let (text, body_start) = (self.text, self.at + 2);
+        let backslashes =
+            |quote: usize| text[body_start..quote].bytes().rev().take_while(|byte| *byte == b'\\').count();
+        let mut quotes = text[body_start..].match_indices('"').map(|(at, _)| body_start + at);
+        let close = quotes.find(|quote| backslashes(*quote) % 4 != 3).ok_or_else(|| never_closes(text))?;
+        let once = (backslashes(close) % 4 == 1).then(|| format!("\"{}\"", &text[body_start..close - 1]));
+        let body: Option<String> = once.and_then(|once| serde_json::from_str(&once).ok());
+        let body = body.ok_or_else(|| self.unexpected("a string with no backslash before it"))?;
+        self.at = close + 1;
+        Ok(body.into())
+    }
+}
