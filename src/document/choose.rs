@@ -26,13 +26,18 @@ struct Tried<'a> {
 impl<'a> Repairer<'a> {
     pub fn choose(&mut self, ending: Ending) -> Outcome<'a> {
         let (reply, schema) = (self.reply, self.schema);
-        let (mut candidates, reasoning_end) = match syntax::candidates(
+        let syntax::Division { spans, mut candidates } = match syntax::divide(
             reply,
             &Context { schema, vocabulary: self.vocabulary, limits: self.limits, ending },
         ) {
             Ok(found) => found,
             Err(fault) => return Findings::from(fault).into(),
         };
+        let reasoning = spans
+            .iter()
+            .take_while(|span| span.kind != syntax::SpanKind::Data)
+            .filter(|span| span.kind == syntax::SpanKind::Reasoning);
+        let reasoning_end = reasoning.last().map_or(0, |span| span.range.end);
         let count = candidates.len();
         candidates
             .retain(|candidate| !candidate.read.as_ref().is_ok_and(|read| schema.is_echoed_in(&read.root)));
@@ -105,7 +110,7 @@ impl<'a> Repairer<'a> {
         }
     }
 
-    fn try_out(&mut self, Candidate { read, span, wrapping }: Candidate<'a>) -> Tried<'a> {
+    fn try_out(&mut self, Candidate { read, span, wrapping, .. }: Candidate<'a>) -> Tried<'a> {
         let mut outcome = read.map(|parsed| self.repair_parsed(parsed));
         if let Some(accepted) = outcome.as_mut().ok().filter(|outcome| outcome.is_accepted()) {
             self.doubt_if_unrelated(accepted, wrapping);

@@ -38,6 +38,15 @@ impl SchemaHints for Schema {
         kinds.has(Kinds::LIST) && (kinds != Kinds::ALL || !self.names_any_at_root())
     }
 
+    fn root_is_only_list(&self) -> bool {
+        self.root_is_list() && !self.shapes[self.root].kinds.has(Kinds::OBJECT)
+    }
+
+    fn admits_at_root(&self, key: &str) -> bool {
+        let root = &self.shapes[self.root];
+        root.kinds.has(Kinds::OBJECT) && (root.others.is_some() || self.declares_at_root(key))
+    }
+
     fn root_takes_word(&self, text: &str) -> bool {
         let kinds = self.shapes[self.root].kinds;
         if text.len() > 200 || kinds == Kinds::OBJECT || kinds == Kinds::LIST || text.contains('\n') {

@@ -16,7 +16,12 @@ pub(crate) trait SchemaHints {
 
     fn names_anywhere(&self, key: &str) -> bool;
 
+    /// False only if the root is closed to keys that it does not name.
+    fn admits_at_root(&self, key: &str) -> bool;
+
     fn root_is_list(&self) -> bool;
+
+    fn root_is_only_list(&self) -> bool;
 
     /// Whether `text`, as a whole reply, is a scalar that the schema asks for. Free text never is.
     fn root_takes_word(&self, text: &str) -> bool;

@@ -2,26 +2,26 @@
 
 pub(crate) mod emit;
 mod escapes;
-mod extract;
 mod fence;
 mod hints;
 pub(crate) mod json;
 pub(crate) mod number;
 mod parsed;
+mod spans;
 mod split;
-mod unfenced;
 pub(crate) mod vocabulary;
 mod yaml;
 
-pub(crate) use extract::{Candidate, Wrapping, candidates};
 pub(crate) use hints::SchemaHints;
 pub(crate) use parsed::{Parsed, Unreadable};
+pub(crate) use spans::{Candidate, Division, Span, SpanKind, Wrapping, divide, reads_as_heading};
 #[cfg(feature = "refine")]
 pub(crate) use split::split_by;
 pub use split::{SplitReply, split_reply};
 pub(crate) use vocabulary::{Ending, Phrase, Vocabulary};
 
 use crate::support::limits::Limits;
+use crate::support::text::clip;
 
 /// What reading a reply needs to know besides its text.
 #[derive(Clone, Copy)]
@@ -33,3 +33,11 @@ pub(crate) struct Context<'c> {
 }
 
 const OMITTED: &str = "part of the data is left out with `...`; write all of it";
+
+/// The problem with a comment such as `// 40 more items`.
+pub(crate) fn omission_in(comment: &str, vocabulary: &Vocabulary) -> Option<String> {
+    let words = comment.trim_matches(|c: char| c.is_whitespace() || "/*#()[]<>-".contains(c));
+    let message =
+        || format!("`{}` says that part of the data is left out; write all of it", clip(comment.trim(), 50));
+    vocabulary.phrases.has(Phrase::Omission, words).then(message)
+}

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Phrase, Vocabulary, number};
+use super::{Vocabulary, number, omission_in};
 use crate::report::findings::{Findings, Place};
 use crate::report::{Action, Change, Code, Grade};
 use crate::support::limits::Limits;
@@ -28,6 +28,10 @@ pub(crate) struct Unreadable {
 impl Unreadable {
     pub fn syntax(at: usize, message: impl Into<String>) -> Self {
         Self { code: Code::Syntax, at, message: message.into() }
+    }
+
+    pub fn ambiguous(at: usize, message: &str) -> Self {
+        Self { code: Code::Ambiguous, at, message: message.into() }
     }
 
     pub fn cut_off(at: usize, what: &str) -> Self {
@@ -102,6 +106,11 @@ impl Notes {
         }
     }
 
+    pub fn append(&mut self, mut other: Self) {
+        self.notes.append(&mut other.notes);
+        self.has_unrepresentable |= other.has_unrepresentable;
+    }
+
     pub fn has_repair(&self, codes: &[Code]) -> bool {
         self.notes.iter().any(|(_, note)| matches!(note, Note::Repair { code, .. } if codes.contains(code)))
     }
@@ -113,12 +122,7 @@ impl Notes {
 
     /// Refuses a comment such as `// 40 more items`.
     pub fn refuse_omission(&mut self, comment: &str, at: usize, vocabulary: &Vocabulary) {
-        let words = comment.trim_matches(|c: char| c.is_whitespace() || "/*#()[]<>-".contains(c));
-        if vocabulary.phrases.has(Phrase::Omission, words) {
-            let message = format!(
-                "`{}` says that part of the data is left out; write all of it",
-                clip(comment.trim(), 50)
-            );
+        if let Some(message) = omission_in(comment, vocabulary) {
             self.refuse(Code::Syntax, at, message);
         }
     }

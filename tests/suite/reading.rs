@@ -119,7 +119,7 @@ fn text_that_may_have_been_data_gets_a_warning() {
         ("title: x\nfloor: 1\nrooms:\n  - #12", None),
         ("title: |\n  # ... and so on\n  end\nfloor: 1", None),
         ("Hello!\nSummary: the lift is stuck\ntitle: x\nfloor: 1", Some(("swallowed-entry", 2))),
-        ("Summary: the lift is stuck\n\ntitle: x\nfloor: 1", None),
+        ("Summary: the lift is stuck\n\ntitle: x\nfloor: 1", Some(("swallowed-entry", 1))),
     ] {
         let report = TICKET.normalize(reply);
         let found = report.warnings.first().map(|found| (&*found.code, found.line.unwrap()));

@@ -105,3 +105,8 @@ pub(super) fn half_quoted_key(text: &str) -> Option<(&str, usize)> {
     let is_name = key.starts_with(|first: char| first.is_alphabetic() || first == '_');
     (is_name && starts_value(skip_spaces(after))).then_some((key, key.len() + 1))
 }
+
+pub(in crate::syntax) fn starts_with_quoted_key(text: &str) -> bool {
+    let close = text.starts_with('"').then(|| next_quote(text, 1, '"')).flatten();
+    close.is_some_and(|(_, after)| starts_with_mark(skip_spaces(&text[after..]), b':'))
+}

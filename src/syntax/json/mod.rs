@@ -7,14 +7,13 @@ mod other_quotes;
 mod string;
 mod word;
 
-pub(super) use lookahead::looks_like_data;
+pub(super) use lookahead::{looks_like_data, starts_with_quoted_key};
 pub(super) use string::InnerQuotes;
 
 use std::borrow::Cow;
 
 use lookahead::{
-    bare_word, first_mark, half_quoted_key, next_quote, opening_quote, skip_spaces, starts_member,
-    starts_value, starts_with_mark,
+    bare_word, first_mark, half_quoted_key, opening_quote, skip_spaces, starts_member, starts_value,
 };
 
 use super::parsed::{Notes, Parsed, Unreadable};
@@ -31,6 +30,18 @@ pub(crate) fn parse<'a>(
 ) -> Result<Parsed<'a>, Unreadable> {
     let mut reader = Reader { text, at: start, depth: 0, context, notes: Notes::default() };
     let root = reader.value(Slot::Root)?;
+    Ok(Parsed { root, span: start..reader.at, notes: reader.notes })
+}
+
+/// Reads an object that has no opening brace.
+pub(super) fn parse_members<'a>(
+    text: &'a str,
+    start: usize,
+    context: &Context<'_>,
+) -> Result<Parsed<'a>, Unreadable> {
+    let mut reader = Reader { text, at: start, depth: 0, context, notes: Notes::default() };
+    let root = Node::read_at(Data::Object(reader.members()?), start, reader.at);
+    reader.notes.repair(Code::OpeningBrace, reader.at, "", "{");
     Ok(Parsed { root, span: start..reader.at, notes: reader.notes })
 }
 
@@ -240,8 +251,7 @@ impl<'a> Reader<'a, '_> {
 
     fn key(&mut self) -> Result<Cow<'a, str>, Unreadable> {
         let rest = self.rest();
-        let close = rest.starts_with('"').then(|| next_quote(rest, 1, '"')).flatten();
-        if close.is_some_and(|(_, after)| starts_with_mark(skip_spaces(&rest[after..]), b':')) {
+        if starts_with_quoted_key(rest) {
             return self.string('"', Slot::Key);
         }
         // A key that is cut off has no closing quote either, so more must speak for this reading.

@@ -19,6 +19,24 @@ pub(crate) enum Phrase {
     Concession,
     /// Part of the data is left out.
     Omission,
+    /// The model addresses its reader.
+    Talk,
+    /// What follows is the answer.
+    Label,
+    /// As a heading: what follows is about the answer.
+    Remark,
+    /// What follows is made up, to show a form.
+    Example,
+    /// The model did not find what was asked for.
+    Lack,
+    /// What precedes is wrong.
+    Correction,
+    /// What precedes may be wrong.
+    Doubt,
+    /// As a whole value: a blank that is yet to be filled in.
+    Placeholder,
+    /// As a whole key: one of a message about the request.
+    ErrorKey,
 }
 
 /// Anywhere but between two ASCII letters or digits: Chinese has no spaces between its words.

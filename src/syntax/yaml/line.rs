@@ -9,6 +9,7 @@ pub(in crate::syntax) struct Line<'a> {
     /// Where the key or value starts, after any `- `.
     pub content: usize,
     pub key: Option<&'a str>,
+    pub is_quoted: bool,
     pub value: &'a str,
     pub value_start: usize,
 }
@@ -25,7 +26,8 @@ impl<'a> Line<'a> {
             Some((key, after)) => (Some(key), content + after + indent_of(&text[content + after..])),
             None => (None, content),
         };
-        Self { indent, content, key, value: &text[value_start..], value_start }
+        let is_quoted = text[content..].starts_with(['"', '\'']);
+        Self { indent, content, key, is_quoted, value: &text[value_start..], value_start }
     }
 
     pub fn is_item(&self) -> bool {
@@ -57,6 +59,12 @@ impl<'a> Line<'a> {
         !self.is_entry() && matches!(without_comment(self.value), "---" | "...")
     }
 
+    /// A directive, or the tag or anchor of a whole document.
+    pub fn is_preamble(&self) -> bool {
+        let node = self.value.strip_prefix("--- ").unwrap_or(self.value);
+        !self.is_entry() && matches!(node.as_bytes(), [b'%', b'A'..=b'Z', ..] | [b'&' | b'!', _, ..])
+    }
+
     /// Whether the lines indented under this one are the text of a scalar.
     pub fn opens_text(&self) -> bool {
         self.is_entry()
@@ -84,7 +92,8 @@ fn split_key(text: &str) -> Option<(&str, usize)> {
             let rest = Some(after_properties(text)).filter(|rest| !rest.starts_with(['&', '!']))?;
             split_key(rest).map(|(key, after)| (key, after + text.len() - rest.len()))
         }
-        b'#' | b'[' | b'{' | b'*' | b'|' | b'>' | b'%' | b'@' | b'`' | b',' | b':' => None,
+        b'#' | b'[' | b'{' | b'*' | b'|' | b'>' | b'%' | b'@' | b'`' | b',' => None,
+        b':' if ends_key(0) => None,
         _ => {
             let colon = memchr::memchr_iter(b':', bytes).find(|colon| ends_key(*colon))?;
             let key = text[..colon].trim_ascii_end();

@@ -26,8 +26,24 @@ pub(super) fn parse<'a>(
     range: Range<usize>,
     context: &Context<'_>,
 ) -> Result<Vec<Parsed<'a>>, Unreadable> {
-    let documents = read(reply, range.clone(), context)?;
-    let yaml = &reply[range];
+    whole(read(reply, range.clone(), context)?, &reply[range])
+}
+
+/// The same, with nothing mended.
+pub(super) fn parse_as_written<'a>(
+    reply: &'a str,
+    range: Range<usize>,
+    context: &Context<'_>,
+) -> Result<Vec<Parsed<'a>>, Unreadable> {
+    whole(build::documents(reply, range.clone(), None, Notes::default(), context)?, &reply[range])
+}
+
+/// Whether an unquoted value is a number, a boolean or null.
+pub(super) fn is_typed(value: &str) -> bool {
+    !value.is_empty() && scalar::resolve(line::without_comment(value).into(), 0, 0).as_str().is_none()
+}
+
+fn whole<'a>(documents: Vec<Parsed<'a>>, yaml: &str) -> Result<Vec<Parsed<'a>>, Unreadable> {
     let suspects = documents.iter().filter(|_| yaml.contains("...") || yaml.contains('…'));
     match suspects.filter_map(|document| omissions::dots_in(&document.root)).min() {
         Some(at) => Err(Unreadable::syntax(at, super::OMITTED)),

@@ -1,0 +1,194 @@
+//! Data in brackets: JSON, flow YAML, JSON lines, and an object that lost its opening brace.
+
+use std::ops::Range;
+
+use super::{Scanner, Wrapping};
+use crate::report::Code;
+use crate::support::text::line_end;
+use crate::syntax::json::broken::{broken_end, is_part_of_larger_json};
+use crate::syntax::parsed::{Parsed, Unreadable};
+use crate::syntax::yaml::line::Line;
+use crate::syntax::{Ending, Phrase, json, yaml};
+use crate::tree::{Data, Node, Style};
+
+/// After these repairs, the same text may be valid YAML that means something else.
+const UNLIKE_YAML: &[Code] = &[Code::UnquotedValue, Code::RawNewline, Code::MissingComma, Code::Tuple];
+/// YAML would read these as text.
+const NOT_DATA: &[&str] = &["undefined", "NaN", "Infinity", "...", "…", " //", "<"];
+
+type Read<'a> = Result<Parsed<'a>, Unreadable>;
+
+impl<'a> Scanner<'a, '_> {
+    /// Reads brackets outside a fence, and returns where to go on. Some are only part of their sentence.
+    pub(super) fn in_talk(&mut self, start: usize) -> usize {
+        let (text, before) = (self.text, self.text[..start].trim_end_matches([' ', '\t', '*', '`']));
+        let follows_mark = self.found.spans.last().is_some_and(|last| last.range.end >= before.len());
+        if before.is_empty() || before.ends_with(['\n', ':', '：', '>']) || follows_mark {
+            return self.bracketed(
+                start,
+                Wrapping::Bracketed,
+                before.ends_with("---\n") && self.is_first(start),
+            );
+        }
+        let read = json::parse(text, start, self.context);
+        self.looked_ahead += read.as_ref().err().map_or(0, |fault| fault.at.saturating_sub(start));
+        let end = read.as_ref().map_or_else(|fault| fault.at.max(start + 1), |read| read.span.end);
+        let end = text.ceil_char_boundary(end);
+        let is_list = text[start..].starts_with('[') && !text[start..end].contains('{');
+        // A subscript, a citation, an interval, a checkbox, or braces mentioned in a sentence.
+        let is_mention = match &read {
+            Ok(read) if read.root.child_count() == 0 => true,
+            _ if !is_list => false,
+            _ if !self.context.schema.root_is_list() => true,
+            _ if text[..start]
+                .ends_with(|last: char| last.is_ascii_alphanumeric() || "]_)\\".contains(last)) =>
+            {
+                true
+            }
+            Ok(read) if !text[start..end].contains(['"', '\'', '“']) => {
+                let near = &before[before.floor_char_boundary(before.len().saturating_sub(40))..];
+                read.root.child_count() == 1 || !self.context.vocabulary.phrases.has(Phrase::Label, near)
+            }
+            _ => false,
+        };
+        if is_mention { end } else { self.bracketed(start, Wrapping::Inline, false) }
+    }
+
+    /// `[red, green]` is data, and not a link or a remark, only where it is all that the reply says.
+    pub(super) fn lone_flow(&mut self, start: usize) -> Option<usize> {
+        let written = self.text[start..].trim_ascii_end();
+        let is_list = written.starts_with('[') && written.ends_with(']') && written.contains([',', ':']);
+        let is_flow = is_list && self.context.schema.root_is_list()
+            || written.starts_with('{') && written.ends_with('}');
+        if !is_flow || json::looks_like_data(written) {
+            return None;
+        }
+        let span = start..start + written.len();
+        let parsed = self.flow_yaml(span.clone(), false)?;
+        self.push(Ok(parsed), span.clone(), Wrapping::Bracketed);
+        Some(span.end)
+    }
+
+    /// Reads the data at `start` and returns where to go on: never inside it.
+    pub(super) fn bracketed(&mut self, start: usize, wrapping: Wrapping, is_yaml: bool) -> usize {
+        let text = self.text;
+        let (mut read, mut end) = self.value(start, is_yaml);
+        let may_be_lines = self.context.schema.root_is_only_list() && text[start..].starts_with('{');
+        if may_be_lines {
+            (read, end) = self.json_lines(read, end);
+        }
+        if read.is_ok() && is_part_of_larger_json(&text[..start], &text[end..]) {
+            read = Err(Unreadable::syntax(end, "invalid JSON: its brackets do not match"));
+        }
+        let is_unclosed = wrapping == Wrapping::Fenced && text[end..].trim_start().is_empty();
+        if may_be_lines && is_unclosed && self.context.ending != Ending::Finished {
+            read = read.and(Err(Unreadable::cut_off(end, "its fence never closes")));
+        }
+        self.push(read, start..end, wrapping);
+        if may_be_lines {
+            self.leave_open(self.found.candidates.len() - 1);
+        }
+        end
+    }
+
+    fn value(&mut self, start: usize, is_yaml: bool) -> (Read<'a>, usize) {
+        let text = self.text;
+        let read = json::parse(text, start, self.context);
+        let end = match &read {
+            Ok(parsed) => parsed.span.end,
+            Err(fault) if fault.code == Code::Limit => return (read, text.len()),
+            Err(fault) => {
+                self.looked_ahead += fault.at.saturating_sub(start);
+                broken_end(text, start, fault.at, &self.context.vocabulary.marks)
+            }
+        };
+        let is_sound_json = read.as_ref().is_ok_and(|parsed| !parsed.notes.has_repair(UNLIKE_YAML));
+        let as_yaml = if is_sound_json { None } else { self.flow_yaml(start..end, is_yaml) };
+        (as_yaml.map_or(read, Ok), end)
+    }
+
+    /// YAML reads much broken JSON in a way of its own, so the text must be called YAML or look like it.
+    fn flow_yaml(&self, span: Range<usize>, is_yaml: bool) -> Option<Parsed<'a>> {
+        let written = &self.text[span.clone()];
+        let first = written.trim_start_matches(|c: char| matches!(c, '{' | '[') || c.is_ascii_whitespace());
+        let is_bare = first.starts_with(|first: char| first.is_alphabetic() || "?:&!".contains(first));
+        // YAML would fold the line break in a quoted string, which JSON's writer meant to keep.
+        let folds = || written.lines().any(|line| !line.matches('"').count().is_multiple_of(2));
+        let is_like_yaml = is_yaml && !written.contains("\n//") || is_bare && !folds();
+        if !is_like_yaml || NOT_DATA.iter().any(|word| written.contains(word)) {
+            return None;
+        }
+        let mut documents = yaml::parse_as_written(self.text, span, self.context).ok()?;
+        documents.pop().filter(|parsed| documents.is_empty() && !holds_json_slip(&parsed.root))
+    }
+
+    /// Joins the objects that follow `first` with nothing between them.
+    fn json_lines(&mut self, first: Read<'a>, mut end: usize) -> (Read<'a>, usize) {
+        let text = self.text;
+        let next = |end: usize| {
+            let rest = text[end..].trim_start();
+            let rest = rest.strip_prefix(',').unwrap_or(rest).trim_start();
+            rest.starts_with('{').then(|| text.len() - rest.len())
+        };
+        let (mut items, mut notes, start) = match first {
+            Ok(Parsed { root, notes, span }) if next(end).is_some() => (vec![root], notes, span.start),
+            other => return (other, end),
+        };
+        while let Some(at) = next(end) {
+            let read;
+            (read, end) = self.value(at, false);
+            match read {
+                Ok(parsed) => {
+                    items.push(parsed.root);
+                    notes.append(parsed.notes);
+                }
+                Err(fault) => return (Err(fault), end),
+            }
+        }
+        if items.iter().all(|item| *item == items[0]) {
+            let message = "this may be one answer repeated or a list of equal items; write one list in `[]`";
+            return (Err(Unreadable::ambiguous(start, message)), end);
+        }
+        notes.repair(Code::JsonLines, end, "", "[]");
+        (Ok(Parsed { root: Node::read_at(Data::List(items), start, end), span: start..end, notes }), end)
+    }
+
+    /// An object from its first key on, as a model writes it after a prompt that ends with `{`.
+    pub(super) fn members(&mut self, start: usize, wrapping: Wrapping) -> Option<usize> {
+        let text = self.text;
+        if start < self.talk_end || !json::starts_with_quoted_key(&text[start..]) {
+            return None;
+        }
+        let (read, end) = match json::parse_members(text, start, self.context) {
+            Ok(parsed) if is_part_of_larger_json("", &text[parsed.span.end..]) => (
+                Err(Unreadable::syntax(parsed.span.end, "invalid JSON: its brackets do not match")),
+                parsed.span.end,
+            ),
+            Ok(parsed) => {
+                let end = parsed.span.end;
+                (Ok(parsed), end)
+            }
+            Err(fault) => {
+                self.looked_ahead += fault.at.saturating_sub(start);
+                let line = Line::new(&text[start..line_end(text, start)]);
+                let has_comma =
+                    line.value.ends_with(',') || line.value.contains(", \"") && line.value.contains("\":");
+                // Without commas between them, such lines are YAML.
+                if line.key.is_some() && (!has_comma || line.value.starts_with(['{', '['])) {
+                    return None;
+                }
+                let message = "invalid JSON: these members are not between `{` and `}`";
+                (Err(Unreadable::syntax(start, message)), line_end(text, fault.at.max(start)))
+            }
+        };
+        self.push(read, start..end, wrapping);
+        Some(end)
+    }
+}
+
+/// Whether a plain scalar took in quotes or brackets, which shows broken JSON and not YAML.
+fn holds_json_slip(node: &Node<'_>) -> bool {
+    let is_slip =
+        |text: &str| node.origin.style == Style::Plain && (text.contains('"') || text.starts_with('('));
+    node.as_str().is_some_and(is_slip) || node.children().any(|(_, child)| holds_json_slip(child))
+}

@@ -1,0 +1,241 @@
+//! Divides a reply into spans of known kinds, in one pass from left to right. Every byte is in one.
+//!
+//! Data is parsed as it is met, so that fences and tags inside its strings are never seen as markup.
+
+mod bracketed;
+mod fenced;
+mod marks;
+mod unfenced;
+mod voice;
+
+use std::ops::Range;
+
+pub(crate) use voice::reads_as_heading;
+
+use super::fence::Fence;
+use super::parsed::{Parsed, Unreadable};
+use super::{Context, Ending, json, yaml};
+use crate::support::text::{indent_of, line_end};
+
+/// More than this is a listing, not a reply with one answer.
+const MOST_CANDIDATES: usize = 200;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum SpanKind {
+    /// One candidate, or the several documents of one YAML stream.
+    Data,
+    Fence,
+    /// The inside of a fence that is not for data.
+    Code,
+    Reasoning,
+    /// A header, a special token, or a tag around the answer.
+    Marker,
+    EndToken,
+    Comment,
+    /// All the rest, blank lines too. It is dropped only once `document::talk` has read it.
+    Talk,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Span {
+    pub kind: SpanKind,
+    pub range: Range<usize>,
+}
+
+/// Data that may be the answer.
+pub(crate) struct Candidate<'a> {
+    pub read: Result<Parsed<'a>, Unreadable>,
+    pub span: Range<usize>,
+    pub wrapping: Wrapping,
+    /// It has no closing mark and nothing follows it, so a cut would not show.
+    pub is_open_ended: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Wrapping {
+    Fenced,
+    /// JSON that starts a line, or follows a colon or a tag.
+    Bracketed,
+    /// JSON in the middle of a sentence.
+    Inline,
+    /// YAML among prose, or alone.
+    Unfenced,
+}
+
+#[derive(Default)]
+pub(crate) struct Division<'a> {
+    pub spans: Vec<Span>,
+    pub candidates: Vec<Candidate<'a>>,
+}
+
+pub(crate) fn divide<'a>(reply: &'a str, context: &Context<'_>) -> Result<Division<'a>, Unreadable> {
+    let end = marks::before_end_tokens(reply, 0..reply.len(), &context.vocabulary.marks);
+    let context =
+        &Context { ending: if end < reply.len() { Ending::Finished } else { context.ending }, ..*context };
+    let mut scanner = Scanner {
+        text: &reply[..end],
+        context,
+        found: Division::default(),
+        looked_ahead: 0,
+        talk_end: 0,
+        open_tag: None,
+    };
+    scanner.scan()?;
+    scanner.claim(SpanKind::EndToken, end..reply.len());
+    debug_assert!(
+        scanner
+            .found
+            .spans
+            .iter()
+            .try_fold(0, |end, span| (span.range.start == end).then_some(span.range.end))
+            == Some(reply.len())
+    );
+    Ok(scanner.found)
+}
+
+struct Scanner<'a, 'c> {
+    text: &'a str,
+    context: &'c Context<'c>,
+    found: Division<'a>,
+    /// Bytes that may be read again. Bounding them keeps the scan linear on markup that never closes.
+    looked_ahead: usize,
+    /// Up to here, lines that look like entries were found to be talk.
+    talk_end: usize,
+    /// The name of the latest tag such as `<answer>`.
+    open_tag: Option<&'a str>,
+}
+
+impl<'a> Scanner<'a, '_> {
+    /// Gives `range` its kind. What no one claimed before it is talk.
+    fn claim(&mut self, kind: SpanKind, range: Range<usize>) -> usize {
+        let claimed = self.found.spans.last().map_or(0, |last| last.range.end);
+        let spans = [(SpanKind::Talk, claimed..range.start), (kind, range.start.max(claimed)..range.end)];
+        let spans = spans.into_iter().filter(|(_, range)| !range.is_empty());
+        self.found.spans.extend(spans.map(|(kind, range)| Span { kind, range }));
+        range.end
+    }
+
+    fn push(&mut self, read: Result<Parsed<'a>, Unreadable>, span: Range<usize>, wrapping: Wrapping) {
+        self.claim(SpanKind::Data, span.clone());
+        self.found.candidates.push(Candidate { read, span, wrapping, is_open_ended: false });
+    }
+
+    /// Marks the candidates from `first` on as having no closing mark.
+    fn leave_open(&mut self, first: usize) {
+        for candidate in &mut self.found.candidates[first..] {
+            candidate.is_open_ended = self.context.ending != Ending::Finished
+                && self.text[candidate.span.end..].trim_start().is_empty();
+        }
+    }
+
+    fn push_yaml(
+        &mut self,
+        read: Result<Vec<Parsed<'a>>, Unreadable>,
+        span: Range<usize>,
+        wrapping: Wrapping,
+    ) {
+        match read {
+            Ok(documents) => {
+                for parsed in documents.into_iter().take(MOST_CANDIDATES + 1) {
+                    self.push(Ok(parsed), span.clone(), wrapping);
+                }
+            }
+            Err(fault) => self.push(Err(fault), span, wrapping),
+        }
+    }
+
+    fn scan(&mut self) -> Result<(), Unreadable> {
+        let (text, marks) = (self.text, &self.context.vocabulary.marks);
+        let (mut at, mut at_line_start) = (0, true);
+        while at < text.len() {
+            if self.found.candidates.len() > MOST_CANDIDATES || self.looked_ahead > text.len() * 6 + 100_000 {
+                return Err(Unreadable::ambiguous(
+                    at,
+                    "the reply holds many documents or open blocks; give exactly one document",
+                ));
+            }
+            if at_line_start && let Some(next) = self.line(at) {
+                (at, at_line_start) = (next, text[..next].ends_with('\n'));
+                continue;
+            }
+            let is_markup = |at: &usize| match text.as_bytes()[*at] {
+                b'\n' | b'{' | b'[' | b'`' | b'~' | b'<' => true,
+                0xEF if text[*at..].starts_with(['｛', '［']) => true,
+                _ => marks.at(text, *at).is_some(),
+            };
+            let Some(mark) = (at..text.len()).find(is_markup) else { break };
+            (at, at_line_start) = if text.as_bytes()[mark] == b'\n' {
+                (mark + 1, true)
+            } else if let Some(end) = self.mark(mark)? {
+                (end + indent_of(&text[end..]), true)
+            } else if let Some(fence) = Fence::at(text, mark) {
+                let next = self.fenced(mark, &fence);
+                (next, text[..next].ends_with('\n'))
+            } else if json::looks_like_data(&text[mark..]) {
+                (self.in_talk(mark), false)
+            } else {
+                (text.ceil_char_boundary(mark + 1), false)
+            };
+        }
+        Ok(())
+    }
+
+    /// Reads what only the start of a line can start, and returns where to go on.
+    fn line(&mut self, at: usize) -> Option<usize> {
+        let start = at + indent_of(&self.text[at..]);
+        let rest = &self.text[start..];
+        if rest.starts_with('\n') || self.context.vocabulary.marks.at(rest, 0).is_some() {
+            return None;
+        }
+        // Two or more `#` are a heading, and the answer may follow on the same line.
+        if rest.starts_with("//") || rest.starts_with('#') && !rest.starts_with("##") {
+            let line = start..line_end(self.text, start);
+            let end = self
+                .context
+                .vocabulary
+                .marks
+                .lone_closer(self.text, line.clone())
+                .map_or(line.end, |closer| closer.start);
+            return Some(self.claim(SpanKind::Comment, start..end));
+        }
+        let is_first = self.is_first(start);
+        (is_first.then(|| self.lone_scalar(start).or_else(|| self.lone_flow(start))).flatten())
+            .or_else(|| self.members(start, Wrapping::Bracketed))
+            .or_else(|| self.unfenced(at))
+    }
+
+    /// Whether nothing but reasoning, markers and comments stands before `at`.
+    fn is_first(&self, at: usize) -> bool {
+        let is_blank = |range: Range<usize>| {
+            matches!(self.text[range].trim_start().trim_start_matches("---").trim_start(), "")
+        };
+        let is_silent = |span: &Span| match span.kind {
+            SpanKind::Talk => is_blank(span.range.clone()),
+            kind => matches!(kind, SpanKind::Reasoning | SpanKind::Marker | SpanKind::Comment),
+        };
+        let spans = &self.found.spans;
+        let unclaimed = spans.last().map_or(0, |last| last.range.end).min(at)..at;
+        spans.len() < 100 && unclaimed.len() < 100 && is_blank(unclaimed) && spans.iter().all(is_silent)
+    }
+
+    /// An answer that is one JSON string (often an encoded document), or one word where a scalar is wanted.
+    fn lone_scalar(&mut self, start: usize) -> Option<usize> {
+        let span = start..self.text.trim_ascii_end().len().max(start);
+        if self.text[start..].starts_with('"') {
+            let whole =
+                json::parse(self.text, start, self.context).ok().filter(|parsed| parsed.span == span)?;
+            self.push(Ok(whole), span.clone(), Wrapping::Bracketed);
+        } else if self.context.schema.root_takes_word(&self.text[span.clone()]) {
+            let first = self.found.candidates.len();
+            self.push_yaml(
+                yaml::parse(self.text, span.clone(), self.context),
+                span.clone(),
+                Wrapping::Unfenced,
+            );
+            self.leave_open(first);
+        } else {
+            return None;
+        }
+        Some(span.end)
+    }
+}

@@ -1,0 +1,219 @@
+//! Whether a line of the form `words: more words`, outside any fence, is an entry or talk.
+
+use crate::syntax::yaml::line::Line;
+use crate::syntax::{Context, Phrase};
+
+/// How far to look for the next line of the same level.
+const MOST_LINES_AHEAD: usize = 200;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Voice {
+    Data,
+    /// It cannot be a part of the answer.
+    Talk,
+    /// It is valid as an entry, so it is kept, with a warning.
+    Either,
+    /// Keeping it may be as wrong as dropping it.
+    Unclear,
+}
+
+/// What stands around a line.
+#[derive(Clone, Copy)]
+pub(super) struct Setting<'l> {
+    below: Option<Line<'l>>,
+    /// Another entry of the same level, which shows the document's style.
+    peer: Option<Line<'l>>,
+    /// A blank line or talk stands between the two.
+    is_apart: bool,
+}
+
+fn lines(rest: &str) -> impl Iterator<Item = Line<'_>> {
+    rest.lines().take(MOST_LINES_AHEAD).map(Line::new)
+}
+
+impl<'l> Setting<'l> {
+    /// Of a line that may start a document. `rest` is the text below it.
+    pub fn at_start(line: &Line<'_>, rest: &'l str) -> Self {
+        let mut is_apart = false;
+        let next = lines(rest).find(|next| {
+            let is_peer = !next.is_blank_or_comment() && next.indent <= line.indent && !next.is_item();
+            is_apart = if is_peer { is_apart } else { next.value.is_empty() && !next.is_entry() };
+            is_peer
+        });
+        let peer = next.filter(|next| next.key.is_some() || next.is_explicit());
+        Self { peer, is_apart: is_apart || peer.is_none(), ..Self::inside(None, false, rest) }
+    }
+
+    pub fn inside(peer: Option<Line<'l>>, is_apart: bool, rest: &'l str) -> Self {
+        Self { below: lines(rest).find(|next| !next.is_blank_or_comment()), peer, is_apart }
+    }
+}
+
+/// `Total`, `2. Total` or `总计`, but not `total` or `TOTAL_COST`.
+pub(crate) fn reads_as_heading(key: &str) -> bool {
+    let unnumbered = key.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(['.', ')']);
+    let key = unnumbered
+        .filter(|rest| rest.starts_with(' '))
+        .map_or(key, |rest| rest.trim_start_matches([' ', '*']));
+    key.starts_with(|first: char| first.is_uppercase() || !first.is_ascii() && !first.is_lowercase())
+        && !key.contains('_')
+}
+
+pub(super) fn voice<'l>(
+    line: &Line<'l>,
+    setting: impl FnOnce() -> Setting<'l>,
+    context: &Context<'_>,
+) -> Voice {
+    let Some(key) = line.key.filter(|_| !line.is_item() && !line.is_quoted) else { return Voice::Data };
+    if context.schema.names_exactly_at_root(key) && !line.value.starts_with("```") {
+        return Voice::Data;
+    }
+    Entry { line, key, setting: setting(), context }.voice()
+}
+
+struct Entry<'e, 'l> {
+    line: &'e Line<'l>,
+    key: &'l str,
+    setting: Setting<'l>,
+    context: &'e Context<'e>,
+}
+
+impl Entry<'_, '_> {
+    fn key_is(&self, phrase: Phrase) -> bool {
+        self.context.vocabulary.phrases.has(phrase, self.key)
+    }
+
+    fn is_long(&self) -> bool {
+        self.key.split_whitespace().nth(3).is_some() || self.key.contains(['!', ',', '，'])
+    }
+
+    fn has_block(&self) -> bool {
+        let is_under = |below: Line<'_>| below.indent > self.line.indent || below.is_item();
+        self.line.has_no_value() && self.setting.below.is_some_and(is_under)
+    }
+
+    fn has_sentence(&self) -> bool {
+        self.line.value.split_whitespace().nth(2).is_some()
+            || self.line.value.ends_with(['.', '!', '?', '。'])
+    }
+
+    /// Its neighbour's key is written like a heading too.
+    fn is_house_style(&self) -> bool {
+        self.setting.peer.is_some_and(|peer| peer.key.is_some_and(reads_as_heading) && !peer.is_item())
+    }
+
+    fn voice(&self) -> Voice {
+        let (schema, Setting { below, peer, is_apart }) = (self.context.schema, &self.setting);
+        let next_line = below.filter(|below| !below.is_entry()).map_or("", |below| below.value);
+        let value = if self.line.has_no_value() { next_line } else { self.line.value };
+        let is_heading = reads_as_heading(self.key);
+        if value.starts_with("```") || value.starts_with(['{', '[']) && self.labels(value) {
+            Voice::Talk
+        } else if schema.names_at_root(self.key) {
+            let signs_off = is_heading
+                && *is_apart
+                && peer.is_some()
+                && !self.is_house_style()
+                && self.line.value.ends_with(['.', '!', '?', '。']);
+            if signs_off && self.has_sentence() { Voice::Unclear } else { Voice::Data }
+        } else if (is_heading || self.key.contains(' ')) && self.key_is(Phrase::Talk) {
+            self.addressed_to_reader()
+        } else if !is_heading {
+            Voice::Data
+        } else if self.line.has_no_value() {
+            self.heading()
+        } else {
+            self.remark()
+        }
+    }
+
+    /// Whether the key only announces the brackets after it, as `Output:` does.
+    fn labels(&self, value: &str) -> bool {
+        let (schema, is_heading) = (self.context.schema, reads_as_heading(self.key));
+        let is_json = value[1..].trim_start().chars().next().is_none_or(|first| matches!(first, '"' | '{'));
+        let is_expected = schema.names_any_at_root() || schema.root_is_only_list();
+        if schema.names_at_root(self.key) {
+            return is_json && value.starts_with('{') && self.key_is(Phrase::Label);
+        }
+        if self.line.has_no_value() && !self.has_block() {
+            return true;
+        }
+        let is_phrase =
+            is_heading && self.key.split(' ').skip(1).any(|word| word.starts_with(char::is_lowercase));
+        match (self.setting.peer.is_none() || self.setting.is_apart && is_json, is_expected) {
+            (true, true) => is_heading || self.key_is(Phrase::Label),
+            (true, false) => is_heading && (is_json && is_phrase || self.key_is(Phrase::Label)),
+            (false, true) => is_heading && is_json && self.key_is(Phrase::Label),
+            (false, false) => false,
+        }
+    }
+
+    /// `Here is the file:` is talk, unless it holds a value among other entries.
+    fn addressed_to_reader(&self) -> Voice {
+        let is_bare = self.line.has_no_value() && !self.has_block();
+        match self.setting.is_apart || is_bare {
+            true => Voice::Talk,
+            false if self.is_house_style() && !self.line.value.contains(": ") => Voice::Either,
+            false if self.line.has_no_value() => Voice::Talk,
+            false => Voice::Unclear,
+        }
+    }
+
+    /// A capitalised key with nothing after its colon.
+    fn heading(&self) -> Voice {
+        let (schema, Setting { below, peer, is_apart }) = (self.context.schema, self.setting);
+        let announces = || self.is_long() || self.key_is(Phrase::Label);
+        let is_talk = match below {
+            _ if !self.has_block() => {
+                let heads_prose = below.is_some_and(|below| !below.is_entry());
+                let heads_answer =
+                    below.is_some_and(|below| below.key.is_some_and(|key| !reads_as_heading(key)));
+                heads_prose
+                    || heads_answer && (is_apart || schema.names_any_at_root() || announces())
+                    || self.is_long() && below.is_some()
+            }
+            Some(below) if peer.is_none() && below.is_item() => {
+                schema.root_is_only_list() || schema.root_is_list() && announces()
+            }
+            Some(below) if peer.is_none() => {
+                self.is_long() && below.key.is_some_and(|key| schema.names_at_root(key))
+            }
+            _ => self.is_foreign_remark(),
+        };
+        if is_talk { Voice::Talk } else { self.kept(self.is_long() || is_apart || !self.has_block()) }
+    }
+
+    /// A capitalised key with a value.
+    fn remark(&self) -> Voice {
+        let value = self.line.value;
+        let is_text = !value.starts_with(['{', '[', '"', '\'', '|', '>']);
+        let is_prose = self.is_long() || is_text && self.has_sentence();
+        let has_json = is_text && value.contains("{\"") && value.contains("\": ");
+        let is_alone = self.setting.peer.is_none()
+            && (self.context.schema.names_any_at_root() || self.is_long() && self.has_sentence());
+        let is_talk = has_json && self.setting.is_apart || is_prose && (is_alone || self.is_foreign_remark());
+        if is_talk { Voice::Talk } else { self.kept(is_prose) }
+    }
+
+    /// Set apart, in another style than the document, and either in the words of a remark or with no place in it.
+    fn is_foreign_remark(&self) -> bool {
+        self.setting.is_apart
+            && self.setting.peer.is_some()
+            && !self.is_house_style()
+            && (!self.context.schema.admits_at_root(self.key)
+                || self.key_is(Phrase::Remark)
+                || self.context.vocabulary.phrases.has(Phrase::Talk, self.line.value))
+    }
+
+    fn kept(&self, is_like_talk: bool) -> Voice {
+        let stands_out = self.setting.peer.is_some() && !self.is_house_style()
+            || self.is_long() && self.setting.peer.is_none();
+        let is_remark = || {
+            self.setting.is_apart
+                && self.setting.peer.is_some()
+                && (self.key_is(Phrase::Remark)
+                    || self.context.vocabulary.phrases.has(Phrase::Talk, self.line.value))
+        };
+        if is_like_talk && (stands_out || is_remark()) { Voice::Either } else { Voice::Data }
+    }
+}
