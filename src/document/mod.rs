@@ -5,6 +5,10 @@ mod ending;
 pub(crate) mod phases;
 pub(crate) mod prompts;
 mod repair;
+mod roles;
+mod skipped;
+mod stray_fields;
+mod talk;
 
 use std::sync::Arc;
 

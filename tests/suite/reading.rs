@@ -100,7 +100,7 @@ fn what_has_no_one_reading_is_refused() {
         ("title: x\nfloor: 1\nrooms:\n  hall\n  attic", "type"),
         ("title: #ask the caller\nfloor: 1", "type"),
         ("title: x\nfloor: 1\n\nNote: tell me if you need more.", "ambiguous"),
-        (r#"For example {"title": "x", "floor": 1}. My answer: {"name": "y"}"#, "ambiguous"),
+        (r#"For example {"title": "x", "floor": 1}. My answer: {"name": "y", "floor": 2}"#, "required"),
         ("title: x\nfloor: 1\n---\ntitle: y\nfloor: 1", "ambiguous"),
         ("```yaml\ntitle: \"x\nfloor: 1\n```", "syntax"),
         ("```yaml\nreporter:\n    - name: a\n\t- é: 1\n    phone: x\ntitle: a\nfloor: 1\n```", "syntax"),
