@@ -200,13 +200,11 @@ impl<'c> Coercer<'c> {
             if member.value.is_null() && self.allowed.has(Coercion::Nulls) {
                 self.refuse_lost_indentation(member, object.at(position + 1), shape);
             }
-            if member.value.origin.style != Style::Recovered && !self.needs_visit(&member.value, id) {
+            self.refuse_swallowed_key(member, object, shape);
+            if !self.needs_visit(&member.value, id) {
                 continue;
             }
             push_token(&mut self.pointer, member.key());
-            if member.value.origin.style == Style::Recovered {
-                self.refuse_swallowed_key(&member.value, object, shape);
-            }
             let may_go = member.value.is_null()
                 && shape.properties.get(member.key()).is_some_and(|property| !property.required);
             let Some(value) = object.value_mut(position) else { break };

@@ -5,7 +5,7 @@ use super::shape::{ANYTHING, Kinds, Shape};
 use crate::report::Code;
 use crate::report::findings::Place;
 use crate::support::spelling::nearest;
-use crate::tree::{Member, Node, Object, push_token};
+use crate::tree::{Member, Object, push_token};
 
 impl Coercer<'_> {
     /// After a bare `address:`, a `city` that only `address` has a place for has lost its indentation.
@@ -56,21 +56,6 @@ impl Coercer<'_> {
             let message =
                 format!("the schema does not name this key, so nothing may read it; did you mean `{near}`?");
             self.findings.warnings.add(Code::NearMiss, Place { pointer, at }, message);
-        }
-    }
-
-    /// `name: Ada, age: 36` was read as one value; it is not one if `age` is a key that is missing.
-    pub(super) fn refuse_swallowed_key(&mut self, value: &Node<'_>, object: &Object<'_>, shape: &Shape) {
-        let mut pieces: Vec<_> = value.as_str().unwrap_or_default().split(':').collect();
-        pieces.pop();
-        let words = pieces.into_iter().filter_map(|before| before.rsplit([' ', ',', ';']).next());
-        if let Some(key) =
-            words.filter_map(|word| shape.key_spellings.of(word)).find(|key| object.get(key).is_none())
-        {
-            let message = format!(
-                "this value holds `{key}:`, which may be a key of its own; put it on its own line or quote the value"
-            );
-            self.findings.problems.add(Code::Ambiguous, self.place(value), message);
         }
     }
 }

@@ -3,12 +3,14 @@
 mod bridge;
 mod coerce;
 mod doubts;
+mod echo;
 mod explain;
 mod hints;
 mod outline;
 mod refs;
 mod scalars;
 mod shape;
+mod swallowed;
 mod unions;
 mod wrappers;
 
@@ -181,16 +183,5 @@ impl Schema {
 
     pub fn root_summary(&self) -> String {
         self.summary(self.root)
-    }
-
-    /// Whether `node` is a schema where data was asked for.
-    pub fn is_echoed_in(&self, node: &Node<'_>) -> bool {
-        let has = |key: &str| node.get(key).is_some() && !self.names_at_root(key);
-        let describes = ["properties", "items", "anyOf", "oneOf", "$ref"].into_iter().any(has);
-        let is_typed = || matches!(node.get("type").and_then(Node::as_str), Some("object" | "array"));
-        let has_keywords =
-            || is_typed() || ["$schema", "$defs", "definitions", "required"].into_iter().any(has);
-        let is_free_form = !self.names_any_at_root() && self.shapes[self.root].kinds.has(Kinds::OBJECT);
-        describes && has_keywords() && !is_free_form || node.child_count() > 1 && node.equals(&self.source)
     }
 }

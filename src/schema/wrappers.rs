@@ -43,6 +43,9 @@ impl Schema {
 
 impl Coercer<'_> {
     pub(super) fn unwrap(&mut self, node: &mut Node<'_>, id: ShapeId) {
+        if self.allowed.has(Coercion::Wrappers) {
+            self.drop_keywords(node, id);
+        }
         while self.allowed.has(Coercion::Wrappers) && node.child_count() == 1 && self.is_wrapper(node, id) {
             let mut from = self.pointer.clone();
             push_token(&mut from, node.child(0).and_then(|(key, _)| key).unwrap_or("0"));

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use rulemend::Pack;
 use serde_json::{Value, json};
 
+use crate::common::codes;
+
 static PACK: LazyLock<Pack> = LazyLock::new(|| {
     let properties = json!({"a": {}, "b": {}, "text": {"type": "string"}, "n": {"type": "number"}});
     Pack::from_schema(json!({"type": "object", "properties": properties})).unwrap()
@@ -67,6 +69,31 @@ fn a_slip_with_two_readings_is_refused() {
         "{\"a\": \"\"\"x\n}",
     ] {
         assert_eq!(PACK.normalize(reply).document, None, "{reply}");
+    }
+}
+
+#[test]
+fn a_string_that_swallowed_an_absent_field_is_refused() {
+    for (text, problems) in [
+        (r#"x", "n": 4"#, &["ambiguous"][..]),
+        ("x', 'n': 4", &["ambiguous"]),
+        ("x</text>\n<parameter name=\"n\">4", &["ambiguous"]),
+        ("x\n<parameter=n>\n4", &["ambiguous"]),
+        (r#"the log said {"m": 1, "n": 4}"#, &[]),
+        (r#"x", "b": 4"#, &[]),
+        ("<n> is a tag", &[]),
+    ] {
+        assert_eq!(codes(&PACK.normalize(&json!({"text": text, "b": 2}).to_string())), problems, "{text}");
+    }
+    assert_eq!(PACK.normalize("text: |\n  x\n  n: 4").warnings[0].code, "swallowed-entry");
+}
+
+#[test]
+fn an_answer_in_the_place_of_a_schemas_properties_is_unwrapped() {
+    let wrapped = r#"{"title": "T", "type": "object", "properties": {"n": 4}, "required": ["n"]}"#;
+    assert_eq!(PACK.normalize(wrapped).document, Some(json!({"n": 4})));
+    for echo in [r#"{"type": "number"}"#, r#""number""#] {
+        assert_eq!(codes(&PACK.normalize(&wrapped.replace('4', echo))), ["no-answer"]);
     }
 }
 

@@ -37,6 +37,8 @@ pub(crate) enum Phrase {
     Placeholder,
     /// As a whole key: one of a message about the request.
     ErrorKey,
+    /// In a string: the `<` or `[` mark that starts another field, up to the end of its name.
+    FieldMark,
 }
 
 /// Anywhere but between two ASCII letters or digits: Chinese has no spaces between its words.
