@@ -29,7 +29,7 @@ pub(super) struct Args {
     /// Print a diff from the reply to the document
     #[arg(long, conflicts_with = "jsonl")]
     diff: bool,
-    /// Replace each file that was repaired by its document, atomically
+    /// Replace each file that was repaired by its document, unless a warning says that text may be lost
     #[arg(long, conflicts_with = "jsonl")]
     write: bool,
     /// Show, step by step, which rule matched where and what it did
@@ -131,7 +131,14 @@ impl Normalizer<'_> {
             .filter(|_| args.write || !args.report)
             .map(|document| format.render(document));
         let repaired = rendered.as_ref().filter(|_| report.status == Status::Repaired);
-        if let Some(repaired) = repaired.filter(|_| args.write) {
+        let loss = report
+            .warnings
+            .iter()
+            .find(|warning| Code::OF_LOST_TEXT.iter().any(|code| warning.code == code.as_str()));
+        let loss = loss.filter(|_| args.write && repaired.is_some());
+        if let Some(warning) = loss {
+            io::note(format_args!("{name}: not written, as that may erase part of the answer: {warning}"));
+        } else if let Some(repaired) = repaired.filter(|_| args.write) {
             io::write_atomically(file, repaired)?;
         }
         #[derive(Serialize)]
@@ -153,6 +160,6 @@ impl Normalizer<'_> {
             (Some(document), ..) => io::print(document)?,
             (None, ..) => {}
         }
-        Ok(Exit::usable_if(report.status != Status::Rejected))
+        Ok(Exit::usable_if(report.status != Status::Rejected && loss.is_none()))
     }
 }

@@ -133,6 +133,22 @@ codes! {
     }
 }
 
+impl Code {
+    /// The warnings about text of the reply that the document may lack.
+    #[cfg(feature = "cli")]
+    pub const OF_LOST_TEXT: &[Self] = &[
+        Self::SwallowedComment,
+        Self::SwallowedAnchor,
+        Self::SwallowedTag,
+        Self::SwallowedBackslash,
+        Self::SwallowedEntry,
+        Self::OmittedData,
+        Self::Contradicted,
+        Self::Rounded,
+        Self::Unrelated,
+    ];
+}
+
 impl From<Code> for String {
     fn from(code: Code) -> Self {
         code.as_str().into()

@@ -131,3 +131,13 @@ fn a_closed_pipe_is_no_panic_and_does_not_stop_a_write() {
     desk.write("hopeless.yaml", "metadata: 3\n");
     assert_eq!(run_unread(&["normalize", "--report", "hopeless.yaml"]), Some(1));
 }
+
+#[test]
+fn write_keeps_a_file_whose_warning_names_text_that_may_be_lost() {
+    let desk = Desk::new();
+    let reply = crate::common::repairable_strategy().replace("Harbour Trend", "Harbour Trend #2");
+    desk.write("reply.yaml", &reply);
+    let ended = desk.run(&["normalize", "--write", "reply.yaml"]).exits(1);
+    assert_has(&ended.stderr, "reply.yaml: not written");
+    assert_eq!(desk.read("reply.yaml"), reply);
+}
