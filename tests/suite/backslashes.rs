@@ -23,6 +23,9 @@ fn latex_regexes_and_paths_keep_their_backslashes() {
         (r"\\begin{matrix} 1 \\\\ \sqrt{2} \\end{matrix}", r"\begin{matrix} 1 \\ \sqrt{2} \end{matrix}"),
         (r"\bcat\b", r"\bcat\b"),
         (r"\b[A-Z]\d+\b", r"\b[A-Z]\d+\b"),
+        (r"%TEMP%\notes", r"%TEMP%\notes"),
+        (r"docs\data\notes", r"docs\data\notes"),
+        (r"src\tests\run.py", r"src\tests\run.py"),
         (r"D:\tools\new", r"D:\tools\new"),
         (r"D:\data\new\_old", r"D:\data\new\_old"),
     ] {
@@ -51,6 +54,7 @@ fn ordinary_escapes_are_read_in_silence() {
         r"$5\nother $6",
         r"C:\\temp",
         r"a.txt\nb.txt",
+        r"Steps\ni. one",
     ] {
         let expected: String = serde_json::from_str(&format!("\"{body}\"")).unwrap();
         for report in read(body) {
@@ -61,12 +65,22 @@ fn ordinary_escapes_are_read_in_silence() {
 
 #[test]
 fn what_may_be_either_is_named() {
-    for body in [r"a\top", r"echo $a\ni=$b", r"open C:\temp now", r"logs\today.txt", r"cat\b"] {
+    for body in [
+        r"a\top",
+        r"echo $a\ni=$b",
+        r"open C:\temp now",
+        r"logs\today.txt",
+        r"logs\new.txt",
+        r"HOME\tim",
+        r"cat\b",
+    ] {
         for report in read(body) {
             assert_eq!(report.warnings[0].code, "swallowed-backslash", "{body}");
         }
     }
-    for (body, code) in [(r"\fancy{x}", "ambiguous"), (r"docs\data\notes", "syntax"), (r"\d\\d", "syntax")] {
+    for (body, code) in
+        [(r"\fancy{x}", "ambiguous"), (r"see docs\data\notes", "syntax"), (r"\d\\d", "syntax")]
+    {
         for report in read(body) {
             assert_eq!(codes(&report), [code], "{body}");
         }

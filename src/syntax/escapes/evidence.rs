@@ -10,7 +10,7 @@ pub(super) struct Run<'b> {
     pub length: usize,
     pub after: &'b str,
     /// It stands between two `$`.
-    in_math: bool,
+    pub in_math: bool,
 }
 
 pub(super) fn runs(body: &str) -> impl Iterator<Item = Run<'_>> {
@@ -46,12 +46,12 @@ impl<'b> Run<'b> {
     fn is_sure_command(&self, vocabulary: &Vocabulary) -> bool {
         let word = self.word();
         // Shell scripts have dollars too, and lines that start with `i`.
-        let in_math = self.in_math && (word.len() > 2 || self.before.ends_with(' '));
+        let in_math = self.in_math && (word.len() > 2 || self.before.ends_with([' ', '$']));
         self.is_command(vocabulary)
             && (!word.starts_with(['n', 't'])
                 || word.len() > 4
                 || in_math
-                || self.after[word.len()..].starts_with('{'))
+                || word.len() > 2 && self.after[word.len()..].starts_with('{'))
     }
 
     /// A `\b` that touches a word or a group on one side only.
@@ -106,7 +106,7 @@ impl Evidence {
         found.is_latex = found.has_bare_command || !has_class && (has_brackets || found.has_escaped_command);
         found.is_markdown = found.has_stray && !other_strays && !found.is_latex && !found.has_path;
         found.is_regex = edges > 1;
-        found.is_path = all_single && is_whole_path(body);
+        found.is_path = all_single && (is_whole_path(body) || !found.is_latex && is_relative_path(body));
         found
     }
 }
@@ -130,9 +130,28 @@ fn follows_drive(run: &Run<'_>) -> bool {
 
 /// `C:\temp\new`, unlike `Q:\nWhy not?`.
 fn is_whole_path(body: &str) -> bool {
-    let starts_name = |name: &str| matches!(name.as_bytes(), [_, b'a'..=b'z', ..]);
+    let starts_name = |name: &str| matches!(name.as_bytes(), [_, b'a'..=b'z', _, ..]);
     matches!(body.as_bytes(), [b'C'..=b'H' | b'c' | b'd', b':', b'\\', ..])
         && body.split('\\').skip(1).all(starts_name)
         && !body[2..].contains([':', '?', '"'])
         && (!body.contains(' ') || !body[2..].starts_with("\\n"))
+}
+
+/// Names with backslashes between them, and a sign that they are no lines or columns.
+fn is_relative_path(body: &str) -> bool {
+    let Some((head, tail)) = body.split_once('\\') else { return false };
+    let is_name = |name: &str| {
+        name.len() > 2
+            && name.starts_with(char::is_alphabetic)
+            && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
+    };
+    let is_root = matches!(head, "." | ".." | "~")
+        || head.starts_with("$env:")
+        || head.len() > 2 && head.starts_with('%') && head.ends_with('%');
+    let is_no_escape = |name: &str| !name.starts_with(['n', 't', 'r', 'b', 'f', 'u', 'x']);
+    let is_odd_escape =
+        |name: &str| tail.contains('.') && matches!(name.as_bytes(), [b'r' | b'b' | b'f', b'a'..=b'z', ..]);
+    tail.split('\\').all(is_name)
+        && (is_root
+            || is_name(head) && tail.split('\\').any(|name| is_no_escape(name) || is_odd_escape(name)))
 }

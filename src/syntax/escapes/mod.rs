@@ -124,8 +124,10 @@ impl<'q> Quoted<'q> {
 
     /// For a string that was read as its escapes say: names the first that may have been meant as text.
     pub fn doubt(&self, at: usize, notes: &mut Notes) {
-        let is_file = !self.body.contains(' ')
-            && self.body.rsplit_once('.').is_some_and(|(_, kind)| (2..=4).contains(&kind.len()));
+        let is_one_word = !self.body.contains(' ');
+        let is_file = is_one_word
+            && self.body.rsplit('\\').next().is_some_and(|name| name.contains('.'))
+            && self.body.matches('.').count() == 1;
         // No text has a backspace or a form feed before a word.
         let is_broken =
             |run: &Run<'_>| matches!(run.after.as_bytes(), [b'b' | b'f', b'a'..=b'z', b'a'..=b'z', ..]);
@@ -133,7 +135,10 @@ impl<'q> Quoted<'q> {
             [b'a' | b'b' | b'e' | b'f' | b'v' | b'L' | b'N' | b'P', _, ..] => true,
             [b'b'] => run.before.ends_with(char::is_alphabetic),
             [b'n' | b'r' | b't', ..] if self.evidence.has_path => true,
-            [b'r' | b't', b'a'..=b'z', ..] if is_file => true,
+            [b'r' | b't', b'a'..=b'z', b'a'..=b'z', ..] if is_one_word => true,
+            [b'n', b'a'..=b'z', ..] if is_file => true,
+            // `i.` and `e)` start lines far more often.
+            [b'n', _] => run.in_math && run.is_command(self.vocabulary),
             _ => run.is_command(self.vocabulary),
         };
         let escapes = || runs(self.body).filter(Run::is_odd);
