@@ -3,11 +3,8 @@
 use super::repair::Repairer;
 use super::talk::Talk;
 use crate::report::Code;
-use crate::syntax::{Candidate, Phrase, SchemaHints, Wrapping, reads_as_heading};
+use crate::syntax::{Candidate, Phrase, SchemaHints, TYPE_NAMES, Wrapping, reads_as_heading};
 use crate::tree::{Data, Node};
-
-const TYPE_NAMES: &[&str] =
-    &["string", "str", "number", "integer", "int", "float", "boolean", "bool", "array", "list", "object"];
 
 /// Moves out the candidates that are `unwanted`, unless that is all of them.
 fn set_aside<'a>(

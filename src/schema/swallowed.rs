@@ -9,6 +9,7 @@ use crate::tree::{Member, Object, Style, push_token};
 
 /// Room for a tag such as `<parameter name="…">` around a name.
 const LONGEST_MARK: usize = 120;
+const QUOTES: [char; 4] = ['"', '\'', '“', '”'];
 
 /// The word before each colon of `name: Ada, age: 36`.
 fn bare_keys(text: &str) -> impl Iterator<Item = &str> {
@@ -20,8 +21,8 @@ fn quoted_keys(text: &str) -> impl Iterator<Item = &str> {
     let mut open = 0_usize;
     text.split_inclusive(':').filter_map(move |piece| {
         open = (open + piece.matches('{').count()).saturating_sub(piece.matches('}').count());
-        let quotes = ['"', '\''];
-        let (before, key) = piece.strip_suffix(':')?.strip_suffix(quotes)?.rsplit_once(quotes)?;
+
+        let (before, key) = piece.strip_suffix(':')?.strip_suffix(QUOTES)?.rsplit_once(QUOTES)?;
         let gap = before.trim_end();
         let is_next = gap.ends_with(',') || before[gap.len()..].contains('\n');
         (open == 0 && is_next).then_some(key)
@@ -46,7 +47,7 @@ impl Coercer<'_> {
         let sure = is_recovered
             .then(|| bare_keys(text).find_map(absent))
             .flatten()
-            .or_else(|| text.contains(['"', '\'']).then(|| quoted_keys(text).find_map(absent))?)
+            .or_else(|| text.contains(QUOTES).then(|| quoted_keys(text).find_map(absent))?)
             .or_else(|| self.marked_keys(text).find_map(absent));
         let exact = |word: &str| absent(word).filter(|key| *key == word);
         let Some(key) = sure.or_else(|| line_keys(written).find_map(exact)) else { return };

@@ -32,6 +32,10 @@ pub(crate) struct Context<'c> {
     pub ending: Ending,
 }
 
+/// What a template has in the place of a value.
+pub(crate) const TYPE_NAMES: &[&str] =
+    &["string", "str", "number", "integer", "int", "float", "boolean", "bool", "array", "list", "object"];
+
 const OMITTED: &str = "part of the data is left out with `...`; write all of it";
 
 /// The problem with a comment such as `// 40 more items`.

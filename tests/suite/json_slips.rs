@@ -53,6 +53,11 @@ fn a_slip_with_two_readings_is_refused() {
     for reply in [
         r#"{"a": Oslo, Norway}"#,
         r#"{"a": 3 + 4}"#,
+        r#"{"a": 10/4}"#,
+        r#"{"a": fals}"#,
+        r#"{"a": string}"#,
+        r#"{"a": "type "} to end it."}"#,
+        r#"{"a": ["一"、"二"]}"#,
         r#"{"a": now()}"#,
         r#"{"a": nil}"#,
         r#"{"a": <your name>}"#,

@@ -4,16 +4,29 @@ use crate::syntax::fence::Fence;
 use crate::syntax::vocabulary::{MarkKind, Marks};
 
 /// Whether a value that parsed is a piece of JSON that lost a bracket elsewhere.
-pub(in crate::syntax) fn is_part_of_larger_json(before: &str, after: &str) -> bool {
+pub(in crate::syntax) fn is_part_of_larger_json(before: &str, is_list: bool, after: &str) -> bool {
     let after = after.trim_start();
     let goes_on = after.strip_prefix(',').unwrap_or(after).trim_start();
     let follows_key = before.trim_end().strip_suffix(':').is_some_and(|key| key.ends_with('"'));
     let member_follows = goes_on.starts_with('"')
         && goes_on[1..].split_once('"').is_some_and(|(_, rest)| rest.starts_with(':'));
+    let follows_item =
+        || before.trim_end().strip_suffix(',').is_some_and(|item| item.ends_with(['"', ']', '}']));
     follows_key
+        || is_list && follows_item()
+        || has_stray_closer(after)
         || member_follows
         || goes_on.starts_with(['}', ']'])
         || after.starts_with(',') && (goes_on.is_empty() || goes_on.starts_with('"'))
+}
+
+/// Whether a closing bracket that nothing opened follows a value, before any other data or a fence.
+fn has_stray_closer(after: &str) -> bool {
+    let near = &after[..after.floor_char_boundary(2000)];
+    near.find(['{', '[', '}', ']', '`', '(']).is_some_and(|at| {
+        let ends_value = near[..at].trim_end().ends_with(|last: char| last == '"' || last.is_ascii_digit());
+        ends_value && near[at..].starts_with(['}', ']'])
+    })
 }
 
 /// Where JSON that does not parse ends: at its matching bracket, or else at markup that cannot be in it.

@@ -88,7 +88,9 @@ impl InnerQuotes {
             return (previous.is_ascii_digit() || single && previous == 's') && !matches!(next, ':' | '+');
         }
         self.open = true;
-        !next.is_whitespace() && !matches!(next, ',' | ':')
+        !next.is_whitespace()
+            && !matches!(next, ',' | ':')
+            && !(previous.is_alphanumeric() && matches!(next, '、' | '，' | '；'))
     }
 }
 

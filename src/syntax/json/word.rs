@@ -3,9 +3,9 @@
 use super::lookahead::{bare_word, first_mark, starts_comment, starts_member, starts_value};
 use super::{Reader, Slot};
 use crate::report::Code;
-use crate::syntax::OMITTED;
 use crate::syntax::number::{self, Numeral};
 use crate::syntax::parsed::Unreadable;
+use crate::syntax::{OMITTED, TYPE_NAMES};
 use crate::tree::{Data, Node, Origin, Style};
 
 /// Programs write these where there is no value, and so they may mean null, a number or themselves.
@@ -33,8 +33,14 @@ fn up_to_delimiter(text: &str) -> &str {
 /// Whether `text` is words, and not code, a sum, a placeholder or the next member.
 fn is_plain_text(text: &str) -> bool {
     let is_call = text.match_indices('(').any(|(at, _)| !text[..at].ends_with(' '));
-    let is_sum =
-        text.contains(char::is_numeric) && text.split(' ').any(|word| matches!(word, "+" | "-" | "/" | "^"));
+    let is_operator = |word: &str| matches!(word, "+" | "-" | "/" | "^");
+    let is_sum = text.contains(char::is_numeric) && text.split(' ').any(is_operator)
+        || text.splitn(2, ['/', '-', '+']).all(|term| term.chars().all(char::is_numeric));
+    // `tru` is a slip, and `string` or `true or false` a template.
+    let is_about_values =
+        ["true", "false", "null"].iter().any(|word| text.len() > 2 && word.starts_with(text))
+            || TYPE_NAMES.contains(&text)
+            || text.split(' ').filter(|word| literal(word).is_some()).count() > 1;
     text.starts_with(|first: char| first.is_alphanumeric() || "$€£¥/@+-._".contains(first))
         && text.contains(char::is_alphanumeric)
         && !text.contains(['"', '“', '”', '{', '[', '<', '>', '`', '*', '|', '\\', ';', '：', '…'])
@@ -43,6 +49,7 @@ fn is_plain_text(text: &str) -> bool {
         && !text.starts_with("0x")
         && !is_call
         && !is_sum
+        && !is_about_values
         && text.matches('(').count() == text.matches(')').count()
         && !NON_VALUES.iter().any(|word| text.trim_start_matches(['-', '+']).eq_ignore_ascii_case(word))
 }

@@ -77,7 +77,9 @@ impl<'a> Scanner<'a, '_> {
         if may_be_lines {
             (read, end) = self.json_lines(read, end);
         }
-        if read.is_ok() && is_part_of_larger_json(&text[..start], &text[end..]) {
+        if read.is_ok()
+            && is_part_of_larger_json(&text[..start], text[start..].starts_with('['), &text[end..])
+        {
             read = Err(Unreadable::syntax(end, "invalid JSON: its brackets do not match"));
         }
         let is_unclosed = wrapping == Wrapping::Fenced && text[end..].trim_start().is_empty();
@@ -160,10 +162,15 @@ impl<'a> Scanner<'a, '_> {
             return None;
         }
         let (read, end) = match json::parse_members(text, start, self.context) {
-            Ok(parsed) if is_part_of_larger_json("", &text[parsed.span.end..]) => (
-                Err(Unreadable::syntax(parsed.span.end, "invalid JSON: its brackets do not match")),
-                parsed.span.end,
-            ),
+            Ok(parsed)
+                if !self.follows_only_talk(start)
+                    || is_part_of_larger_json("", false, &text[parsed.span.end..]) =>
+            {
+                (
+                    Err(Unreadable::syntax(parsed.span.end, "invalid JSON: its brackets do not match")),
+                    parsed.span.end,
+                )
+            }
             Ok(parsed) => {
                 let end = parsed.span.end;
                 (Ok(parsed), end)

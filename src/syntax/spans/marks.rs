@@ -82,8 +82,15 @@ impl Scanner<'_, '_> {
     fn wrapping_tag(&mut self, at: usize) -> Option<usize> {
         let (name, length) = tag(&self.text[at..])?;
         let before = self.text[..at].trim_end_matches([' ', '\t']);
+        let inside = self.text[at + length..].trim_start_matches(' ');
+        let first = &inside[..inside.floor_char_boundary(200)];
+        // `<age>31</age>` is a field.
+        let holds_word =
+            first.split_once("</").is_some_and(|(text, _)| !text.contains(['\n', ':', '{', '[']));
         if self.text[at..].starts_with("</") {
             self.open_tag.take_if(|open| *open == name)?;
+        } else if holds_word {
+            return None;
         } else if before.is_empty()
             || before.ends_with('\n')
             || self

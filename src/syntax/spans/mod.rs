@@ -3,6 +3,7 @@
 //! Data is parsed as it is met, so that fences and tags inside its strings are never seen as markup.
 
 mod bracketed;
+mod edges;
 mod fenced;
 mod marks;
 mod unfenced;
@@ -200,6 +201,7 @@ impl<'a> Scanner<'a, '_> {
         }
         let is_first = self.is_first(start);
         (is_first.then(|| self.lone_scalar(start).or_else(|| self.lone_flow(start))).flatten())
+            .or_else(|| opens_object(rest).then(|| self.in_talk(start)))
             .or_else(|| self.members(start, Wrapping::Bracketed))
             .or_else(|| self.unfenced(at))
     }
@@ -238,4 +240,10 @@ impl<'a> Scanner<'a, '_> {
         }
         Some(span.end)
     }
+}
+
+/// A brace with a quoted key inside opens an object, however damaged its start.
+fn opens_object(line: &str) -> bool {
+    let inside = line.strip_prefix('{').unwrap_or_default();
+    inside[..inside.floor_char_boundary(200)].split('}').next().is_some_and(|inside| inside.contains("\":"))
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::voice::{Setting, Voice, reads_as_heading, voice};
 use super::{Candidate, Scanner, Wrapping};
 use crate::report::Code;
-use crate::support::text::{clip, line_end, line_start};
+use crate::support::text::{clip, line_end};
 use crate::syntax::fence::Fence;
 use crate::syntax::parsed::Unreadable;
 use crate::syntax::yaml::line::Line;
@@ -13,13 +13,15 @@ use crate::syntax::{Phrase, yaml};
 
 /// Lines that belong together.
 #[derive(Default)]
-struct Block {
+pub(super) struct Block {
     end: usize,
     /// A line that is no entry ended it, though it may be YAML of a rarer form.
     has_foreign_end: bool,
     has_known_key: bool,
-    fault: Option<Unreadable>,
-    doubts: Vec<(usize, String)>,
+    /// A line that looks like an entry, and is talk, ended it.
+    talk_line: Option<usize>,
+    pub fault: Option<Unreadable>,
+    pub doubts: Vec<(usize, String)>,
 }
 
 impl<'a> Scanner<'a, '_> {
@@ -42,7 +44,7 @@ impl<'a> Scanner<'a, '_> {
             _ if line.is_item() => {
                 schema.root_is_list() || line.key.is_some_and(|key| schema.names_at_root(key))
             }
-            Some(key) => line.is_quoted || !is_markup(key),
+            Some(key) => line.is_marked || !is_markup(key),
             None => line.is_explicit() && line.value.starts_with('?'),
         };
         if is_entry { voice(&line, || Setting::at_start(&line, rest), self.context) } else { Voice::Talk }
@@ -62,7 +64,10 @@ impl<'a> Scanner<'a, '_> {
         if voice == Voice::Talk {
             return first.is_preamble().then(|| self.all_the_rest(start))?;
         }
-        let Block { end, has_foreign_end, has_known_key, mut fault, doubts } = self.block(start, voice);
+        let mut block = self.block(start, voice);
+        let mut above = Block::default();
+        self.judge_above(&mut above, start);
+        let Block { end, has_foreign_end, has_known_key, .. } = block;
         self.looked_ahead += end - start;
         let is_all = self.is_first(start)
             && self.text[end..].trim_start().is_empty()
@@ -76,12 +81,15 @@ impl<'a> Scanner<'a, '_> {
             self.talk_end = end;
             return None;
         }
-        if has_foreign_end && let Some(end) = self.all_the_rest(start) {
-            self.warn_of(doubts, known);
+        if has_foreign_end
+            && above.fault.is_none()
+            && let Some(end) = self.all_the_rest(start)
+        {
+            self.warn_of(above.doubts, known);
             return Some(end);
         }
         let span = start..self.before_closing_marks(start..end);
-        fault = fault.or_else(|| self.pair_above(start));
+        let fault = block.fault.or(above.fault);
         let read = fault.map_or_else(|| yaml::parse(self.text, span.clone(), self.context), Err);
         let is_answer = read
             .as_ref()
@@ -94,7 +102,9 @@ impl<'a> Scanner<'a, '_> {
             return Some(closer.start).filter(|at| *at > start);
         }
         self.push_yaml(read, span.clone(), Wrapping::Unfenced);
-        self.warn_of(doubts, known);
+        block.doubts.append(&mut above.doubts);
+        self.warn_of(block.doubts, known);
+        self.talk_end = block.talk_line.map_or(0, |at| at + 1);
         if span.end == end {
             self.leave_open(known);
         }
@@ -120,29 +130,19 @@ impl<'a> Scanner<'a, '_> {
         Some(span.end)
     }
 
-    /// `size:3` just above the first entry is an entry that lost its space, more likely than talk.
-    fn pair_above(&self, start: usize) -> Option<Unreadable> {
-        let above = self.text[..start].strip_suffix('\n')?;
-        let at = line_start(above, above.len());
-        let is_talk = self.found.spans.last().is_none_or(|last| last.range.end <= at);
-        (is_talk && is_pair(above[at..].trim())).then(|| stray_line(at))
-    }
-
     fn block(&self, start: usize, first_voice: Voice) -> Block {
         let (text, first) = (self.text, self.line_at(start).0);
         let (mut block, mut at, mut text_floor) = (Block { end: start, ..Block::default() }, start, None);
-        let (mut last, mut after_gap, mut last_is_text) = (first, false, false);
+        let (mut last, mut after_gap, mut after_heading) = (None, false, false);
         while at < text.len() {
             let (line, rest) = self.line_at(at);
             let next_at = text.len() - rest.len();
             let in_text = text_floor.is_some_and(|floor| line.indent > floor);
             if (line.is_blank_or_comment() || line.is_marker()) && !in_text {
                 // Blank lines at the end of a block scalar are its own, but for one that sets talk apart.
-                if text_floor.is_some() && line.value.is_empty() {
-                    block.end = at;
-                } else {
-                    text_floor = None;
-                }
+                block.end = if text_floor.is_some() { at } else { block.end };
+                text_floor = text_floor.filter(|_| line.value.is_empty());
+                after_heading |= line.value.starts_with("##");
                 (after_gap, at) = (true, next_at);
                 continue;
             }
@@ -157,19 +157,40 @@ impl<'a> Scanner<'a, '_> {
                 let is_entry = line.is_entry() || line.is_explicit();
                 if !is_inside && !is_entry && !content.starts_with([']', '}']) {
                     block.has_foreign_end = true;
-                    self.judge_stray(&mut block, at, [&line, &last], after_gap, last_is_text);
+                    self.judge_below(&mut block, at, last, after_gap);
                     break;
                 }
                 let setting = || Setting::inside(Some(first), after_gap, rest);
                 let heard = match at == start {
                     true => first_voice,
                     false if is_inside => Voice::Data,
+                    // Under a Markdown heading, bullets are talk; and a sign-off may have a bullet too.
+                    false
+                        if line.is_item()
+                            && after_heading
+                            && !first.is_item()
+                            && last.is_some_and(|last| {
+                                last.key.is_some() && !last.has_no_value() && last.content == first.indent
+                            }) =>
+                    {
+                        Voice::Talk
+                    }
+                    false
+                        if line.is_item()
+                            && after_gap
+                            && self.context.vocabulary.phrases.has(Phrase::Talk, line.value) =>
+                    {
+                        Voice::Either
+                    }
                     false => voice(&line, setting, self.context),
                 };
                 let quoted = || clip(text[at..next_at].trim(), 60);
                 match heard {
                     Voice::Data => {}
-                    Voice::Talk => break,
+                    Voice::Talk => {
+                        block.talk_line = Some(at);
+                        break;
+                    }
                     Voice::Either => block.doubts.push((
                         at + line.indent,
                         format!(
@@ -186,61 +207,12 @@ impl<'a> Scanner<'a, '_> {
                     || line.key.is_some_and(|key| self.context.schema.names_anywhere(key));
                 text_floor = line.opens_text().then(|| line.text_floor());
             }
-            (last, after_gap, last_is_text, block.end, at) = (line, false, in_text, next_at, next_at);
+            (last, after_gap, after_heading) = (Some(line).filter(|_| !in_text), false, false);
+            (block.end, at) = (next_at, next_at);
         }
         if at == text.len() {
             block.end = at;
         }
         block
     }
-
-    /// A line that is no YAML is talk only if it cannot be the rest of the value above it, or a damaged entry.
-    fn judge_stray(
-        &self,
-        block: &mut Block,
-        at: usize,
-        [line, last]: [&Line<'_>; 2],
-        after_gap: bool,
-        last_is_text: bool,
-    ) {
-        let stray = line.value;
-        let is_word =
-            stray.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '_' | '-' | ':' | '=' | '.'));
-        let is_lower_case = stray.starts_with(|first: char| first.is_lowercase() || first.is_ascii_digit());
-        let awaits_text = !last_is_text && last.opens_text();
-        let is_closed =
-            !last_is_text && (last.value.ends_with(['"', '\'', ']', '}']) || yaml::is_typed(last.value));
-        let may_go_on = awaits_text || !after_gap && (is_lower_case || is_word || !is_closed);
-        let is_talk = || {
-            stray.starts_with(['{', '<', '*']) && !awaits_text
-                || self.context.vocabulary.phrases.has(Phrase::Talk, stray)
-        };
-        if is_pair(stray) || is_lower_case && is_word || may_go_on && (awaits_text || !is_talk()) {
-            block.fault.get_or_insert(stray_line(at));
-        } else if last_is_text && !is_talk() {
-            let message = format!(
-                "`{}` was left out as talk, though it may be more of the text above it",
-                clip(stray, 60)
-            );
-            block.doubts.push((at, message));
-        }
-    }
-}
-
-/// `size:3` or `size = 3`.
-fn is_pair(line: &str) -> bool {
-    let is_key = |key: &str| {
-        key.starts_with(char::is_lowercase)
-            && key.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '-'))
-    };
-    line.split_once([':', '=', '：']).is_some_and(|(key, value)| {
-        is_key(key.trim_end()) && !value.trim().is_empty() && !value.starts_with("//")
-    })
-}
-
-fn stray_line(at: usize) -> Unreadable {
-    Unreadable::syntax(
-        at,
-        "invalid YAML: this line is neither `key: value` nor clearly apart from the document",
-    )
 }

@@ -64,7 +64,7 @@ pub(super) fn voice<'l>(
     setting: impl FnOnce() -> Setting<'l>,
     context: &Context<'_>,
 ) -> Voice {
-    let Some(key) = line.key.filter(|_| !line.is_item() && !line.is_quoted) else { return Voice::Data };
+    let Some(key) = line.key.filter(|_| !line.is_item() && !line.is_marked) else { return Voice::Data };
     if context.schema.names_exactly_at_root(key) && !line.value.starts_with("```") {
         return Voice::Data;
     }
@@ -81,6 +81,10 @@ struct Entry<'e, 'l> {
 impl Entry<'_, '_> {
     fn key_is(&self, phrase: Phrase) -> bool {
         self.context.vocabulary.phrases.has(phrase, self.key)
+    }
+
+    fn value_is(&self, phrase: Phrase) -> bool {
+        self.has_sentence() && self.context.vocabulary.phrases.has(phrase, self.line.value)
     }
 
     fn is_long(&self) -> bool {
@@ -138,11 +142,9 @@ impl Entry<'_, '_> {
         if self.line.has_no_value() && !self.has_block() {
             return true;
         }
-        let is_phrase =
-            is_heading && self.key.split(' ').skip(1).any(|word| word.starts_with(char::is_lowercase));
         match (self.setting.peer.is_none() || self.setting.is_apart && is_json, is_expected) {
             (true, true) => is_heading || self.key_is(Phrase::Label),
-            (true, false) => is_heading && (is_json && is_phrase || self.key_is(Phrase::Label)),
+            (true, false) => is_heading && (self.key_is(Phrase::Label) || self.key_is(Phrase::Talk)),
             (false, true) => is_heading && is_json && self.key_is(Phrase::Label),
             (false, false) => false,
         }
@@ -165,15 +167,15 @@ impl Entry<'_, '_> {
         let announces = || self.is_long() || self.key_is(Phrase::Label);
         let is_talk = match below {
             _ if !self.has_block() => {
-                let heads_prose = below.is_some_and(|below| !below.is_entry());
+                let heads_prose = is_apart && below.is_some_and(|below| !below.is_entry());
                 let heads_answer =
                     below.is_some_and(|below| below.key.is_some_and(|key| !reads_as_heading(key)));
                 heads_prose
                     || heads_answer && (is_apart || schema.names_any_at_root() || announces())
-                    || self.is_long() && below.is_some()
+                    || self.is_long() && is_apart && below.is_some()
             }
             Some(below) if peer.is_none() && below.is_item() => {
-                schema.root_is_only_list() || schema.root_is_list() && announces()
+                schema.root_is_only_list() || schema.root_is_list() && self.key_is(Phrase::Label)
             }
             Some(below) if peer.is_none() => {
                 self.is_long() && below.key.is_some_and(|key| schema.names_at_root(key))
@@ -187,10 +189,14 @@ impl Entry<'_, '_> {
     fn remark(&self) -> Voice {
         let value = self.line.value;
         let is_text = !value.starts_with(['{', '[', '"', '\'', '|', '>']);
-        let is_prose = self.is_long() || is_text && self.has_sentence();
+        let is_prose = self.is_long()
+            || self.key.contains(' ') && value.starts_with("{\"")
+            || is_text && self.has_sentence();
         let has_json = is_text && value.contains("{\"") && value.contains("\": ");
         let is_alone = self.setting.peer.is_none()
-            && (self.context.schema.names_any_at_root() || self.is_long() && self.has_sentence());
+            && (self.context.schema.names_any_at_root()
+                || self.is_long() && self.value_is(Phrase::Lack)
+                || self.value_is(Phrase::Refusal));
         let is_talk = has_json && self.setting.is_apart || is_prose && (is_alone || self.is_foreign_remark());
         if is_talk { Voice::Talk } else { self.kept(is_prose) }
     }
@@ -200,20 +206,17 @@ impl Entry<'_, '_> {
         self.setting.is_apart
             && self.setting.peer.is_some()
             && !self.is_house_style()
-            && (!self.context.schema.admits_at_root(self.key)
-                || self.key_is(Phrase::Remark)
-                || self.context.vocabulary.phrases.has(Phrase::Talk, self.line.value))
+            && (!self.context.schema.admits_at_root(self.key) || self.has_words_of_remark())
+    }
+
+    fn has_words_of_remark(&self) -> bool {
+        self.key_is(Phrase::Remark) || self.value_is(Phrase::Talk) || self.value_is(Phrase::Lack)
     }
 
     fn kept(&self, is_like_talk: bool) -> Voice {
         let stands_out = self.setting.peer.is_some() && !self.is_house_style()
-            || self.is_long() && self.setting.peer.is_none();
-        let is_remark = || {
-            self.setting.is_apart
-                && self.setting.peer.is_some()
-                && (self.key_is(Phrase::Remark)
-                    || self.context.vocabulary.phrases.has(Phrase::Talk, self.line.value))
-        };
+            || self.setting.peer.is_none() && (self.is_long() || self.line.value.starts_with('{'));
+        let is_remark = || self.setting.is_apart && self.setting.peer.is_some() && self.has_words_of_remark();
         if is_like_talk && (stands_out || is_remark()) { Voice::Either } else { Voice::Data }
     }
 }

@@ -195,7 +195,12 @@ impl<'a, 'y> Builder<'a, 'y> {
         if style != ScalarStyle::Plain {
             let literal =
                 (style == ScalarStyle::DoubleQuoted).then(|| self.literal_reading(start..end)).flatten();
-            let data = Data::String(literal.unwrap_or_else(|| text.into_owned()).into());
+            let mut text = literal.unwrap_or_else(|| text.into_owned());
+            // The parser ends a block's last line even if the reply does not.
+            if !is_quoted && self.lacks_last_newline(end) && text.ends_with('\n') {
+                text.pop();
+            }
+            let data = Data::String(text.into());
             return Node { data, origin: Origin::new(start, end, Style::Settled) };
         }
         let text = self.text(text, &span);
@@ -212,6 +217,11 @@ impl<'a, 'y> Builder<'a, 'y> {
             self.warn_of_comment(start, comment);
         }
         node
+    }
+
+    fn lacks_last_newline(&self, end: usize) -> bool {
+        let (written, rest) = self.reply.split_at(end);
+        !rest.starts_with('\n') && !written.trim_end_matches([' ', '\t']).ends_with('\n')
     }
 
     /// The text of a double-quoted scalar whose backslashes were evidently not meant as escapes.

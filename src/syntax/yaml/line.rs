@@ -1,6 +1,6 @@
 //! The parts of one line of block YAML, found without parsing the document.
 
-use super::tags::after_properties;
+use super::tags::{after_properties, is_local_tag};
 use crate::support::text::indent_of;
 
 #[derive(Debug, Clone, Copy)]
@@ -9,7 +9,8 @@ pub(in crate::syntax) struct Line<'a> {
     /// Where the key or value starts, after any `- `.
     pub content: usize,
     pub key: Option<&'a str>,
-    pub is_quoted: bool,
+    /// Its key has quotes, a tag or an anchor, as no talk has.
+    pub is_marked: bool,
     pub value: &'a str,
     pub value_start: usize,
 }
@@ -26,8 +27,8 @@ impl<'a> Line<'a> {
             Some((key, after)) => (Some(key), content + after + indent_of(&text[content + after..])),
             None => (None, content),
         };
-        let is_quoted = text[content..].starts_with(['"', '\'']);
-        Self { indent, content, key, is_quoted, value: &text[value_start..], value_start }
+        let is_marked = text[content..].starts_with(['"', '\'', '!', '&']);
+        Self { indent, content, key, is_marked, value: &text[value_start..], value_start }
     }
 
     pub fn is_item(&self) -> bool {
@@ -67,14 +68,25 @@ impl<'a> Line<'a> {
 
     /// Whether the lines indented under this one are the text of a scalar.
     pub fn opens_text(&self) -> bool {
-        self.is_entry()
-            && (is_block_header(after_properties(self.value))
-                || self.value.starts_with(['"', '\'']) && closing_quote(self.value).is_none())
+        let value = match self.value.as_bytes() {
+            [b'?' | b':', b' ', ..] if self.key.is_none() => Line::new(&self.value[2..]).value,
+            _ => self.value,
+        };
+        let untagged =
+            value.split_once(' ').filter(|(word, _)| is_local_tag(word)).map_or(value, |(_, rest)| rest);
+        is_block_header(after_properties(untagged))
+            || (self.is_entry() || self.is_explicit())
+                && value.starts_with(['"', '\''])
+                && closing_quote(value).is_none()
     }
 
     /// The column that the lines of such a text must exceed.
     pub fn text_floor(&self) -> usize {
-        if self.key.is_some() { self.content } else { self.indent }
+        match self.key {
+            Some(_) => self.content,
+            None if self.is_item() || self.is_explicit() => self.indent,
+            None => self.indent.saturating_sub(1),
+        }
     }
 }
 

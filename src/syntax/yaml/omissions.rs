@@ -5,9 +5,17 @@ use crate::tree::{Node, Style};
 /// The offset of the first unquoted item of dots.
 pub(super) fn dots_in(node: &Node<'_>) -> Option<usize> {
     node.children().find_map(|(key, child)| match child.as_str() {
-        Some("..." | "…") if key.is_none() && child.origin.style == Style::Plain => {
+        Some(text) if key.is_none() && child.origin.style == Style::Plain && is_dots(text) => {
             Some(child.origin.start as usize)
         }
         _ => dots_in(child),
+    })
+}
+
+/// Dots alone, or with a count after them.
+fn is_dots(text: &str) -> bool {
+    let rest = text.strip_prefix("...").or_else(|| text.strip_prefix('…'));
+    rest.is_some_and(|rest| {
+        rest.is_empty() || rest.starts_with([' ', '(']) && rest.contains(char::is_numeric)
     })
 }
