@@ -1,4 +1,4 @@
-//! Finds `key: value` in the talk, where the answer lacks that key or gives it another value.
+//! Finds data in the talk: a field that the answer lacks or gives another value, or more items of its list.
 
 use std::ops::Range;
 
@@ -15,14 +15,17 @@ const DECORATION: [char; 8] = ['*', '`', '"', '\'', '“', '”', ' ', '$'];
 const MOST_WORDS: usize = 3;
 const MOST_NAMED: usize = 20;
 
-/// The offset of each colon or `=` in `piece`, with the text before and after it on its line.
+/// The offset of each colon, `=` or end of a tag in `piece`, with the text before and after it on its line.
 fn pairs(piece: &str) -> impl Iterator<Item = (usize, &str, &str)> {
-    piece.match_indices([':', '：', '=']).map(|(at, colon)| {
+    piece.match_indices([':', '：', '=', '>']).map(|(at, colon)| {
         let before = &piece[piece.ceil_char_boundary(at.saturating_sub(60))..at];
         let after = &piece[at + colon.len()..piece.floor_char_boundary(at + 120)];
         let lead = before.rsplit('\n').next().unwrap_or_default().trim_end_matches(DECORATION);
-        let line = after.split('\n').next().unwrap_or_default();
+        let line = after.split(['\n', '<']).next().unwrap_or_default();
         let value = line.split(", ").next().unwrap_or_default().trim_matches(DECORATION);
+        let is_comparison = colon == ">"
+            && !lead.rsplit(' ').next().is_some_and(|tag| tag.contains('<') && !tag.contains('/'));
+        let value = if is_comparison { "" } else { value };
         (at, lead, value.trim_end_matches(['.', ',', '。']).trim_matches(DECORATION))
     })
 }
@@ -65,6 +68,9 @@ pub(super) fn check(
     schema: &dyn SchemaHints,
     findings: &mut Findings,
 ) {
+    if document.as_list().is_some() {
+        return check_items(talk, answer.end, findings);
+    }
     let Some(object) = document.as_object().filter(|_| !talk.pieces.is_empty()) else { return };
     let members: LooseMap<_> = object.iter().map(|member| (member.key(), &member.value)).collect();
     let is_restated =
@@ -102,6 +108,21 @@ pub(super) fn check(
                 place,
                 format!("{line} was left out as talk, though it may give {why}"),
             ),
+        }
+    }
+}
+
+/// Numbers or quotations that touch the end of a list may be more of it.
+fn check_items(talk: &Talk<'_>, end: usize, findings: &mut Findings) {
+    let Some(piece) = talk.pieces.iter().find(|piece| piece.start == end) else { return };
+    let text = talk.reply[piece.clone()].trim_start_matches(' ');
+    let line = text.strip_prefix('\n').unwrap_or(text).split('\n').next().unwrap_or_default();
+    let at = piece.end - text.trim_start().len();
+    if line.contains(|c: char| c.is_ascii_digit() || c == '"') {
+        let message = format!("{} stands outside the list, though it may add to it", talk.quote(at));
+        match line.contains(char::is_alphabetic) {
+            true => findings.warnings.add(Code::SwallowedEntry, Place::in_reply(at), message),
+            false => findings.problems.add(Code::Ambiguous, Place::in_reply(at), message),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::report::Code;
 use crate::report::findings::{Findings, Place};
 use crate::support::text::{clip, line_end, line_start};
-use crate::syntax::{Phrase, Span, SpanKind, Vocabulary};
+use crate::syntax::{Phrase, Span, SpanKind, Vocabulary, Wrapping};
 
 /// How much of the talk before a candidate can introduce it.
 const LONGEST_LEAD_IN: usize = 160;
@@ -66,19 +66,24 @@ impl<'t> Talk<'t> {
         })
     }
 
-    /// Why the document at `start` is no answer, if the talk before it says so.
-    pub fn disowns(&self, start: usize) -> Option<Findings> {
+    /// Why the document at `span` is no answer, if the talk says so.
+    pub fn disowns(&self, span: &Range<usize>, wrapping: Wrapping) -> Option<Findings> {
+        let (start, sentence) = (span.start, span.end..line_end(self.reply, span.end));
+        if wrapping == Wrapping::Inline && self.find(Phrase::Refusal, sentence).is_some() {
+            return Some(refusal());
+        }
         if let Some(refused) = self.find(Phrase::Refusal, 0..start)
             && (self.find(Phrase::Concession, refused.end..start).is_none()
                 || self.lead_in_has(Phrase::Example, start))
         {
             return Some(refusal());
         }
-        let lack = self.find(Phrase::Lack, 0..start).filter(|_| self.lead_in_has(Phrase::Example, start))?;
-        let message = format!(
-            "{} says that there is no answer, and the document is only an example",
-            self.quote(lack.start)
-        );
+        let is_bullets = wrapping == Wrapping::Unfenced && self.reply[start..].trim_start().starts_with("- ");
+        let lack = self.find(Phrase::Lack, 0..start).filter(|_| {
+            is_bullets && self.lead_in_has(Phrase::Lack, start) || self.lead_in_has(Phrase::Example, start)
+        })?;
+        let message =
+            format!("{} says that there is no answer, so what follows is not one", self.quote(lack.start));
         Some(Findings::rejection(Code::NoAnswer, Place::in_reply(lack.start), message))
     }
 
