@@ -5,6 +5,7 @@ mod common;
 
 mod authoring;
 mod backslashes;
+mod choosing;
 mod command;
 mod diagnosis;
 mod docs;
@@ -19,6 +20,7 @@ mod json_slips;
 mod jsonl;
 mod layout;
 mod limits;
+mod nothing_lost;
 mod properties;
 mod queries;
 mod reading;
@@ -26,4 +28,6 @@ mod refine;
 #[cfg(target_os = "linux")]
 mod sandbox;
 mod schemas;
+mod spans;
 mod vocabulary;
+mod yaml_styles;

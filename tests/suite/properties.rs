@@ -25,7 +25,7 @@ static REPLIES: LazyLock<Vec<(bool, String)>> = LazyLock::new(|| {
     replies.map(|(is_strategy, file)| (is_strategy, std::fs::read_to_string(file).unwrap())).collect()
 });
 
-fn any_json() -> impl Strategy<Value = Value> {
+pub fn any_json() -> impl Strategy<Value = Value> {
     let awkward = select(
         &[
             "no",
@@ -226,7 +226,7 @@ fn no_cut_reads_differently(pack: &Pack, document: &Value) -> bool {
 /// Tries a property that returns whether its input was accepted.
 ///
 /// An engine that rejects everything keeps most properties, so each names the percentage that must pass.
-fn holds<S: Strategy>(cases: u32, least_percent: u32, inputs: S, property: impl Fn(S::Value) -> bool) {
+pub fn holds<S: Strategy>(cases: u32, least_percent: u32, inputs: S, property: impl Fn(S::Value) -> bool) {
     let config =
         Config { cases, rng_seed: RngSeed::Fixed(20), failure_persistence: None, ..Config::default() };
     let (tried, accepted) = (Cell::new(0), Cell::new(0));

@@ -1,0 +1,135 @@
+//! Where an answer starts and ends: what is kept, what is dropped as talk, and what may be either.
+
+use rulemend::{Pack, Report};
+use serde_json::{Value, json};
+
+use crate::common::codes;
+
+fn boat() -> Value {
+    json!({"type": "object", "properties": {"boat": {"type": "string"}, "crew": {"type": "integer"}, "log": {"type": "string"}}})
+}
+
+fn read(schema: Value, reply: &str) -> Report {
+    Pack::from_schema(schema).unwrap().normalize(reply)
+}
+
+fn warnings(report: &Report) -> Vec<(&str, Option<usize>)> {
+    report.warnings.iter().map(|warning| (&*warning.code, warning.line)).collect()
+}
+
+#[test]
+fn a_reply_that_is_valid_yaml_is_that_document() {
+    for reply in [
+        "quota: {disk: 4}",
+        "result: {\"disk\": 4}",
+        "Port Vale: {won: 3}\nLeek Town: [1, 2]",
+        "a: 1\n# before: {\"a\": 2}",
+        "Wren:\n  A small bird.\nRook: A large, black one.",
+        "Average rain in the west: 3\nEast: 2",
+        "? a\n: 1\n? b",
+        "%YAML 1.2\n--- !!map\n&k a: 1\nb: *k\n",
+        "a: |+\n  x\n\n\n",
+        "a: |\n  x",
+        "a: use </think> to end\neos: </s>",
+        "a: <s>old</s>",
+        "{ ? a : b }",
+    ] {
+        let expected: Value = serde_yaml::from_str(reply).unwrap();
+        assert_eq!(read(json!({"type": "object"}), reply).document, Some(expected), "{reply}");
+    }
+}
+
+#[test]
+fn what_cannot_be_part_of_the_answer_is_dropped_with_no_warning() {
+    for reply in [
+        "Sure, here is the record:\nboat: Tern\ncrew: 4\nLet me know if you need more.",
+        "Record:\nboat: Tern\ncrew: 4\n\nExplanation:\n- boat: the first name in the text",
+        "boat: Tern\ncrew: 4\n\nNote: I assumed that the cook counts.",
+        "boat: Tern\ncrew: 4\n\n### Sources\n- The first line",
+        "好的，结果如下：\nboat: Tern\ncrew: 4\n\n希望对你有帮助。",
+        "Step 1: Find the name.\nStep 2: Count.\nFinal answer: {\"boat\": \"Tern\", \"crew\": 4}",
+        "As rows[0] and [2] say, over [0, 1) we get {\"boat\": \"Tern\", \"crew\": 4}.",
+        "<answer>boat: Tern\ncrew: 4</answer>",
+        "crew: 4\nboat: Tern<|im_end|>\n<|endoftext|>",
+        "crew: 4\nboat: Tern</s>\n\nThat is all.",
+        "\"boat\": \"Tern\",\n\"crew\": 4\n}",
+        "```json\n  \"boat\": \"Tern\", \"crew\": 4}\n```",
+        "｛\"boat\"：\"Tern\"，\"crew\"：4｝",
+    ] {
+        let report = read(boat(), reply);
+        assert_eq!(
+            report.document,
+            Some(json!({"boat": "Tern", "crew": 4})),
+            "{reply}\n{:?}",
+            report.problems
+        );
+        assert_eq!(warnings(&report), [], "{reply}");
+    }
+}
+
+#[test]
+fn what_may_be_either_is_named_with_its_line() {
+    for (reply, line, keys) in [
+        ("Weather: rain all day long\nboat: Tern", 1, 2),
+        ("Flag Norway\nboat: Tern", 1, 1),
+        ("crew: 4\nFlag Norway", 2, 1),
+        ("boat: Tern\n\nWarning: the bilge pump is weak.", 3, 2),
+        ("log: |\n  We left at dawn.\n\nThe wind rose at noon.", 4, 1),
+        ("{\"boat\": \"Tern\"}\n\n{\"flag\": \"NO\"}", 3, 1),
+        ("{\"boat\": \"Tern\"}\nLog: we left at dawn in fog", 2, 1),
+    ] {
+        let report = read(boat(), reply);
+        assert_eq!(warnings(&report), [("swallowed-entry", Some(line))], "{reply}");
+        assert_eq!(report.document.unwrap().as_object().unwrap().len(), keys, "{reply}");
+    }
+}
+
+#[test]
+fn what_may_be_a_damaged_part_of_the_answer_is_refused_with_its_line() {
+    for (reply, line) in [
+        ("boat: Tern\nlog: |\nWe left at dawn.", 3),
+        ("log: We left\nBefore dawn, in fog.", 2),
+        ("log: We left at dawn.\nYou can see the route online.", 2),
+        ("log:\nHere is what happened.", 2),
+        ("crew 4\nboat: Tern", 1),
+        ("{\"boat\": \"Tern\"}\n<crew>4</crew>", 2),
+        ("flag:NO\nboat: Tern", 1),
+        ("Here is the record: flag: NO\nboat: Tern", 1),
+        ("\"crew\": 4,\n\"boat\": \"Tern\"", 1),
+        ("{\"boat\": \"Tern\"}\n\n**Crew**: 4", 3),
+        ("boat: Tern\n# ... and 3 more fields", 2),
+        ("log: \"a\nb </think>\"\nboat: Tern", 1),
+    ] {
+        assert_eq!(
+            read(boat(), reply).problems.first().map(|problem| problem.line),
+            Some(Some(line)),
+            "{reply}"
+        );
+    }
+}
+
+#[test]
+fn json_lines_are_a_list_only_if_all_are_whole() {
+    let boats = || json!({"type": "array", "items": boat()});
+    for gap in ["\n", ",\n", ""] {
+        let reply = format!(r#"{{"crew": 1}}{gap}{{"crew": 2}}"#);
+        assert_eq!(read(boats(), &reply).document, Some(json!([{"crew": 1}, {"crew": 2}])));
+        assert_eq!(codes(&read(boat(), &reply)), ["ambiguous"]);
+        assert_eq!(codes(&read(boats(), &reply.replace('2', "1"))), ["ambiguous"]);
+        assert_eq!(codes(&read(boats(), &format!("{reply}{gap}{{\"cr"))), ["cut-off"]);
+        assert_eq!(codes(&read(boats(), &format!("```jsonl\n{reply}\n"))), ["cut-off"]);
+    }
+}
+
+#[test]
+fn numbers_in_a_sentence_are_a_list_only_if_it_calls_them_the_answer() {
+    let read = |reply| read(json!({"type": "array", "items": {"type": "integer"}}), reply).document;
+    assert_eq!(read("The answer is [4, 9]."), Some(json!([4, 9])));
+    for more in
+        ["[4] * 9", "[4, 9]\n16, 25", "[4, 9], 16, 25]", "-4\n- 9", "- 4\n* 9", "I need more facts:\n- 4"]
+    {
+        assert_eq!(read(more), None, "{more}");
+    }
+    assert_eq!(read("Both are squares [4, 9]."), None);
+    assert_eq!(read("As sizes[2] shows, there are none:\n[]"), Some(json!([])));
+}
