@@ -79,9 +79,15 @@ impl<'t> Talk<'t> {
             return Some(refusal());
         }
         let is_bullets = wrapping == Wrapping::Unfenced && self.reply[start..].trim_start().starts_with("- ");
-        let lack = self.find(Phrase::Lack, 0..start).filter(|_| {
-            is_bullets && self.lead_in_has(Phrase::Lack, start) || self.lead_in_has(Phrase::Example, start)
-        })?;
+        let lack = self
+            .find(
+                Phrase::Lack,
+                self.reply.ceil_char_boundary(start.saturating_sub(3 * LONGEST_LEAD_IN))..start,
+            )
+            .filter(|_| {
+                is_bullets && self.lead_in_has(Phrase::Lack, start)
+                    || self.lead_in_has(Phrase::Example, start)
+            })?;
         let message =
             format!("{} says that there is no answer, so what follows is not one", self.quote(lack.start));
         Some(Findings::rejection(Code::NoAnswer, Place::in_reply(lack.start), message))

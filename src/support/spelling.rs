@@ -160,7 +160,7 @@ mod tests {
     proptest! {
         #[test]
         fn a_map_finds_exactly_the_names_that_are_alike(a in NAME, b in NAME) {
-            prop_assert_eq!(LooseMap::from_iter([(&a, ())]).contains(&b), alike(&a, &b));
+            prop_assert_eq!(LooseMap::from_iter([(&a, ())]).get(&b).is_some(), alike(&a, &b));
         }
 
         #[test]

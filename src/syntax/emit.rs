@@ -6,8 +6,9 @@ use std::fmt::Write;
 
 use serde_json::{Number, Value};
 
-use super::Vocabulary;
 use super::escapes::Quoted;
+use super::spans::before_end_tokens;
+use super::{Phrase, Vocabulary, reads_as_heading};
 
 /// YAML allows an unmarked key 1,024 characters.
 const LONGEST_SIMPLE_KEY: usize = 1000;
@@ -21,6 +22,10 @@ const LONGEST_SIMPLE_KEY: usize = 1000;
 pub fn to_yaml(document: &Value) -> String {
     let mut yaml = String::new();
     block(document, 0, &mut yaml);
+    // A last value that ends like a reply would be read back without that end.
+    if before_end_tokens(&yaml, 0..yaml.len(), &Vocabulary::base().marks) < yaml.len() {
+        yaml.push_str("...\n");
+    }
     yaml
 }
 
@@ -46,7 +51,12 @@ fn block(value: &Value, indent: usize, yaml: &mut String) {
         Value::Object(members) if !members.is_empty() => {
             for (index, (key, member)) in members.iter().enumerate() {
                 start_line(index, yaml);
-                match one_line(key) {
+                let is_like_talk = indent == 0 && is_like_talk(key, member, members.len() == 1);
+                match if is_like_talk && !key.contains(needs_escape) {
+                    single_quoted(key)
+                } else {
+                    one_line(key)
+                } {
                     key if key.len() > LONGEST_SIMPLE_KEY => write!(yaml, "? {key}\n{:indent$}:", ""),
                     key => write!(yaml, "{key}:"),
                 }
@@ -83,6 +93,20 @@ fn portable_number(number: &Number) -> String {
     format!("{mantissa}{dot}e{sign}{exponent}")
 }
 
+/// Whether an unquoted key of the root could be taken for talk when it is read back as a reply.
+fn is_like_talk(key: &str, value: &Value, is_alone: bool) -> bool {
+    let has = |phrase, text: &str| Vocabulary::base().phrases.has(phrase, text);
+    let declines = |text: &str| has(Phrase::Refusal, text) || has(Phrase::Lack, text);
+    (reads_as_heading(key) || key.contains(' '))
+        && (has(Phrase::Talk, key)
+            || (value.is_array() || value.is_object()) && has(Phrase::Label, key)
+            || is_alone && value.as_str().is_some_and(declines))
+}
+
+fn single_quoted(text: &str) -> String {
+    format!("'{}'", text.replace('\'', "''"))
+}
+
 fn needs_escape(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}')
 }
@@ -109,7 +133,7 @@ fn one_line(text: &str) -> String {
         let is_misread = Quoted::new(&usual, Vocabulary::base()).is_literal();
         return format!("\"{}\"", if is_misread { escaped("\"\\") } else { usual });
     }
-    let quoted = || format!("'{}'", text.replace('\'', "''"));
+    let quoted = || single_quoted(text);
     const WORDS: &[&str] =
         &["y", "n", "yes", "no", "on", "off", "true", "false", "null", "none", "=", "<<", "~", "…"];
     // Every number, date and time of either YAML version starts with one of these.

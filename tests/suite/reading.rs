@@ -153,6 +153,20 @@ fn keys_that_look_like_markup_read_back_from_our_yaml() {
 }
 
 #[test]
+fn entries_that_look_like_talk_read_back_from_our_yaml() {
+    let pack = Pack::from_schema(json!(true)).unwrap();
+    for document in [
+        json!({"Here is one": 1, "last": "word<eos>"}),
+        json!({"Output": [1]}),
+        json!({"Reply": "I cannot help with that."}),
+        json!({"a": "two\nlines</s>\n"}),
+    ] {
+        let report = pack.normalize(&rulemend::to_yaml(&document));
+        assert_eq!((report.document, report.changes), (Some(document), vec![]));
+    }
+}
+
+#[test]
 fn coercion_follows_every_way_of_combining_schemas() {
     let integer = || json!({"type": "integer"});
     let rows: [(Value, &str, Value); 12] = [

@@ -27,7 +27,7 @@ fn last_token(text: &str, marks: &Marks) -> Option<Mark> {
 }
 
 /// Where the end tokens at the end of `range` start, or its end.
-pub(super) fn before_end_tokens(text: &str, range: Range<usize>, marks: &Marks) -> usize {
+pub(in crate::syntax) fn before_end_tokens(text: &str, range: Range<usize>, marks: &Marks) -> usize {
     let mut end = range.end;
     while let Some(token) = last_token(text[range.start..end].trim_ascii_end(), marks) {
         end = range.start + token.span.start;

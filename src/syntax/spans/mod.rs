@@ -11,6 +11,7 @@ mod voice;
 
 use std::ops::Range;
 
+pub(super) use marks::before_end_tokens;
 pub(crate) use voice::reads_as_heading;
 
 use super::fence::Fence;
@@ -70,7 +71,7 @@ pub(crate) struct Division<'a> {
 }
 
 pub(crate) fn divide<'a>(reply: &'a str, context: &Context<'_>) -> Result<Division<'a>, Unreadable> {
-    let end = marks::before_end_tokens(reply, 0..reply.len(), &context.vocabulary.marks);
+    let end = before_end_tokens(reply, 0..reply.len(), &context.vocabulary.marks);
     let context =
         &Context { ending: if end < reply.len() { Ending::Finished } else { context.ending }, ..*context };
     let mut scanner = Scanner {
@@ -78,6 +79,7 @@ pub(crate) fn divide<'a>(reply: &'a str, context: &Context<'_>) -> Result<Divisi
         context,
         found: Division::default(),
         looked_ahead: 0,
+        whole_tries: 3,
         talk_end: 0,
         open_tag: None,
     };
@@ -100,6 +102,8 @@ struct Scanner<'a, 'c> {
     found: Division<'a>,
     /// Bytes that may be read again. Bounding them keeps the scan linear on markup that never closes.
     looked_ahead: usize,
+    /// How often all the rest may yet be tried as one document.
+    whole_tries: u8,
     /// Up to here, lines that look like entries were found to be talk.
     talk_end: usize,
     /// The name of the latest tag such as `<answer>`.

@@ -119,10 +119,9 @@ impl<'a> Scanner<'a, '_> {
 
     /// If the rest of the reply is valid YAML as it stands, it is that and nothing else.
     fn all_the_rest(&mut self, start: usize) -> Option<usize> {
+        self.whole_tries = self.whole_tries.checked_sub(1)?;
         let (span, known) = (start..self.text.len(), self.found.candidates.len());
         let read = yaml::parse_as_written(self.text, span.clone(), self.context);
-        self.looked_ahead +=
-            read.as_ref().map_or_else(|fault| fault.at.saturating_sub(start), |_| span.len());
         let documents =
             read.ok().filter(|all| !all.is_empty() && all.iter().all(|parsed| parsed.root.is_container()))?;
         self.push_yaml(Ok(documents), span.clone(), Wrapping::Unfenced);
