@@ -45,6 +45,8 @@ pub fn check_written(document: &Value) {
         "{yaml}\n{:?}",
         report.problems
     );
+    let alone = to_yaml(document);
+    assert_eq!(OPEN.normalize(&alone).document.as_ref(), Some(document), "{alone}");
 }
 
 /// The patch leads from the parsed input to the document.
