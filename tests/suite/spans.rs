@@ -71,6 +71,9 @@ fn what_cannot_be_part_of_the_answer_is_dropped_with_no_warning() {
 fn what_may_be_either_is_named_with_its_line() {
     for (reply, line, keys) in [
         ("Weather: rain all day long\nboat: Tern", 1, 2),
+        ("boat: Tern\n\nAnalysis: the hull is sound.", 3, 1),
+        ("Analysis: the hull is sound.\n\nboat: Tern", 1, 1),
+        ("boat: Tern\n\nBased on: Skua", 3, 2),
         ("Flag Norway\nboat: Tern", 1, 1),
         ("crew: 4\nFlag Norway", 2, 1),
         ("boat: Tern\n\nWarning: the bilge pump is weak.", 3, 2),

@@ -43,7 +43,7 @@ impl Block {
         self.fault.get_or_insert(Unreadable::syntax(at, message));
     }
 
-    fn doubt(&mut self, at: usize, line: &str) {
+    pub(super) fn doubt(&mut self, at: usize, line: &str) {
         let message =
             format!("`{}` was left out as talk, though it may be a part of the answer", clip(line, 60));
         self.doubts.push((at, message));

@@ -80,6 +80,7 @@ pub(crate) fn divide<'a>(reply: &'a str, context: &Context<'_>) -> Result<Divisi
         found: Division::default(),
         looked_ahead: 0,
         whole_tries: 3,
+        remark: None,
         talk_end: 0,
         open_tag: None,
     };
@@ -106,6 +107,8 @@ struct Scanner<'a, 'c> {
     whole_tries: u8,
     /// Up to here, lines that look like entries were found to be talk.
     talk_end: usize,
+    /// A line such as `Analysis: …` that was left out, and that the next entries may belong with.
+    remark: Option<usize>,
     /// The name of the latest tag such as `<answer>`.
     open_tag: Option<&'a str>,
 }

@@ -61,12 +61,18 @@ impl<'a> Scanner<'a, '_> {
         }
         let (first, known) = (self.line_at(start).0, self.found.candidates.len());
         let voice = self.first_voice(start);
-        if voice == Voice::Talk {
+        if voice == Voice::Remark {
+            self.remark = Some(start);
+        }
+        if matches!(voice, Voice::Talk | Voice::Remark) {
             return first.is_preamble().then(|| self.all_the_rest(start))?;
         }
         let mut block = self.block(start, voice);
         let mut above = Block::default();
         self.judge_above(&mut above, start);
+        if let Some(at) = self.remark.take() {
+            above.doubt(at, &self.text[at..line_end(self.text, at)]);
+        }
         let Block { end, has_foreign_end, has_known_key, .. } = block;
         self.looked_ahead += end - start;
         let is_all = self.is_first(start)
@@ -186,7 +192,10 @@ impl<'a> Scanner<'a, '_> {
                 let quoted = || clip(text[at..next_at].trim(), 60);
                 match heard {
                     Voice::Data => {}
-                    Voice::Talk => {
+                    Voice::Talk | Voice::Remark => {
+                        if heard == Voice::Remark {
+                            block.doubt(at, text[at..next_at].trim());
+                        }
                         block.talk_line = Some(at);
                         break;
                     }

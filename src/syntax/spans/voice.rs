@@ -11,6 +11,8 @@ pub(super) enum Voice {
     Data,
     /// It cannot be a part of the answer.
     Talk,
+    /// It is headed as a remark on the answer, so it is left out, with a warning.
+    Remark,
     /// It is valid as an entry, so it is kept, with a warning.
     Either,
     /// Keeping it may be as wrong as dropping it.
@@ -153,7 +155,14 @@ impl Entry<'_, '_> {
     /// `Here is the file:` is talk, unless it holds a value among other entries.
     fn addressed_to_reader(&self) -> Voice {
         let is_bare = self.line.has_no_value() && !self.has_block();
+        let may_be_field = self.setting.peer.is_some()
+            && self.key.split(' ').nth(2).is_none()
+            && !self.key.contains([',', '!', '\'', '’'])
+            && self.key.is_ascii()
+            && self.context.schema.admits_at_root(self.key)
+            && !self.value_is(Phrase::Talk);
         match self.setting.is_apart || is_bare {
+            true if may_be_field && !is_bare && !self.key_is(Phrase::Label) => Voice::Either,
             true => Voice::Talk,
             false if self.is_house_style() && !self.line.value.contains(": ") => Voice::Either,
             false if self.line.has_no_value() => Voice::Talk,
@@ -198,7 +207,17 @@ impl Entry<'_, '_> {
                 || self.is_long() && self.value_is(Phrase::Lack)
                 || self.value_is(Phrase::Refusal));
         let is_talk = has_json && self.setting.is_apart || is_prose && (is_alone || self.is_foreign_remark());
-        if is_talk { Voice::Talk } else { self.kept(is_prose) }
+        let may_be_field = || {
+            self.setting.peer.is_some()
+                && self.context.schema.admits_at_root(self.key)
+                && !has_json
+                && !self.value_is(Phrase::Talk)
+        };
+        match is_talk {
+            true if self.key_is(Phrase::Remark) && may_be_field() => Voice::Remark,
+            true => Voice::Talk,
+            false => self.kept(is_prose),
+        }
     }
 
     /// Set apart, in another style than the document, and either in the words of a remark or with no place in it.
