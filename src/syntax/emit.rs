@@ -97,10 +97,12 @@ fn portable_number(number: &Number) -> String {
 fn is_like_talk(key: &str, value: &Value, is_alone: bool) -> bool {
     let has = |phrase, text: &str| Vocabulary::base().phrases.has(phrase, text);
     let declines = |text: &str| has(Phrase::Refusal, text) || has(Phrase::Lack, text);
-    (reads_as_heading(key) || key.contains(' '))
-        && (has(Phrase::Talk, key)
-            || (value.is_array() || value.is_object()) && has(Phrase::Label, key)
-            || is_alone && value.as_str().is_some_and(declines))
+    key.contains('{')
+        || key.starts_with(['(', '/'])
+        || (reads_as_heading(key) || key.contains(' '))
+            && (has(Phrase::Talk, key)
+                || (value.is_array() || value.is_object()) && has(Phrase::Label, key)
+                || is_alone && value.as_str().is_some_and(declines))
 }
 
 fn single_quoted(text: &str) -> String {

@@ -31,6 +31,12 @@ fn is_pair(line: &str) -> bool {
     })
 }
 
+/// An item with a bullet of any kind.
+fn is_item(line: &str) -> bool {
+    matches!(line.as_bytes(), [b'-'] | [b'-', b' ' | b'0'..=b'9' | b'A'..=b'z', ..] | [b'*' | b'+', b' ', ..])
+        || line.starts_with(['•', '–', '—', '·', '●'])
+}
+
 fn reads_as_sentence(line: &str) -> bool {
     !line.is_ascii()
         || line.ends_with(['.', '!', '?', ':', ')', '*', '_'])
@@ -53,17 +59,17 @@ impl Block {
 impl Scanner<'_, '_> {
     fn edge(&self, line: &str) -> Edge {
         let (has, schema) = (|phrase| self.context.vocabulary.phrases.has(phrase, line), self.context.schema);
-        let is_item =
-            matches!(line.as_bytes(), [b'-', b' ' | b'0'..=b'9' | b'A'..=b'z', ..] | [b'*' | b'+', b' ', ..]);
         let starts_with_key = line.split(' ').next().is_some_and(|word| schema.names_exactly_at_root(word));
         let is_parent = line.strip_suffix(':').is_some_and(|key| is_name(key) && !has(Phrase::Label));
-        if is_pair(line) || is_parent || is_item || line == "-" {
+        if is_pair(line) || is_parent || is_item(line) {
             Edge::Damaged
         } else if line.starts_with(['{', '[', '<', '#', '`', '~']) && !line.contains(':')
             || line.trim_end_matches('*').ends_with([':', '：'])
                 && !line.starts_with(['"', '\''])
                 && !line.contains(": ")
             || line.chars().all(|c| "-=*_.".contains(c))
+            || line.starts_with("**")
+            || line.starts_with("> ")
             || has(Phrase::Talk)
             || line.split(' ').nth(2).is_none() && has(Phrase::Label)
         {
@@ -94,7 +100,13 @@ impl Scanner<'_, '_> {
         self.found.candidates.is_empty() && above.fault.is_none() && above.doubts.is_empty()
     }
 
-    pub(super) fn judge_above(&self, block: &mut Block, start: usize) {
+    pub(super) fn judge_above(&self, block: &mut Block, mut start: usize) {
+        // Items may have blank lines between them.
+        if let Some(above) =
+            self.text[..start].strip_suffix("\n\n").filter(|_| self.text[start..].starts_with("- "))
+        {
+            start -= usize::from(is_item(above[line_start(above, above.len())..].trim_start()));
+        }
         // The lines of other data count, since they may be the head of this document.
         let marks = self
             .found
@@ -136,7 +148,10 @@ impl Scanner<'_, '_> {
             block.refuse(at);
         } else if last.is_none() && !is_markup {
             block.doubt(at, stray);
-        } else if !after_gap || !is_markup && !reads_as_sentence(stray) {
+        } else if !after_gap
+            || !is_markup && !reads_as_sentence(stray)
+            || is_item(stray) && last.is_some_and(|last| last.is_item())
+        {
             let below =
                 |at: &usize| Some(line_end(self.text, *at) + 1).filter(|next| *next < self.text.len());
             self.judge_paragraph(block, std::iter::successors(Some(at), below));

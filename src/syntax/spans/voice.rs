@@ -113,7 +113,8 @@ impl Entry<'_, '_> {
         let next_line = below.filter(|below| !below.is_entry()).map_or("", |below| below.value);
         let value = if self.line.has_no_value() { next_line } else { self.line.value };
         let is_heading = reads_as_heading(self.key);
-        if value.starts_with("```") || value.starts_with(['{', '[']) && self.labels(value) {
+        let is_aside = self.key.starts_with('(') && !self.key.contains(')') && value.contains(')');
+        if is_aside || value.starts_with("```") || value.starts_with(['{', '[']) && self.labels(value) {
             Voice::Talk
         } else if schema.names_at_root(self.key) {
             let signs_off = is_heading
@@ -146,7 +147,13 @@ impl Entry<'_, '_> {
         }
         match (self.setting.peer.is_none() || self.setting.is_apart && is_json, is_expected) {
             (true, true) => is_heading || self.key_is(Phrase::Label),
-            (true, false) => is_heading && (self.key_is(Phrase::Label) || self.key_is(Phrase::Talk)),
+            (true, false) => {
+                let may_be_answer =
+                    value.starts_with('{') && is_json || value.starts_with('[') && schema.root_is_list();
+                is_heading
+                    && (self.key_is(Phrase::Talk)
+                        || may_be_answer && !self.is_house_style() && self.key_is(Phrase::Label))
+            }
             (false, true) => is_heading && is_json && self.key_is(Phrase::Label),
             (false, false) => false,
         }
@@ -154,19 +161,25 @@ impl Entry<'_, '_> {
 
     /// `Here is the file:` is talk, unless it holds a value among other entries.
     fn addressed_to_reader(&self) -> Voice {
-        let is_bare = self.line.has_no_value() && !self.has_block();
+        let (schema, has_value) = (self.context.schema, !self.line.has_no_value());
         let may_be_field = self.setting.peer.is_some()
-            && self.key.split(' ').nth(2).is_none()
-            && !self.key.contains([',', '!', '\'', '’'])
-            && self.key.is_ascii()
-            && self.context.schema.admits_at_root(self.key)
-            && !self.value_is(Phrase::Talk);
-        match self.setting.is_apart || is_bare {
-            true if may_be_field && !is_bare && !self.key_is(Phrase::Label) => Voice::Either,
-            true => Voice::Talk,
-            false if self.is_house_style() && !self.line.value.contains(": ") => Voice::Either,
-            false if self.line.has_no_value() => Voice::Talk,
-            false => Voice::Unclear,
+            && schema.admits_at_root(self.key)
+            && (has_value || self.has_block() && !schema.names_any_at_root());
+        let is_short = self.key.split(' ').nth(2).is_none() && !self.key.contains([',', '!', '\'', '’']);
+        if has_value && !self.setting.is_apart && (!self.is_house_style() || self.line.value.contains(": ")) {
+            Voice::Unclear
+        } else if !may_be_field {
+            Voice::Talk
+        } else if self.is_house_style()
+            || has_value && is_short && self.key.is_ascii() && !self.value_is(Phrase::Talk)
+        {
+            Voice::Either
+        } else if has_value && !schema.names_any_at_root() {
+            Voice::Unclear
+        } else if has_value {
+            Voice::Remark
+        } else {
+            Voice::Talk
         }
     }
 
@@ -216,6 +229,7 @@ impl Entry<'_, '_> {
         match is_talk {
             true if self.key_is(Phrase::Remark) && may_be_field() => Voice::Remark,
             true => Voice::Talk,
+            false if value.starts_with("{\"") && self.key_is(Phrase::Label) => Voice::Either,
             false => self.kept(is_prose),
         }
     }
