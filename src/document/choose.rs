@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::repair::{Outcome, Repairer};
 use super::roles::{has_only_blanks, keys_written_in};
 use super::talk::{Talk, refusal};
-use super::{ending, skipped, stray_fields};
+use super::{ending, omissions, skipped, stray_fields};
 use crate::report::Code;
 use crate::report::findings::{Findings, Place};
 use crate::support::text::{Positions, clip};
@@ -64,7 +64,7 @@ impl<'a> Repairer<'a> {
             talk.check(&copies, findings);
             stray_fields::check(&talk, &copies, document, schema, findings);
             skipped::warn_of_asides(&asides, schema, findings);
-            self.check_omissions(&spans, document, findings);
+            omissions::check(reply, &spans, document, vocabulary, findings);
         }
         outcome.findings.changes.splice(0..0, skipped::changes(reply, &spans, &answer.span, answer.wrapping));
         outcome
@@ -177,28 +177,6 @@ impl<'a> Repairer<'a> {
         is_form.then(|| Findings::rejection(Code::NoAnswer, Place::in_reply(answer.span.start), message))
     }
 
-    fn check_omissions(&self, spans: &[Span], document: &Node<'_>, findings: &mut Findings) {
-        // Only a blank such as `<name>` is evidence by itself, and few values start like one.
-        let is_blank = |text: &str| {
-            text.starts_with(['<', '_', '[', '.']) && self.vocabulary.phrases.has(Phrase::Placeholder, text)
-        };
-        let has_dots = self.reply.contains("...") || self.reply.contains('…');
-        let blank = has_only_blanks(document, &is_blank).then_some(document);
-        if let Some(node) = blank.or_else(|| has_dots.then(|| trailing_dots(document))?) {
-            let message = format!("{} may stand for data that is left out; write all of it", node.describe());
-            findings.warnings.add(
-                Code::OmittedData,
-                Place { pointer: String::new(), at: node.origin.at() },
-                message,
-            );
-        }
-        for Span { range, .. } in spans.iter().filter(|span| span.kind == SpanKind::Comment) {
-            if let Some(message) = syntax::omission_in(&self.reply[range.clone()], self.vocabulary) {
-                findings.problems.add(Code::Syntax, Place::in_reply(range.start), message);
-            }
-        }
-    }
-
     fn no_answer(&self, spans: &[Span], has_echo: bool) -> Findings {
         let is_said =
             |span: &&Span| !matches!(span.kind, SpanKind::Reasoning | SpanKind::Marker | SpanKind::EndToken);
@@ -217,14 +195,6 @@ impl<'a> Repairer<'a> {
             ),
         };
         Findings::rejection(Code::NoAnswer, Place::default(), message)
-    }
-}
-
-/// A last item of quoted dots, after others.
-fn trailing_dots<'n, 'a>(node: &'n Node<'a>) -> Option<&'n Node<'a>> {
-    match node.as_list() {
-        Some([_, .., last]) if matches!(last.as_str(), Some("..." | "…")) => Some(last),
-        _ => node.children().find_map(|(_, child)| trailing_dots(child)),
     }
 }
 

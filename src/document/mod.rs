@@ -2,6 +2,7 @@
 
 mod choose;
 mod ending;
+mod omissions;
 pub(crate) mod phases;
 pub(crate) mod prompts;
 mod repair;

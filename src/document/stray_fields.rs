@@ -45,14 +45,15 @@ fn as_number(text: &str) -> Option<f64> {
 }
 
 /// Whether `said` is a value of the same sort as `value`, and another one.
-fn differs(said: &str, value: &Node<'_>) -> bool {
+fn differs(said: &str, value: &Node<'_>, is_restated: impl Fn() -> bool) -> bool {
     match (&value.data, as_number(said)) {
         (Data::Number(number), Some(said)) => number.as_f64() != Some(said),
         (Data::String(text), Some(said)) => as_number(text).is_some_and(|number| number != said),
         (Data::Bool(flag), None) => said.eq_ignore_ascii_case(if *flag { "false" } else { "true" }),
         (Data::String(text), None)
-            if said.starts_with(|first: char| first.is_alphabetic() && !first.is_lowercase())
-                && text.len() < 100 =>
+            if said.starts_with(|first: char| {
+                first.is_uppercase() || first.is_alphabetic() && !first.is_lowercase() && is_restated()
+            }) && text.len() < 100 =>
         {
             let (said, text) = (said.to_lowercase(), text.to_lowercase().replace('_', " "));
             !said.contains(&text) && !text.contains(&said)
@@ -84,7 +85,7 @@ pub(super) fn check(
         let (is_sure, code, why) = match members.get(key) {
             None if talk.vocabulary.phrases.has(Phrase::Lack, said) => return None,
             None => (is_value, Code::SwallowedEntry, "a field that the document lacks"),
-            Some(value) if !is_value || !differs(said, value) => return None,
+            Some(value) if !is_value || !differs(said, value, || *is_restated) => return None,
             // Before the answer, it may be a step on the way to it.
             Some(_) if at < answer.start => return None,
             Some(_) => (

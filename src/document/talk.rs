@@ -69,25 +69,26 @@ impl<'t> Talk<'t> {
     /// Why the document at `span` is no answer, if the talk says so.
     pub fn disowns(&self, span: &Range<usize>, wrapping: Wrapping) -> Option<Findings> {
         let (start, sentence) = (span.start, span.end..line_end(self.reply, span.end));
+        // Unless they are called the answer, bullets after a refusal or a question are part of it.
+        let is_bullets = wrapping == Wrapping::Unfenced
+            && self.reply[start..].trim_start().starts_with("- ")
+            && !self.lead_in_has(Phrase::Label, start);
         if wrapping == Wrapping::Inline && self.find(Phrase::Refusal, sentence).is_some() {
             return Some(refusal());
         }
         if let Some(refused) = self.find(Phrase::Refusal, 0..start)
-            && (self.find(Phrase::Concession, refused.end..start).is_none()
+            && (is_bullets
+                || self.find(Phrase::Concession, refused.end..start).is_none()
                 || self.lead_in_has(Phrase::Example, start))
         {
             return Some(refusal());
         }
-        let is_bullets = wrapping == Wrapping::Unfenced && self.reply[start..].trim_start().starts_with("- ");
         let lack = self
             .find(
                 Phrase::Lack,
                 self.reply.ceil_char_boundary(start.saturating_sub(3 * LONGEST_LEAD_IN))..start,
             )
-            .filter(|_| {
-                is_bullets && self.lead_in_has(Phrase::Lack, start)
-                    || self.lead_in_has(Phrase::Example, start)
-            })?;
+            .filter(|_| is_bullets || self.lead_in_has(Phrase::Example, start))?;
         let message =
             format!("{} says that there is no answer, so what follows is not one", self.quote(lack.start));
         Some(Findings::rejection(Code::NoAnswer, Place::in_reply(lack.start), message))

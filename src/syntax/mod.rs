@@ -6,6 +6,7 @@ mod fence;
 mod hints;
 pub(crate) mod json;
 pub(crate) mod number;
+mod omission;
 mod parsed;
 mod spans;
 mod split;
@@ -13,6 +14,7 @@ pub(crate) mod vocabulary;
 mod yaml;
 
 pub(crate) use hints::SchemaHints;
+pub(crate) use omission::{Omission, omission_in};
 pub(crate) use parsed::{Parsed, Unreadable};
 pub(crate) use spans::{Candidate, Division, Span, SpanKind, Wrapping, divide, reads_as_heading};
 #[cfg(feature = "refine")]
@@ -21,7 +23,6 @@ pub use split::{SplitReply, split_reply};
 pub(crate) use vocabulary::{Ending, Phrase, Vocabulary};
 
 use crate::support::limits::Limits;
-use crate::support::text::clip;
 
 /// What reading a reply needs to know besides its text.
 #[derive(Clone, Copy)]
@@ -37,11 +38,3 @@ pub(crate) const TYPE_NAMES: &[&str] =
     &["string", "str", "number", "integer", "int", "float", "boolean", "bool", "array", "list", "object"];
 
 const OMITTED: &str = "part of the data is left out with `...`; write all of it";
-
-/// The problem with a comment such as `// 40 more items`.
-pub(crate) fn omission_in(comment: &str, vocabulary: &Vocabulary) -> Option<String> {
-    let words = comment.trim_matches(|c: char| c.is_whitespace() || "/*#()[]<>-".contains(c));
-    let message =
-        || format!("`{}` says that part of the data is left out; write all of it", clip(comment.trim(), 50));
-    vocabulary.phrases.has(Phrase::Omission, words).then(message)
-}

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Vocabulary, number, omission_in};
+use super::{Omission, Vocabulary, number, omission_in};
 use crate::report::findings::{Findings, Place};
 use crate::report::{Action, Change, Code, Grade};
 use crate::support::limits::Limits;
@@ -120,10 +120,11 @@ impl Notes {
         self.notes.push((at, Note::Problem { code, message }));
     }
 
-    /// Refuses a comment such as `// 40 more items`.
-    pub fn refuse_omission(&mut self, comment: &str, at: usize, vocabulary: &Vocabulary) {
-        if let Some(message) = omission_in(comment, vocabulary) {
-            self.refuse(Code::Syntax, at, message);
+    pub fn check_comment(&mut self, reply: &str, comment: Range<usize>, vocabulary: &Vocabulary) {
+        match omission_in(reply, comment.clone(), vocabulary) {
+            Some(Omission::Sure(message)) => self.refuse(Code::Syntax, comment.start, message),
+            Some(Omission::Likely(message)) => self.warn(Code::OmittedData, comment.start, message),
+            None => {}
         }
     }
 

@@ -26,6 +26,10 @@ fn a_reply_that_is_valid_yaml_is_that_document() {
         "a: 1\n# before: {\"a\": 2}",
         "Wren:\n  A small bird.\nRook: A large, black one.",
         "Average rain in the west: 3\nEast: 2",
+        "Sent: {\"id\": 1}\n\nResponse: {\"id\": 2}",
+        "Output: {width: 2}",
+        "I am late: Ich bin spät dran.\n\nStop: Halt",
+        "a: 1\n# other settings\nb: 2 # more than one",
         "? a\n: 1\n? b",
         "%YAML 1.2\n--- !!map\n&k a: 1\nb: *k\n",
         "a: |+\n  x\n\n\n",
@@ -46,6 +50,7 @@ fn what_cannot_be_part_of_the_answer_is_dropped_with_no_warning() {
         "Record:\nboat: Tern\ncrew: 4\n\nExplanation:\n- boat: the first name in the text",
         "boat: Tern\ncrew: 4\n\nNote: I assumed that the cook counts.",
         "boat: Tern\ncrew: 4\n\n### Sources\n- The first line",
+        "boat: Tern\ncrew: 4\n\n(Source: the first line)",
         "好的，结果如下：\nboat: Tern\ncrew: 4\n\n希望对你有帮助。",
         "Step 1: Find the name.\nStep 2: Count.\nFinal answer: {\"boat\": \"Tern\", \"crew\": 4}",
         "As rows[0] and [2] say, over [0, 1) we get {\"boat\": \"Tern\", \"crew\": 4}.",
@@ -128,11 +133,29 @@ fn json_lines_are_a_list_only_if_all_are_whole() {
 fn numbers_in_a_sentence_are_a_list_only_if_it_calls_them_the_answer() {
     let read = |reply| read(json!({"type": "array", "items": {"type": "integer"}}), reply).document;
     assert_eq!(read("The answer is [4, 9]."), Some(json!([4, 9])));
-    for more in
-        ["[4] * 9", "[4, 9]\n16, 25", "[4, 9], 16, 25]", "-4\n- 9", "- 4\n* 9", "I need more facts:\n- 4"]
-    {
+    for more in [
+        "[4] * 9",
+        "[4, 9]\n16, 25",
+        "[4, 9], 16, 25]",
+        "-4\n- 9",
+        "- 4\n* 9",
+        "- 4\n\n• 9",
+        "– 4\n\n- 9",
+        "I cannot help, but try:\n- 4",
+        "I need more facts:\n- 4",
+    ] {
         assert_eq!(read(more), None, "{more}");
     }
     assert_eq!(read("Both are squares [4, 9]."), None);
     assert_eq!(read("As sizes[2] shows, there are none:\n[]"), Some(json!([])));
+}
+
+#[test]
+fn a_comment_in_the_place_of_a_last_item_may_stand_for_more() {
+    for (reply, lines) in
+        [("[4,\n// other squares\n]", &[2][..]), ("- 4\n# 更多", &[2]), ("- 4\n# other squares\n- 9", &[])]
+    {
+        let expected: Vec<_> = lines.iter().map(|line| ("omitted-data", Some(*line))).collect();
+        assert_eq!(warnings(&read(json!({"type": "array"}), reply)), expected, "{reply}");
+    }
 }

@@ -138,7 +138,10 @@ impl<'q> Quoted<'q> {
             [b'r' | b't', b'a'..=b'z', b'a'..=b'z', ..] if is_one_word => true,
             [b'n', b'a'..=b'z', ..] if is_file => true,
             // `i.` and `e)` start lines far more often.
-            [b'n', _] => run.in_math && run.is_command(self.vocabulary),
+            [b'n', _] => {
+                (run.in_math || run.before.ends_with(' ') && run.after[2..].starts_with(' '))
+                    && run.is_command(self.vocabulary)
+            }
             _ => run.is_command(self.vocabulary),
         };
         let escapes = || runs(self.body).filter(Run::is_odd);

@@ -124,7 +124,13 @@ impl<'a> Reader<'a, '_> {
 
     fn comment(&mut self, end: usize) -> Result<(), Unreadable> {
         let comment = &self.text[self.at..end];
-        self.notes.refuse_omission(comment, self.at, self.context.vocabulary);
+        self.notes.check_comment(self.text, self.at..end, self.context.vocabulary);
+        let follows_data = !self.text[..self.at].trim_end_matches([' ', '\t']).ends_with('\n');
+        if follows_data && comment.contains("\":") {
+            let message =
+                format!("`{}` was read as a comment, though it may hold a field", clip(comment, 50));
+            self.notes.warn(Code::SwallowedComment, self.at, message);
+        }
         self.notes.repair(Code::Comment, self.at, comment, "");
         self.at = end;
         Ok(())

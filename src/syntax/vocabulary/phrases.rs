@@ -19,6 +19,8 @@ pub(crate) enum Phrase {
     Concession,
     /// Part of the data is left out.
     Omission,
+    /// In a comment that has the place of a last entry: more may be left out.
+    More,
     /// The model addresses its reader.
     Talk,
     /// What follows is the answer.

@@ -15,7 +15,7 @@ impl<'a> Builder<'a, '_> {
             self.reply.get(at..next.start).and_then(|gap| gap.find('#')).map(|ahead| at + ahead)
         {
             at = line_end(self.reply, hash);
-            self.notes.refuse_omission(&self.reply[hash..at], hash, self.context.vocabulary);
+            self.notes.check_comment(self.reply, hash..at, self.context.vocabulary);
         }
         self.comments_read_to = Some(at.max(next.end));
     }
