@@ -27,6 +27,8 @@ fn a_reply_that_is_valid_yaml_is_that_document() {
         "Wren:\n  A small bird.\nRook: A large, black one.",
         "Average rain in the west: 3\nEast: 2",
         "Sent: {\"id\": 1}\n\nResponse: {\"id\": 2}",
+        "\"a\": x}",
+        "\"a\": 'x, \"b\": y'",
         "Output: {width: 2}",
         "I am late: Ich bin spät dran.\n\nStop: Halt",
         "a: 1\n# other settings\nb: 2 # more than one",

@@ -161,35 +161,32 @@ impl<'a> Scanner<'a, '_> {
         if start < self.talk_end || !json::starts_with_quoted_key(&text[start..]) {
             return None;
         }
-        let (read, end) = match json::parse_members(text, start, self.context) {
-            Ok(parsed)
-                if !self.follows_only_talk(start)
-                    || is_part_of_larger_json("", false, &text[parsed.span.end..]) =>
-            {
-                (
-                    Err(Unreadable::syntax(parsed.span.end, "invalid JSON: its brackets do not match")),
-                    parsed.span.end,
-                )
-            }
-            Ok(parsed) => {
-                let end = parsed.span.end;
-                (Ok(parsed), end)
-            }
-            Err(fault) => {
-                self.looked_ahead += fault.at.saturating_sub(start);
-                let line = Line::new(&text[start..line_end(text, start)]);
-                let has_comma =
-                    line.value.ends_with(',') || line.value.contains(", \"") && line.value.contains("\":");
-                // Without commas between them, such lines are YAML.
-                if line.key.is_some() && (!has_comma || line.value.starts_with(['{', '['])) {
-                    return None;
-                }
-                let message = "invalid JSON: these members are not between `{` and `}`";
-                (Err(Unreadable::syntax(start, message)), line_end(text, fault.at.max(start)))
-            }
+        let read = json::parse_members(text, start, self.context);
+        let end =
+            read.as_ref().map_or_else(|fault| line_end(text, fault.at.max(start)), |parsed| parsed.span.end);
+        self.looked_ahead += end - start;
+        let is_plain_json = |parsed: &Parsed<'_>| {
+            !parsed.notes.has_repair(&[Code::UnquotedValue, Code::LostQuote, Code::InnerQuotes])
         };
+        if !read.as_ref().is_ok_and(is_plain_json) && self.may_be_yaml(start) {
+            return None;
+        }
+        let is_whole = |_: &Parsed<'_>| {
+            self.follows_only_talk(start) && !is_part_of_larger_json("", false, &text[end..])
+        };
+        let fault = || Unreadable::syntax(start, "invalid JSON: these members are not between `{` and `}`");
+        let read = read.ok().filter(is_whole).ok_or_else(fault);
         self.push(read, start..end, wrapping);
         Some(end)
+    }
+
+    /// Whether the member at `start` has a space after its colon, and no comma after its value.
+    fn may_be_yaml(&self, start: usize) -> bool {
+        let written = &self.text[start..line_end(self.text, start)];
+        let line = Line::new(written);
+        let value = json::parse(line.value, 0, self.context).ok();
+        let after = value.and_then(|value| line.value[value.span.end..].trim_start().strip_prefix(','));
+        line.key.is_some() && after.is_none_or(|next| !next.is_empty() && !next.trim_start().starts_with('"'))
     }
 }
 
