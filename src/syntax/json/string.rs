@@ -88,9 +88,8 @@ impl InnerQuotes {
             return (previous.is_ascii_digit() || single && previous == 's') && !matches!(next, ':' | '+');
         }
         self.open = true;
-        !next.is_whitespace()
-            && !matches!(next, ',' | ':')
-            && !(previous.is_alphanumeric() && matches!(next, '、' | '，' | '；'))
+        let ends_item = previous.is_alphanumeric() && matches!(next, '、' | '，' | '；');
+        !(next.is_whitespace() || matches!(next, ',' | ':') || ends_item)
     }
 }
 

@@ -1,8 +1,8 @@
 //! The lines that touch YAML with no fence. Each is talk only if something shows that it is.
 
-use super::unfenced::Block;
+use super::block::Block;
 use super::{Scanner, SpanKind};
-use crate::support::text::{clip, line_end, line_start};
+use crate::support::text::{line_end, line_start};
 use crate::syntax::parsed::Unreadable;
 use crate::syntax::yaml::line::Line;
 use crate::syntax::{Phrase, yaml};
@@ -47,12 +47,6 @@ impl Block {
     fn refuse(&mut self, at: usize) {
         let message = "invalid YAML: this line is neither `key: value` nor clearly apart from the document";
         self.fault.get_or_insert(Unreadable::syntax(at, message));
-    }
-
-    pub(super) fn doubt(&mut self, at: usize, line: &str) {
-        let message =
-            format!("`{}` was left out as talk, though it may be a part of the answer", clip(line, 60));
-        self.doubts.push((at, message));
     }
 }
 

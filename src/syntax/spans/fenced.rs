@@ -54,10 +54,10 @@ impl Scanner<'_, '_> {
         }
         let is_yaml = may_be_data && (is_data || self.may_start_yaml(line_start(text, first)));
         match close {
-            Some(close) => self
-                .closed_block(body..end, is_yaml, may_be_data)
-                .then(|| self.claim(SpanKind::Fence, close))
-                .unwrap_or(body),
+            Some(close) if self.closed_block(body..end, is_yaml, may_be_data) => {
+                self.claim(SpanKind::Fence, close)
+            }
+            Some(_) => body,
             None if is_yaml && self.context.ending != Ending::Finished => {
                 self.push(
                     Err(Unreadable::cut_off(end, "its fence never closes")),

@@ -2,6 +2,7 @@
 //!
 //! Data is parsed as it is met, so that fences and tags inside its strings are never seen as markup.
 
+mod block;
 mod bracketed;
 mod edges;
 mod fenced;

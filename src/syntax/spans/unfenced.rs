@@ -1,35 +1,16 @@
-//! Where YAML with no fence starts and ends among talk.
+//! Finds and reads YAML that has no fence.
 
 use std::ops::Range;
 
+use super::block::Block;
 use super::voice::{Setting, Voice, reads_as_heading, voice};
 use super::{Candidate, Scanner, Wrapping};
 use crate::report::Code;
-use crate::support::text::{clip, line_end};
+use crate::support::text::line_end;
 use crate::syntax::fence::Fence;
-use crate::syntax::parsed::Unreadable;
-use crate::syntax::yaml::line::Line;
-use crate::syntax::{Phrase, yaml};
+use crate::syntax::yaml;
 
-/// Lines that belong together.
-#[derive(Default)]
-pub(super) struct Block {
-    end: usize,
-    /// A line that is no entry ended it, though it may be YAML of a rarer form.
-    has_foreign_end: bool,
-    has_known_key: bool,
-    /// A line that looks like an entry, and is talk, ended it.
-    talk_line: Option<usize>,
-    pub fault: Option<Unreadable>,
-    pub doubts: Vec<(usize, String)>,
-}
-
-impl<'a> Scanner<'a, '_> {
-    fn line_at(&self, at: usize) -> (Line<'a>, &'a str) {
-        let end = line_end(self.text, at);
-        (Line::new(&self.text[at..end]), self.text.get(end + 1..).unwrap_or_default())
-    }
-
+impl Scanner<'_, '_> {
     /// The voice of the line at `at`, as the first of a document.
     fn first_voice(&self, at: usize) -> Voice {
         let (schema, (line, rest)) = (self.context.schema, self.line_at(at));
@@ -78,6 +59,7 @@ impl<'a> Scanner<'a, '_> {
         let is_all = self.is_first(start)
             && self.text[end..].trim_start().is_empty()
             && !self.text[start..end].contains('{');
+        // Headings with none of the schema's keys are talk, and the answer may be in one of their sentences.
         if self.context.schema.names_any_at_root()
             && !has_known_key
             && !is_all
@@ -133,94 +115,5 @@ impl<'a> Scanner<'a, '_> {
         self.push_yaml(Ok(documents), span.clone(), Wrapping::Unfenced);
         self.leave_open(known);
         Some(span.end)
-    }
-
-    fn block(&self, start: usize, first_voice: Voice) -> Block {
-        let (text, first) = (self.text, self.line_at(start).0);
-        let (mut block, mut at, mut text_floor) = (Block { end: start, ..Block::default() }, start, None);
-        let (mut last, mut after_gap, mut after_heading) = (None, false, false);
-        while at < text.len() {
-            let (line, rest) = self.line_at(at);
-            let next_at = text.len() - rest.len();
-            let in_text = text_floor.is_some_and(|floor| line.indent > floor);
-            if (line.is_blank_or_comment() || line.is_marker()) && !in_text {
-                // Blank lines at the end of a block scalar are its own, but for one that sets talk apart.
-                block.end = if text_floor.is_some() { at } else { block.end };
-                text_floor = text_floor.filter(|_| line.value.is_empty());
-                after_heading |= line.value.starts_with("##");
-                (after_gap, at) = (true, next_at);
-                continue;
-            }
-            if !in_text {
-                let (content, is_inside) = (&text[at + line.indent..], line.indent > first.indent);
-                let is_markup = Fence::at(content, 0).is_some()
-                    || content.starts_with("</")
-                    || self.context.vocabulary.marks.at(content, 0).is_some();
-                if is_markup && !(is_inside && line.is_entry()) {
-                    break;
-                }
-                let is_entry = line.is_entry() || line.is_explicit();
-                if !is_inside && !is_entry && !content.starts_with([']', '}']) {
-                    block.has_foreign_end = true;
-                    self.judge_below(&mut block, at, last, after_gap);
-                    break;
-                }
-                let setting = || Setting::inside(Some(first), after_gap, rest);
-                let heard = match at == start {
-                    true => first_voice,
-                    false if is_inside => Voice::Data,
-                    // Under a Markdown heading, bullets are talk; and a sign-off may have a bullet too.
-                    false
-                        if line.is_item()
-                            && after_heading
-                            && !first.is_item()
-                            && last.is_some_and(|last| {
-                                last.key.is_some() && !last.has_no_value() && last.content == first.indent
-                            }) =>
-                    {
-                        Voice::Talk
-                    }
-                    false
-                        if line.is_item()
-                            && after_gap
-                            && self.context.vocabulary.phrases.has(Phrase::Talk, line.value) =>
-                    {
-                        Voice::Either
-                    }
-                    false => voice(&line, setting, self.context),
-                };
-                let quoted = || clip(text[at..next_at].trim(), 60);
-                match heard {
-                    Voice::Data => {}
-                    Voice::Talk | Voice::Remark => {
-                        if heard == Voice::Remark {
-                            block.doubt(at, text[at..next_at].trim());
-                        }
-                        block.talk_line = Some(at);
-                        break;
-                    }
-                    Voice::Either => block.doubts.push((
-                        at + line.indent,
-                        format!(
-                            "`{}` was kept as an entry, though it may be talk; put the document in a fence",
-                            quoted()
-                        ),
-                    )),
-                    Voice::Unclear => {
-                        let message = "this line may be a field or a remark; put the document in a fence";
-                        block.fault.get_or_insert(Unreadable::ambiguous(at, message));
-                    }
-                }
-                block.has_known_key = block.has_known_key
-                    || line.key.is_some_and(|key| self.context.schema.names_anywhere(key));
-                text_floor = line.opens_text().then(|| line.text_floor());
-            }
-            (last, after_gap, after_heading) = (Some(line).filter(|_| !in_text), false, false);
-            (block.end, at) = (next_at, next_at);
-        }
-        if at == text.len() {
-            block.end = at;
-        }
-        block
     }
 }

@@ -1,0 +1,135 @@
+//! Gathers the lines of YAML with no fence, from its first entry to the first line that is not of it.
+
+use super::Scanner;
+use super::voice::{Setting, Voice, voice};
+use crate::support::text::{clip, line_end};
+use crate::syntax::Phrase;
+use crate::syntax::fence::Fence;
+use crate::syntax::parsed::Unreadable;
+use crate::syntax::yaml::line::Line;
+
+/// Lines that belong together.
+#[derive(Default)]
+pub(super) struct Block {
+    pub end: usize,
+    /// A line that is no entry ended it, though it may be YAML of a rarer form.
+    pub has_foreign_end: bool,
+    pub has_known_key: bool,
+    /// The line that ended it, if that looks like an entry and is talk.
+    pub talk_line: Option<usize>,
+    pub fault: Option<Unreadable>,
+    pub doubts: Vec<(usize, String)>,
+}
+
+/// What came before a line.
+#[derive(Clone, Copy, Default)]
+struct Above<'l> {
+    /// `None` for a line of a scalar's text.
+    last: Option<Line<'l>>,
+    has_gap: bool,
+    has_heading: bool,
+}
+
+impl Block {
+    /// Names a line that is left out.
+    pub fn doubt(&mut self, at: usize, line: &str) {
+        let message =
+            format!("`{}` was left out as talk, though it may be a part of the answer", clip(line, 60));
+        self.doubts.push((at, message));
+    }
+
+    /// False if the line at `at` is not of the block.
+    fn takes(&mut self, voice: Voice, at: usize, line: &str) -> bool {
+        match voice {
+            Voice::Data => {}
+            Voice::Talk => self.talk_line = Some(at),
+            Voice::Remark => {
+                self.doubt(at, line);
+                self.talk_line = Some(at);
+            }
+            Voice::Either => {
+                let advice = "though it may be talk; put the document in a fence";
+                self.doubts.push((at, format!("`{}` was kept as an entry, {advice}", clip(line, 60))));
+            }
+            Voice::Unclear => {
+                let message = "this line may be a field or a remark; put the document in a fence";
+                self.fault.get_or_insert(Unreadable::ambiguous(at, message));
+            }
+        }
+        self.talk_line.is_none()
+    }
+}
+
+impl<'a> Scanner<'a, '_> {
+    /// The line at `at`, and the text below it.
+    pub(super) fn line_at(&self, at: usize) -> (Line<'a>, &'a str) {
+        let end = line_end(self.text, at);
+        (Line::new(&self.text[at..end]), self.text.get(end + 1..).unwrap_or_default())
+    }
+
+    pub(super) fn block(&self, start: usize, first_voice: Voice) -> Block {
+        let (text, first) = (self.text, self.line_at(start).0);
+        let (mut block, mut above) = (Block { end: start, ..Block::default() }, Above::default());
+        let (mut at, mut text_floor) = (start, None);
+        while at < text.len() {
+            let (line, rest) = self.line_at(at);
+            let (content, next_at) = (at + line.indent, text.len() - rest.len());
+            let in_text = text_floor.is_some_and(|floor| line.indent > floor);
+            if (line.is_blank_or_comment() || line.is_marker()) && !in_text {
+                // Blank lines at the end of a block scalar are its own, but for one that sets talk apart.
+                block.end = if text_floor.is_some() { at } else { block.end };
+                text_floor = text_floor.filter(|_| line.value.is_empty());
+                above.has_heading |= line.value.starts_with("##");
+                (above.has_gap, at) = (true, next_at);
+                continue;
+            }
+            if !in_text {
+                let is_inside = line.indent > first.indent;
+                if self.is_markup(content) && !(is_inside && line.is_entry()) {
+                    return block;
+                }
+                if !(is_inside || line.is_entry() || line.is_explicit() || line.value.starts_with([']', '}']))
+                {
+                    block.has_foreign_end = true;
+                    self.judge_below(&mut block, at, above.last, above.has_gap);
+                    return block;
+                }
+                let voice = match at == start {
+                    true => first_voice,
+                    false if is_inside => Voice::Data,
+                    false => self.later_voice(&line, first, above, rest),
+                };
+                if !block.takes(voice, content, text[content..next_at].trim_ascii_end()) {
+                    return block;
+                }
+                block.has_known_key = block.has_known_key
+                    || line.key.is_some_and(|key| self.context.schema.names_anywhere(key));
+                text_floor = line.opens_text().then(|| line.text_floor());
+            }
+            above = Above { last: Some(line).filter(|_| !in_text), ..Above::default() };
+            (block.end, at) = (next_at, next_at);
+        }
+        Block { end: text.len(), ..block }
+    }
+
+    fn is_markup(&self, at: usize) -> bool {
+        Fence::at(self.text, at).is_some()
+            || self.text[at..].starts_with("</")
+            || self.context.vocabulary.marks.at(self.text, at).is_some()
+    }
+
+    fn later_voice(&self, line: &Line<'a>, first: Line<'a>, above: Above<'a>, rest: &'a str) -> Voice {
+        let is_complete =
+            |last: Line<'_>| last.key.is_some() && !last.has_no_value() && last.content == first.indent;
+        if !line.is_item() {
+            voice(line, || Setting::inside(Some(first), above.has_gap, rest), self.context)
+        } else if above.has_heading && above.last.is_some_and(is_complete) {
+            // Bullets under a Markdown heading, where no key can hold them.
+            Voice::Talk
+        } else if above.has_gap && self.context.vocabulary.phrases.has(Phrase::Talk, line.value) {
+            Voice::Either
+        } else {
+            Voice::Data
+        }
+    }
+}
