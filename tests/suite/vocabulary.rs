@@ -10,7 +10,7 @@ const OTTER: &str = r#"
 [[vocabulary]]
 id = "otter"
 reasoning = [{ open = "<<ponder>>", close = "<<done>>" }]
-phrases.refusal = ['je ne peux pas']
+phrases.refusal = ['Je (?:ne peux|refuse) pas', 'désolé']
 "#;
 const PONDERED: &str = r#"<<ponder>>{"n": 1}<<done>>{"n": 2}"#;
 
@@ -41,6 +41,7 @@ fn a_pack_adds_marks_and_phrases_and_keeps_the_inherited_ones() {
     let pack = pack(OTTER);
     assert_eq!(pack.normalize(PONDERED).document, Some(json!({"n": 2})));
     assert_eq!(codes(&pack.normalize("Je ne peux pas.")), ["refusal"]);
+    assert_eq!(codes(&pack.normalize("DÉSOLÉ.")), ["refusal"]);
     assert_eq!(codes(&pack.normalize("I cannot help with that.")), ["refusal"]);
 }
 

@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 
 use foldhash::HashMap;
 use regex::Regex;
+use regex_syntax::hir::{Class, Hir, HirKind, Literal};
 
 use super::VocabularySpec;
 use crate::support::rule_file::regex;
@@ -46,49 +47,75 @@ pub(crate) enum Phrase {
 /// Anywhere but between two ASCII letters or digits: Chinese has no spaces between its words.
 const WORD_EDGE: &str = r"(?-u:\b{start-half}|\b{end-half})";
 
-pub(crate) struct Phrases(HashMap<Phrase, Patterns>);
+pub(crate) struct Phrases(HashMap<Phrase, Vec<Pattern>>);
 
-#[derive(Default)]
-struct Patterns {
-    sources: Vec<String>,
-    compiled: OnceLock<Vec<Regex>>,
+/// Compiling all patterns would double the time of one command, so each waits for a text that has its words.
+struct Pattern {
+    source: String,
+    parsed: OnceLock<Option<Hir>>,
+    compiled: OnceLock<Option<Regex>>,
 }
 
-fn any_of(patterns: &[String]) -> Result<Regex, String> {
-    regex(&format!("(?im){WORD_EDGE}(?:(?:{})){WORD_EDGE}", patterns.join(")|(?:")))
+fn compile(pattern: &str) -> Result<Regex, String> {
+    regex(&format!("(?im){WORD_EDGE}(?:{pattern}){WORD_EDGE}"))
 }
 
 pub(super) fn fault_of(pattern: &str) -> Option<String> {
-    match regex(pattern).and_then(|_| any_of(&[pattern.into()])) {
+    match regex(pattern).and_then(|_| compile(pattern)) {
         Ok(compiled) => compiled.is_match("").then(|| "this pattern matches empty text".into()),
         Err(why) => Some(why),
     }
 }
 
-impl Patterns {
-    /// One regex for all is quickest. Patterns that are too large together, or share a group's name, stay apart.
-    fn compile(&self) -> Vec<Regex> {
-        let apart = |_| self.sources.chunks(1).flat_map(any_of).collect();
-        any_of(&self.sources).map_or_else(apart, |joined| vec![joined])
+/// Whether `lower` has the literal parts without which `pattern` cannot match.
+fn has_words(pattern: &Hir, lower: &str) -> bool {
+    match pattern.kind() {
+        HirKind::Literal(Literal(bytes)) => match std::str::from_utf8(bytes) {
+            Ok(word) if !word.contains(char::is_uppercase) => lower.contains(word),
+            _ => true,
+        },
+        HirKind::Concat(parts) => parts.iter().all(|part| has_words(part, lower)),
+        HirKind::Alternation(options) => options.iter().any(|option| has_words(option, lower)),
+        HirKind::Capture(group) => has_words(&group.sub, lower),
+        HirKind::Repetition(repeated) => repeated.min == 0 || has_words(&repeated.sub, lower),
+        HirKind::Class(Class::Unicode(class)) => {
+            class.ranges().first().is_some_and(|lowest| lowest.start().is_ascii()) || !lower.is_ascii()
+        }
+        _ => true,
+    }
+}
+
+impl Pattern {
+    fn find(&self, text: &str, lower: &str) -> Option<Range<usize>> {
+        let parsed = self.parsed.get_or_init(|| regex_syntax::parse(&self.source).ok());
+        parsed.as_ref().filter(|parsed| has_words(parsed, lower))?;
+        self.compiled
+            .get_or_init(|| compile(&self.source).ok())
+            .as_ref()?
+            .find(text)
+            .map(|found| found.range())
     }
 }
 
 impl Phrases {
     pub(super) fn of(specs: &[&VocabularySpec]) -> Self {
-        let mut all = HashMap::<Phrase, Patterns>::default();
-        for (phrase, patterns) in
-            specs.iter().flat_map(|spec| &spec.phrases).filter(|(_, list)| !list.is_empty())
-        {
-            all.entry(*phrase).or_default().sources.extend_from_slice(patterns);
+        let mut all = HashMap::<Phrase, Vec<Pattern>>::default();
+        for (phrase, sources) in specs.iter().flat_map(|spec| &spec.phrases) {
+            let pattern = |source: &String| Pattern {
+                source: source.clone(),
+                parsed: OnceLock::new(),
+                compiled: OnceLock::new(),
+            };
+            all.entry(*phrase).or_default().extend(sources.iter().map(pattern));
         }
         Self(all)
     }
 
-    /// Where `text` has such a phrase.
+    /// Where `text` first has such a phrase.
     pub fn find(&self, phrase: Phrase, text: &str) -> Option<Range<usize>> {
         let patterns = self.0.get(&phrase).filter(|_| !text.trim_ascii().is_empty())?;
-        let compiled = patterns.compiled.get_or_init(|| patterns.compile());
-        compiled.iter().find_map(|regex| regex.find(text)).map(|found| found.range())
+        let lower = text.to_lowercase();
+        patterns.iter().filter_map(|pattern| pattern.find(text, &lower)).min_by_key(|found| found.start)
     }
 
     pub fn has(&self, phrase: Phrase, text: &str) -> bool {
