@@ -47,6 +47,8 @@ def test_a_report_has_the_attributes_of_the_command(reply):
 def test_options_are_keywords_and_a_wrong_one_is_named(reply):
     pack = rulemend.Pack.load("strategy")
     assert pack.normalize(reply, finish_reason="length").problems[0].code == "cut-off"
+    parsed = pack.normalize(reply).document
+    assert pack.normalize(parsed, finish_reason="MAX_TOKENS").problems[0].code == "cut-off"
     assert pack.normalize(reply, strict=True).status == "rejected"
     with pytest.raises(ValueError, match="stricter"):
         pack.normalize(reply, stricter=True)

@@ -155,7 +155,7 @@ pub(super) fn prompt(args: &PromptArgs, settings: &Settings) -> Result<Exit, Sto
         .as_deref()
         .map(io::read_whole)
         .transpose()?
-        .map(|reply| crate::syntax::split_reply(&reply));
+        .map(|reply| crate::syntax::split_by(&pack.current().code.vocabulary.marks, &reply));
     let history: Vec<EarlierAttempt> = match &args.history {
         Some(file) => serde_json::from_str(&io::read_whole(file)?).map_err(|error| {
             format!("{} is not a JSON list of {{approach, failure_reason}}: {error}", io::name_of(file))

@@ -127,7 +127,8 @@ impl CaseSpec {
                 ));
             }
             Self { code: Some(code), stderr: Some(stderr), .. } => {
-                let analysis = self.analysis_reply.as_deref().map(crate::syntax::split_reply);
+                let split = |reply| crate::syntax::split_by(&pack.current().code.vocabulary.marks, reply);
+                let analysis = self.analysis_reply.as_deref().map(split);
                 let input = PromptInput {
                     language: self.lang,
                     analysis: analysis.as_ref(),
