@@ -23,6 +23,7 @@ fn latex_regexes_and_paths_keep_their_backslashes() {
         (r"\\begin{matrix} 1 \\\\ \sqrt{2} \\end{matrix}", r"\begin{matrix} 1 \\ \sqrt{2} \end{matrix}"),
         (r"\bcat\b", r"\bcat\b"),
         (r"\b[A-Z]\d+\b", r"\b[A-Z]\d+\b"),
+        (r".\notes.txt", r".\notes.txt"),
         (r"%TEMP%\notes", r"%TEMP%\notes"),
         (r"docs\data\notes", r"docs\data\notes"),
         (r"src\tests\run.py", r"src\tests\run.py"),
@@ -54,6 +55,7 @@ fn ordinary_escapes_are_read_in_silence() {
         r"$5\nother $6",
         r"C:\\temp",
         r"a.txt\nb.txt",
+        r"~\nnext",
         r"Steps\ni. one",
     ] {
         let expected: String = serde_json::from_str(&format!("\"{body}\"")).unwrap();

@@ -145,13 +145,15 @@ fn is_relative_path(body: &str) -> bool {
             && name.starts_with(char::is_alphabetic)
             && name.chars().all(|c| c.is_alphanumeric() || "_-.".contains(c))
     };
-    let is_root = matches!(head, "." | ".." | "~")
-        || head.starts_with("$env:")
-        || head.len() > 2 && head.starts_with('%') && head.ends_with('%');
-    let is_no_escape = |name: &str| !name.starts_with(['n', 't', 'r', 'b', 'f', 'u', 'x']);
-    let is_odd_escape =
-        |name: &str| tail.contains('.') && matches!(name.as_bytes(), [b'r' | b'b' | b'f', b'a'..=b'z', ..]);
+    let is_variable =
+        head.starts_with("$env:") || head.len() > 2 && head.starts_with('%') && head.ends_with('%');
+    let is_folder = matches!(head, "." | ".." | "~");
+    let is_file = tail.rsplit_once('.').is_some_and(|(_, kind)| kind.starts_with(char::is_alphabetic));
+    let is_sign = |name: &str| match name.as_bytes() {
+        [b'r' | b'b' | b'f', b'a'..=b'z', ..] => is_file,
+        [b'n' | b't', ..] => is_file && is_folder,
+        _ => !name.starts_with(['r', 'b', 'f', 'u', 'x']),
+    };
     tail.split('\\').all(is_name)
-        && (is_root
-            || is_name(head) && tail.split('\\').any(|name| is_no_escape(name) || is_odd_escape(name)))
+        && (is_variable || (is_folder || is_name(head)) && tail.split('\\').any(is_sign))
 }
