@@ -11,14 +11,14 @@ use super::format::FileSpec;
 use super::load::{check_disabled, entries, gather, sections};
 use super::parts::Parts;
 use super::source::{Files, Location};
-use super::{Recipe, SchemaSource};
+use super::{Recipe, SchemaSource, schema_files};
 use crate::code::{self, CodePack, CodeSpec};
 use crate::document::phases::Phases;
 use crate::document::prompts::DocumentPrompts;
 use crate::document::{self, DocumentPack};
 use crate::report::error::Error;
 use crate::rules::{EngineSpec, Lints};
-use crate::schema::Schema;
+use crate::schema::{Bundle, Schema};
 use crate::support::fault::Faults;
 use crate::support::limits::{Limits, MIB};
 use crate::support::prompts::Prompts;
@@ -47,8 +47,11 @@ pub(super) fn assemble(recipe: Recipe, mut files: Files, lints: bool) -> Result<
     check_disabled(&sources, &mut faults);
     let mut assembler = Assembler { sources: &sources, files, faults };
     let limits = assembler.limits(&recipe);
-    let (schema_file, source) = assembler.schema_source(recipe.schema.as_ref()).unzip();
-    let build_schema = || source.clone().map(Schema::new);
+    let source = assembler.schema_source(recipe.schema.as_ref());
+    let schema_file = source.as_ref().and_then(|(file, _)| file.clone());
+    let bundle =
+        source.map(|(file, schema)| schema_files::bundle(schema, file.as_ref(), &mut assembler.files));
+    let build_schema = || bundle.clone().map(|bundle| Schema::new(bundle?));
     let mut build_rest = |schema: Option<&Schema>| {
         (assembler.phases(limits, lints.then_some(Lints { schema })), assembler.prompts(limits))
     };
@@ -60,8 +63,8 @@ pub(super) fn assemble(recipe: Recipe, mut files: Files, lints: bool) -> Result<
         side_by_side(build_schema, || build_rest(None))
     };
     let has_schema = built.is_some();
-    let any_document = || Schema::new(json!({"type": ["object", "array"]}));
-    let schema = match (built, schema_file.flatten()) {
+    let any_document = || Schema::new(Bundle::gather(json!({"type": ["object", "array"]}), None)?);
+    let schema = match (built, schema_file) {
         (Some(Err(why)), Some(file)) => {
             assembler.faults.add_unplaced(&file, format!("{file} is not a valid JSON Schema: {why}"));
             any_document()
@@ -136,11 +139,6 @@ impl<'c> Assembler<'c> {
             }
             None => self.named_file("schema", |spec| &spec.schema)?,
         };
-        let is_yaml = location.path().extension().is_some_and(|kind| kind == "yaml" || kind == "yml");
-        let parsed = match is_yaml {
-            true => crate::syntax::emit::from_yaml(&text),
-            false => serde_json::from_str::<Value>(&text).map_err(|error| (error.line(), error.to_string())),
-        };
         let report = |(line, why)| {
             self.faults.add_on_line(
                 &location.to_string(),
@@ -149,7 +147,7 @@ impl<'c> Assembler<'c> {
                 &format!("the schema does not parse: {why}"),
             );
         };
-        let schema = parsed.map_err(report).ok()?;
+        let schema = schema_files::parse(&location, &text).map_err(report).ok()?;
         Some((Some(location), schema))
     }
 

@@ -6,6 +6,7 @@ pub(crate) mod format;
 mod load;
 mod parts;
 mod recipe;
+mod schema_files;
 pub(crate) mod source;
 
 use std::fmt;

@@ -1,13 +1,13 @@
 //! Replies in the shape of the schema: an echo of it, or the answer in the place of its `properties`.
 
 use super::Schema;
+use super::bundle::keywords::TYPES;
 use super::coerce::Coercer;
 use super::shape::{Kinds, ShapeId};
 use crate::report::{Action, Code};
 use crate::syntax::SchemaHints;
 use crate::tree::{Data, Node};
 
-const TYPES: &[&str] = &["string", "number", "integer", "boolean", "array", "object", "null"];
 const KEYWORDS: &[&str] = &[
     "type",
     "required",

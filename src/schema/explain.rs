@@ -5,6 +5,7 @@ use jsonschema::error::ValidationErrorKind as Kind;
 use serde_json::Value;
 
 use super::Schema;
+use super::bundle::target_of;
 use super::outline::{ANY_VALUE, list_options};
 use super::shape::ShapeId;
 use crate::report::Code;
@@ -39,7 +40,7 @@ impl Schema {
             shapes.flat_map(|(id, shape)| shape.locations.iter().map(move |at| (at.clone(), id)))
         };
         let referring =
-            written().filter_map(|(at, id)| Some((self.refs.target(self.source.pointer(&at)?, &at)?, id)));
+            written().filter_map(|(at, id)| Some((target_of(self.whole.pointer(&at)?)?.to_owned(), id)));
         referring.chain(written()).collect()
     }
 }
@@ -134,12 +135,8 @@ impl Explainer<'_> {
     }
 
     fn keyword_value(&self, error: &ValidationError<'_>) -> String {
-        let value = self
-            .schema
-            .source
-            .pointer(error.schema_path().as_str())
-            .map(Value::to_string)
-            .unwrap_or_default();
+        let value =
+            self.schema.whole.pointer(error.schema_path().as_str()).map(Value::to_string).unwrap_or_default();
         format!("`{}` {}", error.kind().keyword(), clip(&value, 160))
     }
 

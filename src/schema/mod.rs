@@ -1,13 +1,13 @@
 //! A compiled JSON Schema: validation that explains itself, and the repairs that a schema can lead.
 
 mod bridge;
+mod bundle;
 mod coerce;
 mod doubts;
 mod echo;
 mod explain;
 mod hints;
 mod outline;
-mod refs;
 mod scalars;
 mod shape;
 mod swallowed;
@@ -20,16 +20,17 @@ use jsonschema::{Validator, ValidatorMap};
 use serde_json::Value;
 
 use bridge::Tree;
+pub(crate) use bundle::Bundle;
 pub(crate) use coerce::{Coercer, Coercion, Coercions};
-use refs::Refs;
 use shape::{ANYTHING, Kinds, Shape, ShapeId, Spellings};
 
 use crate::syntax::SchemaHints;
-use crate::tree::{Node, nests_within};
+use crate::tree::Node;
 
 pub(crate) struct Schema {
     source: Value,
-    refs: Refs,
+    /// The schema as the validator and the shapes read it.
+    whole: Value,
     validator: Validator<Tree>,
     /// A validator for each subschema; compiled only once a union or an `if` needs one.
     subschemas: OnceLock<Option<ValidatorMap<Tree>>>,
@@ -71,22 +72,21 @@ fn validation_options()
 
 impl Schema {
     /// The error says what is wrong with the schema.
-    pub fn new(source: Value) -> Result<Self, String> {
-        if !nests_within(&source, 128) {
-            return Err("it nests deeper than 128 levels".into());
-        }
-        let validator =
-            validation_options().build(&source).map_err(|error| match error.instance_path().as_str() {
-                "" => crate::support::text::clip(&error.to_string(), 300).into_owned(),
-                pointer => format!("at {pointer}: {}", crate::support::text::clip(&error.to_string(), 300)),
-            })?;
-        let refs = Refs::index(&source);
-        let (shapes, root) = shape::compile(&source, &refs);
+    pub fn new(bundle: Bundle) -> Result<Self, String> {
+        let validator = validation_options().build(&bundle.whole).map_err(|error| {
+            let why = crate::support::text::clip(&error.to_string(), 300).into_owned();
+            match &*bundle.origin(error.instance_path().as_str()) {
+                "" => why,
+                place => format!("at {place}: {why}"),
+            }
+        })?;
+        let Bundle { source, whole, subschemas, .. } = bundle;
+        let (shapes, root) = shape::compile(&whole, subschemas);
         let all_keys =
             Spellings::new(shapes.iter().flat_map(|shape| shape.properties.keys().map(String::as_str)));
         let mut schema = Self {
             source,
-            refs,
+            whole,
             validator,
             subschemas: OnceLock::new(),
             shapes,
@@ -116,7 +116,7 @@ impl Schema {
 
     fn is_valid_for(&self, id: ShapeId, node: &Node<'_>) -> bool {
         let Some(validators) =
-            self.subschemas.get_or_init(|| validation_options().build_map(&self.source).ok())
+            self.subschemas.get_or_init(|| validation_options().build_map(&self.whole).ok())
         else {
             return true;
         };

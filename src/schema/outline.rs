@@ -5,6 +5,7 @@ use std::fmt::Write;
 use serde_json::Value;
 
 use super::Schema;
+use super::bundle::target_of;
 use super::shape::{ANYTHING, Kinds, Shape, ShapeId};
 use crate::support::text::clip;
 use crate::syntax::SchemaHints;
@@ -25,10 +26,10 @@ impl Schema {
     /// The first value of `keyword` in the subschemas of a shape, or in what they refer to.
     fn keyword(&self, shape: &Shape, keyword: &str) -> Option<&Value> {
         shape.locations.iter().find_map(|location| {
-            let targets = std::iter::successors(Some(location.clone()), |at| {
-                self.refs.target(self.source.pointer(at)?, at)
-            });
-            targets.take(8).find_map(|at| self.source.pointer(&at)?.get(keyword))
+            let follow = |part: &&Value| self.whole.pointer(target_of(part)?);
+            std::iter::successors(self.whole.pointer(location), follow)
+                .take(8)
+                .find_map(|part| part.get(keyword))
         })
     }
 

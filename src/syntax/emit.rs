@@ -31,8 +31,19 @@ pub fn to_yaml(document: &Value) -> String {
 
 /// Reads YAML that a person wrote, such as a schema. The error has the line.
 pub(crate) fn from_yaml(text: &str) -> Result<Value, (usize, String)> {
-    serde_yaml::from_str(text)
-        .map_err(|error| (error.location().map_or(1, |place| place.line()), error.to_string()))
+    let read = || {
+        let (mut value, mut before) = (serde_yaml::from_str::<serde_yaml::Value>(text)?, None);
+        // A merged mapping may have a `<<` of its own.
+        while before.as_ref() != Some(&value) {
+            before = Some(value.clone());
+            value.apply_merge()?;
+        }
+        Ok(value)
+    };
+    let value = read().map_err(|error: serde_yaml::Error| {
+        (error.location().map_or(1, |place| place.line()), error.to_string())
+    })?;
+    serde_json::to_value(value).map_err(|error| (1, error.to_string()))
 }
 
 /// Writes `value` from the current position; further lines start at `indent`.

@@ -6,15 +6,20 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::{ANYTHING, Condition, Kinds, Property, Shape, ShapeId, Spellings, Test};
-use crate::schema::refs::Refs;
+use crate::schema::bundle::target_of;
 use crate::tree::{Node, push_token};
 
-/// `allOf` can combine subschemas in very many ways; past this, a place is left to the validator.
-const MOST_SHAPES: usize = 20_000;
+/// `allOf` can combine subschemas in very many ways; past this many more, a place is left to the validator.
+const MOST_COMBINED: usize = 20_000;
 
 /// Every shape of `schema`; the root's is the last returned value.
-pub(in crate::schema) fn compile(schema: &Value, refs: &Refs) -> (Vec<Shape>, ShapeId) {
-    let mut compiler = Compiler { schema, refs, shapes: Vec::new(), ids: HashMap::default() };
+pub(in crate::schema) fn compile(schema: &Value, subschemas: usize) -> (Vec<Shape>, ShapeId) {
+    let mut compiler = Compiler {
+        schema,
+        most_shapes: subschemas + MOST_COMBINED,
+        shapes: Vec::new(),
+        ids: HashMap::default(),
+    };
     compiler.id(Vec::new());
     let root = compiler.id(vec![String::new()]);
     let mut next = root;
@@ -35,7 +40,7 @@ pub(in crate::schema) fn compile(schema: &Value, refs: &Refs) -> (Vec<Shape>, Sh
 
 struct Compiler<'s> {
     schema: &'s Value,
-    refs: &'s Refs,
+    most_shapes: usize,
     shapes: Vec<Shape>,
     ids: HashMap<Vec<String>, ShapeId>,
 }
@@ -64,7 +69,7 @@ impl<'s> Compiler<'s> {
         if let Some(id) = self.ids.get(&locations) {
             return *id;
         }
-        if self.shapes.len() >= MOST_SHAPES {
+        if self.shapes.len() >= self.most_shapes {
             return ANYTHING;
         }
         self.ids.insert(locations.clone(), self.shapes.len());
@@ -79,7 +84,7 @@ impl<'s> Compiler<'s> {
             let Some(part) = self.schema.pointer(&location).filter(|_| !parts.contains_key(&location)) else {
                 continue;
             };
-            pending.extend(self.refs.target(part, &location));
+            pending.extend(target_of(part).map(Into::into));
             pending.extend(entries(part.get("allOf")).map(|(index, _)| below(&location, &["allOf", &index])));
             parts.insert(location, part);
         }
@@ -144,15 +149,12 @@ impl<'s> Compiler<'s> {
     fn add_items(&mut self, shape: &mut Shape, parts: &IndexMap<String, &Value>) {
         let mut rest = Vec::new();
         for (location, part) in parts {
-            let is_old_tuple = part.get("items").is_some_and(Value::is_array);
-            let (first, others) =
-                if is_old_tuple { ("items", "additionalItems") } else { ("prefixItems", "items") };
             if shape.first_items.is_empty() {
-                shape.first_items = entries(part.get(first))
-                    .map(|(index, _)| self.id(vec![below(location, &[first, &index])]))
+                shape.first_items = entries(part.get("prefixItems"))
+                    .map(|(index, _)| self.id(vec![below(location, &["prefixItems", &index])]))
                     .collect();
             }
-            rest.extend(part.get(others).map(|_| below(location, &[others])));
+            rest.extend(part.get("items").map(|_| below(location, &["items"])));
         }
         shape.items = self.id(rest);
     }

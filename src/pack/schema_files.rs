@@ -1,0 +1,31 @@
+//! Reads a schema's file, and the files that it refers to.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::source::{Files, Location};
+use crate::schema::Bundle;
+
+/// The error has the line of the fault.
+pub(super) fn parse(file: &Location, text: &str) -> Result<Value, (usize, String)> {
+    match file.path().extension().is_some_and(|kind| kind == "yaml" || kind == "yml") {
+        true => crate::syntax::emit::from_yaml(text),
+        false => serde_json::from_str(text).map_err(|error| (error.line(), error.to_string())),
+    }
+}
+
+/// A schema that came as a value has no folder, so it can read no file.
+pub(super) fn bundle(schema: Value, file: Option<&Location>, files: &mut Files) -> Result<Bundle, String> {
+    let Some(file) = file else { return Bundle::gather(schema, None) };
+    let mut read = |path: &Path| {
+        let other = file.sibling(path);
+        match files.read(&other) {
+            Ok(text) => {
+                Some(parse(&other, &text).map_err(|(_, why)| format!("{other} does not parse: {why}")))
+            }
+            Err(why) => other.path().is_file().then_some(Err(why)),
+        }
+    };
+    Bundle::gather(schema, Some((file.path().file_name().unwrap_or_default().as_ref(), &mut read)))
+}

@@ -1,0 +1,113 @@
+//! Says in draft 2020-12 what a subschema says in an older draft, or in OpenAPI's dialect.
+
+use jsonschema::Draft;
+use serde_json::{Map, Value, json};
+
+use super::add_to_all_of;
+use super::keywords::{TYPES, is_check};
+
+/// Whether `keyword` has any effect in a subschema of this draft.
+pub(super) fn counts(keyword: &str, draft: Draft, is_beside_ref: bool) -> bool {
+    let since = match keyword {
+        "const" | "contains" | "propertyNames" => Draft::Draft6,
+        "if" | "then" | "else" => Draft::Draft7,
+        "dependentRequired" | "dependentSchemas" | "minContains" | "maxContains" => Draft::Draft201909,
+        "unevaluatedItems" | "unevaluatedProperties" | "$recursiveRef" => Draft::Draft201909,
+        "prefixItems" | "$dynamicRef" => Draft::Draft202012,
+        _ => Draft::Draft4,
+    };
+    let is_overridden = is_beside_ref && draft <= Draft::Draft7 && keyword != "$ref" && is_check(keyword);
+    draft >= since && !is_overridden
+}
+
+/// The old forms cannot be mistaken for new ones, so they are taken in any draft.
+pub(super) fn modernize(mut subschema: Map<String, Value>, draft: Draft) -> Value {
+    if matches!(draft, Draft::Draft6 | Draft::Draft7) {
+        keep_content_checked(&mut subschema);
+    }
+    if let Some(Value::String(pattern)) = subschema.get_mut("pattern") {
+        *pattern = with_plain_hyphens(pattern);
+    }
+    if let Some(Value::Object(patterns)) = subschema.get_mut("patternProperties") {
+        *patterns =
+            std::mem::take(patterns).into_iter().map(|(key, of)| (with_plain_hyphens(&key), of)).collect();
+    }
+    for (bound, exclusive) in [("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")] {
+        if let Some(is_exclusive) = subschema.get(exclusive).and_then(Value::as_bool) {
+            subschema.shift_remove(exclusive);
+            if let Some(limit) = is_exclusive.then(|| subschema.shift_remove(bound)).flatten() {
+                subschema.insert(exclusive.into(), limit);
+            }
+        }
+    }
+    let more_items = subschema.shift_remove("additionalItems");
+    if subschema.get("items").is_some_and(Value::is_array) {
+        let first_items = subschema.shift_remove("items").filter(|items| *items != json!([]));
+        subschema.extend(first_items.map(|items| ("prefixItems".into(), items)));
+        subschema.extend(more_items.map(|items| ("items".into(), items)));
+    }
+    // Gemini's API writes `OBJECT`.
+    if let Some(Value::String(name)) = subschema.get_mut("type")
+        && TYPES.iter().any(|known| known.eq_ignore_ascii_case(name))
+    {
+        name.make_ascii_lowercase();
+    }
+    let is_nullable = ["nullable", "x-nullable"].iter().any(|key| subschema.get(*key) == Some(&json!(true)));
+    if is_nullable { or_null(subschema) } else { subschema.into() }
+}
+
+/// Later drafts only note what a string holds.
+fn keep_content_checked(subschema: &mut Map<String, Value>) {
+    let content = subschema
+        .iter()
+        .filter(|(keyword, _)| ["contentEncoding", "contentMediaType"].contains(&&***keyword));
+    let mut checks: Map<_, _> = content.map(|(keyword, value)| (keyword.clone(), value.clone())).collect();
+    if !checks.is_empty() {
+        checks.insert("$schema".into(), "http://json-schema.org/draft-07/schema#".into());
+        add_to_all_of(subschema, checks.into());
+    }
+}
+
+/// JavaScript reads `[\w-.]` with a plain hyphen, where a strict reader sees a faulty range.
+fn with_plain_hyphens(pattern: &str) -> String {
+    let starts_with_set = |text: &str| {
+        text.strip_prefix('\\').is_some_and(|rest| rest.starts_with(['d', 'D', 's', 'S', 'w', 'W']))
+    };
+    let (mut plain, mut is_in_class, mut escape) = (String::with_capacity(pattern.len()), false, None);
+    for (at, letter) in pattern.char_indices() {
+        let follows_set =
+            || escape.is_some_and(|escape| escape + 2 == at && starts_with_set(&pattern[escape..]));
+        match letter {
+            _ if escape.is_some_and(|escape| escape + 1 == at) => {}
+            '\\' => escape = Some(at),
+            '[' | ']' => is_in_class = letter == '[',
+            '-' if is_in_class
+                && !pattern[at..].starts_with("-]")
+                && (follows_set() || starts_with_set(&pattern[at + 1..])) =>
+            {
+                plain.push('\\')
+            }
+            _ => {}
+        }
+        plain.push(letter);
+    }
+    plain
+}
+
+fn or_null(mut subschema: Map<String, Value>) -> Value {
+    let may_refuse_null = ["$ref", "allOf", "anyOf", "oneOf", "not", "if", "const"];
+    if may_refuse_null.iter().any(|keyword| subschema.contains_key(*keyword)) {
+        let (checks, mut notes): (Map<_, _>, Map<_, _>) =
+            subschema.into_iter().partition(|(keyword, _)| is_check(keyword));
+        notes.insert("anyOf".into(), json!([checks, {"type": "null"}]));
+        return notes.into();
+    }
+    for (keyword, nothing) in [("type", json!("null")), ("enum", Value::Null)] {
+        match subschema.get_mut(keyword) {
+            Some(Value::Array(allowed)) if !allowed.contains(&nothing) => allowed.push(nothing),
+            Some(only @ Value::String(_)) if *only != nothing => *only = json!([only.take(), nothing]),
+            _ => {}
+        }
+    }
+    subschema.into()
+}

@@ -1,0 +1,224 @@
+//! Makes one document of draft 2020-12 out of a schema of any draft and all that it refers to.
+//!
+//! In it, every reference is `#` or `#/$defs/NAME`. Dynamic references are resolved too: a subschema gets
+//! one definition for each set of dynamic anchors under which it is reached.
+
+mod dialect;
+pub(super) mod keywords;
+mod library;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+use serde_json::{Map, Value, json};
+
+use keywords::{Holds, holds};
+pub(crate) use library::ReadFile;
+use library::{Address, Library};
+
+use crate::tree::push_token;
+
+/// Dynamic anchors can multiply definitions without end.
+const MOST_SUBSCHEMAS: usize = 2_000_000;
+/// Their work is done once references are resolved.
+const NAMING_KEYWORDS: &[&str] = &[
+    "$schema",
+    "$vocabulary",
+    "$id",
+    "id",
+    "$anchor",
+    "$dynamicAnchor",
+    "$recursiveAnchor",
+    "$defs",
+    "definitions",
+];
+
+#[derive(Clone)]
+pub(crate) struct Bundle {
+    /// The schema as it was written; if that needs other files, the same as `whole`.
+    pub(super) source: Value,
+    pub(super) whole: Value,
+    /// Where each of the `$defs` was written, by its pointer in `whole`.
+    origins: IndexMap<String, String>,
+    pub(super) subschemas: usize,
+}
+
+/// For each name of a dynamic anchor, the outermost resource that has one.
+type Scope = BTreeMap<String, usize>;
+
+struct Bundler<'r> {
+    library: Library<'r>,
+    /// The name of each place that is referred to. The root is the first.
+    names: IndexMap<(Address, Scope), String>,
+    used_names: foldhash::HashSet<String>,
+    subschemas: usize,
+}
+
+impl Bundle {
+    /// With the name of the schema's file, references may lead to other files. The error says what is wrong.
+    pub fn gather(source: Value, file: Option<(&Path, ReadFile<'_>)>) -> Result<Self, String> {
+        let source = Rc::new(source);
+        let library = Library::new(Rc::clone(&source), file)?;
+        let mut bundler =
+            Bundler { library, names: IndexMap::new(), used_names: Default::default(), subschemas: 0 };
+        bundler.reference_to(Address { document: 0, pointer: String::new() }, Scope::new());
+        let mut whole = bundler.define(0)?;
+        let (mut definitions, mut origins) = (Map::new(), IndexMap::new());
+        while let Some(((address, _), name)) = bundler.names.get_index(definitions.len() + 1) {
+            origins.insert(format!("/$defs/{name}"), bundler.library.name(address));
+            definitions.insert(name.clone(), bundler.define(definitions.len() + 1)?);
+        }
+        if !definitions.is_empty() {
+            whole["$defs"] = definitions.into();
+        }
+        let (has_other_files, subschemas) = (bundler.library.has_other_files(), bundler.subschemas);
+        drop(bundler);
+        let source = if has_other_files { whole.clone() } else { Rc::unwrap_or_clone(source) };
+        Ok(Self { source, whole, origins, subschemas })
+    }
+
+    /// Where the user wrote what stands at `pointer` in the bundle.
+    pub(super) fn origin(&self, pointer: &str) -> String {
+        let end = pointer.match_indices('/').nth(2).map_or(pointer.len(), |(at, _)| at);
+        self.origins
+            .get(&pointer[..end])
+            .map_or(pointer.into(), |origin| format!("{origin}{}", &pointer[end..]))
+    }
+}
+
+impl Bundler<'_> {
+    fn entering(&self, resource: usize, mut scope: Scope) -> Scope {
+        for name in &self.library.resources[resource].dynamic_anchors {
+            scope.entry(name.clone()).or_insert(resource);
+        }
+        scope
+    }
+
+    fn reference_to(&mut self, target: Address, scope: Scope) -> Value {
+        let scope = self.entering(self.library.resource_around(target.clone()), scope);
+        let last_token = target.pointer.rsplit('/').next().unwrap_or_default();
+        let mut name: String =
+            last_token.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').collect();
+        let entry = self.names.entry((target, scope));
+        let index = entry.index();
+        let name = entry.or_insert_with(|| {
+            if name.is_empty() || !self.used_names.insert(name.clone()) {
+                name += &format!("-{index}");
+            }
+            name
+        });
+        if index == 0 { "#".into() } else { format!("#/$defs/{name}").into() }
+    }
+
+    fn define(&mut self, index: usize) -> Result<Value, String> {
+        let Some(((mut address, scope), _)) =
+            self.names.get_index(index).map(|(key, name)| (key.clone(), name))
+        else {
+            return Ok(true.into());
+        };
+        let (document, resource) =
+            (self.library.document(address.document), self.library.resource_around(address.clone()));
+        self.translate(document.pointer(&address.pointer).unwrap_or_default(), &mut address, resource, &scope)
+    }
+
+    fn translate(
+        &mut self,
+        subschema: &Value,
+        at: &mut Address,
+        resource: usize,
+        scope: &Scope,
+    ) -> Result<Value, String> {
+        let Some(keywords) = subschema.as_object() else { return Ok(subschema.clone()) };
+        let has_id = keywords.contains_key("$id") || keywords.contains_key("id");
+        if let Some(inner) =
+            has_id.then(|| self.library.resource_at(at)).flatten().filter(|inner| *inner != resource)
+        {
+            return self.translate(subschema, at, inner, &self.entering(inner, scope.clone()));
+        }
+        self.subschemas += 1;
+        if self.subschemas > MOST_SUBSCHEMAS {
+            return Err(format!("its references expand to more than {MOST_SUBSCHEMAS} subschemas"));
+        }
+        let (draft, has_ref) = (self.library.resources[resource].draft, keywords.contains_key("$ref"));
+        let (mut translated, mut references, parent) =
+            (Map::with_capacity(keywords.len()), Vec::new(), at.pointer.len());
+        for (keyword, value) in keywords {
+            if NAMING_KEYWORDS.contains(&keyword.as_str()) || !dialect::counts(keyword, draft, has_ref) {
+                continue;
+            }
+            push_token(&mut at.pointer, keyword);
+            if let ("$ref" | "$dynamicRef" | "$recursiveRef", Some(reference)) =
+                (keyword.as_str(), value.as_str())
+            {
+                let target = self.target(keyword, reference, resource, scope);
+                let target = target.map_err(|why| format!("at {}: {why}", self.library.name(at)))?;
+                references.push(self.reference_to(target, scope.clone()));
+            } else {
+                translated
+                    .insert(keyword.clone(), self.translate_inside(keyword, value, at, resource, scope)?);
+            }
+            at.pointer.truncate(parent);
+        }
+        translated.extend(references.pop().map(|reference| ("$ref".into(), reference)));
+        for reference in references {
+            add_to_all_of(&mut translated, json!({"$ref": reference}));
+        }
+        Ok(dialect::modernize(translated, draft))
+    }
+
+    fn translate_inside(
+        &mut self,
+        keyword: &str,
+        value: &Value,
+        at: &mut Address,
+        resource: usize,
+        scope: &Scope,
+    ) -> Result<Value, String> {
+        let parent = at.pointer.len();
+        let mut below = |token: Option<&str>, inner: &Value| {
+            at.pointer.truncate(parent);
+            token.into_iter().for_each(|token| push_token(&mut at.pointer, token));
+            self.translate(inner, at, resource, scope)
+        };
+        match (holds(keyword, value), value) {
+            (Holds::One, _) => below(None, value),
+            (Holds::List, Value::Array(items)) => {
+                items.iter().enumerate().map(|(index, item)| below(Some(&index.to_string()), item)).collect()
+            }
+            (Holds::Map, Value::Object(members)) => {
+                members.iter().map(|(key, member)| Ok((key, below(Some(key), member)?))).collect()
+            }
+            _ => Ok(value.clone()),
+        }
+    }
+
+    /// A dynamic reference that finds a dynamic anchor goes on to the outermost one of that name.
+    fn target(
+        &mut self,
+        keyword: &str,
+        reference: &str,
+        from: usize,
+        scope: &Scope,
+    ) -> Result<Address, String> {
+        let first = self.library.resolve(reference, from)?;
+        let name = reference.split_once('#').map_or("", |(_, name)| name);
+        let anchors = &self.library.resources[self.library.resource_around(first.clone())].dynamic_anchors;
+        let is_dynamic = keyword != "$ref" && anchors.iter().any(|anchor| anchor == name);
+        let outermost =
+            scope.get(name).filter(|_| is_dynamic).and_then(|outer| self.library.anchor(*outer, name));
+        Ok(outermost.unwrap_or(first))
+    }
+}
+
+pub(super) fn add_to_all_of(subschema: &mut Map<String, Value>, part: Value) {
+    if let Value::Array(parts) = subschema.entry("allOf").or_insert_with(|| json!([])) {
+        parts.push(part);
+    }
+}
+
+/// Where the `$ref` of a subschema of a bundle leads, as a pointer.
+pub(super) fn target_of(subschema: &Value) -> Option<&str> {
+    subschema.get("$ref")?.as_str()?.strip_prefix('#')
+}
