@@ -8,6 +8,7 @@ mod backslashes;
 mod choosing;
 mod command;
 mod diagnosis;
+mod dialects;
 mod docs;
 mod embedding;
 mod endpoint;
