@@ -170,3 +170,43 @@ fn a_document_that_is_not_at_hand_is_named_with_the_way_to_supply_it() {
         json!([1, 2]),
     );
 }
+
+#[test]
+fn a_schema_is_taken_out_of_its_envelope() {
+    let jar = json!({"type": "object", "properties": {"ml": {"$ref": "#/$defs/n"}}, "$defs": {"n": {"type": "integer"}}});
+    let named = json!({"name": "jar", "strict": true, "schema": jar});
+    let tool = json!({"type": "function", "function": {"name": "fill", "parameters": jar}});
+    for envelope in [
+        json!({"type": "json_schema", "json_schema": named}),
+        json!({"response_format": {"type": "json_schema", "json_schema": named}}),
+        json!({"format": {"type": "json_schema", "name": "jar", "schema": jar}}),
+        json!({"type": "function", "name": "fill", "parameters": jar}),
+        json!({"name": "fill", "description": "Fills a jar.", "input_schema": jar}),
+        json!({"toolSpec": {"name": "fill", "inputSchema": {"json": jar}}}),
+        json!([tool]),
+        named,
+        tool,
+    ] {
+        assert_tells_apart(envelope, json!({"ml": 250}), json!({"ml": "full"}));
+    }
+}
+
+#[test]
+fn a_schema_that_only_looks_like_an_envelope_is_kept() {
+    let fields = json!({"schema": {"type": "integer"}, "name": {"type": "string"}});
+    assert_tells_apart(json!({"properties": fields}), json!({"schema": 1}), json!({"schema": []}));
+    assert_tells_apart(json!({"type": "array", "schema": {"type": "object"}}), json!([]), json!("none"));
+    assert_eq!(Pack::from_schema(json!({"title": "Any"})).unwrap().normalize("[1]").status, Status::Valid);
+}
+
+#[test]
+fn what_would_accept_anything_by_mistake_is_refused() {
+    let tool = json!({"type": "function", "function": {"name": "ping"}});
+    for (mistake, words) in [
+        (json!({"ml": {"type": "integer"}}), "put fields under `properties`"),
+        (json!({"tools": [tool, tool]}), "a list of 2 items"),
+        (tool, "has no schema"),
+    ] {
+        assert_has(&Pack::from_schema(mistake).unwrap_err().to_string(), words);
+    }
+}

@@ -4,6 +4,7 @@
 //! one definition for each set of dynamic anchors under which it is reached.
 
 mod dialect;
+mod envelope;
 pub(super) mod keywords;
 mod library;
 
@@ -37,7 +38,7 @@ const NAMING_KEYWORDS: &[&str] = &[
 
 #[derive(Clone)]
 pub(crate) struct Bundle {
-    /// The schema as it was written; if that needs other files, the same as `whole`.
+    /// The schema as it was written, less its envelope; if that needs other files, the same as `whole`.
     pub(super) source: Value,
     pub(super) whole: Value,
     /// Where each of the `$defs` was written, by its pointer in `whole`.
@@ -59,7 +60,7 @@ struct Bundler<'r> {
 impl Bundle {
     /// With the name of the schema's file, references may lead to other files. The error says what is wrong.
     pub fn gather(source: Value, file: Option<(&Path, ReadFile<'_>)>) -> Result<Self, String> {
-        let source = Rc::new(source);
+        let source = Rc::new(envelope::open(source)?);
         let library = Library::new(Rc::clone(&source), file)?;
         let mut bundler =
             Bundler { library, names: IndexMap::new(), used_names: Default::default(), subschemas: 0 };
