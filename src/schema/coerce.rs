@@ -167,8 +167,8 @@ impl<'c> Coercer<'c> {
         }
         self.depth -= 1;
         let deeper = AlreadyTried { branches: tried.branches + 1, ..tried };
-        for branches in &shape.unions {
-            self.choose_branch(node, branches, deeper);
+        for union in &shape.unions {
+            self.choose_branch(node, union, deeper);
         }
         for condition in &shape.conditions {
             let holds = match &condition.test {

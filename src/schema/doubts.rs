@@ -4,7 +4,6 @@ use super::coerce::Coercer;
 use super::shape::{ANYTHING, Kinds, Shape};
 use crate::report::Code;
 use crate::report::findings::Place;
-use crate::support::spelling::nearest;
 use crate::tree::{Member, Object, push_token};
 
 impl Coercer<'_> {
@@ -19,15 +18,15 @@ impl Coercer<'_> {
         let Some(next) = next.filter(|next| is_bare && !shape.key_spellings.contains(next.key())) else {
             return;
         };
-        let inner = self.schema.variants(shape.member(empty.key()));
+        let mut inner = self.schema.variants(shape.member(empty.key()));
         let is_open_map = |inner: &Shape| {
             inner.kinds == Kinds::OBJECT && inner.properties.is_empty() && inner.unions.is_empty()
         };
-        let takes = |inner: &&Shape| {
+        let takes = |inner: &Shape| {
             inner.key_spellings.contains(next.key())
                 || is_open_map(inner) && shape.member(next.key()) == ANYTHING
         };
-        if inner.iter().any(takes) {
+        if inner.any(takes) {
             let (mut pointer, parent) = (self.pointer.clone(), empty.key());
             push_token(&mut pointer, next.key());
             let message =
@@ -43,14 +42,14 @@ impl Coercer<'_> {
         object: &Object<'_>,
         shape: &Shape,
     ) {
-        let absent = shape
-            .properties
-            .iter()
-            .filter(|(name, property)| !property.required && object.get(name).is_none());
-        let absent = absent.map(|(name, _)| name.as_str()).filter(|name| {
-            !object.iter().take(64).any(|other| shape.key_spellings.of(other.key()) == Some(name))
-        });
-        if let Some(near) = nearest(key, absent) {
+        let is_absent = |name: &str| {
+            shape.properties.get(name).is_some_and(|property| !property.required)
+                && object.get(name).is_none()
+        };
+        let is_respelled = |name: &&str| {
+            object.iter().take(64).any(|other| shape.key_spellings.of(other.key()) == Some(name))
+        };
+        if let Some(near) = shape.key_spellings.nearest(key, is_absent).filter(|near| !is_respelled(near)) {
             let mut pointer = self.pointer.clone();
             push_token(&mut pointer, key);
             let message =

@@ -57,7 +57,7 @@ impl SchemaHints for Schema {
             || kinds.has(Kinds::BOOLEAN)
                 && (is_one_of(&["true", "false"]) || kinds != Kinds::ALL && is_one_of(&["yes", "no"]))
             || kinds.has(Kinds::NULL) && text == "null"
-            || self.variants(self.root).iter().any(|shape| shape.option_spellings.contains(text))
+            || self.variants(self.root).any(|shape| shape.has_option_like(text))
     }
 
     fn recognises(&self, node: &Node<'_>) -> bool {

@@ -6,34 +6,34 @@ mod coerce;
 mod doubts;
 mod echo;
 mod explain;
+mod formats;
 mod hints;
 mod outline;
 mod scalars;
 mod shape;
 mod swallowed;
 mod unions;
+mod validators;
 mod wrappers;
 
 use std::sync::OnceLock;
 
-use jsonschema::{Validator, ValidatorMap};
+use indexmap::IndexSet;
 use serde_json::Value;
 
-use bridge::Tree;
 pub(crate) use bundle::Bundle;
 pub(crate) use coerce::{Coercer, Coercion, Coercions};
 use shape::{ANYTHING, Kinds, Shape, ShapeId, Spellings};
+use validators::Validators;
 
 use crate::syntax::SchemaHints;
-use crate::tree::Node;
+use crate::tree::Object;
 
 pub(crate) struct Schema {
     source: Value,
     /// The schema as the validator and the shapes read it.
     whole: Value,
-    validator: Validator<Tree>,
-    /// A validator for each subschema; compiled only once a union or an `if` needs one.
-    subschemas: OnceLock<Option<ValidatorMap<Tree>>>,
+    validators: Validators,
     shapes: Vec<Shape>,
     shapes_by_location: OnceLock<foldhash::HashMap<String, ShapeId>>,
     root: ShapeId,
@@ -42,38 +42,10 @@ pub(crate) struct Schema {
     all_keys: Spellings,
 }
 
-fn validation_options()
--> jsonschema::ValidationOptions<'static, std::sync::Arc<dyn jsonschema::Retrieve>, Tree> {
-    // Models, like Pydantic, write local times without an offset.
-    let lenient = |format: &'static str| {
-        let strict = OnceLock::new();
-        move |text: &str| {
-            let build = || {
-                jsonschema::options()
-                    .should_validate_formats(true)
-                    .build(&serde_json::json!({"format": format}))
-                    .ok()
-            };
-            let is_valid = |text: String| {
-                strict
-                    .get_or_init(build)
-                    .as_ref()
-                    .is_none_or(|strict: &Validator| strict.is_valid(&text.into()))
-            };
-            is_valid(text.into()) || is_valid(format!("{text}Z"))
-        }
-    };
-    jsonschema::options_for::<Tree>()
-        .offline()
-        .should_validate_formats(true)
-        .with_format("date-time", lenient("date-time"))
-        .with_format("time", lenient("time"))
-}
-
 impl Schema {
     /// The error says what is wrong with the schema.
     pub fn new(bundle: Bundle) -> Result<Self, String> {
-        let validator = validation_options().build(&bundle.whole).map_err(|error| {
+        let validators = Validators::new(&bundle.whole).map_err(|error| {
             let why = crate::support::text::clip(&error.to_string(), 300).into_owned();
             match &*bundle.origin(error.instance_path().as_str()) {
                 "" => why,
@@ -87,21 +59,16 @@ impl Schema {
         let mut schema = Self {
             source,
             whole,
-            validator,
-            subschemas: OnceLock::new(),
+            validators,
             shapes,
             shapes_by_location: OnceLock::new(),
             root,
             root_keys: None,
             all_keys,
         };
-        let items = schema.variants(root).into_iter().flat_map(|shape| schema.variants(shape.items));
-        let keys: Vec<_> = schema
-            .variants(root)
-            .into_iter()
-            .chain(items)
-            .flat_map(|shape| shape.properties.keys())
-            .collect();
+        let items = schema.variants(root).flat_map(|shape| schema.variants(shape.items));
+        let keys: Vec<_> =
+            schema.variants(root).chain(items).flat_map(|shape| shape.properties.keys()).collect();
         schema.root_keys = (!keys.is_empty()).then(|| Spellings::new(keys.into_iter().map(String::as_str)));
         Ok(schema)
     }
@@ -110,40 +77,41 @@ impl Schema {
         &self.source
     }
 
-    pub fn is_valid(&self, document: &Node<'_>) -> bool {
-        self.validator.is_valid(document)
-    }
-
-    fn is_valid_for(&self, id: ShapeId, node: &Node<'_>) -> bool {
-        let Some(validators) =
-            self.subschemas.get_or_init(|| validation_options().build_map(&self.whole).ok())
-        else {
-            return true;
-        };
-        let mut parts =
-            self.shapes[id].locations.iter().filter_map(|location| validators.get(&format!("#{location}")));
-        parts.all(|part| part.is_valid(node))
-    }
-
     /// A shape, and every branch that may apply in its place.
-    fn variants(&self, id: ShapeId) -> Vec<&Shape> {
-        let (mut ids, mut next) = (vec![id], 0);
-        while let Some(shape) = ids.get(next).map(|id| &self.shapes[*id]) {
-            let outcomes =
-                shape.conditions.iter().flat_map(|condition| [condition.then, condition.otherwise]);
-            for branch in shape.unions.iter().flatten().copied().chain(outcomes) {
-                if !ids.contains(&branch) {
-                    ids.push(branch);
-                }
+    fn variants(&self, id: ShapeId) -> impl Iterator<Item = &Shape> + Clone {
+        let gather = || {
+            let (mut ids, mut next) = (IndexSet::from([id]), 0);
+            while let Some(shape) = ids.get_index(next).map(|id| &self.shapes[*id]) {
+                ids.extend(shape.unions.iter().flat_map(|union| &union.branches));
+                ids.extend(
+                    shape.conditions.iter().flat_map(|condition| [condition.then, condition.otherwise]),
+                );
+                next += 1;
             }
-            next += 1;
+            ids.into_iter().collect()
+        };
+        self.shapes[id].variants.get_or_init(gather).iter().map(|id| &self.shapes[*id])
+    }
+
+    /// The keys that any variant of a shape names.
+    fn keys_of(&self, id: ShapeId) -> &Spellings {
+        let shape = &self.shapes[id];
+        if shape.unions.is_empty() && shape.conditions.is_empty() {
+            return &shape.key_spellings;
         }
-        ids.into_iter().map(|id| &self.shapes[id]).collect()
+        let keys = self.variants(id).flat_map(|shape| shape.properties.keys());
+        shape.keys_of_variants.get_or_init(|| Spellings::new(keys.map(String::as_str)))
+    }
+
+    /// How many of the object's keys the shape names; `None` if it names none at all.
+    fn names(&self, id: ShapeId, object: &Object<'_>) -> Option<usize> {
+        let keys = Some(self.keys_of(id)).filter(|keys| !keys.is_empty())?;
+        Some(object.iter().filter(|member| keys.contains(member.key())).count())
     }
 
     /// The shapes that may apply at a path of keys, where `None` stands for any item or member.
     fn shapes_at(&self, path: &[Option<&str>]) -> Vec<&Shape> {
-        path.iter().fold(self.variants(self.root), |shapes, step| {
+        path.iter().fold(self.variants(self.root).collect(), |shapes, step| {
             let child = |shape: &Shape| match step {
                 Some(key) => shape.member(shape.key_spellings.of(key).unwrap_or(key)),
                 None if shape.items == ANYTHING && shape.properties.is_empty() => {
@@ -173,12 +141,14 @@ impl Schema {
             shape.kinds != Kinds::NULL && (shape.options.is_some() || shape.unions.is_empty())
         });
         let lists: Option<Vec<_>> = ends.map(|shape| shape.options.as_ref()).collect();
-        lists.filter(|lists| !lists.is_empty()).map(|lists| lists.into_iter().flatten().collect())
+        lists
+            .filter(|lists| !lists.is_empty())
+            .map(|lists| lists.into_iter().flat_map(|options| &options.values).collect())
     }
 
     /// Whether the root names `key`, or gives a shape to keys that it does not name.
     pub fn declares_at_root(&self, key: &str) -> bool {
-        self.names_at_root(key) || self.variants(self.root).iter().any(|shape| shape.member(key) != ANYTHING)
+        self.names_at_root(key) || self.variants(self.root).any(|shape| shape.member(key) != ANYTHING)
     }
 
     pub fn root_summary(&self) -> String {

@@ -18,6 +18,7 @@ pub(super) fn list_options<'v>(options: impl IntoIterator<Item = &'v Value>) -> 
     let is_word = |text: &&str| text.starts_with(char::is_alphabetic) && !text.contains(',');
     let written = options
         .into_iter()
+        .take(200)
         .map(|option| option.as_str().filter(is_word).map_or_else(|| option.to_string(), Into::into));
     clip(&written.collect::<Vec<_>>().join(", "), 400).into_owned()
 }
@@ -49,13 +50,12 @@ impl Schema {
     }
 
     fn summarize(&self, id: ShapeId) -> String {
-        let variants = self.variants(id);
-        let ends = variants.iter().filter(|shape| {
+        let ends = self.variants(id).filter(|shape| {
             shape.unions.is_empty() || shape.options.is_some() || !shape.properties.is_empty()
         });
         let mut summaries: Vec<String> = Vec::new();
         for summary in ends.flat_map(|shape| self.summaries(shape)) {
-            if !summaries.contains(&summary) {
+            if summaries.len() < 100 && !summaries.contains(&summary) {
                 summaries.push(summary);
             }
         }
@@ -63,7 +63,7 @@ impl Schema {
     }
 
     fn summaries(&self, shape: &Shape) -> Vec<String> {
-        match shape.options.as_deref() {
+        match shape.options.as_ref().map(|options| &options.values[..]) {
             Some([only]) => return vec![list_options([only])],
             Some(options) => return vec![format!("one of {}", list_options(options))],
             None if shape.kinds == Kinds::ALL => return Vec::new(),
@@ -130,7 +130,7 @@ impl Schema {
         open: &mut Vec<&'s Value>,
         outline: &mut String,
     ) {
-        let mut variants = self.variants(id);
+        let mut variants: Vec<_> = self.variants(id).collect();
         variants.retain(|shape| !shape.properties.is_empty() || shape.items != ANYTHING);
         for shape in &variants {
             let identity = self.keyword(shape, "properties").or(self.keyword(shape, "items"));

@@ -56,7 +56,7 @@ impl Coercer<'_> {
 
     fn reading(&self, node: &Node<'_>, shape: &Shape) -> Option<(Code, Node<'static>)> {
         let respelled =
-            |text: &str| shape.option_spellings.of(text).filter(|_| self.allowed.has(Coercion::Options));
+            |text: &str| shape.option_spelled(text).filter(|_| self.allowed.has(Coercion::Options));
         let string = |text: &str| Node::from(Data::String(text.to_owned().into()));
         if let Some(option) = node.as_str().and_then(respelled).filter(|option| node.as_str() != Some(option))
         {

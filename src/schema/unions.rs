@@ -1,19 +1,15 @@
 //! Repairs under `anyOf` and `oneOf`: only where every branch that can be met gives the same result.
 
 use super::coerce::{AlreadyTried, Coercer, Coercion};
-use super::shape::{Kinds, Shape, ShapeId};
+use super::shape::{Kinds, Shape, Union};
 use crate::report::Code;
 use crate::report::findings::Findings;
 use crate::tree::{Node, Style};
 
 impl Coercer<'_> {
-    pub(super) fn choose_branch<'a>(
-        &mut self,
-        node: &mut Node<'a>,
-        branches: &[ShapeId],
-        tried: AlreadyTried,
-    ) {
+    pub(super) fn choose_branch<'a>(&mut self, node: &mut Node<'a>, union: &Union, tried: AlreadyTried) {
         let (schema, kind) = (self.schema, Kinds::of(node));
+        let branches = &*union.candidates(node, &schema.shapes);
         let is_settled = node.origin.style != Style::Unrepresentable;
         let mut same_kind = branches
             .iter()
@@ -101,7 +97,7 @@ impl Coercer<'_> {
                 return false;
             };
             let tag = &self.schema.shapes[property.shape];
-            tag.options.is_some() && tag.kinds == Kinds::STRING && !tag.option_spellings.contains(text)
+            tag.options.is_some() && tag.kinds == Kinds::STRING && !tag.has_option_like(text)
         })
     }
 }

@@ -1,6 +1,5 @@
 //! Takes a value out of what a model put around it: a key, a list of one, or a JSON string.
 
-use super::Schema;
 use super::coerce::{AlreadyTried, Coercer, Coercion};
 use super::shape::{ANYTHING, Kinds, ShapeId};
 use crate::report::findings::Place;
@@ -8,7 +7,7 @@ use crate::report::{Action, Code, Problem};
 use crate::support::limits::Limits;
 use crate::support::spelling::alike;
 use crate::syntax::{Context, Ending, json};
-use crate::tree::{Data, Node, Object, Style, push_token};
+use crate::tree::{Data, Node, Style, push_token};
 
 /// Keys that say nothing about what they hold.
 const NEUTRAL_KEYS: &[&str] =
@@ -30,16 +29,6 @@ const DISOWNING_KEYS: &[&str] = &[
     "schema",
     "template",
 ];
-
-impl Schema {
-    /// How many of the object's keys the shape names; `None` if it names none at all.
-    pub(super) fn names(&self, id: ShapeId, object: &Object<'_>) -> Option<usize> {
-        let mut variants = self.variants(id);
-        variants.retain(|shape| !shape.properties.is_empty());
-        let is_named = |key: &str| variants.iter().any(|shape| shape.key_spellings.contains(key));
-        (!variants.is_empty()).then(|| object.iter().filter(|member| is_named(member.key())).count())
-    }
-}
 
 impl Coercer<'_> {
     pub(super) fn unwrap(&mut self, node: &mut Node<'_>, id: ShapeId) {
@@ -76,10 +65,7 @@ impl Coercer<'_> {
             return false;
         }
         if !shape.kinds.has(Kinds::OBJECT) {
-            let lists = schema
-                .variants(id)
-                .into_iter()
-                .filter(|list| list.items != ANYTHING || list.unions.is_empty());
+            let lists = schema.variants(id).filter(|list| list.items != ANYTHING || list.unions.is_empty());
             let mut items = lists.filter(|list| list.kinds.has(Kinds::LIST)).map(|list| list.items);
             let may_be_item = |item: ShapeId| {
                 schema.shapes[item].kinds.has(Kinds::OBJECT)

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+const LONGEST_SLIP: usize = 80;
 const LEAST_LIKENESS: f64 = 0.65;
 
 /// Calls `use_folded` with `name` in lower case and without the separators between its words.
@@ -109,13 +110,14 @@ impl<S: AsRef<str>, T> FromIterator<(S, T)> for LooseMap<T> {
 
 /// The candidate that `name` is most likely a slip for. Only ever a hint, never a repair.
 pub(crate) fn nearest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
-    if name.len() > 80 {
+    if name.len() > LONGEST_SLIP {
         return None;
     }
     let name = name.to_lowercase();
     candidates
         .into_iter()
         .take(2000)
+        .filter(|candidate| candidate.len() <= 4 * LONGEST_SLIP)
         .map(|candidate| (candidate.to_lowercase(), candidate))
         .filter(|(lower, _)| most_likeness(&name, lower) >= LEAST_LIKENESS && !are_opposites(&name, lower))
         .map(|(lower, candidate)| (strsim::normalized_damerau_levenshtein(&name, &lower), candidate))
@@ -148,7 +150,11 @@ fn most_likeness(a: &str, b: &str) -> f64 {
 
 /// `; did you mean …?`, or nothing.
 pub(crate) fn hint<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) -> String {
-    nearest(name, candidates).map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
+    as_hint(nearest(name, candidates))
+}
+
+pub(crate) fn as_hint(near: Option<&str>) -> String {
+    near.map(|near| format!("; did you mean `{near}`?")).unwrap_or_default()
 }
 
 #[cfg(test)]

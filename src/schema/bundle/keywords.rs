@@ -40,6 +40,15 @@ pub(in crate::schema) fn subschemas<'v>(keyword: &str, value: &'v Value) -> Vec<
     }
 }
 
+pub(super) fn subschemas_mut<'v>(keyword: &str, value: &'v mut Value) -> Vec<&'v mut Value> {
+    match (holds(keyword, value), value) {
+        (Holds::One, value) => vec![value],
+        (Holds::List, Value::Array(items)) => items.iter_mut().collect(),
+        (Holds::Map, Value::Object(members)) => members.values_mut().collect(),
+        _ => Vec::new(),
+    }
+}
+
 /// Whether a keyword can make a value invalid.
 pub(in crate::schema) fn is_check(keyword: &str) -> bool {
     const OTHERS: &[&str] = &[

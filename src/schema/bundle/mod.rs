@@ -5,6 +5,7 @@
 
 mod dialect;
 mod envelope;
+mod guards;
 pub(super) mod keywords;
 mod library;
 
@@ -15,8 +16,10 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
+pub(super) use guards::{guarded, target_of};
 use keywords::{Holds, holds};
 pub(crate) use library::ReadFile;
+pub(super) use library::as_uri_path;
 use library::{Address, Library};
 
 use crate::tree::push_token;
@@ -38,7 +41,7 @@ const NAMING_KEYWORDS: &[&str] = &[
 
 #[derive(Clone)]
 pub(crate) struct Bundle {
-    /// The schema as it was written, less its envelope; if that needs other files, the same as `whole`.
+    /// The schema as it was written, less its envelope; if that needs other files, bundled.
     pub(super) source: Value,
     pub(super) whole: Value,
     /// Where each of the `$defs` was written, by its pointer in `whole`.
@@ -77,11 +80,13 @@ impl Bundle {
         let (has_other_files, subschemas) = (bundler.library.has_other_files(), bundler.subschemas);
         drop(bundler);
         let source = if has_other_files { whole.clone() } else { Rc::unwrap_or_clone(source) };
+        guards::add(&mut whole);
         Ok(Self { source, whole, origins, subschemas })
     }
 
     /// Where the user wrote what stands at `pointer` in the bundle.
     pub(super) fn origin(&self, pointer: &str) -> String {
+        let pointer = &*guards::unguarded(&self.whole, pointer);
         let end = pointer.match_indices('/').nth(2).map_or(pointer.len(), |(at, _)| at);
         self.origins
             .get(&pointer[..end])
@@ -213,13 +218,8 @@ impl Bundler<'_> {
     }
 }
 
-pub(super) fn add_to_all_of(subschema: &mut Map<String, Value>, part: Value) {
+fn add_to_all_of(subschema: &mut Map<String, Value>, part: Value) {
     if let Value::Array(parts) = subschema.entry("allOf").or_insert_with(|| json!([])) {
         parts.push(part);
     }
-}
-
-/// Where the `$ref` of a subschema of a bundle leads, as a pointer.
-pub(super) fn target_of(subschema: &Value) -> Option<&str> {
-    subschema.get("$ref")?.as_str()?.strip_prefix('#')
 }

@@ -5,8 +5,8 @@ use indexmap::IndexMap;
 use regex::Regex;
 use serde_json::Value;
 
-use super::{ANYTHING, Condition, Kinds, Property, Shape, ShapeId, Spellings, Test};
-use crate::schema::bundle::target_of;
+use super::{ANYTHING, Condition, Kinds, Options, Property, Shape, ShapeId, Spellings, Test, Union};
+use crate::schema::bundle::{guarded, target_of};
 use crate::tree::{Node, push_token};
 
 /// `allOf` can combine subschemas in very many ways; past this many more, a place is left to the validator.
@@ -19,6 +19,7 @@ pub(in crate::schema) fn compile(schema: &Value, subschemas: usize) -> (Vec<Shap
         most_shapes: subschemas + MOST_COMBINED,
         shapes: Vec::new(),
         ids: HashMap::default(),
+        choices: Vec::new(),
     };
     compiler.id(Vec::new());
     let root = compiler.id(vec![String::new()]);
@@ -27,11 +28,13 @@ pub(in crate::schema) fn compile(schema: &Value, subschemas: usize) -> (Vec<Shap
         compiler.shapes[next] = compiler.build(compiler.shapes[next].locations.clone());
         next += 1;
     }
-    let mut shapes = compiler.shapes;
+    let Compiler { mut shapes, choices, .. } = compiler;
+    choices.into_iter().for_each(|id| shapes[id].is_choice = true);
     // A union allows only what some branch does. Later shapes are mostly the branches of earlier ones.
     for id in (0..shapes.len()).rev().cycle().take(shapes.len() * 3) {
         for index in 0..shapes[id].unions.len() {
-            let allowed = shapes[id].unions[index].iter().map(|branch| shapes[*branch].kinds).collect();
+            let allowed =
+                shapes[id].unions[index].branches.iter().map(|branch| shapes[*branch].kinds).collect();
             shapes[id].kinds.keep(allowed);
         }
     }
@@ -43,6 +46,7 @@ struct Compiler<'s> {
     most_shapes: usize,
     shapes: Vec<Shape>,
     ids: HashMap<Vec<String>, ShapeId>,
+    choices: Vec<ShapeId>,
 }
 
 fn below(location: &str, keys: &[&str]) -> String {
@@ -94,20 +98,24 @@ impl<'s> Compiler<'s> {
     fn build(&mut self, locations: Vec<String>) -> Shape {
         let parts = self.parts(&locations);
         let mut shape = Shape::unconstrained(locations);
+        let mut options = None::<Vec<Value>>;
         for part in parts.values() {
             shape.kinds.keep(part.get("type").map_or(Kinds::ALL, Kinds::named));
             shape.title = shape.title.or_else(|| Some(part.get("title")?.as_str()?.into()));
             let listed =
                 part.get("const").map(std::slice::from_ref).or_else(|| Some(part.get("enum")?.as_array()?));
-            match (&mut shape.options, listed) {
-                (Some(options), Some(listed)) => options.retain(|option| listed.contains(option)),
-                (None, Some(listed)) => shape.options = Some(listed.to_vec()),
+            match (&mut options, listed) {
+                (Some(options), Some(listed)) => {
+                    let listed = Options::new(listed.to_vec());
+                    options.retain(|option| listed.has(&Node::borrowing(option)));
+                }
+                (None, Some(listed)) => options = Some(listed.to_vec()),
                 (_, None) => {}
             }
         }
-        if let Some(options) = &shape.options {
+        if let Some(options) = options {
             shape.kinds.keep(options.iter().map(|option| Kinds::of(&Node::borrowing(option))).collect());
-            shape.option_spellings = Spellings::new(options.iter().filter_map(Value::as_str));
+            shape.options = Some(Options::new(options));
         }
         self.add_members(&mut shape, &parts);
         self.add_items(&mut shape, &parts);
@@ -160,16 +168,19 @@ impl<'s> Compiler<'s> {
     }
 
     fn add_choices(&mut self, shape: &mut Shape, location: &str, part: &Value) {
-        for keyword in ["anyOf", "oneOf"] {
-            if !entries(part.get(keyword)).all(|(_, branch)| only_counts(branch, shape)) {
-                let branches = entries(part.get(keyword))
-                    .map(|(index, _)| self.id(vec![below(location, &[keyword, &index])]));
-                shape.unions.push(branches.collect());
+        if let Some(inside) = guarded(part) {
+            let keyword = if inside.get("oneOf").is_some() { "oneOf" } else { "anyOf" };
+            if !entries(inside.get(keyword)).all(|(_, branch)| only_counts(branch, shape)) {
+                let branches = entries(inside.get(keyword))
+                    .map(|(index, _)| self.id(vec![below(location, &["if", keyword, &index])]));
+                let union = Union::new(location.into(), branches.collect());
+                self.choices.extend(&union.branches);
+                shape.unions.push(union);
             }
-        }
-        if part.get("if").is_some() {
+        } else if part.get("if").is_some() {
             let [test, then, otherwise] =
                 ["if", "then", "else"].map(|keyword| self.id(vec![below(location, &[keyword])]));
+            self.choices.push(test);
             shape.conditions.push(Condition { test: Test::Matches(test), then, otherwise });
         }
         for keyword in ["dependentSchemas", "dependencies"] {

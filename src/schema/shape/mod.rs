@@ -2,19 +2,21 @@
 //!
 //! Shapes only propose repairs. The validator alone decides what is valid.
 
+mod choices;
 mod compile;
 mod kinds;
+mod names;
 
 use std::sync::OnceLock;
 
 use indexmap::IndexMap;
 use regex::Regex;
-use serde_json::Value;
 
+pub(super) use choices::{Options, Union};
 pub(super) use compile::compile;
 pub(super) use kinds::Kinds;
+pub(super) use names::Spellings;
 
-use crate::support::spelling::LooseMap;
 use crate::tree::{Node, Object};
 
 pub(crate) type ShapeId = usize;
@@ -25,8 +27,7 @@ pub(super) struct Shape {
     /// The subschemas that apply here, as pointers.
     pub locations: Vec<String>,
     pub kinds: Kinds,
-    pub options: Option<Vec<Value>>,
-    pub option_spellings: Spellings,
+    pub options: Option<Options>,
     pub properties: IndexMap<String, Property, foldhash::fast::RandomState>,
     pub key_spellings: Spellings,
     pub patterns: Vec<(Regex, ShapeId)>,
@@ -34,11 +35,15 @@ pub(super) struct Shape {
     pub others: Option<ShapeId>,
     pub first_items: Vec<ShapeId>,
     pub items: ShapeId,
-    pub unions: Vec<Vec<ShapeId>>,
+    pub unions: Vec<Union>,
     pub conditions: Vec<Condition>,
+    /// Whether it is a branch of a union, or the test of a condition.
+    pub is_choice: bool,
     pub title: Option<String>,
     /// What may stand here in words, once a problem has needed it.
     pub summary: OnceLock<String>,
+    pub variants: OnceLock<Vec<ShapeId>>,
+    pub keys_of_variants: OnceLock<Spellings>,
 }
 
 #[derive(Debug)]
@@ -60,41 +65,12 @@ pub(super) enum Test {
     HasKey(String),
 }
 
-/// The schema's own spelling of a name, unless two of its names differ only in spelling.
-#[derive(Debug, Default)]
-pub(super) struct Spellings(LooseMap<Option<String>>);
-
-impl Spellings {
-    pub fn new<'n>(names: impl Iterator<Item = &'n str>) -> Self {
-        let mut spellings = LooseMap::<Option<String>>::default();
-        for name in names {
-            let is_alone = spellings.get(name).is_none_or(|known| known.as_deref() == Some(name));
-            spellings.insert(name, is_alone.then(|| name.to_owned()));
-        }
-        Self(spellings)
-    }
-
-    pub fn of(&self, name: &str) -> Option<&str> {
-        self.entry(name)?.as_deref()
-    }
-
-    pub fn contains(&self, name: &str) -> bool {
-        self.entry(name).is_some()
-    }
-
-    /// Some models escape each underscore, as Markdown does.
-    fn entry(&self, name: &str) -> Option<&Option<String>> {
-        self.0.get(name).or_else(|| name.contains('\\').then(|| self.0.get(&name.replace("\\_", "_")))?)
-    }
-}
-
 impl Shape {
     fn unconstrained(locations: Vec<String>) -> Self {
         Self {
             locations,
             kinds: Kinds::ALL,
             options: None,
-            option_spellings: Spellings::default(),
             properties: IndexMap::default(),
             key_spellings: Spellings::default(),
             patterns: Vec::new(),
@@ -105,13 +81,24 @@ impl Shape {
             conditions: Vec::new(),
             title: None,
             summary: OnceLock::new(),
+            variants: OnceLock::new(),
+            keys_of_variants: OnceLock::new(),
+            is_choice: false,
         }
     }
 
     /// Whether `node` has a type and, where there are options, a value that is allowed here.
     pub fn fits(&self, node: &Node<'_>) -> bool {
-        self.kinds.has(Kinds::of(node))
-            && self.options.as_ref().is_none_or(|options| options.iter().any(|option| node.equals(option)))
+        self.kinds.has(Kinds::of(node)) && self.options.as_ref().is_none_or(|options| options.has(node))
+    }
+
+    /// The option that `text` spells in another way, or in the same.
+    pub fn option_spelled(&self, text: &str) -> Option<&str> {
+        self.options.as_ref()?.spellings.of(text)
+    }
+
+    pub fn has_option_like(&self, text: &str) -> bool {
+        self.options.as_ref().is_some_and(|options| options.spellings.contains(text))
     }
 
     pub fn member(&self, key: &str) -> ShapeId {

@@ -1,39 +1,61 @@
 //! Turns the validator's errors into problems that a model can act on.
 
-use jsonschema::ValidationError;
+mod unions;
+
+use std::collections::VecDeque;
+
 use jsonschema::error::ValidationErrorKind as Kind;
 use serde_json::Value;
 
-use super::Schema;
-use super::bundle::target_of;
+use super::bundle::{guarded, target_of};
 use super::outline::{ANY_VALUE, list_options};
-use super::shape::ShapeId;
+use super::shape::{ShapeId, Spellings, Union};
+use super::validators::Refusal;
+use super::{Schema, formats};
 use crate::report::Code;
 use crate::report::findings::{Place, ProblemList};
-use crate::support::spelling::{hint, nearest};
+use crate::support::spelling::{as_hint, nearest};
 use crate::support::text::clip;
 use crate::tree::{Node, Style, push_token};
 
-type Errors = [ValidationError<'static>];
+/// A missing key is looked for among this many of the object's own.
+const MOST_SEARCHED: usize = 100;
 
 impl Schema {
     /// Adds a problem for everything that the schema refuses, except where one is listed already.
     pub fn explain(&self, document: &Node<'_>, problems: &mut ProblemList) {
         let known = problems.iter().map(|(problem, _)| problem.pointer.clone()).collect();
         let known_offsets = problems.iter().filter_map(|(_, at)| at).collect();
-        let mut explainer = Explainer { schema: self, document, problems, known, known_offsets };
-        for error in self.validator.iter_errors(document) {
-            explainer.explain(&error);
+        let mut explainer =
+            Explainer { schema: self, document, problems, known, known_offsets, guards: VecDeque::new() };
+        explainer.explain_all("", document, &[]);
+        let mut seen = foldhash::HashSet::default();
+        while let Some((guard, path)) = explainer.guards.pop_front() {
+            let (Some(inside), Some(node)) =
+                (self.whole.pointer(&guard).and_then(guarded), document.descend(&path))
+            else {
+                continue;
+            };
+            let target = target_of(inside);
+            match target {
+                _ if !seen.insert((target.unwrap_or(&guard).to_owned(), std::ptr::from_ref(node))) => {}
+                _ if explainer.problems.is_full() => explainer.problems.count_one_more(),
+                Some(target) => explainer.explain_all(target, node, &path),
+                None => explainer.union(&guard, inside, node, &path),
+            }
         }
     }
 
-    /// The shape that the keyword of `error` belongs to.
-    fn shape_of(&self, error: &ValidationError<'_>) -> Option<ShapeId> {
-        let (location, _keyword) = error.schema_path().as_str().rsplit_once('/')?;
+    fn shape_at(&self, location: &str) -> Option<ShapeId> {
         self.shapes_by_location.get_or_init(|| self.locate_shapes()).get(location).copied()
     }
 
-    /// For each subschema, the first shape that is written there, or else that refers to it.
+    fn union_at(&self, guard: &str) -> Option<(ShapeId, &Union)> {
+        let id = self.shape_at(guard)?;
+        Some((id, self.shapes[id].unions.iter().find(|union| union.location == guard)?))
+    }
+
+    /// For each subschema and guard, the first shape that is written there, or else that refers to it.
     fn locate_shapes(&self) -> foldhash::HashMap<String, ShapeId> {
         let written = || {
             let shapes = self.shapes.iter().enumerate().rev();
@@ -41,7 +63,10 @@ impl Schema {
         };
         let referring =
             written().filter_map(|(at, id)| Some((target_of(self.whole.pointer(&at)?)?.to_owned(), id)));
-        referring.chain(written()).collect()
+        let shapes = self.shapes.iter().enumerate().rev();
+        let guards =
+            shapes.flat_map(|(id, shape)| shape.unions.iter().map(move |union| (union.location.clone(), id)));
+        referring.chain(written()).chain(guards).collect()
     }
 }
 
@@ -52,6 +77,8 @@ struct Explainer<'e> {
     known: foldhash::HashSet<String>,
     /// A value keeps its offset when rules move it after a problem was listed.
     known_offsets: foldhash::HashSet<u32>,
+    /// The guards that have failed and are yet to be looked into, each with the path of its value.
+    guards: VecDeque<(String, Vec<u32>)>,
 }
 
 impl Explainer<'_> {
@@ -63,13 +90,23 @@ impl Explainer<'_> {
         }
     }
 
-    fn explain(&mut self, error: &ValidationError<'_>) {
+    fn explain_all(&mut self, location: &str, node: &Node<'_>, path: &[u32]) {
+        self.schema.refusals_at(location, node).iter().for_each(|refusal| self.explain(refusal, node, path));
+    }
+
+    /// `checked` is the value that the validator was given, and `base` is its path.
+    fn explain(&mut self, refusal: &Refusal<'_>, checked: &Node<'_>, base: &[u32]) {
         if self.problems.is_full() {
             return self.problems.count_one_more();
         }
-        let path = self.document.path_to(error.instance_path().as_str());
+        let (error, path) = (&refusal.error, [base, &checked.path_to(refusal.pointer())].concat());
+        if matches!(error.kind(), Kind::FalseSchema)
+            && self.schema.whole.pointer(refusal.location()).and_then(guarded).is_some()
+        {
+            return self.guards.push_back((refusal.location().into(), path));
+        }
         let (Some(node), place) = (self.document.descend(&path), self.document.place(&path)) else { return };
-        let shape = self.schema.shape_of(error);
+        let shape = self.schema.shape_at(refusal.location());
         let expected = || {
             let summary =
                 shape.map(|shape| self.schema.summary(shape)).filter(|summary| summary != ANY_VALUE);
@@ -82,17 +119,15 @@ impl Explainer<'_> {
             Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
                 return unexpected.iter().for_each(|key| self.unknown_key(node, &place, key, shape));
             }
-            Kind::AnyOf { context } | Kind::OneOfNotValid { context } => {
-                return self.union(error, context, node, place);
-            }
             Kind::Enum { options } => {
-                return self.unknown_option(
-                    node,
-                    place,
-                    &options.as_array().into_iter().flatten().collect::<Vec<_>>(),
-                );
+                let spellings = shape
+                    .and_then(|shape| self.schema.shapes[shape].options.as_ref())
+                    .map(|options| &options.spellings);
+                return self.unknown_option(&path, options.as_array().map_or(&[], Vec::as_slice), spellings);
             }
-            Kind::Constant { expected_value } => return self.unknown_option(node, place, &[expected_value]),
+            Kind::Constant { expected_value } => {
+                return self.unknown_option(&path, std::slice::from_ref(expected_value), None);
+            }
             Kind::Type { .. } if node.origin.style == Style::Unrepresentable => return,
             // The list of options says more than the type would.
             Kind::Type { .. } if shape.is_some_and(|shape| self.schema.shapes[shape].options.is_some()) => {
@@ -107,7 +142,13 @@ impl Explainer<'_> {
                 let in_words = shape
                     .and_then(|shape| self.schema.description(shape))
                     .map(|words| format!(" ({})", words.trim_end_matches('.')));
-                (Code::Pattern, expected() + &in_words.unwrap_or_default())
+                let example = match error.kind() {
+                    Kind::Format { format } => {
+                        formats::example(format).map(|example| format!(", such as {example}"))
+                    }
+                    _ => None,
+                };
+                (Code::Pattern, expected() + &example.unwrap_or_default() + &in_words.unwrap_or_default())
             }
             Kind::MinLength { limit } => (Code::Length, format!("at least {limit} characters")),
             Kind::MaxLength { limit } => (Code::Length, format!("at most {limit} characters")),
@@ -122,10 +163,6 @@ impl Explainer<'_> {
             Kind::Not { schema } => {
                 (Code::Forbidden, format!("anything that does not match {}", clip(&schema.to_string(), 120)))
             }
-            Kind::OneOfMultipleValid { .. } => (
-                Code::Ambiguous,
-                "a value that fits exactly one of the alternatives, but it fits several".into(),
-            ),
             Kind::PropertyNames { error } => {
                 (Code::UnknownKey, format!("other keys: {}", clip(&error.to_string(), 160)))
             }
@@ -134,7 +171,7 @@ impl Explainer<'_> {
         self.add(code, place, format!("found {}; expected {allowed}", node.describe()));
     }
 
-    fn keyword_value(&self, error: &ValidationError<'_>) -> String {
+    fn keyword_value(&self, error: &jsonschema::ValidationError<'_>) -> String {
         let value =
             self.schema.whole.pointer(error.schema_path().as_str()).map(Value::to_string).unwrap_or_default();
         format!("`{}` {}", error.kind().keyword(), clip(&value, 160))
@@ -147,6 +184,7 @@ impl Explainer<'_> {
             .unwrap_or_default();
         let unknown = object
             .children()
+            .take(MOST_SEARCHED)
             .filter_map(|(key, _)| key)
             .filter(|key| shape.is_none_or(|shape| !shape.properties.contains_key(*key)));
         let near =
@@ -159,121 +197,33 @@ impl Explainer<'_> {
         if self.problems.is_full() {
             return self.problems.count_one_more();
         }
-        let named: Vec<_> = shape
-            .into_iter()
-            .flat_map(|shape| self.schema.shapes[shape].properties.keys())
-            .map(String::as_str)
-            .collect();
-        let allowed = if named.is_empty() {
-            String::new()
-        } else {
-            format!("; the keys are {}", clip(&named.join(", "), 300))
-        };
+        let shape =
+            shape.map(|shape| &self.schema.shapes[shape]).filter(|shape| !shape.properties.is_empty());
+        let allowed = shape.map(|shape| {
+            let keys: Vec<_> = shape.properties.keys().take(150).map(|key| clip(key, 300)).collect();
+            let near = shape.key_spellings.nearest(key, |_| true);
+            format!("; the keys are {}{}", clip(&keys.join(", "), 300), as_hint(near))
+        });
         let mut place = place.clone();
         push_token(&mut place.pointer, key);
         place.at = object.as_object().and_then(|object| object.at(object.position(key)?)?.at).or(place.at);
         self.add(
             Code::UnknownKey,
             place,
-            format!("`{}` is not allowed here{allowed}{}", clip(key, 60), hint(key, named)),
+            format!("`{}` is not allowed here{}", clip(key, 60), allowed.unwrap_or_default()),
         );
     }
 
-    fn unknown_option(&mut self, node: &Node<'_>, place: Place, options: &[&Value]) {
-        let near = node
-            .as_str()
-            .map(|text| hint(text, options.iter().filter_map(|option| option.as_str())))
-            .unwrap_or_default();
+    /// `spellings` is an index of the options, if there is one.
+    fn unknown_option(&mut self, path: &[u32], options: &[Value], spellings: Option<&Spellings>) {
+        let Some(node) = self.document.descend(path) else { return };
+        let near = node.as_str().and_then(|text| match spellings {
+            Some(spellings) => spellings.nearest(text, |_| true),
+            None => nearest(text, options.iter().filter_map(Value::as_str).take(MOST_SEARCHED)),
+        });
         let lead = if options.len() == 1 { "" } else { "one of " };
-        self.add(
-            Code::Option,
-            place,
-            format!(
-                "found {}; expected {lead}{}{near}",
-                node.describe(),
-                list_options(options.iter().copied())
-            ),
-        );
-    }
-
-    /// Explains the branch that the value was most likely meant for.
-    fn union(
-        &mut self,
-        error: &ValidationError<'_>,
-        branches: &[Vec<ValidationError<'static>>],
-        node: &Node<'_>,
-        place: Place,
-    ) {
-        let here = error.instance_path().as_str();
-        let is_here = |error: &ValidationError<'_>| error.instance_path().as_str() == here;
-        let of_this_type = |errors: &&Errors| {
-            !errors.iter().any(|error| is_here(error) && matches!(error.kind(), Kind::Type { .. }))
-        };
-        let possible: Vec<&Errors> = branches.iter().map(Vec::as_slice).filter(of_this_type).collect();
-        if possible.is_empty() {
-            let expected = self
-                .schema
-                .shape_of(error)
-                .map_or_else(|| self.keyword_value(error), |shape| self.schema.summary(shape));
-            return self.add(Code::Type, place, format!("found {}; expected {expected}", node.describe()));
-        }
-        let tags: Vec<_> = possible.iter().map(|errors| wrong_tag(errors, here)).collect();
-        if let Some(Some((pointer, _))) = tags.first().filter(|_| tags.len() > 1)
-            && tags.iter().all(|tag| tag.as_ref().is_some_and(|(other, _)| other == pointer))
-        {
-            let path = self.document.path_to(pointer);
-            let options: Vec<_> = tags.iter().flatten().flat_map(|(_, options)| *options).collect();
-            return self.unknown_option(
-                self.document.descend(&path).unwrap_or(node),
-                self.document.place(&path),
-                &options,
-            );
-        }
-        let lacking: Option<Vec<_>> = possible.iter().map(|errors| lacking_key(errors, here)).collect();
-        if let Some(mut keys) = lacking.filter(|keys| keys.len() > 1) {
-            keys.dedup();
-            if keys.len() > 1 {
-                return self.add(
-                    Code::Required,
-                    place,
-                    format!(
-                        "found {}; expected at least one of {}, not empty",
-                        node.describe(),
-                        keys.join(", ")
-                    ),
-                );
-            }
-        }
-        let closest = possible.iter().zip(&tags).min_by_key(|(errors, tag)| (tag.is_some(), errors.len()));
-        closest.into_iter().flat_map(|(errors, _)| *errors).for_each(|error| self.explain(error));
-    }
-}
-
-/// The place and the options of a branch's tag, if the value or one of its members has another.
-fn wrong_tag<'e>(errors: &'e Errors, here: &str) -> Option<(&'e str, &'e [Value])> {
-    errors.iter().find_map(|error| {
-        let pointer = error.instance_path().as_str();
-        let levels_down = pointer.strip_prefix(here)?.matches('/').count();
-        match error.kind() {
-            Kind::Constant { expected_value } if levels_down <= 1 => {
-                Some((pointer, std::slice::from_ref(&**expected_value)))
-            }
-            Kind::Enum { options } => options
-                .as_array()
-                .filter(|all| levels_down == 0 || levels_down == 1 && all.len() == 1)
-                .map(|all| (pointer, &all[..])),
-            _ => None,
-        }
-    })
-}
-
-/// The key whose absence, or emptiness, is all that is wrong in a branch.
-fn lacking_key<'e>(errors: &'e Errors, here: &str) -> Option<&'e str> {
-    let [error] = errors else { return None };
-    let below = error.instance_path().as_str().strip_prefix(here)?;
-    match error.kind() {
-        Kind::Required { property } if below.is_empty() => property.as_str(),
-        Kind::MinItems { limit: 1 } => below.strip_prefix('/'),
-        _ => None,
+        let message =
+            format!("found {}; expected {lead}{}{}", node.describe(), list_options(options), as_hint(near));
+        self.add(Code::Option, self.document.place(path), message);
     }
 }

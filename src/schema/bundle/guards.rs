@@ -1,0 +1,173 @@
+//! Reshapes a bundle so that it allows the same values, and the validator's time stays in proportion.
+//!
+//! The validator collects the errors of every branch of a union, and of every way to a recursive
+//! definition, which is exponential. Under a guard, `{"if": X, "else": false}`, it only says that X failed,
+//! and `explain` goes on from there by itself.
+
+use foldhash::{HashMap, HashSet};
+use serde_json::{Map, Value, json};
+
+use super::add_to_all_of;
+use super::keywords::{is_check, subschemas, subschemas_mut};
+
+const MARK: &str = "a guard that rulemend added";
+
+/// What a guard holds, if `subschema` is one.
+pub(in crate::schema) fn guarded(subschema: &Value) -> Option<&Value> {
+    subschema.get("if").filter(|_| subschema["$comment"] == MARK)
+}
+
+/// Where the `$ref` of a subschema leads, as a pointer, whether it is under a guard or not.
+pub(in crate::schema) fn target_of(subschema: &Value) -> Option<&str> {
+    let under_guard =
+        || subschema.get("allOf")?.as_array()?.iter().find_map(|part| guarded(part)?.get("$ref"));
+    subschema.get("$ref").or_else(under_guard)?.as_str()?.strip_prefix('#')
+}
+
+pub(super) fn add(whole: &mut Value) {
+    let definitions = whole.get("$defs").and_then(Value::as_object).into_iter().flatten();
+    let constants = definitions.filter_map(|(name, definition)| {
+        Some((format!("#/$defs/{name}"), constants_of(definition)?.to_vec()))
+    });
+    Guards { constants: constants.collect(), closing: closing_references(whole) }.add(whole, "#");
+}
+
+struct Guards {
+    /// The values of each definition that only lists some.
+    constants: HashMap<String, Vec<Value>>,
+    /// The references that close a cycle: for a definition, those that it makes.
+    closing: HashMap<String, HashSet<String>>,
+}
+
+impl Guards {
+    fn add(&self, subschema: &mut Value, owner: &str) {
+        let Some(keywords) = subschema.as_object_mut() else { return };
+        for (keyword, value) in keywords.iter_mut() {
+            match (keyword.as_str(), value) {
+                ("$defs", Value::Object(all)) => {
+                    all.iter_mut().for_each(|(name, one)| self.add(one, &format!("#/$defs/{name}")))
+                }
+                (_, value) => {
+                    subschemas_mut(keyword, value).into_iter().for_each(|inner| self.add(inner, owner))
+                }
+            }
+        }
+        let closes_cycle =
+            |target: &str| self.closing.get(owner).is_some_and(|targets| targets.contains(target));
+        for keyword in ["anyOf", "oneOf", "$ref"] {
+            let needs_guard = match keywords.get_mut(keyword) {
+                Some(Value::Array(branches)) => {
+                    self.join_constants(branches);
+                    true
+                }
+                Some(Value::String(target)) => closes_cycle(target),
+                _ => false,
+            };
+            if let Some(value) = needs_guard.then(|| keywords.shift_remove(keyword)).flatten() {
+                let inside = Map::from_iter([(keyword.into(), value)]);
+                let mut guard = json!({"$comment": MARK, "else": false});
+                guard["if"] = inside.into();
+                add_to_all_of(keywords, guard);
+            }
+        }
+    }
+
+    /// Many branches of one constant each become one `enum`, in which a value is found at once.
+    fn join_constants(&self, branches: &mut Vec<Value>) {
+        const FEW: usize = 16;
+        if branches.len() <= FEW {
+            return;
+        }
+        let listed = |branch: &Value| match branch.get("$ref").and_then(Value::as_str) {
+            Some(target) if checks_in(branch).count() == 1 => self.constants.get(target).cloned(),
+            _ => constants_of(branch).map(<[Value]>::to_vec),
+        };
+        let (mut options, mut seen) = (Vec::new(), HashSet::default());
+        // A value that two branches have stays in both, since `oneOf` refuses it.
+        branches.retain(|branch| match listed(branch) {
+            Some(values) if values.iter().all(|value| seen.insert(value.to_string())) => {
+                options.extend(values);
+                false
+            }
+            _ => true,
+        });
+        if !options.is_empty() {
+            branches.insert(0, json!({"enum": options}));
+        }
+    }
+}
+
+fn checks_in(subschema: &Value) -> impl Iterator<Item = &str> {
+    subschema
+        .as_object()
+        .into_iter()
+        .flat_map(Map::keys)
+        .map(String::as_str)
+        .filter(|keyword| is_check(keyword))
+}
+
+/// The strings or integers that a subschema allows, if it says nothing else.
+fn constants_of(subschema: &Value) -> Option<&[Value]> {
+    let values = subschema
+        .get("const")
+        .map(std::slice::from_ref)
+        .or_else(|| Some(subschema.get("enum")?.as_array()?))?;
+    let has_type = |value: &Value| match subschema.get("type").map(Value::as_str) {
+        None => value.is_string() || value.is_i64(),
+        Some(Some("string")) => value.is_string(),
+        Some(name) => value.is_i64() && matches!(name, Some("integer" | "number")),
+    };
+    (checks_in(subschema).filter(|keyword| *keyword != "type").count() == 1 && values.iter().all(has_type))
+        .then_some(values)
+}
+
+fn references_in<'v>(subschema: &'v Value, found: &mut Vec<&'v str>) {
+    found.extend(subschema.get("$ref").and_then(Value::as_str));
+    for (keyword, value) in
+        subschema.as_object().into_iter().flatten().filter(|(keyword, _)| *keyword != "$defs")
+    {
+        subschemas(keyword, value).into_iter().for_each(|(_, inner)| references_in(inner, found));
+    }
+}
+
+/// The back edges of a depth-first walk through the definitions.
+fn closing_references(whole: &Value) -> HashMap<String, HashSet<String>> {
+    let visit = |owner| {
+        let mut targets = Vec::new();
+        references_in(whole.pointer(str::trim_start_matches(owner, '#')).unwrap_or_default(), &mut targets);
+        (owner, targets)
+    };
+    let (mut closing, mut is_open) = (HashMap::<_, HashSet<_>>::default(), HashMap::from_iter([("#", true)]));
+    let mut path = vec![visit("#")];
+    while let Some((owner, targets)) = path.last_mut() {
+        match targets.pop().map(|target| (target, is_open.get(target).copied())) {
+            Some((target, Some(true))) => {
+                _ = closing.entry(owner.to_string()).or_default().insert(target.to_owned())
+            }
+            Some((_, Some(false))) => {}
+            Some((target, None)) => {
+                is_open.insert(target, true);
+                path.push(visit(target));
+            }
+            None => {
+                is_open.insert(owner, false);
+                path.pop();
+            }
+        }
+    }
+    closing
+}
+
+/// `pointer` as it was before the guards were added.
+pub(super) fn unguarded(whole: &Value, pointer: &str) -> String {
+    let (mut plain, mut from) = (String::new(), 0);
+    for (at, _) in pointer.match_indices("/if/") {
+        if let Some(start) =
+            whole.pointer(&pointer[..at]).and_then(guarded).and(pointer[..at].rfind("/allOf/"))
+        {
+            plain += pointer.get(from..start).unwrap_or_default();
+            from = at + "/if".len();
+        }
+    }
+    plain + &pointer[from..]
+}
