@@ -91,13 +91,14 @@ impl<'a> Repairer<'a> {
         let is_message = keys().all(|key| self.vocabulary.phrases.has(Phrase::ErrorKey, key));
         let may_be_wrapper =
             document.children().any(|(_, value)| value.child_count() > 0 && schema.recognises(value));
-        let message = format!("found {}, which has none of the schema's keys", document.describe());
-        let list =
-            if matches!(wrapping, Wrapping::Unfenced | Wrapping::Inline) || is_message || may_be_wrapper {
-                &mut findings.problems
-            } else {
-                &mut findings.warnings
-            };
+        let advice = if may_be_wrapper { "; they belong at the top, not under another key" } else { "" };
+        let message = format!("found {}, which has none of the schema's keys{advice}", document.describe());
+        let is_lost = may_be_wrapper && schema.drops_other_keys();
+        let list = if matches!(wrapping, Wrapping::Unfenced | Wrapping::Inline) || is_message || is_lost {
+            &mut findings.problems
+        } else {
+            &mut findings.warnings
+        };
         list.add(Code::Unrelated, document.place(&[]), message);
     }
 

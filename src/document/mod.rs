@@ -10,6 +10,7 @@ mod roles;
 mod skipped;
 mod stray_fields;
 mod talk;
+mod verdicts;
 
 use std::sync::Arc;
 

@@ -2,10 +2,11 @@
 
 use super::Options;
 use super::phases::Phases;
+use super::verdicts::Verdicts;
 use crate::report::Code;
 use crate::report::findings::{Findings, Place};
 use crate::rules::{Failure, Job, TraceStep};
-use crate::schema::{Coercer, Schema};
+use crate::schema::{Coercer, Coercion, Focus, Schema};
 use crate::support::limits::Limits;
 use crate::support::text::clip;
 use crate::syntax::{Parsed, Vocabulary};
@@ -81,9 +82,10 @@ impl<'a> Repairer<'a> {
     }
 
     pub fn repair(&mut self, root: Node<'a>, findings: Findings) -> Outcome<'a> {
+        let mut verdicts = Verdicts::new(self.schema);
         let mut outcome = match self.options.no_normalize {
             true => Outcome { parsed: None, document: root, findings },
-            false => match self.run_phases(root, findings, true) {
+            false => match self.run_phases(root, findings, Some(&mut verdicts)) {
                 Ok(outcome) => outcome,
                 Err((mut untouched, Failure { rule, place, message })) if self.options.fallback => {
                     let message = format!("{message}; the document was validated as it was written");
@@ -93,57 +95,62 @@ impl<'a> Repairer<'a> {
                 Err((untouched, failure)) => return failed(*untouched, failure),
             },
         };
-        if !self.schema.is_valid(&outcome.document) {
-            self.schema.explain(&outcome.document, &mut outcome.findings.problems);
-            let is_explained =
-                !outcome.is_accepted() || !outcome.document.find_style(Style::Unrepresentable).is_empty();
-            if !is_explained {
-                outcome.findings.problems.add(
-                    Code::Schema,
-                    Place::default(),
-                    "the document does not meet the schema",
-                );
-            }
-        }
+        verdicts.explain(&outcome.document, &mut outcome.findings);
         outcome
     }
 
     pub fn rewrite(&mut self, fragment: Node<'a>) -> Outcome<'a> {
-        self.run_phases(fragment, Findings::default(), false)
+        self.run_phases(fragment, Findings::default(), None)
             .unwrap_or_else(|(untouched, failure)| failed(*untouched, failure))
     }
 
-    /// If a rule fails, gives the outcome as it was before any rule ran.
+    /// A fragment has no `verdicts`. If a rule fails, gives the outcome as it was before any rule ran.
     fn run_phases(
         &mut self,
         parsed: Node<'a>,
-        mut reading: Findings,
-        is_whole: bool,
+        mut findings: Findings,
+        mut verdicts: Option<&mut Verdicts<'_>>,
     ) -> Result<Outcome<'a>, (Box<Outcome<'a>>, Failure)> {
         let Self { schema, phases, vocabulary, limits, reply, .. } = *self;
         let has_rules = phases.engine.rules().next().is_some();
-        let mut coerce =
-            |phase: usize, sections: Sections, document: &mut Node<'a>, findings: &mut Findings| {
-                if is_whole && !phases.coercions[phase].is_empty() {
-                    let coercer =
-                        Coercer::new(schema, reply, vocabulary, limits, phases.coercions[phase], findings);
-                    coercer.warning_of_near_misses(!has_rules).run(document, sections);
-                }
-            };
         let size = if reply.is_empty() { parsed.weight() } else { reply.len() };
-        let job =
-            Job { size, before_rules: &mut coerce, with_checks: is_whole, trace: self.trace.as_deref_mut() };
-        let (mut document, before_rules) =
-            (parsed.clone(), (reading.changes.len(), reading.problems.clone(), reading.warnings.clone()));
-        match phases.engine.run(&mut document, &mut reading, job) {
-            Ok(()) => Ok(Outcome { parsed: Some(parsed), document, findings: reading }),
-            Err(failure) => {
-                tracing::warn!(rule = failure.rule, "{}", failure.message);
-                reading.changes.truncate(before_rules.0);
-                let findings =
-                    Findings { changes: reading.changes, problems: before_rules.1, warnings: before_rules.2 };
-                Err((Box::new(Outcome { parsed: None, document: parsed, findings }), failure))
+        let before = (findings.changes.len(), findings.problems.clone(), findings.warnings.clone());
+        let undo = |findings: &mut Findings| {
+            findings.changes.truncate(before.0);
+            (findings.problems, findings.warnings) = (before.1.clone(), before.2.clone());
+        };
+        let mut respells_keys = true;
+        loop {
+            let (with_checks, mut document) = (verdicts.is_some(), parsed.clone());
+            let mut coerce =
+                |phase: usize, sections: Sections, document: &mut Node<'a>, findings: &mut Findings| {
+                    let allowed = phases.coercions[phase];
+                    let allowed = if respells_keys { allowed } else { allowed.without(Coercion::Keys) };
+                    if let Some(verdicts) = verdicts.as_deref_mut().filter(|_| !allowed.is_empty()) {
+                        // The phases of a pack with rules say which repairs it wants, even in a valid document.
+                        let focus =
+                            if has_rules { Focus::EVERYWHERE } else { verdicts.focus(document, findings) };
+                        let coercer = Coercer::new(schema, reply, vocabulary, limits, allowed, findings);
+                        coercer
+                            .warning_of_near_misses(!has_rules)
+                            .with_focus(focus)
+                            .run(document, size, sections);
+                    }
+                };
+            let job = Job { size, before_rules: &mut coerce, with_checks, trace: self.trace.as_deref_mut() };
+            if let Err(failure) = phases.engine.run(&mut document, &mut findings, job) {
+                tracing::warn!(rule = failure.rule, "a rule failed");
+                undo(&mut findings);
+                return Err((Box::new(Outcome { parsed: None, document: parsed, findings }), failure));
             }
+            // A valid document is not given up for the spelling of a key.
+            if !respells_keys
+                || !verdicts.as_deref_mut().is_some_and(|verdicts| verdicts.was_spoiled(&document, &findings))
+            {
+                return Ok(Outcome { parsed: Some(parsed), document, findings });
+            }
+            undo(&mut findings);
+            respells_keys = false;
         }
     }
 }

@@ -64,6 +64,7 @@ codes! {
         BooleanAsString = "boolean-as-string",
         NullAsString = "null-as-string",
         ScalarAsString = "scalar-as-string",
+        DateSpelling = "date-spelling",
         OneItemList = "one-item-list",
         Wrapper = "wrapper",
         EncodedJson = "encoded-json",
@@ -111,6 +112,7 @@ codes! {
         SwallowedEntry = "swallowed-entry",
         OmittedData = "omitted-data",
         Rounded = "rounded",
+        GroupedNumber = "grouped-number",
         Contradicted = "contradicted",
         UnknownEnding = "unknown-ending",
         NearMiss = "near-miss",
@@ -145,6 +147,7 @@ impl Code {
         Self::OmittedData,
         Self::Contradicted,
         Self::Rounded,
+        Self::GroupedNumber,
         Self::Unrelated,
     ];
 }

@@ -42,9 +42,16 @@ impl Findings {
         findings
     }
 
-    /// Records a built-in repair; all of them are safe.
-    pub fn repaired(&mut self, code: Code, action: Action, pointer: String, before: Value, after: Value) {
-        self.changes.push(Change { rule: code.into(), action, pointer, before, after, grade: Grade::Safe });
+    /// Records a built-in repair.
+    pub fn repaired(
+        &mut self,
+        code: Code,
+        action: Action,
+        pointer: String,
+        [before, after]: [Value; 2],
+        grade: Grade,
+    ) {
+        self.changes.push(Change { rule: code.into(), action, pointer, before, after, grade });
     }
 
     pub fn append(&mut self, mut other: Self) {

@@ -9,6 +9,7 @@ use serde_json::{Number, Value};
 
 use crate::tree::{Data, Member, Node, Object};
 
+#[derive(Debug)]
 pub(crate) struct Tree;
 
 impl json::Json for Tree {

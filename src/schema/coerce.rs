@@ -3,12 +3,14 @@
 use serde_json::Value;
 
 use super::Schema;
-use super::shape::{ANYTHING, Kinds, Shape, ShapeId, Test};
+use super::focus::Focus;
+use super::shape::{ANYTHING, Kinds, ShapeId, Test};
+use super::unions::Trials;
 use crate::report::findings::{Findings, Place};
-use crate::report::{Action, Code};
+use crate::report::{Action, Code, Grade};
 use crate::support::limits::Limits;
 use crate::syntax::Vocabulary;
-use crate::tree::{Data, Node, Object, Sections, Style, push_index, push_token};
+use crate::tree::{Data, Node, Sections, Style, push_index};
 
 /// One kind of repair that the schema leads.
 #[derive(Debug, Clone, Copy, PartialEq, serde::Deserialize, schemars::JsonSchema)]
@@ -28,9 +30,11 @@ pub(crate) enum Coercion {
     Lists,
     /// Null for an optional field that cannot be null.
     Nulls,
+    /// `3 March 2025` for a date, `2 pm` for a time.
+    Dates,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct Coercions(u8);
 
 impl Coercions {
@@ -48,7 +52,7 @@ impl Coercions {
         self.0 == 0
     }
 
-    pub(super) fn without(self, kind: Coercion) -> Self {
+    pub fn without(self, kind: Coercion) -> Self {
         Self(self.0 & !(1 << kind as u8))
     }
 }
@@ -62,10 +66,11 @@ pub(crate) struct Coercer<'c> {
     pub(super) findings: &'c mut Findings,
     pub(super) pointer: String,
     pub(super) depth: usize,
-    /// How much copying the trial of union branches may still do.
-    pub(super) effort: usize,
-    warns_of_near_misses: bool,
-    sections: Sections,
+    /// Where repairs are called for, at and below the node that the walk is at.
+    pub(super) focus: &'c Focus,
+    pub(super) trials: Trials,
+    pub(super) warns_of_near_misses: bool,
+    pub(super) sections: Sections,
 }
 
 /// What the walk has tried on the node that it is at, which limits what more it may try there.
@@ -73,8 +78,10 @@ pub(crate) struct Coercer<'c> {
 pub(super) struct AlreadyTried {
     /// Unions and conditions entered without moving to a child.
     pub branches: u8,
-    /// The node was just made the only item of a list.
-    pub is_wrapped: bool,
+    /// The node is an item of a list. A flat list is not a list of rows.
+    pub is_item: bool,
+    /// Another branch at this place takes a list.
+    pub may_be_list: bool,
 }
 
 impl<'c> Coercer<'c> {
@@ -86,7 +93,6 @@ impl<'c> Coercer<'c> {
         allowed: Coercions,
         findings: &'c mut Findings,
     ) -> Self {
-        let effort = reply.len() * 50 + 1_000_000;
         Self {
             schema,
             reply,
@@ -96,7 +102,8 @@ impl<'c> Coercer<'c> {
             findings,
             pointer: String::with_capacity(128),
             depth: 0,
-            effort,
+            focus: Focus::EVERYWHERE,
+            trials: Trials::default(),
             warns_of_near_misses: false,
             sections: Sections::ALL,
         }
@@ -107,8 +114,13 @@ impl<'c> Coercer<'c> {
         Self { warns_of_near_misses, ..self }
     }
 
-    /// Of the root's members, those outside `sections` are as an earlier run left them.
-    pub fn run(mut self, document: &mut Node<'_>, sections: Sections) {
+    pub fn with_focus(self, focus: &'c Focus) -> Self {
+        Self { focus, ..self }
+    }
+
+    /// Of the root's members, those outside `sections` are as an earlier run left them. `size` is in bytes.
+    pub fn run(mut self, document: &mut Node<'_>, size: usize, sections: Sections) {
+        self.trials = Trials::for_size(size);
         let root = &self.schema.shapes[self.schema.root];
         if root.unions.is_empty() && root.conditions.is_empty() {
             self.sections = sections;
@@ -119,30 +131,42 @@ impl<'c> Coercer<'c> {
     /// Runs `work` with findings of its own, on text that may be another than the reply.
     pub(super) fn aside(&mut self, reply: &str, work: impl FnOnce(&mut Coercer<'_>)) -> Findings {
         let mut findings = Findings::default();
-        let mut inner = Coercer { reply, findings: &mut findings, pointer: self.pointer.clone(), ..*self };
+        let trials = std::mem::take(&mut self.trials);
+        let mut inner =
+            Coercer { reply, trials, findings: &mut findings, pointer: self.pointer.clone(), ..*self };
         work(&mut inner);
-        self.effort = inner.effort;
+        self.trials = inner.trials;
         findings
+    }
+
+    /// Whether a repair of this kind may be made at the node that the walk is at.
+    pub(super) fn may(&self, kind: Coercion) -> bool {
+        self.allowed.has(kind) && self.focus.is_here()
     }
 
     pub(super) fn place(&self, node: &Node<'_>) -> Place {
         Place { pointer: self.pointer.clone(), at: node.origin.at() }
     }
 
-    pub(super) fn record(&mut self, code: Code, action: Action, before: Value, after: Value) {
-        self.findings.repaired(code, action, self.pointer.clone(), before, after);
+    pub(super) fn record(&mut self, code: Code, action: Action, values: [Value; 2], grade: Grade) {
+        self.findings.repaired(code, action, self.pointer.clone(), values, grade);
         if self.pointer.is_empty() {
             self.sections = Sections::ALL;
         }
     }
 
-    pub(super) fn visit(&mut self, node: &mut Node<'_>, id: ShapeId, tried: AlreadyTried) {
+    pub(super) fn visit(&mut self, node: &mut Node<'_>, id: ShapeId, mut tried: AlreadyTried) {
         // A schema can refer to itself without ever moving to a child.
         if id == ANYTHING || tried.branches > 8 {
             return;
         }
-        let shape = &self.schema.shapes[id];
+        let (shape, allowed, focus) = (&self.schema.shapes[id], self.allowed, self.focus);
+        if shape.notes.keeps_type {
+            self.allowed = Coercions(allowed.0 & Coercions::of(&[Coercion::Keys, Coercion::Options]).0);
+        }
         if tried.branches == 0 {
+            tried.may_be_list = shape.kinds.has(Kinds::LIST);
+            self.warn_if_grouped(node, shape);
             self.decode(node, id);
             self.unwrap(node, id);
         }
@@ -150,6 +174,7 @@ impl<'c> Coercer<'c> {
         if !fits && (shape.unions.is_empty() || shape.options.is_some()) {
             self.convert(node, shape, tried);
         }
+        self.respell_date(node, shape);
         self.depth += 1;
         match &mut node.data {
             Data::Object(object) => self.visit_members(object, shape),
@@ -158,14 +183,19 @@ impl<'c> Coercer<'c> {
                     let parent = self.pointer.len();
                     if self.needs_visit(item, shape.item(index)) {
                         push_index(&mut self.pointer, index);
-                        self.visit(item, shape.item(index), AlreadyTried { branches: 0, is_wrapped: !fits });
+                        self.focus = focus.on_item(index);
+                        self.visit(
+                            item,
+                            shape.item(index),
+                            AlreadyTried { is_item: true, ..AlreadyTried::default() },
+                        );
                         self.pointer.truncate(parent);
                     }
                 }
             }
             _ => {}
         }
-        self.depth -= 1;
+        (self.depth, self.focus) = (self.depth - 1, focus);
         let deeper = AlreadyTried { branches: tried.branches + 1, ..tried };
         for union in &shape.unions {
             self.choose_branch(node, union, deeper);
@@ -177,85 +207,16 @@ impl<'c> Coercer<'c> {
             };
             self.visit(node, if holds { condition.then } else { condition.otherwise }, deeper);
         }
+        self.allowed = allowed;
     }
 
-    fn needs_visit(&self, node: &Node<'_>, id: ShapeId) -> bool {
+    pub(super) fn needs_visit(&self, node: &Node<'_>, id: ShapeId) -> bool {
         let shape = &self.schema.shapes[id];
         let is_simple = !node.is_container() && shape.unions.is_empty() && shape.conditions.is_empty();
-        !is_simple || !shape.fits(node) || node.origin.style == Style::Unrepresentable
-    }
-
-    fn visit_members(&mut self, object: &mut Object<'_>, shape: &Shape) {
-        let named = shape.named_members(object);
-        if named.is_none() && self.allowed.has(Coercion::Keys) && !shape.properties.is_empty() {
-            self.respell_keys(object, shape);
-        }
-        let (parent, mut removed) = (self.pointer.len(), false);
-        for position in 0..object.len() {
-            let Some(member) = object.at(position) else { break };
-            if parent == 0 && member.value.is_container() && !self.sections.has(member) {
-                continue;
-            }
-            let id = named.as_ref().map_or_else(|| shape.member(member.key()), |ids| ids[position]);
-            if member.value.is_null() && self.allowed.has(Coercion::Nulls) {
-                self.refuse_lost_indentation(member, object.at(position + 1), shape);
-            }
-            self.refuse_swallowed_key(member, object, shape);
-            if !self.needs_visit(&member.value, id) {
-                continue;
-            }
-            push_token(&mut self.pointer, member.key());
-            let may_go = member.value.is_null()
-                && shape.properties.get(member.key()).is_some_and(|property| !property.required);
-            let Some(value) = object.value_mut(position) else { break };
-            self.visit(value, id, AlreadyTried::default());
-            if may_go
-                && value.is_null()
-                && self.allowed.has(Coercion::Nulls)
-                && !self.schema.shapes[id].kinds.has(Kinds::NULL)
-            {
-                self.record(Code::NullForOptional, Action::Remove, Value::Null, Value::Null);
-                (value.data, removed) = (Data::Gone, true);
-            }
-            self.pointer.truncate(parent);
-        }
-        if removed {
-            object.retain(|value| !value.is_gone());
-        }
-    }
-
-    fn respell_keys(&mut self, object: &mut Object<'_>, shape: &Shape) {
-        let mut renamed = false;
-        for position in 0..object.len() {
-            let Some(member) = object.at(position) else { break };
-            let key = member.key();
-            if shape.properties.contains_key(key)
-                || shape.patterns.iter().any(|(pattern, _)| pattern.is_match(key))
-            {
-                continue;
-            }
-            let Some(proper) = shape.key_spellings.of(key) else {
-                if self.warns_of_near_misses
-                    && shape.others == Some(ANYTHING)
-                    && !self.findings.warnings.is_full()
-                {
-                    self.warn_of_near_miss(key, member.at, object, shape);
-                }
-                continue;
-            };
-            let (mut pointer, before, at) = (self.pointer.clone(), Value::from(key), member.at);
-            renamed = true;
-            match object.rename(position, proper) {
-                Ok(()) => {
-                    push_token(&mut pointer, proper);
-                    self.findings.repaired(Code::KeySpelling, Action::Rename, pointer, before, proper.into());
-                }
-                Err(clash) => clash.report(None, Place { pointer, at }, self.findings),
-            }
-        }
-        if renamed {
-            self.sections = Sections::ALL;
-            object.retain(|value| !value.is_gone());
-        }
+        !is_simple
+            || !shape.fits(node)
+            || node.origin.style == Style::Unrepresentable
+            || shape.notes.temporal.is_some()
+            || self.may_be_grouped(node, shape)
     }
 }

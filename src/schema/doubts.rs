@@ -1,10 +1,11 @@
 //! What the schema shows to be probably not as the model meant it. None of this is repaired.
 
 use super::coerce::Coercer;
+use super::numerals::point_may_group;
 use super::shape::{ANYTHING, Kinds, Shape};
 use crate::report::Code;
 use crate::report::findings::Place;
-use crate::tree::{Member, Object, push_token};
+use crate::tree::{Data, Member, Node, Object, Style, push_token};
 
 impl Coercer<'_> {
     /// After a bare `address:`, a `city` that only `address` has a place for has lost its indentation.
@@ -35,6 +36,27 @@ impl Coercer<'_> {
         }
     }
 
+    /// `12.000` is twelve to JSON. Where only whole numbers are wanted, it is as likely twelve thousand.
+    pub(super) fn may_be_grouped(&self, node: &Node<'_>, shape: &Shape) -> bool {
+        matches!(&node.data, Data::Number(number) if number.is_f64())
+            && shape.kinds.has(Kinds::INTEGER)
+            && !shape.kinds.has(Kinds::FRACTION)
+            && node.origin.style == Style::Plain
+            && node
+                .origin
+                .written(self.reply)
+                .is_some_and(|text| text.ends_with(".000") && point_may_group(text))
+    }
+
+    pub(super) fn warn_if_grouped(&mut self, node: &Node<'_>, shape: &Shape) {
+        if let Some(written) = node.origin.written(self.reply).filter(|_| self.may_be_grouped(node, shape)) {
+            let (units, thousands) = (written.trim_end_matches(".000"), written.replace('.', ""));
+            let message =
+                format!("`{written}` was read as {units}, but may mean {thousands}; write it with no point");
+            self.findings.warnings.add(Code::GroupedNumber, self.place(node), message);
+        }
+    }
+
     pub(super) fn warn_of_near_miss(
         &mut self,
         key: &str,
@@ -49,7 +71,8 @@ impl Coercer<'_> {
         let is_respelled = |name: &&str| {
             object.iter().take(64).any(|other| shape.key_spellings.of(other.key()) == Some(name))
         };
-        if let Some(near) = shape.key_spellings.nearest(key, is_absent).filter(|near| !is_respelled(near)) {
+        let nearest = || shape.key_spellings.nearest(key, is_absent).filter(|near| !is_respelled(near));
+        if let Some(near) = shape.key_spellings.of(key).or_else(nearest) {
             let mut pointer = self.pointer.clone();
             push_token(&mut pointer, key);
             let message =

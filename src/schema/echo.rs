@@ -4,7 +4,7 @@ use super::Schema;
 use super::bundle::keywords::TYPES;
 use super::coerce::Coercer;
 use super::shape::{Kinds, ShapeId};
-use crate::report::{Action, Code};
+use crate::report::{Action, Code, Grade};
 use crate::syntax::SchemaHints;
 use crate::tree::{Data, Node};
 
@@ -77,12 +77,16 @@ impl Schema {
 }
 
 impl Coercer<'_> {
-    /// Leaves `properties` as the root's only key, to be unwrapped as any wrapper is.
-    pub(super) fn drop_keywords(&mut self, node: &mut Node<'_>, id: ShapeId) {
-        if id != self.schema.root || !self.pointer.is_empty() || !self.schema.wraps_answer(node) {
-            return;
+    /// Leaves `properties` as the root's only key, to be unwrapped as any wrapper is. False if there were no others.
+    pub(super) fn drop_keywords(&mut self, node: &mut Node<'_>, id: ShapeId) -> bool {
+        if id != self.schema.root
+            || !self.pointer.is_empty()
+            || node.child_count() < 2
+            || !self.schema.wraps_answer(node)
+        {
+            return false;
         }
-        let Some(object) = node.as_object_mut() else { return };
+        let Some(object) = node.as_object_mut() else { return false };
         for position in 0..object.len() {
             let key =
                 object.at(position).map(|member| member.key().to_owned()).filter(|key| key != "properties");
@@ -91,12 +95,13 @@ impl Coercer<'_> {
                     Code::Wrapper,
                     Action::Remove,
                     format!("/{key}"),
-                    value.to_value(),
-                    serde_json::Value::Null,
+                    [value.to_value(), serde_json::Value::Null],
+                    Grade::Safe,
                 );
                 value.data = Data::Gone;
             }
         }
         object.retain(|value| !value.is_gone());
+        true
     }
 }

@@ -60,6 +60,14 @@ impl SchemaHints for Schema {
             || self.variants(self.root).any(|shape| shape.has_option_like(text))
     }
 
+    fn root_is_text(&self) -> bool {
+        let kinds = self.shapes[self.root].kinds;
+        let is_free = |shape: &Shape| {
+            shape.kinds.has(Kinds::STRING) && shape.options.is_none() && shape.unions.is_empty()
+        };
+        !kinds.has(Kinds::OBJECT) && !kinds.has(Kinds::LIST) && self.variants(self.root).any(is_free)
+    }
+
     fn recognises(&self, node: &Node<'_>) -> bool {
         match &node.data {
             _ if !self.names_any_at_root() => {

@@ -3,11 +3,17 @@
 mod bridge;
 mod bundle;
 mod coerce;
+mod dates;
 mod doubts;
 mod echo;
 mod explain;
+mod focus;
 mod formats;
 mod hints;
+mod letter_case;
+mod members;
+mod numerals;
+mod open_branches;
 mod outline;
 mod scalars;
 mod shape;
@@ -23,6 +29,7 @@ use serde_json::Value;
 
 pub(crate) use bundle::Bundle;
 pub(crate) use coerce::{Coercer, Coercion, Coercions};
+pub(crate) use focus::Focus;
 use shape::{ANYTHING, Kinds, Shape, ShapeId, Spellings};
 use validators::Validators;
 
@@ -40,6 +47,7 @@ pub(crate) struct Schema {
     /// The keys of the root, or of its items if it is a list.
     root_keys: Option<Spellings>,
     all_keys: Spellings,
+    exact_keys: OnceLock<foldhash::HashSet<String>>,
 }
 
 impl Schema {
@@ -54,8 +62,7 @@ impl Schema {
         })?;
         let Bundle { source, whole, subschemas, .. } = bundle;
         let (shapes, root) = shape::compile(&whole, subschemas);
-        let all_keys =
-            Spellings::new(shapes.iter().flat_map(|shape| shape.properties.keys().map(String::as_str)));
+        let all_keys = Spellings::new(shapes.iter().flat_map(Shape::keys));
         let mut schema = Self {
             source,
             whole,
@@ -65,11 +72,11 @@ impl Schema {
             root,
             root_keys: None,
             all_keys,
+            exact_keys: OnceLock::new(),
         };
         let items = schema.variants(root).flat_map(|shape| schema.variants(shape.items));
-        let keys: Vec<_> =
-            schema.variants(root).chain(items).flat_map(|shape| shape.properties.keys()).collect();
-        schema.root_keys = (!keys.is_empty()).then(|| Spellings::new(keys.into_iter().map(String::as_str)));
+        let keys: Vec<_> = schema.variants(root).chain(items).flat_map(Shape::keys).collect();
+        schema.root_keys = (!keys.is_empty()).then(|| Spellings::new(keys.into_iter()));
         Ok(schema)
     }
 
@@ -107,6 +114,12 @@ impl Schema {
     fn names(&self, id: ShapeId, object: &Object<'_>) -> Option<usize> {
         let keys = Some(self.keys_of(id)).filter(|keys| !keys.is_empty())?;
         Some(object.iter().filter(|member| keys.contains(member.key())).count())
+    }
+
+    /// Whether the schema has `key`, in just this spelling, at any place.
+    fn names_exactly(&self, key: &str) -> bool {
+        let all = || self.shapes.iter().flat_map(Shape::keys).map(Into::into).collect();
+        self.exact_keys.get_or_init(all).contains(key)
     }
 
     /// The shapes that may apply at a path of keys, where `None` stands for any item or member.
@@ -149,6 +162,11 @@ impl Schema {
     /// Whether the root names `key`, or gives a shape to keys that it does not name.
     pub fn declares_at_root(&self, key: &str) -> bool {
         self.names_at_root(key) || self.variants(self.root).any(|shape| shape.member(key) != ANYTHING)
+    }
+
+    /// Whether what reads the document throws away the keys that its root does not name.
+    pub fn drops_other_keys(&self) -> bool {
+        self.shapes[self.root].notes.drops_other_keys
     }
 
     pub fn root_summary(&self) -> String {

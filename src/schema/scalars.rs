@@ -1,11 +1,10 @@
 //! Other readings of a value that does not fit its place.
 
-use serde_json::Number;
-
 use super::coerce::{AlreadyTried, Coercer, Coercion};
 use super::shape::{Kinds, Shape};
-use crate::report::{Action, Code};
-use crate::syntax::number::{self, Numeral};
+use super::{dates, letter_case, numerals};
+use crate::report::{Action, Code, Grade};
+use crate::syntax::number;
 use crate::tree::{Data, Node, Style};
 
 /// Words for "nothing". None of them is the one item of a list.
@@ -14,14 +13,19 @@ const NOTHING: &[&str] = &["", "none", "null", "nil", "n/a", "na", "-", "unknown
 const FIELD_NAMES: &[&str] =
     &["name", "text", "value", "title", "description", "item", "step", "label", "content", "id"];
 
+type Reading = (Code, Node<'static>, Grade);
+
 impl Coercer<'_> {
     /// Gives `node` its one reading that fits `shape`, if it has exactly one.
     pub(super) fn convert(&mut self, node: &mut Node<'_>, shape: &Shape, tried: AlreadyTried) {
-        let reading = self.reading(node, shape);
-        let as_list =
-            self.allowed.has(Coercion::Lists) && !tried.is_wrapped && self.is_lone_item(node, shape);
+        // A number that JSON cannot hold is a string only for now, so whoever accepted it has not seen it.
+        if !self.focus.is_here() && node.origin.style != Style::Unrepresentable {
+            return;
+        }
+        let reading = self.reading(node, shape, tried.may_be_list);
+        let as_list = self.allowed.has(Coercion::Lists) && !tried.is_item && self.is_lone_item(node, shape);
         match reading {
-            Some((_, other)) if as_list => {
+            Some((_, other, _)) if as_list => {
                 let message = format!(
                     "{} could be {} or a list of one item; write the one you mean",
                     node.describe(),
@@ -29,8 +33,8 @@ impl Coercer<'_> {
                 );
                 self.findings.problems.add(Code::Ambiguous, self.place(node), message);
             }
-            Some((code, converted)) => {
-                self.record(code, Action::Replace, node.to_value(), converted.to_value());
+            Some((code, converted, grade)) => {
+                self.record(code, Action::Replace, [node.to_value(), converted.to_value()], grade);
                 match (&node.data, &converted.data) {
                     // The comment or the digits that were warned of are kept after all.
                     (Data::Null | Data::Number(_), _) => self.findings.warnings.retain(|warning, at| {
@@ -48,35 +52,55 @@ impl Coercer<'_> {
             None if as_list => {
                 let (before, origin) = (node.to_value(), node.origin.settled());
                 *node = Node { data: Data::List(vec![std::mem::take(node)]), origin };
-                self.record(Code::OneItemList, Action::Replace, before, node.to_value());
+                self.record(Code::OneItemList, Action::Replace, [before, node.to_value()], Grade::Safe);
             }
             None => {}
         }
     }
 
-    fn reading(&self, node: &Node<'_>, shape: &Shape) -> Option<(Code, Node<'static>)> {
-        let respelled =
-            |text: &str| shape.option_spelled(text).filter(|_| self.allowed.has(Coercion::Options));
+    pub(super) fn respell_date(&mut self, node: &mut Node<'_>, shape: &Shape) {
+        let Some((wanted, text)) =
+            shape.notes.temporal.filter(|_| self.may(Coercion::Dates)).zip(node.as_str())
+        else {
+            return;
+        };
+        if let Some(proper) = (!wanted.holds(text)).then(|| dates::respelled(text, wanted)).flatten() {
+            self.record(
+                Code::DateSpelling,
+                Action::Replace,
+                [text.into(), proper.as_str().into()],
+                Grade::Safe,
+            );
+            *node = Node { data: Data::String(proper.into()), origin: node.origin.settled() };
+        }
+    }
+
+    fn reading(&self, node: &Node<'_>, shape: &Shape, may_be_list: bool) -> Option<Reading> {
         let string = |text: &str| Node::from(Data::String(text.to_owned().into()));
-        if let Some(option) = node.as_str().and_then(respelled).filter(|option| node.as_str() != Some(option))
-        {
-            return Some((Code::OptionSpelling, string(option)));
+        let respelled = |text: &str| {
+            let options = shape.options.as_ref().filter(|_| self.allowed.has(Coercion::Options))?;
+            let option = options.spellings.of(text).filter(|option| *option != text)?;
+            Some((string(option), letter_case::grade(text, option, options.has_symbols)?))
+        };
+        if let Some((option, grade)) = node.as_str().and_then(respelled) {
+            return Some((Code::OptionSpelling, option, grade));
         }
         if !self.allowed.has(Coercion::Scalars) {
             return None;
         }
         let is_unrepresentable = node.origin.style == Style::Unrepresentable;
-        let (code, converted) = match node.as_str() {
+        let reading = match node.as_str() {
             Some(text) if is_unrepresentable && !shape.kinds.has(Kinds::NUMBER) => {
-                (Code::ScalarAsString, string(text))
+                (Code::ScalarAsString, string(text), Grade::Safe)
             }
-            Some(text) => from_string(text.trim(), node.origin.style == Style::Plain, shape)?,
+            Some(text) => from_string(text.trim(), node.origin.style == Style::Plain, shape, may_be_list)?,
             None => {
                 let spelling = self.spelling(node)?;
-                (Code::ScalarAsString, string(respelled(&spelling).unwrap_or(&spelling)))
+                let (text, grade) = respelled(&spelling).unwrap_or_else(|| (string(&spelling), Grade::Safe));
+                (Code::ScalarAsString, text, grade)
             }
         };
-        shape.fits(&converted).then_some((code, converted))
+        shape.fits(&reading.1).then_some(reading)
     }
 
     /// How a value was written. Without the text, only an integer's spelling is certain.
@@ -137,50 +161,21 @@ impl Coercer<'_> {
         let is_whole_reply = self.pointer.is_empty() && !node.is_container();
         is_plausible
             && !is_whole_reply
-            && (item.kinds.has(Kinds::of(node)) || self.reading(node, item).is_some())
+            && (item.kinds.has(Kinds::of(node)) || self.reading(node, item, true).is_some())
     }
 }
 
-fn from_string(text: &str, is_plain: bool, shape: &Shape) -> Option<(Code, Node<'static>)> {
+fn from_string(text: &str, is_plain: bool, shape: &Shape, may_be_list: bool) -> Option<Reading> {
     let is = |words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
-    let (code, data) = if is(&["true", "yes"]) || is_plain && is(&["on"]) {
-        (Code::BooleanAsString, Data::Bool(true))
+    let (code, data, grade) = if is(&["true", "yes"]) || is_plain && is(&["on"]) {
+        (Code::BooleanAsString, Data::Bool(true), Grade::Safe)
     } else if is(&["false", "no"]) || is_plain && is(&["off"]) {
-        (Code::BooleanAsString, Data::Bool(false))
+        (Code::BooleanAsString, Data::Bool(false), Grade::Safe)
     } else if text == "null" || is_plain && text == "None" {
-        (Code::NullAsString, Data::Null)
+        (Code::NullAsString, Data::Null, Grade::Safe)
     } else {
-        (Code::NumberAsString, Data::Number(read_number(text, !shape.kinds.has(Kinds::FRACTION))?))
+        let number = numerals::read(text, !shape.kinds.has(Kinds::FRACTION))?;
+        (Code::NumberAsString, Data::Number(number), numerals::grade(text, may_be_list)?)
     };
-    Some((code, data.into()))
-}
-
-fn read_number(text: &str, whole: bool) -> Option<Number> {
-    // `07` is 7 in any base; `010` is 8 to YAML 1.1, and `02134` is a postcode.
-    let text =
-        text.strip_prefix('0').filter(|digit| matches!(digit.as_bytes(), [b'0'..=b'9'])).unwrap_or(text);
-    let plain = without_thousands(text, whole);
-    let Numeral::Exact(number) = number::parse_underscored(plain.as_deref().unwrap_or(text))? else {
-        return None;
-    };
-    const EXACT_INTEGERS: f64 = (1_u64 << 53) as f64;
-    match number.as_f64().filter(|_| number.is_f64() && whole) {
-        Some(float) if float.fract() == 0.0 && float.abs() < EXACT_INTEGERS => {
-            // `1.000` is a thousand in much of the world.
-            let may_be_grouped = text.split_once('.').is_some_and(|(_, decimals)| decimals == "000");
-            (!may_be_grouped).then(|| (float as i64).into())
-        }
-        Some(_) => None,
-        None => Some(number),
-    }
-}
-
-/// `1,234.50` has one reading. `1,234` has two, unless only a whole number will do.
-fn without_thousands(text: &str, whole: bool) -> Option<String> {
-    let (integer, decimals) = text.split_once('.').unwrap_or((text, ""));
-    let (first, rest) = integer.trim_start_matches('-').split_once(',')?;
-    let is_grouped = (1..=3).contains(&first.len())
-        && rest.split(',').all(|group| group.len() == 3)
-        && !decimals.contains(',');
-    (is_grouped && (whole || rest.len() > 3 || !decimals.is_empty())).then(|| text.replace(',', ""))
+    Some((code, data.into(), grade))
 }

@@ -1,86 +1,108 @@
 //! Takes a value out of what a model put around it: a key, a list of one, or a JSON string.
 
 use super::coerce::{AlreadyTried, Coercer, Coercion};
+use super::focus::Focus;
 use super::shape::{ANYTHING, Kinds, ShapeId};
 use crate::report::findings::Place;
-use crate::report::{Action, Code, Problem};
+use crate::report::{Action, Code, Grade, Problem};
 use crate::support::limits::Limits;
 use crate::support::spelling::alike;
-use crate::syntax::{Context, Ending, json};
+use crate::syntax::{Context, Ending, Phrase, json};
 use crate::tree::{Data, Node, Style, push_token};
 
-/// Keys that say nothing about what they hold.
-const NEUTRAL_KEYS: &[&str] =
-    &["answer", "data", "item", "items", "json", "output", "properties", "response", "result", "results"];
-/// Keys that say that what they hold is not the answer.
-const DISOWNING_KEYS: &[&str] = &[
-    "error",
-    "errors",
-    "example",
-    "exception",
-    "exclude",
-    "draft",
-    "invalid",
-    "not",
-    "old",
-    "previous",
-    "refusal",
-    "rejected",
-    "schema",
-    "template",
-];
+/// `finalAnswer` as `final answer`.
+fn as_words(key: &str) -> String {
+    let mut words = String::new();
+    for (before, letter) in std::iter::once(' ').chain(key.chars()).zip(key.chars()).take(LONGEST_WRAPPER) {
+        words.extend((before.is_lowercase() && letter.is_uppercase()).then_some(' '));
+        words.push(if matches!(letter, '_' | '-') { ' ' } else { letter });
+    }
+    words
+}
+
+const LONGEST_WRAPPER: usize = 100;
 
 impl Coercer<'_> {
     pub(super) fn unwrap(&mut self, node: &mut Node<'_>, id: ShapeId) {
-        if self.allowed.has(Coercion::Wrappers) {
-            self.drop_keywords(node, id);
+        // What the reader of the document would throw away whole is not accepted as it stands.
+        let is_dropped = self.pointer.is_empty() && self.schema.drops_other_keys();
+        if !self.allowed.has(Coercion::Wrappers)
+            || !self.drop_keywords(node, id) && !self.focus.is_here() && !is_dropped
+        {
+            return;
         }
-        while self.allowed.has(Coercion::Wrappers) && node.child_count() == 1 && self.is_wrapper(node, id) {
+        while let Some(grade) = self.wrapper_grade(node, id) {
             let mut from = self.pointer.clone();
             push_token(&mut from, node.child(0).and_then(|(key, _)| key).unwrap_or("0"));
-            self.record(Code::Wrapper, Action::Move, from.into(), self.pointer.as_str().into());
+            self.record(Code::Wrapper, Action::Move, [from.into(), self.pointer.as_str().into()], grade);
             *node = node.child_mut(0).map(std::mem::take).unwrap_or_default();
         }
     }
 
-    fn is_wrapper(&self, node: &Node<'_>, id: ShapeId) -> bool {
-        let (schema, shape) = (self.schema, &self.schema.shapes[id]);
-        let Some((key, inner)) = node.child(0).filter(|(_, inner)| inner.is_container()) else {
-            return false;
-        };
+    /// How sure it is that `node` only wraps the value for this place; `None` if it does not.
+    fn wrapper_grade(&self, node: &Node<'_>, id: ShapeId) -> Option<Grade> {
+        let (schema, shape, is_root) = (self.schema, &self.schema.shapes[id], self.pointer.is_empty());
+        let (key, inner) = node.child(0).filter(|_| node.child_count() == 1)?;
+        let is_whole_scalar = is_root
+            && !inner.is_container()
+            && !inner.is_null()
+            && !shape.kinds.has(Kinds::OBJECT)
+            && !shape.kinds.has(Kinds::LIST);
         let is_named_object =
             || inner.as_object().and_then(|inner| schema.names(id, inner)).is_some_and(|named| named > 0);
         let (Some(key), Some(outer)) = (key, node.as_object()) else {
-            return self.pointer.is_empty() && !shape.kinds.has(Kinds::LIST) && is_named_object();
+            return (is_whole_scalar || is_root && !shape.kinds.has(Kinds::LIST) && is_named_object())
+                .then_some(Grade::Safe);
         };
-        if shape.properties.contains_key(key) || DISOWNING_KEYS.iter().any(|word| alike(key, word)) {
-            return false;
+        if !inner.is_container() && !is_whole_scalar || shape.reads(key) {
+            return None;
         }
-        let field =
-            self.pointer.rsplit('/').find(|token| token.parse::<usize>().is_err()).unwrap_or_default();
-        let names_place = [field, field.trim_end_matches('s')].into_iter().chain(shape.title.as_deref());
-        let is_neutral = names_place.chain(NEUTRAL_KEYS.iter().copied()).any(|word| alike(key, word));
-        // Below the top, any other key may be data, such as a name.
-        if !is_neutral && !self.pointer.is_empty() {
-            return false;
-        }
-        if !shape.kinds.has(Kinds::OBJECT) {
+        let holds_value = if is_whole_scalar {
+            true
+        } else if shape.kinds.has(Kinds::OBJECT) {
+            schema.names(id, outer) == Some(0)
+                && !schema.variants(id).any(|variant| variant.reads(key))
+                && !shape.is_map()
+                && (is_named_object()
+                    || inner.as_object().is_some() && self.wrapper_grade(inner, id).is_some())
+        } else {
+            shape.kinds.has(Kinds::LIST) && inner.as_list().is_some()
+        };
+        let grade = holds_value.then(|| self.key_grade(key, id)).flatten()?;
+        let has_other_reading = if is_whole_scalar {
+            // Any error message is a string, and many have a number.
+            grade != Grade::Safe && !inner.as_str().is_some_and(|text| shape.has_option_like(text))
+        } else if shape.kinds.has(Kinds::OBJECT) {
+            !(is_root && grade == Grade::Safe) && shape.required == 0 && schema.is_valid_for(id, node)
+        } else {
             let lists = schema.variants(id).filter(|list| list.items != ANYTHING || list.unions.is_empty());
-            let mut items = lists.filter(|list| list.kinds.has(Kinds::LIST)).map(|list| list.items);
             let may_be_item = |item: ShapeId| {
                 schema.shapes[item].kinds.has(Kinds::OBJECT)
-                    && schema.names(item, outer).map_or(!is_neutral, |named| named > 0)
+                    && schema.names(item, outer).map_or(grade != Grade::Safe, |named| named > 0)
             };
-            return shape.kinds.has(Kinds::LIST) && inner.as_list().is_some() && !items.any(may_be_item);
+            lists.filter(|list| list.kinds.has(Kinds::LIST)).any(|list| may_be_item(list.items))
+        };
+        (!has_other_reading).then_some(grade)
+    }
+
+    /// A key is safe to drop if it says no more than the schema does of this place.
+    fn key_grade(&self, key: &str, id: ShapeId) -> Option<Grade> {
+        let (shapes, phrases, words) = (&self.schema.shapes, &self.vocabulary.phrases, as_words(key));
+        let field = self.pointer.rsplit('/').find(|token| token.parse::<usize>().is_err());
+        let names =
+            [field, shapes[id].notes.title.as_deref(), shapes[shapes[id].items].notes.title.as_deref()];
+        let is_name = |name: &str| {
+            let name = as_words(name);
+            let last_word = name.rsplit(' ').next().unwrap_or_default();
+            [&*name, last_word]
+                .iter()
+                .any(|name| alike(words.trim_end_matches('s'), name.trim_end_matches('s')))
+        };
+        if names.into_iter().flatten().any(is_name) || phrases.has(Phrase::NeutralKey, &words) {
+            return Some(Grade::Safe);
         }
-        let is_open_map = shape.others.is_some_and(|others| others != ANYTHING) || !shape.patterns.is_empty();
-        schema.names(id, outer) == Some(0)
-            && !is_open_map
-            && (is_named_object()
-                || inner.as_object().is_some_and(|inner| inner.len() == 1) && self.is_wrapper(inner, id))
-            && (is_neutral
-                || shape.properties.values().any(|property| property.required)
-                || !schema.is_valid_for(id, node))
+        // Below the top, any other key may be data, such as a name.
+        (self.pointer.is_empty() && !phrases.has(Phrase::DisowningKey, &words)).then_some(Grade::Assumed)
     }
 
     /// Parses a string that holds the JSON for this place.
@@ -88,7 +110,7 @@ impl Coercer<'_> {
         let kinds = self.schema.shapes[id].kinds;
         let wants_container = kinds.has(Kinds::OBJECT) || kinds.has(Kinds::LIST);
         let Some(text) = node.as_str().map(str::trim) else { return };
-        if !self.allowed.has(Coercion::Encoded)
+        if !self.may(Coercion::Encoded)
             || !wants_container
             || kinds.has(Kinds::STRING)
             || !text.starts_with(['{', '[', '"'])
@@ -111,12 +133,15 @@ impl Coercer<'_> {
         found.changes.iter_mut().for_each(|change| change.pointer.insert_str(0, &self.pointer));
         let as_written = parsed.root.to_value();
         // Spellings are known only while the inner text is at hand, so the inside is repaired now.
-        found.append(self.aside(text, |inner| inner.visit(&mut parsed.root, id, AlreadyTried::default())));
+        found.append(self.aside(text, |inner| {
+            inner.focus = Focus::EVERYWHERE;
+            inner.visit(&mut parsed.root, id, AlreadyTried::default());
+        }));
         if found.problems.is_empty()
             && kinds.has(Kinds::of(&parsed.root))
             && parsed.root.find_style(Style::Unrepresentable).is_empty()
         {
-            self.record(Code::EncodedJson, Action::Replace, node.to_value(), as_written);
+            self.record(Code::EncodedJson, Action::Replace, [node.to_value(), as_written], Grade::Safe);
             self.findings.changes.append(&mut found.changes);
             for (warning, _) in found.warnings.iter() {
                 let Place { pointer, at } = self.place(node);

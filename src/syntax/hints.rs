@@ -25,6 +25,8 @@ pub(crate) trait SchemaHints {
 
     /// Whether `text`, as a whole reply, is a scalar that the schema asks for. Free text never is.
     fn root_takes_word(&self, text: &str) -> bool;
+    /// Whether the whole document may be any string, and no object or list.
+    fn root_is_text(&self) -> bool;
 
     /// Whether `node` looks like an attempt at the document, valid or not.
     fn recognises(&self, node: &Node<'_>) -> bool;

@@ -121,6 +121,22 @@ impl<'a> Node<'a> {
         Node { data, origin }
     }
 
+    /// A copy that borrows nothing, and keeps its places in the reply.
+    pub fn owned(&self) -> Node<'static> {
+        let member = |member: &Member<'_>| {
+            Member::new(member.key().to_owned(), member.value.owned()).written_at(member.at)
+        };
+        match &self.data {
+            Data::List(items) => {
+                Node { data: Data::List(items.iter().map(Self::owned).collect()), origin: self.origin }
+            }
+            Data::Object(object) => {
+                Node { data: Data::Object(object.iter().map(member).collect()), origin: self.origin }
+            }
+            _ => self.detached(self.origin),
+        }
+    }
+
     pub fn to_value(&self) -> Value {
         match &self.data {
             Data::Null | Data::Gone => Value::Null,

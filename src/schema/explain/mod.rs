@@ -24,11 +24,16 @@ const MOST_SEARCHED: usize = 100;
 impl Schema {
     /// Adds a problem for everything that the schema refuses, except where one is listed already.
     pub fn explain(&self, document: &Node<'_>, problems: &mut ProblemList) {
+        self.explain_part(self.root, document, problems);
+    }
+
+    /// The same for a value under one branch. The pointers start at that value.
+    pub(super) fn explain_part(&self, id: ShapeId, document: &Node<'_>, problems: &mut ProblemList) {
         let known = problems.iter().map(|(problem, _)| problem.pointer.clone()).collect();
         let known_offsets = problems.iter().filter_map(|(_, at)| at).collect();
         let mut explainer =
             Explainer { schema: self, document, problems, known, known_offsets, guards: VecDeque::new() };
-        explainer.explain_all("", document, &[]);
+        self.shapes[id].locations.iter().for_each(|location| explainer.explain_all(location, document, &[]));
         let mut seen = foldhash::HashSet::default();
         while let Some((guard, path)) = explainer.guards.pop_front() {
             let (Some(inside), Some(node)) =

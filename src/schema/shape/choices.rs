@@ -7,7 +7,8 @@ use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::{Shape, ShapeId, Spellings};
-use crate::support::spelling::LooseMap;
+use crate::schema::letter_case;
+use crate::support::spelling::{LooseMap, alike};
 use crate::tree::{Data, Node};
 
 /// Up to this many options or branches, going through them beats an index.
@@ -18,6 +19,8 @@ const FEW: usize = 16;
 pub(in crate::schema) struct Options {
     pub values: Vec<Value>,
     pub spellings: Spellings,
+    /// Whether some are symbols, which shows that letter case matters among them.
+    pub has_symbols: bool,
     /// For a long list, its strings and integers, and the positions of the rest.
     index: Option<(HashSet<String>, HashSet<i64>, Vec<usize>)>,
 }
@@ -29,7 +32,13 @@ impl Options {
             let texts = values.iter().filter_map(Value::as_str).map(Into::into);
             (texts.collect(), values.iter().filter_map(Value::as_i64).collect(), others.collect())
         });
-        Self { spellings: Spellings::new(values.iter().filter_map(Value::as_str)), values, index }
+        let has_symbols = values.iter().filter_map(Value::as_str).any(letter_case::is_symbol);
+        Self {
+            has_symbols,
+            spellings: Spellings::new(values.iter().filter_map(Value::as_str)),
+            values,
+            index,
+        }
     }
 
     pub fn has(&self, node: &Node<'_>) -> bool {
@@ -115,7 +124,7 @@ impl Union {
     pub fn candidates(&self, node: &Node<'_>, shapes: &[Shape]) -> Cow<'_, [ShapeId]> {
         let tagged = || {
             let tags = self.tags(shapes)?;
-            let is_tag = |key: &str| crate::support::spelling::alike(key, &tags.key);
+            let is_tag = |key: &str| alike(key, &tags.key);
             let tag = node
                 .get(&tags.key)
                 .or_else(|| Some(node.children().find(|(key, _)| key.is_some_and(is_tag))?.1))?;

@@ -2,10 +2,11 @@
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
-use regex::Regex;
 use serde_json::Value;
 
-use super::{ANYTHING, Condition, Kinds, Options, Property, Shape, ShapeId, Spellings, Test, Union};
+use super::{
+    ANYTHING, Condition, KeyPattern, Kinds, Options, Property, Shape, ShapeId, Spellings, Test, Union,
+};
 use crate::schema::bundle::{guarded, target_of};
 use crate::tree::{Node, push_token};
 
@@ -101,7 +102,7 @@ impl<'s> Compiler<'s> {
         let mut options = None::<Vec<Value>>;
         for part in parts.values() {
             shape.kinds.keep(part.get("type").map_or(Kinds::ALL, Kinds::named));
-            shape.title = shape.title.or_else(|| Some(part.get("title")?.as_str()?.into()));
+            shape.notes.add(part);
             let listed =
                 part.get("const").map(std::slice::from_ref).or_else(|| Some(part.get("enum")?.as_array()?));
             match (&mut options, listed) {
@@ -136,12 +137,14 @@ impl<'s> Compiler<'s> {
             }
             for (pattern, _) in members(part.get("patternProperties")) {
                 let id = self.id(vec![below(location, &["patternProperties", pattern])]);
-                shape.patterns.extend(Regex::new(pattern).ok().map(|pattern| (pattern, id)));
+                shape.patterns.push((KeyPattern::new(pattern), id));
             }
             for keyword in ["additionalProperties", "unevaluatedProperties"] {
                 match (part.get(keyword), &mut others) {
                     (Some(Value::Bool(false)), _) => others = None,
-                    (Some(Value::Object(_)), Some(others)) => others.push(below(location, &[keyword])),
+                    (Some(Value::Object(keywords)), Some(others)) if !keywords.is_empty() => {
+                        others.push(below(location, &[keyword]))
+                    }
                     _ => {}
                 }
             }
@@ -150,6 +153,7 @@ impl<'s> Compiler<'s> {
         shape.key_spellings = Spellings::new(named.keys().copied());
         for (key, (locations, required)) in named {
             let id = if locations.is_empty() { shape.member(key) } else { self.id(locations) };
+            shape.required += usize::from(required);
             shape.properties.insert(key.into(), Property { shape: id, required });
         }
     }

@@ -6,16 +6,19 @@ mod choices;
 mod compile;
 mod kinds;
 mod names;
+mod notes;
+mod patterns;
 
 use std::sync::OnceLock;
 
 use indexmap::IndexMap;
-use regex::Regex;
 
 pub(super) use choices::{Options, Union};
 pub(super) use compile::compile;
 pub(super) use kinds::Kinds;
 pub(super) use names::Spellings;
+use notes::Notes;
+use patterns::KeyPattern;
 
 use crate::tree::{Node, Object};
 
@@ -29,8 +32,10 @@ pub(super) struct Shape {
     pub kinds: Kinds,
     pub options: Option<Options>,
     pub properties: IndexMap<String, Property, foldhash::fast::RandomState>,
+    /// How many of them are required.
+    pub required: usize,
     pub key_spellings: Spellings,
-    pub patterns: Vec<(Regex, ShapeId)>,
+    pub patterns: Vec<(KeyPattern, ShapeId)>,
     /// The shape of members that are not named; `None` if there may be none.
     pub others: Option<ShapeId>,
     pub first_items: Vec<ShapeId>,
@@ -39,7 +44,7 @@ pub(super) struct Shape {
     pub conditions: Vec<Condition>,
     /// Whether it is a branch of a union, or the test of a condition.
     pub is_choice: bool,
-    pub title: Option<String>,
+    pub notes: Notes,
     /// What may stand here in words, once a problem has needed it.
     pub summary: OnceLock<String>,
     pub variants: OnceLock<Vec<ShapeId>>,
@@ -79,7 +84,8 @@ impl Shape {
             items: ANYTHING,
             unions: Vec::new(),
             conditions: Vec::new(),
-            title: None,
+            notes: Notes::default(),
+            required: 0,
             summary: OnceLock::new(),
             variants: OnceLock::new(),
             keys_of_variants: OnceLock::new(),
@@ -92,13 +98,25 @@ impl Shape {
         self.kinds.has(Kinds::of(node)) && self.options.as_ref().is_none_or(|options| options.has(node))
     }
 
-    /// The option that `text` spells in another way, or in the same.
-    pub fn option_spelled(&self, text: &str) -> Option<&str> {
-        self.options.as_ref()?.spellings.of(text)
-    }
-
     pub fn has_option_like(&self, text: &str) -> bool {
         self.options.as_ref().is_some_and(|options| options.spellings.contains(text))
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &str> {
+        self.properties.keys().chain(&self.notes.other_keys).map(String::as_str)
+    }
+
+    /// Whether `key`, in just this spelling, has a meaning here.
+    pub fn reads(&self, key: &str) -> bool {
+        self.properties.contains_key(key)
+            || self.patterns.iter().any(|(pattern, _)| pattern.is_match(key))
+            || self.notes.other_keys.iter().any(|other| other == key)
+    }
+
+    /// Whether the keys here are the writer's own, and only their values have a shape.
+    pub fn is_map(&self) -> bool {
+        self.others.is_some_and(|others| others != ANYTHING)
+            || self.properties.is_empty() && !self.patterns.is_empty()
     }
 
     pub fn member(&self, key: &str) -> ShapeId {

@@ -74,7 +74,7 @@ impl Scanner<'_, '_> {
     /// False if the block is talk that may have the answer in it.
     fn closed_block(&mut self, body: Range<usize>, is_yaml: bool, may_be_data: bool) -> bool {
         let inside = &self.text[body.clone()];
-        if is_yaml || may_be_data && self.context.schema.root_takes_word(inside.trim()) {
+        if is_yaml || may_be_data && self.is_bare_value(inside.trim()) {
             self.push_yaml(yaml::parse(self.text, body.clone(), self.context), body, Wrapping::Fenced);
         } else if may_be_data && inside.contains(['{', '[', ':']) {
             return false;

@@ -7,6 +7,7 @@ mod bracketed;
 mod edges;
 mod fenced;
 mod marks;
+mod scalar;
 mod unfenced;
 mod voice;
 
@@ -17,7 +18,7 @@ pub(crate) use voice::reads_as_heading;
 
 use super::fence::Fence;
 use super::parsed::{Parsed, Unreadable};
-use super::{Context, Ending, json, yaml};
+use super::{Context, Ending, json};
 use crate::support::text::{indent_of, line_end};
 
 /// More than this is a listing, not a reply with one answer.
@@ -226,27 +227,6 @@ impl<'a> Scanner<'a, '_> {
         let spans = &self.found.spans;
         let unclaimed = spans.last().map_or(0, |last| last.range.end).min(at)..at;
         spans.len() < 100 && unclaimed.len() < 100 && is_blank(unclaimed) && spans.iter().all(is_silent)
-    }
-
-    /// An answer that is one JSON string (often an encoded document), or one word where a scalar is wanted.
-    fn lone_scalar(&mut self, start: usize) -> Option<usize> {
-        let span = start..self.text.trim_ascii_end().len().max(start);
-        if self.text[start..].starts_with('"') {
-            let whole =
-                json::parse(self.text, start, self.context).ok().filter(|parsed| parsed.span == span)?;
-            self.push(Ok(whole), span.clone(), Wrapping::Bracketed);
-        } else if self.context.schema.root_takes_word(&self.text[span.clone()]) {
-            let first = self.found.candidates.len();
-            self.push_yaml(
-                yaml::parse(self.text, span.clone(), self.context),
-                span.clone(),
-                Wrapping::Unfenced,
-            );
-            self.leave_open(first);
-        } else {
-            return None;
-        }
-        Some(span.end)
     }
 }
 

@@ -40,6 +40,10 @@ pub(crate) enum Phrase {
     Placeholder,
     /// As a whole key: one of a message about the request.
     ErrorKey,
+    /// In the words of the one key around a document: it says nothing of what it holds.
+    NeutralKey,
+    /// In the words of such a key: what it holds is not the answer.
+    DisowningKey,
     /// In a string: the `<` or `[` mark that starts another field, up to the end of its name.
     FieldMark,
 }

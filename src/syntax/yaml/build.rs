@@ -45,7 +45,7 @@ pub(super) fn documents<'a>(
             (Event::StreamStart | Event::DocumentStart(_) | Event::DocumentEnd | Event::Nothing, _) => {}
             (event, span) => {
                 let root = builder.node(event, span, 0)?;
-                if !root.is_null() {
+                if !root.is_null() || yaml.trim() == "null" && context.schema.root_takes_word("null") {
                     documents.push(Parsed {
                         root,
                         span: range.clone(),

@@ -1,0 +1,64 @@
+//! What a subschema says of a place beside what it allows there.
+
+use serde_json::Value;
+
+use crate::schema::formats::Temporal;
+
+/// The keywords that start with `x-rulemend` are written by the Python package, for a class.
+#[derive(Debug, Default)]
+pub(in crate::schema) struct Notes {
+    pub title: Option<String>,
+    pub temporal: Option<Temporal>,
+    /// Whether an absent value is filled in with more than an empty one.
+    pub has_default: bool,
+    /// Whether the schema says outright that keys which it does not name are welcome.
+    pub takes_any_key: bool,
+    /// Whether what reads the document throws such keys away.
+    pub drops_other_keys: bool,
+    /// Keys that are read here, though they are not among the `properties`.
+    pub other_keys: Vec<String>,
+    /// Whether the user's own code sees the value first, and so must get the type that the model wrote.
+    pub keeps_type: bool,
+}
+
+fn is_empty(default: &Value) -> bool {
+    default.is_null()
+        || default == ""
+        || default.as_array().is_some_and(Vec::is_empty)
+        || default.as_object().is_some_and(serde_json::Map::is_empty)
+}
+
+fn texts(list: &Value) -> impl Iterator<Item = String> {
+    list.as_array().into_iter().flatten().filter_map(Value::as_str).map(Into::into)
+}
+
+impl Notes {
+    pub(super) fn add(&mut self, part: &Value) {
+        for (keyword, value) in part.as_object().into_iter().flatten() {
+            match keyword.as_str() {
+                "title" if self.title.is_none() => self.title = value.as_str().map(Into::into),
+                "format" => {
+                    self.temporal =
+                        Temporal::ALL.iter().find(|(name, _)| value == name).map(|(_, kind)| *kind)
+                }
+                "default" => self.has_default |= !is_empty(value),
+                "additionalProperties" | "unevaluatedProperties" => self.takes_any_key |= *value != false,
+                "dependencies" | "dependentRequired" | "dependentSchemas" => {
+                    for (key, needs) in value.as_object().into_iter().flatten() {
+                        self.other_keys.extend(texts(needs).chain([key.clone()]));
+                    }
+                }
+                "not" | "if" => {
+                    let named =
+                        value["properties"].as_object().into_iter().flat_map(|keys| keys.keys().cloned());
+                    self.other_keys.extend(named.chain(texts(&value["required"])));
+                }
+                "x-rulemend-computed-default" => self.has_default = true,
+                "x-rulemend-drops-other-keys" => self.drops_other_keys = true,
+                "x-rulemend-other-keys" => self.other_keys.extend(texts(value)),
+                "x-rulemend-keeps-type" => self.keeps_type = true,
+                _ => {}
+            }
+        }
+    }
+}
