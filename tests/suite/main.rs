@@ -30,5 +30,6 @@ mod refine;
 mod sandbox;
 mod schemas;
 mod spans;
+mod two_readings;
 mod vocabulary;
 mod yaml_styles;
