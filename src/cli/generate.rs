@@ -79,6 +79,7 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
         return Err("the task is empty".into());
     }
     let pack = settings.document_pack(args.document.schema.as_deref())?;
+    let has_secrets = pack.current().documents.schema.has_secrets();
     let mut looping = settings.for_loop(&args.model)?;
     let recorder = Recorder::open(looping.history_db.as_deref())?;
     let mut generate = |task: &str, tell: &dyn Fn(&GenerateAttempt)| -> Result<GenerateReport, Stop> {
@@ -90,7 +91,7 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
             .backoff(looping.backoff);
         let job = job.on_attempt(|attempt| {
             tell(attempt);
-            run.add(&AttemptRow::of_reply(attempt)).map_err(|stop| stop.to_string().into())
+            run.add(&AttemptRow::of_reply(attempt, has_secrets)).map_err(|stop| stop.to_string().into())
         });
         let report = job.run(&mut *looping.model).inspect_err(|_| _ = run.end("error", None))?;
         run.end(&word_for(&report.status), None).map(|()| report)

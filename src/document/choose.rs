@@ -84,6 +84,7 @@ impl<'a> Repairer<'a> {
         let keys = || document.children().filter_map(|(key, _)| key);
         if keys().next().is_none()
             || !schema.names_any_at_root()
+            || schema.requires_any()
             || keys().any(|key| schema.declares_at_root(key))
         {
             return;

@@ -2,11 +2,13 @@
 
 mod choose;
 mod ending;
+pub(crate) mod judge;
 mod omissions;
 pub(crate) mod phases;
 pub(crate) mod prompts;
 mod repair;
 mod roles;
+mod secrets;
 mod skipped;
 mod stray_fields;
 mod talk;
@@ -25,9 +27,11 @@ use crate::support::limits::Limits;
 use crate::support::text;
 use crate::syntax::{Ending, Vocabulary};
 use crate::tree::{Node, diff, nests_within};
+use judge::Judge;
 use phases::Phases;
 use prompts::DocumentPrompts;
 use repair::{Outcome, Repairer};
+use secrets::Secrets;
 
 /// How careful to be, and what is known about the reply.
 ///
@@ -68,13 +72,35 @@ pub(crate) struct DocumentPack {
 }
 
 impl DocumentPack {
-    pub fn normalize(&self, reply: &str, options: &Options, trace: Option<&mut Vec<TraceStep>>) -> Report {
-        self.with_outcome(reply, options, trace, |outcome, reply| self.report(outcome, reply, options))
+    pub fn normalize(
+        &self,
+        reply: &str,
+        options: &Options,
+        mut trace: Option<&mut Vec<TraceStep>>,
+    ) -> Report {
+        let report = self.with_outcome(reply, options, trace.as_deref_mut(), None, |outcome, reply| {
+            self.report(outcome, reply, options)
+        });
+        // A step may be of a draft that is not in the report, whose secrets are not known.
+        for change in trace
+            .into_iter()
+            .flatten()
+            .flat_map(|step| &mut step.changes)
+            .filter(|_| self.schema.has_secrets())
+        {
+            secrets::hide_values(change);
+        }
+        report
+    }
+
+    /// The same, where `judge` says what is accepted, and the schema only leads the repairs.
+    pub fn normalize_for(&self, reply: &str, options: &Options, judge: Option<Judge<'_>>) -> Report {
+        self.with_outcome(reply, options, None, judge, |outcome, reply| self.report(outcome, reply, options))
     }
 
     /// The document as far as it was repaired, and what is still wrong with it.
     pub fn draft(&self, reply: &str, options: &Options) -> (Value, Vec<Problem>) {
-        self.with_outcome(reply, options, None, |outcome, reply| {
+        self.with_outcome(reply, options, None, None, |outcome, reply| {
             (outcome.document.to_value(), outcome.findings.problems.locate(reply))
         })
     }
@@ -84,6 +110,7 @@ impl DocumentPack {
         reply: &str,
         options: &Options,
         trace: Option<&mut Vec<TraceStep>>,
+        judge: Option<Judge<'_>>,
         finish: impl FnOnce(Outcome<'_>, &str) -> T,
     ) -> T {
         let ending = self.vocabulary.endings.meaning(options.finish_reason.as_deref());
@@ -98,13 +125,16 @@ impl DocumentPack {
             }
             _ => {
                 let reply = &*text::tidy(reply);
-                return finish(self.repairer(reply, options, trace).choose(ending), reply);
+                return finish(
+                    Repairer { trace, judge, ..self.repairer(reply, options) }.choose(ending),
+                    reply,
+                );
             }
         };
         finish(Findings::rejection(code, Place::default(), message).into(), "")
     }
 
-    pub fn normalize_value(&self, document: &Value, options: &Options) -> Report {
+    pub fn normalize_value(&self, document: &Value, options: &Options, judge: Option<Judge<'_>>) -> Report {
         let (ending, mut findings) =
             (self.vocabulary.endings.meaning(options.finish_reason.as_deref()), Findings::default());
         if let Some((code, message)) = ending::fault(ending, options) {
@@ -113,33 +143,34 @@ impl DocumentPack {
         if ending == Ending::Unknown {
             findings.warnings.add(Code::UnknownEnding, Place::default(), ending::doubt(options));
         }
-        self.repair_value(document, options, |repairer, root| repairer.repair(root, findings))
+        self.repair_value(document, options, judge, |repairer, root| repairer.repair(root, findings))
     }
 
     pub fn rewrite(&self, fragment: &Value) -> Report {
-        self.repair_value(fragment, &Options::default(), Repairer::rewrite)
+        self.repair_value(fragment, &Options::default(), None, Repairer::rewrite)
     }
 
-    fn repairer<'a>(
-        &'a self,
-        reply: &'a str,
-        options: &'a Options,
-        trace: Option<&'a mut Vec<TraceStep>>,
-    ) -> Repairer<'a> {
+    fn repairer<'a>(&'a self, reply: &'a str, options: &'a Options) -> Repairer<'a> {
         let Self { schema, vocabulary, phases, limits, .. } = self;
-        Repairer { schema, vocabulary, phases, limits, reply, options, trace }
+        Repairer { schema, vocabulary, phases, limits, reply, options, judge: None, trace: None }
     }
 
     fn repair_value<'a>(
         &'a self,
         value: &'a Value,
         options: &'a Options,
+        judge: Option<Judge<'a>>,
         repair: impl FnOnce(&mut Repairer<'a>, Node<'a>) -> Outcome<'a>,
     ) -> Report {
         if !nests_within(value, self.limits.depth) {
             return self.refusal(Code::Limit, self.limits.depth_message());
         }
-        let outcome = repair(&mut self.repairer("", options, None), Node::borrowing(value));
+        let (mut repairer, root) = (Repairer { judge, ..self.repairer("", options) }, Node::borrowing(value));
+        let outcome = if repairer.is_beyond_listing(&root) {
+            repairer.accept_as_written(root, true)
+        } else {
+            repair(&mut repairer, root)
+        };
         self.report(outcome, "", options)
     }
 
@@ -160,6 +191,14 @@ impl DocumentPack {
         reply: &str,
         options: &Options,
     ) -> Report {
+        if let Some(secrets) = Secrets::of(&self.schema, reply, parsed.iter().chain([&document])) {
+            findings.changes.iter_mut().for_each(|change| secrets.hide_in_change(change));
+            findings
+                .problems
+                .iter_mut()
+                .chain(findings.warnings.iter_mut())
+                .for_each(|problem| secrets.hide_in_problem(problem));
+        }
         for change in findings
             .changes
             .iter()
@@ -202,7 +241,14 @@ impl DocumentPack {
     }
 
     /// Rejects a reply for the problems of its report, and for those that the caller found.
-    pub fn reject(&self, mut report: Report, problems: Vec<Problem>) -> Report {
+    pub fn reject(&self, mut report: Report, mut problems: Vec<Problem>) -> Report {
+        let is_readable =
+            |document: &&Value| self.schema.has_secrets() && nests_within(document, self.limits.depth);
+        if let Some(document) = report.document.as_ref().filter(is_readable).map(Node::borrowing)
+            && let Some(secrets) = Secrets::of(&self.schema, "", [&document])
+        {
+            problems.iter_mut().for_each(|problem| secrets.hide_in_problem(problem));
+        }
         let cut_off = report.has(Code::CutOff);
         report.problems.extend(problems);
         let prompt = self.prompts.retry(&report.problems, cut_off).unwrap_or_else(|(plain, error)| {

@@ -28,6 +28,10 @@ pub(crate) struct Phases {
 }
 
 impl Phases {
+    pub fn has_rules(&self) -> bool {
+        self.engine.rules().next().is_some()
+    }
+
     pub fn compile(
         listed: Option<Section<'_, Vec<PhaseSpec>>>,
         rules: &EngineSpec<'_>,

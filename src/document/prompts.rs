@@ -70,8 +70,11 @@ impl DocumentPrompts {
                 .map(|problem| problem_value(problem, &one_line(problem)))
                 .collect()
         };
-        // A model that has copied its reply once would copy it again, so it starts afresh.
-        if !cut_off && earlier.last().is_some_and(|before| before.reply.trim() == reply.trim()) {
+        // A model that has copied its reply once would copy it again, so it starts afresh. A reply that may hold
+        // a secret is not shown either: if that were masked, the model would copy the mask.
+        let is_repeated =
+            !cut_off && earlier.last().is_some_and(|before| before.reply.trim() == reply.trim());
+        if is_repeated || schema.has_secrets() {
             return Ok(self.templates.render("generate", context! { mistakes => problems(8), ..first })?);
         }
         let (reply, retry_prompt) = (clip_middle(reply.trim(), LONGEST_ECHO), report.retry_prompt.as_deref());

@@ -1,16 +1,21 @@
 //! Takes one parsed document through the pack's phases and the schema.
 
 use super::Options;
+use super::judge::Judge;
 use super::phases::Phases;
 use super::verdicts::Verdicts;
 use crate::report::Code;
 use crate::report::findings::{Findings, Place};
 use crate::rules::{Failure, Job, TraceStep};
-use crate::schema::{Coercer, Coercion, Focus, Schema};
-use crate::support::limits::Limits;
+use crate::schema::{Coercer, Coercion, Schema};
+use crate::support::limits::{Limits, MIB};
 use crate::support::text::clip;
-use crate::syntax::{Parsed, Vocabulary};
+use crate::syntax::{Parsed, Vocabulary, number};
 use crate::tree::{Node, Sections, Style};
+
+const MOST_POINTER_BYTES: usize = 128 * MIB;
+/// Below this size, a reply's pointers are too few to count.
+const SMALL_REPLY: usize = 16 * 1024;
 
 pub(super) struct Repairer<'a> {
     pub schema: &'a Schema,
@@ -20,6 +25,7 @@ pub(super) struct Repairer<'a> {
     /// Empty for a document that came parsed.
     pub reply: &'a str,
     pub options: &'a Options,
+    pub judge: Option<Judge<'a>>,
     pub trace: Option<&'a mut Vec<TraceStep>>,
 }
 
@@ -45,6 +51,9 @@ impl Outcome<'_> {
 
 impl<'a> Repairer<'a> {
     pub fn repair_parsed(&mut self, Parsed { root, notes, .. }: Parsed<'a>) -> Outcome<'a> {
+        if self.is_beyond_listing(&root) {
+            return self.accept_as_written(root, notes.is_empty());
+        }
         let has_unrepresentable = notes.has_unrepresentable;
         let mut findings = notes.into_findings(&root);
         if self.options.no_normalize {
@@ -64,7 +73,11 @@ impl<'a> Repairer<'a> {
         for path in
             if has_unrepresentable { outcome.document.find_style(Style::Unrepresentable) } else { Vec::new() }
         {
-            let written = outcome.document.descend(&path).and_then(Node::as_str).unwrap_or_default();
+            let Some(node) = outcome.document.descend(&path) else { continue };
+            if self.judge.is_some() && number::is_oversized(node) {
+                continue;
+            }
+            let written = node.as_str().unwrap_or_default();
             let why = match written.trim_start_matches('-').as_bytes() {
                 [b'0', b'0'..=b'9', ..] => "a number has no leading zero",
                 digits if digits.iter().all(u8::is_ascii_digit) => {
@@ -82,13 +95,14 @@ impl<'a> Repairer<'a> {
     }
 
     pub fn repair(&mut self, root: Node<'a>, findings: Findings) -> Outcome<'a> {
-        let mut verdicts = Verdicts::new(self.schema);
+        let mut verdicts = Verdicts::new(self.schema, self.reply, self.judge);
         let mut outcome = match self.options.no_normalize {
             true => Outcome { parsed: None, document: root, findings },
             false => match self.run_phases(root, findings, Some(&mut verdicts)) {
                 Ok(outcome) => outcome,
                 Err((mut untouched, Failure { rule, place, message })) if self.options.fallback => {
                     let message = format!("{message}; the document was validated as it was written");
+                    verdicts.forget();
                     untouched.findings.warnings.add_for_rule(Code::RuleFailed, Some(&rule), place, message);
                     *untouched
                 }
@@ -97,6 +111,22 @@ impl<'a> Repairer<'a> {
         };
         verdicts.explain(&outcome.document, &mut outcome.findings);
         outcome
+    }
+
+    /// Each change and problem holds its whole pointer, so long keys above many values would fill the memory.
+    pub fn is_beyond_listing(&self, root: &Node<'_>) -> bool {
+        !(1..SMALL_REPLY).contains(&self.reply.len())
+            && root.pointer_bytes(0) > MOST_POINTER_BYTES + 16 * self.reply.len()
+    }
+
+    pub fn accept_as_written(&self, root: Node<'a>, is_well_formed: bool) -> Outcome<'a> {
+        let has_rules = self.phases.has_rules();
+        let mut verdicts = Verdicts::new(self.schema, self.reply, self.judge);
+        if is_well_formed && !has_rules && verdicts.is_accepted(&root, &Findings::default()) {
+            return Outcome { document: root, ..Outcome::default() };
+        }
+        let message = "the keys are too long, and hold too many values, for repairs or problems to be listed";
+        Findings::rejection(Code::Limit, Place::default(), message).into()
     }
 
     pub fn rewrite(&mut self, fragment: Node<'a>) -> Outcome<'a> {
@@ -112,7 +142,7 @@ impl<'a> Repairer<'a> {
         mut verdicts: Option<&mut Verdicts<'_>>,
     ) -> Result<Outcome<'a>, (Box<Outcome<'a>>, Failure)> {
         let Self { schema, phases, vocabulary, limits, reply, .. } = *self;
-        let has_rules = phases.engine.rules().next().is_some();
+        let has_rules = phases.has_rules();
         let size = if reply.is_empty() { parsed.weight() } else { reply.len() };
         let before = (findings.changes.len(), findings.problems.clone(), findings.warnings.clone());
         let undo = |findings: &mut Findings| {
@@ -127,9 +157,7 @@ impl<'a> Repairer<'a> {
                     let allowed = phases.coercions[phase];
                     let allowed = if respells_keys { allowed } else { allowed.without(Coercion::Keys) };
                     if let Some(verdicts) = verdicts.as_deref_mut().filter(|_| !allowed.is_empty()) {
-                        // The phases of a pack with rules say which repairs it wants, even in a valid document.
-                        let focus =
-                            if has_rules { Focus::EVERYWHERE } else { verdicts.focus(document, findings) };
+                        let focus = verdicts.focus(document, findings, has_rules);
                         let coercer = Coercer::new(schema, reply, vocabulary, limits, allowed, findings);
                         coercer
                             .warning_of_near_misses(!has_rules)
@@ -150,6 +178,7 @@ impl<'a> Repairer<'a> {
                 return Ok(Outcome { parsed: Some(parsed), document, findings });
             }
             undo(&mut findings);
+            verdicts.iter_mut().for_each(|verdicts| verdicts.forget());
             respells_keys = false;
         }
     }

@@ -1,50 +1,118 @@
 //! Whether a document is accepted as it stands, asked again only once it has changed.
 
+use super::judge::{self, Judge, Objection};
 use crate::report::Code;
 use crate::report::findings::{Findings, Place};
 use crate::schema::{Focus, Schema};
 use crate::tree::{Node, Style};
 
+enum Verdict {
+    Accepted,
+    Invalid,
+    Objected(Vec<Objection>, Focus),
+    /// The judge broke down.
+    Unknown,
+}
+
 pub(super) struct Verdicts<'v> {
     schema: &'v Schema,
-    /// The last verdict, and how many changes had been made by then.
-    last: Option<(usize, bool)>,
+    reply: &'v str,
+    judge: Option<Judge<'v>>,
+    last: Verdict,
+    /// How many changes had been made at the last verdict.
+    changes: Option<usize>,
+    /// What the judge was last given.
+    text: String,
     was_valid_as_written: Option<bool>,
 }
 
 impl<'v> Verdicts<'v> {
-    pub fn new(schema: &'v Schema) -> Self {
-        Self { schema, last: None, was_valid_as_written: None }
+    pub fn new(schema: &'v Schema, reply: &'v str, judge: Option<Judge<'v>>) -> Self {
+        Self {
+            schema,
+            reply,
+            judge,
+            last: Verdict::Unknown,
+            changes: None,
+            text: String::new(),
+            was_valid_as_written: None,
+        }
     }
 
-    fn is_valid(&mut self, document: &Node<'_>, findings: &Findings) -> bool {
-        // A conflict edits the document without listing a change.
-        let known = self
-            .last
-            .filter(|(changes, _)| *changes == findings.changes.len() && findings.problems.is_empty());
-        let is_valid = known.map_or_else(|| self.schema.is_valid(document), |(_, is_valid)| is_valid);
-        self.last = Some((findings.changes.len(), is_valid));
-        is_valid
+    pub fn is_accepted(&mut self, document: &Node<'_>, findings: &Findings) -> bool {
+        let is_known = self.changes.replace(findings.changes.len()) == Some(findings.changes.len());
+        match self.judge {
+            // A conflict edits the document without listing a change.
+            _ if is_known && findings.problems.is_empty() => {}
+            None => {
+                self.last = if self.schema.is_valid(document) { Verdict::Accepted } else { Verdict::Invalid }
+            }
+            Some(judge) => self.ask(judge, document),
+        }
+        matches!(self.last, Verdict::Accepted)
     }
 
-    pub fn focus(&mut self, document: &Node<'_>, findings: &Findings) -> &Focus {
-        let is_valid = self.is_valid(document, findings);
-        self.was_valid_as_written.get_or_insert(is_valid);
-        if is_valid { Focus::NOWHERE } else { Focus::EVERYWHERE }
+    fn ask(&mut self, judge: Judge<'_>, document: &Node<'_>) {
+        let text = judge::text_for(document, self.schema, self.reply);
+        if text != self.text {
+            self.last = match judge(&text) {
+                Some(objections) if objections.is_empty() => Verdict::Accepted,
+                Some(objections) => {
+                    let focus = judge::focus_of(&objections, document);
+                    Verdict::Objected(objections, focus)
+                }
+                None => Verdict::Unknown,
+            };
+            self.text = text;
+        }
+    }
+
+    /// Where the schema is to lead repairs.
+    pub fn focus(&mut self, document: &Node<'_>, findings: &Findings, has_rules: bool) -> &Focus {
+        // The phases of a pack with rules say which repairs it wants, even in a valid document.
+        if has_rules && self.judge.is_none() {
+            return Focus::EVERYWHERE;
+        }
+        let is_accepted = self.is_accepted(document, findings);
+        self.was_valid_as_written.get_or_insert(is_accepted && self.judge.is_none());
+        match &self.last {
+            Verdict::Accepted if self.judge.is_some() => Focus::NOWHERE,
+            Verdict::Accepted => Focus::VALID,
+            Verdict::Objected(_, focus) => focus,
+            Verdict::Invalid | Verdict::Unknown => Focus::EVERYWHERE,
+        }
     }
 
     /// Whether a document that was valid as written is not so after its repair.
     pub fn was_spoiled(&mut self, document: &Node<'_>, findings: &Findings) -> bool {
-        self.was_valid_as_written == Some(true) && !self.is_valid(document, findings)
+        self.was_valid_as_written == Some(true) && !self.is_accepted(document, findings)
+    }
+
+    /// The changes that were counted have been taken back.
+    pub fn forget(&mut self) {
+        self.changes = None;
     }
 
     pub fn explain(mut self, document: &Node<'_>, findings: &mut Findings) {
-        if self.is_valid(document, findings) {
-            return;
+        let is_accepted = self.is_accepted(document, findings);
+        if self.judge.is_some() {
+            judge::forget_rounding(document, self.schema, self.reply, &mut findings.warnings);
         }
-        self.schema.explain(document, &mut findings.problems);
-        if findings.problems.is_empty() && document.find_style(Style::Unrepresentable).is_empty() {
-            findings.problems.add(Code::Schema, Place::default(), "the document does not meet the schema");
+        let problems = &mut findings.problems;
+        match &self.last {
+            Verdict::Accepted => {}
+            Verdict::Objected(objections, _) => judge::explain(objections, document, self.schema, problems),
+            Verdict::Invalid | Verdict::Unknown => self.schema.explain(document, problems),
+        }
+        match self.last {
+            _ if is_accepted || !problems.is_empty() => {}
+            Verdict::Unknown => {
+                problems.add(Code::Internal, Place::default(), "the caller's own check failed")
+            }
+            _ if document.find_style(Style::Unrepresentable).is_empty() => {
+                problems.add(Code::Schema, Place::default(), "the document does not meet the schema");
+            }
+            _ => {}
         }
     }
 }

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::retry::{RetryPolicy, retry_setters};
+use crate::document::judge::Judge;
 use crate::document::prompts::Rejection;
 use crate::document::{DocumentPack, Options};
 use crate::model::{Completion, Model};
@@ -64,6 +65,7 @@ pub struct Generate<'a> {
     task: &'a str,
     options: Options,
     check: Option<Check<'a>>,
+    judge: Option<Judge<'a>>,
     retries: RetryPolicy<'a, GenerateAttempt>,
 }
 
@@ -75,6 +77,7 @@ impl<'a> Generate<'a> {
             task,
             options: Options::default(),
             check: None,
+            judge: None,
             retries: RetryPolicy::default(),
         }
     }
@@ -89,6 +92,11 @@ impl<'a> Generate<'a> {
     /// The caller's own check of a valid document. Problems reject it, and an error ends the loop.
     pub fn check(self, check: impl FnMut(&Value) -> Result<Vec<Problem>, BoxError> + 'a) -> Self {
         Self { check: Some(Box::new(check)), ..self }
+    }
+
+    #[cfg(feature = "python")]
+    pub(crate) fn judge(self, judge: Option<Judge<'a>>) -> Self {
+        Self { judge, ..self }
     }
 
     /// Runs the loop.
@@ -140,7 +148,7 @@ impl<'a> Generate<'a> {
             return self.pack.refusal(Code::Refusal, reply.refusal_message());
         }
         let options = Options { finish_reason: reply.finish_reason.clone(), ..self.options.clone() };
-        self.pack.normalize(&reply.text, &options, None)
+        self.pack.normalize_for(&reply.text, &options, self.judge)
     }
 
     /// Rejects a valid document that copies the example, or that fails the caller's check.

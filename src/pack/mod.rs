@@ -128,7 +128,7 @@ impl Pack {
 
     /// Repairs a document that is parsed already.
     pub fn normalize_value(&self, document: &Value, options: &Options) -> Report {
-        self.report(|documents| documents.normalize_value(document, options))
+        self.report(|documents| documents.normalize_value(document, options, None))
     }
 
     /// Applies the pack's repair rules alone, with no schema and no checks, so that part of a document will do.

@@ -18,7 +18,7 @@ pub(crate) struct Parts {
 
 impl Parts {
     pub fn is_for_documents(&self) -> bool {
-        self.documents.has_schema || self.documents.phases.engine.rules().next().is_some()
+        self.documents.has_schema || self.documents.phases.has_rules()
     }
 
     fn is_for_code(&self) -> bool {

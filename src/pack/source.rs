@@ -145,6 +145,15 @@ impl Files {
         text.map_err(|why| format!("cannot read {location}: {why}"))
     }
 
+    /// Whether the disk still has what was read, and still lacks what was looked for.
+    #[cfg(feature = "python")]
+    pub fn are_unchanged(&self) -> bool {
+        let is_same = |path: &PathBuf| read_text(path).ok().as_ref() == self.from_disk.get(path);
+        self.opened.iter().all(|file| {
+            matches!(file, Location::Bundled(_)) || matches!(file, Location::Disk(path) if is_same(path))
+        })
+    }
+
     pub fn manifest(&mut self, pack: &Path, named_in: &Location) -> Result<Location, String> {
         if let Some((.., known)) =
             self.manifests.iter().find(|(file, name, _)| file == named_in && name == pack)

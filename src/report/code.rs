@@ -136,6 +136,22 @@ codes! {
 }
 
 impl Code {
+    /// The problems and warnings whose messages may quote any text of the reply.
+    pub const WITH_EXCERPTS: &[Self] = &[
+        Self::CutOff,
+        Self::Ambiguous,
+        Self::Refusal,
+        Self::NoAnswer,
+        Self::Syntax,
+        Self::SwallowedComment,
+        Self::SwallowedAnchor,
+        Self::SwallowedTag,
+        Self::SwallowedBackslash,
+        Self::SwallowedEntry,
+        Self::OmittedData,
+        Self::Contradicted,
+    ];
+
     /// The warnings about text of the reply that the document may lack.
     #[cfg(feature = "cli")]
     pub const OF_LOST_TEXT: &[Self] = &[

@@ -106,6 +106,10 @@ impl ProblemList {
         self.listed.iter().map(|(problem, at)| (problem, *at))
     }
 
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Problem> {
+        self.listed.iter_mut().map(|(problem, _)| problem)
+    }
+
     pub fn retain(&mut self, keep: impl Fn(&Problem, Option<u32>) -> bool) {
         self.listed.retain(|(problem, at)| keep(problem, *at));
     }

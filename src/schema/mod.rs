@@ -11,6 +11,7 @@ mod focus;
 mod formats;
 mod hints;
 mod letter_case;
+mod marked;
 mod members;
 mod numerals;
 mod open_branches;
@@ -47,6 +48,8 @@ pub(crate) struct Schema {
     /// The keys of the root, or of its items if it is a list.
     root_keys: Option<Spellings>,
     all_keys: Spellings,
+    has_secrets: bool,
+    has_decimals: bool,
     exact_keys: OnceLock<foldhash::HashSet<String>>,
 }
 
@@ -67,6 +70,8 @@ impl Schema {
             source,
             whole,
             validators,
+            has_decimals: shapes.iter().any(|shape| shape.notes.decimal.is_some()),
+            has_secrets: shapes.iter().any(|shape| shape.notes.is_secret),
             shapes,
             shapes_by_location: OnceLock::new(),
             root,
@@ -164,9 +169,14 @@ impl Schema {
         self.names_at_root(key) || self.variants(self.root).any(|shape| shape.member(key) != ANYTHING)
     }
 
+    pub fn requires_any(&self) -> bool {
+        self.shapes[self.root].required > 0
+    }
+
     /// Whether what reads the document throws away the keys that its root does not name.
     pub fn drops_other_keys(&self) -> bool {
-        self.shapes[self.root].notes.drops_other_keys
+        let notes = &self.shapes[self.root].notes;
+        notes.drops_other_keys && !notes.takes_any_key
     }
 
     pub fn root_summary(&self) -> String {

@@ -18,8 +18,7 @@ type Reading = (Code, Node<'static>, Grade);
 impl Coercer<'_> {
     /// Gives `node` its one reading that fits `shape`, if it has exactly one.
     pub(super) fn convert(&mut self, node: &mut Node<'_>, shape: &Shape, tried: AlreadyTried) {
-        // A number that JSON cannot hold is a string only for now, so whoever accepted it has not seen it.
-        if !self.focus.is_here() && node.origin.style != Style::Unrepresentable {
+        if self.focus.accepts(node) {
             return;
         }
         let reading = self.reading(node, shape, tried.may_be_list);

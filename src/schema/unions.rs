@@ -41,7 +41,7 @@ impl Coercer<'_> {
         {
             return self.visit(node, only, tried);
         }
-        if is_settled && !node.is_container() && !self.focus.is_here() {
+        if !node.is_container() && self.focus.accepts(node) {
             return;
         }
         let possible: Vec<_> = branches.iter().copied().filter(is_possible).collect();

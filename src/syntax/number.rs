@@ -49,6 +49,12 @@ impl Numeral {
     }
 }
 
+/// Whether `node` stands for a number that JSON's text can hold, and its tree cannot.
+pub(crate) fn is_oversized(node: &Node<'_>) -> bool {
+    node.origin.style == Style::Unrepresentable
+        && node.as_str().is_some_and(|text| serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok())
+}
+
 /// Whether the comma that starts `after` may group the thousands of a number that `before` ends with.
 pub(super) fn is_split_at_comma(before: &str, after: &str) -> bool {
     let group = after.strip_prefix(',').unwrap_or_default().bytes().take_while(u8::is_ascii_digit);

@@ -111,6 +111,10 @@ impl Notes {
         self.has_unrepresentable |= other.has_unrepresentable;
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.notes.is_empty() && !self.has_unrepresentable
+    }
+
     pub fn has_repair(&self, codes: &[Code]) -> bool {
         self.notes.iter().any(|(_, note)| matches!(note, Note::Repair { code, .. } if codes.contains(code)))
     }

@@ -58,6 +58,13 @@ impl<'a> Node<'a> {
         place
     }
 
+    /// About the length of the pointers to all values in it together, if its own has `own` bytes.
+    pub fn pointer_bytes(&self, own: usize) -> usize {
+        let below =
+            self.children().map(|(key, child)| child.pointer_bytes(own + 1 + key.map_or(1, str::len)));
+        below.fold(own, usize::saturating_add)
+    }
+
     /// The path to as much of `pointer` as exists.
     pub fn path_to(&self, pointer: &str) -> Vec<u32> {
         let mut node = self;

@@ -69,7 +69,10 @@ impl AttemptRow {
         }
     }
 
-    pub fn of_reply(GenerateAttempt { number, reply, report, .. }: &GenerateAttempt) -> Self {
+    pub fn of_reply(
+        GenerateAttempt { number, reply, report, .. }: &GenerateAttempt,
+        has_secrets: bool,
+    ) -> Self {
         let problems: Vec<_> = report.problems.iter().map(ToString::to_string).collect();
         Self {
             number: *number,
@@ -78,7 +81,11 @@ impl AttemptRow {
             diff: None,
             outcome: report.status.to_string(),
             failure_reason: (!problems.is_empty()).then(|| problems.join("\n")),
-            reply: reply.clone(),
+            reply: if has_secrets {
+                "(not kept, since the schema has a secret field)".into()
+            } else {
+                reply.clone()
+            },
         }
     }
 }

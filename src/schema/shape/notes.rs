@@ -19,6 +19,9 @@ pub(in crate::schema) struct Notes {
     pub other_keys: Vec<String>,
     /// Whether the user's own code sees the value first, and so must get the type that the model wrote.
     pub keeps_type: bool,
+    /// For a decimal, whether its digits are always passed on as text, or only where a float would lose some.
+    pub decimal: Option<bool>,
+    pub is_secret: bool,
 }
 
 fn is_empty(default: &Value) -> bool {
@@ -56,7 +59,10 @@ impl Notes {
                 "x-rulemend-computed-default" => self.has_default = true,
                 "x-rulemend-drops-other-keys" => self.drops_other_keys = true,
                 "x-rulemend-other-keys" => self.other_keys.extend(texts(value)),
+                "x-rulemend-takes-any-key" => self.takes_any_key = true,
                 "x-rulemend-keeps-type" => self.keeps_type = true,
+                "x-rulemend-decimal" => self.decimal = value.as_bool(),
+                "writeOnly" => self.is_secret |= *value == true,
                 _ => {}
             }
         }

@@ -1,0 +1,165 @@
+//! A check of the caller's own that has the final say in place of the schema, as a Pydantic class has.
+
+use foldhash::{HashMap, HashSet};
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::report::findings::{Place, ProblemList};
+use crate::report::{Code, Problem};
+use crate::schema::{Focus, Schema};
+use crate::syntax::number;
+use crate::tree::{Data, Node, push_token};
+
+/// Is given a document as JSON text. Gives its objections, or `None` if it broke down on that document.
+pub(crate) type Judge<'j> = &'j dyn Fn(&str) -> Option<Vec<Objection>>;
+
+#[derive(Debug, Clone, Deserialize)]
+pub(crate) struct Objection {
+    /// Keys and indices, among which may be the names of a union's branches.
+    location: Vec<Value>,
+    code: String,
+    message: String,
+    cause: Cause,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Cause {
+    /// The location ends in a key that is absent.
+    Missing,
+    /// The location ends in a key that is not allowed.
+    Extra,
+    /// A value's type or bounds, of which the schema can speak too.
+    Value,
+    /// The user's own code.
+    Own,
+}
+
+/// An objection's place in a document.
+struct Located {
+    path: Vec<u32>,
+    place: Place,
+    /// The pointer of the outermost union on the way, or else of the place.
+    scope: String,
+}
+
+impl Objection {
+    fn locate(&self, document: &Node<'_>) -> Located {
+        let (absent, steps) = match self.location.split_last() {
+            Some((last, steps)) if self.cause == Cause::Missing => (Some(last), steps),
+            _ => (None, &self.location[..]),
+        };
+        let (mut node, mut path, mut union) = (document, Vec::new(), None);
+        for step in steps {
+            let position = match (&node.data, step) {
+                (Data::Object(object), Value::String(key)) => object.position(key),
+                (Data::List(_), _) => step.as_u64().map(|index| index as usize),
+                _ => None,
+            };
+            match position.and_then(|position| Some((position, node.child(position)?.1))) {
+                Some((position, child)) => {
+                    path.push(position as u32);
+                    node = child;
+                }
+                None => _ = union.get_or_insert(path.len()),
+            }
+        }
+        let mut place = document.place(&path);
+        if let Some(key) = absent.and_then(Value::as_str) {
+            push_token(&mut place.pointer, key);
+        }
+        let scope =
+            union.map_or_else(|| place.pointer.clone(), |depth| document.place(&path[..depth]).pointer);
+        Located { path, place, scope }
+    }
+}
+
+/// The places that were objected to, and the unions that they are in.
+pub(super) fn focus_of(objections: &[Objection], document: &Node<'_>) -> Focus {
+    let mut focus = Focus::default();
+    for objection in objections {
+        let Located { path, place, scope } = objection.locate(document);
+        let depth = path.len().saturating_sub(usize::from(objection.cause == Cause::Extra));
+        focus.add(&document.place(&path[..depth]).pointer);
+        if scope != place.pointer {
+            focus.add(&scope);
+        }
+    }
+    focus
+}
+
+/// Lists the objections. Where the schema refuses the same place, its words say more of what is wanted.
+pub(super) fn explain(
+    objections: &[Objection],
+    document: &Node<'_>,
+    schema: &Schema,
+    problems: &mut ProblemList,
+) {
+    let preprocessed: HashSet<_> =
+        schema.preprocessed_in(document).into_iter().map(std::ptr::from_ref).collect();
+    let is_plain = |objection: &Objection, path: &[u32]| {
+        let mut around = (0..=path.len()).filter_map(|depth| document.descend(&path[..depth]));
+        objection.cause != Cause::Own && !around.any(|node| preprocessed.contains(&std::ptr::from_ref(node)))
+    };
+    let located: Vec<_> =
+        objections.iter().map(|objection| (objection, objection.locate(document))).collect();
+    let scopes: HashSet<_> = located
+        .iter()
+        .filter(|(objection, at)| is_plain(objection, &at.path))
+        .map(|(_, at)| &*at.scope)
+        .collect();
+    let mut of_schema = problems.clone();
+    schema.explain(document, &mut of_schema);
+    let mut explained = HashSet::default();
+    for (problem, at) in of_schema.iter() {
+        let pointer = &*problem.pointer;
+        let around = pointer.match_indices('/').map(|(end, _)| &pointer[..end]).chain([pointer]);
+        let objected: Vec<_> = around.filter(|scope| scopes.contains(scope)).collect();
+        if !objected.is_empty() {
+            explained.extend(objected);
+            problems.push((problem.clone(), at));
+        }
+    }
+    for (objection, Located { path, place, scope }) in &located {
+        if !is_plain(objection, path) || !explained.contains(&**scope) {
+            problems.push((Problem::new(&objection.code, &place.pointer, &objection.message), place.at));
+        }
+    }
+}
+
+/// The document as JSON, with each of the schema's decimals as a string of the digits that were written.
+pub(super) fn text_for(document: &Node<'_>, schema: &Schema, reply: &str) -> String {
+    let decimals = schema
+        .decimals_in(document, reply)
+        .into_iter()
+        .map(|(node, digits)| (std::ptr::from_ref(node).addr(), digits));
+    let mut text = String::new();
+    write(document, &decimals.collect(), &mut text);
+    text
+}
+
+fn write(node: &Node<'_>, decimals: &HashMap<usize, String>, text: &mut String) {
+    let (open, close) = match decimals.get(&std::ptr::from_ref(node).addr()) {
+        Some(digits) => return text.push_str(&format!("\"{digits}\"")),
+        None if node.as_list().is_some() => ('[', ']'),
+        None if node.is_container() => ('{', '}'),
+        None if number::is_oversized(node) => return text.push_str(node.as_str().unwrap_or_default()),
+        None => return text.push_str(&node.to_value().to_string()),
+    };
+    text.push(open);
+    for (index, (key, child)) in node.children().enumerate() {
+        text.extend((index > 0).then_some(','));
+        text.extend(key.map(|key| format!("{}:", Value::from(key))));
+        write(child, decimals, text);
+    }
+    text.push(close);
+}
+
+/// Takes back the warnings about digits that the judge was given after all.
+pub(super) fn forget_rounding(document: &Node<'_>, schema: &Schema, reply: &str, warnings: &mut ProblemList) {
+    if warnings.iter().any(|(warning, _)| warning.is(Code::Rounded)) {
+        let kept: HashSet<_> =
+            schema.decimals_in(document, reply).iter().map(|(node, _)| node.origin.at()).collect();
+        warnings.retain(|warning, at| !warning.is(Code::Rounded) || !kept.contains(&at));
+    }
+}

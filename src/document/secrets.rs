@@ -1,0 +1,152 @@
+//! Keeps the values of `writeOnly` fields out of messages and of the list of changes.
+
+use foldhash::HashSet;
+use serde_json::Value;
+
+use crate::report::{Action, Change, Code, Problem};
+use crate::schema::Schema;
+use crate::support::spelling::LooseMap;
+use crate::tree::Node;
+
+const MASK: &str = "***";
+/// Messages cut and escape what they quote, so any stretch of this many bytes of a secret is hidden.
+const STRETCH: usize = 8;
+
+/// Texts to hide.
+#[derive(Default)]
+struct Hidden {
+    stretches: HashSet<[u8; STRETCH]>,
+    /// Those shorter than a stretch, which are hidden where they stand alone.
+    short: HashSet<String>,
+}
+
+impl Hidden {
+    fn add(&mut self, text: &str) {
+        let escaped = Value::from(text).to_string();
+        for form in [text.trim(), escaped[1..escaped.len() - 1].trim()] {
+            self.stretches.extend(form.as_bytes().array_windows::<STRETCH>());
+            self.short.extend((1..STRETCH).contains(&form.len()).then(|| form.to_owned()));
+        }
+    }
+
+    fn add_value(&mut self, node: &Node<'_>, reply: &str) {
+        node.children().for_each(|(_, child)| self.add_value(child, reply));
+        if !node.is_container() && !node.is_null() {
+            self.add(&node.as_str().map_or_else(|| node.to_value().to_string(), Into::into));
+            self.add(node.origin.written(reply).unwrap_or_default().trim_matches(['"', '\'']));
+        }
+    }
+
+    /// Where the secret that starts at `at` ends, if one does.
+    fn end_of_match(&self, text: &str, at: usize) -> Option<usize> {
+        if text.as_bytes()[at..].first_chunk().is_some_and(|stretch| self.stretches.contains(stretch)) {
+            return Some(at + STRETCH);
+        }
+        let stands_alone = |end: &usize| {
+            text.get(at..*end).is_some_and(|part| self.short.contains(part))
+                && !text[..at].ends_with(char::is_alphanumeric)
+                && !text[*end..].starts_with(char::is_alphanumeric)
+        };
+        (at + 1..at + STRETCH).rev().find(stands_alone)
+    }
+
+    fn mask(&self, text: &mut String) {
+        let (mut masked, mut shown_from) = (String::new(), 0);
+        for (at, end) in (0..text.len()).filter_map(|at| Some((at, self.end_of_match(text, at)?))) {
+            let start = text.floor_char_boundary(at);
+            if start > shown_from || masked.is_empty() {
+                masked.extend([&text[shown_from..start], MASK]);
+            }
+            shown_from = shown_from.max(text.ceil_char_boundary(end));
+        }
+        text.replace_range(..shown_from, &masked);
+    }
+
+    fn mask_value(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => self.mask(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.mask_value(item)),
+            Value::Object(members) => members.values_mut().for_each(|member| self.mask_value(member)),
+            Value::Null => {}
+            scalar => {
+                if self.end_of_match(&scalar.to_string(), 0).is_some() {
+                    *scalar = MASK.into();
+                }
+            }
+        }
+    }
+}
+
+pub(super) struct Secrets {
+    values: Hidden,
+    /// Text that was not read as a value may hold a secret anywhere, so no excerpt of the reply is shown.
+    excerpts: Hidden,
+}
+
+impl Secrets {
+    /// `None` if the schema has no secret field.
+    pub fn of<'n>(
+        schema: &Schema,
+        reply: &str,
+        documents: impl IntoIterator<Item = &'n Node<'n>>,
+    ) -> Option<Self> {
+        let mut secrets =
+            schema.has_secrets().then(|| Self { values: Hidden::default(), excerpts: Hidden::default() })?;
+        secrets.excerpts.add(reply);
+        let keys: LooseMap<()> = schema.secret_keys().map(|key| (key, ())).collect();
+        values_after(&keys, reply).for_each(|value| secrets.values.add(value));
+        for document in documents {
+            let mut found = schema.secrets_in(document);
+            // A secret in the wrong place is a secret still.
+            under_keys(&keys, document, &mut found);
+            found.extend(schema.is_all_secret().then_some(document));
+            found.into_iter().for_each(|node| secrets.values.add_value(node, reply));
+        }
+        Some(secrets)
+    }
+
+    pub fn hide_in_change(&self, Change { action, before, after, .. }: &mut Change) {
+        for value in [before, after] {
+            match action {
+                Action::Rename | Action::Move => {}
+                Action::Read => {
+                    [&self.excerpts, &self.values].iter().for_each(|hidden| hidden.mask_value(value))
+                }
+                _ => self.values.mask_value(value),
+            }
+        }
+    }
+
+    pub fn hide_in_problem(&self, problem: &mut Problem) {
+        if Code::WITH_EXCERPTS.iter().any(|code| problem.is(*code)) {
+            self.excerpts.mask(&mut problem.message);
+        }
+        self.values.mask(&mut problem.message);
+    }
+}
+
+/// Hides what a change found and made, secret or not.
+pub(super) fn hide_values(change: &mut Change) {
+    if !matches!(change.action, Action::Rename | Action::Move) {
+        (change.before, change.after) = (MASK.into(), MASK.into());
+    }
+}
+
+fn under_keys<'n>(keys: &LooseMap<()>, node: &'n Node<'n>, found: &mut Vec<&'n Node<'n>>) {
+    for (key, child) in node.children() {
+        match key.and_then(|key| keys.get(key)) {
+            Some(()) => found.push(child),
+            None => under_keys(keys, child, found),
+        }
+    }
+}
+
+/// The first word after each of the keys, for what no document holds: a key's second value, or one in a comment.
+fn values_after<'r>(keys: &LooseMap<()>, reply: &'r str) -> impl Iterator<Item = &'r str> {
+    let is_edge = |c: char| c.is_whitespace() || "\"'`,:={}[]".contains(c);
+    let words = reply.split(is_edge).filter(|word| !word.is_empty());
+    let pairs = words.clone().zip(words.skip(1));
+    pairs
+        .filter(|(key, value)| keys.get(key).is_some() && !["null", "|", ">", "-"].contains(value))
+        .map(|(_, value)| value)
+}

@@ -1,0 +1,93 @@
+//! Finds the values of a document that the schema marks: secrets, decimals, and the like.
+
+use serde_json::Number;
+
+use super::Schema;
+use super::shape::{ANYTHING, Kinds, Shape, ShapeId};
+use crate::syntax::number::{self, Numeral};
+use crate::tree::{Data, Node};
+
+impl Schema {
+    /// The outermost values that `is_marked` takes, given every shape that may apply to them.
+    fn marked<'n>(
+        &self,
+        root: &'n Node<'n>,
+        is_marked: impl Fn(&Node<'_>, &[&Shape]) -> bool,
+    ) -> Vec<&'n Node<'n>> {
+        let (mut found, mut pending) = (Vec::new(), vec![(root, vec![self.root])]);
+        while let Some((node, ids)) = pending.pop() {
+            let shapes: Vec<_> = ids.iter().flat_map(|id| self.variants(*id)).collect();
+            if is_marked(node, &shapes) {
+                found.push(node);
+                continue;
+            }
+            for (index, (key, child)) in node.children().enumerate() {
+                let inside = |shape: &&Shape| {
+                    key.map_or(shape.item(index), |key| {
+                        shape.member(shape.key_spellings.of(key).unwrap_or(key))
+                    })
+                };
+                let mut ids: Vec<ShapeId> = shapes.iter().map(inside).filter(|id| *id != ANYTHING).collect();
+                ids.sort_unstable();
+                ids.dedup();
+                pending.extend((!ids.is_empty()).then_some((child, ids)));
+            }
+        }
+        found
+    }
+
+    pub fn has_secrets(&self) -> bool {
+        self.has_secrets
+    }
+
+    pub fn secrets_in<'n>(&self, document: &'n Node<'n>) -> Vec<&'n Node<'n>> {
+        self.marked(document, |_, shapes| shapes.iter().any(|shape| shape.notes.is_secret))
+    }
+
+    pub fn is_all_secret(&self) -> bool {
+        self.holds_secret(self.root)
+    }
+
+    /// The keys that hold a secret, or a list or a map of secrets, anywhere.
+    pub fn secret_keys(&self) -> impl Iterator<Item = &str> {
+        let properties = self.shapes.iter().flat_map(|shape| &shape.properties);
+        properties.filter(|(_, property)| self.holds_secret(property.shape)).map(|(key, _)| key.as_str())
+    }
+
+    fn holds_secret(&self, id: ShapeId) -> bool {
+        let inside = self.variants(id).flat_map(|shape| [shape.items, shape.others.unwrap_or(ANYTHING)]);
+        inside.chain([id]).flat_map(|id| self.variants(id)).any(|shape| shape.notes.is_secret)
+    }
+
+    /// The values that the user's own code sees before their type is checked.
+    pub fn preprocessed_in<'n>(&self, document: &'n Node<'n>) -> Vec<&'n Node<'n>> {
+        self.marked(document, |_, shapes| shapes.iter().any(|shape| shape.notes.keeps_type))
+    }
+
+    /// The numbers that are wanted digit for digit, with the digits that `reply` has for them.
+    pub fn decimals_in<'n>(&self, document: &'n Node<'n>, reply: &str) -> Vec<(&'n Node<'n>, String)> {
+        if !self.has_decimals {
+            return Vec::new();
+        }
+        let found = self.marked(document, |node, shapes| {
+            let Some((digits, float)) = digits_of(node, reply) else { return false };
+            let is_wanted = |shape: &&Shape| {
+                shape.notes.decimal.is_some_and(|always| always || number::rounding(&digits, float).is_some())
+            };
+            let mut takers = shapes
+                .iter()
+                .filter(|shape| shape.unions.is_empty() && shape.kinds.has(Kinds::FRACTION))
+                .peekable();
+            takers.peek().is_some() && takers.all(is_wanted)
+        });
+        found.into_iter().filter_map(|node| Some((node, digits_of(node, reply)?.0))).collect()
+    }
+}
+
+/// A float's digits as they were written, unless a rule has changed its value since.
+fn digits_of<'n>(node: &'n Node<'_>, reply: &str) -> Option<(String, &'n Number)> {
+    let Data::Number(float) = &node.data else { return None };
+    let digits =
+        node.origin.written(reply).filter(|_| float.is_f64())?.replace(['"', '\'', ',', '_', ' '], "");
+    (number::parse(&digits)? == Numeral::Exact(float.clone())).then_some((digits, float))
+}
