@@ -1,10 +1,11 @@
 """Repairs what language models get almost right: YAML and JSON replies, and failed Python tools."""
 
 from ._code import analysis_prompt, diagnose, guard, patch_prompt, refine, split_reply
-from ._documents import NormalizationError, generate, normalize_yaml, parse
+from ._documents import generate, normalize_yaml, parse
 from ._loops import Run, Sandbox
 from ._native import PackError, Report, __version__
 from ._pack import Pack
+from ._parser import NormalizationError, Parser, ParseResult
 from ._records import (
     Change,
     Diagnosis,
@@ -25,6 +26,8 @@ __all__ = [
     "NormalizationError",
     "Pack",
     "PackError",
+    "ParseResult",
+    "Parser",
     "Problem",
     "RefineAttempt",
     "RefineReport",

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from typing import Literal
 
 from . import _native
+from ._compiled import PackLike, native_of
 from ._loops import Model, Runner, Sandbox, native_model, native_runner
-from ._pack import PackLike, native_of
 from ._records import Diagnosis, Problem, RefineAttempt, RefineReport, SplitReply, Verdict
 
 Language = Literal["en", "zh"]

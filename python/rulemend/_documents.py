@@ -2,63 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping
-from os import PathLike
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from . import _native
+from ._compiled import PackLike, SchemaLike, resolve
 from ._loops import Model, native_model
 from ._native import Report
-from ._pack import Options, PackLike, native_of
-from ._pydantic import Target, target_of
+from ._pack import Options
+from ._parser import NormalizationError, accepted, read
 from ._records import GenerateAttempt, GenerateReport
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+# Errors that were pickled by an earlier release name this module.
+__all__ = ["NormalizationError", "generate", "normalize_yaml", "parse"]
+
 T = TypeVar("T")
-SchemaLike = Mapping[str, Any] | str | PathLike[str] | type[Any]
-
-
-class NormalizationError(ValueError):
-    """A reply was rejected. `field_path` is a JSON Pointer to the first problem; `report` has them all."""
-
-    def __init__(self, report: Report) -> None:
-        problems = report.problems
-        self.message = "; ".join(f"{p.pointer}: {p.message}" if p.pointer else p.message for p in problems)
-        self.field_path = problems[0].pointer if problems else ""
-        self.retry_prompt = report.retry_prompt or ""
-        self.report = report
-        super().__init__(self.message)
-
-    def __reduce__(self) -> tuple[Any, tuple[Report]]:
-        return type(self), (self.report,)
-
-
-def _resolve(pack: PackLike | None, schema: SchemaLike | None) -> tuple[_native.Pack, Target | None]:
-    """As on the command line: a schema alone uses no rules, and neither means the strategy pack."""
-    rules = None if pack is None else native_of(pack)
-    if schema is None:
-        return rules or native_of("strategy"), None
-    if isinstance(schema, str | PathLike):
-        return _native.Pack.with_schema_file(rules, schema), None
-    if isinstance(schema, Mapping):
-        return (rules.with_schema(schema) if rules else _native.Pack.from_schema(schema)), None
-    target = target_of(cast(Hashable, schema))
-    return (rules.with_schema(target.schema) if rules else target.pack), target
-
-
-def _accepted(
-    reply: object, pack: PackLike | None, schema: SchemaLike | None, options: Options
-) -> tuple[Any, Any]:
-    native, target = _resolve(pack, schema)
-    report = native.normalize(reply, options)
-    if report.status == "rejected":
-        raise NormalizationError(report)
-    instance, problems = target.build(report.document) if target else (report.document, [])
-    if problems:
-        raise NormalizationError(native.reject(report, problems))
-    return report.document, instance
 
 
 def normalize_yaml(
@@ -66,17 +26,26 @@ def normalize_yaml(
     *,
     pack: PackLike | None = None,
     schema: SchemaLike | None = None,
+    context: Any = None,
     **options: Unpack[Options],
 ) -> dict[str, Any]:
     """Returns a repaired copy of what `yaml.safe_load` gave, or raises NormalizationError."""
-    repaired: dict[str, Any] = _accepted(document, pack, schema, options)[0]
+    repaired: dict[str, Any] = accepted(
+        read(*resolve(pack, schema), document, options, context)
+    ).report.document
     return repaired
 
 
-def parse(reply: object, cls: type[T], *, pack: PackLike | None = None, **options: Unpack[Options]) -> T:
+def parse(
+    reply: object,
+    cls: type[T],
+    *,
+    pack: PackLike | None = None,
+    context: Any = None,
+    **options: Unpack[Options],
+) -> T:
     """Repairs a reply into an instance of a Pydantic class, or raises NormalizationError."""
-    instance: T = _accepted(reply, pack, cls, options)[1]
-    return instance
+    return cast(T, accepted(read(*resolve(pack, cls), reply, options, context)).value)
 
 
 def generate(
@@ -87,17 +56,13 @@ def generate(
     pack: PackLike | None = None,
     max_attempts: int = 3,
     backoff: float = 1,
+    context: Any = None,
     **options: Unpack[Options],
 ) -> GenerateReport:
     """Asks `model` for a document, repairs the reply, and asks again only if it is rejected."""
-    native, target = _resolve(pack, schema)
-    instance = None
-
-    def check(document: Any) -> list[dict[str, str]]:
-        nonlocal instance
-        instance, problems = target.build(document) if target else (None, [])
-        return problems
-
-    ended = native.generate(task, (native_model(model), check), (max_attempts, backoff), options)
+    native, target = resolve(pack, schema)
+    hearing = target.hearing(context) if target else None
+    ended = native.generate(task, (native_model(model), hearing), (max_attempts, backoff), options)
     attempts = [GenerateAttempt(attempt, report=Report(attempt["report"])) for attempt in ended["attempts"]]
+    instance = hearing.value_of(attempts[-1].report) if hearing and ended["status"] == "valid" else None
     return GenerateReport(ended, attempts=attempts, instance=instance)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from functools import cache
 from os import PathLike
 from typing import TYPE_CHECKING, Any, TypedDict
 
@@ -80,18 +79,3 @@ class Pack:
 
 def _from_state(state: str) -> Pack:
     return Pack(_native.Pack.from_state(state))
-
-
-PackLike = Pack | str | PathLike[str]
-
-
-@cache
-def _bundled(name: str) -> Pack:
-    return Pack.load(name)
-
-
-def native_of(pack: PackLike) -> _native.Pack:
-    """A path is read at each call, since its files may have changed; a bundled pack only once."""
-    if not isinstance(pack, Pack):
-        pack = _bundled(pack) if pack in ("strategy", "python-tools") else Pack.load(pack)
-    return pack._native

@@ -1,52 +1,133 @@
-"""Pydantic classes as schemas. Pydantic is imported only once one is given."""
+"""A Pydantic class as the judge of documents. This is imported only once a class is given."""
 
 from __future__ import annotations
 
+import inspect
 import json
-from collections.abc import Sequence
-from functools import lru_cache
+from contextlib import suppress
+from copy import deepcopy
+from functools import partial
 from typing import Any
 
 from . import _native
+
+try:
+    import pydantic
+    import pydantic_core
+except ImportError as error:
+    raise ImportError("a class as the schema needs pydantic 2: pip install pydantic") from error
+
+from ._class_schema import NEVER_CALLED, schema_of
 
 
 class Target:
     """A class, its JSON Schema, and a pack for that."""
 
     def __init__(self, cls: Any) -> None:
+        if inspect.isroutine(cls) or isinstance(cls, partial):
+            raise TypeError(NEVER_CALLED)
+        self.cls = cls
+        self.adapter: pydantic.TypeAdapter[Any] = pydantic.TypeAdapter(cls)
+        self.schema = schema_of(self.adapter)
         try:
-            import pydantic
-        except ImportError as error:
-            raise ImportError("a class as the schema needs pydantic 2: pip install pydantic") from error
-        self._adapter: pydantic.TypeAdapter[Any] = pydantic.TypeAdapter(cls)
-        self._invalid = pydantic.ValidationError
-        self.schema = self._adapter.json_schema()
-        self.pack = _native.Pack.from_schema(self.schema)
+            self.pack = _native.Pack.from_schema(self.schema)
+        except _native.PackError:
+            _drop_foreign_patterns(self.schema)
+            self.pack = _native.Pack.from_schema(self.schema)
 
-    def build(self, document: Any) -> tuple[Any, list[dict[str, str]]]:
-        """The instance, or else what the class's own validators found."""
+    def hearing(self, context: Any) -> Hearing:
+        return Hearing(self, context)
+
+
+def _drop_foreign_patterns(schema: object) -> None:
+    """Pydantic reads Rust's or Python's regexes, and some of those mean nothing in a JSON Schema."""
+    if isinstance(schema, dict):
+        if isinstance(schema.get("pattern"), str) and not _is_pattern(schema["pattern"]):
+            del schema["pattern"]
+        if isinstance(by_pattern := schema.get("patternProperties"), dict):
+            schema["patternProperties"] = {
+                key if _is_pattern(key) else "": of for key, of in by_pattern.items()
+            }
+    for inner in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
+        _drop_foreign_patterns(inner)
+
+
+def _is_pattern(pattern: str) -> bool:
+    with suppress(_native.PackError):
+        return bool(_native.Pack.from_schema({"pattern": pattern}))
+    return False
+
+
+class Hearing:
+    """Puts the documents of one call to the class, and keeps what it made of them."""
+
+    def __init__(self, target: Target, context: Any) -> None:
+        self._adapter, self._context = target.adapter, context
+        self._accepted: list[tuple[str, Any]] = []
+        self._as_given: list[Any] = []
+
+    def try_as_given(self, reply: object) -> None:
+        """A parsed reply may hold what JSON cannot, so the class sees it first as it is."""
+        with suppress(Exception):
+            self._as_given.append(self._adapter.validate_python(deepcopy(reply), context=self._context))
+
+    def as_json(self, value: object) -> object:
+        """What stands in a document for a value of a parsed reply that JSON cannot hold."""
+        if isinstance(value, int | float):
+            return str(value) if self._as_given else value
+        if isinstance(value, pydantic.BaseModel):
+            return dict(value)
+        if isinstance(value, set | frozenset):
+            return list(value)
+        if hasattr(value, "get_secret_value"):
+            return value.get_secret_value()
+        return pydantic_core.to_jsonable_python(value, fallback=repr if self._as_given else None)
+
+    def __call__(self, document: str) -> list[dict[str, Any]]:
+        """The class's objections to a document in JSON."""
         try:
             # As JSON, so that a strict class takes its dates and enums from strings too.
-            return self._adapter.validate_json(json.dumps(document)), []
-        except self._invalid as error:
-            faults = error.errors(include_url=False)
-        return None, [
-            {"code": fault["type"], "pointer": _pointer(document, fault["loc"]), "message": fault["msg"]}
-            for fault in faults
-        ]
+            value = (
+                self._as_given.pop()
+                if self._as_given
+                else self._adapter.validate_json(document, context=self._context)
+            )
+        except pydantic.ValidationError as error:
+            return [_objection(fault) for fault in error.errors()]
+        self._accepted.append((document, value))
+        return []
+
+    def value_of(self, report: _native.Report) -> Any:
+        """What the class made of the document that was chosen."""
+        if len(self._accepted) > 1:
+            for text, value in reversed(self._accepted):
+                if _is_same(json.loads(text), report.document):
+                    return value
+        return self._accepted[-1][1]
 
 
-@lru_cache(maxsize=256)
-def target_of(cls: Any) -> Target:
-    return Target(cls)
+def _is_same(given: object, document: object) -> bool:
+    """A decimal is text in what the class was given, and a very large integer is text in the document."""
+    if isinstance(given, dict) and isinstance(document, dict):
+        return given.keys() == document.keys() and all(_is_same(given[key], document[key]) for key in given)
+    if isinstance(given, list) and isinstance(document, list):
+        return len(given) == len(document) and all(map(_is_same, given, document))
+    with suppress(TypeError, ValueError, OverflowError):
+        if isinstance(given, str) != isinstance(document, str):
+            return float(str(given)) == float(str(document))
+    return given == document
 
 
-def _pointer(node: Any, location: Sequence[int | str]) -> str:
-    """Pydantic's location also names the branches of unions, which are not in the document."""
-    pointer = ""
-    for step in location:
-        is_item = isinstance(node, list) and isinstance(step, int) and step < len(node)
-        if is_item or (isinstance(node, dict) and step in node):
-            node = node[step]
-            pointer += "/" + str(step).replace("~", "~0").replace("/", "~1")
-    return pointer
+def _objection(fault: pydantic_core.ErrorDetails) -> dict[str, Any]:
+    code, location = fault["type"], fault["loc"]
+    # The fault of a tag is placed at its object, and its key is given in quotes.
+    if code.startswith("union_tag"):
+        location += tuple(fault.get("ctx", {}).get("discriminator", "").split("'")[1:2])
+    if code.startswith("missing") or (code == "union_tag_not_found" and location != fault["loc"]):
+        cause = "missing"
+    elif code in ("extra_forbidden", "unexpected_keyword_argument"):
+        cause = "extra"
+    else:
+        # Only Pydantic's own kinds of error have a page.
+        cause = "own" if code in ("value_error", "assertion_error") or "url" not in fault else "value"
+    return {"location": location, "code": code, "message": fault["msg"], "cause": cause}

@@ -44,16 +44,23 @@ pub(super) fn serialized<'py>(py: Python<'py>, value: &impl Serialize) -> PyResu
 /// For a caller's own arguments, where what JSON cannot hold is their mistake.
 pub(super) fn deserialized<T: DeserializeOwned>(object: &Bound<'_, PyAny>) -> PyResult<T> {
     let limits = Limits { reply_bytes: usize::MAX, depth: 500, ..Limits::default() };
-    serde_json::from_value(to_json(object, &limits).map_err(value_error)?).map_err(value_error)
+    serde_json::from_value(to_json(object, &limits, None).map_err(value_error)?).map_err(value_error)
 }
 
 /// Takes what `yaml.safe_load` or `json.loads` gives. Dates become their ISO text.
-pub(super) fn to_json(object: &Bound<'_, PyAny>, limits: &Limits) -> Result<Value, Box<Problem>> {
-    Converter { limits, bytes_left: limits.reply_bytes }.value(object, 0)
+///
+/// `as_json` may give a stand-in for any other value that JSON cannot hold.
+pub(super) fn to_json(
+    object: &Bound<'_, PyAny>,
+    limits: &Limits,
+    as_json: Option<&Bound<'_, PyAny>>,
+) -> Result<Value, Box<Problem>> {
+    Converter { limits, as_json, bytes_left: limits.reply_bytes }.value(object, 0)
 }
 
-struct Converter<'l> {
+struct Converter<'l, 'py> {
     limits: &'l Limits,
+    as_json: Option<&'l Bound<'py, PyAny>>,
     /// Shared objects, which YAML aliases become, are copied at each use.
     bytes_left: usize,
 }
@@ -73,7 +80,7 @@ fn under(key: &str, mut problem: Box<Problem>) -> Box<Problem> {
 
 pub(super) const NOT_TEXT: &str = "the text holds half of a surrogate pair";
 
-impl Converter<'_> {
+impl Converter<'_, '_> {
     fn spend(&mut self, bytes: usize) -> Result<(), Box<Problem>> {
         self.bytes_left = self
             .bytes_left
@@ -83,6 +90,17 @@ impl Converter<'_> {
     }
 
     fn value(&mut self, object: &Bound<'_, PyAny>, depth: usize) -> Result<Value, Box<Problem>> {
+        let is_leaf = |problem: &Problem| {
+            problem.pointer.is_empty() && (problem.is(Code::Type) || problem.is(Code::Number))
+        };
+        self.plain_value(object, depth).or_else(|problem| {
+            let stand_in =
+                self.as_json.filter(|_| is_leaf(&problem)).and_then(|as_json| as_json.call1((object,)).ok());
+            self.plain_value(&stand_in.ok_or(problem)?, depth)
+        })
+    }
+
+    fn plain_value(&mut self, object: &Bound<'_, PyAny>, depth: usize) -> Result<Value, Box<Problem>> {
         let foreign = || {
             let kind = object.get_type().name().map(|name| name.to_string()).unwrap_or_default();
             problem(Code::Type, format!("found a Python `{kind}`, which JSON cannot hold"))

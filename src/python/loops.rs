@@ -4,11 +4,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use pyo3::prelude::*;
-use serde_json::Value;
 
-use super::convert::{deserialized, to_python, value_error};
+use super::convert::{deserialized, value_error};
 use crate::model::Completion;
-use crate::report::Problem;
 use crate::sandbox::{Run, Runner};
 use crate::support::BoxError;
 
@@ -38,10 +36,6 @@ pub(super) fn runner(callable: &Bound<'_, PyAny>) -> impl Runner {
 /// Python's own sleep lets other threads run, and Ctrl-C through.
 pub(super) fn clock(py: Python<'_>) -> impl FnMut(Duration) -> Result<(), BoxError> {
     move |wait| Ok(py.import("time")?.call_method1("sleep", (wait.as_secs_f64(),)).map(drop)?)
-}
-
-pub(super) fn check(callable: &Bound<'_, PyAny>) -> impl FnMut(&Value) -> Result<Vec<Problem>, BoxError> {
-    move |document| Ok(deserialized(&callable.call1((to_python(callable.py(), document)?,))?)?)
 }
 
 #[pyclass(frozen, module = "rulemend._native")]

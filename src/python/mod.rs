@@ -1,8 +1,11 @@
 //! `rulemend._native`: converts arguments and results. `python/rulemend` gives it its Python face.
 
+mod batch;
 mod convert;
+mod judge;
 mod loops;
 mod report;
+mod threads;
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -14,14 +17,18 @@ use serde_json::Value;
 
 use crate::code::Language;
 use crate::code::prompts::{EarlierAttempt, PromptInput};
+use crate::document::judge::Judge;
 use crate::document::{DocumentPack, Options};
 use crate::pack::source::Location;
 use crate::pack::{Pack, Recipe, SchemaSource};
 use crate::report::error::Error;
 use crate::report::{Code, Problem};
 use crate::syntax::SplitReply;
+use batch::on_every_core;
 use convert::{NOT_TEXT, deserialized, serialized, to_json, value_error};
+use judge::PythonJudge;
 use report::Report;
+use threads::without_gil;
 
 // The command brings its own.
 #[cfg(not(feature = "cli"))]
@@ -61,53 +68,38 @@ enum Reply<'r> {
 }
 
 impl<'r> Reply<'r> {
-    fn of(object: &'r Bound<'_, PyAny>, pack: &DocumentPack) -> Self {
+    fn of(object: &'r Bound<'_, PyAny>, pack: &DocumentPack, as_json: Option<&Bound<'_, PyAny>>) -> Self {
         match object.cast::<PyString>() {
             Ok(text) => text
                 .to_str()
                 .map_or_else(|_| Self::Unusable(Problem::new(Code::Binary, "", NOT_TEXT).into()), Self::Text),
-            Err(_) => to_json(object, &pack.limits).map_or_else(Self::Unusable, Self::Parsed),
+            Err(_) => to_json(object, &pack.limits, as_json).map_or_else(Self::Unusable, Self::Parsed),
         }
     }
 
-    fn normalize(&self, pack: &DocumentPack, options: &Options) -> crate::report::Report {
+    fn normalize(
+        &self,
+        pack: &DocumentPack,
+        options: &Options,
+        judge: Option<Judge<'_>>,
+    ) -> crate::report::Report {
         match self {
-            Self::Text(text) => pack.normalize(text, options, None),
-            Self::Parsed(document) => pack.normalize_value(document, options),
+            Self::Text(text) => pack.normalize_for(text, options, judge),
+            Self::Parsed(document) => pack.normalize_value(document, options, judge),
             Self::Unusable(problem) => pack.refusal_of((**problem).clone()),
         }
     }
 }
 
-fn on_every_core<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let (chunks, next): (Vec<_>, _) = (items.chunks(16).collect(), AtomicUsize::new(0));
-    let take_chunks = || {
-        let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
-            .map_while(|index| Some((index, chunks.get(index)?)));
-        taken.map(|(index, chunk)| (index, chunk.iter().map(&work).collect::<Vec<_>>())).collect::<Vec<_>>()
-    };
-    // Threads of our own, since a shared pool does not survive the fork of `multiprocessing`.
-    let mut done =
-        std::thread::scope(|scope| {
-            let cores = std::thread::available_parallelism().map_or(1, usize::from).min(chunks.len());
-            let helpers: Vec<_> = (1..cores)
-                .filter_map(|_| {
-                    std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, take_chunks).ok()
-                })
-                .collect();
-            let own = take_chunks();
-            own.into_iter()
-                .chain(helpers.into_iter().flat_map(|helper| {
-                    helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-                }))
-                .collect::<Vec<_>>()
-        });
-    done.sort_unstable_by_key(|(index, _)| *index);
-    done.into_iter().flat_map(|(_, results)| results).collect()
-}
-
+/// A pack, and how often it was reloaded.
 #[pyclass(frozen, name = "Pack", module = "rulemend._native")]
-struct NativePack(Pack);
+struct NativePack(Pack, AtomicUsize);
+
+impl From<Pack> for NativePack {
+    fn from(pack: Pack) -> Self {
+        Self(pack, AtomicUsize::new(0))
+    }
+}
 
 fn options_of(options: &Bound<'_, PyAny>) -> PyResult<Options> {
     if options.is_empty()? { Ok(Options::default()) } else { deserialized(options) }
@@ -117,17 +109,19 @@ fn options_of(options: &Bound<'_, PyAny>) -> PyResult<Options> {
 impl NativePack {
     #[staticmethod]
     fn load(py: Python<'_>, pack: PathBuf) -> PyResult<Self> {
-        Ok(Self(py.detach(|| Pack::load(pack))?))
+        Ok(without_gil(py, || Pack::load(pack))?.into())
     }
 
     #[staticmethod]
     fn from_schema(schema: &Bound<'_, PyAny>) -> PyResult<Self> {
-        Ok(Self(Pack::from_schema(deserialized(schema)?)?))
+        Ok(Pack::from_schema(deserialized(schema)?)?.into())
     }
 
     #[staticmethod]
     fn from_state(state: &str) -> PyResult<Self> {
-        serde_json::from_str(state).map(Self).map_err(|error| PackError::new_err(error.to_string()))
+        serde_json::from_str::<Pack>(state)
+            .map(Self::from)
+            .map_err(|error| PackError::new_err(error.to_string()))
     }
 
     fn state(&self) -> PyResult<String> {
@@ -139,32 +133,59 @@ impl NativePack {
     }
 
     fn with_schema(&self, schema: &Bound<'_, PyAny>) -> PyResult<Self> {
-        Ok(Self(self.0.with_schema(deserialized(schema)?)?))
+        Ok(self.0.with_schema(deserialized(schema)?)?.into())
     }
 
     #[staticmethod]
     fn with_schema_file(pack: Option<&Self>, file: PathBuf) -> PyResult<Self> {
         let recipe = pack.map(|pack| pack.0.current().recipe.clone()).unwrap_or_default();
         let schema = Some(SchemaSource::File(Location::Disk(std::path::absolute(file)?)));
-        Ok(Self(Recipe { schema, ..recipe }.load()?))
+        Ok(Recipe { schema, ..recipe }.load()?.into())
     }
 
     fn with_limit(&self, name: &str, value: u64) -> PyResult<Self> {
-        Ok(Self(self.0.with_limit(name, value)?))
+        Ok(self.0.with_limit(name, value)?.into())
     }
 
     fn reload(&self, py: Python<'_>) -> PyResult<()> {
-        Ok(py.detach(|| self.0.reload())?)
+        without_gil(py, || self.0.reload())?;
+        self.1.fetch_add(1, Ordering::Release);
+        Ok(())
+    }
+
+    fn reloads(&self) -> usize {
+        self.1.load(Ordering::Acquire)
+    }
+
+    fn is_current(&self) -> bool {
+        self.0.current().files.are_unchanged()
+    }
+
+    fn has_rules(&self) -> bool {
+        self.0.current().documents.phases.has_rules()
     }
 
     fn normalize(&self, reply: &Bound<'_, PyAny>, options: &Bound<'_, PyAny>) -> PyResult<Report> {
         let (pack, options) = (self.0.current().for_documents()?.clone(), options_of(options)?);
-        Ok(Report::from(match Reply::of(reply, &pack) {
+        Ok(Report::from(match Reply::of(reply, &pack, None) {
             large @ Reply::Text(text) if text.len() > WORTH_RELEASING => {
-                reply.py().detach(|| large.normalize(&pack, &options))
+                without_gil(reply.py(), || large.normalize(&pack, &options, None))
             }
-            small => small.normalize(&pack, &options),
+            small => small.normalize(&pack, &options, None),
         }))
+    }
+
+    fn normalize_for<'py>(
+        &self,
+        reply: &Bound<'py, PyAny>,
+        options: &Bound<'py, PyAny>,
+        callables: (Bound<'py, PyAny>, Bound<'py, PyAny>),
+    ) -> PyResult<Report> {
+        let (pack, options) = (self.0.current().for_documents()?.clone(), options_of(options)?);
+        let (judge, as_json) = (PythonJudge::new(callables.0), callables.1);
+        let report =
+            Reply::of(reply, &pack, Some(&as_json)).normalize(&pack, &options, Some(&|text| judge.ask(text)));
+        judge.finish(&report).map(|()| report.into())
     }
 
     fn normalize_many(
@@ -176,9 +197,9 @@ impl NativePack {
             (options.py(), self.0.current().for_documents()?.clone(), options_of(options)?);
         let mut reports = Vec::with_capacity(replies.len());
         for batch in replies.chunks(BATCH) {
-            let batch: Vec<_> = batch.iter().map(|reply| Reply::of(reply, &pack)).collect();
+            let batch: Vec<_> = batch.iter().map(|reply| Reply::of(reply, &pack, None)).collect();
             reports.extend(
-                py.detach(|| on_every_core(&batch, |reply| reply.normalize(&pack, &options)))
+                without_gil(py, || on_every_core(&batch, |reply| reply.normalize(&pack, &options, None)))
                     .into_iter()
                     .map(Report::from),
             );
@@ -189,14 +210,10 @@ impl NativePack {
 
     fn rewrite(&self, fragment: &Bound<'_, PyAny>) -> PyResult<Report> {
         let pack = self.0.current().for_documents()?.clone();
-        Ok(Report::from(match to_json(fragment, &pack.limits) {
+        Ok(Report::from(match to_json(fragment, &pack.limits, None) {
             Ok(fragment) => pack.rewrite(&fragment),
             Err(problem) => pack.refusal_of(*problem),
         }))
-    }
-
-    fn reject(&self, report: &Report, problems: &Bound<'_, PyAny>) -> PyResult<Report> {
-        Ok(self.0.reject(report.inner.clone(), deserialized(problems)?).into())
     }
 
     fn diagnose<'py>(&self, stderr: &Bound<'py, PyString>) -> PyResult<Bound<'py, PyAny>> {
@@ -206,7 +223,7 @@ impl NativePack {
 
     fn guard<'py>(&self, py: Python<'py>, original: &str, patched: &str) -> PyResult<Bound<'py, PyAny>> {
         let pack = self.0.current().for_code()?.clone();
-        serialized(py, &py.detach(|| pack.guard(original, patched)))
+        serialized(py, &without_gil(py, || pack.guard(original, patched)))
     }
 
     fn prompt(
@@ -230,21 +247,22 @@ impl NativePack {
     fn generate<'py>(
         &self,
         task: &str,
-        callables: (Bound<'py, PyAny>, Bound<'py, PyAny>),
+        callables: (Bound<'py, PyAny>, Option<Bound<'py, PyAny>>),
         retries: (u32, f64),
         options: &Bound<'py, PyAny>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let ((model, check), (max_attempts, backoff)) = (callables, retries);
+        let ((model, judge), (max_attempts, backoff)) = (callables, retries);
+        let judge = judge.map(PythonJudge::new);
+        let ask = |text: &str| judge.as_ref()?.ask(text);
         let job = self
             .0
             .generate(task)
             .max_attempts(max_attempts)
             .backoff(loops::seconds(backoff)?)
-            .clock(loops::clock(model.py()));
-        serialized(
-            model.py(),
-            &job.options(options_of(options)?).check(loops::check(&check)).run(&mut loops::model(&model))?,
-        )
+            .clock(loops::clock(model.py()))
+            .judge(judge.as_ref().map(|_| &ask as Judge<'_>))
+            .on_attempt(|attempt| Ok(judge.iter().try_for_each(|judge| judge.finish(&attempt.report))?));
+        serialized(model.py(), &job.options(options_of(options)?).run(&mut loops::model(&model))?)
     }
 
     fn refine<'py>(
@@ -282,6 +300,7 @@ fn split_reply<'py>(py: Python<'py>, reply: &str) -> PyResult<Bound<'py, PyAny>>
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add("PackError", module.py().get_type::<PackError>())?;
+    threads::make_forks_wait(module)?;
     module.add_class::<NativePack>()?;
     module.add_class::<Report>()?;
     module.add_class::<loops::Sandbox>()?;

@@ -1,0 +1,112 @@
+"""A class or a schema, compiled once, that turns replies into values."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, overload
+
+from . import _native
+from ._compiled import PackLike, SchemaLike, resolve, target_of
+from ._native import Report
+from ._pack import Options, Pack
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from ._pydantic import Target
+
+T = TypeVar("T")
+
+
+class NormalizationError(ValueError):
+    """A reply was rejected. `field_path` is a JSON Pointer to the first problem; `report` has them all."""
+
+    def __init__(self, report: Report) -> None:
+        problems = report.problems
+        self.message = "; ".join(f"{p.pointer}: {p.message}" if p.pointer else p.message for p in problems)
+        self.field_path = problems[0].pointer if problems else ""
+        self.retry_prompt = report.retry_prompt or ""
+        self.report = report
+        super().__init__(self.message)
+
+    def __reduce__(self) -> tuple[Any, tuple[Report]]:
+        return type(self), (self.report,)
+
+
+@dataclass(frozen=True)
+class ParseResult(Generic[T]):
+    """A value with its report. It is true only if the reply was accepted; if not, `value` is None."""
+
+    ok: bool
+    # A document may hold a secret, and results get logged.
+    value: T | None = field(repr=False)
+    report: Report
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+
+def read(
+    native: _native.Pack, target: Target | None, reply: object, options: Options, context: Any
+) -> ParseResult[Any]:
+    if target is None:
+        report = native.normalize(reply, options)
+        return ParseResult(report.status != "rejected", report.document, report)
+    hearing = target.hearing(context)
+    if not isinstance(reply, str) and not native.has_rules():
+        hearing.try_as_given(reply)
+    report = native.normalize_for(reply, options, (hearing, hearing.as_json))
+    ok = report.status != "rejected"
+    return ParseResult(ok, hearing.value_of(report) if ok else None, report)
+
+
+def accepted(result: ParseResult[T]) -> ParseResult[T]:
+    if not result.ok:
+        raise NormalizationError(result.report)
+    return result
+
+
+class Parser(Generic[T]):
+    """Repairs replies into instances of a class, or into documents of a schema.
+
+    Threads can share one, and it pickles if its class does.
+    """
+
+    __slots__ = ("_native", "_options", "_target")
+
+    @overload
+    def __init__(self, schema: type[T], pack: PackLike | None = None, **options: Unpack[Options]) -> None: ...
+    @overload
+    def __init__(
+        self: Parser[Any], schema: object = None, pack: PackLike | None = None, **options: Unpack[Options]
+    ) -> None: ...
+    def __init__(
+        self, schema: object = None, pack: PackLike | None = None, **options: Unpack[Options]
+    ) -> None:
+        self._native, self._target = resolve(pack, cast(SchemaLike | None, schema))
+        self._options = options
+        # A wrong option, or a pack for code, is found now and not at the first reply.
+        self._native.normalize("", options)
+
+    def try_parse(
+        self, reply: object, finish_reason: str | None = None, context: Any = None
+    ) -> ParseResult[T]:
+        """Takes text or a parsed document. `context` is passed to the class's validators."""
+        options: Options = (
+            self._options if finish_reason is None else {**self._options, "finish_reason": finish_reason}
+        )
+        return read(self._native, self._target, reply, options, context)
+
+    def parse(self, reply: object, finish_reason: str | None = None, context: Any = None) -> T:
+        """The value that `try_parse` gives, or else NormalizationError."""
+        return cast(T, accepted(self.try_parse(reply, finish_reason, context)).value)
+
+    def __getstate__(self) -> tuple[Pack, list[Any], Options]:
+        return Pack(self._native), [self._target.cls] if self._target else [], self._options
+
+    def __setstate__(self, state: tuple[Pack, list[Any], Options]) -> None:
+        pack, classes, self._options = state
+        self._native, self._target = pack._native, next(map(target_of, classes), None)
+
+    def __repr__(self) -> str:
+        return f"<Parser {self._target.cls if self._target else self._native.name()}>"

@@ -1,0 +1,43 @@
+//! A Python callable as the judge of documents.
+
+use std::cell::RefCell;
+
+use pyo3::exceptions::PyException;
+use pyo3::prelude::*;
+
+use super::convert::deserialized;
+use crate::document::judge::Objection;
+use crate::report::{Code, Report};
+
+/// A validator may raise on a document that is yet to be repaired, so its exception waits for the outcome.
+pub(super) struct PythonJudge<'py> {
+    callable: Bound<'py, PyAny>,
+    raised: RefCell<Option<PyErr>>,
+}
+
+impl<'py> PythonJudge<'py> {
+    pub fn new(callable: Bound<'py, PyAny>) -> Self {
+        Self { callable, raised: RefCell::new(None) }
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.raised
+            .borrow()
+            .as_ref()
+            .is_some_and(|error| !error.is_instance_of::<PyException>(self.callable.py()))
+    }
+
+    pub fn ask(&self, document: &str) -> Option<Vec<Objection>> {
+        if self.is_interrupted() {
+            return None;
+        }
+        let objections = self.callable.call1((document,)).and_then(|objections| deserialized(&objections));
+        objections.map_err(|error| self.raised.replace(Some(error))).ok()
+    }
+
+    /// Raises what the judge raised, if that is why there is no document.
+    pub fn finish(&self, report: &Report) -> PyResult<()> {
+        let is_cause = report.has(Code::Internal) || self.is_interrupted();
+        self.raised.take().filter(|_| is_cause).map_or(Ok(()), Err)
+    }
+}
