@@ -11,7 +11,7 @@ use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
 use rulemend::Pack;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 /// The command's allocator, for both sides of a comparison. It counts only while asked to.
 struct Counting;
@@ -154,7 +154,7 @@ fn scaling() {
         Pack::from_schema(json!({"type": "object", "properties": {"rows": {"type": "array", "items": row}}}))
             .unwrap();
     let strategy = Pack::load("strategy").unwrap();
-    println!("{:24}{:>22}{:>22}", "at 8 MB (times 0.8 MB)", "time", "peak memory");
+    println!("{:34}{:>22}{:>22}", "at 8 MB (times 0.8 MB)", "time", "peak memory");
     let only = std::env::var("ONLY").unwrap_or_default();
     for (name, is_strategy, [start, part, end]) in LARGE_REPLIES.iter().filter(|kind| kind.0.contains(&only))
     {
@@ -164,15 +164,93 @@ fn scaling() {
                 .map(|n| part.replace('#', &(1_000_000 + n).to_string()));
             [*start, &parts.collect::<String>(), end].concat()
         });
-        let (ten_small, one_large) =
-            race(|| normalize_often(pack, &small, 10), || normalize_often(pack, &large, 1));
-        let [small_peak, peak] = [small, large].map(|reply| peak_megabytes(|| pack.normalize(&reply)));
-        let (milliseconds, growth) = (one_large / 1000.0, one_large / ten_small * 10.0);
-        println!(
-            "{name:24}{milliseconds:>11.0} ms ({growth:>4.1}x){peak:>11.0} MB ({:>4.1}x)",
-            peak / small_peak
+        let times = race(|| normalize_often(pack, &small, 10), || normalize_often(pack, &large, 1));
+        print_growth(name, times, [small, large].map(|reply| peak_megabytes(|| pack.normalize(&reply))));
+    }
+    growing_schemas(&only);
+}
+
+/// A schema and a reply that both grow with the count.
+type Growing = fn(usize) -> (Value, Value);
+
+/// Each branch leads to the union again by the same key.
+fn recursive_union(depth: usize, innermost: Value) -> (Value, Value) {
+    let link = |kind| json!({"type": "object", "properties": {"next": {"$ref": "#"}, "id": {"type": kind}}});
+    let schema = json!({"anyOf": [link("integer"), link("number"), link("null"), {"type": "boolean"}]});
+    (schema, (0..depth).fold(innermost, |next, _| json!({"next": next})))
+}
+
+fn named<T: FromIterator<V>, V>(count: usize, each: impl Fn(String) -> V) -> T {
+    (0..count).map(|n| each(format!("entry_{}_name", 100_000 + n))).collect()
+}
+
+/// A name, the largest count, and the case.
+const LARGE_SCHEMAS: &[(&str, usize, Growing)] = &[
+    ("levels, rejected", 30, |depth| recursive_union(depth, 7.into())),
+    ("levels, repaired", 30, |depth| recursive_union(depth, "true".into())),
+    ("options in capitals", 20_000, |count| {
+        (
+            json!({"items": {"enum": named::<Value, _>(count, |name| name)}}),
+            named(count, |name| name.to_uppercase()),
+        )
+    }),
+    ("unknown options", 20_000, |count| {
+        (json!({"items": {"enum": named::<Value, _>(count, |name| name)}}), named(count, |name| name + "s"))
+    }),
+    ("constants", 3000, |count| {
+        let constants: Value = named(count, |name| json!({"const": name, "title": "A name"}));
+        (json!({"items": {"oneOf": constants}}), named(count, |name| name.to_uppercase()))
+    }),
+    ("tagged branches", 3000, |count| {
+        let fields = |name| json!({"kind": {"const": name}, "size": {"type": "integer"}});
+        let branches: Value = named(count, |name| json!({"required": ["kind"], "properties": fields(name)}));
+        (json!({"items": {"oneOf": branches}}), named(count, |name| json!({"kind": name, "size": "7"})))
+    }),
+    ("near-miss keys", 10_000, |count| {
+        (
+            json!({"properties": named::<Map<_, _>, _>(count, |name| (name, json!({})))}),
+            named(count, |name| (name + "s", 1)),
+        )
+    }),
+    ("forbidden keys", 10_000, |count| {
+        let properties: Map<_, _> = named(count, |name| (name, json!({})));
+        (
+            json!({"properties": properties, "additionalProperties": false}),
+            named(count, |name| (name + "s", 1)),
+        )
+    }),
+    ("items under a key as long", 100_000, |count| {
+        (
+            json!({"additionalProperties": {"items": {"type": "integer"}}}),
+            json!({"k".repeat(count): vec!["1"; count]}),
+        )
+    }),
+];
+
+/// The time includes compiling the schema.
+fn growing_schemas(only: &str) {
+    println!("{:34}{:>22}{:>22}", "count (times a tenth of it)", "time", "peak memory");
+    for (name, count, case) in LARGE_SCHEMAS.iter().filter(|kind| kind.0.contains(only)) {
+        let [small, large] =
+            [count / 10, *count].map(case).map(|(schema, reply)| (schema, reply.to_string()));
+        let run =
+            |(schema, reply): &(Value, String)| Pack::from_schema(schema.clone()).unwrap().normalize(reply);
+        let times =
+            race(|| (0..10).for_each(|_| drop(black_box(run(&small)))), || drop(black_box(run(&large))));
+        print_growth(
+            &format!("{count} {name}"),
+            times,
+            [&small, &large].map(|case| peak_megabytes(|| run(case))),
         );
     }
+}
+
+fn print_growth(name: &str, (ten_small, one_large): (f64, f64), [small_peak, peak]: [f64; 2]) {
+    let (milliseconds, growth) = (one_large / 1000.0, one_large / ten_small * 10.0);
+    println!(
+        "{name:34}{milliseconds:>11.0} ms ({growth:>4.1}x){peak:>11.0} MB ({:>4.1}x)",
+        peak / small_peak
+    );
 }
 
 fn aliases() {
