@@ -19,6 +19,7 @@ mod guard;
 mod history;
 mod json_slips;
 mod jsonl;
+mod large_schemas;
 mod layout;
 mod limits;
 mod nothing_lost;
@@ -29,6 +30,7 @@ mod refine;
 #[cfg(target_os = "linux")]
 mod sandbox;
 mod schemas;
+mod secrets;
 mod spans;
 mod two_readings;
 mod vocabulary;
