@@ -170,6 +170,11 @@ impl<'a> Mender<'a, '_> {
             }
             Open::Flow(open) => {
                 self.open = flow_end(text, open).map_or_else(Open::Flow, |_| Open::Nothing);
+                // A bracket that closes under its key is against the standard, but most readers take it.
+                if column <= self.floor && text[line.indent..].starts_with([']', '}']) {
+                    self.changed = true;
+                    return self.write(text, at, line.indent, (self.floor + 1).saturating_add_signed(self.shift));
+                }
                 return self.write_shifted(text, at, line.indent);
             }
             Open::Nothing | Open::Parent => {}
