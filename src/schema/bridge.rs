@@ -95,9 +95,14 @@ impl<'a> json::Node<'a, Tree> for View<'a> {
         Cow::Owned(self.node.to_value())
     }
 
-    /// Each error would hold a copy of its container, and no message reads that.
+    /// Each error would hold a copy of its container, and no message reads that. The validator itself reads the
+    /// outermost, when a regex gives up, so errors are only ever asked for under a key.
     fn lazy_value(&self) -> LazyInstance<'a> {
-        LazyInstance::Ready(if self.node.is_container() { Cow::Owned(Value::Null) } else { self.to_value() })
+        LazyInstance::Ready(match self.key {
+            Some(key) => Cow::Owned(Value::from_iter([(key, self.node.to_value())])),
+            None if self.node.is_container() => Cow::Owned(Value::Null),
+            None => self.to_value(),
+        })
     }
 
     fn identity(&self) -> Option<NodeIdentity> {

@@ -24,17 +24,13 @@ pub(super) struct Validators {
 /// What the validator refuses in a value.
 pub(super) struct Refusal<'n> {
     pub error: ValidationError<'n>,
-    is_of_part: bool,
 }
 
 impl Refusal<'_> {
     /// The place, from the value that was checked.
     pub fn pointer(&self) -> &str {
         let pointer = self.error.instance_path().as_str();
-        match self.is_of_part {
-            true => pointer.match_indices('/').nth(1).map_or("", |(at, _)| &pointer[at..]),
-            false => pointer,
-        }
+        pointer.match_indices('/').nth(1).map_or("", |(at, _)| &pointer[at..])
     }
 
     /// The subschema whose keyword refuses it.
@@ -79,6 +75,7 @@ impl Schema {
                 .iter()
                 .filter(|shape| shape.is_choice || !shape.properties.is_empty() || !shape.unions.is_empty());
             let mut locations: Vec<_> = asked.flat_map(|shape| shape.locations.iter().cloned()).collect();
+            locations.push(String::new());
             add_guarded(&self.whole, &mut String::new(), false, &mut locations);
             let entry = |at: String| (json!({"$ref": format!("{URI}#{}", as_uri_path(&at))}), at);
             let entries: Map<_, _> =
@@ -106,11 +103,7 @@ impl Schema {
     }
 
     pub(super) fn refusals_at<'n>(&'n self, location: &'n str, node: &'n Node<'n>) -> Vec<Refusal<'n>> {
-        let is_of_part = !location.is_empty();
-        let errors = match is_of_part {
-            true => self.parts_validator().map(|parts| parts.iter_errors(View::under(location, node))),
-            false => Some(self.validators.whole.iter_errors(View::of(node))),
-        };
-        errors.into_iter().flatten().map(|error| Refusal { error, is_of_part }).collect()
+        let errors = self.parts_validator().map(|parts| parts.iter_errors(View::under(location, node)));
+        errors.into_iter().flatten().map(|error| Refusal { error }).collect()
     }
 }

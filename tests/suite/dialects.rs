@@ -203,10 +203,42 @@ fn a_schema_that_only_looks_like_an_envelope_is_kept() {
 fn what_would_accept_anything_by_mistake_is_refused() {
     let tool = json!({"type": "function", "function": {"name": "ping"}});
     for (mistake, words) in [
-        (json!({"ml": {"type": "integer"}}), "put fields under `properties`"),
+        (json!({"ml": {"type": "integer"}}), "its fields under `properties`"),
         (json!({"tools": [tool, tool]}), "a list of 2 items"),
         (tool, "has no schema"),
     ] {
         assert_has(&Pack::from_schema(mistake).unwrap_err().to_string(), words);
     }
+}
+
+#[test]
+fn loosely_written_envelopes_and_notes_are_read() {
+    let jar = json!({"properties": {"ml": {"type": ["integer", null], "description": null, "examples": 1}}});
+    for envelope in [
+        json!({"generationConfig": {"responseSchema": jar}}),
+        json!({"name": "fill", "parameters": jar.to_string()}),
+        json!({"type": "object", "name": "fill", "parameters": jar}),
+    ] {
+        assert_tells_apart(envelope, json!({"ml": null}), json!({"ml": "full"}));
+    }
+    for mistake in [json!({"ml": 250}), json!({"title": "API", "paths": {"/jars": {"schema": jar}}})] {
+        assert_has(&Pack::from_schema(mistake).unwrap_err().to_string(), "it would accept anything");
+    }
+}
+
+#[test]
+fn one_file_does_not_stand_for_two_versions_of_a_document() {
+    let desk = Desk::new();
+    desk.write("lid.json", r#"{"$id": "https://example.org/v1/lid.json"}"#);
+    desk.write("jar.json", r#"{"items": {"$ref": "https://example.org/v2/lid.json"}}"#);
+    assert_has(&pack_for(&desk, "jar.json").unwrap_err().to_string(), "as `example.org/v2/lid.json`");
+    desk.write("example.org/v2/lid.json", r#"{"type": "null"}"#);
+    assert_eq!(codes(&pack_for(&desk, "jar.json").unwrap().normalize("[1]")), ["type"]);
+}
+
+#[test]
+fn a_pattern_that_gives_up_refuses_the_value() {
+    let pack = Pack::from_schema(json!({"properties": {"a": {"pattern": r"^(x+x+)+(?!x)y\1$"}}})).unwrap();
+    let report = pack.normalize(&json!({"a": "x".repeat(40) + "y"}).to_string());
+    assert_eq!((codes(&report), &*report.problems[0].pointer), (vec!["pattern"], "/a"));
 }

@@ -46,6 +46,18 @@ pub(super) fn modernize(mut subschema: Map<String, Value>, draft: Draft) -> Valu
         subschema.extend(first_items.map(|items| ("prefixItems".into(), items)));
         subschema.extend(more_items.map(|items| ("items".into(), items)));
     }
+    // A faulty note is no reason to refuse a schema.
+    subschema.retain(|keyword, value| match keyword.as_str() {
+        "title" | "description" | "$comment" => value.is_string(),
+        "examples" => value.is_array(),
+        "deprecated" | "readOnly" => value.is_boolean(),
+        _ => true,
+    });
+    // YAML reads an unquoted `null` as no string.
+    if let Some(names) = subschema.get_mut("type") {
+        let names = if let Value::Array(all) = names { all } else { std::slice::from_mut(names) };
+        names.iter_mut().filter(|name| name.is_null()).for_each(|name| *name = "null".into());
+    }
     // Gemini's API writes `OBJECT`.
     if let Some(Value::String(name)) = subschema.get_mut("type")
         && TYPES.iter().any(|known| known.eq_ignore_ascii_case(name))

@@ -1,6 +1,6 @@
 //! Takes a schema out of the tool or the response format that a provider's API wraps it in.
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::keywords::{TYPES, is_check};
 use crate::support::text::clip;
@@ -18,6 +18,10 @@ const INNER_KEYS: &[&str] = &[
     "response_schema",
     "responseJsonSchema",
     "response_json_schema",
+    "guided_json",
+    "outputSchema",
+    "generationConfig",
+    "generation_config",
     "function",
     "toolSpec",
     "json",
@@ -41,6 +45,22 @@ const PASSED_ON: &[(&str, &str)] = &[
     ("components", "components"),
 ];
 
+const NOTES: &[&str] = &[
+    "id",
+    "title",
+    "description",
+    "default",
+    "examples",
+    "definitions",
+    "deprecated",
+    "readOnly",
+    "writeOnly",
+    "nullable",
+    "contentEncoding",
+    "contentMediaType",
+    "contentSchema",
+];
+
 /// Whether `layer` checks anything when it is read as a schema.
 fn checks(layer: &Map<String, Value>) -> bool {
     layer.iter().any(|(key, value)| match (key.as_str(), value) {
@@ -50,55 +70,71 @@ fn checks(layer: &Map<String, Value>) -> bool {
     })
 }
 
+/// The next layer, which may be written as a JSON string.
+fn inner_layer(layer: &Map<String, Value>) -> Option<Value> {
+    // `"type": "object"` is sometimes put beside the schema, and not in it.
+    let is_typed = layer.get("type").is_some_and(|name| name == "object");
+    let is_envelope = !checks(layer) || is_typed && layer.keys().filter(|key| is_check(key)).count() == 1;
+    let inner = INNER_KEYS.iter().filter(|_| is_envelope).find_map(|key| match layer.get(*key)? {
+        Value::String(text) => serde_json::from_str(text).ok().filter(Value::is_object),
+        inner => (inner.is_object() || inner.is_array()).then(|| inner.clone()),
+    });
+    inner.filter(|inner| !is_typed || inner.as_object().is_some_and(checks))
+}
+
 pub(super) fn open(mut layer: Value) -> Result<Value, String> {
     let (mut outer, mut is_opened) = (Map::new(), false);
     loop {
-        layer =
-            match layer {
-                Value::Array(mut tools) if tools.len() == 1 => tools.remove(0),
-                Value::Array(tools) => {
-                    return Err(format!("it is a list of {} items; give one schema", tools.len()));
-                }
-                Value::Object(mut members) if !checks(&members) => {
-                    let holds_layer = |key: &&&str| {
-                        members.get(**key).is_some_and(|value| value.is_object() || value.is_array())
-                    };
-                    let Some(key) = INNER_KEYS.iter().find(holds_layer) else {
-                        refuse_if_mistaken(&members, is_opened)?;
-                        return Ok(members.into());
-                    };
-                    let inner = members.shift_remove(*key).unwrap_or_default();
-                    outer.extend(PASSED_ON.iter().filter_map(|(key, keyword)| {
-                        Some((keyword.to_string(), members.shift_remove(*key)?))
-                    }));
-                    is_opened = true;
-                    inner
-                }
-                Value::Object(mut schema) => {
-                    outer.into_iter().for_each(|(keyword, value)| _ = schema.entry(keyword).or_insert(value));
-                    return Ok(schema.into());
-                }
-                other => return Ok(other),
-            };
+        let mut members = match layer {
+            Value::Array(mut tools) if tools.len() == 1 => {
+                layer = tools.remove(0);
+                continue;
+            }
+            Value::Array(tools) => {
+                return Err(format!("it is a list of {} items; give one schema", tools.len()));
+            }
+            Value::Object(members) => members,
+            other => return Ok(other),
+        };
+        layer = match inner_layer(&members) {
+            Some(inner) => inner,
+            None if members.get("type").is_some_and(|name| name == "json_object") => {
+                json!({"type": "object"})
+            }
+            None if checks(&members) => {
+                outer.into_iter().for_each(|(keyword, value)| _ = members.entry(keyword).or_insert(value));
+                return Ok(members.into());
+            }
+            None => return refuse_if_mistaken(&members, is_opened).map(|()| members.into()),
+        };
+        outer.extend(
+            PASSED_ON
+                .iter()
+                .filter_map(|(key, keyword)| Some((keyword.to_string(), members.shift_remove(*key)?))),
+        );
+        is_opened = true;
     }
+}
+
+fn holds_schema(value: &Value) -> bool {
+    value.as_object().is_some_and(|members| checks(members) || members.values().any(holds_schema))
 }
 
 /// A schema may allow anything, but not by mistake.
 fn refuse_if_mistaken(members: &Map<String, Value>, is_opened: bool) -> Result<(), String> {
-    let is_own = |key: &str| {
-        key.starts_with(['$', '_'])
-            || key.starts_with("x-")
-            || ["definitions", "default", "contentSchema"].contains(&key)
-    };
-    let stray = members.iter().find(|(key, value)| !is_own(key) && value.as_object().is_some_and(checks));
-    match stray {
-        Some((key, _)) => Err(format!(
-            "it would accept anything, since `{}` is not a keyword; put fields under `properties`",
-            clip(key, 60)
-        )),
-        None if is_opened && members.contains_key("name") => {
-            Err("it names a tool or a format, but has no schema for it".into())
-        }
-        None => Ok(()),
+    if is_opened && members.contains_key("name") {
+        return Err("it names a tool or a format, but has no schema for it".into());
     }
+    // A faulty `type` is left to the validator, which says what is wrong with it.
+    let is_known = |key: &str| {
+        key.starts_with(['$', '_']) || key.starts_with("x-") || NOTES.contains(&key) || is_check(key)
+    };
+    let has_known = members.keys().any(|key| is_known(key));
+    let stray = members.iter().find(|(key, value)| !is_known(key) && (!has_known || holds_schema(value)));
+    stray.map_or(Ok(()), |(key, _)| {
+        Err(format!(
+            "it would accept anything, since `{}` is not a keyword; give the schema alone, with its fields under `properties`",
+            clip(key, 60)
+        ))
+    })
 }

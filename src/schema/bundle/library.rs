@@ -49,6 +49,8 @@ pub(super) struct Resource {
     pub root: Address,
     pub draft: Draft,
     uri: Uri<String>,
+    /// The URI of the last reference that led to its file.
+    found_as: Option<Uri<String>>,
     anchors: HashMap<String, String>,
     /// The names of its `$dynamicAnchor`s; `$recursiveAnchor` has the empty name.
     pub dynamic_anchors: Vec<String>,
@@ -64,6 +66,24 @@ pub(super) struct Library<'r> {
 
 pub(in crate::schema) fn as_uri_path(path: &str) -> String {
     utf8_percent_encode(path, NOT_IN_PATH).to_string()
+}
+
+pub(super) fn check_depth(document: &Value) -> Result<(), String> {
+    if nests_within(document, DEEPEST) {
+        Ok(())
+    } else {
+        Err(format!("it nests deeper than {DEEPEST} levels"))
+    }
+}
+
+/// Whether two URIs name different documents of one site, as `/v1/a` and `/v2/a` do.
+fn are_rivals(a: &Uri<String>, b: &Uri<String>) -> bool {
+    let site = |uri: &Uri<String>| {
+        uri.authority().map(|site| site.host().to_owned()).filter(|host| !host.is_empty())
+    };
+    let folder =
+        |uri: &Uri<String>| uri.path().as_str().rsplit_once('/').map(|(folder, _)| folder.to_owned());
+    site(a).is_some() && site(a) == site(b) && folder(a) != folder(b)
 }
 
 fn decoded(text: &str) -> String {
@@ -137,9 +157,7 @@ impl<'r> Library<'r> {
     }
 
     fn add(&mut self, document: Document, uri: Uri<String>, draft: Draft) -> Result<usize, String> {
-        if !nests_within(&document.value, DEEPEST) {
-            return Err(format!("it nests deeper than {DEEPEST} levels"));
-        }
+        check_depth(&document.value)?;
         let (value, resource) = (Rc::clone(&document.value), self.resources.len());
         let mut root = Address { document: self.documents.len(), pointer: String::new() };
         self.documents.push(document);
@@ -155,6 +173,7 @@ impl<'r> Library<'r> {
             root,
             draft,
             uri,
+            found_as: None,
             anchors: HashMap::default(),
             dynamic_anchors: Vec::new(),
         });
@@ -235,10 +254,18 @@ impl<'r> Library<'r> {
                 Some(known) => *known,
                 None => {
                     let Some(read) = self.read_file.as_mut().and_then(|read| read(&file)) else { continue };
-                    self.add(Document { value: read?.into(), file: Some(file) }, as_file, draft)?
+                    self.add(Document { value: read?.into(), file: Some(file) }, as_file.clone(), draft)?
                 }
             };
+            // A file that is found by its last name alone stands for one document of a site.
+            let is_by_name = name.contains(':') && !as_file.as_str().contains(uri.path().as_str());
+            let Resource { found_as, uri: own, .. } = &self.resources[resource];
+            if is_by_name && found_as.iter().chain([own]).any(|own| are_rivals(own, &uri)) {
+                is_taken = true;
+                continue;
+            }
             self.by_uri.insert(uri.as_str().into(), resource);
+            self.resources[resource].found_as = Some(uri);
             return Ok(resource);
         }
         let path = if is_taken { paths.first() } else { paths.last() };

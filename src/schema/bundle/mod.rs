@@ -63,6 +63,7 @@ struct Bundler<'r> {
 impl Bundle {
     /// With the name of the schema's file, references may lead to other files. The error says what is wrong.
     pub fn gather(source: Value, file: Option<(&Path, ReadFile<'_>)>) -> Result<Self, String> {
+        library::check_depth(&source)?;
         let source = Rc::new(envelope::open(source)?);
         let library = Library::new(Rc::clone(&source), file)?;
         let mut bundler =

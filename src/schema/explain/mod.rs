@@ -143,7 +143,7 @@ impl Explainer<'_> {
             | Kind::Maximum { .. }
             | Kind::ExclusiveMinimum { .. }
             | Kind::ExclusiveMaximum { .. } => (Code::Range, expected()),
-            Kind::Pattern { .. } | Kind::Format { .. } => {
+            Kind::Pattern { .. } | Kind::BacktrackLimitExceeded { .. } | Kind::Format { .. } => {
                 let in_words = shape
                     .and_then(|shape| self.schema.description(shape))
                     .map(|words| format!(" ({})", words.trim_end_matches('.')));
