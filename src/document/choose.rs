@@ -13,6 +13,7 @@ use crate::report::findings::{Findings, Place};
 use crate::support::text::{Positions, clip};
 use crate::syntax::{
     self, Candidate, Context, Division, Ending, Phrase, SchemaHints, Span, SpanKind, Unreadable, Wrapping,
+    reads_as_heading,
 };
 use crate::tree::{Data, Node};
 
@@ -94,12 +95,14 @@ impl<'a> Repairer<'a> {
             document.children().any(|(_, value)| value.child_count() > 0 && schema.recognises(value));
         let advice = if may_be_wrapper { "; they belong at the top, not under another key" } else { "" };
         let message = format!("found {}, which has none of the schema's keys{advice}", document.describe());
+        // Talk can be read as YAML too, but it has headings for keys, or is one line.
+        let is_prose = wrapping == Wrapping::Inline
+            || wrapping == Wrapping::Unfenced
+                && (keys().any(|key| reads_as_heading(key) || key.contains(' '))
+                    || document.child_count() == 1 && document.depth() == 1);
         let is_lost = may_be_wrapper && schema.drops_other_keys();
-        let list = if matches!(wrapping, Wrapping::Unfenced | Wrapping::Inline) || is_message || is_lost {
-            &mut findings.problems
-        } else {
-            &mut findings.warnings
-        };
+        let list =
+            if is_prose || is_message || is_lost { &mut findings.problems } else { &mut findings.warnings };
         list.add(Code::Unrelated, document.place(&[]), message);
     }
 

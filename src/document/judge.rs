@@ -81,9 +81,7 @@ pub(super) fn focus_of(objections: &[Objection], document: &Node<'_>) -> Focus {
         let Located { path, place, scope } = objection.locate(document);
         let depth = path.len().saturating_sub(usize::from(objection.cause == Cause::Extra));
         focus.add(&document.place(&path[..depth]).pointer);
-        if scope != place.pointer {
-            focus.add(&scope);
-        }
+        [place.pointer, scope].iter().for_each(|pointer| focus.add(pointer));
     }
     focus
 }

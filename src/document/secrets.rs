@@ -23,7 +23,14 @@ struct Hidden {
 impl Hidden {
     fn add(&mut self, text: &str) {
         let escaped = Value::from(text).to_string();
-        for form in [text.trim(), escaped[1..escaped.len() - 1].trim()] {
+        // A validator may quote a value that it has tidied.
+        let tidied =
+            [text.to_lowercase(), text.to_uppercase(), text.replace(|c: char| !c.is_alphanumeric(), "")];
+        for form in [text, &escaped[1..escaped.len() - 1]]
+            .into_iter()
+            .chain(tidied.iter().map(String::as_str))
+            .map(str::trim)
+        {
             self.stretches.extend(form.as_bytes().array_windows::<STRETCH>());
             self.short.extend((1..STRETCH).contains(&form.len()).then(|| form.to_owned()));
         }
@@ -143,7 +150,7 @@ fn under_keys<'n>(keys: &LooseMap<()>, node: &'n Node<'n>, found: &mut Vec<&'n N
 
 /// The first word after each of the keys, for what no document holds: a key's second value, or one in a comment.
 fn values_after<'r>(keys: &LooseMap<()>, reply: &'r str) -> impl Iterator<Item = &'r str> {
-    let is_edge = |c: char| c.is_whitespace() || "\"'`,:={}[]".contains(c);
+    let is_edge = |c: char| c.is_whitespace() || "\"'`,:={}[]\\".contains(c);
     let words = reply.split(is_edge).filter(|word| !word.is_empty());
     let pairs = words.clone().zip(words.skip(1));
     pairs

@@ -161,6 +161,10 @@ impl NativePack {
         self.0.current().files.are_unchanged()
     }
 
+    fn has_secrets(&self) -> bool {
+        self.0.current().documents.schema.has_secrets()
+    }
+
     fn has_rules(&self) -> bool {
         self.0.current().documents.phases.has_rules()
     }

@@ -217,6 +217,6 @@ impl<'c> Coercer<'c> {
             || !shape.fits(node)
             || node.origin.style == Style::Unrepresentable
             || shape.notes.temporal.is_some()
-            || self.may_be_grouped(node, shape)
+            || self.grouped(node, shape).is_some()
     }
 }

@@ -7,7 +7,7 @@ use crate::report::Code;
 use crate::report::findings::Place;
 use crate::tree::{Data, Member, Node, Object, Style, push_token};
 
-impl Coercer<'_> {
+impl<'c> Coercer<'c> {
     /// After a bare `address:`, a `city` that only `address` has a place for has lost its indentation.
     pub(super) fn refuse_lost_indentation(
         &mut self,
@@ -37,19 +37,24 @@ impl Coercer<'_> {
     }
 
     /// `12.000` is twelve to JSON. Where only whole numbers are wanted, it is as likely twelve thousand.
-    pub(super) fn may_be_grouped(&self, node: &Node<'_>, shape: &Shape) -> bool {
-        matches!(&node.data, Data::Number(number) if number.is_f64())
-            && shape.kinds.has(Kinds::INTEGER)
-            && !shape.kinds.has(Kinds::FRACTION)
-            && node.origin.style == Style::Plain
-            && node
-                .origin
-                .written(self.reply)
-                .is_some_and(|text| text.ends_with(".000") && point_may_group(text))
+    pub(super) fn grouped<'n>(&self, node: &'n Node<'_>, shape: &Shape) -> Option<&'n str>
+    where
+        'c: 'n,
+    {
+        let written = match &node.data {
+            _ if !shape.kinds.has(Kinds::INTEGER) || shape.kinds.has(Kinds::FRACTION) => None,
+            Data::Number(number) if number.is_f64() && node.origin.style == Style::Plain => {
+                node.origin.written(self.reply)
+            }
+            // A class may take the string for a number by itself.
+            Data::String(text) if !shape.kinds.has(Kinds::STRING) && !self.focus.is_here() => Some(&**text),
+            _ => None,
+        };
+        written.filter(|text| text.ends_with(".000") && point_may_group(text))
     }
 
     pub(super) fn warn_if_grouped(&mut self, node: &Node<'_>, shape: &Shape) {
-        if let Some(written) = node.origin.written(self.reply).filter(|_| self.may_be_grouped(node, shape)) {
+        if let Some(written) = self.grouped(node, shape) {
             let (units, thousands) = (written.trim_end_matches(".000"), written.replace('.', ""));
             let message =
                 format!("`{written}` was read as {units}, but may mean {thousands}; write it with no point");

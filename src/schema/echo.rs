@@ -1,7 +1,7 @@
 //! Replies in the shape of the schema: an echo of it, or the answer in the place of its `properties`.
 
 use super::Schema;
-use super::bundle::keywords::TYPES;
+use super::bundle::keywords::{TYPES, is_check};
 use super::coerce::Coercer;
 use super::shape::{Kinds, ShapeId};
 use crate::report::{Action, Code, Grade};
@@ -58,7 +58,14 @@ impl Schema {
         let has_keywords =
             || is_typed() || ["$schema", "$defs", "definitions", "required"].into_iter().any(has);
         let is_free_form = !self.names_any_at_root() && self.shapes[self.root].kinds.has(Kinds::OBJECT);
-        describes && has_keywords() && !is_free_form && !self.wraps_answer(node)
+        let has_field = || {
+            node.children().any(|(key, _)| {
+                key.is_some_and(|key| {
+                    self.names_exactly_at_root(key) && !KEYWORDS.contains(&key) && !is_check(key)
+                })
+            })
+        };
+        describes && has_keywords() && !is_free_form && !has_field() && !self.wraps_answer(node)
             || node.child_count() > 1 && node.equals(&self.source)
     }
 

@@ -53,10 +53,12 @@ impl SchemaHints for Schema {
             return false;
         }
         let is_one_of = |words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
-        kinds.has(Kinds::NUMBER) && number::parse(text).is_some()
-            || kinds.has(Kinds::BOOLEAN)
-                && (is_one_of(&["true", "false"]) || kinds != Kinds::ALL && is_one_of(&["yes", "no"]))
-            || kinds.has(Kinds::NULL) && text == "null"
+        // Where only a scalar will do, one of the wrong type is still the answer, to be repaired or refused.
+        let takes = |kind| kinds.has(kind) || !kinds.has(Kinds::OBJECT) && !kinds.has(Kinds::LIST);
+        takes(Kinds::NUMBER) && number::parse(text).is_some()
+            || takes(Kinds::BOOLEAN) && is_one_of(&["true", "false"])
+            || kinds.has(Kinds::BOOLEAN) && kinds != Kinds::ALL && is_one_of(&["yes", "no"])
+            || takes(Kinds::NULL) && text == "null"
             || self.variants(self.root).any(|shape| shape.has_option_like(text))
     }
 

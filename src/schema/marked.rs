@@ -1,9 +1,9 @@
 //! Finds the values of a document that the schema marks: secrets, decimals, and the like.
 
-use serde_json::Number;
-
 use super::Schema;
 use super::shape::{ANYTHING, Kinds, Shape, ShapeId};
+use crate::report::Code;
+use crate::report::findings::ProblemList;
 use crate::syntax::number::{self, Numeral};
 use crate::tree::{Data, Node};
 
@@ -12,9 +12,10 @@ impl Schema {
     fn marked<'n>(
         &self,
         root: &'n Node<'n>,
+        id: ShapeId,
         is_marked: impl Fn(&Node<'_>, &[&Shape]) -> bool,
     ) -> Vec<&'n Node<'n>> {
-        let (mut found, mut pending) = (Vec::new(), vec![(root, vec![self.root])]);
+        let (mut found, mut pending) = (Vec::new(), vec![(root, vec![id])]);
         while let Some((node, ids)) = pending.pop() {
             let shapes: Vec<_> = ids.iter().flat_map(|id| self.variants(*id)).collect();
             if is_marked(node, &shapes) {
@@ -41,7 +42,7 @@ impl Schema {
     }
 
     pub fn secrets_in<'n>(&self, document: &'n Node<'n>) -> Vec<&'n Node<'n>> {
-        self.marked(document, |_, shapes| shapes.iter().any(|shape| shape.notes.is_secret))
+        self.marked(document, self.root, |_, shapes| shapes.iter().any(|shape| shape.notes.is_secret))
     }
 
     pub fn is_all_secret(&self) -> bool {
@@ -61,19 +62,51 @@ impl Schema {
 
     /// The values that the user's own code sees before their type is checked.
     pub fn preprocessed_in<'n>(&self, document: &'n Node<'n>) -> Vec<&'n Node<'n>> {
-        self.marked(document, |_, shapes| shapes.iter().any(|shape| shape.notes.keeps_type))
+        self.marked(document, self.root, |_, shapes| shapes.iter().any(|shape| shape.notes.keeps_type))
     }
 
     /// The numbers that are wanted digit for digit, with the digits that `reply` has for them.
     pub fn decimals_in<'n>(&self, document: &'n Node<'n>, reply: &str) -> Vec<(&'n Node<'n>, String)> {
+        self.decimals_under(document, self.root, reply)
+    }
+
+    /// Turns the decimals of a value that was read from `text` into strings, since that text will not be kept.
+    pub(super) fn keep_digits(
+        &self,
+        value: &mut Node<'_>,
+        id: ShapeId,
+        text: &str,
+        warnings: &mut ProblemList,
+    ) {
+        let decimals = self
+            .decimals_under(value, id, text)
+            .into_iter()
+            .map(|(node, digits)| (node.origin.start, digits));
+        let decimals: Vec<_> = decimals.collect();
+        let mut path = Vec::new();
+        for (start, digits) in decimals {
+            value.follow_offset(start, &mut path);
+            if let Some(node) =
+                value.descend_mut(&path).filter(|node| node.origin.start == start && !node.is_container())
+            {
+                node.data = Data::String(digits.into());
+                warnings.retain(|warning, at| !warning.is(Code::Rounded) || at != Some(start));
+            }
+        }
+    }
+
+    fn decimals_under<'n>(
+        &self,
+        document: &'n Node<'n>,
+        id: ShapeId,
+        reply: &str,
+    ) -> Vec<(&'n Node<'n>, String)> {
         if !self.has_decimals {
             return Vec::new();
         }
-        let found = self.marked(document, |node, shapes| {
-            let Some((digits, float)) = digits_of(node, reply) else { return false };
-            let is_wanted = |shape: &&Shape| {
-                shape.notes.decimal.is_some_and(|always| always || number::rounding(&digits, float).is_some())
-            };
+        let found = self.marked(document, id, |node, shapes| {
+            let Some((_, is_rounded)) = digits_of(node, reply) else { return false };
+            let is_wanted = |shape: &&Shape| shape.notes.decimal.is_some_and(|always| always || is_rounded);
             let mut takers = shapes
                 .iter()
                 .filter(|shape| shape.unions.is_empty() && shape.kinds.has(Kinds::FRACTION))
@@ -84,10 +117,13 @@ impl Schema {
     }
 }
 
-/// A float's digits as they were written, unless a rule has changed its value since.
-fn digits_of<'n>(node: &'n Node<'_>, reply: &str) -> Option<(String, &'n Number)> {
-    let Data::Number(float) = &node.data else { return None };
+/// A float's digits as they were written, unless a rule has changed its value since, and whether it lacks some.
+fn digits_of(node: &Node<'_>, reply: &str) -> Option<(String, bool)> {
+    let Data::Number(float) = &node.data else {
+        return node.as_str().filter(|_| number::is_oversized(node)).map(|digits| (digits.into(), true));
+    };
     let digits =
         node.origin.written(reply).filter(|_| float.is_f64())?.replace(['"', '\'', ',', '_', ' '], "");
-    (number::parse(&digits)? == Numeral::Exact(float.clone())).then_some((digits, float))
+    let is_rounded = number::rounding(&digits, float).is_some();
+    (number::parse(&digits)? == Numeral::Exact(float.clone())).then_some((digits, is_rounded))
 }

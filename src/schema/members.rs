@@ -3,8 +3,8 @@
 use serde_json::Value;
 
 use super::coerce::{AlreadyTried, Coercer, Coercion};
-use super::letter_case;
 use super::shape::{ANYTHING, Kinds, Shape};
+use super::symbols;
 use crate::report::findings::Place;
 use crate::report::{Action, Code, Grade};
 use crate::tree::{Data, Object, Sections, push_token};
@@ -59,9 +59,10 @@ impl Coercer<'_> {
             if shape.reads(key) {
                 continue;
             }
-            let respelling = shape.key_spellings.of(key).filter(|_| self.may_respell(key, shape));
+            let respelling =
+                shape.key_spellings.of(key).filter(|proper| self.may_respell(key, proper, shape));
             let Some((proper, grade)) =
-                respelling.and_then(|proper| Some((proper, letter_case::grade(key, proper, false)?)))
+                respelling.and_then(|proper| Some((proper, symbols::grade(key, proper, false)?)))
             else {
                 if self.warns_of_near_misses
                     && shape.others == Some(ANYTHING)
@@ -93,9 +94,11 @@ impl Coercer<'_> {
         }
     }
 
-    /// In an object that is accepted as it stands, only a key that nothing would read is respelled.
-    fn may_respell(&self, key: &str, shape: &Shape) -> bool {
-        let is_unread = || !shape.notes.takes_any_key && !self.schema.names_exactly(key);
-        self.allowed.has(Coercion::Keys) && (self.focus.is_here() || is_unread())
+    /// Unless one of its spellings was objected to, a key is respelled only if nothing would read it.
+    fn may_respell(&self, key: &str, proper: &str, Shape { notes, .. }: &Shape) -> bool {
+        let is_unread =
+            || !notes.takes_any_key && (notes.drops_other_keys || !self.schema.names_exactly(key));
+        self.allowed.has(Coercion::Keys)
+            && ([key, proper].iter().any(|key| self.focus.on_member(key).is_here()) || is_unread())
     }
 }

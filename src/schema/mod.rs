@@ -10,7 +10,6 @@ mod explain;
 mod focus;
 mod formats;
 mod hints;
-mod letter_case;
 mod marked;
 mod members;
 mod numerals;
@@ -19,6 +18,7 @@ mod outline;
 mod scalars;
 mod shape;
 mod swallowed;
+mod symbols;
 mod unions;
 mod validators;
 mod wrappers;
@@ -50,6 +50,7 @@ pub(crate) struct Schema {
     all_keys: Spellings,
     has_secrets: bool,
     has_decimals: bool,
+    has_class: bool,
     exact_keys: OnceLock<foldhash::HashSet<String>>,
 }
 
@@ -71,6 +72,7 @@ impl Schema {
             whole,
             validators,
             has_decimals: shapes.iter().any(|shape| shape.notes.decimal.is_some()),
+            has_class: shapes.iter().any(|shape| shape.notes.drops_other_keys),
             has_secrets: shapes.iter().any(|shape| shape.notes.is_secret),
             shapes,
             shapes_by_location: OnceLock::new(),
@@ -175,8 +177,12 @@ impl Schema {
 
     /// Whether what reads the document throws away the keys that its root does not name.
     pub fn drops_other_keys(&self) -> bool {
-        let notes = &self.shapes[self.root].notes;
-        notes.drops_other_keys && !notes.takes_any_key
+        self.drops_other_keys_of(self.root)
+    }
+
+    fn drops_other_keys_of(&self, id: ShapeId) -> bool {
+        self.has_class
+            && self.variants(id).any(|shape| shape.notes.drops_other_keys && !shape.notes.takes_any_key)
     }
 
     pub fn root_summary(&self) -> String {

@@ -41,7 +41,7 @@ pub(super) fn read(text: &str, whole: bool) -> Option<Number> {
         Some(float) if float.fract() == 0.0 && float.abs() < EXACT_INTEGERS => {
             // `1.000` is a thousand in much of the world.
             let may_be_grouped = text.split_once('.').is_some_and(|(_, decimals)| decimals == "000");
-            (!may_be_grouped).then(|| (float as i64).into())
+            (!may_be_grouped && number::rounding(text, &number).is_none()).then(|| (float as i64).into())
         }
         Some(_) => None,
         None => Some(number),

@@ -2,7 +2,7 @@
 
 use super::coerce::{AlreadyTried, Coercer, Coercion};
 use super::shape::{Kinds, Shape};
-use super::{dates, letter_case, numerals};
+use super::{dates, numerals, symbols};
 use crate::report::{Action, Code, Grade};
 use crate::syntax::number;
 use crate::tree::{Data, Node, Style};
@@ -79,7 +79,7 @@ impl Coercer<'_> {
         let respelled = |text: &str| {
             let options = shape.options.as_ref().filter(|_| self.allowed.has(Coercion::Options))?;
             let option = options.spellings.of(text).filter(|option| *option != text)?;
-            Some((string(option), letter_case::grade(text, option, options.has_symbols)?))
+            Some((string(option), symbols::grade(text, option, options.is_among_symbols(option))?))
         };
         if let Some((option, grade)) = node.as_str().and_then(respelled) {
             return Some((Code::OptionSpelling, option, grade));
@@ -148,7 +148,7 @@ impl Coercer<'_> {
                 let is_joined = matches!(node.origin.style, Style::Plain | Style::Recovered)
                     && node.origin.written(self.reply).is_some_and(|lines| lines.contains('\n'));
                 let may_be_several = is_joined
-                    || text.contains('\n')
+                    || text.contains(['\n', '\t'])
                     || text.starts_with('[')
                     || text.contains([',', ';', '|', '，', '、']) && !is_sentence;
                 !may_be_several && !NOTHING.iter().any(|word| text.eq_ignore_ascii_case(word))

@@ -1,4 +1,4 @@
-//! Whether letter case may carry meaning in a name, as it does in `mW` and `MW`.
+//! Whether case or a hyphen may carry meaning in a name, as in `mW` and `UTC-5`.
 
 use crate::report::Grade;
 
@@ -17,26 +17,42 @@ fn is_irregular(name: &str) -> bool {
 /// `m`, `Mb` and `kWh`, but not `Low`, `No`, `USD` or `toDo`.
 pub(super) fn is_symbol(name: &str) -> bool {
     let count = letters(name).take(LONGEST_SYMBOL + 1).count();
-    let vowels = || letters(name).filter(|c| "aeiouy".contains(*c)).count();
+    let vowels = || letters(name).filter(|c| "aeiouy".contains(c.to_ascii_lowercase())).count();
     let is_mixed = || letters(name).any(char::is_uppercase) && letters(name).any(char::is_lowercase);
     count == 1 || count <= LONGEST_SYMBOL && is_mixed() && (vowels() == 0 || is_irregular(name) && count <= 3)
 }
 
+/// Only its case tells milli from mega, or pico from peta.
+pub(super) fn after_prefix(name: &str) -> Option<&str> {
+    name.strip_prefix(['m', 'M', 'p', 'P'])
+}
+
+fn words(name: &str) -> impl Iterator<Item = &str> + Clone {
+    name.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty())
+}
+
+fn minus_signs(name: &str) -> usize {
+    name.as_bytes().array_windows().filter(|[first, next]| *first == b'-' && next.is_ascii_digit()).count()
+}
+
 /// How sure it is that `written` means `proper`; `None` if it has a case of its own that says otherwise.
 pub(super) fn grade(written: &str, proper: &str, is_among_symbols: bool) -> Option<Grade> {
-    if letters(proper).nth(LONGEST_SYMBOL).is_some() || letters(written).eq(letters(proper)) {
-        return Some(Grade::Safe);
+    let are_aligned = words(written).count() == words(proper).count();
+    let whole = (!are_aligned).then_some((written, proper));
+    let pairs = words(written).zip(words(proper)).filter(|_| are_aligned).chain(whole);
+    let mut is_doubtful = minus_signs(written) != minus_signs(proper);
+    for both in pairs.filter(|(a, b)| !letters(a).eq(letters(b))).map(<[&str; 2]>::from) {
+        let has_capital_unit =
+            |name: &&str| after_prefix(name).is_some_and(|unit| unit.contains(char::is_uppercase));
+        if both.iter().all(has_capital_unit)
+            && both.iter().any(|name| is_irregular(name) && is_symbol(name))
+            && both[0][..1] != both[1][..1]
+        {
+            return None;
+        }
+        // `x_pos` has a word of one letter, and is no symbol.
+        is_doubtful |= is_among_symbols
+            || both.iter().any(|name| is_symbol(name) && (name.len() > 1 || letters(proper).count() == 1));
     }
-    let both = [written, proper];
-    // Only the first letter tells milli from mega, or pico from peta.
-    let is_other_prefix = both
-        .iter()
-        .all(|name| letters(name).skip(1).any(char::is_uppercase) && name.starts_with(['m', 'M', 'p', 'P']))
-        && both.iter().any(|name| is_irregular(name) && is_symbol(name))
-        && letters(written).next() != letters(proper).next();
-    match is_among_symbols && letters(proper).count() <= 3 || both.into_iter().any(is_symbol) {
-        _ if is_other_prefix => None,
-        true => Some(Grade::Assumed),
-        false => Some(Grade::Safe),
-    }
+    Some(if is_doubtful { Grade::Assumed } else { Grade::Safe })
 }

@@ -25,7 +25,7 @@ const LONGEST_WRAPPER: usize = 100;
 impl Coercer<'_> {
     pub(super) fn unwrap(&mut self, node: &mut Node<'_>, id: ShapeId) {
         // What the reader of the document would throw away whole is not accepted as it stands.
-        let is_dropped = self.pointer.is_empty() && self.schema.drops_other_keys();
+        let is_dropped = self.schema.drops_other_keys_of(id) && node.as_object().is_some();
         if !self.allowed.has(Coercion::Wrappers)
             || !self.drop_keywords(node, id) && !self.focus.is_here() && !is_dropped
         {
@@ -63,6 +63,7 @@ impl Coercer<'_> {
             schema.names(id, outer) == Some(0)
                 && !schema.variants(id).any(|variant| variant.reads(key))
                 && !shape.is_map()
+                && (self.focus.is_here() || !schema.variants(id).any(|variant| variant.notes.takes_any_key))
                 && (is_named_object()
                     || inner.as_object().is_some() && self.wrapper_grade(inner, id).is_some())
         } else {
@@ -73,7 +74,9 @@ impl Coercer<'_> {
             // Any error message is a string, and many have a number.
             grade != Grade::Safe && !inner.as_str().is_some_and(|text| shape.has_option_like(text))
         } else if shape.kinds.has(Kinds::OBJECT) {
-            !(is_root && grade == Grade::Safe) && shape.required == 0 && schema.is_valid_for(id, node)
+            !((is_root || schema.drops_other_keys_of(id)) && grade == Grade::Safe)
+                && shape.required == 0
+                && schema.is_valid_for(id, node)
         } else {
             let lists = schema.variants(id).filter(|list| list.items != ANYTHING || list.unions.is_empty());
             let may_be_item = |item: ShapeId| {
@@ -143,6 +146,7 @@ impl Coercer<'_> {
         {
             self.record(Code::EncodedJson, Action::Replace, [node.to_value(), as_written], Grade::Safe);
             self.findings.changes.append(&mut found.changes);
+            self.schema.keep_digits(&mut parsed.root, id, text, &mut found.warnings);
             for (warning, _) in found.warnings.iter() {
                 let Place { pointer, at } = self.place(node);
                 self.findings.warnings.push((Problem { pointer, ..warning.clone() }, at));

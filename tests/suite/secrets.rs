@@ -63,8 +63,17 @@ fn the_command_neither_prints_nor_records_a_secret() {
     desk.write("reply.txt", "host: []\napi_token: 70415");
     let model = "sh -c 'cat >> prompts.txt; cat reply.txt'";
     let shared = ["--schema", "login.json"];
-    let generate =
-        ["generate", "--task", "Sign in.", "--model-command", model, "--backoff", "0", "--history-db", "runs.db"];
+    let generate = [
+        "generate",
+        "--task",
+        "Sign in.",
+        "--model-command",
+        model,
+        "--backoff",
+        "0",
+        "--history-db",
+        "runs.db",
+    ];
     for call in [&generate[..], &["normalize", "--explain", "reply.txt"]] {
         let ended = desk.run(&[call, &shared].concat()).exits(1);
         assert!(ended.stderr.contains("/host") && !ended.stderr.contains("70415"), "{}", ended.stderr);

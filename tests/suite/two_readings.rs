@@ -291,3 +291,57 @@ fn the_whole_document_may_be_one_value() {
         [("9 July 2031", Safe("2031-07-09".into()))],
     );
 }
+
+#[test]
+fn a_symbol_or_a_sign_may_be_one_part_of_a_name() {
+    let v = |text: &str| json!({"v": text});
+    assert_outcomes(
+        field(json!({"enum": ["mA/h", "mwatt", "kwatt", "GMT-3", "x_axis", "Monday"]})),
+        [
+            ("v: MA/h", Refused),
+            ("v: Mwatt", Assumed(v("mwatt"))),
+            ("v: GMT 3", Assumed(v("GMT-3"))),
+            ("v: gmt-3", Safe(v("GMT-3"))),
+            ("v: X Axis", Safe(v("x_axis"))),
+            ("v: monday", Safe(v("Monday"))),
+        ],
+    );
+    assert_outcomes(json!({"required": ["load_mW"]}), [("load_MW: 3", Refused)]);
+}
+
+#[test]
+fn a_fraction_is_no_integer_however_near() {
+    assert_outcomes(
+        field(of_type("integer")),
+        [
+            ("v: '3.00000000000000000002'", Refused),
+            ("v: '9007199254740990.5'", Refused),
+            ("v: '3.0'", Safe(json!({"v": 3}))),
+        ],
+    );
+}
+
+#[test]
+fn a_file_with_none_of_the_schemas_keys_is_told_from_talk() {
+    assert_outcomes(
+        json!({"properties": {"hull": {}}}),
+        [
+            ("mast:\n  height: 9", Warned),
+            ("mast: 9\nkeel: 2", Warned),
+            ("Note: no hull", Refused),
+            ("answer: unknown", Refused),
+        ],
+    );
+}
+
+#[test]
+fn a_yaml_bracket_may_close_under_its_key() {
+    assert_outcomes(
+        of_type("object"),
+        [
+            ("a: [\n  'b'\n]\nc: 1", Kept),
+            ("a:\n  b: {\n    \"c\": \"d\",\n  }\n", Kept),
+            ("a: [\n  'b'\nc: 1", Refused),
+        ],
+    );
+}

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::{Shape, ShapeId, Spellings};
-use crate::schema::letter_case;
+use crate::schema::symbols;
 use crate::support::spelling::{LooseMap, alike};
 use crate::tree::{Data, Node};
 
@@ -20,7 +20,7 @@ pub(in crate::schema) struct Options {
     pub values: Vec<Value>,
     pub spellings: Spellings,
     /// Whether some are symbols, which shows that letter case matters among them.
-    pub has_symbols: bool,
+    has_symbols: bool,
     /// For a long list, its strings and integers, and the positions of the rest.
     index: Option<(HashSet<String>, HashSet<i64>, Vec<usize>)>,
 }
@@ -32,13 +32,21 @@ impl Options {
             let texts = values.iter().filter_map(Value::as_str).map(Into::into);
             (texts.collect(), values.iter().filter_map(Value::as_i64).collect(), others.collect())
         });
-        let has_symbols = values.iter().filter_map(Value::as_str).any(letter_case::is_symbol);
+        let has_symbols = values.iter().filter_map(Value::as_str).any(symbols::is_symbol);
         Self {
             has_symbols,
             spellings: Spellings::new(values.iter().filter_map(Value::as_str)),
             values,
             index,
         }
+    }
+
+    /// Whether the other options show that `option` is a symbol, as `kbit` does for `mbit`.
+    pub fn is_among_symbols(&self, option: &str) -> bool {
+        let has_sibling = |unit: &str| {
+            ["k", "u", "µ", "n", "g"].iter().any(|prefix| self.spellings.contains(&format!("{prefix}{unit}")))
+        };
+        self.has_symbols && option.len() <= 3 || symbols::after_prefix(option).is_some_and(has_sibling)
     }
 
     pub fn has(&self, node: &Node<'_>) -> bool {

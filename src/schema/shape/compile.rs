@@ -8,6 +8,7 @@ use super::{
     ANYTHING, Condition, KeyPattern, Kinds, Options, Property, Shape, ShapeId, Spellings, Test, Union,
 };
 use crate::schema::bundle::{guarded, target_of};
+use crate::support::spelling::alike;
 use crate::tree::{Node, push_token};
 
 /// `allOf` can combine subschemas in very many ways; past this many more, a place is left to the validator.
@@ -150,7 +151,13 @@ impl<'s> Compiler<'s> {
             }
         }
         shape.others = others.map(|others| self.id(others));
-        shape.key_spellings = Spellings::new(named.keys().copied());
+        let aliases = shape
+            .notes
+            .aliases
+            .iter()
+            .map(String::as_str)
+            .filter(|alias| !named.keys().any(|key| alike(key, alias)));
+        shape.key_spellings = Spellings::new(named.keys().copied().chain(aliases));
         for (key, (locations, required)) in named {
             let id = if locations.is_empty() { shape.member(key) } else { self.id(locations) };
             shape.required += usize::from(required);

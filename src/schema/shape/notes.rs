@@ -17,6 +17,8 @@ pub(in crate::schema) struct Notes {
     pub drops_other_keys: bool,
     /// Keys that are read here, though they are not among the `properties`.
     pub other_keys: Vec<String>,
+    /// Those of them that are further names of fields.
+    pub aliases: Vec<String>,
     /// Whether the user's own code sees the value first, and so must get the type that the model wrote.
     pub keeps_type: bool,
     /// For a decimal, whether its digits are always passed on as text, or only where a float would lose some.
@@ -58,7 +60,10 @@ impl Notes {
                 }
                 "x-rulemend-computed-default" => self.has_default = true,
                 "x-rulemend-drops-other-keys" => self.drops_other_keys = true,
-                "x-rulemend-other-keys" => self.other_keys.extend(texts(value)),
+                "x-rulemend-aliases" => {
+                    self.other_keys.extend(texts(value));
+                    self.aliases.extend(texts(value));
+                }
                 "x-rulemend-takes-any-key" => self.takes_any_key = true,
                 "x-rulemend-keeps-type" => self.keeps_type = true,
                 "x-rulemend-decimal" => self.decimal = value.as_bool(),

@@ -173,7 +173,12 @@ impl<'a> Mender<'a, '_> {
                 // A bracket that closes under its key is against the standard, but most readers take it.
                 if column <= self.floor && text[line.indent..].starts_with([']', '}']) {
                     self.changed = true;
-                    return self.write(text, at, line.indent, (self.floor + 1).saturating_add_signed(self.shift));
+                    return self.write(
+                        text,
+                        at,
+                        line.indent,
+                        (self.floor + 1).saturating_add_signed(self.shift),
+                    );
                 }
                 return self.write_shifted(text, at, line.indent);
             }
