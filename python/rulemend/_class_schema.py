@@ -5,15 +5,14 @@ The schema leads repairs and words the prompts. It never decides what is accepte
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Mapping
-from copy import deepcopy
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
-Json = dict[str, Any]
+from ._class_keys import Json, with_notes_on_keys
+
 NEVER_CALLED = "the schema must be a class, a type or a JSON Schema; a function is never called"
 _PREPROCESSORS = ("function-before", "function-wrap", "function-plain")
 _RECORDS = ("model", "dataclass", "typed-dict")
@@ -58,13 +57,13 @@ class _Noting(GenerateJsonSchema):
         return super().function_after_schema(schema) | _notes_on_function(schema)
 
     def model_schema(self, schema: Any) -> Json:
-        return _with_notes_on_keys(super().model_schema(schema), schema)
+        return with_notes_on_keys(super().model_schema(schema), schema)
 
     def dataclass_schema(self, schema: Any) -> Json:
-        return _with_notes_on_keys(super().dataclass_schema(schema), schema)
+        return with_notes_on_keys(super().dataclass_schema(schema), schema)
 
     def typed_dict_schema(self, schema: Any) -> Json:
-        return _with_notes_on_keys(super().typed_dict_schema(schema), schema)
+        return with_notes_on_keys(super().typed_dict_schema(schema), schema)
 
 
 def schema_of(adapter: TypeAdapter[Any]) -> Json:
@@ -111,43 +110,3 @@ def _notes_on_function(schema: Json) -> Json:
         inner["type"] in _RECORDS and "ref" not in inner
     )
     return {"x-rulemend-takes-any-key" if is_of_class else "x-rulemend-keeps-type": True}
-
-
-def _with_notes_on_keys(described: Json, schema: Json) -> Json:
-    properties = described.get("properties")
-    if properties is None or schema.get("root_model"):
-        return described
-    config, inner = schema.get("config", {}), schema
-    while "fields" not in inner or inner["type"] == "dataclass":
-        if "schema" not in inner:
-            return described
-        inner = inner["schema"]
-    fields = (
-        inner["fields"]
-        if isinstance(inner["fields"], Mapping)
-        else {one["name"]: one for one in inner["fields"]}
-    )
-    other_keys = []
-    for name, field in fields.items():
-        paths = _paths_of(field.get("validation_alias", name))
-        if config.get("validate_by_name") or config.get("populate_by_name"):
-            paths.append([name])
-        listed = next((key for key, *_ in [*paths, [name]] if key in properties), None)
-        for key, *below in paths:
-            if key not in properties:
-                other_keys.append(key)
-            # As a pattern, another name of a field has the field's shape, and stays out of the prompt.
-            if key not in properties and listed is not None and not below:
-                exact = "^" + re.sub(r"[$^*+?.()|{}\[\]\\]", r"\\\g<0>", key) + "$"
-                described.setdefault("patternProperties", {})[exact] = deepcopy(properties[listed])
-    if other_keys:
-        described["x-rulemend-other-keys"] = other_keys
-    if "additionalProperties" not in described:
-        described["x-rulemend-drops-other-keys"] = True
-    return described
-
-
-def _paths_of(alias: str | list[Any]) -> list[list[Any]]:
-    if isinstance(alias, str):
-        return [[alias]]
-    return list(alias) if alias and isinstance(alias[0], list) else [alias]

@@ -10,7 +10,7 @@ from ._loops import Model, native_model
 from ._native import Report
 from ._pack import Options
 from ._parser import NormalizationError, accepted, read
-from ._records import GenerateAttempt, GenerateReport
+from ._records import GenerateAttempt, GenerateReport, hiding
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -65,4 +65,7 @@ def generate(
     ended = native.generate(task, (native_model(model), hearing), (max_attempts, backoff), options)
     attempts = [GenerateAttempt(attempt, report=Report(attempt["report"])) for attempt in ended["attempts"]]
     instance = hearing.value_of(attempts[-1].report) if hearing and ended["status"] == "valid" else None
+    if native.has_secrets():
+        attempts = [hiding(attempt, "reply") for attempt in attempts]
+        return hiding(GenerateReport(ended, attempts=attempts, instance=instance), "document", "instance")
     return GenerateReport(ended, attempts=attempts, instance=instance)

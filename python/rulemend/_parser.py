@@ -49,6 +49,8 @@ class ParseResult(Generic[T]):
 def read(
     native: _native.Pack, target: Target | None, reply: object, options: Options, context: Any
 ) -> ParseResult[Any]:
+    if isinstance(reply, bytes | bytearray):
+        reply = reply.decode(errors="surrogateescape")
     if target is None:
         report = native.normalize(reply, options)
         return ParseResult(report.status != "rejected", report.document, report)

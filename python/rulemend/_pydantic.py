@@ -7,7 +7,7 @@ import json
 from contextlib import suppress
 from copy import deepcopy
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
 from . import _native
 
@@ -19,6 +19,8 @@ except ImportError as error:
 
 from ._class_schema import NEVER_CALLED, schema_of
 
+_BUILT_IN_ERRORS = set(get_args(pydantic_core.core_schema.ErrorType)) - {"value_error", "assertion_error"}
+
 
 class Target:
     """A class, its JSON Schema, and a pack for that."""
@@ -27,7 +29,9 @@ class Target:
         if inspect.isroutine(cls) or isinstance(cls, partial):
             raise TypeError(NEVER_CALLED)
         self.cls = cls
-        self.adapter: pydantic.TypeAdapter[Any] = pydantic.TypeAdapter(cls)
+        self.adapter: pydantic.TypeAdapter[Any] = (
+            cls if isinstance(cls, pydantic.TypeAdapter) else pydantic.TypeAdapter(cls)
+        )
         self.schema = schema_of(self.adapter)
         try:
             self.pack = _native.Pack.from_schema(self.schema)
@@ -93,7 +97,10 @@ class Hearing:
                 else self._adapter.validate_json(document, context=self._context)
             )
         except pydantic.ValidationError as error:
-            return [_objection(fault) for fault in error.errors()]
+            # Only the branches of nested unions give more errors than there are characters.
+            return [
+                _objection(fault) for fault in error.errors(include_url=False)[: max(len(document), 1000)]
+            ]
         self._accepted.append((document, value))
         return []
 
@@ -128,6 +135,5 @@ def _objection(fault: pydantic_core.ErrorDetails) -> dict[str, Any]:
     elif code in ("extra_forbidden", "unexpected_keyword_argument"):
         cause = "extra"
     else:
-        # Only Pydantic's own kinds of error have a page.
-        cause = "own" if code in ("value_error", "assertion_error") or "url" not in fault else "value"
+        cause = "value" if code in _BUILT_IN_ERRORS else "own"
     return {"location": location, "code": code, "message": fault["msg"], "cause": cause}

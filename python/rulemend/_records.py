@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 if TYPE_CHECKING:
     from ._native import Report
+
+R = TypeVar("R", bound="Record")
 
 
 class Record(dict[str, Any]):
@@ -15,6 +17,15 @@ class Record(dict[str, Any]):
             if name in self or name in type(self).__annotations__:
                 return self.get(name)
             raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+
+    def __repr__(self) -> str:
+        return repr(self | dict.fromkeys(vars(self).get("_hidden", ()), "***"))
+
+
+def hiding(record: R, *keys: str) -> R:
+    """Keeps these keys' values out of the record's repr, and so out of logs."""
+    vars(record)["_hidden"] = keys
+    return record
 
 
 class Change(Record):

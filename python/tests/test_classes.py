@@ -266,3 +266,58 @@ def test_unions_in_another_order_are_other_types():
     assert rulemend.parse('"1"', int | float) == 1 and type(rulemend.parse('"1"', float | int)) is float
     assert rulemend.parse('["1"]', list[Annotated[int | str, in_order]]) == [1]
     assert rulemend.parse("7", Annotated[int, {"not": "hashable"}]) == 7
+
+
+def test_a_repair_leaves_alone_a_key_that_the_class_reads_itself():
+    class Leg(BaseModel):
+        leg_name: str
+        wait_s: float = 0
+
+        @pydantic.model_validator(mode="before")
+        @classmethod
+        def from_milliseconds(cls, data):
+            return {"wait_s": data.get("waitS", 0) / 1000} | data
+
+    assert rulemend.parse("legName: out\nwaitS: 4000", Leg).wait_s == 4
+
+
+def test_nothing_is_lost_to_defaults_further_in():
+    class Note(BaseModel):
+        text: str = Field("", validation_alias=AliasChoices("text", "free_text"))
+
+    class Order(BaseModel):
+        count: int
+
+    assert rulemend.parse('[{"result": {"text": "a"}}, {"FreeText": "b"}]', list[Note]) == [
+        Note(text="a"),
+        Note(text="b"),
+    ]
+    assert rulemend.parse('{"result": {"count": 2}}', Order | Note) == Order(count=2)
+
+
+def test_a_field_on_a_path_is_asked_for_and_repaired_there():
+    class Route(BaseModel):
+        miles: int = Field(validation_alias=AliasPath("legs", 0, "miles"))
+
+    assert rulemend.parse("legs: [{Miles: '1,200'}]", Route).miles == 1200
+    assert rulemend.Parser(Route).try_parse("miles: 3").report.problems[0].pointer == "/legs"
+
+
+@pytest.mark.parametrize(
+    "reply", ['{"v": [%s]}', '{"v": "[%s]"}', '"{\\"v\\": [%s]}"', b'```json\n{"v": [%s]}\n```'], ids=str
+)
+@pytest.mark.parametrize("digits", ["2.50", "1234567890.12345678901234567890"])
+def test_a_decimal_keeps_its_digits_however_it_is_sent(reply, digits):
+    holder = pydantic.create_model("Holder", v=(list[Decimal], ...))
+    result = rulemend.Parser(holder).try_parse(
+        reply % (digits if isinstance(reply, str) else digits.encode())
+    )
+    assert (str(result.value.v[0]), result.report.warnings) == (digits, [])
+
+
+def test_a_scalar_root_and_a_number_out_of_range_are_the_class_s_to_judge():
+    assert rulemend.parse("1", bool) is True
+    assert rulemend.parse("[1e-400]", list[Decimal]) == [Decimal("1e-400")]
+    assert [
+        warning.code for warning in rulemend.Parser(list[int]).try_parse('["4.000"]').report.warnings
+    ] == ["grouped-number"]

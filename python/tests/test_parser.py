@@ -2,9 +2,11 @@ import os
 import pickle
 import subprocess
 import sys
+from typing import Annotated
 
 import pydantic
 import pytest
+from pydantic.json_schema import SkipJsonSchema
 
 import rulemend
 from rulemend import _compiled
@@ -119,3 +121,25 @@ for _ in range(2):
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork")
 def test_a_child_that_is_forked_during_or_after_a_batch_can_use_the_pack():
     assert subprocess.run([sys.executable, "-c", FORKS]).returncode == 0
+
+
+def refuse(value):
+    raise ValueError(f"{str(value).replace('-', '')} is no key")
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [
+        Annotated[pydantic.SecretStr, pydantic.PlainValidator(refuse)],
+        SkipJsonSchema[Annotated[pydantic.SecretStr | None, pydantic.BeforeValidator(refuse)]],
+        Annotated[pydantic.Json[Login], pydantic.BeforeValidator(refuse)],
+    ],
+    ids=["plain validator", "skipped", "JSON in a string"],
+)
+def test_a_secret_is_known_by_its_type(scripted, kind):
+    model = scripted("key: zq7-xv9", "key: zq7-xv9 again")
+    done = rulemend.generate(
+        "Sign in.", model, pydantic.create_model("Key", key=(kind, ...)), max_attempts=2, backoff=0
+    )
+    assert "is no key" in model.prompts[1] and "zq7" not in f"{model.prompts[1]} {done}"
+    assert done.attempts[0].reply == "key: zq7-xv9"
