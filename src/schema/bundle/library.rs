@@ -106,7 +106,7 @@ fn draft_of(subschema: &Value, inherited: Draft) -> Draft {
 
 /// The schemas of the drafts themselves come with the validator.
 fn meta_schema(uri: &Uri<String>) -> Option<Value> {
-    let draft = Draft::from_schema_uri(&uri.as_str().replace("/meta/", "/schema#").split('#').next()?);
+    let draft = Draft::from_schema_uri(uri.as_str().replace("/meta/", "/schema#").split('#').next()?);
     let referrer = (draft != Draft::Unknown).then(|| json!({"$ref": uri.as_str()}))?;
     let registry = Registry::new().draft(draft).add("urn:referrer", &referrer).ok()?.prepare().ok()?;
     Some(registry.resolver(uri.clone()).lookup("#").ok()?.contents().clone())
