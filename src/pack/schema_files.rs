@@ -1,5 +1,6 @@
 //! Reads a schema's file, and the files that it refers to.
 
+use std::ffi::OsStr;
 use std::path::Path;
 
 use serde_json::Value;
@@ -9,7 +10,12 @@ use crate::schema::Bundle;
 
 /// The error has the line of the fault.
 pub(super) fn parse(file: &Location, text: &str) -> Result<Value, (usize, String)> {
-    match file.path().extension().is_some_and(|kind| kind == "yaml" || kind == "yml") {
+    match file
+        .path()
+        .extension()
+        .map(OsStr::to_ascii_lowercase)
+        .is_some_and(|kind| kind == "yaml" || kind == "yml")
+    {
         true => crate::syntax::emit::from_yaml(text),
         false => serde_json::from_str(text).map_err(|error| (error.line(), error.to_string())),
     }

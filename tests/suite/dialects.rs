@@ -131,12 +131,12 @@ fn references_reach_files_beside_the_schema() {
     desk.write(
         "main/order.json",
         r##"{"$id": "https://example.org/v1/order.json", "properties": {
-            "count": {"$ref": "../common parts.yaml#/count"},
+            "count": {"$ref": "../common parts.YAML#/count"},
             "price": {"$ref": "https://example.org/shared/price"},
             "code": {"$ref": "https://other.example/order.json"}}}"##,
     );
     desk.write(
-        "common parts.yaml",
+        "common parts.YAML",
         "a: &a {type: integer}\nb: &b {<<: *a, minimum: 1}\ncount: {<<: *b, maximum: 9}\n",
     );
     desk.write("main/price.json", r#"{"type": "number", "not": {"$ref": "order.json#/properties/code"}}"#);
