@@ -1,6 +1,7 @@
 //! Comparing names without regard to case and separators, and finding near misses.
 
 use foldhash::HashMap;
+use unicode_normalization::UnicodeNormalization;
 
 const LONGEST_SLIP: usize = 80;
 const LEAST_LIKENESS: f64 = 0.65;
@@ -14,8 +15,13 @@ pub(crate) fn with_folded<T>(name: &str, use_folded: impl FnOnce(&[u8]) -> T) ->
     if name.len() <= small.len() && name.is_ascii() {
         return use_folded(fold(name.as_bytes(), &mut small));
     }
-    let lower = name.to_lowercase();
+    let lower = composed_lower_case(name);
     use_folded(fold(lower.as_bytes(), &mut vec![0; lower.len()]))
+}
+
+/// An accent may be part of its letter, or a character of its own.
+fn composed_lower_case(name: &str) -> String {
+    name.to_lowercase().nfc().collect()
 }
 
 fn fold<'b>(name: &[u8], buffer: &'b mut [u8]) -> &'b [u8] {
@@ -56,7 +62,7 @@ pub(crate) fn fingerprint(name: &str) -> u32 {
     let hash =
         |name: &str| name.bytes().fold(0_u32, |sum, byte| sum.wrapping_add(WEIGHTS[usize::from(byte)]));
     // The Kelvin sign is an ASCII `k` in lower case.
-    if name.is_ascii() { hash(name) } else { hash(&name.to_lowercase()) }
+    if name.is_ascii() { hash(name) } else { hash(&composed_lower_case(name)) }
 }
 
 pub(crate) fn alike(a: &str, b: &str) -> bool {
@@ -71,7 +77,7 @@ pub(crate) struct LooseMap<T> {
     ends: u128,
 }
 
-/// Folding keeps both ends of a name, unless they are outside ASCII.
+/// Folding keeps both ends of a name in ASCII.
 fn bit_of_ends(name: &[u8]) -> Option<u128> {
     let (first, last) = (name.first()?, name.last()?);
     (first | last).is_ascii().then(|| 1 << ((usize::from(first & 31) * 27 + usize::from(last & 31)) % 128))
@@ -92,7 +98,7 @@ impl<T> LooseMap<T> {
 
     pub fn get(&self, name: &str) -> Option<&T> {
         match bit_of_ends(name.as_bytes().trim_ascii()) {
-            Some(bit) if self.ends & bit == 0 => None,
+            Some(bit) if self.ends & bit == 0 && name.is_ascii() => None,
             _ => with_folded(name, |folded| self.entries.get(folded)),
         }
     }

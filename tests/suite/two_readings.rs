@@ -345,3 +345,12 @@ fn a_yaml_bracket_may_close_under_its_key() {
         ],
     );
 }
+
+#[test]
+fn an_accent_may_be_part_of_its_letter_or_follow_it() {
+    let (joined, apart) = ("\u{e9}lan", "e\u{301}lan");
+    for (proper, written) in [(joined, apart), (apart, joined)] {
+        let schema = json!({"required": [proper], "properties": {proper: {"enum": [proper]}}});
+        assert_outcomes(schema, [(&json!({written: written}).to_string(), Safe(json!({proper: proper})))]);
+    }
+}
