@@ -354,3 +354,11 @@ fn an_accent_may_be_part_of_its_letter_or_follow_it() {
         assert_outcomes(schema, [(&json!({written: written}).to_string(), Safe(json!({proper: proper})))]);
     }
 }
+
+#[test]
+fn a_unit_of_another_size_is_not_offered_as_a_hint() {
+    let pack = Pack::from_schema(field(json!({"enum": ["mPa", "torr"]}))).unwrap();
+    let message = |reply| pack.normalize(reply).problems[0].message.clone();
+    assert_eq!(message("v: MPa"), r#"found "MPa"; expected one of mPa, torr"#);
+    assert!(message("v: tor").ends_with("did you mean `torr`?"));
+}

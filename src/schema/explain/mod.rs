@@ -11,7 +11,7 @@ use super::bundle::{guarded, target_of};
 use super::outline::{ANY_VALUE, list_options};
 use super::shape::{ShapeId, Spellings, Union};
 use super::validators::Refusal;
-use super::{Schema, formats};
+use super::{Schema, formats, symbols};
 use crate::report::Code;
 use crate::report::findings::{Place, ProblemList};
 use crate::support::spelling::{as_hint, nearest};
@@ -226,6 +226,9 @@ impl Explainer<'_> {
             Some(spellings) => spellings.nearest(text, |_| true),
             None => nearest(text, options.iter().filter_map(Value::as_str).take(MOST_SEARCHED)),
         });
+        // A hint of `mW` for `MW` would have the model change the unit and keep the number.
+        let near =
+            near.filter(|near| node.as_str().is_some_and(|text| symbols::grade(text, near, false).is_some()));
         let lead = if options.len() == 1 { "" } else { "one of " };
         let message =
             format!("found {}; expected {lead}{}{}", node.describe(), list_options(options), as_hint(near));
