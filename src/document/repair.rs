@@ -165,7 +165,13 @@ impl<'a> Repairer<'a> {
                             .run(document, size, sections);
                     }
                 };
-            let job = Job { size, before_rules: &mut coerce, with_checks, trace: self.trace.as_deref_mut() };
+            let job = Job {
+                size,
+                schema,
+                before_rules: &mut coerce,
+                with_checks,
+                trace: self.trace.as_deref_mut(),
+            };
             if let Err(failure) = phases.engine.run(&mut document, &mut findings, job) {
                 tracing::warn!(rule = failure.rule, "a rule failed");
                 undo(&mut findings);

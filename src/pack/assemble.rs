@@ -55,7 +55,7 @@ pub(super) fn assemble(recipe: Recipe, mut files: Files, lints: bool) -> Result<
     let mut build_rest = |schema: Option<&Schema>| {
         (assembler.phases(limits, lints.then_some(Lints { schema })), assembler.prompts(limits))
     };
-    let (built, (phases, prompts)) = if lints || sources.is_empty() {
+    let (built, (mut phases, prompts)) = if lints || sources.is_empty() {
         let built = build_schema();
         let rest = build_rest(built.as_ref().and_then(|built| built.as_ref().ok()));
         (built, rest)
@@ -72,6 +72,9 @@ pub(super) fn assemble(recipe: Recipe, mut files: Files, lints: bool) -> Result<
         (built, _) => built.unwrap_or_else(any_document),
     };
     let schema = schema.map_err(Error::Schema)?;
+    if recipe.schema.is_some() && phases.has_rules() {
+        phases.engine.own_schema = assembler.replaced_schema();
+    }
     let prompts = Arc::new(prompts);
     let vocabulary = assembler.vocabulary();
     let code = Arc::new(assembler.code(Arc::clone(&prompts), Arc::clone(&vocabulary), limits));
@@ -149,6 +152,15 @@ impl<'c> Assembler<'c> {
         };
         let schema = schema_files::parse(&location, &text).map_err(report).ok()?;
         Some((Some(location), schema))
+    }
+
+    /// The pack works without it, so its faults do not count.
+    fn replaced_schema(&mut self) -> Option<Schema> {
+        let known_faults = self.faults.0.len();
+        let source = self.schema_source(None);
+        self.faults.0.truncate(known_faults);
+        let (file, schema) = source?;
+        Schema::new(schema_files::bundle(schema, file.as_ref(), &mut self.files).ok()?).ok()
     }
 
     fn phases(&mut self, limits: Limits, lints: Option<Lints<'_>>) -> Phases {

@@ -9,6 +9,7 @@ use super::scope::Scope;
 use super::sieve::{KeyIndex, KeySet};
 use crate::report::findings::{Findings, Place};
 use crate::report::{Action, Change};
+use crate::schema::Schema;
 use crate::support::limits::{Limits, MIB};
 use crate::tree::{Node, Sections};
 
@@ -17,6 +18,8 @@ const SPARE_PASSES: usize = 16;
 
 pub(crate) struct Engine {
     pub phases: Vec<Phase>,
+    /// The pack's schema, if the caller's takes its place. Rules find in it the keywords that the other lacks.
+    pub own_schema: Option<Schema>,
     templates: Templates,
     key_index: KeyIndex,
     limits: Limits,
@@ -59,6 +62,7 @@ type BeforeRules<'f, 'a> = &'f mut dyn FnMut(usize, Sections, &mut Node<'a>, &mu
 pub(crate) struct Job<'j, 'a> {
     /// About the size of the document, in bytes.
     pub size: usize,
+    pub schema: &'j Schema,
     pub before_rules: BeforeRules<'j, 'a>,
     pub with_checks: bool,
     pub trace: Option<&'j mut Vec<TraceStep>>,
@@ -66,7 +70,7 @@ pub(crate) struct Job<'j, 'a> {
 
 impl Engine {
     pub fn new(phases: Vec<Phase>, scope: Scope, limits: Limits) -> Self {
-        Self { phases, templates: scope.templates, key_index: scope.key_index, limits }
+        Self { phases, own_schema: None, templates: scope.templates, key_index: scope.key_index, limits }
     }
 
     pub fn rules(&self) -> impl Iterator<Item = &Rule> {
@@ -80,10 +84,11 @@ impl Engine {
         findings: &mut Findings,
         job: Job<'_, 'a>,
     ) -> Result<(), Failure> {
-        let Job { size, before_rules, with_checks, trace } = job;
+        let Job { size, schema, before_rules, with_checks, trace } = job;
         let allowance = Allowance { bytes: size.saturating_mul(20).max(MIB) };
         let mut run = Run {
             engine: self,
+            schema,
             document,
             findings,
             trace,
@@ -150,6 +155,7 @@ enum Effect {
 
 struct Run<'r, 'a> {
     engine: &'r Engine,
+    schema: &'r Schema,
     document: &'r mut Node<'a>,
     findings: &'r mut Findings,
     trace: Option<&'r mut Vec<TraceStep>>,
@@ -260,6 +266,8 @@ impl<'a> Run<'_, 'a> {
             rule,
             edits: Vec::new(),
             templates,
+            schema: self.schema,
+            own_schema: self.engine.own_schema.as_ref(),
             keys,
             findings,
             allowance,

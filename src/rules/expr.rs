@@ -5,6 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use minijinja::value::ValueKind;
 use minijinja::{Environment, Value};
+use regex::{Captures, Regex};
 use serde_json::Number;
 
 use super::scope::{Scope, Table, TableSpec};
@@ -12,7 +13,7 @@ use crate::support::fault::{At, Invalid};
 use crate::support::template;
 use crate::tree::{Data, Member, Node, Origin};
 
-const MATCH_VARIABLES: &[&str] = &["value", "key", "parent", "root"];
+pub(super) const MATCH_VARIABLES: &[&str] = &["value", "key", "parent", "root", "schema"];
 
 pub(crate) struct Templates {
     environment: Environment<'static>,
@@ -108,6 +109,14 @@ pub(super) fn to_template_value(node: &Node<'_>) -> Value {
             Value::from_pairs(object.iter().map(|member| (member.key(), to_template_value(&member.value))))
         }
     }
+}
+
+/// The groups of a match, by number and by name. One that took no part is empty.
+pub(super) fn groups(pattern: &Regex, found: &Captures<'_>) -> Value {
+    let text = |index: usize| Value::from(found.get(index).map_or("", |group| group.as_str()));
+    Value::from_pairs(pattern.capture_names().enumerate().flat_map(|(index, name)| {
+        [Value::from(index)].into_iter().chain(name.map(Value::from)).map(move |key| (key, text(index)))
+    }))
 }
 
 /// How much a rule may still make, so that no rule can fill the memory.

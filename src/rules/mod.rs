@@ -1,4 +1,4 @@
-//! The rules engine. It runs on trees and queries alone; only its lints look at a schema.
+//! The rules engine. It runs on trees and queries, and reads the schema only where a rule asks.
 //!
 //! An operation only looks at the document and plans edits. The editor then makes them, so a rule
 //! that fails has changed nothing, and no operation can overwrite a value.

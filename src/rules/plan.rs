@@ -1,14 +1,17 @@
 //! What an operation has to work with while it looks at one rule's matches.
 
 use minijinja::Value;
+use minijinja::value::Serde;
 
 use super::editor::Edit;
 use super::expr::{Allowance, Formula, Templates, to_template_value};
 use super::query::Hit;
-use super::rule::Rule;
+use super::rule::{Binding, Rule};
 use super::scope::Selection;
 use super::sieve::KeySet;
+use super::when::Tests;
 use crate::report::findings::Findings;
+use crate::schema::Schema;
 use crate::support::text::clip_middle;
 use crate::tree::{Node, Sections};
 
@@ -16,6 +19,8 @@ pub(super) struct Plan<'p, 'r> {
     pub rule: &'r Rule,
     pub edits: Vec<Edit<'r>>,
     pub templates: &'p Templates,
+    pub schema: &'p Schema,
+    pub own_schema: Option<&'p Schema>,
     pub keys: &'p KeySet,
     pub findings: &'p mut Findings,
     pub allowance: &'p mut Allowance,
@@ -35,30 +40,47 @@ impl<'r> Plan<'_, 'r> {
         selection.each(root, (self.keys, Sections::ALL), &mut Vec::new(), found);
     }
 
-    fn variable(&mut self, name: &str, hit: Hit<'_, '_>) -> Value {
-        let binding = self.rule.bindings.iter().find(|(bound, _)| bound == name);
+    pub fn is_undeclared(&self, Hit { root, key, path, .. }: Hit<'_, '_>) -> bool {
+        key.zip(path.split_last()).is_some_and(|(key, (_, parent))| self.schema.lacks_key(root, parent, key))
+    }
+
+    fn variable(&mut self, name: &str, hit: Hit<'_, '_>) -> Result<Value, String> {
+        let binding = self.rule.bindings.iter().find(|binding| binding.name == name);
         let (name, path) = match (name, binding, hit.path.split_last()) {
-            (_, Some((bound, _)), _) => (bound.as_str(), &[][..]),
-            ("value", ..) => return to_template_value(hit.node),
-            ("key", ..) => return Value::from(hit.key),
-            ("parent", _, None) => return Value::from(()),
+            (_, Some(binding), _) => (binding.name.as_str(), &[][..]),
+            ("value", ..) => return Ok(to_template_value(hit.node)),
+            ("key", ..) => return Ok(Value::from(hit.key)),
+            ("captures", ..) => return Ok(self.rule.when.captures(hit).unwrap_or_default()),
+            ("schema", ..) => {
+                let schemas = self.own_schema.into_iter().chain([self.schema]);
+                let keywords = schemas.flat_map(|schema| schema.keywords_of(hit.root, hit.path));
+                return Ok(Value::from_pairs(
+                    keywords.map(|(name, value)| (name, Value::from(Serde(value)))),
+                ));
+            }
+            ("parent", _, None) => return Ok(Value::from(())),
             ("parent", _, Some((_, parent))) => ("parent", parent),
             _ => ("root", &[][..]),
         };
         if let Some((.., known)) = self.shared.iter().find(|(known, at, _)| *known == name && at == path) {
-            return known.clone();
+            return Ok(known.clone());
         }
         let value = match binding {
-            Some((_, selection)) => {
-                let mut values = Vec::new();
-                self.each(selection, hit.root, |bound| values.push(to_template_value(bound.node)));
-                Value::from(values)
-            }
+            Some(binding) => self.bound(binding, hit.root)?,
             None => hit.root.descend(path).map(to_template_value).unwrap_or_default(),
         };
         self.shared.retain(|(known, ..)| *known != name);
         self.shared.push((name, path.to_vec(), value.clone()));
-        value
+        Ok(value)
+    }
+
+    fn bound(&mut self, binding: &Binding, root: &Node<'_>) -> Result<Value, String> {
+        let (mut values, keys) = (Vec::new(), (self.keys, Sections::ALL));
+        binding.select.each(root, keys, &mut Vec::new(), |hit| {
+            let is_admitted = binding.when.admit(&Tests::none(), hit, self);
+            values.extend(is_admitted.map(|is_so| is_so.then(|| to_template_value(hit.node))).transpose());
+        });
+        values.into_iter().collect()
     }
 
     pub fn evaluate(
@@ -68,13 +90,15 @@ impl<'r> Plan<'_, 'r> {
         extra: &[(&str, Value)],
     ) -> Result<Value, String> {
         match formula {
-            Formula::Constant(value) => Ok(minijinja::value::Serde(value).into()),
+            Formula::Constant(value) => Ok(Serde(value).into()),
             Formula::Compiled { name, variables, is_expression } => {
-                let context = Value::from_pairs(variables.iter().map(|variable| {
-                    let given =
-                        extra.iter().find(|(given, _)| given == variable).map(|(_, value)| value.clone());
-                    (variable.as_str(), given.unwrap_or_else(|| self.variable(variable, hit)))
-                }));
+                let context = variables.iter().map(|variable| {
+                    let given = extra.iter().find(|(given, _)| given == variable);
+                    let value =
+                        given.map_or_else(|| self.variable(variable, hit), |(_, value)| Ok(value.clone()));
+                    Ok((variable.as_str(), value?))
+                });
+                let context = Value::from_pairs(context.collect::<Result<Vec<_>, String>>()?);
                 self.templates.run(name, *is_expression, context)
             }
         }

@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::expr::MATCH_VARIABLES;
 use super::ops::{self, Operation};
 use super::scope::{Scope, Selection, TableSpec};
 use super::sieve::Needs;
@@ -37,7 +38,7 @@ pub(crate) struct RuleSpec {
     unless: TestsSpec,
     /// Variables for the rule's expressions: each is the list of what its queries find.
     #[serde(default)]
-    with: IndexMap<String, Strings>,
+    with: IndexMap<String, BindingSpec>,
 
     /// Renames the keys of an object: old to new.
     rename: Option<TableSpec>,
@@ -77,6 +78,36 @@ pub(crate) struct RuleSpec {
     resolve: Option<ops::resolve::Spec>,
 }
 
+/// Queries, or queries with tests on what they find.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(untagged, deny_unknown_fields, expecting = "expected queries, or a table with `select` and `when`")]
+#[schemars(rename = "Binding")]
+enum BindingSpec {
+    All(Strings),
+    Tested { select: Strings, when: Box<TestsSpec> },
+}
+
+pub(super) struct Binding {
+    pub name: String,
+    pub select: Selection,
+    pub when: Tests,
+}
+
+impl Binding {
+    fn compile(name: &str, spec: &BindingSpec, scope: &mut Scope) -> Result<Self, Invalid> {
+        let (select, when) = match spec {
+            BindingSpec::All(select) => (scope.selection(select)?, Tests::none()),
+            BindingSpec::Tested { .. } if MATCH_VARIABLES.contains(&name) => {
+                return Err(format!("the tests need `{name}` for themselves; choose another name").into());
+            }
+            BindingSpec::Tested { select, when } => {
+                (scope.selection(select).at("select")?, Tests::compile(when, scope).at("when")?)
+            }
+        };
+        Ok(Self { name: name.into(), select, when })
+    }
+}
+
 pub(crate) struct Rule {
     pub id: String,
     pub why: String,
@@ -86,7 +117,7 @@ pub(crate) struct Rule {
     pub(super) select: Selection,
     pub(super) when: Tests,
     pub(super) unless: Tests,
-    pub(super) bindings: Vec<(String, Selection)>,
+    pub(super) bindings: Vec<Binding>,
     pub(super) operation: Box<dyn Operation>,
     /// Whether one section can decide what matches in another.
     pub(super) reads_root: bool,
@@ -95,13 +126,15 @@ pub(crate) struct Rule {
 impl Rule {
     /// On failure, a fault for each part of the rule that has one.
     pub fn compile(spec: &RuleSpec, is_inherited: bool, scope: &mut Scope) -> Result<Self, Vec<Invalid>> {
-        scope.bindings = spec.with.keys().cloned().collect();
+        // The tests of a variable see no other variables of the rule, so none can depend on itself.
+        scope.bindings.clear();
+        let bind = |(name, spec): (&String, &BindingSpec)| Binding::compile(name, spec, scope).at(name);
+        let bindings = spec.with.iter().map(bind).collect::<Result<_, Invalid>>().at("with");
+        scope.bindings.extend(spec.with.keys().cloned());
+        scope.bindings.extend(spec.when.has_pattern().then(|| "captures".into()));
         let select = scope.selection(&spec.select).at("select");
         let when = Tests::compile(&spec.when, scope).at("when");
         let unless = Tests::compile(&spec.unless, scope).at("unless");
-        let bind =
-            |(name, select): (&String, &Strings)| Ok((name.clone(), scope.selection(select).at(name)?));
-        let bindings = spec.with.iter().map(bind).collect::<Result<_, Invalid>>().at("with");
         match (select, when, unless, bindings, spec.operation(scope)) {
             (Ok(select), Ok(when), Ok(unless), Ok(bindings), Ok(operation)) => {
                 let select =

@@ -76,7 +76,7 @@ pub(crate) struct Scope {
     patterns: HashMap<String, Regex>,
     pub(super) templates: Templates,
     pub(super) key_index: KeyIndex,
-    /// The names of the current rule's `with`.
+    /// The current rule's own variables: those of its `with`, and `captures` if it has a pattern.
     pub(super) bindings: Vec<String>,
     pub used_tables: BTreeSet<String>,
 }
@@ -164,6 +164,16 @@ impl Scope {
                     .cloned()
                     .ok_or_else(|| format!("no table is named `{name}`{}", near()).into())
             }
+        }
+    }
+
+    /// A lone word that names no table is one key.
+    pub(super) fn keys(&mut self, spec: &TableSpec) -> Result<Arc<Table>, Invalid> {
+        match spec {
+            TableSpec::Named(name) if !self.tables.contains_key(name) => {
+                self.table(&TableSpec::Names(vec![name.clone()]))
+            }
+            _ => self.table(spec),
         }
     }
 

@@ -7,14 +7,14 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::expr::Formula;
+use super::expr::{Formula, groups};
 use super::plan::Plan;
 use super::query::{Filter, Hit, SingularQuery};
 use super::scope::{Scope, Table, TableSpec};
 use super::sieve::{Depth, Needs};
 use crate::support::fault::{At, Invalid};
 use crate::support::rule_file::Strings;
-use crate::support::spelling::hint;
+use crate::support::spelling::{alike, hint};
 use crate::tree::{Data, Node};
 
 const KINDS: [&str; 6] = ["null", "boolean", "number", "string", "list", "object"];
@@ -29,6 +29,14 @@ pub(crate) struct TestsSpec {
     key: Option<TableSpec>,
     /// It has a key of its own, which is not in this list or table.
     other_key: Option<TableSpec>,
+    /// Whether it has a key of its own that the schema does not declare, in an object whose keys it does.
+    undeclared: Option<bool>,
+    /// It is an object with all of these keys.
+    has: Option<TableSpec>,
+    /// It is an object with no keys but these.
+    only_keys: Option<TableSpec>,
+    /// At least one of these holds. Each is a set of tests, or a key that the object has.
+    any: Option<Vec<AlternativeSpec>>,
     /// Its own key matches this regex.
     key_pattern: Option<String>,
     /// It is a string that matches this regex.
@@ -42,6 +50,29 @@ pub(crate) struct TestsSpec {
     expr: Option<String>,
 }
 
+impl TestsSpec {
+    pub(super) fn has_pattern(&self) -> bool {
+        self.pattern.is_some() || self.key_pattern.is_some()
+    }
+}
+
+#[derive(Debug, Clone, JsonSchema)]
+#[schemars(untagged, rename = "Alternative")]
+enum AlternativeSpec {
+    Key(String),
+    Tests(Box<TestsSpec>),
+}
+
+// Derived, it would not say which of the tests is misspelled.
+impl<'de> Deserialize<'de> for AlternativeSpec {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match serde_json::Value::deserialize(deserializer)? {
+            serde_json::Value::String(key) => Ok(Self::Key(key)),
+            tests => serde_json::from_value(tests).map(Self::Tests).map_err(serde::de::Error::custom),
+        }
+    }
+}
+
 /// Cheapest first.
 #[derive(Debug)]
 pub(super) struct Tests(Vec<Test>);
@@ -51,10 +82,14 @@ enum Test {
     Kind([bool; 6]),
     Key(Arc<Table>),
     OtherKey(Arc<Table>),
+    Has(Arc<Table>),
+    OnlyKeys(Arc<Table>),
     KeyPattern(Regex),
     Pattern(Regex),
     Listed(SingularQuery, Arc<Table>),
     Filter(Filter),
+    Undeclared(bool),
+    Any(Vec<Tests>),
     Expression(Formula),
 }
 
@@ -78,6 +113,12 @@ impl Tests {
         if let Some(keys) = &spec.other_key {
             tests.push(Test::OtherKey(scope.table(keys).at("other_key")?));
         }
+        if let Some(keys) = &spec.has {
+            tests.push(Test::Has(scope.keys(keys).at("has")?));
+        }
+        if let Some(keys) = &spec.only_keys {
+            tests.push(Test::OnlyKeys(scope.keys(keys).at("only_keys")?));
+        }
         if let Some(pattern) = &spec.key_pattern {
             tests.push(Test::KeyPattern(scope.pattern(pattern).at("key_pattern")?));
         }
@@ -93,15 +134,33 @@ impl Tests {
                 Filter::parse(filter).map_err(|why| format!("invalid filter: {why}")).at("filter")?,
             ));
         }
+        tests.extend(spec.undeclared.map(Test::Undeclared));
+        if let Some(alternatives) = &spec.any {
+            tests.push(Test::Any(Self::alternatives(alternatives, scope).at("any")?));
+        }
         if let Some(expression) = &spec.expr {
             tests.push(Test::Expression(scope.expression(expression).at("expr")?));
         }
         Ok(Self(tests))
     }
 
+    fn alternatives(specs: &[AlternativeSpec], scope: &mut Scope) -> Result<Vec<Self>, Invalid> {
+        if specs.is_empty() {
+            return Err("an empty `any` never holds; list keys or sets of tests".into());
+        }
+        let compile = |(index, spec): (usize, &AlternativeSpec)| match spec {
+            AlternativeSpec::Key(key) => {
+                Ok(Self(vec![Test::Has(scope.table(&TableSpec::Names(vec![key.clone()]))?)]))
+            }
+            AlternativeSpec::Tests(tests) => Self::compile(tests, scope).at(&index.to_string()),
+        };
+        specs.iter().enumerate().map(compile).collect()
+    }
+
     pub fn needs(&self) -> Needs {
         Needs::all(self.0.iter().map(|test| match test {
             Test::Key(keys) => keys.needs(Depth::MATCH),
+            Test::Has(keys) if !keys.entries().is_empty() => keys.needs(Depth::MATCH.below(1)),
             Test::Listed(place, _) => place.needs.clone(),
             Test::Filter(filter) => filter.needs.clone(),
             _ => Needs::default(),
@@ -113,6 +172,7 @@ impl Tests {
         self.0.iter().any(|test| match test {
             Test::Listed(place, _) => place.reads_root,
             Test::Filter(filter) => filter.reads_root,
+            Test::Any(alternatives) => alternatives.iter().any(Self::reads_root),
             other => matches!(other, Test::Expression(_)),
         })
     }
@@ -125,10 +185,10 @@ impl Tests {
         {
             return Ok(false);
         }
-        self.expressions_admit(unless, hit, plan)
+        self.slow_tests_admit(unless, hit, plan)
     }
 
-    fn expressions_admit(
+    fn slow_tests_admit(
         &self,
         unless: &Self,
         hit: Hit<'_, '_>,
@@ -136,13 +196,29 @@ impl Tests {
     ) -> Result<bool, String> {
         let wanted = self.0.iter().map(|test| (test, true));
         for (test, wanted) in wanted.chain(unless.0.iter().map(|test| (test, false))) {
-            if let Test::Expression(expression) = test
-                && plan.evaluate(expression, hit, &[])?.is_true() != wanted
-            {
+            let holds = match test {
+                Test::Undeclared(is_wanted) => plan.is_undeclared(hit) == *is_wanted,
+                Test::Any(alternatives) => {
+                    let mut verdicts = alternatives.iter().map(|tests| tests.admit(&Self::none(), hit, plan));
+                    verdicts.find(|verdict| *verdict != Ok(false)).unwrap_or(Ok(false))?
+                }
+                Test::Expression(expression) => plan.evaluate(expression, hit, &[])?.is_true(),
+                _ => continue,
+            };
+            if holds != wanted {
                 return Ok(false);
             }
         }
         Ok(true)
+    }
+
+    /// What `pattern`, or else `key_pattern`, finds in the match.
+    pub fn captures(&self, hit: Hit<'_, '_>) -> Option<minijinja::Value> {
+        self.0.iter().rev().find_map(|test| match test {
+            Test::Pattern(pattern) => Some(groups(pattern, &pattern.captures(hit.node.as_str()?)?)),
+            Test::KeyPattern(pattern) => Some(groups(pattern, &pattern.captures(hit.key?)?)),
+            _ => None,
+        })
     }
 
     pub fn none() -> Self {
@@ -151,6 +227,7 @@ impl Tests {
 }
 
 impl Test {
+    /// `None` for a test that needs more than the document.
     fn holds(&self, hit: Hit<'_, '_>) -> Option<bool> {
         Some(match self {
             Self::Kind(kinds) => match hit.node.data {
@@ -163,13 +240,20 @@ impl Test {
             },
             Self::Key(keys) => hit.key.is_some_and(|key| keys.get(key).is_some()),
             Self::OtherKey(keys) => hit.key.is_some_and(|key| keys.get(key).is_none()),
+            Self::Has(keys) => hit.node.as_object().is_some_and(|object| {
+                keys.entries().iter().all(|(key, _)| object.iter().any(|member| alike(member.key(), key)))
+            }),
+            Self::OnlyKeys(keys) => hit
+                .node
+                .as_object()
+                .is_some_and(|object| object.iter().all(|member| keys.get(member.key()).is_some())),
             Self::KeyPattern(pattern) => hit.key.is_some_and(|key| pattern.is_match(key)),
             Self::Pattern(pattern) => hit.node.as_str().is_some_and(|text| pattern.is_match(text)),
             Self::Listed(place, table) => {
                 place.find(hit).and_then(Node::as_str).is_some_and(|text| table.get(text).is_some())
             }
             Self::Filter(filter) => filter.holds(hit),
-            Self::Expression(_) => return None,
+            Self::Undeclared(_) | Self::Any(_) | Self::Expression(_) => return None,
         })
     }
 }

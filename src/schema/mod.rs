@@ -15,6 +15,7 @@ mod members;
 mod numerals;
 mod open_branches;
 mod outline;
+mod places;
 mod scalars;
 mod shape;
 mod swallowed;
@@ -139,11 +140,16 @@ impl Schema {
                 }
                 None => shape.items,
             };
-            let mut ids: Vec<_> = shapes.into_iter().map(child).filter(|id| *id != ANYTHING).collect();
-            ids.sort_unstable();
-            ids.dedup();
-            ids.into_iter().flat_map(|id| self.variants(id)).collect()
+            self.children(shapes, child)
         })
+    }
+
+    /// The variants of the child that each shape leads to.
+    fn children(&self, shapes: Vec<&Shape>, child: impl Fn(&Shape) -> ShapeId) -> Vec<&Shape> {
+        let mut ids: Vec<_> = shapes.into_iter().map(child).filter(|id| *id != ANYTHING).collect();
+        ids.sort_unstable();
+        ids.dedup();
+        ids.into_iter().flat_map(|id| self.variants(id)).collect()
     }
 
     /// The keys that the schema names for the object at `path`.

@@ -28,6 +28,7 @@ mod queries;
 mod reading;
 mod refine;
 #[cfg(target_os = "linux")]
+mod rule_language;
 mod sandbox;
 mod schemas;
 mod secrets;

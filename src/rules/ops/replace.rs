@@ -5,6 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{CompiledOperation, Hit, Operation, Plan, Planned};
+use crate::rules::expr::{Formula, groups};
 use crate::rules::scope::Scope;
 use crate::support::fault::At;
 
@@ -15,18 +16,36 @@ pub(crate) struct Spec {
     /// A regex. Every match is replaced.
     pattern: String,
     /// The new text; `${1}` or `${name}` stands for a group, and `$$` for a dollar sign.
-    with: String,
+    with: Option<String>,
+    /// In place of `with`: a template, in which `captures` holds the groups.
+    template: Option<String>,
 }
 
 struct Replace {
     pattern: Regex,
-    with: String,
+    with: Replacement,
+}
+
+enum Replacement {
+    Text(String),
+    Template(Formula),
 }
 
 pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOperation {
     let pattern = scope.pattern(&spec.pattern).at("pattern")?;
-    // The regex crate would put nothing in place of a group that does not exist.
-    for reference in spec.with.replace("$$", "").split('$').skip(1) {
+    let with = match (&spec.with, &spec.template) {
+        (Some(text), None) => {
+            check_groups(text, &pattern).map(|()| Replacement::Text(text.clone())).at("with")?
+        }
+        (None, Some(template)) => Replacement::Template(scope.text(template, &["captures"]).at("template")?),
+        _ => return Err("`replace` has either `with` or `template`".into()),
+    };
+    Ok(Box::new(Replace { pattern, with }))
+}
+
+/// The regex crate would put nothing in place of a group that does not exist.
+fn check_groups(text: &str, pattern: &Regex) -> Result<(), String> {
+    for reference in text.replace("$$", "").split('$').skip(1) {
         let name = reference
             .trim_start_matches('{')
             .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
@@ -36,11 +55,10 @@ pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOpera
         if !name.is_empty() && !is_numbered && !pattern.capture_names().any(|group| group == Some(name)) {
             return Err(format!(
                 "the pattern has no group `{name}`; write a group as `${{1}}` and a dollar sign as `$$`"
-            ))
-            .at("with");
+            ));
         }
     }
-    Ok(Box::new(Replace { pattern, with: spec.with.clone() }))
+    Ok(())
 }
 
 impl Operation for Replace {
@@ -50,8 +68,21 @@ impl Operation for Replace {
 
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
         let text = hit.node.as_str().unwrap_or_default();
-        plan.allowance.spend(self.pattern.find_iter(text).count().saturating_mul(self.with.len()))?;
-        let replaced = self.pattern.replace_all(text, &self.with);
-        if replaced == text { Ok(()) } else { plan.replace_text(hit, replaced.into_owned()) }
+        let (mut replaced, mut copied) = (String::new(), 0);
+        for found in self.pattern.captures_iter(text) {
+            let (whole, length) = (found.get_match(), replaced.len());
+            replaced.push_str(&text[copied..whole.start()]);
+            match &self.with {
+                Replacement::Text(with) => found.expand(with, &mut replaced),
+                Replacement::Template(template) => {
+                    let captures = [("captures", groups(&self.pattern, &found))];
+                    replaced += &plan.evaluate(template, hit, &captures)?.to_string();
+                }
+            }
+            plan.allowance.spend((replaced.len() - length).saturating_sub(whole.end() - copied))?;
+            copied = whole.end();
+        }
+        replaced.push_str(&text[copied..]);
+        if replaced == text { Ok(()) } else { plan.replace_text(hit, replaced) }
     }
 }

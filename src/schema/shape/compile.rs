@@ -69,6 +69,20 @@ fn members(object: Option<&Value>) -> impl Iterator<Item = (&String, &Value)> {
     object.and_then(Value::as_object).into_iter().flatten()
 }
 
+/// `locations`, and all that they bring in through `$ref` and `allOf`.
+pub(in crate::schema) fn parts<'s>(schema: &'s Value, locations: &[String]) -> IndexMap<String, &'s Value> {
+    let (mut parts, mut pending) = (IndexMap::new(), locations.iter().rev().cloned().collect::<Vec<_>>());
+    while let Some(location) = pending.pop() {
+        let Some(part) = schema.pointer(&location).filter(|_| !parts.contains_key(&location)) else {
+            continue;
+        };
+        pending.extend(target_of(part).map(Into::into));
+        pending.extend(entries(part.get("allOf")).map(|(index, _)| below(&location, &["allOf", &index])));
+        parts.insert(location, part);
+    }
+    parts
+}
+
 impl<'s> Compiler<'s> {
     /// The id of the shape where all of `locations` apply; it is built later, which allows recursion.
     fn id(&mut self, locations: Vec<String>) -> ShapeId {
@@ -83,22 +97,8 @@ impl<'s> Compiler<'s> {
         self.shapes.len() - 1
     }
 
-    /// `locations`, and all that they bring in through `$ref` and `allOf`.
-    fn parts(&self, locations: &[String]) -> IndexMap<String, &'s Value> {
-        let (mut parts, mut pending) = (IndexMap::new(), locations.iter().rev().cloned().collect::<Vec<_>>());
-        while let Some(location) = pending.pop() {
-            let Some(part) = self.schema.pointer(&location).filter(|_| !parts.contains_key(&location)) else {
-                continue;
-            };
-            pending.extend(target_of(part).map(Into::into));
-            pending.extend(entries(part.get("allOf")).map(|(index, _)| below(&location, &["allOf", &index])));
-            parts.insert(location, part);
-        }
-        parts
-    }
-
     fn build(&mut self, locations: Vec<String>) -> Shape {
-        let parts = self.parts(&locations);
+        let parts = parts(self.schema, &locations);
         let mut shape = Shape::unconstrained(locations);
         let mut options = None::<Vec<Value>>;
         for part in parts.values() {

@@ -14,7 +14,7 @@ use std::sync::OnceLock;
 use indexmap::IndexMap;
 
 pub(super) use choices::{Options, Union};
-pub(super) use compile::compile;
+pub(super) use compile::{compile, parts};
 pub(super) use kinds::Kinds;
 pub(super) use names::Spellings;
 use notes::Notes;

@@ -1,0 +1,110 @@
+//! What rules can test and compute.
+
+use rulemend::{Options, Pack, Report};
+use serde_json::{Value, json};
+
+use crate::common::{Desk, assert_has};
+use crate::engine::rule;
+
+fn pack_with(schema: &Value, rules: &str) -> Result<Pack, rulemend::Error> {
+    let desk = Desk::new();
+    desk.write("schema.json", schema.to_string());
+    Pack::load(desk.write("pack.toml", format!("format = 1\nschema = 'schema.json'\n{rules}")))
+}
+
+fn run(schema: &Value, select: &str, rest: &str, document: &Value) -> Report {
+    pack_with(schema, &rule("only", select, rest)).unwrap().normalize_value(document, &Options::default())
+}
+
+fn warned(schema: &Value, select: &str, tests: &str, document: &Value) -> Vec<String> {
+    let report = run(schema, select, &format!("{tests}\nwarn = 'Here.'"), document);
+    assert_eq!(report.problems, []);
+    report.warnings.into_iter().map(|warning| warning.pointer).collect()
+}
+
+#[test]
+fn tests_on_which_keys_are_present() {
+    let items = json!([{"a": 1, "b": null}, {"A": 1}, {"b": 2, "c": 3}, {}, "a", ["a"]]);
+    for (tests, expected) in [
+        ("when.has = ['a', 'b']", &["/0"][..]),
+        ("when.has = 'a'", &["/0", "/1"]),
+        ("when.has = 'b'\nunless.has = ['b', 'c']", &["/0"]),
+        ("when.only_keys = ['a', 'b']", &["/0", "/1", "/3"]),
+        ("when.any = ['a', 'c']", &["/0", "/1", "/2"]),
+        ("when.kind = 'object'\nunless.any = ['a', 'c']", &["/3"]),
+        ("when.any = [{ kind = 'list' }, { has = 'c', expr = 'value.c > value.b' }]", &["/2", "/5"]),
+    ] {
+        assert_eq!(warned(&json!({"type": "array"}), "$[*]", tests, &items), expected, "{tests}");
+    }
+}
+
+#[test]
+fn a_fault_inside_any_is_named() {
+    for (tests, part) in [("when.any = [{ kindd = 'list' }]", "kindd"), ("when.any = []", "never holds")] {
+        let rules = rule("only", "$", &format!("{tests}\nwarn = 'Here.'"));
+        assert_has(&pack_with(&json!({"type": "object"}), &rules).err().unwrap().to_string(), part);
+    }
+}
+
+#[test]
+fn undeclared_keys_are_those_that_no_branch_pattern_or_map_has_a_place_for() {
+    let schema = json!({
+        "properties": {
+            "env": {"additionalProperties": {"type": "string"}},
+            "free": {"type": "object"},
+            "jobs": {"items": {"anyOf": [{"properties": {"run": {}}}, {"$ref": "#/$defs/call"}]}},
+        },
+        "patternProperties": {"^x-": {}},
+        "$defs": {"call": {"properties": {"uses": {}}}},
+    });
+    let document = json!({
+        "env": {"HOME": "/"}, "free": {"any": 1}, "x-note": 1, "extra": {"inner": 1},
+        "jobs": [{"run": 1, "uses": 2, "colour": 3}],
+    });
+    assert_eq!(warned(&schema, "$..*", "when.undeclared = true", &document), ["/extra", "/jobs/0/colour"]);
+}
+
+#[test]
+fn the_schema_variable_has_the_keywords_of_the_match() {
+    let schema = json!({
+        "properties": {
+            "direct": {"maximum": 1},
+            "optional": {"anyOf": [{"$ref": "#/$defs/small"}, {"type": "null"}]},
+            "pair": {"prefixItems": [{"maximum": 3}], "items": {"maximum": 4}},
+            "either": {"anyOf": [{"maximum": 5}, {"maximum": 6}]},
+        },
+        "$defs": {"small": {"allOf": [{"maximum": 2}]}},
+    });
+    let document = json!({"direct": 0, "optional": 0, "pair": [0, 0], "either": 0, "unknown": 0});
+    let report =
+        run(&schema, "$..*", "when.kind = 'number'\nwarn = '{{ schema.maximum | default(0) }}'", &document);
+    let maxima: Vec<_> = report.warnings.iter().map(|warning| &*warning.message).collect();
+    assert_eq!(maxima, ["1", "2", "3", "4", "0", "0"]);
+}
+
+#[test]
+fn a_variable_can_hold_the_matches_that_pass_tests() {
+    let schema = json!({"properties": {"a": {"default": 1}, "b": {"default": 1}, "c": {"default": 1}}});
+    let rest =
+        "with.changed = { select = '$.*', when.expr = 'value != schema.default' }\nwarn = '{{ changed }}'";
+    assert_eq!(run(&schema, "$", rest, &json!({"a": 7, "b": 1, "c": 9})).warnings[0].message, "[7, 9]");
+}
+
+#[test]
+fn captures_serve_in_replacements_and_expressions() {
+    for (rest, after) in [
+        (r"replace = { pattern = '(\d+) (?<unit>kg)', with = '${unit}=${1}' }", json!("kg=12, kg=3")),
+        (
+            r"replace = { pattern = '(\d+) (?<unit>kg)', template = '{{ captures[1] }} {{ captures.unit | upper }}' }",
+            json!("12 KG, 3 KG"),
+        ),
+        ("when.pattern = '^(?<n>\\d+)(x)? kg'\ncompute = '[captures.n | int, captures[2]]'", json!([12, ""])),
+        ("when.key_pattern = '^w(.*)'\ncompute = 'captures[1]'", json!("eight")),
+    ] {
+        let report = run(&json!({"type": "object"}), "$.*", rest, &json!({"weight": "12 kg, 3 kg"}));
+        assert_eq!(report.document, Some(json!({"weight": after})), "{rest}");
+    }
+    let without_pattern = rule("only", "$", "compute = 'captures[1]'");
+    let error = pack_with(&json!({"type": "object"}), &without_pattern).err().unwrap();
+    assert_has(&error.to_string(), "unknown variable `captures`");
+}
