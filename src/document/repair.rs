@@ -100,7 +100,7 @@ impl<'a> Repairer<'a> {
             true => Outcome { parsed: None, document: root, findings },
             false => match self.run_phases(root, findings, Some(&mut verdicts)) {
                 Ok(outcome) => outcome,
-                Err((mut untouched, Failure { rule, place, message })) if self.options.fallback => {
+                Err((mut untouched, Failure { rule, place, message, .. })) if self.options.fallback => {
                     let message = format!("{message}; the document was validated as it was written");
                     verdicts.forget();
                     untouched.findings.warnings.add_for_rule(Code::RuleFailed, Some(&rule), place, message);
@@ -172,7 +172,12 @@ impl<'a> Repairer<'a> {
                 with_checks,
                 trace: self.trace.as_deref_mut(),
             };
-            if let Err(failure) = phases.engine.run(&mut document, &mut findings, job) {
+            let failure = phases.engine.run(&mut document, &mut findings, job).err();
+            let mut is_invalid = || {
+                verdicts.as_deref_mut().is_some_and(|verdicts| !verdicts.is_accepted(&document, &findings))
+            };
+            // A check may rely on the schema. Where that is not met, the reply is at fault and not the pack.
+            if let Some(failure) = failure.filter(|failure| !(failure.is_final_check && is_invalid())) {
                 tracing::warn!(rule = failure.rule, "a rule failed");
                 undo(&mut findings);
                 return Err((Box::new(Outcome { parsed: None, document: parsed, findings }), failure));
@@ -190,7 +195,7 @@ impl<'a> Repairer<'a> {
     }
 }
 
-fn failed(mut untouched: Outcome<'_>, Failure { rule, place, message }: Failure) -> Outcome<'_> {
+fn failed(mut untouched: Outcome<'_>, Failure { rule, place, message, .. }: Failure) -> Outcome<'_> {
     untouched.findings.problems.add_for_rule(Code::RuleFailed, Some(&rule), place, message);
     untouched
 }

@@ -45,6 +45,14 @@ pub(crate) struct Failure {
     pub rule: String,
     pub place: Place,
     pub message: String,
+    /// It is one of the last checks, so the document is finished and the other checks have run.
+    pub is_final_check: bool,
+}
+
+impl Failure {
+    fn new(rule: &str, place: Place, message: String) -> Self {
+        Self { rule: rule.into(), place, message, is_final_check: false }
+    }
 }
 
 /// One run of a rule that matched something, or of the step before the rules (`rule` is empty).
@@ -119,7 +127,8 @@ impl Engine {
                 return Err(run.unsettled("the phases do", first_change));
             }
         }
-        self.phases.last().filter(|_| with_checks).map_or(Ok(()), |last| run.check(last))
+        let checked = self.phases.last().filter(|_| with_checks).map_or(Ok(()), |last| run.check(last));
+        checked.map_err(|failure| Failure { is_final_check: true, ..failure })
     }
 }
 
@@ -230,7 +239,11 @@ impl<'a> Run<'_, 'a> {
     }
 
     fn check(&mut self, phase: &Phase) -> Result<(), Failure> {
-        phase.checks.iter().try_for_each(|rule| self.apply(phase, rule, Sections::ALL).map(drop))
+        phase
+            .checks
+            .iter()
+            .map(|rule| self.apply(phase, rule, Sections::ALL).map(drop))
+            .fold(Ok(()), Result::and)
     }
 
     fn unsettled(&self, subject: &str, first_change: usize) -> Failure {
@@ -240,7 +253,7 @@ impl<'a> Run<'_, 'a> {
         rules.dedup();
         let message =
             format!("{subject} not settle; these rules keep changing the document: {}", rules.join(", "));
-        Failure { rule: rules.first().copied().unwrap_or_default().into(), place: Place::default(), message }
+        Failure::new(rules.first().copied().unwrap_or_default(), Place::default(), message)
     }
 
     #[inline(always)]
@@ -274,10 +287,8 @@ impl<'a> Run<'_, 'a> {
             depth_limit,
             shared: Vec::new(),
         };
-        let fail = |path: &[u32], why: String| Failure {
-            rule: rule.id.clone(),
-            place: document.place(path),
-            message: format!("rule `{}` failed: {why}", rule.id),
+        let fail = |path: &[u32], why: String| {
+            Failure::new(&rule.id, document.place(path), format!("rule `{}` failed: {why}", rule.id))
         };
         let (matches, mut failure, is_traced) = (&mut self.matches, None, self.trace.is_some());
         matches.steps.clear();
@@ -308,7 +319,7 @@ impl<'a> Run<'_, 'a> {
             Editor { document: self.document, rule, findings: self.findings }.apply(edits);
             if rule.operation.may_deepen() && self.document.depth() > depth_limit {
                 let message = format!("after rule `{}`, {}", rule.id, self.engine.limits.depth_message());
-                return Err(Failure { rule: rule.id.clone(), place: Place::default(), message });
+                return Err(Failure::new(&rule.id, Place::default(), message));
             }
         }
         self.note(phase, &rule.id, matched, first_change);

@@ -34,6 +34,13 @@ pub(super) fn respelled(text: &str, wanted: Temporal) -> Option<String> {
     wanted.holds(&proper).then_some(proper)
 }
 
+/// A date, or a date with a time, as RFC 3339 writes it.
+pub(crate) fn respelled_moment(text: &str) -> Option<String> {
+    let kinds = [Temporal::Date, Temporal::DateTime];
+    let is_proper = kinds.iter().any(|kind| kind.holds(text));
+    is_proper.then(|| text.into()).or_else(|| kinds.iter().find_map(|kind| respelled(text, *kind)))
+}
+
 fn date(text: &str) -> Option<String> {
     let is_compact = text.len() == 8
         && text.bytes().all(|byte| byte.is_ascii_digit())

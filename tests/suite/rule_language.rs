@@ -3,7 +3,7 @@
 use rulemend::{Options, Pack, Report};
 use serde_json::{Value, json};
 
-use crate::common::{Desk, assert_has};
+use crate::common::{Desk, assert_has, codes};
 use crate::engine::rule;
 
 fn pack_with(schema: &Value, rules: &str) -> Result<Pack, rulemend::Error> {
@@ -107,4 +107,63 @@ fn captures_serve_in_replacements_and_expressions() {
     let without_pattern = rule("only", "$", "compute = 'captures[1]'");
     let error = pack_with(&json!({"type": "object"}), &without_pattern).err().unwrap();
     assert_has(&error.to_string(), "unknown variable `captures`");
+}
+
+fn computed(expression: &str, document: &Value) -> String {
+    let report =
+        run(&json!({"type": "object"}), "$", &format!("warn = \"{{{{ {expression} }}}}\""), document);
+    report.warnings.iter().chain(&report.problems).map(|said| &*said.message).collect()
+}
+
+#[test]
+fn decimal_arithmetic_is_exact() {
+    let order = json!({"lines": [{"n": 3, "price": 0.1}, {"n": 7, "price": "19.99"}], "total": 140.23});
+    for (expression, result) in [
+        ("[0.1, 0.2] | exact_sum", "0.3"),
+        ("[] | exact_sum", "0"),
+        ("value.lines | exact_sum('price')", "20.09"),
+        ("'equal' if value.lines | exact_sum('n', 'price') == value.total else 'not'", "equal"),
+        ("1.1 | times(3) | plus('0.70') | minus(1e-7)", "3.9999999"),
+        ("[2.675 | round_half_up(2), -0.5 | round_half_up, 1.004 | round_half_up(2)]", "[2.68, -1, 1]"),
+    ] {
+        assert_eq!(computed(expression, &order), result, "{expression}");
+    }
+    assert_has(&computed("value.lines | exact_sum('tax')", &order), "a missing value is not a number");
+    assert_has(&computed("1e20 | times(1e20)", &order), "over 28 digits");
+}
+
+#[test]
+fn dates_compare_as_dates_and_not_as_text() {
+    for (a, b, order) in [
+        ("2031-02-10", "2031-10-02", "before"),
+        ("9 March 2031", "10 February 2031", "after"),
+        ("2031-03-09T23:00:00-05:00", "2031-03-10T01:00:00Z", "after"),
+        ("2031-03-09T10:00:00", "2031-03-09T10:00:00.5", "before"),
+        ("2031-03-09T23:00:00Z", "2031-03-09", "neither"),
+        ("03/04/2031", "2032-01-01", "neither"),
+        ("2031-02-30", "2032-01-01", "neither"),
+    ] {
+        let expression =
+            "'before' if value.a is before(value.b) else 'after' if value.a is after(value.b) else 'neither'";
+        assert_eq!(computed(expression, &json!({"a": a, "b": b})), order, "{a}");
+    }
+    let dates = json!({"a": "2032-03-01", "b": "1 February 2032", "c": "soon"});
+    assert_eq!(
+        computed("[value.a | days_since(value.b), value.b | days_since(value.a)]", &dates),
+        "[29, -29]"
+    );
+    assert_eq!(computed("value | items | map('last') | select('date') | list | length", &dates), "2");
+    assert_eq!(computed("'yes' if value.absent is before(value.a) else 'no'", &dates), "no");
+    assert_has(&computed("value.a | days_since(value.c)", &dates), "`soon` is not a date");
+}
+
+#[test]
+fn a_check_that_trips_over_an_invalid_document_leaves_the_word_to_the_schema() {
+    let schema = json!({"required": ["total"], "properties": {"total": {"type": "number"}}});
+    let check = "when.expr = 'value.total | plus(value.tip) > 9'\nreject = 'Too much.'";
+    for (document, code) in
+        [(json!({}), "required"), (json!({"total": "n/a"}), "type"), (json!({"total": 1}), "rule-failed")]
+    {
+        assert_eq!(codes(&run(&schema, "$", check, &document)), [code]);
+    }
 }

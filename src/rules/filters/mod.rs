@@ -1,5 +1,8 @@
 //! The filters that rules have besides minijinja's own.
 
+mod dates;
+mod decimals;
+
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -8,6 +11,7 @@ use minijinja::{Environment, Error, ErrorKind, Value};
 
 use super::identifiers::names_in;
 use super::scope::Table;
+use crate::support::text::clip;
 
 pub(super) fn add(environment: &mut Environment<'static>, tables: Arc<IndexMap<String, Arc<Table>>>) {
     environment.add_filter("lookup", move |name: &Value, table: &str| {
@@ -19,7 +23,8 @@ pub(super) fn add(environment: &mut Environment<'static>, tables: Arc<IndexMap<S
         )
     });
     environment.add_filter("without", without);
-    environment.add_filter("shift", shift);
+    decimals::add(environment);
+    dates::add(environment);
     environment.add_filter("names", |text: &Value| {
         let texts: Vec<Value> =
             if text.as_str().is_some() { vec![text.clone()] } else { text.try_iter()?.collect() };
@@ -37,11 +42,7 @@ fn without(object: &Value, keys: Rest<Value>) -> Result<Value, Error> {
     Ok(Value::from_pairs(kept.map(|key| (key.clone(), object.get_item(&key).unwrap_or_default()))))
 }
 
-/// Moves the decimal point. Dividing would turn `0.7` into `0.006999999999999999`.
-fn shift(number: &Value, places: i32) -> Result<f64, Error> {
-    let written = number.to_string();
-    let (digits, exponent) = written.trim().split_once(['e', 'E']).unwrap_or((written.trim(), "0"));
-    let exponent = exponent.parse::<i32>().ok().and_then(|exponent| exponent.checked_add(places));
-    let shifted = exponent.and_then(|exponent| format!("{digits}e{exponent}").parse().ok());
-    shifted.ok_or_else(|| invalid(format!("`{}` is not a number", crate::support::text::clip(&written, 40))))
+fn not_a(kind: &str, value: &Value) -> Error {
+    let written = if value.is_undefined() { "a missing value".into() } else { format!("`{value}`") };
+    invalid(format!("{} is not a {kind}", clip(&written, 42)))
 }
