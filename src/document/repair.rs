@@ -7,7 +7,7 @@ use super::verdicts::Verdicts;
 use crate::report::Code;
 use crate::report::findings::{Findings, Place};
 use crate::rules::{Failure, Job, TraceStep};
-use crate::schema::{Coercer, Coercion, Schema};
+use crate::schema::{Coercer, Coercion, Coercions, Schema};
 use crate::support::limits::{Limits, MIB};
 use crate::support::text::clip;
 use crate::syntax::{Parsed, Vocabulary, number};
@@ -152,6 +152,7 @@ impl<'a> Repairer<'a> {
         let mut respells_keys = true;
         loop {
             let (with_checks, mut document) = (verdicts.is_some(), parsed.clone());
+            let mut has_unnamed_key = false;
             let mut coerce =
                 |phase: usize, sections: Sections, document: &mut Node<'a>, findings: &mut Findings| {
                     let allowed = phases.coercions[phase];
@@ -159,7 +160,7 @@ impl<'a> Repairer<'a> {
                     if let Some(verdicts) = verdicts.as_deref_mut().filter(|_| !allowed.is_empty()) {
                         let focus = verdicts.focus(document, findings, has_rules);
                         let coercer = Coercer::new(schema, reply, vocabulary, limits, allowed, findings);
-                        coercer
+                        has_unnamed_key |= coercer
                             .warning_of_near_misses(!has_rules)
                             .with_focus(focus)
                             .run(document, size, sections);
@@ -182,6 +183,9 @@ impl<'a> Repairer<'a> {
                 undo(&mut findings);
                 return Err((Box::new(Outcome { parsed: None, document: parsed, findings }), failure));
             }
+            if has_rules && has_unnamed_key {
+                self.warn_of_near_misses(&mut document, size, &mut findings);
+            }
             // A valid document is not given up for the spelling of a key.
             if !respells_keys
                 || !verdicts.as_deref_mut().is_some_and(|verdicts| verdicts.was_spoiled(&document, &findings))
@@ -192,6 +196,18 @@ impl<'a> Repairer<'a> {
             verdicts.iter_mut().for_each(|verdicts| verdicts.forget());
             respells_keys = false;
         }
+    }
+
+    /// For the keys that the rules have neither renamed nor refused.
+    fn warn_of_near_misses(&self, document: &mut Node<'_>, size: usize, findings: &mut Findings) {
+        let mut found = Findings::default();
+        Coercer::new(self.schema, self.reply, self.vocabulary, self.limits, Coercions::of(&[]), &mut found)
+            .warning_of_near_misses(true)
+            .run(document, size, Sections::ALL);
+        found.warnings.retain(|warning, _| {
+            warning.is(Code::NearMiss) && !findings.problems.has_one_at(&warning.pointer)
+        });
+        findings.warnings.append(found.warnings);
     }
 }
 

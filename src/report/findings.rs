@@ -93,6 +93,10 @@ impl ProblemList {
         self.listed.is_empty()
     }
 
+    pub fn has_one_at(&self, pointer: &str) -> bool {
+        self.listed.iter().any(|(problem, _)| problem.pointer == pointer)
+    }
+
     /// Whether one more would only be counted, so that its message need not be written.
     pub fn is_full(&self) -> bool {
         self.listed.len() >= MOST_LISTED

@@ -70,6 +70,7 @@ pub(crate) struct Coercer<'c> {
     pub(super) focus: &'c Focus,
     pub(super) trials: Trials,
     pub(super) warns_of_near_misses: bool,
+    pub(super) has_met_unnamed_key: bool,
     pub(super) sections: Sections,
 }
 
@@ -105,11 +106,12 @@ impl<'c> Coercer<'c> {
             focus: Focus::EVERYWHERE,
             trials: Trials::default(),
             warns_of_near_misses: false,
+            has_met_unnamed_key: false,
             sections: Sections::ALL,
         }
     }
 
-    /// Also warns of an unknown key that is nearly an absent one. Not for packs whose rules may yet rename it.
+    /// Also warns of an unknown key that is nearly an absent one. Not while a rule may yet rename it.
     pub fn warning_of_near_misses(self, warns_of_near_misses: bool) -> Self {
         Self { warns_of_near_misses, ..self }
     }
@@ -119,13 +121,15 @@ impl<'c> Coercer<'c> {
     }
 
     /// Of the root's members, those outside `sections` are as an earlier run left them. `size` is in bytes.
-    pub fn run(mut self, document: &mut Node<'_>, size: usize, sections: Sections) {
+    /// Returns whether a key is left that may be a near miss.
+    pub fn run(mut self, document: &mut Node<'_>, size: usize, sections: Sections) -> bool {
         self.trials = Trials::for_size(size);
         let root = &self.schema.shapes[self.schema.root];
         if root.unions.is_empty() && root.conditions.is_empty() {
             self.sections = sections;
         }
         self.visit(document, self.schema.root, AlreadyTried::default());
+        self.has_met_unnamed_key
     }
 
     /// Runs `work` with findings of its own, on text that may be another than the reply.
@@ -135,7 +139,7 @@ impl<'c> Coercer<'c> {
         let mut inner =
             Coercer { reply, trials, findings: &mut findings, pointer: self.pointer.clone(), ..*self };
         work(&mut inner);
-        self.trials = inner.trials;
+        (self.trials, self.has_met_unnamed_key) = (inner.trials, inner.has_met_unnamed_key);
         findings
     }
 

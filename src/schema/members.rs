@@ -64,6 +64,7 @@ impl Coercer<'_> {
             let Some((proper, grade)) =
                 respelling.and_then(|proper| Some((proper, symbols::grade(key, proper, false)?)))
             else {
+                self.has_met_unnamed_key = true;
                 if self.warns_of_near_misses
                     && shape.others == Some(ANYTHING)
                     && !self.findings.warnings.is_full()

@@ -167,3 +167,23 @@ fn a_check_that_trips_over_an_invalid_document_leaves_the_word_to_the_schema() {
         assert_eq!(codes(&run(&schema, "$", check, &document)), [code]);
     }
 }
+
+#[test]
+fn rules_silence_a_near_miss_only_by_mending_it() {
+    let schema =
+        json!({"properties": {"discount": {}, "items": {"items": {"properties": {"quantity": {}}}}}});
+    let document = json!({"discont": 1, "items": [{"quantiy": 2}]});
+    for (rest, expected) in [
+        ("rename = { other = 'another' }", &["/discont", "/items/0/quantiy"][..]),
+        ("rename = { discont = 'discount' }", &["/items/0/quantiy"]),
+        ("rename = { items = 'lines' }", &["/discont"]),
+    ] {
+        let warnings = run(&schema, "$", rest, &document).warnings;
+        let found: Vec<_> = warnings.iter().map(|warning| (&*warning.code, &*warning.pointer)).collect();
+        assert_eq!(
+            found,
+            expected.iter().map(|pointer| ("near-miss", *pointer)).collect::<Vec<_>>(),
+            "{rest}"
+        );
+    }
+}
