@@ -145,7 +145,7 @@ fn stats_counts_rates_rules_problems_and_altered_outcomes() {
 fn suggested_rules_rescue_as_many_as_they_say() {
     let desk = thin_pack();
     let (option, key) = (
-        STRATEGY.replace("momentum", "momentum_trading"),
+        STRATEGY.replace("momentum", "momentum_strategy"),
         STRATEGY.replace("rebalancing_frequency", "rebalancing_freq"),
     );
     for (index, reply) in [&option, &option, &option.replace("EMA", "Odd"), &key, &key].iter().enumerate() {
@@ -156,4 +156,32 @@ fn suggested_rules_rescue_as_many_as_they_say() {
     assert_eq!((rules.matches("# rescues 2 of 5").count(), desk.read(MANIFEST)), (2, manifest));
     desk.append(MANIFEST, &rules);
     assert_eq!(desk.run(&["stats", "replies", "--pack=.", "--json"]).json()["valid_after_repair"], 4);
+}
+
+#[test]
+fn no_alias_is_suggested_between_names_that_may_mean_two_things() {
+    let schema = json!({"required": ["total", "quantity", "state"], "properties": {
+        "total": {}, "quantity": {}, "state": {"enum": ["paid", "open"]},
+    }});
+    let suggested = |replies: &[&str]| {
+        let desk = Desk::new();
+        desk.write("schema.json", schema.to_string());
+        replies
+            .iter()
+            .enumerate()
+            .for_each(|(index, reply)| _ = desk.write(&format!("in/{index}.yaml"), reply));
+        let rules = desk.run(&["suggest", "in", "--schema=schema.json", "--min-count=1"]).exits(0).stdout;
+        rules.lines().filter(|line| line.contains(" = {")).collect::<String>()
+    };
+    let short = "{total: 1, qty: 2, state: paid}";
+    assert_eq!(suggested(&[short]), r#"rename = { qty = "quantity" }"#);
+    assert_eq!(suggested(&[short, "{total: 1, qty: 2, quantity: 24, state: paid}"]), "");
+    assert_eq!(suggested(&["{total: 1, quantity: 2, status: paid}"]), r#"rename = { status = "state" }"#);
+    for reply in [
+        "{subtotal: 1, quantity: 2, state: paid}",
+        "{fee: 1, quantity: 2, state: paid}",
+        "{total: 1, quantity: 2, state: partly_paid}",
+    ] {
+        assert_eq!(suggested(&[reply]), "", "{reply}");
+    }
 }

@@ -4,6 +4,7 @@ mod cases;
 pub(super) mod init;
 mod replies;
 pub(super) mod review;
+mod same_name;
 mod snapshot;
 pub(super) mod stats;
 pub(super) mod suggest;

@@ -6,6 +6,7 @@ use std::fmt::Write;
 use serde_json::Value;
 
 use super::replies::{Reply, ReplyArgs};
+use super::same_name::is_same_name;
 use crate::cli::config::Settings;
 use crate::cli::{Exit, Stop, io, style};
 use crate::pack::{Pack, Recipe};
@@ -48,15 +49,21 @@ pub(in crate::cli) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop
                     .filter_map(|problem| propose(&documents.schema, &draft, problem))
                     .collect();
                 own.into_iter().for_each(|proposal| *seen.entry(proposal).or_default() += 1);
-                rejected.push(reply);
+                rejected.push((reply, draft));
             }
         }
     })?;
     let mut recurring: Vec<_> = seen.into_iter().filter(|(_, count)| *count >= args.min_count).collect();
+    recurring.retain(|(proposal, _)| {
+        accepted
+            .iter()
+            .chain(&rejected)
+            .all(|(_, document)| !proposal.has_both_names(document, &proposal.path))
+    });
     recurring.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
     let mut ids: BTreeSet<_> = documents.phases.engine.rules().map(|rule| rule.id.clone()).collect();
     let rescued_by =
-        |trial: &Pack| rejected.iter().filter(|reply| document_of(trial, reply).is_some()).count();
+        |trial: &Pack| rejected.iter().filter(|(reply, _)| document_of(trial, reply).is_some()).count();
     let mut tried = Vec::new();
     for (proposal, count) in recurring.into_iter().take(MOST_TRIED) {
         let rule = proposal.to_toml(count, &mut ids);
@@ -118,64 +125,54 @@ fn propose(schema: &Schema, draft: &Value, problem: &Problem) -> Option<Proposal
         path.push((!parent.is_array()).then(|| token.into_owned()));
     }
     let steps: Vec<_> = path.iter().map(Option::as_deref).collect();
+    let (last, above) = steps.split_last().map_or((None, &[][..]), |(last, above)| (*last, above));
+    // An item of a list is described by the list's key, and the root by the schema's title.
+    let owner = above.iter().rev().flatten().copied().next().or(schema.source()["title"].as_str());
     if problem.is(Code::Option) {
-        let (from, options) = (node?.as_str()?, schema.options_at(&steps)?);
-        let to = likeliest(from, options.iter().filter_map(|option| option.as_str()))?.into();
+        let (from, context) = (node?.as_str()?, Vec::from_iter(last.or(owner)));
+        let options = schema.options_at(&steps)?.into_iter().filter_map(Value::as_str);
+        let to = only(options.filter(|option| is_same_name(from, option, &context)))?.into();
         return Some(Proposal { path, is_rename: false, from: from.into(), to });
     }
-    let (key, above) = steps.split_last()?;
-    let (key, named, object) = ((*key)?, schema.keys_at(above), parent.as_object()?);
+    let (key, named, object, context) = (last?, schema.keys_at(above), parent.as_object()?, owner.as_slice());
     let (from, to) = if problem.is(Code::Required) && node.is_none() {
-        let unknown: Vec<_> = object.keys().map(String::as_str).filter(|key| !named.contains(key)).collect();
-        (
-            likeliest(key, unknown.iter().copied())
-                .or(unknown.first().copied().filter(|_| unknown.len() == 1))?,
-            key,
-        )
+        let unknown = || object.keys().map(String::as_str).filter(|key| !named.contains(key));
+        // Whatever its name, a key that holds one of the missing field's own options stands for that field.
+        let options = schema.options_at(&steps).unwrap_or_default();
+        let holds_option = |from: &&str| object[*from].is_string() && options.contains(&&object[*from]);
+        let respelled = only(unknown().filter(|from| is_same_name(from, key, context)));
+        (respelled.or_else(|| only(unknown().filter(holds_option)))?, key)
     } else {
+        let absent = named.iter().copied().filter(|name| !object.contains_key(*name));
         (
             Some(key).filter(|key| !named.contains(key))?,
-            likeliest(key, named.iter().copied().filter(|key| !object.contains_key(*key)))?,
+            only(absent.filter(|name| is_same_name(key, name, context)))?,
         )
     };
     Some(Proposal { path: path[..above.len()].into(), is_rename: true, from: from.into(), to: to.into() })
 }
 
-/// Bolder than a hint in a problem, since a person reads the result before it counts.
-fn likeliest<'c>(name: &str, candidates: impl Iterator<Item = &'c str>) -> Option<&'c str> {
-    let words = |text: &str| {
-        text.to_lowercase()
-            .split(|c: char| !c.is_alphanumeric())
-            .filter(|word| !word.is_empty())
-            .map(String::from)
-            .collect::<Vec<_>>()
-    };
-    let initials = |words: &[String]| words.iter().filter_map(|word| word.chars().next()).collect::<String>();
-    let ours = words(name);
-    let likeness = |candidate: &str| {
-        let theirs = words(candidate);
-        let (a, b) = (ours.concat(), theirs.concat());
-        let is_short_for =
-            ours.len() > 1 && initials(&ours) == b || theirs.len() > 1 && initials(&theirs) == a;
-        let is_inside = a.len().min(b.len()) > 2 && (a.contains(&b) || b.contains(&a));
-        let shares_word = ours.iter().any(|word| word.len() > 2 && theirs.contains(word));
-        strsim::jaro_winkler(&a, &b)
-            + 0.5 * f64::from(is_short_for)
-            + 0.4 * f64::from(is_inside)
-            + 0.2 * f64::from(shares_word)
-    };
-    let scored = candidates
-        .filter(|candidate| {
-            name.len().max(candidate.len()) <= 80 && !crate::support::spelling::are_opposites(name, candidate)
-        })
-        .map(|candidate| (likeness(candidate), candidate));
-    scored
-        .filter(|(likeness, _)| *likeness >= 0.8)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, candidate)| candidate)
+fn only<'n>(mut names: impl Iterator<Item = &'n str>) -> Option<&'n str> {
+    names.next().filter(|first| names.all(|other| other == *first))
 }
 
 impl Proposal {
+    /// Names that stand side by side, as keys of one object or items of one list, mean two things.
+    fn has_both_names(&self, node: &Value, path: &[Option<String>]) -> bool {
+        let names = [self.from.as_str(), &self.to];
+        match (path, node) {
+            ([], Value::Object(object)) => names.iter().all(|name| object.contains_key(*name)),
+            ([None], Value::Array(items)) if !self.is_rename => {
+                names.iter().all(|name| items.contains(&(*name).into()))
+            }
+            ([None, rest @ ..], Value::Array(items)) => {
+                items.iter().any(|item| self.has_both_names(item, rest))
+            }
+            ([Some(key), rest @ ..], _) => self.has_both_names(&node[key], rest),
+            _ => false,
+        }
+    }
+
     fn to_toml(&self, count: usize, ids: &mut BTreeSet<String>) -> String {
         let quoted = |text: &str| Value::from(text).to_string().replace('\u{7f}', "\\u007f");
         let is_plain = |key: &str| {

@@ -1,0 +1,121 @@
+//! Whether two names are one name, spelled in two ways. Looking alike is not enough: `subtotal` is no `total`.
+
+use crate::support::spelling::are_opposites;
+
+const LONGEST: usize = 80;
+const ENDINGS: &[&str] = &["ing", "es", "s", "e"];
+
+/// `context` names the place, and its words add nothing: on a customer, `customer_name` is `name`.
+pub(super) fn is_same_name(written: &str, proper: &str, context: &[&str]) -> bool {
+    if written.len().max(proper.len()) > LONGEST || are_opposites(written, proper) {
+        return false;
+    }
+    let (mut written, proper) = (words_of(written), words_of(proper));
+    let context: Vec<_> = context.iter().flat_map(|name| words_of(name)).collect();
+    if written.len() > proper.len() {
+        written.retain(|word| proper.contains(word) || context.iter().all(|known| stem(known) != stem(word)));
+    }
+    let is_initials = |words: &[String], short: &[String]| {
+        words.len() > 1 && words.iter().filter_map(|word| word.chars().next()).eq(short.concat().chars())
+    };
+    let is_word_for_word =
+        written.len() == proper.len() && written.iter().zip(&proper).all(|(a, b)| is_same_word(a, b));
+    !proper.is_empty()
+        && (is_word_for_word || is_initials(&written, &proper) || is_initials(&proper, &written))
+}
+
+/// The words of a name in lower case, split at separators and at humps.
+fn words_of(name: &str) -> Vec<String> {
+    let (mut spaced, mut was_lower) = (String::new(), false);
+    for letter in name.chars() {
+        spaced.extend((was_lower && letter.is_uppercase()).then_some(' '));
+        spaced.extend(letter.to_lowercase());
+        was_lower = letter.is_lowercase();
+    }
+    spaced.split([' ', '_', '-', '.']).filter(|word| !word.is_empty()).map(Into::into).collect()
+}
+
+fn is_same_word(written: &str, proper: &str) -> bool {
+    let is_plain = |word: &str| word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_lowercase());
+    written == proper
+        || is_plain(written)
+            && is_plain(proper)
+            && written[..1] == proper[..1]
+            && (stem(written) == stem(proper)
+                || is_cut_short(written, proper)
+                || lacks_vowels(written, proper)
+                || lacks_vowels(proper, written)
+                || is_slip(written, proper))
+}
+
+fn stem(word: &str) -> &str {
+    ENDINGS.iter().find_map(|ending| word.strip_suffix(ending)).filter(|stem| stem.len() > 2).unwrap_or(word)
+}
+
+fn is_vowel(letter: char) -> bool {
+    "aeiou".contains(letter)
+}
+
+/// `freq` and `addr`. A start that is longer or ends in a vowel, as `count` or `time`, tends to be a word itself.
+fn is_cut_short(short: &str, long: &str) -> bool {
+    (3..=4).contains(&short.len())
+        && long.len() > short.len() + 1
+        && long.starts_with(short)
+        && !short.ends_with(is_vowel)
+}
+
+/// `qty` and `amt`.
+fn lacks_vowels(short: &str, long: &str) -> bool {
+    let mut letters = long.chars();
+    long.len() > short.len() + 1
+        && !short[1..].contains(is_vowel)
+        && short.chars().all(|wanted| letters.any(|letter| letter == wanted))
+}
+
+/// One letter too many, too few or out of order. Another letter in its place makes `payer` a `payee`.
+fn is_slip(written: &str, proper: &str) -> bool {
+    let is_replacement = written.len() == proper.len() && strsim::levenshtein(written, proper) == 1;
+    written.len().min(proper.len()) > 4
+        && strsim::damerau_levenshtein(written, proper) == 1
+        && !is_replacement
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn spellings_of_one_name_are_told_from_names_that_look_alike() {
+        let same = [
+            "qty quantity",
+            "amount amt",
+            "desc description",
+            "adress address",
+            "recieved received",
+            "items item",
+            "rebalance_freq rebalancing_frequency",
+            "purchaseOrder po",
+            "customer_name name",
+        ];
+        let different = [
+            "subtotal total",
+            "net_total total",
+            "total total_tax",
+            "start_date end_date",
+            "payer payee",
+            "count country",
+            "time timeout",
+            "line1 line2",
+            "min_size max_size",
+            "partly_paid paid",
+            "unpaid paid",
+            "to_from from_to",
+            "vendor total",
+            "customer name",
+        ];
+        for pair in same.iter().chain(&different) {
+            let (written, proper) = pair.split_once(' ').unwrap();
+            assert_eq!(is_same_name(written, proper, &["customers"]), same.contains(pair), "{pair}");
+        }
+    }
+}
