@@ -26,6 +26,12 @@ pub(super) fn words(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
+pub(super) fn is_attribute(text: &str, start: usize) -> bool {
+    text[..start]
+        .strip_suffix('.')
+        .is_some_and(|owner| owner.ends_with(|last| is_word_character(last) || last == ')'))
+}
+
 /// The words that refer to something: not numbers, attributes, functions or keyword arguments.
 pub(super) fn names_in(text: &str) -> impl Iterator<Item = &str> {
     words(text).filter_map(|word| {

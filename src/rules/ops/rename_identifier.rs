@@ -1,5 +1,6 @@
 //! `rename_identifier`: rewrites names in snake case, and every whole-word use of them.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -7,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{AllPlanned, CompiledOperation, Hit, Operation, Plan};
-use crate::rules::identifiers::{snake_case, words};
+use crate::rules::identifiers::{is_attribute, snake_case, words};
 use crate::rules::plan::Severity;
 use crate::rules::scope::{Scope, Selection, Table, TableSpec};
 use crate::support::fault::At;
@@ -67,8 +68,17 @@ impl Operation for RenameIdentifier {
         references.dedup_by(|a, b| a.0 == b.0);
         let texts = || references.iter().filter_map(|(_, node)| node.as_str());
         let used_words = std::cell::LazyCell::new(|| {
-            texts().flat_map(|text| words(text).map(|word| &text[word])).collect::<foldhash::HashSet<_>>()
+            let is_variable = |text: &str, word: &Range<usize>| {
+                !is_attribute(text, word.start) && !text[word.end..].starts_with('(')
+            };
+            let variables = texts().flat_map(|text| {
+                words(text).filter(move |word| is_variable(text, word)).map(|word| &text[word])
+            });
+            variables.collect::<foldhash::HashSet<_>>()
         });
+
+        let is_used = |name: &str| words(name).all(|word| used_words.contains(&name[word]));
+        let all_names: foldhash::HashSet<_> = names().filter_map(snake_case).collect();
 
         let mut owners: HashMap<String, &str> =
             names().filter(|name| is_snake_case(name)).map(|name| (name.into(), name)).collect();
@@ -76,7 +86,12 @@ impl Operation for RenameIdentifier {
         for (index, hit) in hits.iter().enumerate() {
             let Some(old) = hit.node.as_str().filter(|name| !is_snake_case(name)) else { continue };
             let Some(new) = snake_case(old).filter(|_| words(old).count() <= MOST_WORDS) else { continue };
-            let is_taken = |part: &str| owners.get(part) == Some(&part) || self.reserved.get(part).is_some();
+            let is_known = |part: &str| {
+                let is_defined = |name: String| name != new && all_names.contains(&name);
+                snake_case(part).is_some_and(is_defined)
+                    || self.reserved.get(part).is_some()
+                    || part.trim().parse::<u64>().is_ok()
+            };
             let refusal = match owners.get(&new) {
                 Some(other) if *other != old => {
                     Some(format!("`{old}` and `{other}` would both become `{new}`; give them distinct names"))
@@ -84,8 +99,10 @@ impl Operation for RenameIdentifier {
                 _ if self.reserved.get(&new).is_some() && used_words.contains(&*new) => Some(format!(
                     "`{old}` would become `{new}`, which means something else already; choose another name"
                 )),
-                _ if old.contains('-')
-                    && old.split('-').all(is_taken)
+                _ if used_words.contains(&*new) && is_used(old) => Some(format!(
+                    "both `{old}` and `{new}` are used, and would become one; use one name for each thing"
+                )),
+                _ if is_difference(old, is_known)
                     && texts().any(|text| text != old && text.contains(old)) =>
                 {
                     Some(format!("`{old}` could also be a subtraction; name it `{new}`"))
@@ -114,6 +131,17 @@ impl Operation for RenameIdentifier {
     }
 }
 
+/// Whether `name` can be cut at hyphens into parts that each mean something.
+fn is_difference(name: &str, is_known: impl Fn(&str) -> bool) -> bool {
+    let mut starts = vec![0];
+    for (hyphen, _) in name.match_indices('-') {
+        if starts.iter().any(|start| is_known(&name[*start..hyphen])) {
+            starts.push(hyphen + 1);
+        }
+    }
+    starts[1..].iter().any(|start| is_known(&name[*start..]))
+}
+
 /// `text` with each old name replaced, the longest first; `None` if it holds none.
 fn rewrite(text: &str, renames: &HashMap<&str, String>, most_words: usize) -> Option<String> {
     let words: Vec<_> = words(text).collect();
@@ -121,6 +149,7 @@ fn rewrite(text: &str, renames: &HashMap<&str, String>, most_words: usize) -> Op
     for (index, first) in words.iter().enumerate() {
         let mut ends = words[index..].iter().take(most_words).map(|last| last.end).rev();
         if first.start >= copied
+            && !is_attribute(text, first.start)
             && let Some((end, new)) = ends.find_map(|end| Some((end, renames.get(&text[first.start..end])?)))
         {
             rewritten.extend([&text[copied..first.start], new]);
