@@ -1,0 +1,192 @@
+//! A pack's `[grammars]`: what its expressions may be made of.
+
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::signature::Signature;
+use crate::rules::scope::{Scope, Selection};
+use crate::support::fault::{At, Faults, Invalid};
+use crate::support::rule_file::{Section, Strings};
+use crate::support::spelling::hint;
+
+/// The group of the methods that any value has.
+pub(super) const VALUE: &str = "value";
+
+pub(crate) type GrammarsSpec = IndexMap<String, GrammarSpec>;
+
+/// What an expression may hold besides names, numbers, `True`, `False` and brackets.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "Grammar")]
+pub(crate) struct GrammarSpec {
+    /// The forms that are allowed.
+    forms: Vec<Form>,
+    /// Signatures, such as `round(x, digits: int = ...)`.
+    functions: Vec<String>,
+    /// Signatures by what they are called on: `value`, or a group that another signature returns.
+    methods: IndexMap<String, Vec<String>>,
+    /// Dotted names that stand for numbers, such as `math.pi`.
+    constants: Vec<String>,
+    /// Inherited functions, methods and constants to leave out, by name.
+    without: Vec<String>,
+    /// Operators and words as others write them, in any case, and what Python has in their place.
+    spellings: IndexMap<String, String>,
+    /// Whether `and`, `or`, `not` and chained comparisons are rewritten with `&`, `|` and `~`.
+    elementwise: Option<bool>,
+    /// The objects that define names.
+    definitions: Option<DefinitionsSpec>,
+    /// What to tell the model after each kind of fault.
+    advice: IndexMap<Topic, String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Form {
+    /// `+`, `-`, `*`, `/`, `//`, `%` and `**`.
+    Arithmetic,
+    /// `<`, `<=`, `>`, `>=`, `==` and `!=`.
+    Comparisons,
+    /// `a < b < c`.
+    Chains,
+    /// `and`, `or` and `not`.
+    Logic,
+    /// `&`, `|` and `~`.
+    Masks,
+    /// Quoted text beside `==` or `!=`.
+    Text,
+    /// `a if condition else b`.
+    Conditionals,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum Topic {
+    /// It does not parse, or has a form that is not allowed.
+    Syntax,
+    /// It calls a function that is not listed.
+    Call,
+    /// It reads an attribute, or calls a method that is not listed.
+    Attribute,
+    /// It has a subscript.
+    Subscript,
+    /// It only calculates, where a condition is needed.
+    Condition,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Definitions")]
+struct DefinitionsSpec {
+    /// Queries for the objects.
+    select: Strings,
+    /// The key that holds the name.
+    name: String,
+    /// Attributes that add nothing to a defined name, and are taken off it.
+    #[serde(default)]
+    idle_attributes: Vec<String>,
+    /// The keys for a function and its one number: a call that fits one definition becomes its name.
+    call: Option<(String, String)>,
+}
+
+pub(in crate::rules) struct Definers {
+    pub select: Selection,
+    pub(super) name: String,
+    pub(super) idle_attributes: Vec<String>,
+    pub(super) call: Option<(String, String)>,
+}
+
+pub(super) type Signatures = IndexMap<String, Signature, foldhash::fast::RandomState>;
+
+#[derive(Default)]
+pub(in crate::rules) struct Grammar {
+    pub(super) forms: Vec<Form>,
+    pub(super) functions: Signatures,
+    pub(super) methods: IndexMap<String, Signatures>,
+    pub(super) constants: Vec<String>,
+    spellings: IndexMap<String, String>,
+    pub(super) is_elementwise: bool,
+    pub definers: Option<Definers>,
+    pub(super) advice: IndexMap<Topic, String>,
+}
+
+impl Grammar {
+    /// Grammars of one name add up, those of extended packs first.
+    pub fn compile_all(
+        sections: &[Section<'_, GrammarsSpec>],
+        scope: &mut Scope,
+        faults: &mut Faults,
+    ) -> IndexMap<String, Self> {
+        let mut grammars = IndexMap::<String, Self>::new();
+        for (file, specs) in sections {
+            for (name, spec) in *specs {
+                let grammar = grammars.entry(name.clone()).or_default();
+                grammar
+                    .add(spec, scope)
+                    .unwrap_or_else(|fault| faults.add_in(file, &["grammars", name], fault));
+            }
+        }
+        grammars
+    }
+
+    fn add(&mut self, spec: &GrammarSpec, scope: &mut Scope) -> Result<(), Invalid> {
+        for (index, name) in spec.without.iter().enumerate() {
+            self.remove(name).at(&index.to_string()).at("without")?;
+        }
+        self.forms.extend(&spec.forms);
+        self.constants.extend(spec.constants.iter().cloned());
+        self.spellings.extend(
+            spec.spellings.iter().map(|(other, proper)| (other.to_ascii_lowercase(), proper.clone())),
+        );
+        self.advice.extend(spec.advice.clone());
+        self.is_elementwise = spec.elementwise.unwrap_or(self.is_elementwise);
+        let groups: Vec<_> = self.methods.keys().chain(spec.methods.keys()).cloned().collect();
+        self.functions.extend(signatures(&spec.functions, &groups).at("functions")?);
+        for (group, methods) in &spec.methods {
+            let methods = signatures(methods, &groups).at(group).at("methods")?;
+            self.methods.entry(group.clone()).or_default().extend(methods);
+        }
+        if let Some(DefinitionsSpec { select, name, idle_attributes, call }) = spec.definitions.clone() {
+            let select = scope.selection(&select).at("select").at("definitions")?;
+            self.definers = Some(Definers { select, name, idle_attributes, call });
+        }
+        Ok(())
+    }
+
+    fn remove(&mut self, name: &str) -> Result<(), String> {
+        let lists = self.methods.values_mut().chain([&mut self.functions]);
+        let removed = lists.filter_map(|listed| listed.shift_remove(name)).count()
+            + self.constants.extract_if(.., |constant| constant == name).count();
+        if removed == 0 {
+            Err(format!("no inherited function, method or constant is named `{name}`"))
+        } else {
+            Ok(())
+        }
+    }
+
+    pub(super) fn allows(&self, form: Form) -> bool {
+        self.forms.contains(&form) || form == Form::Masks && self.is_elementwise
+    }
+
+    pub(super) fn spelling_of(&self, written: &str) -> Option<&str> {
+        self.spellings
+            .iter()
+            .find(|(other, _)| other.eq_ignore_ascii_case(written))
+            .map(|(_, proper)| proper.as_str())
+    }
+}
+
+fn signatures(written: &[String], groups: &[String]) -> Result<Signatures, Invalid> {
+    let results = || ["bool", "Self"].into_iter().chain(groups.iter().map(String::as_str));
+    let parse = |written: &str| {
+        let (name, signature) = Signature::parse(written)?;
+        match signature.returns.as_deref().filter(|returns| results().all(|known| known != *returns)) {
+            Some(unknown) => Err(format!(
+                "`{unknown}` is not bool, Self or a group of methods{}",
+                hint(unknown, results())
+            )),
+            None => Ok((name, signature)),
+        }
+    };
+    written.iter().enumerate().map(|(index, written)| parse(written).at(&index.to_string())).collect()
+}

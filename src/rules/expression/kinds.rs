@@ -1,0 +1,43 @@
+//! What a part of an expression gives, as far as its text shows.
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Kind<'g> {
+    /// Whatever a name holds.
+    Unknown,
+    Value,
+    /// The outcome of a comparison.
+    Truth,
+    /// One that `~` would take for a number: it is constant, or a method may have left gaps in it.
+    LooseTruth,
+    Whole,
+    Fraction,
+    Flag,
+    Text,
+    Nothing,
+    List,
+    /// Something that only has the methods of this group.
+    Group(&'g str),
+}
+
+impl Kind<'_> {
+    pub fn is_truth(self) -> bool {
+        matches!(self, Self::Truth | Self::LooseTruth)
+    }
+
+    pub fn is_condition(self) -> bool {
+        self == Self::Unknown || self.is_truth()
+    }
+
+    pub fn is_number(self) -> bool {
+        matches!(self, Self::Whole | Self::Fraction)
+    }
+
+    /// Whether it is drawn from the data.
+    pub fn varies(self) -> bool {
+        self == Self::Value || self.is_condition()
+    }
+
+    pub fn is_operand(self) -> bool {
+        self.varies() || self.is_number() || self == Self::Flag
+    }
+}

@@ -1,0 +1,170 @@
+//! A function or method that a grammar lists, written as in a Python stub.
+
+use ruff_python_ast::{Expr, Operator, ParameterWithDefault, Stmt};
+use ruff_python_parser::parse_module;
+use ruff_text_size::Ranged;
+
+use super::kinds::Kind;
+
+const LONGEST: usize = 500;
+const TYPES: [(&str, Type); 9] = [
+    ("Value", Type::Value),
+    ("Condition", Type::Condition),
+    ("Count", Type::Count),
+    ("int", Type::Int),
+    ("float", Type::Float),
+    ("bool", Type::Bool),
+    ("str", Type::Str),
+    ("list", Type::List),
+    ("None", Type::None),
+];
+
+#[derive(Debug)]
+pub(super) struct Signature {
+    pub written: String,
+    parameters: Vec<Parameter>,
+    /// That of `*others`.
+    rest: Option<Vec<Type>>,
+    pub returns: Option<String>,
+}
+
+#[derive(Debug)]
+struct Parameter {
+    name: String,
+    types: Vec<Type>,
+    is_required: bool,
+    takes_position: bool,
+    takes_keyword: bool,
+}
+
+#[derive(Debug, Clone)]
+enum Type {
+    Value,
+    Condition,
+    Count,
+    Int,
+    Float,
+    Bool,
+    Str,
+    List,
+    None,
+    Literal(String),
+}
+
+/// The same for either kind of quote.
+fn literal(expr: &Expr, source: &str) -> String {
+    expr.as_string_literal_expr()
+        .map_or_else(|| source[expr.range()].into(), |text| format!("'{}'", text.value.to_str()))
+}
+
+fn types(annotation: Option<&Expr>, source: &str) -> Result<Vec<Type>, String> {
+    match annotation {
+        None => Ok(vec![Type::Value]),
+        Some(Expr::BinOp(union)) if union.op == Operator::BitOr => {
+            Ok([types(Some(&union.left), source)?, types(Some(&union.right), source)?].concat())
+        }
+        Some(Expr::Subscript(listed)) if &source[listed.value.range()] == "Literal" => {
+            let options = listed
+                .slice
+                .as_tuple_expr()
+                .map_or(std::slice::from_ref(&*listed.slice), |tuple| &tuple.elts);
+            Ok(options.iter().map(|option| Type::Literal(literal(option, source))).collect())
+        }
+        Some(other) => {
+            let written = &source[other.range()];
+            let known = TYPES.into_iter().find(|(name, _)| *name == written).map(|(_, known)| vec![known]);
+            let names = || TYPES.map(|(name, _)| name).join(", ");
+            known.ok_or_else(|| format!("unknown type `{written}`; the types are {} and Literal[…]", names()))
+        }
+    }
+}
+
+impl Signature {
+    /// With its name, which may have dots.
+    pub fn parse(written: &str) -> Result<(String, Self), String> {
+        let malformed = || format!("`{written}` is not a signature such as `round(x, digits: int = ...)`");
+        let open = written.find('(').filter(|_| written.len() <= LONGEST).ok_or_else(malformed)?;
+        let source = format!("def f{}: ...", &written[open..]);
+        let parsed = parse_module(&source).map_err(|_| malformed())?;
+        let [Stmt::FunctionDef(function)] = &parsed.suite()[..] else { return Err(malformed()) };
+        let all = &function.parameters;
+        if all.kwarg.is_some() {
+            return Err(format!("`{written}` has `**`; name each keyword"));
+        }
+        let mut parameters = Vec::new();
+        for (list, takes_position, takes_keyword) in
+            [(&all.posonlyargs, true, false), (&all.args, true, true), (&all.kwonlyargs, false, true)]
+        {
+            for ParameterWithDefault { parameter, default, .. } in list {
+                let (name, types) = (parameter.name.to_string(), types(parameter.annotation(), &source)?);
+                parameters.push(Parameter {
+                    name,
+                    types,
+                    is_required: default.is_none(),
+                    takes_position,
+                    takes_keyword,
+                });
+            }
+        }
+        let rest = all.vararg.as_ref().map(|rest| types(rest.annotation(), &source)).transpose()?;
+        let returns = function.returns.as_ref().map(|returns| source[returns.range()].into());
+        Ok((written[..open].trim().into(), Self { written: written.into(), parameters, rest, returns }))
+    }
+
+    /// Whether the call's arguments fit. `kind_of` is not asked about one that is a listed literal.
+    pub fn takes<'g, E>(
+        &self,
+        arguments: &ruff_python_ast::Arguments,
+        source: &str,
+        mut kind_of: impl FnMut(&Expr) -> Result<Kind<'g>, E>,
+    ) -> Result<bool, E> {
+        let by_position = arguments.args.iter().enumerate().map(|(index, value)| {
+            (
+                self.parameters.get(index).filter(|parameter| parameter.takes_position),
+                self.rest.as_ref(),
+                value,
+            )
+        });
+        let by_keyword = arguments.keywords.iter().map(|keyword| {
+            let is_named = |parameter: &&Parameter| {
+                parameter.takes_keyword && keyword.arg.as_deref() == Some(&parameter.name)
+            };
+            (self.parameters.iter().find(is_named), None, &keyword.value)
+        });
+        let mut given = Vec::new();
+        for (parameter, rest, value) in by_position.chain(by_keyword) {
+            let is_new = parameter.is_none_or(|parameter| !given.contains(&&parameter.name));
+            let Some(types) = parameter.map(|parameter| &parameter.types).or(rest).filter(|_| is_new) else {
+                return Ok(false);
+            };
+            given.extend(parameter.map(|parameter| &parameter.name));
+            if !types
+                .iter()
+                .any(|wanted| matches!(wanted, Type::Literal(text) if *text == literal(value, source)))
+            {
+                let kind = kind_of(value)?;
+                if !types.iter().any(|wanted| wanted.admits(kind, &source[value.range()])) {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(self.parameters.iter().all(|parameter| !parameter.is_required || given.contains(&&parameter.name)))
+    }
+}
+
+impl Type {
+    fn admits(&self, kind: Kind<'_>, written: &str) -> bool {
+        match self {
+            Self::Value => kind.is_operand(),
+            Self::Condition => kind.is_condition(),
+            Self::Count => kind == Kind::Whole && !written.starts_with(['-', '0']),
+            Self::Int => kind == Kind::Whole,
+            Self::Float => kind.is_number(),
+            Self::Bool => kind == Kind::Flag,
+            Self::Str => kind == Kind::Text,
+            Self::List => kind == Kind::List,
+            Self::None => kind == Kind::Nothing,
+            Self::Literal(_) => false,
+        }
+    }
+}
