@@ -1,0 +1,80 @@
+//! What a document defines, and the other ways in which an expression may point at it.
+
+use foldhash::{HashMap, HashSet};
+use ruff_python_ast::Expr;
+use ruff_text_size::Ranged;
+
+use super::grammar::Definers;
+use super::source::{Edits, Source};
+use super::{Grammar, Refusal};
+use crate::rules::identifiers::is_word_character;
+use crate::support::spelling::with_folded;
+use crate::tree::{Data, Node};
+
+#[derive(Default)]
+pub(in crate::rules) struct Definitions<'d> {
+    names: HashSet<&'d str>,
+    /// The name that a call stands for; `None` if it fits several.
+    calls: HashMap<(Vec<u8>, u64), Option<&'d str>>,
+}
+
+fn call_key(function: &str, argument: f64) -> (Vec<u8>, u64) {
+    (with_folded(function, <[u8]>::to_vec), argument.to_bits())
+}
+
+impl<'d> Definitions<'d> {
+    pub fn add(&mut self, definition: &'d Node<'_>, keys: &Definers) {
+        let Some(name) = definition.get(&keys.name).and_then(Node::as_str) else { return };
+        self.names.insert(name);
+        let Some((function, argument)) = &keys.call else { return };
+        if let Some(function) = definition.get(function).and_then(Node::as_str)
+            && let Some(Data::Number(argument)) = definition.get(argument).map(|node| &node.data)
+        {
+            let key = call_key(function, argument.as_f64().unwrap_or_default());
+            self.calls.entry(key).and_modify(|only| *only = None).or_insert(Some(name));
+        }
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.names.contains(name)
+    }
+}
+
+pub(super) fn edits<'d>(
+    source: &Source<'_>,
+    grammar: &Grammar,
+    definitions: &dyn Fn() -> &'d Definitions<'d>,
+) -> Result<Edits, Refusal> {
+    let Some(keys) = grammar.definers.as_ref().filter(|_| source.text.contains(['.', '('])) else {
+        return Ok(Vec::new());
+    };
+    let name_for = |expr: &Expr, parent: Option<&Expr>| match expr {
+        Expr::Attribute(attribute) => {
+            let is_called = matches!(parent, Some(Expr::Call(call)) if call.func.range() == expr.range());
+            let is_idle = keys.idle_attributes.iter().any(|idle| *idle == *attribute.attr) && !is_called;
+            let owner = attribute.value.as_name_expr()?.id.as_str();
+            is_idle.then(|| definitions().names.get(owner).copied())?
+        }
+        Expr::Call(call) => {
+            let function =
+                call.func.as_name_expr().filter(|name| !grammar.functions.contains_key(name.id.as_str()))?;
+            let argument = match (&*call.arguments.args, &*call.arguments.keywords) {
+                ([only], []) => only,
+                ([], [only]) if only.arg.as_deref() == Some(&keys.call.as_ref()?.1) => &only.value,
+                _ => return None,
+            };
+            *definitions().calls.get(&call_key(&function.id, source.text[argument.range()].parse().ok()?))?
+        }
+        _ => None,
+    };
+    // A name that is no identifier could be read as something else.
+    let is_identifier =
+        |name: &&str| name.chars().all(is_word_character) && !name.starts_with(char::is_numeric);
+    source.innermost(|expr, parent| {
+        Ok(name_for(expr, parent)
+            .filter(is_identifier)
+            .map(|name| (expr.range(), name.into()))
+            .into_iter()
+            .collect())
+    })
+}

@@ -1,0 +1,60 @@
+//! Writes `and`, `or`, `not` and chained comparisons with `&`, `|` and `~`, which work on whole columns.
+
+use ruff_python_ast::{BoolOp, Expr, Operator, UnaryOp};
+use ruff_text_size::{Ranged, TextRange};
+
+use super::Refusal;
+use super::source::{Edits, Source, enclose};
+
+pub(super) fn edits(source: &Source<'_>) -> Result<Edits, Refusal> {
+    source.innermost(|expr, _| {
+        let mut edits = Vec::new();
+        match expr {
+            Expr::BoolOp(logic) => {
+                let sign = if logic.op == BoolOp::And { Operator::BitAnd } else { Operator::BitOr };
+                for pair in logic.values.windows(2) {
+                    let gap = TextRange::new(
+                        source.span(&pair[0], expr).end(),
+                        source.span(&pair[1], expr).start(),
+                    );
+                    edits.push((gap, source.text[gap].replace(logic.op.as_str(), sign.as_str())));
+                }
+                edits.extend(
+                    logic.values.iter().flat_map(|operand| as_mask(source, operand, expr, Some(sign))),
+                );
+            }
+            Expr::UnaryOp(unary) if unary.op == UnaryOp::Not => {
+                edits.push((
+                    TextRange::new(expr.start(), source.span(&unary.operand, expr).start()),
+                    "~".into(),
+                ));
+                edits.extend(as_mask(source, &unary.operand, expr, None));
+            }
+            Expr::Compare(chain) if chain.ops.len() > 1 => {
+                edits.extend(enclose(expr.range(), ")"));
+                for middle in &chain.comparators[..chain.ops.len() - 1] {
+                    let span = source.span(middle, expr);
+                    edits.push((TextRange::empty(span.end()), format!(") & ({}", &source.text[span])));
+                }
+            }
+            _ => {}
+        }
+        Ok(edits)
+    })
+}
+
+/// Makes `operand` fit to stand beside `sign`, or after `~`.
+fn as_mask(source: &Source<'_>, operand: &Expr, parent: &Expr, sign: Option<Operator>) -> Edits {
+    let binds_tightly = match operand {
+        // The column may hold numbers, on which the signs work bit by bit.
+        Expr::Name(_) => return enclose(operand.range(), " != 0)").into(),
+        Expr::BinOp(inner) => sign == Some(Operator::BitOr) || sign == Some(inner.op),
+        Expr::Call(_) | Expr::UnaryOp(_) => true,
+        _ => false,
+    };
+    if binds_tightly || source.is_bracketed(operand, parent) {
+        Vec::new()
+    } else {
+        enclose(operand.range(), ")").into()
+    }
+}

@@ -1,0 +1,71 @@
+//! Python reads `a < 30 & b > 5` as `a < (30 & b) > 5`. Brackets give it its plain meaning.
+
+use ruff_python_ast::{BoolOp, Expr, Operator, UnaryOp};
+use ruff_text_size::TextRange;
+
+use super::Refusal;
+use super::source::{Edits, Source, enclose};
+
+/// What stands between two of `&`, `|` and the comparison operators.
+struct Term<'e> {
+    expr: &'e Expr,
+    span: TextRange,
+    /// The `&` or `|` before it.
+    sign: Option<Operator>,
+}
+
+pub(super) fn edits(source: &Source<'_>) -> Result<Edits, Refusal> {
+    if !source.text.contains(['&', '|']) {
+        return Ok(Vec::new());
+    }
+    source.innermost(|expr, parent| {
+        let Expr::Compare(compare) = expr else { return Ok(Vec::new()) };
+        let mut terms = Vec::new();
+        for operand in [&*compare.left].into_iter().chain(&compare.comparators) {
+            add_terms(source, (operand, expr), None, &mut terms);
+        }
+        let joins_comparisons = |pair: &[Term<'_>]| pair.iter().all(|term| term.expr.is_compare_expr());
+        if terms.windows(2).all(|pair| pair[1].sign.is_none() || joins_comparisons(pair)) {
+            return Ok(Vec::new());
+        }
+        let clauses: Vec<_> = terms.chunk_by(|_, next| next.sign.is_none()).collect();
+        // `price > low & high` may mean that the price is above both.
+        let has_lone_name = clauses.iter().any(|clause| matches!(clause, [Term { expr: Expr::Name(_), .. }]));
+        let is_under_word = match parent.filter(|parent| !source.is_bracketed(expr, parent)) {
+            Some(Expr::UnaryOp(unary)) => unary.op == UnaryOp::Not,
+            Some(Expr::BoolOp(logic)) => {
+                logic.op == BoolOp::And && terms.iter().any(|term| term.sign == Some(Operator::BitOr))
+            }
+            _ => false,
+        };
+        if has_lone_name || is_under_word {
+            let whole = source.quote(parent.filter(|_| is_under_word).unwrap_or(expr));
+            let message =
+                format!("in {whole}, it is unclear what `&` or `|` joins; put each comparison in brackets");
+            return Err(Refusal::new(message));
+        }
+        let bracket = |clause: &&[Term<'_>]| match clause {
+            [first, .., last] => Some(enclose(first.span.cover(last.span), ")")),
+            _ => None,
+        };
+        Ok(clauses.iter().filter_map(bracket).flatten().collect())
+    })
+}
+
+fn add_terms<'e>(
+    source: &Source<'_>,
+    (expr, parent): (&'e Expr, &'e Expr),
+    sign: Option<Operator>,
+    terms: &mut Vec<Term<'e>>,
+) {
+    match expr {
+        Expr::BinOp(joined)
+            if matches!(joined.op, Operator::BitAnd | Operator::BitOr)
+                && !source.is_bracketed(expr, parent) =>
+        {
+            add_terms(source, (&joined.left, expr), sign, terms);
+            add_terms(source, (&joined.right, expr), Some(joined.op), terms);
+        }
+        _ => terms.push(Term { expr, span: source.span(expr, parent), sign }),
+    }
+}

@@ -1,0 +1,224 @@
+//! Repairs of single tokens: operators of other languages, grouped digits, and broken lines.
+
+use ruff_python_ast::token::TokenKind;
+use ruff_text_size::{Ranged, TextLen, TextRange};
+
+use super::source::{Edits, Source};
+use super::{Grammar, Refusal};
+
+const COMPARISONS: &[&str] = &["<", "<=", ">", ">=", "==", "!="];
+const CONNECTIVES: &[&str] = &["and", "or", "&", "|"];
+const ARITHMETIC: &[&str] = &["+", "-", "*", "/", "//", "**"];
+
+/// A token, or several that spell one.
+struct Word<'w> {
+    written: &'w str,
+    proper: &'w str,
+    range: TextRange,
+    /// The index of the bracket that it stands in.
+    inside: Option<usize>,
+}
+
+struct Words<'w>(Vec<Word<'w>>);
+
+pub(super) fn edits(source: &Source<'_>, grammar: &Grammar, is_condition: bool) -> Result<Edits, Refusal> {
+    let (words, mut edits) = (Words::of(source, grammar), Vec::new());
+    for (index, word) in words.0.iter().enumerate() {
+        if word.proper != word.written && !words.is_keyword_argument(index) {
+            if let Some(doubt) = words.doubt(index, is_condition) {
+                return Err(Refusal::new(format!(
+                    "in {}, {doubt}",
+                    source.quote(TextRange::up_to(source.text.text_len()))
+                )));
+            }
+            edits.push((word.range, words.spaced(index)));
+        }
+        if word.proper == "%" && words.is_percent_sign(index) {
+            let percentage = source.quote(words.0[index - 1].range.cover(word.range));
+            return Err(Refusal::new(format!(
+                "Python has no percentages such as {percentage}; write a plain number"
+            )));
+        }
+        if word.proper == "," && words.groups_digits(index) {
+            if !words.is_among_arguments(index) {
+                edits.push((word.range, String::new()));
+            } else if words.text(index + 1) == "000" {
+                return Err(Refusal::new(
+                    "in a call, a comma starts another argument; write numbers without commas",
+                ));
+            }
+        }
+        let gap = words.0.get(index + 1).map(|next| TextRange::new(word.range.end(), next.range.start()));
+        let is_break =
+            |gap: &TextRange| source.text[*gap].contains(['\n', '\r']) && source.text[*gap].trim().is_empty();
+        edits.extend(
+            gap.filter(|gap| is_break(gap) && words.goes_on(index, is_condition))
+                .map(|gap| (gap, " ".into())),
+        );
+    }
+    Ok(edits)
+}
+
+fn is_wordy(text: &str) -> bool {
+    text.starts_with(|first: char| first.is_alphanumeric() || first == '_')
+}
+
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+impl<'w> Words<'w> {
+    fn of(source: &'w Source<'_>, grammar: &'w Grammar) -> Self {
+        let (tokens, mut words, mut inside) = (source.tokens(), Vec::<Word<'_>>::new(), None::<usize>);
+        for (index, token) in tokens.iter().enumerate() {
+            let is_layout =
+                token.kind() != TokenKind::Unknown && source.text[token.range()].trim().is_empty();
+            if is_layout
+                || token.range().is_empty()
+                || words.last().is_some_and(|last| last.range.end() > token.start())
+            {
+                continue;
+            }
+            let is_attribute = words.last().is_some_and(|last| last.written == ".");
+            let mut spans =
+                tokens[index..].iter().take(3).rev().map(|last| token.range().cover(last.range()));
+            let spelled = spans.find_map(|span| Some((span, grammar.spelling_of(&source.text[span])?)));
+            let (range, proper) =
+                spelled.filter(|_| !is_attribute).unwrap_or((token.range(), &source.text[token.range()]));
+            if matches!(proper, ")" | "]") {
+                inside = inside.and_then(|open| words[open].inside);
+            }
+            words.push(Word { written: &source.text[range], proper, range, inside });
+            if matches!(proper, "(" | "[") {
+                inside = Some(words.len() - 1);
+            }
+        }
+        Self(words)
+    }
+
+    /// Empty outside the text, also for an index that has wrapped.
+    fn text(&self, index: usize) -> &str {
+        self.0.get(index).map_or("", |word| word.proper)
+    }
+
+    fn touches_next(&self, index: usize) -> bool {
+        let pair = self.0.get(index).zip(self.0.get(index.wrapping_add(1)));
+        pair.is_some_and(|(word, next)| word.range.end() == next.range.start())
+    }
+
+    /// A word that replaces a sign needs room.
+    fn spaced(&self, index: usize) -> String {
+        let (word, before) = (&self.0[index], index.wrapping_sub(1));
+        let room = |is_tight: bool| {
+            if is_tight && is_wordy(word.proper) && !is_wordy(word.written) { " " } else { "" }
+        };
+        let is_tight = self.touches_next(before)
+            && self.text(before) != "("
+            && self.0[before].proper == self.0[before].written;
+        [room(is_tight), word.proper, room(self.touches_next(index))].concat()
+    }
+
+    fn is_among_arguments(&self, index: usize) -> bool {
+        self.0[index].inside.is_some_and(|open| {
+            let before = self.text(open.wrapping_sub(1));
+            let is_callee = is_wordy(before) && !CONNECTIVES.contains(&before) && before != "not";
+            self.text(open) == "[" || is_callee || matches!(before, ")" | "]")
+        })
+    }
+
+    fn is_keyword_argument(&self, index: usize) -> bool {
+        self.0[index].written == "="
+            && self.is_among_arguments(index)
+            && matches!(self.text(index.wrapping_sub(2)), "(" | ",")
+    }
+
+    /// The words from `index` on, in either direction, up to the end of its bracket or one of `ends`.
+    fn reach(
+        &self,
+        index: usize,
+        step: isize,
+        ends: &'static [&str],
+    ) -> impl Iterator<Item = &Word<'w>> + Clone {
+        let inside = self.0[index].inside;
+        let indexes = std::iter::successors(Some(index), move |index| index.checked_add_signed(step)).skip(1);
+        indexes.map_while(|index| self.0.get(index)).take_while(move |word| {
+            word.inside > inside
+                || word.inside == inside && word.proper != "," && !ends.contains(&word.proper)
+        })
+    }
+
+    /// Whether one of `wanted` is within reach, outside any further brackets.
+    fn meets(&self, index: usize, step: isize, ends: &'static [&str], wanted: &[&str]) -> bool {
+        self.reach(index, step, ends)
+            .any(|word| word.inside == self.0[index].inside && wanted.contains(&word.proper))
+    }
+
+    /// Why the proper spelling might not mean what was written.
+    fn doubt(&self, index: usize, is_condition: bool) -> Option<String> {
+        let Word { written, proper, .. } = self.0[index];
+        let meets_ahead = |wanted: &[&str]| self.meets(index, 1, &["and", "or"], wanted);
+        let is_unclear = match proper {
+            "==" if written == "=" => {
+                let is_assignment = index == 1 && !is_condition
+                    || self.meets(index, -1, CONNECTIVES, COMPARISONS)
+                    || self.reach(index, 1, CONNECTIVES).any(|word| COMPARISONS.contains(&word.proper));
+                return is_assignment
+                    .then(|| "`=` looks like an assignment; write the expression alone".into());
+            }
+            // As a sign it binds more tightly than anything, and as a word more loosely than most.
+            "not" if !is_wordy(written) => meets_ahead(&[COMPARISONS, CONNECTIVES, ARITHMETIC].concat()),
+            "not" => meets_ahead(&["&", "|"]),
+            "and" => [-1, 1].iter().any(|step| self.meets(index, *step, &["or"], &["|"])),
+            _ => false,
+        };
+        is_unclear
+            .then(|| format!("it is unclear how far `{written}` reaches; write `{proper}`, with brackets"))
+    }
+
+    /// `5% - fee` would run, as a remainder.
+    fn is_percent_sign(&self, index: usize) -> bool {
+        let before = index.wrapping_sub(1);
+        let is_number = self.text(before).starts_with(|first: char| first.is_ascii_digit() || first == '.');
+        is_number
+            && self.touches_next(before)
+            && !(self.touches_next(index) && is_wordy(self.text(index + 1)))
+    }
+
+    /// Whether the comma is one of those in a number such as `1,500,000.25`.
+    fn groups_digits(&self, comma: usize) -> bool {
+        let is_tight = |comma: usize| {
+            self.text(comma) == "," && self.touches_next(comma.wrapping_sub(1)) && self.touches_next(comma)
+        };
+        let (mut first, mut last) = (comma, comma);
+        while is_tight(first.wrapping_sub(2)) {
+            first -= 2;
+        }
+        while is_tight(last + 2) {
+            last += 2;
+        }
+        let is_group = |text: &str| text.len() == 3 && is_digits(text);
+        let (lead, tail) = (self.text(first.wrapping_sub(1)), self.text(last + 1));
+        let (tail, fraction) = tail.split_once('.').unwrap_or((tail, "0"));
+        // Between two comparisons, the comma may as well part two conditions.
+        let is_between =
+            self.meets(first, -1, CONNECTIVES, COMPARISONS) && self.meets(last, 1, CONNECTIVES, COMPARISONS);
+        is_tight(comma)
+            && is_digits(lead)
+            && lead.len() <= 3
+            && !lead.starts_with('0')
+            && (first + 1..last).step_by(2).all(|group| is_group(self.text(group)))
+            && is_group(tail)
+            && is_digits(fraction)
+            && !is_between
+    }
+
+    /// Whether a line that ends with this word plainly goes on in the next. A dash there may start a list item.
+    fn goes_on(&self, index: usize, is_condition: bool) -> bool {
+        let is_operator =
+            |text| [CONNECTIVES, COMPARISONS, ARITHMETIC].iter().any(|kind| kind.contains(&text));
+        let next = self.text(index + 1);
+        self.0[index + 1].inside.is_none()
+            && (is_operator(self.text(index))
+                || is_operator(next) && !(is_condition && ARITHMETIC.contains(&next)))
+    }
+}

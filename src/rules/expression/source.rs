@@ -1,0 +1,149 @@
+//! An expression's text with its tokens and its tree.
+
+use std::borrow::Cow;
+
+use ruff_python_ast::token::{Token, TokenKind, parenthesized_range};
+use ruff_python_ast::visitor::{Visitor, walk_expr};
+use ruff_python_ast::{Expr, Mod};
+use ruff_python_parser::{Mode, Parsed, parse_unchecked};
+use ruff_text_size::{Ranged, TextRange};
+
+use super::{Refusal, Topic};
+use crate::support::text::clip;
+
+/// It also bounds the depth of the tree, which is dropped recursively.
+const LONGEST: usize = 2000;
+const MOST_BRACKETS: usize = 50;
+const MOST_LEVELS: usize = 250;
+
+pub(super) type Edits = Vec<(TextRange, String)>;
+
+pub(super) struct Source<'t> {
+    pub text: Cow<'t, str>,
+    parsed: Parsed<Mod>,
+}
+
+impl<'t> Source<'t> {
+    /// Text with syntax errors has tokens too.
+    pub fn parse(text: Cow<'t, str>) -> Result<Self, Refusal> {
+        if text.len() > LONGEST {
+            return Err(Refusal::new(format!("an expression is limited to {LONGEST} bytes")));
+        }
+        let source = Self { parsed: parse_unchecked(&text, Mode::Expression.into()), text };
+        if source.text.len() > MOST_BRACKETS && source.nests_too_deep() {
+            let limits = format!("{MOST_BRACKETS} levels of brackets and {MOST_LEVELS} of operators");
+            return Err(Refusal::new(format!("an expression is limited to {limits}")));
+        }
+        Ok(source)
+    }
+
+    fn nests_too_deep(&self) -> bool {
+        struct Levels(usize, bool);
+        impl Visitor<'_> for Levels {
+            fn visit_expr(&mut self, expr: &Expr) {
+                self.1 |= self.0 == MOST_LEVELS;
+                if !self.1 {
+                    self.0 += 1;
+                    walk_expr(self, expr);
+                    self.0 -= 1;
+                }
+            }
+        }
+        let (mut levels, mut tokens) = (Levels(0, false), self.parsed.tokens().iter_with_context());
+        levels.visit_expr(self.root());
+        while !levels.1 && tokens.next().is_some() {
+            levels.1 = tokens.nesting() as usize > MOST_BRACKETS;
+        }
+        levels.1
+    }
+
+    pub fn root(&self) -> &Expr {
+        &self.parsed.syntax().as_expression().expect("it was parsed as an expression").body
+    }
+
+    pub fn tokens(&self) -> &[Token] {
+        self.parsed.tokens()
+    }
+
+    pub fn check_syntax(&self) -> Result<(), Refusal> {
+        let comment = self.tokens().iter().find(|token| token.kind() == TokenKind::Comment);
+        let errors = self.parsed.errors().iter().map(|error| error.location.start());
+        let Some(at) = errors.chain(comment.map(Ranged::start)).min() else { return Ok(()) };
+        let place = match self.text.get(at.to_usize()..).unwrap_or_default().trim() {
+            "" => "it ends too early".into(),
+            rest => format!("it goes wrong at `{}`", clip(rest, 30)),
+        };
+        let message = format!("`{}` is not a Python expression: {place}", clip(&self.text, 80));
+        Err(Refusal::about(Topic::Syntax, message))
+    }
+
+    /// The edits do not overlap. Those at one place are made in their order.
+    pub fn edit(&mut self, mut edits: Edits) -> Result<(), Refusal> {
+        if edits.is_empty() {
+            return Ok(());
+        }
+        edits.sort_by_key(|(range, _)| (range.start(), range.end()));
+        let mut text = self.text.to_string();
+        edits.iter().rev().for_each(|(range, new)| text.replace_range(range.to_std_range(), new));
+        *self = Self::parse(text.into())?;
+        Ok(())
+    }
+
+    /// Edits until `next` asks for nothing more, and returns whether it asked for anything.
+    pub fn settle(&mut self, next: impl Fn(&Self) -> Result<Edits, Refusal>) -> Result<bool, Refusal> {
+        let edits = next(self)?;
+        if edits.is_empty() {
+            return Ok(false);
+        }
+        self.edit(edits)?;
+        self.check_syntax()?;
+        self.settle(next).map(|_| true)
+    }
+
+    /// The edits for the innermost nodes that `of` has any for. It gets each node with its parent.
+    pub fn innermost(
+        &self,
+        of: impl FnMut(&Expr, Option<&Expr>) -> Result<Edits, Refusal>,
+    ) -> Result<Edits, Refusal> {
+        struct Walk<'e, F> {
+            of: F,
+            parent: Option<&'e Expr>,
+            edits: Edits,
+            refusal: Option<Refusal>,
+        }
+        impl<'e, F: FnMut(&Expr, Option<&Expr>) -> Result<Edits, Refusal>> Visitor<'e> for Walk<'e, F> {
+            fn visit_expr(&mut self, expr: &'e Expr) {
+                let (known, parent) = (self.edits.len(), self.parent.replace(expr));
+                walk_expr(self, expr);
+                self.parent = parent;
+                if self.edits.len() == known && self.refusal.is_none() {
+                    match (self.of)(expr, parent) {
+                        Ok(edits) => self.edits.extend(edits),
+                        Err(refusal) => self.refusal = Some(refusal),
+                    }
+                }
+            }
+        }
+        let mut walk = Walk { of, parent: None, edits: Vec::new(), refusal: None };
+        walk.visit_expr(self.root());
+        walk.refusal.map_or(Ok(walk.edits), Err)
+    }
+
+    /// The span of `expr` with the brackets around it.
+    pub fn span(&self, expr: &Expr, parent: &Expr) -> TextRange {
+        parenthesized_range(expr.into(), parent.into(), self.parsed.tokens()).unwrap_or(expr.range())
+    }
+
+    pub fn is_bracketed(&self, expr: &Expr, parent: &Expr) -> bool {
+        self.span(expr, parent) != expr.range()
+    }
+
+    /// A part of the text, for a message.
+    pub fn quote(&self, part: impl Ranged) -> String {
+        format!("`{}`", clip(&self.text[part.range()], 60))
+    }
+}
+
+pub(super) fn enclose(span: TextRange, close: &str) -> [(TextRange, String); 2] {
+    [(TextRange::empty(span.start()), "(".into()), (TextRange::empty(span.end()), close.into())]
+}
