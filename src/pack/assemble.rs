@@ -168,6 +168,7 @@ impl<'c> Assembler<'c> {
         let rules = EngineSpec {
             tables: sections(files, |spec| Some(&spec.tables)),
             selectors: sections(files, |spec| Some(&spec.selectors)),
+            grammars: sections(files, |spec| Some(&spec.grammars)),
             default_phase: sections(files, |spec| spec.default_phase.as_ref()).pop(),
             rules: entries(files, ("rule", |spec| &spec.rule), |rule| Some(&rule.id), &mut self.faults),
         };

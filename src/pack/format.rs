@@ -10,7 +10,7 @@ use crate::code::diagnose::ErrorSpec;
 use crate::code::guide::GuideEntrySpec;
 use crate::code::policy::PolicySpec;
 use crate::document::phases::PhaseSpec;
-use crate::rules::{RuleSpec, SelectorsSpec, TablesSpec};
+use crate::rules::{GrammarsSpec, RuleSpec, SelectorsSpec, TablesSpec};
 use crate::support::limits::Limits;
 use crate::syntax::vocabulary::VocabularySpec;
 
@@ -50,6 +50,8 @@ pub(crate) struct FileSpec {
     pub selectors: SelectorsSpec,
     /// Tables, looked up ignoring case, spaces, `-` and `_`. Tables of one name merge.
     pub tables: TablesSpec,
+    /// What `expression` rules allow. Grammars of one name add up.
+    pub grammars: GrammarsSpec,
     /// Repairs and checks for documents.
     pub rule: Vec<RuleSpec>,
     /// Marks and phrases of replies, beside those of `base.toml`.

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::engine::{Engine, Phase};
+use super::expression::{Grammar, GrammarsSpec};
 use super::lint::Lints;
 use super::rule::{Rule, RuleSpec};
 use super::scope::Scope;
@@ -20,6 +21,7 @@ pub(crate) type SelectorsSpec = IndexMap<String, Strings>;
 pub(crate) struct EngineSpec<'f> {
     pub tables: Vec<Section<'f, TablesSpec>>,
     pub selectors: Vec<Section<'f, SelectorsSpec>>,
+    pub grammars: Vec<Section<'f, GrammarsSpec>>,
     pub default_phase: Option<Section<'f, String>>,
     pub rules: Vec<Entry<'f, RuleSpec>>,
 }
@@ -48,6 +50,8 @@ impl EngineSpec<'_> {
                 .define(name, select)
                 .unwrap_or_else(|fault| faults.add_in(file, &["selectors", name], fault));
         }
+        let grammars = Grammar::compile_all(&self.grammars, &mut scope, faults);
+        scope.grammars = grammars.into_iter().map(|(name, grammar)| (name, grammar.into())).collect();
         scope
     }
 

@@ -4,6 +4,7 @@ use super::editor::Editor;
 use super::expr::{Allowance, Templates};
 use super::plan::Plan;
 use super::query::Hit;
+use super::readings::Readings;
 use super::rule::Rule;
 use super::scope::Scope;
 use super::sieve::{KeyIndex, KeySet};
@@ -101,6 +102,7 @@ impl Engine {
             findings,
             trace,
             allowance,
+            readings: Readings::default(),
             keys: None,
             version: 1,
             unseen: vec![Sections::ALL; self.phases.iter().map(Phase::steps).sum()],
@@ -128,6 +130,9 @@ impl Engine {
             }
         }
         let checked = self.phases.last().filter(|_| with_checks).map_or(Ok(()), |last| run.check(last));
+        if with_checks {
+            run.readings.refuse(run.document, &mut run.findings.problems);
+        }
         checked.map_err(|failure| Failure { is_final_check: true, ..failure })
     }
 }
@@ -169,6 +174,7 @@ struct Run<'r, 'a> {
     findings: &'r mut Findings,
     trace: Option<&'r mut Vec<TraceStep>>,
     allowance: Allowance,
+    readings: Readings,
     keys: Option<KeySet>,
     /// Rises with each step that changes the document.
     version: usize,
@@ -230,6 +236,7 @@ impl<'a> Run<'_, 'a> {
         let changed = if is_all_listed { Sections::changed_by(changes) } else { Sections::ALL };
         self.unseen.iter_mut().for_each(|unseen| unseen.add(changed));
         self.version += 1;
+        self.readings = Readings::default();
         let keeps_keys = |change: &Change| {
             change.action == Action::Replace && !change.after.is_object() && !change.after.is_array()
         };
@@ -283,6 +290,7 @@ impl<'a> Run<'_, 'a> {
             own_schema: self.engine.own_schema.as_ref(),
             keys,
             findings,
+            readings: &mut self.readings,
             allowance,
             depth_limit,
             shared: Vec::new(),

@@ -6,6 +6,7 @@ use minijinja::value::Serde;
 use super::editor::Edit;
 use super::expr::{Allowance, Formula, Templates, to_template_value};
 use super::query::Hit;
+use super::readings::Readings;
 use super::rule::{Binding, Rule};
 use super::scope::Selection;
 use super::sieve::KeySet;
@@ -23,6 +24,7 @@ pub(super) struct Plan<'p, 'r> {
     pub own_schema: Option<&'p Schema>,
     pub keys: &'p KeySet,
     pub findings: &'p mut Findings,
+    pub readings: &'p mut Readings,
     pub allowance: &'p mut Allowance,
     pub depth_limit: usize,
     /// Variables that many matches share, by name and, for `parent`, by path.

@@ -68,6 +68,8 @@ pub(crate) struct RuleSpec {
     compute: Option<String>,
     /// Rewrites names in snake case, and every use of them.
     rename_identifier: Option<ops::rename_identifier::Spec>,
+    /// Repairs a Python expression, and rejects one that cannot run.
+    expression: Option<ops::expression::Spec>,
     /// Rejects the reply with this message, a template.
     reject: Option<String>,
     /// Warns with this message, a template.
@@ -76,6 +78,8 @@ pub(crate) struct RuleSpec {
     unique: Option<String>,
     /// Checks that names refer to something.
     resolve: Option<ops::resolve::Spec>,
+    /// Rejects definitions that use themselves, directly or through others.
+    acyclic: Option<ops::acyclic::Spec>,
 }
 
 /// Queries, or queries with tests on what they find.
@@ -139,7 +143,8 @@ impl Rule {
             (Ok(select), Ok(when), Ok(unless), Ok(bindings), Ok(operation)) => {
                 let select =
                     select.needing(&Needs::all([when.needs(), operation.needs()]), &mut scope.key_index);
-                let reads_root = select.reads_root() || when.reads_root() || unless.reads_root();
+                let reads_root =
+                    select.reads_root() || when.reads_root() || unless.reads_root() || operation.reads_root();
                 let (id, why, grade) = (spec.id.clone(), spec.why.clone(), spec.grade);
                 Ok(Self {
                     id,
@@ -195,10 +200,12 @@ impl RuleSpec {
             replace => ops::replace::compile,
             compute => ops::compute::compile,
             rename_identifier => ops::rename_identifier::compile,
+            expression => ops::expression::compile,
             reject => ops::reject::compile,
             warn => ops::reject::compile_warning,
             unique => ops::unique::compile,
             resolve => ops::resolve::compile,
+            acyclic => ops::acyclic::compile,
         }
         let mut given = given.into_iter();
         match (given.next(), given.next()) {

@@ -11,6 +11,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::expr::Templates;
+use super::expression::Grammar;
 use super::query::{Hit, Query};
 use super::sieve::{KeyIndex, KeySet, Needs, Sieve};
 pub(super) use super::table::Table;
@@ -74,6 +75,7 @@ pub(crate) struct Scope {
     selectors: IndexMap<String, Vec<String>>,
     queries: HashMap<String, Arc<Query>>,
     patterns: HashMap<String, Regex>,
+    pub(super) grammars: IndexMap<String, Arc<Grammar>>,
     pub(super) templates: Templates,
     pub(super) key_index: KeyIndex,
     /// The current rule's own variables: those of its `with`, and `captures` if it has a pattern.
@@ -88,6 +90,7 @@ impl Scope {
         Self {
             templates: Templates::new(Arc::clone(&tables), fuel),
             tables,
+            grammars: IndexMap::new(),
             key_index: KeyIndex::default(),
             selectors: IndexMap::new(),
             queries: HashMap::default(),
@@ -165,6 +168,11 @@ impl Scope {
                     .ok_or_else(|| format!("no table is named `{name}`{}", near()).into())
             }
         }
+    }
+
+    pub(super) fn grammar(&self, name: &str) -> Result<Arc<Grammar>, String> {
+        let near = || hint(name, self.grammars.keys().map(String::as_str));
+        self.grammars.get(name).cloned().ok_or_else(|| format!("no grammar is named `{name}`{}", near()))
     }
 
     /// A lone word that names no table is one key.

@@ -45,6 +45,10 @@ impl Table {
         self.positions.get(name).map(|position| &self.entries[*position].1)
     }
 
+    pub fn has_exactly(&self, name: &str) -> bool {
+        self.positions.get(name).is_some_and(|position| self.entries[*position].0 == name)
+    }
+
     pub fn entries(&self) -> &[(String, Value)] {
         &self.entries
     }

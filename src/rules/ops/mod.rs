@@ -1,6 +1,8 @@
 //! The operations, one to a file, each named as in a rule file.
 
+pub(super) mod acyclic;
 pub(super) mod compute;
+pub(super) mod expression;
 pub(super) mod hoist;
 pub(super) mod map;
 pub(super) mod merge;
@@ -54,6 +56,11 @@ pub(super) trait Operation: Send + Sync {
     }
 
     fn is_check(&self) -> bool {
+        false
+    }
+
+    /// Whether what it does at a match depends on other parts of the document.
+    fn reads_root(&self) -> bool {
         false
     }
 

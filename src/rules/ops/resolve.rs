@@ -9,7 +9,6 @@ use serde::Deserialize;
 
 use super::{AllPlanned, CompiledOperation, Hit, Node, Operation, Plan};
 use crate::rules::expr::Formula;
-use crate::rules::identifiers::names_in;
 use crate::rules::plan::Severity;
 use crate::rules::scope::{Scope, Selection, Table, TableSpec};
 use crate::support::fault::At;
@@ -68,16 +67,15 @@ impl Operation for Resolve {
         let first_few = || defined.iter().copied().take(30);
         for (index, hit) in hits.iter().enumerate() {
             let text = hit.node.as_str().unwrap_or_default();
-            let names = self
-                .in_text
-                .then(|| names_in(text))
-                .into_iter()
-                .flatten()
-                .chain((!self.in_text).then_some(text));
+            let mut names = if self.in_text { plan.readings.names(hit.path, text) } else { vec![text] };
+            // To Python, a name in another case is another name.
+            let is_given = |name: &str| match self.in_text && plan.readings.is_parsed(hit.path) {
+                true => self.also.has_exactly(name),
+                false => self.also.get(name).is_some(),
+            };
             let mut reported = foldhash::HashSet::default();
-            for name in names.filter(|name| {
-                !defined.contains(name) && self.also.get(name).is_none() && reported.insert(*name)
-            }) {
+            names.retain(|name| !defined.contains(name) && !is_given(name) && reported.insert(*name));
+            for name in &names.into_iter().map(String::from).collect::<Vec<_>>() {
                 let message = |plan: &mut Plan<'_, '_>| {
                     let extra =
                         [("name", Value::from(name)), ("defined", first_few().map(Value::from).collect())];

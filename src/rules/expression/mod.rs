@@ -1,0 +1,71 @@
+//! Python expressions in a document: whether one can run, and the repairs that have one reading.
+//!
+//! Each repair is an edit of its own span, after which the text is parsed again.
+
+mod check;
+mod definitions;
+mod elementwise;
+mod grammar;
+mod kinds;
+mod precedence;
+mod respell;
+mod signature;
+mod source;
+
+pub(super) use definitions::Definitions;
+pub(super) use grammar::Grammar;
+pub(crate) use grammar::GrammarsSpec;
+use grammar::Topic;
+use source::Source;
+
+/// Why an expression cannot run.
+struct Refusal {
+    topic: Option<Topic>,
+    message: String,
+}
+
+impl Refusal {
+    fn new(message: impl Into<String>) -> Self {
+        Self { topic: None, message: message.into() }
+    }
+
+    fn about(topic: Topic, message: impl Into<String>) -> Self {
+        Self { topic: Some(topic), message: message.into() }
+    }
+}
+
+/// An expression that can run.
+pub(super) struct Sound {
+    /// `None` if it can run as it was written.
+    pub repaired: Option<String>,
+    pub names: Vec<String>,
+}
+
+/// The error says why the text cannot run, with the grammar's advice.
+pub(super) fn read<'d>(
+    text: &str,
+    grammar: &Grammar,
+    is_condition: bool,
+    definitions: &dyn Fn() -> &'d Definitions<'d>,
+) -> Result<Sound, String> {
+    let written = text.trim_ascii();
+    let repair = || {
+        let mut source = Source::parse(written.into())?;
+        source.edit(respell::edits(&source, grammar, is_condition)?)?;
+        source.check_syntax()?;
+        source.settle(|source| definitions::edits(source, grammar, definitions))?;
+        source.settle(precedence::edits)?;
+        let mut names = check::names(&source, grammar, is_condition, definitions)?;
+        if grammar.is_elementwise && source.settle(elementwise::edits)? {
+            names = check::names(&source, grammar, is_condition, definitions)?;
+        }
+        let repaired = (source.text != written).then(|| text.replacen(written, &source.text, 1));
+        Ok(Sound { repaired, names })
+    };
+    repair().map_err(|Refusal { topic, message }| {
+        // A question has advice in it already.
+        let advice = topic.and_then(|topic| grammar.advice.get(&topic)).filter(|_| !message.ends_with('?'));
+        let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
+        advice.map_or_else(|| message.clone(), |advice| format!("{message}; {advice}"))
+    })
+}

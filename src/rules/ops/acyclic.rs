@@ -1,0 +1,90 @@
+//! `acyclic`: no definition may use itself, directly or through others.
+
+use foldhash::HashMap;
+use minijinja::Value;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{AllPlanned, CompiledOperation, Hit, Node, Operation, Plan};
+use crate::rules::expr::Formula;
+use crate::rules::plan::Severity;
+use crate::rules::scope::Scope;
+use crate::support::fault::At;
+
+/// Of a longer cycle, a message gets the start.
+const MOST_SHOWN: usize = 20;
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Acyclic")]
+pub(crate) struct Spec {
+    /// The key that holds each match's name.
+    name: String,
+    /// The key that holds what it uses: an expression, a name, or a list of names.
+    uses: String,
+    /// The message: a template with the list `cycle`.
+    reject: String,
+}
+
+struct Acyclic {
+    spec: Spec,
+    message: Formula,
+}
+
+pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOperation {
+    Ok(Box::new(Acyclic { message: scope.text(&spec.reject, &["cycle"]).at("reject")?, spec: spec.clone() }))
+}
+
+impl Operation for Acyclic {
+    fn plan_all<'r>(&'r self, hits: &[Hit<'_, '_>], plan: &mut Plan<'_, 'r>) -> AllPlanned {
+        let name = |index: usize| hits[index].node.get(&self.spec.name).and_then(Node::as_str);
+        let indexes: HashMap<_, _> =
+            (0..hits.len()).filter_map(|index| Some((name(index)?, index))).collect();
+        let uses = |hit: &Hit<'_, '_>| {
+            let position = hit.node.as_object()?.position(&self.spec.uses)?;
+            let (path, (_, node)) = (hit.path_to_child(position), hit.node.child(position)?);
+            let names = match node.as_str() {
+                Some(text) if indexes.contains_key(text) => vec![text],
+                Some(text) => plan.readings.names(&path, text),
+                None => node.as_list()?.iter().filter_map(Node::as_str).collect(),
+            };
+            Some(names.iter().filter_map(|name| indexes.get(name).copied()).collect())
+        };
+        for cycle in cycles(hits.iter().map(|hit| uses(hit).unwrap_or_default()).collect()) {
+            let (first, names) =
+                (cycle[0], cycle.iter().chain(&cycle[..1]).map(|index| Value::from(name(*index))));
+            let extra = [("cycle", names.take(MOST_SHOWN).collect())];
+            let message =
+                |plan: &mut Plan<'_, '_>| Ok(plan.evaluate(&self.message, hits[first], &extra)?.to_string());
+            plan.raise(Severity::Problem, hits[first], message).map_err(|why| (first, why))?;
+        }
+        Ok(())
+    }
+
+    fn is_check(&self) -> bool {
+        true
+    }
+}
+
+/// Cycles that share no node, found depth first. There is one at least if the graph has any.
+fn cycles(mut edges: Vec<Vec<usize>>) -> Vec<Vec<usize>> {
+    let (mut found, mut depths) = (Vec::new(), vec![None; edges.len()]);
+    for start in 0..edges.len() {
+        let mut trail = vec![start];
+        while let Some(&node) = trail.last() {
+            depths[node] = Some(trail.len() - 1);
+            let Some(next) = edges[node].pop() else {
+                trail.pop();
+                continue;
+            };
+            match depths[next].filter(|depth| trail.get(*depth) == Some(&next)) {
+                Some(depth) => {
+                    trail[depth..].iter().for_each(|member| edges[*member].clear());
+                    found.push(trail.split_off(depth));
+                }
+                None => trail.push(next),
+            }
+        }
+    }
+    found
+}

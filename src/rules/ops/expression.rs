@@ -1,0 +1,71 @@
+//! `expression`: a string must be a Python expression that can run, and is repaired until it is.
+
+use std::cell::LazyCell;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{AllPlanned, CompiledOperation, Hit, Operation, Plan};
+use crate::rules::expression::{self, Definitions, Grammar, Sound};
+use crate::rules::scope::Scope;
+use crate::support::fault::At;
+use crate::tree::Sections;
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Expression")]
+pub(crate) struct Spec {
+    /// One of the pack's `grammars`.
+    grammar: String,
+    /// It must be a comparison, a name, or a logical combination of those.
+    #[serde(default)]
+    condition: bool,
+}
+
+struct Expression {
+    grammar: Arc<Grammar>,
+    is_condition: bool,
+}
+
+pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOperation {
+    Ok(Box::new(Expression {
+        grammar: scope.grammar(&spec.grammar).at("grammar")?,
+        is_condition: spec.condition,
+    }))
+}
+
+impl Operation for Expression {
+    fn may_apply(&self, Hit { node, .. }: Hit<'_, '_>) -> bool {
+        node.as_str().is_some()
+    }
+
+    fn plan_all<'r>(&'r self, hits: &[Hit<'_, '_>], plan: &mut Plan<'_, 'r>) -> AllPlanned {
+        let Some(root) = hits.first().map(|hit| hit.root) else { return Ok(()) };
+        let keys = (plan.keys, Sections::ALL);
+        let definitions = LazyCell::new(|| {
+            let mut definitions = Definitions::default();
+            if let Some(definers) = &self.grammar.definers {
+                definers.select.each(root, keys, &mut Vec::new(), |hit| {
+                    root.descend(hit.path).into_iter().for_each(|node| definitions.add(node, definers));
+                });
+            }
+            definitions
+        });
+        for (index, hit) in hits.iter().enumerate() {
+            let text = hit.node.as_str().unwrap_or_default();
+            match expression::read(text, &self.grammar, self.is_condition, &|| &*definitions) {
+                Ok(Sound { repaired: Some(text), .. }) => {
+                    plan.replace_text(*hit, text).map_err(|why| (index, why))?
+                }
+                Ok(Sound { names, .. }) => plan.readings.add_names(hit.path, names),
+                Err(message) => plan.readings.add_refusal(hit.path, &plan.rule.id, message),
+            }
+        }
+        Ok(())
+    }
+
+    fn reads_root(&self) -> bool {
+        true
+    }
+}
