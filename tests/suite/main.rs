@@ -13,6 +13,7 @@ mod docs;
 mod embedding;
 mod endpoint;
 mod engine;
+mod expressions;
 mod files;
 mod generate;
 mod guard;

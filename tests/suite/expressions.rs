@@ -1,0 +1,251 @@
+//! The `expression` operation, through the strategy pack's grammar and through one of a user's own.
+
+use rulemend::{Options, Pack, Report, Status};
+use serde_json::{Value, json};
+
+use crate::common::{Desk, assert_has, codes, repo_pack};
+use crate::engine::{pack_of, rule};
+
+const CONDITION: &str = "/entry_conditions/threshold_rules/0/condition";
+const FORMULA: &str = "/indicators/custom_calculations/0/expression";
+
+fn with(pack: &Pack, pointer: &str, text: &str) -> Report {
+    let mut strategy = json!({
+        "metadata": {"name": "Sample", "strategy_type": "momentum", "rebalancing_frequency": "Q"},
+        "indicators": {
+            "technical_indicators": [
+                {"name": "a", "type": "CCI", "period": 9},
+                {"name": "b", "type": "ADX", "period": 9},
+                {"name": "c", "type": "EMA", "period": 5},
+                {"name": "d", "type": "EMA", "period": 5},
+            ],
+            "custom_calculations": [{"name": "gap", "expression": "c - d"}],
+        },
+        "entry_conditions": {"threshold_rules": [{"condition": "gap > 0"}]},
+    });
+    *strategy.pointer_mut(pointer).unwrap() = text.into();
+    pack.normalize_value(&strategy, &Options::default())
+}
+
+#[track_caller]
+fn assert_repairs(pack: &Pack, pointer: &str, cases: &[(&str, &str)]) {
+    for (written, proper) in cases {
+        let report = with(pack, pointer, written);
+        let found = report.document.as_ref().and_then(|document| document.pointer(pointer));
+        assert_eq!(found, Some(&Value::from(*proper)), "{written}: {:?}", report.problems);
+        assert_eq!(with(pack, pointer, proper).status, Status::Valid, "{proper}");
+    }
+}
+
+#[test]
+fn what_can_run_keeps_every_byte() {
+    let pack = repo_pack("strategy");
+    for text in [
+        "gap",
+        "  a>1  and(not b<=2)\n",
+        "(a > 1\n  or b > 2)",
+        "-1e3 < a / b ** 2 // 3 <= 1_000",
+        "~(a > 1) & ((b != 2) | gap)",
+        "(a > 1) & (b > 2) == False",
+        "max(a,100) > min(1,500) and a % 2 == 0",
+        "0 < abs (a) < 5",
+        "close.pct_change(5).rolling(window=4 * 5, min_periods=1).std().rank(axis=1, pct=True) > .8",
+        "a.between(30, 70) & ~b.isna() & (a > b).shift(1)",
+        "data.get('x AND y = 1,000') > np.log(data.get(\"價\").replace([0, np.inf], np.nan))",
+        "(a > b).astype(int).ewm(span=3).mean() >= 0.5",
+    ] {
+        let report = with(&pack, CONDITION, text);
+        assert_eq!(
+            (report.status, &*report.problems, &*report.warnings),
+            (Status::Valid, &[][..], &[][..]),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn a_repair_changes_only_its_own_span() {
+    let pack = repo_pack("strategy");
+    assert_repairs(
+        &pack,
+        CONDITION,
+        &[
+            ("a>1&&b>2||c<3", "a>1 and b>2 or c<3"),
+            ("a  >  1 And NOT b > 2", "a  >  1 and not b > 2"),
+            ("!(a > 1)&&!gap", "not (a > 1) and not gap"),
+            ("a = 3 OR b<>2 OR c≠1 OR d ≤\u{a0}−4", "a == 3 or b!=2 or c!=1 or d <= -4"),
+            ("(a > b).rolling(window=3).sum() = 3", "(a > b).rolling(window=3).sum() == 3"),
+            ("gap === true", "gap == True"),
+            ("1,000 < volume < (2,050,000.5)", "1000 < volume < (2050000.5)"),
+            ("a.value < ADX(9).value + cci(period=9)", "a < b + a"),
+            ("a>1&b>2|c>3", "(a>1)&(b>2)|(c>3)"),
+            ("(a + 1) > 1 & ~(b > 2) & 0 < c < (3)", "((a + 1) > 1) & ~(b > 2) & (0 < c < (3))"),
+            ("a > 1 or b = 2 & c > 3", "a > 1 or (b == 2) & (c > 3)"),
+            ("a > 1 AND\n  b > 2\n", "a > 1 and b > 2\n"),
+        ],
+    );
+    assert_repairs(&pack, FORMULA, &[("(a = 1) × CCI(9)", "(a == 1) * a"), ("a\n  - b", "a - b")]);
+}
+
+#[test]
+fn what_cannot_run_or_has_two_readings_is_refused_with_its_cause() {
+    let pack = repo_pack("strategy");
+    for (text, cause) in [
+        ("a > 1 and", "ends too early"),
+        ("a crosses above b", "at `crosses above b`"),
+        ("a > 1 # or not", "at `# or not`"),
+        ("a > 1\n- b > 2", "at `- b > 2`"),
+        ("a is b", "has `is`"),
+        ("a > '30'", "not a number"),
+        ("a > 5% - b", "no percentages"),
+        ("a > 0,500", "commas"),
+        ("a > 10,100 < b", "commas"),
+        ("max(a, 2,000) > 1", "another argument"),
+        ("a ^ 2 > 1", "`**`"),
+        ("a[1] > 2", "shift(1)"),
+        ("a.upper > 2", "attribute"),
+        ("other.value > 2", "attribute"),
+        ("a.apply(abs) > 2", "no listed method `apply`"),
+        ("open('f') == 1", "not listed"),
+        ("(lambda: a)() > 1", "not listed"),
+        ("EMA(5) > 1", "define each indicator"),
+        ("CCI(10) > 1", "define each indicator"),
+        ("rank(a) > 1", "is a method"),
+        ("a.rolling(9) > 1", "unfinished"),
+        ("a.rolling(9).shift() > 1", "no listed method"),
+        ("a.mean(9) > 1", "do not fit"),
+        ("a.rolling(-9).sum() > 1", "do not fit"),
+        ("a.shift(1, periods=2) > 1", "do not fit"),
+        ("a.shift(1)", "compares nothing"),
+        ("a > 30 and 70", "`70` compares nothing"),
+        ("(a > b) - (c > d) > 0", "both sides"),
+        ("~(a > b).shift(1)", "cannot negate"),
+        ("~a > 5", "one side alone"),
+        ("!a > 5", "unclear"),
+        ("NOT (a > 1) & (b > 2)", "unclear"),
+        ("not a > 1 & b > 2", "unclear"),
+        ("a > 1 and b > 2 | c > 3", "unclear"),
+        ("(a > 1) AND (b > 2) | (c > 3)", "unclear"),
+        ("close > c & d", "unclear"),
+        ("buy = a < 30", "assignment"),
+        ("buy = (a < 30)", "assignment"),
+    ] {
+        let report = with(&pack, CONDITION, text);
+        assert_eq!(
+            (codes(&report), &*report.problems[0].pointer),
+            (vec!["condition-expression"], CONDITION),
+            "{text}"
+        );
+        assert_has(&report.problems[0].message, cause);
+        assert_eq!((report.changes, report.warnings), (vec![], vec![]), "{text}");
+    }
+    assert_has(&with(&pack, FORMULA, "spread = a - b").problems[0].message, "assignment");
+}
+
+#[test]
+fn only_what_is_read_counts_as_a_name() {
+    let report =
+        with(&repo_pack("strategy"), CONDITION, "np.log(data.get('x')).shift(periods=1) > Close + extra");
+    let names: Vec<_> =
+        report.warnings.iter().map(|warning| warning.message.split('`').nth(1).unwrap()).collect();
+    assert_eq!(names, ["Close", "extra"]);
+}
+
+#[test]
+fn one_setting_gives_the_elementwise_form() {
+    let pack = pack_of("extend = 'strategy'\ngrammars.pandas.elementwise = true");
+    assert_repairs(
+        &pack,
+        CONDITION,
+        &[
+            ("a > 1 AND (b > 2 or c > 3)", "(a > 1) & ((b > 2) | (c > 3))"),
+            ("a > 1 or not b > 2 and gap", "(a > 1) | ~(b > 2) & (gap != 0)"),
+            ("1 < (a + b) <= 3", "(1 < (a + b)) & ((a + b) <= 3)"),
+            ("not 1 < a < 3", "~((1 < a) & (a < 3))"),
+            ("(a > 1) | (b > 2) and a.isna()", "((a > 1) | (b > 2)) & a.isna()"),
+        ],
+    );
+}
+
+#[test]
+fn an_extending_pack_adds_to_the_lists_and_takes_from_them() {
+    let more =
+        "forms = ['text']\nfunctions = ['crosses(x, y) -> bool']\nmethods.value = ['average(days: Count)']";
+    let pack = pack_of(&format!("extend = 'strategy'\n[grammars.pandas]\n{more}\nwithout = ['shift']"));
+    assert_eq!(
+        with(&pack, CONDITION, "crosses(a, b.average(5)) and gap != 'x' and abs(a) > 1").status,
+        Status::Valid
+    );
+    assert_eq!(with(&pack, CONDITION, "a.shift(1) > 1").status, Status::Rejected);
+}
+
+fn own_pack() -> Pack {
+    let grammar = "[grammars.small]\nforms = ['arithmetic']\nfunctions = ['math.floor(x)']\n";
+    pack_of(&(grammar.to_owned() + &rule("runs", "$[*]", "expression.grammar = 'small'")))
+}
+
+#[test]
+fn a_grammar_allows_only_its_own_forms() {
+    let formulas = json!(["math.floor(a / 2) * -b", "a > 1", "a and b", "a & b", "a if b else c", "abs(a)"]);
+    let problems = own_pack().normalize_value(&formulas, &Options::default()).problems;
+    assert_eq!(
+        problems.iter().map(|problem| &problem.pointer).collect::<Vec<_>>(),
+        ["/1", "/2", "/3", "/4", "/5"]
+    );
+}
+
+#[test]
+fn nesting_and_length_have_limits() {
+    let pack = own_pack();
+    let nested = |levels| format!("{}a{}", "(".repeat(levels), ")".repeat(levels));
+    let problems = |text: String| pack.normalize_value(&json!([text]), &Options::default()).problems;
+    assert_eq!((problems(nested(50)), problems("a+".repeat(249) + "a")), (vec![], vec![]));
+    for text in [nested(51), nested(999), nested(99_999), "-".repeat(1999) + "a", "a+".repeat(250) + "a"] {
+        assert_has(&problems(text)[0].message, "is limited to");
+    }
+}
+
+#[test]
+fn a_fault_in_a_grammar_is_named() {
+    for (text, cause) in [
+        ("grammars.g.functions = ['f(x']", "not a signature"),
+        ("grammars.g.functions = ['f(x: integer)']", "unknown type `integer`"),
+        (
+            "grammars.g.methods.value = ['f() -> windows']\ngrammars.g.methods.window = []",
+            "did you mean `window`?",
+        ),
+        ("grammars.g.without = ['f']", "no inherited function"),
+        (&rule("runs", "$", "expression.grammar = 'g'"), "no grammar is named `g`"),
+    ] {
+        let error = Pack::load(Desk::new().write("pack.toml", format!("format = 1\n{text}"))).err().unwrap();
+        assert_has(&error.to_string(), cause);
+    }
+}
+
+#[test]
+fn each_cycle_is_named_once_and_a_diamond_is_none() {
+    let operation = "acyclic = { name = 'id', uses = 'needs', reject = '{{ cycle | join }}' }";
+    let pack = pack_of(&rule("order", "$[*]", operation));
+    let cycles = |steps: &str| {
+        pack.normalize(steps).problems.into_iter().map(|problem| problem.message).collect::<Vec<_>>()
+    };
+    assert_eq!(
+        cycles("[{id: a, needs: [b, c]}, {id: b, needs: d}, {id: c, needs: d * 2}, {id: d}]"),
+        [""; 0]
+    );
+    let tangled = "[{id: a, needs: b}, {id: b, needs: [c]}, {id: c, needs: b + 1}, {id: x-y, needs: x-y}]";
+    assert_eq!(cycles(tangled), ["bcb", "x-yx-y"]);
+}
+
+proptest::proptest! {
+    #[test]
+    fn any_text_is_refused_or_settles(text in r#"( ?([ab(),.=<>&|~!%\[\]'"\n#{}≥−\\]|AND|not|1|000|f'|CCI\(9\)|\.value|max)){1,14}"#) {
+        static PACK: std::sync::LazyLock<Pack> =
+            std::sync::LazyLock::new(|| pack_of("extend = 'strategy'\ngrammars.pandas.elementwise = true"));
+        let report = with(&PACK, CONDITION, &text);
+        assert!(report.problems.iter().all(|problem| !["internal", "rule-failed"].contains(&&*problem.code)));
+        if let Some(document) = report.document {
+            assert_eq!(PACK.normalize_value(&document, &Options::default()).status, Status::Valid);
+        }
+    }
+}
