@@ -6,4 +6,3 @@ indicators: [RSI(9)]
 entry_conditions:
   ranking_rules:
     - {field: rsi_9, order: descending, ascending: true, value: 15}
-    - {field: rsi_9, order: descending, ascending: false, value: 30}

@@ -1,0 +1,6 @@
+metadata:
+  name: Harbour Trend
+  strategy_type: momentum
+  rebalancing_frequency: M
+indicators: [RSI(9)]
+entry_conditions: ["rsi_9 < {% if calm"]
