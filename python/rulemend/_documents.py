@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from ._compiled import PackLike, SchemaLike, resolve
+from ._log import logged
 from ._loops import Model, native_model
 from ._native import Report
 from ._pack import Options
@@ -27,12 +28,21 @@ def normalize_yaml(
     pack: PackLike | None = None,
     schema: SchemaLike | None = None,
     context: Any = None,
+    validate: bool = True,
     **options: Unpack[Options],
 ) -> dict[str, Any]:
-    """Returns a repaired copy of what `yaml.safe_load` gave, or raises NormalizationError."""
-    repaired: dict[str, Any] = accepted(
-        read(*resolve(pack, schema), document, options, context)
-    ).report.document
+    """Returns a repaired copy of what `yaml.safe_load` gave, or raises NormalizationError.
+
+    With `validate=False` the result need not be complete or valid, so part of a document will do.
+    """
+    native, target = resolve(pack, schema)
+    if validate:
+        report = read(native, target, document, options, context).report
+    else:
+        report = logged(native.normalize_fragment(document, options), native)
+    if report.status == "rejected":
+        raise NormalizationError(report)
+    repaired: dict[str, Any] = report.document
     return repaired
 
 
@@ -63,7 +73,10 @@ def generate(
     native, target = resolve(pack, schema)
     hearing = target.hearing(context) if target else None
     ended = native.generate(task, (native_model(model), hearing), (max_attempts, backoff), options)
-    attempts = [GenerateAttempt(attempt, report=Report(attempt["report"])) for attempt in ended["attempts"]]
+    attempts = [
+        GenerateAttempt(attempt, report=logged(Report(attempt["report"]), native))
+        for attempt in ended["attempts"]
+    ]
     instance = hearing.value_of(attempts[-1].report) if hearing and ended["status"] == "valid" else None
     if native.has_secrets():
         attempts = [hiding(attempt, "reply") for attempt in attempts]

@@ -7,6 +7,7 @@ from os import PathLike
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from . import _native
+from ._log import logged
 from ._native import Report
 
 if TYPE_CHECKING:
@@ -58,17 +59,18 @@ class Pack:
 
     def normalize(self, reply: object, **options: Unpack[Options]) -> Report:
         """Repairs a model's text, or a document that is parsed already, or says why it cannot."""
-        return self._native.normalize(reply, options)
+        return logged(self._native.normalize(reply, options), self._native)
 
     def normalize_many(self, replies: Iterable[object], **options: Unpack[Options]) -> list[Report]:
         """`normalize` for each reply, in order, on every core and without the GIL."""
         if isinstance(replies, str | bytes | Mapping):
             raise TypeError("normalize_many takes several replies; for one, use normalize")
-        return self._native.normalize_many(list(replies), options)
+        reports = self._native.normalize_many(list(replies), options)
+        return [logged(report, self._native) for report in reports]
 
     def rewrite(self, fragment: object) -> Report:
         """Applies the repair rules alone, with no schema and no checks, so part of a document will do."""
-        return self._native.rewrite(fragment)
+        return logged(self._native.rewrite(fragment), self._native)
 
     def __reduce__(self) -> tuple[Any, tuple[str]]:
         return _from_state, (self._native.state(),)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, overload
 
 from . import _native
 from ._compiled import PackLike, SchemaLike, resolve, target_of
+from ._log import logged
 from ._native import Report
 from ._pack import Options, Pack
 
@@ -19,12 +20,13 @@ T = TypeVar("T")
 
 
 class NormalizationError(ValueError):
-    """A reply was rejected. `field_path` is a JSON Pointer to the first problem; `report` has them all."""
+    """A reply was rejected. `field_path` (a JSON Pointer) and `dotted_path` lead to the first problem."""
 
     def __init__(self, report: Report) -> None:
         problems = report.problems
         self.message = "; ".join(f"{p.pointer}: {p.message}" if p.pointer else p.message for p in problems)
         self.field_path = problems[0].pointer if problems else ""
+        self.dotted_path = problems[0].dotted_path if problems else ""
         self.retry_prompt = report.retry_prompt or ""
         self.report = report
         super().__init__(self.message)
@@ -52,12 +54,12 @@ def read(
     if isinstance(reply, bytes | bytearray):
         reply = reply.decode(errors="surrogateescape")
     if target is None:
-        report = native.normalize(reply, options)
+        report = logged(native.normalize(reply, options), native)
         return ParseResult(report.status != "rejected", report.document, report)
     hearing = target.hearing(context)
     if not isinstance(reply, str) and not native.has_rules():
         hearing.try_as_given(reply)
-    report = native.normalize_for(reply, options, (hearing, hearing.as_json))
+    report = logged(native.normalize_for(reply, options, (hearing, hearing.as_json)), native)
     ok = report.status != "rejected"
     return ParseResult(ok, hearing.value_of(report) if ok else None, report)
 

@@ -49,6 +49,11 @@ class Problem(Record):
     column: int | None
     rule: str | None
 
+    @property
+    def dotted_path(self) -> str:
+        """The pointer as `lines.0.price`."""
+        return ".".join(key.replace("~1", "/").replace("~0", "~") for key in self.pointer.split("/")[1:])
+
 
 class Diagnosis(Record):
     """What kind of failure a stderr capture shows, and how to go about it."""

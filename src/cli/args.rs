@@ -139,7 +139,7 @@ pub(super) struct DocumentArgs {
 impl DocumentArgs {
     pub fn options(&self) -> Options {
         let Self { safe_only, strict, deny_warnings, no_normalize, fallback, .. } = *self;
-        Options { safe_only, strict, deny_warnings, no_normalize, fallback, finish_reason: None }
+        Options { safe_only, strict, deny_warnings, no_normalize, fallback, ..Options::default() }
     }
 }
 

@@ -58,6 +58,9 @@ pub struct Options {
     pub fallback: bool,
     /// Why the model stopped, as its server said: `stop`, `length`, `content_filter`.
     pub finish_reason: Option<String>,
+    /// Make every repair, but skip the schema's verdict and the checks of the last phase.
+    #[serde(skip)]
+    pub(crate) is_fragment: bool,
 }
 
 /// The half of a pack that is for documents.

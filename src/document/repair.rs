@@ -6,7 +6,7 @@ use super::phases::Phases;
 use super::verdicts::Verdicts;
 use crate::report::Code;
 use crate::report::findings::{Findings, Place};
-use crate::rules::{Failure, Job, TraceStep};
+use crate::rules::{Checks, Failure, Job, TraceStep};
 use crate::schema::{Coercer, Coercion, Coercions, Schema};
 use crate::support::limits::{Limits, MIB};
 use crate::support::text::clip;
@@ -109,7 +109,9 @@ impl<'a> Repairer<'a> {
                 Err((untouched, failure)) => return failed(*untouched, failure),
             },
         };
-        verdicts.explain(&outcome.document, &mut outcome.findings);
+        if !self.options.is_fragment {
+            verdicts.explain(&outcome.document, &mut outcome.findings);
+        }
         outcome
     }
 
@@ -134,7 +136,7 @@ impl<'a> Repairer<'a> {
             .unwrap_or_else(|(untouched, failure)| failed(*untouched, failure))
     }
 
-    /// A fragment has no `verdicts`. If a rule fails, gives the outcome as it was before any rule ran.
+    /// Without `verdicts`, only the rules repair. If a rule fails, gives the outcome as it was before any rule ran.
     fn run_phases(
         &mut self,
         parsed: Node<'a>,
@@ -149,9 +151,14 @@ impl<'a> Repairer<'a> {
             findings.changes.truncate(before.0);
             (findings.problems, findings.warnings) = (before.1.clone(), before.2.clone());
         };
+        let checks = match verdicts {
+            None => Checks::None,
+            Some(_) if self.options.is_fragment => Checks::BeforeLastPhase,
+            Some(_) => Checks::All,
+        };
         let mut respells_keys = true;
         loop {
-            let (with_checks, mut document) = (verdicts.is_some(), parsed.clone());
+            let mut document = parsed.clone();
             let mut has_unnamed_key = false;
             let mut coerce =
                 |phase: usize, sections: Sections, document: &mut Node<'a>, findings: &mut Findings| {
@@ -166,13 +173,8 @@ impl<'a> Repairer<'a> {
                             .run(document, size, sections);
                     }
                 };
-            let job = Job {
-                size,
-                schema,
-                before_rules: &mut coerce,
-                with_checks,
-                trace: self.trace.as_deref_mut(),
-            };
+            let job =
+                Job { size, schema, before_rules: &mut coerce, checks, trace: self.trace.as_deref_mut() };
             let failure = phases.engine.run(&mut document, &mut findings, job).err();
             let mut is_invalid = || {
                 verdicts.as_deref_mut().is_some_and(|verdicts| !verdicts.is_accepted(&document, &findings))

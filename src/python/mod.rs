@@ -179,6 +179,12 @@ impl NativePack {
         }))
     }
 
+    fn normalize_fragment(&self, reply: &Bound<'_, PyAny>, options: &Bound<'_, PyAny>) -> PyResult<Report> {
+        let pack = self.0.current().for_documents()?.clone();
+        let options = Options { is_fragment: true, ..options_of(options)? };
+        Ok(Reply::of(reply, &pack, None).normalize(&pack, &options, None).into())
+    }
+
     fn normalize_for<'py>(
         &self,
         reply: &Bound<'py, PyAny>,

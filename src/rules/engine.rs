@@ -68,12 +68,20 @@ pub(crate) struct TraceStep {
 /// Runs at the start of each pass, with the index of the phase and what has changed since it last ran.
 type BeforeRules<'f, 'a> = &'f mut dyn FnMut(usize, Sections, &mut Node<'a>, &mut Findings);
 
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Checks {
+    None,
+    /// Those of the last phase are about the whole document.
+    BeforeLastPhase,
+    All,
+}
+
 pub(crate) struct Job<'j, 'a> {
     /// About the size of the document, in bytes.
     pub size: usize,
     pub schema: &'j Schema,
     pub before_rules: BeforeRules<'j, 'a>,
-    pub with_checks: bool,
+    pub checks: Checks,
     pub trace: Option<&'j mut Vec<TraceStep>>,
 }
 
@@ -93,7 +101,7 @@ impl Engine {
         findings: &mut Findings,
         job: Job<'_, 'a>,
     ) -> Result<(), Failure> {
-        let Job { size, schema, before_rules, with_checks, trace } = job;
+        let Job { size, schema, before_rules, checks, trace } = job;
         let allowance = Allowance { bytes: size.saturating_mul(20).max(MIB) };
         let mut run = Run {
             engine: self,
@@ -118,7 +126,7 @@ impl Engine {
                     run.settle(index, before_rules)?;
                     settled_at[index] = run.version;
                 }
-                if with_checks && round == 0 && index + 1 < self.phases.len() {
+                if checks != Checks::None && round == 0 && index + 1 < self.phases.len() {
                     run.check(phase)?;
                 }
             }
@@ -129,10 +137,9 @@ impl Engine {
                 return Err(run.unsettled("the phases do", first_change));
             }
         }
-        let checked = self.phases.last().filter(|_| with_checks).map_or(Ok(()), |last| run.check(last));
-        if with_checks {
-            run.readings.refuse(run.document, &mut run.findings.problems);
-        }
+        let Some(last) = self.phases.last().filter(|_| checks == Checks::All) else { return Ok(()) };
+        let checked = run.check(last);
+        run.readings.refuse(run.document, &mut run.findings.problems);
         checked.map_err(|failure| Failure { is_final_check: true, ..failure })
     }
 }

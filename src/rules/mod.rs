@@ -22,7 +22,7 @@ mod table;
 mod when;
 
 pub(crate) use compile::{EngineSpec, SelectorsSpec, TablesSpec};
-pub(crate) use engine::{Engine, Failure, Job, TraceStep};
+pub(crate) use engine::{Checks, Engine, Failure, Job, TraceStep};
 pub(crate) use expression::GrammarsSpec;
 pub(crate) use lint::Lints;
 pub(crate) use rule::RuleSpec;
