@@ -47,6 +47,7 @@ fn what_can_run_keeps_every_byte() {
         "-1e3 < a / b ** 2 // 3 <= 1_000",
         "~(a > 1) & ((b != 2) | gap)",
         "(a > 1) & (b > 2) == False",
+        "not (a > 1) & (b > 2)",
         "max(a,100) > min(1,500) and a % 2 == 0",
         "0 < abs (a) < 5",
         "close.pct_change(5).rolling(window=4 * 5, min_periods=1).std().rank(axis=1, pct=True) > .8",

@@ -55,6 +55,10 @@ pub(super) fn read<'d>(
         source.check_syntax()?;
         source.settle(|source| definitions::edits(source, grammar, definitions))?;
         source.settle(precedence::edits)?;
+        // What stays as it is written has Python's reading. What is rewritten must have no other.
+        if source.text != written || grammar.is_elementwise {
+            precedence::check_reach(&source)?;
+        }
         let mut names = check::names(&source, grammar, is_condition, definitions)?;
         if grammar.is_elementwise && source.settle(elementwise::edits)? {
             names = check::names(&source, grammar, is_condition, definitions)?;

@@ -18,7 +18,7 @@ pub(super) fn edits(source: &Source<'_>) -> Result<Edits, Refusal> {
     if !source.text.contains(['&', '|']) {
         return Ok(Vec::new());
     }
-    source.innermost(|expr, parent| {
+    source.innermost(|expr, _| {
         let Expr::Compare(compare) = expr else { return Ok(Vec::new()) };
         let mut terms = Vec::new();
         for operand in [&*compare.left].into_iter().chain(&compare.comparators) {
@@ -31,18 +31,8 @@ pub(super) fn edits(source: &Source<'_>) -> Result<Edits, Refusal> {
         let clauses: Vec<_> = terms.chunk_by(|_, next| next.sign.is_none()).collect();
         // `price > low & high` may mean that the price is above both.
         let has_lone_name = clauses.iter().any(|clause| matches!(clause, [Term { expr: Expr::Name(_), .. }]));
-        let is_under_word = match parent.filter(|parent| !source.is_bracketed(expr, parent)) {
-            Some(Expr::UnaryOp(unary)) => unary.op == UnaryOp::Not,
-            Some(Expr::BoolOp(logic)) => {
-                logic.op == BoolOp::And && terms.iter().any(|term| term.sign == Some(Operator::BitOr))
-            }
-            _ => false,
-        };
-        if has_lone_name || is_under_word {
-            let whole = source.quote(parent.filter(|_| is_under_word).unwrap_or(expr));
-            let message =
-                format!("in {whole}, it is unclear what `&` or `|` joins; put each comparison in brackets");
-            return Err(Refusal::new(message));
+        if has_lone_name {
+            return Err(unclear(source, expr));
         }
         let bracket = |clause: &&[Term<'_>]| match clause {
             [first, .., last] => Some(enclose(first.span.cover(last.span), ")")),
@@ -50,6 +40,29 @@ pub(super) fn edits(source: &Source<'_>) -> Result<Edits, Refusal> {
         };
         Ok(clauses.iter().filter_map(bracket).flatten().collect())
     })
+}
+
+/// To Python, `not a & b` negates both and `a and b | c` needs `a`. A reader may well take them otherwise.
+pub(super) fn check_reach(source: &Source<'_>) -> Result<(), Refusal> {
+    let check = |expr: &Expr, parent: Option<&Expr>| {
+        let (Expr::BinOp(joined), Some(parent)) = (expr, parent) else { return Ok(Vec::new()) };
+        let is_mixed = match (parent, joined.op) {
+            (Expr::UnaryOp(unary), Operator::BitAnd | Operator::BitOr) => unary.op == UnaryOp::Not,
+            (Expr::BoolOp(logic), Operator::BitOr) => logic.op == BoolOp::And,
+            _ => false,
+        };
+        if is_mixed && !source.is_bracketed(expr, parent) {
+            Err(unclear(source, parent))
+        } else {
+            Ok(Vec::new())
+        }
+    };
+    source.innermost(check).map(drop)
+}
+
+fn unclear(source: &Source<'_>, part: &Expr) -> Refusal {
+    let advice = "write each comparison in full, joined by `and` and `or`, with brackets";
+    Refusal::new(format!("in {}, it is unclear what `&` or `|` joins; {advice}", source.quote(part)))
 }
 
 fn add_terms<'e>(

@@ -132,47 +132,38 @@ impl<'w> Words<'w> {
             && matches!(self.text(index.wrapping_sub(2)), "(" | ",")
     }
 
-    /// The words from `index` on, in either direction, up to the end of its bracket or one of `ends`.
-    fn reach(
-        &self,
-        index: usize,
-        step: isize,
-        ends: &'static [&str],
-    ) -> impl Iterator<Item = &Word<'w>> + Clone {
+    /// The words from `index` on, in either direction, up to the end of its bracket, a comma or a connective.
+    fn reach(&self, index: usize, step: isize) -> impl Iterator<Item = &Word<'w>> + Clone {
         let inside = self.0[index].inside;
         let indexes = std::iter::successors(Some(index), move |index| index.checked_add_signed(step)).skip(1);
         indexes.map_while(|index| self.0.get(index)).take_while(move |word| {
             word.inside > inside
-                || word.inside == inside && word.proper != "," && !ends.contains(&word.proper)
+                || word.inside == inside && word.proper != "," && !CONNECTIVES.contains(&word.proper)
         })
     }
 
     /// Whether one of `wanted` is within reach, outside any further brackets.
-    fn meets(&self, index: usize, step: isize, ends: &'static [&str], wanted: &[&str]) -> bool {
-        self.reach(index, step, ends)
+    fn meets(&self, index: usize, step: isize, wanted: &[&str]) -> bool {
+        self.reach(index, step)
             .any(|word| word.inside == self.0[index].inside && wanted.contains(&word.proper))
     }
 
     /// Why the proper spelling might not mean what was written.
     fn doubt(&self, index: usize, is_condition: bool) -> Option<String> {
         let Word { written, proper, .. } = self.0[index];
-        let meets_ahead = |wanted: &[&str]| self.meets(index, 1, &["and", "or"], wanted);
-        let is_unclear = match proper {
+        match proper {
             "==" if written == "=" => {
                 let is_assignment = index == 1 && !is_condition
-                    || self.meets(index, -1, CONNECTIVES, COMPARISONS)
-                    || self.reach(index, 1, CONNECTIVES).any(|word| COMPARISONS.contains(&word.proper));
-                return is_assignment
-                    .then(|| "`=` looks like an assignment; write the expression alone".into());
+                    || self.meets(index, -1, COMPARISONS)
+                    || self.reach(index, 1).any(|word| COMPARISONS.contains(&word.proper));
+                is_assignment.then(|| "`=` looks like an assignment; write the expression alone".into())
             }
             // As a sign it binds more tightly than anything, and as a word more loosely than most.
-            "not" if !is_wordy(written) => meets_ahead(&[COMPARISONS, CONNECTIVES, ARITHMETIC].concat()),
-            "not" => meets_ahead(&["&", "|"]),
-            "and" => [-1, 1].iter().any(|step| self.meets(index, *step, &["or"], &["|"])),
-            _ => false,
-        };
-        is_unclear
-            .then(|| format!("it is unclear how far `{written}` reaches; write `{proper}`, with brackets"))
+            "not" if !is_wordy(written) && self.meets(index, 1, &[COMPARISONS, ARITHMETIC].concat()) => {
+                Some(format!("it is unclear how far `{written}` reaches; write `not`, with brackets"))
+            }
+            _ => None,
+        }
     }
 
     /// `5% - fee` would run, as a remainder.
@@ -200,8 +191,7 @@ impl<'w> Words<'w> {
         let (lead, tail) = (self.text(first.wrapping_sub(1)), self.text(last + 1));
         let (tail, fraction) = tail.split_once('.').unwrap_or((tail, "0"));
         // Between two comparisons, the comma may as well part two conditions.
-        let is_between =
-            self.meets(first, -1, CONNECTIVES, COMPARISONS) && self.meets(last, 1, CONNECTIVES, COMPARISONS);
+        let is_between = self.meets(first, -1, COMPARISONS) && self.meets(last, 1, COMPARISONS);
         is_tight(comma)
             && is_digits(lead)
             && lead.len() <= 3
