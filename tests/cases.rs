@@ -45,6 +45,11 @@ fn tool_calls() {
 }
 
 #[test]
+fn invoices() {
+    assert_pack("examples/invoices", "invoices");
+}
+
+#[test]
 fn rule_errors() {
     let folder = Path::new(REPO).join("tests/cases/rule-errors");
     let cases = common::files_in(&folder).into_iter().map(|file| {
@@ -59,7 +64,7 @@ fn rule_errors() {
 
 #[test]
 fn the_command_agrees_and_finds_a_case_for_every_rule() {
-    for folder in ["", "examples/tool-calls"] {
+    for folder in ["", "examples/tool-calls", "examples/invoices"] {
         let folder = Path::new(REPO).join(folder);
         let ended = rulemend(&folder, &["test"]).env("CI", "true").run();
         assert_eq!(ended.code, 0, "{}", ended.stdout);
