@@ -51,6 +51,34 @@ fn every_rule_file_in_the_docs_loads() {
 }
 
 #[test]
+fn the_examples_of_rules_give_what_they_show() {
+    let (desk, mut shown) = (Desk::new(), 0);
+    for page in ["docs/rules.md", "docs/expressions.md"].map(page) {
+        let blocks = blocks(&page);
+        let schema = blocks.iter().find(|(label, _)| *label == "json").map_or("true", |(_, text)| text);
+        desk.write("schema.json", schema);
+        for pair in blocks.windows(2) {
+            let [("toml", rules), ("text", lines)] = pair else { continue };
+            let pack =
+                Pack::load(desk.write("pack.toml", format!("format = 1\nschema = 'schema.json'\n{rules}")))
+                    .unwrap();
+            for (reply, outcome) in lines.lines().map(|line| line.split_once(" => ").unwrap()) {
+                let report = pack.normalize(reply);
+                let problems = report.problems.iter().map(|problem| format!("problem: {}", problem.message));
+                let warnings = report.warnings.iter().map(|warning| format!("warning: {}", warning.message));
+                let said: String = problems.chain(warnings).collect();
+                assert_eq!(
+                    if said.is_empty() { report.document.unwrap().to_string() } else { said },
+                    outcome
+                );
+                shown += 1;
+            }
+        }
+    }
+    assert!(shown > 10);
+}
+
+#[test]
 fn the_readme_shows_what_its_sample_gives() {
     let ended = crate::common::rulemend(Path::new(REPO), &["normalize", "examples/reply.md"]).run().exits(0);
     let readme = page("README.md");
