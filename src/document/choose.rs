@@ -66,6 +66,10 @@ impl<'a> Repairer<'a> {
             stray_fields::check(&talk, &copies, document, schema, findings);
             skipped::warn_of_asides(&asides, schema, findings);
             omissions::check(reply, &spans, document, vocabulary, findings);
+            omissions::refuse_template(reply, &spans, copies, vocabulary, &mut findings.problems);
+        } else if outcome.parsed.is_none() && ![": |", ": >"].iter().any(|header| reply.contains(header)) {
+            // It may be why nothing could be read, unless it is the text of a block.
+            omissions::refuse_template(reply, &spans, 0..0, vocabulary, &mut outcome.findings.problems);
         }
         outcome.findings.changes.splice(0..0, skipped::changes(reply, &spans, &answer.span, answer.wrapping));
         outcome

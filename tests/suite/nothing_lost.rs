@@ -118,3 +118,24 @@ fn json_that_is_cut_at_any_byte_never_gives_less() {
         OPEN.normalize(&text).document == Some(document)
     });
 }
+
+#[test]
+fn a_line_of_jinja_beside_the_data_is_refused_by_name() {
+    let pack =
+        rulemend::Pack::from_schema(serde_json::json!({"properties": {"steps": {}, "mode": {}}})).unwrap();
+    for reply in [
+        "steps:\n  - run: a\n{% if more %}\n  - run: b\n{% endif %}\n",
+        "steps:\n  - run: a\n  {% for x in y %}\n  - run: b\n  {% endfor %}\n",
+        "steps: [a]\n{{ other_settings }}\n",
+        "steps: [a]\n{% if fast %}\nmode: fast\n{% endif %}\n",
+    ] {
+        let problems = pack.normalize(reply).problems;
+        assert!(problems.iter().any(|problem| problem.message.contains("Jinja")), "{reply}: {problems:?}");
+    }
+    for reply in [
+        "steps: |\n  {% if more %}\n  b\n  {% endif %}\n",
+        "```yaml\nsteps: [a]\n```\nUse it like this:\n```jinja\n{% for step in steps %}\n```\n",
+    ] {
+        assert_eq!(pack.normalize(reply).problems, [], "{reply}");
+    }
+}

@@ -38,6 +38,8 @@ pub(crate) enum Phrase {
     Doubt,
     /// As a whole value: a blank that is yet to be filled in.
     Placeholder,
+    /// As a whole line: Jinja syntax, so the answer around it was never filled in.
+    Template,
     /// As a whole key: one of a message about the request.
     ErrorKey,
     /// In the words of the one key around a document: it says nothing of what it holds.
