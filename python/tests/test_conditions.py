@@ -134,12 +134,15 @@ def calls(repo):
                 return first if kind.startswith("Literal") else samples.get(argument.arg) or samples[first]
 
             given = [sample(argument) for argument in positional[:required]]
-            for more in [None, *positional[required:], *arguments.kwonlyargs]:
-                needs_decay = name == "ewm" and (
-                    not more or more.arg not in ("com", "span", "halflife", "alpha")
-                )
-                extra = ([f"{more.arg}={sample(more)}"] if more else []) + ["span=3"] * needs_decay
-                ending = endings.get(function.returns and function.returns.id, "")
+            keywords = list(zip(arguments.kwonlyargs, arguments.kw_defaults, strict=True))
+            given += [f"{keyword.arg}={sample(keyword)}" for keyword, default in keywords if not default]
+            for more in [
+                None,
+                *positional[required:],
+                *(keyword for keyword, default in keywords if default),
+            ]:
+                extra = [f"{more.arg}={sample(more)}"] if more else []
+                ending = endings.get(getattr(function.returns, "id", None), "")
                 yield f"{owners[group]}{name}({', '.join(given + extra)}){ending}"
 
 

@@ -139,7 +139,7 @@ impl Engine {
         }
         let Some(last) = self.phases.last().filter(|_| checks == Checks::All) else { return Ok(()) };
         let checked = run.check(last);
-        run.readings.refuse(run.document, &mut run.findings.problems);
+        run.readings.report(run.document, run.findings);
         checked.map_err(|failure| Failure { is_final_check: true, ..failure })
     }
 }

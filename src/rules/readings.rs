@@ -2,16 +2,21 @@
 
 use foldhash::HashMap;
 
-use super::identifiers::names_in;
-use crate::report::findings::ProblemList;
+use crate::report::findings::Findings;
 use crate::support::text::clip_middle;
 use crate::tree::Node;
 
 #[derive(Default)]
 pub(super) struct Readings {
     names: HashMap<Vec<u32>, Vec<String>>,
-    /// Each has its path, rule and message.
-    refusals: Vec<(Vec<u32>, String, String)>,
+    remarks: Vec<Remark>,
+}
+
+pub(super) struct Remark {
+    pub path: Vec<u32>,
+    pub rule: String,
+    pub message: String,
+    pub is_problem: bool,
 }
 
 impl Readings {
@@ -19,28 +24,22 @@ impl Readings {
         self.names.insert(path.into(), names);
     }
 
-    pub fn add_refusal(&mut self, path: &[u32], rule: &str, message: String) {
-        self.add_names(path, Vec::new());
-        self.refusals.push((path.into(), rule.into(), message));
+    pub fn add_remark(&mut self, remark: Remark) {
+        self.remarks.push(remark);
     }
 
-    pub fn is_parsed(&self, path: &[u32]) -> bool {
-        self.names.contains_key(path)
-    }
-
-    /// The names that the text at `path` reads: as parsed, or else by the looks of its words.
-    pub fn names<'n>(&'n self, path: &[u32], text: &'n str) -> Vec<&'n str> {
-        self.names
-            .get(path)
-            .map_or_else(|| names_in(text).collect(), |names| names.iter().map(String::as_str).collect())
+    /// The names that the text at `path` reads, if a rule has parsed it. One that was refused reads none.
+    pub fn names(&self, path: &[u32]) -> Option<&[String]> {
+        self.names.get(path).map(Vec::as_slice)
     }
 
     /// Where a check has objected already, its words are the more exact.
-    pub fn refuse(self, document: &Node<'_>, problems: &mut ProblemList) {
-        for (path, rule, message) in self.refusals {
+    pub fn report(self, document: &Node<'_>, findings: &mut Findings) {
+        for Remark { path, rule, message, is_problem } in self.remarks {
             let place = document.place(&path);
-            if !problems.has_one_at(&place.pointer) {
-                problems.add_from_rule(&rule, place, clip_middle(&message, 500).into_owned());
+            if !findings.problems.has_one_at(&place.pointer) {
+                let list = if is_problem { &mut findings.problems } else { &mut findings.warnings };
+                list.add_from_rule(&rule, place, clip_middle(&message, 500).into_owned());
             }
         }
     }

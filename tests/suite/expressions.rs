@@ -46,7 +46,8 @@ fn what_can_run_keeps_every_byte() {
         "(a > 1\n  or b > 2)",
         "-1e3 < a / b ** 2 // 3 <= 1_000",
         "~(a > 1) & ((b != 2) | gap)",
-        "(a > 1) & (b > 2) == False",
+        "((a > 1) & (b > 2)) == False",
+        "gap & ~gap.shift(1, fill_value=False) & ~(a > b).shift(1).fillna(False).astype(bool) & data.get('x')",
         "not (a > 1) & (b > 2)",
         "max(a,100) > min(1,500) and a % 2 == 0",
         "0 < abs (a) < 5",
@@ -94,7 +95,7 @@ fn what_cannot_run_or_has_two_readings_is_refused_with_its_cause() {
     for (text, cause) in [
         ("a > 1 and", "ends too early"),
         ("a crosses above b", "at `crosses above b`"),
-        ("a > 1 # or not", "at `# or not`"),
+        ("a > 1 # or not", "has a comment"),
         ("a > 1\n- b > 2", "at `- b > 2`"),
         ("a is b", "has `is`"),
         ("a > '30'", "not a number"),
@@ -121,7 +122,17 @@ fn what_cannot_run_or_has_two_readings_is_refused_with_its_cause() {
         ("a > 30 and 70", "`70` compares nothing"),
         ("(a > b) - (c > d) > 0", "both sides"),
         ("~(a > b).shift(1)", "cannot negate"),
-        ("~a > 5", "one side alone"),
+        ("~gap.shift(1)", "cannot negate"),
+        ("~gap > 5", "one side alone"),
+        ("~a", "compares nothing"),
+        ("volume & (a > 1)", "`volume` compares nothing"),
+        ("a.shift(1) and gap", "compares nothing"),
+        ("gap.shift(1)", "compares nothing"),
+        ("close > (c OR d)", "each of the names"),
+        ("(a > 1) & (b > 2) == False", "unclear"),
+        ("a.ewm().mean() > 1", "do not fit"),
+        ("a.log() > 1", "is a function"),
+        ("yield > 1", "is a keyword"),
         ("!a > 5", "unclear"),
         ("NOT (a > 1) & (b > 2)", "unclear"),
         ("not a > 1 & b > 2", "unclear"),
@@ -144,6 +155,15 @@ fn what_cannot_run_or_has_two_readings_is_refused_with_its_cause() {
 }
 
 #[test]
+fn what_runs_but_misleads_is_warned_of() {
+    for (text, cause) in [("close > c and d", "`d` is a number"), ("(a > 1) + (b > 2) >= 2", "means `or`")] {
+        let report = with(&repo_pack("strategy"), CONDITION, text);
+        assert_eq!(report.status, Status::Valid);
+        assert_has(&report.warnings[0].message, cause);
+    }
+}
+
+#[test]
 fn only_what_is_read_counts_as_a_name() {
     let report =
         with(&repo_pack("strategy"), CONDITION, "np.log(data.get('x')).shift(periods=1) > Close + extra");
@@ -163,9 +183,14 @@ fn one_setting_gives_the_elementwise_form() {
             ("a > 1 or not b > 2 and gap", "(a > 1) | ~(b > 2) & (gap != 0)"),
             ("1 < (a + b) <= 3", "(1 < (a + b)) & ((a + b) <= 3)"),
             ("not 1 < a < 3", "~((1 < a) & (a < 3))"),
-            ("(a > 1) | (b > 2) and a.isna()", "((a > 1) | (b > 2)) & a.isna()"),
+            ("((a > 1) | (b > 2)) and a.isna()", "((a > 1) | (b > 2)) & a.isna()"),
         ],
     );
+    for (pointer, text) in
+        [(CONDITION, "close > c and d"), (CONDITION, "not (a > 1) & (b > 2)"), (FORMULA, "extra or close")]
+    {
+        assert_eq!(with(&pack, pointer, text).status, Status::Rejected, "{text}");
+    }
 }
 
 #[test]
@@ -231,11 +256,13 @@ fn each_cycle_is_named_once_and_a_diamond_is_none() {
         pack.normalize(steps).problems.into_iter().map(|problem| problem.message).collect::<Vec<_>>()
     };
     assert_eq!(
-        cycles("[{id: a, needs: [b, c]}, {id: b, needs: d}, {id: c, needs: d * 2}, {id: d}]"),
+        cycles("[{id: a, needs: [b, c]}, {id: b, needs: d}, {id: c, needs: d}, {id: d, needs: d-2}]"),
         [""; 0]
     );
-    let tangled = "[{id: a, needs: b}, {id: b, needs: [c]}, {id: c, needs: b + 1}, {id: x-y, needs: x-y}]";
-    assert_eq!(cycles(tangled), ["bcb", "x-yx-y"]);
+    let tangled = "[{id: a, needs: b}, {id: b, needs: [c]}, {id: c, needs: {b: up}}, {id: 7, needs: 7}]";
+    assert_eq!(cycles(tangled), ["bcb", "77"]);
+    let by_key = pack_of(&rule("order", "$.*", &operation.replace("name = 'id', ", "")));
+    assert_eq!(by_key.normalize("{a: {needs: [b]}, b: {needs: [a]}}").problems[0].message, "aba");
 }
 
 proptest::proptest! {

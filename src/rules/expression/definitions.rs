@@ -14,6 +14,7 @@ use crate::tree::{Data, Node};
 #[derive(Default)]
 pub(in crate::rules) struct Definitions<'d> {
     names: HashSet<&'d str>,
+    numbers: HashSet<&'d str>,
     /// The name that a call stands for; `None` if it fits several.
     calls: HashMap<(Vec<u8>, u64), Option<&'d str>>,
 }
@@ -33,6 +34,14 @@ impl<'d> Definitions<'d> {
             let key = call_key(function, argument.as_f64().unwrap_or_default());
             self.calls.entry(key).and_modify(|only| *only = None).or_insert(Some(name));
         }
+    }
+
+    pub fn add_number(&mut self, definition: &'d Node<'_>, keys: &Definers) {
+        self.numbers.extend(definition.get(&keys.name).and_then(Node::as_str));
+    }
+
+    pub(super) fn is_number(&self, name: &str, grammar: &Grammar) -> bool {
+        self.numbers.contains(name) || !self.has(name) && grammar.numbers.iter().any(|given| given == name)
     }
 
     pub(super) fn has(&self, name: &str) -> bool {

@@ -6,10 +6,16 @@ use ruff_text_size::{Ranged, TextRange};
 use super::Refusal;
 use super::source::{Edits, Source, enclose};
 
-pub(super) fn edits(source: &Source<'_>) -> Result<Edits, Refusal> {
+pub(super) fn edits(source: &Source<'_>, is_condition: bool) -> Result<Edits, Refusal> {
     source.innermost(|expr, _| {
         let mut edits = Vec::new();
         match expr {
+            Expr::BoolOp(logic) if !is_condition && logic.values.iter().any(Expr::is_name_expr) => {
+                let quoted = source.quote(expr);
+                return Err(Refusal::new(format!(
+                    "{quoted} gives one of its values, which pandas cannot; compare each"
+                )));
+            }
             Expr::BoolOp(logic) => {
                 let sign = if logic.op == BoolOp::And { Operator::BitAnd } else { Operator::BitOr };
                 for pair in logic.values.windows(2) {

@@ -28,6 +28,8 @@ pub(crate) struct GrammarSpec {
     methods: IndexMap<String, Vec<String>>,
     /// Dotted names that stand for numbers, such as `math.pi`.
     constants: Vec<String>,
+    /// Names that need no definition and hold numbers, never true or false.
+    numbers: Vec<String>,
     /// Inherited functions, methods and constants to leave out, by name.
     without: Vec<String>,
     /// Operators and words as others write them, in any case, and what Python has in their place.
@@ -80,6 +82,8 @@ pub(super) enum Topic {
 struct DefinitionsSpec {
     /// Queries for the objects.
     select: Strings,
+    /// Queries for those of them that hold numbers, never true or false.
+    numbers: Option<Strings>,
     /// The key that holds the name.
     name: String,
     /// Attributes that add nothing to a defined name, and are taken off it.
@@ -91,12 +95,14 @@ struct DefinitionsSpec {
 
 pub(in crate::rules) struct Definers {
     pub select: Selection,
+    pub numbers: Option<Selection>,
     pub(super) name: String,
     pub(super) idle_attributes: Vec<String>,
     pub(super) call: Option<(String, String)>,
 }
 
-pub(super) type Signatures = IndexMap<String, Signature, foldhash::fast::RandomState>;
+/// Of several with one name, the first that fits counts.
+pub(super) type Signatures = IndexMap<String, Vec<Signature>, foldhash::fast::RandomState>;
 
 #[derive(Default)]
 pub(in crate::rules) struct Grammar {
@@ -104,6 +110,7 @@ pub(in crate::rules) struct Grammar {
     pub(super) functions: Signatures,
     pub(super) methods: IndexMap<String, Signatures>,
     pub(super) constants: Vec<String>,
+    pub(super) numbers: Vec<String>,
     spellings: IndexMap<String, String>,
     pub(super) is_elementwise: bool,
     pub definers: Option<Definers>,
@@ -133,6 +140,7 @@ impl Grammar {
         for (index, name) in spec.without.iter().enumerate() {
             self.remove(name).at(&index.to_string()).at("without")?;
         }
+        self.numbers.extend(spec.numbers.iter().cloned());
         self.forms.extend(&spec.forms);
         self.constants.extend(spec.constants.iter().cloned());
         self.spellings.extend(
@@ -146,9 +154,16 @@ impl Grammar {
             let methods = signatures(methods, &groups).at(group).at("methods")?;
             self.methods.entry(group.clone()).or_default().extend(methods);
         }
-        if let Some(DefinitionsSpec { select, name, idle_attributes, call }) = spec.definitions.clone() {
+        if let Some(DefinitionsSpec { select, numbers, name, idle_attributes, call }) =
+            spec.definitions.clone()
+        {
             let select = scope.selection(&select).at("select").at("definitions")?;
-            self.definers = Some(Definers { select, name, idle_attributes, call });
+            let numbers = numbers
+                .map(|numbers| scope.selection(&numbers))
+                .transpose()
+                .at("numbers")
+                .at("definitions")?;
+            self.definers = Some(Definers { select, numbers, name, idle_attributes, call });
         }
         Ok(())
     }
@@ -177,16 +192,22 @@ impl Grammar {
 }
 
 fn signatures(written: &[String], groups: &[String]) -> Result<Signatures, Invalid> {
-    let results = || ["bool", "Self"].into_iter().chain(groups.iter().map(String::as_str));
+    let results =
+        || ["bool", "Any", "Self", "Self | None"].into_iter().chain(groups.iter().map(String::as_str));
     let parse = |written: &str| {
         let (name, signature) = Signature::parse(written)?;
         match signature.returns.as_deref().filter(|returns| results().all(|known| known != *returns)) {
             Some(unknown) => Err(format!(
-                "`{unknown}` is not bool, Self or a group of methods{}",
+                "`{unknown}` is not bool, Any, Self, Self | None or a group of methods{}",
                 hint(unknown, results())
             )),
             None => Ok((name, signature)),
         }
     };
-    written.iter().enumerate().map(|(index, written)| parse(written).at(&index.to_string())).collect()
+    let mut all = Signatures::default();
+    for (index, written) in written.iter().enumerate() {
+        let (name, signature) = parse(written).at(&index.to_string())?;
+        all.entry(name).or_default().push(signature);
+    }
+    Ok(all)
 }

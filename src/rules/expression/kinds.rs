@@ -4,6 +4,8 @@
 pub(super) enum Kind<'g> {
     /// Whatever a name holds.
     Unknown,
+    /// The same, with the gaps that a method has left in it.
+    LooseUnknown,
     Value,
     /// The outcome of a comparison.
     Truth,
@@ -25,7 +27,7 @@ impl Kind<'_> {
     }
 
     pub fn is_condition(self) -> bool {
-        self == Self::Unknown || self.is_truth()
+        matches!(self, Self::Unknown | Self::LooseUnknown) || self.is_truth()
     }
 
     pub fn is_number(self) -> bool {

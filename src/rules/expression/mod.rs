@@ -39,6 +39,8 @@ pub(super) struct Sound {
     /// `None` if it can run as it was written.
     pub repaired: Option<String>,
     pub names: Vec<String>,
+    /// Why it may not do what it seems to.
+    pub doubt: Option<String>,
 }
 
 /// The error says why the text cannot run, with the grammar's advice.
@@ -59,12 +61,15 @@ pub(super) fn read<'d>(
         if source.text != written || grammar.is_elementwise {
             precedence::check_reach(&source)?;
         }
-        let mut names = check::names(&source, grammar, is_condition, definitions)?;
-        if grammar.is_elementwise && source.settle(elementwise::edits)? {
-            names = check::names(&source, grammar, is_condition, definitions)?;
+        let mut sound = check::whole(&source, grammar, is_condition, definitions)?;
+        if grammar.is_elementwise && source.settle(|source| elementwise::edits(source, is_condition))? {
+            let doubt = sound.doubt;
+            sound = check::whole(&source, grammar, is_condition, definitions)?;
+            // No warning would be left to tell of it.
+            doubt.filter(|_| sound.doubt.is_none()).map_or(Ok(()), |doubt| Err(Refusal::new(doubt)))?;
         }
         let repaired = (source.text != written).then(|| text.replacen(written, &source.text, 1));
-        Ok(Sound { repaired, names })
+        Ok(Sound { repaired, ..sound })
     };
     repair().map_err(|Refusal { topic, message }| {
         // A question has advice in it already.

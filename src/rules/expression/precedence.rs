@@ -24,14 +24,16 @@ pub(super) fn edits(source: &Source<'_>) -> Result<Edits, Refusal> {
         for operand in [&*compare.left].into_iter().chain(&compare.comparators) {
             add_terms(source, (operand, expr), None, &mut terms);
         }
-        let joins_comparisons = |pair: &[Term<'_>]| pair.iter().all(|term| term.expr.is_compare_expr());
-        if terms.windows(2).all(|pair| pair[1].sign.is_none() || joins_comparisons(pair)) {
+        if terms.iter().all(|term| term.sign.is_none()) {
             return Ok(Vec::new());
         }
         let clauses: Vec<_> = terms.chunk_by(|_, next| next.sign.is_none()).collect();
         // `price > low & high` may mean that the price is above both.
         let has_lone_name = clauses.iter().any(|clause| matches!(clause, [Term { expr: Expr::Name(_), .. }]));
-        if has_lone_name {
+        // `(a > 1) & (b > 2) == False` may deny one comparison or both.
+        let is_compared_again =
+            |clause: &&[Term<'_>]| clause.len() > 1 && clause.iter().any(|term| term.expr.is_compare_expr());
+        if has_lone_name || clauses.iter().any(is_compared_again) {
             return Err(unclear(source, expr));
         }
         let bracket = |clause: &&[Term<'_>]| match clause {

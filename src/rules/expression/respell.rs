@@ -152,7 +152,9 @@ impl<'w> Words<'w> {
     fn doubt(&self, index: usize, is_condition: bool) -> Option<String> {
         let Word { written, proper, .. } = self.0[index];
         match proper {
-            "==" if written == "=" => {
+            "==" if written == "="
+                && !(self.touches_next(index) && matches!(self.text(index + 1), "<" | ">")) =>
+            {
                 let is_assignment = index == 1 && !is_condition
                     || self.meets(index, -1, COMPARISONS)
                     || self.reach(index, 1).any(|word| COMPARISONS.contains(&word.proper));

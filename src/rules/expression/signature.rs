@@ -111,7 +111,7 @@ impl Signature {
         Ok((written[..open].trim().into(), Self { written: written.into(), parameters, rest, returns }))
     }
 
-    /// Whether the call's arguments fit. `kind_of` is not asked about one that is a listed literal.
+    /// Whether the call's arguments fit. `kind_of` is not asked about one that is, or must be, a listed literal.
     pub fn takes<'g, E>(
         &self,
         arguments: &ruff_python_ast::Arguments,
@@ -142,6 +142,9 @@ impl Signature {
                 .iter()
                 .any(|wanted| matches!(wanted, Type::Literal(text) if *text == literal(value, source)))
             {
+                if types.iter().all(|wanted| matches!(wanted, Type::Literal(_))) {
+                    return Ok(false);
+                }
                 let kind = kind_of(value)?;
                 if !types.iter().any(|wanted| wanted.admits(kind, &source[value.range()])) {
                     return Ok(false);

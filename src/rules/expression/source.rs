@@ -71,8 +71,17 @@ impl<'t> Source<'t> {
         let Some(at) = errors.chain(comment.map(Ranged::start)).min() else { return Ok(()) };
         let place = match self.text.get(at.to_usize()..).unwrap_or_default().trim() {
             "" => "it ends too early".into(),
+            rest if rest.starts_with('#') => "it has a comment".into(),
             rest => format!("it goes wrong at `{}`", clip(rest, 30)),
         };
+        let is_reserved = |token: &&Token| {
+            use TokenKind::{And, Else, False, If, In, Is, None, Not, Or, True};
+            token.kind().is_non_soft_keyword()
+                && ![And, Else, False, If, In, Is, None, Not, Or, True].contains(&token.kind())
+        };
+        let reserved = self.tokens().iter().find(is_reserved);
+        let place =
+            reserved.map_or(place, |word| format!("{} is a keyword, and cannot be a name", self.quote(word)));
         let message = format!("`{}` is not a Python expression: {place}", clip(&self.text, 80));
         Err(Refusal::about(Topic::Syntax, message))
     }

@@ -1,11 +1,13 @@
 //! `acyclic`: no definition may use itself, directly or through others.
 
+use std::borrow::Cow;
+
 use foldhash::HashMap;
 use minijinja::Value;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{AllPlanned, CompiledOperation, Hit, Node, Operation, Plan};
+use super::{AllPlanned, CompiledOperation, Data, Hit, Node, Operation, Plan};
 use crate::rules::expr::Formula;
 use crate::rules::plan::Severity;
 use crate::rules::scope::Scope;
@@ -18,9 +20,9 @@ const MOST_SHOWN: usize = 20;
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Acyclic")]
 pub(crate) struct Spec {
-    /// The key that holds each match's name.
-    name: String,
-    /// The key that holds what it uses: an expression, a name, or a list of names.
+    /// The key that holds each match's name. Without it, the match's own key is its name.
+    name: Option<String>,
+    /// The key that holds what it uses: a name, a list of names, or what an `expression` rule has parsed.
     uses: String,
     /// The message: a template with the list `cycle`.
     reject: String,
@@ -35,24 +37,37 @@ pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOpera
     Ok(Box::new(Acyclic { message: scope.text(&spec.reject, &["cycle"]).at("reject")?, spec: spec.clone() }))
 }
 
+fn as_name<'n>(node: &'n Node<'_>) -> Option<Cow<'n, str>> {
+    match &node.data {
+        Data::Number(number) => Some(number.to_string().into()),
+        _ => node.as_str().map(Cow::from),
+    }
+}
+
 impl Operation for Acyclic {
     fn plan_all<'r>(&'r self, hits: &[Hit<'_, '_>], plan: &mut Plan<'_, 'r>) -> AllPlanned {
-        let name = |index: usize| hits[index].node.get(&self.spec.name).and_then(Node::as_str);
+        let name = |index: usize| match &self.spec.name {
+            Some(key) => hits[index].node.get(key).and_then(as_name),
+            None => hits[index].key.map(Cow::from),
+        };
         let indexes: HashMap<_, _> =
             (0..hits.len()).filter_map(|index| Some((name(index)?, index))).collect();
         let uses = |hit: &Hit<'_, '_>| {
             let position = hit.node.as_object()?.position(&self.spec.uses)?;
             let (path, (_, node)) = (hit.path_to_child(position), hit.node.child(position)?);
-            let names = match node.as_str() {
-                Some(text) if indexes.contains_key(text) => vec![text],
-                Some(text) => plan.readings.names(&path, text),
-                None => node.as_list()?.iter().filter_map(Node::as_str).collect(),
+            let names: Vec<_> = match plan.readings.names(&path) {
+                Some(parsed) => parsed.iter().map(Cow::from).collect(),
+                None if node.is_container() => node
+                    .children()
+                    .filter_map(|(key, item)| key.map(Cow::from).or_else(|| as_name(item)))
+                    .collect(),
+                None => vec![as_name(node)?],
             };
             Some(names.iter().filter_map(|name| indexes.get(name).copied()).collect())
         };
         for cycle in cycles(hits.iter().map(|hit| uses(hit).unwrap_or_default()).collect()) {
             let (first, names) =
-                (cycle[0], cycle.iter().chain(&cycle[..1]).map(|index| Value::from(name(*index))));
+                (cycle[0], cycle.iter().chain(&cycle[..1]).map(|index| Value::from(name(*index).as_deref())));
             let extra = [("cycle", names.take(MOST_SHOWN).collect())];
             let message =
                 |plan: &mut Plan<'_, '_>| Ok(plan.evaluate(&self.message, hits[first], &extra)?.to_string());

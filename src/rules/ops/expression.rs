@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::{AllPlanned, CompiledOperation, Hit, Operation, Plan};
 use crate::rules::expression::{self, Definitions, Grammar, Sound};
+use crate::rules::readings::Remark;
 use crate::rules::scope::Scope;
 use crate::support::fault::At;
 use crate::tree::Sections;
@@ -49,17 +50,31 @@ impl Operation for Expression {
                 definers.select.each(root, keys, &mut Vec::new(), |hit| {
                     root.descend(hit.path).into_iter().for_each(|node| definitions.add(node, definers));
                 });
+                definers.numbers.iter().for_each(|numbers| {
+                    numbers.each(root, keys, &mut Vec::new(), |hit| {
+                        root.descend(hit.path)
+                            .into_iter()
+                            .for_each(|node| definitions.add_number(node, definers));
+                    })
+                });
             }
             definitions
         });
         for (index, hit) in hits.iter().enumerate() {
             let text = hit.node.as_str().unwrap_or_default();
-            match expression::read(text, &self.grammar, self.is_condition, &|| &*definitions) {
-                Ok(Sound { repaired: Some(text), .. }) => {
-                    plan.replace_text(*hit, text).map_err(|why| (index, why))?
-                }
-                Ok(Sound { names, .. }) => plan.readings.add_names(hit.path, names),
-                Err(message) => plan.readings.add_refusal(hit.path, &plan.rule.id, message),
+            let (names, remark) =
+                match expression::read(text, &self.grammar, self.is_condition, &|| &*definitions) {
+                    Ok(Sound { repaired: Some(text), .. }) => {
+                        plan.replace_text(*hit, text).map_err(|why| (index, why))?;
+                        continue;
+                    }
+                    Ok(Sound { names, doubt, .. }) => (names, doubt.map(|message| (message, false))),
+                    Err(message) => (Vec::new(), Some((message, true))),
+                };
+            plan.readings.add_names(hit.path, names);
+            if let Some((message, is_problem)) = remark {
+                let (path, rule) = (hit.path.into(), plan.rule.id.clone());
+                plan.readings.add_remark(Remark { path, rule, message, is_problem });
             }
         }
         Ok(())

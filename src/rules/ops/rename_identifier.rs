@@ -102,9 +102,7 @@ impl Operation for RenameIdentifier {
                 _ if used_words.contains(&*new) && is_used(old) => Some(format!(
                     "both `{old}` and `{new}` are used, and would become one; use one name for each thing"
                 )),
-                _ if is_difference(old, is_known)
-                    && texts().any(|text| text != old && text.contains(old)) =>
-                {
+                _ if is_difference(old, is_known) && texts().any(|text| text.contains(old)) => {
                     Some(format!("`{old}` could also be a subtraction; name it `{new}`"))
                 }
                 _ => None,

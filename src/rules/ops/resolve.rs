@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use super::{AllPlanned, CompiledOperation, Hit, Node, Operation, Plan};
 use crate::rules::expr::Formula;
+use crate::rules::identifiers::names_in;
 use crate::rules::plan::Severity;
 use crate::rules::scope::{Scope, Selection, Table, TableSpec};
 use crate::support::fault::At;
@@ -67,12 +68,15 @@ impl Operation for Resolve {
         let first_few = || defined.iter().copied().take(30);
         for (index, hit) in hits.iter().enumerate() {
             let text = hit.node.as_str().unwrap_or_default();
-            let mut names = if self.in_text { plan.readings.names(hit.path, text) } else { vec![text] };
-            // To Python, a name in another case is another name.
-            let is_given = |name: &str| match self.in_text && plan.readings.is_parsed(hit.path) {
-                true => self.also.has_exactly(name),
-                false => self.also.get(name).is_some(),
+            let parsed = plan.readings.names(hit.path).filter(|_| self.in_text);
+            let mut names = match parsed {
+                Some(names) => names.iter().map(String::as_str).collect(),
+                None if self.in_text => names_in(text).collect(),
+                None => vec![text],
             };
+            // To Python, a name in another case is another name.
+            let is_given =
+                |name: &str| self.also.has_exactly(name) || parsed.is_none() && self.also.get(name).is_some();
             let mut reported = foldhash::HashSet::default();
             names.retain(|name| !defined.contains(name) && !is_given(name) && reported.insert(*name));
             for name in &names.into_iter().map(String::from).collect::<Vec<_>>() {

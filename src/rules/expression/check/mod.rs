@@ -1,16 +1,17 @@
 //! Accepts a tree only if the grammar has each of its nodes, and each gets what it can work on.
 
+mod calls;
+
 use ruff_python_ast::{
-    CmpOp, Expr, ExprBinOp, ExprCall, ExprCompare, ExprUnaryOp, Number, Operator, UnaryOp,
+    CmpOp, Expr, ExprBinOp, ExprCompare, ExprName, ExprUnaryOp, Number, Operator, UnaryOp,
 };
 use ruff_text_size::Ranged;
 
-use super::grammar::{Form, Signatures, VALUE};
+use super::grammar::Form;
 use super::kinds::Kind;
-use super::signature::Signature;
 use super::source::Source;
-use super::{Definitions, Grammar, Refusal, Topic};
-use crate::support::spelling::hint;
+use super::{Definitions, Grammar, Refusal, Sound, Topic};
+use calls::dotted;
 
 type Checked<'g> = Result<Kind<'g>, Refusal>;
 
@@ -18,32 +19,28 @@ struct Checker<'c, 'g, 'd> {
     source: &'c Source<'c>,
     grammar: &'g Grammar,
     definitions: &'c dyn Fn() -> &'d Definitions<'d>,
-    names: Vec<String>,
+    sound: Sound,
 }
 
-/// The names that the expression reads.
-pub(super) fn names<'d>(
+pub(super) fn whole<'d>(
     source: &Source<'_>,
     grammar: &Grammar,
     is_condition: bool,
     definitions: &dyn Fn() -> &'d Definitions<'d>,
-) -> Result<Vec<String>, Refusal> {
-    let mut checker = Checker { source, grammar, definitions, names: Vec::new() };
-    if is_condition { checker.condition(source.root()) } else { checker.operand(source.root()) }?;
-    Ok(checker.names)
-}
-
-/// `a.b.c`, if that is all there is to it.
-fn dotted(expr: &Expr) -> Option<String> {
-    match expr {
-        Expr::Name(name) => Some(name.id.to_string()),
-        Expr::Attribute(attribute) => Some(format!("{}.{}", dotted(&attribute.value)?, attribute.attr)),
-        _ => None,
+) -> Result<Sound, Refusal> {
+    let sound = Sound { repaired: None, names: Vec::new(), doubt: None };
+    let (mut checker, root) = (Checker { source, grammar, definitions, sound }, source.root());
+    let kind = if is_condition { checker.condition(root, Form::Logic) } else { checker.operand(root) }?;
+    if is_condition && root.is_call_expr() && !kind.is_truth() {
+        return Err(checker.no_condition(root));
     }
+    Ok(checker.sound)
 }
 
-fn near(name: &str, listed: Option<&Signatures>) -> String {
-    hint(name, listed.into_iter().flat_map(|listed| listed.keys().map(String::as_str)))
+/// What a chain of methods starts from.
+fn origin(expr: &Expr) -> &Expr {
+    let method = expr.as_call_expr().and_then(|call| call.func.as_attribute_expr());
+    method.map_or(expr, |method| origin(&method.value))
 }
 
 impl<'g> Checker<'_, 'g, '_> {
@@ -59,9 +56,25 @@ impl<'g> Checker<'_, 'g, '_> {
         }
     }
 
-    fn condition(&mut self, expr: &Expr) -> Checked<'g> {
-        let kind = Some(self.operand(expr)?).filter(|kind| kind.is_condition());
-        kind.ok_or_else(|| self.refusal(Topic::Condition, expr, "compares nothing, so it is not a condition"))
+    fn no_condition(&self, expr: &Expr) -> Refusal {
+        self.refusal(Topic::Condition, expr, "compares nothing, so it is not a condition")
+    }
+
+    /// The words of `Logic` take a number for true unless it is 0. The signs of `Masks` cannot.
+    fn condition(&mut self, expr: &Expr, under: Form) -> Checked<'g> {
+        let kind = self.operand(expr)?;
+        let is_number =
+            |name: &ExprName| !kind.is_truth() && (self.definitions)().is_number(&name.id, self.grammar);
+        if !kind.is_condition() || origin(expr).as_name_expr().is_some_and(is_number) {
+            if !expr.is_name_expr() || under == Form::Masks {
+                return Err(self.no_condition(expr));
+            }
+            let quoted = self.source.quote(expr);
+            self.sound.doubt = Some(format!(
+                "{quoted} is a number that is compared with nothing, so any but 0 counts as true"
+            ));
+        }
+        Ok(kind)
     }
 
     fn operand(&mut self, expr: &Expr) -> Checked<'g> {
@@ -89,7 +102,7 @@ impl<'g> Checker<'_, 'g, '_> {
     fn kind(&mut self, expr: &Expr) -> Checked<'g> {
         match expr {
             Expr::Name(name) => {
-                self.names.push(name.id.to_string());
+                self.sound.names.push(name.id.to_string());
                 Ok(Kind::Unknown)
             }
             Expr::NumberLiteral(number) if matches!(number.value, Number::Int(_)) => Ok(Kind::Whole),
@@ -101,13 +114,10 @@ impl<'g> Checker<'_, 'g, '_> {
                 Kind::Whole | Kind::Fraction | Kind::Flag | Kind::Text => Ok(list),
                 _ => Err(self.refusal(Topic::Syntax, expr, "may hold only constants")),
             }),
-            Expr::BoolOp(logic) => {
-                self.require(Form::Logic, expr)?;
-                self.joined(&logic.values)
-            }
+            Expr::BoolOp(logic) => self.joined(Form::Logic, expr, &logic.values),
             Expr::If(choice) => {
                 self.require(Form::Conditionals, expr)?;
-                self.condition(&choice.test)?;
+                self.condition(&choice.test, Form::Logic)?;
                 let kinds = [self.operand(&choice.body)?, self.operand(&choice.orelse)?];
                 Ok(if kinds.iter().all(|kind| kind.is_condition()) { Kind::Unknown } else { Kind::Value })
             }
@@ -131,10 +141,16 @@ impl<'g> Checker<'_, 'g, '_> {
         }
     }
 
-    fn joined<'e>(&mut self, conditions: impl IntoIterator<Item = &'e Expr>) -> Checked<'g> {
+    fn joined<'e>(
+        &mut self,
+        by: Form,
+        whole: impl Ranged,
+        conditions: impl IntoIterator<Item = &'e Expr>,
+    ) -> Checked<'g> {
+        self.require(by, whole)?;
         let kinds = conditions
             .into_iter()
-            .map(|condition| self.condition(condition))
+            .map(|condition| self.condition(condition, by))
             .collect::<Result<Vec<_>, _>>()?;
         Ok(if kinds.iter().all(|kind| *kind == Kind::LooseTruth) { Kind::LooseTruth } else { Kind::Truth })
     }
@@ -146,11 +162,15 @@ impl<'g> Checker<'_, 'g, '_> {
         };
         match binary.op {
             BitAnd | BitOr => {
-                self.require(Form::Masks, binary)?;
-                return self.joined([&*binary.left, &binary.right]);
+                return self.joined(Form::Masks, binary, [&*binary.left, &binary.right]);
             }
             Add | Sub | Mult | Div | FloorDiv | Mod | Pow => self.require(Form::Arithmetic, binary)?,
-            BitXor => return refuse(self.source, "`^` is not allowed; a power is written `**`"),
+            BitXor => {
+                return refuse(
+                    self.source,
+                    "`^` is not allowed; write `**` for a power, or `!=` between two comparisons",
+                );
+            }
             _ => return Err(self.refusal(Topic::Syntax, binary, "is not allowed here")),
         }
         let kinds = [self.operand(&binary.left)?, self.operand(&binary.right)?];
@@ -161,6 +181,12 @@ impl<'g> Checker<'_, 'g, '_> {
                 "both sides are true or false; multiply one by 1 to make it a number",
             );
         }
+        if binary.op == Add && kinds == [Kind::Truth; 2] {
+            let quoted = self.source.quote(binary);
+            self.sound.doubt = Some(format!(
+                "on columns, the `+` in {quoted} means `or`; to count, multiply the first by 1"
+            ));
+        }
         Ok(match kinds {
             _ if kinds.iter().any(|kind| kind.varies()) => Kind::Value,
             [Kind::Whole, Kind::Whole] if !matches!(binary.op, Div | Pow) => Kind::Whole,
@@ -170,13 +196,16 @@ impl<'g> Checker<'_, 'g, '_> {
 
     fn unary(&mut self, unary: &ExprUnaryOp) -> Checked<'g> {
         match unary.op {
-            UnaryOp::Not => self.require(Form::Logic, unary).and_then(|()| self.joined([&*unary.operand])),
+            UnaryOp::Not => self.joined(Form::Logic, unary, [&*unary.operand]),
             UnaryOp::Invert => {
                 self.require(Form::Masks, unary)?;
-                if self.condition(&unary.operand)? == Kind::LooseTruth {
+                if matches!(
+                    self.condition(&unary.operand, Form::Masks)?,
+                    Kind::LooseTruth | Kind::LooseUnknown
+                ) {
                     let quoted = self.source.quote(&*unary.operand);
                     return Err(Refusal::new(format!(
-                        "`~` cannot negate {quoted}; write the opposite comparison"
+                        "`~` cannot negate {quoted}; write the opposite comparison, or leave no gaps"
                     )));
                 }
                 Ok(Kind::Truth)
@@ -204,6 +233,7 @@ impl<'g> Checker<'_, 'g, '_> {
         }
         let takes_text = self.grammar.allows(Form::Text)
             && compare.ops.iter().all(|op| matches!(op, CmpOp::Eq | CmpOp::NotEq));
+        let is_test_of_truth = compare.comparators.iter().all(Expr::is_boolean_literal_expr);
         let mut varies = false;
         for side in [&*compare.left].into_iter().chain(&compare.comparators) {
             if matches!(side, Expr::UnaryOp(unary) if unary.op == UnaryOp::Invert)
@@ -214,71 +244,17 @@ impl<'g> Checker<'_, 'g, '_> {
                     "in {quoted}, `~` negates one side alone; put what it negates in brackets"
                 )));
             }
+            if !is_test_of_truth
+                && side.as_bool_op_expr().is_some_and(|logic| logic.values.iter().any(Expr::is_name_expr))
+            {
+                let quoted = self.source.quote(compare);
+                return Err(Refusal::new(format!(
+                    "{quoted} does not compare each of the names; write each comparison in full"
+                )));
+            }
             let kind = self.kind(side)?;
             varies |= !(takes_text && kind == Kind::Text) && self.as_operand(kind, side)?.varies();
         }
         Ok(if varies { Kind::Truth } else { Kind::LooseTruth })
-    }
-
-    fn check_not_hidden(&self, listed: &str) -> Result<(), Refusal> {
-        let first = listed.split('.').next().unwrap_or_default();
-        match (self.definitions)().has(first) {
-            true => Err(Refusal::new(format!(
-                "the name `{first}` is defined, and hides `{listed}`; choose another name"
-            ))),
-            false => Ok(()),
-        }
-    }
-
-    fn call(&mut self, call: &ExprCall) -> Checked<'g> {
-        let (signature, receiver) = self.callee(call)?;
-        if !signature.takes(&call.arguments, &self.source.text, |argument| self.kind(argument))? {
-            let form = signature.written.split(" ->").next().unwrap_or_default();
-            return Err(Refusal::new(format!(
-                "the arguments in {} do not fit `{form}`",
-                self.source.quote(call)
-            )));
-        }
-        Ok(match signature.returns.as_deref() {
-            Some("bool") => Kind::Truth,
-            Some("Self") if receiver.is_truth() => Kind::LooseTruth,
-            None | Some("Self" | VALUE) => Kind::Value,
-            Some(group) => Kind::Group(group),
-        })
-    }
-
-    /// With the kind of what it is called on.
-    fn callee(&mut self, call: &ExprCall) -> Result<(&'g Signature, Kind<'g>), Refusal> {
-        let Grammar { functions, methods, .. } = self.grammar;
-        let name = dotted(&call.func).unwrap_or_default();
-        if let Some(function) = functions.get(&name) {
-            return self.check_not_hidden(&name).map(|()| (function, Kind::Nothing));
-        }
-        let is_in_module = |(module, _)| {
-            functions.keys().any(|listed| listed.split_once('.').is_some_and(|(known, _)| known == module))
-                && !(self.definitions)().has(module)
-        };
-        let method =
-            call.func.as_attribute_expr().filter(|_| !name.split_once('.').is_some_and(is_in_module));
-        let Some(method) = method else {
-            if methods.get(VALUE).is_some_and(|methods| methods.contains_key(&name)) {
-                return Err(Refusal::new(format!(
-                    "`{name}` is a method, not a function; write `x.{name}(…)`"
-                )));
-            }
-            let fault = format!("calls a function that is not listed{}", near(&name, Some(functions)));
-            return Err(self.refusal(Topic::Call, call, &fault));
-        };
-        let receiver = self.kind(&method.value)?;
-        let listed = match receiver {
-            Kind::Group(group) => methods.get(group),
-            _ => methods.get(VALUE).filter(|_| receiver.varies()),
-        };
-        listed.and_then(|listed| listed.get(method.attr.as_str())).map(|found| (found, receiver)).ok_or_else(
-            || {
-                let fault = format!("has no listed method `{}`{}", method.attr, near(&method.attr, listed));
-                self.refusal(Topic::Attribute, &*method.value, &fault)
-            },
-        )
     }
 }

@@ -1,0 +1,110 @@
+//! Checks calls against the grammar's signatures.
+
+use ruff_python_ast::{Expr, ExprCall};
+use ruff_text_size::Ranged;
+
+use super::{Checked, Checker, Grammar, Kind, Refusal, Topic};
+use crate::rules::expression::grammar::{Signatures, VALUE};
+use crate::rules::expression::signature::Signature;
+use crate::support::spelling::hint;
+
+/// `a.b.c`, if that is all there is to it.
+pub(super) fn dotted(expr: &Expr) -> Option<String> {
+    match expr {
+        Expr::Name(name) => Some(name.id.to_string()),
+        Expr::Attribute(attribute) => Some(format!("{}.{}", dotted(&attribute.value)?, attribute.attr)),
+        _ => None,
+    }
+}
+
+fn near(name: &str, listed: Option<&Signatures>) -> String {
+    hint(name, listed.into_iter().flat_map(|listed| listed.keys().map(String::as_str)))
+}
+
+impl<'g> Checker<'_, 'g, '_> {
+    pub(super) fn check_not_hidden(&self, listed: &str) -> Result<(), Refusal> {
+        let first = listed.split('.').next().unwrap_or_default();
+        match (self.definitions)().has(first) {
+            true => Err(Refusal::new(format!(
+                "the name `{first}` is defined, and hides `{listed}`; choose another name"
+            ))),
+            false => Ok(()),
+        }
+    }
+
+    pub(super) fn call(&mut self, call: &ExprCall) -> Checked<'g> {
+        let (signatures, receiver) = self.callee(call)?;
+        let (source, mut kinds) = (self.source, Vec::new());
+        // Each argument is checked once, however many signatures are tried.
+        let mut kind_of = |argument: &Expr| match kinds.iter().find(|(range, _)| *range == argument.range()) {
+            Some((_, kind)) => Ok(*kind),
+            None => self.kind(argument).inspect(|kind| kinds.push((argument.range(), *kind))),
+        };
+        let mut fitting = signatures.iter().filter_map(|signature| {
+            signature
+                .takes(&call.arguments, &source.text, &mut kind_of)
+                .map(|fits| fits.then_some(signature))
+                .transpose()
+        });
+        let signature = fitting.next().unwrap_or_else(|| {
+            let form =
+                signatures.first().and_then(|first| first.written.split(" ->").next()).unwrap_or_default();
+            let quoted = source.quote(call);
+            Err(Refusal::new(format!(
+                "the arguments in {quoted} do not fit `{form}`, where each setting is a constant"
+            )))
+        })?;
+        Ok(match signature.returns.as_deref() {
+            Some("bool") => Kind::Truth,
+            Some("Any") => Kind::Unknown,
+            Some("Self") if receiver.is_condition() => receiver,
+            Some("Self | None") if receiver.is_truth() => Kind::LooseTruth,
+            Some("Self | None") if receiver.is_condition() => Kind::LooseUnknown,
+            None | Some("Self" | "Self | None" | VALUE) => Kind::Value,
+            Some(group) => Kind::Group(group),
+        })
+    }
+
+    /// With the kind of what it is called on.
+    fn callee(&mut self, call: &ExprCall) -> Result<(&'g [Signature], Kind<'g>), Refusal> {
+        let Grammar { functions, methods, .. } = self.grammar;
+        let name = dotted(&call.func).unwrap_or_default();
+        if let Some(function) = functions.get(&name) {
+            return self.check_not_hidden(&name).map(|()| (&function[..], Kind::Nothing));
+        }
+        let is_in_module = |(module, _)| {
+            functions.keys().any(|listed| listed.split_once('.').is_some_and(|(known, _)| known == module))
+                && !(self.definitions)().has(module)
+        };
+        let method =
+            call.func.as_attribute_expr().filter(|_| !name.split_once('.').is_some_and(is_in_module));
+        let Some(method) = method else {
+            if methods.get(VALUE).is_some_and(|methods| methods.contains_key(&name)) {
+                return Err(Refusal::new(format!(
+                    "`{name}` is a method, not a function; write `x.{name}(…)`"
+                )));
+            }
+            let fault = format!("calls a function that is not listed{}", near(&name, Some(functions)));
+            return Err(self.refusal(Topic::Call, call, &fault));
+        };
+        let receiver = self.kind(&method.value)?;
+        let has_method = methods.values().any(|listed| listed.contains_key(method.attr.as_str()));
+        if !has_method && functions.contains_key(method.attr.as_str()) {
+            return Err(Refusal::new(format!(
+                "`{0}` is a function, not a method; write `{0}(x)`",
+                method.attr
+            )));
+        }
+        let listed = match receiver {
+            Kind::Group(group) => methods.get(group),
+            _ => methods.get(VALUE).filter(|_| receiver.varies()),
+        };
+        listed
+            .and_then(|listed| listed.get(method.attr.as_str()))
+            .map(|found| (&found[..], receiver))
+            .ok_or_else(|| {
+                let fault = format!("has no listed method `{}`{}", method.attr, near(&method.attr, listed));
+                self.refusal(Topic::Attribute, &*method.value, &fault)
+            })
+    }
+}
