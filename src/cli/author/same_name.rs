@@ -16,7 +16,7 @@ pub(super) fn is_same_name(written: &str, proper: &str, context: &[&str]) -> boo
         written.retain(|word| proper.contains(word) || context.iter().all(|known| stem(known) != stem(word)));
     }
     let is_initials = |words: &[String], short: &[String]| {
-        words.len() > 1 && words.iter().filter_map(|word| word.chars().next()).eq(short.concat().chars())
+        words.len() > 2 && words.iter().filter_map(|word| word.chars().next()).eq(short.concat().chars())
     };
     let is_word_for_word =
         written.len() == proper.len() && written.iter().zip(&proper).all(|(a, b)| is_same_word(a, b));
@@ -49,35 +49,44 @@ fn is_same_word(written: &str, proper: &str) -> bool {
 }
 
 fn stem(word: &str) -> &str {
-    ENDINGS.iter().find_map(|ending| word.strip_suffix(ending)).filter(|stem| stem.len() > 2).unwrap_or(word)
+    ENDINGS
+        .iter()
+        .find_map(|ending| word.strip_suffix(ending))
+        .filter(|stem| stem.len() > 2 && stem.contains(is_vowel))
+        .unwrap_or(word)
 }
 
 fn is_vowel(letter: char) -> bool {
     "aeiou".contains(letter)
 }
 
-/// `freq` and `addr`. A start that is longer or ends in a vowel, as `count` or `time`, tends to be a word itself.
+/// `freq` and `addr`. Another start, as `tax`, `time` or `count`, tends to be a word itself.
 fn is_cut_short(short: &str, long: &str) -> bool {
-    (3..=4).contains(&short.len())
-        && long.len() > short.len() + 1
-        && long.starts_with(short)
-        && !short.ends_with(is_vowel)
+    short.len() == 4 && long.len() > short.len() + 1 && long.starts_with(short) && !short.ends_with(is_vowel)
 }
 
 /// `qty` and `amt`.
 fn lacks_vowels(short: &str, long: &str) -> bool {
     let mut letters = long.chars();
-    long.len() > short.len() + 1
+    short.len() > 2
+        && long.len() > short.len() + 1
         && !short[1..].contains(is_vowel)
         && short.chars().all(|wanted| letters.any(|letter| letter == wanted))
 }
 
-/// One letter too many, too few or out of order. Another letter in its place makes `payer` a `payee`.
+/// Two letters swapped, or one lost or added. In a short word that often makes another word: `county`, `contact`.
 fn is_slip(written: &str, proper: &str) -> bool {
-    let is_replacement = written.len() == proper.len() && strsim::levenshtein(written, proper) == 1;
-    written.len().min(proper.len()) > 4
-        && strsim::damerau_levenshtein(written, proper) == 1
-        && !is_replacement
+    let undoubled = |word: &str| {
+        let mut letters = word.replace("iz", "is").replace("our", "or").into_bytes();
+        letters.dedup();
+        letters
+    };
+    let shorter = written.len().min(proper.len());
+    let is_one_edit = strsim::damerau_levenshtein(written, proper) == 1;
+    let is_swap = written.len() == proper.len() && strsim::levenshtein(written, proper) == 2;
+    let is_long = written.len() != proper.len() && shorter > 7;
+    shorter > 3 && is_one_edit && (is_swap || is_long)
+        || shorter > 4 && undoubled(written) == undoubled(proper)
 }
 
 #[cfg(test)]
@@ -94,7 +103,10 @@ mod tests {
             "recieved received",
             "items item",
             "rebalance_freq rebalancing_frequency",
-            "purchaseOrder po",
+            "stockKeepingUnit sku",
+            "nmae name",
+            "organisation organization",
+            "colour color",
             "customer_name name",
         ];
         let different = [
@@ -103,6 +115,11 @@ mod tests {
             "total total_tax",
             "start_date end_date",
             "payer payee",
+            "county country",
+            "contact contract",
+            "id issue_date",
+            "http https",
+            "ms minutes",
             "count country",
             "time timeout",
             "line1 line2",

@@ -149,6 +149,10 @@ fn propose(schema: &Schema, draft: &Value, problem: &Problem) -> Option<Proposal
             only(absent.filter(|name| is_same_name(key, name, context)))?,
         )
     };
+    // `desc` is no alias where the schema has `descending` as well as `description`.
+    if named.iter().any(|other| *other != to && is_same_name(from, other, context)) {
+        return None;
+    }
     Some(Proposal { path: path[..above.len()].into(), is_rename: true, from: from.into(), to: to.into() })
 }
 
