@@ -15,7 +15,9 @@ try:
         BaseModel,
         ConfigDict,
         Field,
+        GetJsonSchemaHandler,
         SerializerFunctionWrapHandler,
+        WithJsonSchema,
         model_serializer,
         model_validator,
     )
@@ -60,6 +62,8 @@ _Identifier = Annotated[str, Field(pattern=r"^[a-z_][a-z0-9_]*$")]
 _Source = Annotated[str, Field(pattern=r"""^data\.get\(('[^']+'|"[^"]+")\)$""")]
 _Formula = Annotated[str, Field(min_length=3, max_length=500)]
 _Period = Annotated[int, Field(ge=1, le=250)]
+# A count stays an int.
+_Number = Annotated[int | float, WithJsonSchema({"type": "number"})]
 _Day = Annotated[
     str,
     Field(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$", json_schema_extra={"format": "date"}),
@@ -80,6 +84,13 @@ class _Section(BaseModel):
         """The schema has no null, so a dump with one would not meet it."""
         fields = type(self).model_fields
         return {key: value for key, value in dump(self).items() if value is not None or key not in fields}
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        """With the serializer in sight, Pydantic would say nothing of what a dump holds."""
+        if schema["type"] == "function-after":
+            schema = schema["schema"]
+        return handler({key: part for key, part in schema.items() if key != "serialization"})
 
 
 class Metadata(_Section):
@@ -211,7 +222,7 @@ class RankingRule(_Section):
 
     field: _Identifier
     method: Literal["top_percent", "bottom_percent", "top_n", "bottom_n", "percentile_range"]
-    value: float | None = None
+    value: _Number | None = None
     ascending: bool | None = None
     percentile_min: float | None = Field(default=None, ge=0, le=100)
     percentile_max: float | None = Field(default=None, ge=0, le=100)

@@ -34,10 +34,11 @@ def constraints(schema, definitions):
     return kept
 
 
-def test_the_models_have_the_fields_and_bounds_of_the_schema(repo):
+@pytest.mark.parametrize("mode", ["validation", "serialization"])
+def test_the_models_have_the_fields_and_bounds_of_the_schema(repo, mode):
     bundled, ours = (
         json.loads((repo / "schemas/strategy.schema.json").read_text()),
-        Strategy.model_json_schema(),
+        Strategy.model_json_schema(mode=mode),
     )
     assert constraints(ours, ours["$defs"]) == constraints(bundled, bundled["$defs"])
 
