@@ -4,8 +4,8 @@ use super::Options;
 use super::judge::Judge;
 use super::phases::Phases;
 use super::verdicts::Verdicts;
-use crate::report::Code;
 use crate::report::findings::{Findings, Place};
+use crate::report::{Action, Code};
 use crate::rules::{Checks, Failure, Job, TraceStep};
 use crate::schema::{Coercer, Coercion, Coercions, Schema};
 use crate::support::limits::{Limits, MIB};
@@ -13,6 +13,7 @@ use crate::support::text::clip;
 use crate::syntax::{Parsed, Vocabulary, number};
 use crate::tree::{Node, Sections, Style};
 
+const MOST_DEFAULTS: usize = 1000;
 const MOST_POINTER_BYTES: usize = 128 * MIB;
 /// Below this size, a reply's pointers are too few to count.
 const SMALL_REPLY: usize = 16 * 1024;
@@ -159,7 +160,7 @@ impl<'a> Repairer<'a> {
         let mut respells_keys = true;
         loop {
             let mut document = parsed.clone();
-            let mut has_unnamed_key = false;
+            let mut has_unnamed_key = phases.coercions.iter().all(|allowed| allowed.is_empty());
             let mut coerce =
                 |phase: usize, sections: Sections, document: &mut Node<'a>, findings: &mut Findings| {
                     let allowed = phases.coercions[phase];
@@ -185,8 +186,8 @@ impl<'a> Repairer<'a> {
                 undo(&mut findings);
                 return Err((Box::new(Outcome { parsed: None, document: parsed, findings }), failure));
             }
-            if has_rules && has_unnamed_key {
-                self.warn_of_near_misses(&mut document, size, &mut findings);
+            if has_rules && has_unnamed_key && verdicts.is_some() {
+                self.warn_of_near_misses(document.clone(), size, &mut findings);
             }
             // A valid document is not given up for the spelling of a key.
             if !respells_keys
@@ -201,11 +202,18 @@ impl<'a> Repairer<'a> {
     }
 
     /// For the keys that the rules have neither renamed nor refused.
-    fn warn_of_near_misses(&self, document: &mut Node<'_>, size: usize, findings: &mut Findings) {
+    fn warn_of_near_misses(&self, mut document: Node<'_>, size: usize, findings: &mut Findings) {
+        // A default that a rule gave does not show that the model meant another key.
+        for added in findings.changes.iter().filter(|change| change.action == Action::Add).take(MOST_DEFAULTS)
+        {
+            let path = document.path_to(&added.pointer);
+            document.descend_mut(&path).filter(|node| node.equals(&added.after)).map(std::mem::take);
+        }
+        document.sweep(false);
         let mut found = Findings::default();
         Coercer::new(self.schema, self.reply, self.vocabulary, self.limits, Coercions::of(&[]), &mut found)
             .warning_of_near_misses(true)
-            .run(document, size, Sections::ALL);
+            .run(&mut document, size, Sections::ALL);
         found.warnings.retain(|warning, _| {
             warning.is(Code::NearMiss) && !findings.problems.has_one_at(&warning.pointer)
         });

@@ -34,9 +34,9 @@ pub(super) fn respelled(text: &str, wanted: Temporal) -> Option<String> {
     wanted.holds(&proper).then_some(proper)
 }
 
-/// A date, or a date with a time, as RFC 3339 writes it.
+/// A date, a time or both, as RFC 3339 writes it.
 pub(crate) fn respelled_moment(text: &str) -> Option<String> {
-    let kinds = [Temporal::Date, Temporal::DateTime];
+    let kinds = Temporal::ALL.map(|(_, kind)| kind);
     let is_proper = kinds.iter().any(|kind| kind.holds(text));
     is_proper.then(|| text.into()).or_else(|| kinds.iter().find_map(|kind| respelled(text, *kind)))
 }

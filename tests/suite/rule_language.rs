@@ -73,7 +73,7 @@ fn the_schema_variable_has_the_keywords_of_the_match() {
             "pair": {"prefixItems": [{"maximum": 3}], "items": {"maximum": 4}},
             "either": {"anyOf": [{"maximum": 5}, {"maximum": 6}]},
         },
-        "$defs": {"small": {"allOf": [{"maximum": 2}]}},
+        "$defs": {"small": {"maximum": 9, "allOf": [{"maximum": 2}, {"maximum": 8}]}},
     });
     let document = json!({"direct": 0, "optional": 0, "pair": [0, 0], "either": 0, "unknown": 0});
     let report =
@@ -121,6 +121,8 @@ fn decimal_arithmetic_is_exact() {
     for (expression, result) in [
         ("[0.1, 0.2] | exact_sum", "0.3"),
         ("[] | exact_sum", "0"),
+        ("'less' if '9.50' | decimal < 10 else 'not'", "less"),
+        ("['99999999999999.99'] | exact_sum | minus('99999999999999.98')", "0.01"),
         ("value.lines | exact_sum('price')", "20.09"),
         ("'equal' if value.lines | exact_sum('n', 'price') == value.total else 'not'", "equal"),
         ("1.1 | times(3) | plus('0.70') | minus(1e-7)", "3.9999999"),
@@ -128,7 +130,7 @@ fn decimal_arithmetic_is_exact() {
     ] {
         assert_eq!(computed(expression, &order), result, "{expression}");
     }
-    assert_has(&computed("value.lines | exact_sum('tax')", &order), "a missing value is not a number");
+    assert_has(&computed("value.lines | exact_sum('tax')", &order), "an item has no `tax`");
     assert_has(&computed("1e20 | times(1e20)", &order), "over 28 digits");
 }
 
@@ -140,6 +142,8 @@ fn dates_compare_as_dates_and_not_as_text() {
         ("2031-03-09T23:00:00-05:00", "2031-03-10T01:00:00Z", "after"),
         ("2031-03-09T10:00:00", "2031-03-09T10:00:00.5", "before"),
         ("2031-03-09T23:00:00Z", "2031-03-09", "neither"),
+        ("9:15 am", "17:00:00", "before"),
+        ("23:00", "2031-03-09", "neither"),
         ("03/04/2031", "2032-01-01", "neither"),
         ("2031-02-30", "2032-01-01", "neither"),
     ] {
@@ -176,6 +180,7 @@ fn rules_silence_a_near_miss_only_by_mending_it() {
     for (rest, expected) in [
         ("rename = { other = 'another' }", &["/discont", "/items/0/quantiy"][..]),
         ("rename = { discont = 'discount' }", &["/items/0/quantiy"]),
+        ("default = { discount = 0 }", &["/discont", "/items/0/quantiy"]),
         ("rename = { items = 'lines' }", &["/discont"]),
     ] {
         let warnings = run(&schema, "$", rest, &document).warnings;

@@ -1,6 +1,5 @@
 //! Comparing dates and moments, however they are spelled.
 
-use jiff::civil::DateTime;
 use jiff::fmt::temporal::Pieces;
 use jiff::{SignedDuration, civil};
 use minijinja::{Environment, Error, Value};
@@ -11,8 +10,9 @@ use crate::schema::respelled_moment;
 const SECONDS_A_DAY: i64 = 24 * 60 * 60;
 
 pub(super) fn add(environment: &mut Environment<'static>) {
-    let gap_between = |a: &Value, b: &Value| Some(Moment::read(a)?.since(&Moment::read(b)?));
-    environment.add_test("date", |value: &Value| Moment::read(value).is_some());
+    let gap_between = |a: &Value, b: &Value| Moment::read(a)?.since(&Moment::read(b)?);
+    environment
+        .add_test("date", |value: &Value| Moment::read(value).is_some_and(|moment| moment.day.is_some()));
     environment.add_test("before", move |a: &Value, b: &Value| {
         gap_between(a, b).is_some_and(|gap| gap.is_negative())
     });
@@ -20,13 +20,15 @@ pub(super) fn add(environment: &mut Environment<'static>) {
         gap_between(a, b).is_some_and(|gap| gap.is_positive())
     });
     environment.add_filter("days_since", |a: &Value, b: &Value| {
-        let read = |value| Moment::read(value).ok_or_else(|| not_a("date", value));
-        Ok::<_, Error>(read(a)?.since(&read(b)?).as_secs() / SECONDS_A_DAY)
+        let read = |value| {
+            Moment::read(value).filter(|moment| moment.day.is_some()).ok_or_else(|| not_a("date", value))
+        };
+        Ok::<_, Error>(read(a)?.since(&read(b)?).unwrap_or_default().as_secs() / SECONDS_A_DAY)
     });
 }
 
 struct Moment {
-    day: civil::Date,
+    day: Option<civil::Date>,
     time: Option<civil::Time>,
     offset: Option<SignedDuration>,
 }
@@ -34,18 +36,19 @@ struct Moment {
 impl Moment {
     fn read(value: &Value) -> Option<Self> {
         let text = respelled_moment(value.as_str()?)?;
+        let has_day = text.get(2..3) != Some(":");
+        let text = if has_day { text } else { format!("2000-01-01T{text}") };
         let pieces = Pieces::parse(&text).ok()?;
         let offset =
             pieces.to_numeric_offset().map(|offset| SignedDuration::from_secs(offset.seconds().into()));
-        Some(Self { day: pieces.date(), time: pieces.time(), offset })
+        Some(Self { day: has_day.then(|| pieces.date()), time: pieces.time(), offset })
     }
 
     /// Only what both have counts: a time on a day is neither before nor after that day.
-    fn since(&self, other: &Self) -> SignedDuration {
-        let Some((ours, theirs)) = self.time.zip(other.time) else {
-            return self.day.duration_since(other.day);
-        };
+    fn since(&self, other: &Self) -> Option<SignedDuration> {
+        let days = self.day.zip(other.day).map(|(ours, theirs)| ours.duration_since(theirs));
+        let Some((ours, theirs)) = self.time.zip(other.time) else { return days };
         let apart = self.offset.zip(other.offset).map(|(ours, theirs)| ours - theirs).unwrap_or_default();
-        DateTime::from_parts(self.day, ours).duration_since(DateTime::from_parts(other.day, theirs)) - apart
+        Some(days.unwrap_or_default() + ours.duration_since(theirs) - apart)
     }
 }

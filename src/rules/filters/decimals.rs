@@ -8,6 +8,7 @@ use super::{invalid, not_a};
 
 pub(super) fn add(environment: &mut Environment<'static>) {
     environment.add_filter("shift", shift);
+    environment.add_filter("decimal", |value: &Value| number(Some(decimal(value)?)));
     environment.add_filter("exact_sum", exact_sum);
     environment.add_filter("plus", |a: &Value, b: &Value| number(decimal(a)?.checked_add(decimal(b)?)));
     environment.add_filter("minus", |a: &Value, b: &Value| number(decimal(a)?.checked_sub(decimal(b)?)));
@@ -21,15 +22,20 @@ pub(super) fn add(environment: &mut Environment<'static>) {
 fn decimal(value: &Value) -> Result<Decimal, Error> {
     let written = value.to_string();
     let read = if written.contains(['e', 'E']) { Decimal::from_scientific } else { Decimal::from_str_exact };
-    read(written.trim()).map_err(|_| not_a("number of at most 28 digits", value))
+    read(written.trim()).map_err(|_| not_a("decimal number", value))
 }
 
-/// The number that a document would hold for these digits, so that the two compare as equal.
+/// The number that a document would hold for these digits, or the digits as text if none has them all.
 fn number(result: Option<Decimal>) -> Result<Value, Error> {
     let digits =
         result.ok_or_else(|| invalid("the result has over 28 digits".into()))?.normalize().to_string();
-    let whole = digits.parse::<i64>().map(Value::from);
-    whole.or_else(|_| digits.parse::<f64>().map(Value::from)).map_err(|error| invalid(error.to_string()))
+    let fraction = || digits.parse::<f64>().ok().filter(|float| float.to_string() == digits).map(Value::from);
+    Ok(digits
+        .parse::<i64>()
+        .ok()
+        .map(Value::from)
+        .or_else(fraction)
+        .unwrap_or_else(|| digits.as_str().into()))
 }
 
 /// With `keys`, the items are objects, and each adds the product of those members.
@@ -38,7 +44,9 @@ fn exact_sum(items: &Value, keys: Rest<Value>) -> Result<Value, Error> {
     for item in items.try_iter()? {
         let mut term = Some(if keys.is_empty() { decimal(&item)? } else { Decimal::ONE });
         for key in keys.iter() {
-            let factor = decimal(&item.get_item(key)?)?;
+            let member = Some(item.get_item(key)?).filter(|member| !member.is_undefined());
+            let factor =
+                decimal(&member.ok_or_else(|| invalid(format!("an item has no `{key}` to add up")))?)?;
             term = term.and_then(|term| term.checked_mul(factor));
         }
         sum = sum.zip(term).and_then(|(sum, term)| sum.checked_add(term));

@@ -37,6 +37,10 @@ pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOpera
         (Some(text), None) => {
             check_groups(text, &pattern).map(|()| Replacement::Text(text.clone())).at("with")?
         }
+        (None, Some(template)) if template.contains("${") && !template.contains("{{") => {
+            return Err("in a template, write a group as `{{ captures[1] }}`; `${1}` is for `with`")
+                .at("template");
+        }
         (None, Some(template)) => Replacement::Template(scope.text(template, &["captures"]).at("template")?),
         _ => return Err("`replace` has either `with` or `template`".into()),
     };
