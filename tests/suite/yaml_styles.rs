@@ -92,3 +92,13 @@ impl Writer<'_> {
         }
     }
 }
+
+#[test]
+fn a_document_in_flow_style_may_hold_formulas() {
+    let pack = rulemend::Pack::from_schema(true.into()).unwrap();
+    let read = |reply: &str| pack.normalize(reply).document;
+    let expected = serde_json::json!({"a": "(x - y) / 2", "b": ["x < 3 & y<=4"]});
+    assert_eq!(read("{a: (x - y) / 2, b: [x < 3 & y<=4]}"), Some(expected));
+    assert_eq!(read("{a: (1, 2)}"), Some(serde_json::json!({"a": [1, 2]})));
+    assert_eq!(read("{a: <your value>}"), None);
+}

@@ -14,7 +14,7 @@ use crate::tree::{Data, Node, Style};
 /// After these repairs, the same text may be valid YAML that means something else.
 const UNLIKE_YAML: &[Code] = &[Code::UnquotedValue, Code::RawNewline, Code::MissingComma, Code::Tuple];
 /// YAML would read these as text.
-const NOT_DATA: &[&str] = &["undefined", "NaN", "Infinity", "...", "…", " //", "<"];
+const NOT_DATA: &[&str] = &["undefined", "NaN", "Infinity", "...", "…", " //"];
 
 type Read<'a> = Result<Parsed<'a>, Unreadable>;
 
@@ -117,7 +117,11 @@ impl<'a> Scanner<'a, '_> {
         // YAML would fold the line break in a quoted string, which JSON's writer meant to keep.
         let folds = || written.lines().any(|line| !line.matches('"').count().is_multiple_of(2));
         let is_like_yaml = is_yaml && !written.contains("\n//") || is_bare && !folds();
-        if !is_like_yaml || NOT_DATA.iter().any(|word| written.contains(word)) {
+        let has_blank = written
+            .split('<')
+            .skip(1)
+            .any(|rest| !rest.starts_with(|next: char| " =".contains(next) || next.is_ascii_digit()));
+        if !is_like_yaml || has_blank || NOT_DATA.iter().any(|word| written.contains(word)) {
             return None;
         }
         let mut documents = yaml::parse_as_written(self.text, span, self.context).ok()?;
@@ -192,7 +196,11 @@ impl<'a> Scanner<'a, '_> {
 
 /// Whether a plain scalar took in quotes or brackets, which shows broken JSON and not YAML.
 fn holds_json_slip(node: &Node<'_>) -> bool {
-    let is_slip =
-        |text: &str| node.origin.style == Style::Plain && (text.contains('"') || text.starts_with('('));
+    // A tuple is cut at its comma, or is one word. `(a - b) / 2` is neither.
+    let is_tuple = |text: &str| {
+        text.starts_with('(')
+            && (text.matches('(').count() != text.matches(')').count() || !text.contains([' ', '<', '>']))
+    };
+    let is_slip = |text: &str| node.origin.style == Style::Plain && (text.contains('"') || is_tuple(text));
     node.as_str().is_some_and(is_slip) || node.children().any(|(_, child)| holds_json_slip(child))
 }
