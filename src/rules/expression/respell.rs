@@ -6,6 +6,7 @@ use ruff_text_size::{Ranged, TextLen, TextRange};
 use super::source::{Edits, Source};
 use super::{Grammar, Refusal};
 
+const MOST_GROUPS: usize = 6;
 const COMPARISONS: &[&str] = &["<", "<=", ">", ">=", "==", "!="];
 const CONNECTIVES: &[&str] = &["and", "or", "&", "|"];
 const ARITHMETIC: &[&str] = &["+", "-", "*", "/", "//", "**"];
@@ -183,25 +184,26 @@ impl<'w> Words<'w> {
             self.text(comma) == "," && self.touches_next(comma.wrapping_sub(1)) && self.touches_next(comma)
         };
         let (mut first, mut last) = (comma, comma);
-        while is_tight(first.wrapping_sub(2)) {
+        while is_tight(first.wrapping_sub(2)) && comma - first <= 2 * MOST_GROUPS {
             first -= 2;
         }
-        while is_tight(last + 2) {
+        while is_tight(last + 2) && last - first <= 2 * MOST_GROUPS {
             last += 2;
         }
         let is_group = |text: &str| text.len() == 3 && is_digits(text);
         let (lead, tail) = (self.text(first.wrapping_sub(1)), self.text(last + 1));
         let (tail, fraction) = tail.split_once('.').unwrap_or((tail, "0"));
         // Between two comparisons, the comma may as well part two conditions.
-        let is_between = self.meets(first, -1, COMPARISONS) && self.meets(last, 1, COMPARISONS);
+        let is_between = || self.meets(first, -1, COMPARISONS) && self.meets(last, 1, COMPARISONS);
         is_tight(comma)
+            && last - first < 2 * MOST_GROUPS
             && is_digits(lead)
             && lead.len() <= 3
             && !lead.starts_with('0')
             && (first + 1..last).step_by(2).all(|group| is_group(self.text(group)))
             && is_group(tail)
             && is_digits(fraction)
-            && !is_between
+            && !is_between()
     }
 
     /// Whether a line that ends with this word plainly goes on in the next. A dash there may start a list item.

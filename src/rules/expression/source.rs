@@ -15,6 +15,8 @@ use crate::support::text::clip;
 const LONGEST: usize = 2000;
 const MOST_BRACKETS: usize = 50;
 const MOST_LEVELS: usize = 250;
+/// The text is parsed again after each.
+const MOST_ROUNDS: usize = 20;
 
 pub(super) type Edits = Vec<(TextRange, String)>;
 
@@ -100,13 +102,15 @@ impl<'t> Source<'t> {
 
     /// Edits until `next` asks for nothing more, and returns whether it asked for anything.
     pub fn settle(&mut self, next: impl Fn(&Self) -> Result<Edits, Refusal>) -> Result<bool, Refusal> {
-        let edits = next(self)?;
-        if edits.is_empty() {
-            return Ok(false);
+        for round in 0..=MOST_ROUNDS {
+            let edits = next(self)?;
+            if edits.is_empty() {
+                return Ok(round > 0);
+            }
+            self.edit(edits)?;
+            self.check_syntax()?;
         }
-        self.edit(edits)?;
-        self.check_syntax()?;
-        self.settle(next).map(|_| true)
+        Err(Refusal::new(format!("an expression is limited to {MOST_ROUNDS} repairs inside one another")))
     }
 
     /// The edits for the innermost nodes that `of` has any for. It gets each node with its parent.
