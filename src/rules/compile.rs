@@ -95,6 +95,7 @@ impl EngineSpec<'_> {
         if lints.is_some() {
             self.lint_tables(&scope, faults);
             self.lint_ids(faults);
+            self.lint_replacements(faults);
         }
         Engine::new(phases, scope, limits)
     }

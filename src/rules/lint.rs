@@ -47,6 +47,15 @@ impl EngineSpec<'_> {
         }
     }
 
+    pub(super) fn lint_replacements(&self, faults: &mut Faults) {
+        for Entry { spec, file, index, .. } in &self.rules {
+            if file.generation == 0 && spec.replace.as_ref().is_some_and(|replace| replace.misnames_group()) {
+                let message = "this would be copied as it is; write a group as `${1}`, or use `template`";
+                faults.add_in(file, &["rule", index, "replace", "with"], message);
+            }
+        }
+    }
+
     pub(super) fn lint_mapping(
         &self,
         rule: &Rule,

@@ -63,7 +63,7 @@ pub(crate) struct RuleSpec {
     /// Adds keys to an object; one that has another value already is a conflict. Strings are templates.
     set: Option<IndexMap<String, Value>>,
     /// Replaces what a regex matches in a string.
-    replace: Option<ops::replace::Spec>,
+    pub(super) replace: Option<ops::replace::Spec>,
     /// Replaces a value by the result of a minijinja expression.
     compute: Option<String>,
     /// Rewrites names in snake case, and every use of them.

@@ -185,3 +185,16 @@ fn no_alias_is_suggested_between_names_that_may_mean_two_things() {
         assert_eq!(suggested(&[reply]), "", "{reply}");
     }
 }
+
+#[test]
+fn lint_finds_a_group_that_a_replacement_would_copy_as_text() {
+    for (with, code) in
+        [(r"\1 GB", 2), (r"\g<1>", 2), ("{{ captures[1] }}", 2), ("${1} GB", 0), (r"C:\data\${1}", 0)]
+    {
+        let (desk, replace) =
+            (thin_pack(), format!("replace = {{ pattern = '([0-9]+) gigs', with = '{with}' }}"));
+        desk.append(MANIFEST, &rule("size", "$.size", &replace));
+        let ended = desk.run(&["lint"]).exits(code);
+        assert_eq!(ended.stderr.contains("copied as it is"), code == 2, "{with}");
+    }
+}

@@ -21,6 +21,17 @@ pub(crate) struct Spec {
     template: Option<String>,
 }
 
+impl Spec {
+    /// Whether `with` names a group as other tools do, which here is plain text.
+    pub fn misnames_group(&self) -> bool {
+        let names_group =
+            |after: &str| after.starts_with(|next: char| next.is_ascii_digit()) || after.starts_with("g<");
+        let misnames =
+            |with: &String| with.split('\\').skip(1).any(names_group) || with.contains("{{ captures");
+        self.pattern.contains('(') && self.with.as_ref().is_some_and(misnames)
+    }
+}
+
 struct Replace {
     pattern: Regex,
     with: Replacement,
