@@ -20,7 +20,7 @@ pub(crate) use spans::{Candidate, Division, Span, SpanKind, Wrapping, divide, re
 #[cfg(feature = "refine")]
 pub(crate) use split::split_by;
 pub use split::{SplitReply, split_reply};
-pub(crate) use vocabulary::{Ending, Phrase, Vocabulary};
+pub(crate) use vocabulary::{Ending, FactWord, FactWords, Phrase, Vocabulary};
 
 use crate::support::limits::Limits;
 

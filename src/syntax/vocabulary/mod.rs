@@ -1,6 +1,7 @@
 //! What models write around an answer, compiled from `rules/base.toml` and a pack's own entries.
 
 mod endings;
+mod facts;
 mod marks;
 mod phrases;
 mod spec;
@@ -9,6 +10,7 @@ use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
 pub(crate) use endings::{Ending, Endings};
+pub(crate) use facts::{FactWord, FactWords};
 pub(crate) use marks::{Mark, MarkKind, Marks};
 pub(crate) use phrases::{Phrase, Phrases};
 pub(crate) use spec::VocabularySpec;
@@ -35,6 +37,7 @@ pub(crate) struct Vocabulary {
     pub marks: Marks,
     pub phrases: Phrases,
     pub endings: Endings,
+    pub facts: FactWords,
     pub latex_commands: foldhash::HashSet<String>,
 }
 
@@ -77,6 +80,7 @@ impl Vocabulary {
             marks: Marks::of(specs),
             phrases: Phrases::of(specs),
             endings: Endings::of(specs),
+            facts: FactWords::of(specs),
         }
     }
 }

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::facts::FactsSpec;
 use super::{Ending, Phrase};
 use crate::support::rule_file::Strings;
 
@@ -31,6 +32,9 @@ pub(crate) struct VocabularySpec {
     /// Providers' words for how a reply ended. Letter case and separators do not count.
     #[serde(default)]
     pub(super) finish_reasons: IndexMap<Ending, Vec<String>>,
+    /// The words with which a source states numbers and dates.
+    #[serde(default)]
+    pub(super) facts: FactsSpec,
 }
 
 #[derive(Debug, PartialEq, Deserialize, JsonSchema)]
@@ -69,6 +73,9 @@ impl VocabularySpec {
         }
         for (ending, words) in &self.finish_reasons {
             check(&["finish_reasons", &key_of(ending)], words, &super::endings::fault_of);
+        }
+        for ([table, word], why) in self.facts.faults() {
+            faults.push((["facts", table, word].map(Into::into).into(), why.into()));
         }
         faults
     }

@@ -1,0 +1,108 @@
+//! The words with which a text states numbers, dates and times.
+
+use foldhash::HashMap;
+use indexmap::IndexMap;
+use rust_decimal::Decimal;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::VocabularySpec;
+
+/// Words of numbers and dates. Letter case does not count.
+#[derive(Debug, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct FactsSpec {
+    /// Numbers in words. A document is expected to hold them.
+    numbers: IndexMap<String, f64>,
+    /// Words that may stand for a number, such as `none`. A document need not hold them.
+    hints: IndexMap<String, f64>,
+    /// Words that multiply the number before them, such as `million`.
+    scales: IndexMap<String, f64>,
+    /// Units of one or two words, with the factors that give a number's other spellings.
+    units: IndexMap<String, Vec<f64>>,
+    /// The names of months, with their numbers.
+    months: IndexMap<String, u8>,
+    /// Words that make the number before them a month.
+    month_marks: Vec<String>,
+    /// Words after a time of day, with the hour at which their half of the day starts.
+    day_halves: IndexMap<String, u8>,
+    /// Words that may stand inside a number or a date, such as `of`.
+    fillers: Vec<String>,
+    /// Words between the two ends of a range, which then share a unit or a month.
+    ranges: Vec<String>,
+}
+
+/// All that a word may mean.
+#[derive(Debug, Default)]
+pub(crate) struct FactWord {
+    pub number: Option<Decimal>,
+    pub is_hint: bool,
+    pub scale: Option<Decimal>,
+    pub factors: Vec<Decimal>,
+    pub month: Option<u8>,
+    pub is_month_mark: bool,
+    pub day_half: Option<u8>,
+    pub is_filler: bool,
+    pub is_range: bool,
+}
+
+pub(crate) struct FactWords(HashMap<String, FactWord>);
+
+fn decimal(number: f64) -> Option<Decimal> {
+    Decimal::from_str_exact(&number.to_string()).ok()
+}
+
+impl FactsSpec {
+    /// Each fault, with the two keys that lead to it.
+    pub(super) fn faults(&self) -> Vec<([&str; 2], &'static str)> {
+        let mut faults = Vec::new();
+        let tables = [("numbers", &self.numbers), ("hints", &self.hints), ("scales", &self.scales)];
+        let singles = tables.into_iter().flat_map(|(name, table)| {
+            table.iter().map(move |(word, number)| ([name, word.as_str()], std::slice::from_ref(number)))
+        });
+        for (keys, numbers) in singles.chain(self.units.iter().map(|(word, all)| (["units", word], &all[..])))
+        {
+            if numbers.iter().any(|number| *number < 0.0 || decimal(*number).is_none()) {
+                faults.push((keys, "give a number that is not negative, of at most 28 digits"));
+            }
+        }
+        let months = self.months.iter().filter(|(_, month)| !(1..=12).contains(*month));
+        faults.extend(months.map(|(word, _)| (["months", word], "give a month from 1 to 12")));
+        let halves = self.day_halves.iter().filter(|(_, hour)| ![0, 12].contains(*hour));
+        faults.extend(halves.map(|(word, _)| (["day_halves", word], "give 0 or 12")));
+        faults
+    }
+}
+
+impl FactWords {
+    pub(super) fn of(specs: &[&VocabularySpec]) -> Self {
+        let mut words = Self(HashMap::default());
+        for spec in specs.iter().map(|spec| &spec.facts) {
+            for (table, is_hint) in [(&spec.numbers, false), (&spec.hints, true)] {
+                for (word, number) in table {
+                    let word = words.entry(word);
+                    (word.number, word.is_hint) = (decimal(*number), is_hint);
+                }
+            }
+            spec.scales.iter().for_each(|(word, scale)| words.entry(word).scale = decimal(*scale));
+            for (word, factors) in &spec.units {
+                words.entry(word).factors.extend(factors.iter().copied().filter_map(decimal));
+            }
+            spec.months.iter().for_each(|(word, month)| words.entry(word).month = Some(*month));
+            spec.month_marks.iter().for_each(|word| words.entry(word).is_month_mark = true);
+            spec.day_halves.iter().for_each(|(word, hour)| words.entry(word).day_half = Some(*hour));
+            spec.fillers.iter().for_each(|word| words.entry(word).is_filler = true);
+            spec.ranges.iter().for_each(|word| words.entry(word).is_range = true);
+        }
+        words
+    }
+
+    fn entry(&mut self, word: &str) -> &mut FactWord {
+        self.0.entry(word.to_lowercase()).or_default()
+    }
+
+    /// `word` is in lower case.
+    pub fn get(&self, word: &str) -> Option<&FactWord> {
+        self.0.get(word)
+    }
+}
