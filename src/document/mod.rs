@@ -2,6 +2,7 @@
 
 mod choose;
 mod ending;
+pub(crate) mod grounding;
 pub(crate) mod judge;
 mod omissions;
 pub(crate) mod phases;

@@ -1,0 +1,4 @@
+//! Reads the facts of a text.
+
+mod numbers;
+mod tokens;

@@ -1,0 +1,198 @@
+//! Reads a number in digits or in words, with every value that it may stand for.
+
+use rust_decimal::Decimal;
+
+use super::tokens::{Gap, Kind, Token};
+use crate::syntax::FactWords;
+
+/// In tokens.
+const LONGEST_NUMERAL: usize = 15;
+
+#[derive(Default)]
+pub(super) struct Amount {
+    /// How many tokens it takes.
+    pub length: usize,
+    pub values: Vec<Decimal>,
+    /// The numbers that it is if its commas or spaces part a list.
+    pub items: Vec<Decimal>,
+    /// The scale that follows its digits.
+    pub scale: Option<Decimal>,
+    /// It may be no number at all.
+    pub is_hint: bool,
+}
+
+pub(super) fn decimal(text: &str) -> Option<Decimal> {
+    let read = if text.contains(['e', 'E']) { Decimal::from_scientific(text) } else { text.parse() };
+    read.ok().map(|number: Decimal| number.abs())
+}
+
+/// The digits at the start of `tokens` with the separators among them, and how many tokens each prefix takes.
+fn digit_groups(tokens: &[Token<'_>]) -> Vec<(usize, String)> {
+    let mut prefixes = vec![(1, tokens[0].text.clone())];
+    while let Some((length, text)) = prefixes.last().filter(|(length, _)| *length < LONGEST_NUMERAL) {
+        prefixes.push(match &tokens[*length..] {
+            [mark, digits, ..]
+                if mark.is_any_of(".,'’_")
+                    && mark.is_attached()
+                    && digits.kind == Kind::Digits
+                    && digits.is_attached() =>
+            {
+                (length + 2, format!("{text}{}{}", mark.text, digits.text))
+            }
+            [digits, ..] if digits.kind == Kind::Digits && digits.gap == Gap::OneSpace => {
+                (length + 1, format!("{text} {}", digits.text))
+            }
+            _ => break,
+        });
+    }
+    prefixes
+}
+
+/// `1.250` has two readings. `1,250` has one, or any thousand would pass for a small number.
+fn readings(text: &str) -> Vec<Decimal> {
+    let read = |point: char| {
+        let (whole, fraction) = text.split_once(point).unwrap_or((text, "0"));
+        let mut separators = whole.chars().filter(|c| !c.is_ascii_digit());
+        let groups: Vec<_> = separators.next().map_or(vec![whole], |first| whole.split(first).collect());
+        let is_well_grouped = match &groups[..] {
+            [only] => point == '.' || fraction.len() != 3 || *only == "0",
+            [first, middle @ .., last] => {
+                first.len() <= 3
+                    && !first.starts_with('0')
+                    && last.len() == 3
+                    && middle.iter().all(|group| group.len() == 3 || group.len() == 2 && whole.contains(','))
+            }
+            [] => false,
+        };
+        let is_digits = |part: &&str| part.bytes().all(|byte| byte.is_ascii_digit());
+        (is_well_grouped && groups.iter().chain([&fraction]).all(is_digits))
+            .then(|| decimal(&format!("{}.{fraction}", groups.concat())))?
+    };
+    let mut values: Vec<_> = ['.', ','].into_iter().filter_map(read).collect();
+    values.dedup();
+    values
+}
+
+fn numeral(tokens: &[Token<'_>]) -> Option<Amount> {
+    if let [point, digits, ..] = tokens
+        && point.is_any_of(".")
+    {
+        let is_fraction = !point.is_attached() && digits.kind == Kind::Digits && digits.is_attached();
+        let value = decimal(&format!("0.{}", digits.text)).filter(|_| is_fraction)?;
+        return Some(Amount { length: 2, values: vec![value], ..Amount::default() });
+    }
+    tokens.first().filter(|first| first.kind == Kind::Digits)?;
+    let prefixes = digit_groups(tokens);
+    // A comma that is one of several, as in `1,2,3`, is no decimal point.
+    let is_list = prefixes.get(2).is_some_and(|(_, text)| text.matches(',').count() == 2);
+    let (mut length, text, mut values) = prefixes
+        .iter()
+        .enumerate()
+        .rev()
+        .filter(|(index, _)| *index != 1 || !is_list)
+        .map(|(_, (length, text))| (*length, text, readings(text)))
+        .find(|(_, _, values)| !values.is_empty())?;
+    let items: Vec<_> = text.split([',', ' ']).collect();
+    let has_items = items.len() > 1 && items.iter().all(|item| *item == "0" || !item.starts_with("00"));
+    let items = items.into_iter().filter(|_| has_items).filter_map(decimal).collect();
+    let attached: Vec<_> = tokens[length..].iter().take(4).take_while(|token| token.is_attached()).collect();
+    if let [e, rest @ ..] = &attached[..]
+        && e.text == "e"
+        && let Some(last) = rest.iter().position(|token| !token.is_any_of("+-"))
+        && rest.get(last + 1).is_none_or(|after| after.kind != Kind::Word)
+        && let Some(value) =
+            decimal(&attached[..last + 2].iter().fold(text.clone(), |text, token| text + &token.text))
+    {
+        (length, values) = (length + last + 2, vec![value]);
+    }
+    Some(Amount { length, values, items, ..Amount::default() })
+}
+
+/// Whether `part` fills the empty places of `whole`, as five does after twenty.
+fn fits_below(part: Decimal, whole: Decimal) -> bool {
+    let mut places = std::iter::successors(Some(Decimal::ONE), |place| place.checked_mul(Decimal::TEN));
+    let place = places.find(|place| *place > part);
+    !whole.is_zero() && place.is_some_and(|place| place <= whole && (whole % place).is_zero())
+}
+
+/// Goes on from `first`, which takes `length` tokens, through scales and number words. Gives the new length too.
+fn continued(tokens: &[Token<'_>], first: Option<Decimal>, mut length: usize) -> Option<(usize, Decimal)> {
+    let sum = |parts: &[Decimal]| parts.iter().try_fold(Decimal::ZERO, |sum, part| sum.checked_add(*part));
+    let mut parts = Vec::from_iter(first);
+    let mut before_last_number = (length, parts.clone());
+    while length < 2 * LONGEST_NUMERAL {
+        let is_link = |token: &&Token<'_>| {
+            token.means(|word| word.is_filler) && token.kind == Kind::Word && !token.is_attached()
+                || token.is_any_of("-") && token.is_attached()
+        };
+        let links = tokens[length..].iter().take(2).take_while(is_link).count();
+        let Some(next) = tokens.get(length + links).filter(|next| length == 0 || next.gap < Gap::Spaces)
+        else {
+            break;
+        };
+        let (last, before) = (parts.last().copied(), tokens.get(length.wrapping_sub(1)));
+        let follows_scale = before.is_some_and(|token| token.means(|word| word.scale.is_some()));
+        let follows_digits = before.is_some_and(|token| token.kind == Kind::Digits);
+        let is_hyphenated = links == 1 && tokens[length].kind == Kind::Mark;
+        let number = match next.kind {
+            Kind::Digits if follows_scale && next.is_attached() && links == 0 => decimal(&next.text),
+            _ => next.meaning.and_then(|word| word.number),
+        };
+        match (next.meaning.and_then(|word| word.scale), number) {
+            (Some(scale), _) if links == 0 || last < Some(Decimal::ONE) => {
+                let kept = parts.iter().take_while(|part| **part >= scale);
+                let kept = kept.count().min(parts.len().saturating_sub(1));
+                let scaled =
+                    if parts.is_empty() { scale } else { sum(&parts[kept..])?.checked_mul(scale)? };
+                if kept > 0 && !fits_below(scaled, parts[kept - 1]) {
+                    (length, parts) = before_last_number;
+                    break;
+                }
+                parts.splice(kept.., [scaled]);
+            }
+            (None, Some(number)) if last.is_some_and(|last| fits_below(number, last)) => {
+                let is_fraction = !number.is_integer();
+                let is_joined = follows_scale || !follows_digits && (links == 0 || is_hyphenated);
+                if !is_fraction && (!is_joined || number.is_zero() && next.kind != Kind::Sign) {
+                    break;
+                }
+                before_last_number = (length, parts.clone());
+                parts.extend((!number.is_zero()).then_some(number));
+            }
+            _ => break,
+        }
+        length += links + 1;
+    }
+    sum(&parts).filter(|_| !parts.is_empty()).map(|total| (length, total))
+}
+
+/// The number that `tokens` start with.
+pub(super) fn amount(tokens: &[Token<'_>]) -> Option<Amount> {
+    if let Some(digits) = numeral(tokens) {
+        let read = digits.values.iter().filter_map(|value| continued(tokens, Some(*value), digits.length));
+        let (lengths, values): (Vec<_>, Vec<_>) = read.unzip();
+        return Some(match lengths.first().filter(|length| **length > digits.length) {
+            Some(&length) => {
+                let scale = tokens[digits.length].meaning.and_then(|word| word.scale);
+                Amount { length, values, scale, ..Amount::default() }
+            }
+            None => digits,
+        });
+    }
+    let word = tokens.first()?.meaning.filter(|word| word.number.or(word.scale).is_some())?;
+    let (length, value) = continued(tokens, word.number, usize::from(word.number.is_some()))?;
+    let scale = tokens[length - 1].meaning.and_then(|word| word.scale);
+    let is_hint = length == 1 && (word.is_hint || word.scale.is_some());
+    Some(Amount { length, values: vec![value], scale, is_hint, ..Amount::default() })
+}
+
+/// The factors of the unit that `tokens` start with, and how many tokens it takes.
+pub(super) fn unit<'v>(tokens: &[Token<'v>], words: &'v FactWords) -> Option<(usize, &'v [Decimal])> {
+    let hyphen = usize::from(tokens.first()?.is_any_of("-"));
+    let first = tokens.get(hyphen).filter(|first| first.gap < Gap::Line)?;
+    let pair =
+        tokens.get(hyphen + 1).and_then(|second| words.get(&format!("{} {}", first.text, second.text)));
+    [(2, pair), (1, first.meaning)].into_iter().find_map(|(length, word)| {
+        Some((hyphen + length, &word.filter(|word| !word.factors.is_empty())?.factors[..]))
+    })
+}

@@ -1,0 +1,97 @@
+//! Cuts a text into runs of digits, words and marks.
+
+use std::ops::Range;
+
+use unicode_normalization::UnicodeNormalization;
+
+use crate::syntax::{FactWord, FactWords};
+
+/// In characters, for scripts without spaces.
+const LONGEST_UNSPACED_WORD: usize = 4;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    Digits,
+    Word,
+    /// A word of a script without spaces.
+    Sign,
+    Mark,
+}
+
+/// What stands between a token and the one before it.
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
+pub(super) enum Gap {
+    None,
+    OneSpace,
+    Spaces,
+    Line,
+}
+
+pub(super) struct Token<'v> {
+    pub kind: Kind,
+    /// In lower case, and of normal width.
+    pub text: String,
+    pub span: Range<usize>,
+    pub gap: Gap,
+    pub has_capital: bool,
+    pub meaning: Option<&'v FactWord>,
+}
+
+impl Token<'_> {
+    pub fn is_attached(&self) -> bool {
+        self.gap == Gap::None
+    }
+
+    pub fn is_any_of(&self, marks: &str) -> bool {
+        self.kind == Kind::Mark && marks.contains(&self.text)
+    }
+
+    pub fn means(&self, test: impl FnOnce(&FactWord) -> bool) -> bool {
+        self.meaning.is_some_and(test)
+    }
+}
+
+fn narrow(c: char) -> char {
+    match c {
+        '\u{ff01}'..='\u{ff5e}' if !"，；".contains(c) => c.nfkc().next().unwrap_or(c),
+        '\u{2010}' | '\u{2011}' | '\u{2212}' => '-',
+        _ => c,
+    }
+}
+
+fn kind_of(c: char) -> Kind {
+    match narrow(c) {
+        '0'..='9' => Kind::Digits,
+        '\u{2e80}'..='\u{9fff}' if c.is_alphabetic() => Kind::Sign,
+        c if c.is_alphabetic() => Kind::Word,
+        _ => Kind::Mark,
+    }
+}
+
+pub(super) fn tokens<'v>(text: &str, words: &'v FactWords) -> Vec<Token<'v>> {
+    let (mut tokens, mut end) = (Vec::new(), 0);
+    loop {
+        let rest = text[end..].trim_start();
+        let (Some(first), start) = (rest.chars().next(), text.len() - rest.len()) else { return tokens };
+        let gap = match &text[end..start] {
+            between if end == 0 || between.contains('\n') => Gap::Line,
+            "" => Gap::None,
+            " " | "\u{a0}" | "\u{202f}" | "\u{2009}" => Gap::OneSpace,
+            _ => Gap::Spaces,
+        };
+        let kind = kind_of(first);
+        let length = match kind {
+            Kind::Digits | Kind::Word => rest.find(|c| kind_of(c) != kind).unwrap_or(rest.len()),
+            Kind::Mark => first.len_utf8(),
+            Kind::Sign => {
+                let ends = rest.char_indices().take(LONGEST_UNSPACED_WORD).map(|(at, c)| at + c.len_utf8());
+                ends.filter(|end| words.get(&rest[..*end]).is_some()).last().unwrap_or(first.len_utf8())
+            }
+        };
+        let written = &rest[..length];
+        let lower: String = written.chars().map(narrow).flat_map(char::to_lowercase).collect();
+        end = start + length;
+        let (has_capital, meaning) = (written.contains(char::is_uppercase), words.get(&lower));
+        tokens.push(Token { kind, text: lower, span: start..end, gap, has_capital, meaning });
+    }
+}
