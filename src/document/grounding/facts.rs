@@ -1,0 +1,178 @@
+//! The numbers, dates, times and codes that a text states.
+
+use std::ops::Range;
+
+use rust_decimal::Decimal;
+use rust_decimal::prelude::ToPrimitive;
+
+use super::moments::{self, Day};
+use super::tokens::{Gap, Token};
+use super::{codes, numbers};
+use crate::syntax::FactWords;
+
+/// A value, whatever its spelling. Numbers have no sign, since words such as "loss" give it as often.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Reading {
+    Number(Decimal),
+    Day(Day),
+    /// A month or a day without its year, as a part of a whole date.
+    PartOfDay(Day),
+    /// In minutes from midnight.
+    Time(u16),
+}
+
+#[derive(Default)]
+pub(super) struct Fact {
+    pub tokens: Range<usize>,
+    /// It is any one of these.
+    pub readings: Vec<Reading>,
+    /// Or else all of these, as `3,250` is in a row of values.
+    pub items: Vec<Reading>,
+    /// It may be no fact at all.
+    pub is_hint: bool,
+    /// The tokens of the code that it is a part of.
+    pub code: Option<Range<usize>>,
+}
+
+pub(super) fn whole(number: impl Into<Decimal>) -> Reading {
+    Reading::Number(number.into())
+}
+
+pub(super) fn times(values: &[Decimal], factors: &[Decimal]) -> Vec<Reading> {
+    let products =
+        values.iter().flat_map(|value| factors.iter().filter_map(|factor| value.checked_mul(*factor)));
+    products.map(Reading::Number).collect()
+}
+
+struct Scanner<'s, 'v> {
+    tokens: &'s [Token<'v>],
+    words: &'v FactWords,
+    facts: Vec<Fact>,
+    /// The end of the last number, and its values if it has no unit or scale of its own.
+    bare: Option<(usize, Vec<Decimal>)>,
+}
+
+pub(super) fn facts<'v>(tokens: &[Token<'v>], words: &'v FactWords) -> Vec<Fact> {
+    let mut scanner = Scanner { tokens, words, facts: Vec::new(), bare: None };
+    let (mut at, mut compound, mut is_code) = (0, 0..0, false);
+    while at < tokens.len() {
+        let known = scanner.facts.len();
+        let moment = scanner.moment(at);
+        let length = moment.or_else(|| scanner.number(at));
+        if at >= compound.end {
+            compound = at..at + codes::compound_length(&tokens[at..]);
+            is_code = moment.is_none() && codes::is_code(&tokens[compound.clone()], length.unwrap_or(0));
+            if is_code && length.is_none() {
+                scanner.facts.push(Fact { tokens: at..at + 1, is_hint: true, ..Fact::default() });
+            }
+        }
+        if is_code && compound.contains(&at) {
+            scanner.facts[known..].iter_mut().for_each(|fact| fact.code = Some(compound.clone()));
+        }
+        at += length.unwrap_or(1);
+    }
+    scanner.facts
+}
+
+impl Scanner<'_, '_> {
+    fn moment(&mut self, at: usize) -> Option<usize> {
+        let rest = &self.tokens[at..];
+        let (length, each): (_, Vec<Vec<_>>) = match moments::time(rest) {
+            Some((length, minutes)) => (length, vec![minutes.into_iter().map(Reading::Time).collect()]),
+            None => {
+                let dates = moments::dates(rest)?;
+                (
+                    dates.length,
+                    dates.each.iter().map(|days| days.iter().copied().map(Reading::Day).collect()).collect(),
+                )
+            }
+        };
+        self.facts.extend(each.into_iter().map(|readings| Fact {
+            tokens: at..at + length,
+            readings,
+            ..Fact::default()
+        }));
+        Some(length)
+    }
+
+    fn number(&mut self, at: usize) -> Option<usize> {
+        let rest = &self.tokens[at..];
+        let mut amount = numbers::amount(rest)?;
+        let mut readings = Vec::new();
+        if let [above, below] = moments::joined(rest, "/")[..]
+            && let (1, Ok(above), Ok(below)) = (amount.length, above.parse::<u16>(), below.parse::<u16>())
+        {
+            let days = [Day::checked(0, above, below), Day::checked(0, below, above)];
+            readings.extend(days.into_iter().flatten().map(Reading::Day));
+            amount.values = Vec::from_iter(Decimal::from(above).checked_div(below.into()));
+            (amount.length, amount.items) = (3, vec![above.into(), below.into()]);
+        }
+        let is_taken = self.facts.last().is_some_and(|fact| fact.tokens.end == at);
+        let prefix = self.tokens.get(at.wrapping_sub(1)).filter(|_| rest[0].is_attached() && !is_taken);
+        let (unit_length, factors) = numbers::unit(&rest[amount.length..], self.words)
+            .or_else(|| Some((0, &prefix?.meaning?.factors[..])))
+            .unwrap_or_default();
+        readings.extend(amount.values.iter().copied().map(Reading::Number));
+        readings.extend(times(&amount.values, factors));
+        readings.extend(amount.values.iter().filter_map(compact_date));
+
+        let shared: Vec<_> = factors.iter().copied().chain(amount.scale).collect();
+        if let (Some((end, values)), Some(start)) = (self.bare.take(), self.facts.last_mut())
+            && end + 1 == at
+            && self.tokens[end].means(|word| word.is_range)
+        {
+            start.readings.extend(times(&values, &shared));
+        }
+        let end = at + amount.length + unit_length;
+        self.bare = shared.is_empty().then_some((end, amount.values));
+        let numbers_a_line = rest[0].gap == Gap::Line
+            && rest[0].text.len() <= 2
+            && matches!(&rest[1..], [mark, next, ..] if mark.is_any_of(".)、") && (!next.is_attached() || mark.is_any_of("、")) && next.gap < Gap::Line);
+        self.facts.push(Fact {
+            tokens: at..end,
+            readings,
+            items: amount.items.iter().copied().map(Reading::Number).collect(),
+            is_hint: amount.is_hint || numbers_a_line,
+            code: None,
+        });
+        Some(end - at)
+    }
+}
+
+/// `20250303`.
+fn compact_date(number: &Decimal) -> Option<Reading> {
+    let digits =
+        number.to_u32().filter(|digits| number.is_integer() && (19_000_000..22_000_000).contains(digits))?;
+    Day::checked((digits / 10_000) as u16, (digits / 100 % 100) as u16, (digits % 100) as u16)
+        .map(Reading::Day)
+}
+
+impl Fact {
+    /// For a fact of a source: the sets of values that a document may hold in its place.
+    pub fn stand_ins(&self) -> Vec<Vec<Reading>> {
+        let of_reading = |reading: &Reading| match *reading {
+            Reading::Number(number) => match number.to_u16().filter(|_| number.is_integer()) {
+                Some(hour @ 0..=24) => {
+                    vec![vec![Reading::Time(hour * 60)], vec![Reading::Time((hour + 12) * 60)]]
+                }
+                Some(year @ 1000..2200) => vec![vec![Reading::Day(Day { year, ..Day::default() })]],
+                _ => Vec::new(),
+            },
+            Reading::Day(Day { year: 0, day, .. }) => vec![vec![whole(day)]],
+            Reading::Day(date @ Day { year, month, day }) => vec![
+                vec![Reading::PartOfDay(Day { year: 0, ..date })],
+                vec![Reading::PartOfDay(Day { day: 0, ..date })],
+                vec![whole(year)],
+                vec![whole(year), whole(month)],
+                vec![whole(year), whole(month), whole(day)],
+            ],
+            Reading::Time(minutes) => {
+                let parts = [minutes / 60].into_iter().chain(Some(minutes % 60).filter(|minute| *minute > 0));
+                vec![parts.map(whole).collect(), vec![whole(minutes)]]
+            }
+            Reading::PartOfDay(_) => Vec::new(),
+        };
+        let items = Some(self.items.clone()).filter(|items| !items.is_empty());
+        self.readings.iter().flat_map(of_reading).chain(items).collect()
+    }
+}
