@@ -18,6 +18,7 @@ mod outline;
 mod places;
 mod scalars;
 mod shape;
+mod spot;
 mod swallowed;
 mod symbols;
 mod unions;
@@ -34,6 +35,7 @@ pub(crate) use coerce::{Coercer, Coercion, Coercions};
 pub(crate) use dates::respelled_moment;
 pub(crate) use focus::Focus;
 use shape::{ANYTHING, Kinds, Shape, ShapeId, Spellings};
+pub(crate) use spot::{Spot, Vacancy};
 use validators::Validators;
 
 use crate::syntax::SchemaHints;

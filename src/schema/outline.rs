@@ -5,8 +5,7 @@ use std::fmt::Write;
 use serde_json::Value;
 
 use super::Schema;
-use super::bundle::target_of;
-use super::shape::{ANYTHING, Kinds, Shape, ShapeId};
+use super::shape::{ANYTHING, Kinds, Shape, ShapeId, parts};
 use crate::support::text::clip;
 use crate::syntax::SchemaHints;
 
@@ -24,14 +23,13 @@ pub(super) fn list_options<'v>(options: impl IntoIterator<Item = &'v Value>) -> 
 }
 
 impl Schema {
-    /// The first value of `keyword` in the subschemas of a shape, or in what they refer to.
-    fn keyword(&self, shape: &Shape, keyword: &str) -> Option<&Value> {
-        shape.locations.iter().find_map(|location| {
-            let follow = |part: &&Value| self.whole.pointer(target_of(part)?);
-            std::iter::successors(self.whole.pointer(location), follow)
-                .take(8)
-                .find_map(|part| part.get(keyword))
-        })
+    /// The values of `keyword` in the subschemas of a shape, and in what they refer to.
+    pub(super) fn keywords<'s>(&'s self, shape: &Shape, keyword: &str) -> impl Iterator<Item = &'s Value> {
+        parts(&self.whole, &shape.locations).into_values().filter_map(move |part| part.get(keyword))
+    }
+
+    pub(super) fn keyword(&self, shape: &Shape, keyword: &str) -> Option<&Value> {
+        self.keywords(shape, keyword).next()
     }
 
     fn bounds(&self, shape: &Shape, least: &str, most: &str, unit: &str) -> String {

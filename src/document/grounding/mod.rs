@@ -1,5 +1,6 @@
 //! Reads the facts of a text.
 
+mod claims;
 mod codes;
 mod facts;
 mod moments;

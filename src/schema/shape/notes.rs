@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::schema::formats::Temporal;
 
-/// The keywords that start with `x-rulemend` are written by the Python package, for a class.
+/// But for `x-rulemend-exempt`, the keywords that start with `x-rulemend` are written by the Python package, for a class.
 #[derive(Debug, Default)]
 pub(in crate::schema) struct Notes {
     pub title: Option<String>,
@@ -24,6 +24,8 @@ pub(in crate::schema) struct Notes {
     /// For a decimal, whether its digits are always passed on as text, or only where a float would lose some.
     pub decimal: Option<bool>,
     pub is_secret: bool,
+    /// Whether the value need not come from the source.
+    pub is_exempt: bool,
 }
 
 fn is_empty(default: &Value) -> bool {
@@ -67,6 +69,7 @@ impl Notes {
                 "x-rulemend-takes-any-key" => self.takes_any_key = true,
                 "x-rulemend-keeps-type" => self.keeps_type = true,
                 "x-rulemend-decimal" => self.decimal = value.as_bool(),
+                "x-rulemend-exempt" => self.is_exempt = *value == true,
                 "writeOnly" => self.is_secret |= *value == true,
                 _ => {}
             }

@@ -1,0 +1,216 @@
+//! The facts that a document holds, each of which the source must state.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashSet;
+use rust_decimal::Decimal;
+
+use super::codes;
+use super::facts::{Fact, Reading, facts, times};
+use super::moments::Day;
+use super::numbers::decimal;
+use super::tokens::{Kind, Token, tokens};
+use crate::schema::{Spot, Vacancy};
+use crate::syntax::{Phrase, Vocabulary};
+use crate::tree::{Data, Node};
+
+/// Fewer digits in a row are too easily found by chance.
+const SHORTEST_DIGIT_CODE: usize = 5;
+
+/// The source bears it out if it has the code, any of the readings, or all of the items.
+#[derive(Default)]
+pub(super) struct Claim {
+    pub path: Vec<u32>,
+    pub written: String,
+    pub code: Option<String>,
+    pub readings: Vec<Reading>,
+    pub items: Vec<Reading>,
+}
+
+/// All that a document holds.
+#[derive(Default)]
+pub(super) struct Holdings<'s> {
+    pub claims: Vec<Claim>,
+    pub values: HashSet<Reading>,
+    /// Those of them that are numbers to JSON, and so have no spelling.
+    pub numbers: HashSet<Reading>,
+    pub codes: BTreeSet<String>,
+    /// The values that stand in an item of a list.
+    pub listed: HashSet<Reading>,
+    pub vacancies: Vec<Vacancy<'s>>,
+}
+
+pub(super) struct Collector<'c, 's> {
+    pub vocabulary: &'c Vocabulary,
+    /// The years that the source names anywhere.
+    pub years: HashSet<u16>,
+    pub exempt: HashSet<Vec<u32>>,
+    pub ignored: HashSet<Vec<u32>>,
+    pub holdings: Holdings<'s>,
+}
+
+/// Where a value stands, and what the schema says about it.
+#[derive(Clone, Default)]
+pub(super) struct Around<'a> {
+    key: &'a str,
+    descriptions: Vec<&'a str>,
+    is_exempt: bool,
+    is_listed: bool,
+}
+
+/// `unitPrice` as `unit Price`.
+pub(super) fn spaced(key: &str) -> String {
+    let pairs = " ".chars().chain(key.chars()).zip(key.chars());
+    pairs
+        .flat_map(|(before, c)| {
+            (before.is_lowercase() && c.is_uppercase()).then_some(' ').into_iter().chain([c])
+        })
+        .collect()
+}
+
+impl<'s> Collector<'_, 's> {
+    pub fn collect(&mut self, node: &Node<'_>, spot: &Spot<'s>, path: &mut Vec<u32>, outer: &Around<'_>) {
+        if self.ignored.contains(path) {
+            return;
+        }
+        let is_exempt =
+            outer.is_exempt || self.exempt.contains(path) || spot.is_exempt() || spot.offers(node);
+        let descriptions = [spot.descriptions(), outer.descriptions.clone()].concat();
+        let around = Around { descriptions, is_exempt, ..*outer };
+        match &node.data {
+            Data::Number(number) => self.add_number(&number.to_string(), path, &around),
+            Data::String(text) => self.add_text(text, path, &around),
+            Data::Object(object) => self.holdings.vacancies.extend(spot.vacancies(object)),
+            _ => {}
+        }
+        for (index, (key, child)) in node.children().enumerate() {
+            path.push(index as u32);
+            let mut inner = Around { is_listed: around.is_listed || key.is_none(), ..around.clone() };
+            match key {
+                Some(key) if spot.is_own_key(key) => self.add_text(key, path, &inner),
+                Some(key) if !child.is_null() => {
+                    // A class's docstring may speak for its fields.
+                    inner.descriptions.retain(|description| description.contains(key));
+                    inner.key = key;
+                    self.add_name(key);
+                }
+                _ => {}
+            }
+            self.collect(child, &spot.child(key, index), path, &inner);
+            path.pop();
+        }
+    }
+
+    /// A field such as `volume_20d` uses the source's 20.
+    fn add_name(&mut self, key: &str) {
+        let digits = key.split(|c: char| !c.is_ascii_digit()).filter_map(decimal);
+        self.holdings.values.extend(digits.map(Reading::Number));
+    }
+
+    fn add_number(&mut self, written: &str, path: &[u32], around: &Around<'_>) {
+        let Some(value) = decimal(written) else { return };
+        // A field such as `revenue_millions` has a unit of its own.
+        let label = [&spaced(around.key), &*around.descriptions.join(" ")].join(" ");
+        let words = tokens(&label, &self.vocabulary.facts).into_iter().filter_map(|token| token.meaning);
+        let factors = words.flat_map(|word| word.factors.iter().copied().chain(word.scale));
+        let readings = times(&[value], &factors.chain([Decimal::ONE]).collect::<Vec<_>>());
+        self.holdings.numbers.insert(Reading::Number(value));
+        self.hold(&readings, around);
+        self.claim(
+            Claim { path: path.into(), written: written.into(), readings, ..Claim::default() },
+            around,
+        );
+    }
+
+    fn add_text(&mut self, text: &str, path: &[u32], around: &Around<'_>) {
+        let tokens = tokens(text, &self.vocabulary.facts);
+        let facts = facts(&tokens, &self.vocabulary.facts);
+        // A phone number, say, is one code, however its digits are grouped.
+        let has_only_digits = tokens.iter().all(|token| matches!(token.kind, Kind::Digits | Kind::Mark));
+        let as_code =
+            has_only_digits.then(|| codes::key_of(&tokens)).filter(|key| key.len() >= SHORTEST_DIGIT_CODE);
+        for group in facts.chunk_by(|a, b| a.code.is_some() && a.code == b.code) {
+            let span = &tokens[group[0].code.as_ref().unwrap_or(&group[0].tokens).clone()];
+            let written = text[span[0].span.start..span[span.len() - 1].span.end].into();
+            let mut claim = Claim { path: path.into(), written, code: as_code.clone(), ..Claim::default() };
+            match group {
+                [fact @ Fact { code: None, .. }] => {
+                    claim.readings =
+                        fact.readings.iter().flat_map(|reading| self.spellings(*reading)).collect();
+                    claim.items.clone_from(&fact.items);
+                    self.hold(&[&claim.readings[..], &claim.items].concat(), around);
+                    if fact.is_hint
+                        || [[Reading::Time(0)], [Reading::Time(24 * 60 - 1)]]
+                            .iter()
+                            .any(|edge| fact.readings == edge)
+                    {
+                        continue;
+                    }
+                }
+                _ => {
+                    claim.code = Some(codes::key_of(span));
+                    if is_made_name(span) {
+                        let stated = group.iter().filter(|fact| !fact.is_hint);
+                        claim.items = stated.filter_map(|fact| fact.readings.first().copied()).collect();
+                    }
+                }
+            }
+            self.holdings.codes.extend(claim.code.clone());
+            self.claim(claim, around);
+        }
+    }
+
+    /// A date may stand for less than itself: a day whose year is given elsewhere, or the edge of a period.
+    fn spellings(&self, reading: Reading) -> Vec<Reading> {
+        let Reading::Day(date @ Day { year, month, day }) = reading else { return vec![reading] };
+        if year == 0 || day == 0 {
+            return vec![reading, Reading::PartOfDay(date)];
+        }
+        let periods = [
+            (self.years.contains(&year), Day { year: 0, ..date }),
+            (day == 1 || Some(day) == date.days_in_month(), Day { day: 0, ..date }),
+            ([(1, 1), (12, 31)].contains(&(month, day)), Day { year, ..Day::default() }),
+        ];
+        periods
+            .into_iter()
+            .filter(|(applies, _)| *applies)
+            .map(|(_, period)| Reading::Day(period))
+            .chain([reading])
+            .collect()
+    }
+
+    fn hold(&mut self, readings: &[Reading], around: &Around<'_>) {
+        self.holdings.values.extend(readings);
+        self.holdings.listed.extend(readings.iter().filter(|_| around.is_listed));
+    }
+
+    fn claim(&mut self, claim: Claim, around: &Around<'_>) {
+        if !around.is_exempt
+            && !around.descriptions.iter().any(|description| self.offers(description, &claim))
+        {
+            self.holdings.claims.push(claim);
+        }
+    }
+
+    /// What a description gives as an example, it does not offer.
+    fn offers(&self, description: &str, claim: &Claim) -> bool {
+        description.lines().filter(|line| line.contains(|c: char| c.is_ascii_digit())).any(|line| {
+            let line = &line[..self
+                .vocabulary
+                .phrases
+                .find(Phrase::Example, line)
+                .map_or(line.len(), |found| found.start)];
+            let tokens = tokens(line, &self.vocabulary.facts);
+            facts(&tokens, &self.vocabulary.facts).iter().any(|fact| match &fact.code {
+                Some(code) => claim.code == Some(codes::key_of(&tokens[code.clone()])),
+                None => fact.readings.iter().any(|reading| claim.readings.contains(reading)),
+            })
+        })
+    }
+}
+
+/// A name such as `mean_20` or `top-5` is the writer's own, and only its numbers are facts.
+fn is_made_name(code: &[Token<'_>]) -> bool {
+    let has = |mark| code.iter().any(|token| token.is_any_of(mark));
+    !has("@") && (has("_") || has("-") && code.iter().all(|token| !token.has_capital))
+}
