@@ -38,6 +38,9 @@ pub(super) struct Args {
     /// Why the model stopped, such as `stop` or `length`
     #[arg(long, value_name = "REASON")]
     finish_reason: Option<String>,
+    /// The text that the replies were drawn from; warns where numbers, dates or codes differ
+    #[arg(long, value_name = "FILE")]
+    source: Option<PathBuf>,
     #[command(flatten)]
     batch: BatchArgs,
 }
@@ -61,6 +64,8 @@ pub(super) struct ReplyLine<'l> {
     #[serde(borrow)]
     pub text: Cow<'l, str>,
     pub finish_reason: Option<String>,
+    /// A record that is not a string counts as its JSON text.
+    pub source: Option<Value>,
 }
 
 struct Normalizer<'n> {
@@ -74,10 +79,13 @@ impl jsonl::Answerer for Normalizer<'_> {
 
     fn answer<'l>(
         &self,
-        ReplyLine { id, text, finish_reason }: Self::Line<'l>,
+        ReplyLine { id, text, finish_reason, source }: Self::Line<'l>,
     ) -> (Option<&'l RawValue>, Report, bool) {
         let finish_reason = finish_reason.or_else(|| self.options.finish_reason.clone());
-        let report = self.pack.normalize(&text, &Options { finish_reason, ..self.options }, None);
+        let source = source.map(|source| source.as_str().map_or_else(|| source.to_string(), Into::into));
+        let source = source.or_else(|| self.options.source.clone());
+        let options = Options { finish_reason, source, background: String::new(), ..self.options };
+        let report = self.pack.normalize(&text, &options, None);
         let is_usable = report.status != Status::Rejected;
         (id, report, is_usable)
     }
@@ -93,13 +101,17 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     if args.write && files.iter().any(|file| io::is_stdin(file)) {
         return Err("--write needs files; it cannot write to stdin".into());
     }
+    if args.source.as_deref().is_some_and(io::is_stdin) && files.iter().any(|file| io::is_stdin(file)) {
+        return Err("stdin can hold the source or the reply, but not both".into());
+    }
+    let source = args.source.as_deref().map(io::read_whole).transpose()?;
     // The process ends with this command, so freeing the pack would only delay it.
     let parts =
         std::mem::ManuallyDrop::new(settings.document_pack(args.document.schema.as_deref())?.current());
     let pack = &parts.documents;
     let normalizer = Normalizer {
         pack,
-        options: Options { finish_reason: args.finish_reason.clone(), ..args.document.options() },
+        options: Options { finish_reason: args.finish_reason.clone(), source, ..args.document.options() },
     };
     let outcomes = files.iter().map(|file| match args.batch.jsonl {
         true => jsonl::run(file, &args.batch, pack.limits.reply_bytes, &normalizer),

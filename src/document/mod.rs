@@ -28,6 +28,7 @@ use crate::support::limits::Limits;
 use crate::support::text;
 use crate::syntax::{Ending, Vocabulary};
 use crate::tree::{Node, diff, nests_within};
+use grounding::{Exemptions, Grounding};
 use judge::Judge;
 use phases::Phases;
 use prompts::DocumentPrompts;
@@ -59,6 +60,13 @@ pub struct Options {
     pub fallback: bool,
     /// Why the model stopped, as its server said: `stop`, `length`, `content_filter`.
     pub finish_reason: Option<String>,
+    /// The text that the document was drawn from. Where their numbers, dates or codes differ, the report has the
+    /// warning `ungrounded` or `unused-fact`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
+    /// More text that the document may draw on, but need not.
+    #[serde(skip)]
+    pub(crate) background: String,
     /// Make every repair, but skip the schema's verdict and the checks of the last phase.
     #[serde(skip)]
     pub(crate) is_fragment: bool,
@@ -73,6 +81,7 @@ pub(crate) struct DocumentPack {
     pub vocabulary: Arc<Vocabulary>,
     pub phases: Phases,
     pub prompts: DocumentPrompts,
+    pub exemptions: Exemptions,
 }
 
 impl DocumentPack {
@@ -159,6 +168,10 @@ impl DocumentPack {
         Repairer { schema, vocabulary, phases, limits, reply, options, judge: None, trace: None }
     }
 
+    fn grounding(&self) -> Grounding<'_> {
+        Grounding { schema: &self.schema, vocabulary: &self.vocabulary, exemptions: &self.exemptions }
+    }
+
     fn repair_value<'a>(
         &'a self,
         value: &'a Value,
@@ -195,6 +208,22 @@ impl DocumentPack {
         reply: &str,
         options: &Options,
     ) -> Report {
+        match options.source.as_deref().filter(|_| findings.problems.is_empty()) {
+            Some(source) if source.len() > self.limits.reply_bytes => {
+                let message = format!(
+                    "the source is larger than {} bytes (limit `reply_bytes`)",
+                    self.limits.reply_bytes
+                );
+                findings.problems.add(Code::Limit, Place::default(), message);
+            }
+            Some(source) => self.grounding().warn(
+                &document,
+                &text::tidy(source),
+                &options.background,
+                &mut findings.warnings,
+            ),
+            None => {}
+        }
         if let Some(secrets) = Secrets::of(&self.schema, reply, parsed.iter().chain([&document])) {
             findings.changes.iter_mut().for_each(|change| secrets.hide_in_change(change));
             findings

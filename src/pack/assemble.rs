@@ -13,6 +13,7 @@ use super::parts::Parts;
 use super::source::{Files, Location};
 use super::{Recipe, SchemaSource, schema_files};
 use crate::code::{self, CodePack, CodeSpec};
+use crate::document::grounding::Exemptions;
 use crate::document::phases::Phases;
 use crate::document::prompts::DocumentPrompts;
 use crate::document::{self, DocumentPack};
@@ -78,6 +79,8 @@ pub(super) fn assemble(recipe: Recipe, mut files: Files, lints: bool) -> Result<
     let prompts = Arc::new(prompts);
     let vocabulary = assembler.vocabulary();
     let code = Arc::new(assembler.code(Arc::clone(&prompts), Arc::clone(&vocabulary), limits));
+    let exemptions =
+        Exemptions::compile(&sections(&sources, |spec| Some(&spec.grounding)), &mut assembler.faults);
     let example = assembler
         .named_file("example", |spec| &spec.example)
         .filter(|_| recipe.schema.is_none())
@@ -89,7 +92,8 @@ pub(super) fn assemble(recipe: Recipe, mut files: Files, lints: bool) -> Result<
         return Err(Error::Pack(faults));
     }
     let prompts = DocumentPrompts { templates: prompts, example };
-    let documents = Arc::new(DocumentPack { limits, schema, has_schema, vocabulary, phases, prompts });
+    let documents =
+        Arc::new(DocumentPack { limits, schema, has_schema, vocabulary, phases, prompts, exemptions });
     Ok(Parts { recipe, files, documents, code })
 }
 

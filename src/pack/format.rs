@@ -9,6 +9,7 @@ use serde::Deserialize;
 use crate::code::diagnose::ErrorSpec;
 use crate::code::guide::GuideEntrySpec;
 use crate::code::policy::PolicySpec;
+use crate::document::grounding::GroundingSpec;
 use crate::document::phases::PhaseSpec;
 use crate::rules::{GrammarsSpec, RuleSpec, SelectorsSpec, TablesSpec};
 use crate::support::limits::Limits;
@@ -56,6 +57,8 @@ pub(crate) struct FileSpec {
     pub rule: Vec<RuleSpec>,
     /// Marks and phrases of replies, beside those of `base.toml`.
     pub vocabulary: Vec<VocabularySpec>,
+    /// The places that are not held to a source. The lists of all files add up.
+    pub grounding: GroundingSpec,
     /// The error-pattern table for Python failures.
     pub error: Vec<ErrorSpec>,
     /// Entries of the guides that patch prompts include.

@@ -117,6 +117,8 @@ codes! {
         UnknownEnding = "unknown-ending",
         NearMiss = "near-miss",
         TemplateFailed = "template-failed",
+        Ungrounded = "ungrounded",
+        UnusedFact = "unused-fact",
     }
     patches {
         TestRemoved = "test-removed",

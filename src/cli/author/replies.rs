@@ -83,7 +83,7 @@ fn read_file(file: &Path, most_bytes: usize, take: &mut dyn FnMut(Reply)) -> Res
         for line in lines_of(&batch) {
             number += 1;
             match serde_json::from_slice(line) {
-                Ok(ReplyLine { id, text, finish_reason }) => take(Reply {
+                Ok(ReplyLine { id, text, finish_reason, .. }) => take(Reply {
                     id: id.map_or_else(
                         || format!("{name}:{number}"),
                         |id| serde_json::from_str(id.get()).unwrap_or_else(|_| id.get().into()),

@@ -1,8 +1,144 @@
-//! Reads the facts of a text.
+//! Checks a document's numbers, dates and codes against the text that it was drawn from.
 
 mod claims;
 mod codes;
 mod facts;
 mod moments;
 mod numbers;
+mod source;
 mod tokens;
+mod totals;
+
+use foldhash::HashSet;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::report::Code;
+use crate::report::findings::{Place, ProblemList};
+use crate::rules::Paths;
+use crate::schema::Schema;
+use crate::support::fault::Faults;
+use crate::support::rule_file::Section;
+use crate::support::text::{Positions, clip};
+use crate::syntax::Vocabulary;
+use crate::tree::Node;
+use claims::{Around, Claim, Collector, Holdings};
+use source::{Source, Support, Unused};
+
+const MOST_UNUSED: usize = 20;
+
+/// The places that are not held to a source, as JSONPath queries. Each covers all that is below it.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct GroundingSpec {
+    /// Values that the source need not state, such as a score.
+    exempt: Vec<String>,
+    /// Names and remarks. They are exempt too, and a fact that stands only there is unused.
+    ignore: Vec<String>,
+}
+
+/// The lists of all of a pack's files.
+#[derive(Default)]
+pub(crate) struct Exemptions {
+    exempt: Paths,
+    ignore: Paths,
+}
+
+impl Exemptions {
+    pub fn compile(sections: &[Section<'_, GroundingSpec>], faults: &mut Faults) -> Self {
+        let mut all = Self::default();
+        for (file, spec) in sections {
+            for (key, sources, paths) in
+                [("exempt", &spec.exempt, &mut all.exempt), ("ignore", &spec.ignore, &mut all.ignore)]
+            {
+                for (index, source) in sources.iter().enumerate() {
+                    paths.add(source).unwrap_or_else(|why| {
+                        faults.add_in(file, &["grounding", key, &index.to_string()], why)
+                    });
+                }
+            }
+        }
+        all
+    }
+}
+
+pub(super) struct Grounding<'g> {
+    pub schema: &'g Schema,
+    pub vocabulary: &'g Vocabulary,
+    pub exemptions: &'g Exemptions,
+}
+
+/// A document beside its source.
+pub(super) struct Comparison<'t> {
+    /// How many facts of the document were checked.
+    pub checked: usize,
+    /// The place and the spelling of each that the source lacks.
+    pub ungrounded: Vec<(Place, String)>,
+    unused: Vec<Unused<'t>>,
+}
+
+impl Claim {
+    fn is_borne_out(&self, support: &Support<'_>) -> bool {
+        self.code.as_deref().is_some_and(|code| support.codes.contains(code))
+            || self.readings.iter().any(|reading| support.values.contains(reading))
+            || !self.items.is_empty() && self.items.iter().all(|item| support.values.contains(item))
+    }
+}
+
+impl<'g> Grounding<'g> {
+    /// The document may draw on `background`, but need not.
+    pub fn compare<'t>(&self, document: &Node<'_>, source: &'t str, background: &str) -> Comparison<'t> {
+        let (source, background) =
+            (Source::read(source, &self.vocabulary.facts), Source::read(background, &self.vocabulary.facts));
+        let held = self.holdings(document, source.years().chain(background.years()).collect());
+        let mut support = Support::default();
+        background.compare(&held, &mut support);
+        let is_used = source.compare(&held, &mut support);
+        let mut totals = HashSet::default();
+        // Where a field for a number is empty, a total may be what belongs there.
+        if !held.vacancies.iter().any(|vacancy| vacancy.takes_number) {
+            totals::add_totals(document, &mut totals);
+        }
+        let lacking = held.claims.iter().filter(|claim| !claim.is_borne_out(&support));
+        Comparison {
+            checked: held.claims.len(),
+            ungrounded: lacking.map(|claim| (document.place(&claim.path), claim.written.clone())).collect(),
+            unused: source.unused(&is_used, &held, &totals),
+        }
+    }
+
+    fn holdings(&self, document: &Node<'_>, years: HashSet<u16>) -> Holdings<'g> {
+        let mut collector = Collector {
+            vocabulary: self.vocabulary,
+            years,
+            exempt: self.exemptions.exempt.matches(document),
+            ignored: self.exemptions.ignore.matches(document),
+            holdings: Holdings::default(),
+        };
+        collector.collect(document, &self.schema.top(), &mut Vec::new(), &Around::default());
+        collector.holdings
+    }
+
+    pub fn warn(&self, document: &Node<'_>, source: &str, background: &str, warnings: &mut ProblemList) {
+        let Comparison { ungrounded, unused, .. } = self.compare(document, source, background);
+        for (place, written) in ungrounded {
+            let message = format!("found {}, which the given text does not state", clip(&written, 80));
+            warnings.add(Code::Ungrounded, place, message);
+        }
+        let mut positions = Positions::new(source);
+        for (index, Unused { written, context, at }) in unused.iter().enumerate().take(MOST_UNUSED) {
+            // The fact that is missing may be the secret.
+            let mut message = match self.schema.has_secrets() {
+                true => {
+                    let (line, column) = positions.advance_to(*at);
+                    format!("the document lacks the fact at line {line}, column {column} of the given text")
+                }
+                false => format!("the document lacks {}, from \"{}\"", clip(written, 80), clip(context, 200)),
+            };
+            if index + 1 == MOST_UNUSED && unused.len() > MOST_UNUSED {
+                message += &format!(", and {} more", unused.len() - MOST_UNUSED);
+            }
+            warnings.add(Code::UnusedFact, Place::default(), message);
+        }
+    }
+}

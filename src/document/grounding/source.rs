@@ -1,0 +1,174 @@
+//! A source's facts, and which of them a document should have held.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use foldhash::HashSet;
+use rust_decimal::prelude::ToPrimitive;
+
+use super::claims::{Holdings, spaced};
+use super::codes;
+use super::facts::{Fact, Reading, facts};
+use super::tokens::{Gap, Kind, Token, tokens};
+use crate::syntax::FactWords;
+
+/// With more unused facts than this, and more than are used, a source is mostly about other things.
+const FEW: usize = 6;
+/// How many tokens on each side of a fact are quoted with it, and searched for the name of a field.
+const CONTEXT: usize = 8;
+/// Shorter words of a key, such as `id` or `max`, are found in any text.
+const SHORTEST_TELLING_WORD: usize = 4;
+
+pub(super) struct Source<'t, 'v> {
+    text: &'t str,
+    tokens: Vec<Token<'v>>,
+    facts: Vec<Fact>,
+}
+
+/// What a source bears out.
+#[derive(Default)]
+pub(super) struct Support<'h> {
+    pub values: HashSet<Reading>,
+    pub codes: HashSet<&'h str>,
+}
+
+pub(super) struct Unused<'t> {
+    pub written: &'t str,
+    pub context: &'t str,
+    pub at: usize,
+}
+
+impl<'t, 'v> Source<'t, 'v> {
+    pub fn read(text: &'t str, words: &'v FactWords) -> Self {
+        let tokens = tokens(text, words);
+        Self { text, facts: facts(&tokens, words), tokens }
+    }
+
+    pub fn years(&self) -> impl Iterator<Item = u16> {
+        self.facts.iter().flat_map(|fact| &fact.readings).filter_map(|reading| match reading {
+            Reading::Day(day) => Some(day.year),
+            Reading::Number(number) => number.to_u16(),
+            _ => None,
+        })
+    }
+
+    /// Adds to `support`, and tells for each fact whether the document holds it.
+    pub fn compare<'h>(&self, held: &'h Holdings<'_>, support: &mut Support<'h>) -> Vec<bool> {
+        let (codes, is_spelled) = codes::find(&held.codes, &self.tokens);
+        support.codes.extend(codes);
+        let compare = |fact: &Fact| {
+            let mut stand_ins = fact.stand_ins();
+            stand_ins.retain(|values| values.iter().all(|value| held.values.contains(value)));
+            support.values.extend(fact.readings.iter().chain(stand_ins.iter().flatten()));
+            // Text that has lost the zeros of `00417` is another code.
+            let has_zeros = fact.code.as_ref().is_some_and(|code| code.len() == 1);
+            let values = if has_zeros { &held.numbers } else { &held.values };
+            is_spelled[fact.tokens.start]
+                || !stand_ins.is_empty()
+                || fact.readings.iter().any(|reading| values.contains(reading))
+        };
+        self.facts.iter().map(compare).collect()
+    }
+
+    /// `totals` follow from the document, so it need not hold them.
+    pub fn unused(
+        &self,
+        is_used: &[bool],
+        held: &Holdings<'_>,
+        totals: &HashSet<Reading>,
+    ) -> Vec<Unused<'t>> {
+        let is_expected = |fact: &Fact| {
+            !fact.is_hint && fact.code.clone().is_none_or(|code| !codes::is_address(&self.tokens[code]))
+        };
+        let (mut used, mut unused) = (0, Vec::new());
+        let mut seen = HashSet::default();
+        for (fact, is_used) in self.facts.iter().zip(is_used).filter(|(fact, _)| is_expected(fact)) {
+            if *is_used || fact.readings.iter().any(|reading| totals.contains(reading)) {
+                used += usize::from(seen.insert((true, self.written(fact))));
+            } else if seen.insert((false, self.written(fact))) {
+                unused.push(fact);
+            }
+        }
+        if unused.len() > FEW.max(used) {
+            let (fields, rows) = (self.vacant_words(held), self.lost_rows(is_used, held));
+            unused.retain(|fact| {
+                let context = &self.tokens[self.context(fact)];
+                rows.contains(&fact.tokens.start)
+                    || fields
+                        .iter()
+                        .any(|words| words.iter().all(|word| context.iter().any(|token| token.text == *word)))
+            });
+        }
+        let quote = |fact: &Fact| Unused {
+            written: self.written(fact),
+            context: self.text_of(self.context(fact)),
+            at: self.tokens[fact.tokens.start].span.start,
+        };
+        unused.into_iter().map(quote).collect()
+    }
+
+    /// The telling words of each field that is still empty.
+    fn vacant_words(&self, held: &Holdings<'_>) -> BTreeSet<Vec<String>> {
+        let keys: BTreeSet<_> = held.vacancies.iter().map(|vacancy| vacancy.key).collect();
+        let words = |key: &str| -> Vec<_> {
+            let key = spaced(key).to_lowercase();
+            key.split(|c: char| !c.is_alphabetic())
+                .filter(|word| word.len() >= SHORTEST_TELLING_WORD)
+                .map(Into::into)
+                .collect()
+        };
+        keys.into_iter().map(words).filter(|words| !words.is_empty()).collect()
+    }
+
+    /// The facts on lines that are built like two or more others, which became items of a list.
+    fn lost_rows(&self, is_used: &[bool], held: &Holdings<'_>) -> HashSet<usize> {
+        let mut starts: Vec<_> =
+            (0..self.tokens.len()).filter(|at| self.tokens[*at].gap == Gap::Line).collect();
+        starts.push(self.tokens.len());
+        let line_of = |fact: &Fact| starts.partition_point(|start| *start <= fact.tokens.start) - 1;
+        let stated: Vec<_> = self.facts.iter().zip(is_used).filter(|(fact, _)| !fact.is_hint).collect();
+        let mut by_build = foldhash::HashMap::<_, (usize, Vec<usize>)>::default();
+        for row in stated.chunk_by(|(a, _), (b, _)| line_of(a) == line_of(b)).filter(|row| row.len() > 1) {
+            let line = line_of(row[0].0);
+            let marks =
+                self.tokens[starts[line]..starts[line + 1]].iter().filter(|token| token.kind == Kind::Mark);
+            let build: BTreeSet<_> =
+                marks.map(|mark| mark.text.as_str()).filter(|mark| !".,-'".contains(mark)).collect();
+            let (taken, lost) = by_build.entry((row.len(), build)).or_default();
+            let is_listed = |fact: &Fact| fact.readings.iter().any(|reading| held.listed.contains(reading));
+            if row.iter().all(|(_, is_used)| **is_used) {
+                *taken += usize::from(row.iter().any(|(fact, _)| is_listed(fact)));
+            } else {
+                lost.extend(row.iter().find(|(_, is_used)| !**is_used).map(|(fact, _)| fact.tokens.start));
+            }
+        }
+        by_build.into_values().filter(|(taken, _)| *taken > 1).flat_map(|(_, lost)| lost).collect()
+    }
+
+    fn written(&self, fact: &Fact) -> &'t str {
+        self.text_of(fact.code.as_ref().unwrap_or(&fact.tokens).clone())
+    }
+
+    fn text_of(&self, tokens: Range<usize>) -> &'t str {
+        &self.text[self.tokens[tokens.start].span.start..self.tokens[tokens.end - 1].span.end]
+    }
+
+    /// The tokens around a fact, within its sentence.
+    fn context(&self, fact: &Fact) -> Range<usize> {
+        let Range { start, end } = fact.code.as_ref().unwrap_or(&fact.tokens).clone();
+        let starts_sentence = |at: &usize| {
+            self.tokens.get(*at).is_none_or(|token| {
+                token.gap == Gap::Line
+                    || self.tokens[at - 1].is_any_of("。；")
+                    || self.tokens[at - 1].is_any_of(".;!?") && !token.is_attached()
+            })
+        };
+        let is_edge = |at: &usize| {
+            starts_sentence(at)
+                || !self.tokens[*at].is_attached()
+                    && !(start.saturating_sub(CONTEXT)..end + CONTEXT).contains(at)
+        };
+        let (first, last) = (start.saturating_sub(3 * CONTEXT), end + 3 * CONTEXT);
+        (first..=start).rev().find(is_edge).unwrap_or(first)..(end..last).find(is_edge).unwrap_or(last)
+    }
+}
