@@ -16,6 +16,7 @@ mod engine;
 mod expressions;
 mod files;
 mod generate;
+mod grounding;
 mod guard;
 mod history;
 mod json_slips;
