@@ -130,6 +130,8 @@ impl Sandbox {
             .current_dir(&scratch)
             .env_clear()
             .envs([("HOME", &scratch), ("TMPDIR", &scratch)]);
+        // Python does not start on Windows without it.
+        command.envs(std::env::var_os("SYSTEMROOT").map(|root| ("SYSTEMROOT", root)));
         // Each thread of a maths library reserves address space, which is what the memory cap counts.
         command.envs(
             ["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "PYTHONUTF8"]

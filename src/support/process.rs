@@ -53,18 +53,46 @@ impl Capture {
     }
 }
 
-/// Ends the whole process group when dropped.
-struct Group(Child);
+/// A child and all that it starts, which end when this is dropped.
+struct Group {
+    child: Child,
+    /// Ends the group should this process die first: Ctrl-C does not reach another group.
+    keeper: Option<Child>,
+}
+
+impl Group {
+    #[cfg(unix)]
+    fn spawn(command: &mut Command) -> io::Result<Self> {
+        use std::os::unix::process::CommandExt;
+        // Its input closes with this process, however that ends.
+        let mut keeper = Command::new("/bin/sh");
+        keeper.args(["-c", "read _; kill -s KILL 0"]).env_clear().process_group(0);
+        let mut keeper =
+            keeper.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn().ok();
+        let child = command.process_group(keeper.as_ref().map_or(0, |keeper| keeper.id() as i32)).spawn();
+        if let (Err(_), Some(keeper)) = (&child, &mut keeper) {
+            _ = keeper.wait();
+        }
+        Ok(Self { child: child?, keeper })
+    }
+
+    #[cfg(not(unix))]
+    fn spawn(command: &mut Command) -> io::Result<Self> {
+        Ok(Self { child: command.spawn()?, keeper: None })
+    }
+}
 
 impl Drop for Group {
     fn drop(&mut self) {
-        // SAFETY: `killpg` takes no pointers, and the child leads a group of its own.
+        // SAFETY: `killpg` takes no pointers, and the first of these leads a group of its own.
         #[cfg(unix)]
         unsafe {
-            libc::killpg(self.0.id() as libc::pid_t, libc::SIGKILL)
+            libc::killpg(self.keeper.as_ref().unwrap_or(&self.child).id() as libc::pid_t, libc::SIGKILL)
         };
-        _ = self.0.kill();
-        _ = self.0.wait();
+        for process in self.keeper.iter_mut().chain([&mut self.child]) {
+            _ = process.kill();
+            _ = process.wait();
+        }
     }
 }
 
@@ -93,20 +121,18 @@ pub(crate) fn run_while(
     most_output: usize,
     is_wanted: &mut dyn FnMut() -> bool,
 ) -> io::Result<Ended> {
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::process_group(&mut command, 0);
     let mut group =
-        Group(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?);
-    let (pipe, input) = (group.0.stdin.take(), stdin.to_vec());
+        Group::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+    let (pipe, input) = (group.child.stdin.take(), stdin.to_vec());
     // A child need not read its input.
     thread::Builder::new().spawn(move || pipe.map(|mut pipe| pipe.write_all(&input)))?;
     let (stdout, stderr) = (
-        Capture::start(group.0.stdout.take(), most_output)?,
-        Capture::start(group.0.stderr.take(), most_output)?,
+        Capture::start(group.child.stdout.take(), most_output)?,
+        Capture::start(group.child.stderr.take(), most_output)?,
     );
     let start = Instant::now();
     let end = loop {
-        match group.0.try_wait()? {
+        match group.child.try_wait()? {
             Some(status) => break End::Exited(status),
             None if stdout.len().max(stderr.len()) > most_output => break End::Flooded,
             None if start.elapsed() >= timeout || !is_wanted() => break End::TimedOut,

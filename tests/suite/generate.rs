@@ -167,3 +167,17 @@ fn no_id_or_code_of_a_users_is_taken_for_the_engines() {
     let cut = Pack::load("strategy").unwrap().normalize("{\"metadata\": {");
     assert_has(&Pack::load("strategy").unwrap().reject(cut, Vec::new()).retry_prompt.unwrap(), "shorter");
 }
+
+#[cfg(unix)]
+#[test]
+fn ctrl_c_ends_the_children_of_a_model_command() {
+    use std::io::Read;
+    let desk = Desk::new();
+    desk.shell("mkfifo pipe").run().exits(0);
+    let mut child = desk.call(&["generate", "--task=x", "--model-command=sleep 600 > pipe & wait"]).spawn();
+    // It opens once `sleep` has started, and ends only when `sleep` does.
+    let mut pipe = std::fs::File::open(desk.path("pipe")).unwrap();
+    desk.shell(&format!("kill -INT {}", child.id())).run().exits(0);
+    assert!(!child.wait().unwrap().success());
+    assert_eq!(pipe.read(&mut [0]).unwrap(), 0);
+}
