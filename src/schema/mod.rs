@@ -4,6 +4,7 @@ mod bridge;
 mod bundle;
 mod coerce;
 mod dates;
+mod describe;
 mod doubts;
 mod echo;
 mod explain;
@@ -14,18 +15,18 @@ mod marked;
 mod members;
 mod numerals;
 mod open_branches;
-mod outline;
 mod places;
 mod scalars;
 mod shape;
 mod spot;
+mod summary;
 mod swallowed;
 mod symbols;
 mod unions;
 mod validators;
 mod wrappers;
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexSet;
 use serde_json::Value;
@@ -43,6 +44,7 @@ use crate::tree::Object;
 
 pub(crate) struct Schema {
     source: Value,
+    for_providers: OnceLock<Arc<Value>>,
     /// The schema as the validator and the shapes read it.
     whole: Value,
     validators: Validators,
@@ -73,6 +75,7 @@ impl Schema {
         let all_keys = Spellings::new(shapes.iter().flat_map(Shape::keys));
         let mut schema = Self {
             source,
+            for_providers: OnceLock::new(),
             whole,
             validators,
             has_decimals: shapes.iter().any(|shape| shape.notes.decimal.is_some()),
@@ -93,6 +96,15 @@ impl Schema {
 
     pub fn source(&self) -> &Value {
         &self.source
+    }
+
+    /// The schema without the notes that only rulemend reads.
+    pub fn for_providers(&self) -> Arc<Value> {
+        Arc::clone(self.for_providers.get_or_init(|| {
+            let mut schema = self.source.clone();
+            bundle::keywords::remove_own(&mut schema);
+            Arc::new(schema)
+        }))
     }
 
     /// A shape, and every branch that may apply in its place.

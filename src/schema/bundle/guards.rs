@@ -83,16 +83,23 @@ impl Guards {
             _ => constants_of(branch).map(<[Value]>::to_vec),
         };
         let (mut options, mut seen) = (Vec::new(), HashSet::default());
+        let mut meanings = Vec::new();
         // A value that two branches have stays in both, since `oneOf` refuses it.
         branches.retain(|branch| match listed(branch) {
             Some(values) if values.iter().all(|value| seen.insert(value.to_string())) => {
+                let words =
+                    ["title", "description"].into_iter().filter_map(|keyword| branch[keyword].as_str());
+                let words: Vec<_> = words.collect();
+                if let ([value], false) = (&values[..], words.is_empty()) {
+                    meanings.push(format!("{value}: {}", words.join(". ")));
+                }
                 options.extend(values);
                 false
             }
             _ => true,
         });
         if !options.is_empty() {
-            branches.insert(0, json!({"enum": options}));
+            branches.insert(0, json!({"enum": options, "description": meanings.join("\n")}));
         }
     }
 }

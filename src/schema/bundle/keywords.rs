@@ -49,6 +49,12 @@ pub(super) fn subschemas_mut<'v>(keyword: &str, value: &'v mut Value) -> Vec<&'v
     }
 }
 
+pub(in crate::schema) fn remove_own(subschema: &mut Value) {
+    let Some(keywords) = subschema.as_object_mut() else { return };
+    keywords.retain(|keyword, _| !keyword.starts_with("x-rulemend"));
+    keywords.iter_mut().flat_map(|(keyword, value)| subschemas_mut(keyword, value)).for_each(remove_own);
+}
+
 /// Whether a keyword can make a value invalid.
 pub(in crate::schema) fn is_check(keyword: &str) -> bool {
     const OTHERS: &[&str] = &[

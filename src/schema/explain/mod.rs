@@ -8,8 +8,8 @@ use jsonschema::error::ValidationErrorKind as Kind;
 use serde_json::Value;
 
 use super::bundle::{guarded, target_of};
-use super::outline::{ANY_VALUE, list_options};
 use super::shape::{ShapeId, Spellings, Union};
+use super::summary::{ANY_VALUE, list_options};
 use super::validators::Refusal;
 use super::{Schema, formats, symbols};
 use crate::report::Code;

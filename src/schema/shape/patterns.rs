@@ -19,6 +19,10 @@ impl KeyPattern {
         Self { source: source.into(), compiled: OnceLock::new() }
     }
 
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
     pub fn is_match(&self, key: &str) -> bool {
         let compile = || jsonschema::options_for::<Tree>().build(&json!({"pattern": self.source})).ok();
         let key = Data::String(key.into()).into();

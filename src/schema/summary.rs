@@ -1,15 +1,11 @@
-//! A schema in few words: for one place in a problem, or for the whole document in a prompt.
-
-use std::fmt::Write;
+//! What a schema allows at one place, in few words.
 
 use serde_json::Value;
 
 use super::Schema;
-use super::shape::{ANYTHING, Kinds, Shape, ShapeId, parts};
+use super::shape::{Kinds, Shape, ShapeId, parts};
 use crate::support::text::clip;
-use crate::syntax::SchemaHints;
 
-const LONGEST_OUTLINE: usize = 12_000;
 pub(super) const ANY_VALUE: &str = "any value";
 
 /// Options as a model should write them, cut short if there are very many.
@@ -32,7 +28,7 @@ impl Schema {
         self.keywords(shape, keyword).next()
     }
 
-    fn bounds(&self, shape: &Shape, least: &str, most: &str, unit: &str) -> String {
+    pub(super) fn bounds(&self, shape: &Shape, least: &str, most: &str, unit: &str) -> String {
         match (self.keyword(shape, least), self.keyword(shape, most)) {
             (Some(least), Some(most)) if unit.is_empty() => format!(" from {least} to {most}"),
             (Some(least), Some(most)) => format!(" of {least} to {most}{unit}"),
@@ -109,66 +105,5 @@ impl Schema {
 
     pub(super) fn description(&self, id: ShapeId) -> Option<&str> {
         self.keyword(&self.shapes[id], "description")?.as_str()?.lines().next()
-    }
-
-    /// One line for each field, indented as the document is.
-    pub fn outline(&self) -> String {
-        let mut outline = String::new();
-        if self.shapes[self.root].properties.is_empty() || self.root_is_list() {
-            writeln!(outline, "The whole document is {}.", self.summary(self.root)).unwrap_or_default();
-        }
-        self.outline_inside(self.root, 0, &mut Vec::new(), &mut outline);
-        clip(outline.trim_end(), LONGEST_OUTLINE).into_owned()
-    }
-
-    fn outline_inside<'s>(
-        &'s self,
-        id: ShapeId,
-        indent: usize,
-        open: &mut Vec<&'s Value>,
-        outline: &mut String,
-    ) {
-        let mut variants: Vec<_> = self.variants(id).collect();
-        variants.retain(|shape| !shape.properties.is_empty() || shape.items != ANYTHING);
-        for shape in &variants {
-            let identity = self.keyword(shape, "properties").or(self.keyword(shape, "items"));
-            if identity.is_some_and(|identity| open.iter().any(|outer| std::ptr::eq(*outer, identity)))
-                || open.len() > 16
-            {
-                writeln!(outline, "{:indent$}(the same fields as the enclosing object)", "")
-                    .unwrap_or_default();
-                continue;
-            }
-            if outline.len() > LONGEST_OUTLINE {
-                return;
-            }
-            let indent = if variants.len() > 1 {
-                writeln!(outline, "{:indent$}either:", "").unwrap_or_default();
-                indent + 2
-            } else {
-                indent
-            };
-            let outer = open.len();
-            open.push(identity.unwrap_or(&self.source));
-            for (key, property) in &shape.properties {
-                let is_nested = self.shapes[property.shape].kinds == Kinds::OBJECT
-                    && !self.shapes[property.shape].properties.is_empty();
-                let summary =
-                    if is_nested { String::new() } else { format!(" {}", self.summary(property.shape)) };
-                let note =
-                    self.description(property.shape).map(|note| format!(" ({note})")).unwrap_or_default();
-                let required = if property.required { " (required)" } else { "" };
-                writeln!(outline, "{:indent$}{key}{required}:{summary}{note}", "").unwrap_or_default();
-                self.outline_inside(property.shape, indent + 2, open, outline);
-            }
-            if shape.items != ANYTHING {
-                if self.shapes[shape.items].properties.is_empty() {
-                    writeln!(outline, "{:indent$}each item: {}", "", self.summary(shape.items))
-                        .unwrap_or_default();
-                }
-                self.outline_inside(shape.items, indent, open, outline);
-            }
-            open.truncate(outer);
-        }
     }
 }

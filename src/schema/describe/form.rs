@@ -1,0 +1,224 @@
+//! The schema as a JSON document with types for values, and comments for all else.
+
+use serde_json::Value;
+
+use super::{DEEPEST, LONGEST, Shown};
+use crate::schema::Schema;
+use crate::schema::shape::{ANYTHING, Kinds, Shape, ShapeId};
+use crate::support::text::clip;
+
+/// What stands at a place, and the comment above it.
+#[derive(Default)]
+struct Part {
+    text: String,
+    comments: Vec<String>,
+}
+
+impl Part {
+    fn take_in(&mut self, lead: &str, inner: Self) -> String {
+        if !inner.comments.is_empty() {
+            self.comments.push(format!("{lead}: {}", inner.comments.join("; ")));
+        }
+        inner.text
+    }
+}
+
+struct Writer<'s> {
+    schema: &'s Schema,
+    offers_null: bool,
+    shown: Shown,
+    path: Vec<&'s str>,
+    open: Vec<ShapeId>,
+    indent: usize,
+}
+
+impl Schema {
+    /// With `offers_null`, an optional field may be null, which is then read as its absence.
+    pub fn form(&self, offers_null: bool) -> String {
+        let (shown, path, open) = Default::default();
+        let part = Writer { schema: self, offers_null, shown, path, open, indent: 0 }.place(self.root);
+        let comments: String = part.comments.iter().map(|line| format!("// {line}\n")).collect();
+        clip(&(comments + &part.text), LONGEST).into_owned()
+    }
+}
+
+impl<'s> Writer<'s> {
+    fn place(&mut self, id: ShapeId) -> Part {
+        if self.open.len() > DEEPEST || self.shown.bytes > LONGEST {
+            return Part { text: "any".into(), ..Part::default() };
+        }
+        let (schema, shape) = (self.schema, &self.schema.shapes[id]);
+        if schema.forbids(id) {
+            return Part { text: "<not allowed>".into(), ..Part::default() };
+        }
+        // An object ends its own recursion, and can say where it leads.
+        if self.open.contains(&id) && shape.properties.is_empty() && !self.leads_to_object(id) {
+            return Part { text: "<nested in the same way>".into(), ..Part::default() };
+        }
+        self.open.push(id);
+        let mut comments = self.limits(shape);
+        comments.extend(schema.meaning(shape, self.path.last().unwrap_or(&"")));
+        comments.extend(schema.remarks(shape));
+        let mut part = Part { text: String::new(), comments };
+        let has_structure = !shape.properties.is_empty() || shape.items != ANYTHING || shape.is_map();
+        let mut demands = Vec::new();
+        if shape.unions.is_empty() || has_structure || shape.options.is_some() {
+            demands.push(self.own(shape, &mut part));
+        }
+        demands.extend(shape.unions.iter().map(|union| self.either(&union.branches, shape, &mut part)));
+        part.text = demands.join(" and also ");
+        self.shown.bytes += 8 + part.comments.iter().map(String::len).sum::<usize>();
+        self.open.pop();
+        part
+    }
+
+    fn leads_to_object(&self, id: ShapeId) -> bool {
+        let has_fields = |id| self.schema.variants(id).any(|shape| !shape.properties.is_empty());
+        let is_second_visit = self.open.iter().filter(|open| **open == id).count() == 1;
+        is_second_visit && (has_fields(id) || self.schema.variants(id).any(|shape| has_fields(shape.items)))
+    }
+
+    fn either(&mut self, branches: &[ShapeId], outer: &'s Shape, part: &mut Part) -> String {
+        let shapes = &self.schema.shapes;
+        let is_lone = branches.iter().filter(|id| shapes[**id].kinds != Kinds::NULL).count() == 1;
+        let mut texts = Vec::new();
+        for id in branches {
+            let mut branch = self.place(*id);
+            if branch.text == "any" && outer.kinds != Kinds::ALL {
+                branch.text = self.own(outer, &mut Part::default());
+            }
+            let text = match branch.text.split_once("{\n") {
+                _ if is_lone => {
+                    part.comments.append(&mut branch.comments);
+                    branch.text
+                }
+                Some((before, after)) if !branch.comments.is_empty() => {
+                    format!(
+                        "{before}{{\n{:2$}// {}\n{after}",
+                        "",
+                        branch.comments.join("; "),
+                        self.indent + 2
+                    )
+                }
+                _ => part.take_in(&branch.text.clone(), branch),
+            };
+            if !texts.contains(&text) {
+                texts.push(text);
+            }
+        }
+        texts.join(" or ")
+    }
+
+    fn own(&mut self, shape: &'s Shape, part: &mut Part) -> String {
+        if let Some(options) = &shape.options {
+            let text = options.values.iter().map(Value::to_string).collect::<Vec<_>>().join(" or ");
+            self.shown.bytes += text.len();
+            return text;
+        }
+        let is_list = shape.items != ANYTHING || !shape.first_items.is_empty();
+        let kinds = match shape.kinds {
+            Kinds::ALL if !shape.properties.is_empty() || shape.is_map() => Kinds::OBJECT,
+            Kinds::ALL if is_list => Kinds::LIST,
+            Kinds::ALL => return "any".into(),
+            kinds => kinds,
+        };
+        let number = if kinds.has(Kinds::FRACTION) { "number" } else { "integer" };
+        let mut texts = Vec::new();
+        texts.extend(kinds.has(Kinds::OBJECT).then(|| self.object(shape, part)));
+        texts.extend(kinds.has(Kinds::LIST).then(|| self.list(shape, part)));
+        let scalars = [
+            (Kinds::INTEGER, number),
+            (Kinds::STRING, "string"),
+            (Kinds::BOOLEAN, "boolean"),
+            (Kinds::NULL, "null"),
+        ];
+        texts.extend(scalars.into_iter().filter(|(kind, _)| kinds.has(*kind)).map(|(_, name)| name.into()));
+        texts.join(" or ")
+    }
+
+    fn list(&mut self, shape: &Shape, part: &mut Part) -> String {
+        let first = shape.first_items.iter().enumerate();
+        let mut items: Vec<_> =
+            first.map(|(at, id)| part.take_in(&format!("item {}", at + 1), self.place(*id))).collect();
+        if items.is_empty() || shape.items != ANYTHING && !self.schema.forbids(shape.items) {
+            items.extend([part.take_in("each item", self.place(shape.items)), "...".into()]);
+        }
+        format!("[{}]", items.join(", "))
+    }
+
+    fn object(&mut self, shape: &'s Shape, part: &mut Part) -> String {
+        let patterns =
+            shape.patterns.iter().map(|(pattern, id)| (format!("<key matching {}>", pattern.source()), *id));
+        let takes_others =
+            |id: &ShapeId| *id != ANYTHING || shape.properties.is_empty() && shape.patterns.is_empty();
+        let entries: Vec<_> =
+            patterns.chain(shape.others.filter(takes_others).map(|id| ("<key>".into(), id))).collect();
+        let mut lines: Vec<_> = Vec::new();
+        if !shape.properties.is_empty() {
+            if let Err(first) = self.shown.open(shape, &self.path) {
+                return format!("<an object like {first}>");
+            }
+            self.indent += 2;
+            for (key, property) in &shape.properties {
+                self.field(key, property.shape, property.required, &mut lines);
+            }
+        }
+        let mut others: Vec<_> = entries
+            .into_iter()
+            .map(|(key, id)| format!("\"{key}\": {}, ...", part.take_in("each value", self.place(id))))
+            .collect();
+        if shape.properties.is_empty() {
+            return format!("{{{}}}", others.join(", "));
+        }
+        lines.append(&mut others);
+        let indent = self.indent;
+        let lines: String = lines.iter().map(|line| format!("{:indent$}{line}\n", "")).collect();
+        self.indent -= 2;
+        self.shown.close(shape);
+        format!("{{\n{lines}{:1$}}}", "", self.indent)
+    }
+
+    fn field(&mut self, key: &'s str, id: ShapeId, is_required: bool, lines: &mut Vec<String>) {
+        self.path.push(key);
+        let Part { text, mut comments } = self.place(id);
+        self.path.pop();
+        let shape = &self.schema.shapes[id];
+        let adds_null =
+            self.offers_null && !is_required && !shape.notes.has_default && !text.ends_with("null");
+        comments.splice(..0, (!is_required).then(|| "optional".into()));
+        lines.extend((!comments.is_empty()).then(|| format!("// {}", comments.join("; "))));
+        let null = if adds_null && !text.ends_with("any") { " or null" } else { "" };
+        lines.push(format!("{}: {text}{null},", Value::from(key)));
+        self.shown.bytes += key.len() + 2 * self.indent;
+    }
+
+    fn limits(&self, shape: &Shape) -> Vec<String> {
+        let schema = self.schema;
+        let bounds = [
+            ("minimum", "maximum", ""),
+            ("minLength", "maxLength", " characters"),
+            ("minItems", "maxItems", " items"),
+        ]
+        .map(|(least, most, unit)| {
+            schema.bounds(shape, least, most, unit).trim().trim_start_matches("of ").to_owned()
+        });
+        let others = [
+            ("exclusiveMinimum", "above"),
+            ("exclusiveMaximum", "below"),
+            ("format", "format"),
+            ("pattern", "matching"),
+        ];
+        let others = others.into_iter().filter_map(|(keyword, lead)| {
+            Some(match (keyword, schema.keyword(shape, keyword)?) {
+                ("format", format) if format == "date" => "YYYY-MM-DD".into(),
+                ("format", format) if format == "time" => "hh:mm:ss".into(),
+                ("format", format) if format == "date-time" => {
+                    "YYYY-MM-DDThh:mm:ss, with the offset if it is known".into()
+                }
+                (_, Value::String(text)) => format!("{lead} {text}"),
+                (_, other) => format!("{lead} {other}"),
+            })
+        });
+        bounds.into_iter().filter(|words| !words.is_empty()).chain(others).collect()
+    }
+}

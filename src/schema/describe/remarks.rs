@@ -1,0 +1,119 @@
+//! All that a schema says of one place, beside its types and bounds.
+
+use serde_json::Value;
+
+use crate::schema::Schema;
+use crate::schema::bundle::{guarded, target_of};
+use crate::schema::shape::{Shape, ShapeId, parts};
+use crate::support::spelling::alike;
+
+/// These have no short wording, so they are shown as they are written.
+const VERBATIM: &[&[&str]] = &[
+    &["if", "then", "else"],
+    &["not"],
+    &["contains", "minContains", "maxContains"],
+    &["dependentSchemas"],
+    &["dependencies"],
+    &["propertyNames"],
+];
+/// How many references are followed in one of them.
+const MOST_FOLLOWED: usize = 12;
+
+fn listed(values: &Value) -> String {
+    let each = values.as_array().into_iter().flatten();
+    each.map(|value| value.as_str().map_or_else(|| value.to_string(), Into::into))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+impl Schema {
+    /// Whether any place lists `text` among its options.
+    pub fn has_option(&self, text: &str) -> bool {
+        let options = self.shapes.iter().flat_map(|shape| &shape.options);
+        options.flat_map(|options| &options.values).any(|option| option == text)
+    }
+
+    pub(super) fn forbids(&self, id: ShapeId) -> bool {
+        parts(&self.whole, &self.shapes[id].locations).values().any(|part| **part == false)
+    }
+
+    /// Its title, unless that only repeats `key`, and every line of its descriptions.
+    pub(super) fn meaning(&self, shape: &Shape, key: &str) -> Vec<String> {
+        let texts = |keyword| self.keywords(shape, keyword).filter_map(Value::as_str);
+        let title = texts("title").take(1).filter(|title| !alike(title, key));
+        let lines = title.chain(texts("description")).flat_map(str::lines).map(str::trim);
+        lines.filter(|line| !line.is_empty()).map(Into::into).collect()
+    }
+
+    pub(super) fn remarks(&self, shape: &Shape) -> Vec<String> {
+        let mut remarks = Vec::new();
+        for part in parts(&self.whole, &shape.locations).into_values() {
+            if let Some(inside) = guarded(part) {
+                remarks.extend(shape.unions.is_empty().then(|| self.counts(inside)).flatten());
+                continue;
+            }
+            for (keyword, value) in part.as_object().into_iter().flatten() {
+                remarks.extend(self.remark(shape, keyword, value));
+            }
+            for keywords in VERBATIM.iter().filter(|keywords| part.get(keywords[0]).is_some()) {
+                let rule = keywords.iter().filter_map(|keyword| Some((*keyword, part.get(keyword)?.clone())));
+                remarks.push(format!("must meet {}", self.as_written(&rule.collect(), &mut 0)));
+            }
+        }
+        remarks
+    }
+
+    fn remark(&self, shape: &Shape, keyword: &str, value: &Value) -> Option<String> {
+        let is_shown = !shape.notes.is_secret;
+        Some(match keyword {
+            "default" if shape.notes.has_default && is_shown => format!("default {value}"),
+            // Those of a whole object would be copied.
+            "examples" if is_shown && value.as_array()?.iter().all(|one| !one.is_object()) => {
+                format!("in the style of {}", listed(value))
+            }
+            "deprecated" if *value == true => "deprecated".into(),
+            "uniqueItems" if *value == true => "no item twice".into(),
+            "multipleOf" => format!("a multiple of {value}"),
+            "minProperties" => format!("at least {value} keys"),
+            "maxProperties" => format!("at most {value} keys"),
+            "contentEncoding" | "contentMediaType" => format!("encoded as {}", value.as_str()?),
+            "dependentRequired" => {
+                let each =
+                    value.as_object()?.iter().map(|(key, more)| format!("{key} needs {}", listed(more)));
+                each.collect::<Vec<_>>().join("; ")
+            }
+            _ => return None,
+        })
+    }
+
+    /// A union that only says which fields there must be.
+    fn counts(&self, union: &Value) -> Option<String> {
+        let (lead, branches) = [("at least one", "anyOf"), ("exactly one", "oneOf")]
+            .into_iter()
+            .find_map(|(lead, keyword)| Some((lead, union.get(keyword)?.as_array()?)))?;
+        let each: Vec<_> =
+            branches.iter().map(|branch| listed(&branch["required"]).replace(", ", " with ")).collect();
+        Some(match each.iter().any(String::is_empty) {
+            true => format!("must meet {}", self.as_written(union, &mut 0)),
+            false => format!("needs {lead} of {}", each.join(", ")),
+        })
+    }
+
+    /// With no guards, and with what it refers to.
+    fn as_written(&self, subschema: &Value, followed: &mut usize) -> Value {
+        let subschema = guarded(subschema).unwrap_or(subschema);
+        let target = target_of(subschema).filter(|_| subschema.as_object().is_some_and(|all| all.len() == 1));
+        match (subschema, target.and_then(|target| self.whole.pointer(target))) {
+            (_, Some(target)) if *followed < MOST_FOLLOWED => {
+                *followed += 1;
+                self.as_written(target, followed)
+            }
+            (Value::Object(members), _) => {
+                let own = members.iter().filter(|(key, _)| !key.starts_with("x-rulemend") && *key != "$defs");
+                own.map(|(key, member)| (key, self.as_written(member, followed))).collect()
+            }
+            (Value::Array(items), _) => items.iter().map(|item| self.as_written(item, followed)).collect(),
+            (plain, _) => plain.clone(),
+        }
+    }
+}
