@@ -1,14 +1,24 @@
 //! What the two loops need from outside: a model to ask, and a clock to wait by.
 
 #[cfg(feature = "model")]
+pub(crate) mod body;
+#[cfg(feature = "model")]
 mod command;
 #[cfg(feature = "model")]
 mod http;
+mod request;
+#[cfg(any(feature = "model", feature = "python"))]
+pub(crate) mod response;
 #[cfg(feature = "model")]
-mod response;
+mod secrets;
+#[cfg(any(feature = "model", feature = "python"))]
+pub(crate) mod structured;
+#[cfg(feature = "model")]
+mod transport;
 
 use std::time::{Duration, SystemTime};
 
+pub use request::{Message, Request, Usage};
 #[cfg(feature = "model")]
 pub use {command::CommandModel, http::HttpModel};
 
@@ -22,6 +32,14 @@ pub trait Model {
     /// # Errors
     /// An error ends the loop, so retry what may pass before returning it.
     fn complete(&mut self, prompt: &str) -> Result<Completion, BoxError>;
+
+    /// Answers a request of the document loop. A model that takes a chat or a schema overrides this.
+    ///
+    /// # Errors
+    /// As [`complete`](Self::complete).
+    fn complete_request(&mut self, request: &Request) -> Result<Completion, BoxError> {
+        self.complete(&request.prompt)
+    }
 }
 
 impl<F: FnMut(&str) -> Result<R, BoxError>, R: Into<Completion>> Model for F {
@@ -43,6 +61,8 @@ pub struct Completion {
     pub finish_reason: Option<String>,
     /// The server's refusal, which ends a loop.
     pub refusal: Option<String>,
+    /// What the call cost.
+    pub usage: Usage,
 }
 
 impl<T: Into<String>> From<T> for Completion {
@@ -102,10 +122,3 @@ pub(crate) fn really_sleep(duration: Duration) -> Result<(), BoxError> {
 /// The most that a client reads of one answer.
 #[cfg(feature = "model")]
 const LARGEST_ANSWER: usize = 16 << 20;
-
-/// A server or a command may echo the key, in an error or even in a reply.
-#[cfg(feature = "model")]
-fn without_key(text: &str, key: Option<&str>) -> String {
-    // Local servers take stand-ins such as `none`, and those words occur in honest replies.
-    key.filter(|key| key.len() >= 8).map_or_else(|| text.into(), |key| text.replace(key, "[key]"))
-}

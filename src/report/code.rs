@@ -117,6 +117,7 @@ codes! {
         UnknownEnding = "unknown-ending",
         NearMiss = "near-miss",
         TemplateFailed = "template-failed",
+        PromptCut = "prompt-cut",
         Ungrounded = "ungrounded",
         UnusedFact = "unused-fact",
     }

@@ -41,6 +41,9 @@ pub enum Error {
     /// The code could not be run at all.
     #[error("{0}")]
     Runner(#[source] BoxError),
+    /// A reply was fed to a [`Dialogue`](crate::Dialogue) that had nothing more to ask.
+    #[error("the dialogue has ended, and takes no more replies")]
+    Ended,
     /// The caller's clock or observer stopped a loop.
     #[error("{0}")]
     Interrupted(#[source] BoxError),
