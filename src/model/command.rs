@@ -3,7 +3,8 @@
 use std::process::Command;
 use std::time::Duration;
 
-use super::{Completion, LARGEST_ANSWER, Model, without_key};
+use super::secrets::Secrets;
+use super::{Completion, LARGEST_ANSWER, Model};
 use crate::support::BoxError;
 use crate::support::process::{self, End};
 use crate::support::text::{cause, clip_middle};
@@ -28,23 +29,37 @@ impl CommandModel {
     }
 }
 
+#[cfg(not(windows))]
+fn shell(line: &str) -> Command {
+    let mut command = Command::new("sh");
+    command.args(["-c", line]);
+    #[cfg(target_os = "linux")]
+    process::die_with_parent(&mut command);
+    command
+}
+
+/// `cmd` knows no backslash before a quote. With `/S` it drops the outer quotes and keeps all others.
+#[cfg(windows)]
+fn shell(line: &str) -> Command {
+    let mut command = Command::new("cmd");
+    std::os::windows::process::CommandExt::raw_arg(&mut command, format!("/S /C \"{line}\""));
+    command
+}
+
 impl Model for CommandModel {
     fn complete(&mut self, prompt: &str) -> Result<Completion, BoxError> {
-        let (shell, flag) = if cfg!(windows) { ("cmd", "/C") } else { ("sh", "-c") };
-        let mut command = Command::new(shell);
-        command.args([flag, &self.command]);
-        #[cfg(target_os = "linux")]
-        process::die_with_parent(&mut command);
+        let command = shell(&self.command);
         let ended = process::run(command, prompt.as_bytes(), self.timeout, LARGEST_ANSWER);
         let ended = ended.map_err(|error| format!("cannot start the model command: {}", cause(&error)))?;
-        let key = std::env::var("OPENAI_API_KEY").ok();
         let fault = match ended.end {
             End::Exited(status) if status.success() => match crate::support::text::decode(ended.stdout) {
-                Ok(reply) => return Ok(without_key(&reply, key.as_deref()).into()),
+                Ok(reply) => return Ok(reply.into()),
                 Err(why) => format!("gave a reply that cannot be read: {why}"),
             },
             End::Exited(status) => {
-                let said = without_key(String::from_utf8_lossy(&ended.stderr).trim(), key.as_deref());
+                let mut secrets = Secrets::default();
+                secrets.add(&std::env::var("OPENAI_API_KEY").unwrap_or_default());
+                let said = secrets.hide_in(String::from_utf8_lossy(&ended.stderr).trim());
                 format!(
                     "ended with {status}{}{}",
                     if said.is_empty() { "" } else { ": " },

@@ -2,15 +2,20 @@
 
 use std::time::Duration;
 
-use serde_json::{Map, Value, json};
-use ureq::http::{HeaderMap, Uri};
+use serde_json::{Map, Value};
+use ureq::http::{HeaderMap, HeaderName, HeaderValue, Uri};
 
-use super::{Clock, Completion, LARGEST_ANSWER, Model, really_sleep, response, without_key};
+use super::body::{Body, RESERVED_FIELDS};
+use super::secrets::Secrets;
+use super::{Clock, Completion, LARGEST_ANSWER, Message, Model, Request, really_sleep, response, transport};
 use crate::support::BoxError;
 use crate::support::text::clip;
 
 const MOST_RETRIES: u32 = 4;
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
+/// An error that has one of these is about structured output, whatever its status.
+const STRUCTURE_WORDS: &[&str] =
+    &["response_format", "json_schema", "json schema", "structured output", "grammar"];
 
 /// A [`Model`] that posts to `/chat/completions`.
 ///
@@ -19,15 +24,15 @@ const LONGEST_WAIT: Duration = Duration::from_secs(120);
 #[must_use]
 pub struct HttpModel {
     url: String,
-    model: String,
+    body: Body,
     key: Option<String>,
-    max_tokens: u32,
-    tokens_field: &'static str,
-    extra_body: Map<String, Value>,
+    headers: Vec<(String, String)>,
+    is_structured: bool,
     timeout: Duration,
     backoff: Duration,
     clock: Box<dyn Clock + Send>,
-    agent: ureq::Agent,
+    /// Making a client cannot fail, so an error waits for the first call.
+    agent: Result<ureq::Agent, String>,
 }
 
 /// A request that gave no completion.
@@ -38,7 +43,7 @@ struct Fault {
 }
 
 impl HttpModel {
-    /// `base_url` usually ends in `/v1`. A reply may take 10 minutes and 4,096 tokens.
+    /// `base_url` usually ends in `/v1`. A reply may take 10 minutes, and has no limit of tokens.
     pub fn new(base_url: &str, model: impl Into<String>) -> Self {
         let (base, query) =
             base_url.trim().split_at(base_url.trim().find('?').unwrap_or(base_url.trim().len()));
@@ -46,41 +51,49 @@ impl HttpModel {
             "{}/chat/completions{query}",
             base.trim_end_matches('/').trim_end_matches("/chat/completions")
         );
-        let is_local = url
-            .parse::<Uri>()
-            .is_ok_and(|uri| matches!(uri.host(), Some("localhost" | "127.0.0.1" | "[::1]")));
-        // A redirect could carry the prompt to another host.
-        let config = ureq::Agent::config_builder()
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .user_agent(concat!("rulemend/", env!("CARGO_PKG_VERSION")));
         Self {
+            agent: transport::agent(&url),
             url,
-            model: model.into(),
+            body: Body::new(model.into()),
             key: None,
-            max_tokens: 4096,
-            tokens_field: "max_tokens",
-            extra_body: Map::new(),
+            headers: Vec::new(),
+            is_structured: false,
             timeout: Duration::from_secs(600),
             backoff: Duration::from_millis(500),
             clock: Box::new(really_sleep),
-            agent: if is_local { config.proxy(None) } else { config }.build().into(),
         }
     }
 
-    /// Sent as a bearer token, and removed from whatever the server says back.
+    /// Sent as a bearer token, and kept out of errors.
     pub fn api_key(self, key: impl Into<String>) -> Self {
         Self { key: Some(key.into().trim().to_owned()).filter(|key| !key.is_empty()), ..self }
     }
 
-    /// The longest reply to ask for.
-    pub fn max_tokens(self, max_tokens: u32) -> Self {
-        Self { max_tokens, ..self }
+    /// One more request header, such as Azure's `api-key`. Its value is kept out of errors.
+    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.headers.push((name.into(), value.into()));
+        self
     }
 
-    /// More fields for each request, such as `temperature`.
-    pub fn extra_body(self, extra_body: Map<String, Value>) -> Self {
-        Self { extra_body, ..self }
+    /// Sends the document loop's schema as `response_format`. The reply is checked all the same.
+    pub fn structured(self, is_structured: bool) -> Self {
+        Self { is_structured, ..self }
+    }
+
+    /// The longest reply to ask for. It wins over a limit in the extra body.
+    pub fn max_tokens(mut self, max_tokens: u32) -> Self {
+        self.body.max_tokens = Some(max_tokens);
+        self
+    }
+
+    /// More fields for each request, such as `temperature`. `model`, `messages` and `stream` are left out, with a
+    /// warning in the log.
+    pub fn extra_body(mut self, extra_body: Map<String, Value>) -> Self {
+        for field in RESERVED_FIELDS.into_iter().filter(|field| extra_body.contains_key(*field)) {
+            tracing::warn!(field, "this field of the extra body is not sent");
+        }
+        self.body.extra = extra_body;
+        self
     }
 
     /// The time that one request may take.
@@ -98,59 +111,34 @@ impl HttpModel {
         Self { clock: Box::new(clock), ..self }
     }
 
-    fn body(&self, prompt: &str) -> Value {
-        let mut body = self.extra_body.clone();
-        let most = body.shift_remove("max_tokens").unwrap_or(self.max_tokens.into());
-        if !body.contains_key("max_completion_tokens") {
-            body.insert(self.tokens_field.into(), most);
+    /// Later headers replace earlier ones of the same name.
+    fn all_headers(&self) -> Result<HeaderMap, String> {
+        let bearer = self.key.as_ref().map(|key| ("authorization".into(), format!("Bearer {key}")));
+        let json = ("content-type".into(), "application/json".into());
+        let mut headers = HeaderMap::new();
+        for (name, value) in [&json].into_iter().chain(&bearer).chain(&self.headers) {
+            let name = HeaderName::try_from(name.trim()).map_err(|_| "a header's name is not well formed")?;
+            let mut value = HeaderValue::try_from(value.trim())
+                .map_err(|_| format!("the key or value for the header `{name}` is not well formed"))?;
+            value.set_sensitive(true);
+            headers.try_insert(name, value).map_err(|_| "there are too many headers")?;
         }
-        body.shift_remove("stream");
-        body.extend([
-            ("model".into(), self.model.as_str().into()),
-            ("messages".into(), json!([{"role": "user", "content": prompt}])),
-        ]);
-        body.into()
+        Ok(headers)
     }
 
-    fn request(&self, prompt: &str) -> Result<Completion, Fault> {
-        let mut request = self
-            .agent
-            .post(&self.url)
-            .config()
-            .timeout_global(Some(self.timeout))
-            .build()
-            .content_type("application/json");
-        if let Some(key) = &self.key {
-            request = request.header("authorization", format!("Bearer {key}"));
+    fn request(&self, body: &Value) -> Result<Completion, Fault> {
+        let lasting = |message: String| Fault { message, may_pass: false, retry_after: None };
+        let agent = self.agent.clone().map_err(lasting)?;
+        let mut request = agent.post(&self.url).config().timeout_global(Some(self.timeout)).build();
+        for (name, value) in &self.all_headers().map_err(lasting)? {
+            request = request.header(name, value);
         }
-        let transport = |error: ureq::Error| Fault {
-            may_pass: matches!(
-                error,
-                ureq::Error::Io(_)
-                    | ureq::Error::Timeout(_)
-                    | ureq::Error::ConnectionFailed
-                    | ureq::Error::Protocol(_)
-            ),
-            retry_after: None,
-            message: match error {
-                ureq::Error::BodyExceedsLimit(_) => {
-                    format!("the answer is larger than {LARGEST_ANSWER} bytes")
-                }
-                ureq::Error::Timeout(_) => format!("the request timed out after {:?}", self.timeout),
-                ureq::Error::Io(error) => crate::support::text::cause(&error),
-                ureq::Error::BadUri(_) | ureq::Error::Http(_) => {
-                    "the base URL or the key is not well formed; a URL starts with http:// or https://".into()
-                }
-                other => other.to_string(),
-            },
-        };
-        let mut answer = request.send(self.body(prompt).to_string()).map_err(transport)?;
-        let body =
-            answer.body_mut().with_config().limit(LARGEST_ANSWER as u64).read_to_vec().map_err(transport)?;
-        let status = answer.status();
+        let mut answer = request.send(body.to_string()).map_err(|error| self.fault_of(error))?;
+        let body = answer.body_mut().with_config().limit(LARGEST_ANSWER as u64).read_to_vec();
+        let (body, status) = (body.map_err(|error| self.fault_of(error))?, answer.status());
         let error = match response::read(&String::from_utf8_lossy(&body)) {
             Ok(completion) if status.is_success() => return Ok(completion),
-            Ok(_) => response::BodyError { status: None, message: String::new(), is_filtered: false },
+            Ok(_) => response::BodyError::default(),
             Err(error) if error.is_filtered => {
                 return Ok(Completion {
                     finish_reason: Some("content_filter".into()),
@@ -160,12 +148,33 @@ impl HttpModel {
             Err(error) => error,
         };
         let status = error.status.filter(|_| status.is_success()).unwrap_or(status.as_u16());
-        let message = format!("status {status}: {}", error.message);
+        let advice =
+            answer.headers().get("x-should-retry").and_then(|advice| advice.to_str().ok()?.parse().ok());
         Err(Fault {
-            message,
-            may_pass: matches!(status, 408 | 409 | 429 | 500..600),
-            retry_after: self.retry_after(answer.headers()),
+            message: format!("status {status}: {}", error.message),
+            may_pass: !error.is_final && advice.unwrap_or(matches!(status, 408 | 409 | 429 | 500..600)),
+            retry_after: self
+                .retry_after(answer.headers())
+                .filter(|wait| !wait.is_zero())
+                .or(error.retry_after),
         })
+    }
+
+    fn fault_of(&self, error: ureq::Error) -> Fault {
+        use ureq::Error as E;
+        let (message, may_pass) = match error {
+            E::BodyExceedsLimit(_) => (format!("the answer is larger than {LARGEST_ANSWER} bytes"), false),
+            E::Timeout(_) => (format!("the request timed out after {:?}", self.timeout), true),
+            E::BadUri(_) | E::Http(_) => {
+                ("the base URL is not well formed; a URL starts with http:// or https://".into(), false)
+            }
+            other if other.to_string().contains("invalid peer certificate") => {
+                (format!("{other}; for a private certificate authority, set SSL_CERT_FILE"), false)
+            }
+            E::Io(error) => (crate::support::text::cause(&error), true),
+            other => (other.to_string(), matches!(other, E::ConnectionFailed | E::Protocol(_))),
+        };
+        Fault { message, may_pass, retry_after: None }
     }
 
     fn retry_after(&self, headers: &HeaderMap) -> Option<Duration> {
@@ -191,33 +200,32 @@ impl HttpModel {
             .parse::<Uri>()
             .ok()
             .and_then(|uri| Some(format!(" at {}", uri.authority()?.as_str().rsplit('@').next()?)));
-        let message = self.key.as_deref().map_or_else(|| message.into(), |key| message.replace(key, "[key]"));
-        format!("the model endpoint{} failed: {}", host.unwrap_or_default(), clip(&message, 600)).into()
+        let mut secrets = Secrets::default();
+        self.key
+            .iter()
+            .chain(self.headers.iter().map(|(_, value)| value))
+            .for_each(|value| secrets.add(value));
+        let message = secrets.hide_in(message);
+        format!("the model endpoint{} failed: {}", host.unwrap_or_default(), clip(&message, 1000)).into()
     }
-}
 
-impl Model for HttpModel {
-    fn complete(&mut self, prompt: &str) -> Result<Completion, BoxError> {
+    fn chat(&mut self, messages: &[Message], schema: Option<&Value>) -> Result<Completion, BoxError> {
         let mut retries = 0;
         loop {
-            let fault = match self.request(prompt) {
-                Ok(Completion { text, reasoning, finish_reason, refusal }) => {
-                    let clean = |text: String| without_key(&text, self.key.as_deref());
-                    return Ok(Completion {
-                        text: clean(text),
-                        reasoning: clean(reasoning),
-                        finish_reason: finish_reason.map(clean),
-                        refusal: refusal.map(clean),
-                    });
-                }
+            let fault = match self.request(&self.body.json(messages, schema)) {
+                Ok(completion) => return Ok(completion),
                 Err(fault) => fault,
             };
-            if self.tokens_field == "max_tokens"
-                && fault.message.contains("max_completion_tokens")
-                && !fault.may_pass
-            {
-                self.tokens_field = "max_completion_tokens";
+            if !fault.may_pass && self.body.adapts_to(&fault.message) {
                 continue;
+            }
+            if schema.is_some()
+                && STRUCTURE_WORDS.iter().any(|word| fault.message.to_lowercase().contains(word))
+            {
+                return Err(self.give_up(&format!(
+                    "it has no structured output, or none for this schema; ask without `--structured`. It says {}",
+                    fault.message
+                )));
             }
             if !fault.may_pass || retries == MOST_RETRIES {
                 return Err(self.give_up(&fault.message));
@@ -243,8 +251,18 @@ impl Model for HttpModel {
     }
 }
 
+impl Model for HttpModel {
+    fn complete(&mut self, prompt: &str) -> Result<Completion, BoxError> {
+        self.chat(&[Message::new("user", prompt)], None)
+    }
+
+    fn complete_request(&mut self, request: &Request) -> Result<Completion, BoxError> {
+        self.chat(&request.messages, self.is_structured.then_some(&request.schema))
+    }
+}
+
 impl std::fmt::Debug for HttpModel {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_struct("HttpModel").field("model", &self.model).finish_non_exhaustive()
+        f.debug_struct("HttpModel").field("model", &self.body.model).finish_non_exhaustive()
     }
 }
