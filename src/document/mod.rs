@@ -2,6 +2,7 @@
 
 mod choose;
 mod ending;
+pub(crate) mod examples;
 pub(crate) mod grounding;
 pub(crate) mod judge;
 mod omissions;
@@ -15,7 +16,7 @@ mod stray_fields;
 mod talk;
 mod verdicts;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -23,7 +24,7 @@ use serde_json::Value;
 use crate::report::findings::{Findings, Place};
 use crate::report::{Code, Grade, Problem, Report, Status};
 use crate::rules::TraceStep;
-use crate::schema::Schema;
+use crate::schema::{Coercion, Schema};
 use crate::support::limits::Limits;
 use crate::support::text;
 use crate::syntax::{Ending, Vocabulary};
@@ -31,7 +32,7 @@ use crate::tree::{Node, diff, nests_within};
 use grounding::{Exemptions, Grounding};
 use judge::Judge;
 use phases::Phases;
-use prompts::DocumentPrompts;
+use prompts::{Brief, DocumentPrompts};
 use repair::{Outcome, Repairer};
 use secrets::Secrets;
 
@@ -82,6 +83,7 @@ pub(crate) struct DocumentPack {
     pub phases: Phases,
     pub prompts: DocumentPrompts,
     pub exemptions: Exemptions,
+    pub examples: OnceLock<Vec<Value>>,
 }
 
 impl DocumentPack {
@@ -166,6 +168,15 @@ impl DocumentPack {
     fn repairer<'a>(&'a self, reply: &'a str, options: &'a Options) -> Repairer<'a> {
         let Self { schema, vocabulary, phases, limits, .. } = self;
         Repairer { schema, vocabulary, phases, limits, reply, options, judge: None, trace: None }
+    }
+
+    pub fn brief<'b>(&'b self, task: &'b str, options: &Options) -> Brief<'b> {
+        let drops_nulls = self.phases.coercions.iter().any(|allowed| allowed.has(Coercion::Nulls));
+        Brief {
+            schema: &self.schema,
+            task,
+            offers_null: drops_nulls && !options.strict && !options.no_normalize,
+        }
     }
 
     fn grounding(&self) -> Grounding<'_> {

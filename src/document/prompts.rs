@@ -5,8 +5,8 @@ use std::sync::Arc;
 use minijinja::value::Serde;
 use minijinja::{Value, context};
 
+use crate::report::Problem;
 use crate::report::error::Error;
-use crate::report::{Problem, Report};
 use crate::schema::Schema;
 use crate::support::prompts::Prompts;
 use crate::support::text::{clip, clip_middle};
@@ -16,14 +16,24 @@ const LONGEST_RETRY: usize = 1999;
 const LONGEST_ECHO: usize = 16_000;
 
 const RETRY_VARIABLES: &[&str] = &["problems", "more", "cut_off"];
-const GENERATE_VARIABLES: &[&str] = &["task", "outline", "example", "schema", "mistakes"];
-const REGENERATE_VARIABLES: &[&str] =
-    &["task", "outline", "example", "schema", "first_prompt", "reply", "retry_prompt", "problems", "cut_off"];
+const GENERATE_VARIABLES: &[&str] = &["task", "form", "outline", "example", "schema", "mistakes"];
+const REGENERATE_VARIABLES: &[&str] = &[
+    "task",
+    "form",
+    "outline",
+    "example",
+    "schema",
+    "first_prompt",
+    "reply",
+    "retry_prompt",
+    "problems",
+    "cut_off",
+];
 
 /// The variables of the template `name`, if it is one of these prompts.
 pub(crate) fn variables(name: &str) -> Option<&'static [&'static str]> {
     match name {
-        "retry" => Some(RETRY_VARIABLES),
+        "retry" | "recheck" => Some(RETRY_VARIABLES),
         "generate" => Some(GENERATE_VARIABLES),
         "regenerate" => Some(REGENERATE_VARIABLES),
         _ => None,
@@ -36,61 +46,103 @@ pub(crate) struct DocumentPrompts {
     pub example: Option<String>,
 }
 
+/// What the first prompt is made of.
+#[derive(Clone, Copy)]
+pub(crate) struct Brief<'b> {
+    pub schema: &'b Schema,
+    pub task: &'b str,
+    /// Whether null in an optional field is taken for its absence.
+    pub offers_null: bool,
+}
+
 /// A reply that is asked for again.
 pub(crate) struct Rejection<'r> {
     pub reply: &'r str,
-    pub report: &'r Report,
-    /// As the engine found. The report cannot tell, since a caller's problem may have any code.
+    pub problems: &'r [Problem],
+    pub retry_prompt: Option<&'r str>,
+    /// As the engine found. The problems cannot tell, since a caller's may have any code.
     pub cut_off: bool,
+    /// Whether the reply before it was the same.
+    pub is_repeated: bool,
+}
+
+pub(crate) struct Prompt {
+    pub text: String,
+    /// The same as a chat, in which the user and the model take turns.
+    pub turns: Vec<String>,
+}
+
+impl From<String> for Prompt {
+    fn from(text: String) -> Self {
+        Self { turns: vec![text.clone()], text }
+    }
 }
 
 impl DocumentPrompts {
-    /// The first prompt, or after rejected replies, the prompt that asks again. It is about the last alone.
-    pub fn generation(
-        &self,
-        schema: &Schema,
-        task: &str,
-        rejected: &[Rejection<'_>],
-    ) -> Result<String, Error> {
-        let first = context! {
-            task,
-            outline => schema.outline(),
-            example => self.example.as_deref(),
-            schema => Serde(schema.source()),
-        };
+    fn context(&self, task: &str, schema: &Schema, [form, outline]: [String; 2]) -> Value {
+        context! { task, form, outline, example => self.example.as_deref(), schema => Serde(schema.source()) }
+    }
+
+    /// The fenced blocks of the first prompt, less those that describe the schema.
+    pub(super) fn blocks(&self, schema: &Schema) -> Result<Vec<String>, Error> {
+        let prompt = self.templates.render("generate", self.context("", schema, Default::default()))?;
+        let fenced = prompt.split("```").skip(1).step_by(2);
+        Ok(fenced.filter_map(|block| Some(block.split_once('\n')?.1.into())).collect())
+    }
+
+    /// The first prompt, or the one that asks again.
+    pub fn generation(&self, brief: Brief<'_>, rejected: Option<Rejection<'_>>) -> Result<Prompt, Error> {
+        let Brief { schema, task, offers_null } = brief;
+        let first = self.context(task, schema, [schema.form(offers_null), schema.outline()]);
         let first_prompt = self.templates.render("generate", first.clone())?;
-        let Some((&Rejection { reply, report, cut_off }, earlier)) = rejected.split_last() else {
-            return Ok(first_prompt);
+        let Some(Rejection { reply, problems, retry_prompt, cut_off, is_repeated }) = rejected else {
+            return Ok(first_prompt.into());
         };
         let problems = |most: usize| -> Value {
-            report
-                .problems
-                .iter()
-                .take(most)
-                .map(|problem| problem_value(problem, &one_line(problem)))
-                .collect()
+            problems.iter().take(most).map(|problem| problem_value(problem, &one_line(problem))).collect()
         };
         // A model that has copied its reply once would copy it again, so it starts afresh. A reply that may hold
         // a secret is not shown either: if that were masked, the model would copy the mask.
-        let is_repeated =
-            !cut_off && earlier.last().is_some_and(|before| before.reply.trim() == reply.trim());
-        if is_repeated || schema.has_secrets() {
-            return Ok(self.templates.render("generate", context! { mistakes => problems(8), ..first })?);
+        if is_repeated && !cut_off || schema.has_secrets() {
+            return Ok(self
+                .templates
+                .render("generate", context! { mistakes => problems(8), ..first })?
+                .into());
         }
-        let (reply, retry_prompt) = (clip_middle(reply.trim(), LONGEST_ECHO), report.retry_prompt.as_deref());
+        let reply = clip_middle(reply.trim(), LONGEST_ECHO);
         let context = context! {
-            first_prompt,
+            first_prompt => first_prompt.as_str(),
             reply => &*reply,
             retry_prompt,
             problems => problems(40),
             cut_off,
             ..first
         };
-        Ok(self.templates.render("regenerate", context)?)
+        let text = self.templates.render("regenerate", context)?;
+        // A template of the pack's own has its way, and providers refuse an empty turn.
+        Ok(
+            match retry_prompt
+                .filter(|_| !cut_off && !reply.is_empty() && self.templates.is_as_bundled("regenerate"))
+            {
+                Some(retry_prompt) => {
+                    Prompt { text, turns: vec![first_prompt, reply.into(), retry_prompt.into()] }
+                }
+                None => text.into(),
+            },
+        )
     }
 
     /// If the template fails, the error comes with a plain list that serves in its place.
     pub(super) fn retry(&self, problems: &[Problem], cut_off: bool) -> Result<String, (String, Error)> {
+        self.listing("retry", problems, cut_off)
+    }
+
+    /// Asks for a valid document to be checked against its source.
+    pub fn recheck(&self, warnings: &[Problem]) -> Result<String, Error> {
+        self.listing("recheck", warnings, false).map_err(|(_, error)| error)
+    }
+
+    fn listing(&self, name: &str, problems: &[Problem], cut_off: bool) -> Result<String, (String, Error)> {
         let lines: Vec<_> = problems.iter().take(40).map(one_line).collect();
         let mut shown = lines.len();
         loop {
@@ -103,7 +155,7 @@ impl DocumentPrompts {
             };
             let prompt = self
                 .templates
-                .render("retry", context)
+                .render(name, context)
                 .map_err(|error| (clip(&lines.join("\n"), LONGEST_RETRY).into_owned(), error.into()))?;
             let mut excess = prompt.chars().count().saturating_sub(LONGEST_RETRY);
             if excess == 0 || shown <= 1 {

@@ -50,6 +50,13 @@ impl Prompts {
             .cloned()
     }
 
+    pub fn is_as_bundled(&self, name: &str) -> bool {
+        let template = self.environment.get_template(name);
+        template.is_ok_and(|template| {
+            Some(template.source().trim_end()) == bundled_prompt(name).map(str::trim_end)
+        })
+    }
+
     pub fn render(&self, name: &str, context: Value) -> Result<String, RenderFault> {
         let rendered = self.environment.get_template(name).and_then(|template| template.render(context));
         let mut rendered = rendered
