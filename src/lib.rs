@@ -33,10 +33,10 @@ pub use code::diagnose::Diagnosis;
 pub use code::guard::Verdict;
 pub use code::prompts::{EarlierAttempt, PromptInput};
 pub use document::Options;
-pub use loops::generate::{Generate, GenerateAttempt, GenerateReport, GenerateStatus};
+pub use loops::generate::{Dialogue, Generate, GenerateAttempt, GenerateReport, GenerateStatus};
 #[cfg(feature = "refine")]
 pub use loops::refine::{AttemptOutcome, Refine, RefineAttempt, RefineReport, RefineStatus};
-pub use model::{Clock, Completion, Model};
+pub use model::{Clock, Completion, Message, Model, Request, Usage};
 #[cfg(feature = "model")]
 pub use model::{CommandModel, HttpModel};
 pub use pack::Pack;

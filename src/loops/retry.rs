@@ -6,6 +6,9 @@ use crate::model::{Clock, really_sleep};
 use crate::report::error::Error;
 use crate::support::BoxError;
 
+pub(super) const MAX_ATTEMPTS: u32 = 3;
+pub(super) const BACKOFF: Duration = Duration::from_secs(1);
+
 type Observer<'a, T> = Box<dyn FnMut(&T) -> Result<(), BoxError> + 'a>;
 
 /// How often a loop tries, how long it waits, and whom it tells.
@@ -18,20 +21,18 @@ pub(super) struct RetryPolicy<'a, T> {
 
 impl<T> Default for RetryPolicy<'_, T> {
     fn default() -> Self {
-        Self {
-            max_attempts: 3,
-            backoff: Duration::from_secs(1),
-            clock: Box::new(really_sleep),
-            observer: None,
-        }
+        Self { max_attempts: MAX_ATTEMPTS, backoff: BACKOFF, clock: Box::new(really_sleep), observer: None }
     }
 }
 
+pub(super) fn delay_after(failed_attempts: u32, backoff: Duration) -> Duration {
+    failed_attempts
+        .checked_sub(1)
+        .map_or(Duration::ZERO, |doublings| backoff.saturating_mul(1 << doublings.min(10)))
+}
+
 impl<T> RetryPolicy<'_, T> {
-    pub fn wait_after(&mut self, failed_attempts: u32) -> Result<(), Error> {
-        let wait = failed_attempts
-            .checked_sub(1)
-            .map_or(Duration::ZERO, |doublings| self.backoff.saturating_mul(1 << doublings.min(10)));
+    pub fn wait(&mut self, wait: Duration) -> Result<(), Error> {
         if wait.is_zero() { Ok(()) } else { self.clock.sleep(wait).map_err(Error::Interrupted) }
     }
 

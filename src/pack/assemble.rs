@@ -1,7 +1,7 @@
 //! Hands each part its sections of a pack's files, and collects every fault on the way.
 
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 use serde_json::{Value, json};
@@ -92,8 +92,16 @@ pub(super) fn assemble(recipe: Recipe, mut files: Files, lints: bool) -> Result<
         return Err(Error::Pack(faults));
     }
     let prompts = DocumentPrompts { templates: prompts, example };
-    let documents =
-        Arc::new(DocumentPack { limits, schema, has_schema, vocabulary, phases, prompts, exemptions });
+    let documents = Arc::new(DocumentPack {
+        limits,
+        schema,
+        has_schema,
+        vocabulary,
+        phases,
+        prompts,
+        exemptions,
+        examples: OnceLock::new(),
+    });
     Ok(Parts { recipe, files, documents, code })
 }
 

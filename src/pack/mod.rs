@@ -23,9 +23,10 @@ use crate::code::diagnose::Diagnosis;
 use crate::code::guard::Verdict;
 use crate::code::prompts::PromptInput;
 use crate::document::{DocumentPack, Options};
-use crate::loops::generate::Generate;
+use crate::loops::generate::{Dialogue, Generate};
 #[cfg(feature = "refine")]
 use crate::loops::refine::Refine;
+use crate::model::Message;
 use crate::report::error::Error;
 use crate::report::{Code, Problem, Report};
 use crate::support::limits::Limits;
@@ -159,8 +160,15 @@ impl Pack {
 
     /// Starts a job that asks a model for a document that does `task`.
     pub fn generate<'a>(&self, task: &'a str) -> Generate<'a> {
-        let parts = self.current();
-        Generate::new(Arc::clone(&parts.documents), parts.for_documents().err(), task)
+        Generate::new(self.dialogue([Message::new("user", task)]))
+    }
+
+    /// Starts the same job, with the calls left to the caller. A last message of the user's is the task.
+    ///
+    /// # Errors
+    /// [`Error::WrongPack`] if the pack is for code.
+    pub fn dialogue(&self, messages: impl IntoIterator<Item = Message>) -> Result<Dialogue, Error> {
+        Ok(Dialogue::new(Arc::clone(self.current().for_documents()?), messages.into_iter().collect()))
     }
 
     /// Classifies what a failed Python program wrote to stderr.

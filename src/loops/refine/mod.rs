@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 pub use report::{AttemptOutcome, RefineAttempt, RefineReport, RefineStatus};
 
-use super::retry::{RetryPolicy, retry_setters};
+use super::retry::{RetryPolicy, delay_after, retry_setters};
 use crate::code::diagnose::Diagnosis;
 use crate::code::prompts::{EarlierAttempt, PromptInput};
 use crate::code::{CodePack, Language, guard};
@@ -83,8 +83,8 @@ impl<'a> Refine<'a> {
             if made >= self.retries.max_attempts.min(failing.diagnosis.max_attempts.unwrap_or(u32::MAX)) {
                 return Ok(RefineReport { status: RefineStatus::Exhausted, ..report });
             }
-            self.retries.wait_after(made)?;
-            let attempt = self.attempt(&mut failing, &report.attempts, model, runner)?;
+            self.retries.wait(delay_after(made, self.retries.backoff))?;
+            let attempt = self.attempt(&mut failing, &mut report, model, runner)?;
             tracing::info!(attempt = attempt.number, outcome = ?attempt.outcome, "tried a patch");
             self.retries.observe(&attempt)?;
             let (outcome, code) = (attempt.outcome, attempt.code.clone());
@@ -145,7 +145,7 @@ impl<'a> Refine<'a> {
     fn attempt(
         &self,
         failing: &mut Failing,
-        earlier: &[RefineAttempt],
+        RefineReport { attempts: earlier, usage, warnings, .. }: &mut RefineReport,
         model: &mut dyn Model,
         runner: &mut dyn Runner,
     ) -> Result<RefineAttempt, Error> {
@@ -161,7 +161,11 @@ impl<'a> Refine<'a> {
             ..PromptInput::new(self.task, &failing.code, &failing.stderr)
         };
         let mut ask = |name: &str, input: &PromptInput<'_>| {
-            model.complete(&self.pack.prompt(name, input)?).map_err(Error::Model)
+            let prompt = self.pack.prompt(name, input)?;
+            let reply = model.complete(&prompt).map_err(Error::Model)?;
+            *usage += reply.usage;
+            warnings.extend(reply.usage.cut_of(&prompt, 0));
+            Ok::<_, Error>(reply)
         };
         let mut refusal = None;
         if self.analysis && failing.analysis.is_none() {

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::code::diagnose::Diagnosis;
+use crate::model::Usage;
 use crate::report::{Code, Problem};
 
 /// The outcome of the code-repair loop.
@@ -19,6 +20,9 @@ pub struct RefineReport {
     pub attempts: Vec<RefineAttempt>,
     /// What weakens the result, such as a file with no self-tests.
     pub warnings: Vec<Problem>,
+    /// The tokens of all calls.
+    #[serde(default)]
+    pub usage: Usage,
 }
 
 impl RefineReport {
@@ -29,7 +33,14 @@ impl RefineReport {
             "the file has no self-tests, so a pass shows only that it runs",
         );
         let warnings = if has_tests { Vec::new() } else { vec![untested] };
-        Self { status: RefineStatus::Unfixable, code: None, diagnosis: None, attempts: Vec::new(), warnings }
+        Self {
+            status: RefineStatus::Unfixable,
+            code: None,
+            diagnosis: None,
+            attempts: Vec::new(),
+            warnings,
+            usage: Usage::default(),
+        }
     }
 }
 

@@ -1,0 +1,249 @@
+//! Decides what to ask next, and does no I/O.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::conversation::Conversation;
+use super::report::{GenerateAttempt, GenerateReport, GenerateStatus};
+use crate::document::examples::Borrowing;
+use crate::document::judge::Judge;
+use crate::document::prompts::Rejection;
+use crate::document::{DocumentPack, Options};
+use crate::loops::retry::{BACKOFF, MAX_ATTEMPTS, delay_after};
+use crate::model::{Completion, Message, Request, Usage};
+use crate::report::error::Error;
+use crate::report::{Code, Problem, Report};
+use crate::support::BoxError;
+use crate::syntax::Ending;
+
+type Check<'c> = &'c mut dyn FnMut(&Value) -> Result<Vec<Problem>, BoxError>;
+
+/// The document loop with the calls left to you, so that any client or runtime can drive it.
+///
+/// ```
+/// use rulemend::{Message, Pack};
+///
+/// let pack = Pack::from_schema(serde_json::json!({"properties": {"nights": {"type": "integer"}}}))?;
+/// let mut dialogue = pack.dialogue([Message::new("user", "Book four nights.")])?.grounded(true);
+/// let mut replies = ["nights: 2", "nights: 4"].into_iter();
+/// while let Some(_request) = dialogue.request()? {
+///     dialogue.feed(replies.next().unwrap())?;
+/// }
+/// assert_eq!(dialogue.report().document, Some(serde_json::json!({"nights": 4})));
+/// # Ok::<(), rulemend::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Dialogue {
+    pack: Arc<DocumentPack>,
+    pub(super) conversation: Conversation,
+    options: Options,
+    is_grounded: bool,
+    max_attempts: u32,
+    backoff: Duration,
+    attempts: Vec<GenerateAttempt>,
+    /// As the engine found. The report cannot tell, since a caller's problem may have any code.
+    was_cut_off: bool,
+    was_refused: bool,
+}
+
+/// Where a valid document differs from its source.
+fn doubts(report: &Report) -> Vec<Problem> {
+    let is_doubt = |warning: &&Problem| warning.is(Code::Ungrounded) || warning.is(Code::UnusedFact);
+    report.warnings.iter().filter(is_doubt).cloned().collect()
+}
+
+impl Dialogue {
+    pub(crate) fn new(pack: Arc<DocumentPack>, messages: Vec<Message>) -> Self {
+        Self {
+            pack,
+            conversation: Conversation::new(messages),
+            options: Options::default(),
+            is_grounded: false,
+            max_attempts: MAX_ATTEMPTS,
+            backoff: BACKOFF,
+            attempts: Vec::new(),
+            was_cut_off: false,
+            was_refused: false,
+        }
+    }
+
+    /// How each reply is normalized.
+    pub fn options(self, options: Options) -> Self {
+        Self { options, ..self }
+    }
+
+    /// Asks again where a valid document differs from its source: that of the options, or else the task.
+    pub fn grounded(self, is_grounded: bool) -> Self {
+        Self { is_grounded, ..self }
+    }
+
+    /// How often the model is asked: 3 times unless set, and at least once.
+    pub fn max_attempts(self, max_attempts: u32) -> Self {
+        Self { max_attempts: max_attempts.max(1), ..self }
+    }
+
+    /// The [`delay`](Request::delay) of the second request, which then doubles: 1 second unless set.
+    pub fn backoff(self, backoff: Duration) -> Self {
+        Self { backoff, ..self }
+    }
+
+    /// What to ask the model now, or `None` at the end. It stays the same until a reply is fed.
+    ///
+    /// # Errors
+    /// [`Error::Template`] if one of the pack's templates fails.
+    pub fn request(&self) -> Result<Option<Request>, Error> {
+        if self.is_over() {
+            return Ok(None);
+        }
+        let (prompts, last) = (&self.pack.prompts, self.attempts.last());
+        let doubts = last.filter(|last| last.report.document.is_some()).map(|last| doubts(&last.report));
+        let recheck = doubts.as_deref().map(|doubts| prompts.recheck(doubts)).transpose()?;
+        let rejected = last.map(|GenerateAttempt { reply, report, .. }| Rejection {
+            reply,
+            problems: doubts.as_deref().unwrap_or(&report.problems),
+            retry_prompt: recheck.as_deref().or(report.retry_prompt.as_deref()),
+            cut_off: self.was_cut_off,
+            is_repeated: matches!(&self.attempts[..], [.., before, _] if before.reply.trim() == reply.trim()),
+        });
+        let prompt = prompts.generation(self.pack.brief(&self.conversation.task, &self.options), rejected)?;
+        let (messages, prompt) = self.conversation.continued(prompt);
+        let delay = delay_after(self.attempts.len() as u32, self.backoff);
+        Ok(Some(Request { messages, prompt, schema: self.pack.schema.for_providers(), delay }))
+    }
+
+    /// Takes the model's reply to the request.
+    ///
+    /// # Errors
+    /// [`Error::Template`] if one of the pack's templates fails, [`Error::Ended`] if there was no request.
+    pub fn feed(&mut self, reply: impl Into<Completion>) -> Result<&GenerateAttempt, Error> {
+        self.feed_checked(reply, |_| Ok(Vec::new()))
+    }
+
+    /// [`feed`](Self::feed), with the caller's own check of a valid document. Its problems reject the reply.
+    ///
+    /// # Errors
+    /// As `feed`, or [`Error::Interrupted`] with the check's error. The reply then does not count.
+    pub fn feed_checked(
+        &mut self,
+        reply: impl Into<Completion>,
+        mut check: impl FnMut(&Value) -> Result<Vec<Problem>, BoxError>,
+    ) -> Result<&GenerateAttempt, Error> {
+        self.feed_judged(reply.into(), None, &mut check)
+    }
+
+    pub(crate) fn feed_judged(
+        &mut self,
+        reply: Completion,
+        judge: Option<Judge<'_>>,
+        check: Check<'_>,
+    ) -> Result<&GenerateAttempt, Error> {
+        let request = self.request()?.ok_or(Error::Ended)?;
+        let is_refused = reply.ending(&self.pack.vocabulary) == Ending::Refused;
+        let report = match is_refused {
+            true => self.pack.refusal(Code::Refusal, reply.refusal_message()),
+            false => self.pack.normalize_for(&reply.text, &self.options_for(&reply), judge),
+        };
+        let is_cut_off = report.has(Code::CutOff);
+        let goes_on_from_first = request.messages.len() > self.conversation.earlier.len() + 1;
+        let first_tokens =
+            self.attempts.first().filter(|_| goes_on_from_first).map_or(0, |first| first.usage.input_tokens);
+        let report = self.checked(report, reply.usage.cut_of(&request.prompt, first_tokens), check)?;
+        (self.was_cut_off, self.was_refused) = (is_cut_off, is_refused);
+        let number = self.attempts.len() as u32 + 1;
+        tracing::info!(attempt = number, status = %report.status, "asked for a document");
+        let Completion { text, finish_reason, usage, .. } = reply;
+        Ok(self.attempts.push_mut(GenerateAttempt { number, reply: text, finish_reason, report, usage }))
+    }
+
+    /// The outcome so far.
+    pub fn report(&self) -> GenerateReport {
+        let (best, mut attempts) = (self.best().map(|best| &best.report), self.attempts.clone());
+        let status = match best {
+            _ if !self.is_over() => GenerateStatus::Unfinished,
+            Some(_) => GenerateStatus::Valid,
+            None if self.was_refused => GenerateStatus::Unfixable,
+            None => GenerateStatus::Exhausted,
+        };
+        let best = best.filter(|_| status == GenerateStatus::Valid);
+        let mut usage = Usage::default();
+        attempts.iter().for_each(|attempt| usage += attempt.usage);
+        // Callers read the last attempt's warnings, so an earlier document must not look clean there.
+        if let (Some(best), Some(last)) =
+            (best, attempts.last_mut().filter(|last| last.report.document.is_none()))
+        {
+            last.report.warnings.extend(doubts(best));
+        }
+        let warnings =
+            best.or(attempts.last().map(|last| &last.report)).map(|report| report.warnings.clone());
+        GenerateReport {
+            status,
+            document: best.and_then(|best| best.document.clone()),
+            warnings: warnings.unwrap_or_default(),
+            attempts,
+            usage,
+        }
+    }
+
+    /// The valid document that is nearest to its source; of equals, the last.
+    pub(crate) fn best(&self) -> Option<&GenerateAttempt> {
+        let valid = self.attempts.iter().rev().filter(|attempt| attempt.report.document.is_some());
+        valid.min_by_key(|attempt| doubts(&attempt.report).len())
+    }
+
+    fn is_over(&self) -> bool {
+        let doubts_of =
+            |attempt: &GenerateAttempt| attempt.report.document.as_ref().map(|_| doubts(&attempt.report));
+        let mut latest = self.attempts.iter().rev().map(doubts_of);
+        let is_settled = match (latest.next().flatten(), latest.next().flatten()) {
+            (None, _) => false,
+            (Some(doubts), _) if doubts.is_empty() || !self.is_grounded => true,
+            // The model was shown these facts, and found no place for them.
+            (Some(doubts), before) => before.is_some_and(|before| {
+                doubts.iter().all(|doubt| doubt.is(Code::UnusedFact) && before.contains(doubt))
+            }),
+        };
+        is_settled || self.was_refused || self.attempts.len() >= self.max_attempts as usize
+    }
+
+    fn options_for(&self, reply: &Completion) -> Options {
+        let (Conversation { task, .. }, mut background) =
+            (&self.conversation, self.conversation.background());
+        let source = match &self.options.source {
+            Some(source) => {
+                background += task;
+                Some(source.clone())
+            }
+            None => self.is_grounded.then(|| task.clone()),
+        };
+        Options { finish_reason: reply.finish_reason.clone(), source, background, ..self.options.clone() }
+    }
+
+    /// Rejects a valid document that copies an example, or that fails the caller's check.
+    fn checked(&self, mut report: Report, cut: Option<Problem>, check: Check<'_>) -> Result<Report, Error> {
+        let (mut problems, mut warnings) = (Vec::new(), Vec::from_iter(cut));
+        if let Some(document) = &report.document {
+            let source = self.options.source.as_deref().unwrap_or_default();
+            let said = [&self.conversation.background(), &self.conversation.task, source].join("\n");
+            match self.pack.borrowing(document, &said)? {
+                Borrowing::Whole(copy) => problems.push(copy),
+                Borrowing::Values(values) => {
+                    // With a source, they are `ungrounded` already.
+                    warnings.extend(values.into_iter().filter(|_| doubts(&report).is_empty()));
+                    problems = check(document).map_err(Error::Interrupted)?;
+                }
+            }
+            problems.extend(warnings.iter().filter(|_| self.options.deny_warnings).cloned());
+        }
+        report.warnings.append(&mut warnings);
+        Ok(if problems.is_empty() { report } else { self.pack.reject(report, problems) })
+    }
+}
+
+impl std::fmt::Debug for Dialogue {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Dialogue").field("attempts", &self.attempts.len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,74 @@
+//! The document loop: ask, repair locally, and ask again only where that is not enough.
+
+mod conversation;
+mod dialogue;
+mod report;
+
+pub use dialogue::Dialogue;
+pub use report::{GenerateAttempt, GenerateReport, GenerateStatus};
+use serde_json::Value;
+
+use super::retry::{RetryPolicy, retry_setters};
+use crate::document::Options;
+use crate::model::{Message, Model};
+use crate::report::Problem;
+use crate::report::error::Error;
+use crate::support::BoxError;
+
+type Check<'a> = Box<dyn FnMut(&Value) -> Result<Vec<Problem>, BoxError> + 'a>;
+
+/// One job for the document loop, which runs a [`Dialogue`] with a [`Model`]. [`Pack::generate`](crate::Pack::generate)
+/// makes it.
+#[must_use]
+pub struct Generate<'a> {
+    /// Making a job cannot fail, so an error waits for `run`.
+    dialogue: Result<Dialogue, Error>,
+    check: Check<'a>,
+    retries: RetryPolicy<'a, GenerateAttempt>,
+}
+
+impl<'a> Generate<'a> {
+    pub(crate) fn new(dialogue: Result<Dialogue, Error>) -> Self {
+        Self { dialogue, check: Box::new(|_| Ok(Vec::new())), retries: RetryPolicy::default() }
+    }
+
+    retry_setters!(GenerateAttempt);
+
+    /// How each reply is normalized.
+    pub fn options(self, options: Options) -> Self {
+        Self { dialogue: self.dialogue.map(|dialogue| dialogue.options(options)), ..self }
+    }
+
+    /// As [`Dialogue::grounded`].
+    pub fn grounded(self, is_grounded: bool) -> Self {
+        Self { dialogue: self.dialogue.map(|dialogue| dialogue.grounded(is_grounded)), ..self }
+    }
+
+    /// Starts each request with a system prompt.
+    pub fn system(mut self, prompt: &str) -> Self {
+        if let Ok(dialogue) = &mut self.dialogue {
+            dialogue.conversation.earlier.push(Message::new("system", prompt));
+        }
+        self
+    }
+
+    /// The caller's own check of a valid document. Problems reject it, and an error ends the loop.
+    pub fn check(self, check: impl FnMut(&Value) -> Result<Vec<Problem>, BoxError> + 'a) -> Self {
+        Self { check: Box::new(check), ..self }
+    }
+
+    /// Runs the loop.
+    ///
+    /// # Errors
+    /// If the model, the clock, the check, the observer or a template fails, or the pack is for code.
+    pub fn run(mut self, model: &mut dyn Model) -> Result<GenerateReport, Error> {
+        let mut dialogue =
+            self.dialogue?.max_attempts(self.retries.max_attempts).backoff(self.retries.backoff);
+        while let Some(request) = dialogue.request()? {
+            self.retries.wait(request.delay)?;
+            let reply = model.complete_request(&request).map_err(Error::Model)?;
+            self.retries.observe(dialogue.feed_checked(reply, &mut self.check)?)?;
+        }
+        Ok(dialogue.report())
+    }
+}
