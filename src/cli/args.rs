@@ -153,7 +153,7 @@ pub(super) struct BatchArgs {
     pub jobs: Option<u16>,
 }
 
-/// The flags of both loops. A `rulemend.toml` can hold each.
+/// The flags of both loops. A `rulemend.toml` can hold each but `--header`, whose values are secrets.
 #[derive(Args)]
 #[command(next_help_heading = "Model")]
 pub(super) struct LoopArgs {
@@ -166,7 +166,10 @@ pub(super) struct LoopArgs {
     /// A shell command that reads a prompt on stdin and writes the reply to stdout
     #[arg(long, value_name = "CMD", conflicts_with = "base_url")]
     pub model_command: Option<String>,
-    /// The longest reply to ask an endpoint for [default: 4096]
+    /// A header for each request to the endpoint, such as Azure's api-key; may be repeated
+    #[arg(long, value_name = "'NAME: VALUE'")]
+    pub header: Vec<String>,
+    /// The longest reply to ask an endpoint for [default: no limit]
     #[arg(long, value_name = "N")]
     pub max_tokens: Option<NonZeroU32>,
     /// The time that one model call may take [default: 600]

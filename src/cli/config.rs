@@ -10,6 +10,7 @@ use serde::{Deserialize, Deserializer};
 use super::Stop;
 use super::args::{self, LoopArgs, SharedArgs};
 use crate::code::Language;
+use crate::model::body::RESERVED_FIELDS;
 use crate::model::{CommandModel, HttpModel, Model};
 use crate::pack::source::Location;
 use crate::pack::{Pack, Recipe, SchemaSource};
@@ -131,7 +132,8 @@ impl Settings {
         }
     }
 
-    pub fn for_loop(&self, args: &LoopArgs) -> Result<LoopSettings, Stop> {
+    /// With `is_structured`, the endpoint is sent the schema.
+    pub fn for_loop(&self, args: &LoopArgs, is_structured: bool) -> Result<LoopSettings, Stop> {
         let config = &self.config;
         let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
         let timeout = args.request_timeout.or(config.request_timeout).unwrap_or(Duration::from_secs(600));
@@ -142,16 +144,19 @@ impl Settings {
             args.base_url.clone().or(config.base_url.clone()).or_else(|| variable("OPENAI_BASE_URL"));
         let model: Box<dyn Model> =
             match (command, base_url, args.model.as_ref().or(config.model.as_ref())) {
+                (Some(_), ..) if is_structured || !args.header.is_empty() => {
+                    return Err(
+                        "--structured and --header need an endpoint (--base-url), not a model command".into(),
+                    );
+                }
                 (Some(command), ..) => Box::new(CommandModel::new(command).timeout(timeout)),
                 (None, Some(base_url), Some(name)) => {
                     let model = HttpModel::new(&base_url, name)
                         .api_key(variable("OPENAI_API_KEY").unwrap_or_default())
+                        .structured(is_structured)
                         .timeout(timeout)
                         .backoff(backoff / 2);
-                    let max_tokens = args.max_tokens.or(config.max_tokens).map_or(4096, NonZeroU32::get);
-                    let mut extra_body = config.extra_body.clone();
-                    extra_body.retain(|field, _| args.max_tokens.is_none() || field != "max_tokens");
-                    Box::new(model.max_tokens(max_tokens).extra_body(extra_body))
+                    Box::new(self.with_request_settings(model, args)?)
                 }
                 (None, Some(_), None) => return Err("name the model at this endpoint with --model".into()),
                 (None, None, _) => return Err(
@@ -166,5 +171,30 @@ impl Settings {
             backoff,
             history_db: args.history_db.clone().or(config.history_db.clone()),
         })
+    }
+
+    fn with_request_settings(&self, mut model: HttpModel, args: &LoopArgs) -> Result<HttpModel, Stop> {
+        let Config { extra_body, max_tokens, .. } = &self.config;
+        for header in &args.header {
+            // Not clap's job, since its errors quote the value.
+            let (name, value) = header.split_once(':').ok_or("--header takes 'NAME: VALUE', with a colon")?;
+            model = model.header(name, value);
+        }
+        if let Some(most) = args.max_tokens.or(max_tokens.filter(|_| !extra_body.contains_key("max_tokens")))
+        {
+            model = model.max_tokens(most.get());
+        }
+        for field in RESERVED_FIELDS.into_iter().filter(|field| extra_body.contains_key(*field)) {
+            let advice = match field {
+                "model" => "name the model with --model",
+                "messages" => "give a system prompt with --system",
+                _ => "a reply is read whole",
+            };
+            let warning = super::style::doubtful("warning:");
+            super::io::note(format_args!(
+                "{warning} `{field}` under [extra_body] in {FILE} is not sent; {advice}"
+            ));
+        }
+        Ok(model.extra_body(extra_body.clone()))
     }
 }

@@ -13,6 +13,8 @@ use super::normalize::Format;
 use super::report_text::summary;
 use super::{Exit, Stop, io, style};
 use crate::loops::generate::{GenerateAttempt, GenerateReport};
+use crate::model::Usage;
+use crate::report::Code;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -25,6 +27,15 @@ pub(super) struct Args {
     /// Make this many documents: one JSON line each, and the rates at the end [default: one for each task]
     #[arg(long, value_name = "N")]
     count: Option<NonZeroUsize>,
+    /// A system prompt
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    system: Option<String>,
+    /// Ask again where the document's numbers, dates or codes differ from the task's
+    #[arg(long)]
+    grounded: bool,
+    /// Use the endpoint's structured output; the reply is checked all the same
+    #[arg(long)]
+    structured: bool,
     #[command(flatten)]
     document: DocumentArgs,
     /// The format of the document
@@ -44,6 +55,8 @@ struct Rates {
     as_written: usize,
     after_repair: usize,
     after_asking_again: usize,
+    with_warnings: usize,
+    usage: Usage,
 }
 
 impl Rates {
@@ -53,6 +66,8 @@ impl Rates {
         self.as_written += usize::from(first.is_some_and(crate::report::Report::is_valid_as_written));
         self.after_repair += usize::from(first.is_some_and(|report| report.document.is_some()));
         self.after_asking_again += usize::from(report.document.is_some());
+        self.with_warnings += usize::from(report.document.is_some() && !report.warnings.is_empty());
+        self.usage += report.usage;
     }
 
     fn note(&self) {
@@ -63,7 +78,24 @@ impl Rates {
         ] {
             io::note(format_args!("valid {stage}: {}", style::share(valid, self.all)));
         }
+        if self.with_warnings > 0 {
+            io::note(format_args!(
+                "valid, but with warnings: {}",
+                style::share(self.with_warnings, self.all)
+            ));
+        }
+        if self.usage != Usage::default() {
+            io::note(format_args!(
+                "tokens: {} in, {} out",
+                self.usage.input_tokens, self.usage.output_tokens
+            ));
+        }
     }
+}
+
+fn shows_no_structure(GenerateAttempt { reply, report, .. }: &GenerateAttempt) -> bool {
+    let has_ended_early = [Code::CutOff, Code::Refusal, Code::Empty].into_iter().any(|code| report.has(code));
+    !has_ended_early && serde_json::from_str::<serde::de::IgnoredAny>(reply).is_err()
 }
 
 pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
@@ -80,7 +112,7 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     }
     let pack = settings.document_pack(args.document.schema.as_deref())?;
     let has_secrets = pack.current().documents.schema.has_secrets();
-    let mut looping = settings.for_loop(&args.model)?;
+    let mut looping = settings.for_loop(&args.model, args.structured)?;
     let recorder = Recorder::open(looping.history_db.as_deref())?;
     let mut generate = |task: &str, tell: &dyn Fn(&GenerateAttempt)| -> Result<GenerateReport, Stop> {
         let run = recorder.begin("generate", None, task)?;
@@ -88,9 +120,17 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
             .generate(task)
             .options(args.document.options())
             .max_attempts(looping.max_attempts)
-            .backoff(looping.backoff);
+            .backoff(looping.backoff)
+            .grounded(args.grounded);
+        let job = args.system.iter().fold(job, |job, prompt| job.system(prompt));
         let job = job.on_attempt(|attempt| {
             tell(attempt);
+            if args.structured && shows_no_structure(attempt) {
+                let warning = style::doubtful("warning:");
+                io::note(format_args!(
+                    "{warning} the reply is not plain JSON, so the endpoint ignored --structured"
+                ));
+            }
             run.add(&AttemptRow::of_reply(attempt, has_secrets)).map_err(|stop| stop.to_string().into())
         });
         let report = job.run(&mut *looping.model).inspect_err(|_| _ = run.end("error", None))?;
@@ -100,6 +140,16 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
         let report = generate(tasks[0], &|attempt| {
             io::note(summary(&format!("attempt {}", attempt.number), &attempt.report, true).trim_end())
         })?;
+        if report.document.is_some() && !report.warnings.is_empty() {
+            io::note(style::doubtful(format_args!(
+                "the document has {}:",
+                style::count(report.warnings.len(), "warning")
+            )));
+            report
+                .warnings
+                .iter()
+                .for_each(|warning| io::note(format_args!("  {}", style::harmless(warning))));
+        }
         match &report.document {
             _ if args.report => io::print_json(&report, true)?,
             Some(document) => io::print(args.format.render(document))?,

@@ -74,7 +74,7 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     let original = code::read_source(&pack, &args.file)?;
     let stderr =
         args.stderr.as_deref().map(|file| io::read_tail(file, pack.limits().stderr_bytes)).transpose()?;
-    let (mut looping, mut sandbox) = (settings.for_loop(&args.model)?, sandbox(args, settings));
+    let (mut looping, mut sandbox) = (settings.for_loop(&args.model, false)?, sandbox(args, settings));
     // A model call may cost money, so first make sure that its patch could be run.
     if let Run::Failed(why) = sandbox.run("").map_err(Error::Runner)? {
         return Err(format!("the interpreter does not start in the sandbox: {}", why.trim()).into());

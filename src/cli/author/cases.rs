@@ -109,13 +109,14 @@ impl CaseSpec {
             Self { prompt: Some(PromptKind::Generate), reply, .. } => {
                 let last = reply.as_deref().map(|reply| (reply, pack.normalize_with(reply, &self.options)));
                 let documents = &parts.documents;
-                documents.prompts.generation(
-                    &documents.schema,
-                    &self.task,
-                    last.as_ref()
-                        .map(|(reply, report)| Rejection { reply, report, cut_off: report.has(Code::CutOff) })
-                        .as_slice(),
-                )?
+                let rejected = last.as_ref().map(|(reply, report)| Rejection {
+                    reply,
+                    problems: &report.problems,
+                    retry_prompt: report.retry_prompt.as_deref(),
+                    cut_off: report.has(Code::CutOff),
+                    is_repeated: false,
+                });
+                documents.prompts.generation(documents.brief(&self.task, &self.options), rejected)?.text
             }
             Self { reply: Some(reply), .. } => {
                 let report = pack.normalize_with(reply, &self.options);
