@@ -1,7 +1,10 @@
 """Repairs what language models get almost right: YAML and JSON replies, and failed Python tools."""
 
+from ._clients import from_anthropic, from_openai
 from ._code import analysis_prompt, diagnose, guard, patch_prompt, refine, split_reply
-from ._documents import generate, normalize_yaml, parse
+from ._dialogue import Dialogue, Request
+from ._documents import normalize_yaml, parse
+from ._generate import agenerate, generate
 from ._loops import Run, Sandbox
 from ._native import PackError, Report, __version__
 from ._pack import Pack
@@ -15,12 +18,14 @@ from ._records import (
     RefineAttempt,
     RefineReport,
     SplitReply,
+    Usage,
     Verdict,
 )
 
 __all__ = [
     "Change",
     "Diagnosis",
+    "Dialogue",
     "GenerateAttempt",
     "GenerateReport",
     "NormalizationError",
@@ -32,13 +37,18 @@ __all__ = [
     "RefineAttempt",
     "RefineReport",
     "Report",
+    "Request",
     "Run",
     "Sandbox",
     "SplitReply",
+    "Usage",
     "Verdict",
     "__version__",
+    "agenerate",
     "analysis_prompt",
     "diagnose",
+    "from_anthropic",
+    "from_openai",
     "generate",
     "guard",
     "normalize_yaml",

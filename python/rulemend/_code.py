@@ -8,7 +8,7 @@ from typing import Literal
 from . import _native
 from ._compiled import PackLike, native_of
 from ._loops import Model, Runner, Sandbox, native_model, native_runner
-from ._records import Diagnosis, Problem, RefineAttempt, RefineReport, SplitReply, Verdict
+from ._records import Diagnosis, Problem, RefineAttempt, RefineReport, SplitReply, Usage, Verdict
 
 Language = Literal["en", "zh"]
 
@@ -72,4 +72,5 @@ def refine(
         diagnosis=ended["diagnosis"] and Diagnosis(ended["diagnosis"]),
         attempts=[RefineAttempt(attempt) for attempt in ended["attempts"]],
         warnings=[Problem(warning) for warning in ended["warnings"]],
+        usage=Usage(ended["usage"]),
     )

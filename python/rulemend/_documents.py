@@ -7,17 +7,14 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from ._compiled import PackLike, SchemaLike, resolve
 from ._log import logged
-from ._loops import Model, native_model
-from ._native import Report
 from ._pack import Options
 from ._parser import NormalizationError, accepted, read
-from ._records import GenerateAttempt, GenerateReport, hiding
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 # Errors that were pickled by an earlier release name this module.
-__all__ = ["NormalizationError", "generate", "normalize_yaml", "parse"]
+__all__ = ["NormalizationError", "normalize_yaml", "parse"]
 
 T = TypeVar("T")
 
@@ -56,29 +53,3 @@ def parse(
 ) -> T:
     """Repairs a reply into an instance of a Pydantic class, or raises NormalizationError."""
     return cast(T, accepted(read(*resolve(pack, cls), reply, options, context)).value)
-
-
-def generate(
-    task: str,
-    model: Model,
-    schema: SchemaLike | None = None,
-    *,
-    pack: PackLike | None = None,
-    max_attempts: int = 3,
-    backoff: float = 1,
-    context: Any = None,
-    **options: Unpack[Options],
-) -> GenerateReport:
-    """Asks `model` for a document, repairs the reply, and asks again only if it is rejected."""
-    native, target = resolve(pack, schema)
-    hearing = target.hearing(context) if target else None
-    ended = native.generate(task, (native_model(model), hearing), (max_attempts, backoff), options)
-    attempts = [
-        GenerateAttempt(attempt, report=logged(Report(attempt["report"]), native))
-        for attempt in ended["attempts"]
-    ]
-    instance = hearing.value_of(attempts[-1].report) if hearing and ended["status"] == "valid" else None
-    if native.has_secrets():
-        attempts = [hiding(attempt, "reply") for attempt in attempts]
-        return hiding(GenerateReport(ended, attempts=attempts, instance=instance), "document", "instance")
-    return GenerateReport(ended, attempts=attempts, instance=instance)

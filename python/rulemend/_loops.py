@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import sys
 from collections.abc import Callable, Mapping
 from os import PathLike
@@ -19,7 +20,8 @@ class Run(NamedTuple):
     timed_out: bool = False
 
 
-Model = Callable[[str], str | Mapping[str, Any]]
+Reply = str | Mapping[str, Any]
+Model = Callable[[str], Reply]
 Runner = Callable[[str], Run | tuple[int, str] | CompletedProcess[Any]]
 
 
@@ -44,18 +46,23 @@ class Sandbox:
         return Run(False, timed_out=True) if ended is None else Run(*ended)
 
 
-def native_model(model: Model) -> Callable[[str], Mapping[str, Any]]:
-    def complete(prompt: str) -> Mapping[str, Any]:
-        reply = model(prompt)
-        if not isinstance(reply, str | Mapping):
-            raise TypeError(
-                f"a model returns a str, or a dict with `text`; it returned {type(reply).__name__}"
-            )
-        return (
-            {"text": reply} if isinstance(reply, str) else {k: v for k, v in reply.items() if v is not None}
-        )
+def completion_of(reply: object) -> dict[str, Any]:
+    if isinstance(reply, str):
+        return {"text": reply}
+    if not isinstance(reply, Mapping):
+        if inspect.iscoroutine(reply):
+            reply.close()
+            raise TypeError("the model is async; await its reply, or use agenerate")
+        raise TypeError(f"a model returns a str, or a dict with `text`; it returned {type(reply).__name__}")
+    fields = {key: value for key, value in reply.items() if value is not None}
+    # An SDK's own record of usage will do.
+    if hasattr(fields.get("usage"), "model_dump"):
+        fields["usage"] = fields["usage"].model_dump(mode="json")
+    return fields
 
-    return complete
+
+def native_model(model: Model) -> Callable[[str], Mapping[str, Any]]:
+    return lambda prompt: completion_of(model(prompt))
 
 
 def native_runner(runner: Runner) -> Callable[[str], tuple[bool, str] | None]:

@@ -23,6 +23,7 @@ class Options(TypedDict, total=False):
     no_normalize: bool
     fallback: bool
     finish_reason: str | None
+    source: str | None
 
 
 class Pack:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, overload
 
 from . import _native
 from ._compiled import PackLike, SchemaLike, resolve, target_of
+from ._dialogue import Dialogue, Task
 from ._log import logged
 from ._native import Report
 from ._pack import Options, Pack
@@ -93,17 +94,41 @@ class Parser(Generic[T]):
         self._native.normalize("", options)
 
     def try_parse(
-        self, reply: object, finish_reason: str | None = None, context: Any = None
+        self, reply: object, finish_reason: str | None = None, context: Any = None, source: str | None = None
     ) -> ParseResult[T]:
-        """Takes text or a parsed document. `context` is passed to the class's validators."""
-        options: Options = (
-            self._options if finish_reason is None else {**self._options, "finish_reason": finish_reason}
-        )
+        """Takes text or a parsed document.
+
+        `context` is passed to the class's validators. `source` is the text that the reply was drawn from.
+        """
+        options = self._options
+        if finish_reason is not None:
+            options = {**options, "finish_reason": finish_reason}
+        if source is not None:
+            options = {**options, "source": source}
         return read(self._native, self._target, reply, options, context)
 
-    def parse(self, reply: object, finish_reason: str | None = None, context: Any = None) -> T:
+    def parse(
+        self, reply: object, finish_reason: str | None = None, context: Any = None, source: str | None = None
+    ) -> T:
         """The value that `try_parse` gives, or else NormalizationError."""
-        return cast(T, accepted(self.try_parse(reply, finish_reason, context)).value)
+        return cast(T, accepted(self.try_parse(reply, finish_reason, context, source)).value)
+
+    def dialogue(
+        self,
+        task: Task,
+        *,
+        max_attempts: int = 3,
+        backoff: float = 1,
+        context: Any = None,
+        system: str | None = None,
+        grounded: bool = False,
+        **options: Unpack[Options],
+    ) -> Dialogue:
+        """`generate` with the calls left to you. `task` is a text, or messages that end with it."""
+        settings = max_attempts, backoff, grounded
+        return Dialogue(
+            (self._native, self._target), (task, system), settings, self._options | options, context
+        )
 
     def __getstate__(self) -> tuple[Pack, list[Any], Options]:
         return Pack(self._native), [self._target.cls] if self._target else [], self._options

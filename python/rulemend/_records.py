@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 if TYPE_CHECKING:
@@ -18,8 +19,22 @@ class Record(dict[str, Any]):
                 return self.get(name)
             raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
 
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data, as the command prints it with `--report`."""
+        return {key: _plain(value) for key, value in self.items() if key != "instance"}
+
+    def to_json(self) -> str:
+        """`to_dict` as JSON text."""
+        return json.dumps(self.to_dict(), ensure_ascii=False)
+
     def __repr__(self) -> str:
         return repr(self | dict.fromkeys(vars(self).get("_hidden", ()), "***"))
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    return value.to_dict() if hasattr(value, "to_dict") else value
 
 
 def hiding(record: R, *keys: str) -> R:
@@ -88,6 +103,13 @@ class Verdict(Record):
         return self.allowed
 
 
+class Usage(Record):
+    """Tokens, as the provider counted them: 0 where it did not say."""
+
+    input_tokens: int
+    output_tokens: int
+
+
 class GenerateAttempt(Record):
     """One reply, and what normalizing it gave."""
 
@@ -95,15 +117,18 @@ class GenerateAttempt(Record):
     reply: str
     finish_reason: str | None
     report: Report
+    usage: Usage
 
 
 class GenerateReport(Record):
     """The outcome of the document loop. `instance` is set if a class was given as the schema."""
 
-    status: Literal["valid", "unfixable", "exhausted"]
+    status: Literal["valid", "unfixable", "exhausted", "unfinished"]
     document: Any
     instance: Any
     attempts: list[GenerateAttempt]
+    warnings: list[Problem]
+    usage: Usage
 
 
 class RefineAttempt(Record):
@@ -128,3 +153,4 @@ class RefineReport(Record):
     diagnosis: Diagnosis | None
     attempts: list[RefineAttempt]
     warnings: list[Problem]
+    usage: Usage

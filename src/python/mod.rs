@@ -2,6 +2,7 @@
 
 mod batch;
 mod convert;
+mod dialogue;
 mod judge;
 mod loops;
 mod report;
@@ -19,6 +20,7 @@ use crate::code::Language;
 use crate::code::prompts::{EarlierAttempt, PromptInput};
 use crate::document::judge::Judge;
 use crate::document::{DocumentPack, Options};
+use crate::model::Message;
 use crate::pack::source::Location;
 use crate::pack::{Pack, Recipe, SchemaSource};
 use crate::report::error::Error;
@@ -254,25 +256,17 @@ impl NativePack {
         Ok(self.0.current().for_code()?.prompt(name, &input)?)
     }
 
-    fn generate<'py>(
+    fn dialogue(
         &self,
-        task: &str,
-        callables: (Bound<'py, PyAny>, Option<Bound<'py, PyAny>>),
-        retries: (u32, f64),
-        options: &Bound<'py, PyAny>,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        let ((model, judge), (max_attempts, backoff)) = (callables, retries);
-        let judge = judge.map(PythonJudge::new);
-        let ask = |text: &str| judge.as_ref()?.ask(text);
-        let job = self
-            .0
-            .generate(task)
-            .max_attempts(max_attempts)
-            .backoff(loops::seconds(backoff)?)
-            .clock(loops::clock(model.py()))
-            .judge(judge.as_ref().map(|_| &ask as Judge<'_>))
-            .on_attempt(|attempt| Ok(judge.iter().try_for_each(|judge| judge.finish(&attempt.report))?));
-        serialized(model.py(), &job.options(options_of(options)?).run(&mut loops::model(&model))?)
+        messages: &Bound<'_, PyAny>,
+        settings: (u32, f64, bool),
+        options: &Bound<'_, PyAny>,
+    ) -> PyResult<dialogue::Dialogue> {
+        let (max_attempts, backoff, is_grounded) = settings;
+        let started = self.0.dialogue(deserialized::<Vec<Message>>(messages)?)?.options(options_of(options)?);
+        Ok(dialogue::Dialogue(
+            started.max_attempts(max_attempts).backoff(loops::seconds(backoff)?).grounded(is_grounded),
+        ))
     }
 
     fn refine<'py>(
@@ -313,6 +307,9 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     threads::make_forks_wait(module)?;
     module.add_class::<NativePack>()?;
     module.add_class::<Report>()?;
+    module.add_class::<dialogue::Dialogue>()?;
     module.add_class::<loops::Sandbox>()?;
+    module.add_function(wrap_pyfunction!(loops::response_format, module)?)?;
+    module.add_function(wrap_pyfunction!(loops::read_chat_completion, module)?)?;
     module.add_function(wrap_pyfunction!(split_reply, module)?)
 }

@@ -73,6 +73,11 @@ impl Report {
         serialized(py, &self.inner)
     }
 
+    /// `to_dict` as JSON text.
+    fn to_json(&self) -> PyResult<String> {
+        serde_json::to_string(&self.inner).map_err(super::convert::value_error)
+    }
+
     fn __getitem__<'py>(this: &Bound<'py, Self>, key: &str) -> PyResult<Bound<'py, PyAny>> {
         this.getattr(key).map_err(|_| PyKeyError::new_err(key.to_owned()))
     }

@@ -1,0 +1,87 @@
+"""Runs a dialogue with a model, blocking or async."""
+
+from __future__ import annotations
+
+import inspect
+import time
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any
+
+from ._clients import ClientModel
+from ._compiled import PackLike, SchemaLike, resolve
+from ._dialogue import Dialogue, Request, Task
+from ._log import logger
+from ._loops import Reply
+from ._pack import Options
+from ._records import GenerateReport
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+def _ask(model: Callable[[Any], Any], request: Request, task: Task) -> Any:
+    if isinstance(model, ClientModel):
+        return model(request.messages, request.schema)
+    return model(request.prompt if isinstance(task, str) else request.messages)
+
+
+def _logged(report: GenerateReport) -> GenerateReport:
+    for warning in report.warnings if report.status == "valid" else []:
+        logger.warning("%s at %r: %r", warning.code, warning.pointer, warning.message)
+    return report
+
+
+def generate(
+    task: Task,
+    model: Callable[[Any], Reply],
+    schema: SchemaLike | None = None,
+    *,
+    pack: PackLike | None = None,
+    max_attempts: int = 3,
+    backoff: float = 1,
+    context: Any = None,
+    system: str | None = None,
+    grounded: bool = False,
+    **options: Unpack[Options],
+) -> GenerateReport:
+    """Asks `model` for a document, repairs the reply, and asks again only where that is not enough.
+
+    The model is given what `task` is: a text, or a list of messages.
+    """
+    dialogue = Dialogue(
+        resolve(pack, schema), (task, system), (max_attempts, backoff, grounded), options, context
+    )
+    while request := dialogue.next():
+        if request.delay:
+            time.sleep(request.delay)
+        dialogue.feed(_ask(model, request, task))
+    return _logged(dialogue.report)
+
+
+async def agenerate(
+    task: Task,
+    model: Callable[[Any], Awaitable[Reply] | Reply],
+    schema: SchemaLike | None = None,
+    *,
+    pack: PackLike | None = None,
+    max_attempts: int = 3,
+    backoff: float = 1,
+    context: Any = None,
+    system: str | None = None,
+    grounded: bool = False,
+    **options: Unpack[Options],
+) -> GenerateReport:
+    """`generate` with an async model. It starts no thread and no task, so cancelling it cancels the call."""
+    # It takes longer to import than all of this package.
+    import asyncio
+
+    if isinstance(model, ClientModel) and not model.is_async:
+        raise TypeError("this client would block the event loop; give agenerate the SDK's async client")
+    dialogue = Dialogue(
+        resolve(pack, schema), (task, system), (max_attempts, backoff, grounded), options, context
+    )
+    while request := dialogue.next():
+        await asyncio.sleep(request.delay)
+        reply = _ask(model, request, task)
+        dialogue.feed(await reply if inspect.isawaitable(reply) else reply)
+    return _logged(dialogue.report)
