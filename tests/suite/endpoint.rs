@@ -8,29 +8,35 @@ use std::time::{Duration, SystemTime};
 use rulemend::{BoxError, Clock, Completion, HttpModel, Model};
 use serde_json::{Value, json};
 
-use crate::common::{Desk, STRATEGY, assert_has};
+use crate::common::{Desk, Ended, STRATEGY, assert_has};
 
 const KEY: &str = "sk-test-0123456789";
 
-/// Gives the answers in turn, and hands over each request's head and body.
-fn serve(answers: Vec<String>) -> (String, Receiver<(String, Value)>) {
+/// Reads one request, as its head and its body.
+pub fn receive(stream: &mut impl Read) -> std::io::Result<(String, Value)> {
+    let (mut stream, mut head) = (BufReader::new(stream), String::new());
+    while stream.read_line(&mut head)? > 2 {}
+    let length = head.lines().find_map(|line| line.strip_prefix("content-length: "));
+    let mut body = vec![0; length.map_or(0, |length| length.parse().unwrap())];
+    stream.read_exact(&mut body)?;
+    Ok((head, serde_json::from_slice(&body).unwrap_or_default()))
+}
+
+/// Gives the answers in turn, and hands over each request.
+pub fn serve(answers: Vec<String>) -> (String, Receiver<(String, Value)>) {
     let (listener, (sender, requests)) = (TcpListener::bind("127.0.0.1:0").unwrap(), channel());
     let url = format!("http://{}/v1", listener.local_addr().unwrap());
     std::thread::spawn(move || {
         for (answer, stream) in answers.into_iter().zip(listener.incoming()) {
-            let (mut stream, mut head) = (BufReader::new(stream.unwrap()), String::new());
-            while stream.read_line(&mut head).unwrap() > 2 {}
-            let length = head.lines().find_map(|line| line.strip_prefix("content-length: ")).unwrap();
-            let mut body = vec![0; length.parse().unwrap()];
-            stream.read_exact(&mut body).unwrap();
-            _ = sender.send((head, serde_json::from_slice(&body).unwrap()));
-            _ = stream.get_mut().write_all(answer.as_bytes());
+            let mut stream = stream.unwrap();
+            _ = sender.send(receive(&mut stream).unwrap());
+            _ = stream.write_all(answer.as_bytes());
         }
     });
     (url, requests)
 }
 
-fn answer(status: u16, headers: &str, body: impl ToString) -> String {
+pub fn answer(status: u16, headers: &str, body: impl ToString) -> String {
     let body = body.to_string();
     format!(
         "HTTP/1.1 {status} X\r\nconnection: close\r\ncontent-length: {}\r\n{headers}\r\n{body}",
@@ -38,7 +44,7 @@ fn answer(status: u16, headers: &str, body: impl ToString) -> String {
     )
 }
 
-fn saying(message: Value) -> String {
+pub fn saying(message: Value) -> String {
     answer(200, "", json!({"choices": [{"message": message, "finish_reason": "stop"}]}))
 }
 
@@ -76,6 +82,7 @@ fn content_reasoning_and_refusals_in_every_form() {
         (json!({"content": null, "reasoning": "hm"}), "", "hm", None),
         (json!({"content": "", "reasoning_content": "hm"}), "", "hm", None),
         (json!({"content": parts}), "ab", "hm", None),
+        (json!({"content": null, "tool_calls": [{"function": {"arguments": "{}"}}]}), "{}", "", None),
         (json!({"content": null, "refusal": "No."}), "", "", Some("No.")),
     ] {
         let reply = ask(vec![saying(message)]).0.unwrap();
@@ -130,13 +137,101 @@ fn errors_with_status_200_or_in_a_list_are_errors() {
 }
 
 #[test]
-fn the_name_of_the_token_limit_is_switched_once() {
+fn no_limit_of_tokens_is_sent_unless_asked_and_its_name_is_switched_once() {
     let demand = answer(400, "", json!({"error": {"message": "Use 'max_completion_tokens' instead."}}));
-    let (outcome, _, sent) = ask(vec![demand.clone(), demand, hello()]);
-    assert!(outcome.is_err());
-    let limits: Value =
-        sent.iter().map(|body| json!([body["max_tokens"], body["max_completion_tokens"]])).collect();
-    assert_eq!(limits, json!([[4096, null], [null, 4096]]));
+    let limits = |set: &dyn Fn(HttpModel) -> HttpModel| -> Value {
+        let (url, requests) = serve(vec![demand.clone(), demand.clone(), hello()]);
+        assert!(set(HttpModel::new(&url, "m")).complete("Hi.").is_err());
+        requests
+            .try_iter()
+            .map(|(_, body)| json!([body["max_tokens"], body["max_completion_tokens"]]))
+            .collect()
+    };
+    let extra = || json!({"max_completion_tokens": 9}).as_object().unwrap().clone();
+    assert_eq!(limits(&|model| model), json!([[null, null]]));
+    assert_eq!(limits(&|model| model.max_tokens(70)), json!([[70, null], [null, 70]]));
+    assert_eq!(limits(&|model| model.extra_body(extra())), json!([[null, 9]]));
+    assert_eq!(limits(&|model| model.extra_body(extra()).max_tokens(70)), json!([[null, 70]]));
+}
+
+#[test]
+fn a_used_up_quota_is_final_and_the_servers_advice_beats_its_status() {
+    let daily = json!([{"violations": [{"quotaId": "RequestsPerDayPerModel"}]}, {"retryDelay": "2s"}]);
+    let raw = json!({"message": "Provider returned error", "metadata": {"raw": "context too long"}});
+    for (fault, words) in [
+        (answer(429, "", json!({"error": {"code": "insufficient_quota", "message": "Top up."}})), "Top up."),
+        (answer(429, "", json!([{"error": {"message": "x", "details": daily}}])), "daily quota"),
+        (answer(503, "x-should-retry: false\r\n", "gone"), "status 503"),
+        (answer(400, "", json!({"error": raw})), "context too long"),
+    ] {
+        assert_has(&ask(vec![fault, hello()]).0.unwrap_err(), words);
+    }
+    assert!(ask(vec![answer(400, "x-should-retry: true\r\n", ""), hello()]).0.is_ok());
+    let wait = json!({"error": {"details": [{"@type": "google.rpc.RetryInfo", "retryDelay": "34.5s"}]}});
+    assert_eq!(ask(vec![answer(429, "", wait), hello()]).1, [34.5]);
+}
+
+#[test]
+fn a_reply_is_never_changed_and_an_error_loses_only_a_real_key() {
+    let outcome = |key: &str, answer: String| {
+        let reply = HttpModel::new(&serve(vec![answer]).0, "m").api_key(key).complete("Hi.");
+        reply.map_or_else(|error| error.to_string(), |reply| reply.text)
+    };
+    let (text, fault) = ("status: placeholder", |text: &str| answer(401, "", json!({"error": text})));
+    assert_eq!(outcome("placeholder", saying(json!({"content": text}))), text);
+    assert_has(&outcome("e", fault("the model is expensive")), "the model is expensive");
+    assert_has(&outcome(KEY, fault(&format!("{KEY} is wrong"))), "[key] is wrong");
+}
+
+fn generate(answers: Vec<String>, config: &str, flags: &[&str]) -> (Ended, Vec<(String, Value)>) {
+    let ((url, requests), desk) = (serve(answers), Desk::new());
+    desk.write("n.json", r#"{"type": "object", "properties": {"n": {"type": "integer"}}}"#);
+    desk.write("rulemend.toml", format!("schema = 'n.json'\nmodel = 'm'\nbackoff = 0\n{config}"));
+    let ended = desk.run(&[&["generate", "--task=Count 3.", "--report", "--base-url", &url], flags].concat());
+    (ended, requests.try_iter().collect())
+}
+
+#[test]
+fn the_command_keeps_the_system_prompt_and_sums_the_tokens() {
+    let counted = |text: &str| {
+        let usage = json!({"prompt_tokens": 50, "completion_tokens": 4});
+        answer(200, "", json!({"choices": [{"message": {"content": text}}], "usage": usage}))
+    };
+    let config = "[extra_body]\nmodel = 'other'\nmessages = []";
+    let (ended, sent) = generate(vec![counted("n: many"), counted("n: 3")], config, &["--system=Be brief."]);
+    assert_eq!(ended.json()["usage"], json!({"input_tokens": 100, "output_tokens": 8}));
+    assert!(ended.stderr.contains("`model`") && ended.stderr.contains("`messages`"), "{}", ended.stderr);
+    let chat = sent[1].1["messages"].as_array().unwrap();
+    assert_eq!(
+        chat.iter().map(|turn| &turn["role"]).collect::<Vec<_>>(),
+        ["system", "user", "assistant", "user"]
+    );
+    assert_eq!(
+        [&chat[0]["content"], &chat[2]["content"], &sent[1].1["model"]],
+        ["Be brief.", "n: many", "m"]
+    );
+}
+
+#[test]
+fn structured_output_is_asked_for_and_still_checked() {
+    let replies = [r#"{"n": "many"}"#, r#"{"n": 3}"#].map(|text| saying(json!({"content": text})));
+    let (ended, sent) = generate(replies.into(), "", &["--structured"]);
+    assert_eq!((&ended.json()["document"], sent.len()), (&json!({"n": 3}), 2));
+    assert_eq!(sent[0].1["response_format"]["json_schema"]["schema"]["properties"]["n"]["type"], "integer");
+
+    let lack = answer(400, "", json!({"error": {"message": "This response_format type is unavailable"}}));
+    assert_has(&generate(vec![lack], "", &["--structured"]).0.exits(2).stderr, "no structured output");
+    let ignored = generate(vec![saying(json!({"content": "Sure!\n\nn: 3"}))], "", &["--structured"]).0;
+    assert_has(&ignored.stderr, "ignored --structured");
+}
+
+#[test]
+fn a_header_is_sent_and_kept_secret() {
+    let echo = answer(401, "", json!({"error": format!("{KEY} has expired")}));
+    let (ended, sent) = generate(vec![echo], "", &["--header", &format!("api-key: {KEY}")]);
+    assert_has(&sent[0].0, &format!("api-key: {KEY}\r\n"));
+    assert_has(&ended.exits(2).stderr, "[key] has expired");
+    assert!(!generate(Vec::new(), "", &["--header", KEY]).0.exits(2).stderr.contains(KEY));
 }
 
 #[test]
@@ -151,7 +246,7 @@ fn a_silent_server_times_out() {
 fn the_command_sends_the_key_and_extra_fields_and_records_neither_key_nor_transport_errors() {
     let (url, requests) = serve(vec![
         answer(503, "", "overloaded"),
-        saying(json!({"content": format!("Your key is {KEY}.")})),
+        saying(json!({"content": "One moment."})),
         saying(json!({"content": STRATEGY})),
         answer(401, "", json!({"error": {"message": format!("{KEY} is wrong")}})),
     ]);
