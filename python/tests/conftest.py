@@ -1,4 +1,7 @@
+import json
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from threading import Thread
 
 import pytest
 
@@ -24,5 +27,42 @@ def scripted():
 
         model.prompts = []
         return model
+
+    return make
+
+
+@pytest.fixture
+def server():
+    """A loopback server that gives its `answers` in turn, and keeps the `requests`."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            httpd.requests.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+            body = json.dumps(httpd.answers.pop(0)).encode()
+            self.send_response(200)
+            self.send_header("content-type", "application/json")
+            self.send_header("content-length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:
+        httpd.answers, httpd.requests, httpd.url = [], [], f"http://127.0.0.1:{httpd.server_port}"
+        Thread(target=httpd.serve_forever, args=[0.01]).start()
+        yield httpd
+        httpd.shutdown()
+
+
+@pytest.fixture
+def completion():
+    """Makes the body of a chat completion."""
+
+    def make(content, finish_reason="stop", **more):
+        choice = {"index": 0, "message": {"role": "assistant", "content": content, **more}}
+        usage = {"prompt_tokens": 30, "completion_tokens": 5, "total_tokens": 35}
+        head = {"id": "1", "object": "chat.completion", "created": 1, "model": "m"}
+        return head | {"choices": [choice | {"finish_reason": finish_reason}], "usage": usage}
 
     return make
