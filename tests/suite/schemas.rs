@@ -121,3 +121,13 @@ fn a_wide_object_is_repaired_like_a_small_one() {
         assert_eq!(codes(&report_on(&schema, &format!("{{{members}{differing}}}"))), [code]);
     }
 }
+
+#[test]
+fn a_pattern_names_the_signs_that_it_refuses() {
+    let message = |text: &str| {
+        let schema = json!({"type": "string", "pattern": "^[a-z -]+$"});
+        report_on(&schema, &json!(text).to_string()).problems.remove(0).message
+    };
+    assert!(message("salt & sea-weed!").ends_with(": it may not hold `!` or `&`"));
+    assert!(!message("Salt & weed").contains("may not hold"));
+}

@@ -1,5 +1,6 @@
 //! Turns the validator's errors into problems that a model can act on.
 
+mod signs;
 mod unions;
 
 use std::collections::VecDeque;
@@ -20,6 +21,8 @@ use crate::tree::{Node, Style, push_token};
 
 /// A missing key is looked for among this many of the object's own.
 const MOST_SEARCHED: usize = 100;
+/// Later problems are not worth compiling a pattern for.
+const MOST_HINTED: usize = 20;
 
 impl Schema {
     /// Adds a problem for everything that the schema refuses, except where one is listed already.
@@ -153,7 +156,15 @@ impl Explainer<'_> {
                     }
                     _ => None,
                 };
-                (Code::Pattern, expected() + &example.unwrap_or_default() + &in_words.unwrap_or_default())
+                let is_worth_it =
+                    !self.schema.has_secrets() && self.problems.iter().nth(MOST_HINTED).is_none();
+                let signs = match (error.kind(), node.as_str()) {
+                    (Kind::Pattern { pattern }, Some(text)) if is_worth_it => {
+                        signs::refused_by(pattern, text)
+                    }
+                    _ => None,
+                };
+                (Code::Pattern, [Some(expected()), example, in_words, signs].into_iter().flatten().collect())
             }
             Kind::MinLength { limit } => (Code::Length, format!("at least {limit} characters")),
             Kind::MaxLength { limit } => (Code::Length, format!("at most {limit} characters")),
