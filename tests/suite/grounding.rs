@@ -230,3 +230,36 @@ proptest::proptest! {
         proptest::prop_assert!(found.iter().all(|warning| !warning.starts_with("un")), "{found:?}");
     }
 }
+
+#[test]
+fn where_both_sides_name_a_unit_the_amounts_must_be_equal() {
+    for (source, key, right, wrong) in [
+        ("Give 40 mcg.", "dose_mg", json!(0.04), json!(40)),
+        ("Give 400 mg.", "dose_mg", json!(400), json!(0.4)),
+        ("Give 40 mcg.", "dose", json!("0.04 mg"), json!("40 mg")),
+        ("It costs $35.", "priceCents", json!(3500), json!(35)),
+        ("It costs $35.", "fee", json!(3500), json!(35)),
+        ("Wait 20 seconds.", "timeout_ms", json!(20_000), json!(20)),
+        ("Keep it three weeks.", "days", json!(21), json!(3)),
+        ("It runs for two years.", "term_months", json!(24), json!(2)),
+        ("Take off 0.4%.", "discount_percent", json!(0.4), json!(40)),
+        ("Take off 8%.", "discount_pct", json!(0.08), json!(0.8)),
+        ("It lasts 2 hours and 10 minutes.", "minutes", json!(130), json!(2)),
+        ("Add 2 1/4 cups.", "cups", json!(2.25), json!(2)),
+        ("At most 4 MB.", "max_bytes", json!(4_194_304), json!(4)),
+        ("Sleep 7 hours.", "sleep_per_day", json!(7), json!(9)),
+        ("It takes 45.", "minutes", json!(45), json!(54)),
+    ] {
+        let described =
+            json!({"properties": {key: {"description": if key == "fee" { "In cents." } else { "" }}}});
+        let found = |value: Value| warnings(described.clone(), source, json!({key: value}));
+        assert_eq!(found(right), [""; 0], "{source}");
+        assert!(!found(wrong).is_empty(), "{source}");
+    }
+}
+
+#[test]
+fn the_lost_rows_of_a_long_list_are_missed_though_each_has_one_number() {
+    let source: String = (21..40).map(|count| format!("- crates: {count}\n")).collect();
+    assert_eq!(of_values(&source, json!([21, 22])).len(), 17);
+}

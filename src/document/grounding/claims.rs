@@ -6,10 +6,11 @@ use foldhash::HashSet;
 use rust_decimal::Decimal;
 
 use super::codes;
-use super::facts::{Fact, Reading, facts, times};
+use super::facts::{Fact, Reading, amounts, facts, times};
 use super::moments::Day;
 use super::numbers::decimal;
 use super::tokens::{Kind, Token, tokens};
+use super::values::Values;
 use crate::schema::{Spot, Vacancy};
 use crate::syntax::{Phrase, Vocabulary};
 use crate::tree::{Data, Node};
@@ -31,9 +32,9 @@ pub(super) struct Claim {
 #[derive(Default)]
 pub(super) struct Holdings<'s> {
     pub claims: Vec<Claim>,
-    pub values: HashSet<Reading>,
+    pub values: Values,
     /// Those of them that are numbers to JSON, and so have no spelling.
-    pub numbers: HashSet<Reading>,
+    pub numbers: Values,
     pub codes: BTreeSet<String>,
     /// The values that stand in an item of a list.
     pub listed: HashSet<Reading>,
@@ -104,17 +105,21 @@ impl<'s> Collector<'_, 's> {
     /// A field such as `volume_20d` uses the source's 20.
     fn add_name(&mut self, key: &str) {
         let digits = key.split(|c: char| !c.is_ascii_digit()).filter_map(decimal);
-        self.holdings.values.extend(digits.map(Reading::Number));
+        self.holdings.values.add(&digits.map(Reading::Number).collect::<Vec<_>>());
     }
 
     fn add_number(&mut self, written: &str, path: &[u32], around: &Around<'_>) {
         let Some(value) = decimal(written) else { return };
         // A field such as `revenue_millions` has a unit of its own.
-        let label = [&spaced(around.key), &*around.descriptions.join(" ")].join(" ");
-        let words = tokens(&label, &self.vocabulary.facts).into_iter().filter_map(|token| token.meaning);
-        let factors = words.flat_map(|word| word.factors.iter().copied().chain(word.scale));
-        let readings = times(&[value], &factors.chain([Decimal::ONE]).collect::<Vec<_>>());
-        self.holdings.numbers.insert(Reading::Number(value));
+        let key = tokens(&spaced(around.key), &self.vocabulary.facts);
+        let described = tokens(&around.descriptions.join("\n"), &self.vocabulary.facts);
+        let words = || key.iter().chain(&described).filter_map(|token| token.meaning);
+        let scales: Vec<_> = words().filter_map(|word| word.scale).chain([Decimal::ONE]).collect();
+        let factors: Vec<_> = words().flat_map(|word| word.factors.clone()).chain(scales.clone()).collect();
+        let mut readings = times(&[value], &factors);
+        let scaled: Vec<_> = scales.iter().filter_map(|scale| value.checked_mul(*scale)).collect();
+        readings.extend(amounts(&scaled, &own_sizes(&key, &described)));
+        self.holdings.numbers.add(&[Reading::Number(value)]);
         self.hold(&readings, around);
         self.claim(
             Claim { path: path.into(), written: written.into(), readings, ..Claim::default() },
@@ -180,7 +185,7 @@ impl<'s> Collector<'_, 's> {
     }
 
     fn hold(&mut self, readings: &[Reading], around: &Around<'_>) {
-        self.holdings.values.extend(readings);
+        self.holdings.values.add(readings);
         self.holdings.listed.extend(readings.iter().filter(|_| around.is_listed));
     }
 
@@ -207,6 +212,19 @@ impl<'s> Collector<'_, 's> {
             })
         })
     }
+}
+
+/// The unit that a key ends with, or that ends its part before `per`; and those that a description gives with `in`.
+fn own_sizes(key: &[Token<'_>], described: &[Token<'_>]) -> Vec<(u8, Decimal)> {
+    let head = key.iter().take_while(|token| !token.means(|word| word.is_rate));
+    let last = head.filter(|token| token.kind != Kind::Mark).last();
+    let led =
+        described.windows(2).filter(|pair| pair[0].means(|word| word.is_unit_lead)).map(|pair| &pair[1]);
+    last.into_iter()
+        .chain(led)
+        .filter_map(|token| token.meaning)
+        .flat_map(|word| word.sizes.clone())
+        .collect()
 }
 
 /// A name such as `mean_20` or `top-5` is the writer's own, and only its numbers are facts.

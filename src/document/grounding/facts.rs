@@ -14,6 +14,8 @@ use crate::syntax::FactWords;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Reading {
     Number(Decimal),
+    /// With its kind of quantity, and in that kind's own unit: 90 minutes and 1.5 hours are one.
+    Amount(u8, Decimal),
     Day(Day),
     /// A month or a day without its year, as a part of a whole date.
     PartOfDay(Day),
@@ -42,6 +44,13 @@ pub(super) fn times(values: &[Decimal], factors: &[Decimal]) -> Vec<Reading> {
     let products =
         values.iter().flat_map(|value| factors.iter().filter_map(|factor| value.checked_mul(*factor)));
     products.map(Reading::Number).collect()
+}
+
+pub(super) fn amounts(values: &[Decimal], sizes: &[(u8, Decimal)]) -> Vec<Reading> {
+    let of_value = |value: Decimal| {
+        sizes.iter().filter_map(move |(kind, size)| Some(Reading::Amount(*kind, value.checked_mul(*size)?)))
+    };
+    values.iter().copied().flat_map(of_value).collect()
 }
 
 struct Scanner<'s, 'v> {
@@ -109,11 +118,13 @@ impl Scanner<'_, '_> {
         }
         let is_taken = self.facts.last().is_some_and(|fact| fact.tokens.end == at);
         let prefix = self.tokens.get(at.wrapping_sub(1)).filter(|_| rest[0].is_attached() && !is_taken);
-        let (unit_length, factors) = numbers::unit(&rest[amount.length..], self.words)
-            .or_else(|| Some((0, &prefix?.meaning?.factors[..])))
-            .unwrap_or_default();
+        let unit = numbers::unit(&rest[amount.length..], self.words).or_else(|| Some((0, prefix?.meaning?)));
+        let (unit_length, factors, sizes) =
+            unit.map(|(length, unit)| (length, &unit.factors[..], &unit.sizes[..])).unwrap_or_default();
         readings.extend(amount.values.iter().copied().map(Reading::Number));
         readings.extend(times(&amount.values, factors));
+        readings.extend(amounts(&amount.values, sizes));
+        self.add_up(at, &mut readings, sizes, amount.length == 3 && amount.items.len() == 2);
         readings.extend(amount.values.iter().filter_map(compact_date));
 
         let shared: Vec<_> = factors.iter().copied().chain(amount.scale).collect();
@@ -122,9 +133,11 @@ impl Scanner<'_, '_> {
             && self.tokens[end].means(|word| word.is_range)
         {
             start.readings.extend(times(&values, &shared));
+            start.readings.extend(amounts(&values, sizes).into_iter().filter(|_| amount.scale.is_none()));
         }
         let end = at + amount.length + unit_length;
-        self.bare = shared.is_empty().then_some((end, amount.values));
+        self.bare =
+            (shared.is_empty() && (sizes.is_empty() || unit_length == 0)).then_some((end, amount.values));
         let numbers_a_line = rest[0].gap == Gap::Line
             && rest[0].text.len() <= 2
             && matches!(&rest[1..], [mark, next, ..] if mark.is_any_of(".)、") && (!next.is_attached() || mark.is_any_of("、")) && next.gap < Gap::Line);
@@ -136,6 +149,39 @@ impl Scanner<'_, '_> {
             code: None,
         });
         Some(end - at)
+    }
+
+    /// In `1 hour 15 minutes` and in `1 1/2`, each part also stands for the sum.
+    fn add_up(&mut self, at: usize, part: &mut Vec<Reading>, sizes: &[(u8, Decimal)], is_fraction: bool) {
+        let is_joined = |first: &&mut Fact| {
+            self.tokens[at].gap < Gap::Line
+                && (first.tokens.end == at
+                    || first.tokens.end + 1 == at && self.tokens[at - 1].means(|word| word.is_filler))
+        };
+        let Some(first) = self.facts.last_mut().filter(is_joined) else { return };
+        let mut sums = Vec::new();
+        for pair in
+            first.readings.iter().take(8).flat_map(|large| part.iter().map(move |small| (*large, *small)))
+        {
+            match pair {
+                (Reading::Amount(kind, large), Reading::Amount(same, small))
+                    if kind == same && small < large =>
+                {
+                    let Some(sum) = large.checked_add(small) else { continue };
+                    sums.push(Reading::Amount(kind, sum));
+                    sums.extend(
+                        sizes.iter().filter_map(|(_, size)| sum.checked_div(*size)).map(Reading::Number),
+                    );
+                }
+                (Reading::Number(large), Reading::Number(small)) if is_fraction && small < Decimal::ONE => {
+                    let sum = Vec::from_iter(large.checked_add(small));
+                    sums.extend([times(&sum, &[Decimal::ONE]), amounts(&sum, sizes)].concat());
+                }
+                _ => {}
+            }
+        }
+        first.readings.extend(&sums);
+        part.extend(sums);
     }
 }
 
@@ -170,7 +216,7 @@ impl Fact {
                 let parts = [minutes / 60].into_iter().chain(Some(minutes % 60).filter(|minute| *minute > 0));
                 vec![parts.map(whole).collect(), vec![whole(minutes)]]
             }
-            Reading::PartOfDay(_) => Vec::new(),
+            Reading::PartOfDay(_) | Reading::Amount(..) => Vec::new(),
         };
         let items = Some(self.items.clone()).filter(|items| !items.is_empty());
         self.readings.iter().flat_map(of_reading).chain(items).collect()

@@ -8,6 +8,7 @@ mod numbers;
 mod source;
 mod tokens;
 mod totals;
+mod values;
 
 use foldhash::HashSet;
 use schemars::JsonSchema;
@@ -80,7 +81,7 @@ pub(super) struct Comparison<'t> {
 impl Claim {
     fn is_borne_out(&self, support: &Support<'_>) -> bool {
         self.code.as_deref().is_some_and(|code| support.codes.contains(code))
-            || self.readings.iter().any(|reading| support.values.contains(reading))
+            || support.values.has(&self.readings)
             || !self.items.is_empty() && self.items.iter().all(|item| support.values.contains(item))
     }
 }

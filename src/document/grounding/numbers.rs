@@ -3,7 +3,7 @@
 use rust_decimal::Decimal;
 
 use super::tokens::{Gap, Kind, Token};
-use crate::syntax::FactWords;
+use crate::syntax::{FactWord, FactWords};
 
 /// In tokens.
 const LONGEST_NUMERAL: usize = 15;
@@ -186,13 +186,13 @@ pub(super) fn amount(tokens: &[Token<'_>]) -> Option<Amount> {
     Some(Amount { length, values: vec![value], scale, is_hint, ..Amount::default() })
 }
 
-/// The factors of the unit that `tokens` start with, and how many tokens it takes.
-pub(super) fn unit<'v>(tokens: &[Token<'v>], words: &'v FactWords) -> Option<(usize, &'v [Decimal])> {
+/// The unit that `tokens` start with, and how many tokens it takes.
+pub(super) fn unit<'v>(tokens: &[Token<'v>], words: &'v FactWords) -> Option<(usize, &'v FactWord)> {
     let hyphen = usize::from(tokens.first()?.is_any_of("-"));
     let first = tokens.get(hyphen).filter(|first| first.gap < Gap::Line)?;
     let pair =
         tokens.get(hyphen + 1).and_then(|second| words.get(&format!("{} {}", first.text, second.text)));
     [(2, pair), (1, first.meaning)].into_iter().find_map(|(length, word)| {
-        Some((hyphen + length, &word.filter(|word| !word.factors.is_empty())?.factors[..]))
+        Some((hyphen + length, word.filter(|word| !word.factors.is_empty() || !word.sizes.is_empty())?))
     })
 }

@@ -10,6 +10,7 @@ use super::claims::{Holdings, spaced};
 use super::codes;
 use super::facts::{Fact, Reading, facts};
 use super::tokens::{Gap, Kind, Token, tokens};
+use super::values::Values;
 use crate::syntax::FactWords;
 
 /// With more unused facts than this, and more than are used, a source is mostly about other things.
@@ -28,7 +29,7 @@ pub(super) struct Source<'t, 'v> {
 /// What a source bears out.
 #[derive(Default)]
 pub(super) struct Support<'h> {
-    pub values: HashSet<Reading>,
+    pub values: Values,
     pub codes: HashSet<&'h str>,
 }
 
@@ -59,13 +60,11 @@ impl<'t, 'v> Source<'t, 'v> {
         let compare = |fact: &Fact| {
             let mut stand_ins = fact.stand_ins();
             stand_ins.retain(|values| values.iter().all(|value| held.values.contains(value)));
-            support.values.extend(fact.readings.iter().chain(stand_ins.iter().flatten()));
+            stand_ins.iter().chain([&fact.readings]).for_each(|readings| support.values.add(readings));
             // Text that has lost the zeros of `00417` is another code.
             let has_zeros = fact.code.as_ref().is_some_and(|code| code.len() == 1);
             let values = if has_zeros { &held.numbers } else { &held.values };
-            is_spelled[fact.tokens.start]
-                || !stand_ins.is_empty()
-                || fact.readings.iter().any(|reading| values.contains(reading))
+            is_spelled[fact.tokens.start] || !stand_ins.is_empty() || values.has(&fact.readings)
         };
         self.facts.iter().map(compare).collect()
     }
@@ -128,8 +127,11 @@ impl<'t, 'v> Source<'t, 'v> {
         let line_of = |fact: &Fact| starts.partition_point(|start| *start <= fact.tokens.start) - 1;
         let stated: Vec<_> = self.facts.iter().zip(is_used).filter(|(fact, _)| !fact.is_hint).collect();
         let mut by_build = foldhash::HashMap::<_, (usize, Vec<usize>)>::default();
-        for row in stated.chunk_by(|(a, _), (b, _)| line_of(a) == line_of(b)).filter(|row| row.len() > 1) {
+        for row in stated.chunk_by(|(a, _), (b, _)| line_of(a) == line_of(b)) {
             let line = line_of(row[0].0);
+            if row.len() == 1 && self.tokens[starts[line]].kind != Kind::Mark {
+                continue;
+            }
             let marks =
                 self.tokens[starts[line]..starts[line + 1]].iter().filter(|token| token.kind == Kind::Mark);
             let build: BTreeSet<_> =

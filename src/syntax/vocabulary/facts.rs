@@ -1,7 +1,7 @@
 //! The words with which a text states numbers, dates and times.
 
 use foldhash::HashMap;
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rust_decimal::Decimal;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -20,6 +20,12 @@ pub(super) struct FactsSpec {
     scales: IndexMap<String, f64>,
     /// Units of one or two words, with the factors that give a number's other spellings.
     units: IndexMap<String, Vec<f64>>,
+    /// For each kind of quantity, its units with their sizes. Two amounts of one kind must be equal as such.
+    measures: IndexMap<String, IndexMap<String, Vec<f64>>>,
+    /// Words such as `per`: the unit after one is not that of a key's value.
+    rates: Vec<String>,
+    /// Words such as `in`: the unit after one is that of a described value.
+    unit_leads: Vec<String>,
     /// The names of months, with their numbers.
     months: IndexMap<String, u8>,
     /// Words that make the number before them a month.
@@ -39,6 +45,10 @@ pub(crate) struct FactWord {
     pub is_hint: bool,
     pub scale: Option<Decimal>,
     pub factors: Vec<Decimal>,
+    /// Each size that it may have, with the number of its kind of quantity.
+    pub sizes: Vec<(u8, Decimal)>,
+    pub is_rate: bool,
+    pub is_unit_lead: bool,
     pub month: Option<u8>,
     pub is_month_mark: bool,
     pub day_half: Option<u8>,
@@ -60,8 +70,12 @@ impl FactsSpec {
         let singles = tables.into_iter().flat_map(|(name, table)| {
             table.iter().map(move |(word, number)| ([name, word.as_str()], std::slice::from_ref(number)))
         });
-        for (keys, numbers) in singles.chain(self.units.iter().map(|(word, all)| (["units", word], &all[..])))
-        {
+        let units = self.units.iter().map(|(word, all)| (["units", word], &all[..]));
+        let sizes = self
+            .measures
+            .iter()
+            .flat_map(|(kind, units)| units.values().map(move |all| (["measures", kind], &all[..])));
+        for (keys, numbers) in singles.chain(units).chain(sizes) {
             if numbers.iter().any(|number| *number < 0.0 || decimal(*number).is_none()) {
                 faults.push((keys, "give a number that is not negative, of at most 28 digits"));
             }
@@ -76,7 +90,7 @@ impl FactsSpec {
 
 impl FactWords {
     pub(super) fn of(specs: &[&VocabularySpec]) -> Self {
-        let mut words = Self(HashMap::default());
+        let (mut words, mut kinds) = (Self(HashMap::default()), IndexSet::new());
         for spec in specs.iter().map(|spec| &spec.facts) {
             for (table, is_hint) in [(&spec.numbers, false), (&spec.hints, true)] {
                 for (word, number) in table {
@@ -88,6 +102,17 @@ impl FactWords {
             for (word, factors) in &spec.units {
                 words.entry(word).factors.extend(factors.iter().copied().filter_map(decimal));
             }
+            for (kind, units) in &spec.measures {
+                let kind = kinds.insert_full(kind).0 as u8;
+                for (word, sizes) in units {
+                    words
+                        .entry(word)
+                        .sizes
+                        .extend(sizes.iter().filter_map(|size| Some((kind, decimal(*size)?))));
+                }
+            }
+            spec.rates.iter().for_each(|word| words.entry(word).is_rate = true);
+            spec.unit_leads.iter().for_each(|word| words.entry(word).is_unit_lead = true);
             spec.months.iter().for_each(|(word, month)| words.entry(word).month = Some(*month));
             spec.month_marks.iter().for_each(|word| words.entry(word).is_month_mark = true);
             spec.day_halves.iter().for_each(|(word, hour)| words.entry(word).day_half = Some(*hour));
