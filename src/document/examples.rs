@@ -8,9 +8,13 @@ use super::{DocumentPack, Options};
 use crate::report::error::Error;
 use crate::report::findings::Place;
 use crate::report::{Code, Problem};
+use crate::schema::{OWN_KEY, Spot};
 use crate::support::text::clip;
 use crate::syntax::TYPE_NAMES;
 use crate::tree::Node;
+
+/// A shorter example, such as `EUR`, may well be the right answer in other words than the task's.
+const SHORTEST_TELLING: usize = 5;
 
 /// What a document has from an example, and not from its task.
 pub(crate) enum Borrowing {
@@ -43,13 +47,20 @@ impl DocumentPack {
             let name = text.strip_suffix(" or null").unwrap_or(text);
             TYPE_NAMES.contains(&name) && !said.contains(text) && !self.schema.has_option(text)
         };
-        if has_only_blanks(&Node::borrowing(document), &is_blank) {
+        let tree = Node::borrowing(document);
+        if has_only_blanks(&tree, &is_blank) || has_key(&tree, OWN_KEY) && !said.contains(OWN_KEY) {
             let message = "this is a copy of the form; put the task's values in the place of the types";
             return Ok(Borrowing::Whole(Problem::new(Code::CopiedExample, "", message)));
         }
         let (examples, mut borrowed) = (self.examples()?, HashSet::default());
+        let mut from_schema = Vec::new();
+        schema_examples(&tree, &self.schema.top(), &mut Vec::new(), &mut |path, text| {
+            if text.len() >= SHORTEST_TELLING && !said.to_lowercase().contains(&text.to_lowercase()) {
+                from_schema.push((tree.place(path), text.to_owned()));
+            }
+        });
         if examples.is_empty() {
-            return Ok(Borrowing::Values(Vec::new()));
+            return Ok(Borrowing::Values(from_schema.iter().map(warning).collect()));
         }
         let compare = |document| self.grounding().compare(&Node::borrowing(document), "", said);
         let unasked = compare(document).ungrounded;
@@ -66,10 +77,32 @@ impl DocumentPack {
             borrowed.extend(values);
         }
         let shown = unasked.iter().filter(|value| borrowed.contains(&likeness(value)));
-        let warn = |(place, written): &(Place, String)| {
-            let message = format!("found {}, which is in an example and not in the task", clip(written, 80));
-            Problem::new(Code::CopiedExample, &place.pointer, message)
-        };
-        Ok(Borrowing::Values(shown.map(warn).collect()))
+        Ok(Borrowing::Values(shown.chain(&from_schema).map(warning).collect()))
+    }
+}
+
+fn warning((place, written): &(Place, String)) -> Problem {
+    let message = format!("found {}, which is in an example and not in the task", clip(written, 80));
+    Problem::new(Code::CopiedExample, &place.pointer, message)
+}
+
+fn has_key(node: &Node<'_>, wanted: &str) -> bool {
+    node.children().any(|(key, child)| key == Some(wanted) || has_key(child, wanted))
+}
+
+/// Finds each string that the schema has as an example for its place, and does not offer.
+fn schema_examples(
+    node: &Node<'_>,
+    spot: &Spot<'_>,
+    path: &mut Vec<u32>,
+    found: &mut dyn FnMut(&[u32], &str),
+) {
+    if let Some(text) = node.as_str().filter(|text| spot.has_example(text) && !spot.offers(node)) {
+        found(path, text);
+    }
+    for (index, (key, child)) in node.children().enumerate() {
+        path.push(index as u32);
+        schema_examples(child, &spot.child(key, index), path, found);
+        path.pop();
     }
 }

@@ -34,6 +34,7 @@ use serde_json::Value;
 pub(crate) use bundle::Bundle;
 pub(crate) use coerce::{Coercer, Coercion, Coercions};
 pub(crate) use dates::respelled_moment;
+pub(crate) use describe::OWN_KEY;
 pub(crate) use focus::Focus;
 use shape::{ANYTHING, Kinds, Shape, ShapeId, Spellings};
 pub(crate) use spot::{Spot, Vacancy};

@@ -47,6 +47,12 @@ impl<'s> Spot<'s> {
         self.values_of("description").filter_map(Value::as_str).collect()
     }
 
+    pub fn has_example(&self, text: &str) -> bool {
+        let is_shown = self.shapes.iter().all(|shape| !shape.notes.is_secret);
+        is_shown
+            && self.values_of("examples").filter_map(Value::as_array).flatten().any(|example| example == text)
+    }
+
     fn values_of(&self, keyword: &str) -> impl Iterator<Item = &'s Value> {
         self.shapes.iter().flat_map(move |shape| self.schema.keywords(shape, keyword))
     }

@@ -71,8 +71,21 @@ fn a_reply_that_repeats_the_form_is_not_an_answer() {
         json!({"required": ["name"], "properties": {"name": {"type": "string"}, "city": {"type": "string"}}});
     let mut dialogue =
         Pack::from_schema(schema).unwrap().dialogue([Message::new("user", "Ida, Oslo.")]).unwrap();
-    for reply in [r#"{"name": string, "city": string or null}"#, r#"{"name": "string", "city": null}"#] {
+    for reply in [r#"{"name": "string", "city": "string or null"}"#, r#"{"name": "Ida", "<key>": 1}"#] {
         assert_eq!(dialogue.feed(reply).unwrap().report.document, None, "{reply}");
     }
     assert!(dialogue.feed(r#"{"name": "Ida"}"#).unwrap().report.document.is_some());
+}
+
+#[test]
+fn a_schemas_example_is_a_warning_unless_the_task_has_it() {
+    let fields = json!({"name": {"examples": ["Jane Doe"]}, "coin": {"examples": ["EUR"]}});
+    let warnings = |task: &str| {
+        let pack = Pack::from_schema(json!({"properties": fields})).unwrap();
+        let mut dialogue = pack.dialogue([Message::new("user", task)]).unwrap();
+        dialogue.feed("{name: Jane Doe, coin: EUR}").unwrap();
+        dialogue.report().warnings.into_iter().map(|warning| warning.pointer).collect::<Vec<_>>()
+    };
+    assert_eq!(warnings("Ida pays in euros."), ["/name"]);
+    assert!(warnings("JANE DOE pays in euros.").is_empty());
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{DEEPEST, LONGEST, Shown};
+use super::{DEEPEST, LONGEST, OWN_KEY, Shown};
 use crate::schema::Schema;
 use crate::schema::shape::{ANYTHING, Kinds, Shape, ShapeId};
 use crate::support::text::clip;
@@ -152,7 +152,7 @@ impl<'s> Writer<'s> {
         let takes_others =
             |id: &ShapeId| *id != ANYTHING || shape.properties.is_empty() && shape.patterns.is_empty();
         let entries: Vec<_> =
-            patterns.chain(shape.others.filter(takes_others).map(|id| ("<key>".into(), id))).collect();
+            patterns.chain(shape.others.filter(takes_others).map(|id| (OWN_KEY.into(), id))).collect();
         let mut lines: Vec<_> = Vec::new();
         if !shape.properties.is_empty() {
             if let Err(first) = self.shown.open(shape, &self.path) {

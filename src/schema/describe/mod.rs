@@ -8,6 +8,8 @@ use foldhash::HashMap;
 
 use super::shape::{Shape, ShapeId};
 
+/// Stands in the form for any key of a map.
+pub(crate) const OWN_KEY: &str = "<key>";
 /// In bytes. No model reads more, so the rest of a larger schema is left to the problems of a reply.
 const LONGEST: usize = 200_000;
 /// Past this many bytes, an object that was shown once is only pointed to.
