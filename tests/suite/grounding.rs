@@ -41,6 +41,8 @@ fn other_spellings_of_a_fact_count() {
         ("bolts,4,250", json!([4, 250])),
         ("it fell 30", json!([-30])),
         ("two weeks, then 1.5 hours", json!([14, 90])),
+        ("twice a quarter, or 3 a half", json!([3])),
+        ("\u{1b}[1;32m7\u{1b}[0m passed", json!([7])),
         ("none are left", json!([0])),
         ("价格三千五百万，涨百分之八，库存１２件，二十五天", json!([35_000_000, 0.08, 12, 25])),
         ("1亿2000万元", json!([120_000_000])),
@@ -262,4 +264,12 @@ fn where_both_sides_name_a_unit_the_amounts_must_be_equal() {
 fn the_lost_rows_of_a_long_list_are_missed_though_each_has_one_number() {
     let source: String = (21..40).map(|count| format!("- crates: {count}\n")).collect();
     assert_eq!(of_values(&source, json!([21, 22])).len(), 17);
+}
+
+#[test]
+fn the_use_of_a_name_that_the_document_defines_is_no_fact() {
+    let pack = Pack::load("strategy").unwrap();
+    let document = pack.normalize(&crate::common::STRATEGY.replace("ema_40", "trend_9w")).document.unwrap();
+    assert_eq!(warnings_of(&pack, "Follow the 40-day EMA.", &document), [""; 0]);
+    assert_eq!(warnings_of(&pack, "Follow the 40-day EMA for 9 weeks.", &document).len(), 1);
 }

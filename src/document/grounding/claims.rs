@@ -47,6 +47,8 @@ pub(super) struct Collector<'c, 's> {
     pub years: HashSet<u16>,
     pub exempt: HashSet<Vec<u32>>,
     pub ignored: HashSet<Vec<u32>>,
+    /// The texts at those places. A use of such a name is no fact either.
+    pub names: HashSet<String>,
     pub holdings: Holdings<'s>,
 }
 
@@ -136,7 +138,10 @@ impl<'s> Collector<'_, 's> {
             has_only_digits.then(|| codes::key_of(&tokens)).filter(|key| key.len() >= SHORTEST_DIGIT_CODE);
         for group in facts.chunk_by(|a, b| a.code.is_some() && a.code == b.code) {
             let span = &tokens[group[0].code.as_ref().unwrap_or(&group[0].tokens).clone()];
-            let written = text[span[0].span.start..span[span.len() - 1].span.end].into();
+            let written: String = text[span[0].span.start..span[span.len() - 1].span.end].into();
+            if is_made_name(span) && self.names.contains(&written) {
+                continue;
+            }
             let mut claim = Claim { path: path.into(), written, code: as_code.clone(), ..Claim::default() };
             match group {
                 [fact @ Fact { code: None, .. }] => {

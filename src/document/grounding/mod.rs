@@ -109,11 +109,15 @@ impl<'g> Grounding<'g> {
     }
 
     fn holdings(&self, document: &Node<'_>, years: HashSet<u16>) -> Holdings<'g> {
+        let ignored = self.exemptions.ignore.matches(document);
+        let names =
+            ignored.iter().filter_map(|path| document.descend(path)?.as_str()).map(Into::into).collect();
         let mut collector = Collector {
             vocabulary: self.vocabulary,
             years,
             exempt: self.exemptions.exempt.matches(document),
-            ignored: self.exemptions.ignore.matches(document),
+            ignored,
+            names,
             holdings: Holdings::default(),
         };
         collector.collect(document, &self.schema.top(), &mut Vec::new(), &Around::default());

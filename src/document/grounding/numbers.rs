@@ -153,6 +153,10 @@ fn continued(tokens: &[Token<'_>], first: Option<Decimal>, mut length: usize) ->
             (None, Some(number)) if last.is_some_and(|last| fits_below(number, last)) => {
                 let is_fraction = !number.is_integer();
                 let is_joined = follows_scale || !follows_digits && (links == 0 || is_hyphenated);
+                // "Two and a half", but not "twice a quarter".
+                if is_fraction && next.kind == Kind::Word && links < 2 {
+                    break;
+                }
                 if !is_fraction && (!is_joined || number.is_zero() && next.kind != Kind::Sign) {
                     break;
                 }

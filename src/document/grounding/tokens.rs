@@ -68,10 +68,19 @@ fn kind_of(c: char) -> Kind {
     }
 }
 
+/// A log's colour codes count as blanks, since their digits are no facts.
+fn after_blanks(mut text: &str) -> &str {
+    while let Some(code) = text.trim_start().strip_prefix("\u{1b}[") {
+        let end = code.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
+        text = end.strip_prefix(|c: char| c.is_ascii_alphabetic()).unwrap_or(end);
+    }
+    text.trim_start()
+}
+
 pub(super) fn tokens<'v>(text: &str, words: &'v FactWords) -> Vec<Token<'v>> {
     let (mut tokens, mut end) = (Vec::new(), 0);
     loop {
-        let rest = text[end..].trim_start();
+        let rest = after_blanks(&text[end..]);
         let (Some(first), start) = (rest.chars().next(), text.len() - rest.len()) else { return tokens };
         let gap = match &text[end..start] {
             between if end == 0 || between.contains('\n') => Gap::Line,
