@@ -62,7 +62,7 @@ pub(crate) struct Rejection<'r> {
     pub retry_prompt: Option<&'r str>,
     /// As the engine found. The problems cannot tell, since a caller's may have any code.
     pub cut_off: bool,
-    /// Whether the reply before it was the same.
+    /// Whether the reply before it had the same faults.
     pub is_repeated: bool,
 }
 

@@ -47,7 +47,8 @@ fn asking_again_shows_only_the_last_reply_and_its_problems() {
 
 #[test]
 fn after_a_repeated_reply_the_prompt_starts_afresh() {
-    let (_, prompts, _) = generate(vec![STRATEGY.replace("EMA", "ODD").into(); 3]);
+    let odd = STRATEGY.replace("EMA", "ODD");
+    let (_, prompts, _) = generate(vec![(&odd).into(), format!("Fixed:\n\n{odd}").into(), odd.into()]);
     assert!(prompts[1].contains("Harbour Trend") && !prompts[2].contains("Harbour Trend"));
     assert_has(&prompts[2], "found \"ODD\"");
 }

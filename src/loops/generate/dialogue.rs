@@ -55,6 +55,15 @@ fn doubts(report: &Report) -> Vec<Problem> {
     report.warnings.iter().filter(is_doubt).cloned().collect()
 }
 
+/// Whether the model gave the same reply again, or one with just the same faults.
+fn repeats(before: &GenerateAttempt, last: &GenerateAttempt) -> bool {
+    let faults = |GenerateAttempt { report, .. }: &GenerateAttempt| -> Vec<_> {
+        let all = report.problems.iter().cloned().chain(doubts(report));
+        all.map(|fault| (fault.pointer, fault.message)).collect()
+    };
+    before.reply.trim() == last.reply.trim() || faults(before) == faults(last)
+}
+
 impl Dialogue {
     pub(crate) fn new(pack: Arc<DocumentPack>, messages: Vec<Message>) -> Self {
         Self {
@@ -106,7 +115,7 @@ impl Dialogue {
             problems: doubts.as_deref().unwrap_or(&report.problems),
             retry_prompt: recheck.as_deref().or(report.retry_prompt.as_deref()),
             cut_off: self.was_cut_off,
-            is_repeated: matches!(&self.attempts[..], [.., before, _] if before.reply.trim() == reply.trim()),
+            is_repeated: matches!(&self.attempts[..], [.., before, last] if repeats(before, last)),
         });
         let prompt = prompts.generation(self.pack.brief(&self.conversation.task, &self.options), rejected)?;
         let (messages, prompt) = self.conversation.continued(prompt);
