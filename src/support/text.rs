@@ -118,6 +118,13 @@ pub(crate) fn indent_of(line: &str) -> usize {
     line.bytes().take_while(|byte| matches!(byte, b' ' | b'\t')).count()
 }
 
+/// What follows the terminal's colour code that `text` starts with, if it does.
+pub(crate) fn after_colour_code(text: &str) -> Option<&str> {
+    let code = text.strip_prefix("\u{1b}[")?;
+    let end = code.trim_start_matches(|c: char| c.is_ascii_digit() || matches!(c, ';' | '?'));
+    Some(end.strip_prefix(|c: char| c.is_ascii_alphabetic()).unwrap_or(code))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -13,6 +13,7 @@ pub(crate) use table::{ErrorSpec, ErrorTable};
 use traceback::Raised;
 
 use crate::code::Language;
+use crate::support::text::after_colour_code;
 
 /// What kind of failure a stderr capture shows, and how to go about it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -70,14 +71,10 @@ impl ErrorTable {
 pub(super) fn plain_tail(stderr: &str, most: usize) -> String {
     let tail =
         crate::support::text::tidy(&stderr[stderr.ceil_char_boundary(stderr.len().saturating_sub(most))..]);
-    let mut pieces = tail.split('\u{1b}');
-    let first = pieces.next().unwrap_or_default();
-    let after_codes = pieces.map(|piece| match piece.strip_prefix('[') {
-        Some(code) => code
-            .trim_start_matches(|c: char| c.is_ascii_digit() || matches!(c, ';' | '?'))
-            .strip_prefix(|c: char| c.is_ascii_alphabetic())
-            .unwrap_or(code),
-        None => piece,
-    });
-    [first].into_iter().chain(after_codes).collect()
+    let (mut plain, mut rest) = (String::new(), &*tail);
+    while let Some(at) = rest.find('\u{1b}') {
+        plain += &rest[..at];
+        rest = after_colour_code(&rest[at..]).unwrap_or(&rest[at + 1..]);
+    }
+    plain + rest
 }

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 
+use crate::support::text::after_colour_code;
 use crate::syntax::{FactWord, FactWords};
 
 /// In characters, for scripts without spaces.
@@ -70,9 +71,8 @@ fn kind_of(c: char) -> Kind {
 
 /// A log's colour codes count as blanks, since their digits are no facts.
 fn after_blanks(mut text: &str) -> &str {
-    while let Some(code) = text.trim_start().strip_prefix("\u{1b}[") {
-        let end = code.trim_start_matches(|c: char| c.is_ascii_digit() || c == ';');
-        text = end.strip_prefix(|c: char| c.is_ascii_alphabetic()).unwrap_or(end);
+    while let Some(rest) = after_colour_code(text.trim_start()) {
+        text = rest;
     }
     text.trim_start()
 }
