@@ -10,7 +10,6 @@ use crate::report::findings::Place;
 use crate::report::{Code, Problem};
 use crate::schema::{OWN_KEY, Spot};
 use crate::support::text::clip;
-use crate::syntax::TYPE_NAMES;
 use crate::tree::Node;
 
 /// A shorter example, such as `EUR`, may well be the right answer in other words than the task's.
@@ -43,9 +42,11 @@ impl DocumentPack {
 
     /// `said` is all that the caller told the model.
     pub fn borrowing(&self, document: &Value, said: &str) -> Result<Borrowing, Error> {
+        // The form's other types are no valid values of their own fields.
         let is_blank = |text: &str| {
-            let name = text.strip_suffix(" or null").unwrap_or(text);
-            TYPE_NAMES.contains(&name) && !said.contains(text) && !self.schema.has_option(text)
+            ["string", "string or null"].contains(&text)
+                && !said.to_lowercase().contains(text)
+                && !self.schema.has_option(text)
         };
         let tree = Node::borrowing(document);
         if has_only_blanks(&tree, &is_blank) || has_key(&tree, OWN_KEY) && !said.contains(OWN_KEY) {

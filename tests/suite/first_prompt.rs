@@ -89,3 +89,13 @@ fn a_schemas_example_is_a_warning_unless_the_task_has_it() {
     assert_eq!(warnings("Ida pays in euros."), ["/name"]);
     assert!(warnings("JANE DOE pays in euros.").is_empty());
 }
+
+#[test]
+fn the_name_of_a_type_may_be_the_answer() {
+    let pack = Pack::from_schema(json!({"properties": {"kind": {"type": "string"}}})).unwrap();
+    for (task, kind) in [("Which type has 3.5?", "float"), ("String is its type.", "string")] {
+        let mut dialogue = pack.dialogue([Message::new("user", task)]).unwrap();
+        let document = json!({"kind": kind});
+        assert_eq!(dialogue.feed(document.to_string()).unwrap().report.document, Some(document));
+    }
+}
