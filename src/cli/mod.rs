@@ -6,6 +6,7 @@ mod code;
 mod config;
 mod generate;
 mod history;
+mod interrupt;
 mod io;
 mod jsonl;
 mod normalize;

@@ -7,6 +7,7 @@ use std::time::Duration;
 use super::args::{LoopArgs, positive_seconds};
 use super::config::Settings;
 use super::history::{AttemptRow, Recorder, word_for};
+use super::interrupt::Interrupts;
 use super::{Exit, Stop, code, io, style};
 use crate::code::Language;
 use crate::loops::refine::{RefineAttempt, RefineReport, RefineStatus};
@@ -75,6 +76,8 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     let stderr =
         args.stderr.as_deref().map(|file| io::read_tail(file, pack.limits().stderr_bytes)).transpose()?;
     let (mut looping, mut sandbox) = (settings.for_loop(&args.model, false)?, sandbox(args, settings));
+    let interrupts = Interrupts::listen()?;
+    let mut sandbox = |code: &str| interrupts.after(|is_wanted| sandbox.run_while(code, is_wanted));
     // A model call may cost money, so first make sure that its patch could be run.
     if let Run::Failed(why) = sandbox.run("").map_err(Error::Runner)? {
         return Err(format!("the interpreter does not start in the sandbox: {}", why.trim()).into());
