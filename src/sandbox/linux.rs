@@ -14,6 +14,8 @@ use landlock::{
     path_beneath_rules,
 };
 
+use super::interpreter::Interpreter;
+
 const LARGEST_FILE: u64 = 64 << 20;
 /// What the C library and numerical packages read. None of it is the user's.
 const SYSTEM_FILES: &[&str] = &[
@@ -57,24 +59,29 @@ pub(super) fn limit(command: &mut Command, memory_bytes: u64, timeout: Duration)
     unsafe { command.pre_exec(apply) };
 }
 
-fn file_rules(readable: &[PathBuf], scratch: &Path) -> Result<Option<OwnedFd>, RulesetError> {
+fn file_rules(interpreter: &Interpreter, scratch: &Path) -> Result<Option<OwnedFd>, RulesetError> {
     let required = Ruleset::default()
         .set_compatibility(CompatLevel::HardRequirement)
         .handle_access(AccessFs::from_all(ABI::V1))?;
     let all = AccessFs::from_all(ABI::V5);
     let rules = required.set_compatibility(CompatLevel::BestEffort).handle_access(all)?.create()?;
     let rules = rules.add_rules(path_beneath_rules(
-        readable.iter().map(PathBuf::as_path).chain(SYSTEM_FILES.iter().map(Path::new)),
+        interpreter.readable.iter().map(PathBuf::as_path).chain(SYSTEM_FILES.iter().map(Path::new)),
         AccessFs::from_read(ABI::V5),
     ))?;
+    let rules = rules.add_rules(path_beneath_rules(&interpreter.listable, AccessFs::ReadDir))?;
     let in_scratch =
         all & !(AccessFs::Execute | AccessFs::MakeChar | AccessFs::MakeBlock | AccessFs::MakeSock);
     Ok(rules.add_rules(path_beneath_rules([scratch, Path::new("/dev/null")], in_scratch))?.into())
 }
 
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-pub(super) fn confine(command: &mut Command, readable: &[PathBuf], scratch: &Path) -> Result<(), String> {
-    let rules = file_rules(readable, scratch)
+pub(super) fn confine(
+    command: &mut Command,
+    interpreter: &Interpreter,
+    scratch: &Path,
+) -> Result<(), String> {
+    let rules = file_rules(interpreter, scratch)
         .ok()
         .flatten()
         .ok_or("the kernel has no Landlock (Linux 5.13 or later), or it is turned off")?;
@@ -99,6 +106,6 @@ pub(super) fn confine(command: &mut Command, readable: &[PathBuf], scratch: &Pat
 }
 
 #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
-pub(super) fn confine(_: &mut Command, _: &[PathBuf], _: &Path) -> Result<(), String> {
+pub(super) fn confine(_: &mut Command, _: &Interpreter, _: &Path) -> Result<(), String> {
     Err("it needs an x86-64 or ARM64 processor".into())
 }

@@ -3,6 +3,7 @@
 mod interpreter;
 #[cfg(target_os = "linux")]
 mod linux;
+mod scratch;
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod syscalls;
 
@@ -13,7 +14,9 @@ use std::time::Duration;
 use crate::support::BoxError;
 use crate::support::limits::MIB;
 use crate::support::process::{self, End};
+use crate::support::text::cause;
 use interpreter::Interpreter;
+use scratch::Scratch;
 
 const SCRIPT: &str = "tool.py";
 const MOST_OUTPUT: usize = 8 * MIB;
@@ -94,7 +97,7 @@ impl Sandbox {
     ) -> Result<(), String> {
         process::die_with_parent(command);
         linux::limit(command, self.memory_bytes, self.timeout);
-        if self.is_confined { linux::confine(command, &interpreter.readable, scratch) } else { Ok(()) }
+        if self.is_confined { linux::confine(command, interpreter, scratch) } else { Ok(()) }
     }
 
     #[cfg(not(target_os = "linux"))]
@@ -109,27 +112,34 @@ impl Runner for Sandbox {
     }
 }
 
+fn no_scratch(error: std::io::Error) -> String {
+    format!("cannot make a scratch folder: {}", cause(&error))
+}
+
 impl Sandbox {
+    /// Once `is_wanted` says no, the run ends as if its time were up.
     pub(crate) fn run_while(
         &mut self,
         code: &str,
         is_wanted: &mut dyn FnMut() -> bool,
     ) -> Result<Run, BoxError> {
+        let scratch = Scratch::new().map_err(no_scratch)?;
+        std::fs::write(scratch.work.join(SCRIPT), code).map_err(no_scratch)?;
+        self.run_script(Path::new(SCRIPT), &scratch, is_wanted)
+    }
+
+    fn run_script(
+        &mut self,
+        script: &Path,
+        scratch: &Scratch,
+        is_wanted: &mut dyn FnMut() -> bool,
+    ) -> Result<Run, BoxError> {
         let interpreter = self.interpreter.clone().map_or_else(|| Interpreter::probe(&self.python), Ok)?;
         self.interpreter = Some(interpreter.clone());
-        let no_scratch = |error: std::io::Error| {
-            format!("cannot make a scratch folder: {}", crate::support::text::cause(&error))
-        };
-        let folder = tempfile::Builder::new().prefix("rulemend-").tempdir().map_err(no_scratch)?;
-        let scratch = folder.path().canonicalize().map_err(no_scratch)?;
-        std::fs::write(scratch.join(SCRIPT), code).map_err(no_scratch)?;
-
         let mut command = Command::new(&interpreter.executable);
-        command
-            .args(["-B", SCRIPT])
-            .current_dir(&scratch)
-            .env_clear()
-            .envs([("HOME", &scratch), ("TMPDIR", &scratch)]);
+        command.arg("-B").arg(script).current_dir(&scratch.work).env_clear();
+        command.envs([("HOME", &scratch.root), ("TMPDIR", &scratch.root)]);
+        command.envs(self.is_confined.then_some(("PYTHONPATH", &scratch.start_up)));
         // Python does not start on Windows without it.
         command.envs(std::env::var_os("SYSTEMROOT").map(|root| ("SYSTEMROOT", root)));
         // Each thread of a maths library reserves address space, which is what the memory cap counts.
@@ -145,24 +155,19 @@ impl Sandbox {
                 "the sandbox is not available: {why}. To run the model's code with all of your rights, pass --no-sandbox"
             )
         };
-        self.restrict(&mut command, &interpreter, &scratch).map_err(unavailable)?;
+        self.restrict(&mut command, &interpreter, &scratch.root).map_err(unavailable)?;
         let ended = process::run_while(command, b"", self.timeout, MOST_OUTPUT, is_wanted).map_err(
             |error| match self.is_confined {
-                true => unavailable(crate::support::text::cause(&error)),
+                true => unavailable(cause(&error)),
                 false => {
-                    format!(
-                        "cannot run {}: {}",
-                        interpreter.executable.display(),
-                        crate::support::text::cause(&error)
-                    )
+                    format!("cannot run {}: {}", interpreter.executable.display(), cause(&error))
                 }
             },
         )?;
 
-        // Test runners report on stdout. The scratch path would make every prompt differ.
+        // Test runners report on stdout.
         let said = if ended.stderr.trim_ascii().is_empty() { &ended.stdout } else { &ended.stderr };
-        let stderr = String::from_utf8_lossy(&said[said.len().saturating_sub(MIB)..])
-            .replace(&format!("{}/", scratch.display()), "");
+        let stderr = scratch.unnamed_in(&String::from_utf8_lossy(&said[said.len().saturating_sub(MIB)..]));
         Ok(match ended.end {
             End::Exited(status) if status.success() => Run::Passed,
             End::Exited(status) if status.code().is_none() || stderr.trim().is_empty() => {

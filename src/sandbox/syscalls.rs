@@ -36,6 +36,9 @@ const FILES: &[c_long] = &[
     SYS_mkdirat,
     SYS_unlinkat,
     SYS_renameat2,
+    SYS_symlinkat,
+    SYS_sendfile,
+    SYS_copy_file_range,
     SYS_ftruncate,
     SYS_fsync,
     SYS_fdatasync,
@@ -47,6 +50,9 @@ const FILES: &[c_long] = &[
     SYS_umask,
     SYS_execve,
 ];
+// An event loop wakes itself through a pair of sockets. With no `connect` and no `bind`, a pair leads nowhere else.
+const SOCKET_PAIRS: &[c_long] =
+    &[SYS_socketpair, SYS_sendto, SYS_recvfrom, SYS_getsockname, SYS_getpeername, SYS_shutdown];
 const OWN_PROCESS: &[c_long] = &[
     SYS_brk,
     SYS_mmap,
@@ -108,6 +114,7 @@ const OLDER_FORMS: &[c_long] = &[
     SYS_mkdir,
     SYS_rmdir,
     SYS_unlink,
+    SYS_symlink,
     SYS_rename,
     SYS_renameat,
     SYS_dup2,
@@ -124,15 +131,25 @@ const OLDER_FORMS: &[c_long] = &[
 const OLDER_FORMS: &[c_long] = &[];
 
 const F_SETOWN_EX: u64 = 15;
+const STREAM_FLAGS: [c_int; 4] = [0, SOCK_CLOEXEC, SOCK_NONBLOCK, SOCK_CLOEXEC | SOCK_NONBLOCK];
 
 /// Two filters: the list of what exists, and over it the refusals that deserve a clearer error.
 pub(super) fn filters() -> Result<[BpfProgram; 2], BackendError> {
     let always = |call: &c_long| (*call, Vec::new());
-    let known = [FILES, OWN_PROCESS, OLDER_FORMS].concat().iter().map(always).collect();
+    let known = [FILES, SOCKET_PAIRS, OWN_PROCESS, OLDER_FORMS].concat().iter().map(always).collect();
     let argument =
         |index, comparison, value| SeccompCondition::new(index, SeccompCmpArgLen::Dword, comparison, value);
     let when = |index, comparison, value| SeccompRule::new(vec![argument(index, comparison, value)?]);
-    let mut refused: BTreeMap<_, _> = [SYS_socket, SYS_socketpair, SYS_kill].iter().map(always).collect();
+    let mut refused: BTreeMap<_, _> = [SYS_socket, SYS_kill].iter().map(always).collect();
+    // Of a pair of datagram sockets, either could still send to any address.
+    let other_kinds = STREAM_FLAGS.map(|flags| argument(1, SeccompCmpOp::Ne, (SOCK_STREAM | flags) as u64));
+    refused.insert(
+        SYS_socketpair,
+        vec![
+            when(0, SeccompCmpOp::Ne, AF_UNIX as u64)?,
+            SeccompRule::new(other_kinds.into_iter().collect::<Result<_, _>>()?)?,
+        ],
+    );
     // Threads, but no processes: they would multiply the memory cap.
     refused.insert(SYS_clone, vec![when(0, SeccompCmpOp::MaskedEq(CLONE_THREAD as u64), 0)?]);
     refused.insert(SYS_prlimit64, vec![when(0, SeccompCmpOp::Ne, 0)?]);

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rulemend::{Run, Runner, Sandbox};
 
-use crate::common::{BROKEN_TOOL, Desk, assert_has, fenced, fixed_tool};
+use crate::common::{BROKEN_TOOL, Desk, assert_has, fenced, files_in, fixed_tool};
 use crate::generate::scripted_command;
 
 fn sandbox() -> Sandbox {
@@ -30,6 +30,50 @@ fn ordinary_code_runs_with_threads_and_a_scratch_folder() {
 }
 
 #[test]
+fn event_loops_and_copies_work() {
+    for code in [
+        "import asyncio\nassert asyncio.run(asyncio.wait_for(asyncio.to_thread(abs, -2), 9)) == 2",
+        "import shutil\nshutil.copy('tool.py', 'a'); shutil.copy2('a', 'b'); assert 'shutil' in open('b').read()",
+        "import os, shutil\nos.mkdir('a'); shutil.copy('tool.py', 'a'); shutil.move(shutil.copytree('a', 'b'), 'a')",
+        "import pathlib, tempfile\nwith tempfile.TemporaryDirectory() as d: pathlib.Path(d, 'new').touch(); open(d + '/new')",
+    ] {
+        assert_eq!(sandbox().run(code).unwrap(), Run::Passed, "{code}");
+    }
+}
+
+#[test]
+fn a_pth_file_opens_its_packages_and_nothing_beside_them() {
+    let desk = Desk::new();
+    desk.write("shop/tills/__init__.py", "import pkgutil\nRATE = pkgutil.get_data('tills', 'rate.txt')");
+    desk.write("shop/tills/rate.txt", "7");
+    desk.write("shop/spread/out/coins.py", "");
+    desk.write("shop/scales.py", "");
+    let private = desk.write("shop/keys.txt", "mine");
+    let install =
+        r#"python3 -m venv --without-pip env && cd env/lib/*/site-packages && echo "$SHOP" > shop.pth"#;
+    desk.shell(install).env("SHOP", desk.path("shop").to_str().unwrap()).run().exits(0);
+    let mut sandbox = Sandbox::new(desk.path("env/bin/python"));
+    let code = "import scales, spread.out.coins, tills\nassert tills.RATE == b'7'";
+    assert_eq!(sandbox.run(code).unwrap(), Run::Passed);
+    assert_has(&failure(sandbox, &format!("open({private:?})")), "PermissionError");
+}
+
+#[test]
+fn ctrl_c_leaves_no_scratch_folder() {
+    let desk = Desk::new();
+    desk.write("tool.py", "open('begun', 'w')\nwhile True: pass");
+    std::fs::create_dir(desk.path("tmp")).unwrap();
+    let call = desk.call(&["refine", "tool.py", "--task=x", "--timeout=600", "--model-command=false"]);
+    let mut child = call.env("TMPDIR", desk.path("tmp").to_str().unwrap()).spawn();
+    while !files_in(&desk.path("tmp")).iter().any(|scratch| scratch.join("work/begun").exists()) {
+        assert!(child.try_wait().unwrap().is_none());
+        std::thread::sleep(Duration::from_millis(10));
+    }
+    desk.shell(&format!("kill -INT {}", child.id())).run().exits(0);
+    assert_eq!((child.wait().unwrap().code(), files_in(&desk.path("tmp")).len()), (None, 0));
+}
+
+#[test]
 fn files_outside_can_be_neither_read_nor_changed() {
     let desk = Desk::new();
     let (file, new) = (desk.write("private", "mine"), desk.path("new"));
@@ -41,6 +85,9 @@ fn files_outside_can_be_neither_read_nor_changed() {
         format!("os.remove({file:?})"),
         format!("os.truncate({file:?}, 0)"),
         format!("os.chmod({file:?}, 0)"),
+        format!("os.utime({file:?})"),
+        format!("import posix; posix.chmod({file:?}, 0)"),
+        format!("import shutil; shutil.copy({file:?}, 'mine')"),
         format!("os.symlink({file:?}, 'link'); open('link').read()"),
     ] {
         assert_has(&failure(sandbox(), &format!("import os\n{action}")), "[Errno");
@@ -58,6 +105,7 @@ fn no_listener_can_be_reached() {
         format!("socket().connect(('127.0.0.1', {}))", tcp.local_addr().unwrap().port()),
         format!("socket(type=SOCK_DGRAM).sendto(b'x', ('127.0.0.1', {}))", udp.local_addr().unwrap().port()),
         format!("socket(AF_UNIX).connect({:?})", desk.path("socket")),
+        format!("socketpair(type=SOCK_DGRAM)[0].sendto(b'x', {:?})", desk.path("socket")),
     ] {
         assert_has(&failure(sandbox(), &format!("from socket import *\n{action}")), "PermissionError");
     }
