@@ -4,7 +4,7 @@ use minijinja::value::Serde;
 use minijinja::{Value, context};
 use serde::{Deserialize, Serialize};
 
-use super::diagnose::{Diagnosis, plain_tail};
+use super::diagnose::{Diagnosis, failing_line, plain_tail};
 use super::{CodePack, Language};
 use crate::report::error::Error;
 use crate::support::text::{clip_middle, tidy};
@@ -92,18 +92,19 @@ impl CodePack {
             context! { approach => brief(&earlier.approach), failure_reason => brief(&earlier.failure_reason) }
         });
         let stderr = plain_tail(input.stderr, self.limits.stderr_bytes);
+        let failing = diagnosis.line.and_then(|line| failing_line(&stderr, line, code));
         let shared = context! {
             task => input.task.trim(),
             code,
             stderr => &*clip_middle(stderr.trim_matches('\n'), LONGEST_STDERR),
-            failing_line => diagnosis.line.and_then(|line| code.lines().nth(line.checked_sub(1)?)).map(brief),
+            failing_line => failing.map(|(_, text)| brief(text)),
             root_cause => input.root_cause(&diagnosis),
             history => history.collect::<Value>(),
             allowed_imports => Serde(&self.policy.allowed_imports),
             forbidden_imports => Serde(&self.policy.forbidden_imports),
             error_type => diagnosis.error_type.as_str(),
             message => brief(&diagnosis.message),
-            line => diagnosis.line,
+            line => failing.map(|(line, _)| line).or(diagnosis.line),
             captures => Serde(&diagnosis.captures),
             strategy => diagnosis.strategy.as_str(),
             example_fix => diagnosis.example_fix.as_deref(),
