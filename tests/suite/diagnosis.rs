@@ -140,3 +140,69 @@ fn each_style_of_pytest_report_gives_the_tests_own_exception() {
         assert_eq!((&*diagnosis.error_type, diagnosis.line), ("KeyError", Some(3)), "{report}");
     }
 }
+
+#[test]
+fn what_executors_print_is_diagnosed() {
+    for (stderr, error_type, fixable) in [
+        ("Timeout (30s)", "TimeoutError", false),
+        ("loading\nError: Timeout (2.5s)\n", "TimeoutError", false),
+        ("AST security check failed: Forbidden call: eval", "SecurityException", false),
+        ("AST security check failed: Unallowed import: scipy", "ModuleNotFoundError", true),
+        ("AST security check failed: Unallowed import: os", "ModuleNotFoundError", false),
+        ("ValueError: Timeout (30s) is too short", "ValueError", true),
+    ] {
+        let diagnosis = tools().diagnose(stderr);
+        assert_eq!((&*diagnosis.error_type, diagnosis.fixable), (error_type, fixable), "{stderr}");
+    }
+}
+
+#[test]
+fn a_group_is_diagnosed_by_its_members() {
+    let group = |first: &str, nested: &str| {
+        tools().diagnose(&format!(
+            "  + Exception Group Traceback (most recent call last):
+  |   File \"tool.py\", line 9, in <module>
+  | ExceptionGroup: jobs (2 sub-exceptions)
+  +-+---------------- 1 ----------------
+    | {first}
+    +---------------- 2 ----------------
+    | ExceptionGroup: more (1 sub-exception)
+    +-+---------------- 1 ----------------
+      | Traceback (most recent call last):
+      |   File \"tool.py\", line 2, in job
+      | {nested}
+      +------------------------------------\n"
+        ))
+    };
+    let mixed = group("TimeoutError: slow", "KeyError: 'shelf'");
+    assert_eq!(
+        (&*mixed.error_type, mixed.fixable, &*mixed.captures["key"]),
+        ("ExceptionGroup", true, "shelf")
+    );
+    assert_eq!(mixed.message, "jobs (2 sub-exceptions)\nKeyError: 'shelf'\nTimeoutError: slow");
+    assert_has(&mixed.strategy, "no key or column `shelf`");
+    assert!(!group("TimeoutError: slow", "ConnectionResetError: gone").fixable);
+}
+
+#[test]
+fn the_line_is_found_behind_an_executors_own_lines() {
+    let code = "def share(a, b):\n    a += 0\n    b += 0\n    return a / b\n\nshare(1, 0)\n";
+    let quoted = |frames: &[(usize, &str, &str)]| {
+        let frame = |(line, function, quote): &(usize, &str, &str)| {
+            format!("  File \"<string>\", line {line}, in {function}\n{quote}")
+        };
+        let frames: String = frames.iter().map(frame).collect();
+        let stderr = format!("Traceback (most recent call last):\n{frames}ZeroDivisionError: by zero\n");
+        patch_prompt(&tools(), code, &stderr)
+            .lines()
+            .find(|line| line.starts_with("Line "))
+            .map(str::to_owned)
+    };
+    for before in [0, 1, 2, 40] {
+        for quotes in [["    share(1, 0)\n", "    return a / b\n"], ["", ""]] {
+            let frames = [(6 + before, "<module>", quotes[0]), (4 + before, "share", quotes[1])];
+            assert_eq!(quoted(&frames).as_deref(), Some("Line 4: return a / b"), "{frames:?}");
+        }
+    }
+    assert_eq!(quoted(&[(44, "share", "")]), None);
+}

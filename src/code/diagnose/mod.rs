@@ -1,19 +1,22 @@
 //! Says why a Python program failed: the traceback is parsed, and its last exception looked up in a table.
 
+mod place;
 mod pytest;
 mod table;
 mod traceback;
 
 use std::collections::BTreeMap;
 
+use indexmap::IndexSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(super) use place::failing_line;
 pub(crate) use table::{ErrorSpec, ErrorTable};
 use traceback::Raised;
 
 use crate::code::Language;
-use crate::support::text::after_colour_code;
+use crate::support::text::{after_colour_code, clip};
 
 /// What kind of failure a stderr capture shows, and how to go about it.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -45,8 +48,26 @@ impl Diagnosis {
         Self { fixable: false, ..Self::unadvised(Raised::unknown(message)) }
     }
 
+    /// A group is as good or as bad as its members, whatever the table says of groups.
+    fn with_members(self, mut members: Vec<Self>) -> Self {
+        members.sort_by_key(|member| !member.fixable);
+        let Some(first) = members.first() else { return self };
+        let lines =
+            members.iter().map(|member| format!("{}: {}", member.error_type, clip(&member.message, 200)));
+        let lines: IndexSet<_> = [self.message].into_iter().chain(lines).take(11).collect();
+        let advised = members.iter().filter(|member| member.fixable == first.fixable);
+        let strategies: IndexSet<_> = advised.map(|member| member.strategy.as_str()).collect();
+        Self {
+            error_type: self.error_type,
+            message: Vec::from_iter(lines).join("\n"),
+            line: self.line.or(first.line),
+            strategy: Vec::from_iter(strategies.into_iter().take(3)).join(" "),
+            ..first.clone()
+        }
+    }
+
     /// With nothing from the table.
-    fn unadvised(Raised { class, message, line }: Raised) -> Self {
+    fn unadvised(Raised { class, message, line, .. }: Raised) -> Self {
         Self {
             error_type: class,
             message,
@@ -63,7 +84,12 @@ impl Diagnosis {
 
 impl ErrorTable {
     pub(super) fn diagnose(&self, stderr: &str, language: Language) -> Diagnosis {
-        self.classify(traceback::final_exception(stderr, self), language)
+        let mut raised = traceback::final_exception(stderr, self);
+        let members = std::mem::take(&mut raised.members);
+        let members = members.iter().map(|member| traceback::final_exception(member, self));
+        let members = members.filter(|member| !member.class.ends_with("ExceptionGroup"));
+        let members = members.map(|member| self.classify(member, language)).collect();
+        self.classify(raised, language).with_members(members)
     }
 }
 

@@ -55,13 +55,7 @@ pub(super) fn failure(lines: &[&str], start: usize) -> Option<(Option<Raised>, u
         } else if let (Some(error), Some(raised), true) = (error, &mut raised, in_error) {
             raised.message.extend(["\n", error]);
         } else if let Some(error) = error {
-            let assertion = || {
-                error.starts_with("assert ").then(|| Raised {
-                    class: "AssertionError".into(),
-                    message: error.into(),
-                    line: None,
-                })
-            };
+            let assertion = || error.starts_with("assert ").then(|| Raised::new("AssertionError", error));
             let is_source = text.starts_with("E    ")
                 && line.is_some()
                 && !error.contains(':')

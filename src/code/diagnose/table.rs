@@ -29,6 +29,8 @@ pub(crate) struct ErrorSpec {
     message: Option<String>,
     /// A regex for a line that counts as this exception though no traceback shows it.
     line: Option<String>,
+    /// A regex for a model's reply that is no answer, but the text of this failure.
+    reply: Option<String>,
     /// The type to report in place of the printed one.
     report_as: Option<String>,
     /// How to fix it: a template with the captures, `error_type` and `message`.
@@ -63,6 +65,7 @@ struct Entry {
     spec: ErrorSpec,
     message: Option<Regex>,
     line: Option<Regex>,
+    reply: Option<Regex>,
 }
 
 pub(crate) struct ErrorTable {
@@ -87,6 +90,7 @@ impl ErrorTable {
     pub fn add(&mut self, spec: &ErrorSpec) -> Result<(), Invalid> {
         let message = spec.message.as_deref().map(regex).transpose().at("message")?;
         let line = spec.line.as_deref().map(regex).transpose().at("line")?;
+        let reply = spec.reply.as_deref().map(regex).transpose().at("reply")?;
         if line.is_some() && spec.types().is_empty() {
             return Err("an entry with `line` needs the `type` that such a line counts as").at("line");
         }
@@ -105,7 +109,7 @@ impl ErrorTable {
                     .at(key)?;
             }
         }
-        self.entries.push(Entry { spec: spec.clone(), message, line });
+        self.entries.push(Entry { spec: spec.clone(), message, line, reply });
         Ok(())
     }
 
@@ -113,21 +117,24 @@ impl ErrorTable {
         self.entries.iter().any(|entry| entry.spec.types().iter().any(|known| known == class))
     }
 
+    /// Whether a model's reply only passes on the failure of the service behind it.
+    pub fn is_failure_text(&self, reply: &str) -> bool {
+        let reply = reply.trim();
+        let is_marked = |entry: &Entry| entry.reply.as_ref().is_some_and(|pattern| pattern.is_match(reply));
+        !reply.contains("```") && self.entries.iter().any(is_marked)
+    }
+
     /// The exception that a line counts as, by an entry's `line`.
     pub(super) fn declared_line(&self, text: &str) -> Option<Raised> {
         self.entries.iter().find_map(|entry| {
             let found = entry.line.as_ref()?.captures(text)?;
             let message = found.name("message").map_or(text, |message| message.as_str());
-            Some(Raised {
-                class: entry.spec.types().first()?.clone(),
-                message: message.trim().into(),
-                line: None,
-            })
+            Some(Raised::new(entry.spec.types().first()?, message))
         })
     }
 
     pub(super) fn classify(&self, raised: Raised, language: Language) -> Diagnosis {
-        let Raised { class, message, line } = raised;
+        let Raised { class, message, line, .. } = raised;
         let message = clip(message.trim(), 4000).into_owned();
         let found = self.entries.iter().enumerate().find_map(|(index, entry)| {
             let types = entry.spec.types();
@@ -140,7 +147,7 @@ impl ErrorTable {
                 .filter_map(|name| Some((name.to_owned(), groups.name(name)?.as_str().to_owned())));
             Some((index, entry, named.collect()))
         });
-        let mut diagnosis = Diagnosis::unadvised(Raised { class, message, line });
+        let mut diagnosis = Diagnosis::unadvised(Raised { class, message, line, members: Vec::new() });
         let Some((index, Entry { spec, message: pattern, .. }, captures)) = found else { return diagnosis };
         diagnosis.error_type = spec.report_as.clone().unwrap_or(diagnosis.error_type);
         let groups = pattern

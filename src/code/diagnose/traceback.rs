@@ -4,21 +4,28 @@ use super::pytest;
 use super::table::ErrorTable;
 use crate::support::text::indent_of;
 
-const HEADER: &str = "Traceback (most recent call last):";
+pub(super) const HEADER: &str = "Traceback (most recent call last):";
 const GROUP: &str = "Exception Group ";
 const LOG_LEVELS: &[&str] = &["TRACE", "DEBUG", "INFO", "WARN", "WARNING", "ERROR", "CRITICAL", "FATAL"];
 const MOST_MESSAGE_LINES: usize = 40;
+const MOST_MEMBERS: usize = 50;
 
 #[derive(Debug, Default)]
 pub(super) struct Raised {
     pub class: String,
     pub message: String,
     pub line: Option<usize>,
+    /// What a group printed for each of its members.
+    pub members: Vec<String>,
 }
 
 impl Raised {
+    pub fn new(class: &str, message: &str) -> Self {
+        Self { class: class.into(), message: message.trim().into(), ..Self::default() }
+    }
+
     pub fn unknown(message: String) -> Self {
-        Self { class: "UnknownError".into(), message, line: None }
+        Self { message, ..Self::new("UnknownError", "") }
     }
 }
 
@@ -86,6 +93,7 @@ fn traceback(lines: &[&str], start: usize) -> Option<(Option<Raised>, usize)> {
             let prefix = lines[at - 1].get(..margin).unwrap_or_default();
             let (message, length) = with_continuation(raised.message, &lines[at..], prefix);
             at += length;
+            let end = at;
             if lead.is_some_and(|lead| lead.ends_with(GROUP)) {
                 let is_member = |text: &&&str| {
                     text.trim_start().starts_with("+-")
@@ -93,10 +101,17 @@ fn traceback(lines: &[&str], start: usize) -> Option<(Option<Raised>, usize)> {
                 };
                 at += lines[at..].iter().take_while(is_member).count();
             }
-            return Some((Some(Raised { message, line, ..raised }), at));
+            return Some((Some(Raised { message, line, members: members(&lines[end..at]), ..raised }), at));
         }
     }
     Some((None, at))
+}
+
+/// The members of groups in a group come in the same list.
+fn members(lines: &[&str]) -> Vec<String> {
+    let boxes = lines.split(|line| line.trim_start().starts_with("+-")).filter(|lines| !lines.is_empty());
+    let unboxed = |line: &&str| format!("{}\n", line.trim_start().get(2..).unwrap_or_default());
+    boxes.take(MOST_MEMBERS).map(|lines| lines.iter().map(unboxed).collect()).collect()
 }
 
 pub(super) fn frame(text: &str) -> Option<(&str, usize)> {
@@ -133,11 +148,7 @@ pub(super) fn exception_line(text: &str) -> Option<Raised> {
     let is_class = class.starts_with(|first: char| first.is_alphabetic() || first == '_')
         && !LOG_LEVELS.contains(&class);
     let is_spaced = message.is_empty() || message.starts_with(' ');
-    (is_name && is_class && is_spaced).then(|| Raised {
-        class: class.into(),
-        message: message.trim().into(),
-        line: None,
-    })
+    (is_name && is_class && is_spaced).then(|| Raised::new(class, message))
 }
 
 /// With no traceback above it, `Note: …` must not pass for an exception.
