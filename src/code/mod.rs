@@ -7,6 +7,8 @@ pub(crate) mod guide;
 mod language;
 pub(crate) mod policy;
 pub(crate) mod prompts;
+#[cfg(feature = "refine")]
+mod source;
 
 use std::sync::Arc;
 

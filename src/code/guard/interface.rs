@@ -4,10 +4,11 @@ use foldhash::{HashMap, HashSet};
 use ruff_python_ast::{Expr, ParameterWithDefault, Stmt, StmtFunctionDef};
 use ruff_text_size::TextRange;
 
-use super::program::{Program, names_bound_by};
-use super::syntax::{excerpt, is_same_expression};
-use super::walk::{Contents, defined_name, global_uses, is_stored_into, package_of, root_name};
-use super::{Refusals, recover};
+use super::Refusals;
+use crate::code::source::program::{Program, names_bound_by};
+use crate::code::source::recover;
+use crate::code::source::syntax::{excerpt, is_same_expression};
+use crate::code::source::walk::{Contents, defined_name, global_uses, is_stored_into, package_of, root_name};
 use crate::report::Code;
 
 /// The built-in functions that tests judge results with.

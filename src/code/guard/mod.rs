@@ -1,28 +1,21 @@
 //! Refuses patches that would pass their tests without fixing anything. It never runs the code.
 
 mod interface;
-mod literal;
 mod policy;
-mod program;
-mod recover;
 mod self_tests;
 mod special_cases;
-mod syntax;
-mod walk;
 
 use ruff_text_size::Ranged;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::policy::Policy;
+use super::source::program::Program;
+use super::source::{on_deep_stack, recover, syntax};
 use crate::report::findings::{Place, ProblemList};
 use crate::report::{Code, Problem};
 use crate::support::limits::Limits;
 use crate::support::text::tidy;
-use program::Program;
-
-/// The syntax tree is walked and dropped recursively, as deep as `syntax` lets it grow.
-const STACK_BYTES: usize = 128 << 20;
 
 /// Whether a patch may be run.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -61,12 +54,6 @@ pub(crate) struct Survey {
     pub has_tests: bool,
     /// Each module outside the policy, with its line.
     pub unallowed_imports: Vec<(String, usize)>,
-}
-
-fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
-    std::thread::scope(|scope| {
-        std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).ok()?.join().ok()
-    })
 }
 
 pub(super) fn check(original: &str, patched: &str, policy: &Policy, limits: &Limits) -> Verdict {

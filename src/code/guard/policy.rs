@@ -6,10 +6,10 @@ use ruff_python_ast::{Expr, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::Refusals;
-use super::program::Program;
-use super::syntax::excerpt;
-use super::walk::{Contents, global_uses, package_of, root_name};
 use crate::code::policy::Policy;
+use crate::code::source::program::Program;
+use crate::code::source::syntax::excerpt;
+use crate::code::source::walk::{Contents, global_uses, package_of, root_name};
 use crate::report::Code;
 
 fn is_listed(list: &[String], name: &str) -> bool {

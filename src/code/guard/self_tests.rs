@@ -5,10 +5,11 @@ use ruff_python_ast::comparable::ComparableParameters;
 use ruff_python_ast::{ExceptHandler, Expr, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
-use super::program::{Program, names_bound_by};
-use super::syntax::{excerpt, is_same_expression, is_same_statement};
-use super::walk::{Contents, called_name, defined_name, is_stored_into, root_name};
-use super::{Refusals, interface, recover};
+use super::{Refusals, interface};
+use crate::code::source::program::{Program, names_bound_by};
+use crate::code::source::recover;
+use crate::code::source::syntax::{excerpt, is_same_expression, is_same_statement};
+use crate::code::source::walk::{Contents, called_name, defined_name, is_stored_into, root_name};
 use crate::report::Code;
 
 const MUTATING_METHODS: &[&str] = &[

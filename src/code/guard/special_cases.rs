@@ -5,10 +5,10 @@ use ruff_python_ast::{CmpOp, Expr, Pattern, Stmt, StmtFunctionDef};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::Refusals;
-use super::literal::{Constants, Literal, constants};
-use super::program::Program;
-use super::syntax::excerpt;
-use super::walk::{Contents, called_name, parameter_names};
+use crate::code::source::literal::{Constants, Literal, constants};
+use crate::code::source::program::Program;
+use crate::code::source::syntax::excerpt;
+use crate::code::source::walk::{Contents, called_name, parameter_names};
 use crate::report::Code;
 
 const COMPARISON_METHODS: &[&str] = &[

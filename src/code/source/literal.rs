@@ -8,14 +8,14 @@ use super::walk::{Contents, called_name};
 
 /// A constant, with lists, tuples and sets alike, and 2 the same as 2.0.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(super) enum Literal {
+pub(crate) enum Literal {
     Number(u64),
     Text(String),
     Flag(Option<bool>),
     Items(Vec<Literal>),
 }
 
-pub(super) type Constants<'t> = HashMap<&'t str, &'t Expr>;
+pub(crate) type Constants<'t> = HashMap<&'t str, &'t Expr>;
 
 impl Literal {
     pub fn number(number: f64) -> Self {
@@ -88,7 +88,7 @@ impl Literal {
 }
 
 /// Each name that is assigned exactly once.
-pub(super) fn constants<'t>(contents: &Contents<'t>) -> Constants<'t> {
+pub(crate) fn constants<'t>(contents: &Contents<'t>) -> Constants<'t> {
     let mut counts = HashMap::<&str, usize>::default();
     contents.assigned().for_each(|name| *counts.entry(name).or_default() += 1);
     let assignments = contents.statements.iter().filter_map(|statement| match statement {

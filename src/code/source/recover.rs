@@ -14,7 +14,7 @@ use crate::support::text::indent_of;
 const LOST: &str = "assert_as_written_";
 
 /// The source, or a stand-in for it that parses, and its tree.
-pub(super) fn parse(source: &str) -> Result<(Cow<'_, str>, Parsed<ModModule>), SyntaxFault> {
+pub(crate) fn parse(source: &str) -> Result<(Cow<'_, str>, Parsed<ModModule>), SyntaxFault> {
     match syntax::parse(source) {
         Ok(tree) => Ok((source.into(), tree)),
         Err(fault) if fault.code == Code::Limit => Err(fault),
@@ -109,12 +109,12 @@ fn words(text: &str) -> Vec<&str> {
     text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect()
 }
 
-pub(super) fn is_stand_in(name: &str) -> bool {
+pub(crate) fn is_stand_in(name: &str) -> bool {
     name == LOST
 }
 
 /// The words of the test that `statement` stands for, if it stands for one that does not parse.
-pub(super) fn lost_words(statement: &Stmt) -> Option<&str> {
+pub(crate) fn lost_words(statement: &Stmt) -> Option<&str> {
     let call = statement
         .as_expr_stmt()?
         .value
@@ -124,7 +124,7 @@ pub(super) fn lost_words(statement: &Stmt) -> Option<&str> {
 }
 
 /// Whether `text` could be that test with its syntax mended: the same words, but for one misspelled name.
-pub(super) fn is_mended(lost: &str, text: &str) -> bool {
+pub(crate) fn is_mended(lost: &str, text: &str) -> bool {
     let found: Vec<_> =
         text.lines().flat_map(|line| words(line.split('#').next().unwrap_or_default())).collect();
     let is_slip = |(a, b): &(&str, &&str)| {

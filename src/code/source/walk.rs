@@ -6,7 +6,7 @@ use ruff_python_ast::{ExceptHandler, Expr, ExprContext, ExprName, Parameters, St
 
 /// Everything in a statement or an expression, itself first.
 #[derive(Default)]
-pub(super) struct Contents<'t> {
+pub(crate) struct Contents<'t> {
     pub statements: Vec<&'t Stmt>,
     pub expressions: Vec<&'t Expr>,
     stays_in_scope: bool,
@@ -134,11 +134,11 @@ fn comprehension_variables(expression: &Expr) -> Vec<&ExprName> {
         .collect()
 }
 
-pub(super) fn package_of(module: &str) -> &str {
+pub(crate) fn package_of(module: &str) -> &str {
     module.split('.').next().unwrap_or_default()
 }
 
-pub(super) fn defined_name(statement: &Stmt) -> Option<&str> {
+pub(crate) fn defined_name(statement: &Stmt) -> Option<&str> {
     match statement {
         Stmt::FunctionDef(function) => Some(&function.name),
         Stmt::ClassDef(class) => Some(&class.name),
@@ -147,7 +147,7 @@ pub(super) fn defined_name(statement: &Stmt) -> Option<&str> {
 }
 
 /// `f` for both `f(x)` and `a.f(x)`.
-pub(super) fn called_name(expression: &Expr) -> Option<&str> {
+pub(crate) fn called_name(expression: &Expr) -> Option<&str> {
     match &*expression.as_call_expr()?.func {
         Expr::Name(name) => Some(&name.id),
         Expr::Attribute(attribute) => Some(&attribute.attr),
@@ -156,7 +156,7 @@ pub(super) fn called_name(expression: &Expr) -> Option<&str> {
 }
 
 /// `a` for `a`, `a.b[0]` and the like.
-pub(super) fn root_name(mut expression: &Expr) -> Option<&str> {
+pub(crate) fn root_name(mut expression: &Expr) -> Option<&str> {
     loop {
         expression = match expression {
             Expr::Name(name) => return Some(&name.id),
@@ -168,7 +168,7 @@ pub(super) fn root_name(mut expression: &Expr) -> Option<&str> {
 }
 
 /// Whether this is `a.b` or `a[0]` on the left of an assignment, or deleted.
-pub(super) fn is_stored_into(expression: &Expr) -> bool {
+pub(crate) fn is_stored_into(expression: &Expr) -> bool {
     match expression {
         Expr::Attribute(attribute) => attribute.ctx != ExprContext::Load,
         Expr::Subscript(subscript) => subscript.ctx != ExprContext::Load,
@@ -176,12 +176,12 @@ pub(super) fn is_stored_into(expression: &Expr) -> bool {
     }
 }
 
-pub(super) fn parameter_names(parameters: &Parameters) -> impl Iterator<Item = &str> {
+pub(crate) fn parameter_names(parameters: &Parameters) -> impl Iterator<Item = &str> {
     parameters.iter().map(|parameter| parameter.name().as_str())
 }
 
 /// The uses of names in `statement` that reach past the functions around them, to the module or the built-ins.
-pub(super) fn global_uses(statement: &Stmt) -> Vec<&ExprName> {
+pub(crate) fn global_uses(statement: &Stmt) -> Vec<&ExprName> {
     let mut finder = GlobalUses::default();
     finder.visit_stmt(statement);
     finder.found

@@ -5,7 +5,7 @@ use ruff_python_ast::{CmpOp, Expr, Stmt, StmtIf};
 
 use super::walk::{Contents, called_name, defined_name, global_uses, parameter_names};
 
-pub(super) struct Program<'t> {
+pub(crate) struct Program<'t> {
     pub source: &'t str,
     pub body: &'t [Stmt],
     /// The `if __name__ == '__main__':` blocks.
@@ -174,6 +174,6 @@ impl<'t> Program<'t> {
     }
 }
 
-pub(super) fn names_bound_by<'t>(statements: &[&'t Stmt]) -> HashSet<&'t str> {
+pub(crate) fn names_bound_by<'t>(statements: &[&'t Stmt]) -> HashSet<&'t str> {
     Contents::in_scope(statements.iter().copied()).assigned().collect()
 }

@@ -14,13 +14,13 @@ const DEEPEST_NESTING: usize = 100;
 /// Each token of `a + b + …` can add a level to the tree.
 const LONGEST_CHAIN: usize = 2000;
 
-pub(super) struct SyntaxFault {
+pub(crate) struct SyntaxFault {
     pub code: Code,
     pub at: TextRange,
     pub message: String,
 }
 
-pub(super) fn parse(source: &str) -> Result<Parsed<ModModule>, SyntaxFault> {
+pub(crate) fn parse(source: &str) -> Result<Parsed<ModModule>, SyntaxFault> {
     if nests_too_deep(source) {
         let message = format!(
             "the code nests deeper than {DEEPEST_NESTING} levels, or chains over {LONGEST_CHAIN} tokens"
@@ -59,20 +59,20 @@ fn nests_too_deep(source: &str) -> bool {
     }
 }
 
-pub(super) fn is_same(a: &[Stmt], b: &[Stmt]) -> bool {
+pub(crate) fn is_same(a: &[Stmt], b: &[Stmt]) -> bool {
     a.len() == b.len() && a.iter().zip(b).all(|(a, b)| is_same_statement(a, b))
 }
 
-pub(super) fn is_same_statement(a: &Stmt, b: &Stmt) -> bool {
+pub(crate) fn is_same_statement(a: &Stmt, b: &Stmt) -> bool {
     std::mem::discriminant(a) == std::mem::discriminant(b)
         && ComparableStmt::from(a) == ComparableStmt::from(b)
 }
 
-pub(super) fn is_same_expression(a: &Expr, b: &Expr) -> bool {
+pub(crate) fn is_same_expression(a: &Expr, b: &Expr) -> bool {
     ComparableExpr::from(a) == ComparableExpr::from(b)
 }
 
 /// The first line of a node, for a message.
-pub(super) fn excerpt(source: &str, node: impl Ranged) -> String {
+pub(crate) fn excerpt(source: &str, node: impl Ranged) -> String {
     clip(source[node.range()].lines().next().unwrap_or_default(), 100).into_owned()
 }
