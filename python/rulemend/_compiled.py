@@ -39,7 +39,8 @@ def native_of(pack: PackLike) -> _native.Pack:
     """The files of a path are read at each call, and compiled again only if they have changed."""
     if isinstance(pack, Pack):
         return pack._native
-    key = ("pack", os.fspath(pack), os.path.abspath(pack) if pack not in ("strategy", "python-tools") else "")
+    is_bundled = pack in ("strategy", "python-tools", "python")
+    key = ("pack", os.fspath(pack), "" if is_bundled else os.path.abspath(pack))
     return _cached(key, lambda: _native.Pack.load(pack), _native.Pack.is_current)
 
 

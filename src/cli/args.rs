@@ -105,7 +105,7 @@ pub(super) enum Command {
 #[derive(Args)]
 #[command(next_help_heading = "Pack")]
 pub(super) struct SharedArgs {
-    /// A bundled pack (strategy, python-tools), a manifest, or a pack's folder
+    /// A bundled pack (strategy, python-tools, python), a manifest, or a pack's folder
     #[arg(long, global = true)]
     pub pack: Option<PathBuf>,
     /// Change a limit, such as reply_bytes=20000000; may be repeated

@@ -11,14 +11,16 @@ use crate::support::rule_file::{Section, regex};
 #[serde(default, deny_unknown_fields)]
 #[schemars(rename = "Policy")]
 pub(crate) struct PolicySpec {
-    /// The modules that code may import, with their submodules.
+    /// The modules that code may import, with their submodules. `*` is any that is not forbidden.
     allowed_imports: Vec<String>,
-    /// Modules that prompts name as forbidden, unless they are allowed too.
+    /// Modules that are forbidden by name, unless they are allowed by name too.
     forbidden_imports: Vec<String>,
     /// Built-in names that code may not use.
     forbidden_names: Vec<String>,
     /// Attributes that code may not use.
     forbidden_attributes: Vec<String>,
+    /// Modules and functions through which code gets data from outside.
+    data_sources: Vec<String>,
     /// Regexes for comments that stand for code that was left out.
     placeholders: Vec<String>,
 }
@@ -30,6 +32,7 @@ pub(crate) struct Policy {
     pub forbidden_imports: Vec<String>,
     pub forbidden_names: Vec<String>,
     pub forbidden_attributes: Vec<String>,
+    pub data_sources: Vec<String>,
     pub placeholders: Vec<Regex>,
 }
 
@@ -41,6 +44,7 @@ impl Policy {
             all.forbidden_imports.extend_from_slice(&own.forbidden_imports);
             all.forbidden_names.extend_from_slice(&own.forbidden_names);
             all.forbidden_attributes.extend_from_slice(&own.forbidden_attributes);
+            all.data_sources.extend_from_slice(&own.data_sources);
             for (index, pattern) in own.placeholders.iter().enumerate() {
                 let keys = ["policy", "placeholders", &index.to_string()];
                 all.placeholders.extend(regex(pattern).map_err(|why| faults.add_in(file, &keys, why)));
@@ -50,12 +54,17 @@ impl Policy {
         all
     }
 
+    pub fn allows_any_import(&self) -> bool {
+        self.allowed_imports.iter().any(|module| module == "*")
+    }
+
     pub fn is_empty(&self) -> bool {
         let lists = [
             &self.allowed_imports,
             &self.forbidden_imports,
             &self.forbidden_names,
             &self.forbidden_attributes,
+            &self.data_sources,
         ];
         lists.iter().all(|list| list.is_empty()) && self.placeholders.is_empty()
     }

@@ -12,7 +12,7 @@ use crate::support::limits::MIB;
 use crate::support::spelling::hint;
 use crate::syntax::vocabulary::BASE_FILE;
 
-pub(crate) const BUNDLED_PACKS: [&str; 2] = ["strategy", "python-tools"];
+pub(crate) const BUNDLED_PACKS: [&str; 3] = ["strategy", "python-tools", "python"];
 const LARGEST_FILE: usize = 64 * MIB;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
