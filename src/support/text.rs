@@ -113,6 +113,20 @@ pub(crate) fn line_start(text: &str, at: usize) -> usize {
     memchr::memrchr(b'\n', &text.as_bytes()[..at]).map_or(0, |newline| newline + 1)
 }
 
+/// `text` with each range replaced. Insertions at one place keep their order; of two that overlap, the first counts.
+#[cfg(feature = "refine")]
+pub(crate) fn replaced(text: &str, mut edits: Vec<(std::ops::Range<usize>, String)>) -> String {
+    edits.sort_by_key(|(range, _)| (range.start, range.end));
+    let (mut result, mut at) = (String::new(), 0);
+    for (range, new) in edits {
+        if range.start >= at {
+            result.extend([&text[at..range.start], &new]);
+            at = range.end;
+        }
+    }
+    result + &text[at..]
+}
+
 /// The number of spaces and tabs that start `line`.
 pub(crate) fn indent_of(line: &str) -> usize {
     line.bytes().take_while(|byte| matches!(byte, b' ' | b'\t')).count()

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use ruff_python_ast::{Expr, Number, Stmt, UnaryOp};
 use ruff_text_size::Ranged;
 
-use super::walk::{Contents, called_name};
+use super::walk::{Contents, called_name, is_stored_into, root_name};
 
 /// A constant, with lists, tuples and sets alike, and 2 the same as 2.0.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -87,10 +87,20 @@ impl Literal {
     }
 }
 
-/// Each name that is assigned exactly once.
+/// Each name that is assigned exactly once, and not added to.
 pub(crate) fn constants<'t>(contents: &Contents<'t>) -> Constants<'t> {
     let mut counts = HashMap::<&str, usize>::default();
     contents.assigned().for_each(|name| *counts.entry(name).or_default() += 1);
+    // A list that is filled later is only the start of a result.
+    let filled = contents.expressions.iter().filter_map(|expression| match expression {
+        Expr::Attribute(method)
+            if ["add", "append", "extend", "insert", "update"].contains(&method.attr.as_str()) =>
+        {
+            root_name(&method.value)
+        }
+        _ => root_name(expression).filter(|_| is_stored_into(expression)),
+    });
+    filled.for_each(|name| *counts.entry(name).or_default() += 1);
     let assignments = contents.statements.iter().filter_map(|statement| match statement {
         Stmt::Assign(assignment) => Some((assignment.targets.first()?, &*assignment.value)),
         Stmt::AnnAssign(assignment) => Some((&*assignment.target, assignment.value.as_deref()?)),

@@ -2,8 +2,10 @@
 
 use foldhash::{HashMap, HashSet};
 use ruff_python_ast::{CmpOp, Expr, Stmt, StmtIf};
+use ruff_text_size::Ranged;
 
 use super::walk::{Contents, called_name, defined_name, global_uses, parameter_names};
+use crate::code::Brief;
 
 pub(crate) struct Program<'t> {
     pub source: &'t str,
@@ -14,9 +16,10 @@ pub(crate) struct Program<'t> {
     pub fixtures: Vec<&'t Stmt>,
     /// All the rest.
     pub code: Vec<&'t Stmt>,
+    is_module: bool,
 }
 
-fn as_main_block(statement: &Stmt) -> Option<&StmtIf> {
+pub(crate) fn as_main_block(statement: &Stmt) -> Option<&StmtIf> {
     let block = statement.as_if_stmt()?;
     let comparison = block.test.as_compare_expr().filter(|comparison| *comparison.ops == [CmpOp::Eq])?;
     let sides = [&*comparison.left, comparison.comparators.first()?];
@@ -37,8 +40,12 @@ fn is_test(statement: &Stmt) -> bool {
             let gives_nothing = Contents::in_scope(&function.body).returned().next().is_none();
             let is_checker =
                 name.split('_').any(|word| ["check", "assert", "expect", "verify"].contains(&word));
+            let is_for_pytest = function.decorator_list.iter().any(|decorator| {
+                Contents::of_expression(&decorator.expression).reads().any(|name| name == "pytest")
+            });
             function.parameters.is_empty() && (is_named_so || gives_nothing && inside.has_checks())
-                || is_checker && gives_nothing && inside.has_checks()
+                || (is_checker || name.starts_with("test")) && gives_nothing && inside.has_checks()
+                || is_for_pytest
         }
         _ => {
             let mut methods = inside.statements.iter().filter_map(|inner| defined_name(inner));
@@ -53,10 +60,20 @@ impl<'t> Program<'t> {
             .iter()
             .filter(|statement| as_main_block(statement).is_none())
             .partition(|statement| is_fixture(statement));
-        Self { source, body, main_blocks: body.iter().filter_map(as_main_block).collect(), fixtures, code }
+        Self {
+            source,
+            body,
+            main_blocks: body.iter().filter_map(as_main_block).collect(),
+            fixtures,
+            code,
+            is_module: false,
+        }
     }
 
-    pub fn new(source: &'t str, body: &'t [Stmt]) -> Self {
+    pub fn new(source: &'t str, body: &'t [Stmt], brief: Brief<'_>) -> Self {
+        if brief.is_module {
+            return Self::module(source, body);
+        }
         let mut program = Self::with_fixtures(source, body, is_test);
         // Data can be built from other data, and helpers can call helpers.
         for _ in 0..4 {
@@ -71,8 +88,26 @@ impl<'t> Program<'t> {
         program
     }
 
+    /// Only what is plainly a test is one.
+    fn module(source: &'t str, body: &'t [Stmt]) -> Self {
+        let (mut main_blocks, mut fixtures, mut code) = (Vec::new(), Vec::new(), Vec::new());
+        for statement in body {
+            let is_named_so =
+                defined_name(statement).is_some_and(|name| name.to_lowercase().starts_with("test"));
+            match as_main_block(statement) {
+                Some(block) if Contents::of([statement]).has_checks() => main_blocks.push(block),
+                None if is_named_so && is_test(statement) => fixtures.push(statement),
+                _ => code.push(statement),
+            }
+        }
+        Self { source, body, main_blocks, fixtures, code, is_module: true }
+    }
+
     /// What the original counts as a fixture is one in the patch too, whatever it now looks like.
     pub fn patched(source: &'t str, body: &'t [Stmt], original: &Program<'_>) -> Self {
+        if original.is_module {
+            return Self::module(source, body);
+        }
         let (fixture_names, code_names) =
             (names_bound_by(&original.fixtures), names_bound_by(&original.code));
         Self::with_fixtures(source, body, |statement| {
@@ -91,9 +126,10 @@ impl<'t> Program<'t> {
         self.fixtures.iter().copied().chain(self.main_statements())
     }
 
-    pub fn has_checks(&self) -> bool {
-        let tests = Contents::of(self.tests());
-        tests.has_checks() || tests.statements.iter().any(|statement| statement.is_raise_stmt())
+    /// The top-level statements that belong to the tests, in their order.
+    pub fn test_statements(&self) -> Vec<&'t Stmt> {
+        let code: HashSet<_> = self.code.iter().map(|statement| statement.start()).collect();
+        self.body.iter().filter(|statement| !code.contains(&statement.start())).collect()
     }
 
     pub fn names_used_by_tests(&self) -> HashSet<&'t str> {

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
+use std::ops::Range;
 
 use ruff_python_ast::{ModModule, Stmt};
 use ruff_python_parser::Parsed;
@@ -19,25 +20,50 @@ pub(crate) fn parse(source: &str) -> Result<(Cow<'_, str>, Parsed<ModModule>), S
         Ok(tree) => Ok((source.into(), tree)),
         Err(fault) if fault.code == Code::Limit => Err(fault),
         Err(_) => {
-            let starts_piece = |line: &str| {
-                let is_assignment =
-                    line.split_once(" = ").is_some_and(|(name, _)| !name.contains([' ', '\t']));
-                is_assignment
-                    || ["def ", "async def ", "class ", "import ", "from ", "assert ", "if __name__"]
-                        .iter()
-                        .any(|start| line.starts_with(start))
-            };
-            let readable: String = pieces(source, starts_piece).into_iter().map(readable_piece).collect();
+            let readable: String = top_pieces(source).into_iter().map(readable_piece).collect();
             syntax::parse(&readable).map(|tree| (readable.into(), tree))
         }
     }
 }
 
+/// The tree of the parts that parse, at their own offsets, and where the other parts are.
+pub(crate) fn parse_around_faults(source: &str) -> Option<(Parsed<ModModule>, Vec<Range<usize>>)> {
+    if let Ok(tree) = syntax::parse(source) {
+        return Some((tree, Vec::new()));
+    }
+    let (mut readable, mut broken) = (String::new(), Vec::new());
+    for piece in top_pieces(source) {
+        if parses(piece) {
+            readable += piece;
+        } else {
+            broken.push(readable.len()..readable.len() + piece.trim_end().len());
+            readable.extend(piece.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
+        }
+    }
+    Some((syntax::parse(&readable).ok()?, broken))
+}
+
+/// Splits where a top-level statement surely starts.
+fn top_pieces(source: &str) -> Vec<&str> {
+    let mut is_decorated = false;
+    pieces(source, |line| {
+        let is_assignment = line.split_once(" = ").is_some_and(|(name, _)| !name.contains([' ', '\t']));
+        let is_definition = ["def ", "async def ", "class ", "@"].iter().any(|start| line.starts_with(start));
+        let is_other =
+            ["import ", "from ", "assert ", "if __name__"].iter().any(|start| line.starts_with(start));
+        if is_definition {
+            !std::mem::replace(&mut is_decorated, line.starts_with('@'))
+        } else {
+            is_assignment || is_other
+        }
+    })
+}
+
 /// Splits before each line that `starts` accepts.
-fn pieces(text: &str, starts: impl Fn(&str) -> bool) -> Vec<&str> {
+fn pieces(text: &str, mut starts: impl FnMut(&str) -> bool) -> Vec<&str> {
     let (mut pieces, mut start, mut at) = (Vec::new(), 0, 0);
     for line in text.split_inclusive('\n') {
-        if at > start && starts(line) {
+        if starts(line) && at > start {
             pieces.push(&text[start..at]);
             start = at;
         }
@@ -52,10 +78,14 @@ fn parses(text: &str) -> bool {
 }
 
 fn readable_piece(piece: &str) -> String {
-    let (first, rest) = piece.split_once('\n').unwrap_or((piece, ""));
     if parses(piece) {
         return format!("{piece}\n");
     }
+    let piece = piece
+        .split_once("\ndef ")
+        .filter(|_| piece.starts_with('@'))
+        .map_or(piece, |(above, _)| &piece[above.len() + 1..]);
+    let (first, rest) = piece.split_once('\n').unwrap_or((piece, ""));
     if first.starts_with("if __name__") {
         return readable_tests(rest);
     }
@@ -105,7 +135,7 @@ fn readable_tests(body: &str) -> String {
     tests
 }
 
-fn words(text: &str) -> Vec<&str> {
+pub(crate) fn words(text: &str) -> Vec<&str> {
     text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect()
 }
 

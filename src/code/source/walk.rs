@@ -1,6 +1,7 @@
 //! Questions about a piece of Python's syntax tree.
 
 use foldhash::HashSet;
+use indexmap::IndexMap;
 use ruff_python_ast::visitor::{Visitor, walk_expr, walk_stmt};
 use ruff_python_ast::{ExceptHandler, Expr, ExprContext, ExprName, Parameters, Stmt};
 
@@ -116,7 +117,7 @@ impl<'t> Contents<'t> {
     pub fn has_checks(&self) -> bool {
         let mut calls = self.expressions.iter().filter_map(|expression| called_name(expression));
         self.statements.iter().any(|statement| statement.is_assert_stmt())
-            || calls.any(|name| name.to_lowercase().starts_with("assert"))
+            || calls.any(|name| name.to_lowercase().starts_with("assert") || name == "raises")
     }
 }
 
@@ -144,6 +145,32 @@ pub(crate) fn defined_name(statement: &Stmt) -> Option<&str> {
         Stmt::ClassDef(class) => Some(&class.name),
         _ => None,
     }
+}
+
+/// The functions and classes among `statements`, and the methods of those classes, by their dotted names.
+pub(crate) fn definitions<'t>(statements: impl IntoIterator<Item = &'t Stmt>) -> IndexMap<String, &'t Stmt> {
+    let mut found = IndexMap::new();
+    for (name, statement) in statements.into_iter().filter_map(|inner| Some((defined_name(inner)?, inner))) {
+        found.insert(name.to_owned(), statement);
+        let members = statement.as_class_def_stmt().map(|class| definitions(&class.body));
+        found
+            .extend(members.into_iter().flatten().map(|(member, inner)| (format!("{name}.{member}"), inner)));
+    }
+    found
+}
+
+/// The body of a function or a class.
+pub(crate) fn body_of(statement: &Stmt) -> &[Stmt] {
+    match statement {
+        Stmt::FunctionDef(function) => &function.body,
+        Stmt::ClassDef(class) => &class.body,
+        _ => &[],
+    }
+}
+
+pub(crate) fn docstring(body: &[Stmt]) -> Option<&Stmt> {
+    body.first()
+        .filter(|first| first.as_expr_stmt().is_some_and(|alone| alone.value.is_string_literal_expr()))
 }
 
 /// `f` for both `f(x)` and `a.f(x)`.
