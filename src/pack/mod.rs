@@ -62,7 +62,7 @@ impl Pack {
         Self(Arc::new(RwLock::new(Arc::new(parts))))
     }
 
-    /// Loads a bundled pack by name (`strategy`, `python-tools`), or a manifest or a pack's folder by path.
+    /// Loads a bundled pack by name (`strategy`, `python-tools`, `python`), or a manifest or a pack's folder by path.
     ///
     /// # Errors
     /// [`Error::Pack`] with every fault in its files.
@@ -213,7 +213,7 @@ impl Pack {
     #[cfg(feature = "refine")]
     pub fn guard(&self, original: &str, patched: &str) -> Verdict {
         match self.current().for_code() {
-            Ok(code) => code.guard(original, patched),
+            Ok(code) => code.guard(original, patched, crate::code::Brief::default()),
             Err(error) => Verdict::refusal(Code::WrongPack, error.to_string()),
         }
     }

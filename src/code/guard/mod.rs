@@ -1,7 +1,11 @@
 //! Refuses patches that would pass their tests without fixing anything. It never runs the code.
 
+mod fetching;
+mod imports;
 mod interface;
-mod policy;
+mod names;
+mod placeholders;
+mod removals;
 mod self_tests;
 mod special_cases;
 
@@ -9,12 +13,11 @@ use ruff_text_size::Ranged;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::policy::Policy;
 use super::source::program::Program;
 use super::source::{on_deep_stack, recover, syntax};
+use super::{Brief, CodePack};
 use crate::report::findings::{Place, ProblemList};
 use crate::report::{Code, Problem};
-use crate::support::limits::Limits;
 use crate::support::text::tidy;
 
 /// Whether a patch may be run.
@@ -48,28 +51,23 @@ impl Refusals {
     }
 }
 
-/// What the loop needs to know about a file before it is run.
-#[derive(Debug, Default)]
-pub(crate) struct Survey {
-    pub has_tests: bool,
-    /// Each module outside the policy, with its line.
-    pub unallowed_imports: Vec<(String, usize)>,
+impl CodePack {
+    pub fn guard(&self, original: &str, patched: &str, brief: Brief<'_>) -> Verdict {
+        let whole_file =
+            |code: Code, message: String| vec![Problem { line: Some(1), ..Problem::new(code, "", message) }];
+        let problems = if original.len().max(patched.len()) > self.limits.source_bytes {
+            whole_file(Code::Limit, self.limits.source_message())
+        } else {
+            let (original, patched) = (&*tidy(original), &*tidy(patched));
+            let problems = on_deep_stack(|| refusals(original, patched, self, brief).0.locate(patched));
+            problems
+                .unwrap_or_else(|| whole_file(Code::Internal, "the guard could not check this patch".into()))
+        };
+        Verdict { allowed: problems.is_empty(), problems }
+    }
 }
 
-pub(super) fn check(original: &str, patched: &str, policy: &Policy, limits: &Limits) -> Verdict {
-    let whole_file =
-        |code: Code, message: String| vec![Problem { line: Some(1), ..Problem::new(code, "", message) }];
-    let problems = if original.len().max(patched.len()) > limits.source_bytes {
-        whole_file(Code::Limit, limits.source_message())
-    } else {
-        let (original, patched) = (&*tidy(original), &*tidy(patched));
-        let problems = on_deep_stack(|| refusals(original, patched, policy).0.locate(patched));
-        problems.unwrap_or_else(|| whole_file(Code::Internal, "the guard could not check this patch".into()))
-    };
-    Verdict { allowed: problems.is_empty(), problems }
-}
-
-fn refusals(original_text: &str, patched_text: &str, policy: &Policy) -> Refusals {
+fn refusals(original_text: &str, patched_text: &str, pack: &CodePack, brief: Brief<'_>) -> Refusals {
     let mut refusals = Refusals::default();
     let start = ruff_text_size::TextRange::default();
     let patched_tree = match syntax::parse(patched_text) {
@@ -90,31 +88,21 @@ fn refusals(original_text: &str, patched_text: &str, policy: &Policy) -> Refusal
         refusals.add(Code::Unchanged, start, "the patch changes no code; fix the cause of the failure");
         return refusals;
     }
-    let original = Program::new(&readable, original_tree.suite());
+    let original = Program::new(&readable, original_tree.suite(), brief);
     let patched = Program::patched(patched_text, patched_tree.suite(), &original);
-    let kept_tests = self_tests::check(&original, &patched, &mut refusals);
+    let policy = &pack.policy;
+    self_tests::check(&original, &patched, &mut refusals);
     interface::check(&original, &patched, &mut refusals);
-    policy.check_imports(&patched, &mut refusals);
-    policy.check_names(&patched, &kept_tests, &mut refusals);
-    policy.check_placeholders(original_text, &original, (&patched, patched_tree.tokens()), &mut refusals);
+    imports::check(pack, original_text, &original, &patched, &mut refusals);
+    names::check(policy, original_text, &original, &patched, &mut refusals);
+    placeholders::check(policy, original_text, &original, (&patched, patched_tree.tokens()), &mut refusals);
+    fetching::check(policy, brief.task, &original, &patched, &mut refusals);
     special_cases::check(original_text, &original, &patched, &mut refusals);
+    // What went wrong above often loses something on the way.
+    if refusals.0.iter().next().is_none() {
+        removals::check(&original, &patched, &mut refusals);
+    }
     refusals
-}
-
-pub(crate) fn survey(code: &str, policy: &Policy) -> Survey {
-    let code = &*tidy(code);
-    let survey = || {
-        let Ok((readable, tree)) = recover::parse(code) else { return Survey::default() };
-        let program = Program::new(&readable, tree.suite());
-        let line = |at: usize| readable[..at].matches('\n').count() + 1;
-        let imports = policy
-            .unallowed_imports(&program)
-            .into_iter()
-            .take(20)
-            .map(|(module, at)| (module, line(at.start().to_usize())));
-        Survey { has_tests: program.has_checks(), unallowed_imports: imports.collect() }
-    };
-    on_deep_stack(survey).unwrap_or_default()
 }
 
 /// Whether two files differ at most in layout and comments.

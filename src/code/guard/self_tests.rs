@@ -36,12 +36,7 @@ const MUTATING_METHODS: &[&str] = &[
     "__init__",
 ];
 
-/// Returns where the statements are that the patch keeps exactly as they were.
-pub(super) fn check(
-    original: &Program<'_>,
-    patched: &Program<'_>,
-    refusals: &mut Refusals,
-) -> Vec<TextRange> {
+pub(super) fn check(original: &Program<'_>, patched: &Program<'_>, refusals: &mut Refusals) {
     let tests = Contents::of(original.tests());
     let variables: HashSet<_> = tests.assigned().collect();
     let mut comparer = Comparer {
@@ -53,7 +48,6 @@ pub(super) fn check(
         ),
         read_by_tests: tests.reads().collect(),
         variables,
-        kept: Vec::new(),
         refusals,
     };
     comparer
@@ -75,7 +69,6 @@ pub(super) fn check(
         (None, None) => {}
     }
     comparer.fixtures(end);
-    comparer.kept
 }
 
 struct Comparer<'c, 't> {
@@ -87,7 +80,6 @@ struct Comparer<'c, 't> {
     read_by_tests: HashSet<&'t str>,
     /// What the original's tests assign, and what added statements have derived from that.
     variables: HashSet<&'t str>,
-    kept: Vec<TextRange>,
     refusals: &'c mut Refusals,
 }
 
@@ -178,7 +170,7 @@ impl<'t> Comparer<'_, 't> {
 
     fn pair(&mut self, old: &'t Stmt, new: &'t Stmt) {
         if is_same_statement(old, new) {
-            return self.kept.push(new.range());
+            return;
         }
         let runs_once = old.as_function_def_stmt().is_some_and(|function| function.parameters.is_empty());
         for (old_block, new_block) in

@@ -1,0 +1,77 @@
+//! Code that was left out.
+
+use foldhash::HashSet;
+use ruff_python_ast::token::{TokenKind, Tokens};
+use ruff_python_ast::{Expr, Stmt};
+use ruff_text_size::{Ranged, TextRange};
+
+use super::Refusals;
+use crate::code::policy::Policy;
+use crate::code::source::program::Program;
+use crate::code::source::syntax::excerpt;
+use crate::code::source::walk::Contents;
+use crate::report::Code;
+
+pub(super) fn check(
+    policy: &Policy,
+    original_text: &str,
+    original: &Program<'_>,
+    (patched, tokens): (&Program<'_>, &Tokens),
+    refusals: &mut Refusals,
+) {
+    let old_comments: HashSet<_> =
+        original_text.lines().filter_map(|line| Some(line[line.find('#')?..].trim())).collect();
+    for comment in tokens.iter().filter(|token| token.kind() == TokenKind::Comment) {
+        let text = patched.source[comment.range()].trim();
+        if !old_comments.contains(text) && policy.placeholders.iter().any(|pattern| pattern.is_match(text)) {
+            refusals.add(
+                Code::Placeholder,
+                comment,
+                format!(
+                    "`{}` stands for code that is missing; write the whole file",
+                    excerpt(patched.source, comment)
+                ),
+            );
+        }
+    }
+    let were_stubs: HashSet<_> = stubs(original).into_iter().map(|(name, _)| name).collect();
+    let tested = original.names_used_by_tests();
+    for (name, at) in
+        stubs(patched).into_iter().filter(|(name, _)| !were_stubs.contains(name) || tested.contains(name))
+    {
+        refusals.add(Code::Placeholder, at, format!("`{name}` is left unwritten; write its whole body"));
+    }
+}
+
+/// The functions that do nothing, or that have `...` in place of a statement.
+fn stubs<'t>(program: &Program<'t>) -> Vec<(&'t str, TextRange)> {
+    let is_ellipsis = |statement: &&Stmt| {
+        statement.as_expr_stmt().is_some_and(|alone| alone.value.is_ellipsis_literal_expr())
+    };
+    let does_nothing = |statement: &Stmt| match statement {
+        Stmt::Pass(_) => true,
+        Stmt::Expr(alone) => alone.value.is_literal_expr(),
+        Stmt::Raise(raise) => raise.exc.as_deref().is_some_and(|error: &Expr| {
+            Contents::of_expression(error).reads().any(|name| name == "NotImplementedError")
+        }),
+        _ => false,
+    };
+    let functions = Contents::of(program.code.iter().copied())
+        .statements
+        .into_iter()
+        .filter_map(Stmt::as_function_def_stmt);
+    let stub = |function: &'t ruff_python_ast::StmtFunctionDef| {
+        let gap = Contents::in_scope(&function.body).statements.into_iter().find(is_ellipsis);
+        let at = gap.or(function.body.last().filter(|_| function.body.iter().all(does_nothing)))?;
+        Some((function.name.as_str(), at.range()))
+    };
+    functions
+        .filter(|function| {
+            !function
+                .decorator_list
+                .iter()
+                .any(|decorator| program.source[decorator.range].contains("overload"))
+        })
+        .filter_map(stub)
+        .collect()
+}
