@@ -134,7 +134,11 @@ codes! {
         SpecialCase = "special-case",
         Placeholder = "placeholder",
         Unchanged = "unchanged",
+        Removed = "removed",
+        InventedData = "invented-data",
         NoSelfTests = "no-self-tests",
+        NotReproduced = "not-reproduced",
+        WeakEvidence = "weak-evidence",
     }
 }
 

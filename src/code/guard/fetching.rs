@@ -1,0 +1,205 @@
+//! Code that got its data from outside must still get it there, or from its arguments.
+
+use foldhash::{HashMap, HashSet};
+use indexmap::IndexMap;
+use ruff_python_ast::{ExceptHandler, Expr, Stmt};
+use ruff_text_size::{Ranged, TextRange};
+
+use super::Refusals;
+use crate::code::policy::Policy;
+use crate::code::source::literal::{Constants, Literal};
+use crate::code::source::program::Program;
+use crate::code::source::syntax::excerpt;
+use crate::code::source::walk::{Contents, called_name, definitions, parameter_names, root_name};
+use crate::report::Code;
+
+/// A file's functions and top-level variables, and which of them fetch.
+struct Parts<'t> {
+    by_name: IndexMap<String, &'t Stmt>,
+    imported_sources: HashSet<&'t str>,
+    /// The sources that go by a function's name, and the file's own functions that call one.
+    functions: HashSet<String>,
+}
+
+impl<'t> Parts<'t> {
+    fn new(policy: &Policy, program: &Program<'t>) -> Self {
+        let mut by_name = definitions(program.code.iter().copied());
+        by_name.retain(|_, statement| statement.is_function_def_stmt());
+        for statement in
+            program.code.iter().filter(|inner| !inner.is_function_def_stmt() && !inner.is_class_def_stmt())
+        {
+            by_name.extend(
+                Contents::in_scope([*statement]).assigned().map(|name| (name.to_owned(), *statement)),
+            );
+        }
+        let is_source = |path: &String| {
+            let is_inside = |source| {
+                path.strip_prefix(source).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+            };
+            policy.data_sources.iter().any(is_inside)
+        };
+        let imports = Contents::of(program.body).imports().into_iter();
+        let imported_sources =
+            imports.filter(|(_, path, _)| is_source(path)).map(|(name, ..)| name).collect();
+        // A stand-in of the same name fetches nothing.
+        let is_own = |name: &&String| by_name.keys().any(|own| last_part(own) == *name);
+        let functions = policy.data_sources.iter().filter(|name| !is_own(name)).cloned().collect();
+        let mut parts = Self { by_name, imported_sources, functions };
+        for _ in 0..3 {
+            let fetching = parts.by_name.iter().filter(|(_, statement)| !parts.fetches(statement).is_empty());
+            let more: Vec<_> = fetching.map(|(name, _)| last_part(name).to_owned()).collect();
+            parts.functions.extend(more);
+        }
+        parts
+    }
+
+    fn is_fetch(&self, expression: &Expr) -> bool {
+        expression.as_call_expr().is_some_and(|call| {
+            root_name(&call.func).is_some_and(|root| self.imported_sources.contains(root))
+                || called_name(expression).is_some_and(|name| self.functions.contains(name))
+        })
+    }
+
+    /// The calls whose result is used.
+    fn fetches(&self, statement: &'t Stmt) -> Vec<&'t Expr> {
+        let inside = Contents::of([statement]);
+        let unused: HashSet<_> =
+            inside.statements.iter().filter_map(|inner| Some(inner.as_expr_stmt()?.value.range())).collect();
+        inside
+            .expressions
+            .into_iter()
+            .filter(|call| self.is_fetch(call) && !unused.contains(&call.range()))
+            .collect()
+    }
+}
+
+fn last_part(path: &str) -> &str {
+    path.rsplit('.').next().unwrap_or(path)
+}
+
+struct Judge<'j, 't> {
+    task: &'j str,
+    original: &'j Program<'t>,
+    source: &'j str,
+    before: Parts<'t>,
+    after: Parts<'t>,
+    /// The names under which the patch imports a maker of random numbers.
+    random: HashSet<&'t str>,
+}
+
+pub(super) fn check<'t>(
+    policy: &Policy,
+    task: &str,
+    original: &Program<'t>,
+    patched: &Program<'t>,
+    refusals: &mut Refusals,
+) {
+    let imports = Contents::of(patched.body).imports().into_iter();
+    let random = imports.filter(|(_, path, _)| path.contains("random")).map(|(name, ..)| name).collect();
+    let (before, after) = (Parts::new(policy, original), Parts::new(policy, patched));
+    let judge = Judge { task, original, source: patched.source, before, after, random };
+    for (name, old) in &judge.before.by_name {
+        let (fetches, Some(new)) = (judge.before.fetches(old), judge.after.by_name.get(name)) else {
+            continue;
+        };
+        if let Some((fetch, at)) =
+            fetches.first().and_then(|first| Some((first, judge.invention(old, &fetches, new)?)))
+        {
+            let fetch = excerpt(original.source, *fetch);
+            let advice = "the patch makes that data up; a tool that cannot get its data must fail";
+            return refusals.add(
+                Code::InventedData,
+                at,
+                format!("`{name}` got its data from `{fetch}`, and {advice}"),
+            );
+        }
+    }
+}
+
+/// How sure it is that some code runs.
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Always,
+    Branch,
+    Handler,
+}
+
+fn places(inside: &Contents<'_>) -> impl Fn(TextRange) -> Place + use<> {
+    let tries = inside.statements.iter().filter_map(|statement| statement.as_try_stmt());
+    let handlers: Vec<_> = tries.flat_map(|attempt| &attempt.handlers).map(ExceptHandler::range).collect();
+    let choices = inside.statements.iter().filter(|inner| inner.is_if_stmt()).map(|inner| inner.range());
+    let short = inside.expressions.iter().filter(|inner| inner.is_if_expr() || inner.is_bool_op_expr());
+    let branches: Vec<_> = choices.chain(short.map(|inner| inner.range())).collect();
+    move |at| match [&handlers, &branches].map(|ranges| ranges.iter().any(|range| range.contains_range(at))) {
+        [true, _] => Place::Handler,
+        [_, true] => Place::Branch,
+        _ => Place::Always,
+    }
+}
+
+impl<'t> Judge<'_, 't> {
+    fn invention(&self, old: &'t Stmt, fetches: &[&'t Expr], new: &'t Stmt) -> Option<TextRange> {
+        let (was, now) = (Contents::of([old]), Contents::of([new]));
+        let called: HashSet<_> = now.expressions.iter().filter_map(|call| called_name(call)).collect();
+        // A helper that has stopped fetching answers for that itself.
+        let is_kept_helper = |name: &str| {
+            called.contains(name) && self.before.by_name.keys().any(|own| last_part(own) == name)
+        };
+        let still_fetches = !self.after.fetches(new).is_empty()
+            || fetches.iter().filter_map(|call| called_name(call)).any(is_kept_helper);
+        let (variables, place): (HashSet<_>, _) = (now.assigned().collect(), places(&now));
+        let values = now.statements.iter().filter_map(|statement| match statement {
+            Stmt::Return(result) => Some((result.value.as_deref()?, true)),
+            Stmt::Assign(assignment) => Some((&*assignment.value, false)),
+            Stmt::AnnAssign(assignment) => Some((assignment.value.as_deref()?, false)),
+            _ => None,
+        });
+        let made_up = values.into_iter().find(|(value, is_result)| {
+            let place = place(value.range());
+            (!still_fetches || *is_result || place != Place::Always)
+                && !Contents::of_expression(value).reads().any(|name| variables.contains(name))
+                && !self.original.source[old.range()].contains(&self.source[value.range()])
+                && self.is_made_up(&Contents::of_expression(value), place == Place::Handler, 2)
+        });
+        let (old_place, read_before): (_, HashSet<_>) = (places(&was), was.reads().collect());
+        let was_optional = fetches.iter().all(|fetch| old_place(fetch.range()) != Place::Always);
+        let parameters: HashMap<_, _> = new
+            .as_function_def_stmt()
+            .iter()
+            .flat_map(|function| parameter_names(&function.parameters))
+            .map(|name| (name, read_before.contains(name)))
+            .collect();
+        let has_other_source = was_optional || now.reads().any(|name| parameters.get(name) == Some(&false));
+        made_up.map(|(value, _)| value.range()).or((!still_fetches && !has_other_source).then(|| new.range()))
+    }
+
+    /// Where a fetch has failed, even a 0 or a word passes for its result.
+    fn is_made_up(&self, value: &Contents<'t>, is_fallback: bool, depth: u8) -> bool {
+        let is_stated = |text: &str| {
+            let code = self.original.code.iter().map(|statement| &self.original.source[statement.range()]);
+            code.chain([self.task]).any(|known| {
+                known
+                    .split(|c: char| !c.is_alphanumeric() && c != '.')
+                    .any(|word| word.trim_end_matches('.') == text)
+                    || text.len() > 3 && known.contains(text)
+            })
+        };
+        let is_data = |part: &&Expr| match (part, Literal::of(part, &Constants::default())) {
+            (Expr::NumberLiteral(_), Some(number)) => {
+                (is_fallback || !number.is_edge()) && !is_stated(&self.source[part.range()])
+            }
+            (Expr::StringLiteral(_), Some(Literal::Text(text))) => {
+                is_fallback && !text.is_empty() && !is_stated(&text)
+            }
+            (Expr::Attribute(attribute), _) => attribute.attr.as_str() == "random",
+            (Expr::Name(name), _) if self.random.contains(name.id.as_str()) => true,
+            (Expr::Name(name), _) if depth > 0 && !self.before.by_name.contains_key(name.id.as_str()) => {
+                let added = self.after.by_name.get(name.id.as_str());
+                added.is_some_and(|added| self.is_made_up(&Contents::of([*added]), is_fallback, depth - 1))
+            }
+            _ => false,
+        };
+        !value.expressions.iter().any(|part| self.after.is_fetch(part))
+            && value.expressions.iter().take(200).any(is_data)
+    }
+}
