@@ -18,7 +18,7 @@ pub(crate) use omission::{Omission, omission_in};
 pub(crate) use parsed::{Parsed, Unreadable};
 pub(crate) use spans::{Candidate, Division, Span, SpanKind, Wrapping, divide, reads_as_heading};
 #[cfg(feature = "refine")]
-pub(crate) use split::split_by;
+pub(crate) use split::{Block, split_by, split_with_blocks};
 pub use split::{SplitReply, split_reply};
 pub(crate) use vocabulary::{Ending, FactWord, FactWords, Phrase, Vocabulary};
 

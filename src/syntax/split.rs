@@ -9,6 +9,7 @@ use super::vocabulary::{Mark, MarkKind, Marks, Vocabulary};
 use crate::support::text::{indent_of, line_end, tidy};
 
 const PYTHON_LABELS: &[&str] = &["python", "py", "python3"];
+const DIFF_LABELS: &[&str] = &["diff", "patch", "udiff"];
 
 /// The parts of a model's reply.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,9 +38,21 @@ pub fn split_reply(reply: &str) -> SplitReply {
     split_by(&Vocabulary::base().marks, reply)
 }
 
+/// A closed fence outside the reasoning.
+pub(crate) struct Block {
+    /// It has Python's label, or none.
+    pub may_be_python: bool,
+    pub is_labelled_diff: bool,
+    pub text: String,
+}
+
 pub(crate) fn split_by(marks: &Marks, reply: &str) -> SplitReply {
+    split_with_blocks(marks, reply).0
+}
+
+pub(crate) fn split_with_blocks(marks: &Marks, reply: &str) -> (SplitReply, Vec<Block>) {
     let text = &*tidy(reply);
-    let (mut thoughts, mut prose, mut files) = (Vec::new(), String::new(), Vec::<String>::new());
+    let (mut thoughts, mut prose, mut blocks) = (Vec::new(), String::new(), Vec::<Block>::new());
     let (mut at, mut answer_start) = (0, 0);
     let is_markup = |at: &usize| matches!(text.as_bytes()[*at], b'`' | b'~') || marks.at(text, *at).is_some();
     while let Some(mark) = (at..text.len()).find(is_markup) {
@@ -47,7 +60,7 @@ pub(crate) fn split_by(marks: &Marks, reply: &str) -> SplitReply {
         if let Some(Mark { kind, span }) = marks.at(text, mark).filter(|_| !prose.ends_with('`')) {
             let (thought, end) = match kind {
                 MarkKind::Closer => {
-                    (prose, files) = Default::default();
+                    (prose, blocks) = Default::default();
                     (answer_start..mark, span.end)
                 }
                 MarkKind::Opener(pair) => {
@@ -70,10 +83,7 @@ pub(crate) fn split_by(marks: &Marks, reply: &str) -> SplitReply {
             let end = close.as_ref().map_or(text.len(), |close| close.start);
             let draft_ends =
                 marks.lone_closer(text, body..end).filter(|closer| text[..closer.start].ends_with('\n'));
-            if close.is_some()
-                && draft_ends.is_none()
-                && (fence.label.is_empty() || fence.is_labelled(PYTHON_LABELS))
-            {
+            if close.is_some() && draft_ends.is_none() {
                 let margin = text[body..end]
                     .lines()
                     .filter(|line| !line.trim().is_empty())
@@ -82,7 +92,11 @@ pub(crate) fn split_by(marks: &Marks, reply: &str) -> SplitReply {
                     .unwrap_or(0);
                 let lines =
                     text[body..end].trim_end().lines().map(|line| &line[indent_of(line).min(margin)..]);
-                files.push(lines.flat_map(|line| [line, "\n"]).collect());
+                blocks.push(Block {
+                    may_be_python: fence.label.is_empty() || fence.is_labelled(PYTHON_LABELS),
+                    is_labelled_diff: fence.is_labelled(DIFF_LABELS),
+                    text: lines.flat_map(|line| [line, "\n"]).collect(),
+                });
             }
             at = draft_ends.map(|closer| closer.start).or(close.map(|close| close.end)).unwrap_or(text.len());
         } else {
@@ -92,21 +106,25 @@ pub(crate) fn split_by(marks: &Marks, reply: &str) -> SplitReply {
         }
     }
     prose.push_str(&text[at..]);
-    files.retain(|code| !code.is_empty());
-    let whole_file = files.iter().rfind(|code| code.contains("__main__") && code.contains("def "));
-    SplitReply {
+    blocks.retain(|block| !block.text.is_empty());
+    let files = || blocks.iter().filter(|block| block.may_be_python).map(|block| &block.text);
+    let whole_file = files().rfind(|code| code.contains("__main__") && code.contains("def "));
+    let parts = SplitReply {
         thought_trace: thoughts.join("\n\n"),
-        code_payload: whole_file.or(files.iter().max_by_key(|code| code.len())).cloned(),
+        code_payload: whole_file.or(files().max_by_key(|code| code.len())).cloned(),
         text_response: prose.trim().into(),
         raw_response: reply.into(),
-    }
+    };
+    (parts, blocks)
 }
 
-/// A fence with nothing after its label, and where its body starts.
+/// A fence with nothing after its label but a file's name, and where its body starts.
 fn opening_fence(text: &str, at: usize) -> Option<(Fence<'_>, usize)> {
     let fence = Fence::at(text, at)?;
-    let body = fence.label_end + indent_of(&text[fence.label_end..]);
-    text[body..].starts_with('\n').then_some((fence, body + 1))
+    let mut rest = text[fence.label_end..].bytes().take(200).take_while(|byte| *byte != b'`');
+    let end = fence.label_end + rest.position(|byte| byte == b'\n')?;
+    let name = text[fence.label_end..end].trim().trim_end_matches('"');
+    (name.is_empty() || name.ends_with(".py")).then_some((fence, end + 1))
 }
 
 /// Marks indented well past the opening fence are inside a docstring. So are those after an odd number
