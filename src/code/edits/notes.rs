@@ -1,0 +1,65 @@
+//! Puts back the docstrings and annotations that a reply left out. Asking again would cost a call.
+
+use std::ops::Range;
+
+use ruff_python_ast::{Stmt, StmtFunctionDef};
+use ruff_text_size::Ranged;
+
+use crate::code::source::walk::{body_of, definitions, docstring};
+use crate::code::source::{recover, syntax};
+use crate::support::text::{indent_of, line_end, line_start, replaced};
+
+type Edit = (Range<usize>, String);
+
+pub(super) fn restored(file: &str, patched: String) -> String {
+    let (Some((old, _)), Ok(new)) = (recover::parse_around_faults(file), syntax::parse(&patched)) else {
+        return patched;
+    };
+    let mut edits = Vec::from_iter(lost_docstring((file, old.suite()), (&patched, new.suite()), "\n\n"));
+    let after = definitions(new.suite());
+    for (path, old) in definitions(old.suite()) {
+        let Some(new) = after.get(&path) else { continue };
+        edits.extend(lost_docstring((file, body_of(old)), (&patched, body_of(new)), "\n"));
+        if let (Stmt::FunctionDef(old), Stmt::FunctionDef(new)) = (old, new) {
+            edits.extend(lost_annotations(file, old, new));
+        }
+    }
+    Some(replaced(&patched, edits))
+        .filter(|restored| syntax::parse(restored).is_ok())
+        .unwrap_or(patched.clone())
+}
+
+fn lost_docstring((file, old): (&str, &[Stmt]), (patched, new): (&str, &[Stmt]), gap: &str) -> Option<Edit> {
+    let (lost, first) =
+        (docstring(old)?, new.first().filter(|_| docstring(new).is_none())?.start().to_usize());
+    let mut at = line_start(patched, first);
+    let margin = Some(&patched[at..first]).filter(|margin| indent_of(margin) == margin.len())?;
+    // In a function it goes above the comments, too.
+    while let Some(above) = at.checked_sub(1).map(|end| line_start(patched, end))
+        && !margin.is_empty()
+        && patched[above..line_end(patched, above)]
+            .trim_start()
+            .chars()
+            .next()
+            .is_none_or(|first| first == '#')
+    {
+        at = above;
+    }
+    Some((at..at, format!("{margin}{}{gap}", &file[lost.range()])))
+}
+
+fn lost_annotations(file: &str, old: &StmtFunctionDef, new: &StmtFunctionDef) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for parameter in new.parameters.iter().filter(|parameter| parameter.annotation().is_none()) {
+        let was = old.parameters.iter().find(|was| was.name().id == parameter.name().id);
+        let Some(annotation) = was.and_then(|was| was.annotation()) else { continue };
+        let (end, default) = (parameter.name().end().to_usize(), parameter.default());
+        let until = default.map_or(end, |default| default.start().to_usize());
+        edits.push((end..until, format!(": {}{}", &file[annotation.range()], default.map_or("", |_| " = "))));
+    }
+    if let (Some(result), None) = (&old.returns, &new.returns) {
+        let end = new.parameters.end().to_usize();
+        edits.push((end..end, format!(" -> {}", &file[result.range()])));
+    }
+    edits
+}
