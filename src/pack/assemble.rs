@@ -199,6 +199,7 @@ impl<'c> Assembler<'c> {
         let (files, faults) = (self.sources, &mut self.faults);
         let spec = CodeSpec {
             errors: entries(files, ("error", |spec| &spec.error), |error| error.id.as_deref(), faults),
+            fixes: entries(files, ("fix", |spec| &spec.fix), |fix| Some(&fix.id), faults),
             guides: entries(files, ("guide", |spec| &spec.guide), |entry| Some(&entry.id), faults),
             policies: sections(files, |spec| Some(&spec.policy)),
             vocabulary,

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::code::diagnose::ErrorSpec;
+use crate::code::fixes::FixSpec;
 use crate::code::guide::GuideEntrySpec;
 use crate::code::policy::PolicySpec;
 use crate::document::grounding::GroundingSpec;
@@ -36,7 +37,7 @@ pub(crate) struct FileSpec {
     pub schema: Option<PathBuf>,
     /// A valid document that the first prompt shows.
     pub example: Option<PathBuf>,
-    /// The ids of inherited rules, errors, guide entries and vocabulary entries to leave out.
+    /// The ids of inherited rules, errors, fixes, guide entries and vocabulary entries to leave out.
     pub disable: Vec<String>,
     /// The phases, in order. They replace those of an extended pack.
     pub phase: Vec<PhaseSpec>,
@@ -61,6 +62,8 @@ pub(crate) struct FileSpec {
     pub grounding: GroundingSpec,
     /// The error-pattern table for Python failures.
     pub error: Vec<ErrorSpec>,
+    /// Patches for failures that have one reading.
+    pub fix: Vec<FixSpec>,
     /// Entries of the guides that patch prompts include.
     pub guide: Vec<GuideEntrySpec>,
     /// What patched code may import and do. The lists of all files add up.

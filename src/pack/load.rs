@@ -122,6 +122,7 @@ pub(super) fn check_disabled(files: &[File], faults: &mut Faults) {
                     .iter()
                     .map(|rule| rule.id.as_str())
                     .chain(errors)
+                    .chain(spec.fix.iter().map(|fix| fix.id.as_str()))
                     .chain(spec.guide.iter().map(|entry| entry.id.as_str()))
                     .chain(spec.vocabulary.iter().map(|entry| entry.id.as_str()))
             })
