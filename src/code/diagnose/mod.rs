@@ -11,7 +11,7 @@ use indexmap::IndexSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub(super) use place::failing_line;
+pub(crate) use place::failing_line;
 pub(crate) use table::{ErrorSpec, ErrorTable};
 use traceback::Raised;
 
@@ -91,6 +91,12 @@ impl ErrorTable {
         let members = members.map(|member| self.classify(member, language)).collect();
         self.classify(raised, language).with_members(members)
     }
+}
+
+/// The number in a line of a traceback that names a frame in the user's code.
+#[cfg(feature = "refine")]
+pub(crate) fn users_line(text: &str) -> Option<usize> {
+    traceback::frame(text).filter(|(file, _)| traceback::is_users(file)).map(|(_, line)| line)
 }
 
 /// The last `most` bytes of a capture, without colour codes and carriage returns.

@@ -1,0 +1,116 @@
+//! Chooses the checks that no prompt shows, and takes them out of the code and of tracebacks.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use foldhash::{HashMap, HashSet};
+use regex::{Captures, Regex};
+
+use super::{Check, Tests};
+use crate::support::text::{indent_of, line_end, line_start, replaced};
+
+/// With fewer, the model needs them all to see what is asked.
+const FEWEST_TESTS: usize = 3;
+/// Each is searched for in the whole file.
+pub(super) const MOST_CANDIDATES: usize = 200;
+
+static FRAME: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r#"(File "(?:[^"]*tool\.py|<string>|<stdin>)", line )([0-9]+)"#).ok());
+
+/// The ids of the tests that are held back.
+#[derive(Default)]
+pub(crate) struct HeldBack(pub HashSet<String>);
+
+/// Holds back every second test of each outcome. Each comes as its id, the error that it fails with, and whether
+/// it must be shown. Only a test that fails can expose a patch that keeps the bug, but one of each error is shown.
+pub(crate) fn alternate<'t>(tests: &[(&'t str, Option<&'t str>, bool)]) -> HeldBack {
+    let mut hides_next: HashMap<_, _> =
+        tests.iter().filter(|(.., is_shown)| *is_shown).map(|(_, error, _)| (*error, true)).collect();
+    let mut hides = |error| {
+        let next = hides_next.entry(error).or_default();
+        std::mem::replace(next, !*next)
+    };
+    let free = tests.iter().filter(|(.., is_shown)| !is_shown && tests.len() >= FEWEST_TESTS);
+    HeldBack(free.filter(|(_, error, _)| hides(*error)).map(|(id, ..)| (*id).to_owned()).collect())
+}
+
+fn bare(text: &str) -> String {
+    text.chars().filter(|c| !c.is_whitespace()).map(|c| if c == '"' { '\'' } else { c }).collect()
+}
+
+impl Tests {
+    /// `known` is what the model is told besides the code. `error_of` gives what a check fails with, if it does.
+    pub fn hold_back<'t>(
+        &'t self,
+        code: &str,
+        known: &str,
+        error_of: impl Fn(&Check) -> Option<&'t str>,
+    ) -> HeldBack {
+        let everything = bare(code) + &bare(known);
+        let describe = |check: &'t Check| {
+            let is_given_away = everything.matches(&bare(&code[check.call.clone()])).nth(1).is_some();
+            (&*check.id, error_of(check), is_given_away || check.is_edge && error_of(check).is_some())
+        };
+        alternate(&self.checks.iter().take(MOST_CANDIDATES).map(describe).collect::<Vec<_>>())
+    }
+
+    pub fn shown(&self, code: &str, held_back: &HeldBack) -> Shown {
+        let is_hidden = |check: &&Check| held_back.0.contains(&check.id);
+        let mut filled: HashSet<_> =
+            self.checks.iter().filter(|check| !is_hidden(check)).map(|check| check.block.0).collect();
+        let mut edits = Vec::new();
+        for check in self.checks.iter().filter(is_hidden) {
+            let (start, end) = (line_start(code, check.text.start), line_end(code, check.text.end));
+            let (margin, rest) = (&code[start..check.text.start], code[check.text.end..end].trim());
+            if indent_of(margin) < margin.len() || !rest.is_empty() && !rest.starts_with('#') {
+                edits.push((check.text.clone(), String::new()));
+                continue;
+            }
+            let comments = code[..start]
+                .split_inclusive('\n')
+                .rev()
+                .take_while(|line| line.trim_start().starts_with('#'));
+            let (block, has_more) = check.block;
+            let filler =
+                if !has_more && filled.insert(block) { format!("{margin}pass\n") } else { String::new() };
+            edits.push((start - comments.map(str::len).sum::<usize>()..(end + 1).min(code.len()), filler));
+        }
+        let breaks = |text: &str| text.matches('\n').count();
+        let gaps = edits.iter().map(|(range, filler)| {
+            let first = breaks(&code[..range.start]) + 1;
+            (first..first + breaks(&code[range.clone()]), breaks(filler))
+        });
+        Shown { gaps: gaps.collect(), code: replaced(code, edits) }
+    }
+}
+
+/// A file as a prompt shows it.
+pub(crate) struct Shown {
+    pub code: String,
+    /// The lines that are left out, and how many stand in their place.
+    gaps: Vec<(Range<usize>, usize)>,
+}
+
+impl Shown {
+    /// Whether a traceback of the whole file goes through a line that is left out.
+    pub fn lacks_a_frame_of(&self, stderr: &str) -> bool {
+        stderr
+            .lines()
+            .filter_map(crate::code::diagnose::users_line)
+            .any(|line| self.gaps.iter().any(|(gap, _)| gap.contains(&line)))
+    }
+
+    /// Gives a traceback of the whole file the line numbers of this one.
+    pub fn renumbered(&self, stderr: &str) -> String {
+        let renumber = |frame: &Captures<'_>| {
+            let line: usize = frame[2].parse().unwrap_or_default();
+            let above = self.gaps.iter().filter(|(gap, _)| gap.end <= line);
+            format!(
+                "{}{}",
+                &frame[1],
+                above.fold(line, |line, (gap, filler)| (line + filler).saturating_sub(gap.len()))
+            )
+        };
+        FRAME.as_ref().map_or(stderr.into(), |frame| frame.replace_all(stderr, renumber).into_owned())
+    }
+}
