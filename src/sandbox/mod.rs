@@ -3,6 +3,7 @@
 mod interpreter;
 #[cfg(target_os = "linux")]
 mod linux;
+mod project;
 mod scratch;
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod syscalls;
@@ -59,6 +60,7 @@ pub struct Sandbox {
     timeout: Duration,
     memory_bytes: u64,
     is_confined: bool,
+    project: Option<PathBuf>,
 }
 
 impl Sandbox {
@@ -70,6 +72,7 @@ impl Sandbox {
             timeout: Duration::from_secs(30),
             memory_bytes: 2 << 30,
             is_confined: true,
+            project: None,
         }
     }
 
@@ -86,6 +89,11 @@ impl Sandbox {
     /// Runs the code with all of the user's rights. The clean environment and the caps stay.
     pub fn unconfined(self, unconfined: bool) -> Self {
         Self { is_confined: !unconfined, ..self }
+    }
+
+    /// Starts each run in a fresh copy of this folder, as [`Refine::pytest`](crate::Refine::pytest) needs.
+    pub fn project(self, root: impl Into<PathBuf>) -> Self {
+        Self { project: Some(root.into()), ..self }
     }
 
     #[cfg(target_os = "linux")]
@@ -124,14 +132,29 @@ impl Sandbox {
         is_wanted: &mut dyn FnMut() -> bool,
     ) -> Result<Run, BoxError> {
         let scratch = Scratch::new().map_err(no_scratch)?;
-        std::fs::write(scratch.work.join(SCRIPT), code).map_err(no_scratch)?;
-        self.run_script(Path::new(SCRIPT), &scratch, is_wanted)
+        let root = self
+            .project
+            .as_ref()
+            .map(|root| {
+                root.canonicalize()
+                    .map_err(|error| format!("cannot read the project {}: {}", root.display(), cause(&error)))
+            })
+            .transpose()?;
+        let script = match &root {
+            Some(root) => {
+                project::copy(root, &scratch.root, &scratch.work).map(|()| scratch.root.join(SCRIPT))?
+            }
+            None => scratch.work.join(SCRIPT),
+        };
+        std::fs::write(&script, code).map_err(no_scratch)?;
+        self.run_script(&script, &scratch, root.as_deref(), is_wanted)
     }
 
     fn run_script(
         &mut self,
         script: &Path,
         scratch: &Scratch,
+        project: Option<&Path>,
         is_wanted: &mut dyn FnMut() -> bool,
     ) -> Result<Run, BoxError> {
         let interpreter = self.interpreter.clone().map_or_else(|| Interpreter::probe(&self.python), Ok)?;
@@ -140,6 +163,11 @@ impl Sandbox {
         command.arg("-B").arg(script).current_dir(&scratch.work).env_clear();
         command.envs([("HOME", &scratch.root), ("TMPDIR", &scratch.root)]);
         command.envs(self.is_confined.then_some(("PYTHONPATH", &scratch.start_up)));
+        if let Some(root) = project {
+            command
+                .env("RULEMEND_PROJECT", root)
+                .env("RULEMEND_SECONDS", self.timeout.as_secs_f64().to_string());
+        }
         // Python does not start on Windows without it.
         command.envs(std::env::var_os("SYSTEMROOT").map(|root| ("SYSTEMROOT", root)));
         // Each thread of a maths library reserves address space, which is what the memory cap counts.

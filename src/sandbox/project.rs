@@ -1,0 +1,58 @@
+//! Copies a project into a scratch folder.
+
+use std::fs;
+use std::path::Path;
+
+use walkdir::{DirEntry, WalkDir};
+
+use crate::support::text::cause;
+
+const MOST_BYTES: u64 = 1 << 30;
+const MOST_FILES: usize = 100_000;
+const SKIPPED_NAMES: &[&str] = &[".git", ".hg", ".svn", ".tox", ".nox", "__pycache__", "node_modules"];
+/// What environments and caches have in them, whatever their names.
+const SKIPPED_MARKS: &[&str] = &["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
+
+/// `root` is canonical. It may hold `scratch`, which holds `copy`.
+pub(super) fn copy(root: &Path, scratch: &Path, copy: &Path) -> Result<(), String> {
+    let is_wanted = |entry: &DirEntry| {
+        let is_marked = || {
+            entry.file_type().is_dir() && SKIPPED_MARKS.iter().any(|mark| entry.path().join(mark).exists())
+        };
+        !SKIPPED_NAMES.iter().any(|name| entry.file_name() == *name)
+            && entry.path() != scratch
+            && !is_marked()
+    };
+    let mut bytes = 0;
+    for (count, entry) in WalkDir::new(root).min_depth(1).into_iter().filter_entry(is_wanted).enumerate() {
+        let entry = entry.map_err(|error| format!("cannot copy the project: {error}"))?;
+        let moved = |path: &Path| path.strip_prefix(root).map_or(path.into(), |inside| copy.join(inside));
+        let (from, kind) = (entry.path(), entry.file_type());
+        let copied = match () {
+            () if kind.is_dir() => fs::create_dir(moved(from)),
+            // Not `fs::copy`, which would keep a file read-only.
+            () if kind.is_file() => fs::File::open(from).and_then(|mut file| {
+                bytes += file.metadata()?.len();
+                if bytes <= MOST_BYTES {
+                    std::io::copy(&mut file, &mut fs::File::create(moved(from))?).map(drop)
+                } else {
+                    Ok(())
+                }
+            }),
+            // A link into the project must lead into the copy.
+            #[cfg(unix)]
+            () if kind.is_symlink() => from
+                .canonicalize()
+                .map_or(Ok(()), |target| std::os::unix::fs::symlink(moved(&target), moved(from))),
+            () => Ok(()),
+        };
+        copied.map_err(|error| format!("cannot copy {}: {}", from.display(), cause(&error)))?;
+        if bytes > MOST_BYTES || count >= MOST_FILES {
+            return Err(format!(
+                "the project {} has more than 1 GiB or {MOST_FILES} files; name a smaller root",
+                root.display()
+            ));
+        }
+    }
+    Ok(())
+}
