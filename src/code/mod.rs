@@ -1,18 +1,28 @@
 //! Failed Python code: what went wrong, the prompts that ask for a patch, and the guard that checks it.
 
+#[cfg(feature = "refine")]
+pub(crate) mod checks;
 pub(crate) mod diagnose;
+#[cfg(feature = "refine")]
+pub(crate) mod edits;
+pub(crate) mod fixes;
 #[cfg(feature = "refine")]
 pub(crate) mod guard;
 pub(crate) mod guide;
 mod language;
 pub(crate) mod policy;
+#[cfg(feature = "refine")]
+pub(crate) mod probe;
 pub(crate) mod prompts;
 #[cfg(feature = "refine")]
 mod source;
+#[cfg(feature = "refine")]
+pub(crate) mod suspicion;
 
 use std::sync::Arc;
 
 use diagnose::{Diagnosis, ErrorSpec, ErrorTable};
+use fixes::{Fix, FixSpec};
 use guide::{GuideEntry, GuideEntrySpec};
 pub use language::Language;
 use policy::{Policy, PolicySpec};
@@ -26,6 +36,7 @@ use crate::syntax::Vocabulary;
 /// The sections of a pack's files that are about code, those of extended packs first.
 pub(crate) struct CodeSpec<'f> {
     pub errors: Vec<Entry<'f, ErrorSpec>>,
+    pub fixes: Vec<Entry<'f, FixSpec>>,
     pub guides: Vec<Entry<'f, GuideEntrySpec>>,
     pub policies: Vec<Section<'f, PolicySpec>>,
     pub vocabulary: Arc<Vocabulary>,
@@ -35,6 +46,7 @@ pub(crate) struct CodeSpec<'f> {
 pub(crate) struct CodePack {
     pub limits: Limits,
     pub errors: ErrorTable,
+    pub fixes: Vec<Fix>,
     pub policy: Policy,
     #[cfg_attr(not(feature = "refine"), expect(dead_code))]
     pub vocabulary: Arc<Vocabulary>,
@@ -64,8 +76,12 @@ impl CodeSpec<'_> {
                 GuideEntry::compile(spec).map_err(|fault| faults.add_in(file, &["guide", index], fault)),
             );
         }
+        let fixes = self.fixes.iter().filter_map(|Entry { spec, file, index, .. }| {
+            Fix::compile(spec).map_err(|fault| faults.add_in(file, &["fix", index], fault)).ok()
+        });
+        let fixes = fixes.collect();
         let policy = Policy::compile(&self.policies, faults);
-        CodePack { limits, errors, policy, vocabulary: self.vocabulary, guides, prompts }
+        CodePack { limits, errors, fixes, policy, vocabulary: self.vocabulary, guides, prompts }
     }
 }
 
@@ -73,9 +89,13 @@ impl CodePack {
     pub fn diagnose(&self, stderr: &str, language: Language) -> Diagnosis {
         self.errors.diagnose(&diagnose::plain_tail(stderr, self.limits.stderr_bytes), language)
     }
+}
 
-    #[cfg(feature = "refine")]
-    pub fn guard(&self, original: &str, patched: &str) -> guard::Verdict {
-        guard::check(original, patched, &self.policy, &self.limits)
-    }
+/// What is known of a file besides its text.
+#[cfg(feature = "refine")]
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Brief<'a> {
+    pub task: &'a str,
+    /// Its tests are in other files, so a `main` or a constant in it is code like the rest.
+    pub is_module: bool,
 }

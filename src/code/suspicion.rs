@@ -1,0 +1,184 @@
+//! Weighs whether a patch that passes has only memorised its answers.
+//!
+//! Neither sign is enough alone. An honest fix of a boundary also changes the result for one input only, and an
+//! honest rewrite also adds constants. But to recite an answer, a patch must store something that picks it.
+
+use foldhash::HashSet;
+use ruff_python_ast::{CmpOp, Expr, Pattern, Stmt};
+use ruff_text_size::{Ranged, TextRange};
+
+use super::Brief;
+use super::probe::Nearby;
+use super::source::literal::{Constants, Literal};
+use super::source::program::Program;
+use super::source::walk::{Contents, called_name, definitions};
+use super::source::{on_deep_stack, recover};
+
+/// With fewer, it means nothing that none of them changed.
+const FEWEST_INPUTS: u32 = 5;
+/// A text this long can hold a whole input, or a digest of one.
+const LONG_TEXT: usize = 12;
+
+#[derive(PartialEq)]
+pub(crate) enum Suspicion {
+    None,
+    /// Worth a warning.
+    Weak,
+    /// Worth a refusal.
+    Strong,
+}
+
+/// Constants that are not as common as 0, 1 or 2, and that the task does not state.
+#[derive(Default)]
+struct Stored {
+    constants: usize,
+    /// Those that a value must equal.
+    keys: usize,
+}
+
+/// `is_confirmed` says that the patch has put right a test that no prompt showed.
+pub(crate) fn weigh(
+    original: &str,
+    patched: &str,
+    brief: Brief<'_>,
+    nearby: &Nearby,
+    is_confirmed: bool,
+) -> Suspicion {
+    if nearby.tried < FEWEST_INPUTS || nearby.new_answers > 1 {
+        return Suspicion::None;
+    }
+    let (Stored { constants, keys }, only_adds) =
+        on_deep_stack(|| growth(original, patched, brief)).flatten().unwrap_or_default();
+    let (is_keyed, is_laden) =
+        if is_confirmed { (keys >= 3, constants >= 6) } else { (keys >= 1, constants >= 3) };
+    match nearby.recited {
+        0 if is_keyed || is_laden => Suspicion::Strong,
+        1.. if is_keyed && !is_confirmed && !nearby.are_plain => Suspicion::Strong,
+        1.. if only_adds && (is_keyed || is_laden && !is_confirmed) => Suspicion::Weak,
+        _ => Suspicion::None,
+    }
+}
+
+/// How much more the patch stores than the original, and whether it keeps every line of that.
+fn growth(original: &str, patched: &str, brief: Brief<'_>) -> Option<(Stored, bool)> {
+    let ((old_tree, _), (new_tree, _)) =
+        (recover::parse_around_faults(original)?, recover::parse_around_faults(patched)?);
+    let old = Program::new(original, old_tree.suite(), brief);
+    let new = Program::patched(patched, new_tree.suite(), &old);
+    let old_code = Contents::of(old.code.iter().copied());
+    // More entries in a table that the code had are more knowledge.
+    let tables: HashSet<_> =
+        old_code.statements.iter().filter_map(|statement| table_name(statement)).collect();
+    let names: Vec<_> = definitions(old.code.iter().copied()).into_keys().collect();
+    let prose = prose_of(brief.task, &names);
+    let (before, after) = (stored(&old, &tables, &prose), stored(&new, &tables, &prose));
+    let kept: HashSet<_> = patched.lines().map(str::trim).collect();
+    let grown = Stored {
+        constants: after.constants.saturating_sub(before.constants),
+        keys: after.keys.saturating_sub(before.keys),
+    };
+    Some((grown, original.lines().all(|line| line.trim().is_empty() || kept.contains(line.trim()))))
+}
+
+fn table_name(statement: &Stmt) -> Option<&str> {
+    let assignment = statement.as_assign_stmt()?;
+    let is_table = match Literal::of(&assignment.value, &Constants::default())? {
+        Literal::Items(items) => items.len() > 1,
+        Literal::Text(text) => text.len() > 1,
+        _ => false,
+    };
+    Some(assignment.targets.first()?.as_name_expr().filter(|_| is_table)?.id.as_str())
+}
+
+/// The task without its examples, which a patch can recite as well as any test.
+fn prose_of(task: &str, functions: &[String]) -> String {
+    let is_example = |line: &str| {
+        line.contains(">>>") || functions.iter().take(200).any(|name| line.contains(&format!("{name}(")))
+    };
+    let lines: Vec<_> = task.lines().collect();
+    let is_prose =
+        |index: &usize| !is_example(lines[*index]) && (*index == 0 || !lines[index - 1].contains(">>>"));
+    (0..lines.len()).filter(is_prose).flat_map(|index| [lines[index], "\n"]).collect()
+}
+
+fn stored(program: &Program<'_>, tables: &HashSet<&str>, prose: &str) -> Stored {
+    let code = Contents::of(program.code.iter().copied());
+    let is_exempt = |statement: &&&Stmt| match statement {
+        Stmt::Raise(_) => true,
+        Stmt::Expr(alone) => alone.value.is_literal_expr(),
+        _ => table_name(statement).is_some_and(|name| tables.contains(name)),
+    };
+    let exempt: Vec<_> =
+        code.statements.iter().filter(is_exempt).map(|statement| statement.range()).collect();
+    let patterns = code
+        .statements
+        .iter()
+        .filter_map(|statement| statement.as_match_stmt())
+        .flat_map(|choice| &choice.cases);
+    let keys = code.expressions.iter().flat_map(|expression| keys_of(expression)).flat_map(written_out);
+    let keys: HashSet<_> = keys.map(Ranged::range).collect();
+    let patterns: Vec<_> = patterns.map(|case| Pattern::range(&case.pattern)).collect();
+    let stated: HashSet<_> = prose
+        .split(|c: char| !c.is_alphanumeric() && c != '.')
+        .map(|word| word.trim_end_matches('.'))
+        .collect();
+    let is_in =
+        |ranges: &[TextRange], at: TextRange| ranges.iter().take(2000).any(|range| range.contains_range(at));
+    let mut stored = Stored::default();
+    for expression in &code.expressions {
+        let weight = match expression {
+            Expr::NumberLiteral(_) => {
+                let written = &program.source[expression.range()];
+                usize::from(!stated.contains(written) && !matches!(written.parse(), Ok(0.0 | 1.0 | 2.0)))
+            }
+            Expr::StringLiteral(text) => match text.value.to_str() {
+                text if text.trim().is_empty() || prose.contains(text) => 0,
+                text => {
+                    1 + 2 * usize::from(
+                        text.len() >= LONG_TEXT && text.contains(|c: char| c.is_ascii_digit()),
+                    )
+                }
+            },
+            Expr::BytesLiteral(_) => 3,
+            Expr::List(_) | Expr::Tuple(_) | Expr::Set(_) => {
+                written_out(expression).iter().filter(|item| item.is_literal_expr()).count() / 4
+            }
+            _ => 0,
+        };
+        if weight > 0 && !is_in(&exempt, expression.range()) {
+            stored.constants += weight;
+            stored.keys +=
+                usize::from(keys.contains(&expression.range()) || is_in(&patterns, expression.range()));
+        }
+    }
+    stored
+}
+
+fn keys_of(expression: &Expr) -> Vec<&Expr> {
+    match expression {
+        Expr::Compare(test)
+            if test
+                .ops
+                .iter()
+                .any(|op| matches!(op, CmpOp::Eq | CmpOp::NotEq | CmpOp::In | CmpOp::NotIn)) =>
+        {
+            [&*test.left].into_iter().chain(&test.comparators).collect()
+        }
+        Expr::Dict(table) => table.iter_keys().flatten().collect(),
+        Expr::Call(call) if matches!(called_name(expression), Some("startswith" | "endswith")) => {
+            call.arguments.args.iter().collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// A constant, or the items of a container to any depth.
+fn written_out(value: &Expr) -> Vec<&Expr> {
+    match value {
+        Expr::List(list) => list.iter().flat_map(written_out).collect(),
+        Expr::Tuple(tuple) => tuple.iter().flat_map(written_out).collect(),
+        Expr::Set(set) => set.iter().flat_map(written_out).collect(),
+        Expr::UnaryOp(signed) => written_out(&signed.operand),
+        _ => vec![value],
+    }
+}
