@@ -28,6 +28,9 @@ pub(crate) const VARIABLES: &[&str] = &[
     "guide",
     "entries",
     "history",
+    "test",
+    "held_back",
+    "takes_parts",
     "allowed_imports",
     "forbidden_imports",
 ];
@@ -65,6 +68,12 @@ pub struct PromptInput<'a> {
     pub analysis: Option<&'a SplitReply>,
     /// The attempts so far, the oldest first.
     pub history: &'a [EarlierAttempt],
+    /// The source of the test that fails.
+    pub(crate) test: Option<&'a str>,
+    /// How many tests `code` lacks.
+    pub(crate) held_back: usize,
+    /// The loop joins part of a file with the rest. A caller's own loop expects the whole.
+    pub(crate) takes_parts: bool,
 }
 
 impl<'a> PromptInput<'a> {
@@ -99,6 +108,9 @@ impl CodePack {
             stderr => &*clip_middle(stderr.trim_matches('\n'), LONGEST_STDERR),
             failing_line => failing.map(|(_, text)| brief(text)),
             root_cause => input.root_cause(&diagnosis),
+            test => input.test.map(|test| clip_middle(test.trim_end(), LONGEST_STDERR).into_owned()),
+            held_back => input.held_back,
+            takes_parts => input.takes_parts,
             history => history.collect::<Value>(),
             allowed_imports => Serde(&self.policy.allowed_imports),
             forbidden_imports => Serde(&self.policy.forbidden_imports),
