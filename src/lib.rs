@@ -35,7 +35,7 @@ pub use code::prompts::{EarlierAttempt, PromptInput};
 pub use document::Options;
 pub use loops::generate::{Dialogue, Generate, GenerateAttempt, GenerateReport, GenerateStatus};
 #[cfg(feature = "refine")]
-pub use loops::refine::{AttemptOutcome, Refine, RefineAttempt, RefineReport, RefineStatus};
+pub use loops::refine::{AttemptOutcome, Evidence, Refine, RefineAttempt, RefineReport, RefineStatus};
 pub use model::{Clock, Completion, Message, Model, Request, Usage};
 #[cfg(feature = "model")]
 pub use model::{CommandModel, HttpModel};

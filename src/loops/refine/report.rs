@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::code::diagnose::Diagnosis;
 use crate::model::Usage;
-use crate::report::{Code, Problem};
+use crate::report::Problem;
 
 /// The outcome of the code-repair loop.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -23,25 +23,44 @@ pub struct RefineReport {
     /// The tokens of all calls.
     #[serde(default)]
     pub usage: Usage,
+    /// What shows that the patch is right; absent unless one was accepted.
+    #[serde(default)]
+    pub evidence: Option<Evidence>,
 }
 
 impl RefineReport {
-    pub(super) fn new(has_tests: bool) -> Self {
-        let untested = Problem::new(
-            Code::NoSelfTests,
-            "",
-            "the file has no self-tests, so a pass shows only that it runs",
-        );
-        let warnings = if has_tests { Vec::new() } else { vec![untested] };
+    pub(super) fn new() -> Self {
+        let (attempts, warnings, usage) = Default::default();
         Self {
             status: RefineStatus::Unfixable,
             code: None,
             diagnosis: None,
-            attempts: Vec::new(),
+            attempts,
             warnings,
-            usage: Usage::default(),
+            usage,
+            evidence: None,
         }
     }
+}
+
+/// What a patch was accepted on. A test is an assertion, a row of a table of cases, or a test of pytest's.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Evidence {
+    /// The tests that it passes.
+    pub tests: u32,
+    /// Those of them that the original did not pass; 0 if the runner cannot tell.
+    pub failed_before: u32,
+    /// The tests that no prompt showed.
+    pub held_back: u32,
+    /// Those of them that the original did not pass. They are the best evidence.
+    pub held_back_failed_before: u32,
+    /// The results that were seen not to equal just anything.
+    pub results_checked: u32,
+    /// The inputs, close to those put right, that both versions were given.
+    pub nearby_inputs: u32,
+    /// Those of them that the patch answers otherwise than the original.
+    pub nearby_changed: u32,
 }
 
 /// How the code-repair loop ended.
@@ -49,12 +68,14 @@ impl RefineReport {
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum RefineStatus {
-    /// The code passes. With no attempts, it did so from the start.
+    /// A run that failed now passes. With no attempts, the code passed its tests from the start.
     Fixed,
-    /// No patch can help, or the model refused.
+    /// No patch can help, or the model refused or failed.
     Unfixable,
     /// The attempts are used up.
     Exhausted,
+    /// No run showed the failure, or none would test a patch, so none can show a fix.
+    Unverified,
 }
 
 /// One request for a patch, and what came of it.
@@ -79,6 +100,9 @@ pub struct RefineAttempt {
     pub failure_reason: Option<String>,
     /// The model's reply, as it came.
     pub reply: String,
+    /// The id of the pack's fix, if that made the patch and no model was asked.
+    #[serde(default)]
+    pub fix: Option<String>,
 }
 
 /// What came of one attempt.
@@ -92,7 +116,7 @@ pub enum AttemptOutcome {
     Failed,
     /// It ran past the time limit.
     TimedOut,
-    /// The guard refused it.
+    /// The guard refused it, or it passes without being a fix.
     Refused,
     /// An earlier attempt had the same code.
     Repeated,
@@ -102,4 +126,8 @@ pub enum AttemptOutcome {
     CutOff,
     /// The model or its content filter refused.
     ModelRefused,
+    /// The reply was only the text of an error.
+    ModelFailed,
+    /// An edit in the reply matches nowhere, or in more than one place.
+    BadEdit,
 }
