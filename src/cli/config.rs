@@ -18,6 +18,8 @@ use crate::report::error::Error;
 use crate::support::fault::{Faults, with_hint};
 
 const FILE: &str = "rulemend.toml";
+pub(super) const NO_MODEL: &str =
+    "there is no model to ask; give --base-url URL and --model NAME, or --model-command CMD";
 
 /// Each key may also be spelled as its flag is.
 #[derive(Default, Deserialize)]
@@ -70,7 +72,7 @@ pub(super) struct Settings {
 
 /// What a loop runs with.
 pub(super) struct LoopSettings {
-    pub model: Box<dyn Model>,
+    pub model: Option<Box<dyn Model>>,
     pub max_attempts: u32,
     pub backoff: Duration,
     pub history_db: Option<PathBuf>,
@@ -132,8 +134,13 @@ impl Settings {
         }
     }
 
-    /// With `is_structured`, the endpoint is sent the schema.
-    pub fn for_loop(&self, args: &LoopArgs, is_structured: bool) -> Result<LoopSettings, Stop> {
+    /// With `is_structured`, the endpoint is sent the schema. With `is_needed`, it is an error to name no model.
+    pub fn for_loop(
+        &self,
+        args: &LoopArgs,
+        is_structured: bool,
+        is_needed: bool,
+    ) -> Result<LoopSettings, Stop> {
         let config = &self.config;
         let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
         let timeout = args.request_timeout.or(config.request_timeout).unwrap_or(Duration::from_secs(600));
@@ -142,27 +149,30 @@ impl Settings {
             args.model_command.as_ref().or(config.model_command.as_ref().filter(|_| args.base_url.is_none()));
         let base_url =
             args.base_url.clone().or(config.base_url.clone()).or_else(|| variable("OPENAI_BASE_URL"));
-        let model: Box<dyn Model> =
+        let model: Option<Box<dyn Model>> =
             match (command, base_url, args.model.as_ref().or(config.model.as_ref())) {
                 (Some(_), ..) if is_structured || !args.header.is_empty() => {
                     return Err(
                         "--structured and --header need an endpoint (--base-url), not a model command".into(),
                     );
                 }
-                (Some(command), ..) => Box::new(CommandModel::new(command).timeout(timeout)),
+                (Some(command), ..) => Some(Box::new(CommandModel::new(command).timeout(timeout))),
                 (None, Some(base_url), Some(name)) => {
                     let model = HttpModel::new(&base_url, name)
                         .api_key(variable("OPENAI_API_KEY").unwrap_or_default())
                         .structured(is_structured)
                         .timeout(timeout)
                         .backoff(backoff / 2);
-                    Box::new(self.with_request_settings(model, args)?)
+                    Some(Box::new(self.with_request_settings(model, args)?))
                 }
-                (None, Some(_), None) => return Err("name the model at this endpoint with --model".into()),
-                (None, None, _) => return Err(
-                    "there is no model to ask; give --base-url URL and --model NAME, or --model-command CMD"
-                        .into(),
-                ),
+                // The variable may be set for other programs.
+                (None, Some(_), None)
+                    if args.base_url.is_some() || config.base_url.is_some() || is_needed =>
+                {
+                    return Err("name the model at this endpoint with --model".into());
+                }
+                _ if is_needed || args.model.is_some() => return Err(NO_MODEL.into()),
+                _ => None,
             };
         let max_attempts = args.max_attempts.or(config.max_attempts).map_or(3, NonZeroU32::get);
         Ok(LoopSettings {

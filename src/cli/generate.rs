@@ -112,7 +112,8 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     }
     let pack = settings.document_pack(args.document.schema.as_deref())?;
     let has_secrets = pack.current().documents.schema.has_secrets();
-    let mut looping = settings.for_loop(&args.model, args.structured)?;
+    let looping = settings.for_loop(&args.model, args.structured, true)?;
+    let mut model = looping.model.ok_or(super::config::NO_MODEL)?;
     let recorder = Recorder::open(looping.history_db.as_deref())?;
     let mut generate = |task: &str, tell: &dyn Fn(&GenerateAttempt)| -> Result<GenerateReport, Stop> {
         let run = recorder.begin("generate", None, task)?;
@@ -133,7 +134,7 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
             }
             run.add(&AttemptRow::of_reply(attempt, has_secrets)).map_err(|stop| stop.to_string().into())
         });
-        let report = job.run(&mut *looping.model).inspect_err(|_| _ = run.end("error", None))?;
+        let report = job.run(&mut *model).inspect_err(|_| _ = run.end("error", None))?;
         run.end(&word_for(&report.status), None).map(|()| report)
     };
     let Some(count) = args.count.map(Into::into).or((tasks.len() > 1).then_some(tasks.len())) else {

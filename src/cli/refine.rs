@@ -1,28 +1,34 @@
 //! `refine`.
 
 use std::num::NonZeroU32;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::args::{LoopArgs, positive_seconds};
-use super::config::Settings;
+use super::config::{NO_MODEL, Settings};
 use super::history::{AttemptRow, Recorder, word_for};
 use super::interrupt::Interrupts;
 use super::{Exit, Stop, code, io, style};
 use crate::code::Language;
-use crate::loops::refine::{RefineAttempt, RefineReport, RefineStatus};
+use crate::loops::refine::{Evidence, RefineAttempt, RefineReport, RefineStatus};
 use crate::report::error::Error;
-use crate::sandbox::{Run, Runner, Sandbox};
+use crate::sandbox::{Run, Sandbox};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// The Python file: a function, with self-tests under `if __name__ == '__main__':`
+    /// The Python file, with its own tests unless --tests names others
     #[arg(default_value = io::STDIN, hide_default_value = true)]
     file: PathBuf,
-    /// What the code is meant to do
+    /// What the code is meant to do; needed with a model
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
-    task: String,
-    /// Take the failure from this capture, in place of a first run
+    task: Option<String>,
+    /// Run pytest on this file or folder, in a scratch copy of the project
+    #[arg(long, value_name = "PATH")]
+    tests: Option<PathBuf>,
+    /// The project that --tests copies [default: the working directory]
+    #[arg(long, value_name = "DIR", requires = "tests")]
+    root: Option<PathBuf>,
+    /// What a failed run elsewhere wrote to stderr
     #[arg(long, value_name = "FILE")]
     stderr: Option<PathBuf>,
     /// Replace the file by the code that passes, atomically
@@ -66,6 +72,30 @@ fn sandbox(args: &Args, settings: &Settings) -> Sandbox {
         .fold(sandbox, |sandbox, mebibytes| sandbox.memory_bytes(u64::from(mebibytes.get()) << 20))
 }
 
+/// `file` and `tests` are relative to `root`.
+struct Project {
+    root: PathBuf,
+    file: PathBuf,
+    tests: PathBuf,
+}
+
+fn project(args: &Args) -> Result<Option<Project>, Stop> {
+    let Some(tests) = &args.tests else { return Ok(None) };
+    if io::is_stdin(&args.file) {
+        return Err("--tests needs a file in the project; it cannot test stdin".into());
+    }
+    let real = |path: &Path| path.canonicalize().map_err(|error| io::cannot("read", path, &error));
+    let root = real(args.root.as_deref().unwrap_or(Path::new(".")))?;
+    let inside = |path: &Path| -> Result<PathBuf, Stop> {
+        let outside = |_| {
+            format!("{} is outside the project {}; name that with --root", path.display(), root.display())
+        };
+        let found = real(path).or_else(|stop| real(&root.join(path)).map_err(|_| stop))?;
+        Ok(Path::new(".").join(found.strip_prefix(&root).map_err(outside)?))
+    };
+    Ok(Some(Project { file: inside(&args.file)?, tests: inside(tests)?, root }))
+}
+
 pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     if args.write && io::is_stdin(&args.file) {
         return Err("--write needs a file; it cannot write to stdin".into());
@@ -75,35 +105,52 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     let original = code::read_source(&pack, &args.file)?;
     let stderr =
         args.stderr.as_deref().map(|file| io::read_tail(file, pack.limits().stderr_bytes)).transpose()?;
-    let (mut looping, mut sandbox) = (settings.for_loop(&args.model, false)?, sandbox(args, settings));
+    let (mut looping, mut sandbox) = (settings.for_loop(&args.model, false, false)?, sandbox(args, settings));
+    if looping.model.is_some() && args.task.is_none() {
+        return Err("tell the model what the code is meant to do, with --task TEXT".into());
+    }
+    let (task, project) = (args.task.as_deref().unwrap_or_default(), project(args)?);
     let interrupts = Interrupts::listen()?;
-    let mut sandbox = |code: &str| interrupts.after(|is_wanted| sandbox.run_while(code, is_wanted));
     // A model call may cost money, so first make sure that its patch could be run.
-    if let Run::Failed(why) = sandbox.run("").map_err(Error::Runner)? {
+    if let Run::Failed(why) =
+        interrupts.after(|is_wanted| sandbox.run_while("", is_wanted)).map_err(Error::Runner)?
+    {
         return Err(format!("the interpreter does not start in the sandbox: {}", why.trim()).into());
     }
+    let mut sandbox = project.iter().fold(sandbox, |sandbox, project| sandbox.project(&project.root));
+    let mut runner = |code: &str| interrupts.after(|is_wanted| sandbox.run_while(code, is_wanted));
     let recorder = Recorder::open(looping.history_db.as_deref())?;
-    let run = recorder.begin("refine", Some(&name), &args.task)?;
+    let run = recorder.begin("refine", Some(&name), task)?;
     let observer = |attempt: &RefineAttempt| {
         let outcome = attempt.failure_reason.as_ref().map_or_else(|| style::good("passed"), style::harmless);
         io::note(format_args!(
-            "{name}: attempt {} at {}: {outcome}",
+            "{name}: attempt {} at {}{}: {outcome}",
             attempt.number,
-            style::harmless(&attempt.error_type)
+            style::harmless(&attempt.error_type),
+            attempt
+                .fix
+                .as_ref()
+                .map(|id| format!(", by the fix `{}`", style::harmless(id)))
+                .unwrap_or_default(),
         ));
         run.add(&AttemptRow::of_patch(attempt)).map_err(|stop| stop.to_string().into())
     };
     let mut job = pack
-        .refine(&args.task, &original)
+        .refine(task, &original)
         .max_attempts(looping.max_attempts)
         .backoff(looping.backoff)
         .on_attempt(observer);
     if let Some(stderr) = &stderr {
         job = job.stderr(stderr);
     }
+    let job = project.iter().fold(job, |job, project| job.pytest(&project.file, &project.tests));
     let job =
         job.analysis(!args.no_analysis).language(args.lang.or(settings.config.lang).unwrap_or_default());
-    let report = job.run(&mut *looping.model, &mut sandbox).inspect_err(|_| _ = run.end("error", None))?;
+    let report = match &mut looping.model {
+        Some(model) => job.run(&mut **model, &mut runner),
+        None => job.run_without_model(&mut runner),
+    };
+    let report = report.inspect_err(|_| _ = run.end("error", None))?;
     let recorded =
         run.end(&word_for(&report.status), report.diagnosis.as_ref().map(|diagnosis| &*diagnosis.error_type));
     io::note(summary(&name, &report));
@@ -118,7 +165,34 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
         Some(code) if !args.write || matches!(written, Some(Err(_))) => io::print(code)?,
         _ => {}
     }
-    written.transpose().and(recorded).map(|()| Exit::usable_if(report.status == RefineStatus::Fixed))
+    written.transpose().and(recorded)?;
+    if looping.model.is_none() && report.status == RefineStatus::Exhausted {
+        return Err(format!("the pack's own fixes are not enough, and {NO_MODEL}").into());
+    }
+    Ok(Exit::usable_if(report.status == RefineStatus::Fixed))
+}
+
+fn evidence(evidence: &Evidence) -> String {
+    let Evidence {
+        tests,
+        failed_before,
+        held_back,
+        held_back_failed_before,
+        nearby_inputs,
+        nearby_changed,
+        ..
+    } = *evidence;
+    let parts = [
+        Some(format!(
+            "passes {}, of which {failed_before} failed before",
+            style::count(tests as usize, "test")
+        )),
+        (held_back > 0)
+            .then(|| format!("{held_back} held back, of which {held_back_failed_before} failed before")),
+        (nearby_inputs > 0)
+            .then(|| format!("changes the result for {nearby_changed} of {nearby_inputs} nearby inputs")),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join("; ")
 }
 
 fn summary(name: &str, report: &RefineReport) -> String {
@@ -137,9 +211,19 @@ fn summary(name: &str, report: &RefineReport) -> String {
             )
         }
         (RefineStatus::Unfixable, ..) => format!("{} after {attempts}", style::bad("unfixable")),
+        (RefineStatus::Unverified, ..) => style::bad("unverified"),
+        (RefineStatus::Exhausted, Some(failure), true) => {
+            format!(
+                "{}: {}",
+                style::bad("not fixed"),
+                style::harmless(format_args!("{}: {}", failure.error_type, failure.message))
+            )
+        }
         (RefineStatus::Exhausted, ..) => format!("{} after {attempts}", style::bad("not fixed")),
     };
-    report.warnings.iter().fold(format!("{name}: {status}"), |text, warning| {
+    let evidence =
+        report.evidence.as_ref().map(|found| format!("\n  {}", evidence(found))).unwrap_or_default();
+    report.warnings.iter().fold(format!("{name}: {status}{evidence}"), |text, warning| {
         format!("{text}\n  {} {warning}", style::doubtful("warning:"))
     })
 }
