@@ -12,6 +12,7 @@ from ._parser import NormalizationError, Parser, ParseResult
 from ._records import (
     Change,
     Diagnosis,
+    Evidence,
     GenerateAttempt,
     GenerateReport,
     Problem,
@@ -26,6 +27,7 @@ __all__ = [
     "Change",
     "Diagnosis",
     "Dialogue",
+    "Evidence",
     "GenerateAttempt",
     "GenerateReport",
     "NormalizationError",

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from os import PathLike, fspath
 from typing import Literal
 
 from . import _native
 from ._compiled import PackLike, native_of
-from ._loops import Model, Runner, Sandbox, native_model, native_runner
-from ._records import Diagnosis, Problem, RefineAttempt, RefineReport, SplitReply, Usage, Verdict
+from ._loops import Model, Runner, Sandbox, native_model, native_runner, recording
+from ._records import Diagnosis, Evidence, Problem, RefineAttempt, RefineReport, SplitReply, Usage, Verdict
 
 Language = Literal["en", "zh"]
 
@@ -53,8 +54,8 @@ def guard(original: str, patched: str, *, pack: PackLike = "python-tools") -> Ve
 
 def refine(
     code: str,
-    task: str,
-    model: Model,
+    task: str = "",
+    model: Model | None = None,
     runner: Runner | None = None,
     *,
     stderr: str | None = None,
@@ -63,14 +64,30 @@ def refine(
     backoff: float = 1,
     lang: Language = "en",
     pack: PackLike = "python-tools",
+    file: str | PathLike[str] | None = None,
+    tests: str | PathLike[str] | None = None,
+    history_db: str | PathLike[str] | None = None,
 ) -> RefineReport:
-    """While `code` fails, asks `model` for a patch, guards it and runs it, by default in a Sandbox."""
-    callables = native_model(model), native_runner(Sandbox() if runner is None else runner)
-    ended = native_of(pack).refine((task, code, stderr), callables, (max_attempts, backoff), (lang, analysis))
+    """While `code` fails, tries the pack's fixes and asks `model` for patches, by default in a Sandbox.
+
+    With `tests`, pytest runs on a copy of the project in which `file` holds the code. Both paths are relative
+    to the sandbox's `project`, which is the working directory unless you give a runner.
+    """
+    name = None if file is None else fspath(file)
+    if tests is not None and name is None:
+        raise TypeError("with `tests`, name the code's place in the project with `file`")
+    pytest = (name, fspath(tests)) if name is not None and tests is not None else None
+    runner = Sandbox(project="." if pytest else None) if runner is None else runner
+    callables = None if model is None else native_model(model), native_runner(runner)
+    with recording(history_db, "refine", name, task) as run:
+        failure = task, code, stderr, pytest
+        ended = native_of(pack).refine(failure, callables, (max_attempts, backoff), (lang, analysis), run)
+    run.end(ended["status"], ended["diagnosis"] and ended["diagnosis"]["error_type"])
     return RefineReport(
         ended,
         diagnosis=ended["diagnosis"] and Diagnosis(ended["diagnosis"]),
         attempts=[RefineAttempt(attempt) for attempt in ended["attempts"]],
         warnings=[Problem(warning) for warning in ended["warnings"]],
         usage=Usage(ended["usage"]),
+        evidence=ended["evidence"] and Evidence(ended["evidence"]),
     )

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._log import logged
-from ._loops import Reply, completion_of
+from ._loops import Reply, completion_of, recording
 from ._native import Report
 from ._pack import Options
 from ._records import GenerateAttempt, GenerateReport, Problem, Usage, hiding
@@ -116,3 +118,19 @@ class Dialogue:
     def _attempt(self, fields: dict[str, Any]) -> GenerateAttempt:
         attempt = GenerateAttempt(fields, report=Report(fields["report"]), usage=Usage(fields["usage"]))
         return hiding(attempt, "reply") if self._pack.has_secrets() else attempt
+
+
+@contextmanager
+def recorded(dialogue: Dialogue, database: str | PathLike[str] | None) -> Iterator[Callable[[Reply], object]]:
+    """Gives a `feed` that also writes each attempt to the history."""
+    if database is None:
+        yield dialogue.feed
+        return
+    with recording(database, "generate", None, _text_of(dialogue._given[-1])) as run:
+
+        def feed(reply: Reply) -> None:
+            dialogue.feed(reply)
+            run.add_last(dialogue._native, dialogue._pack.has_secrets())
+
+        yield feed
+    run.end(dialogue.report.status, None)

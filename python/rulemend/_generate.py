@@ -5,11 +5,12 @@ from __future__ import annotations
 import inspect
 import time
 from collections.abc import Awaitable, Callable
+from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from ._clients import ClientModel
 from ._compiled import PackLike, SchemaLike, resolve
-from ._dialogue import Dialogue, Request, Task
+from ._dialogue import Dialogue, Request, Task, recorded
 from ._log import logger
 from ._loops import Reply
 from ._pack import Options
@@ -42,6 +43,7 @@ def generate(
     context: Any = None,
     system: str | None = None,
     grounded: bool = False,
+    history_db: str | PathLike[str] | None = None,
     **options: Unpack[Options],
 ) -> GenerateReport:
     """Asks `model` for a document, repairs the reply, and asks again only where that is not enough.
@@ -51,10 +53,11 @@ def generate(
     dialogue = Dialogue(
         resolve(pack, schema), (task, system), (max_attempts, backoff, grounded), options, context
     )
-    while request := dialogue.next():
-        if request.delay:
-            time.sleep(request.delay)
-        dialogue.feed(_ask(model, request, task))
+    with recorded(dialogue, history_db) as feed:
+        while request := dialogue.next():
+            if request.delay:
+                time.sleep(request.delay)
+            feed(_ask(model, request, task))
     return _logged(dialogue.report)
 
 
@@ -69,6 +72,7 @@ async def agenerate(
     context: Any = None,
     system: str | None = None,
     grounded: bool = False,
+    history_db: str | PathLike[str] | None = None,
     **options: Unpack[Options],
 ) -> GenerateReport:
     """`generate` with an async model. It starts no thread and no task, so cancelling it cancels the call."""
@@ -80,8 +84,9 @@ async def agenerate(
     dialogue = Dialogue(
         resolve(pack, schema), (task, system), (max_attempts, backoff, grounded), options, context
     )
-    while request := dialogue.next():
-        await asyncio.sleep(request.delay)
-        reply = _ask(model, request, task)
-        dialogue.feed(await reply if inspect.isawaitable(reply) else reply)
+    with recorded(dialogue, history_db) as feed:
+        while request := dialogue.next():
+            await asyncio.sleep(request.delay)
+            reply = _ask(model, request, task)
+            feed(await reply if inspect.isawaitable(reply) else reply)
     return _logged(dialogue.report)

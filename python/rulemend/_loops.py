@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import inspect
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from os import PathLike
 from subprocess import CompletedProcess
 from typing import Any, NamedTuple
@@ -29,6 +30,7 @@ class Sandbox:
     """A runner with no network, no other processes, and no files but the interpreter's.
 
     It needs Linux. Elsewhere it refuses to run, unless `unconfined` gives the code all of your rights.
+    With `project`, each run starts in a fresh copy of that folder.
     """
 
     def __init__(
@@ -38,12 +40,27 @@ class Sandbox:
         timeout: float = 30,
         memory_bytes: int = 2 << 30,
         unconfined: bool = False,
+        project: str | PathLike[str] | None = None,
     ) -> None:
-        self._native = _native.Sandbox(python, timeout, memory_bytes, unconfined)
+        self._native = _native.Sandbox(python, timeout, memory_bytes, unconfined, project)
 
     def __call__(self, code: str) -> Run:
         ended = self._native.run(code)
         return Run(False, timed_out=True) if ended is None else Run(*ended)
+
+
+@contextmanager
+def recording(
+    database: str | PathLike[str] | None, command: str, file: str | None, task: str
+) -> Iterator[_native.RecordedRun]:
+    """A run in the history, if there is a database. One that an exception ends has the status `error`."""
+    run = _native.RecordedRun(database, command, file, task)
+    try:
+        yield run
+    except Exception:
+        with suppress(OSError):
+            run.end("error", None)
+        raise
 
 
 def completion_of(reply: object) -> dict[str, Any]:

@@ -36,9 +36,22 @@ class Dialogue:
     def report(self) -> tuple[dict[str, Any], int | None]: ...
 
 @final
+class RecordedRun:
+    def __new__(
+        cls, database: str | PathLike[str] | None, command: str, file: str | None, task: str
+    ) -> RecordedRun: ...
+    def add_last(self, dialogue: Dialogue, has_secrets: bool) -> None: ...
+    def end(self, status: str, error_type: str | None) -> None: ...
+
+@final
 class Sandbox:
     def __new__(
-        cls, python: str | PathLike[str], timeout: float, memory_bytes: int, unconfined: bool
+        cls,
+        python: str | PathLike[str],
+        timeout: float,
+        memory_bytes: int,
+        unconfined: bool,
+        project: str | PathLike[str] | None,
     ) -> Sandbox: ...
     def run(self, code: str) -> tuple[bool, str] | None: ...
 
@@ -84,10 +97,11 @@ class Pack:
     ) -> Dialogue: ...
     def refine(
         self,
-        failure: tuple[str, str, str | None],
-        callables: tuple[Callable[[str], object], Callable[[str], tuple[bool, str] | None]],
+        failure: tuple[str, str, str | None, tuple[str, str] | None],
+        callables: tuple[Callable[[str], object] | None, Callable[[str], tuple[bool, str] | None]],
         retries: tuple[int, float],
         prompts: tuple[str, bool],
+        record: RecordedRun,
     ) -> dict[str, Any]: ...
 
 def split_reply(reply: str) -> dict[str, Any]: ...

@@ -143,13 +143,27 @@ class RefineAttempt(Record):
     outcome: str
     failure_reason: str | None
     reply: str
+    fix: str | None
+
+
+class Evidence(Record):
+    """What a patch was accepted on: counts of tests, of results and of inputs."""
+
+    tests: int
+    failed_before: int
+    held_back: int
+    held_back_failed_before: int
+    results_checked: int
+    nearby_inputs: int
+    nearby_changed: int
 
 
 class RefineReport(Record):
     """The outcome of the code-repair loop."""
 
-    status: Literal["fixed", "unfixable", "exhausted"]
+    status: Literal["fixed", "unfixable", "exhausted", "unverified"]
     code: str | None
+    evidence: Evidence | None
     diagnosis: Diagnosis | None
     attempts: list[RefineAttempt]
     warnings: list[Problem]

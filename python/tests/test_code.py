@@ -1,4 +1,5 @@
 import signal
+import sqlite3
 import subprocess
 import sys
 
@@ -99,3 +100,25 @@ def test_a_pack_of_the_wrong_kind_is_an_error(scripted):
         with pytest.raises(rulemend.PackError, match=r"`python-tools` .* not for documents"):
             call()
     assert model.prompts == []
+
+
+def test_both_loops_record_to_the_history(scripted, tmp_path):
+    database = tmp_path / "runs.db"
+    settings = {"backoff": 0, "history_db": database}
+    model = scripted("No idea.", PATCH)
+    rulemend.refine(
+        BROKEN, "Halve.", model, lambda code: (int("*" in code), "KeyError"), analysis=False, **settings
+    )
+    rulemend.generate("Count.", scripted("no", '{"n": 1}'), {"required": ["n"]}, **settings)
+    with pytest.raises(ZeroDivisionError):
+        rulemend.generate("Fail.", lambda prompt: 1 / 0, **settings)
+    history = sqlite3.connect(database)
+    assert history.execute("SELECT command, task, error_type, status FROM runs").fetchall() == [
+        ("refine", "Halve.", "KeyError", "fixed"),
+        ("generate", "Count.", None, "valid"),
+        ("generate", "Fail.", None, "error"),
+    ]
+    outcomes = history.execute("SELECT run_id, outcome FROM attempts").fetchall()
+    assert outcomes == [(1, "no_code"), (1, "passed"), (2, "rejected"), (2, "valid")]
+    with pytest.raises(OSError, match="cannot use the history"):
+        rulemend.refine(BROKEN, history_db=tmp_path / "absent" / "runs.db")

@@ -93,7 +93,7 @@ pub(super) enum Command {
         "rulemend history --history-db runs.db",
         "rulemend history --history-db runs.db 3",
     ]))]
-    History(history::show::Args),
+    History(history::Args),
     /// Print a completion script for a shell
     #[command(after_help = examples(&["source <(rulemend completions bash)"]))]
     Completions {

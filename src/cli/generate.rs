@@ -8,11 +8,11 @@ use serde::Serialize;
 
 use super::args::{DocumentArgs, LoopArgs};
 use super::config::Settings;
-use super::history::{AttemptRow, Recorder, word_for};
 use super::normalize::Format;
 use super::report_text::summary;
 use super::{Exit, Stop, io, style};
 use crate::loops::generate::{GenerateAttempt, GenerateReport};
+use crate::loops::history::{AttemptRow, Recorder, word_for};
 use crate::model::Usage;
 use crate::report::Code;
 
@@ -132,10 +132,11 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
                     "{warning} the reply is not plain JSON, so the endpoint ignored --structured"
                 ));
             }
-            run.add(&AttemptRow::of_reply(attempt, has_secrets)).map_err(|stop| stop.to_string().into())
+            run.add(&AttemptRow::of_reply(attempt, has_secrets)).map_err(Into::into)
         });
         let report = job.run(&mut *model).inspect_err(|_| _ = run.end("error", None))?;
-        run.end(&word_for(&report.status), None).map(|()| report)
+        run.end(&word_for(&report.status), None)?;
+        Ok(report)
     };
     let Some(count) = args.count.map(Into::into).or((tasks.len() > 1).then_some(tasks.len())) else {
         let report = generate(tasks[0], &|attempt| {

@@ -95,7 +95,7 @@ fn run(Cli { command, shared }: Cli) -> Result<Exit, Stop> {
         Command::Review(args) => author::review::run(&args, &settings),
         Command::Stats(args) => author::stats::run(&args, &settings),
         Command::Suggest(args) => author::suggest::run(&args, &settings),
-        Command::History(args) => history::show::run(&args, &settings),
+        Command::History(args) => history::run(&args, &settings),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut args::command(), "rulemend", &mut script);

@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use super::args::{LoopArgs, positive_seconds};
 use super::config::{NO_MODEL, Settings};
-use super::history::{AttemptRow, Recorder, word_for};
 use super::interrupt::Interrupts;
 use super::{Exit, Stop, code, io, style};
 use crate::code::Language;
+use crate::loops::history::{AttemptRow, Recorder, word_for};
 use crate::loops::refine::{Evidence, RefineAttempt, RefineReport, RefineStatus};
 use crate::report::error::Error;
 use crate::sandbox::{Run, Sandbox};
@@ -133,7 +133,7 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
                 .map(|id| format!(", by the fix `{}`", style::harmless(id)))
                 .unwrap_or_default(),
         ));
-        run.add(&AttemptRow::of_patch(attempt)).map_err(|stop| stop.to_string().into())
+        run.add(&AttemptRow::of_patch(attempt)).map_err(Into::into)
     };
     let mut job = pack
         .refine(task, &original)
@@ -165,7 +165,8 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
         Some(code) if !args.write || matches!(written, Some(Err(_))) => io::print(code)?,
         _ => {}
     }
-    written.transpose().and(recorded)?;
+    written.transpose()?;
+    recorded?;
     if looping.model.is_none() && report.status == RefineStatus::Exhausted {
         return Err(format!("the pack's own fixes are not enough, and {NO_MODEL}").into());
     }

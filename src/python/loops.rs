@@ -67,13 +67,18 @@ pub(super) struct Sandbox(crate::sandbox::Sandbox);
 #[pymethods]
 impl Sandbox {
     #[new]
-    fn new(python: PathBuf, timeout: f64, memory_bytes: u64, unconfined: bool) -> PyResult<Self> {
-        Ok(Self(
-            crate::sandbox::Sandbox::new(python)
-                .timeout(seconds(timeout)?)
-                .memory_bytes(memory_bytes)
-                .unconfined(unconfined),
-        ))
+    fn new(
+        python: PathBuf,
+        timeout: f64,
+        memory_bytes: u64,
+        unconfined: bool,
+        project: Option<PathBuf>,
+    ) -> PyResult<Self> {
+        let sandbox = crate::sandbox::Sandbox::new(python)
+            .timeout(seconds(timeout)?)
+            .memory_bytes(memory_bytes)
+            .unconfined(unconfined);
+        Ok(Self(project.into_iter().fold(sandbox, crate::sandbox::Sandbox::project)))
     }
 
     fn run(&self, py: Python<'_>, code: &str) -> PyResult<Option<(bool, String)>> {

@@ -3,6 +3,7 @@
 mod batch;
 mod convert;
 mod dialogue;
+mod history;
 mod judge;
 mod loops;
 mod report;
@@ -20,6 +21,7 @@ use crate::code::Language;
 use crate::code::prompts::{EarlierAttempt, PromptInput};
 use crate::document::judge::Judge;
 use crate::document::{DocumentPack, Options};
+use crate::loops::history::AttemptRow;
 use crate::model::Message;
 use crate::pack::source::Location;
 use crate::pack::{Pack, Recipe, SchemaSource};
@@ -235,7 +237,7 @@ impl NativePack {
 
     fn guard<'py>(&self, py: Python<'py>, original: &str, patched: &str) -> PyResult<Bound<'py, PyAny>> {
         let pack = self.0.current().for_code()?.clone();
-        serialized(py, &without_gil(py, || pack.guard(original, patched)))
+        serialized(py, &without_gil(py, || pack.guard(original, patched, crate::code::Brief::default())))
     }
 
     fn prompt(
@@ -271,27 +273,33 @@ impl NativePack {
 
     fn refine<'py>(
         &self,
-        failure: (String, String, Option<String>),
-        callables: (Bound<'py, PyAny>, Bound<'py, PyAny>),
+        failure: (String, String, Option<String>, Option<(String, String)>),
+        callables: (Option<Bound<'py, PyAny>>, Bound<'py, PyAny>),
         retries: (u32, f64),
         prompts: (Bound<'py, PyAny>, bool),
+        record: &history::RecordedRun,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let ((task, code, stderr), (model, runner)) = (failure, callables);
+        let ((task, code, stderr, pytest), (model, runner)) = (failure, callables);
+        let py = runner.py();
         let ((max_attempts, backoff), (language, analysis)) = (retries, prompts);
         let mut job = self
             .0
             .refine(&task, &code)
             .max_attempts(max_attempts)
             .backoff(loops::seconds(backoff)?)
-            .clock(loops::clock(model.py()));
+            .clock(loops::clock(py))
+            .on_attempt(|attempt| Ok(record.add(py, &AttemptRow::of_patch(attempt))?));
         if let Some(stderr) = &stderr {
             job = job.stderr(stderr);
         }
-        let report = job
-            .language(deserialized(&language)?)
-            .analysis(analysis)
-            .run(&mut loops::model(&model), &mut loops::runner(&runner))?;
-        serialized(model.py(), &report)
+        let job = pytest.iter().fold(job, |job, (file, tests)| job.pytest(file, tests));
+        let (job, mut runner) =
+            (job.language(deserialized(&language)?).analysis(analysis), loops::runner(&runner));
+        let report = match &model {
+            Some(model) => job.run(&mut loops::model(model), &mut runner),
+            None => job.run_without_model(&mut runner),
+        };
+        serialized(py, &report?)
     }
 }
 
@@ -308,6 +316,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<NativePack>()?;
     module.add_class::<Report>()?;
     module.add_class::<dialogue::Dialogue>()?;
+    module.add_class::<history::RecordedRun>()?;
     module.add_class::<loops::Sandbox>()?;
     module.add_function(wrap_pyfunction!(loops::response_format, module)?)?;
     module.add_function(wrap_pyfunction!(loops::read_chat_completion, module)?)?;

@@ -1,16 +1,13 @@
 //! The history database: a row for each run, and one for each attempt, committed as it ends.
 
-pub(super) mod show;
-
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use rusqlite::{Connection, OpenFlags, TransactionBehavior, params};
 use serde::Serialize;
 
-use super::Stop;
-use crate::loops::generate::GenerateAttempt;
-use crate::loops::refine::RefineAttempt;
+use super::generate::GenerateAttempt;
+use super::refine::RefineAttempt;
 
 /// SQLite's `application_id`: "rmnd".
 const APPLICATION: i32 = 0x726D_6E64;
@@ -39,18 +36,18 @@ const TABLES: &str = "
     );";
 
 #[derive(Serialize)]
-pub(super) struct AttemptRow {
-    number: u32,
-    error_type: Option<String>,
-    root_cause: Option<String>,
-    diff: Option<String>,
-    outcome: String,
-    failure_reason: Option<String>,
-    reply: String,
+pub(crate) struct AttemptRow {
+    pub number: u32,
+    pub error_type: Option<String>,
+    pub root_cause: Option<String>,
+    pub diff: Option<String>,
+    pub outcome: String,
+    pub failure_reason: Option<String>,
+    pub reply: String,
 }
 
 /// A status as reports spell it.
-pub(super) fn word_for(status: &impl Serialize) -> String {
+pub(crate) fn word_for(status: &impl Serialize) -> String {
     serde_json::to_value(status).ok().and_then(|word| word.as_str().map(Into::into)).unwrap_or_default()
 }
 
@@ -90,16 +87,14 @@ impl AttemptRow {
     }
 }
 
-struct Database {
-    connection: Connection,
+pub(crate) struct Database {
+    pub connection: Connection,
     path: PathBuf,
 }
 
 impl Database {
-    fn open(path: &Path, may_create: bool) -> Result<Self, Stop> {
-        let fault = |why: &dyn std::fmt::Display| {
-            Stop::from(format!("cannot use the history {}: {why}", path.display()))
-        };
+    pub fn open(path: &Path, may_create: bool) -> Result<Self, String> {
+        let fault = |why: &dyn std::fmt::Display| format!("cannot use the history {}: {why}", path.display());
         let create = if may_create { OpenFlags::SQLITE_OPEN_CREATE } else { OpenFlags::empty() };
         // Absolute, so that no name is taken for one of SQLite's special ones.
         let file = std::path::absolute(path)
@@ -134,26 +129,26 @@ impl Database {
         }
     }
 
-    fn fault(&self, error: &rusqlite::Error) -> Stop {
-        format!("cannot use the history {}: {error}", self.path.display()).into()
+    pub fn fault(&self, error: &rusqlite::Error) -> String {
+        format!("cannot use the history {}: {error}", self.path.display())
     }
 }
 
 /// Records nothing if there is no database.
-pub(super) struct Recorder(Option<Database>);
+pub(crate) struct Recorder(Option<Database>);
 
-pub(super) struct RunRecord<'r> {
-    recorder: &'r Recorder,
-    id: i64,
+pub(crate) struct RunRecord<'r> {
+    pub recorder: &'r Recorder,
+    pub id: i64,
 }
 
 impl Recorder {
-    pub fn open(path: Option<&Path>) -> Result<Self, Stop> {
+    pub fn open(path: Option<&Path>) -> Result<Self, String> {
         path.map(|path| Database::open(path, true)).transpose().map(Self)
     }
 
     /// Each statement is a transaction of its own.
-    fn execute(&self, statement: &str, values: impl rusqlite::Params) -> Result<i64, Stop> {
+    fn execute(&self, statement: &str, values: impl rusqlite::Params) -> Result<i64, String> {
         let Some(database) = &self.0 else { return Ok(0) };
         database
             .connection
@@ -162,7 +157,7 @@ impl Recorder {
             .map_err(|error| database.fault(&error))
     }
 
-    pub fn begin(&self, command: &str, file: Option<&str>, task: &str) -> Result<RunRecord<'_>, Stop> {
+    pub fn begin(&self, command: &str, file: Option<&str>, task: &str) -> Result<RunRecord<'_>, String> {
         let id = self.execute(
             "INSERT INTO runs (command, file, task) VALUES (?, ?, ?)",
             params![command, file, task],
@@ -175,12 +170,12 @@ impl RunRecord<'_> {
     pub fn add(
         &self,
         AttemptRow { number, error_type, root_cause, diff, outcome, failure_reason, reply }: &AttemptRow,
-    ) -> Result<(), Stop> {
+    ) -> Result<(), String> {
         let values = params![self.id, number, error_type, root_cause, diff, outcome, failure_reason, reply];
         self.recorder.execute("INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values).map(drop)
     }
 
-    pub fn end(&self, status: &str, error_type: Option<&str>) -> Result<(), Stop> {
+    pub fn end(&self, status: &str, error_type: Option<&str>) -> Result<(), String> {
         self.recorder
             .execute(
                 "UPDATE runs SET status = ?, error_type = ? WHERE id = ?",

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
-use super::{AttemptRow, Database};
 use crate::cli::config::Settings;
 use crate::cli::{Exit, Stop, io, style};
+use crate::loops::history::{AttemptRow, Database};
 use crate::support::text::clip;
 
 #[derive(clap::Args)]
-pub(in crate::cli) struct Args {
+pub(super) struct Args {
     /// The number of a run to show; none lists them all
     run: Option<i64>,
     /// The database that `refine` or `generate` wrote
@@ -66,7 +66,7 @@ impl Database {
     }
 }
 
-pub(in crate::cli) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
+pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     let path = args
         .history_db
         .as_ref()
