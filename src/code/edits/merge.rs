@@ -3,9 +3,9 @@
 use foldhash::HashSet;
 
 use super::outline::{Outline, Part, defines, is_broken_test};
-use super::{Target, splice};
+use super::{Target, notes, splice};
 use crate::code::source::program::Program;
-use crate::code::source::walk::definitions;
+use crate::code::source::walk::{Contents, definitions};
 use crate::code::source::{recover, syntax};
 
 /// Beyond this, comparing each part with each other takes too long, and a reply counts as the whole file.
@@ -29,7 +29,9 @@ pub(super) fn all(target: &Target<'_>, snippets: &[&str]) -> Option<String> {
             if index + 1 == chosen.len() {
                 return Some((*snippet).into());
             }
-        } else if one(target, target.code, snippet, Extent::Unknown) != target.code {
+        } else if notes::restored(target.code, one(target, target.code, snippet, Extent::Unknown))
+            != target.code
+        {
             merged = one(target, &merged, snippet, Extent::Unknown);
         }
     }
@@ -75,7 +77,7 @@ fn one(target: &Target<'_>, file: &str, reply: &str, extent: Extent) -> String {
     if is_whole || extent == Extent::Unknown && covers(&old, &new, has_tests) {
         return with_tests(&old, &new);
     }
-    splice::parts(&old, &new, target.unwanted)
+    splice::parts(&old, &new, &target.unwanted)
 }
 
 /// A new helper that checks something is code after all, and a new example of use is not.
@@ -110,9 +112,12 @@ fn covers(old: &Outline<'_>, new: &Outline<'_>, has_tests: bool) -> bool {
     let read: HashSet<_> =
         new.code().chain(old.parts.iter().filter(|part| part.is_test)).flat_map(Part::reads).collect();
     let defined = definitions(new.code().flat_map(|part| part.statements.iter().copied()));
-    let has_more_than_definitions = new.code().any(|part| part.name.is_none());
+    let annotated = annotation_names(old);
     old.code().all(|part| {
-        let is_missed = part.binds().iter().any(|name| read.contains(name) && !bound.contains(name));
+        let is_missed = part
+            .binds()
+            .iter()
+            .any(|name| (read.contains(name) || annotated.contains(name)) && !bound.contains(name));
         let is_there = match part.name {
             Some(name) => {
                 let is_respelled = || {
@@ -131,14 +136,22 @@ fn covers(old: &Outline<'_>, new: &Outline<'_>, has_tests: bool) -> bool {
             }
             None if has_tests || part.statements.is_empty() => true,
             None if part.is_action() => new.code().any(Part::is_action),
-            None if part.is_import() => {
-                has_more_than_definitions && new.code().any(|new| new.is_import() && part.is_same(new))
-            }
+            None if part.is_import() => new.code().any(|new| part.is_same(new)),
             None => new.code().any(|new| part.corresponds(new)),
         };
         let mut comments = old.text[part.lead..part.lines.start].lines().map(str::trim);
         !is_missed && is_there && comments.all(|comment| new.text.contains(comment))
     })
+}
+
+/// Annotations are put back, so what they name must stay.
+fn annotation_names<'t>(file: &Outline<'t>) -> HashSet<&'t str> {
+    let defined = definitions(file.code().flat_map(|part| part.statements.iter().copied()));
+    let functions = defined.into_values().filter_map(|statement| statement.as_function_def_stmt());
+    let annotations = functions.flat_map(|function| {
+        function.parameters.iter().filter_map(|one| one.annotation()).chain(function.returns.as_deref())
+    });
+    annotations.flat_map(|annotation| Vec::from_iter(Contents::of_expression(annotation).reads())).collect()
 }
 
 /// The reply's code, with each of the file's tests above what it was above.

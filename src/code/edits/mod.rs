@@ -21,7 +21,7 @@ pub(crate) struct Target<'t> {
     /// As the user gave it.
     pub original: &'t str,
     /// The modules whose imports go once nothing uses them.
-    pub unwanted: &'t [String],
+    pub unwanted: Vec<String>,
     pub brief: Brief<'t>,
 }
 

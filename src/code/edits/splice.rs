@@ -113,7 +113,7 @@ impl<'t> Splicer<'_, 't> {
         }
     }
 
-    /// Adds the reply's imports, and drops those that they supersede or that the patch has made idle.
+    /// Adds the reply's imports, and drops those that they supersede, and unwanted ones that nothing uses now.
     fn imports(&mut self, read: &HashSet<&str>, unwanted: &[String]) {
         let (old, new) = (self.old, self.new);
         let paths = |part: &Part<'t>| {
@@ -126,11 +126,8 @@ impl<'t> Splicer<'_, 't> {
         let known: Vec<_> = before.iter().flat_map(|part| paths(part)).collect();
         let given: Vec<_> = new.code().filter(|part| part.is_import()).collect();
         let all_given: Vec<_> = given.iter().flat_map(|part| paths(part)).collect();
-        let was_read: HashSet<_> = old.parts.iter().flat_map(Part::reads).collect();
         let is_superseded = |(name, path): (&str, String)| {
-            let is_idle = !read.contains(name)
-                && name != "*"
-                && (was_read.contains(name) || unwanted.iter().any(|module| module == package_of(&path)));
+            let is_idle = !read.contains(name) && unwanted.iter().any(|module| module == package_of(&path));
             is_idle
                 || all_given.iter().any(|(new_name, new_path)| {
                     *new_name == name && (*new_path == path || package_of(&path) != name && name != "*")

@@ -36,7 +36,12 @@ pub(crate) fn parse_around_faults(source: &str) -> Option<(Parsed<ModModule>, Ve
         if parses(piece) {
             readable += piece;
         } else {
-            broken.push(readable.len()..readable.len() + piece.trim_end().len());
+            let below = piece
+                .split_inclusive('\n')
+                .rev()
+                .take_while(|line| line.trim().is_empty() || line.starts_with('#'));
+            let own = piece[..piece.len() - below.map(str::len).sum::<usize>()].trim_end();
+            broken.push(readable.len()..readable.len() + own.len());
             readable.extend(piece.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
         }
     }

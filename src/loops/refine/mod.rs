@@ -99,11 +99,11 @@ impl<'a> Refine<'a> {
         let (pack, original, pytest) = (Arc::clone(&self.pack), tidy(self.code), self.pytest.clone());
         let (mut bench, mut report) =
             (Bench::new(&pack, runner, &original, pytest.as_ref(), self.language), RefineReport::new());
-        let Some(Start { failing, unwanted }) = self.start(&mut bench, &mut report)? else {
+        let Some(Start { failing, banned }) = self.start(&mut bench, &mut report)? else {
             return Ok(report);
         };
         let brief = Brief { task: self.task, is_module: pytest.is_some() };
-        let mut repair = Repair { bench, brief, failing, analysis: None, unwanted, report };
+        let mut repair = Repair { bench, brief, failing, analysis: None, banned, report };
         while repair.failing.diagnosis.fixable {
             let fixes = repair.report.attempts.iter().filter(|attempt| attempt.fix.is_some()).count();
             let asked = (repair.report.attempts.len() - fixes) as u32;

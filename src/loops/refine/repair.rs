@@ -23,14 +23,15 @@ pub(super) struct Repair<'r> {
     /// What the next prompt is about. A patch that runs and fails takes its place.
     pub failing: Failing,
     pub analysis: Option<SplitReply>,
-    pub unwanted: Vec<String>,
+    pub banned: Vec<String>,
     pub report: RefineReport,
 }
 
 impl Repair<'_> {
     fn target(&self) -> Target<'_> {
-        let Failing { code, shown, .. } = &self.failing;
-        Target { code, shown, original: self.bench.original, unwanted: &self.unwanted, brief: self.brief }
+        let Failing { code, shown, diagnosis, .. } = &self.failing;
+        let unwanted = self.banned.iter().chain(diagnosis.captures.get("module")).cloned().collect();
+        Target { code, shown, original: self.bench.original, unwanted, brief: self.brief }
     }
 
     fn blank_attempt(&self) -> RefineAttempt {
@@ -174,7 +175,7 @@ impl Repair<'_> {
             );
         }
         let imports = job.pack.unallowed_imports(code);
-        if let Some(kept) = imports.iter().find(|import| self.unwanted.contains(&import.module)) {
+        if let Some(kept) = imports.iter().find(|import| self.banned.contains(&import.module)) {
             return refused(format!("`{}` may not be imported; do without it", kept.module));
         }
         match self.bench.run_patch(code)? {

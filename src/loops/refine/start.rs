@@ -9,7 +9,7 @@ use crate::report::{Code, Problem};
 pub(super) struct Start {
     pub failing: Failing,
     /// The modules that the file must do without.
-    pub unwanted: Vec<String>,
+    pub banned: Vec<String>,
 }
 
 impl RefineReport {
@@ -79,9 +79,8 @@ impl Refine<'_> {
         } else if is_untested {
             report.warn(Code::NoSelfTests, "the file has no self-tests, so a pass shows only that it runs");
         }
-        let missing = failing.diagnosis.captures.get("module").cloned();
-        let unwanted = replaceable.into_iter().map(|import| import.module).chain(missing).collect();
-        Ok(Some(Start { failing, unwanted }))
+        let banned = replaceable.into_iter().map(|import| import.module).collect();
+        Ok(Some(Start { failing, banned }))
     }
 
     /// Whether this failure is better told than an import that must go.
