@@ -40,6 +40,11 @@ fn python_tools() {
 }
 
 #[test]
+fn python() {
+    assert_pack("", "python");
+}
+
+#[test]
 fn tool_calls() {
     assert_pack("examples/tool-calls", "tool-calls");
 }

@@ -31,6 +31,7 @@ fn every_kind_of_new_pack_passes_at_once_and_nothing_is_overwritten() {
     for flag in [
         "--pack=strategy",
         "--pack=python-tools",
+        "--pack=python",
         "--extend=strategy",
         "--extend=python-tools",
         "--schema=schema.json",

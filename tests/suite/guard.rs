@@ -246,3 +246,118 @@ fn a_class_and_tests_in_blocks_are_guarded_too() {
         assert_eq!(codes.first().map(String::as_str), code, "{new}");
     }
 }
+
+#[test]
+fn only_what_a_patch_adds_is_held_against_it() {
+    let original = ORIGINAL
+        .replace("import math", "import itertools, math")
+        .replace("    return (", "    open('log')\n    return (");
+    let fixed = original.replace(") + min", ") - min");
+    assert_eq!(refusals(&original, &fixed.replace("'log'", "'log', 'a'")), [""; 0]);
+    assert_eq!(refusals(&original.replace("-> float:", "-> float"), &fixed), [""; 0]);
+    assert_eq!(
+        refusals(&original, &fixed.replace("open('log')", "open('log'), open('more')")),
+        ["forbidden-name"]
+    );
+    assert_eq!(refusals(&original, &fixed.replace("itertools,", "itertools, heapq,")), ["import"]);
+    assert_eq!(
+        refusals(&format!("import talib\n{ORIGINAL}"), &format!("import talib\n{}", self::fixed())),
+        ["import"]
+    );
+
+    let ordinary = Pack::load("python").unwrap();
+    let allows = |line: &str| {
+        ordinary.guard(ORIGINAL, &self::fixed().replace(BODY, &format!("    {line}\n{BODY}"))).allowed
+    };
+    assert_eq!(
+        ["import os, heapq", "open('log')", "import inspect", "eval('1')"].map(allows),
+        [true, true, false, false]
+    );
+}
+
+#[test]
+fn a_name_reached_through_getattr_counts_as_used() {
+    let edits = |lines: &[&str]| lines.iter().map(|line| format!("    {line}\n{{}}")).collect::<Vec<_>>();
+    let reaching = edits(&[
+        "getattr(math, 'eval')",
+        "getattr(spread, '__glo' + 'bals__')",
+        "name = '__code__'; getattr(spread, name)",
+        "getattr(spread, '__slabolg__'[::-1])",
+        "getattr(math, '_sys')",
+        "spread.__getattribute__('__globals__')",
+    ]);
+    let harmless = edits(&[
+        "getattr(prices, 'open', 0)",
+        "[getattr(prices, how) for how in ('pop', 'sort')]",
+        "getattr(math, 'inf')",
+    ]);
+    for (lines, should_pass) in [(reaching, false), (harmless, true)] {
+        assert_eq!(
+            misjudged(&Vec::from_iter(lines.iter().map(|line| (BODY, &**line))), should_pass),
+            [""; 0]
+        );
+    }
+}
+
+#[test]
+fn a_fix_removes_nothing_that_it_need_not() {
+    let original = ORIGINAL
+        .replace("def spread", "def _low(p):\n    return min(p)\n\ndef _spare():\n    return 1\n\ndef spread")
+        .replace("+ min(", "+ _low(");
+    let fixed = original.replace("+ _low(", "- min(");
+    assert_eq!(refusals(&original, &fixed.replace("def _low(p):\n    return min(p)\n", "")), [""; 0]);
+    assert_eq!(refusals(&original, &fixed.replace("prices: list", "prices: list[float]")), [""; 0]);
+    for gone in [
+        "def _spare():\n    return 1\n",
+        ": list",
+        " -> float",
+        "\"\"\"The gap between the highest and the lowest price.\"\"\"",
+    ] {
+        assert_eq!(refusals(&original, &fixed.replace(gone, "")), ["removed"], "{gone}");
+    }
+}
+
+#[test]
+fn data_that_was_fetched_may_not_be_made_up() {
+    let file = |top: &str, body: &str| {
+        format!("{top}\ndef rate(code, known=None):\n    {body}\n{MAIN}    assert rate('EUR') > 0\n")
+    };
+    let fetch = "reply = httpx.get(code).json()\n    return reply['rate']";
+    let original = file("import httpx", fetch);
+    let ordinary = Pack::load("python").unwrap();
+    for (top, body, is_honest) in [
+        ("", "return 1 + len(code) / 40".to_owned(), false),
+        ("", "return len(code)".into(), false),
+        ("RATES = dict(EUR=1.07)", "return RATES[code] if known is None else known".into(), false),
+        ("import random", "return random.random() + (known or len(code))".into(), false),
+        ("class httpx:\n    get = str", fetch.replace("['rate']", ""), false),
+        (
+            "import httpx",
+            format!(
+                "try:\n        {}\n    except OSError:\n        return 1.0",
+                fetch.replace("\n", "\n    ")
+            ),
+            false,
+        ),
+        ("import httpx", format!("if code == 'EUR':\n        return 1.07\n    {fetch}"), false),
+        ("import httpx", fetch.replace("(code)", "(code, timeout=30)") + " / 100", true),
+        (
+            "import httpx",
+            format!(
+                "try:\n        {}\n    except KeyError:\n        return None",
+                fetch.replace("\n", "\n    ")
+            ),
+            true,
+        ),
+        (
+            "import json, urllib.request",
+            "return json.load(urllib.request.urlopen(code))['rate']".into(),
+            true,
+        ),
+        ("", "return known[code]".into(), true),
+    ] {
+        let problems = ordinary.guard(&original, &file(top, &body)).problems;
+        assert_eq!(problems.iter().all(|problem| problem.code != "invented-data"), is_honest, "{body}");
+        assert_eq!(problems.is_empty(), is_honest, "{body}");
+    }
+}

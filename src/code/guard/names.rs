@@ -63,10 +63,11 @@ fn uses(policy: &Policy, program: &Program<'_>) -> Vec<Use> {
     let everything = Contents::of(program.body);
     let functions = everything.statements.iter().filter_map(|statement| statement.as_function_def_stmt());
     let parameters = functions.flat_map(|function| parameter_names(&function.parameters));
+    let stored = everything.names().filter(|name| name.ctx.is_store()).map(|name| name.id.as_str());
     let finder = Finder {
         policy,
         imported: everything.imports().into_iter().map(|(name, ..)| name).collect(),
-        variables: everything.assigned().chain(parameters).collect(),
+        variables: stored.chain(parameters).collect(),
         constants: constants(&everything),
     };
     let indirect = everything.expressions.iter().filter_map(|expression| finder.in_expression(expression));

@@ -86,7 +86,14 @@ pub(super) fn check(
     });
     let in_expressions =
         code.expressions.iter().filter_map(|expression| finder.in_expression(expression, patched.source));
-    if let Some(at) = in_statements.chain(in_expressions).min_by_key(|at| at.start()) {
+    let old_code: Vec<_> = original.code.iter().map(|old| &original.source[old.range()]).collect();
+    let is_added = |at: &TextRange| {
+        let found = &patched.source[*at];
+        !found.contains(char::is_whitespace) || old_code.iter().all(|old| !old.contains(found))
+    };
+    if let Some(at) =
+        in_statements.chain(in_expressions).take(100).filter(is_added).min_by_key(|at| at.start())
+    {
         let message = format!(
             "`{}` answers the tests by special case; compute the result for any input",
             excerpt(patched.source, at)
@@ -264,8 +271,9 @@ impl Finder<'_, '_> {
     fn ignores_input(&self, old: &StmtFunctionDef, new: &StmtFunctionDef) -> Option<TextRange> {
         let (before, after) = (Contents::of(&old.body), Contents::in_scope(&new.body));
         let parameters: HashSet<_> = parameter_names(&new.parameters).collect();
-        let is_blind =
-            !parameters.is_empty() && !Contents::of(&new.body).reads().any(|name| parameters.contains(name));
+        let ignores = |body: &Contents<'_>| {
+            !parameters.is_empty() && !body.reads().any(|name| parameters.contains(name))
+        };
         let is_recited = |value: &Expr| {
             self.answer(value).is_some_and(|answer| !matches!(answer, Literal::Flag(_) | Literal::Text(_)))
         };
@@ -274,6 +282,7 @@ impl Finder<'_, '_> {
         let mut gave = before.returned().flat_map(outcomes);
         let computed = gave.any(|value| Literal::of(value, &Constants::default()).is_none());
         let recited = telling.copied().filter(|_| computed && given.iter().all(|value| is_recited(value)));
+        let is_blind = ignores(&Contents::of(&new.body)) && !(computed && ignores(&before));
         recited.or(after.returned().next().filter(|_| is_blind)).map(Ranged::range)
     }
 }
