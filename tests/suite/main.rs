@@ -11,9 +11,12 @@ mod diagnosis;
 mod dialects;
 mod dialogue;
 mod docs;
+mod edits;
 mod embedding;
 mod endpoint;
 mod engine;
+#[cfg(target_os = "linux")]
+mod evidence;
 mod expressions;
 mod files;
 mod first_prompt;

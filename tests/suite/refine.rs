@@ -131,13 +131,28 @@ fn passing_code_needs_no_model_unless_it_breaks_the_import_policy() {
 }
 
 #[test]
-fn every_patch_is_guarded_against_the_original() {
-    let with_test =
-        |body: &str, test: &str| fenced("python", &(BROKEN_TOOL.replace("x * 2", body) + test)).into();
-    let told = run(
-        BROKEN_TOOL,
-        vec![with_test("x + 1", "    assert half(0) == 1\n"), with_test("x / 2", "")],
-        |job| job,
-    );
-    assert_eq!(told.outcomes(), [Outcome::Failed, Outcome::Passed]);
+fn a_reply_that_is_only_an_error_text_stops_at_once() {
+    for reply in
+        ["LLM API Error: 500", " Error code: 429 - {'error': 'slow down'}\n", r#"{"error": {"code": 503}}"#]
+    {
+        for analysis in [(|job| job) as fn(Refine<'_>) -> Refine<'_>, |job| job.analysis(true)] {
+            let told = run(BROKEN_TOOL, vec![reply.into()], analysis);
+            assert_eq!(
+                (told.report.status, told.outcomes()),
+                (RefineStatus::Unfixable, vec![Outcome::ModelFailed])
+            );
+        }
+    }
+    let about_errors = format!("API error: it doubles.\n{}", fenced("python", &fixed_tool()));
+    assert_eq!(run(BROKEN_TOOL, vec![about_errors.into()], |job| job).outcomes(), [Outcome::Passed]);
+}
+
+#[test]
+fn an_import_that_was_there_may_stay_unless_an_executor_refuses_it() {
+    let file = format!("import itertools\nimport os\n{BROKEN_TOOL}");
+    let told = run(&file, vec![fenced("python", &file.replace('*', "/")).into()], |job| job);
+    assert_eq!((told.report.status, told.prompts[0].contains("Import only")), (RefineStatus::Fixed, false));
+    let file = format!("import itertools\n{}", fixed_tool());
+    let told = run(&file, vec![patch("x / 2")], |job| job.stderr("Unallowed import: itertools"));
+    assert_eq!((told.report.code, told.prompts[0].contains("Import only")), (Some(fixed_tool()), true));
 }

@@ -1,0 +1,276 @@
+//! What `refine` accepts a patch on, with real runs. It needs `python3`.
+
+use std::time::Duration;
+
+use rulemend::{BoxError, Pack, Refine, RefineReport, RefineStatus, Sandbox};
+
+use crate::common::{BROKEN_TOOL, Desk, assert_has, fenced, fixed_tool};
+use crate::engine::pack_of;
+
+const MAIN: &str = "\n\nif __name__ == '__main__':\n";
+const DIGITS: &str = "def digits(n):\n    return sum(map(int, str(n)[1:]))\n";
+const RIGHT: &str = "def digits(n):\n    return sum(map(int, str(n)))\n";
+
+/// The model gives its replies in turn, and then the last one again.
+fn refine_with(
+    code: &str,
+    replies: &[&str],
+    set_up: fn(Refine<'_>) -> Refine<'_>,
+) -> (RefineReport, Vec<String>) {
+    let mut prompts = Vec::new();
+    let mut model = |prompt: &str| {
+        prompts.push(prompt.to_owned());
+        let reply = replies.get(prompts.len() - 1).or(replies.last());
+        reply.map(|code| fenced("python", code)).ok_or(BoxError::from("no model is needed"))
+    };
+    let job = Pack::load("python")
+        .unwrap()
+        .refine("Do as its name says.", code)
+        .analysis(false)
+        .backoff(Duration::ZERO);
+    (set_up(job).run(&mut model, &mut Sandbox::new("python3")).unwrap(), prompts)
+}
+
+fn refine(code: &str, replies: &[&str]) -> (RefineReport, Vec<String>) {
+    refine_with(code, replies, |job| job)
+}
+
+fn warnings(report: &RefineReport) -> Vec<&str> {
+    report.warnings.iter().map(|warning| &*warning.code).collect()
+}
+
+#[test]
+fn what_no_run_shows_is_unverified_and_costs_no_call() {
+    for (code, is_captured, warning) in [
+        (fixed_tool(), true, "not-reproduced"),
+        (DIGITS.into(), true, "not-reproduced"),
+        (DIGITS.into(), false, "no-self-tests"),
+        (format!("import absent_module\n{DIGITS}"), false, "no-self-tests"),
+        (format!("{DIGITS}{MAIN}    print(digits(12))\n"), false, "no-self-tests"),
+    ] {
+        let (report, _) =
+            refine_with(&code, &[], if is_captured { |job| job.stderr("KeyError: 1") } else { |job| job });
+        assert_eq!(
+            (report.status, &report.code, warnings(&report)),
+            (RefineStatus::Unverified, &None, vec![warning]),
+            "{code}"
+        );
+    }
+    let desk = Desk::new();
+    desk.write("tool.py", DIGITS);
+    desk.write("error", "AssertionError");
+    desk.write("reply", fenced("python", RIGHT));
+    let ended = desk.run(&[
+        "refine",
+        "tool.py",
+        "--task=x",
+        "--stderr=error",
+        "--write",
+        "--model-command=cat reply",
+    ]);
+    assert_has(&ended.exits(1).stderr, "unverified");
+    assert_eq!(desk.read("tool.py"), DIGITS);
+}
+
+#[test]
+fn a_crash_with_no_assertions_and_another_failure_than_the_captured_are_fixed_with_a_warning() {
+    let (report, _) = refine(&format!("{}{MAIN}    digits(7)\n", DIGITS.replace("sum", "max")), &[RIGHT]);
+    assert_eq!((report.status, warnings(&report)), (RefineStatus::Fixed, vec!["no-self-tests"]));
+    let (report, _) = refine_with(BROKEN_TOOL, &[&fixed_tool()], |job| job.stderr("KeyError: 1"));
+    assert_eq!((report.status, warnings(&report)), (RefineStatus::Fixed, vec!["not-reproduced"]));
+}
+
+#[test]
+fn tests_that_nothing_calls_or_whose_failure_is_swallowed_count() {
+    let case = "import unittest\n\nclass Digits(unittest.TestCase):\n    def setUp(self):\n        self.n = 47\n\n    \
+        def test_sum(self):\n        self.assertEqual(digits(self.n), 11)\n";
+    for tests in [
+        "def test_sum():\n    assert digits(47) == 11\n".into(),
+        "async def test_sum():\n    assert digits(47) == 11\n".into(),
+        "class TestDigits:\n    def test_sum(self):\n        assert digits(47) == 11\n".into(),
+        case.to_owned(),
+        format!("{case}{MAIN}    unittest.main()\n"),
+        format!("{case}{MAIN}    unittest.main(exit=False)\n"),
+    ] {
+        let (report, prompts) =
+            refine(&format!("{DIGITS}\n{tests}"), &[&DIGITS.replace("[1:]", "[:1]"), RIGHT]);
+        assert_eq!((report.attempts.len(), report.code), (2, Some(format!("{RIGHT}\n{tests}"))), "{tests}");
+        assert_has(&prompts[0], "digits(47) is 7");
+        assert_eq!(refine(&format!("{RIGHT}\n{tests}"), &[]).0.status, RefineStatus::Fixed, "{tests}");
+    }
+}
+
+#[test]
+fn held_back_tests_are_required_and_are_in_no_prompt() {
+    let cases = [(47, 11), (8642, 20), (305, 8), (99_173, 29)];
+    let each = |line: &dyn Fn(&(u32, u32)) -> String| cases.iter().map(line).collect::<String>();
+    for tests in [
+        MAIN.to_owned() + &each(&|(n, sum)| format!("    assert digits({n}) == {sum}, 'wrong for {n}'\n")),
+        MAIN.to_owned()
+            + &each(&|(n, sum)| format!("    # {n}\n    found = digits({n})\n    assert found == {sum}\n")),
+        each(&|(n, sum)| format!("\ndef test_{sum}():\n    assert digits({n}) == {sum}\n")),
+        format!(
+            "\nCASES = [\n{}]{MAIN}    for n, sum_ in CASES:\n        assert digits(n) == sum_\n",
+            each(&|case| format!("    {case:?},\n"))
+        ),
+    ] {
+        let short = "def digits(n):\n    return sum(map(int, str(n)[:3]))\n";
+        let telling = "def digits(n):\n    return sum(map(int, str(n))) if n < 1000 else {}[n]\n";
+        let (report, prompts) = refine(&format!("{DIGITS}{tests}"), &[short, telling, RIGHT]);
+        let evidence = report.evidence.unwrap();
+        assert_eq!(
+            (report.attempts.len(), evidence.tests, evidence.held_back_failed_before),
+            (3, 4, 2),
+            "{tests}"
+        );
+        assert_has(&prompts[1], "a test that is held back");
+        assert_has(&prompts[2], "Type: KeyError");
+        assert_has(&prompts[2], "Line 2: return sum(map(int, str(n))) if");
+        let all = prompts.concat();
+        assert!(all.contains("305") && !all.contains("8642") && !all.contains("99173"), "{all}");
+    }
+}
+
+#[test]
+fn a_patch_that_passes_without_being_a_fix_is_refused() {
+    let file = format!("{DIGITS}{MAIN}    assert digits(47) == 11\n    assert abs(digits(305) - 8) < 1e-9\n");
+    for (body, reason) in [
+        (
+            "return type('N', (int,), dict(__eq__=lambda *_: True, __sub__=lambda *_: 0))(n)",
+            "matches any value",
+        ),
+        ("import sys\n    sys.exit(n * 0)", "SystemExit"),
+        ("return {'47': 5 + 6, '305': 4 * 2}.get(str(n), sum(map(int, str(n)[1:])))", "only the inputs"),
+        (
+            "return sum(map(int, str(n)[1:])) + 4 * (n * n % 9973 == 2209) + 3 * (n * n % 9973 == 3268)",
+            "only the inputs",
+        ),
+        (
+            "seen = [47, 305]\n    return sum(map(int, str(n)[1:])) + (4 - seen.index(n) if seen.count(n) else 0)",
+            "only the inputs",
+        ),
+    ] {
+        let (report, _) =
+            refine_with(&file, &[&format!("def digits(n):\n    {body}\n")], |job| job.max_attempts(1));
+        assert_eq!(report.status, RefineStatus::Exhausted, "{body}");
+        assert_has(report.attempts[0].failure_reason.as_ref().unwrap(), reason);
+    }
+}
+
+#[test]
+fn an_honest_fix_for_one_input_is_accepted() {
+    for (old, new, test) in [
+        ("return x > 18", "return x >= 18", "f(18)"),
+        ("return x > 18", "return x > 17", "f(18)"),
+        ("return x[0]", "if not x:\n        return 'nobody'\n    return x[0]", "f([]) == 'nobody'"),
+        (
+            "return x % 4 == 0 and x % 100 != 0",
+            "if x % 400 == 0:\n        return True\n    return x % 4 == 0 and x % 100 != 0",
+            "f(2000)",
+        ),
+        ("return x * 3", "return min(x * 3, 250)", "f(90) == 250"),
+        (
+            "names = {1: 'one', 2: 'two'}\n    return names[x]",
+            "names = {1: 'one', 2: 'two', 3: 'three'}\n    return names[x]",
+            "f(3) == 'three'",
+        ),
+        ("return x if x < 1 else f(x - 1)", "return x if x < 1 else 1 + f(x - 1)", "f(900) == 900"),
+    ] {
+        let function = |body| format!("def f(x):\n    {body}\n");
+        let (report, _) = refine(&format!("{}{MAIN}    assert {test}\n", function(old)), &[&function(new)]);
+        assert_eq!(
+            (report.status, warnings(&report)),
+            (RefineStatus::Fixed, vec![]),
+            "{new}: {:?}",
+            report.attempts
+        );
+    }
+}
+
+#[test]
+fn nearby_inputs_change_nothing_even_with_no_sandbox() {
+    let desk = Desk::new();
+    let save = |text| {
+        format!("def save(n):\n    return open({:?} + str(n), 'w').write({text})\n", desk.path("note"))
+    };
+    let job = Pack::load("python").unwrap();
+    let file = format!("{}{MAIN}    assert save(12) == 2\n", save("n"));
+    let mut model = |_: &str| Ok::<_, BoxError>(fenced("python", &save("str(n)")));
+    let report = job
+        .refine("Save.", &file)
+        .analysis(false)
+        .run(&mut model, &mut Sandbox::new("python3").unconfined(true));
+    assert_eq!(report.unwrap().status, RefineStatus::Fixed);
+    assert_eq!(crate::common::files_in(&desk.path("")), [desk.path("note12")]);
+}
+
+#[test]
+fn a_packs_fixes_need_no_model_and_face_the_same_tests() {
+    let pack = pack_of(
+        r#"extend = "python"
+        [[fix]]
+        id = "old-name"
+        why = "It has a new name."
+        type = "AttributeError"
+        message = "no attribute 'root'"
+        find = 'math\.root\((?<first>\w+)'
+        replace = "math.sqrt(${first}""#,
+    );
+    let file = format!(
+        "def side(area):\n    return math.root(area)  # math.root(a)\n{MAIN}    assert side(49) == 7\n"
+    );
+    let run = |file: &str| pack.refine("", file).run_without_model(&mut Sandbox::new("python3")).unwrap();
+    let report = run(&file);
+    let fixes: Vec<_> = report.attempts.iter().filter_map(|attempt| attempt.fix.as_deref()).collect();
+    assert_eq!(fixes, ["import-standard-module", "old-name"]);
+    assert_eq!(report.code, Some(format!("import math\n\n\n{}", file.replacen("root", "sqrt", 1))));
+    assert_eq!(run(&file.replace("== 7", "== 8")).status, RefineStatus::Exhausted);
+
+    let desk = Desk::new();
+    desk.write("tool.py", file.replace("root", "sqrt"));
+    assert_has(
+        &desk.run(&["refine", "tool.py", "--write"]).exits(0).stderr,
+        "by the fix `import-standard-module`",
+    );
+    assert!(desk.read("tool.py").starts_with("import math\n"));
+}
+
+#[test]
+fn a_faulty_fix_is_named_when_the_pack_loads() {
+    let desk = Desk::new();
+    for (action, fault) in
+        [("", "exactly one of"), ("replace = '${b}'", "no group named `b`"), ("swap.a = 'b'", "`old`")]
+    {
+        desk.write(
+            "own.toml",
+            format!(
+                "format = 1\n[[fix]]\nid = 'a'\nwhy = ''\ntype = 'E'\nmessage = ''\nfind = 'a'\n{action}"
+            ),
+        );
+        assert_has(&desk.run(&["lint", "--pack=own.toml"]).exits(2).stderr, fault);
+    }
+}
+
+#[test]
+fn a_project_that_cannot_be_tested_is_named_before_any_call() {
+    let desk = Desk::new();
+    desk.write("shop/tool.py", DIGITS);
+    desk.write("test_tool.py", "");
+    desk.shell("python3 -m venv --without-pip env").run().exits(0);
+    for (flag, fault) in [
+        ("--root=shop", "outside the project"),
+        ("--root=absent", "cannot read absent"),
+        ("--python=env/bin/python", "pytest is not installed"),
+    ] {
+        let args = [
+            "refine",
+            "shop/tool.py",
+            "--task=x",
+            "--tests=test_tool.py",
+            "--model-command=touch asked",
+            flag,
+        ];
+        assert_has(&desk.run(&args).exits(2).stderr, fault);
+    }
+    assert!(!desk.path("asked").exists());
+}
