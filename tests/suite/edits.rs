@@ -164,3 +164,44 @@ fn a_file_that_does_not_parse_keeps_its_tests() {
     let broken_test = fixed().replace("[7])", "[7]");
     assert_eq!(patched(&broken_test, &fenced("python", &fixed())), fixed());
 }
+
+#[test]
+fn decorators_bases_fields_and_namesakes_stay() {
+    let file = "\
+@dataclass
+class Box(Base):
+    side: int
+
+    @property
+    def size(self):
+        return self.side
+
+    @size.setter
+    def size(self, side):
+        self.side = side
+
+    @logged
+    def volume(self):
+        return self.side * 3
+
+@label.register
+def _(box: Box):
+    return 'bag'
+
+@label.register
+def _(text: str):
+    return text
+
+assert Box(2).volume() == 8 and label(Box(2)) == 'box'
+";
+    let cubed = file.replace("* 3", "** 3");
+    for (reply, wanted) in [
+        ("def volume(self):\n    return self.side ** 3\n", &cubed),
+        ("class Box:\n    def volume(self):\n        return self.side ** 3\n", &cubed),
+        (&cubed.replace("@dataclass\n", "").replace("(Base)", ""), &cubed),
+        ("def _(box: Box):\n    return 'box'\n", &file.replace("bag", "box")),
+        (&file.replace("    @logged\n", ""), &file.replace("    @logged\n", "")),
+    ] {
+        assert_eq!(&patched(file, &fenced("python", reply)), wanted, "{reply}");
+    }
+}

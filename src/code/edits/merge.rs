@@ -1,11 +1,13 @@
 //! Joins the code of a reply with the tests, and with whatever else the reply leaves out.
 
 use foldhash::HashSet;
+use ruff_python_ast::Stmt;
 
 use super::outline::{Outline, Part, defines, is_broken_test};
 use super::{Target, notes, splice};
+use crate::code::guard::is_same_code;
 use crate::code::source::program::Program;
-use crate::code::source::walk::{Contents, definitions};
+use crate::code::source::walk::{Contents, body_of, definitions};
 use crate::code::source::{recover, syntax};
 
 /// Beyond this, comparing each part with each other takes too long, and a reply counts as the whole file.
@@ -29,9 +31,10 @@ pub(super) fn all(target: &Target<'_>, snippets: &[&str]) -> Option<String> {
             if index + 1 == chosen.len() {
                 return Some((*snippet).into());
             }
-        } else if notes::restored(target.code, one(target, target.code, snippet, Extent::Unknown))
-            != target.code
-        {
+        } else if !is_same_code(
+            &notes::restored(target.code, one(target, target.code, snippet, Extent::Unknown)),
+            target.code,
+        ) {
             merged = one(target, &merged, snippet, Extent::Unknown);
         }
     }
@@ -113,35 +116,42 @@ fn covers(old: &Outline<'_>, new: &Outline<'_>, has_tests: bool) -> bool {
         new.code().chain(old.parts.iter().filter(|part| part.is_test)).flat_map(Part::reads).collect();
     let defined = definitions(new.code().flat_map(|part| part.statements.iter().copied()));
     let annotated = annotation_names(old);
-    old.code().all(|part| {
-        let is_missed = part
-            .binds()
-            .iter()
-            .any(|name| (read.contains(name) || annotated.contains(name)) && !bound.contains(name));
-        let is_there = match part.name {
-            Some(name) => {
-                let is_respelled = || {
-                    crate::support::spelling::nearest(
-                        name,
-                        bound
-                            .intersection(&read)
-                            .copied()
-                            .filter(|new| old.code().all(|old| old.name != Some(new))),
-                    )
-                    .is_some()
-                };
-                let members = definitions(part.statements.iter().copied());
-                bound.contains(name) && members.keys().all(|path| defined.contains_key(path))
-                    || has_tests && is_respelled()
-            }
-            None if has_tests || part.statements.is_empty() => true,
-            None if part.is_action() => new.code().any(Part::is_action),
-            None if part.is_import() => new.code().any(|new| part.is_same(new)),
-            None => new.code().any(|new| part.corresponds(new)),
+    let fields =
+        |class: &Stmt| Vec::from_iter(Contents::in_scope(body_of(class)).assigned().map(String::from));
+    let keeps = |(path, was): (&String, &&Stmt)| {
+        let has_fields = |now: &&Stmt| {
+            !was.is_class_def_stmt() || fields(was).iter().all(|field| fields(now).contains(field))
         };
-        let mut comments = old.text[part.lead..part.lines.start].lines().map(str::trim);
-        !is_missed && is_there && comments.all(|comment| new.text.contains(comment))
-    })
+        defined.get(path).is_some_and(has_fields) || !path.contains(['.', ' ']) && !defined.contains_key(path)
+    };
+    definitions(old.code().flat_map(|part| part.statements.iter().copied())).iter().all(keeps)
+        && old.code().all(|part| {
+            let is_missed = part
+                .binds()
+                .iter()
+                .any(|name| (read.contains(name) || annotated.contains(name)) && !bound.contains(name));
+            let is_there = match part.name {
+                Some(name) => {
+                    let is_respelled = || {
+                        crate::support::spelling::nearest(
+                            name,
+                            bound
+                                .intersection(&read)
+                                .copied()
+                                .filter(|new| old.code().all(|old| old.name != Some(new))),
+                        )
+                        .is_some()
+                    };
+                    bound.contains(name) || has_tests && is_respelled()
+                }
+                None if has_tests || part.statements.is_empty() => true,
+                None if part.is_action() => new.code().any(Part::is_action),
+                None if part.is_import() => new.code().any(|new| part.is_same(new)),
+                None => new.code().any(|new| part.corresponds(new)),
+            };
+            let mut comments = old.text[part.lead..part.lines.start].lines().map(str::trim);
+            !is_missed && is_there && comments.all(|comment| new.text.contains(comment))
+        })
 }
 
 /// Annotations are put back, so what they name must stay.

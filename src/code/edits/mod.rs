@@ -56,7 +56,8 @@ impl Target<'_> {
         match merge::all(self, &snippets) {
             Some(merged)
                 if edits.is_empty()
-                    || merged != self.code && snippets.iter().any(|code| outline::defines(code)) =>
+                    || !super::guard::is_same_code(&merged, self.code)
+                        && snippets.iter().any(|code| outline::defines(code)) =>
             {
                 Ok(merged)
             }

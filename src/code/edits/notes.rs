@@ -1,4 +1,5 @@
-//! Puts back the docstrings and annotations that a reply left out. Asking again would cost a call.
+//! Puts back the docstrings, annotations, decorators and base classes that a reply left out. Asking again would
+//! cost a call.
 
 use std::ops::Range;
 
@@ -20,6 +21,12 @@ pub(super) fn restored(file: &str, patched: String) -> String {
     for (path, old) in definitions(old.suite()) {
         let Some(new) = after.get(&path) else { continue };
         edits.extend(lost_docstring((file, body_of(old)), (&patched, body_of(new)), "\n"));
+        // If that is all that the reply changes, it is the fix.
+        let [was, now] = [old, *new]
+            .map(|definition| &body_of(definition)[usize::from(docstring(body_of(definition)).is_some())..]);
+        if !syntax::is_same(was, now) {
+            edits.extend(lost_header((file, old), (&patched, new)));
+        }
         if let (Stmt::FunctionDef(old), Stmt::FunctionDef(new)) = (old, new) {
             edits.extend(lost_annotations(file, old, new));
         }
@@ -46,6 +53,28 @@ fn lost_docstring((file, old): (&str, &[Stmt]), (patched, new): (&str, &[Stmt]),
         at = above;
     }
     Some((at..at, format!("{margin}{}{gap}", &file[lost.range()])))
+}
+
+fn lost_header((file, old): (&str, &Stmt), (patched, new): (&str, &Stmt)) -> Vec<Edit> {
+    let (mut edits, start) = (Vec::new(), new.start().to_usize());
+    let (was, now) = match (old, new) {
+        (Stmt::FunctionDef(old), Stmt::FunctionDef(new)) => (&old.decorator_list, &new.decorator_list),
+        (Stmt::ClassDef(old), Stmt::ClassDef(new)) => {
+            if let (Some(bases), None, None) = (&old.arguments, &new.arguments, &new.type_params) {
+                edits
+                    .push((new.name.end().to_usize()..new.name.end().to_usize(), file[bases.range()].into()));
+            }
+            (&old.decorator_list, &new.decorator_list)
+        }
+        _ => return edits,
+    };
+    let margin = &patched[line_start(patched, start)..start];
+    let lost = was
+        .iter()
+        .filter(|_| now.is_empty())
+        .map(|decorator| format!("{}\n{margin}", &file[decorator.range()]));
+    edits.push((start..start, lost.collect()));
+    edits
 }
 
 fn lost_annotations(file: &str, old: &StmtFunctionDef, new: &StmtFunctionDef) -> Vec<Edit> {

@@ -8,7 +8,7 @@ use ruff_text_size::Ranged;
 
 use super::outline::{Outline, Part, lines_of};
 use crate::code::source::syntax::is_same_statement;
-use crate::code::source::walk::{Contents, body_of, defined_name, docstring, package_of, parameter_names};
+use crate::code::source::walk::{Contents, body_of, docstring, package_of, parameter_names};
 use crate::support::text::{indent_of, replaced};
 
 struct Splicer<'s, 't> {
@@ -23,7 +23,9 @@ pub(super) fn parts<'t>(old: &Outline<'t>, new: &Outline<'t>, unwanted: &[String
     for part in new.code().filter(|part| !part.is_import()) {
         let free: Vec<_> =
             old.code().filter(|was| was.corresponds(part) && !changed.contains(&was.lead)).collect();
-        if let Some(was) = free.iter().find(|was| was.is_same(part)).or(free.last()) {
+        // Overloads and registered handlers share a name, and differ in their first lines.
+        let nearest = free.iter().max_by_key(|was| common_start(old.lines(was), new.lines(part)));
+        if let Some(was) = free.iter().find(|was| was.is_same(part)).or(nearest) {
             let above = waiting.drain(..).map(|text| format!("{text}\n\n"));
             splicer.edits.push((splicer.top_of(was)..splicer.top_of(was), above.collect()));
             splicer.replace(was, part);
@@ -57,9 +59,7 @@ impl<'t> Splicer<'_, 't> {
         match (&was.statements[..], &part.statements[..]) {
             _ if was.is_same(part) => {}
             ([old @ Stmt::ClassDef(_)], [new @ Stmt::ClassDef(_)])
-                if body_of(old)
-                    .iter()
-                    .any(|member| defined_name(member).is_some() && counterpart(member, new).is_none()) =>
+                if body_of(old).iter().any(|member| binds(member) && counterpart(member, new).is_none()) =>
             {
                 body_of(new).iter().for_each(|member| self.place_member(old, member));
             }
@@ -90,9 +90,7 @@ impl<'t> Splicer<'_, 't> {
     }
 
     fn place_member(&mut self, class: &Stmt, member: &Stmt) {
-        let Some(last) =
-            body_of(class).last().filter(|_| Contents::in_scope([member]).assigned().next().is_some())
-        else {
+        let Some(last) = body_of(class).last().filter(|_| binds(member)) else {
             return;
         };
         let (last, text) = (
@@ -159,6 +157,15 @@ impl<'t> Splicer<'_, 't> {
         self.edits.insert(0, (at..at, added));
         self.edits.extend(dropped.iter().map(|part| (part.lines.clone(), String::new())));
     }
+}
+
+fn binds(member: &Stmt) -> bool {
+    Contents::in_scope([member]).assigned().next().is_some()
+}
+
+fn common_start(a: &str, b: &str) -> usize {
+    let [a, b] = [a, b].map(|text| text.find("def ").map_or(text, |header| &text[header..]));
+    a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count()
 }
 
 fn counterpart<'t>(member: &Stmt, class: &'t Stmt) -> Option<&'t Stmt> {

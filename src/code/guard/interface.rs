@@ -8,7 +8,9 @@ use super::Refusals;
 use crate::code::source::program::{Program, names_bound_by};
 use crate::code::source::recover;
 use crate::code::source::syntax::{excerpt, is_same_expression};
-use crate::code::source::walk::{Contents, defined_name, global_uses, is_stored_into, package_of, root_name};
+use crate::code::source::walk::{
+    Contents, defined_name, definitions, global_uses, is_stored_into, package_of, root_name,
+};
 use crate::report::Code;
 
 /// The built-in functions that tests judge results with.
@@ -50,18 +52,19 @@ pub(super) fn check(original: &Program<'_>, patched: &Program<'_>, refusals: &mu
     let mut used = original.names_used_by_tests();
     let is_untested =
         original.code.iter().filter_map(|old| defined_name(old)).all(|name| !used.contains(name));
-    let definitions: HashMap<_, _> =
-        patched.body.iter().filter_map(|new| Some((defined_name(new)?, new))).collect();
-    for (name, old) in original.code.iter().filter_map(|old| Some((defined_name(old)?, *old))) {
+    let after = definitions(patched.body);
+    for (path, old) in
+        definitions(original.code.iter().copied()).into_iter().filter(|(path, _)| !path.contains('.'))
+    {
+        let name = defined_name(old).unwrap_or_default();
         // With no test to say which function matters, every public one does, unless the tests miss one by a typo.
         let misses_one = || {
             used.iter().any(|wanted| {
-                definitions.contains_key(wanted)
-                    && crate::support::spelling::nearest(name, [*wanted]).is_some()
+                after.contains_key(*wanted) && crate::support::spelling::nearest(name, [*wanted]).is_some()
             })
         };
         if used.contains(name) || is_untested && !name.starts_with('_') && !misses_one() {
-            compare(name, (original, old), definitions.get(name).copied(), refusals);
+            compare(name, (original, old), after.get(&path).copied(), refusals);
         }
     }
     used.insert("__name__");
@@ -88,14 +91,13 @@ fn compare(name: &str, (original, old): (&Program<'_>, &Stmt), new: Option<&Stmt
             }
         }
         (Stmt::ClassDef(old), Some(Stmt::ClassDef(new))) => {
-            let methods: HashMap<_, _> =
-                new.body.iter().filter_map(|method| Some((defined_name(method)?, method))).collect();
-            for (method, old) in old.body.iter().filter_map(|method| Some((defined_name(method)?, method))) {
+            let methods = definitions(&new.body);
+            for (method, old) in definitions(&old.body).into_iter().filter(|(path, _)| !path.contains('.')) {
                 if !method.starts_with('_') || method == "__init__" {
                     compare(
                         &format!("{name}.{method}"),
                         (original, old),
-                        methods.get(method).copied(),
+                        methods.get(&method).copied(),
                         refusals,
                     );
                 }

@@ -50,6 +50,7 @@ fn stubs<'t>(program: &Program<'t>) -> Vec<(&'t str, TextRange)> {
     };
     let does_nothing = |statement: &Stmt| match statement {
         Stmt::Pass(_) => true,
+        Stmt::Return(result) => result.value.as_ref().is_none_or(|value| value.is_none_literal_expr()),
         Stmt::Expr(alone) => alone.value.is_literal_expr(),
         Stmt::Raise(raise) => raise.exc.as_deref().is_some_and(|error: &Expr| {
             Contents::of_expression(error).reads().any(|name| name == "NotImplementedError")

@@ -1,6 +1,6 @@
 //! Questions about a piece of Python's syntax tree.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use ruff_python_ast::visitor::{Visitor, walk_expr, walk_stmt};
 use ruff_python_ast::{ExceptHandler, Expr, ExprContext, ExprName, Parameters, Stmt};
@@ -148,10 +148,15 @@ pub(crate) fn defined_name(statement: &Stmt) -> Option<&str> {
 }
 
 /// The functions and classes among `statements`, and the methods of those classes, by their dotted names.
+/// A name that comes again, as for a setter or an overload, is numbered.
 pub(crate) fn definitions<'t>(statements: impl IntoIterator<Item = &'t Stmt>) -> IndexMap<String, &'t Stmt> {
-    let mut found = IndexMap::new();
+    let (mut found, mut counts) = (IndexMap::new(), HashMap::<_, usize>::default());
     for (name, statement) in statements.into_iter().filter_map(|inner| Some((defined_name(inner)?, inner))) {
-        found.insert(name.to_owned(), statement);
+        let name = match counts.entry(name).and_modify(|count| *count += 1).or_insert(1) {
+            1 => name.to_owned(),
+            count => format!("{name} ({count})"),
+        };
+        found.insert(name.clone(), statement);
         let members = statement.as_class_def_stmt().map(|class| definitions(&class.body));
         found
             .extend(members.into_iter().flatten().map(|(member, inner)| (format!("{name}.{member}"), inner)));
