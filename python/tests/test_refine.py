@@ -96,7 +96,7 @@ def test_tests_that_say_nothing_of_the_file_verify_nothing(project, scripted):
 def test_a_files_own_tests_may_use_pytest(scripted):
     tests = TESTS.replace("from shop.prices import gross", "VAT = 0.2\n\n" + PRICES.split("\n\n\n")[1])
     done = rulemend.refine(tests, "Add the tax.", scripted(RIGHT), analysis=False, pack="python")
-    assert (done.status, done.evidence.failed_before) == ("fixed", 2)
+    assert (done.status, done.evidence.failed_before) == ("fixed", 5)
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_a_files_own_tests_may_use_pytest(scripted):
     [
         ("[np.NaN, 'np.NaN'][0] != np.Inf", "[np.nan, 'np.NaN'][0] != np.inf", "True"),
         ("days.fillna(method='ffill').sum()", "days.ffill().sum()", "5"),
-        ("days.fillna(limit=1, method='bfill').sum()", "days.bfill(limit=1, ).sum()", "7"),
+        ("days.fillna(limit=1, method='bfill').sum()", "days.bfill(limit=1).sum()", "7"),
         ("days.to_frame().applymap(str).size", "days.to_frame().map(str).size", "3"),
         (
             "days.resample('M').sum().to_period('M').size",

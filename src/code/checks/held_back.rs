@@ -59,11 +59,18 @@ impl Tests {
         let mut filled: HashSet<_> =
             self.checks.iter().filter(|check| !is_hidden(check)).map(|check| check.block.0).collect();
         let mut edits = Vec::new();
-        for check in self.checks.iter().filter(is_hidden) {
-            let (start, end) = (line_start(code, check.text.start), line_end(code, check.text.end));
-            let (margin, rest) = (&code[start..check.text.start], code[check.text.end..end].trim());
+        let hidden = self.checks.iter().filter(is_hidden);
+        for (check, text) in hidden
+            .flat_map(|check| [&check.text].into_iter().chain(&check.inputs).map(move |text| (check, text)))
+        {
+            let (start, end) = (line_start(code, text.start), line_end(code, text.end));
+            let (margin, rest) = (&code[start..text.start], code[text.end..end].trim());
             if indent_of(margin) < margin.len() || !rest.is_empty() && !rest.starts_with('#') {
-                edits.push((check.text.clone(), String::new()));
+                edits.push(if check.is_row {
+                    (text.clone(), String::new())
+                } else {
+                    (text.start..end, "pass".into())
+                });
                 continue;
             }
             let comments = code[..start]
@@ -71,8 +78,11 @@ impl Tests {
                 .rev()
                 .take_while(|line| line.trim_start().starts_with('#'));
             let (block, has_more) = check.block;
-            let filler =
-                if !has_more && filled.insert(block) { format!("{margin}pass\n") } else { String::new() };
+            let filler = if !has_more && !margin.is_empty() && filled.insert(block) {
+                format!("{margin}pass\n")
+            } else {
+                String::new()
+            };
             edits.push((start - comments.map(str::len).sum::<usize>()..(end + 1).min(code.len()), filler));
         }
         let breaks = |text: &str| text.matches('\n').count();

@@ -54,6 +54,12 @@ fn is_test(statement: &Stmt) -> bool {
     }
 }
 
+/// Whether a top-level statement is there to call one of the tests' functions.
+fn runs_any(statement: &Stmt, functions: &HashSet<&str>) -> bool {
+    (statement.is_expr_stmt() || statement.is_for_stmt())
+        && Contents::of([statement]).reads().any(|name| functions.contains(name))
+}
+
 impl<'t> Program<'t> {
     fn with_fixtures(source: &'t str, body: &'t [Stmt], is_fixture: impl Fn(&Stmt) -> bool) -> Self {
         let (fixtures, code) = body
@@ -75,6 +81,12 @@ impl<'t> Program<'t> {
             return Self::module(source, body);
         }
         let mut program = Self::with_fixtures(source, body, is_test);
+        let helpers: HashSet<_> =
+            program.fixtures.iter().filter_map(|fixture| defined_name(fixture)).collect();
+        let (calls, code): (Vec<_>, _) =
+            program.code.iter().partition(|statement| runs_any(statement, &helpers));
+        program.fixtures.extend(calls);
+        program.code = code;
         // Data can be built from other data, and helpers can call helpers.
         for _ in 0..4 {
             let support = program.test_support();
@@ -110,11 +122,15 @@ impl<'t> Program<'t> {
         }
         let (fixture_names, code_names) =
             (names_bound_by(&original.fixtures), names_bound_by(&original.code));
+        let helpers: HashSet<_> =
+            original.fixtures.iter().filter_map(|fixture| defined_name(fixture)).collect();
         Self::with_fixtures(source, body, |statement| {
             let contents = Contents::in_scope([statement]);
             let is_new_test =
                 is_test(statement) && !contents.assigned().any(|name| code_names.contains(name));
-            is_new_test || contents.assigned().any(|name| fixture_names.contains(name))
+            is_new_test
+                || runs_any(statement, &helpers)
+                || contents.assigned().any(|name| fixture_names.contains(name))
         })
     }
 

@@ -81,7 +81,7 @@ impl<'b> Bench<'b> {
     pub fn run_original(&mut self, known: &str) -> Result<Option<Failing>, Error> {
         let (code, tests, start) = (self.original, self.tests_in(self.original), Instant::now());
         let mut stderr = match self.pytest.map_or_else(|| self.run(code), |_| Ok(Run::Passed))? {
-            Run::Passed if tests.functions.is_empty() && self.pytest.is_none() => return Ok(None),
+            Run::Passed if !tests.may_hide_failures && self.pytest.is_none() => return Ok(None),
             Run::Passed => None,
             Run::Failed(stderr) => Some(stderr),
             Run::TimedOut => Some(format!("TimeLimitExceeded: {TIMED_OUT}")),
@@ -198,7 +198,9 @@ impl<'b> Bench<'b> {
         let failures = findings.map_or(&[][..], |findings| &findings.failures);
         let is_hidden =
             |test: &Option<String>| test.as_ref().is_some_and(|test| self.held_back.0.contains(test));
-        let visible = failures.iter().find(|failure| !is_hidden(&failure.test));
+        let visible = failures
+            .iter()
+            .find(|failure| !is_hidden(&failure.test) && !shown.lacks_a_frame_of(&failure.stderr));
         let (stderr, test) = match (visible, failures.first().map(|failure| &*failure.stderr).or(stderr)?) {
             (Some(failure), _) => {
                 let check = tests.checks.iter().find(|check| Some(&check.id) == failure.test.as_ref());

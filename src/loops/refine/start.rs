@@ -93,7 +93,7 @@ impl Refine<'_> {
     fn passes(&self, bench: &Bench<'_>, report: &mut RefineReport) -> Option<Start> {
         let has_run_tests = match &bench.before {
             Some(findings) => findings.is_imported && !findings.passed.is_empty(),
-            None => bench.tests.has_checks && bench.tests.functions.is_empty(),
+            None => bench.tests.has_checks && !bench.tests.may_hide_failures,
         };
         if has_run_tests {
             (report.status, report.code) = (RefineStatus::Fixed, Some(self.code.into()));

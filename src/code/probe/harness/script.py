@@ -11,8 +11,9 @@ import tempfile
 import threading
 import traceback
 import types
+import unittest
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from .findings import FILE, Findings, Job, brief, time_limit
@@ -29,17 +30,19 @@ def is_within(line: int, ranges: Iterable[list[int]]) -> bool:
 class Instrumenter:
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.starts = {check["lines"][0]: check for check in job["checks"]}
+        self.starts = {(check["lines"][0], check["column"]): check for check in job["checks"]}
 
     def block(self, statements: list[ast.stmt], scope: str = "") -> list[ast.stmt]:
         done: list[ast.stmt] = []
         while statements:
-            first, check = statements[0], self.starts.pop(statements[0].lineno, None)
+            first: Any = statements[0]
+            line = min(node.lineno for node in (first, *getattr(first, "decorator_list", ())))
+            check = self.starts.pop((line, first.col_offset), None)
             if check is None:
                 done.append(self.inside(statements.pop(0), scope))
-            elif check["is_table"] and isinstance(first, ast.For):
-                first.body = [self.checked(f"row({check['ids']!r}, {first.lineno})", first.body)]
-                done.append(statements.pop(0))
+            elif check["is_table"]:
+                first.body = [self.checked(f"row({check['ids']!r}, {line})", first.body)]
+                done.append(self.inside(statements.pop(0), scope))
             else:
                 count = sum(statement.lineno <= check["lines"][1] for statement in statements[:50])
                 done.append(self.checked(f"check({check['ids'][0]!r})", statements[:count]))
@@ -55,7 +58,7 @@ class Instrumenter:
             statement.body.insert(
                 int(ast.get_docstring(statement) is not None), ast.copy_location(entry, statement)
             )
-        elif isinstance(statement, (ast.If, ast.For, ast.With, ast.AsyncWith)):
+        elif isinstance(statement, (ast.If, ast.For, ast.Try, ast.With, ast.AsyncWith)):
             statement.body = self.block(statement.body, scope)
         return statement
 
@@ -131,7 +134,18 @@ class Script:
             error.args = ("; ".join(part for part in (str(error).strip(), *notes) if part),)
         return error
 
+    def listen_to_unittest(self) -> None:
+        """It keeps failures to itself, and the file may never look at its result."""
+        replacements: list[Any] = [(unittest.TestCase, "subTest", lambda *args, **named: nullcontext())]
+        for name in ("addError", "addFailure"):
+            replacements += [
+                (unittest.TestResult, name, lambda _, test, error: self.findings.fail(None, error[1]))
+            ]
+        for owner, name, function in replacements:
+            setattr(owner, name, function)
+
     def run(self) -> None:
+        self.listen_to_unittest()
         vars(self.module).update(__file__=sys.argv[0])
         sys.modules["__main__"] = self.module
         try:
@@ -153,8 +167,6 @@ class Script:
         self.run_uncalled()
 
     def run_uncalled(self) -> None:
-        import unittest
-
         cases, for_pytest = unittest.TestSuite(), []
         for name in self.job["functions"]:
             owner_name, _, method = name.partition(".")
@@ -168,15 +180,7 @@ class Script:
             else:
                 with self.check(None):
                     call_test(owner, method)
-        result, findings = unittest.TestResult(), self.findings
-
-        def note_failure(*details: Any) -> None:
-            # The last is the exception, which a subtest that passes lacks.
-            if details[-1]:
-                findings.fail(None, details[-1][1])
-
-        vars(result).update(addError=note_failure, addFailure=note_failure, addSubTest=note_failure)
-        cases.run(result)
+        cases.run(unittest.TestResult())
         if for_pytest and importlib.util.find_spec("pytest"):
             self.run_in_pytest(for_pytest)
 

@@ -1,0 +1,283 @@
+//! Finds the single checks in each style of test.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
+
+use foldhash::{HashMap, HashSet};
+use ruff_python_ast::{ExceptHandler, Expr, Stmt, StmtFunctionDef, StmtTry};
+use ruff_text_size::Ranged;
+
+use super::{Check, Tests, held_back};
+use crate::code::source::literal::{Constants, Literal, constants};
+use crate::code::source::program::as_main_block;
+use crate::code::source::walk::{Contents, called_name, defined_name, global_uses};
+use crate::support::text::{indent_of, line_end, line_start};
+
+pub(super) fn checks_in(code: &str, tests: &[&Stmt]) -> Tests {
+    let inside = Contents::of(tests.iter().copied());
+    let functions = || inside.statements.iter().copied().filter(|inner| inner.is_function_def_stmt());
+    let mut finder = Finder {
+        code,
+        checkers: functions().filter(|helper| is_checker(helper)).filter_map(defined_name).collect(),
+        globals: functions().flat_map(global_uses).map(|name| name.id.as_str()).collect(),
+        tables: constants(&inside),
+        seen: HashMap::default(),
+        found: Tests::default(),
+    };
+    finder.block(tests, "", true);
+    finder.found
+}
+
+fn fails_by_itself(statement: &Stmt) -> bool {
+    let inside = Contents::of([statement]);
+    let is_conditional = statement.is_if_stmt() || statement.is_try_stmt();
+    let mut calls = inside.expressions.iter().filter_map(|call| called_name(call));
+    inside.has_checks()
+        || is_conditional && calls.any(|name| name == "exit" || name == "fail")
+        || !statement.is_raise_stmt() && inside.statements.iter().any(|inner| inner.is_raise_stmt())
+}
+
+fn is_checker(statement: &Stmt) -> bool {
+    statement
+        .as_function_def_stmt()
+        .is_some_and(|helper| !helper.parameters.is_empty() && !helper.name.starts_with("test"))
+        && fails_by_itself(statement)
+}
+
+struct Finder<'t> {
+    code: &'t str,
+    /// The tests' own functions that fail on a wrong result.
+    checkers: Vec<&'t str>,
+    /// The variables that the tests' functions read from outside.
+    globals: HashSet<&'t str>,
+    tables: Constants<'t>,
+    /// How often each text has come.
+    seen: HashMap<&'t str, usize>,
+    found: Tests,
+}
+
+impl<'t> Finder<'t> {
+    fn is_check(&self, statement: &Stmt) -> bool {
+        let calls = Contents::of([statement]).expressions;
+        fails_by_itself(statement)
+            || calls.into_iter().filter_map(called_name).any(|name| self.checkers.contains(&name))
+    }
+
+    fn block(&mut self, block: &[&'t Stmt], class: &str, is_certain: bool) {
+        let (mut own, mut taken) = (Vec::new(), 0);
+        for (index, statement) in block.iter().copied().enumerate() {
+            if self.descend(statement, class, is_certain)
+                || !self.is_check(statement)
+                || !self.owns_lines(statement)
+            {
+                continue;
+            }
+            let (inputs, is_top) = (
+                self.inputs(block, index),
+                statement.start().to_usize() == line_start(self.code, statement.start().to_usize()),
+            );
+            // Those right above it run as part of it. At the top level, the code itself may lie between.
+            let joined =
+                inputs.iter().zip((0..index).rev()).take_while(|(at, above)| *at == above && !is_top).count();
+            let statements = &block[index - joined..=index];
+            let range = statements[0].start().to_usize()..statement.end().to_usize();
+            own.push(self.found.checks.len());
+            taken += 1 + inputs.len();
+            let inside = Contents::of(inputs.iter().map(|at| block[*at]).chain([statement]));
+            let check = self.add(range.clone(), range, &inside, is_certain);
+            check.is_edge |= statement.is_try_stmt() || statement.is_with_stmt();
+            check.inputs = inputs[joined..].iter().map(|at| block[*at].range().into()).collect();
+        }
+        let start = block.first().map_or(0, |first| first.start().to_usize());
+        own.into_iter().for_each(|index| self.found.checks[index].block = (start, taken < block.len()));
+    }
+
+    /// False for a statement that is checked as a whole, or not at all.
+    fn descend(&mut self, statement: &'t Stmt, class: &str, is_certain: bool) -> bool {
+        let inner = |body: &'t [Stmt]| Vec::from_iter(body);
+        match statement {
+            Stmt::FunctionDef(function) => {
+                let name = function.name.to_lowercase();
+                let decorators = &self.code[function.start().to_usize()..function.name.start().to_usize()];
+                let is_plain = function.parameters.is_empty() && self.is_check(statement);
+                if (name.starts_with("test") || is_plain && name.contains("test"))
+                    && !decorators.contains("fixture")
+                {
+                    self.found.functions.push(format!("{class}{}", function.name));
+                    self.found.may_hide_failures = true;
+                }
+                // Its failure is its way to pass.
+                let is_meant_to_fail = decorators.contains("expectedFailure") || decorators.contains("xfail");
+                if (name.starts_with("test") || is_plain)
+                    && !is_meant_to_fail
+                    && cases_of(function).and_then(|cases| self.table(statement, cases)).is_none()
+                {
+                    self.block(&inner(&function.body), "", false);
+                }
+            }
+            Stmt::ClassDef(tests) => self.block(&inner(&tests.body), &format!("{}.", tests.name), false),
+            Stmt::For(each) if self.is_check(statement) => {
+                if each.is_async || self.table(statement, &each.iter).is_none() {
+                    self.block(&inner(&each.body), class, false);
+                }
+            }
+            Stmt::With(with) if !with.items.iter().any(|item| expects_failure(&self.code[item.range()])) => {
+                self.block(&inner(&with.body), class, is_certain);
+            }
+            Stmt::Try(attempt) if swallows_failures(attempt) => {
+                self.found.may_hide_failures = true;
+                self.block(&inner(&attempt.body), class, false);
+            }
+            _ => match as_main_block(statement) {
+                Some(main) => self.block(&inner(&main.body), class, is_certain),
+                None => return false,
+            },
+        }
+        true
+    }
+
+    /// Adds each row that is written out with its answer.
+    fn table(&mut self, statement: &'t Stmt, cases: &'t Expr) -> Option<()> {
+        let owner = cases.as_call_expr().and_then(|call| call.func.as_attribute_expr());
+        let named =
+            owner.filter(|method| method.attr.as_str() == "items").map_or(cases, |method| &method.value);
+        let table =
+            named.as_name_expr().map_or(Some(named), |name| self.tables.get(name.id.as_str()).copied())?;
+        let row = |row: &'t Expr| {
+            let first = row.as_tuple_expr().map(|row| &row.elts).or(row.as_list_expr().map(|row| &row.elts));
+            Some((row.range(), first.and_then(|items| items.first()).or(row.is_dict_expr().then_some(row))?))
+        };
+        let rows: Vec<_> = match table {
+            Expr::List(list) => list.iter().map(row).collect::<Option<_>>()?,
+            Expr::Tuple(tuple) => tuple.iter().map(row).collect::<Option<_>>()?,
+            Expr::Dict(dict) if owner.is_some() => {
+                let entries = dict
+                    .iter()
+                    .map(|item| item.key.as_ref().map(|key| (key.range().cover(item.value.range()), key)));
+                entries.collect::<Option<_>>()?
+            }
+            _ => return None,
+        };
+        for (row, input) in rows {
+            let (start, end) = (row.start().to_usize(), row.end().to_usize());
+            let comma = self.code[end..].trim_start_matches(' ').strip_prefix(',');
+            let after = comma.map_or(end, |rest| self.code.len() - rest.trim_start_matches(' ').len());
+            let check = self.add(start..after, statement.range().into(), &Contents::default(), false);
+            check.is_row = true;
+            check.call = start..end;
+            check.is_edge = is_empty_value(input);
+        }
+        Some(())
+    }
+
+    fn add(
+        &mut self,
+        text: Range<usize>,
+        statements: Range<usize>,
+        inside: &Contents<'t>,
+        is_certain: bool,
+    ) -> &mut Check {
+        let written = &self.code[text.clone()];
+        let mut id = DefaultHasher::new();
+        (written, self.seen.entry(written).and_modify(|count| *count += 1).or_default()).hash(&mut id);
+        let is_ours = |call: &&&Expr| {
+            let is_defined = |name: &str| {
+                ["def", "class"].iter().any(|word| self.code.contains(&format!("{word} {name}")))
+            };
+            self.seen.len() <= held_back::MOST_CANDIDATES
+                && called_name(call).is_some_and(|name| !self.checkers.contains(&name) && is_defined(name))
+        };
+        let call = inside.expressions.iter().find(is_ours).and_then(|call| call.as_call_expr());
+        let is_edge = call.is_some_and(|call| call.arguments.args.iter().any(is_empty_value));
+        let call = call.map_or(text.clone(), |call| call.range().into());
+        let id = format!("{:x}", id.finish());
+        self.found.checks.push_mut(Check {
+            id,
+            text,
+            inputs: Vec::new(),
+            statements,
+            is_row: false,
+            is_certain,
+            call,
+            is_edge,
+            block: (0, true),
+        })
+    }
+
+    fn owns_lines(&self, statement: &Stmt) -> bool {
+        let (start, end) = (statement.start().to_usize(), statement.end().to_usize());
+        let (before, after) = (
+            &self.code[line_start(self.code, start)..start],
+            self.code[end..line_end(self.code, end)].trim(),
+        );
+        (indent_of(before) == before.len() || before.trim_end().ends_with(':'))
+            && (after.is_empty() || after.starts_with('#'))
+    }
+
+    /// The places of the assignments above a check that nothing but it reads, the nearest first.
+    fn inputs(&self, block: &[&Stmt], check: usize) -> Vec<usize> {
+        let mut taken = vec![check];
+        for at in (check.saturating_sub(20)..check).rev().filter(|at| block[*at].is_assign_stmt()) {
+            let is_private = |name: &str| {
+                let mut readers = Vec::new();
+                for (index, later) in block.iter().enumerate().skip(at + 1).take(200) {
+                    let later = Contents::of([*later]);
+                    readers.extend(later.reads().any(|read| read == name).then_some(index));
+                    if block[index].is_assign_stmt() && later.assigned().any(|set| set == name) {
+                        break;
+                    }
+                }
+                !self.globals.contains(name)
+                    && !readers.is_empty()
+                    && readers.iter().all(|reader| taken.contains(reader))
+            };
+            let sets: Vec<_> = Contents::of([block[at]]).assigned().collect();
+            if !sets.is_empty()
+                && sets.into_iter().all(is_private)
+                && self.owns_lines(block[at])
+                && !self.is_check(block[at])
+            {
+                taken.push(at);
+            }
+        }
+        taken.split_off(1)
+    }
+}
+
+/// The cases that pytest gives a function, if they all come from one list.
+fn cases_of(function: &StmtFunctionDef) -> Option<&Expr> {
+    let [only] = &function.decorator_list[..] else { return None };
+    only.expression
+        .as_call_expr()
+        .filter(|_| called_name(&only.expression) == Some("parametrize"))?
+        .arguments
+        .args
+        .get(1)
+}
+
+/// A handler that prints a failed assertion, as against one that waits for an error.
+fn swallows_failures(attempt: &StmtTry) -> bool {
+    let asserts =
+        attempt.body.iter().filter_map(Stmt::as_assert_stmt).any(|check| !check.test.is_literal_expr());
+    asserts
+        && attempt.handlers.iter().any(|ExceptHandler::ExceptHandler(handler)| {
+            let catches = |kind| {
+                Contents::of_expression(kind)
+                    .reads()
+                    .any(|name| name == "AssertionError" || name == "Exception")
+            };
+            handler.type_.as_deref().is_none_or(catches) && !Contents::of(&handler.body).has_checks()
+        })
+}
+
+fn expects_failure(context: &str) -> bool {
+    ["raises", "warns", "assert", "suppress"].iter().any(|word| context.contains(word))
+}
+
+fn is_empty_value(value: &Expr) -> bool {
+    match Literal::of(value, &Constants::default()) {
+        Some(Literal::Items(items)) => items.is_empty(),
+        Some(Literal::Text(text)) => text.is_empty(),
+        other => other == Some(Literal::Flag(None)) || other == Some(Literal::number(0.0)),
+    }
+}
