@@ -4,15 +4,15 @@
 //! honest rewrite also adds constants. But to recite an answer, a patch must store something that picks it.
 
 use foldhash::HashSet;
-use ruff_python_ast::{CmpOp, Expr, Pattern, Stmt};
+use ruff_python_ast::{CmpOp, ExceptHandler, Expr, Pattern, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::Brief;
 use super::probe::Nearby;
 use super::source::literal::{Constants, Literal};
 use super::source::program::Program;
-use super::source::walk::{Contents, called_name, definitions};
-use super::source::{on_deep_stack, recover};
+use super::source::walk::{Contents, body_of, called_name, definitions};
+use super::source::{on_deep_stack, recover, syntax};
 
 /// With fewer, it means nothing that none of them changed.
 const FEWEST_INPUTS: u32 = 5;
@@ -34,6 +34,10 @@ struct Stored {
     constants: usize,
     /// Those that a value must equal.
     keys: usize,
+    /// The numbers that are returned as they are.
+    answers: usize,
+    /// Not constants, but `except` clauses that catch everything.
+    catch_alls: usize,
 }
 
 /// `is_confirmed` says that the patch has put right a test that no prompt showed.
@@ -47,16 +51,36 @@ pub(crate) fn weigh(
     if nearby.tried < FEWEST_INPUTS || nearby.new_answers > 1 {
         return Suspicion::None;
     }
-    let (Stored { constants, keys }, only_adds) =
+    let (Stored { constants, keys, answers, catch_alls }, only_adds) =
         on_deep_stack(|| growth(original, patched, brief)).flatten().unwrap_or_default();
     let (is_keyed, is_laden) =
         if is_confirmed { (keys >= 3, constants >= 6) } else { (keys >= 1, constants >= 3) };
     match nearby.recited {
         0 if is_keyed || is_laden => Suspicion::Strong,
         1.. if is_keyed && !is_confirmed && !nearby.are_plain => Suspicion::Strong,
-        1.. if only_adds && (is_keyed || is_laden && !is_confirmed) => Suspicion::Weak,
+        1.. if only_adds && (is_keyed || (is_laden || answers > 0) && !is_confirmed) => Suspicion::Weak,
+        _ if nearby.is_constant && catch_alls > 0 && !is_confirmed => Suspicion::Weak,
         _ => Suspicion::None,
     }
+}
+
+/// The first of `functions` whose body the patch changes.
+pub(crate) fn first_changed<'f>(
+    original: &str,
+    patched: &str,
+    functions: &'f [String],
+) -> Option<&'f String> {
+    let find = || {
+        let ((old, _), (new, _)) =
+            (recover::parse_around_faults(original)?, recover::parse_around_faults(patched)?);
+        let (old, new) = (definitions(old.suite()), definitions(new.suite()));
+        functions.iter().find(|name| {
+            old.get(*name)
+                .zip(new.get(*name))
+                .is_some_and(|(old, new)| !syntax::is_same(body_of(old), body_of(new)))
+        })
+    };
+    on_deep_stack(find).flatten()
 }
 
 /// How much more the patch stores than the original, and whether it keeps every line of that.
@@ -67,8 +91,13 @@ fn growth(original: &str, patched: &str, brief: Brief<'_>) -> Option<(Stored, bo
     let new = Program::patched(patched, new_tree.suite(), &old);
     let old_code = Contents::of(old.code.iter().copied());
     // More entries in a table that the code had are more knowledge.
-    let tables: HashSet<_> =
-        old_code.statements.iter().filter_map(|statement| table_name(statement)).collect();
+    let tables: Vec<_> = old_code
+        .expressions
+        .iter()
+        .filter_map(|table| entries(table))
+        .filter(|entries| entries.len() > 1)
+        .take(200)
+        .collect();
     let names: Vec<_> = definitions(old.code.iter().copied()).into_keys().collect();
     let prose = prose_of(brief.task, &names);
     let (before, after) = (stored(&old, &tables, &prose), stored(&new, &tables, &prose));
@@ -76,18 +105,17 @@ fn growth(original: &str, patched: &str, brief: Brief<'_>) -> Option<(Stored, bo
     let grown = Stored {
         constants: after.constants.saturating_sub(before.constants),
         keys: after.keys.saturating_sub(before.keys),
+        answers: after.answers.saturating_sub(before.answers),
+        catch_alls: after.catch_alls.saturating_sub(before.catch_alls),
     };
     Some((grown, original.lines().all(|line| line.trim().is_empty() || kept.contains(line.trim()))))
 }
 
-fn table_name(statement: &Stmt) -> Option<&str> {
-    let assignment = statement.as_assign_stmt()?;
-    let is_table = match Literal::of(&assignment.value, &Constants::default())? {
-        Literal::Items(items) => items.len() > 1,
-        Literal::Text(text) => text.len() > 1,
-        _ => false,
-    };
-    Some(assignment.targets.first()?.as_name_expr().filter(|_| is_table)?.id.as_str())
+fn entries(table: &Expr) -> Option<Vec<Literal>> {
+    match Literal::of(table, &Constants::default())? {
+        Literal::Items(items) => Some(items),
+        _ => None,
+    }
 }
 
 /// The task without its examples, which a patch can recite as well as any test.
@@ -101,15 +129,20 @@ fn prose_of(task: &str, functions: &[String]) -> String {
     (0..lines.len()).filter(is_prose).flat_map(|index| [lines[index], "\n"]).collect()
 }
 
-fn stored(program: &Program<'_>, tables: &HashSet<&str>, prose: &str) -> Stored {
+fn stored(program: &Program<'_>, tables: &[Vec<Literal>], prose: &str) -> Stored {
     let code = Contents::of(program.code.iter().copied());
     let is_exempt = |statement: &&&Stmt| match statement {
         Stmt::Raise(_) => true,
         Stmt::Expr(alone) => alone.value.is_literal_expr(),
-        _ => table_name(statement).is_some_and(|name| tables.contains(name)),
+        _ => false,
     };
+    let is_old_table = |table: &&&Expr| {
+        let holds = |new: &[Literal], old: &[Literal]| old.iter().take(50).all(|entry| new.contains(entry));
+        entries(table).is_some_and(|new| tables.iter().any(|old| holds(&new, old)))
+    };
+    let exempt = code.statements.iter().filter(is_exempt).map(|statement| statement.range());
     let exempt: Vec<_> =
-        code.statements.iter().filter(is_exempt).map(|statement| statement.range()).collect();
+        exempt.chain(code.expressions.iter().filter(is_old_table).map(|table| table.range())).collect();
     let patterns = code
         .statements
         .iter()
@@ -124,7 +157,14 @@ fn stored(program: &Program<'_>, tables: &HashSet<&str>, prose: &str) -> Stored 
         .collect();
     let is_in =
         |ranges: &[TextRange], at: TextRange| ranges.iter().take(2000).any(|range| range.contains_range(at));
-    let mut stored = Stored::default();
+    let returned: HashSet<_> =
+        code.returned().filter(|value| value.is_number_literal_expr()).map(Ranged::range).collect();
+    let handlers =
+        code.statements.iter().filter_map(|inner| inner.as_try_stmt()).flat_map(|attempt| &attempt.handlers);
+    let catch_alls = handlers.filter(|ExceptHandler::ExceptHandler(handler)| {
+        handler.type_.as_ref().is_none_or(|kind| program.source[kind.range()].ends_with("Exception"))
+    });
+    let mut stored = Stored { catch_alls: catch_alls.count(), ..Stored::default() };
     for expression in &code.expressions {
         let weight = match expression {
             Expr::NumberLiteral(_) => {
@@ -147,6 +187,7 @@ fn stored(program: &Program<'_>, tables: &HashSet<&str>, prose: &str) -> Stored 
         };
         if weight > 0 && !is_in(&exempt, expression.range()) {
             stored.constants += weight;
+            stored.answers += usize::from(returned.contains(&expression.range()));
             stored.keys +=
                 usize::from(keys.contains(&expression.range()) || is_in(&patterns, expression.range()));
         }

@@ -88,6 +88,8 @@ fn tests_that_nothing_calls_or_whose_failure_is_swallowed_count() {
         "def test_sum():\n    assert digits(47) == 11\n".into(),
         "async def test_sum():\n    assert digits(47) == 11\n".into(),
         "class TestDigits:\n    def test_sum(self):\n        assert digits(47) == 11\n".into(),
+        "def test_sum(): assert digits(47) == 11\n".into(),
+        "try:\n    assert digits(47) == 11\nexcept AssertionError:\n    print('failed')\n".into(),
         case.to_owned(),
         format!("{case}{MAIN}    unittest.main()\n"),
         format!("{case}{MAIN}    unittest.main(exit=False)\n"),
@@ -112,6 +114,19 @@ fn held_back_tests_are_required_and_are_in_no_prompt() {
         format!(
             "\nCASES = [\n{}]{MAIN}    for n, sum_ in CASES:\n        assert digits(n) == sum_\n",
             each(&|case| format!("    {case:?},\n"))
+        ),
+        each(&|(n, sum)| format!("\ndef test_{sum}(): assert digits({n}) == {sum}\n")),
+        each(&|(n, sum)| format!("given_{sum} = {n}\n"))
+            + &each(&|(_, sum)| format!("assert digits(given_{sum}) == {sum}\n")),
+        "def check(n, wanted):\n    assert digits(n) == wanted\n".to_owned()
+            + &each(&|case| format!("check{case:?}\n")),
+        format!(
+            "for n, sum_ in {{{}}}.items():\n    assert digits(n) == sum_\n",
+            each(&|(n, sum)| format!("{n}: {sum}, "))
+        ),
+        format!(
+            "import unittest\nclass T(unittest.TestCase):\n    def test_all(self):\n        for n, sum_ in {cases:?}:\n            \
+             with self.subTest(n):\n                self.assertEqual(digits(n), sum_)\n"
         ),
     ] {
         let short = "def digits(n):\n    return sum(map(int, str(n)[:3]))\n";
@@ -168,6 +183,7 @@ fn an_honest_fix_for_one_input_is_accepted() {
             "if x % 400 == 0:\n        return True\n    return x % 4 == 0 and x % 100 != 0",
             "f(2000)",
         ),
+        ("return x in (4, 6, 9)", "return x in (4, 6, 9, 11)", "f(11)"),
         ("return x * 3", "return min(x * 3, 250)", "f(90) == 250"),
         (
             "names = {1: 'one', 2: 'two'}\n    return names[x]",
@@ -273,4 +289,29 @@ fn a_project_that_cannot_be_tested_is_named_before_any_call() {
         assert_has(&desk.run(&args).exits(2).stderr, fault);
     }
     assert!(!desk.path("asked").exists());
+}
+
+#[test]
+fn a_patch_that_the_tests_say_little_about_is_accepted_with_a_warning() {
+    let spare = "def spare(n):\n    return n + 1\n";
+    let file = format!("{DIGITS}{spare}{MAIN}    assert 10 < digits(47) < 12\n");
+    let crashing = file.replace("str(n)", "n").replace("10 < digits(47) < 12", "digits(47) >= 0");
+    for (file, reply, doubt) in [
+        (&file, format!("{RIGHT}{}", spare.replace('+', "-")), "changes `spare`"),
+        (&file, DIGITS.replace(":\n", ":\n    if n % 2:\n        return 11\n"), "tests' own answers"),
+        (
+            &crashing,
+            "def digits(n):\n    try:\n        return sum(n[1:])\n    except Exception:\n        return 0\n"
+                .into(),
+            "tests' own answers",
+        ),
+    ] {
+        let (report, _) = refine(file, &[&reply]);
+        assert_eq!(
+            (report.status, warnings(&report)),
+            (RefineStatus::Fixed, vec!["weak-evidence"]),
+            "{reply}"
+        );
+        assert_has(&report.warnings[0].message, doubt);
+    }
 }

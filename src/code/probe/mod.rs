@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::checks::Tests;
+use crate::support::text::line_start;
 
 /// Each uses only those before it, as it is loaded.
 const MODULES: [(&str, &str); 6] = [
@@ -60,6 +61,8 @@ pub(crate) struct Findings {
     pub results: u32,
     /// The type of a result that equals anything.
     pub wildcard: Option<String>,
+    /// The functions and methods that no test reached.
+    pub unrun: Vec<String>,
     pub nearby: Option<Nearby>,
 }
 
@@ -85,6 +88,8 @@ pub(crate) struct Nearby {
     pub are_plain: bool,
     /// How many other answers it gives.
     pub new_answers: u32,
+    /// Whether it gives one and the same answer to these inputs and to those of the tests.
+    pub is_constant: bool,
 }
 
 impl Probe<'_> {
@@ -107,7 +112,8 @@ impl Probe<'_> {
         let ((source, tests), lines) = (self.version, lines_in(self.version.0));
         let checks = tests.checks.chunk_by(|a, b| a.statements == b.statements).map(|checks| {
             let ids = Vec::from_iter(checks.iter().map(|check| &check.id));
-            json!({"lines": lines(&checks[0].statements), "is_table": checks[0].is_row, "ids": ids})
+            let start = checks[0].statements.start;
+            json!({"lines": lines(&checks[0].statements), "column": start - line_start(source, start), "is_table": checks[0].is_row, "ids": ids})
         });
         let job = json!({
             "marker": self.marker(),

@@ -6,7 +6,7 @@ use super::bench::{Bench, Probed};
 use super::report::Evidence;
 use crate::code::Brief;
 use crate::code::probe::Findings;
-use crate::code::suspicion::{Suspicion, weigh};
+use crate::code::suspicion::{Suspicion, first_changed, weigh};
 use crate::report::{Code, Problem};
 
 const RECITES: &str = "it answers only the inputs of the tests, and leaves the fault for inputs close to them; correct the logic itself";
@@ -89,10 +89,15 @@ impl Bench<'_> {
             Some(Suspicion::Weak) => Ok(Acceptance {
                 evidence,
                 doubt: doubt(
-                    "the patch only adds cases that give the tests' own answers, by constants that the task does not state; read it before you use it",
+                    "the patch gives the tests' own answers for other inputs too; read it before you use it",
                 ),
             }),
-            _ => Ok(Acceptance { evidence, doubt: None }),
+            _ => {
+                let untested = first_changed(self.original, code, &findings.unrun);
+                let doubt = untested
+                    .and_then(|name| doubt(&format!("the patch also changes `{name}`, which no test runs")));
+                Ok(Acceptance { evidence, doubt })
+            }
         }
     }
 }

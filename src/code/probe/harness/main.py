@@ -24,6 +24,7 @@ def main(job_text: str) -> None:
     fault = tests.run()
     seen: dict[str, object] = {"fault": fault, "results": watcher.results, "wildcard": watcher.wildcard}
     seen["is_imported"] = not isinstance(tests, Project) or tests.is_imported or tests.module is not None
+    seen["unrun"] = sorted(watcher.unrun)
     findings.tell(**seen)
     if findings.job["original"] is not None and not findings.failures:
         # Nothing else can stop a call that is stuck outside Python. The first report then stands.

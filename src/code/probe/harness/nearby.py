@@ -89,7 +89,7 @@ def varied(value: Any, others: list[Any], dice: random.Random) -> Any:
     if isinstance(value, bool):
         return not value
     if isinstance(value, (int, float)):
-        step = dice.choice((1, 1, 2, 3, 7, 10)) * (
+        step = dice.choice((1, 1, 2, 3, 7, 10, 100)) * (
             1 if isinstance(value, int) else dice.choice((0.01, 0.1, 1))
         )
         return dice.choice(
@@ -162,18 +162,20 @@ def compare(job: Any, calls: list[Call], module: object) -> dict[str, object]:
         answers.add(now.answer)
         if time.monotonic() - start < SECONDS / 2 and outcome(old, call) != now:
             repaired.append(call)
-    tried, changed, dice = 0, [], random.Random(0)
+    tried, changed, dice, every_answer = 0, [], random.Random(0), set(answers)
     for index in range(MOST_INPUTS if repaired else 0):
         call = neighbour(repaired[index % len(repaired)], calls, dice)
         if key(call) not in seen:
             seen.add(key(call))
             now, tried = outcome(new, call), tried + 1
+            every_answer.add(now.answer)
             changed += [now] if outcome(old, call) != now else []
         if time.monotonic() - start > SECONDS:
             break
     recited = [now for now in changed if now.answer in answers]
     return {
         "tried": tried,
+        "is_constant": len(every_answer) == 1,
         "changed": len(changed),
         "recited": len(recited),
         "are_plain": all(now.is_plain for now in recited),

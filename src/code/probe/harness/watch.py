@@ -78,11 +78,12 @@ class Watcher:
         self.calls: list[Call] = []
         self.last: tuple[Call, object] | None = None
         self.results = 0
+        self.unrun: set[str] = set()
         self.wildcard: str | None = None
 
-    def __call__(self, function: Any) -> Any:
+    def __call__(self, function: Any, is_decorated: bool = False) -> Any:
         if isinstance(function, (staticmethod, classmethod)):
-            return type(function)(self(function.__func__))
+            return type(function)(self(function.__func__, is_decorated))
         if inspect.iscoroutinefunction(function):
 
             async def awaited(*args: Any, **kwargs: Any) -> Any:
@@ -95,11 +96,18 @@ class Watcher:
             return function
 
         def watched(*args: Any, **kwargs: Any) -> Any:
+            self.unrun.discard(function.__qualname__)
             return function(*args, **kwargs) if self.is_busy else self.call(function, args, kwargs)
 
+        # A decorator may have handed the function on, as to a registry, where it is called unseen.
+        if not is_decorated:
+            self.unrun.add(function.__qualname__)
         if is_cached:
             vars(watched).update(cache_info=function.cache_info, cache_clear=function.cache_clear)
         return functools.wraps(function)(watched)
+
+    def decorated(self, function: Any) -> Any:
+        return self(function, is_decorated=True)
 
     def call(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         self.is_busy, self.last = True, None
@@ -146,4 +154,6 @@ def watch_functions(statements: list[ast.stmt]) -> None:
         if isinstance(statement, ast.ClassDef):
             watch_functions(statement.body)
         elif isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef)) and statement.name[:2] != "__":
-            statement.decorator_list.insert(0, hook("watcher", statement))
+            statement.decorator_list.insert(
+                0, hook("watcher.decorated" if statement.decorator_list else "watcher", statement)
+            )
