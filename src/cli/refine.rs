@@ -96,6 +96,18 @@ fn project(args: &Args) -> Result<Option<Project>, Stop> {
     Ok(Some(Project { file: inside(&args.file)?, tests: inside(tests)?, root }))
 }
 
+/// A module beside `file` that its code imports.
+fn neighbour<'c>(file: &Path, code: &'c str) -> Option<&'c str> {
+    let imported =
+        code.lines().filter_map(|line| line.strip_prefix("import ").or(line.strip_prefix("from ")));
+    let mut modules = imported.filter_map(|rest| rest.trim_start_matches('.').split([' ', '.', ',']).next());
+    modules.find(|module| {
+        ["{}.py", "{}/__init__.py"]
+            .iter()
+            .any(|form| file.with_file_name(form.replace("{}", module)).is_file())
+    })
+}
+
 pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     if args.write && io::is_stdin(&args.file) {
         return Err("--write needs a file; it cannot write to stdin".into());
@@ -110,6 +122,12 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
         return Err("tell the model what the code is meant to do, with --task TEXT".into());
     }
     let (task, project) = (args.task.as_deref().unwrap_or_default(), project(args)?);
+    if let Some(module) = neighbour(&args.file, &original).filter(|_| project.is_none()) {
+        let warning = style::doubtful("warning:");
+        io::note(format_args!(
+            "{warning} {name} is run alone, so it cannot import `{module}`; give --tests PATH to test it in its project"
+        ));
+    }
     let interrupts = Interrupts::listen()?;
     // A model call may cost money, so first make sure that its patch could be run.
     if let Run::Failed(why) =
@@ -156,6 +174,10 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     io::note(summary(&name, &report));
     let patch = report.code.as_ref().filter(|_| args.write && !report.attempts.is_empty());
     let written = patch.map(|patch| match code::read_source(&pack, &args.file)? == original {
+        // Otherwise every line would show as changed.
+        true if std::fs::read(&args.file).is_ok_and(|saved| saved.windows(2).any(|pair| pair == b"\r\n")) => {
+            io::write_atomically(&args.file, &patch.replace('\n', "\r\n"))
+        }
         true => io::write_atomically(&args.file, patch),
         false => Err(format!("{name} changed while the loop ran, so it was not written").into()),
     });
