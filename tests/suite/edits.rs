@@ -76,6 +76,7 @@ fn every_form_gives_the_same_file() {
         python(fixed().split("\n\nif __name__").next().unwrap()),
         python(&fixed().replace("== 7.5", "== 0").replace("    assert weight([1, 2]) == 3.5\n", "")),
         python(FUNCTION),
+        python(&fixed().replace("All of it.", "All.")),
         python(FUNCTION).replace("```python", "```python:parcels.py"),
         python(&format!("# ... existing code ...\n{FUNCTION}\nheavy = weight([9])\nprint(heavy)\n")),
         python(&format!("{FUNCTION}\ndef test_more():\n    assert weight([]) == 0.5\n")),

@@ -37,8 +37,12 @@ pub(super) fn restored(file: &str, patched: String) -> String {
 }
 
 fn lost_docstring((file, old): (&str, &[Stmt]), (patched, new): (&str, &[Stmt]), gap: &str) -> Option<Edit> {
-    let (lost, first) =
-        (docstring(old)?, new.first().filter(|_| docstring(new).is_none())?.start().to_usize());
+    let (lost, first) = (docstring(old)?, new.first()?.start().to_usize());
+    // A longer one may say more, but a shorter one has lost something.
+    if let Some(given) = docstring(new) {
+        return (given.range().len() < lost.range().len())
+            .then(|| (given.range().into(), file[lost.range()].into()));
+    }
     let mut at = line_start(patched, first);
     let margin = Some(&patched[at..first]).filter(|margin| indent_of(margin) == margin.len())?;
     // In a function it goes above the comments, too.
