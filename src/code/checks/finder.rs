@@ -16,11 +16,14 @@ use crate::support::text::{indent_of, line_end, line_start};
 pub(super) fn checks_in(code: &str, tests: &[&Stmt]) -> Tests {
     let inside = Contents::of(tests.iter().copied());
     let functions = || inside.statements.iter().copied().filter(|inner| inner.is_function_def_stmt());
+    // What another test reads too cannot be held back row by row.
+    let (mut tables, mut read) = (constants(&inside), HashSet::default());
+    inside.reads().filter(|name| !read.insert(*name)).for_each(|name| _ = tables.remove(name));
     let mut finder = Finder {
         code,
         checkers: functions().filter(|helper| is_checker(helper)).filter_map(defined_name).collect(),
         globals: functions().flat_map(global_uses).map(|name| name.id.as_str()).collect(),
-        tables: constants(&inside),
+        tables,
         seen: HashMap::default(),
         found: Tests::default(),
     };
