@@ -315,3 +315,16 @@ fn a_patch_that_the_tests_say_little_about_is_accepted_with_a_warning() {
         assert_has(&report.warnings[0].message, doubt);
     }
 }
+
+#[test]
+fn a_test_that_nothing_calls_and_that_never_ends_is_a_failure() {
+    let endless = |step: &str| format!("def down(n):\n    while n:\n        n {step} 1\n    return n\n");
+    let file = format!("{}\ndef test_down():\n    assert down(3) == 0\n", endless("+="));
+    let mut model = |_: &str| Ok::<_, BoxError>(fenced("python", &endless("*=")));
+    let job = Pack::load("python").unwrap().refine("Count down.", &file).analysis(false).max_attempts(1);
+    let report = job.run(&mut model, &mut Sandbox::new("python3").timeout(Duration::from_secs(2))).unwrap();
+    assert_eq!(
+        (report.status, report.attempts[0].outcome),
+        (RefineStatus::Exhausted, rulemend::AttemptOutcome::TimedOut)
+    );
+}

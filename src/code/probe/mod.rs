@@ -25,7 +25,7 @@ const MODULES: [(&str, &str); 6] = [
 // A runner that executes code inside a program of its own would be ended by the probe, so there it does nothing.
 const LOADER: &str = r#"
 import sys
-if sys._getframe().f_back is None:
+if sys._getframe().f_back is None and sys.version_info >= (3, 8):
     for name, text in [("", ""), *MODULES]:
         module = type(sys)(("_rulemend." + name).rstrip("."))
         module.__package__ = "_rulemend"

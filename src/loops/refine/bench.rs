@@ -95,12 +95,10 @@ impl<'b> Bench<'b> {
             });
         if plain.as_ref().is_none_or(|plain| plain.fixable) {
             let patience = if is_timed_out { start.elapsed() / 4 } else { patience_after(start) };
-            match self.probe(
-                (code, &tests),
-                Some(patience).filter(|_| stderr.is_some() || self.pytest.is_none()),
-                false,
-            )? {
+            // If nothing has failed yet, the tests that only the probe runs may take their time.
+            match self.probe((code, &tests), stderr.as_ref().map(|_| patience), false)? {
                 (Probed::Findings(findings), _) => self.before = Some(findings),
+                (Probed::TimedOut, said) if stderr.is_none() => stderr = said,
                 (_, said) if self.pytest.is_some() => stderr = said,
                 _ => {}
             }
@@ -137,7 +135,9 @@ impl<'b> Bench<'b> {
         let (probed, said) = self.probe((code, &tests), patience, stderr.is_none())?;
         let findings = match &probed {
             Probed::Findings(findings) => Some(findings),
-            Probed::TimedOut if self.pytest.is_some() => return Ok(Outcome::TimedOut),
+            Probed::TimedOut if self.pytest.is_some() || tests.may_hide_failures => {
+                return Ok(Outcome::TimedOut);
+            }
             Probed::Silent if self.pytest.is_some() => {
                 stderr = said;
                 None
