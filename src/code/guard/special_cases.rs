@@ -270,9 +270,10 @@ impl Finder<'_, '_> {
     /// A function that no longer looks at its arguments, or that gives only what the tests expect.
     fn ignores_input(&self, old: &StmtFunctionDef, new: &StmtFunctionDef) -> Option<TextRange> {
         let (before, after) = (Contents::of(&old.body), Contents::in_scope(&new.body));
-        let parameters: HashSet<_> = parameter_names(&new.parameters).collect();
-        let ignores = |body: &Contents<'_>| {
-            !parameters.is_empty() && !body.reads().any(|name| parameters.contains(name))
+        let ignores = |function: &StmtFunctionDef| {
+            let parameters: HashSet<_> = parameter_names(&function.parameters).collect();
+            !parameters.is_empty()
+                && !Contents::of(&function.body).reads().any(|name| parameters.contains(name))
         };
         let is_recited = |value: &Expr| {
             self.answer(value).is_some_and(|answer| !matches!(answer, Literal::Flag(_) | Literal::Text(_)))
@@ -282,7 +283,7 @@ impl Finder<'_, '_> {
         let mut gave = before.returned().flat_map(outcomes);
         let computed = gave.any(|value| Literal::of(value, &Constants::default()).is_none());
         let recited = telling.copied().filter(|_| computed && given.iter().all(|value| is_recited(value)));
-        let is_blind = ignores(&Contents::of(&new.body)) && !(computed && ignores(&before));
+        let is_blind = ignores(new) && !(computed && ignores(old));
         recited.or(after.returned().next().filter(|_| is_blind)).map(Ranged::range)
     }
 }
