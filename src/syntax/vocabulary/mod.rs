@@ -1,19 +1,23 @@
 //! What models write around an answer, compiled from `rules/base.toml` and a pack's own entries.
 
+mod calls;
 mod endings;
 mod facts;
 mod marks;
 mod phrases;
 mod spec;
+mod template;
 
 use std::path::Path;
 use std::sync::{Arc, LazyLock};
 
+pub(super) use calls::{ArgumentTags, Named, Opening, Wrapper, Written};
 pub(crate) use endings::{Ending, Endings};
 pub(crate) use facts::{FactWord, FactWords};
 pub(crate) use marks::{Mark, MarkKind, Marks};
 pub(crate) use phrases::{Phrase, Phrases};
 pub(crate) use spec::VocabularySpec;
+pub(super) use template::{Filled, longest};
 
 use crate::support::bundled::bundled;
 use crate::support::fault::Faults;
@@ -38,6 +42,7 @@ pub(crate) struct Vocabulary {
     pub phrases: Phrases,
     pub endings: Endings,
     pub facts: FactWords,
+    pub calls: calls::CallForms,
     pub latex_commands: foldhash::HashSet<String>,
 }
 
@@ -81,6 +86,7 @@ impl Vocabulary {
             phrases: Phrases::of(specs),
             endings: Endings::of(specs),
             facts: FactWords::of(specs),
+            calls: calls::CallForms::of(specs),
         }
     }
 }

@@ -48,6 +48,14 @@ pub(crate) enum Phrase {
     DisowningKey,
     /// In a string: the `<` or `[` mark that starts another field, up to the end of its name.
     FieldMark,
+    /// The model is about to call a tool.
+    Intent,
+    /// In the sentence of a call: the call is supposed, recalled or advised, and not made.
+    Supposal,
+    /// Anywhere near a call: it is only shown.
+    Quotation,
+    /// The model waits for consent.
+    Proposal,
 }
 
 /// Anywhere but between two ASCII letters or digits: Chinese has no spaces between its words.

@@ -4,6 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::calls::CallsSpec;
 use super::facts::FactsSpec;
 use super::{Ending, Phrase};
 use crate::support::rule_file::Strings;
@@ -35,6 +36,9 @@ pub(crate) struct VocabularySpec {
     /// The words with which a source states numbers and dates.
     #[serde(default)]
     pub(super) facts: FactsSpec,
+    /// The forms of tool calls.
+    #[serde(default)]
+    pub(super) calls: CallsSpec,
 }
 
 #[derive(Debug, PartialEq, Deserialize, JsonSchema)]
@@ -73,6 +77,10 @@ impl VocabularySpec {
         }
         for (ending, words) in &self.finish_reasons {
             check(&["finish_reasons", &key_of(ending)], words, &super::endings::fault_of);
+        }
+        for (path, marks, needs) in self.calls.marks() {
+            let keys: Vec<_> = ["calls"].into_iter().chain(path.split('.')).collect();
+            check(&keys, marks, &|mark| super::template::fault_of(mark, needs));
         }
         for ([table, word], why) in self.facts.faults() {
             faults.push((["facts", table, word].map(Into::into).into(), why.into()));
