@@ -1,24 +1,27 @@
 //! The one list of the engine's codes for changes, problems and warnings.
 
 macro_rules! codes {
-    (documents { $($document:ident = $document_text:literal,)* } patches { $($patch:ident = $patch_text:literal,)* }) => {
+    (
+        documents { $($document:ident = $document_text:literal,)* }
+        others { $($other:ident = $other_text:literal,)* }
+    ) => {
         /// Reports hold its text, in the same fields as the ids of rules and the codes of callers.
         #[derive(Debug, Clone, Copy, PartialEq, Eq)]
         pub(crate) enum Code {
             $($document,)*
-            $($patch,)*
+            $($other,)*
         }
 
         impl Code {
             /// Those that a report on a document may hold.
             pub const OF_DOCUMENTS: &[Self] = &[$(Self::$document,)*];
             #[cfg(test)]
-            const OF_PATCHES: &[Self] = &[$(Self::$patch,)*];
+            const OTHERS: &[Self] = &[$(Self::$other,)*];
 
             pub fn as_str(self) -> &'static str {
                 match self {
                     $(Self::$document => $document_text,)*
-                    $(Self::$patch => $patch_text,)*
+                    $(Self::$other => $other_text,)*
                 }
             }
         }
@@ -121,7 +124,15 @@ codes! {
         Ungrounded = "ungrounded",
         UnusedFact = "unused-fact",
     }
-    patches {
+    others {
+        // Tool calls.
+        CallFormat = "call-format",
+        NameSpelling = "name-spelling",
+        ArgumentType = "argument-type",
+        NoCall = "no-call",
+        UnknownTool = "unknown-tool",
+        QuotedCall = "quoted-call",
+        // Patches.
         TestRemoved = "test-removed",
         TestChanged = "test-changed",
         TestBypassed = "test-bypassed",
@@ -157,6 +168,7 @@ impl Code {
         Self::SwallowedEntry,
         Self::OmittedData,
         Self::Contradicted,
+        Self::QuotedCall,
     ];
 
     /// The warnings about text of the reply that the document may lack.
@@ -190,7 +202,7 @@ mod tests {
         let pages = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap();
         let manual: String =
             pages.map(|page| std::fs::read_to_string(page.unwrap().path()).unwrap()).collect();
-        let all = [Code::OF_DOCUMENTS, Code::OF_PATCHES].concat();
+        let all = [Code::OF_DOCUMENTS, Code::OTHERS].concat();
         let missing: Vec<_> =
             all.iter().filter(|code| !manual.contains(&format!("`{}`", code.as_str()))).collect();
         assert!(missing.is_empty(), "{missing:?}");

@@ -70,6 +70,17 @@ impl SchemaHints for Schema {
         !kinds.has(Kinds::OBJECT) && !kinds.has(Kinds::LIST) && self.variants(self.root).any(is_free)
     }
 
+    fn field_takes(&self, key: &str, node: &Node<'_>) -> bool {
+        let shapes = self.shapes_at(&[Some(key)]);
+        let takes = |shape: &&Shape| match &shape.options {
+            Some(options) => {
+                options.values.iter().any(|option| Kinds::of(&Node::borrowing(option)) == Kinds::of(node))
+            }
+            None => shape.unions.is_empty() && shape.kinds.has(Kinds::of(node)),
+        };
+        shapes.is_empty() || shapes.iter().any(takes)
+    }
+
     fn recognises(&self, node: &Node<'_>) -> bool {
         match &node.data {
             _ if !self.names_any_at_root() => {

@@ -28,6 +28,9 @@ pub(crate) trait SchemaHints {
     /// Whether the whole document may be any string, and no object or list.
     fn root_is_text(&self) -> bool;
 
+    /// Whether the root's member `key` may have the type of `node`.
+    fn field_takes(&self, key: &str, node: &Node<'_>) -> bool;
+
     /// Whether `node` looks like an attempt at the document, valid or not.
     fn recognises(&self, node: &Node<'_>) -> bool;
 }

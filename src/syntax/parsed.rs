@@ -111,6 +111,12 @@ impl Notes {
         self.has_unrepresentable |= other.has_unrepresentable;
     }
 
+    /// Moves out the notes on one part of the text.
+    pub fn take_within(&mut self, part: Range<usize>) -> Self {
+        let notes = self.notes.extract_if(.., |(at, _)| part.contains(at)).collect();
+        Self { notes, listed_once: Vec::new(), has_unrepresentable: self.has_unrepresentable }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.notes.is_empty() && !self.has_unrepresentable
     }

@@ -28,7 +28,17 @@ pub(crate) fn parse<'a>(
     start: usize,
     context: &Context<'_>,
 ) -> Result<Parsed<'a>, Unreadable> {
-    let mut reader = Reader { text, at: start, depth: 0, context, notes: Notes::default() };
+    parse_with_quote(text, start, context, None)
+}
+
+/// The same, where a string may also stand between two of `quote`, with no escapes.
+pub(super) fn parse_with_quote<'a>(
+    text: &'a str,
+    start: usize,
+    context: &Context<'_>,
+    quote: Option<&str>,
+) -> Result<Parsed<'a>, Unreadable> {
+    let mut reader = Reader { text, at: start, depth: 0, context, quote, notes: Notes::default() };
     let root = reader.value(Slot::Root)?;
     Ok(Parsed { root, span: start..reader.at, notes: reader.notes })
 }
@@ -39,7 +49,7 @@ pub(super) fn parse_members<'a>(
     start: usize,
     context: &Context<'_>,
 ) -> Result<Parsed<'a>, Unreadable> {
-    let mut reader = Reader { text, at: start, depth: 0, context, notes: Notes::default() };
+    let mut reader = Reader { text, at: start, depth: 0, context, quote: None, notes: Notes::default() };
     let root = Node::read_at(Data::Object(reader.members()?), start, reader.at);
     reader.notes.repair(Code::OpeningBrace, reader.at, "", "{");
     Ok(Parsed { root, span: start..reader.at, notes: reader.notes })
@@ -60,6 +70,7 @@ struct Reader<'a, 'l> {
     at: usize,
     depth: usize,
     context: &'l Context<'l>,
+    quote: Option<&'l str>,
     notes: Notes,
 }
 
@@ -277,7 +288,10 @@ impl<'a> Reader<'a, '_> {
             (.., "") => Err(self.unexpected("a key")),
             (.., word) if word.starts_with("...") => Err(Unreadable::syntax(self.at, super::OMITTED)),
             (.., word) => {
-                self.notes.repair_once(Code::BareKey, self.at, word, || format!("\"{word}\""));
+                // A form with its own quotes has none around its keys.
+                if self.quote.is_none() {
+                    self.notes.repair_once(Code::BareKey, self.at, word, || format!("\"{word}\""));
+                }
                 self.at += word.len();
                 Ok(word.into())
             }

@@ -1,4 +1,4 @@
-//! Strings in the quotes of other languages: `"""`, a backtick, and `\"`.
+//! Strings in the quotes of other languages: `"""`, a backtick, `\"`, and a token of the model's.
 
 use std::borrow::Cow;
 
@@ -12,6 +12,11 @@ impl<'a> Reader<'a, '_> {
     /// `None` if no such string starts here.
     pub(super) fn other_string(&mut self, slot: Slot) -> Option<Result<Cow<'a, str>, Unreadable>> {
         let start = self.at;
+        if let Some(quote) = self.quote.filter(|quote| self.rest().starts_with(quote)) {
+            let body = self.rest()[quote.len()..].split_once(quote).map(|(body, _)| body);
+            self.at += body.map_or(0, |body| body.len() + 2 * quote.len());
+            return Some(body.map(Into::into).ok_or_else(|| never_closes(self.text)));
+        }
         let body = match self.rest().as_bytes() {
             [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] if slot != Slot::Key => {
                 self.delimited(3, slot)
