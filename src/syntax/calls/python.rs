@@ -1,0 +1,232 @@
+//! Calls in Python's syntax. Nothing is evaluated: an argument is a literal, or the call is refused.
+
+use std::ops::Range;
+
+use ruff_python_ast::token::TokenKind;
+use ruff_python_ast::{Expr, ExprStringLiteral, UnaryOp};
+use ruff_python_parser::{Mode, lexer, parse_expression};
+use ruff_text_size::Ranged;
+
+use super::{Arguments, Call, MOST_CALLS, after_blanks, unexpected};
+use crate::report::Code;
+use crate::support::text::clip;
+use crate::syntax::escapes::Quoted;
+use crate::syntax::parsed::{Notes, Parsed, Unreadable};
+use crate::syntax::{Context, number};
+use crate::tree::{Data, Member, Node, Object, Origin, Style};
+
+/// The parser recurses on the caller's stack.
+const DEEPEST: usize = 32;
+
+fn word(text: &str) -> &str {
+    &text[..text.find(|c: char| !c.is_alphanumeric() && !"_-.".contains(c)).unwrap_or(text.len())]
+}
+
+/// The name in the `name(` or `[name(` that starts `text`.
+pub(super) fn called(text: &str) -> Option<&str> {
+    let text = text.strip_prefix('[').map_or(text, str::trim_start);
+    let name = word(text);
+    (name.starts_with(|first: char| first.is_alphabetic() || first == '_')
+        && text[name.len()..].starts_with('('))
+    .then_some(name)
+}
+
+/// Reads one call or a list of calls into `calls`, and gives its end. A fault that is no call's own is the error.
+pub(super) fn read<'a>(
+    text: &'a str,
+    start: usize,
+    context: &Context<'_>,
+    calls: &mut Vec<Call<'a>>,
+) -> Result<usize, Unreadable> {
+    let is_list = text[start..].starts_with('[');
+    let mut at = after_blanks(text, start + usize::from(is_list));
+    while calls.len() <= MOST_CALLS {
+        let name = called(&text[at..]).filter(|_| !text[at..].starts_with('['));
+        let name = name.ok_or_else(|| unexpected(text, at, "a call, as `name(key=value)`"))?;
+        let (arguments, end) = arguments(text, at + name.len(), context)?;
+        calls.push(Call { id: None, name: name.into(), at: Some(at as u32), arguments });
+        if !is_list {
+            return Ok(end);
+        }
+        at = after_blanks(text, end);
+        if text[at..].starts_with(',') {
+            at = after_blanks(text, at + 1);
+        }
+        if text[at..].starts_with(']') {
+            return Ok(at + 1);
+        }
+    }
+    Ok(at)
+}
+
+/// Reads from the bracket at `open`, and gives the end of its partner too.
+pub(super) fn arguments<'a>(
+    text: &'a str,
+    open: usize,
+    context: &Context<'_>,
+) -> Result<(Result<Arguments<'a>, Unreadable>, usize), Unreadable> {
+    let (pieces, end) = split(text, open)?;
+    let (mut reader, mut object) =
+        (Reader { text, base: 0, context, notes: Notes::default() }, Object::default());
+    for piece in pieces {
+        match reader.argument(piece) {
+            Ok(member) => reader.notes.insert(&mut object, member),
+            Err(fault) => return Ok((Err(fault), end)),
+        }
+    }
+    let root = Node::read_at(Data::Object(object), open, end);
+    Ok((Ok(Arguments::Parsed(Parsed { root, span: open..end, notes: reader.notes })), end))
+}
+
+/// The text of each argument. Python's parser cannot be given them all, since a key may be `from` or `dry-run`.
+fn split(text: &str, open: usize) -> Result<(Vec<Range<usize>>, usize), Unreadable> {
+    let (bytes, mut pieces) = (text.as_bytes(), Vec::new());
+    let (mut start, mut at, mut depth, mut quote) = (open + 1, open + 1, 0_usize, &b""[..]);
+    while let Some(byte) = bytes.get(at) {
+        at += match byte {
+            b'\\' => 2,
+            _ if !quote.is_empty() && bytes[at..].starts_with(quote) => std::mem::take(&mut quote).len(),
+            b'\n' if quote.len() == 1 => {
+                return Err(Unreadable::syntax(at, "a string has no closing quote on its line"));
+            }
+            _ if !quote.is_empty() => 1,
+            b'"' | b'\'' => {
+                quote = &bytes[at..at + if bytes[at..].starts_with(&[*byte; 3]) { 3 } else { 1 }];
+                quote.len()
+            }
+            b',' | b')' if depth == 0 => {
+                let piece = after_blanks(text, start)..at;
+                pieces.extend((!piece.is_empty() || *byte == b',').then_some(piece));
+                start = at + 1;
+                if *byte == b')' {
+                    return Ok((pieces, start));
+                }
+                1
+            }
+            _ => {
+                depth = (depth + usize::from(b"([{".contains(byte)))
+                    .saturating_sub(usize::from(b")]}".contains(byte)));
+                1
+            }
+        };
+    }
+    Err(unexpected(text, text.len(), "`)`"))
+}
+
+/// Whether the tokens can only form constants in brackets, and so a shallow tree.
+fn is_shallow(source: &str, deepest: usize) -> bool {
+    use TokenKind as Kind;
+    let (mut lexer, mut depth, mut follows_value) = (lexer::lex(source, Mode::Expression), 0_usize, false);
+    loop {
+        match lexer.next_token() {
+            Kind::EndOfFile => return true,
+            Kind::Lpar | Kind::Lsqb | Kind::Lbrace if !follows_value && depth < deepest => depth += 1,
+            Kind::Rpar | Kind::Rsqb | Kind::Rbrace => {
+                (depth, follows_value) = (depth.saturating_sub(1), true)
+            }
+            Kind::Comma | Kind::Colon => follows_value = false,
+            Kind::Minus | Kind::Plus if !follows_value => follows_value = true,
+            Kind::String | Kind::Int | Kind::Float | Kind::True | Kind::False | Kind::None | Kind::Name => {
+                follows_value = true
+            }
+            Kind::Newline | Kind::NonLogicalNewline => {}
+            _ => return false,
+        }
+    }
+}
+
+struct Reader<'a, 'c> {
+    text: &'a str,
+    /// Where the value that is being read starts.
+    base: usize,
+    context: &'c Context<'c>,
+    notes: Notes,
+}
+
+impl<'a> Reader<'a, '_> {
+    fn argument(&mut self, piece: Range<usize>) -> Result<Member<'a>, Unreadable> {
+        let written = self.text[piece.clone()].trim_end();
+        let key = word(written);
+        let value = written[key.len()..].trim_start().strip_prefix('=').filter(|_| !key.is_empty());
+        let fault = |why: &str| Unreadable::syntax(piece.start, format!("`{}` {why}", clip(written, 60)));
+        let value =
+            value.ok_or_else(|| fault("has no name; write each argument as `key=value`"))?.trim_start();
+        self.base = piece.start + written.len() - value.len();
+        let deepest = DEEPEST.min(self.context.limits.depth.saturating_sub(1));
+        let parsed = is_shallow(value, deepest).then(|| parse_expression(value).ok()).flatten();
+        let node = parsed.and_then(|parsed| self.literal(parsed.expr()));
+        let node =
+            node.ok_or_else(|| fault("is not a plain value, and no code is run; write the value itself"))?;
+        Ok(Member::new(key, node).written_at(Some(piece.start as u32)))
+    }
+
+    fn span(&self, node: impl Ranged) -> Range<usize> {
+        self.base + node.start().to_usize()..self.base + node.end().to_usize()
+    }
+
+    fn literal(&mut self, expression: &Expr) -> Option<Node<'a>> {
+        let Range { start, end } = self.span(expression);
+        let written = &self.text[start..end];
+        let data = match expression {
+            Expr::StringLiteral(text) => Data::String(self.string(text)?.into()),
+            Expr::UnaryOp(sign) if !matches!(sign.op, UnaryOp::USub | UnaryOp::UAdd) => return None,
+            Expr::NumberLiteral(_) | Expr::UnaryOp(_) => {
+                let node = number::parse_underscored(written)?.into_node(written.into(), start, end);
+                self.notes.check_number(&node, written);
+                return Some(node);
+            }
+            Expr::List(list) => {
+                Data::List(list.iter().map(|item| self.literal(item)).collect::<Option<_>>()?)
+            }
+            // `(1,200)` may be one number.
+            Expr::Tuple(tuple) if tuple.len() == 2 && self.splits_number(&tuple.elts[0]) => return None,
+            Expr::Tuple(tuple) => {
+                Data::List(tuple.iter().map(|item| self.literal(item)).collect::<Option<_>>()?)
+            }
+            Expr::Dict(dict) => {
+                let mut object = Object::default();
+                for item in dict {
+                    let key = self.literal(item.key.as_ref()?)?;
+                    let member = Member::new(key.as_str()?.to_owned(), self.literal(&item.value)?);
+                    self.notes.insert(&mut object, member.written_at(key.origin.at()));
+                }
+                Data::Object(object)
+            }
+            _ => match written {
+                "True" | "true" | "False" | "false" => {
+                    let data = Data::Bool(written.len() == "true".len());
+                    return Some(Node { data, origin: Origin::new(start, end, Style::Plain) });
+                }
+                "None" | "null" => Data::Null,
+                _ => return None,
+            },
+        };
+        Some(Node::read_at(data, start, end))
+    }
+
+    fn splits_number(&self, first: &Expr) -> bool {
+        let (before, after) = self.text.split_at(self.span(first).end);
+        number::is_split_at_comma(before, after)
+    }
+
+    /// Backslashes are weighed as in JSON, since `'C:\temp'` holds no tab.
+    fn string(&mut self, literal: &ExprStringLiteral) -> Option<String> {
+        // Two strings side by side may have lost a comma.
+        let only = literal.as_single_part_string()?;
+        let (text, span) = (&*only.value, self.span(only.content_range()));
+        let body = &self.text[span.clone()];
+        if body == text {
+            return Some(text.into());
+        }
+        let quoted = Quoted::new(body, self.context.vocabulary);
+        // The parser does not join the halves of a surrogate pair.
+        if !quoted.is_literal() && !text.contains(char::REPLACEMENT_CHARACTER) {
+            quoted.doubt(span.start, &mut self.notes);
+            return Some(text.into());
+        }
+        let read = quoted.read(span.start, &mut self.notes);
+        read.map_err(|why| self.notes.refuse(Code::Syntax, span.start, why.into()))
+            .ok()
+            .or(Some(String::new()))
+    }
+}
