@@ -1,5 +1,6 @@
 //! From a model's text to trees, and from a document back to text.
 
+pub(crate) mod calls;
 pub(crate) mod emit;
 mod escapes;
 mod fence;

@@ -1,0 +1,130 @@
+//! Calls between a model's own marks.
+
+use super::scan::Scanner;
+use super::{
+    Arguments, Call, Group, MOST_CALLS, Message, after_blanks, fenced_json, python, tagged, unexpected,
+};
+use crate::syntax::Ending;
+use crate::syntax::fence::Fence;
+use crate::syntax::parsed::Unreadable;
+use crate::syntax::vocabulary::{Filled, MarkKind, Named, Opening, Wrapper, longest};
+
+impl<'a> Scanner<'a, '_> {
+    /// Whether the model itself ended the reply at `at`, so that a closing mark may have been its stop sequence.
+    fn is_finished_at(&self, at: usize) -> bool {
+        match self.context.vocabulary.marks.at(self.text, at) {
+            Some(mark) => mark.kind == MarkKind::EndToken,
+            None => at == self.text.len() && self.context.ending == Ending::Finished,
+        }
+    }
+
+    /// Reads into `group` from the end of a wrapper's opening mark, and gives the wrapper's end.
+    pub(super) fn wrapped(
+        &self,
+        form: &Wrapper,
+        mut end: usize,
+        group: &mut Group<'a>,
+    ) -> Result<usize, Unreadable> {
+        let (text, vocabulary) = (self.text, self.context.vocabulary);
+        let mut has_read = false;
+        while group.calls.len() <= MOST_CALLS {
+            let at = text.len()
+                - text[end..].trim_start_matches(|c: char| c.is_whitespace() || ",;".contains(c)).len();
+            if let Some(close) = longest(&form.close, text, at) {
+                return if has_read || form.is_batch {
+                    Ok(close.end)
+                } else {
+                    Err(unexpected(text, at, "a call"))
+                };
+            }
+            let is_next = longest(&form.open, text, at).is_some() && !form.is_batch;
+            let is_data = text[at..].starts_with(['{', '[']) || Fence::at(text, at).is_some() && !has_read;
+            end = match vocabulary.calls.opening(text, at) {
+                _ if has_read && (is_next || self.is_finished_at(at)) => return Ok(end),
+                Some((Opening::Named(named), filled)) => self.named(named, at, filled, group)?,
+                Some((Opening::Wrapper(inner), filled)) if form.is_batch && !inner.is_batch => {
+                    self.wrapped(inner, filled.end, group)?
+                }
+                None if python::called(&text[at..]).is_some() => {
+                    python::read(text, at, self.context, &mut group.calls)?
+                }
+                None if is_data => self.json(at, group)?,
+                // Whole calls show their own end, but not that they are all.
+                _ if has_read && (form.close.is_empty() || at == text.len() && !form.is_batch) => {
+                    return Ok(end);
+                }
+                _ => {
+                    return Err(unexpected(
+                        text,
+                        at,
+                        if has_read { "the end of the call" } else { "a call" },
+                    ));
+                }
+            };
+            has_read = true;
+        }
+        Ok(end)
+    }
+
+    /// Reads one call in JSON, or a list of them.
+    pub(super) fn json(&self, at: usize, group: &mut Group<'a>) -> Result<usize, Unreadable> {
+        let (mut parsed, end) = fenced_json(self.text, at, self.context, None)?;
+        let message = Message::of(parsed.root, &mut parsed.notes, self.context.vocabulary);
+        group.is_evident |= message.has_form;
+        group.notes.append(parsed.notes);
+        group.calls.extend(message.calls);
+        Ok(end)
+    }
+
+    /// Reads the call whose `opening` mark is at `at`. A fault is that call's own, and is also the error.
+    pub(super) fn named(
+        &self,
+        form: &Named,
+        at: usize,
+        opening: Filled<'a>,
+        group: &mut Group<'a>,
+    ) -> Result<usize, Unreadable> {
+        let (arguments, end) = match self.arguments(form, opening.end) {
+            Ok((arguments, end)) => (arguments, Ok(end)),
+            Err(fault) => (Err(fault.clone()), Err(fault)),
+        };
+        let (id, name) = (opening.id.map(Into::into), opening.name.into());
+        group.calls.push(Call { id, name, at: Some(at as u32), arguments });
+        end
+    }
+
+    fn arguments(
+        &self,
+        form: &Named,
+        mut at: usize,
+    ) -> Result<(Result<Arguments<'a>, Unreadable>, usize), Unreadable> {
+        let (text, forms) = (self.text, &self.context.vocabulary.calls);
+        while let Some(filler) = longest(&form.fillers, text, after_blanks(text, at)) {
+            at = filler.end;
+        }
+        let start = after_blanks(text, at);
+        let (arguments, end, shows_its_end) =
+            if text[start..].starts_with(['{', '"']) || Fence::at(text, start).is_some() {
+                let (parsed, end) = fenced_json(text, start, self.context, form.quote.as_deref())?;
+                (Ok(Arguments::Parsed(parsed)), end, true)
+            } else if text[start..].starts_with('(') {
+                let (arguments, end) = python::arguments(text, start, self.context)?;
+                (arguments, end, true)
+            } else {
+                let (fields, end) = tagged::fields(form, text, at)?;
+                (Ok(Arguments::Tagged(fields)), end, false)
+            };
+        let next = after_blanks(text, end);
+        if let Some(close) = longest(&form.close, text, next) {
+            return Ok((arguments, close.end));
+        }
+        let is_last = next == text.len() || forms.opening(text, next).is_some();
+        let has_ended = self.is_finished_at(next)
+            || forms.wrapper_end(text, next).is_some()
+            || shows_its_end && (is_last || form.close.is_empty());
+        if has_ended {
+            return Ok((arguments, end));
+        }
+        Err(unexpected(text, next, if end > at { "the end of the call" } else { "the arguments" }))
+    }
+}
