@@ -1,5 +1,6 @@
 //! From a reply to a report: find the answer, repair it, validate it, and say what happened.
 
+pub(crate) mod calls;
 mod choose;
 mod ending;
 pub(crate) mod examples;
@@ -129,14 +130,10 @@ impl DocumentPack {
         finish: impl FnOnce(Outcome<'_>, &str) -> T,
     ) -> T {
         let ending = self.vocabulary.endings.meaning(options.finish_reason.as_deref());
-        let (code, message) = match ending::fault(ending, options) {
+        let (code, message) = match ending::fault(ending, options).or_else(|| self.unreadable(reply)) {
             Some(fault) => fault,
-            _ if reply.len() > self.limits.reply_bytes => (Code::Limit, self.limits.reply_message()),
             _ if reply.trim_start_matches('\u{feff}').trim_start().is_empty() => {
                 (Code::Empty, "the reply is empty".into())
-            }
-            _ if memchr::memchr(0, reply.as_bytes()).is_some() => {
-                (Code::Binary, "the reply is binary data, not text".into())
             }
             _ => {
                 let reply = &*text::tidy(reply);
@@ -147,6 +144,13 @@ impl DocumentPack {
             }
         };
         finish(Findings::rejection(code, Place::default(), message).into(), "")
+    }
+
+    fn unreadable(&self, reply: &str) -> Option<(Code, String)> {
+        if reply.len() > self.limits.reply_bytes {
+            return Some((Code::Limit, self.limits.reply_message()));
+        }
+        reply.contains('\0').then(|| (Code::Binary, "the reply is binary data, not text".into()))
     }
 
     pub fn normalize_value(&self, document: &Value, options: &Options, judge: Option<Judge<'_>>) -> Report {
@@ -213,7 +217,13 @@ impl DocumentPack {
         self.report(findings.into(), "", &Options::default())
     }
 
-    fn report(
+    fn report(&self, outcome: Outcome<'_>, reply: &str, options: &Options) -> Report {
+        let report = self.assess(outcome, reply, options);
+        if report.problems.is_empty() { report } else { self.reject(report, Vec::new()) }
+    }
+
+    /// The report, but for the status and the prompt of a rejection.
+    fn assess(
         &self,
         Outcome { parsed, document, mut findings }: Outcome<'_>,
         reply: &str,
@@ -275,7 +285,7 @@ impl DocumentPack {
             "normalized a reply"
         );
         if !report.problems.is_empty() {
-            return self.reject(report, Vec::new());
+            return report;
         }
         let patch = parsed
             .filter(|_| report.status == Status::Repaired)
@@ -295,10 +305,7 @@ impl DocumentPack {
         }
         let cut_off = report.has(Code::CutOff);
         report.problems.extend(problems);
-        let prompt = self.prompts.retry(&report.problems, cut_off).unwrap_or_else(|(plain, error)| {
-            report.warnings.push(Problem::new(Code::TemplateFailed, "", error.to_string()));
-            plain
-        });
+        let prompt = self.prompts.asking_again("retry", &report.problems, cut_off, &mut report.warnings);
         Report {
             status: Status::Rejected,
             document: None,

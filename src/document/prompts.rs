@@ -5,8 +5,8 @@ use std::sync::Arc;
 use minijinja::value::Serde;
 use minijinja::{Value, context};
 
-use crate::report::Problem;
 use crate::report::error::Error;
+use crate::report::{Code, Problem};
 use crate::schema::Schema;
 use crate::support::prompts::Prompts;
 use crate::support::text::{clip, clip_middle};
@@ -33,7 +33,7 @@ const REGENERATE_VARIABLES: &[&str] = &[
 /// The variables of the template `name`, if it is one of these prompts.
 pub(crate) fn variables(name: &str) -> Option<&'static [&'static str]> {
     match name {
-        "retry" | "recheck" => Some(RETRY_VARIABLES),
+        "retry" | "recheck" | "retry-calls" | "call-result" => Some(RETRY_VARIABLES),
         "generate" => Some(GENERATE_VARIABLES),
         "regenerate" => Some(REGENERATE_VARIABLES),
         _ => None,
@@ -132,9 +132,19 @@ impl DocumentPrompts {
         )
     }
 
-    /// If the template fails, the error comes with a plain list that serves in its place.
-    pub(super) fn retry(&self, problems: &[Problem], cut_off: bool) -> Result<String, (String, Error)> {
-        self.listing("retry", problems, cut_off)
+    /// If the template `name` fails, a plain list serves in its place, and `warnings` say so.
+    pub(super) fn asking_again(
+        &self,
+        name: &str,
+        problems: &[Problem],
+        cut_off: bool,
+        warnings: &mut Vec<Problem>,
+    ) -> String {
+        self.listing(name, problems, cut_off).unwrap_or_else(|(plain, error)| {
+            let warning = Problem::new(Code::TemplateFailed, "", error.to_string());
+            warnings.extend((!warnings.contains(&warning)).then_some(warning));
+            plain
+        })
     }
 
     /// Asks for a valid document to be checked against its source.

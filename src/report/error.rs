@@ -18,6 +18,9 @@ pub enum Error {
     /// The JSON Schema is not valid.
     #[error("the schema is not valid: {0}")]
     Schema(String),
+    /// A list of tools has a fault.
+    #[error("the tools are not valid: {0}")]
+    Tools(String),
     /// One of the pack's templates failed while it was rendered.
     #[error("the template `{name}` failed: {message}")]
     Template {

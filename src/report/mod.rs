@@ -1,5 +1,6 @@
 //! What normalizing a reply says about it.
 
+pub(crate) mod calls;
 mod code;
 pub(crate) mod error;
 pub(crate) mod findings;

@@ -1,0 +1,150 @@
+//! One report on all the calls of a reply. If one is at fault, none is to be run.
+
+use serde_json::json;
+
+use super::Tools;
+use crate::document::Options;
+use crate::document::secrets::Secrets;
+use crate::report::calls::{ToolCall, ToolReport};
+use crate::report::findings::Findings;
+use crate::report::{Action, Change, Code, Grade, PatchOperation, Problem, Report, Status};
+use crate::support::text::clip;
+
+/// A call, and the report on its arguments.
+pub(super) struct Checked {
+    pub id: Option<String>,
+    pub written: String,
+    pub tool: Option<String>,
+    pub report: Report,
+}
+
+impl Checked {
+    fn name(&self) -> &str {
+        self.tool.as_deref().unwrap_or(&self.written)
+    }
+
+    fn respelling(&self, index: usize) -> Option<Change> {
+        let proper = self.tool.as_deref().filter(|tool| *tool != self.written)?;
+        Some(Change {
+            rule: Code::NameSpelling.into(),
+            action: Action::Replace,
+            pointer: format!("/{index}/name"),
+            before: self.written.as_str().into(),
+            after: proper.into(),
+            grade: Grade::Safe,
+        })
+    }
+
+    /// Adds the report on the arguments to `whole`, with pointers from the top of the list.
+    fn add_to(&self, whole: &mut Report, index: usize) {
+        let (Report { changes, patch, problems, warnings, .. }, base) =
+            (self.report.clone(), format!("/{index}/arguments"));
+        let rebased = |problem: Problem| {
+            let pointer = if problem.is(Code::UnknownTool) {
+                format!("/{index}/name")
+            } else {
+                base.clone() + &problem.pointer
+            };
+            Problem { pointer, ..problem }
+        };
+        whole.problems.extend(problems.into_iter().map(rebased));
+        whole.warnings.extend(warnings.into_iter().map(rebased));
+        whole.changes.extend(changes.into_iter().map(|mut change| {
+            change.pointer.insert_str(0, &base);
+            for place in
+                [&mut change.before, &mut change.after].into_iter().filter(|_| change.action == Action::Move)
+            {
+                *place = (base.clone() + place.as_str().unwrap_or_default()).into();
+            }
+            change
+        }));
+        let renaming = self
+            .respelling(index)
+            .map(|change| PatchOperation::Replace { path: change.pointer, value: change.after });
+        whole.patch.extend(renaming.into_iter().chain(patch.into_iter().map(|mut step| {
+            let (PatchOperation::Add { path, .. }
+            | PatchOperation::Remove { path }
+            | PatchOperation::Replace { path, .. }) = &mut step;
+            path.insert_str(0, &base);
+            step
+        })));
+    }
+}
+
+/// A model sees its calls, and not the lines of the text that they were read from.
+fn for_model(problem: &Problem) -> Problem {
+    Problem { line: None, column: None, ..problem.clone() }
+}
+
+impl Tools {
+    /// `findings` are on the reply as a whole.
+    pub(super) fn verdict(
+        &self,
+        mut calls: Vec<Checked>,
+        mut findings: Findings,
+        reply: &str,
+        options: &Options,
+    ) -> ToolReport {
+        findings.changes.extend(calls.iter().enumerate().filter_map(|(index, call)| call.respelling(index)));
+        // Text that was not read as one tool's arguments may hold a secret of any.
+        for secrets in self.all.iter().filter_map(|tool| Secrets::of(&tool.pack.schema, reply, [])) {
+            findings.changes.iter_mut().for_each(|change| secrets.hide_in_change(change));
+            let unknown = calls
+                .iter_mut()
+                .filter(|call| call.tool.is_none())
+                .flat_map(|call| &mut call.report.problems);
+            let listed = findings.problems.iter_mut().chain(findings.warnings.iter_mut());
+            listed.chain(unknown).for_each(|problem| secrets.hide_in_problem(problem));
+        }
+        let mut report =
+            self.reading.assess(findings.into(), reply, &Options { source: None, ..options.clone() });
+        let of_reply = report.problems.clone();
+        calls.iter().enumerate().for_each(|(index, call)| call.add_to(&mut report, index));
+        if !report.problems.is_empty() {
+            return self.rejection(report, &of_reply, calls);
+        }
+        let listed = calls.iter().map(|call| json!({"name": call.name(), "arguments": call.report.document}));
+        report.document = Some(listed.collect());
+        report.status = if report.changes.is_empty() { Status::Valid } else { Status::Repaired };
+        let accepted = |call: Checked| ToolCall {
+            name: call.name().into(),
+            id: call.id,
+            arguments: call.report.document,
+            message: None,
+        };
+        ToolReport { report, calls: calls.into_iter().map(accepted).collect() }
+    }
+
+    fn rejection(&self, mut report: Report, of_reply: &[Problem], checked: Vec<Checked>) -> ToolReport {
+        let is_cut_off = |problems: &[Problem]| problems.iter().any(|problem| problem.is(Code::CutOff));
+        let (prompts, count) = (&self.reading.prompts, checked.len());
+        let (mut all, mut calls): (Vec<_>, _) = (of_reply.iter().map(for_model).collect(), Vec::new());
+        for (index, call) in checked.into_iter().enumerate() {
+            let own: Vec<_> = of_reply.iter().chain(&call.report.problems).map(for_model).collect();
+            let label = match (count, clip(call.name(), 60)) {
+                (_, name) if name.is_empty() || call.tool.is_none() => format!("call {}", index + 1),
+                (1, name) => format!("`{name}`"),
+                (_, name) => format!("call {}, `{name}`", index + 1),
+            };
+            let labelled = |problem: &Problem| Problem::new(&problem.code, "", format!("{label}: {problem}"));
+            all.extend(own[of_reply.len()..].iter().map(labelled));
+            let message = prompts.asking_again("call-result", &own, is_cut_off(&own), &mut report.warnings);
+            calls.push(ToolCall {
+                name: call.name().into(),
+                id: call.id,
+                arguments: None,
+                message: Some(message),
+            });
+        }
+        let prompt =
+            prompts.asking_again("retry-calls", &all, is_cut_off(&report.problems), &mut report.warnings);
+        let report = Report {
+            status: Status::Rejected,
+            document: None,
+            patch: Vec::new(),
+            retry_prompt: Some(prompt),
+            ..report
+        };
+        ToolReport { report, calls }
+    }
+}
