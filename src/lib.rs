@@ -39,7 +39,8 @@ pub use loops::refine::{AttemptOutcome, Evidence, Refine, RefineAttempt, RefineR
 pub use model::{Clock, Completion, Message, Model, Request, Usage};
 #[cfg(feature = "model")]
 pub use model::{CommandModel, HttpModel};
-pub use pack::Pack;
+pub use pack::{Pack, Toolset};
+pub use report::calls::{ToolCall, ToolReport};
 pub use report::error::Error;
 pub use report::{Action, Change, Grade, PatchOperation, Problem, Report, Status};
 #[cfg(feature = "refine")]

@@ -42,6 +42,7 @@ pub(super) enum Command {
     #[command(after_help = examples(&[
         "rulemend normalize reply.md",
         "rulemend normalize --schema invoice.json --format json reply.txt",
+        "rulemend normalize --tools tools.json reply.txt",
         "rulemend normalize --jsonl < replies.jsonl",
     ]))]
     Normalize(normalize::Args),

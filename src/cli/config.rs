@@ -13,7 +13,7 @@ use crate::code::Language;
 use crate::model::body::RESERVED_FIELDS;
 use crate::model::{CommandModel, HttpModel, Model};
 use crate::pack::source::Location;
-use crate::pack::{Pack, Recipe, SchemaSource};
+use crate::pack::{Pack, Recipe, SchemaSource, Toolset, schema_files};
 use crate::report::error::Error;
 use crate::support::fault::{Faults, with_hint};
 
@@ -121,6 +121,17 @@ impl Settings {
         } else {
             Err(pack.current().not_for_documents().into())
         }
+    }
+
+    /// As with a schema, only a pack that the flag names is used.
+    pub fn toolset(&self, file: &Path) -> Result<Toolset, Stop> {
+        let (name, text) = (super::io::name_of(file), super::io::read_whole(file)?);
+        let tools = schema_files::parse(&Location::Disk(file.into()), &text)
+            .map_err(|(_, why)| format!("{name}: the tools do not parse: {why}"))?;
+        self.recipe(self.pack.as_deref(), None)?.load()?.toolset(&tools).map_err(|error| match error {
+            Error::Tools(_) => format!("{name}: {error}").into(),
+            other => other.into(),
+        })
     }
 
     pub fn code_pack(&self) -> Result<Pack, Stop> {

@@ -11,8 +11,11 @@ use super::args::{BatchArgs, DocumentArgs};
 use super::config::Settings;
 use super::report_text::{explanation, summary};
 use super::{Exit, Stop, io, jsonl, style};
+use crate::document::calls::Tools;
 use crate::document::{DocumentPack, Options};
-use crate::report::{Code, Report, Status};
+use crate::report::calls::ToolReport;
+use crate::report::{Code, Problem, Report, Status};
+use crate::rules::TraceStep;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -20,6 +23,9 @@ pub(super) struct Args {
     files: Vec<PathBuf>,
     #[command(flatten)]
     document: DocumentArgs,
+    /// A list of tools, in OpenAI's or Anthropic's form; the document is then the list of their calls
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["schema", "write", "explain"])]
+    tools: Option<PathBuf>,
     /// The format of the document [default: yaml; with --write, json for a .json file]
     #[arg(long)]
     format: Option<Format>,
@@ -70,28 +76,47 @@ pub(super) struct ReplyLine<'l> {
 
 struct Normalizer<'n> {
     pack: &'n DocumentPack,
+    tools: Option<&'n Tools>,
     options: Options,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Answer {
+    Document(Report),
+    Calls(ToolReport),
+}
+
+impl Answer {
+    fn report(&self) -> &Report {
+        match self {
+            Self::Document(report) | Self::Calls(ToolReport { report, .. }) => report,
+        }
+    }
 }
 
 impl jsonl::Answerer for Normalizer<'_> {
     type Line<'l> = ReplyLine<'l>;
-    type Report = Report;
+    type Report = Answer;
 
     fn answer<'l>(
         &self,
         ReplyLine { id, text, finish_reason, source }: Self::Line<'l>,
-    ) -> (Option<&'l RawValue>, Report, bool) {
+    ) -> (Option<&'l RawValue>, Answer, bool) {
         let finish_reason = finish_reason.or_else(|| self.options.finish_reason.clone());
         let source = source.map(|source| source.as_str().map_or_else(|| source.to_string(), Into::into));
         let source = source.or_else(|| self.options.source.clone());
         let options = Options { finish_reason, source, background: String::new(), ..self.options };
-        let report = self.pack.normalize(&text, &options, None);
-        let is_usable = report.status != Status::Rejected;
-        (id, report, is_usable)
+        let answer = self.normalize(&text, &options, None);
+        let is_usable = answer.report().status != Status::Rejected;
+        (id, answer, is_usable)
     }
 
-    fn refuse(&self, code: Code, message: String) -> Report {
-        self.pack.refusal(code, message)
+    fn refuse(&self, code: Code, message: String) -> Answer {
+        match self.tools {
+            Some(tools) => Answer::Calls(tools.refusal(Problem::new(code, "", message))),
+            None => Answer::Document(self.pack.refusal(code, message)),
+        }
     }
 }
 
@@ -101,16 +126,25 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     if args.write && files.iter().any(|file| io::is_stdin(file)) {
         return Err("--write needs files; it cannot write to stdin".into());
     }
-    if args.source.as_deref().is_some_and(io::is_stdin) && files.iter().any(|file| io::is_stdin(file)) {
-        return Err("stdin can hold the source or the reply, but not both".into());
+    let inputs = [
+        args.source.as_deref(),
+        args.tools.as_deref(),
+        files.iter().map(|file| &**file).find(|file| io::is_stdin(file)),
+    ];
+    if inputs.into_iter().flatten().filter(|file| io::is_stdin(file)).count() > 1 {
+        let other = if args.tools.as_deref().is_some_and(io::is_stdin) { "tools" } else { "source" };
+        return Err(format!("stdin can hold the {other} or the reply, but not both").into());
     }
     let source = args.source.as_deref().map(io::read_whole).transpose()?;
     // The process ends with this command, so freeing the pack would only delay it.
-    let parts =
-        std::mem::ManuallyDrop::new(settings.document_pack(args.document.schema.as_deref())?.current());
-    let pack = &parts.documents;
+    let compiled = std::mem::ManuallyDrop::new(match args.tools.as_deref() {
+        Some(file) => settings.toolset(file).map(|tools| (tools.0.reading.clone(), Some(tools.0)))?,
+        None => (settings.document_pack(args.document.schema.as_deref())?.current().documents.clone(), None),
+    });
+    let (pack, tools) = (&*compiled.0, compiled.1.as_deref());
     let normalizer = Normalizer {
         pack,
+        tools,
         options: Options { finish_reason: args.finish_reason.clone(), source, ..args.document.options() },
     };
     let outcomes = files.iter().map(|file| match args.batch.jsonl {
@@ -121,18 +155,26 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
 }
 
 impl Normalizer<'_> {
+    fn normalize(&self, reply: &str, options: &Options, trace: Option<&mut Vec<TraceStep>>) -> Answer {
+        match self.tools {
+            Some(tools) => Answer::Calls(tools.normalize(reply, options, &[])),
+            None => Answer::Document(self.pack.normalize(reply, options, trace)),
+        }
+    }
+
     fn one_file(&self, file: &Path, args: &Args) -> Result<Exit, Stop> {
         let (name, mut trace) = (io::name_of(file), Vec::new());
         let reply = io::read(file, self.pack.limits.reply_bytes)?;
-        let report = match &reply {
-            Some(reply) => self.pack.normalize(reply, &self.options, args.explain.then_some(&mut trace)),
-            None => self.pack.refusal(Code::Limit, self.pack.limits.reply_message()),
+        let answer = match &reply {
+            Some(reply) => self.normalize(reply, &self.options, args.explain.then_some(&mut trace)),
+            None => jsonl::Answerer::refuse(self, Code::Limit, self.pack.limits.reply_message()),
         };
+        let report = answer.report();
         if args.explain {
-            io::note(explanation(&self.pack.phases.engine, &report, &trace).trim_end());
+            io::note(explanation(&self.pack.phases.engine, report, &trace).trim_end());
         }
         if !args.report {
-            io::note(summary(&name, &report, !args.explain).trim_end());
+            io::note(summary(&name, report, !args.explain).trim_end());
         }
         let is_json_file =
             args.write && file.extension().is_some_and(|kind| kind.eq_ignore_ascii_case("json"));
@@ -157,11 +199,11 @@ impl Normalizer<'_> {
         struct OfFile<'r> {
             file: &'r str,
             #[serde(flatten)]
-            report: &'r Report,
+            answer: &'r Answer,
         }
         match (&rendered, repaired, args.files.len() > 1) {
-            (.., true) if args.report => io::print_json(&OfFile { file: &name, report: &report }, false)?,
-            _ if args.report => io::print_json(&report, true)?,
+            (.., true) if args.report => io::print_json(&OfFile { file: &name, answer: &answer }, false)?,
+            _ if args.report => io::print_json(&answer, true)?,
             (_, Some(repaired), _) if args.diff => {
                 io::show(style::diff((&name, reply.as_deref().unwrap_or_default()), (&name, repaired)))?
             }

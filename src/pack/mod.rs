@@ -6,8 +6,10 @@ pub(crate) mod format;
 mod load;
 mod parts;
 mod recipe;
-mod schema_files;
+pub(crate) mod schema_files;
 pub(crate) mod source;
+mod tool_list;
+mod toolset;
 
 use std::fmt;
 use std::path::Path;
@@ -34,6 +36,7 @@ use assemble::assemble;
 use parts::Parts;
 pub(crate) use recipe::{Recipe, SchemaSource};
 use source::Files;
+pub use toolset::Toolset;
 
 /// Rules, a schema and prompts, compiled once.
 ///
@@ -156,6 +159,14 @@ impl Pack {
     /// Turns a report into a rejection with a retry prompt, for problems that the caller's own checks found.
     pub fn reject(&self, report: Report, problems: Vec<Problem>) -> Report {
         self.current().documents.reject(report, problems)
+    }
+
+    /// A [`Toolset`] with this pack's vocabulary, prompts, limits and rules, as they are now.
+    ///
+    /// # Errors
+    /// As [`Toolset::new`], or [`Error::WrongPack`].
+    pub fn toolset(&self, tools: &Value) -> Result<Toolset, Error> {
+        Toolset::of(self, tools)
     }
 
     /// Starts a job that asks a model for a document that does `task`.

@@ -9,7 +9,7 @@ use super::source::{Files, Location};
 use crate::schema::Bundle;
 
 /// The error has the line of the fault.
-pub(super) fn parse(file: &Location, text: &str) -> Result<Value, (usize, String)> {
+pub(crate) fn parse(file: &Location, text: &str) -> Result<Value, (usize, String)> {
     match file
         .path()
         .extension()

@@ -57,9 +57,11 @@ impl From<Error> for PyErr {
             Error::Model(cause) | Error::Runner(cause) | Error::Interrupted(cause) => cause
                 .downcast::<PyErr>()
                 .map_or_else(|ours| PyRuntimeError::new_err(ours.to_string()), |theirs| *theirs),
-            Error::Pack(_) | Error::WrongPack(_) | Error::Schema(_) | Error::Template { .. } => {
-                PackError::new_err(error.to_string())
-            }
+            Error::Pack(_)
+            | Error::WrongPack(_)
+            | Error::Schema(_)
+            | Error::Tools(_)
+            | Error::Template { .. } => PackError::new_err(error.to_string()),
             other => value_error(other),
         }
     }
