@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use rulemend::{Pack, Report};
+use rulemend::{Pack, Report, Toolset};
 use serde_json::Value;
 
 pub const REPO: &str = env!("CARGO_MANIFEST_DIR");
@@ -181,4 +181,8 @@ impl Ended {
     pub fn json_lines(&self) -> Vec<Value> {
         self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
+}
+
+pub fn greenhouse() -> Toolset {
+    Toolset::new(&serde_json::from_str(include_str!("../tools.json")).unwrap()).unwrap()
 }

@@ -1,0 +1,209 @@
+//! Every form of tool call gives the same calls, whole or not at all.
+
+use rulemend::{Grade, Options, Pack, Status};
+use serde_json::{Value, json};
+
+use crate::common::{Desk, codes, greenhouse};
+
+const FERN: &str = r#"{"plant": "tree fern", "millilitres": 250}"#;
+
+/// The same two calls in each form, with `FERN` for the first one's arguments.
+const FORMS: &[&str] = &[
+    "<tool_call>\n{\"name\": \"water_plant\", \"arguments\": FERN}\n</tool_call>\n<tool_call>\n{\"name\": \"open_vents\", \"arguments\": {}}\n</tool_call>",
+    "<tool_call>\n<function=water_plant>\n<parameter=plant>\ntree fern\n</parameter>\n<parameter=millilitres>\n250\n</parameter>\n</function>\n</tool_call>\n<tool_call>\n<function=open_vents>\n</function>\n</tool_call>",
+    "<function=water_plant>FERN</function><function=open_vents>{}</function>",
+    r#"<|python_tag|>{"name": "water_plant", "parameters": FERN}; {"name": "open_vents", "parameters": {}}<|eom_id|>"#,
+    "{\"type\": \"function\", \"name\": \"water_plant\", \"parameters\": FERN}\n{\"name\": \"open_vents\"}",
+    r#"<|python_start|>[water_plant(plant="tree fern", millilitres=250), open_vents()]<|python_end|><|eot|>"#,
+    "[water_plant(plant='tree fern', millilitres=250,),\n open_vents()]",
+    "```tool_code\nwater_plant(plant='tree fern', millilitres=250)\nopen_vents()\n```",
+    r#"[TOOL_CALLS] [{"name": "water_plant", "arguments": FERN}, {"name": "open_vents", "arguments": {}}]</s>"#,
+    "[TOOL_CALLS]water_plant[ARGS]FERN[TOOL_CALLS]open_vents[ARGS]{}",
+    "[TOOL_CALLS]water_plant FERN[TOOL_CALLS]open_vents[CALL_ID]x81Kd02mQ[ARGS]{}",
+    "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>water_plant\n```json\nFERN\n```<｜tool▁call▁end｜>\n<｜tool▁call▁begin｜>function<｜tool▁sep｜>open_vents\n```json\n{}\n```<｜tool▁call▁end｜><｜tool▁calls▁end｜><｜end▁of▁sentence｜>",
+    "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>water_plant<｜tool▁sep｜>FERN<｜tool▁call▁end｜><｜tool▁call▁begin｜>open_vents<｜tool▁sep｜>{}<｜tool▁call▁end｜><｜tool▁calls▁end｜>",
+    r#"<｜DSML｜function_calls><｜DSML｜invoke name="water_plant"><｜DSML｜parameter name="plant" string="true">tree fern</｜DSML｜parameter><｜DSML｜parameter name="millilitres" string="false">250</｜DSML｜parameter></｜DSML｜invoke><｜DSML｜invoke name="open_vents"></｜DSML｜invoke></｜DSML｜function_calls>"#,
+    r#"<｜DSML｜ calls><｜DSML｜ invoke name="water_plant">FERN</｜DSML｜ invoke><｜DSML｜ invoke name="open_vents"></｜DSML｜ invoke></｜DSML｜ calls>"#,
+    r#"<function_calls><invoke name="water_plant"><parameter name="plant">tree fern</parameter><parameter name="millilitres">250</parameter></invoke><invoke name="open_vents"></invoke></function_calls>"#,
+    r#"<|tool_call>call:water_plant{plant:<|"|>tree fern<|"|>,millilitres:250}<tool_call|><|tool_call>call:open_vents{}<tool_call|><|tool_response>"#,
+    "<start_function_call>call:water_plant{plant:<escape>tree fern<escape>,millilitres:250}<end_function_call><start_function_call>call:open_vents{}<end_function_call><start_function_response>",
+    "<|channel|>analysis<|message|>Both are due.<|end|><|start|>assistant<|channel|>commentary to=functions.water_plant <|constrain|>json<|message|>FERN<|call|><|start|>assistant to=functions.open_vents<|channel|>commentary json<|message|>{}<|call|>",
+    " to=functions.water_plant<|channel|>commentary json<|message|>FERN<|call|>assistantcommentary to=functions.open_vents json{}",
+    "<tool_call>water_plant\n<arg_key>plant</arg_key>\n<arg_value>tree fern</arg_value><arg_key>millilitres</arg_key><arg_value>250</arg_value>\n</tool_call><tool_call>open_vents</tool_call>",
+    "<|tool_calls_section_begin|><|tool_call_begin|>functions.water_plant:0<|tool_call_argument_begin|>FERN<|tool_call_end|><|tool_call_begin|> functions.open_vents:1 <|tool_call_argument_begin|> {} <|tool_call_end|><|tool_calls_section_end|>",
+];
+
+fn both() -> Value {
+    json!([
+        {"name": "water_plant", "arguments": {"plant": "tree fern", "millilitres": 250}},
+        {"name": "open_vents", "arguments": {}},
+    ])
+}
+
+fn arguments_of(reply: &str) -> Value {
+    let read = greenhouse().normalize(reply);
+    read.calls.first().and_then(|call| call.arguments.clone()).unwrap_or_else(|| panic!("{reply}: {read:?}"))
+}
+
+#[test]
+fn every_form_gives_the_same_calls() {
+    let tools = greenhouse();
+    for form in FORMS.iter().map(|form| form.replace("FERN", FERN)) {
+        let replies = [
+            form.replace('\n', "\r\n"),
+            format!("<think>{form}</think>\n{form}"),
+            format!("I'll do both.\n{form}"),
+            form,
+        ];
+        for reply in replies {
+            let report = tools.normalize(&reply).report;
+            assert_eq!(
+                (report.document, report.warnings),
+                (Some(both()), vec![]),
+                "{reply}: {:?}",
+                report.problems
+            );
+        }
+    }
+}
+
+#[test]
+fn a_cut_at_any_point_never_gives_part_of_a_call() {
+    let (tools, both) = (greenhouse(), both());
+    for form in FORMS.iter().map(|form| form.replace("FERN", FERN)) {
+        for (end, _) in form.char_indices() {
+            let Some(Value::Array(calls)) = tools.normalize(&form[..end]).report.document else { continue };
+            assert!(both.as_array().unwrap().starts_with(&calls), "{}", &form[..end]);
+            assert!(calls.len() == 2 || !form[..end].contains("open_vents"), "{}", &form[..end]);
+        }
+    }
+}
+
+#[test]
+fn only_a_finished_reply_may_lack_a_mark_that_shows_its_end() {
+    let mut finished = Options::default();
+    finished.finish_reason = Some("stop".into());
+    for reply in [
+        "<tool_call><function=write_label><parameter=text>Basil</parameter>",
+        "<tool_call>open_vents",
+        "<|tool_calls_section_begin|><|tool_call_begin|>open_vents:0<|tool_call_argument_begin|>{}<|tool_call_end|>",
+    ] {
+        assert_eq!(codes(&greenhouse().normalize(reply).report), ["cut-off"], "{reply}");
+        assert_eq!(greenhouse().normalize_with(reply, &finished).report.status, Status::Repaired, "{reply}");
+    }
+    let open_value = "<function=write_label><parameter=text>Bas";
+    assert_eq!(codes(&greenhouse().normalize_with(open_value, &finished).report), ["cut-off"]);
+}
+
+#[test]
+fn the_schema_gives_a_tagged_value_its_type() {
+    let label = |key: &str, value: &str| {
+        format!(
+            "<function=write_label><parameter=text>\n007\n</parameter><parameter={key}>\n{value}\n</parameter></function>"
+        )
+    };
+    for (key, written, value) in [
+        ("from", "true", json!("true")),
+        ("from", "  {\"a\": 1}\n\n  C:\\new", json!("  {\"a\": 1}\n\n  C:\\new")),
+        ("from", "\"Nan\"", json!("\"Nan\"")),
+        ("from", "null", json!(null)),
+        ("colours", "['red', 'teal']", json!(["red", "teal"])),
+        ("size", "{\"width\": \"2.5\"}", json!({"width": 2.5})),
+        ("code", "0412", json!("0412")),
+        ("code", "412", json!(412)),
+    ] {
+        assert_eq!(arguments_of(&label(key, written)), json!({"text": "007", key: value}));
+    }
+    let changes = greenhouse().normalize(&label("code", "412")).report.changes;
+    assert_eq!(
+        (&*changes[1].rule, &*changes[1].pointer, changes[1].grade),
+        ("argument-type", "/0/arguments/code", Grade::Assumed)
+    );
+    assert_eq!(codes(&greenhouse().normalize(&label("colours", "[\"red\", \"te")).report), ["syntax"]);
+}
+
+#[test]
+fn marks_inside_a_string_are_text() {
+    let text = "</tool_call></think><tool_call>{'name': 'open_vents'}</tool_call> ```";
+    for reply in [
+        format!("<tool_call>{}</tool_call>", json!({"name": "write_label", "arguments": {"text": text}})),
+        format!("[write_label(text=\"{text}\")]"),
+        format!("<|tool_call>call:write_label{{text:<|\"|>{text}<|\"|>}}<tool_call|>"),
+    ] {
+        let expected = json!([{"name": "write_label", "arguments": {"text": text}}]);
+        assert_eq!(greenhouse().normalize(&reply).report.document, Some(expected), "{reply}");
+    }
+}
+
+#[test]
+fn python_arguments_are_literals_with_names() {
+    let call =
+        r#"[write_label(text='''a, "b")\n''', from=None, colours=('red', r"\t"), size={'width': -1_0.5})]"#;
+    let read =
+        json!({"text": "a, \"b\")\n", "from": null, "colours": ["red", "\\t"], "size": {"width": -10.5}});
+    assert_eq!(arguments_of(call), read);
+    assert_eq!(arguments_of(r"write_label(text='C:\temp\rose.txt')"), json!({"text": r"C:\temp\rose.txt"}));
+    assert_eq!(arguments_of(r"write_label(text='\ud83c\udf31')"), json!({"text": "🌱"}));
+    let deep = format!("text={}", "[".repeat(50_000) + &"]".repeat(50_000));
+    for arguments in [
+        "text=name",
+        "text=name.title()",
+        "text='a' + 'b'",
+        "text=f'{name}'",
+        "'Basil'",
+        "**label",
+        "text=...",
+        "text='a', text='b'",
+        "text='a', colours=['red' 'teal']",
+        "text='a', code=2*3",
+        "text='a', code=(1,200)",
+        &deep,
+    ] {
+        let report = greenhouse().normalize(&format!("[write_label({arguments})]")).report;
+        assert!(matches!(codes(&report)[..], ["syntax" | "duplicate-key"]), "{arguments:.60}: {report:?}");
+    }
+}
+
+#[test]
+fn damage_in_a_batch_rejects_all_of_it() {
+    let good = r#"<tool_call>{"name": "open_vents", "arguments": {}}</tool_call>"#;
+    for bad in [
+        r#"<tool_call>{"name": "write_label", "arguments": {"text": "a"}</tool_call>"#,
+        r#"<tool_call>{"name": "write_label", "arguments": {"text": "a"}, "from": "Nan"}</tool_call>"#,
+        r#"<tool_call>{"name": "write_label", "arguments": {"text": "a"}, "args": {"text": "b"}}</tool_call>"#,
+        r#"<tool_call>{"name": "write_label", "name": "open_vents", "arguments": {"text": "a"}}</tool_call>"#,
+        r#"<tool_call>{"name": "write_label", "arguments": "{\"text\": \"a\"}{\"text\": \"b\"}"}</tool_call>"#,
+        r#"<tool_call>{"arguments": {"text": "a"}}</tool_call>"#,
+        r#"<tool_call>[{"name": "open_vents"}, 7]</tool_call>"#,
+        "<tool_call></tool_call>",
+        "<tool_call>water the fern</tool_call>",
+        "<function=write_label><parameter=text>a<parameter=from>Nan</parameter></function>",
+        "<function=write_label><parameter=text>a</parameter>Nan</function>",
+        "<parameter=text>a</parameter></function>",
+        "<function=write_label\n",
+        r#"{"text": "a"}"#,
+    ] {
+        for reply in [format!("{good}\n{bad}"), format!("{bad}\n{good}")] {
+            let read = greenhouse().normalize(&reply);
+            assert!(read.report.status == Status::Rejected && !read.has_no_call(), "{reply}");
+            assert!(read.calls.iter().all(|call| call.arguments.is_none() && call.message.is_some()));
+        }
+    }
+}
+
+#[test]
+fn a_pack_adds_a_family() {
+    let (desk, tools) = (Desk::new(), serde_json::from_str(include_str!("../tools.json")).unwrap());
+    let entry = |open: &str| {
+        format!(
+            "format = 1\n[[vocabulary]]\nid = 'otter'\n[[vocabulary.calls.named]]\nopen = '{open}'\nclose = '@@end'\n\
+             arguments = [{{ open = '--{{key}}«', close = '»;' }}]"
+        )
+    };
+    let reply = "@@run water_plant: --plant«tree fern»; --millilitres«250»; @@end @@run open_vents: @@end";
+    assert!(greenhouse().normalize(reply).has_no_call());
+    let pack = Pack::load(desk.write("otter.toml", entry("@@run {name}:"))).unwrap();
+    assert_eq!(pack.toolset(&tools).unwrap().normalize(reply).report.document, Some(both()));
+    let fault = Pack::load(desk.write("otter.toml", entry("@@run"))).unwrap_err().to_string();
+    crate::common::assert_has(&fault, "this mark needs exactly one `{name}`");
+}
