@@ -103,3 +103,10 @@ fn control_characters_that_look_like_latex_read_back_from_our_yaml() {
         Some(document)
     );
 }
+
+#[test]
+fn a_path_says_nothing_of_the_backslashes_before_it() {
+    let pack = rulemend::Pack::from_schema(serde_json::json!({"type": "object"})).unwrap();
+    let report = pack.normalize(r#"{"note": "Saved.\nSee C:\Users\tom"}"#);
+    assert_eq!(report.document.unwrap()["note"], "Saved.\nSee C:\\Users\\tom");
+}

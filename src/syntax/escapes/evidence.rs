@@ -54,6 +54,24 @@ impl<'b> Run<'b> {
                 || word.len() > 2 && self.after[word.len()..].starts_with('{'))
     }
 
+    pub fn follows_drive(&self) -> bool {
+        let (before, drive) = match self.before.as_bytes() {
+            [before @ .., drive, b':'] => (before, drive),
+            _ => return false,
+        };
+        let is_alone = matches!(before.last(), None | Some(b' ' | b'"' | b'\'' | b'=' | b'('));
+        // Past the start of the string, `Plan A:\nFirst` is far likelier than a drive.
+        let is_line_break = self
+            .after
+            .strip_prefix('n')
+            .is_some_and(|line| !before.is_empty() || !line.starts_with(char::is_lowercase));
+        self.length == 1
+            && (drive.is_ascii_uppercase() || matches!(drive, b'c' | b'd'))
+            && is_alone
+            && !is_line_break
+            && self.after.starts_with(|next: char| next.is_alphanumeric() || next == '_')
+    }
+
     /// A `\b` that touches a word or a group on one side only.
     fn is_word_edge(&self) -> bool {
         let ends_word = self.before.ends_with(|last: char| last.is_alphanumeric() || ")]}+*?".contains(last));
@@ -76,8 +94,8 @@ pub(super) struct Evidence {
     pub has_bare_environment: bool,
     pub has_escaped_command: bool,
     pub is_regex: bool,
-    /// A drive letter stands somewhere.
-    pub has_path: bool,
+    /// Where the backslash after the first drive letter stands.
+    pub drive: Option<usize>,
     /// The string is nothing but a path.
     pub is_path: bool,
 }
@@ -95,7 +113,7 @@ impl Evidence {
             has_brackets |= is_stray && run.after.starts_with(['(', '[']);
             all_single &= run.length == 1;
             edges += usize::from(run.is_word_edge() && !run.is_command(vocabulary));
-            found.has_path |= run.length == 1 && follows_drive(&run);
+            found.drive = found.drive.or(run.follows_drive().then_some(run.before.len()));
             if run.is_odd() {
                 found.has_bare_command |= run.is_sure_command(vocabulary);
                 found.has_bare_environment |= run.after.starts_with("begin{");
@@ -104,28 +122,11 @@ impl Evidence {
             }
         }
         found.is_latex = found.has_bare_command || !has_class && (has_brackets || found.has_escaped_command);
-        found.is_markdown = found.has_stray && !other_strays && !found.is_latex && !found.has_path;
+        found.is_markdown = found.has_stray && !other_strays && !found.is_latex && found.drive.is_none();
         found.is_regex = edges > 1;
         found.is_path = all_single && (is_whole_path(body) || !found.is_latex && is_relative_path(body));
         found
     }
-}
-
-fn follows_drive(run: &Run<'_>) -> bool {
-    let (before, drive) = match run.before.as_bytes() {
-        [before @ .., drive, b':'] => (before, drive),
-        _ => return false,
-    };
-    let is_alone = matches!(before.last(), None | Some(b' ' | b'"' | b'\'' | b'=' | b'('));
-    // Past the start of the string, `Plan A:\nFirst` is far likelier than a drive.
-    let is_line_break = run
-        .after
-        .strip_prefix('n')
-        .is_some_and(|line| !before.is_empty() || !line.starts_with(char::is_lowercase));
-    (drive.is_ascii_uppercase() || matches!(drive, b'c' | b'd'))
-        && is_alone
-        && !is_line_break
-        && run.after.starts_with(|next: char| next.is_alphanumeric() || next == '_')
 }
 
 /// `C:\temp\new`, unlike `Q:\nWhy not?`.

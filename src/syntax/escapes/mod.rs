@@ -110,8 +110,8 @@ impl<'q> Quoted<'q> {
 
     /// Whether the last backslash of `run` is text, in such a string.
     fn is_text(&self, run: &Run<'_>) -> Result<bool, &'static str> {
-        let Evidence { is_latex, has_path, is_path, .. } = self.evidence;
-        let is_path = has_path || is_path;
+        let Evidence { is_latex, drive, is_path, .. } = self.evidence;
+        let is_path = is_path || drive.is_some_and(|drive| drive <= run.before.len());
         match run.after.as_bytes() {
             [b'b' | b'f', ..] => Ok(true),
             [b'n' | b't' | b'r', ..] if is_path || run.is_command(self.vocabulary) => Ok(true),
@@ -134,7 +134,7 @@ impl<'q> Quoted<'q> {
         let is_doubtful = |run: &Run<'_>| match run.word().as_bytes() {
             [b'a' | b'b' | b'e' | b'f' | b'v' | b'L' | b'N' | b'P', _, ..] => true,
             [b'b'] => run.before.ends_with(char::is_alphabetic),
-            [b'n' | b'r' | b't', ..] if self.evidence.has_path => true,
+            [b'n' | b'r' | b't', ..] if self.evidence.drive.is_some() => true,
             [b'r' | b't', b'a'..=b'z', b'a'..=b'z', ..] if is_one_word => true,
             [b'n', b'a'..=b'z', ..] if is_file => true,
             // `i.` and `e)` start lines far more often.
