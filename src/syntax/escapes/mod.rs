@@ -1,6 +1,7 @@
 //! Backslashes in quoted strings: escapes, or text that only looks like them.
 
 mod evidence;
+pub(super) mod growing;
 
 use evidence::{Evidence, Run, runs};
 

@@ -72,6 +72,18 @@ impl Spelling {
         let longest = name.take_while(|byte| !byte.is_ascii_whitespace() && !b"<>\"".contains(byte)).count();
         (start + 1..=start + longest).find(|at| has(*at, tail)).map(|at| at + tail.len())
     }
+
+    /// Whether `text` is its start, but not all of it.
+    fn starts_with(&self, text: &[u8]) -> bool {
+        let (head, shared) = (self.head.as_bytes(), text.len().min(self.head.len()));
+        let is_in_name = |tail: &String| {
+            text.len() < head.len() + LONGEST_NAME + tail.len()
+                && !text[shared..].iter().any(u8::is_ascii_whitespace)
+                && self.length_in(text).is_none()
+        };
+        head[..shared].eq_ignore_ascii_case(&text[..shared])
+            && (shared < head.len() || self.tail.as_ref().is_some_and(is_in_name))
+    }
 }
 
 impl Marks {
@@ -126,9 +138,23 @@ impl Marks {
 
     /// The first closer of the `pair` from `from` on.
     pub fn closer_of(&self, pair: usize, text: &str, from: usize) -> Option<Range<usize>> {
-        let bytes = text.as_bytes();
-        (from..bytes.len()).filter(|at| self.may_start(&bytes[*at..])).find_map(|at| {
-            self.closers[pair].iter().find_map(|closer| Some(at..at + closer.length_in(&bytes[at..])?))
-        })
+        (from..text.len()).find_map(|at| Some(at..self.closer_at(pair, text, at)?))
+    }
+
+    /// The end of the closer of the `pair` that starts at `at`.
+    #[inline]
+    pub fn closer_at(&self, pair: usize, text: &str, at: usize) -> Option<usize> {
+        let rest = text.as_bytes().get(at..).filter(|rest| self.may_start(rest))?;
+        self.closers[pair].iter().find_map(|closer| Some(at + closer.length_in(rest)?))
+    }
+
+    pub fn has_one_starting(&self, first: u8) -> bool {
+        self.starts[usize::from(first)] != 0
+    }
+
+    /// Whether more text could make `tail` a mark, or a longer one.
+    pub fn may_grow(&self, tail: &str) -> bool {
+        tail.bytes().next().is_some_and(|first| self.has_one_starting(first))
+            && self.all.iter().any(|(spelling, _)| spelling.starts_with(tail.as_bytes()))
     }
 }

@@ -56,6 +56,8 @@ pub(crate) enum Phrase {
     Quotation,
     /// The model waits for consent.
     Proposal,
+    /// The model thinks aloud, so what follows may be a draft.
+    Musing,
 }
 
 /// Anywhere but between two ASCII letters or digits: Chinese has no spaces between its words.
