@@ -11,6 +11,7 @@ mod omission;
 mod parsed;
 mod spans;
 mod split;
+pub(crate) mod stream;
 pub(crate) mod vocabulary;
 mod yaml;
 

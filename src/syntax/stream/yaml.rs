@@ -1,0 +1,263 @@
+//! Block YAML, one line at a time. Unquoted text and blocks also grow within their line.
+
+use super::{Event, Flow, Viewer};
+use crate::report::Code;
+use crate::syntax::yaml::line::Line;
+use crate::syntax::{Context, reads_as_heading, yaml};
+use crate::tree::{Data, Node};
+
+/// Words that start like these may yet be no text.
+const TYPED_WORDS: [&str; 3] = ["true", "false", "null"];
+
+pub(super) struct Reader {
+    pub line_start: usize,
+    is_fenced: bool,
+    /// A tag stands before the answer, so its partner may end a line.
+    is_in_tag: bool,
+    /// The column of each open container, and whether it is a list.
+    open: Vec<(usize, bool)>,
+    /// The latest key or dash, if its value is yet to come.
+    is_vacant: bool,
+    /// The latest value as an entry of its own, until a line shows that it does not go on.
+    unsure: Option<String>,
+    line: Progress,
+    block: Option<Block>,
+}
+
+#[derive(Clone, Copy)]
+enum Progress {
+    Indent,
+    Key,
+    /// It is read only once it is whole.
+    Later,
+    /// The value starts at `start`, and is shown up to `shown`.
+    Value {
+        start: usize,
+        shown: usize,
+        grows: bool,
+    },
+}
+
+#[derive(Default)]
+struct Block {
+    is_folded: bool,
+    keeps_break: bool,
+    indent: Option<usize>,
+    /// Line breaks since the latest text.
+    breaks: usize,
+    text: String,
+}
+
+/// Outside a fence, any other key may be talk.
+pub(super) fn is_like_data(key: &str) -> bool {
+    !reads_as_heading(key) && key.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter))
+}
+
+/// Gives the events of the value in `entry`.
+fn replay(node: &Node<'_>, entry: &str, may_go_on: bool, viewer: &mut dyn Viewer) {
+    if !node.is_container() {
+        return viewer.see(Event::Scalar { node, text: entry, may_go_on });
+    }
+    viewer.see(Event::Open { is_list: node.as_list().is_some() });
+    for (key, child) in node.children() {
+        viewer.see(key.map_or(Event::Item, Event::Key));
+        replay(child, entry, false, viewer);
+    }
+    viewer.see(Event::Close);
+}
+
+/// Reads one entry as the reader of whole replies does. Gives whether a later line may continue its value.
+fn give(entry: &str, may_go_on: bool, context: &Context<'_>, viewer: &mut dyn Viewer) -> Option<bool> {
+    let [parsed] = &yaml::parse(entry, 0..entry.len(), context).ok()?[..] else { return None };
+    let is_regular = parsed.notes.is_empty() || parsed.notes.has_repair(&[Code::UnquotedValue]);
+    let (_, value) = parsed.root.child(0).filter(|_| is_regular)?;
+    let is_open = may_go_on && !value.is_container() && !entry.trim_end().ends_with(['"', '\'']);
+    replay(value, entry, is_open, viewer);
+    Some(is_open)
+}
+
+impl Reader {
+    pub fn new(line_start: usize, is_fenced: bool, is_in_tag: bool) -> Self {
+        let (open, line) = (Vec::new(), Progress::Indent);
+        Self { line_start, is_fenced, is_in_tag, open, is_vacant: true, unsure: None, line, block: None }
+    }
+
+    /// `text` ends with `letter`.
+    pub fn push(&mut self, text: &str, letter: char, context: &Context<'_>, viewer: &mut dyn Viewer) -> Flow {
+        let line = &text[self.line_start..];
+        let read = match letter {
+            '\n' => self.end_line(&line[..line.len() - 1], context, viewer),
+            _ => self.extend_line(line, letter, context, viewer),
+        };
+        if read.is_none() {
+            return Flow::Ended;
+        }
+        if letter == '\n' {
+            (self.line_start, self.line) = (text.len(), Progress::Indent);
+        }
+        Flow::On
+    }
+
+    fn extend_line(
+        &mut self,
+        line: &str,
+        letter: char,
+        context: &Context<'_>,
+        viewer: &mut dyn Viewer,
+    ) -> Option<()> {
+        let at = line.len() - letter.len_utf8();
+        match self.line {
+            _ if letter == ' ' => return Some(()),
+            Progress::Indent => self.line = self.after_indent(at, letter, viewer)?,
+            Progress::Key if line[..at].ends_with(' ') && line[..at].trim_end().ends_with(':') => {
+                let parts = Line::new(line);
+                self.line = Progress::Later;
+                if parts.key.is_some() && parts.value_start == at {
+                    self.enter(line, context, viewer)?;
+                    self.line = Progress::Value { start: at, shown: at, grows: letter.is_alphabetic() };
+                }
+            }
+            _ => {}
+        }
+        let Progress::Value { start, shown, grows: grows @ true } = &mut self.line else { return Some(()) };
+        let (is_plain, value) = (self.block.is_none(), &line[*start..]);
+        let may_be_mark =
+            letter.is_ascii_punctuation() && context.vocabulary.marks.has_one_starting(letter as u8);
+        let may_be_typed =
+            |word: &&str| word.get(..value.len()).is_some_and(|head| head.eq_ignore_ascii_case(value));
+        if may_be_mark || value.ends_with("``") || is_plain && "#\t".contains(letter) {
+            *grows = false;
+        } else if !(letter.is_whitespace()
+            || letter == '`'
+            || is_plain && TYPED_WORDS.iter().any(may_be_typed))
+        {
+            viewer.see(Event::Text(&line[std::mem::replace(shown, line.len())..]));
+        }
+        Some(())
+    }
+
+    /// At the first letter of a line, which stands at `column`.
+    fn after_indent(&mut self, column: usize, letter: char, viewer: &mut dyn Viewer) -> Option<Progress> {
+        let parent = self.open.last().map_or(0, |(column, _)| *column);
+        let Some(block) = self.block.as_mut().filter(|_| column > parent) else {
+            self.end_block(viewer);
+            return (letter != '\t').then_some(Progress::Key);
+        };
+        let start = *block.indent.get_or_insert(column);
+        if column < start || block.is_folded && (column > start || letter == '\t') {
+            return None;
+        }
+        let is_joined = block.is_folded && !block.text.is_empty();
+        let gap = if is_joined && block.breaks == 1 {
+            " ".into()
+        } else {
+            "\n".repeat(block.breaks - usize::from(is_joined))
+        };
+        viewer.see(Event::Text(&gap));
+        block.text.push_str(&gap);
+        Some(Progress::Value { start, shown: start, grows: true })
+    }
+
+    fn end_block(&mut self, viewer: &mut dyn Viewer) {
+        if let Some(Block { mut text, keeps_break, .. }) = self.block.take() {
+            text.extend((keeps_break && !text.is_empty()).then_some('\n'));
+            viewer.see(Event::Scalar { node: &Data::String(text.into()).into(), text: "", may_go_on: false });
+        }
+    }
+
+    fn end_line(&mut self, line: &str, context: &Context<'_>, viewer: &mut dyn Viewer) -> Option<()> {
+        let marks = &context.vocabulary.marks;
+        let is_code = self.block.is_some() && (line.trim() == "```" || !line.trim_end().ends_with("```"));
+        if marks.within(line, 0..line.len()).next().is_some()
+            || self.is_in_tag && line.contains("</")
+            || line.contains("```") && !is_code
+        {
+            if let Some(entry) = self.unsure.take().filter(|_| line.starts_with("```")) {
+                give(&entry, false, context, viewer);
+            }
+            return None;
+        }
+        if let Some(block) = &mut self.block {
+            return block.end_line(line, self.line, viewer);
+        }
+        let parts = Line::new(line);
+        if !matches!(self.line, Progress::Value { .. }) {
+            if parts.is_blank_or_comment() {
+                return Some(());
+            }
+            self.enter(line, context, viewer)?;
+        }
+        self.is_vacant = parts.has_no_value();
+        if let Some(header) = ["|", "|-", ">", ">-"].iter().find(|header| **header == parts.value) {
+            let (is_folded, keeps_break) = (header.starts_with('>'), header.len() == 1);
+            self.block = Some(Block { is_folded, keeps_break, ..Block::default() });
+        } else if !self.is_vacant {
+            // Anchors, tags and other blocks have a meaning that one line does not show.
+            (!parts.value.starts_with(['&', '*', '!', '|', '>'])).then_some(())?;
+            let entry = format!("value: {}", parts.value);
+            self.unsure = give(&entry, true, context, viewer)?.then_some(entry);
+        }
+        Some(())
+    }
+
+    /// Opens and closes containers for the dash and the key of a line.
+    fn enter(&mut self, written: &str, context: &Context<'_>, viewer: &mut dyn Viewer) -> Option<()> {
+        let line = Line::new(written);
+        if !line.is_entry() || line.is_explicit() || written[..line.content].matches('-').count() > 1 {
+            return None;
+        }
+        if line.is_item() {
+            self.place(line.indent, true, context, viewer)?;
+            viewer.see(Event::Item);
+        }
+        if let Some(key) = line.key {
+            self.place(line.content, false, context, viewer)?;
+            let is_data = self.open.len() > 1
+                || self.is_fenced
+                || context.schema.names_exactly_at_root(key)
+                || is_like_data(key);
+            (is_data && key != "<<" && !key.contains(['\\', '\'', '"', '&', '!'])).then_some(())?;
+            viewer.see(Event::Key(key));
+        }
+        Some(())
+    }
+
+    /// Makes the container at `column` the innermost.
+    fn place(
+        &mut self,
+        column: usize,
+        is_list: bool,
+        context: &Context<'_>,
+        viewer: &mut dyn Viewer,
+    ) -> Option<()> {
+        let is_deeper = self
+            .open
+            .last()
+            .is_none_or(|(parent, in_list)| column > *parent || column == *parent && is_list && !in_list);
+        if std::mem::replace(&mut self.is_vacant, true) && is_deeper {
+            (self.open.len() < context.limits.depth).then_some(())?;
+            self.open.push((column, is_list));
+            viewer.see(Event::Open { is_list });
+            return Some(());
+        }
+        let level = self.open.iter().rposition(|open| *open == (column, is_list))?;
+        if let Some(entry) = self.unsure.take() {
+            give(&entry, false, context, viewer);
+        }
+        self.open.drain(level + 1..).for_each(|_| viewer.see(Event::Close));
+        Some(())
+    }
+}
+
+impl Block {
+    fn end_line(&mut self, line: &str, progress: Progress, viewer: &mut dyn Viewer) -> Option<()> {
+        let Progress::Value { start, shown, .. } = progress else {
+            self.breaks += 1;
+            return (line.len() <= self.indent.unwrap_or(0)).then_some(());
+        };
+        viewer.see(Event::Text(&line[shown..]));
+        self.text.push_str(&line[start..]);
+        self.breaks = 1;
+        Some(())
+    }
+}
