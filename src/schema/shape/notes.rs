@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::schema::formats::Temporal;
 
-/// But for `x-rulemend-exempt`, the keywords that start with `x-rulemend` are written by the Python package, for a class.
+/// Users write `x-rulemend-exempt` and `x-rulemend-settled`. The Python package writes the other such keywords.
 #[derive(Debug, Default)]
 pub(in crate::schema) struct Notes {
     pub title: Option<String>,
@@ -26,6 +26,8 @@ pub(in crate::schema) struct Notes {
     pub is_secret: bool,
     /// Whether the value need not come from the source.
     pub is_exempt: bool,
+    /// Whether no rule changes or moves a value that is valid here.
+    pub is_settled: bool,
 }
 
 fn is_empty(default: &Value) -> bool {
@@ -70,6 +72,7 @@ impl Notes {
                 "x-rulemend-keeps-type" => self.keeps_type = true,
                 "x-rulemend-decimal" => self.decimal = value.as_bool(),
                 "x-rulemend-exempt" => self.is_exempt = *value == true,
+                "x-rulemend-settled" => self.is_settled = *value == true,
                 "writeOnly" => self.is_secret |= *value == true,
                 _ => {}
             }
