@@ -33,6 +33,7 @@ pub use code::diagnose::Diagnosis;
 pub use code::guard::Verdict;
 pub use code::prompts::{EarlierAttempt, PromptInput};
 pub use document::Options;
+pub use document::stream::Stream;
 pub use loops::generate::{Dialogue, Generate, GenerateAttempt, GenerateReport, GenerateStatus};
 #[cfg(feature = "refine")]
 pub use loops::refine::{AttemptOutcome, Evidence, Refine, RefineAttempt, RefineReport, RefineStatus};

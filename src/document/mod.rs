@@ -14,6 +14,7 @@ mod roles;
 mod secrets;
 mod skipped;
 mod stray_fields;
+pub(crate) mod stream;
 mod talk;
 mod verdicts;
 

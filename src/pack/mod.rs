@@ -24,6 +24,7 @@ use crate::code::diagnose::Diagnosis;
 #[cfg(feature = "refine")]
 use crate::code::guard::Verdict;
 use crate::code::prompts::PromptInput;
+use crate::document::stream::Stream;
 use crate::document::{DocumentPack, Options};
 use crate::loops::generate::{Dialogue, Generate};
 #[cfg(feature = "refine")]
@@ -159,6 +160,14 @@ impl Pack {
     /// Turns a report into a rejection with a retry prompt, for problems that the caller's own checks found.
     pub fn reject(&self, report: Report, problems: Vec<Problem>) -> Report {
         self.current().documents.reject(report, problems)
+    }
+
+    /// Starts to read a reply that arrives in pieces.
+    ///
+    /// # Errors
+    /// [`Error::WrongPack`] if the pack is for code.
+    pub fn stream(&self) -> Result<Stream, Error> {
+        Ok(Stream::new(Arc::clone(self.current().for_documents()?), false))
     }
 
     /// A [`Toolset`] with this pack's vocabulary, prompts, limits and rules, as they are now.

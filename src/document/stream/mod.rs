@@ -1,0 +1,81 @@
+//! A reply that is still arriving.
+
+mod partial;
+
+use std::fmt;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::{DocumentPack, Options};
+use crate::report::Report;
+use crate::syntax::stream::Follower;
+use crate::syntax::{Context, Ending};
+use partial::Partial;
+
+/// Shows a document while its reply arrives. Only [`finish`](Self::finish) gives a result.
+///
+/// ```
+/// use serde_json::json;
+/// let mut stream = rulemend::Pack::from_schema(json!({"type": "object"}))?.stream()?;
+/// stream.feed(r#"{"title": "Low ti"#);
+/// assert_eq!(stream.partial(), Some(&json!({"title": "Low ti"})));
+/// stream.feed(r#"de", "pages": 12}"#);
+/// assert_eq!(stream.finish(&Default::default()).document, Some(json!({"title": "Low tide", "pages": 12})));
+/// # Ok::<(), rulemend::Error>(())
+/// ```
+pub struct Stream {
+    pack: Arc<DocumentPack>,
+    reply: String,
+    follower: Follower,
+    partial: Partial,
+}
+
+impl Stream {
+    /// With `is_judged`, the schema does not have the last word, and so shows no repair to be certain.
+    pub(crate) fn new(pack: Arc<DocumentPack>, is_judged: bool) -> Self {
+        let partial = Partial::new(Arc::clone(&pack), is_judged);
+        Self { pack, reply: String::new(), follower: Follower::new(false), partial }
+    }
+
+    /// For a model whose prompt has opened its reasoning: nothing is shown before a mark ends that.
+    #[must_use]
+    pub fn in_reasoning(mut self) -> Self {
+        let reply = std::mem::take(&mut self.reply);
+        (self.follower, self.partial) = (Follower::new(true), self.partial.emptied());
+        self.feed(&reply);
+        self
+    }
+
+    /// Takes the next piece of the reply, in time that is linear in that piece.
+    pub fn feed(&mut self, delta: &str) {
+        let DocumentPack { schema, vocabulary, limits, .. } = &*self.pack;
+        // One byte past the limit is enough for the rejection.
+        let room = (limits.reply_bytes + 1).saturating_sub(self.reply.len());
+        let delta = &delta[..delta.ceil_char_boundary(room)];
+        self.reply.push_str(delta);
+        let context = Context { schema, vocabulary, limits, ending: Ending::Finished };
+        self.follower.feed(delta, &context, &mut self.partial);
+    }
+
+    /// What is certain of the document so far, for display. It is not validated.
+    pub fn partial(&self) -> Option<&Value> {
+        self.partial.shown.as_ref()
+    }
+
+    /// The report on the whole text, as [`Pack::normalize_with`](crate::Pack::normalize_with) gives it.
+    pub fn finish(&self, options: &Options) -> Report {
+        self.pack.normalize(&self.reply, options, None)
+    }
+
+    #[cfg(feature = "python")]
+    pub(crate) fn reply(&self) -> &str {
+        &self.reply
+    }
+}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Stream").field("bytes", &self.reply.len()).finish_non_exhaustive()
+    }
+}

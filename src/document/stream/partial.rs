@@ -1,0 +1,194 @@
+//! Builds what is shown of a stream: only values that will stand so in the final document.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use crate::document::DocumentPack;
+use crate::report::findings::Findings;
+use crate::schema::{Coercer, Coercions, KeyOutlook, Outlook};
+use crate::syntax::stream::{Event, Viewer};
+use crate::tree::{Node, Style};
+
+pub(super) struct Partial {
+    pack: Arc<DocumentPack>,
+    has_rules: bool,
+    is_judged: bool,
+    pub shown: Option<Value>,
+    /// For each open container; `None` for one that is not shown.
+    open: Vec<Option<Container>>,
+    /// Where the next value goes, unless it is not to be shown.
+    slot: Option<Slot>,
+}
+
+struct Container {
+    outlook: Outlook,
+    /// How many items have started.
+    items: usize,
+}
+
+struct Slot {
+    key: Option<String>,
+    outlook: Outlook,
+    keeps_text: bool,
+    is_filled: bool,
+    /// The start of a string that is not shown yet.
+    held: String,
+}
+
+impl Viewer for Partial {
+    fn see(&mut self, event: Event<'_>) {
+        match event {
+            Event::Open { is_list } => {
+                let slot =
+                    self.slot.take().filter(|slot| slot.outlook.keeps_container(&self.pack.schema, is_list));
+                if let Some(slot) = &slot {
+                    self.add(
+                        slot.key.clone(),
+                        if is_list { Value::Array(Vec::new()) } else { Map::new().into() },
+                    );
+                }
+                self.open.push(slot.map(|slot| Container { outlook: slot.outlook, items: 0 }));
+            }
+            Event::Close => (self.slot, _) = (None, self.open.pop()),
+            Event::Key(key) => self.slot = self.member(key),
+            Event::Item => self.slot = self.item(),
+            Event::Text(text) => _ = self.grow(text),
+            Event::Scalar { node, text, may_go_on } => _ = self.complete(node, text, may_go_on),
+            Event::Withdraw => *self = self.emptied(),
+        }
+    }
+}
+
+fn last_child(container: &mut Value) -> Option<&mut Value> {
+    match container {
+        Value::Array(items) => items.last_mut(),
+        Value::Object(members) => members.values_mut().next_back(),
+        _ => None,
+    }
+}
+
+impl Partial {
+    pub fn new(pack: Arc<DocumentPack>, is_judged: bool) -> Self {
+        let root = Some(pack.schema.outlook()).filter(|root| !root.is_secret(&pack.schema));
+        let slot = root.map(|outlook| Slot {
+            key: None,
+            outlook,
+            keeps_text: false,
+            is_filled: false,
+            held: String::new(),
+        });
+        Self { has_rules: pack.phases.has_rules(), pack, is_judged, shown: None, open: Vec::new(), slot }
+    }
+
+    pub fn emptied(&self) -> Self {
+        Self::new(Arc::clone(&self.pack), self.is_judged)
+    }
+
+    /// The innermost open container, which must be shown.
+    fn container(&mut self) -> Option<&mut Value> {
+        (1..self.open.len()).try_fold(self.shown.as_mut()?, |container, _| last_child(container))
+    }
+
+    fn add(&mut self, key: Option<String>, value: Value) {
+        match (self.container(), key) {
+            (Some(Value::Object(members)), Some(key)) => _ = members.insert(key, value),
+            (Some(Value::Array(items)), _) => items.push(value),
+            _ => self.shown = Some(value),
+        }
+    }
+
+    fn slot_at(&self, key: Option<&str>, outlook: Outlook) -> Option<Slot> {
+        let schema = &self.pack.schema;
+        let is_shown = !outlook.is_secret(schema) && (!self.has_rules || outlook.is_settled(schema));
+        let keeps_text = is_shown.then(|| outlook.keeps_text(schema))?;
+        Some(Slot { key: key.map(Into::into), outlook, keeps_text, is_filled: false, held: String::new() })
+    }
+
+    /// Whether every repair that the schema leads is sure to be made.
+    fn foresees_repairs(&self) -> bool {
+        !self.has_rules && self.pack.phases.coercions.contains(&Coercions::ALL)
+    }
+
+    fn member(&mut self, written: &str) -> Option<Slot> {
+        let (pack, outlook) = (Arc::clone(&self.pack), self.open.last()?.as_ref()?.outlook.clone());
+        let may_respell = self.foresees_repairs();
+        let members = self.container()?.as_object()?;
+        let key = match outlook.key(&pack.schema, written) {
+            KeyOutlook::Named(key) if key == written || may_respell => key,
+            // In the wrong place, a secret is under a key that the schema does not name.
+            KeyOutlook::Unnamed if !members.is_empty() && !pack.schema.has_secrets() => written,
+            _ => return None,
+        };
+        (!members.contains_key(key)).then(|| self.slot_at(Some(key), outlook.member(&pack.schema, key)))?
+    }
+
+    fn item(&mut self) -> Option<Slot> {
+        let list = self.open.last_mut()?.as_mut()?;
+        let (index, outlook) = (list.items, list.outlook.item(&self.pack.schema, list.items));
+        list.items += 1;
+        // After an item that is not shown, the next would take its place.
+        (self.container()?.as_array()?.len() == index).then(|| self.slot_at(None, outlook))?
+    }
+
+    /// Whether `text` may be the schema's own, as the `title` of a model that repeats the schema is.
+    fn may_be_echo(&self, slot: &Slot, text: &str) -> bool {
+        let own = slot
+            .key
+            .as_ref()
+            .filter(|_| self.open.len() == 1)
+            .and_then(|key| self.pack.schema.source().get(key));
+        own.and_then(Value::as_str).is_some_and(|own| own.starts_with(text))
+    }
+
+    fn grow(&mut self, text: &str) -> Option<()> {
+        if self.slot.as_ref().filter(|slot| slot.keeps_text)?.is_filled {
+            let Value::String(shown) = last_child(self.container()?)? else { return None };
+            shown.push_str(text);
+            return Some(());
+        }
+        let mut slot = self.slot.take()?;
+        slot.held.push_str(text);
+        if !slot.held.is_empty() && !self.may_be_echo(&slot, &slot.held) {
+            self.add(slot.key.clone(), std::mem::take(&mut slot.held).into());
+            slot.is_filled = true;
+        }
+        self.slot = Some(slot);
+        Some(())
+    }
+
+    fn complete(&mut self, node: &Node<'_>, text: &str, may_go_on: bool) -> Option<()> {
+        let slot = self.slot.as_ref()?;
+        let only_grows = slot.keeps_text && node.as_str().is_some();
+        if may_go_on && !only_grows && slot.outlook.may_be_text(&self.pack.schema) {
+            return None;
+        }
+        let slot = self
+            .slot
+            .take()
+            .filter(|slot| !node.as_str().is_some_and(|text| self.may_be_echo(slot, text)))?;
+        let value = self.final_form(node, text, &slot.outlook)?;
+        if !slot.is_filled {
+            self.add(slot.key, value);
+            return Some(());
+        }
+        let shown = last_child(self.container()?)?;
+        value.as_str()?.starts_with(shown.as_str()?).then(|| *shown = value)
+    }
+
+    fn final_form(&self, node: &Node<'_>, text: &str, outlook: &Outlook) -> Option<Value> {
+        let DocumentPack { schema, vocabulary, limits, .. } = &*self.pack;
+        let is_final = |node: &Node<'_>| {
+            !node.is_container() && node.origin.style != Style::Unrepresentable && outlook.keeps(schema, node)
+        };
+        if is_final(node) {
+            return Some(node.to_value());
+        }
+        let (mut node, mut findings) = (node.clone(), Findings::default());
+        if self.foresees_repairs() && !self.is_judged {
+            Coercer::new(schema, text, vocabulary, limits, Coercions::ALL, &mut findings)
+                .foresee(&mut node, outlook);
+        }
+        (findings.problems.is_empty() && is_final(&node)).then(|| node.to_value())
+    }
+}
