@@ -40,6 +40,7 @@ mod sandbox;
 mod schemas;
 mod secrets;
 mod spans;
+mod streams;
 mod tool_forms;
 mod tool_reports;
 mod tool_talk;

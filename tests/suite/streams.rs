@@ -1,0 +1,227 @@
+//! What a stream shows never contradicts its final document, wherever the reply is split.
+
+use std::path::Path;
+
+use proptest::prelude::*;
+use rulemend::{Options, Pack, Stream, to_yaml};
+use serde_json::{Value, json};
+
+use crate::common::{REPO, STRATEGY, codes, files_in, repo_pack};
+
+fn walks() -> Pack {
+    let stop = json!({"type": "object", "required": ["place"], "properties": {"place": {"type": "string"}, "km": {"type": "number"}}});
+    Pack::from_schema(json!({
+        "title": "Walk",
+        "type": "object",
+        "required": ["title"],
+        "properties": {
+            "title": {"type": "string"},
+            "hours": {"type": "integer"},
+            "grade": {"enum": ["easy", "easy_going", "hard"]},
+            "day": {"type": "string", "format": "date"},
+            "note": {"anyOf": [{"type": "string"}, {"type": "null"}]},
+            "kit": {"type": "array", "items": {"type": "string"}},
+            "stops": {"type": "array", "items": stop},
+            "gate_code": {"type": "string", "writeOnly": true},
+        },
+    }))
+    .unwrap()
+}
+
+/// Whether `later` has all that `shown` has, with only strings and lists grown.
+fn leads_to(shown: &Value, later: &Value) -> bool {
+    match (shown, later) {
+        (Value::String(shown), Value::String(later)) => later.starts_with(shown),
+        (Value::Array(shown), Value::Array(later)) => {
+            shown.len() <= later.len() && shown.iter().zip(later).all(|(shown, later)| leads_to(shown, later))
+        }
+        (Value::Object(shown), Value::Object(later)) => {
+            shown.iter().all(|(key, shown)| later.get(key).is_some_and(|later| leads_to(shown, later)))
+        }
+        _ => shown == later,
+    }
+}
+
+fn fed(pack: &Pack, reply: &str) -> Stream {
+    let mut stream = pack.stream().unwrap();
+    stream.feed(reply);
+    stream
+}
+
+/// Checks every point of the reply, and gives the last partial.
+#[track_caller]
+fn follow(pack: &Pack, reply: &str) -> Option<Value> {
+    let (report, mut stream, mut last) = (pack.normalize(reply), pack.stream().unwrap(), None::<Value>);
+    for (at, letter) in reply.char_indices() {
+        stream.feed(letter.encode_utf8(&mut [0; 4]));
+        let (now, so_far) = (stream.partial(), &reply[..at]);
+        assert!(
+            last.as_ref().is_none_or(|last| now.is_some_and(|now| leads_to(last, now))),
+            "{so_far}: {last:?} to {now:?}"
+        );
+        last = now.cloned();
+    }
+    if let Some((shown, document)) = last.as_ref().zip(report.document.as_ref()) {
+        assert!(leads_to(shown, document), "{reply}\n{shown}\n{document}");
+    }
+    assert_eq!(stream.finish(&Options::default()), report);
+    last
+}
+
+fn text() -> impl Strategy<Value = String> {
+    let pieces = [
+        "Ben", " ", "\n", "\"", "'", "\\", ": ", " #", "é", "🥾", "12", "null", "}", ",", "- ", "<b>", "\t",
+        "times",
+    ];
+    prop::collection::vec(prop::sample::select(pieces.to_vec()), 0..7).prop_map(|pieces| pieces.concat())
+}
+
+fn walk() -> impl Strategy<Value = Value> {
+    let stops = prop::collection::vec(
+        (text(), 0..9000).prop_map(|(place, metres)| json!({"place": place, "km": f64::from(metres) / 8.0})),
+        0..3,
+    );
+    (text(), -5..500, prop::option::of(text()), prop::collection::vec(text(), 0..3), stops).prop_map(|(title, hours, note, kit, stops)| {
+        json!({"title": format!("The {title}"), "hours": hours, "note": note, "kit": kit, "stops": stops, "grade": "easy_going"})
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig::with_cases(150))]
+
+    #[test]
+    fn json_is_shown_whole_by_its_end_and_yaml_never_wrongly(walk in walk(), lead in 0..4_usize) {
+        let pack = walks();
+        let lead = ["", "Here is the walk:\n", "<think>{\"title\": \"Draft\"}</think>", "\u{feff}"][lead];
+        for reply in [format!("{lead}{walk}"), format!("{lead}```json\n{walk:#}\n```").replace('\n', "\r\n")] {
+            let shown = follow(&pack, &reply);
+            prop_assert!(pack.normalize(&reply).document.is_none_or(|document| shown == Some(document)), "{}", reply);
+        }
+        for reply in [format!("{lead}{}", to_yaml(&walk)), format!("{lead}```yaml\n{}```\nEnjoy!", to_yaml(&walk))] {
+            prop_assert!(follow(&pack, &reply).is_some());
+        }
+    }
+
+    #[test]
+    fn where_the_reply_is_split_does_not_matter(walk in walk(), is_yaml: bool) {
+        let (pack, reply) = (walks(), if is_yaml { to_yaml(&walk) } else { walk.to_string() });
+        let whole = fed(&pack, &reply);
+        for (at, _) in reply.char_indices().step_by(7) {
+            let mut stream = fed(&pack, &reply[..at]);
+            prop_assert!(is_yaml || stream.finish(&Options::default()).document.is_none());
+            stream.feed(&reply[at..]);
+            prop_assert_eq!(stream.partial(), whole.partial());
+        }
+    }
+}
+
+#[test]
+fn a_value_is_shown_once_it_is_certain() {
+    let pack = walks();
+    for (so_far, shown) in [
+        ("Sure! Here it is", json!(null)),
+        ("{\"tit", json!({})),
+        ("{\"title\": \"Cliff pa", json!({"title": "Cliff pa"})),
+        ("{\"title\": \"Up,\\nthen down \\u00e9 \\ud83e", json!({"title": "Up,\nthen down é"})),
+        ("{\"hours\": 1", json!({})),
+        ("{'Title': 'Moor', hours: '12', \"grade\": \"easy", json!({"title": "Moor", "hours": 12})),
+        (
+            "{\"grade\": \"Easy Going\", \"day\": \"3 May 2027\", \"hours\": null,",
+            json!({"grade": "easy_going", "day": "2027-05-03"}),
+        ),
+        (
+            "{\"gate_code\": \"4471\", \"stops\": [{\"place\": \"Tor\", \"km\": 2.5}, {",
+            json!({"stops": [{"place": "Tor", "km": 2.5}, {}]}),
+        ),
+        ("{\"walk\": {\"title\": \"Moor\"", json!({})),
+        ("{\"title\": \"Walk\", \"type\": \"object\",", json!({})),
+        ("title: Cliff pa", json!({"title": "Cliff pa"})),
+        ("note: nul", json!({})),
+        ("title: Moor\nhours: 12\nkit:\n- map\n- fla", json!({"title": "Moor", "hours": 12, "kit": ["map"]})),
+        (
+            "```yaml\nstops:\n  - place: Tor\n    km: 2\n  - pla",
+            json!({"stops": [{"place": "Tor", "km": 2}]}),
+        ),
+        (
+            "title: Moor: north\nkit: [map, 7]\nnote: |\n  Wet.\n\n  Take bo",
+            json!({"title": "Moor: north", "kit": ["map", "7"], "note": "Wet.\n\nTake bo"}),
+        ),
+        (
+            "note: >-\n  Wet\n  and long\n\n  in May\ntitle: M",
+            json!({"note": "Wet and long\nin May", "title": "M"}),
+        ),
+    ] {
+        assert_eq!(follow(&pack, so_far).unwrap_or_default(), shown, "{so_far}");
+    }
+}
+
+#[test]
+fn what_a_later_character_changes_is_not_shown() {
+    for reply in [
+        "{\"title\": \"Moor,\n \"hours\": 3}",
+        "```json\n{\"title\": \"Moor\n}\n```",
+        r#"{"title": "a \times b \frac{1}{2}"}"#,
+        r#"{"title": "maps\north\route.gpx"}"#,
+        r#"{"title": "See C:\temp\new"}"#,
+        r#"{"title": "The "long" way", "hours": 3}"#,
+        "title: \"Long\" way\nhours: 3\n",
+        "title: 12\n  bridges\n",
+        "title: Moor # or fell\nhours: 3<|im_end|>",
+        "<answer>\ntitle: Moor</answer>",
+        "For example:\n{\"title\": \"Sample\"}\nThe answer is:\n{\"title\": \"Moor\"}",
+    ] {
+        assert!(walks().normalize(reply).document.is_some(), "{reply}");
+        follow(&walks(), reply);
+    }
+}
+
+#[test]
+fn nothing_is_shown_from_reasoning() {
+    let (pack, answer) = (walks(), "{\"title\": \"Moor\"}");
+    for reasoning in [
+        "<think>\n```json\n{\"title\": \"Draft\"}\n```\n</think>",
+        "<|channel|>analysis<|message|>title: Draft\n<|end|><|start|>assistant<|channel|>final<|message|>",
+        "The user wants a walk.\n{\"title\": \"Draft\"}\n</think>\n",
+        "It could be {\"title\": \"Draft\"}, I suppose.</think>",
+    ] {
+        assert_eq!(fed(&pack, reasoning).partial(), None);
+        assert_eq!(follow(&pack, &format!("{reasoning}{answer}")), Some(json!({"title": "Moor"})));
+    }
+    for like_an_answer in ["{\"title\": \"Draft\"}", "title: Draft\n"] {
+        let mut told = fed(&pack, like_an_answer).in_reasoning();
+        let mut untold = fed(&pack, like_an_answer);
+        assert_eq!((told.partial(), untold.partial().is_some()), (None, true));
+        for stream in [&mut told, &mut untold] {
+            stream.feed(&format!("</think>\n{answer}"));
+            assert_eq!(stream.partial(), Some(&json!({"title": "Moor"})));
+        }
+    }
+}
+
+#[test]
+fn no_case_of_the_packs_is_contradicted() {
+    for name in ["any-schema", "strategy"] {
+        let pack = repo_pack(name);
+        let files = files_in(&Path::new(REPO).join("tests/cases").join(name));
+        let replies = files.iter().filter(|file| file.extension().is_none_or(|kind| kind != "toml"));
+        let shown = replies.filter_map(|file| follow(&pack, &std::fs::read_to_string(file).unwrap()));
+        assert!(
+            shown.filter(|shown| shown.as_object().is_some_and(|members| !members.is_empty())).count() > 20
+        );
+    }
+    let metadata =
+        json!({"name": "Harbour Trend", "strategy_type": "momentum", "rebalancing_frequency": "M"});
+    assert_eq!(follow(&repo_pack("strategy"), STRATEGY), Some(json!({"metadata": metadata})));
+}
+
+#[test]
+fn a_stream_that_ends_early_or_runs_on_is_rejected() {
+    let mut length = Options::default();
+    length.finish_reason = Some("length".into());
+    assert_eq!(codes(&fed(&walks(), "title: Mo").finish(&length)), ["cut-off"]);
+    assert_eq!(codes(&fed(&walks(), "```yaml\ntitle: Mo").finish(&Options::default())), ["cut-off"]);
+    let mut stream = walks().with_limit("reply_bytes", 40).unwrap().stream().unwrap();
+    (0..1000).for_each(|_| stream.feed("title: é\n"));
+    assert_eq!(codes(&stream.finish(&Options::default())), ["limit"]);
+    assert_eq!(codes(&fed(&walks(), &"[".repeat(100_000)).finish(&Options::default())), ["limit"]);
+}
