@@ -18,6 +18,10 @@ pub(super) fn read(tools: &Value) -> Result<Vec<(String, Value)>, String> {
         match (layer, LAYER_KEYS.iter().find_map(|key| layer.get(key))) {
             (Value::Array(items), _) => pending.extend(items.iter().rev()),
             (_, Some(inner)) if layer.get("name").is_none() => pending.push(inner),
+            // The provider runs such a tool itself.
+            (Value::Object(tool), _)
+                if !tool.contains_key("name")
+                    && tool.get("type").is_some_and(|kind| kind != "function" && kind != "object") => {}
             (Value::Object(tool), _) => {
                 let name = tool.get("name").and_then(Value::as_str).filter(|name| !name.trim().is_empty());
                 let name = name.ok_or_else(|| format!("tool {number} has no `name`"))?;

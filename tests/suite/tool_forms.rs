@@ -18,6 +18,7 @@ const FORMS: &[&str] = &[
     "[water_plant(plant='tree fern', millilitres=250,),\n open_vents()]",
     "```tool_code\nwater_plant(plant='tree fern', millilitres=250)\nopen_vents()\n```",
     r#"[TOOL_CALLS] [{"name": "water_plant", "arguments": FERN}, {"name": "open_vents", "arguments": {}}]</s>"#,
+    "water_plantFERNopen_vents{}",
     "[TOOL_CALLS]water_plant[ARGS]FERN[TOOL_CALLS]open_vents[ARGS]{}",
     "[TOOL_CALLS]water_plant FERN[TOOL_CALLS]open_vents[CALL_ID]x81Kd02mQ[ARGS]{}",
     "<｜tool▁calls▁begin｜><｜tool▁call▁begin｜>function<｜tool▁sep｜>water_plant\n```json\nFERN\n```<｜tool▁call▁end｜>\n<｜tool▁call▁begin｜>function<｜tool▁sep｜>open_vents\n```json\n{}\n```<｜tool▁call▁end｜><｜tool▁calls▁end｜><｜end▁of▁sentence｜>",
@@ -86,6 +87,7 @@ fn only_a_finished_reply_may_lack_a_mark_that_shows_its_end() {
     for reply in [
         "<tool_call><function=write_label><parameter=text>Basil</parameter>",
         "<tool_call>open_vents",
+        "<|channel|>commentary to=functions.open_vents<|message|>{}<|call|><|start|>assistant<|channel|>comm",
         "<|tool_calls_section_begin|><|tool_call_begin|>open_vents:0<|tool_call_argument_begin|>{}<|tool_call_end|>",
     ] {
         assert_eq!(codes(&greenhouse().normalize(reply).report), ["cut-off"], "{reply}");
@@ -133,6 +135,12 @@ fn marks_inside_a_string_are_text() {
         let expected = json!([{"name": "write_label", "arguments": {"text": text}}]);
         assert_eq!(greenhouse().normalize(&reply).report.document, Some(expected), "{reply}");
     }
+}
+
+#[test]
+fn a_tagged_value_may_hold_the_marks_of_a_call() {
+    let reply = "<tool_call>write_label<arg_key>text</arg_key><arg_value><tool_call>a</tool_call></arg_value></tool_call>";
+    assert_eq!(arguments_of(reply), json!({"text": "<tool_call>a</tool_call>"}));
 }
 
 #[test]

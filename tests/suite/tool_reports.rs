@@ -55,6 +55,7 @@ fn a_message_is_read_with_its_text_and_its_ending() {
     for (reply, code) in [
         (json!({"role": "assistant", "content": "All done."}), "no-call"),
         (json!(null), "no-call"),
+        (json!({"role": "assistant", "content": "One moment.", "stop_reason": "tool_use"}), "no-answer"),
         (json!({"role": "assistant", "content": leaked, "tool_calls": [call]}), "ambiguous"),
         (json!({"role": "user", "content": leaked}), "ambiguous"),
         (json!({"role": "assistant", "refusal": "No."}), "refusal"),
@@ -167,7 +168,7 @@ fn a_fault_in_the_tools_is_named() {
     for (tools, why) in [
         (json!([]), "the list is empty"),
         (json!(["open_vents"]), "tool 1 is \"open_vents\", not an object"),
-        (json!([{"name": "a"}, {"type": "web_search"}]), "tool 2 has no `name`"),
+        (json!([{"name": "a"}, {"type": "web_search"}, {"type": "function"}]), "tool 2 has no `name`"),
         (json!([{"name": "a"}, {"name": "a"}]), "two tools are named `a`"),
         (json!([{"name": "a", "params": {"properties": {}}}]), "`a` has `params`"),
         (json!([{"name": "bash", "type": "bash_1"}]), "has no schema"),

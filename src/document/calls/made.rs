@@ -43,8 +43,10 @@ pub(super) fn made<'a>(
         match standing {
             // A model that marks one call would mark the other, which may be its plan for the first.
             Standing::Made if group.mark.is_some() || !has_marked => {}
-            Standing::Quoted => left_out.push(group.span.start),
-            Standing::Doubted if made().next().is_none() => left_out.push(group.span.start),
+            Standing::Quoted if !group.is_cut_off() => left_out.push(group.span.start),
+            Standing::Doubted if made().next().is_none() && !group.is_cut_off() => {
+                left_out.push(group.span.start)
+            }
             _ => {
                 let message = "it is unclear whether this call is made or only shown; send the calls that you \
                                mean, with no text around them";
@@ -61,7 +63,7 @@ pub(super) fn made<'a>(
     let around: Vec<_> = spans.iter().filter(|span| span.kind != SpanKind::Data).cloned().collect();
     findings.changes.extend(crate::document::skipped::changes(reply, &around, &(0..0), Wrapping::Bracketed));
     for (group, _) in groups.into_iter().zip(standings).filter(|(_, is)| *is == Standing::Made) {
-        if calls.is_empty() && (group.mark.is_some() || group.is_python) {
+        if calls.is_empty() && (group.mark.is_some() || group.is_named) {
             let form = clip(group.mark.unwrap_or(&reply[group.span.clone()]), 60);
             findings.repaired(
                 Code::CallFormat,
@@ -165,58 +167,94 @@ impl Setting<'_> {
     }
 
     fn standing(&self, run: &Run, is_marked: bool) -> Standing {
-        let (reply, Run { span, before, after, .. }) = (self.talk.reply, run);
+        let (reply, Run { before, after, .. }) = (self.talk.reply, run);
         let before = reply.ceil_char_boundary(before.end.saturating_sub(NEAR)).max(before.start)..before.end;
         let after = after.start..reply.floor_char_boundary(after.start + NEAR).min(after.end);
         let has = |phrase, range: &Range<usize>| self.talk.find(phrase, range.clone()).is_some();
-        let lead_in = self.sentence_into(&before);
-        let rest_of_line = if after.start == span.end {
-            reply[after.clone()].split('\n').next().unwrap_or_default()
-        } else {
-            ""
-        };
-        let line_so_far = if before.end == span.start {
-            reply[before.clone()].rsplit('\n').next().unwrap_or_default()
-        } else {
-            ""
-        };
-        let is_in_quotes = line_so_far.trim() == ">"
-            || line_so_far.ends_with(['"', '\'', '“']) && rest_of_line.starts_with(['"', '\'', '”']);
-        let goes_on =
-            rest_of_line.trim_start().starts_with(|next: char| next.is_lowercase() || ",，".contains(next));
-        let is_in_sentence = goes_on
-            || !line_so_far.trim().is_empty()
-                && !lead_in.is_empty()
-                && rest_of_line.contains(char::is_alphabetic);
-        let follow_up = after.start..after.start + if goes_on { rest_of_line.len() } else { 0 };
-        let is_shown = has(Phrase::Supposal, &lead_in)
-            || has(Phrase::Supposal, &follow_up)
-            || has(Phrase::Quotation, &before);
-        let is_withheld = [Phrase::Quotation, Phrase::Proposal, Phrase::Correction, Phrase::Doubt]
-            .into_iter()
-            .any(|phrase| has(phrase, &after))
-            || has(Phrase::Proposal, &before);
-        let is_announced = has(Phrase::Intent, if lead_in.is_empty() { &before } else { &lead_in });
-        let is_alone = self.talk.pieces.is_empty();
-        let speaks_for_itself = is_marked && !run.is_fenced && lead_in.is_empty();
-        if is_in_quotes || is_shown && (is_in_sentence || run.is_fenced && has(Phrase::Quotation, &before)) {
+        let (sentence, line) = (self.last_sentence(&before), self.line_around(run, &before, &after));
+        let ending = reply[sentence.clone()].trim_end_matches([')', '"', '*']);
+        let runs_on = !sentence.is_empty() && !ending.ends_with(['.', '!', '?', '。', '！', '？', '…']);
+        let leads_in = ending.ends_with([':', '：', ',']) || runs_on && line.has_start;
+        let is_in_sentence = line.goes_on || leads_in && line.has_start && line.has_rest;
+        let is_quoted = self.has_last_word(Phrase::Quotation, &before);
+        let is_supposed = self.has_last_word(Phrase::Supposal, &sentence);
+        let is_shown = is_quoted || leads_in && is_supposed || has(Phrase::Supposal, &line.sequel);
+        let second_thoughts = [Phrase::Quotation, Phrase::Proposal, Phrase::Correction, Phrase::Doubt];
+        let is_withheld =
+            has(Phrase::Proposal, &before) || second_thoughts.iter().any(|phrase| has(*phrase, &after));
+        let is_announced = has(Phrase::Intent, if leads_in { &sentence } else { &before }) && !is_supposed;
+        // A model that calls a tool stops there, to wait for the result.
+        let speaks_for_itself =
+            is_marked && !run.is_fenced && !leads_in && (after.is_empty() || before.is_empty());
+        if line.is_in_quotes || is_shown && is_in_sentence || is_quoted && run.is_fenced {
             Standing::Quoted
         } else if is_shown || run.is_among_code {
             Standing::Doubted
-        } else if !is_in_sentence && !is_withheld && (is_alone || speaks_for_itself || is_announced) {
+        } else if !is_in_sentence
+            && !is_withheld
+            && (self.talk.pieces.is_empty() || speaks_for_itself || is_announced)
+        {
             Standing::Made
         } else {
             Standing::Unclear
         }
     }
 
-    /// The last sentence of the talk in `range`, unless it has ended.
-    fn sentence_into(&self, range: &Range<usize>) -> Range<usize> {
-        let said = self.talk.reply[range.clone()].trim_end();
-        let ends = ["\n", ". ", "! ", "? ", "。", "！", "？"];
-        let start = ends.iter().filter_map(|end| Some(said.rfind(end)? + end.len())).max().unwrap_or(0);
-        let has_ended =
-            said.trim_end_matches([')', '"', '*']).ends_with(['.', '!', '?', '。', '！', '？', '…']);
-        if has_ended { range.end..range.end } else { range.start + start..range.start + said.len() }
+    /// Whether `range` has such a phrase, and no words of intent after the last.
+    fn has_last_word(&self, phrase: Phrase, range: &Range<usize>) -> bool {
+        let next = |found: &Range<usize>| self.talk.find(phrase, found.end..range.end);
+        let last = std::iter::successors(self.talk.find(phrase, range.clone()), next).last();
+        // Phrases that must start a line are no evidence in the middle of one.
+        let is_inside = |intent: &Range<usize>, from: usize| {
+            intent.start > from + 1 || self.talk.reply[intent.clone()].contains(' ')
+        };
+        last.is_some_and(|last| {
+            !self
+                .talk
+                .find(Phrase::Intent, last.end..range.end)
+                .is_some_and(|intent| is_inside(&intent, last.end))
+        })
     }
+
+    fn last_sentence(&self, range: &Range<usize>) -> Range<usize> {
+        let said = self.talk.reply[range.clone()].trim_end();
+        let inside = &said[..said.floor_char_boundary(said.len().saturating_sub(1))];
+        let ends = ["\n", ". ", "! ", "? ", "。", "！", "？"];
+        let start = ends.iter().filter_map(|end| Some(inside.rfind(end)? + end.len())).max().unwrap_or(0);
+        range.start + start..range.start + said.len()
+    }
+
+    fn line_around(&self, Run { span, .. }: &Run, before: &Range<usize>, after: &Range<usize>) -> LineAround {
+        let reply = self.talk.reply;
+        let start = if before.end == span.start {
+            reply[before.clone()].rsplit('\n').next().unwrap_or_default()
+        } else {
+            ""
+        };
+        let rest = if after.start == span.end {
+            reply[after.clone()].split('\n').next().unwrap_or_default()
+        } else {
+            ""
+        };
+        let goes_on = rest.trim_start().starts_with(|next: char| next.is_lowercase() || ",，".contains(next));
+        let is_own_words = goes_on && !rest.starts_with(char::is_alphabetic);
+        LineAround {
+            has_start: !start.trim().is_empty(),
+            has_rest: rest.contains(char::is_alphabetic),
+            is_in_quotes: start.trim() == ">"
+                || start.ends_with(['"', '\'', '“']) && rest.starts_with(['"', '\'', '”']),
+            goes_on,
+            sequel: after.start..after.start + if is_own_words { rest.len() } else { 0 },
+        }
+    }
+}
+
+/// The talk on the lines where calls start and end.
+struct LineAround {
+    has_start: bool,
+    has_rest: bool,
+    is_in_quotes: bool,
+    /// A sentence goes on after the calls.
+    goes_on: bool,
+    sequel: Range<usize>,
 }

@@ -141,7 +141,15 @@ impl Tools {
         if let Some((code, message)) = ending::fault(ending, options) {
             findings = Findings::rejection(code, Place::default(), message);
         } else if calls.is_empty() && findings.problems.is_empty() {
-            findings.problems.add(Code::NoCall, Place::default(), "the reply calls no tool");
+            let reason = options.finish_reason.as_deref().unwrap_or_default().to_lowercase();
+            let (code, message) = match reason.contains("tool") || reason.contains("call") {
+                true => (
+                    Code::NoAnswer,
+                    "the finish reason says that a tool was called, but the reply has no call",
+                ),
+                false => (Code::NoCall, "the reply calls no tool"),
+            };
+            findings.problems.add(code, Place::default(), message);
         } else if ending == Ending::Unknown {
             findings.warnings.add(Code::UnknownEnding, Place::default(), ending::doubt(options));
         }
@@ -153,28 +161,18 @@ impl Tools {
         self.verdict(checked, findings, reply, options)
     }
 
-    fn check(
-        &self,
-        Call { id, name, at, arguments }: Call<'_>,
-        reply: &str,
-        options: &Options,
-        judges: Judges<'_>,
-    ) -> Checked {
+    fn check(&self, call: Call<'_>, reply: &str, options: &Options, judges: Judges<'_>) -> Checked {
+        let (is_cut_off, Call { id, name, at, arguments }) = (call.is_cut_off(), call);
         let position = self.find(&name);
         let pack = position.map_or(&self.reading, |position| &self.all[position].pack);
         let judge = position.and_then(|position| *judges.get(position)?);
         let refuse = |findings: Findings| pack.assess(findings.into(), reply, options);
         let report = match arguments {
-            _ if position.is_none()
-                && !name.is_empty()
-                && !arguments.as_ref().is_err_and(|fault| fault.code == Code::CutOff) =>
-            {
-                refuse(Findings::rejection(
-                    Code::UnknownTool,
-                    Place { pointer: String::new(), at },
-                    self.unknown(&name),
-                ))
-            }
+            _ if position.is_none() && !name.is_empty() && !is_cut_off => refuse(Findings::rejection(
+                Code::UnknownTool,
+                Place { pointer: String::new(), at },
+                self.unknown(&name),
+            )),
             Err(Unreadable { code, at: fault, message }) => {
                 let at = at.map(|_| fault as u32);
                 refuse(Findings::rejection(code, Place { pointer: String::new(), at }, message))

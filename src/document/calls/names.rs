@@ -5,7 +5,7 @@ use crate::support::spelling::alike;
 use crate::support::text::clip;
 
 /// Of a larger set, a message lists the nearest.
-const MOST_LISTED: usize = 5;
+const MOST_LISTED: usize = 3;
 
 impl Tools {
     /// The position of the one tool that `written` is a spelling of.

@@ -136,6 +136,7 @@ impl Tools {
                 message: Some(message),
             });
         }
+        all.dedup();
         let prompt =
             prompts.asking_again("retry-calls", &all, is_cut_off(&report.problems), &mut report.warnings);
         let report = Report {

@@ -1,5 +1,6 @@
 //! Tool calls, as providers parse them and as models write them. Whether one was meant is not decided here.
 
+mod bare;
 mod envelope;
 mod marked;
 mod message;
@@ -45,7 +46,8 @@ pub(crate) struct Group<'a> {
     pub span: Range<usize>,
     /// The model's own mark for a call.
     pub mark: Option<&'a str>,
-    pub is_python: bool,
+    /// It has no mark, but starts with a name.
+    pub is_named: bool,
     pub calls: Vec<Call<'a>>,
     /// On all but the arguments.
     pub notes: Notes,
@@ -62,7 +64,17 @@ pub(crate) struct Scanned<'a> {
     pub mentions: Vec<usize>,
 }
 
+impl Group<'_> {
+    pub fn is_cut_off(&self) -> bool {
+        self.calls.iter().any(Call::is_cut_off)
+    }
+}
+
 impl Call<'_> {
+    pub fn is_cut_off(&self) -> bool {
+        self.arguments.as_ref().is_err_and(|fault| fault.code == Code::CutOff)
+    }
+
     fn broken(at: usize, fault: Unreadable) -> Self {
         Self { id: None, name: String::new(), at: Some(at as u32), arguments: Err(fault) }
     }
@@ -128,7 +140,7 @@ fn fenced_json<'t>(
 fn unexpected(text: &str, at: usize, wanted: &str) -> Unreadable {
     let rest = &text[at..];
     let is_half_a_mark = rest.len() < 60 && rest.starts_with('<') && !rest.contains('>');
-    if rest.trim_start().is_empty() || is_half_a_mark {
+    if python::word(rest.trim()).len() == rest.trim().len() || is_half_a_mark {
         return Unreadable::cut_off(text.len(), "a tool call never ends");
     }
     let found = clip(rest, 24);

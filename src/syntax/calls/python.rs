@@ -18,7 +18,7 @@ use crate::tree::{Data, Member, Node, Object, Origin, Style};
 /// The parser recurses on the caller's stack.
 const DEEPEST: usize = 32;
 
-fn word(text: &str) -> &str {
+pub(super) fn word(text: &str) -> &str {
     &text[..text.find(|c: char| !c.is_alphanumeric() && !"_-.".contains(c)).unwrap_or(text.len())]
 }
 
@@ -29,6 +29,12 @@ pub(super) fn called(text: &str) -> Option<&str> {
     (name.starts_with(|first: char| first.is_alphabetic() || first == '_')
         && text[name.len()..].starts_with('('))
     .then_some(name)
+}
+
+/// Whether the first argument after the bracket that starts `text` has a name, or there is none.
+pub(super) fn names_arguments(text: &str) -> bool {
+    let inside = text[1..].trim_start();
+    inside.starts_with(')') || inside[word(inside).len()..].trim_start().starts_with('=')
 }
 
 /// Reads one call or a list of calls into `calls`, and gives its end. A fault that is no call's own is the error.

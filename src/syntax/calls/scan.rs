@@ -4,20 +4,20 @@
 
 use std::ops::Range;
 
-use super::{Call, Group, MOST_CALLS, Scanned, after_blanks, python, unexpected};
+use super::{Call, Group, MOST_CALLS, Scanned, after_blanks, unexpected};
 use crate::syntax::fence::Fence;
 use crate::syntax::json::broken::broken_end;
 use crate::syntax::parsed::Unreadable;
 use crate::syntax::vocabulary::{Mark, MarkKind, Opening};
-use crate::syntax::{Context, Span, SpanKind, json};
+use crate::syntax::{Context, Ending, Span, SpanKind, json};
 
 /// How far a code span, or the start of a broken call, is searched.
-const NEAR: usize = 2000;
+pub(super) const NEAR: usize = 2000;
 
 pub(super) struct Scanner<'a, 'c> {
     pub text: &'a str,
     pub context: &'c Context<'c>,
-    is_tool: &'c dyn Fn(&str) -> bool,
+    pub is_tool: &'c dyn Fn(&str) -> bool,
     found: Scanned<'a>,
     /// Each may have cost a search to the end of the reply.
     failures: usize,
@@ -39,13 +39,14 @@ pub(crate) fn scan<'a>(
         }
         at = scanner.step(at)?.unwrap_or_else(|| text.ceil_char_boundary(at + 1));
     }
+    scanner.refuse_open_header();
     scanner.refuse_half_a_mark();
     scanner.claim(SpanKind::Talk, text.len()..text.len());
     Ok(scanner.found)
 }
 
 impl<'a> Scanner<'a, '_> {
-    fn claimed(&self) -> usize {
+    pub(super) fn claimed(&self) -> usize {
         self.found.spans.last().map_or(0, |last| last.range.end)
     }
 
@@ -91,12 +92,14 @@ impl<'a> Scanner<'a, '_> {
             b'`' => Some(self.code_span(at)),
             b'{' | b'[' if json::looks_like_data(&text[at..]) => Some(self.bare_json(at)),
             b'[' => self.bare_python(at),
-            byte if !byte.is_ascii_whitespace() && self.starts_line(at) => self.bare_python(at),
+            byte if !byte.is_ascii_whitespace() && self.starts_line(at) => {
+                self.bare_python(at).or_else(|| self.bare_named(at))
+            }
             _ => None,
         })
     }
 
-    fn starts_line(&self, at: usize) -> bool {
+    pub(super) fn starts_line(&self, at: usize) -> bool {
         let before = self.text[self.claimed()..at].trim_end_matches([' ', '\t']);
         before.ends_with('\n') || before.len() < 3 && before.trim_matches([',', ';']).is_empty()
     }
@@ -126,7 +129,12 @@ impl<'a> Scanner<'a, '_> {
     }
 
     /// A fault ends the group where the next call may start.
-    fn add(&mut self, mut group: Group<'a>, start: usize, read: Result<usize, Unreadable>) -> usize {
+    pub(super) fn add(
+        &mut self,
+        mut group: Group<'a>,
+        start: usize,
+        read: Result<usize, Unreadable>,
+    ) -> usize {
         let end = read.unwrap_or_else(|fault| {
             self.failures += 1;
             let from = self.text.ceil_char_boundary(fault.at.max(start + 1));
@@ -209,38 +217,35 @@ impl<'a> Scanner<'a, '_> {
         end + start - at
     }
 
-    fn bare_json(&mut self, at: usize) -> usize {
-        let mut group = Group::default();
-        let read = self.json(at, &mut group);
-        if read.is_err() {
-            let (forms, near) =
-                (&self.context.vocabulary.calls, &self.text[at..self.text.floor_char_boundary(at + NEAR)]);
-            let words = || {
-                near.split(|c: char| c.is_whitespace() || "\"'{[,:".contains(c))
-                    .filter(|word| !word.is_empty())
-            };
-            let has_any = |keys: &[String]| words().take(12).any(|word| keys.iter().any(|key| key == word));
-            group.is_evident = has_any(&forms.name_keys)
-                && (has_any(&forms.argument_keys) || words().take(12).any(self.is_tool));
+    /// After a call, the model may have started its next turn, and with it the next call.
+    fn refuse_open_header(&mut self) {
+        let mut kinds = self
+            .found
+            .spans
+            .iter()
+            .rev()
+            .map(|span| span.kind)
+            .filter(|kind| *kind != SpanKind::Talk)
+            .peekable();
+        let has_header = kinds.next_if_eq(&SpanKind::Marker).is_some();
+        let is_marked = self.found.groups.last().is_some_and(|last| last.mark.is_some());
+        if has_header && is_marked && self.context.ending != Ending::Finished {
+            self.add_cut(self.claimed(), true);
         }
-        self.add(group, at, read)
     }
 
-    fn bare_python(&mut self, at: usize) -> Option<usize> {
-        let name = python::called(&self.text[at..])?;
-        let is_evident = (self.is_tool)(name) || self.text[at..].starts_with('[') && self.starts_line(at);
-        let mut group = Group { is_evident, is_python: true, ..Group::default() };
-        // Other code and talk are not searched past their line.
-        let near = &self.text[at..self.text.floor_char_boundary(at + NEAR)];
-        let text =
-            if is_evident { self.text } else { &self.text[..at + near.find('\n').unwrap_or(near.len())] };
-        match python::read(text, at, self.context, &mut group.calls) {
-            Err(fault) if !is_evident => {
-                group.calls.push(Call { name: name.into(), ..Call::broken(at, fault) });
-                Some(self.add(group, at, Ok(at + name.len() + 1)))
-            }
-            read => Some(self.add(group, at, read)),
-        }
+    fn add_cut(&mut self, at: usize, is_evident: bool) {
+        let (text, fault) = (self.text, unexpected(self.text, self.text.len(), ""));
+        let calls = vec![Call::broken(at, fault)];
+        self.claim(SpanKind::Talk, at..at);
+        self.found.spans.push(Span { kind: SpanKind::Data, range: at..text.len() });
+        self.found.groups.push(Group {
+            span: at..text.len(),
+            mark: Some(&text[at..]),
+            calls,
+            is_evident,
+            ..Group::default()
+        });
     }
 
     /// The reply may end in the first characters of one more call.
@@ -249,9 +254,7 @@ impl<'a> Scanner<'a, '_> {
         let is_half =
             |at: &usize| text.get(*at..).is_some_and(|tail| self.context.vocabulary.calls.may_open(tail));
         if let Some(at) = (claimed.max(text.len().saturating_sub(64))..text.len()).find(is_half) {
-            let group =
-                Group { mark: Some(&text[at..]), is_evident: text.len() - at > 2, ..Group::default() };
-            self.add(group, at, Err(unexpected(self.text, self.text.len(), "")));
+            self.add_cut(at, text.len() - at > 2);
         }
     }
 }

@@ -30,12 +30,10 @@ pub(super) fn fields<'a>(
     let mut fields = Vec::new();
     while let Some((tags, Filled { name: key, end: start, .. })) = opening(form, text, after_blanks(text, at))
     {
-        let is_tag = |at: &usize| {
-            longest(&tags.close, text, *at).is_some()
-                || opening(form, text, *at).is_some()
-                || longest(&form.close, text, *at).is_some()
-        };
-        let end = (start..text.len()).find(is_tag).ok_or_else(|| unexpected(text, text.len(), ""))?;
+        let is_tag =
+            |at: &usize| longest(&tags.close, text, *at).is_some() || opening(form, text, *at).is_some();
+        let call_end = || (start..text.len()).find(|at| longest(&form.close, text, *at).is_some());
+        let end = (start..text.len()).find(is_tag).or_else(call_end).unwrap_or(text.len());
         let wanted = || format!("the end of `{}`", clip(key, 40));
         let close = longest(&tags.close, text, end).ok_or_else(|| unexpected(text, end, &wanted()))?;
         let value = if tags.value == Written::OnOwnLines { own_lines(text, start..end)? } else { start..end };
