@@ -36,7 +36,9 @@ impl Outlook {
     }
 
     fn child(&self, schema: &Schema, kind: Kinds, child: impl Fn(&Shape) -> ShapeId) -> Self {
-        let mut ids: Vec<_> = self.ends(schema, kind).map(child).filter(|id| *id != ANYTHING).collect();
+        let children =
+            |shape: &Shape| [child(shape)].into_iter().chain(shape.notes.has_unevaluated.then_some(ANYTHING));
+        let mut ids: Vec<_> = self.ends(schema, kind).flat_map(children).collect();
         ids.sort_unstable();
         ids.dedup();
         Self(if ids.is_empty() { vec![ANYTHING] } else { ids })
@@ -56,7 +58,7 @@ impl Outlook {
 
     /// Whether the schema says that rules leave a valid value here alone.
     pub fn is_settled(&self, schema: &Schema) -> bool {
-        self.0.iter().all(|id| schema.shapes[*id].notes.is_settled)
+        self.0.iter().any(|id| schema.shapes[*id].notes.is_settled)
     }
 
     /// Whether a list, or else an object, stays one here.

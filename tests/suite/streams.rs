@@ -165,6 +165,7 @@ fn what_a_later_character_changes_is_not_shown() {
         r#"{"title": "See C:\temp\new"}"#,
         r#"{"title": "The "long" way", "hours": 3}"#,
         "title: \"Long\" way\nhours: 3\n",
+        "```yaml\n{\"title\": \"Long\n way\", ? hours : 3}\n```",
         "title: 12\n  bridges\n",
         "title: Moor # or fell\nhours: 3<|im_end|>",
         "<answer>\ntitle: Moor</answer>",
@@ -172,6 +173,17 @@ fn what_a_later_character_changes_is_not_shown() {
     ] {
         assert!(walks().normalize(reply).document.is_some(), "{reply}");
         follow(&walks(), reply);
+    }
+}
+
+#[test]
+fn a_repair_that_only_one_branch_wants_is_not_shown() {
+    let texts = json!({"type": "array", "items": {"type": "string"}});
+    for schema in [
+        json!({"anyOf": [texts, {"type": "array"}]}),
+        json!({"allOf": [{"items": true}], "unevaluatedItems": {"type": "string"}}),
+    ] {
+        assert!(leads_to(&follow(&Pack::from_schema(schema).unwrap(), "[1, 2]").unwrap(), &json!([1, 2])));
     }
 }
 

@@ -24,6 +24,8 @@ pub(in crate::schema) struct Notes {
     /// For a decimal, whether its digits are always passed on as text, or only where a float would lose some.
     pub decimal: Option<bool>,
     pub is_secret: bool,
+    /// Whether the shape of a child may hold only where no other subschema speaks of it.
+    pub has_unevaluated: bool,
     /// Whether the value need not come from the source.
     pub is_exempt: bool,
     /// Whether no rule changes or moves a value that is valid here.
@@ -44,6 +46,7 @@ fn texts(list: &Value) -> impl Iterator<Item = String> {
 impl Notes {
     pub(super) fn add(&mut self, part: &Value) {
         for (keyword, value) in part.as_object().into_iter().flatten() {
+            self.has_unevaluated |= keyword.starts_with("unevaluated") && value.is_object();
             match keyword.as_str() {
                 "title" if self.title.is_none() => self.title = value.as_str().map(Into::into),
                 "format" => {

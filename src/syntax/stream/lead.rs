@@ -103,9 +103,12 @@ impl Lead {
             line.is_empty() || is_tag || ends_sentence && says_so()
         };
         let is_placed = fence.is_some() || self.fence.is_none() && !self.has_brackets && is_announced();
+        // In YAML's own brackets, quotes and line breaks mean other things.
+        let is_yaml =
+            fence.and_then(|at| Fence::at(text, at)).is_some_and(|fence| fence.is_labelled(&["yaml", "yml"]));
         self.has_brackets = true;
         match is_placed {
-            true if self.allows(text, fence.unwrap_or(at), context) => Start::Json,
+            true if !is_yaml && self.allows(text, fence.unwrap_or(at), context) => Start::Json,
             true => Start::Never,
             false => Start::NotYet,
         }
