@@ -22,6 +22,8 @@ from ._records import (
     Usage,
     Verdict,
 )
+from ._stream import Stream
+from ._toolset import ToolCall, ToolResult, Toolset
 
 __all__ = [
     "Change",
@@ -43,6 +45,10 @@ __all__ = [
     "Run",
     "Sandbox",
     "SplitReply",
+    "Stream",
+    "ToolCall",
+    "ToolResult",
+    "Toolset",
     "Usage",
     "Verdict",
     "__version__",

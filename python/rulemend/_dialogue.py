@@ -99,7 +99,7 @@ class Dialogue:
         attempt = self._attempt(self._native.feed(completion_of(reply), hearing))
         logged(attempt.report, self._pack)
         if hearing and attempt.report.status != "rejected":
-            self._instances[attempt.number] = hearing.value_of(attempt.report)
+            self._instances[attempt.number] = hearing.value_of(attempt.report.document)
         return attempt
 
     @property

@@ -11,7 +11,7 @@ logger = logging.getLogger("rulemend")
 logger.addHandler(logging.NullHandler())
 
 
-def logged(report: Report, pack: _native.Pack) -> Report:
+def logged(report: Report, pack: _native.Pack | _native.Toolset) -> Report:
     if logger.isEnabledFor(logging.INFO):
         for change in report.changes:
             what = change.rule, change.action, change.pointer, change.grade

@@ -11,6 +11,7 @@ from ._dialogue import Dialogue, Task
 from ._log import logged
 from ._native import Report
 from ._pack import Options, Pack
+from ._stream import Stream
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -62,7 +63,13 @@ def read(
         hearing.try_as_given(reply)
     report = logged(native.normalize_for(reply, options, (hearing, hearing.as_json)), native)
     ok = report.status != "rejected"
-    return ParseResult(ok, hearing.value_of(report) if ok else None, report)
+    return ParseResult(ok, hearing.value_of(report.document) if ok else None, report)
+
+
+def for_reply(options: Options, finish_reason: str | None, source: str | None) -> Options:
+    if finish_reason is not None:
+        options = {**options, "finish_reason": finish_reason}
+    return options if source is None else {**options, "source": source}
 
 
 def accepted(result: ParseResult[T]) -> ParseResult[T]:
@@ -100,11 +107,7 @@ class Parser(Generic[T]):
 
         `context` is passed to the class's validators. `source` is the text that the reply was drawn from.
         """
-        options = self._options
-        if finish_reason is not None:
-            options = {**options, "finish_reason": finish_reason}
-        if source is not None:
-            options = {**options, "source": source}
+        options = for_reply(self._options, finish_reason, source)
         return read(self._native, self._target, reply, options, context)
 
     def parse(
@@ -112,6 +115,10 @@ class Parser(Generic[T]):
     ) -> T:
         """The value that `try_parse` gives, or else NormalizationError."""
         return cast(T, accepted(self.try_parse(reply, finish_reason, context, source)).value)
+
+    def stream(self, *, in_reasoning: bool = False) -> Stream[T]:
+        """For a reply that arrives in pieces. `in_reasoning` says that the prompt opened the reasoning."""
+        return Stream(self, _native.Stream(self._native, self._target is not None, in_reasoning))
 
     def dialogue(
         self,

@@ -104,11 +104,11 @@ class Hearing:
         self._accepted.append((document, value))
         return []
 
-    def value_of(self, report: _native.Report) -> Any:
+    def value_of(self, document: object) -> Any:
         """What the class made of the document that was chosen."""
         if len(self._accepted) > 1:
             for text, value in reversed(self._accepted):
-                if _is_same(json.loads(text), report.document):
+                if _is_same(json.loads(text), document):
                     return value
         return self._accepted[-1][1]
 

@@ -7,7 +7,9 @@ mod history;
 mod judge;
 mod loops;
 mod report;
+mod stream;
 mod threads;
+mod tools;
 
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -320,6 +322,8 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<dialogue::Dialogue>()?;
     module.add_class::<history::RecordedRun>()?;
     module.add_class::<loops::Sandbox>()?;
+    module.add_class::<stream::Stream>()?;
+    module.add_class::<tools::Toolset>()?;
     module.add_function(wrap_pyfunction!(loops::response_format, module)?)?;
     module.add_function(wrap_pyfunction!(loops::read_chat_completion, module)?)?;
     module.add_function(wrap_pyfunction!(split_reply, module)?)

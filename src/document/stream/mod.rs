@@ -67,11 +67,6 @@ impl Stream {
     pub fn finish(&self, options: &Options) -> Report {
         self.pack.normalize(&self.reply, options, None)
     }
-
-    #[cfg(feature = "python")]
-    pub(crate) fn reply(&self) -> &str {
-        &self.reply
-    }
 }
 
 impl fmt::Debug for Stream {

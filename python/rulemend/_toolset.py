@@ -1,0 +1,129 @@
+"""Tools, compiled once, that turn replies into calls."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, cast
+
+from . import _native
+from ._compiled import PackLike, native_of, target_of
+from ._log import logged
+from ._pack import Options
+from ._parser import ParseResult, accepted, for_reply
+from ._records import Record
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+    from ._pydantic import Target
+
+
+class ToolCall(Record):
+    """A dict of `name` and `arguments`, with more attributes.
+
+    `instance` is what Pydantic made of the arguments: an instance of the tool's class, or the keywords for
+    its function. In a rejected reply, `message` is what to send as the result for `id`.
+    """
+
+    name: str
+    arguments: Any
+    id: str | None
+    instance: Any
+    message: str | None
+
+
+@dataclass(frozen=True)
+class ToolResult(ParseResult[list[ToolCall]]):
+    """`calls` has every call of the reply, even a rejected one."""
+
+    calls: list[ToolCall] = field(repr=False)
+
+    @property
+    def no_call(self) -> bool:
+        """Whether the reply is rejected because it calls no tool, as a final answer does not."""
+        return not self.calls and any(problem.code == "no-call" for problem in self.report.problems)
+
+
+def _as_json(value: Any) -> object:
+    """The objects of the providers' SDKs are Pydantic models."""
+    return value.model_dump(warnings=False)
+
+
+def _described(name: str | None, tool: Any) -> tuple[object, Target | None]:
+    if isinstance(tool, Mapping):
+        return tool if name is None else {"name": name, "parameters": tool}, None
+    name = name or getattr(tool, "__name__", None)
+    if not callable(tool) or name is None:
+        raise TypeError(f"a tool is a dict, a class or a function with a name, not {tool!r:.60}")
+    if isinstance(tool, type):
+        target = target_of(tool)
+    else:
+        from ._pydantic import Target
+        from ._signatures import keywords_of
+
+        target = Target(keywords_of(name, tool))
+    return {"name": name, "parameters": target.schema}, target
+
+
+class Toolset:
+    """Reads the tool calls in replies, and never runs a tool.
+
+    `tools` are dicts in a provider's form, classes or functions; or a dict from names to schemas, classes or
+    functions. Threads can share one, and it pickles if they do.
+    """
+
+    __slots__ = ("_given", "_native", "_options", "_targets")
+
+    def __init__(
+        self,
+        tools: Iterable[Any] | Mapping[str, Any],
+        pack: PackLike | None = None,
+        **options: Unpack[Options],
+    ) -> None:
+        tools = dict(tools) if isinstance(tools, Mapping) else list(tools)
+        named = tools.items() if isinstance(tools, dict) else [(None, tool) for tool in tools]
+        described = [_described(name, tool) for name, tool in named]
+        self._native = _native.Toolset(
+            None if pack is None else native_of(pack), [one for one, _ in described]
+        )
+        targets = {cast(Any, one)["name"]: target for one, target in described if target}
+        self._targets = {name: targets.get(name) for name in self._native.names()}
+        self._given, self._options = (tools, pack), options
+        # A wrong option is found now, and not at the first reply.
+        self._native.normalize("", options, [], _as_json)
+
+    def try_parse(
+        self, reply: object, finish_reason: str | None = None, context: Any = None, source: str | None = None
+    ) -> ToolResult:
+        """Takes a model's text, or a provider's response, message, blocks or list of calls."""
+        if isinstance(reply, bytes | bytearray):
+            reply = reply.decode(errors="surrogateescape")
+        hearings = {
+            name: target.hearing(context) if target else None for name, target in self._targets.items()
+        }
+        options = for_reply(self._options, finish_reason, source)
+        report, found = self._native.normalize(reply, options, list(hearings.values()), _as_json)
+        ok, calls = logged(report, self._native).status != "rejected", []
+        for one in found:
+            call, hearing = ToolCall(name=one["name"], arguments=one["arguments"]), hearings.get(one["name"])
+            call.id, call.message = one["id"], one["message"]
+            call.instance = hearing.value_of(call.arguments) if ok and hearing else call.arguments
+            calls.append(call)
+        return ToolResult(ok, calls if ok else None, report, calls)
+
+    def parse(
+        self, reply: object, finish_reason: str | None = None, context: Any = None, source: str | None = None
+    ) -> list[ToolCall]:
+        """The calls that `try_parse` gives, or else NormalizationError."""
+        return accepted(self.try_parse(reply, finish_reason, context, source)).value or []
+
+    def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
+        return _restored, (*self._given, self._options)
+
+    def __repr__(self) -> str:
+        return f"<Toolset {', '.join(self._targets)}>"
+
+
+def _restored(tools: Any, pack: PackLike | None, options: Options) -> Toolset:
+    return Toolset(tools, pack, **options)
