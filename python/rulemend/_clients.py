@@ -52,10 +52,10 @@ def from_openai(client: Any, model: str, *, structured: bool = False, **settings
             request["response_format"] = _native.response_format(schema)
         return request
 
-    return ClientModel(client.chat.completions.create, write, _read_openai)
+    return ClientModel(client.chat.completions.create, write, read_openai)
 
 
-def _read_openai(response: Any) -> Json:
+def read_openai(response: Any) -> Json:
     body = response if isinstance(response, str) else response.model_dump_json(warnings=False)
     return _native.read_chat_completion(body)
 
@@ -78,7 +78,7 @@ def from_anthropic(client: Any, model: str, *, structured: bool = False, **setti
             request["output_config"] = {**settings.get("output_config", {}), "format": output}
         return request
 
-    return ClientModel(client.messages.create, write, _read_anthropic)
+    return ClientModel(client.messages.create, write, read_anthropic)
 
 
 def _blocks(content: str | list[Json]) -> list[Json]:
@@ -108,7 +108,7 @@ def _for_anthropic(schema: Json) -> Json:
         ) from error
 
 
-def _read_anthropic(message: Any) -> Json:
+def read_anthropic(message: Any) -> Json:
     texts = "".join(block.text for block in message.content if block.type == "text")
     calls = [
         json.dumps(block.input, ensure_ascii=False) for block in message.content if block.type == "tool_use"

@@ -1,0 +1,28 @@
+"""What the adapters for frameworks share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ._native import Report
+from ._parser import ParseResult
+from ._toolset import ToolResult
+
+OnReport = Callable[[Report], object]
+
+_ONE_CALL = "Not run: the answer is one call, and the reply has several that differ. Send exactly one."
+
+
+def only_call(result: ToolResult) -> ParseResult[Any]:
+    """The answer of a model that was asked to give it as one call. Its retry prompt suits a tool result."""
+    calls, fields = result.calls, result.report.to_dict()
+    if result.ok and all(call == calls[0] for call in calls):
+        return ParseResult(True, calls[0].instance, result.report)
+    if result.ok:
+        problem = {"code": "ambiguous", "pointer": "", "message": "the reply has several different answers"}
+        fields |= {"status": "rejected", "document": None, "patch": [], "problems": [problem]}
+        fields["retry_prompt"] = _ONE_CALL
+    elif len(calls) == 1:
+        fields["retry_prompt"] = calls[0].message
+    return ParseResult(False, None, Report(fields))
