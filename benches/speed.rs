@@ -1,9 +1,9 @@
 //! The library's speed and memory, on one core.
 //!
-//!     cargo bench --bench speed -- [parse|scaling|aliases] [REPLIES.jsonl...]
+//!     cargo bench --bench speed -- [parse|scaling|streams|aliases] [REPLIES.jsonl...]
 //!
-//! Without files, `parse` times the strategy pack's own cases. `ONLY=words` narrows `scaling` to the kinds of
-//! reply with those words in their name, for a profiler.
+//! Without files, `parse` times the strategy pack's own cases. `ONLY=words` narrows `scaling` and `streams` to
+//! the kinds of reply with those words in their name, for a profiler.
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::hint::black_box;
@@ -148,26 +148,53 @@ const LARGE_REPLIES: &[(&str, bool, [&str; 3])] = &[
     ("many loose keys", true, ["metadata: {}\n", "key_#: {stop_loss: #}\n", ""]),
 ];
 
-fn scaling() {
+/// More kinds of reply, which keep a stream's readers at work to the end.
+const STREAMED_REPLIES: &[(&str, bool, [&str; 3])] = &[
+    ("one long string", false, ["{\"note\": \"", "Line #, \\\"quoted\\\".\\n", "\"}"]),
+    ("one long word", false, ["{\"note\": \"a\\n", "é#", "\"}"]),
+    ("a YAML block", false, ["rows: []\nnote: |\n", "  Line # of the text.\n", ""]),
+    ("long reasoning", false, ["<think>", "Is # <even> a row?\n", "</think>{\"rows\": []}"]),
+];
+
+/// Times `work` on each kind of reply, at a tenth of `bytes` and at all of them.
+fn growth<T>(kinds: &[&(&str, bool, [&str; 3])], bytes: usize, work: impl Fn(&Pack, &str) -> T) {
     let row = json!({"properties": {"id": {"type": "integer"}, "name": {"type": "string"}}});
-    let rows =
-        Pack::from_schema(json!({"type": "object", "properties": {"rows": {"type": "array", "items": row}}}))
-            .unwrap();
+    let fields = json!({"rows": {"type": "array", "items": row}, "note": {"type": "string"}});
+    let rows = Pack::from_schema(json!({"type": "object", "properties": fields})).unwrap();
     let strategy = Pack::load("strategy").unwrap();
-    println!("{:34}{:>22}{:>22}", "at 8 MB (times 0.8 MB)", "time", "peak memory");
+    let title = format!("at {} MB (times a tenth)", bytes as f64 / 1e6);
+    println!("{title:34}{:>22}{:>22}", "time", "peak memory");
     let only = std::env::var("ONLY").unwrap_or_default();
-    for (name, is_strategy, [start, part, end]) in LARGE_REPLIES.iter().filter(|kind| kind.0.contains(&only))
-    {
+    for (name, is_strategy, [start, part, end]) in kinds.iter().filter(|kind| kind.0.contains(&only)) {
         let pack = if *is_strategy { &strategy } else { &rows };
-        let [small, large] = [800_000, 8_000_000].map(|bytes| {
+        let [small, large] = [bytes / 10, bytes].map(|bytes| {
             let parts = (0..bytes / part.replace('#', "1000000").len())
                 .map(|n| part.replace('#', &(1_000_000 + n).to_string()));
             [*start, &parts.collect::<String>(), end].concat()
         });
-        let times = race(|| normalize_often(pack, &small, 10), || normalize_often(pack, &large, 1));
-        print_growth(name, times, [small, large].map(|reply| peak_megabytes(|| pack.normalize(&reply))));
+        let often = |reply: &str, times| (0..times).for_each(|_| drop(black_box(work(pack, reply))));
+        let times = race(|| often(&small, 10), || often(&large, 1));
+        print_growth(name, times, [small, large].map(|reply| peak_megabytes(|| work(pack, &reply))));
     }
-    growing_schemas(&only);
+}
+
+fn scaling() {
+    growth(&Vec::from_iter(LARGE_REPLIES), 8_000_000, Pack::normalize);
+    growing_schemas(&std::env::var("ONLY").unwrap_or_default());
+}
+
+/// Feeds four bytes at a time, about a token, and takes the partial after each.
+fn streams() {
+    growth(&Vec::from_iter(LARGE_REPLIES.iter().chain(STREAMED_REPLIES)), 1_000_000, |pack, mut reply| {
+        let mut stream = pack.stream().unwrap();
+        while !reply.is_empty() {
+            let delta;
+            (delta, reply) = reply.split_at(reply.ceil_char_boundary(4));
+            stream.feed(delta);
+            black_box(stream.partial());
+        }
+        stream
+    });
 }
 
 /// A schema and a reply that both grow with the count.
@@ -294,5 +321,8 @@ fn main() {
     }
     if is_wanted("scaling") {
         scaling();
+    }
+    if is_wanted("streams") {
+        streams();
     }
 }
