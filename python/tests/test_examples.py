@@ -4,15 +4,17 @@ import random
 import subprocess
 import sys
 
+import pytest
 import yaml
 
 
-def test_the_manual_is_true(repo, monkeypatch):
+@pytest.mark.parametrize("name", ["README.md", "docs/python.md", "docs/streaming.md", "docs/tools.md"])
+def test_the_manual_is_true(repo, monkeypatch, name):
     monkeypatch.chdir(repo)
-    page = (repo / "docs/python.md").read_text().replace("\n```", "\n\n```")
-    examples = doctest.DocTestParser().get_doctest(page, {}, "python.md", "docs/python.md", 0)
+    page = (repo / name).read_text().replace("\n```", "\n\n```")
+    examples = doctest.DocTestParser().get_doctest(page, {}, name, name, 0)
     failed, attempted = doctest.DocTestRunner().run(examples)
-    assert failed == 0 and attempted > 10
+    assert failed == 0 and attempted > 2
 
 
 def test_the_dask_example_runs_on_two_workers(repo):
