@@ -52,6 +52,11 @@ def test_dicts_classes_and_functions_are_tools():
         assert str(result.value[0].instance.amount) == "10.10"
 
 
+def test_arguments_have_their_types_even_where_the_class_would_convert_them():
+    [call] = TOOLS.parse("[ship(day='2027-05-03', boxes='2')]")
+    assert call.arguments == {"day": "2027-05-03", "boxes": 2}
+
+
 def test_the_class_or_the_signature_has_the_last_word():
     result = TOOLS.try_parse("[Refund(amount=1, order='Z'), ship(day='2027-05-03', colour='red'), track()]")
     assert (result.ok, result.value, result.no_call) == (False, None, False)

@@ -116,6 +116,8 @@ fn the_schema_gives_a_tagged_value_its_type() {
     ] {
         assert_eq!(arguments_of(&label(key, written)), json!({"text": "007", key: value}));
     }
+    let spaced = "<function=write_label> \n<parameter=text> \nSage\n</parameter> \n</function> ";
+    assert_eq!(arguments_of(spaced), json!({"text": "Sage"}));
     let changes = greenhouse().normalize(&label("code", "412")).report.changes;
     assert_eq!(
         (&*changes[1].rule, &*changes[1].pointer, changes[1].grade),

@@ -1,5 +1,6 @@
 //! From a reply to its tool calls, each checked against its own tool's schema.
 
+mod arguments;
 mod made;
 mod names;
 mod verdict;
@@ -9,11 +10,10 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::judge::Judge;
-use super::repair::Repairer;
-use super::{DocumentPack, Options, ending, omissions};
+use super::{DocumentPack, Options, ending};
 use crate::report::calls::ToolReport;
 use crate::report::findings::{Findings, Place};
-use crate::report::{Code, Problem, Report};
+use crate::report::{Code, Problem};
 use crate::support::text::tidy;
 use crate::syntax::calls::{Call, MOST_CALLS, Message, scan};
 use crate::syntax::{Context, Ending, Parsed, Unreadable, json};
@@ -185,38 +185,5 @@ impl Tools {
             }
         };
         Checked { id, tool: position.map(|position| self.all[position].name.clone()), written: name, report }
-    }
-}
-
-impl DocumentPack {
-    fn of_arguments(
-        &self,
-        parsed: Result<Parsed<'_>, Unreadable>,
-        text: &str,
-        options: &Options,
-        judge: Option<Judge<'_>>,
-    ) -> Report {
-        let refuse = |code, message: String| {
-            self.assess(Findings::rejection(code, Place::default(), message).into(), text, options)
-        };
-        let parsed = match parsed {
-            Ok(parsed) if self.schema.is_echoed_in(&parsed.root) => {
-                return refuse(
-                    Code::NoAnswer,
-                    "the arguments repeat the tool's schema; give values that meet it".into(),
-                );
-            }
-            Ok(parsed) => parsed,
-            Err(fault) => return refuse(fault.code, fault.message),
-        };
-        let mut outcome = Repairer { judge, ..self.repairer(text, options) }.repair_parsed(parsed);
-        if outcome.is_accepted() && outcome.document.as_object().is_none() {
-            return refuse(
-                Code::Type,
-                format!("found {}, expected an object of arguments", outcome.document.describe()),
-            );
-        }
-        omissions::check(text, &[], &outcome.document, &self.vocabulary, &mut outcome.findings);
-        self.assess(outcome, text, options)
     }
 }

@@ -45,7 +45,8 @@ pub(super) fn fields<'a>(
 
 /// Leaves out the line break after the opening tag, and the one before the closing tag.
 fn own_lines(text: &str, Range { start, end }: Range<usize>) -> Result<Range<usize>, Unreadable> {
-    let start = start + usize::from(text[start..end].starts_with('\n'));
+    let below = text[start..end].trim_start_matches([' ', '\t']).strip_prefix('\n');
+    let start = below.map_or(start, |below| end - below.len());
     let written = &text[start..end];
     let Some(lines) = written.trim_end_matches([' ', '\t']).strip_suffix('\n') else { return Ok(start..end) };
     if lines.len() + 1 == written.len() {
