@@ -22,7 +22,7 @@ def constraints(schema, definitions):
     kept = {
         keyword: value
         for keyword, value in schema.items()
-        if keyword not in ("$ref", "$defs", "$schema", "title", "description", "anyOf")
+        if keyword not in ("$ref", "$defs", "$schema", "title", "description", "anyOf", "x-rulemend-settled")
         and (keyword, value) not in said_nothing
     }
     if "properties" in kept:

@@ -136,6 +136,10 @@ fn a_value_is_shown_once_it_is_certain() {
         ("{\"walk\": {\"title\": \"Moor\"", json!({})),
         ("{\"title\": \"Walk\", \"type\": \"object\",", json!({})),
         ("title: Cliff pa", json!({"title": "Cliff pa"})),
+        (
+            "title: Long\n  way\nnote: \"Wet\n  kit: no\"\nkit:\n  [map]\nhours: 3\n",
+            json!({"title": "Long", "hours": 3}),
+        ),
         ("note: nul", json!({})),
         ("title: Moor\nhours: 12\nkit:\n- map\n- fla", json!({"title": "Moor", "hours": 12, "kit": ["map"]})),
         (
@@ -166,6 +170,8 @@ fn what_a_later_character_changes_is_not_shown() {
         r#"{"title": "The "long" way", "hours": 3}"#,
         "title: \"Long\" way\nhours: 3\n",
         "```yaml\n{\"title\": \"Long\n way\", ? hours : 3}\n```",
+        "title: Moor\nnote: no </think>kit: yet\n",
+        "```json\n{\"title\": \"<its name>\", \"hours\": 0}\n```\nFilled in:\n{\"title\": \"Moor\", \"hours\": 3}",
         "title: 12\n  bridges\n",
         "title: Moor # or fell\nhours: 3<|im_end|>",
         "<answer>\ntitle: Moor</answer>",

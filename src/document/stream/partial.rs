@@ -7,6 +7,7 @@ use serde_json::{Map, Value};
 use crate::document::DocumentPack;
 use crate::report::findings::Findings;
 use crate::schema::{Coercer, Coercions, KeyOutlook, Outlook};
+use crate::syntax::Phrase;
 use crate::syntax::stream::{Event, Viewer};
 use crate::tree::{Node, Style};
 
@@ -58,6 +59,11 @@ impl Viewer for Partial {
             Event::Withdraw => *self = self.emptied(),
         }
     }
+}
+
+/// Whether `text` starts as `<name>` or `...` does.
+fn may_be_blank(text: &str) -> bool {
+    text.starts_with(['<', '.', '…', '_']) && text.len() < 40
 }
 
 fn last_child(container: &mut Value) -> Option<&mut Value> {
@@ -149,7 +155,7 @@ impl Partial {
         }
         let mut slot = self.slot.take()?;
         slot.held.push_str(text);
-        if !slot.held.is_empty() && !self.may_be_echo(&slot, &slot.held) {
+        if !slot.held.is_empty() && !may_be_blank(&slot.held) && !self.may_be_echo(&slot, &slot.held) {
             self.add(slot.key.clone(), std::mem::take(&mut slot.held).into());
             slot.is_filled = true;
         }
@@ -158,6 +164,12 @@ impl Partial {
     }
 
     fn complete(&mut self, node: &Node<'_>, text: &str, may_go_on: bool) -> Option<()> {
+        let phrases = &self.pack.vocabulary.phrases;
+        if node.as_str().is_some_and(|text| may_be_blank(text) && phrases.has(Phrase::Placeholder, text)) {
+            // This is a form, and the answer may follow it.
+            self.open.fill_with(|| None);
+            self.slot = None;
+        }
         let slot = self.slot.as_ref()?;
         let only_grows = slot.keeps_text && node.as_str().is_some();
         if may_go_on && !only_grows && slot.outlook.may_be_text(&self.pack.schema) {

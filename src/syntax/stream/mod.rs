@@ -53,6 +53,8 @@ enum Mode {
     Yaml(yaml::Reader),
     /// Nothing more is shown, unless a mark says that all of this was reasoning.
     Waiting,
+    /// The same, but a mark inside a line may be text of the answer.
+    AfterYaml,
     Stopped,
 }
 
@@ -109,6 +111,11 @@ impl Follower {
                 marks.at(text, at).filter(|_| !text[..at].ends_with('`') || text[..at].ends_with("```")),
                 &mut *mode,
             ) {
+                (Some(Mark { kind: MarkKind::Closer, .. }), Mode::AfterYaml)
+                    if !text[..at].ends_with('\n') =>
+                {
+                    Flow::Lost
+                }
                 (Some(Mark { kind: MarkKind::Closer, span }), _) => {
                     viewer.see(Event::Withdraw);
                     (next, *mode) = (span.end, Mode::Seeking(Lead::new(span.end, true)));
@@ -144,7 +151,7 @@ impl Follower {
             (Flow::On, _) => {}
             (Flow::Lost, _) => self.mode = Mode::Stopped,
             // The line that ended YAML may hold the mark that ends reasoning.
-            (Flow::Ended, Mode::Yaml(reader)) => (next, self.mode) = (reader.line_start, Mode::Waiting),
+            (Flow::Ended, Mode::Yaml(reader)) => (next, self.mode) = (reader.line_start, Mode::AfterYaml),
             (Flow::Ended, _) => self.mode = Mode::Waiting,
         }
         self.at = next;

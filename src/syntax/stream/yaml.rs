@@ -22,6 +22,8 @@ pub(super) struct Reader {
     unsure: Option<String>,
     line: Progress,
     block: Option<Block>,
+    /// The latest value goes on in the lines that are indented under it, which are not shown.
+    is_passing: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -30,6 +32,7 @@ enum Progress {
     Key,
     /// It is read only once it is whole.
     Later,
+    Passed,
     /// The value starts at `start`, and is shown up to `shown`.
     Value {
         start: usize,
@@ -79,7 +82,17 @@ fn give(entry: &str, may_go_on: bool, context: &Context<'_>, viewer: &mut dyn Vi
 impl Reader {
     pub fn new(line_start: usize, is_fenced: bool, is_in_tag: bool) -> Self {
         let (open, line) = (Vec::new(), Progress::Indent);
-        Self { line_start, is_fenced, is_in_tag, open, is_vacant: true, unsure: None, line, block: None }
+        Self {
+            line_start,
+            is_fenced,
+            is_in_tag,
+            open,
+            is_vacant: true,
+            unsure: None,
+            line,
+            block: None,
+            is_passing: false,
+        }
     }
 
     /// `text` ends with `letter`.
@@ -139,6 +152,10 @@ impl Reader {
     /// At the first letter of a line, which stands at `column`.
     fn after_indent(&mut self, column: usize, letter: char, viewer: &mut dyn Viewer) -> Option<Progress> {
         let parent = self.open.last().map_or(0, |(column, _)| *column);
+        self.is_passing &= column > parent;
+        if self.is_passing {
+            return Some(Progress::Passed);
+        }
         let Some(block) = self.block.as_mut().filter(|_| column > parent) else {
             self.end_block(viewer);
             return (letter != '\t').then_some(Progress::Key);
@@ -182,7 +199,11 @@ impl Reader {
         }
         let parts = Line::new(line);
         if !matches!(self.line, Progress::Value { .. }) {
-            if parts.is_blank_or_comment() {
+            if self.is_passing || parts.is_blank_or_comment() {
+                return Some(());
+            }
+            if !parts.is_entry() && self.open.last().is_some_and(|(parent, _)| parts.indent > *parent) {
+                (self.is_passing, self.is_vacant, self.unsure) = (true, false, None);
                 return Some(());
             }
             self.enter(line, context, viewer)?;
@@ -195,7 +216,9 @@ impl Reader {
             // Anchors, tags and other blocks have a meaning that one line does not show.
             (!parts.value.starts_with(['&', '*', '!', '|', '>'])).then_some(())?;
             let entry = format!("value: {}", parts.value);
-            self.unsure = give(&entry, true, context, viewer)?.then_some(entry);
+            let given = give(&entry, true, context, viewer);
+            self.is_passing = given.is_none();
+            self.unsure = given.filter(|may_go_on| *may_go_on).map(|_| entry);
         }
         Some(())
     }
