@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any
 
 from ._native import Report
@@ -12,6 +12,11 @@ from ._toolset import ToolResult
 OnReport = Callable[[Report], object]
 
 _ONE_CALL = "Not run: the answer is one call, and the reply has several that differ. Send exactly one."
+
+
+def has_call(result: ToolResult, names: Container[str]) -> bool:
+    """Where a reply may be a document too, text that only has the form of a call is not one."""
+    return any(call.id or not call.name or call.name in names for call in result.calls)
 
 
 def only_call(result: ToolResult) -> ParseResult[Any]:

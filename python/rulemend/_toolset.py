@@ -118,6 +118,9 @@ class Toolset:
         """The calls that `try_parse` gives, or else NormalizationError."""
         return accepted(self.try_parse(reply, finish_reason, context, source)).value or []
 
+    def __contains__(self, name: object) -> bool:
+        return name in self._targets
+
     def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
         return _restored, (*self._given, self._options)
 

@@ -20,7 +20,7 @@ try:
 except ImportError as error:
     raise ImportError("this needs Instructor: pip install 'rulemend[instructor]'") from error
 
-from ._adapters import OnReport, only_call
+from ._adapters import OnReport, has_call, only_call
 from ._clients import read_anthropic, read_openai
 from ._compiled import PackLike
 from ._native import Report
@@ -76,7 +76,7 @@ class _Request:
             return self.parser.try_parse(extracted, context=context)
         if message and message.function_call is _STAND_IN:
             message.function_call = None
-        if self.tools and not (calls := self.tools.try_parse(self.response, context=context)).no_call:
+        if self.tools and has_call(calls := self.tools.try_parse(self.response, context=context), self.tools):
             return only_call(calls)
         reply = (read_anthropic if is_anthropic else read_openai)(self.response)
         return self.parser.try_parse(reply["text"], reply["finish_reason"], context)
@@ -102,6 +102,8 @@ def mend(
     client: C, pack: PackLike | None = None, *, on_report: OnReport | None = None, **options: Unpack[Options]
 ) -> C:
     """A copy of an Instructor client whose replies rulemend reads. `on_report` gets each one's report."""
+    if not isinstance(client, Instructor):
+        raise TypeError("mend takes a client from instructor.from_openai, from_provider or the like")
     create, is_by_tool = client.create_fn, "tool" in client.mode.value
 
     @lru_cache(maxsize=256)

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from types import UnionType
+from typing import TYPE_CHECKING, Any, Union, get_args, get_origin
 
 try:
+    from langchain_core.callbacks import BaseCallbackHandler
     from langchain_core.exceptions import OutputParserException
     from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage, convert_to_messages
     from langchain_core.output_parsers import BaseOutputParser
     from langchain_core.outputs import Generation
     from langchain_core.runnables import Runnable, RunnableLambda
+    from langchain_core.utils.function_calling import convert_to_openai_tool
 except ImportError as error:
     raise ImportError("this needs LangChain: pip install 'rulemend[langchain]'") from error
 
-from ._adapters import OnReport, only_call
+from ._adapters import OnReport, has_call, only_call
 from ._compiled import PackLike
 from ._native import Report
 from ._pack import Options
@@ -61,8 +65,40 @@ def _answers(reply: AIMessage, result: ParseResult[Any]) -> list[BaseMessage]:
     return results or [HumanMessage(prompt)]
 
 
+def _as_tools(schema: Any) -> dict[str, Any]:
+    """The tools by which a model may give the answer, under LangChain's names for them."""
+    if isinstance(schema, dict):
+        return {schema["title"]: schema} if "title" in schema else {}
+    branches = get_args(schema) if get_origin(schema) in (Union, UnionType) else [schema]
+    return {one.__name__: one for one in branches if isinstance(one, type)}
+
+
+class _Chunks(BaseCallbackHandler):
+    """Keeps the chunks of a model that streams inside `invoke`, whose message will not have them."""
+
+    run_inline = True
+
+    def __init__(self) -> None:
+        self._chunks: list[Any] = []
+
+    def on_chat_model_start(self, *args: Any, **kwargs: Any) -> None:
+        self._chunks.clear()
+
+    def on_llm_new_token(self, token: Any, *, chunk: Any = None, **kwargs: Any) -> None:
+        if hasattr(chunk, "message"):
+            self._chunks.append(chunk.message)
+
+    def as_streamed(self, reply: Any) -> Any:
+        if not isinstance(reply, BaseMessage | str):
+            raise TypeError("asking takes a model that gives a message; use bind_tools for structured output")
+        if not any(chunk.tool_call_chunks for chunk in self._chunks):
+            return reply
+        metadata = {"response_metadata": getattr(reply, "response_metadata", {})}
+        return (self._chunks[0] + self._chunks[1:]).model_copy(update=metadata)
+
+
 class MendingParser(BaseOutputParser[Any]):
-    """Gives an instance of a class, a document of a schema, or the calls of a `Toolset`, if any."""
+    """Gives an instance of a class, a document of a schema, or the calls for a `Toolset` or a list."""
 
     _reader: Parser[Any] | Toolset
     _tools: Any
@@ -78,10 +114,11 @@ class MendingParser(BaseOutputParser[Any]):
     ) -> None:
         super().__init__()
         self._on_report = on_report
+        if isinstance(schema, list):
+            schema = Toolset([convert_to_openai_tool(tool) for tool in schema], pack, **options)
         self._reader = schema if isinstance(schema, Toolset) else Parser(schema, pack, **options)
-        name = schema.get("title") if isinstance(schema, dict) else getattr(schema, "__name__", None)
-        is_named = isinstance(schema, dict | type) and name
-        self._tools = Toolset({str(name): schema}, pack, **options) if is_named else None
+        tools = _as_tools(schema)
+        self._tools = Toolset(tools, pack, **options) if tools else None
 
     @property
     def _type(self) -> str:
@@ -96,7 +133,7 @@ class MendingParser(BaseOutputParser[Any]):
         message["refusal"] = reply.additional_kwargs.get("refusal") or ""
         if isinstance(self._reader, Toolset):
             return self._reader.try_parse(message, finish_reason)
-        if self._tools and (result := self._tools.try_parse(message, finish_reason)).calls:
+        if self._tools and has_call(result := self._tools.try_parse(message, finish_reason), self._tools):
             return only_call(result)
         return self._reader.try_parse(reply.text, "refusal" if message["refusal"] else finish_reason)
 
@@ -116,16 +153,29 @@ class MendingParser(BaseOutputParser[Any]):
     def parse(self, text: str) -> Any:
         return self.parse_result([Generation(text=text)])
 
+    def get_format_instructions(self) -> str:
+        """The schema in words. Tools need none."""
+        request = self._reader.dialogue("").next() if isinstance(self._reader, Parser) else None
+        return request.prompt if request else ""
+
     def asking(self, model: Runnable[Any, Any], max_attempts: int = 3) -> Runnable[Any, Any]:
         """`model | parser`, with fallbacks that show the model its reply and what was wrong with it."""
 
         def start(given: Any) -> dict[str, Any]:
+            if isinstance(given, Mapping):
+                raise TypeError(
+                    "this takes a text or messages; for a template, use prompt | parser.asking(model)"
+                )
             return {"messages": convert_to_messages([given] if isinstance(given, str) else given)}
 
         def messages(state: dict[str, Any]) -> list[BaseMessage]:
             return [*state["messages"], *getattr(state.get("rejected"), "messages", ())]
 
-        attempt = RunnableLambda(messages) | model | self
+        def watched_model(_: object) -> Runnable[Any, Any]:
+            chunks = _Chunks()
+            return model.with_config(callbacks=[chunks]) | RunnableLambda(chunks.as_streamed)
+
+        attempt = RunnableLambda(messages) | RunnableLambda(watched_model) | self
         again = [attempt] * (max_attempts - 1)
         return RunnableLambda(start) | attempt.with_fallbacks(
             again, exceptions_to_handle=(Rejected,), exception_key="rejected"

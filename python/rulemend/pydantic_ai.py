@@ -18,7 +18,7 @@ try:
 except ImportError as error:
     raise ImportError("this needs Pydantic AI: pip install 'rulemend[pydantic-ai]'") from error
 
-from ._adapters import OnReport, only_call
+from ._adapters import OnReport, has_call, only_call
 from ._compiled import PackLike
 from ._native import Report
 from ._pack import Options
@@ -49,7 +49,9 @@ _OF_SCHEMA = {
 
 
 def _finish_reason(ctx: RunContext[Any]) -> str | None:
-    return next((one.finish_reason for one in reversed(ctx.messages) if isinstance(one, ModelResponse)), None)
+    """While `run_stream` validates, the response is not among the messages yet."""
+    last = ctx.messages[-1] if ctx.messages else None
+    return last.finish_reason if isinstance(last, ModelResponse) else None
 
 
 class Mend(AbstractCapability[Any]):
@@ -119,17 +121,21 @@ class Mend(AbstractCapability[Any]):
     async def after_model_request(
         self, ctx: RunContext[Any], *, request_context: ModelRequestContext, response: ModelResponse
     ) -> ModelResponse:
-        """Turns the calls that a server left in the text into calls."""
+        """Respells the names of calls, and takes out those that a server left in the text."""
         offered = request_context.model_request_parameters
         schemas = {
             tool.name: tool.parameters_json_schema
             for tool in [*offered.function_tools, *offered.output_tools]
         }
+        for parsed in response.tool_calls:
+            if schemas and parsed.tool_name not in schemas:
+                named = self._toolset(schemas).try_parse({"name": parsed.tool_name}).calls
+                parsed.tool_name = named[0].name if named else parsed.tool_name
         if not schemas or response.tool_calls or not response.text:
             return response
         result = self._toolset(schemas).try_parse(response.text, response.finish_reason)
         # With no call in it, what the text says is for the output to judge.
-        if not result.calls:
+        if not has_call(result, schemas):
             return response
         self._tell(result.report)
         if not result.ok:

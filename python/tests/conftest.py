@@ -33,14 +33,17 @@ def scripted():
 
 @pytest.fixture
 def server():
-    """A loopback server that gives its `answers` in turn, and keeps the `requests`."""
+    """A loopback server that gives its `answers` in turn, a list as a stream, and keeps the `requests`."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             httpd.requests.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
-            body = json.dumps(httpd.answers.pop(0)).encode()
+            answer = httpd.answers.pop(0)
+            is_stream = isinstance(answer, list)
+            events = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in answer) + "data: [DONE]\n\n"
+            body = (events if is_stream else json.dumps(answer)).encode()
             self.send_response(200)
-            self.send_header("content-type", "application/json")
+            self.send_header("content-type", "text/event-stream" if is_stream else "application/json")
             self.send_header("content-length", str(len(body)))
             self.end_headers()
             self.wfile.write(body)

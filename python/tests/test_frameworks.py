@@ -9,6 +9,7 @@ import instructor
 import pytest
 from anthropic import Anthropic
 from langchain_core.messages import AIMessageChunk
+from langchain_core.tools import tool
 from langchain_openai import ChatOpenAI
 from openai import AsyncOpenAI, OpenAI
 from pydantic import BaseModel, field_validator
@@ -174,7 +175,7 @@ def test_pydantic_ai_runs_a_tool_with_repaired_arguments_and_never_a_cut_one(ser
         return "noted"
 
     for text, reason in [(LACKING, "length"), (SLOPPY, "tool_calls")]:
-        server.answers.append(completion(None, reason, tool_calls=calls(text, name="weigh")))
+        server.answers.append(completion(None, reason, tool_calls=calls(text, name="functions.weigh")))
     server.answers.append(completion("You could send [weigh(weight_kg=1)] too."))
     assert asyncio.run(agent.run("Glasses")).output.startswith("You could")
     assert weighed == [(2.5, True)]
@@ -194,11 +195,57 @@ def test_langchain_gives_the_calls_of_a_toolset_and_closes_no_cut_json():
     assert raised.value.send_to_llm and raised.value.report.problems[0].code == "cut-off"
 
 
+def test_langchain_sees_a_cut_in_a_model_that_streams_inside_invoke(server):
+    for text in ['{"fragile": true, "weight_kg": 2', GOOD]:
+        deltas = [{"role": "assistant", "tool_calls": [calls(text)[0] | {"index": 0}]}, {}]
+        server.answers.append(
+            [{"id": "1", "model": "m", "choices": [{"index": 0, "delta": one}]} for one in deltas]
+        )
+    model = ChatOpenAI(base_url=server.url, api_key="k", model="m", streaming=True).bind_tools([Parcel])
+    assert MendingParser(Parcel).asking(model).invoke("Glasses") == PARCEL
+    assert "cut off" in server.requests[1]["messages"][-1]["content"]
+
+
+def test_langchain_takes_unions_and_its_own_tools(server, completion):
+    @tool
+    def weigh(weight_kg: float, fragile: bool) -> None:
+        """Notes a weight."""
+
+    server.answers += [completion(None, tool_calls=calls(SLOPPY, name=name)) for name in ["Parcel", "weigh"]]
+    model = ChatOpenAI(base_url=server.url, api_key="k", model="m")
+    assert (model | MendingParser(Preset | Parcel)).invoke("Glasses") == PARCEL
+    assert (model | MendingParser([weigh])).invoke("Glasses") == [
+        {"name": "weigh", "arguments": PARCEL.model_dump()}
+    ]
+    assert '"weight_kg": ' in MendingParser(Parcel).get_format_instructions()
+    with pytest.raises(TypeError, match="for a template"):
+        MendingParser(Parcel).asking(model).invoke({"thing": "Glasses"})
+
+
+class Preset(BaseModel):
+    name: str
+    parameters: dict[str, int]
+
+
+def test_a_document_with_the_form_of_a_call_is_a_document(server, completion):
+    text = '{"name": "express", "parameters": {"days": 1}}'
+    server.answers += [completion(text)] * 2
+    agent = Agent(pydantic_model(server.url), output_type=PromptedOutput(Preset), capabilities=[Mend()])
+    agent.tool_plain(name="wait")(lambda: None)
+    client = mend(instructor.from_openai(OpenAI(base_url=server.url, api_key="k")))
+    for preset in [
+        asyncio.run(agent.run("Fast")).output,
+        client.create(model="m", response_model=Preset, messages=list(ASK)),
+        MendingParser(Preset).invoke(text),
+    ]:
+        assert preset.parameters == {"days": 1}
+
+
 @pytest.mark.parametrize(
-    ("name", "tool"), [("instructor", "Parcel"), ("pydantic_ai", "final_result"), ("langchain", "Parcel")]
+    ("name", "called"), [("instructor", "Parcel"), ("pydantic_ai", "final_result"), ("langchain", "Parcel")]
 )
-def test_the_example_runs(repo, server, completion, name, tool):
-    server.answers.append(completion(None, "tool_calls", tool_calls=calls(SLOPPY, name=tool)))
+def test_the_example_runs(repo, server, completion, name, called):
+    server.answers.append(completion(None, "tool_calls", tool_calls=calls(SLOPPY, name=called)))
     env = os.environ | {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "k"}
     command = [sys.executable, repo / f"examples/frameworks/with_{name}.py"]
     ended = subprocess.run(command, env=env, capture_output=True, text=True)
