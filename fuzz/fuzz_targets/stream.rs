@@ -32,7 +32,11 @@ libfuzzer_sys::fuzz_target!(|reply: &str| {
         let report = stream.finish(&Options::default());
         // Where text is left out as talk, what was shown may be an attempt that a later one replaced.
         let is_only_answer = report.changes.iter().all(|change| change.rule != "prose");
-        if let Some((shown, document)) = last.zip(report.document).filter(|_| is_only_answer) {
+        // Inside a line of YAML, only the whole reply shows whether this ends reasoning or is text.
+        let has_unclear_mark = reply.to_lowercase().lines().any(|line| line.rfind("</think>") > Some(0));
+        if let Some((shown, document)) =
+            last.zip(report.document).filter(|_| is_only_answer && !has_unclear_mark)
+        {
             assert!(leads_to(&shown, &document), "{shown} {document}");
         }
     }

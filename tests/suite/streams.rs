@@ -170,7 +170,6 @@ fn what_a_later_character_changes_is_not_shown() {
         r#"{"title": "The "long" way", "hours": 3}"#,
         "title: \"Long\" way\nhours: 3\n",
         "```yaml\n{\"title\": \"Long\n way\", ? hours : 3}\n```",
-        "title: Moor\nnote: no </think>kit: yet\n",
         "```json\n{\"title\": \"<its name>\", \"hours\": 0}\n```\nFilled in:\n{\"title\": \"Moor\", \"hours\": 3}",
         "title: 12\n  bridges\n",
         "title: Moor # or fell\nhours: 3<|im_end|>",
@@ -205,7 +204,8 @@ fn nothing_is_shown_from_reasoning() {
         assert_eq!(fed(&pack, reasoning).partial(), None);
         assert_eq!(follow(&pack, &format!("{reasoning}{answer}")), Some(json!({"title": "Moor"})));
     }
-    for like_an_answer in ["{\"title\": \"Draft\"}", "title: Draft\n"] {
+    assert_eq!(fed(&pack, "title: Moor\nnote: text or </think>kit: an end\n").partial(), None);
+    for like_an_answer in ["{\"title\": \"Draft\"}", "{\"title\": \"Draft\", ...\n", "title: Draft\n"] {
         let mut told = fed(&pack, like_an_answer).in_reasoning();
         let mut untold = fed(&pack, like_an_answer);
         assert_eq!((told.partial(), untold.partial().is_some()), (None, true));

@@ -53,8 +53,8 @@ enum Mode {
     Yaml(yaml::Reader),
     /// Nothing more is shown, unless a mark says that all of this was reasoning.
     Waiting,
-    /// The same, but a mark inside a line may be text of the answer.
-    AfterYaml,
+    /// The same, but such a mark may also be text of the answer.
+    Unsure,
     Stopped,
 }
 
@@ -111,10 +111,10 @@ impl Follower {
                 marks.at(text, at).filter(|_| !text[..at].ends_with('`') || text[..at].ends_with("```")),
                 &mut *mode,
             ) {
-                (Some(Mark { kind: MarkKind::Closer, .. }), Mode::AfterYaml)
-                    if !text[..at].ends_with('\n') =>
-                {
-                    Flow::Lost
+                (Some(Mark { kind: MarkKind::Closer, .. }), Mode::Unsure) if !text[..at].ends_with('\n') => {
+                    viewer.see(Event::Withdraw);
+                    *mode = Mode::Stopped;
+                    Flow::On
                 }
                 (Some(Mark { kind: MarkKind::Closer, span }), _) => {
                     viewer.see(Event::Withdraw);
@@ -126,7 +126,10 @@ impl Follower {
                     Flow::On
                 }
                 // Reasoning after the answer takes nothing back.
-                (Some(Mark { kind: MarkKind::Opener(_), .. }), _) if at > 0 => Flow::Lost,
+                (Some(Mark { kind: MarkKind::Opener(_), .. }), _) if at > 0 => {
+                    *mode = Mode::Stopped;
+                    Flow::On
+                }
                 (Some(Mark { span, .. }), Mode::Seeking(lead)) => {
                     next = span.end;
                     lead.pass_mark(text, span);
@@ -149,9 +152,9 @@ impl Follower {
         };
         match (flow, &self.mode) {
             (Flow::On, _) => {}
-            (Flow::Lost, _) => self.mode = Mode::Stopped,
+            (Flow::Lost, _) => (next, self.mode) = (at, Mode::Unsure),
             // The line that ended YAML may hold the mark that ends reasoning.
-            (Flow::Ended, Mode::Yaml(reader)) => (next, self.mode) = (reader.line_start, Mode::AfterYaml),
+            (Flow::Ended, Mode::Yaml(reader)) => (next, self.mode) = (reader.line_start, Mode::Unsure),
             (Flow::Ended, _) => self.mode = Mode::Waiting,
         }
         self.at = next;
