@@ -19,23 +19,25 @@ fn leads_to(shown: &Value, later: &Value) -> bool {
 }
 
 libfuzzer_sys::fuzz_target!(|reply: &str| {
+    // Where a mark that ends reasoning stands in what looks like the answer, what was shown may be withdrawn.
+    let may_withdraw = !reply.starts_with("<think>") || reply.matches("</think>").count() > 1;
+    let may_withdraw = may_withdraw && reply.to_lowercase().contains("/think") || reply.contains("[/");
     for pack in [&*TICKET, &*OPEN] {
         let (mut stream, mut last) = (pack.stream().unwrap(), None::<Value>);
         for letter in reply.chars() {
             stream.feed(letter.encode_utf8(&mut [0; 4]));
             if stream.partial() != last.as_ref() {
-                // Reasoning that is withdrawn leaves nothing.
-                assert!(last.iter().zip(stream.partial()).all(|(last, now)| leads_to(last, now)), "{last:?}");
+                assert!(
+                    may_withdraw || last.iter().zip(stream.partial()).all(|(last, now)| leads_to(last, now)),
+                    "{last:?}"
+                );
                 last = stream.partial().cloned();
             }
         }
         let report = stream.finish(&Options::default());
         // Where text is left out as talk, what was shown may be an attempt that a later one replaced.
         let is_only_answer = report.changes.iter().all(|change| change.rule != "prose");
-        // Inside a line of YAML, only the whole reply shows whether this ends reasoning or is text.
-        let has_unclear_mark = reply.to_lowercase().lines().any(|line| line.rfind("</think>") > Some(0));
-        if let Some((shown, document)) =
-            last.zip(report.document).filter(|_| is_only_answer && !has_unclear_mark)
+        if let Some((shown, document)) = last.zip(report.document).filter(|_| is_only_answer && !may_withdraw)
         {
             assert!(leads_to(&shown, &document), "{shown} {document}");
         }

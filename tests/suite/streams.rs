@@ -171,6 +171,7 @@ fn what_a_later_character_changes_is_not_shown() {
         "title: \"Long\" way\nhours: 3\n",
         "```yaml\n{\"title\": \"Long\n way\", ? hours : 3}\n```",
         "```json\n{\"title\": \"<its name>\", \"hours\": 0}\n```\nFilled in:\n{\"title\": \"Moor\", \"hours\": 3}",
+        "```yaml\nstops:\n- {place: Tor,\n  km: 2}\ntitle: Moor\n```",
         "title: 12\n  bridges\n",
         "title: Moor # or fell\nhours: 3<|im_end|>",
         "<answer>\ntitle: Moor</answer>",

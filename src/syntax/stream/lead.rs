@@ -67,7 +67,9 @@ impl Lead {
         if letter == '\n' && matches!(start, Start::NotYet) {
             let line = line.trim();
             self.fence = match (self.fence, fence_in(text, self.line_start)) {
-                (None, opened) => opened.map(|(at, fence)| (at, is_for_data(&fence))),
+                (None, opened) => opened.map(|(at, fence)| {
+                    (at, is_for_data(&fence) && text[fence.label_end..].trim().is_empty())
+                }),
                 (Some(_), Some(_)) => None,
                 (Some((at, may_be_data)), None) => {
                     Some((at, may_be_data && (line.is_empty() || line == "---" || line.starts_with('#'))))
@@ -94,13 +96,20 @@ impl Lead {
         let fence = self.fence.map(|(at, _)| at).filter(|_| line.is_empty()).or_else(|| Some(own_fence()?.0));
         let is_announced = || {
             let is_tag = line.starts_with('<') && line.ends_with('>');
-            let ends_sentence = line.ends_with([':', '!', '.', '：']) && text[at..].starts_with('{');
+            // Under a schema that names no keys, the words before a colon may be one.
+            let ends_lead = line.ends_with(['!', '.'])
+                || line.ends_with([':', '：']) && context.schema.names_any_at_root();
+            let ends_sentence = ends_lead && text[at..].starts_with('{');
             let says_so = || {
                 [Phrase::Talk, Phrase::Label]
                     .iter()
                     .any(|phrase| context.vocabulary.phrases.has(*phrase, line))
             };
-            line.is_empty() || is_tag || ends_sentence && says_so()
+            // Links start with `[` too, and what is indented may be the value of the line above.
+            let may_be_talk = (text[at..].starts_with('[') && !context.schema.root_is_only_list()
+                || at > self.line_start && text[..self.line_start].ends_with('\n'))
+                && !text[self.talk_start..at].trim().is_empty();
+            line.is_empty() && !may_be_talk || is_tag || ends_sentence && says_so()
         };
         let is_placed = fence.is_some() || self.fence.is_none() && !self.has_brackets && is_announced();
         // In YAML's own brackets, quotes and line breaks mean other things.

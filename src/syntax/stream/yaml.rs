@@ -56,6 +56,11 @@ pub(super) fn is_like_data(key: &str) -> bool {
     !reads_as_heading(key) && key.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter))
 }
 
+/// Inside them, indentation does not show where a value ends.
+fn opens_brackets(value: &str) -> bool {
+    value.starts_with(['[', '{'])
+}
+
 /// Gives the events of the value in `entry`.
 fn replay(node: &Node<'_>, entry: &str, may_go_on: bool, viewer: &mut dyn Viewer) {
     if !node.is_container() {
@@ -204,7 +209,7 @@ impl Reader {
             }
             if !parts.is_entry() && self.open.last().is_some_and(|(parent, _)| parts.indent > *parent) {
                 (self.is_passing, self.is_vacant, self.unsure) = (true, false, None);
-                return Some(());
+                return (!opens_brackets(parts.value) || parts.value.ends_with([']', '}'])).then_some(());
             }
             self.enter(line, context, viewer)?;
         }
@@ -217,6 +222,7 @@ impl Reader {
             (!parts.value.starts_with(['&', '*', '!', '|', '>'])).then_some(())?;
             let entry = format!("value: {}", parts.value);
             let given = give(&entry, true, context, viewer);
+            (given.is_some() || !opens_brackets(parts.value)).then_some(())?;
             self.is_passing = given.is_none();
             self.unsure = given.filter(|may_go_on| *may_go_on).map(|_| entry);
         }
