@@ -172,6 +172,7 @@ fn what_a_later_character_changes_is_not_shown() {
         "```yaml\n{\"title\": \"Long\n way\", ? hours : 3}\n```",
         "```json\n{\"title\": \"<its name>\", \"hours\": 0}\n```\nFilled in:\n{\"title\": \"Moor\", \"hours\": 3}",
         "```yaml\nstops:\n- {place: Tor,\n  km: 2}\ntitle: Moor\n```",
+        "title: Moor\nx\u{c} : y\n",
         "title: 12\n  bridges\n",
         "title: Moor # or fell\nhours: 3<|im_end|>",
         "<answer>\ntitle: Moor</answer>",

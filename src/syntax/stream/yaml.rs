@@ -232,7 +232,12 @@ impl Reader {
     /// Opens and closes containers for the dash and the key of a line.
     fn enter(&mut self, written: &str, context: &Context<'_>, viewer: &mut dyn Viewer) -> Option<()> {
         let line = Line::new(written);
-        if !line.is_entry() || line.is_explicit() || written[..line.content].matches('-').count() > 1 {
+        let has_control = written[..line.value_start].contains(char::is_control);
+        if has_control
+            || !line.is_entry()
+            || line.is_explicit()
+            || written[..line.content].matches('-').count() > 1
+        {
             return None;
         }
         if line.is_item() {
