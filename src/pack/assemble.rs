@@ -45,7 +45,10 @@ pub(super) fn assemble(recipe: Recipe, mut files: Files, lints: bool) -> Result<
             .clone()
             .map(|rules| File::parse(Location::Disk(PathBuf::new()), rules, 0, false, &mut faults)),
     );
-    check_disabled(&sources, &mut faults);
+    // A rule may be gone from a later release of the pack that is extended, and this one must still load.
+    if lints {
+        check_disabled(&sources, &mut faults);
+    }
     let mut assembler = Assembler { sources: &sources, files, faults };
     let limits = assembler.limits(&recipe);
     let source = assembler.schema_source(recipe.schema.as_ref());
@@ -127,7 +130,7 @@ impl<'c> Assembler<'c> {
         for (name, value) in &recipe.limits {
             limits.set(name, *value).unwrap_or_else(|why| self.faults.add_unplaced(&"", why));
         }
-        limits.supported()
+        limits
     }
 
     /// The file that the latest manifest names under `key`.

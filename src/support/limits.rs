@@ -5,9 +5,9 @@
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Limits {
-    /// The size of a reply, in bytes.
+    /// The size of a reply, in bytes; at most 1 GiB.
     pub reply_bytes: usize,
-    /// How deep lists and objects may nest. Values above 500 count as 500.
+    /// How deep lists and objects may nest; at most 500.
     pub depth: usize,
     /// YAML aliases may expand to this many times the reply's size, or to 1 MiB if that is more.
     pub alias_factor: usize,
@@ -20,6 +20,10 @@ pub struct Limits {
 }
 
 pub(crate) const MIB: usize = 1 << 20;
+/// Positions are 32 bits wide.
+const MOST_REPLY_BYTES: usize = 1024 * MIB;
+/// Trees are walked recursively.
+const MOST_DEPTH: usize = 500;
 
 impl Default for Limits {
     fn default() -> Self {
@@ -35,17 +39,15 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// Positions are 32 bits wide and trees are walked recursively, whatever a user asks for.
-    pub(crate) fn supported(self) -> Self {
-        Self { reply_bytes: self.reply_bytes.min(1024 * MIB), depth: self.depth.min(500), ..self }
-    }
-
     pub(crate) fn set(&mut self, name: &str, value: u64) -> Result<(), String> {
         const NAMES: [&str; 6] =
             ["reply_bytes", "depth", "alias_factor", "source_bytes", "stderr_bytes", "fuel"];
         let size = usize::try_from(value).unwrap_or(usize::MAX);
+        let too_large = |most: usize| Err(format!("the limit `{name}` must be at most {most}"));
         match name {
             _ if value == 0 => return Err(format!("the limit `{name}` must be at least 1")),
+            "reply_bytes" if size > MOST_REPLY_BYTES => return too_large(MOST_REPLY_BYTES),
+            "depth" if size > MOST_DEPTH => return too_large(MOST_DEPTH),
             "reply_bytes" => self.reply_bytes = size,
             "depth" => self.depth = size,
             "alias_factor" => self.alias_factor = size,
