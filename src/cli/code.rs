@@ -85,6 +85,7 @@ pub(super) fn one_stdin<'p>(files: impl IntoIterator<Item = &'p PathBuf>) -> Res
 struct Diagnoser(Pack);
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 struct StderrLine<'l> {
     #[serde(borrow)]
     id: Option<&'l RawValue>,
@@ -176,6 +177,7 @@ pub(super) fn prompt(args: &PromptArgs, settings: &Settings) -> Result<Exit, Sto
 struct Guard(Pack);
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 struct PatchLine<'l> {
     #[serde(borrow)]
     id: Option<&'l RawValue>,

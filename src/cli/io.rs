@@ -7,7 +7,7 @@ use std::path::Path;
 
 use super::Stop;
 use crate::support::limits::MIB;
-use crate::support::text::{cause, decode};
+use crate::support::text::{cause, decode, encode_like};
 
 pub(super) const STDIN: &str = "-";
 
@@ -115,6 +115,7 @@ pub(super) fn note(text: impl Display) {
 }
 
 /// Replaces a file all at once: whatever happens, it holds either the old text or the new.
+/// It keeps its encoding and its line ends.
 pub(super) fn write_atomically(path: &Path, text: &str) -> Result<(), Stop> {
     let write = || {
         // Through a link to its target, so that the link stays one.
@@ -131,7 +132,8 @@ pub(super) fn write_atomically(path: &Path, text: &str) -> Result<(), Stop> {
             0o666
         }));
         let mut new = builder.prefix(".rulemend-").tempfile_in(target.parent().unwrap_or(&target))?;
-        new.as_file_mut().write_all(text.as_bytes())?;
+        let saved = if old.is_some() { fs::read(&target)? } else { Vec::new() };
+        new.as_file_mut().write_all(&encode_like(text, &saved))?;
         if let Some(old) = old {
             #[cfg(unix)]
             {

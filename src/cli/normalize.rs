@@ -64,7 +64,8 @@ impl Format {
 }
 
 #[derive(Deserialize)]
-pub(super) struct ReplyLine<'l> {
+#[serde(deny_unknown_fields)]
+struct ReplyLine<'l> {
     #[serde(borrow)]
     pub id: Option<&'l RawValue>,
     #[serde(borrow)]

@@ -174,10 +174,6 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     io::note(summary(&name, &report));
     let patch = report.code.as_ref().filter(|_| args.write && !report.attempts.is_empty());
     let written = patch.map(|patch| match code::read_source(&pack, &args.file)? == original {
-        // Otherwise every line would show as changed.
-        true if std::fs::read(&args.file).is_ok_and(|saved| saved.windows(2).any(|pair| pair == b"\r\n")) => {
-            io::write_atomically(&args.file, &patch.replace('\n', "\r\n"))
-        }
         true => io::write_atomically(&args.file, patch),
         false => Err(format!("{name} changed while the loop ran, so it was not written").into()),
     });

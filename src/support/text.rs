@@ -2,14 +2,53 @@
 
 use std::borrow::Cow;
 
+#[derive(Clone, Copy)]
+enum Encoding {
+    Utf8,
+    Utf16Le,
+    Utf16Be,
+}
+
+impl Encoding {
+    fn of(bytes: &[u8]) -> Self {
+        match bytes {
+            [0xFF, 0xFE, ..] | [1..=0x7F, 0, _, 0, ..] => Self::Utf16Le,
+            [0xFE, 0xFF, ..] | [0, 1..=0x7F, 0, _, ..] => Self::Utf16Be,
+            _ => Self::Utf8,
+        }
+    }
+
+    fn encode(self, text: &str) -> Vec<u8> {
+        match self {
+            Self::Utf8 => text.into(),
+            Self::Utf16Le => text.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            Self::Utf16Be => text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        }
+    }
+}
+
+/// `text` in the encoding of `saved`, with its byte-order mark and the end of its first line.
+pub(crate) fn encode_like(text: &str, saved: &[u8]) -> Vec<u8> {
+    let encoding = Encoding::of(saved);
+    let [mark, cr, lf] = ["\u{feff}", "\r", "\n"].map(|text| encoding.encode(text));
+    let mut from_end = saved.chunks(lf.len()).skip_while(|unit| *unit != cr && *unit != lf);
+    let line_end = match (from_end.next() == Some(&cr), from_end.next() == Some(&lf)) {
+        (true, true) => "\r\n",
+        (true, false) => "\r",
+        (false, _) => "\n",
+    };
+    let mark = if saved.starts_with(&mark) { mark } else { Vec::new() };
+    [mark, encoding.encode(&text.replace('\n', line_end))].concat()
+}
+
 /// Decodes UTF-8 or UTF-16, with or without a byte-order mark. The error says what is wrong.
 pub(crate) fn decode(bytes: Vec<u8>) -> Result<String, String> {
-    let text = match bytes[..] {
-        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => {
+    let text = match Encoding::of(&bytes) {
+        _ if matches!(bytes[..], [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..]) => {
             return Err("it is UTF-32; save it as UTF-8".into());
         }
-        [0xFF, 0xFE, ..] | [1..=0x7F, 0, _, 0, ..] => utf16(&bytes, u16::from_le_bytes)?,
-        [0xFE, 0xFF, ..] | [0, 1..=0x7F, 0, _, ..] => utf16(&bytes, u16::from_be_bytes)?,
+        Encoding::Utf16Le => utf16(&bytes, u16::from_le_bytes)?,
+        Encoding::Utf16Be => utf16(&bytes, u16::from_be_bytes)?,
         _ if bytes.contains(&0) => return Err(BINARY.into()),
         _ => String::from_utf8(bytes).map_err(|error| {
             let good = &error.as_bytes()[..error.utf8_error().valid_up_to()];
@@ -156,6 +195,7 @@ mod tests {
             clean.replace('\n', "\r").into_bytes(),
         ];
         for bytes in saved {
+            assert_eq!(encode_like(clean, &bytes), bytes);
             assert_eq!(decode(bytes).unwrap(), clean);
         }
     }
