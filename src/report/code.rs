@@ -46,6 +46,7 @@ codes! {
         DoubledBraces = "doubled-braces",
         Tuple = "tuple",
         OpeningBrace = "opening-brace",
+        ClosingBrace = "closing-brace",
         JsonLines = "json-lines",
         PythonLiteral = "python-literal",
         RawNewline = "raw-newline",
@@ -107,7 +108,7 @@ codes! {
         CopiedExample = "copied-example",
         Internal = "internal",
         More = "more",
-        // Warnings.
+        // Doubts and warnings, which `doubts.rs` tells apart.
         SwallowedComment = "swallowed-comment",
         SwallowedAnchor = "swallowed-anchor",
         SwallowedTag = "swallowed-tag",
@@ -119,6 +120,16 @@ codes! {
         Contradicted = "contradicted",
         UnknownEnding = "unknown-ending",
         NearMiss = "near-miss",
+        LostDigits = "lost-digits",
+        SymbolSpelling = "symbol-spelling",
+        NullForDefault = "null-for-default",
+        UnknownWrapper = "unknown-wrapper",
+        MisplacedKey = "misplaced-key",
+        DroppedKey = "dropped-key",
+        SeveralItems = "several-items",
+        OtherCurrency = "other-currency",
+        MadeUp = "made-up",
+        OtherKeys = "other-keys",
         TemplateFailed = "template-failed",
         PromptCut = "prompt-cut",
         Ungrounded = "ungrounded",
@@ -168,6 +179,7 @@ impl Code {
         Self::SwallowedEntry,
         Self::OmittedData,
         Self::Contradicted,
+        Self::MadeUp,
         Self::QuotedCall,
     ];
 
@@ -181,8 +193,13 @@ impl Code {
         Self::SwallowedEntry,
         Self::OmittedData,
         Self::Contradicted,
+        Self::Tag,
         Self::Rounded,
+        Self::LostDigits,
         Self::GroupedNumber,
+        Self::UnknownWrapper,
+        Self::OtherCurrency,
+        Self::MadeUp,
         Self::Unrelated,
     ];
 }

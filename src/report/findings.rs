@@ -25,6 +25,7 @@ impl Place {
 pub(crate) struct Findings {
     pub changes: Vec<Change>,
     pub problems: ProblemList,
+    /// With the doubts, until [`reject_doubts`](Self::reject_doubts) decides on those.
     pub warnings: ProblemList,
 }
 
@@ -33,6 +34,8 @@ pub(crate) struct Findings {
 pub(crate) struct ProblemList {
     listed: Vec<(Problem, Option<u32>)>,
     unlisted: usize,
+    /// Of the doubts that found the list full, the first with each code. They still reject the reply.
+    late_doubts: Vec<Problem>,
 }
 
 impl Findings {
@@ -54,6 +57,25 @@ impl Findings {
         self.changes.push(Change { rule: code.into(), action, pointer, before, after, grade });
     }
 
+    /// Records a doubt or a warning.
+    pub fn warn(&mut self, code: Code, place: Place, message: impl Into<String>) {
+        self.warnings.push((Problem::warning(code, place.pointer, message), place.at));
+    }
+
+    /// Makes a problem of each doubt that is not allowed.
+    pub fn reject_doubts(&mut self, is_allowed: impl Fn(&Problem) -> bool) {
+        let ProblemList { listed, unlisted, late_doubts } = &mut self.warnings;
+        let rejects = |doubt: &Problem| doubt.doubt && !is_allowed(doubt);
+        let mut doubts: Vec<_> = listed.extract_if(.., |(doubt, _)| rejects(doubt)).collect();
+        // A problem at the same place asks for the same correction.
+        doubts.retain(|(doubt, _)| doubt.pointer.is_empty() || !self.problems.has_one_at(&doubt.pointer));
+        doubts.into_iter().for_each(|doubt| self.problems.push(doubt));
+        for doubt in late_doubts.drain(..).filter(rejects) {
+            self.problems.unlisted += std::mem::take(unlisted).saturating_sub(1);
+            self.problems.push((doubt, None));
+        }
+    }
+
     pub fn append(&mut self, mut other: Self) {
         self.changes.append(&mut other.changes);
         self.problems.append(other.problems);
@@ -72,19 +94,28 @@ impl ProblemList {
     }
 
     /// Adds what a rule of the pack says, with its id as the code.
-    pub fn add_from_rule(&mut self, id: &str, place: Place, message: String) {
-        self.push((Problem { rule: Some(id.into()), ..Problem::new(id, place.pointer, message) }, place.at));
+    pub fn add_from_rule(&mut self, id: &str, doubt: bool, place: Place, message: String) {
+        let problem = Problem { rule: Some(id.into()), doubt, ..Problem::new(id, place.pointer, message) };
+        self.push((problem, place.at));
     }
 
     pub fn push(&mut self, entry: (Problem, Option<u32>)) {
         if self.is_full() {
             self.unlisted += 1;
+            self.keep_late(entry.0);
         } else if !self.listed.iter().any(|listed| listed.1 == entry.1 && listed.0 == entry.0) {
             self.listed.push(entry);
         }
     }
 
+    fn keep_late(&mut self, problem: Problem) {
+        if problem.doubt && !self.only_counts_doubt(&problem.code) {
+            self.late_doubts.push(problem);
+        }
+    }
+
     pub fn append(&mut self, other: Self) {
+        other.late_doubts.into_iter().for_each(|doubt| self.keep_late(doubt));
         other.listed.into_iter().for_each(|entry| self.push(entry));
         self.unlisted += other.unlisted;
     }
@@ -97,9 +128,18 @@ impl ProblemList {
         self.listed.iter().any(|(problem, _)| problem.pointer == pointer)
     }
 
+    pub fn has_at(&self, code: Code, pointer: &str) -> bool {
+        self.listed.iter().any(|(problem, _)| problem.pointer == pointer && problem.is(code))
+    }
+
     /// Whether one more would only be counted, so that its message need not be written.
     pub fn is_full(&self) -> bool {
         self.listed.len() >= MOST_LISTED
+    }
+
+    /// The same for a doubt with this code.
+    pub fn only_counts_doubt(&self, code: &str) -> bool {
+        self.late_doubts.iter().any(|doubt| doubt.code == code)
     }
 
     pub fn count_one_more(&mut self) {
@@ -111,11 +151,18 @@ impl ProblemList {
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Problem> {
-        self.listed.iter_mut().map(|(problem, _)| problem)
+        self.listed.iter_mut().map(|(problem, _)| problem).chain(&mut self.late_doubts)
     }
 
     pub fn retain(&mut self, keep: impl Fn(&Problem, Option<u32>) -> bool) {
         self.listed.retain(|(problem, at)| keep(problem, *at));
+    }
+
+    /// The same problems, all at `place`.
+    pub fn moved_to(mut self, place: &Place) -> Self {
+        self.iter_mut().for_each(|problem| problem.pointer.clone_from(&place.pointer));
+        self.listed.iter_mut().for_each(|(_, at)| *at = place.at);
+        self
     }
 
     /// The problems in the order of the reply, with their lines and columns.

@@ -2,6 +2,7 @@
 
 pub(crate) mod calls;
 mod code;
+pub(crate) mod doubts;
 pub(crate) mod error;
 pub(crate) mod findings;
 
@@ -29,7 +30,7 @@ pub struct Report {
     pub patch: Vec<PatchOperation>,
     /// Why the reply is rejected.
     pub problems: Vec<Problem>,
-    /// What looks wrong but is allowed.
+    /// What leaves the document usable, and the doubts that were allowed.
     pub warnings: Vec<Problem>,
     /// For a rejected reply, a prompt of under 2,000 characters that asks for another try.
     pub retry_prompt: Option<String>,
@@ -49,13 +50,16 @@ impl Report {
         self.document.is_some() && self.changes.iter().all(is_wrapping)
     }
 
-    /// Deserializes the document into the caller's type.
+    /// Deserializes the document into the caller's type. Its warnings are logged through `tracing`.
     ///
     /// # Errors
     /// [`Error::Rejected`] with this report, or [`Error::Deserialize`] if `T` does not fit the schema.
     pub fn deserialize<T: DeserializeOwned>(self) -> Result<T, Error> {
         if self.status == Status::Rejected {
             return Err(Error::Rejected(Box::new(self)));
+        }
+        for warning in &self.warnings {
+            tracing::warn!(code = warning.code, "{warning}");
         }
         serde_json::from_value(self.document.unwrap_or_default()).map_err(Error::Deserialize)
     }
@@ -155,7 +159,7 @@ pub enum Grade {
     /// The reply has only this reading.
     #[default]
     Safe,
-    /// The repair applies a convention.
+    /// The repair applies a convention, or takes a guess that was allowed.
     Assumed,
 }
 
@@ -204,6 +208,9 @@ pub struct Problem {
     /// The id of the rule that raised it, if a rule did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub rule: Option<String>,
+    /// Whether it is a doubt: one that rejects the reply unless `allow` has its code.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub doubt: bool,
 }
 
 impl Problem {
@@ -216,7 +223,17 @@ impl Problem {
             line: None,
             column: None,
             rule: None,
+            doubt: false,
         }
+    }
+
+    /// A doubt or a plain warning, as the table of doubts has it.
+    pub(crate) fn warning(code: Code, pointer: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { doubt: code.is_doubt(), ..Self::new(code, pointer, message) }
+    }
+
+    pub(crate) fn is_rounding(&self) -> bool {
+        self.is(Code::Rounded) || self.is(Code::LostDigits)
     }
 
     /// Whether the engine raised it as `code`, and not a rule whose id is spelled the same.
