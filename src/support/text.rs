@@ -82,6 +82,12 @@ pub(crate) fn tidy(text: &str) -> Cow<'_, str> {
     Cow::Owned(text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n"))
 }
 
+/// The same, unless a line ends with a bare `\n`. Carriage returns are then not the writer's line ends, but data.
+pub(crate) fn tidy_unless_mixed(text: &str) -> Cow<'_, str> {
+    let is_mixed = memchr::memchr_iter(b'\n', text.as_bytes()).any(|at| !text[..at].ends_with('\r'));
+    if is_mixed { text.trim_start_matches('\u{feff}').into() } else { tidy(text) }
+}
+
 /// The start of `text`, with `…` in place of what exceeds `most` characters.
 pub(crate) fn clip(text: &str, most: usize) -> Cow<'_, str> {
     if text.len() <= most {
@@ -164,6 +170,11 @@ pub(crate) fn replaced(text: &str, mut edits: Vec<(std::ops::Range<usize>, Strin
         }
     }
     result + &text[at..]
+}
+
+/// A space that YAML takes for a letter, such as U+00A0, or one with no width.
+pub(crate) fn is_odd_space(letter: char) -> bool {
+    !letter.is_ascii() && (letter.is_whitespace() || matches!(letter, '\u{200b}' | '\u{feff}'))
 }
 
 /// The number of spaces and tabs that start `line`.

@@ -9,6 +9,7 @@ use serde_json::{Number, Value};
 use super::escapes::Quoted;
 use super::spans::before_end_tokens;
 use super::{Phrase, Vocabulary, reads_as_heading};
+use crate::support::text::is_odd_space;
 
 /// YAML allows an unmarked key 1,024 characters.
 const LONGEST_SIMPLE_KEY: usize = 1000;
@@ -112,6 +113,9 @@ fn is_like_talk(key: &str, value: &Value, is_alone: bool) -> bool {
         || key.starts_with(['(', '/'])
         || (reads_as_heading(key) || key.contains(' '))
             && (has(Phrase::Talk, key)
+                || has(Phrase::Remark, key)
+                || is_alone && (key.split_whitespace().nth(3).is_some() || key.contains(['!', ',', '，']))
+                || value.as_str().is_some_and(|text| has(Phrase::Talk, text) || has(Phrase::Lack, text))
                 || (value.is_array() || value.is_object()) && has(Phrase::Label, key)
                 || is_alone && value.as_str().is_some_and(declines))
 }
@@ -143,7 +147,7 @@ fn one_line(text: &str) -> String {
         };
         let usual = escaped("\"\\\n\t");
         // A tab before `imes` must not be read back as LaTeX.
-        let is_misread = Quoted::new(&usual, Vocabulary::base()).is_literal();
+        let is_misread = !Quoted::parsed(&usual, Vocabulary::base()).is_plain();
         return format!("\"{}\"", if is_misread { escaped("\"\\") } else { usual });
     }
     let quoted = || single_quoted(text);
@@ -155,6 +159,7 @@ fn one_line(text: &str) -> String {
     // A bare tag or fence would be taken for markup when it is read back as a reply.
     if may_be_typed
         || text.starts_with(['<', '~'])
+        || text.starts_with(is_odd_space)
         || WORDS.iter().any(|word| text.eq_ignore_ascii_case(word))
     {
         return quoted();

@@ -15,6 +15,7 @@ pub(crate) mod stream;
 pub(crate) mod vocabulary;
 mod yaml;
 
+pub(crate) use escapes::doubt_other_strings;
 pub(crate) use hints::SchemaHints;
 pub(crate) use omission::{Omission, omission_in};
 pub(crate) use parsed::{Parsed, Unreadable};
@@ -23,6 +24,7 @@ pub(crate) use spans::{Candidate, Division, Span, SpanKind, Wrapping, divide, re
 pub(crate) use split::{Block, split_by, split_with_blocks};
 pub use split::{SplitReply, split_reply};
 pub(crate) use vocabulary::{Ending, FactWord, FactWords, Phrase, Vocabulary};
+pub(crate) use yaml::doubt_after as doubt_of_comment;
 
 use crate::support::limits::Limits;
 

@@ -61,7 +61,44 @@ pub(super) fn is_split_at_comma(before: &str, after: &str) -> bool {
     before.ends_with(|last: char| last.is_ascii_digit()) && group.count() == 3
 }
 
-/// The warning for a decimal with more digits than `number`, its nearest float, has.
+/// The offset of a comma in a list that may be part of a number, as in `[1,250.00, 3.50]` and `[$1,200]`.
+///
+/// `[1,250,3]` has no sign of that, since a writer who puts no space after any comma is an ordinary one.
+pub(super) fn split_at_comma(items: &[Node<'_>], reply: &str) -> Option<usize> {
+    let is_tight = |a: &Node<'_>, b: &Node<'_>| a.origin.end + 1 == b.origin.start;
+    let ends_in_digit = |item: &Node<'_>| {
+        reply.as_bytes().get((item.origin.end as usize).wrapping_sub(1)).is_some_and(u8::is_ascii_digit)
+    };
+    let runs = items.chunk_by(is_tight).filter(|run| run.len() > 1 && ends_in_digit(&run[0]));
+    let mut split = runs.filter(|run| {
+        let mut parts = run.iter().map(|item| item.origin.written(reply).unwrap_or_default());
+        let (head, parts): (_, Vec<_>) = (parts.next().unwrap_or_default(), parts.take(8).collect());
+        let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+        let is_group =
+            |part: &&str| part.split('.').next().is_some_and(|whole| whole.len() == 3 && is_digits(whole));
+        let is_among_spaced = run.len() < items.len();
+        let is_grouped = head.bytes().rev().take_while(u8::is_ascii_digit).count() <= 3
+            && !head.contains('.')
+            && parts.iter().all(is_group);
+        // No writer of JSON pads a number with zeros.
+        let is_padded = |part: &&str| {
+            part.starts_with('0')
+                || part.ends_with('0') && part.split_once('.').is_some_and(|(_, cents)| cents.len() == 2)
+        };
+        let has_decimal_comma = matches!(parts[..], [cents] if is_digits(cents) && cents.len() <= 2);
+        is_among_spaced && (is_grouped || has_decimal_comma)
+            || parts.first().is_some_and(is_group)
+                && (run[0].as_str().is_some() || is_padded(&parts[0]) && !head.contains('.'))
+    });
+    split.next().map(|run| run[0].origin.end as usize)
+}
+
+/// Whether floats of this size are more than a hundredth apart.
+pub(super) fn is_coarse(number: &Number) -> bool {
+    number.as_f64().is_some_and(|float| float.abs() >= 1e14)
+}
+
+/// The message for a decimal with more digits than `number`, its nearest float, has.
 pub(crate) fn rounding(written: &str, number: &Number) -> Option<String> {
     let float = number.as_f64().filter(|_| written.len() > 15 && number.is_f64())?;
     let digits = |text: &str| {
@@ -71,5 +108,7 @@ pub(crate) fn rounding(written: &str, number: &Number) -> Option<String> {
     // Two shortest spellings of one float may differ in their last digit.
     let is_kept =
         [format!("{float:e}"), number.to_string()].iter().any(|kept| digits(kept) == digits(written));
-    (!is_kept).then(|| format!("`{}` was rounded to {number}, the nearest 64-bit float", clip(written, 60)))
+    (!is_kept).then(|| {
+        format!("`{}` has more digits than a 64-bit float; the nearest is {number}", clip(written, 60))
+    })
 }

@@ -60,6 +60,8 @@ pub(crate) struct Notes {
     /// Repairs that run through a whole reply, such as that of single quotes, are listed once.
     listed_once: Vec<Code>,
     pub has_unrepresentable: bool,
+    /// A string shows that its writer does not escape backslashes.
+    pub has_bare_backslash: bool,
 }
 
 #[derive(Debug)]
@@ -75,12 +77,7 @@ impl Notes {
         self.change(code, at, [before, after], Grade::Safe);
     }
 
-    /// A repair that follows a convention, where the text as written has a reading too.
-    pub fn assume(&mut self, code: Code, at: usize, before: &str, after: &str) {
-        self.change(code, at, [before, after], Grade::Assumed);
-    }
-
-    fn change(&mut self, code: Code, at: usize, texts: [&str; 2], grade: Grade) {
+    pub fn change(&mut self, code: Code, at: usize, texts: [&str; 2], grade: Grade) {
         let [before, after] = texts.map(|text| clip(text, 80).into_owned());
         self.notes.push((at, Note::Repair { code, before, after, grade }));
     }
@@ -102,19 +99,39 @@ impl Notes {
         if let Data::Number(number) = &node.data
             && let Some(message) = number::rounding(written, number)
         {
-            self.warn(Code::Rounded, node.origin.start as usize, message);
+            let at = node.origin.start as usize;
+            match number::is_coarse(number) {
+                true => self.warn(Code::LostDigits, at, message + "; write that, if it will do"),
+                false => self.warn(Code::Rounded, at, message),
+            }
+        }
+    }
+
+    /// Takes note of a comma between `items` that may be part of one number.
+    pub fn check_commas(&mut self, items: &[Node<'_>], reply: &str) {
+        if let Some(at) = number::split_at_comma(items, reply) {
+            let message = "this comma may be in a number or between two items; write numbers with no commas \
+                           in them, and a space after the comma between two items";
+            self.warn(Code::GroupedNumber, at, message.into());
         }
     }
 
     pub fn append(&mut self, mut other: Self) {
         self.notes.append(&mut other.notes);
         self.has_unrepresentable |= other.has_unrepresentable;
+        self.has_bare_backslash |= other.has_bare_backslash;
+    }
+
+    /// For text that another change already names.
+    pub fn without_repairs(mut self) -> Self {
+        self.notes.retain(|(_, note)| !matches!(note, Note::Repair { .. }));
+        self
     }
 
     /// Moves out the notes on one part of the text.
     pub fn take_within(&mut self, part: Range<usize>) -> Self {
         let notes = self.notes.extract_if(.., |(at, _)| part.contains(at)).collect();
-        Self { notes, listed_once: Vec::new(), has_unrepresentable: self.has_unrepresentable }
+        Self { notes, listed_once: Vec::new(), ..*self }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -171,7 +188,7 @@ impl Notes {
                     });
                 }
                 Note::Warning { code, message } => {
-                    findings.warnings.add(code, Place { pointer, at: Some(at as u32) }, message);
+                    findings.warn(code, Place { pointer, at: Some(at as u32) }, message);
                 }
                 Note::Problem { code, message } => {
                     findings.problems.add(code, Place { pointer, at: Some(at as u32) }, message);

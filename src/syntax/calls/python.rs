@@ -224,13 +224,13 @@ impl<'a> Reader<'a, '_> {
         if body == text {
             return Some(text.into());
         }
-        let quoted = Quoted::new(body, self.context.vocabulary);
+        let quoted = Quoted::parsed(body, self.context.vocabulary);
         // The parser does not join the halves of a surrogate pair.
-        if !quoted.is_literal() && !text.contains(char::REPLACEMENT_CHARACTER) {
-            quoted.doubt(span.start, &mut self.notes);
+        if !quoted.is_unescaped && !text.contains(char::REPLACEMENT_CHARACTER) {
+            quoted.note_doubt(span.start, &mut self.notes);
             return Some(text.into());
         }
-        let read = quoted.read(span.start, &mut self.notes);
+        let read = Quoted::new(body, self.context.vocabulary).read('\'', span.start, &mut self.notes);
         read.map_err(|why| self.notes.refuse(Code::Syntax, span.start, why.into()))
             .ok()
             .or(Some(String::new()))

@@ -1,15 +1,18 @@
-//! Backslashes in quoted strings: escapes, or text that only looks like them.
+//! Backslashes in quoted strings. They are escapes unless there is a sign that the writer did not escape.
 
-mod evidence;
 pub(super) mod growing;
+mod paths;
+mod signs;
+mod unescaped;
 
-use evidence::{Evidence, Run, runs};
+use signs::{Run, Sign, runs};
+use unescaped::Unescaped;
 
 use super::Vocabulary;
 use super::parsed::Notes;
-use crate::report::Code;
-
-const MIXED: &str = "this string mixes escapes with bare backslashes; write each backslash as `\\\\`";
+use crate::report::{Code, Grade};
+use crate::support::text::clip;
+use crate::tree::Node;
 
 fn hex4(after: &str) -> Option<u16> {
     let digits =
@@ -29,44 +32,114 @@ fn simple_escape(after: &str) -> Option<char> {
     })
 }
 
-/// The inside of a quoted string, and what it shows of its backslashes.
+/// What to ask the model about `run`.
+fn question(run: &Run<'_>) -> String {
+    let start = run.before.ceil_char_boundary(run.before.len().saturating_sub(10));
+    let excerpt = [&run.before[start..], &"\\".repeat(run.length.min(4)), &clip(run.after, 12)].concat();
+    format!(
+        "in `{excerpt}`, the backslash may be an escape or text; write every backslash that is text as `\\\\`, \
+         no backslash that is not needed, and a control character by its code, as `\\u000d`"
+    )
+}
+
+/// The inside of a quoted string, with what it shows of its backslashes.
 pub(super) struct Quoted<'q> {
     body: &'q str,
-    evidence: Evidence,
     vocabulary: &'q Vocabulary,
+    /// Whether the writer surely left a backslash unescaped.
+    pub is_unescaped: bool,
+    /// Where the first sign stands. A stream has shown all before it as JSON reads it.
+    first_sign: usize,
+    doubtful: Option<Run<'q>>,
 }
 
 impl<'q> Quoted<'q> {
     pub fn new(body: &'q str, vocabulary: &'q Vocabulary) -> Self {
-        Self { body, evidence: Evidence::of(body, vocabulary), vocabulary }
+        Self::with_escapes(body, false, vocabulary)
     }
 
-    /// A key is never LaTeX, a regex or a path unless it has a backslash that is no escape.
-    pub fn into_key(self) -> Self {
-        if self.evidence.has_stray { self } else { Self { evidence: Evidence::default(), ..self } }
+    /// For a string that the parser of YAML or of Python has taken. Those have more escapes than JSON.
+    pub fn parsed(body: &'q str, vocabulary: &'q Vocabulary) -> Self {
+        Self::with_escapes(body, true, vocabulary)
     }
 
-    /// Whether escapes that are valid were evidently meant as text.
-    pub fn is_literal(&self) -> bool {
-        self.evidence.has_bare_command || self.evidence.is_regex || self.evidence.is_path
+    fn with_escapes(body: &'q str, has_more_escapes: bool, vocabulary: &'q Vocabulary) -> Self {
+        let mut quoted =
+            Self { body, vocabulary, is_unescaped: false, first_sign: body.len(), doubtful: None };
+        let (mut word_edges, mut has_pair, mut has_tab) = (0, false, false);
+        for run in runs(body) {
+            has_pair |= run.length > 1;
+            has_tab |= run.after.starts_with(['t', 'r', 'b', 'f']);
+            let sign = run.sign(has_more_escapes, vocabulary);
+            if sign > Sign::None {
+                quoted.first_sign = quoted.first_sign.min(run.before.len());
+                quoted.is_unescaped |= sign == Sign::Sure;
+                quoted.doubtful = quoted.doubtful.or((sign == Sign::Doubtful).then_some(run));
+                word_edges += usize::from(run.is_word_edge());
+            }
+        }
+        if has_pair {
+            // This writer does escape, so only a backspace is still strange.
+            quoted.doubtful = quoted.doubtful.filter(|run| run.after.starts_with('b'));
+        } else if has_tab {
+            let is_path = quoted.first_sign == 2 && !body.contains(' ') && paths::is_absolute(body);
+            quoted.is_unescaped |= word_edges > 1 || is_path;
+            quoted.doubtful = quoted.doubtful.or_else(|| paths::tab_in_path(body));
+        }
+        // A writer who leaves line breaks raw may have copied the `\n` of a literal as it stood.
+        if !has_more_escapes && !has_pair && !quoted.is_unescaped && body.contains('\n') {
+            quoted.doubtful = quoted.doubtful.or_else(|| runs(body).find(Run::is_in_literal));
+        }
+        quoted
     }
 
-    fn is_unescaped(&self) -> bool {
-        self.is_literal() || self.evidence.has_stray && !self.evidence.is_markdown
+    /// Whether a standard parser's reading is the only one.
+    pub fn is_plain(&self) -> bool {
+        !self.is_unescaped && self.doubtful.is_none()
     }
 
-    /// Decodes it as JSON does, except where the evidence shows a backslash to be text.
-    pub fn read(&self, at: usize, notes: &mut Notes) -> Result<String, &'static str> {
-        let (body, is_unescaped) = (self.body, self.is_unescaped());
-        let (mut text, mut read_to, mut has_apostrophe) = (String::with_capacity(body.len()), 0, false);
+    /// For a string that a standard parser has read.
+    pub fn note_doubt(&self, at: usize, notes: &mut Notes) {
+        self.doubtful.iter().for_each(|run| notes.warn(Code::SwallowedBackslash, at, question(run)));
+    }
+
+    /// Decodes the string that starts at `at` with `quote`.
+    pub fn read(&self, quote: char, at: usize, notes: &mut Notes) -> Result<String, &'static str> {
+        let Self { body, vocabulary, .. } = *self;
+        let unescaped = self.is_unescaped.then(|| Unescaped::of(body, vocabulary));
+        let mut doubtful = self.doubtful.filter(|_| unescaped.is_none());
+        let (mut text, mut read_to, mut repair) = (String::with_capacity(body.len()), 0, None);
+        let (mut is_after_drive, mut has_apostrophe) = (false, false);
         for run in runs(body) {
             // The second half of a surrogate pair is read with the first.
             let Some(plain) = run.before.get(read_to..) else { continue };
             text.push_str(plain);
-            let kept = if is_unescaped { self.kept_of_pairs(&run)? } else { run.length / 2 };
-            text.extend(std::iter::repeat_n('\\', kept));
             read_to = body.len() - run.after.len();
-            if !run.is_odd() || self.evidence.is_markdown && run.after.starts_with('_') {
+            let (mut kept, mut is_text) = (run.length / 2, false);
+            let is_escape = run.is_odd() && hex4(run.after).is_none() && !run.after.starts_with('\'');
+            if let Some(unescaped) = &unescaped {
+                is_after_drive = run.drive().is_some() && (run.is_stray() || run.starts_word())
+                    || is_after_drive && !plain.contains(['"', '\'', '`', '\n']);
+                let mut take = |is_sure: bool, is_standard: bool| {
+                    if !is_sure || !is_standard && run.before.len() < self.first_sign {
+                        doubtful.get_or_insert(run);
+                    }
+                    if !is_standard {
+                        repair = Some(Code::LiteralBackslash);
+                    }
+                };
+                let pairs = unescaped.pairs(&run, vocabulary);
+                kept = pairs.reading();
+                take(pairs.is_sure(), kept == run.length / 2);
+                if is_escape {
+                    let last = unescaped.is_text(&run, is_after_drive, vocabulary);
+                    is_text = last.reading();
+                    take(last.is_sure(), !is_text || run.is_stray());
+                    is_after_drive &= is_text;
+                }
+            }
+            text.extend(std::iter::repeat_n('\\', kept));
+            if !run.is_odd() {
                 continue;
             }
             if let Some(unit) = hex4(run.after) {
@@ -75,96 +148,47 @@ impl<'q> Quoted<'q> {
                 let decoded = decoded.ok_or("this string holds half of a surrogate pair")?;
                 text.push(decoded);
                 read_to += decoded.len_utf16() * 6 - 1;
-            } else if !(is_unescaped && self.is_text(&run)?)
-                && let Some(decoded) = simple_escape(run.after)
-            {
-                has_apostrophe |= decoded == '\'';
+            } else if let Some(decoded) = simple_escape(run.after).filter(|_| !is_text) {
+                has_apostrophe |= decoded == '\'' && quote != '\'';
                 text.push(decoded);
+                read_to += 1;
+            } else if run.before.ends_with("\\n") && run.after.starts_with('\n') {
+                // The line break is written twice, as in a continued line of JavaScript.
                 read_to += 1;
             } else {
                 text.push('\\');
             }
         }
         text.push_str(&body[read_to..]);
-        if is_unescaped && (!self.evidence.has_stray || body.contains("\\\\")) {
-            notes.assume(Code::LiteralBackslash, at, body, &text);
-        } else if self.evidence.has_stray || has_apostrophe {
-            notes.repair(Code::InvalidEscape, at, body, &text);
+        let doubtful = doubtful.or_else(|| has_apostrophe.then(|| apostrophe_in_code(body))?);
+        if unescaped.is_some() || has_apostrophe {
+            let grade = if doubtful.is_some() { Grade::Assumed } else { Grade::Safe };
+            notes.change(repair.unwrap_or(Code::InvalidEscape), at, [body, &text], grade);
+            notes.has_bare_backslash |= unescaped.is_some();
         }
+        Self { doubtful, ..*self }.note_doubt(at, notes);
         Ok(text)
     }
+}
 
-    /// How many backslashes the pairs in `run` stand for, in a string whose others are not escaped.
-    fn kept_of_pairs(&self, run: &Run<'_>) -> Result<usize, &'static str> {
-        let Evidence { is_latex, has_bare_environment, has_escaped_command, .. } = self.evidence;
-        let starts_command =
-            run.is_command(self.vocabulary) || run.after.starts_with(['(', ')', '{', '}', '%', '$']);
-        let ends_row = has_bare_environment || !has_escaped_command && run.word().len() < 2;
-        match run.length {
-            1 => Ok(0),
-            _ if !is_latex => Err(MIXED),
-            2 if starts_command => Ok(1),
-            2 | 3 if ends_row => Ok(2),
-            length => Ok(length / 2),
-        }
-    }
+/// A `\'` among apostrophes that have no backslash, as in `'it\'s'`, is the text's own escape.
+fn apostrophe_in_code(body: &str) -> Option<Run<'_>> {
+    let has_bare = body.match_indices('\'').any(|(at, _)| !body[..at].ends_with('\\'));
+    runs(body).find(|run| has_bare && run.is_odd() && run.after.starts_with('\''))
+}
 
-    /// Whether the last backslash of `run` is text, in such a string.
-    fn is_text(&self, run: &Run<'_>) -> Result<bool, &'static str> {
-        let Evidence { is_latex, drive, is_path, .. } = self.evidence;
-        let is_path = is_path || drive.is_some_and(|drive| drive <= run.before.len());
-        match run.after.as_bytes() {
-            [b'b' | b'f', ..] => Ok(true),
-            [b'n' | b't' | b'r', ..] if is_path || run.is_command(self.vocabulary) => Ok(true),
-            [b'n', ..] if is_latex => Ok(false),
-            [b'n' | b't' | b'r', b'a'..=b'z', ..] => Err(MIXED),
-            [b'x', a, b, ..] if a.is_ascii_hexdigit() && b.is_ascii_hexdigit() && !is_path => Err(MIXED),
-            _ => Ok(false),
+/// A writer who left one string unescaped may have left another, in which each backslash happens to start an escape.
+pub(crate) fn doubt_other_strings(node: &Node<'_>, reply: &str, vocabulary: &Vocabulary, notes: &mut Notes) {
+    node.children().for_each(|(_, child)| doubt_other_strings(child, reply, vocabulary, notes));
+    let written =
+        node.origin.written(reply).filter(|_| node.as_str().is_some_and(|text| text.contains(['\n', '\t'])));
+    let Some(body) = written.and_then(|written| written.strip_prefix('"')?.strip_suffix('"')) else { return };
+    if Quoted::new(body, vocabulary).is_plain() {
+        let is_path = paths::is_relative(body);
+        let may_be_text =
+            |run: &Run<'_>| run.is_odd() && (is_path && run.starts_word() || run.is_command(vocabulary));
+        if let Some(run) = runs(body).find(may_be_text) {
+            notes.warn(Code::SwallowedBackslash, node.origin.start as usize, question(&run));
         }
-    }
-
-    /// For a string that was read as its escapes say: names the first that may have been meant as text.
-    pub fn doubt(&self, at: usize, notes: &mut Notes) {
-        let is_one_word = !self.body.contains(' ');
-        let is_file = is_one_word
-            && self.body.rsplit('\\').next().is_some_and(|name| name.contains('.'))
-            && self.body.matches('.').count() == 1;
-        // No text has a backspace or a form feed before a word.
-        let is_broken =
-            |run: &Run<'_>| matches!(run.after.as_bytes(), [b'b' | b'f', b'a'..=b'z', b'a'..=b'z', ..]);
-        let is_doubtful = |run: &Run<'_>| match run.word().as_bytes() {
-            [b'a' | b'b' | b'e' | b'f' | b'v' | b'L' | b'N' | b'P', _, ..] => true,
-            [b'b'] => run.before.ends_with(char::is_alphabetic),
-            [b'n' | b'r' | b't', ..] if self.evidence.drive.is_some() => true,
-            [b'r' | b't', b'a'..=b'z', b'a'..=b'z', ..] if is_one_word => true,
-            [b'n', b'a'..=b'z', ..] if is_file => true,
-            // `i.` and `e)` start lines far more often.
-            [b'n', _] => {
-                (run.in_math || run.before.ends_with(' ') && run.after[2..].starts_with(' '))
-                    && run.is_command(self.vocabulary)
-            }
-            _ => run.is_command(self.vocabulary),
-        };
-        let escapes = || runs(self.body).filter(Run::is_odd);
-        let message = |run: Run<'_>, verb: &str| {
-            let word = run.word();
-            format!(
-                "`\\{}` in `\\{word}` {verb} read as a control character; write `\\\\{word}` for a backslash",
-                &word[..1]
-            )
-        };
-        if let Some(run) = escapes().find(is_broken) {
-            notes.refuse(Code::Ambiguous, at, message(run, "would be"));
-        } else if let Some(run) = escapes().find(is_doubtful) {
-            notes.warn(Code::SwallowedBackslash, at, message(run, "was"));
-        }
-    }
-
-    /// Reads a JSON value, and names what stays in doubt.
-    pub fn read_value(&self, at: usize, notes: &mut Notes) -> Result<String, &'static str> {
-        if !self.is_unescaped() {
-            self.doubt(at, notes);
-        }
-        self.read(at, notes)
     }
 }

@@ -9,6 +9,7 @@ use super::lookahead::{
 use super::{Reader, Slot};
 use crate::report::Code;
 use crate::support::text::line_end;
+use crate::syntax::Context;
 use crate::syntax::escapes::Quoted;
 use crate::syntax::parsed::Unreadable;
 
@@ -141,11 +142,21 @@ impl<'a> Reader<'a, '_> {
         at: usize,
         slot: Slot,
     ) -> Result<Cow<'a, str>, Unreadable> {
-        let quoted = Quoted::new(body, self.context.vocabulary);
-        let read = match slot {
-            Slot::Key => quoted.into_key().read(at, &mut self.notes),
-            _ => quoted.read_value(at, &mut self.notes),
-        };
+        let Context { schema, vocabulary, .. } = *self.context;
+        // A key of the schema shows the reading, even if its underscores are escaped as in Markdown.
+        let as_named = || serde_json::from_str::<String>(&format!("\"{}\"", body.replace("\\_", "_"))).ok();
+        if let Some(key) = (slot == Slot::Key && !body.contains("\\\\_"))
+            .then(as_named)
+            .flatten()
+            .filter(|key| schema.names_anywhere(key))
+        {
+            if body.contains("\\_") {
+                self.notes.repair(Code::InvalidEscape, at, body, &key);
+            }
+            return Ok(key.into());
+        }
+        let quote = if self.text[at..].starts_with(['\'', '‘']) { '\'' } else { '"' };
+        let read = Quoted::new(body, vocabulary).read(quote, at, &mut self.notes);
         read.map(Cow::Owned).map_err(|why| Unreadable::syntax(at, why))
     }
 

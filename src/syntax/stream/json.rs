@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{Event, Flow, Viewer};
-use crate::syntax::escapes::growing::{Escape, escape_at, fits_path};
+use crate::syntax::escapes::growing::{Escape, escape_at};
 use crate::syntax::{Context, json};
 
 /// If a string's closing quote is lost, these at its end belong to the JSON around it.
@@ -36,7 +36,6 @@ struct Growing {
     start: usize,
     quote: char,
     is_escaped: bool,
-    is_all_names: bool,
     /// How much of the inside is decoded; `None` once the rest must wait for the end.
     read: Option<usize>,
     held: String,
@@ -55,7 +54,6 @@ impl Reader {
                 self.token = self.string.take().map(|string| string.start..text.len());
             } else {
                 string.is_escaped = letter == '\\' && !string.is_escaped;
-                string.is_all_names &= fits_path(letter);
                 string.grow(&text[string.start + 1..], context, viewer);
             }
             return Flow::On;
@@ -129,14 +127,7 @@ impl Reader {
             }
             '"' | '\'' => {
                 let (read, held) = ((!is_key).then_some(0), String::new());
-                self.string = Some(Growing {
-                    start: at,
-                    quote: letter,
-                    is_escaped: false,
-                    is_all_names: true,
-                    read,
-                    held,
-                });
+                self.string = Some(Growing { start: at, quote: letter, is_escaped: false, read, held });
             }
             _ => self.word = Some(is_in_word(letter).then_some(at)?),
         }
@@ -157,7 +148,7 @@ impl Growing {
         while let Some((read, first)) = self.read.and_then(|read| Some((read, body[read..].chars().next()?)))
         {
             let escape = match first {
-                '\\' => escape_at(body, read, self.is_all_names, context.vocabulary),
+                '\\' => escape_at(body, read, context.vocabulary),
                 _ => Escape::Settled(first, first.len_utf8()),
             };
             let Escape::Settled(letter, length) = escape else {

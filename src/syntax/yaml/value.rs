@@ -4,10 +4,7 @@ use foldhash::HashSet;
 
 use super::line::{closing_quote, is_block_header, without_comment};
 use super::tags::{after_properties, is_local_tag, is_name};
-use crate::syntax::Vocabulary;
-use crate::syntax::escapes::Quoted;
 use crate::syntax::json::InnerQuotes;
-use crate::syntax::parsed::Notes;
 
 pub(super) enum Verdict {
     Fine,
@@ -21,14 +18,11 @@ pub(super) enum Verdict {
     Text(usize),
     /// The first so many bytes are a badly quoted string with this text.
     Quoted(usize, String),
+    /// The same, where the text is yet to be decoded.
+    DoubleQuoted(usize),
 }
 
-pub(super) fn judge<'a>(
-    value: &'a str,
-    has_lines_below: bool,
-    anchors: &mut HashSet<&'a str>,
-    vocabulary: &Vocabulary,
-) -> Verdict {
+pub(super) fn judge<'a>(value: &'a str, has_lines_below: bool, anchors: &mut HashSet<&'a str>) -> Verdict {
     let bare = without_comment(value);
     let (word, after_word) = bare.split_once([' ', '\t']).unwrap_or((bare, ""));
     if let Some(anchor) = bare.split([' ', '\t']).take(2).find_map(|word| word.strip_prefix('&')) {
@@ -38,30 +32,24 @@ pub(super) fn judge<'a>(
         is_local_tag(word) && (after_word.is_empty() && has_lines_below || opens_structure(after_word));
     let content = after_properties(if is_tag { after_word.trim_ascii_start() } else { bare });
     if content.len() < bare.len() {
-        return match judge_content(&value[bare.len() - content.len()..], has_lines_below, anchors, vocabulary)
-        {
-            Verdict::Text(_) | Verdict::Quoted(..) => Verdict::Fine,
+        return match judge_content(&value[bare.len() - content.len()..], has_lines_below, anchors) {
+            Verdict::Text(_) | Verdict::Quoted(..) | Verdict::DoubleQuoted(_) => Verdict::Fine,
             open => open,
         };
     }
-    judge_content(value, has_lines_below, anchors, vocabulary)
+    judge_content(value, has_lines_below, anchors)
 }
 
 fn opens_structure(text: &str) -> bool {
     text.trim_ascii_start().starts_with(['{', '[', '"', '\'', '&', '|', '>'])
 }
 
-fn judge_content(
-    value: &str,
-    has_lines_below: bool,
-    anchors: &HashSet<&str>,
-    vocabulary: &Vocabulary,
-) -> Verdict {
+fn judge_content(value: &str, has_lines_below: bool, anchors: &HashSet<&str>) -> Verdict {
     let bare = without_comment(value);
     let (word, after_word) = bare.split_once([' ', '\t']).unwrap_or((bare, ""));
     match bare.as_bytes() {
         [] => Verdict::Parent,
-        [b'"' | b'\'', ..] => quoted(value, vocabulary),
+        [b'"' | b'\'', ..] => quoted(value),
         [b'{', b'{' | b'%', ..] => text(value),
         [b'{' | b'[', ..] => match flow_end(value, 0) {
             Err(open) => Verdict::OpenFlow(open),
@@ -108,7 +96,7 @@ fn text_if_followed(value: &str, end: usize) -> Verdict {
     }
 }
 
-fn quoted(value: &str, vocabulary: &Vocabulary) -> Verdict {
+fn quoted(value: &str) -> Verdict {
     let quote = value.as_bytes()[0];
     let close = closing_quote(value);
     let is_whole = close.is_some_and(|close| without_comment(&value[close + 1..]).is_empty());
@@ -119,13 +107,10 @@ fn quoted(value: &str, vocabulary: &Vocabulary) -> Verdict {
     match (close, body) {
         (None, _) => Verdict::OpenQuote(quote),
         (_, Some(body)) if is_whole && (quote == b'\'' || has_only_yaml_escapes(body)) => Verdict::Fine,
-        (_, Some(body)) if quotes_pair_up(body, quote) => {
-            let read = match quote {
-                b'\'' => Ok(body.replace("\\'", "'").replace("''", "'")),
-                _ => Quoted::new(body, vocabulary).read(0, &mut Notes::default()),
-            };
-            read.map_or(Verdict::Fine, |read| Verdict::Quoted(body.len() + 2, read))
-        }
+        (_, Some(body)) if quotes_pair_up(body, quote) => match quote {
+            b'\'' => Verdict::Quoted(body.len() + 2, body.replace("\\'", "'").replace("''", "'")),
+            _ => Verdict::DoubleQuoted(body.len() + 2),
+        },
         (Some(close), _) if value[close + 1..].starts_with(char::is_alphanumeric) => Verdict::Fine,
         (Some(close), _) => text_if_followed(value, close + 1),
     }

@@ -1,0 +1,41 @@
+//! Windows paths, whose backslashes a writer may have left unescaped.
+
+use super::signs::{Run, is_in_name, runs};
+
+/// `%TEMP%`, `.`, or a name of two letters or more.
+fn is_head(name: &str) -> bool {
+    let is_variable = name.len() > 2 && name.starts_with('%') && name.ends_with('%');
+    is_variable || matches!(name, "." | "~") || name.len() > 1 && name.chars().all(is_in_name)
+}
+
+fn is_name(name: &str) -> bool {
+    name.len() > 2 && name.chars().all(is_in_name)
+}
+
+/// `docs\data\notes`, and nothing else.
+pub(super) fn is_relative(text: &str) -> bool {
+    text.split_once('\\').is_some_and(|(head, tail)| is_head(head) && tail.split('\\').all(is_name))
+}
+
+/// `C:\Program Files\new`, and nothing else.
+pub(super) fn is_absolute(text: &str) -> bool {
+    let is_name = |name: &str| name.len() > 1 && !name.contains([':', '?', '"', '<', '>', '|', '\n']);
+    runs(text).next().is_some_and(|first| first.before.len() == 2 && first.drive().is_some())
+        && text[3..].split('\\').all(is_name)
+}
+
+/// In a text of one line, the `\t` or `\f` of a word such as `logs\today.txt` or `.\tools`.
+///
+/// Names with no extension may be the columns of a table, and those with only `\n` between them its rows.
+pub(super) fn tab_in_path(text: &str) -> Option<Run<'_>> {
+    let is_tab = |run: &Run<'_>| run.after.starts_with(['t', 'f']) && run.starts_word();
+    runs(text).find(is_tab)?;
+    let mut words = text.split([' ', '\'']).filter(|word| word.contains('\\'));
+    let is_path = |word: &str| {
+        let (folders, file) = word.rsplit_once('\\').unwrap_or_default();
+        let has_extension =
+            file.rsplit_once('.').is_some_and(|(_, kind)| kind.starts_with(char::is_alphabetic));
+        is_relative(word) && (word.starts_with(['.', '~', '%']) || has_extension && !folders.contains('.'))
+    };
+    words.all(is_path).then(|| runs(text).find(is_tab))?
+}
