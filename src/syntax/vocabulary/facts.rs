@@ -126,6 +126,14 @@ impl FactWords {
         self.0.entry(word.to_lowercase()).or_default()
     }
 
+    /// Whether `word`, in lower case, is one such as `cents` or `millions`.
+    pub fn rescales_money(&self, word: &str) -> bool {
+        let money = self.get("$").and_then(|sign| sign.sizes.first());
+        let is_part =
+            |(kind, size): &(u8, Decimal)| money.is_some_and(|money| money.0 == *kind && money.1 != *size);
+        self.get(word).is_some_and(|word| word.scale.is_some() || word.sizes.iter().any(is_part))
+    }
+
     /// `word` is in lower case.
     pub fn get(&self, word: &str) -> Option<&FactWord> {
         self.0.get(word)

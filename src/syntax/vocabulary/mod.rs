@@ -1,6 +1,7 @@
 //! What models write around an answer, compiled from `rules/base.toml` and a pack's own entries.
 
 mod calls;
+mod currencies;
 mod endings;
 mod facts;
 mod marks;
@@ -40,6 +41,7 @@ static BASE: LazyLock<Arc<Vocabulary>> =
 pub(crate) struct Vocabulary {
     pub marks: Marks,
     pub phrases: Phrases,
+    pub currencies: currencies::Currencies,
     pub endings: Endings,
     pub facts: FactWords,
     pub calls: calls::CallForms,
@@ -84,6 +86,7 @@ impl Vocabulary {
             latex_commands,
             marks: Marks::of(specs),
             phrases: Phrases::of(specs),
+            currencies: currencies::Currencies::of(specs),
             endings: Endings::of(specs),
             facts: FactWords::of(specs),
             calls: calls::CallForms::of(specs),

@@ -22,6 +22,14 @@ pub(crate) enum Phrase {
     Omission,
     /// In a comment that has the place of a last entry: more may be left out.
     More,
+    /// After a number in talk: it counts the items of a list.
+    Items,
+    /// The values of the answer are made up.
+    Invention,
+    /// As a whole value: there is none.
+    Absent,
+    /// In a text that stands for a list: it may hold several items.
+    Several,
     /// The model addresses its reader.
     Talk,
     /// What follows is the answer.
@@ -60,6 +68,8 @@ pub(crate) enum Phrase {
     Musing,
 }
 
+/// Room for a tag such as `<parameter name="…">` around a name.
+const LONGEST_MARK: usize = 120;
 /// Anywhere but between two ASCII letters or digits: Chinese has no spaces between its words.
 const WORD_EDGE: &str = r"(?-u:\b{start-half}|\b{end-half})";
 
@@ -132,6 +142,17 @@ impl Phrases {
         let patterns = self.0.get(&phrase).filter(|_| !text.trim_ascii().is_empty())?;
         let lower = text.to_lowercase();
         patterns.iter().filter_map(|pattern| pattern.find(text, &lower)).min_by_key(|found| found.start)
+    }
+
+    /// The names in the marks with which tool-call formats start a field.
+    pub fn marked_fields<'t>(&self, text: &'t str) -> impl Iterator<Item = &'t str> {
+        let starts = text
+            .match_indices(['<', '['])
+            .map(|(at, _)| &text[at..text.floor_char_boundary(at + LONGEST_MARK)]);
+        let marks = starts.filter_map(|near| Some(&near[self.find(Phrase::FieldMark, near)?]));
+        marks.filter_map(|mark| {
+            mark.rsplit(|c: char| !c.is_alphanumeric() && c != '_').find(|word| !word.is_empty())
+        })
     }
 
     pub fn has(&self, phrase: Phrase, text: &str) -> bool {

@@ -30,6 +30,9 @@ pub(crate) struct VocabularySpec {
     /// Words that a backslash before them does not escape, as it would in `\times` and `\frac`.
     #[serde(default)]
     pub(super) latex_commands: Vec<String>,
+    /// The signs of money, each with the codes of the currencies that it may stand for.
+    #[serde(default)]
+    pub(super) currencies: IndexMap<String, Vec<String>>,
     /// Providers' words for how a reply ended. Letter case and separators do not count.
     #[serde(default)]
     pub(super) finish_reasons: IndexMap<Ending, Vec<String>>,
@@ -71,6 +74,13 @@ impl VocabularySpec {
                 let marks = marks.map_or(&[][..], Strings::all);
                 check(&["reasoning", &index.to_string(), key], marks, &super::marks::fault_of);
             }
+        }
+        for (sign, codes) in &self.currencies {
+            let is_mark = |mark: &str| !mark.is_empty() && !mark.contains(char::is_numeric);
+            check(&["currencies", sign], codes, &|code| {
+                (!is_mark(sign) || !is_mark(code))
+                    .then(|| "give a sign and codes with no digits in them".into())
+            });
         }
         for (phrase, patterns) in &self.phrases {
             check(&["phrases", &key_of(phrase)], patterns, &super::phrases::fault_of);
