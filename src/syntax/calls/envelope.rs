@@ -1,10 +1,12 @@
 //! One call in JSON: the object around a tool's name and its arguments.
 
+use std::ops::Range;
+
 use super::{Arguments, Call};
 use crate::support::text::clip;
 use crate::syntax::Vocabulary;
 use crate::syntax::parsed::{Notes, Parsed, Unreadable};
-use crate::tree::{Data, Member, Node, Object};
+use crate::tree::{Data, Member, Node, Object, Origin};
 
 /// Of two that one call has, the first is the one that its result must name.
 const ID_KEYS: &[&str] = &["call_id", "tool_call_id", "toolCallId", "toolUseId", "id"];
@@ -27,7 +29,7 @@ fn is_among(keys: &[String], member: &Member<'_>) -> bool {
 }
 
 /// Whether `node` has both parts of a call, and so is one whatever it names.
-pub(super) fn has_form_of_call(node: &Node<'_>, vocabulary: &Vocabulary) -> bool {
+pub(crate) fn has_form_of_call(node: &Node<'_>, vocabulary: &Vocabulary) -> bool {
     let (forms, members) = (&vocabulary.calls, || node.as_object().into_iter().flat_map(Object::iter));
     members().any(|member| is_inner(member) && member.value.get("name").is_some())
         || members().any(|member| is_among(&forms.name_keys, member))
@@ -44,6 +46,8 @@ pub(super) fn call_of<'a>(node: Node<'a>, notes: &mut Notes, vocabulary: &Vocabu
         parts.gather(object, vocabulary);
     }
     call.id = parts.id;
+    // The list of tools decides what a name means, backslashes and all.
+    parts.escaped_names.into_iter().for_each(|span| _ = notes.take_within(span));
     call.name = parts.names.first().cloned().unwrap_or_default();
     let fault = |message: String| Err(Unreadable::syntax(at, message));
     call.arguments = match (parts.stray, parts.arguments.pop()) {
@@ -70,6 +74,7 @@ pub(super) fn call_of<'a>(node: Node<'a>, notes: &mut Notes, vocabulary: &Vocabu
 struct Parts<'a> {
     id: Option<String>,
     names: Vec<String>,
+    escaped_names: Vec<Range<usize>>,
     arguments: Vec<Node<'a>>,
     /// A key that may be an argument.
     stray: Option<String>,
@@ -89,6 +94,8 @@ impl<'a> Parts<'a> {
                     self.gather(inner, vocabulary);
                 }
             } else if let Some(name) = member.value.as_str().filter(|_| is_among(&forms.name_keys, &member)) {
+                let Origin { start, end, .. } = member.value.origin;
+                self.escaped_names.extend(name.contains('\\').then_some(start as usize..end as usize));
                 self.names.push(name.into());
             } else if is_among(&forms.argument_keys, &member) {
                 self.arguments.push(member.value);

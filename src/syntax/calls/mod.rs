@@ -10,6 +10,7 @@ mod tagged;
 
 use std::ops::Range;
 
+pub(crate) use envelope::has_form_of_call;
 pub(crate) use message::Message;
 pub(crate) use scan::scan;
 

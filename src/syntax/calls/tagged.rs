@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::{after_blanks, unexpected};
-use crate::report::Code;
+use crate::report::{Code, Grade};
 use crate::support::text::clip;
 use crate::syntax::parsed::{Notes, Parsed, Unreadable};
 use crate::syntax::vocabulary::{ArgumentTags, Filled, Named, Written, longest};
@@ -111,7 +111,12 @@ impl<'a> Field<'a> {
             if parsed.root.as_str().is_some() || !is_exact || !takes(&parsed.root) {
                 return Ok(as_text);
             }
-            notes.assume(Code::ArgumentType, parsed.span.start, &text[start..], &parsed.root.describe());
+            notes.change(
+                Code::ArgumentType,
+                parsed.span.start,
+                [&text[start..], &parsed.root.describe()],
+                Grade::Assumed,
+            );
         }
         notes.append(parsed.notes);
         Ok(parsed.root)

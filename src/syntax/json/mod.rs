@@ -138,8 +138,7 @@ impl<'a> Reader<'a, '_> {
         self.notes.check_comment(self.text, self.at..end, self.context.vocabulary);
         let follows_data = !self.text[..self.at].trim_end_matches([' ', '\t']).ends_with('\n');
         if follows_data && comment.contains("\":") {
-            let message =
-                format!("`{}` was read as a comment, though it may hold a field", clip(comment, 50));
+            let message = format!("the comment `{}` may hold a field; write no comments", clip(comment, 50));
             self.notes.warn(Code::SwallowedComment, self.at, message);
         }
         self.notes.repair(Code::Comment, self.at, comment, "");
@@ -216,6 +215,7 @@ impl<'a> Reader<'a, '_> {
         let mut items = Vec::new();
         self.pass_mark();
         self.entries(closer, |reader| reader.value(Slot::Item(closer)).map(|item| items.push(item)))?;
+        self.notes.check_commas(&items, self.text);
         Ok(items)
     }
 

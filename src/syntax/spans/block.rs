@@ -33,8 +33,10 @@ struct Above<'l> {
 impl Block {
     /// Names a line that is left out.
     pub fn doubt(&mut self, at: usize, line: &str) {
-        let message =
-            format!("`{}` was left out as talk, though it may be a part of the answer", clip(line, 60));
+        let message = format!(
+            "`{}` may be talk or a part of the answer; put the whole document in a fence",
+            clip(line, 60)
+        );
         self.doubts.push((at, message));
     }
 
@@ -48,8 +50,8 @@ impl Block {
                 self.talk_line = Some(at);
             }
             Voice::Either => {
-                let advice = "though it may be talk; put the document in a fence";
-                self.doubts.push((at, format!("`{}` was kept as an entry, {advice}", clip(line, 60))));
+                let advice = "put the document in a fence";
+                self.doubts.push((at, format!("`{}` may be an entry or talk; {advice}", clip(line, 60))));
             }
             Voice::Unclear => {
                 let message = "this line may be a field or a remark; put the document in a fence";

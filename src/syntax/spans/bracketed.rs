@@ -77,6 +77,22 @@ impl<'a> Scanner<'a, '_> {
         if may_be_lines {
             (read, end) = self.json_lines(read, end);
         }
+        if let Ok(parsed) = &mut read
+            && let Some(after) = text[end..].trim_start().strip_prefix('}')
+            && parsed.root.as_object().is_some()
+            && self.has_one_nesting(&parsed.root, &mut Vec::new())
+        {
+            parsed.notes.repair(Code::ClosingBrace, end, "}", "");
+            end = text.len() - after.len();
+        }
+        let is_closed = || text[start..].trim_end().ends_with("```") || text[start..].contains("\n```\n");
+        if let Err(fault @ Unreadable { code: Code::CutOff, .. }) = &mut read
+            && wrapping == Wrapping::Fenced
+            && is_closed()
+        {
+            let message = "invalid JSON: a closing bracket or quote is missing before the end of the fence";
+            *fault = Unreadable::syntax(fault.at, message);
+        }
         if read.is_ok()
             && is_part_of_larger_json(&text[..start], text[start..].starts_with('['), &text[end..])
         {
@@ -91,6 +107,19 @@ impl<'a> Scanner<'a, '_> {
             self.leave_open(self.found.candidates.len() - 1);
         }
         end
+    }
+
+    /// Whether a brace too many can only be the last. Else a member after an object may belong inside that object.
+    fn has_one_nesting<'n>(&self, node: &'n Node<'_>, path: &mut Vec<Option<&'n str>>) -> bool {
+        let mut follows_object = false;
+        node.children().all(|(key, child)| {
+            let is_placed = !follows_object || key.is_none_or(|key| self.context.schema.declares(path, key));
+            follows_object |= child.as_object().is_some();
+            path.push(key);
+            let is_clear = is_placed && self.has_one_nesting(child, path);
+            path.pop();
+            is_clear
+        })
     }
 
     fn value(&mut self, start: usize, is_yaml: bool) -> (Read<'a>, usize) {

@@ -11,9 +11,9 @@ pub(super) enum Voice {
     Data,
     /// It cannot be a part of the answer.
     Talk,
-    /// It is headed as a remark on the answer, so it is left out, with a warning.
+    /// It is headed as a remark on the answer, so it is left out, with a doubt.
     Remark,
-    /// It is valid as an entry, so it is kept, with a warning.
+    /// It is valid as an entry, so it is kept, with a doubt.
     Either,
     /// Keeping it may be as wrong as dropping it.
     Unclear,
@@ -229,7 +229,9 @@ impl Entry<'_, '_> {
         match is_talk {
             true if self.key_is(Phrase::Remark) && may_be_field() => Voice::Remark,
             true => Voice::Talk,
-            false if value.starts_with("{\"") && self.key_is(Phrase::Label) => Voice::Either,
+            false if value.starts_with("{\"") && self.key_is(Phrase::Label) && !self.fits_in() => {
+                Voice::Either
+            }
             false => self.kept(is_prose),
         }
     }
@@ -246,10 +248,19 @@ impl Entry<'_, '_> {
         self.key_is(Phrase::Remark) || self.value_is(Phrase::Talk) || self.value_is(Phrase::Lack)
     }
 
+    /// It touches other entries, under a schema that leaves the keys to the writer.
+    fn fits_in(&self) -> bool {
+        !self.setting.is_apart && self.setting.peer.is_some() && !self.context.schema.names_any_at_root()
+    }
+
     fn kept(&self, is_like_talk: bool) -> Voice {
         let stands_out = self.setting.peer.is_some() && !self.is_house_style()
             || self.setting.peer.is_none() && (self.is_long() || self.line.value.starts_with('{'));
         let is_remark = || self.setting.is_apart && self.setting.peer.is_some() && self.has_words_of_remark();
-        if is_like_talk && (stands_out || is_remark()) { Voice::Either } else { Voice::Data }
+        if is_like_talk && (stands_out && (!self.fits_in() || self.has_words_of_remark()) || is_remark()) {
+            Voice::Either
+        } else {
+            Voice::Data
+        }
     }
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError, Span, StrInput, Tag};
 
+use super::comments::doubt_after;
 use super::mend::Mended;
 use super::offsets::Offsets;
 use super::tags::{self, Meaning};
@@ -63,7 +64,8 @@ pub(super) fn documents<'a>(
     Ok(documents)
 }
 
-const TAG_OR_TEXT: &str = "may be a YAML tag or part of the text; quote the value, or leave the tag out";
+pub(super) const TAG_OR_TEXT: &str =
+    "may be a YAML tag or part of the text; quote the value, or leave the tag out";
 
 pub(super) struct Builder<'a, 'y> {
     pub reply: &'a str,
@@ -118,6 +120,13 @@ impl<'a, 'y> Builder<'a, 'y> {
         Unreadable::syntax(at, format!("invalid YAML{place}: {}", error.info()))
     }
 
+    /// Whether the schema leaves the keys free, and the writer shows that it knows more than YAML's basics.
+    fn is_free_yaml(&self) -> bool {
+        let (yaml, before) = (self.offsets.yaml, &self.reply[..self.start]);
+        let is_marked = yaml.starts_with("---") || before.ends_with("---\n");
+        !self.context.schema.names_any_at_root() && (is_marked || yaml.matches('&').nth(1).is_some())
+    }
+
     fn is_used(&mut self, anchor: usize, at: usize) -> Result<bool, Unreadable> {
         if self.used_anchors.is_none() {
             let used = aliases::used_anchors(self.offsets.yaml, self.context.limits);
@@ -149,8 +158,8 @@ impl<'a, 'y> Builder<'a, 'y> {
         let used = anchor != 0 && self.is_used(anchor, start)?;
         let node = match event {
             Event::Scalar(text, style, _, tag) => {
-                if anchor != 0 && !used && style == ScalarStyle::Plain {
-                    let message = "the word after `&` was read as a YAML anchor; quote the value to keep it";
+                if anchor != 0 && !used && style == ScalarStyle::Plain && !self.is_free_yaml() {
+                    let message = "the word after `&` may be a YAML anchor or text; quote the value, or drop the anchor";
                     self.notes.warn(Code::SwallowedAnchor, start, message.into());
                 }
                 let span = start..self.offset(span.end).max(start);
@@ -208,13 +217,16 @@ impl<'a, 'y> Builder<'a, 'y> {
         if let Cow::Owned(_) = text
             && let Some(item) = self.reply[span].lines().skip(1).find(is_item)
         {
-            let message = format!("`{}` was read as more of the text above it", clip(item.trim(), 40));
+            let message = format!(
+                "`{}` may be an item or more of the text above it; align it with its list, or quote the text",
+                clip(item.trim(), 40)
+            );
             self.notes.warn(Code::SwallowedEntry, start, message);
         }
         let node = scalar::resolve(text, start, end);
         self.notes.check_number(&node, &self.reply[start..end]);
-        if let Some(comment) = self.tight_comment(end).filter(|_| node.as_str().is_some()) {
-            self.warn_of_comment(start, comment);
+        if let Some(doubt) = node.as_str().and_then(|_| doubt_after(self.reply, end)) {
+            self.notes.warn(Code::SwallowedComment, start, doubt);
         }
         node
     }
@@ -228,19 +240,17 @@ impl<'a, 'y> Builder<'a, 'y> {
     fn literal_reading(&mut self, span: Range<usize>) -> Option<String> {
         let body =
             self.reply.get(span.start + 1..span.end.checked_sub(1)?).filter(|body| body.contains('\\'))?;
-        let quoted = Quoted::new(body, self.context.vocabulary);
-        if !quoted.is_literal() {
-            quoted.doubt(span.start, &mut self.notes);
+        let quoted = Quoted::parsed(body, self.context.vocabulary);
+        if !quoted.is_unescaped {
+            quoted.note_doubt(span.start, &mut self.notes);
             return None;
         }
+        let quoted = Quoted::new(body, self.context.vocabulary);
         let read =
-            (!body.contains('\n')).then(|| quoted.read(span.start, &mut Notes::default()).ok()).flatten();
-        match &read {
-            Some(text) => self.notes.assume(Code::LiteralBackslash, span.start, body, text),
-            None => {
-                let message = "backslashes in double quotes are escapes; use single quotes or a `|` block";
-                self.notes.refuse(Code::Ambiguous, span.start, message.into());
-            }
+            (!body.contains('\n')).then(|| quoted.read('"', span.start, &mut self.notes).ok()).flatten();
+        if read.is_none() {
+            let message = "backslashes in double quotes are escapes; use single quotes or a `|` block";
+            self.notes.refuse(Code::Ambiguous, span.start, message.into());
         }
         read
     }
@@ -289,10 +299,13 @@ impl<'a, 'y> Builder<'a, 'y> {
     fn drop_tag(&mut self, tag: &Tag, at: usize) {
         let written = tags::written(tag);
         if written != "!" {
-            let message =
-                format!("the YAML tag `{}` has no place in JSON, and was left out", clip(&written, 40));
             self.notes.repair(Code::Tag, at, &written, "");
-            self.notes.warn(Code::SwallowedTag, at, message);
+            let (code, advice) = match self.context.schema.names_any_at_root() {
+                true => (Code::SwallowedTag, "; write the value itself, in quotes if the tag is part of it"),
+                false => (Code::Tag, ", and was left out"),
+            };
+            let message = format!("the YAML tag `{}` has no place in JSON{advice}", clip(&written, 40));
+            self.notes.warn(code, at, message);
         }
     }
 }

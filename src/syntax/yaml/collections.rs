@@ -9,8 +9,7 @@ use super::build::Builder;
 use super::line::Line;
 use super::scalar;
 use crate::report::Code;
-use crate::support::text::{clip, indent_of, line_end, line_start};
-use crate::syntax::number::is_split_at_comma;
+use crate::support::text::{clip, indent_of, is_odd_space, line_end, line_start};
 use crate::syntax::parsed::Unreadable;
 use crate::tree::{Data, Member, Node, Object, Style};
 
@@ -35,10 +34,8 @@ impl<'a, 'y> Builder<'a, 'y> {
             end = end.max(item.origin.end as usize);
             items.push(item);
         }
-        if let Some(at) = is_flow.then(|| split_number(&items, self.reply)).flatten() {
-            let message =
-                "this comma may be in a number or between two items; quote the item, or add a space";
-            self.notes.refuse(Code::Ambiguous, at, message.into());
+        if is_flow {
+            self.notes.check_commas(&items, self.reply);
         }
         Ok(Node::read_at(Data::List(items), start, end))
     }
@@ -100,7 +97,8 @@ impl<'a, 'y> Builder<'a, 'y> {
                 is_lone = !self.reply[colon..].starts_with(':');
                 value = self.empty_value(at..colon + usize::from(!is_lone));
             }
-            if is_flow && is_lone && after_bare_value {
+            // YAML needs a space after the colon, so `{a:1}` would be one key.
+            if is_flow && is_lone && (after_bare_value || key.contains(':') && !key.contains("://")) {
                 return Err(self.no_value(key_span));
             }
             (has_colon, lone_key) = (has_colon || !is_lone, lone_key.or(is_lone.then_some(key_span)));
@@ -139,6 +137,10 @@ impl<'a, 'y> Builder<'a, 'y> {
         depth: usize,
     ) -> Result<Cow<'a, str>, Unreadable> {
         let text = match event {
+            Event::Scalar(text, ScalarStyle::Plain, ..) if text.starts_with(is_odd_space) => {
+                let message = "invalid YAML: this line is indented with special spaces; use plain ones";
+                return Err(Unreadable::syntax(written.start, message));
+            }
             Event::Scalar(text, ScalarStyle::Plain, 0, None) if !text.is_empty() => {
                 self.pass_comments(written.clone());
                 return Ok(self.text(text, written));
@@ -182,17 +184,4 @@ impl<'a, 'y> Builder<'a, 'y> {
         }
         Ok(())
     }
-}
-
-/// The offset of a comma that may group thousands, as in `[$1,200, $30]`.
-fn split_number(items: &[Node<'_>], reply: &str) -> Option<usize> {
-    let is_tight = |pair: &[Node<'_>]| pair[0].origin.end + 1 == pair[1].origin.start;
-    let has_spaces = !items.windows(2).all(is_tight);
-    let is_split = |pair: &&[Node<'_>]| {
-        let (before, after) = reply.split_at(pair[0].origin.end as usize);
-        is_tight(pair)
-            && is_split_at_comma(before, after)
-            && (has_spaces || pair[0].as_str().is_some() || after.starts_with(",0"))
-    };
-    items.windows(2).find(is_split).map(|pair| pair[0].origin.end as usize)
 }

@@ -7,6 +7,32 @@ use crate::report::Code;
 use crate::support::text::{clip, indent_of, line_end};
 use crate::tree::{Data, Node, Origin, Style};
 
+/// A comment after `end` with no space after its `#`: more often an issue number or a colour.
+fn tight_comment(reply: &str, end: usize) -> Option<Range<usize>> {
+    let hash = end + indent_of(reply.get(end..)?);
+    let is_tight = reply[hash..].strip_prefix('#')?.starts_with(|next: char| !next.is_whitespace());
+    is_tight.then(|| hash..hash + reply[hash..line_end(reply, hash)].trim_end().len())
+}
+
+fn question(comment: &str) -> String {
+    format!(
+        "`{}` may be a comment or part of the value; quote the value, or leave the comment out",
+        clip(comment, 40)
+    )
+}
+
+/// The doubt about the unquoted text that ends at `end`, if a comment goes on like its next word.
+///
+/// `order #532` and `order # 532` do. A wider gap, or `# the default`, is how comments are written.
+pub(crate) fn doubt_after(reply: &str, end: usize) -> Option<String> {
+    let (text, rest) = reply.split_at_checked(end)?;
+    let words = rest.strip_prefix(" #")?.split('\n').next()?;
+    let is_number = |word: &str| word.trim_end_matches([',', '.']).parse::<u64>().is_ok();
+    let is_numbered = text.ends_with(char::is_alphabetic) && words.split(' ').nth(1).is_some_and(is_number);
+    (words.starts_with(|next: char| !next.is_whitespace()) || is_numbered)
+        .then(|| question(&format!("#{words}")))
+}
+
 impl<'a> Builder<'a, '_> {
     /// Reads the comments between the latest scalar and the one at `next`.
     pub(super) fn pass_comments(&mut self, next: Range<usize>) {
@@ -20,24 +46,15 @@ impl<'a> Builder<'a, '_> {
         self.comments_read_to = Some(at.max(next.end));
     }
 
-    /// A comment after `end` with no space after its `#`: more often an issue number or a colour.
-    pub(super) fn tight_comment(&mut self, end: usize) -> Option<Range<usize>> {
-        let hash = end + indent_of(self.reply.get(end..)?);
-        let is_tight = self.reply[hash..].strip_prefix('#')?.starts_with(|next: char| !next.is_whitespace());
-        is_tight.then(|| hash..hash + self.reply[hash..line_end(self.reply, hash)].trim_end().len())
-    }
-
-    pub(super) fn warn_of_comment(&mut self, at: usize, comment: Range<usize>) {
-        let lost = clip(&self.reply[comment], 40);
-        let message = format!("`{lost}` was read as a comment; quote the value to keep it");
-        self.notes.warn(Code::SwallowedComment, at, message);
-    }
-
     /// The null after the colon or dash that ends `lead`. A tight comment there may be the value.
     pub(super) fn empty_value(&mut self, lead: Range<usize>) -> Node<'a> {
-        let origin = match self.tight_comment(lead.end) {
+        let origin = match tight_comment(self.reply, lead.end) {
             Some(comment) => {
-                self.warn_of_comment(comment.start, comment.clone());
+                self.notes.warn(
+                    Code::SwallowedComment,
+                    comment.start,
+                    question(&self.reply[comment.clone()]),
+                );
                 Origin::new(comment.start, comment.end, Style::Plain)
             }
             None => Origin::new(lead.start, lead.end, Style::Settled),

@@ -9,6 +9,7 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 
+use super::build::TAG_OR_TEXT;
 use super::indent::Blocks;
 use super::line::{Line, closing_quote_from};
 use super::tags::is_local_tag;
@@ -16,6 +17,7 @@ use super::value::{Verdict, flow_end, judge};
 use crate::report::Code;
 use crate::support::search::partition_near;
 use crate::support::text::{clip, indent_of};
+use crate::syntax::escapes::Quoted;
 use crate::syntax::parsed::Notes;
 use crate::syntax::{Context, Vocabulary};
 use crate::tree::Style;
@@ -243,7 +245,7 @@ impl<'a> Mender<'a, '_> {
             column > self.floor || column == self.floor && line.key.is_some() && Line::new(next).is_item()
         });
         self.open = Open::Nothing;
-        match judge(line.value, has_lines_below, &mut self.anchors, self.vocabulary) {
+        match judge(line.value, has_lines_below, &mut self.anchors) {
             Verdict::Fine => {}
             Verdict::Parent => self.open = Open::Parent,
             Verdict::BlockScalar => self.open = Open::BlockScalar { floor: self.floor, margin: None },
@@ -254,12 +256,19 @@ impl<'a> Mender<'a, '_> {
                 if let Some((tag, _)) =
                     line.value[..length].split_once(' ').filter(|(word, _)| is_local_tag(word))
                 {
-                    let message =
-                        format!("`{}` was kept as text, though it may be a YAML tag", clip(tag, 40));
+                    let message = format!("`{}` {TAG_OR_TEXT}", clip(tag, 40));
                     self.notes.warn(Code::SwallowedTag, at + line.value_start, message);
                 }
             }
             Verdict::Quoted(length, read) => self.mask(text, at, line.value_start, length, Some(read)),
+            Verdict::DoubleQuoted(length) => {
+                let (quoted, mut notes) =
+                    (Quoted::new(&line.value[1..length - 1], self.vocabulary), Notes::default());
+                if let Ok(read) = quoted.read('"', at + line.value_start, &mut notes) {
+                    self.mask(text, at, line.value_start, length, Some(read));
+                    self.notes.append(notes.without_repairs());
+                }
+            }
         }
     }
 }

@@ -15,6 +15,8 @@ mod value;
 
 use std::ops::Range;
 
+pub(crate) use comments::doubt_after;
+
 use super::Context;
 use super::parsed::{Notes, Parsed, Unreadable};
 use crate::report::Code;
