@@ -159,18 +159,27 @@ impl<'c> Coercer<'c> {
         }
     }
 
+    /// Raises a doubt about `node`, which the walk is at. Gives the grade of a change that rests on it.
+    pub(super) fn doubt(&mut self, code: Code, node: &Node<'_>, message: String) -> Grade {
+        self.findings.warn(code, self.place(node), message);
+        Grade::Assumed
+    }
+
     pub(super) fn visit(&mut self, node: &mut Node<'_>, id: ShapeId, mut tried: AlreadyTried) {
         // A schema can refer to itself without ever moving to a child.
         if id == ANYTHING || tried.branches > 8 {
             return;
         }
         let (shape, allowed, focus) = (&self.schema.shapes[id], self.allowed, self.focus);
+        let warns = self.warns_of_near_misses;
+        self.warns_of_near_misses &= !shape.notes.is_preprocessed();
         if shape.notes.keeps_type {
             self.allowed = Coercions(allowed.0 & Coercions::of(&[Coercion::Keys, Coercion::Options]).0);
         }
         if tried.branches == 0 {
             tried.may_be_list = shape.kinds.has(Kinds::LIST);
             self.warn_if_grouped(node, shape);
+            self.null_for_absent(node, id);
             self.decode(node, id);
             self.unwrap(node, id);
         }
@@ -211,7 +220,7 @@ impl<'c> Coercer<'c> {
             };
             self.visit(node, if holds { condition.then } else { condition.otherwise }, deeper);
         }
-        self.allowed = allowed;
+        (self.allowed, self.warns_of_near_misses) = (allowed, warns);
     }
 
     pub(super) fn needs_visit(&self, node: &Node<'_>, id: ShapeId) -> bool {

@@ -56,9 +56,8 @@ impl<'c> Coercer<'c> {
     pub(super) fn warn_if_grouped(&mut self, node: &Node<'_>, shape: &Shape) {
         if let Some(written) = self.grouped(node, shape) {
             let (units, thousands) = (written.trim_end_matches(".000"), written.replace('.', ""));
-            let message =
-                format!("`{written}` was read as {units}, but may mean {thousands}; write it with no point");
-            self.findings.warnings.add(Code::GroupedNumber, self.place(node), message);
+            let message = format!("`{written}` may mean {units} or {thousands}; write it with no point");
+            self.findings.warn(Code::GroupedNumber, self.place(node), message);
         }
     }
 
@@ -76,13 +75,21 @@ impl<'c> Coercer<'c> {
         let is_respelled = |name: &&str| {
             object.iter().take(64).any(|other| shape.key_spellings.of(other.key()) == Some(name))
         };
-        let nearest = || shape.key_spellings.nearest(key, is_absent).filter(|near| !is_respelled(near));
+        // Enough for a hint, `comment` and `component` are too far apart for a slip.
+        let is_slip = |near: &&str| {
+            strsim::damerau_levenshtein(&key.to_lowercase(), &near.to_lowercase())
+                <= (near.len() * 3 / 10).max(2)
+        };
+        let nearest = || {
+            shape.key_spellings.nearest(key, is_absent).filter(|near| is_slip(near) && !is_respelled(near))
+        };
         if let Some(near) = shape.key_spellings.of(key).or_else(nearest) {
             let mut pointer = self.pointer.clone();
             push_token(&mut pointer, key);
-            let message =
-                format!("the schema does not name this key, so nothing may read it; did you mean `{near}`?");
-            self.findings.warnings.add(Code::NearMiss, Place { pointer, at }, message);
+            let message = format!(
+                "nothing reads this key; write `{near}` if you mean that field, or else leave it out"
+            );
+            self.findings.warn(Code::NearMiss, Place { pointer, at }, message);
         }
     }
 }

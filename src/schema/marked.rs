@@ -1,8 +1,7 @@
 //! Finds the values of a document that the schema marks: secrets, decimals, and the like.
 
-use super::Schema;
 use super::shape::{ANYTHING, Kinds, Shape, ShapeId};
-use crate::report::Code;
+use super::{Schema, numerals};
 use crate::report::findings::ProblemList;
 use crate::syntax::number::{self, Numeral};
 use crate::tree::{Data, Node};
@@ -90,7 +89,7 @@ impl Schema {
                 value.descend_mut(&path).filter(|node| node.origin.start == start && !node.is_container())
             {
                 node.data = Data::String(digits.into());
-                warnings.retain(|warning, at| !warning.is(Code::Rounded) || at != Some(start));
+                warnings.retain(|warning, at| !warning.is_rounding() || at != Some(start));
             }
         }
     }
@@ -122,8 +121,9 @@ fn digits_of(node: &Node<'_>, reply: &str) -> Option<(String, bool)> {
     let Data::Number(float) = &node.data else {
         return node.as_str().filter(|_| number::is_oversized(node)).map(|digits| (digits.into(), true));
     };
-    let digits =
-        node.origin.written(reply).filter(|_| float.is_f64())?.replace(['"', '\'', ',', '_', ' '], "");
+    let written = node.origin.written(reply).filter(|_| float.is_f64())?;
+    let bare = written.trim_matches(|edge: char| !edge.is_ascii_digit() && !matches!(edge, '-' | '.'));
+    let digits = numerals::plain(bare, true).replace('_', "");
     let is_rounded = number::rounding(&digits, float).is_some();
     (number::parse(&digits)? == Numeral::Exact(float.clone())).then_some((digits, is_rounded))
 }

@@ -38,8 +38,12 @@ impl Coercer<'_> {
             self.visit(value, id, AlreadyTried::default());
             let field = &self.schema.shapes[id];
             if may_go && value.is_null() && !field.kinds.has(Kinds::NULL) {
-                // Null may mean "none", and whoever reads the document will put the default in its place.
-                let grade = if field.notes.has_default { Grade::Assumed } else { Grade::Safe };
+                let message = "null is not allowed here, and without the key its default applies; give a value, \
+                               or leave the key out if you mean the default";
+                let grade = match field.notes.has_default {
+                    true => self.doubt(Code::NullForDefault, value, message.into()),
+                    false => Grade::Safe,
+                };
                 self.record(Code::NullForOptional, Action::Remove, [Value::Null, Value::Null], grade);
                 (value.data, removed) = (Data::Gone, true);
             }
@@ -67,7 +71,7 @@ impl Coercer<'_> {
                 self.has_met_unnamed_key = true;
                 if self.warns_of_near_misses
                     && shape.others == Some(ANYTHING)
-                    && !self.findings.warnings.is_full()
+                    && !self.findings.warnings.only_counts_doubt(Code::NearMiss.as_str())
                 {
                     self.warn_of_near_miss(key, member.at, object, shape);
                 }
@@ -78,6 +82,10 @@ impl Coercer<'_> {
             match object.rename(position, proper) {
                 Ok(()) => {
                     push_token(&mut pointer, proper);
+                    if grade == Grade::Assumed {
+                        let place = Place { pointer: pointer.clone(), at };
+                        self.findings.warn(Code::SymbolSpelling, place, symbols::question(&before, proper));
+                    }
                     self.findings.repaired(
                         Code::KeySpelling,
                         Action::Rename,

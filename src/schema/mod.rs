@@ -3,6 +3,7 @@
 mod bridge;
 mod bundle;
 mod coerce;
+mod currencies;
 mod dates;
 mod describe;
 mod doubts;
@@ -13,11 +14,13 @@ mod formats;
 mod hints;
 mod marked;
 mod members;
+mod misplaced;
 mod numerals;
 mod open_branches;
 mod outlook;
 mod places;
 mod scalars;
+mod settled;
 mod shape;
 mod spot;
 mod summary;
@@ -197,6 +200,17 @@ impl Schema {
 
     pub fn requires_any(&self) -> bool {
         self.shapes[self.root].required > 0
+    }
+
+    /// Whether the user's own code sees the whole document first, and may rearrange it.
+    pub fn is_preprocessed(&self) -> bool {
+        self.variants(self.root).any(|shape| shape.notes.is_preprocessed())
+    }
+
+    /// Whether it asks for an object, and does not say that other keys are welcome in it.
+    pub fn wants_own_keys(&self) -> bool {
+        self.shapes[self.root].kinds != Kinds::ALL
+            && !self.variants(self.root).any(|shape| shape.notes.takes_any_key)
     }
 
     /// Whether what reads the document throws away the keys that its root does not name.

@@ -2,7 +2,7 @@
 
 use super::coerce::{AlreadyTried, Coercer};
 use super::shape::ShapeId;
-use crate::report::{Code, Grade};
+use crate::report::Code;
 use crate::support::text::clip;
 use crate::tree::{Node, Object};
 
@@ -38,7 +38,13 @@ impl Coercer<'_> {
         if let Some((reading, mut findings)) =
             may_repair.then(|| self.try_branch(node, first, tried)).flatten()
         {
-            findings.changes.iter_mut().for_each(|change| change.grade = Grade::Assumed);
+            // As it was written, it may also be what the other branch was for.
+            if !is_swallowed {
+                let message =
+                    "the keys are nearly those of one alternative; spell them exactly as the schema does";
+                let grade = self.doubt(Code::NearMiss, node, message.into());
+                findings.changes.iter_mut().for_each(|change| change.grade = grade);
+            }
             *node = reading;
             return self.findings.append(findings);
         }
@@ -54,7 +60,7 @@ impl Coercer<'_> {
         );
         match is_swallowed {
             true => self.findings.problems.add(Code::Ambiguous, self.place(node), message),
-            false => self.findings.warnings.add(Code::NearMiss, self.place(node), message),
+            false => self.findings.warn(Code::NearMiss, self.place(node), message),
         }
     }
 

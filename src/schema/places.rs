@@ -1,6 +1,6 @@
 //! What a schema says of one place in a document, for rules to read.
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
 use super::Schema;
@@ -53,10 +53,43 @@ impl Schema {
         agreed.into_iter().filter_map(|(keyword, value)| Some((keyword, value?)))
     }
 
-    /// Whether the schema names keys for the object at `path`, and has no place there for `key`.
-    pub fn lacks_key(&self, root: &Node<'_>, path: &[u32], key: &str) -> bool {
-        let shapes = self.shapes_of(root, path);
-        shapes.iter().any(|shape| !shape.properties.is_empty() || !shape.patterns.is_empty())
-            && !shapes.iter().any(|shape| shape.reads(key) || shape.member(key) != ANYTHING)
+    /// The keys that the schema names for the object at `path`.
+    pub fn fields_of(&self, root: &Node<'_>, path: &[u32]) -> IndexSet<&str> {
+        self.shapes_of(root, path)
+            .into_iter()
+            .flat_map(|shape| shape.properties.keys().map(String::as_str))
+            .collect()
     }
+
+    /// The paths of the keys that have no place, in objects whose keys the schema names. They are in order.
+    pub fn undeclared(&self, root: &Node<'_>) -> Vec<Vec<u32>> {
+        let mut found = Vec::new();
+        self.add_undeclared(root, self.variants(self.root).collect(), &mut Vec::new(), &mut found);
+        found
+    }
+
+    fn add_undeclared(
+        &self,
+        node: &Node<'_>,
+        shapes: Vec<&Shape>,
+        path: &mut Vec<u32>,
+        found: &mut Vec<Vec<u32>>,
+    ) {
+        for (index, (key, child)) in node.children().enumerate() {
+            path.push(index as u32);
+            if key.is_some_and(|key| lacks_key(&shapes, key)) {
+                found.push(path.clone());
+            } else if child.child_count() > 0 && !shapes.is_empty() {
+                let inside = |shape: &Shape| key.map_or(shape.item(index), |key| shape.member(key));
+                self.add_undeclared(child, self.children(shapes.clone(), inside), path, found);
+            }
+            path.pop();
+        }
+    }
+}
+
+/// Whether the `shapes` of an object name keys, and have no place for `key`.
+pub(super) fn lacks_key(shapes: &[&Shape], key: &str) -> bool {
+    !shapes.iter().any(|shape| shape.reads(key) || shape.member(key) != ANYTHING)
+        && shapes.iter().any(|shape| !shape.properties.is_empty() || !shape.patterns.is_empty())
 }

@@ -1,10 +1,12 @@
 //! Other readings of a value that does not fit its place.
 
+use serde_json::Value;
+
 use super::coerce::{AlreadyTried, Coercer, Coercion};
-use super::shape::{Kinds, Shape};
+use super::shape::{Kinds, Shape, ShapeId};
 use super::{dates, numerals, symbols};
 use crate::report::{Action, Code, Grade};
-use crate::syntax::number;
+use crate::syntax::{Phrase, doubt_of_comment, number};
 use crate::tree::{Data, Node, Style};
 
 /// Words for "nothing". None of them is the one item of a list.
@@ -12,6 +14,8 @@ const NOTHING: &[&str] = &["", "none", "null", "nil", "n/a", "na", "-", "unknown
 /// `- name: x` is an object where text was wanted, not a line of text with a colon in it.
 const FIELD_NAMES: &[&str] =
     &["name", "text", "value", "title", "description", "item", "step", "label", "content", "id"];
+
+const LONGEST_ABSENT: usize = 24;
 
 type Reading = (Code, Node<'static>, Grade);
 
@@ -34,27 +38,68 @@ impl Coercer<'_> {
             }
             Some((code, converted, grade)) => {
                 self.record(code, Action::Replace, [node.to_value(), converted.to_value()], grade);
-                match (&node.data, &converted.data) {
-                    // The comment or the digits that were warned of are kept after all.
-                    (Data::Null | Data::Number(_), _) => self.findings.warnings.retain(|warning, at| {
-                        at != node.origin.at() || warning.code == Code::SwallowedTag.as_str()
-                    }),
-                    (Data::String(text), Data::Number(number)) => {
-                        if let Some(message) = number::rounding(text, number) {
-                            self.findings.warnings.add(Code::Rounded, self.place(node), message);
-                        }
-                    }
-                    _ => {}
-                }
+                self.weigh(node, &converted, grade);
                 *node = Node { data: converted.data, origin: node.origin.settled() };
             }
             None if as_list => {
                 let (before, origin) = (node.to_value(), node.origin.settled());
+                let grade = self.weigh_item(node, &self.schema.shapes[shape.items]);
                 *node = Node { data: Data::List(vec![std::mem::take(node)]), origin };
-                self.record(Code::OneItemList, Action::Replace, [before, node.to_value()], Grade::Safe);
+                self.record(Code::OneItemList, Action::Replace, [before, node.to_value()], grade);
             }
             None => {}
         }
+    }
+
+    /// Raises the doubts about reading `node` as `converted`, and takes back those that the reading settles.
+    fn weigh(&mut self, node: &Node<'_>, converted: &Node<'_>, grade: Grade) {
+        match (&node.data, &converted.data) {
+            // The comment or the digits are kept after all.
+            (Data::Null | Data::Number(_), Data::String(_)) => {
+                self.findings.warnings.retain(|warning, at| {
+                    at != node.origin.at() || !warning.is_rounding() && !warning.is(Code::SwallowedComment)
+                })
+            }
+            (Data::String(text), Data::Number(number)) => {
+                if grade == Grade::Assumed {
+                    let message = format!(
+                        "{} has more than one reading; write one number, with no separator for thousands",
+                        node.describe()
+                    );
+                    self.doubt(Code::GroupedNumber, node, message);
+                }
+                let digits = numerals::Reading::of(text.trim(), false, false, self.vocabulary);
+                if let Some(message) = digits.and_then(|reading| number::rounding(&reading.digits, number)) {
+                    self.doubt(Code::LostDigits, node, message + "; write that, if it will do");
+                }
+            }
+            _ => {}
+        }
+        // In `unit: 12 #4`, the comment mattered little while the value was a number.
+        if let (Data::Number(_) | Data::Bool(_), Data::String(_)) = (&node.data, &converted.data)
+            && let Some(doubt) = doubt_of_comment(self.reply, node.origin.end as usize)
+        {
+            self.doubt(Code::SwallowedComment, node, doubt);
+        }
+        if let Some(option) = converted.as_str().filter(|_| grade == Grade::Assumed) {
+            self.doubt(Code::SymbolSpelling, node, symbols::question(&node.to_value(), option));
+        }
+    }
+
+    /// How sure it is that `node` is one item.
+    fn weigh_item(&mut self, node: &Node<'_>, item: &Shape) -> Grade {
+        let is_free_text = |text: &&str| {
+            !item.has_option_like(text) && item.notes.temporal.is_none() && item.kinds.has(Kinds::STRING)
+        };
+        if !node
+            .as_str()
+            .filter(is_free_text)
+            .is_some_and(|text| self.vocabulary.phrases.has(Phrase::Several, text))
+        {
+            return Grade::Safe;
+        }
+        let message = format!("{} may be one item or several; write a list in `[]`", node.describe());
+        self.doubt(Code::SeveralItems, node, message)
     }
 
     pub(super) fn respell_date(&mut self, node: &mut Node<'_>, shape: &Shape) {
@@ -92,7 +137,7 @@ impl Coercer<'_> {
             Some(text) if is_unrepresentable && !shape.kinds.has(Kinds::NUMBER) => {
                 (Code::ScalarAsString, string(text), Grade::Safe)
             }
-            Some(text) => from_string(text.trim(), node.origin.style == Style::Plain, shape, may_be_list)?,
+            Some(text) => self.typed(text.trim(), node.origin.style == Style::Plain, shape, may_be_list)?,
             None => {
                 let spelling = self.spelling(node)?;
                 let (text, grade) = respelled(&spelling).unwrap_or_else(|| (string(&spelling), Grade::Safe));
@@ -100,6 +145,45 @@ impl Coercer<'_> {
             }
         };
         shape.fits(&reading.1).then_some(reading)
+    }
+
+    /// The boolean, null or number that a string spells.
+    fn typed(&self, text: &str, is_plain: bool, shape: &Shape, may_be_list: bool) -> Option<Reading> {
+        let is = |words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
+        let (code, data, grade) = if is(&["true", "yes"]) || is_plain && is(&["on"]) {
+            (Code::BooleanAsString, Data::Bool(true), Grade::Safe)
+        } else if is(&["false", "no"]) || is_plain && is(&["off"]) {
+            (Code::BooleanAsString, Data::Bool(false), Grade::Safe)
+        } else if text == "null" || is_plain && text == "None" {
+            (Code::NullAsString, Data::Null, Grade::Safe)
+        } else {
+            let is_whole = !shape.kinds.has(Kinds::FRACTION);
+            let reading = numerals::Reading::of(text, is_whole, may_be_list, self.vocabulary)?;
+            (Code::NumberAsString, Data::Number(reading.number(is_whole)?), reading.grade)
+        };
+        Some((code, data.into(), grade))
+    }
+
+    /// `N/A` is null where null is allowed and that text is not.
+    pub(super) fn null_for_absent(&mut self, node: &mut Node<'_>, id: ShapeId) {
+        let (schema, shape) = (self.schema, &self.schema.shapes[id]);
+        let Some(text) = node.as_str().map(str::trim).filter(|text| text.len() <= LONGEST_ABSENT) else {
+            return;
+        };
+        let takes_text = |shape: &Shape| match &shape.options {
+            Some(options) => options.spellings.contains(text),
+            None => {
+                shape.kinds.has(Kinds::STRING) && shape.unions.is_empty() && shape.notes.temporal.is_none()
+            }
+        };
+        if shape.kinds.has(Kinds::NULL)
+            && self.may(Coercion::Scalars)
+            && !schema.variants(id).any(takes_text)
+            && (text.is_empty() || self.vocabulary.phrases.has(Phrase::Absent, text))
+        {
+            self.record(Code::NullAsString, Action::Replace, [node.to_value(), Value::Null], Grade::Safe);
+            *node = Node { data: Data::Null, origin: node.origin.settled() };
+        }
     }
 
     /// How a value was written. Without the text, only an integer's spelling is certain.
@@ -162,19 +246,4 @@ impl Coercer<'_> {
             && !is_whole_reply
             && (item.kinds.has(Kinds::of(node)) || self.reading(node, item, true).is_some())
     }
-}
-
-fn from_string(text: &str, is_plain: bool, shape: &Shape, may_be_list: bool) -> Option<Reading> {
-    let is = |words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
-    let (code, data, grade) = if is(&["true", "yes"]) || is_plain && is(&["on"]) {
-        (Code::BooleanAsString, Data::Bool(true), Grade::Safe)
-    } else if is(&["false", "no"]) || is_plain && is(&["off"]) {
-        (Code::BooleanAsString, Data::Bool(false), Grade::Safe)
-    } else if text == "null" || is_plain && text == "None" {
-        (Code::NullAsString, Data::Null, Grade::Safe)
-    } else {
-        let number = numerals::read(text, !shape.kinds.has(Kinds::FRACTION))?;
-        (Code::NumberAsString, Data::Number(number), numerals::grade(text, may_be_list)?)
-    };
-    Some((code, data.into(), grade))
 }

@@ -47,6 +47,10 @@ impl<'s> Spot<'s> {
         self.values_of("description").filter_map(Value::as_str).collect()
     }
 
+    pub(super) fn default_text(&self) -> Option<&'s str> {
+        self.values_of("default").find_map(Value::as_str)
+    }
+
     pub fn has_example(&self, text: &str) -> bool {
         let is_shown = self.shapes.iter().all(|shape| !shape.notes.is_secret);
         is_shown
@@ -68,6 +72,13 @@ impl<'s> Spot<'s> {
         };
         self.shapes.iter().any(|shape| shape.fits(node) && (shape.options.is_some() || is_scale(shape)))
             || self.values_of("default").any(|default| node.equals(default))
+    }
+
+    /// Whether the value is an option, a date or a time, and so can lack no word.
+    pub(super) fn has_fixed_form(&self, node: &Node<'_>) -> bool {
+        self.shapes
+            .iter()
+            .any(|shape| shape.fits(node) && (shape.options.is_some() || shape.notes.temporal.is_some()))
     }
 
     pub fn vacancies(&self, object: &Object<'_>) -> impl Iterator<Item = Vacancy<'s>> {

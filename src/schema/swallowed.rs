@@ -4,11 +4,8 @@ use super::coerce::Coercer;
 use super::shape::Shape;
 use crate::report::Code;
 use crate::report::findings::Place;
-use crate::syntax::Phrase;
 use crate::tree::{Member, Object, Style, push_token};
 
-/// Room for a tag such as `<parameter name="…">` around a name.
-const LONGEST_MARK: usize = 120;
 const QUOTES: [char; 4] = ['"', '\'', '“', '”'];
 
 /// The word before each colon of `name: Ada, age: 36`.
@@ -48,7 +45,7 @@ impl Coercer<'_> {
             .then(|| bare_keys(text).find_map(absent))
             .flatten()
             .or_else(|| text.contains(QUOTES).then(|| quoted_keys(text).find_map(absent))?)
-            .or_else(|| self.marked_keys(text).find_map(absent));
+            .or_else(|| self.vocabulary.phrases.marked_fields(text).find_map(absent));
         let exact = |word: &str| absent(word).filter(|key| *key == word);
         let Some(key) = sure.or_else(|| line_keys(written).find_map(exact)) else { return };
         let mut pointer = self.pointer.clone();
@@ -63,23 +60,10 @@ impl Coercer<'_> {
             let message = format!("this value holds `{key}:`, which may be a key of its own; {advice}");
             self.findings.problems.add(Code::Ambiguous, place, message);
         } else {
-            let message = format!("the line with `{key}:` was read as part of this text, and not as a key");
-            self.findings.warnings.add(Code::SwallowedEntry, place, message);
+            let message = format!(
+                "the line with `{key}:` may be a key or part of this text; unindent it, or give the document as JSON"
+            );
+            self.findings.warn(Code::SwallowedEntry, place, message);
         }
-    }
-
-    /// The words in marks with which tool-call formats start a field.
-    fn marked_keys<'t>(&self, text: &'t str) -> impl Iterator<Item = &'t str> {
-        let starts = text
-            .match_indices(['<', '['])
-            .map(|(at, _)| &text[at..text.floor_char_boundary(at + LONGEST_MARK)]);
-        let phrases = &self.vocabulary.phrases;
-        let marks = starts.filter_map(|near| Some(&near[phrases.find(Phrase::FieldMark, near)?]));
-        marks.flat_map(|mark| {
-            mark.split(|c: char| !c.is_alphanumeric() && c != '_')
-                .rev()
-                .skip_while(|word| word.is_empty())
-                .take(1)
-        })
     }
 }

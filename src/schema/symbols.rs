@@ -1,6 +1,9 @@
 //! Whether case or a hyphen may carry meaning in a name, as in `mW` and `UTC-5`.
 
+use serde_json::Value;
+
 use crate::report::Grade;
+use crate::support::text::clip;
 
 /// Symbols and units are no longer than this.
 const LONGEST_SYMBOL: usize = 5;
@@ -55,4 +58,13 @@ pub(super) fn grade(written: &str, proper: &str, is_among_symbols: bool) -> Opti
             || both.iter().any(|name| is_symbol(name) && (name.len() > 1 || letters(proper).count() == 1));
     }
     Some(if is_doubtful { Grade::Assumed } else { Grade::Safe })
+}
+
+/// What to ask the model about a spelling that [`grade`] is not sure of.
+pub(super) fn question(written: &Value, proper: &str) -> String {
+    let written = written.to_string();
+    format!(
+        "{} is not `{proper}`, and may mean something else; write exactly `{proper}` if you mean that",
+        clip(&written, 60)
+    )
 }

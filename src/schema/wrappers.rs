@@ -3,15 +3,15 @@
 use super::coerce::{AlreadyTried, Coercer, Coercion};
 use super::focus::Focus;
 use super::shape::{ANYTHING, Kinds, ShapeId};
-use crate::report::findings::Place;
-use crate::report::{Action, Code, Grade, Problem};
+use crate::report::{Action, Code, Grade};
 use crate::support::limits::Limits;
 use crate::support::spelling::alike;
+use crate::support::text::clip;
 use crate::syntax::{Context, Ending, Phrase, json};
 use crate::tree::{Data, Node, Style, push_token};
 
 /// `finalAnswer` as `final answer`.
-fn as_words(key: &str) -> String {
+pub(super) fn as_words(key: &str) -> String {
     let mut words = String::new();
     for (before, letter) in std::iter::once(' ').chain(key.chars()).zip(key.chars()).take(LONGEST_WRAPPER) {
         words.extend((before.is_lowercase() && letter.is_uppercase()).then_some(' '));
@@ -33,7 +33,16 @@ impl Coercer<'_> {
         }
         while let Some(grade) = self.wrapper_grade(node, id) {
             let mut from = self.pointer.clone();
-            push_token(&mut from, node.child(0).and_then(|(key, _)| key).unwrap_or("0"));
+            let key = node.child(0).and_then(|(key, _)| key).unwrap_or("0");
+            push_token(&mut from, key);
+            if grade == Grade::Assumed {
+                let message = format!(
+                    "the answer stands under `{}`, which the schema does not name and which may change its \
+                     meaning; give only what was asked for, with no key around it",
+                    clip(key, 40)
+                );
+                self.doubt(Code::UnknownWrapper, node, message);
+            }
             self.record(Code::Wrapper, Action::Move, [from.into(), self.pointer.as_str().into()], grade);
             *node = node.child_mut(0).map(std::mem::take).unwrap_or_default();
         }
@@ -147,10 +156,7 @@ impl Coercer<'_> {
             self.record(Code::EncodedJson, Action::Replace, [node.to_value(), as_written], Grade::Safe);
             self.findings.changes.append(&mut found.changes);
             self.schema.keep_digits(&mut parsed.root, id, text, &mut found.warnings);
-            for (warning, _) in found.warnings.iter() {
-                let Place { pointer, at } = self.place(node);
-                self.findings.warnings.push((Problem { pointer, ..warning.clone() }, at));
-            }
+            self.findings.warnings.append(found.warnings.moved_to(&self.place(node)));
             let origin = node.origin.settled();
             let data: Data<'static> = parsed.root.detached(origin).data;
             *node = Node { data, origin };

@@ -21,6 +21,8 @@ pub(in crate::schema) struct Notes {
     pub aliases: Vec<String>,
     /// Whether the user's own code sees the value first, and so must get the type that the model wrote.
     pub keeps_type: bool,
+    /// Whether the user's own code sees the whole object first, and so may read any key.
+    pub has_own_reader: bool,
     /// For a decimal, whether its digits are always passed on as text, or only where a float would lose some.
     pub decimal: Option<bool>,
     pub is_secret: bool,
@@ -44,6 +46,11 @@ fn texts(list: &Value) -> impl Iterator<Item = String> {
 }
 
 impl Notes {
+    /// Whether the user's own code may rearrange what stands here.
+    pub fn is_preprocessed(&self) -> bool {
+        self.keeps_type || self.has_own_reader
+    }
+
     pub(super) fn add(&mut self, part: &Value) {
         for (keyword, value) in part.as_object().into_iter().flatten() {
             self.has_unevaluated |= keyword.starts_with("unevaluated") && value.is_object();
@@ -71,7 +78,7 @@ impl Notes {
                     self.other_keys.extend(texts(value));
                     self.aliases.extend(texts(value));
                 }
-                "x-rulemend-takes-any-key" => self.takes_any_key = true,
+                "x-rulemend-takes-any-key" => (self.takes_any_key, self.has_own_reader) = (true, true),
                 "x-rulemend-keeps-type" => self.keeps_type = true,
                 "x-rulemend-decimal" => self.decimal = value.as_bool(),
                 "x-rulemend-exempt" => self.is_exempt = *value == true,
