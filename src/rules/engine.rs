@@ -90,7 +90,7 @@ impl Engine {
         Self { phases, own_schema: None, templates: scope.templates, key_index: scope.key_index, limits }
     }
 
-    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> + Clone {
         self.phases.iter().flat_map(|phase| phase.rewrites.iter().chain(&phase.checks))
     }
 
@@ -301,6 +301,7 @@ impl<'a> Run<'_, 'a> {
             allowance,
             depth_limit,
             shared: Vec::new(),
+            undeclared: None,
         };
         let fail = |path: &[u32], why: String| {
             Failure::new(&rule.id, document.place(path), format!("rule `{}` failed: {why}", rule.id))

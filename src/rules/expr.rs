@@ -13,7 +13,7 @@ use crate::support::fault::{At, Invalid};
 use crate::support::template;
 use crate::tree::{Data, Member, Node, Origin};
 
-pub(super) const MATCH_VARIABLES: &[&str] = &["value", "key", "parent", "root", "schema"];
+pub(super) const MATCH_VARIABLES: &[&str] = &["value", "key", "parent", "root", "schema", "fields"];
 
 pub(crate) struct Templates {
     environment: Environment<'static>,

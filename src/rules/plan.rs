@@ -11,7 +11,7 @@ use super::rule::{Binding, Rule};
 use super::scope::Selection;
 use super::sieve::KeySet;
 use super::when::Tests;
-use crate::report::findings::Findings;
+use crate::report::findings::{Findings, ProblemList};
 use crate::schema::Schema;
 use crate::support::text::clip_middle;
 use crate::tree::{Node, Sections};
@@ -29,12 +29,21 @@ pub(super) struct Plan<'p, 'r> {
     pub depth_limit: usize,
     /// Variables that many matches share, by name and, for `parent`, by path.
     pub shared: Vec<(&'r str, Vec<u32>, Value)>,
+    /// The paths of the keys that the schema has no place for, once a test has asked.
+    pub undeclared: Option<Vec<Vec<u32>>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Severity {
     Problem,
+    Doubt,
     Warning,
+}
+
+impl Severity {
+    pub fn list_in(self, findings: &mut Findings) -> &mut ProblemList {
+        if self == Self::Problem { &mut findings.problems } else { &mut findings.warnings }
+    }
 }
 
 impl<'r> Plan<'_, 'r> {
@@ -42,8 +51,9 @@ impl<'r> Plan<'_, 'r> {
         selection.each(root, (self.keys, Sections::ALL), &mut Vec::new(), found);
     }
 
-    pub fn is_undeclared(&self, Hit { root, key, path, .. }: Hit<'_, '_>) -> bool {
-        key.zip(path.split_last()).is_some_and(|(key, (_, parent))| self.schema.lacks_key(root, parent, key))
+    pub fn is_undeclared(&mut self, Hit { root, path, .. }: Hit<'_, '_>) -> bool {
+        let all = self.undeclared.get_or_insert_with(|| self.schema.undeclared(root));
+        all.binary_search_by(|found| found[..].cmp(path)).is_ok()
     }
 
     fn variable(&mut self, name: &str, hit: Hit<'_, '_>) -> Result<Value, String> {
@@ -59,6 +69,11 @@ impl<'r> Plan<'_, 'r> {
                 return Ok(Value::from_pairs(
                     keywords.map(|(name, value)| (name, Value::from(Serde(value)))),
                 ));
+            }
+            ("fields", _, parent) => {
+                let fields =
+                    parent.into_iter().flat_map(|(_, parent)| self.schema.fields_of(hit.root, parent));
+                return Ok(fields.map(Value::from).collect());
             }
             ("parent", _, None) => return Ok(Value::from(())),
             ("parent", _, Some((_, parent))) => ("parent", parent),
@@ -123,21 +138,21 @@ impl<'r> Plan<'_, 'r> {
         Ok(())
     }
 
-    /// Adds a problem or a warning at the match. `message` is not asked once the list is full.
+    /// Adds a problem, a doubt or a warning at the match. `message` is not asked once the list is full.
     pub fn raise(
         &mut self,
         severity: Severity,
         hit: Hit<'_, '_>,
         message: impl FnOnce(&mut Self) -> Result<String, String>,
     ) -> Result<(), String> {
-        let is_problem = severity == Severity::Problem;
-        let is_full = if is_problem { &self.findings.problems } else { &self.findings.warnings }.is_full();
+        let (is_doubt, list) = (severity == Severity::Doubt, severity.list_in(self.findings));
+        let is_full = if is_doubt { list.only_counts_doubt(&self.rule.id) } else { list.is_full() };
         let message = if is_full { None } else { Some(message(self)?) };
-        let list = if is_problem { &mut self.findings.problems } else { &mut self.findings.warnings };
+        let list = severity.list_in(self.findings);
         match message {
             Some(message) => {
                 let message = clip_middle(message.trim(), 500).into_owned();
-                list.add_from_rule(&self.rule.id, hit.root.place(hit.path), message);
+                list.add_from_rule(&self.rule.id, is_doubt, hit.root.place(hit.path), message);
             }
             None => list.count_one_more(),
         }

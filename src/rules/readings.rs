@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::plan::Severity;
 use crate::report::findings::Findings;
 use crate::support::text::clip_middle;
 use crate::tree::Node;
@@ -16,7 +17,7 @@ pub(super) struct Remark {
     pub path: Vec<u32>,
     pub rule: String,
     pub message: String,
-    pub is_problem: bool,
+    pub severity: Severity,
 }
 
 impl Readings {
@@ -35,11 +36,11 @@ impl Readings {
 
     /// Where a check has objected already, its words are the more exact.
     pub fn report(self, document: &Node<'_>, findings: &mut Findings) {
-        for Remark { path, rule, message, is_problem } in self.remarks {
+        for Remark { path, rule, message, severity } in self.remarks {
             let place = document.place(&path);
             if !findings.problems.has_one_at(&place.pointer) {
-                let list = if is_problem { &mut findings.problems } else { &mut findings.warnings };
-                list.add_from_rule(&rule, place, clip_middle(&message, 500).into_owned());
+                let message = clip_middle(&message, 500).into_owned();
+                severity.list_in(findings).add_from_rule(&rule, severity == Severity::Doubt, place, message);
             }
         }
     }

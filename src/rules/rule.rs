@@ -56,6 +56,8 @@ pub(crate) struct RuleSpec {
     merge: Option<bool>,
     /// Moves a value elsewhere.
     r#move: Option<ops::r#move::Spec>,
+    /// Moves each item of a list after the items that it uses.
+    order: Option<ops::order::Spec>,
     /// Removes a value.
     remove: Option<bool>,
     /// Adds the keys that an object lacks. Strings are templates.
@@ -72,10 +74,14 @@ pub(crate) struct RuleSpec {
     expression: Option<ops::expression::Spec>,
     /// Rejects the reply with this message, a template.
     reject: Option<String>,
+    /// Rejects the reply with this message, a template, unless the caller allows the rule's id.
+    doubt: Option<String>,
     /// Warns with this message, a template.
     warn: Option<String>,
     /// Rejects the reply with this message, a template, if two matches are equal.
     unique: Option<String>,
+    /// Rejects a name that is a keyword, or that hides something of a grammar.
+    identifier: Option<ops::identifier::Spec>,
     /// Checks that names refer to something.
     resolve: Option<ops::resolve::Spec>,
     /// Rejects definitions that use themselves, directly or through others.
@@ -169,6 +175,10 @@ impl Rule {
         self.operation.is_check()
     }
 
+    pub fn may_doubt(&self) -> bool {
+        self.operation.may_doubt()
+    }
+
     /// For a `map` rule, the paths of keys that it selects and the table that it maps by.
     pub fn mapping(&self) -> Option<(Vec<Vec<Option<&str>>>, &super::table::Table)> {
         Some((self.select.paths(), self.operation.value_table()?))
@@ -194,6 +204,7 @@ impl RuleSpec {
             to_list => ops::to_list::compile,
             merge => ops::merge::compile,
             r#move => ops::r#move::compile,
+            order => ops::order::compile,
             remove => ops::remove::compile,
             default => ops::set::compile_default,
             set => ops::set::compile,
@@ -202,8 +213,10 @@ impl RuleSpec {
             rename_identifier => ops::rename_identifier::compile,
             expression => ops::expression::compile,
             reject => ops::reject::compile,
+            doubt => ops::reject::compile_doubt,
             warn => ops::reject::compile_warning,
             unique => ops::unique::compile,
+            identifier => ops::identifier::compile,
             resolve => ops::resolve::compile,
             acyclic => ops::acyclic::compile,
         }

@@ -5,8 +5,9 @@ use ruff_python_ast::Expr;
 use ruff_text_size::Ranged;
 
 use super::grammar::Definers;
+use super::kinds::Kind;
 use super::source::{Edits, Source};
-use super::{Grammar, Refusal};
+use super::{Grammar, Refusal, Sound};
 use crate::rules::identifiers::is_word_character;
 use crate::support::spelling::with_folded;
 use crate::tree::{Data, Node};
@@ -14,7 +15,10 @@ use crate::tree::{Data, Node};
 #[derive(Default)]
 pub(in crate::rules) struct Definitions<'d> {
     names: HashSet<&'d str>,
+    by_lower_case: HashMap<String, Vec<&'d str>>,
     numbers: HashSet<&'d str>,
+    formulas: Vec<(&'d str, &'d str)>,
+    kinds: HashMap<&'d str, Kind<'static>>,
     /// The name that a call stands for; `None` if it fits several.
     calls: HashMap<(Vec<u8>, u64), Option<&'d str>>,
 }
@@ -27,6 +31,9 @@ impl<'d> Definitions<'d> {
     pub fn add(&mut self, definition: &'d Node<'_>, keys: &Definers) {
         let Some(name) = definition.get(&keys.name).and_then(Node::as_str) else { return };
         self.names.insert(name);
+        self.by_lower_case.entry(name.to_ascii_lowercase()).or_default().push(name);
+        let formula = keys.formula.as_ref().and_then(|key| definition.get(key)?.as_str());
+        self.formulas.extend(formula.map(|formula| (name, formula)));
         let Some((function, argument)) = &keys.call else { return };
         if let Some(function) = definition.get(function).and_then(Node::as_str)
             && let Some(Data::Number(argument)) = definition.get(argument).map(|node| &node.data)
@@ -47,6 +54,35 @@ impl<'d> Definitions<'d> {
     pub(super) fn has(&self, name: &str) -> bool {
         self.names.contains(name)
     }
+
+    /// Works out what each formula gives. One that uses a later name learns of it once they are in order.
+    pub fn read_formulas(&mut self, grammar: &Grammar) {
+        for (name, formula) in std::mem::take(&mut self.formulas) {
+            if let Ok(Sound { kind, .. }) = super::read(formula, grammar, false, &|| &*self) {
+                self.kinds.insert(name, kind);
+            }
+        }
+    }
+
+    /// What `name` holds, as far as its formula shows.
+    pub(super) fn kind_of(&self, name: &str) -> Kind<'static> {
+        self.kinds.get(name).copied().unwrap_or(Kind::Unknown)
+    }
+
+    /// The one known name that an unknown `name` differs from only in case.
+    fn in_other_case<'n>(&'n self, name: &str, grammar: &'n Grammar) -> Option<&'n str> {
+        let is_known = self.has(name) || grammar.given().any(|given| given == name);
+        if is_known {
+            return None;
+        }
+        let defined = self.by_lower_case.get(&name.to_ascii_lowercase()).into_iter().flatten().copied();
+        let mut alike = defined.chain(grammar.given().filter(|given| given.eq_ignore_ascii_case(name)));
+        alike.next().filter(|first| alike.all(|other| other == *first))
+    }
+}
+
+fn is_called(expr: &Expr, parent: Option<&Expr>) -> bool {
+    matches!(parent, Some(Expr::Call(call)) if call.func.range() == expr.range())
 }
 
 pub(super) fn edits<'d>(
@@ -54,13 +90,12 @@ pub(super) fn edits<'d>(
     grammar: &Grammar,
     definitions: &dyn Fn() -> &'d Definitions<'d>,
 ) -> Result<Edits, Refusal> {
-    let Some(keys) = grammar.definers.as_ref().filter(|_| source.text.contains(['.', '('])) else {
-        return Ok(Vec::new());
-    };
+    let Some(keys) = grammar.definers.as_ref() else { return Ok(Vec::new()) };
     let name_for = |expr: &Expr, parent: Option<&Expr>| match expr {
+        Expr::Name(name) if !is_called(expr, parent) => definitions().in_other_case(&name.id, grammar),
         Expr::Attribute(attribute) => {
-            let is_called = matches!(parent, Some(Expr::Call(call)) if call.func.range() == expr.range());
-            let is_idle = keys.idle_attributes.iter().any(|idle| *idle == *attribute.attr) && !is_called;
+            let is_idle =
+                keys.idle_attributes.iter().any(|idle| *idle == *attribute.attr) && !is_called(expr, parent);
             let owner = attribute.value.as_name_expr()?.id.as_str();
             is_idle.then(|| definitions().names.get(owner).copied())?
         }

@@ -6,11 +6,22 @@ use ruff_text_size::{Ranged, TextRange};
 use super::Refusal;
 use super::source::{Edits, Source, enclose};
 
-pub(super) fn edits(source: &Source<'_>, is_condition: bool) -> Result<Edits, Refusal> {
+/// `is_truth` says whether a name is known to hold only true and false.
+pub(super) fn edits(
+    source: &Source<'_>,
+    is_condition: bool,
+    is_truth: &dyn Fn(&str) -> bool,
+) -> Result<Edits, Refusal> {
+    let may_be_number = |expr: &Expr| expr.as_name_expr().is_some_and(|name| !is_truth(&name.id));
+    let as_mask = |operand: &Expr, parent: &Expr, sign| match may_be_number(operand) {
+        // On numbers, the signs work bit by bit.
+        true => enclose(operand.range(), " != 0)").into(),
+        false => bracketed(source, operand, parent, sign),
+    };
     source.innermost(|expr, _| {
         let mut edits = Vec::new();
         match expr {
-            Expr::BoolOp(logic) if !is_condition && logic.values.iter().any(Expr::is_name_expr) => {
+            Expr::BoolOp(logic) if !is_condition && logic.values.iter().any(may_be_number) => {
                 let quoted = source.quote(expr);
                 return Err(Refusal::new(format!(
                     "{quoted} gives one of its values, which pandas cannot; compare each"
@@ -25,16 +36,14 @@ pub(super) fn edits(source: &Source<'_>, is_condition: bool) -> Result<Edits, Re
                     );
                     edits.push((gap, source.text[gap].replace(logic.op.as_str(), sign.as_str())));
                 }
-                edits.extend(
-                    logic.values.iter().flat_map(|operand| as_mask(source, operand, expr, Some(sign))),
-                );
+                edits.extend(logic.values.iter().flat_map(|operand| as_mask(operand, expr, Some(sign))));
             }
             Expr::UnaryOp(unary) if unary.op == UnaryOp::Not => {
                 edits.push((
                     TextRange::new(expr.start(), source.span(&unary.operand, expr).start()),
                     "~".into(),
                 ));
-                edits.extend(as_mask(source, &unary.operand, expr, None));
+                edits.extend(as_mask(&unary.operand, expr, None));
             }
             Expr::Compare(chain) if chain.ops.len() > 1 => {
                 edits.extend(enclose(expr.range(), ")"));
@@ -50,12 +59,10 @@ pub(super) fn edits(source: &Source<'_>, is_condition: bool) -> Result<Edits, Re
 }
 
 /// Makes `operand` fit to stand beside `sign`, or after `~`.
-fn as_mask(source: &Source<'_>, operand: &Expr, parent: &Expr, sign: Option<Operator>) -> Edits {
+fn bracketed(source: &Source<'_>, operand: &Expr, parent: &Expr, sign: Option<Operator>) -> Edits {
     let binds_tightly = match operand {
-        // The column may hold numbers, on which the signs work bit by bit.
-        Expr::Name(_) => return enclose(operand.range(), " != 0)").into(),
         Expr::BinOp(inner) => sign == Some(Operator::BitOr) || sign == Some(inner.op),
-        Expr::Call(_) | Expr::UnaryOp(_) => true,
+        Expr::Name(_) | Expr::Call(_) | Expr::UnaryOp(_) => true,
         _ => false,
     };
     if binds_tightly || source.is_bracketed(operand, parent) {

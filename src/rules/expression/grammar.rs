@@ -30,6 +30,8 @@ pub(crate) struct GrammarSpec {
     constants: Vec<String>,
     /// Names that need no definition and hold numbers, never true or false.
     numbers: Vec<String>,
+    /// Other names that need no definition, such as the columns that a pipeline supplies.
+    names: Vec<String>,
     /// Inherited functions, methods and constants to leave out, by name.
     without: Vec<String>,
     /// Operators and words as others write them, in any case, and what Python has in their place.
@@ -86,6 +88,8 @@ struct DefinitionsSpec {
     numbers: Option<Strings>,
     /// The key that holds the name.
     name: String,
+    /// The key that holds the expression for a name, which shows whether it is a number or a condition.
+    formula: Option<String>,
     /// Attributes that add nothing to a defined name, and are taken off it.
     #[serde(default)]
     idle_attributes: Vec<String>,
@@ -97,6 +101,7 @@ pub(in crate::rules) struct Definers {
     pub select: Selection,
     pub numbers: Option<Selection>,
     pub(super) name: String,
+    pub(super) formula: Option<String>,
     pub(super) idle_attributes: Vec<String>,
     pub(super) call: Option<(String, String)>,
 }
@@ -111,6 +116,7 @@ pub(in crate::rules) struct Grammar {
     pub(super) methods: IndexMap<String, Signatures>,
     pub(super) constants: Vec<String>,
     pub(super) numbers: Vec<String>,
+    names: Vec<String>,
     spellings: IndexMap<String, String>,
     pub(super) is_elementwise: bool,
     pub definers: Option<Definers>,
@@ -141,6 +147,7 @@ impl Grammar {
             self.remove(name).at(&index.to_string()).at("without")?;
         }
         self.numbers.extend(spec.numbers.iter().cloned());
+        self.names.extend(spec.names.iter().cloned());
         self.forms.extend(&spec.forms);
         self.constants.extend(spec.constants.iter().cloned());
         self.spellings.extend(
@@ -154,7 +161,7 @@ impl Grammar {
             let methods = signatures(methods, &groups).at(group).at("methods")?;
             self.methods.entry(group.clone()).or_default().extend(methods);
         }
-        if let Some(DefinitionsSpec { select, numbers, name, idle_attributes, call }) =
+        if let Some(DefinitionsSpec { select, numbers, name, formula, idle_attributes, call }) =
             spec.definitions.clone()
         {
             let select = scope.selection(&select).at("select").at("definitions")?;
@@ -163,7 +170,7 @@ impl Grammar {
                 .transpose()
                 .at("numbers")
                 .at("definitions")?;
-            self.definers = Some(Definers { select, numbers, name, idle_attributes, call });
+            self.definers = Some(Definers { select, numbers, name, formula, idle_attributes, call });
         }
         Ok(())
     }
@@ -183,12 +190,37 @@ impl Grammar {
         self.forms.contains(&form) || form == Form::Masks && self.is_elementwise
     }
 
+    /// The names that need no definition.
+    pub(super) fn given(&self) -> impl Iterator<Item = &str> {
+        self.numbers.iter().chain(&self.names).map(String::as_str)
+    }
+
+    /// What `name` means already, if a definition cannot have it.
+    pub fn owner_of(&self, name: &str) -> Option<&'static str> {
+        let mut listed = self.functions.keys().chain(&self.constants);
+        if is_keyword(name) {
+            Some("a keyword of Python")
+        } else if self.numbers.iter().any(|given| given == name) {
+            Some("a value that is always there")
+        } else {
+            listed
+                .any(|listed| listed.split('.').next() == Some(name))
+                .then_some("something that expressions can call")
+        }
+    }
+
     pub(super) fn spelling_of(&self, written: &str) -> Option<&str> {
         self.spellings
             .iter()
             .find(|(other, _)| other.eq_ignore_ascii_case(written))
             .map(|(_, proper)| proper.as_str())
     }
+}
+
+fn is_keyword(word: &str) -> bool {
+    (2..=8).contains(&word.len())
+        && word.bytes().all(|byte| byte.is_ascii_alphabetic())
+        && !ruff_python_parser::parse_expression(word).is_ok_and(|parsed| parsed.expr().is_name_expr())
 }
 
 fn signatures(written: &[String], groups: &[String]) -> Result<Signatures, Invalid> {

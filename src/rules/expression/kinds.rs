@@ -22,6 +22,20 @@ pub(super) enum Kind<'g> {
 }
 
 impl Kind<'_> {
+    /// The same, for what a name is given. No name holds a group of methods.
+    pub fn stored(self) -> Kind<'static> {
+        match self {
+            Self::Value => Kind::Value,
+            Self::Truth => Kind::Truth,
+            Self::LooseTruth => Kind::LooseTruth,
+            Self::LooseUnknown => Kind::LooseUnknown,
+            Self::Whole => Kind::Whole,
+            Self::Fraction => Kind::Fraction,
+            Self::Flag => Kind::Flag,
+            _ => Kind::Unknown,
+        }
+    }
+
     pub fn is_truth(self) -> bool {
         matches!(self, Self::Truth | Self::LooseTruth)
     }

@@ -16,6 +16,7 @@ pub(super) use definitions::Definitions;
 pub(super) use grammar::Grammar;
 pub(crate) use grammar::GrammarsSpec;
 use grammar::Topic;
+use kinds::Kind;
 use source::Source;
 
 /// Why an expression cannot run.
@@ -38,7 +39,9 @@ impl Refusal {
 pub(super) struct Sound {
     /// `None` if it can run as it was written.
     pub repaired: Option<String>,
+    /// The names that it reads, but for those that the grammar gives.
     pub names: Vec<String>,
+    kind: Kind<'static>,
     /// Why it may not do what it seems to.
     pub doubt: Option<String>,
 }
@@ -62,10 +65,13 @@ pub(super) fn read<'d>(
             precedence::check_reach(&source)?;
         }
         let mut sound = check::whole(&source, grammar, is_condition, definitions)?;
-        if grammar.is_elementwise && source.settle(|source| elementwise::edits(source, is_condition))? {
+        let is_truth = |name: &str| definitions().kind_of(name).is_truth();
+        if grammar.is_elementwise
+            && source.settle(|source| elementwise::edits(source, is_condition, &is_truth))?
+        {
             let doubt = sound.doubt;
             sound = check::whole(&source, grammar, is_condition, definitions)?;
-            // No warning would be left to tell of it.
+            // The rewritten text would not show it.
             doubt.filter(|_| sound.doubt.is_none()).map_or(Ok(()), |doubt| Err(Refusal::new(doubt)))?;
         }
         let repaired = (source.text != written).then(|| text.replacen(written, &source.text, 1));

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::{AllPlanned, CompiledOperation, Hit, Operation, Plan};
 use crate::rules::expression::{self, Definitions, Grammar, Sound};
+use crate::rules::plan::Severity;
 use crate::rules::readings::Remark;
 use crate::rules::scope::Scope;
 use crate::support::fault::At;
@@ -58,26 +59,32 @@ impl Operation for Expression {
                     })
                 });
             }
+            definitions.read_formulas(&self.grammar);
             definitions
         });
         for (index, hit) in hits.iter().enumerate() {
             let text = hit.node.as_str().unwrap_or_default();
-            let (names, remark) =
-                match expression::read(text, &self.grammar, self.is_condition, &|| &*definitions) {
-                    Ok(Sound { repaired: Some(text), .. }) => {
-                        plan.replace_text(*hit, text).map_err(|why| (index, why))?;
-                        continue;
-                    }
-                    Ok(Sound { names, doubt, .. }) => (names, doubt.map(|message| (message, false))),
-                    Err(message) => (Vec::new(), Some((message, true))),
-                };
+            let (names, remark) = match expression::read(text, &self.grammar, self.is_condition, &|| {
+                &*definitions
+            }) {
+                Ok(Sound { repaired: Some(text), .. }) => {
+                    plan.replace_text(*hit, text).map_err(|why| (index, why))?;
+                    continue;
+                }
+                Ok(Sound { names, doubt, .. }) => (names, doubt.map(|message| (message, Severity::Doubt))),
+                Err(message) => (Vec::new(), Some((message, Severity::Problem))),
+            };
             plan.readings.add_names(hit.path, names);
-            if let Some((message, is_problem)) = remark {
+            if let Some((message, severity)) = remark {
                 let (path, rule) = (hit.path.into(), plan.rule.id.clone());
-                plan.readings.add_remark(Remark { path, rule, message, is_problem });
+                plan.readings.add_remark(Remark { path, rule, message, severity });
             }
         }
         Ok(())
+    }
+
+    fn may_doubt(&self) -> bool {
+        true
     }
 
     fn reads_root(&self) -> bool {

@@ -4,9 +4,11 @@ pub(super) mod acyclic;
 pub(super) mod compute;
 pub(super) mod expression;
 pub(super) mod hoist;
+pub(super) mod identifier;
 pub(super) mod map;
 pub(super) mod merge;
 pub(super) mod r#move;
+pub(super) mod order;
 pub(super) mod reject;
 pub(super) mod remove;
 pub(super) mod rename;
@@ -56,6 +58,10 @@ pub(super) trait Operation: Send + Sync {
     }
 
     fn is_check(&self) -> bool {
+        false
+    }
+
+    fn may_doubt(&self) -> bool {
         false
     }
 

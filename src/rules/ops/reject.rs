@@ -1,4 +1,4 @@
-//! `reject` and `warn`: say something about each match.
+//! `reject`, `doubt` and `warn`: say something about each match.
 
 use super::{CompiledOperation, Hit, Operation, Plan, Planned};
 use crate::rules::expr::Formula;
@@ -14,6 +14,10 @@ pub(in crate::rules) fn compile(message: &str, scope: &mut Scope) -> CompiledOpe
     Ok(Box::new(Reject { message: scope.text(message, &[])?, severity: Severity::Problem }))
 }
 
+pub(in crate::rules) fn compile_doubt(message: &str, scope: &mut Scope) -> CompiledOperation {
+    Ok(Box::new(Reject { message: scope.text(message, &[])?, severity: Severity::Doubt }))
+}
+
 pub(in crate::rules) fn compile_warning(message: &str, scope: &mut Scope) -> CompiledOperation {
     Ok(Box::new(Reject { message: scope.text(message, &[])?, severity: Severity::Warning }))
 }
@@ -21,6 +25,10 @@ pub(in crate::rules) fn compile_warning(message: &str, scope: &mut Scope) -> Com
 impl Operation for Reject {
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
         plan.raise(self.severity, hit, |plan| plan.render(&self.message, hit))
+    }
+
+    fn may_doubt(&self) -> bool {
+        self.severity == Severity::Doubt
     }
 
     fn is_check(&self) -> bool {

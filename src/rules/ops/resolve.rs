@@ -29,6 +29,8 @@ pub(crate) struct Spec {
     in_text: bool,
     /// The message of the rejection: a template with `name` and the list `defined`.
     reject: Option<String>,
+    /// In place of `reject`: the message of a doubt.
+    doubt: Option<String>,
     /// In place of `reject`: the message of a warning.
     warn: Option<String>,
 }
@@ -42,10 +44,11 @@ struct Resolve {
 }
 
 pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOperation {
-    let (key, message, severity) = match (&spec.reject, &spec.warn) {
-        (Some(message), None) => ("reject", message, Severity::Problem),
-        (None, Some(message)) => ("warn", message, Severity::Warning),
-        _ => return Err("`resolve` has either `reject` or `warn`".into()),
+    let (key, message, severity) = match (&spec.reject, &spec.doubt, &spec.warn) {
+        (Some(message), None, None) => ("reject", message, Severity::Problem),
+        (None, Some(message), None) => ("doubt", message, Severity::Doubt),
+        (None, None, Some(message)) => ("warn", message, Severity::Warning),
+        _ => return Err("`resolve` has one of `reject`, `doubt` and `warn`".into()),
     };
     Ok(Box::new(Resolve {
         among: scope.selection(&spec.among).at("among")?,
@@ -89,6 +92,10 @@ impl Operation for Resolve {
             }
         }
         Ok(())
+    }
+
+    fn may_doubt(&self) -> bool {
+        self.severity == Severity::Doubt
     }
 
     fn is_check(&self) -> bool {

@@ -28,13 +28,13 @@ pub(super) fn whole<'d>(
     is_condition: bool,
     definitions: &dyn Fn() -> &'d Definitions<'d>,
 ) -> Result<Sound, Refusal> {
-    let sound = Sound { repaired: None, names: Vec::new(), doubt: None };
+    let sound = Sound { repaired: None, names: Vec::new(), kind: Kind::Unknown, doubt: None };
     let (mut checker, root) = (Checker { source, grammar, definitions, sound }, source.root());
     let kind = if is_condition { checker.condition(root, Form::Logic) } else { checker.operand(root) }?;
     if is_condition && root.is_call_expr() && !kind.is_truth() {
         return Err(checker.no_condition(root));
     }
-    Ok(checker.sound)
+    Ok(Sound { kind: kind.stored(), ..checker.sound })
 }
 
 /// What a chain of methods starts from.
@@ -71,7 +71,7 @@ impl<'g> Checker<'_, 'g, '_> {
             }
             let quoted = self.source.quote(expr);
             self.sound.doubt = Some(format!(
-                "{quoted} is a number that is compared with nothing, so any but 0 counts as true"
+                "{quoted} is a number that is compared with nothing; compare it with `>`, `<` or `==`"
             ));
         }
         Ok(kind)
@@ -102,8 +102,11 @@ impl<'g> Checker<'_, 'g, '_> {
     fn kind(&mut self, expr: &Expr) -> Checked<'g> {
         match expr {
             Expr::Name(name) => {
-                self.sound.names.push(name.id.to_string());
-                Ok(Kind::Unknown)
+                let definitions = (self.definitions)();
+                if definitions.has(&name.id) || self.grammar.given().all(|given| *name.id != *given) {
+                    self.sound.names.push(name.id.to_string());
+                }
+                Ok(definitions.kind_of(&name.id))
             }
             Expr::NumberLiteral(number) if matches!(number.value, Number::Int(_)) => Ok(Kind::Whole),
             Expr::NumberLiteral(number) if matches!(number.value, Number::Float(_)) => Ok(Kind::Fraction),

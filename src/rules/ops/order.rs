@@ -1,0 +1,75 @@
+//! `order`: moves each item of a list after the items that it uses.
+
+use std::collections::BTreeSet;
+
+use foldhash::HashMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::{CompiledOperation, Data, Edit, Hit, Node, Operation, Plan, Planned};
+use crate::rules::identifiers::names_in;
+use crate::rules::scope::Scope;
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "Order")]
+pub(crate) struct Spec {
+    /// The key that holds each item's name.
+    name: String,
+    /// The key that holds what it uses: a name, an expression, or a list of those.
+    uses: String,
+}
+
+pub(in crate::rules) fn compile(spec: &Spec, _: &mut Scope) -> CompiledOperation {
+    Ok(Box::new(spec.clone()))
+}
+
+impl Spec {
+    /// Each step takes the first item that waits for no other. `None` if there is a cycle.
+    fn sorted(&self, items: &[Node<'_>]) -> Option<Vec<usize>> {
+        let names = items
+            .iter()
+            .enumerate()
+            .filter_map(|(index, item)| Some((item.get(&self.name)?.as_str()?, index)));
+        let (indexes, mut users) = (names.collect::<HashMap<_, _>>(), vec![Vec::new(); items.len()]);
+        let mut waits = vec![0; items.len()];
+        for (index, uses) in
+            items.iter().enumerate().filter_map(|(index, item)| Some((index, item.get(&self.uses)?)))
+        {
+            let texts = uses.as_list().unwrap_or(std::slice::from_ref(uses)).iter().filter_map(Node::as_str);
+            let names = texts.flat_map(|text| {
+                if indexes.contains_key(text) { vec![text] } else { names_in(text).collect() }
+            });
+            for used in names.filter_map(|name| indexes.get(name)) {
+                users[*used].push(index);
+                waits[index] += 1;
+            }
+        }
+        let mut ready: BTreeSet<_> = (0..items.len()).filter(|index| waits[*index] == 0).collect();
+        let mut order = Vec::new();
+        while let Some(next) = ready.pop_first() {
+            order.push(next);
+            for user in &users[next] {
+                waits[*user] -= 1;
+                ready.extend((waits[*user] == 0).then_some(*user));
+            }
+        }
+        (order.len() == items.len()).then_some(order)
+    }
+}
+
+impl Operation for Spec {
+    fn may_apply(&self, Hit { node, .. }: Hit<'_, '_>) -> bool {
+        node.as_list().is_some_and(|items| items.len() > 1)
+    }
+
+    fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
+        let items = hit.node.as_list().unwrap_or_default();
+        if let Some(order) = self.sorted(items).filter(|order| !order.is_sorted()) {
+            let data = Data::List(order.into_iter().map(|index| items[index].owned()).collect());
+            plan.edits
+                .push(Edit::Replace { path: hit.path.into(), value: Node { data, origin: hit.node.origin } });
+        }
+        Ok(())
+    }
+}
