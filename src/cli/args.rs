@@ -1,13 +1,14 @@
 //! The commands, and the flags that several of them share. Each command's own flags are beside its code.
 
 use std::num::NonZeroU32;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 
-use super::{author, code, generate, history, normalize, refine};
-use crate::document::Options;
+use super::config::Settings;
+use super::{Stop, author, code, generate, history, normalize, refine};
+use crate::document::{DocumentPack, Options};
 
 /// Repairs what language models get almost right: YAML and JSON replies, and failed Python tools.
 #[derive(Parser)]
@@ -120,6 +121,9 @@ pub(super) struct DocumentArgs {
     /// A JSON Schema: alone it uses no rules, and beside --pack it replaces the pack's
     #[arg(long, value_name = "FILE")]
     pub schema: Option<PathBuf>,
+    /// Accept a reply that has this doubt, with a warning; may be repeated. `all` lifts every doubt
+    #[arg(long, value_name = "CODE")]
+    pub allow: Vec<String>,
     /// Reject a reply that needs an assumed change
     #[arg(long)]
     safe_only: bool,
@@ -138,9 +142,15 @@ pub(super) struct DocumentArgs {
 }
 
 impl DocumentArgs {
-    pub fn options(&self) -> Options {
+    pub fn options(
+        &self,
+        settings: &Settings,
+        tools: Option<&Path>,
+        pack: &DocumentPack,
+    ) -> Result<Options, Stop> {
+        let allow = settings.allowed(&self.allow, tools.or(self.schema.as_deref()), pack)?;
         let Self { safe_only, strict, deny_warnings, no_normalize, fallback, .. } = *self;
-        Options { safe_only, strict, deny_warnings, no_normalize, fallback, ..Options::default() }
+        Ok(Options { allow, safe_only, strict, deny_warnings, no_normalize, fallback, ..Options::default() })
     }
 }
 

@@ -10,6 +10,7 @@ use serde::{Deserialize, Deserializer};
 use super::Stop;
 use super::args::{self, LoopArgs, SharedArgs};
 use crate::code::Language;
+use crate::document::DocumentPack;
 use crate::model::body::RESERVED_FIELDS;
 use crate::model::{CommandModel, HttpModel, Model};
 use crate::pack::source::Location;
@@ -27,6 +28,7 @@ pub(super) const NO_MODEL: &str =
 pub(super) struct Config {
     pub pack: Option<PathBuf>,
     pub schema: Option<PathBuf>,
+    allow: Vec<String>,
     #[serde(alias = "code-pack")]
     code_pack: Option<PathBuf>,
     #[serde(alias = "base-url")]
@@ -121,6 +123,21 @@ impl Settings {
         } else {
             Err(pack.current().not_for_documents().into())
         }
+    }
+
+    /// The doubts that `--allow` and the file allow. `schema` is the file of a flag that takes the pack's place.
+    pub fn allowed(
+        &self,
+        flags: &[String],
+        schema: Option<&Path>,
+        pack: &DocumentPack,
+    ) -> Result<Vec<String>, Stop> {
+        pack.check_allowed(flags)?;
+        // The file's codes are for the file's pack.
+        if self.pack.is_none() && schema.is_none() {
+            pack.check_allowed(&self.config.allow).map_err(|why| format!("{FILE}: {why}"))?;
+        }
+        Ok([flags, &self.config.allow].concat())
     }
 
     /// As with a schema, only a pack that the flag names is used.

@@ -112,6 +112,7 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     }
     let pack = settings.document_pack(args.document.schema.as_deref())?;
     let has_secrets = pack.current().documents.schema.has_secrets();
+    let options = args.document.options(settings, None, &pack.current().documents)?;
     let looping = settings.for_loop(&args.model, args.structured, true)?;
     let mut model = looping.model.ok_or(super::config::NO_MODEL)?;
     let recorder = Recorder::open(looping.history_db.as_deref())?;
@@ -119,7 +120,7 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
         let run = recorder.begin("generate", None, task)?;
         let job = pack
             .generate(task)
-            .options(args.document.options())
+            .options(options.clone())
             .max_attempts(looping.max_attempts)
             .backoff(looping.backoff)
             .grounded(args.grounded);

@@ -63,16 +63,17 @@ impl Format {
     }
 }
 
+/// An unknown key may be a misspelled `finish_reason`, without which a cut reply could pass.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct ReplyLine<'l> {
     #[serde(borrow)]
-    pub id: Option<&'l RawValue>,
+    id: Option<&'l RawValue>,
     #[serde(borrow)]
-    pub text: Cow<'l, str>,
-    pub finish_reason: Option<String>,
+    text: Cow<'l, str>,
+    finish_reason: Option<String>,
     /// A record that is not a string counts as its JSON text.
-    pub source: Option<Value>,
+    source: Option<Value>,
 }
 
 struct Normalizer<'n> {
@@ -107,7 +108,13 @@ impl jsonl::Answerer for Normalizer<'_> {
         let finish_reason = finish_reason.or_else(|| self.options.finish_reason.clone());
         let source = source.map(|source| source.as_str().map_or_else(|| source.to_string(), Into::into));
         let source = source.or_else(|| self.options.source.clone());
-        let options = Options { finish_reason, source, background: String::new(), ..self.options };
+        let options = Options {
+            finish_reason,
+            source,
+            allow: self.options.allow.clone(),
+            background: String::new(),
+            ..self.options
+        };
         let answer = self.normalize(&text, &options, None);
         let is_usable = answer.report().status != Status::Rejected;
         (id, answer, is_usable)
@@ -146,7 +153,11 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     let normalizer = Normalizer {
         pack,
         tools,
-        options: Options { finish_reason: args.finish_reason.clone(), source, ..args.document.options() },
+        options: Options {
+            finish_reason: args.finish_reason.clone(),
+            source,
+            ..args.document.options(settings, args.tools.as_deref(), pack)?
+        },
     };
     let outcomes = files.iter().map(|file| match args.batch.jsonl {
         true => jsonl::run(file, &args.batch, pack.limits.reply_bytes, &normalizer),

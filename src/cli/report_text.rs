@@ -71,7 +71,8 @@ pub(super) fn summary(name: &str, report: &Report, lists_changes: bool) -> Strin
         .filter(|_| lists_changes && report.status != Status::Rejected)
         .map(style::harmless);
     let problems = report.problems.iter().map(|problem| {
-        format!("{} {}", style::harmless(problem), style::faint(format_args!("[{}]", problem.code)))
+        let lifted = if problem.doubt { ", a doubt: see --allow" } else { "" };
+        format!("{} {}", style::harmless(problem), style::faint(format_args!("[{}{lifted}]", problem.code)))
     });
     let warnings = report.warnings.iter().filter(|warning| !report.problems.contains(warning));
     let warnings =

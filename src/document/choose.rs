@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::repair::{Outcome, Repairer};
 use super::roles::{has_only_blanks, keys_written_in};
 use super::talk::{Talk, refusal};
-use super::{ending, omissions, skipped, stray_fields};
+use super::{ending, labels, omissions, skipped, stray_fields};
 use crate::report::Code;
 use crate::report::findings::{Findings, Place};
 use crate::support::text::{Positions, clip};
@@ -64,6 +64,10 @@ impl<'a> Repairer<'a> {
             let copies = answer.span.start..last_end;
             talk.check(&copies, findings);
             stray_fields::check(&talk, &copies, document, schema, findings);
+            if !findings.warnings.has_at(Code::OmittedData, "") {
+                omissions::check_counts(&talk, document, findings);
+            }
+            labels::check(&talk, &spans, &copies, (document, schema), findings);
             skipped::warn_of_asides(&asides, schema, findings);
             omissions::check(reply, &spans, document, vocabulary, findings);
             omissions::refuse_template(reply, &spans, copies, vocabulary, &mut findings.problems);
@@ -97,17 +101,25 @@ impl<'a> Repairer<'a> {
         let is_message = keys().all(|key| self.vocabulary.phrases.has(Phrase::ErrorKey, key));
         let may_be_wrapper =
             document.children().any(|(_, value)| value.child_count() > 0 && schema.recognises(value));
-        let advice = if may_be_wrapper { "; they belong at the top, not under another key" } else { "" };
-        let message = format!("found {}, which has none of the schema's keys{advice}", document.describe());
+        let advice = match may_be_wrapper {
+            true => "they belong at the top, not under another key".into(),
+            false => format!("use {}", clip(&schema.keys_at(&[]).join(", "), 200)),
+        };
+        let message = format!("found {}, which has none of the schema's keys; {advice}", document.describe());
         // Talk can be read as YAML too, but it has headings for keys, or is one line.
         let is_prose = wrapping == Wrapping::Inline
             || wrapping == Wrapping::Unfenced
                 && (keys().any(|key| reads_as_heading(key) || key.contains(' '))
                     || document.child_count() == 1 && document.depth() == 1);
         let is_lost = may_be_wrapper && schema.drops_other_keys();
-        let list =
-            if is_prose || is_message || is_lost { &mut findings.problems } else { &mut findings.warnings };
-        list.add(Code::Unrelated, document.place(&[]), message);
+        let place = document.place(&[]);
+        if is_prose || is_message || is_lost {
+            findings.problems.add(Code::Unrelated, place, message);
+        } else if may_be_wrapper && !schema.is_preprocessed() || schema.wants_own_keys() {
+            findings.warn(Code::Unrelated, place, message);
+        } else {
+            findings.warn(Code::OtherKeys, place, message);
+        }
     }
 
     /// The attempt to report on, and where the last copy of it ends.

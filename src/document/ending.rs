@@ -24,7 +24,7 @@ pub(super) fn fault(ending: Ending, options: &Options) -> Option<(Code, String)>
 /// For a document that shows no end of its own.
 pub(super) fn doubt(options: &Options) -> String {
     format!(
-        "the reply may be cut off: the finish reason `{}` is not known to mean that it finished",
+        "the reply may be cut off: the finish reason `{}` is not known to mean that it finished; send it again",
         reason(options)
     )
 }

@@ -83,8 +83,11 @@ impl DocumentPack {
 }
 
 fn warning((place, written): &(Place, String)) -> Problem {
-    let message = format!("found {}, which is in an example and not in the task", clip(written, 80));
-    Problem::new(Code::CopiedExample, &place.pointer, message)
+    let message = format!(
+        "found {}, which is in an example and not in the task; give the task's value, or leave it out",
+        clip(written, 80)
+    );
+    Problem::warning(Code::CopiedExample, &place.pointer, message)
 }
 
 fn has_key(node: &Node<'_>, wanted: &str) -> bool {

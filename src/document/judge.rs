@@ -4,8 +4,8 @@ use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::report::Problem;
 use crate::report::findings::{Place, ProblemList};
-use crate::report::{Code, Problem};
 use crate::schema::{Focus, Schema};
 use crate::syntax::number;
 use crate::tree::{Data, Node, push_token};
@@ -155,9 +155,9 @@ fn write(node: &Node<'_>, decimals: &HashMap<usize, String>, text: &mut String) 
 
 /// Takes back the warnings about digits that the judge was given after all.
 pub(super) fn forget_rounding(document: &Node<'_>, schema: &Schema, reply: &str, warnings: &mut ProblemList) {
-    if warnings.iter().any(|(warning, _)| warning.is(Code::Rounded)) {
+    if warnings.iter().any(|(warning, _)| warning.is_rounding()) {
         let kept: HashSet<_> =
             schema.decimals_in(document, reply).iter().map(|(node, _)| node.origin.at()).collect();
-        warnings.retain(|warning, at| !warning.is(Code::Rounded) || !kept.contains(&at));
+        warnings.retain(|warning, at| !warning.is_rounding() || !kept.contains(&at));
     }
 }

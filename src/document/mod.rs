@@ -6,6 +6,7 @@ mod ending;
 pub(crate) mod examples;
 pub(crate) mod grounding;
 pub(crate) mod judge;
+mod labels;
 mod omissions;
 pub(crate) mod phases;
 pub(crate) mod prompts;
@@ -23,11 +24,13 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::report::doubts::{DOUBTS, EVERY_DOUBT};
 use crate::report::findings::{Findings, Place};
 use crate::report::{Code, Grade, Problem, Report, Status};
 use crate::rules::TraceStep;
 use crate::schema::{Coercion, Schema};
 use crate::support::limits::Limits;
+use crate::support::spelling::hint;
 use crate::support::text;
 use crate::syntax::{Ending, Vocabulary};
 use crate::tree::{Node, diff, nests_within};
@@ -51,6 +54,9 @@ use secrets::Secrets;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Options {
+    /// The codes of the doubts to accept with a warning, or `all`. Any other doubt rejects the reply.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub allow: Vec<String>,
     /// Reject a reply that needs an `assumed` change.
     pub safe_only: bool,
     /// Reject a reply that needs any change.
@@ -73,6 +79,12 @@ pub struct Options {
     /// Make every repair, but skip the schema's verdict and the checks of the last phase.
     #[serde(skip)]
     pub(crate) is_fragment: bool,
+}
+
+impl Options {
+    pub(crate) fn allows(&self, doubt: &Problem) -> bool {
+        self.allow.iter().any(|code| *code == doubt.code || code == EVERY_DOUBT)
+    }
 }
 
 /// The half of a pack that is for documents.
@@ -161,7 +173,7 @@ impl DocumentPack {
             return self.refusal(code, message);
         }
         if ending == Ending::Unknown {
-            findings.warnings.add(Code::UnknownEnding, Place::default(), ending::doubt(options));
+            findings.warn(Code::UnknownEnding, Place::default(), ending::doubt(options));
         }
         self.repair_value(document, options, judge, |repairer, root| repairer.repair(root, findings))
     }
@@ -207,6 +219,18 @@ impl DocumentPack {
         self.report(outcome, "", options)
     }
 
+    /// Names a code in `allow` that is no doubt of the engine's or of this pack's.
+    pub fn check_allowed(&self, allow: &[String]) -> Result<(), String> {
+        let own = self.phases.engine.rules().filter(|rule| rule.may_doubt()).map(|rule| &*rule.id);
+        let known = || DOUBTS.iter().map(|(code, ..)| code.as_str()).chain([EVERY_DOUBT]).chain(own.clone());
+        match allow.iter().find(|code| known().all(|doubt| doubt != *code)) {
+            Some(code) => {
+                Err(format!("`{code}` cannot be allowed: no doubt has that code{}", hint(code, known())))
+            }
+            None => Ok(()),
+        }
+    }
+
     /// The report on input that is not read at all.
     pub fn refusal(&self, code: Code, message: String) -> Report {
         self.refusal_of(Problem::new(code, "", message))
@@ -238,14 +262,12 @@ impl DocumentPack {
                 );
                 findings.problems.add(Code::Limit, Place::default(), message);
             }
-            Some(source) => self.grounding().warn(
-                &document,
-                &text::tidy(source),
-                &options.background,
-                &mut findings.warnings,
-            ),
+            Some(source) => {
+                self.grounding().warn(&document, &text::tidy(source), &options.background, &mut findings)
+            }
             None => {}
         }
+        findings.reject_doubts(|doubt| options.allows(doubt));
         if let Some(secrets) = Secrets::of(&self.schema, reply, parsed.iter().chain([&document])) {
             findings.changes.iter_mut().for_each(|change| secrets.hide_in_change(change));
             findings

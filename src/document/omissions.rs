@@ -3,8 +3,10 @@
 use std::ops::Range;
 
 use super::roles::has_only_blanks;
+use super::talk::Talk;
 use crate::report::Code;
 use crate::report::findings::{Findings, Place, ProblemList};
+use crate::support::spelling::LooseMap;
 use crate::support::text::{clip, line_end};
 use crate::syntax::{Omission, Phrase, Span, SpanKind, Vocabulary, omission_in};
 use crate::tree::Node;
@@ -16,36 +18,86 @@ pub(super) fn check(
     vocabulary: &Vocabulary,
     findings: &mut Findings,
 ) {
-    // Only a blank such as `<name>` is evidence by itself, and few values start like one.
+    let has_dots = reply.contains("...") || reply.contains('…');
     let is_blank = |text: &str| {
+        // Only a blank such as `<name>` is evidence by itself, and few values start like one.
         text.starts_with(['<', '_', '[', '.']) && vocabulary.phrases.has(Phrase::Placeholder, text)
     };
-    let has_dots = reply.contains("...") || reply.contains('…');
     let blank = has_only_blanks(document, &is_blank).then_some(document);
-    if let Some(node) = blank.or_else(|| has_dots.then(|| trailing_dots(document))?) {
+    if let Some(node) = blank.or_else(|| stand_in(document, has_dots, &is_blank)) {
         let message = format!("{} may stand for data that is left out; write all of it", node.describe());
-        findings.warnings.add(
-            Code::OmittedData,
-            Place { pointer: String::new(), at: node.origin.at() },
-            message,
-        );
+        findings.warn(Code::OmittedData, Place { pointer: String::new(), at: node.origin.at() }, message);
     }
     for Span { range, .. } in spans.iter().filter(|span| span.kind == SpanKind::Comment) {
         let place = Place::in_reply(range.start);
         match omission_in(reply, range.clone(), vocabulary) {
             Some(Omission::Sure(message)) => findings.problems.add(Code::Syntax, place, message),
-            Some(Omission::Likely(message)) => findings.warnings.add(Code::OmittedData, place, message),
+            Some(Omission::Likely(message)) => findings.warn(Code::OmittedData, place, message),
             None => {}
         }
     }
 }
 
-/// A last item of quoted dots, after others.
-fn trailing_dots<'n, 'a>(node: &'n Node<'a>) -> Option<&'n Node<'a>> {
+/// A last item of quoted dots after others, or a blank that asks for its own field, as `name: <full name>` does.
+fn stand_in<'n, 'a>(
+    node: &'n Node<'a>,
+    has_dots: bool,
+    is_blank: &dyn Fn(&str) -> bool,
+) -> Option<&'n Node<'a>> {
+    let is_dots = |text: &str| {
+        let rest = text.strip_prefix("...").or_else(|| text.strip_prefix('…'));
+        rest.is_some_and(|rest| {
+            rest.is_empty() || rest.starts_with([' ', '(']) && rest.contains(char::is_numeric)
+        })
+    };
+    let asks_for = |key: &str, text: &str| {
+        let is_of_key = |word: &str| word.len() > 2 && key.to_lowercase().contains(word);
+        text.starts_with(['<', '['])
+            && text.len() < 80
+            && (text.starts_with('[') || text.split(|gap: char| !gap.is_alphabetic()).any(is_of_key))
+            && is_blank(text)
+    };
     match node.as_list() {
-        Some([_, .., last]) if matches!(last.as_str(), Some("..." | "…")) => Some(last),
-        _ => node.children().find_map(|(_, child)| trailing_dots(child)),
+        Some([_, .., last]) if has_dots && last.as_str().is_some_and(is_dots) => Some(last),
+        _ => node.children().find_map(|(key, child)| match key.zip(child.as_str()) {
+            Some((key, text)) => asks_for(key, text).then_some(child),
+            None => stand_in(child, has_dots, is_blank),
+        }),
     }
+}
+
+/// Talk that counts more items than the document's lists have, as in `the first of the 12 rows`.
+pub(super) fn check_counts(talk: &Talk<'_>, document: &Node<'_>, findings: &mut Findings) {
+    let mut lists = Vec::new();
+    if talk.pieces.iter().any(|piece| talk.reply[piece.clone()].contains(|c: char| c.is_ascii_digit())) {
+        add_lists(None, document, &mut lists);
+    }
+    let listed: usize = lists.iter().map(|(_, length)| length).sum();
+    let keys: LooseMap<()> = lists.iter().filter_map(|(key, _)| Some(((*key)?, ()))).collect();
+    for piece in talk.pieces.iter().filter(|_| !lists.is_empty()) {
+        let text = &talk.reply[piece.clone()];
+        let words: Vec<_> = text.split([' ', '\n', '(', ')', '.', ':', '*']).collect();
+        let counts_more = |(index, word): &(usize, &&str)| {
+            let is_noun = |word: &&str| {
+                keys.get(word.trim_end_matches(',')).is_some()
+                    || talk.vocabulary.phrases.has(Phrase::Items, word)
+            };
+            word.parse::<usize>().is_ok_and(|count| count > listed)
+                && words[index + 1..].iter().take(2).any(is_noun)
+        };
+        if let Some((_, count)) = words.iter().enumerate().find(counts_more) {
+            let at = piece.start + (count.as_ptr().addr() - text.as_ptr().addr());
+            let message =
+                format!("{} counts more items than the document has; write all of them", talk.quote(at));
+            return findings.warn(Code::OmittedData, Place::in_reply(at), message);
+        }
+    }
+}
+
+/// Each list's key and length.
+fn add_lists<'n>(key: Option<&'n str>, node: &'n Node<'_>, lists: &mut Vec<(Option<&'n str>, usize)>) {
+    lists.extend(node.as_list().map(|items| (key, items.len())));
+    node.children().for_each(|(key, child)| add_lists(key, child, lists));
 }
 
 /// A line of Jinja outside the `answer` that was read: the data may depend on it, or go on after it.

@@ -141,7 +141,7 @@ impl DocumentPrompts {
         warnings: &mut Vec<Problem>,
     ) -> String {
         self.listing(name, problems, cut_off).unwrap_or_else(|(plain, error)| {
-            let warning = Problem::new(Code::TemplateFailed, "", error.to_string());
+            let warning = Problem::warning(Code::TemplateFailed, "", error.to_string());
             warnings.extend((!warnings.contains(&warning)).then_some(warning));
             plain
         })

@@ -10,7 +10,7 @@ use crate::rules::{Checks, Failure, Job, TraceStep};
 use crate::schema::{Coercer, Coercion, Coercions, Schema};
 use crate::support::limits::{Limits, MIB};
 use crate::support::text::clip;
-use crate::syntax::{Parsed, Vocabulary, number};
+use crate::syntax::{Parsed, Vocabulary, doubt_other_strings, number};
 use crate::tree::{Node, Sections, Style};
 
 const MOST_DEFAULTS: usize = 1000;
@@ -51,9 +51,12 @@ impl Outcome<'_> {
 }
 
 impl<'a> Repairer<'a> {
-    pub fn repair_parsed(&mut self, Parsed { root, notes, .. }: Parsed<'a>) -> Outcome<'a> {
+    pub fn repair_parsed(&mut self, Parsed { root, mut notes, .. }: Parsed<'a>) -> Outcome<'a> {
         if self.is_beyond_listing(&root) {
             return self.accept_as_written(root, notes.is_empty());
+        }
+        if notes.has_bare_backslash {
+            doubt_other_strings(&root, self.reply, self.vocabulary, &mut notes);
         }
         let has_unrepresentable = notes.has_unrepresentable;
         let mut findings = notes.into_findings(&root);
@@ -71,6 +74,7 @@ impl<'a> Repairer<'a> {
             }
         }
         let mut outcome = self.repair(root, findings);
+        self.schema.settle(&outcome.document, &mut outcome.findings.warnings);
         for path in
             if has_unrepresentable { outcome.document.find_style(Style::Unrepresentable) } else { Vec::new() }
         {
@@ -186,9 +190,13 @@ impl<'a> Repairer<'a> {
                 undo(&mut findings);
                 return Err((Box::new(Outcome { parsed: None, document: parsed, findings }), failure));
             }
-            if has_rules && has_unnamed_key && verdicts.is_some() {
-                self.warn_of_near_misses(document.clone(), size, &mut findings);
+            if has_unnamed_key && verdicts.is_some() {
+                if has_rules {
+                    self.warn_of_near_misses(document.clone(), size, &mut findings);
+                }
+                schema.doubt_misplaced(&document, vocabulary, &mut findings);
             }
+            schema.doubt_currencies(&document, vocabulary, &mut findings);
             // A valid document is not given up for the spelling of a key.
             if !respells_keys
                 || !verdicts.as_deref_mut().is_some_and(|verdicts| verdicts.was_spoiled(&document, &findings))

@@ -59,9 +59,11 @@ pub(super) fn warn_of_asides(asides: &[Candidate<'_>], schema: &dyn SchemaHints,
                 && !(*wrapping == Wrapping::Unfenced && (reads_as_heading(key) || key.contains(' ')))
         };
         if read.root.children().any(|(key, _)| key.is_some_and(may_belong)) {
-            let message =
-                format!("{} was left out, though it may be a part of the answer", read.root.describe());
-            findings.warnings.add(Code::SwallowedEntry, Place::in_reply(span.start), message);
+            let message = format!(
+                "{} stands apart, and may be a part of the answer; give all data in one document",
+                read.root.describe()
+            );
+            findings.warn(Code::SwallowedEntry, Place::in_reply(span.start), message);
         }
     }
 }

@@ -85,6 +85,11 @@ pub(super) fn check(
         let (is_sure, code, why) = match members.get(key) {
             None if talk.vocabulary.phrases.has(Phrase::Lack, said) => return None,
             None => (is_value, Code::SwallowedEntry, "a field that the document lacks"),
+            Some(value)
+                if talk.reply[at..].starts_with('>') && value.as_str().is_some_and(|text| text != said) =>
+            {
+                (false, Code::Contradicted, "another value than the document has")
+            }
             Some(value) if !is_value || !differs(said, value, || *is_restated) => return None,
             // Before the answer, it may be a step on the way to it.
             Some(_) if at < answer.start => return None,
@@ -104,10 +109,10 @@ pub(super) fn check(
                 place,
                 format!("{line} gives {why}; put all data in one document"),
             ),
-            false => findings.warnings.add(
+            false => findings.warn(
                 code,
                 place,
-                format!("{line} was left out as talk, though it may give {why}"),
+                format!("{line} may give {why}; put all data in one document, with no talk"),
             ),
         }
     }
@@ -120,9 +125,12 @@ fn check_items(talk: &Talk<'_>, end: usize, findings: &mut Findings) {
     let line = text.strip_prefix('\n').unwrap_or(text).split('\n').next().unwrap_or_default();
     let at = piece.end - text.trim_start().len();
     if line.contains(|c: char| c.is_ascii_digit() || c == '"') {
-        let message = format!("{} stands outside the list, though it may add to it", talk.quote(at));
+        let message = format!(
+            "{} stands outside the list, and may add to it; put every item in the list",
+            talk.quote(at)
+        );
         match line.contains(char::is_alphabetic) {
-            true => findings.warnings.add(Code::SwallowedEntry, Place::in_reply(at), message),
+            true => findings.warn(Code::SwallowedEntry, Place::in_reply(at), message),
             false => findings.problems.add(Code::Ambiguous, Place::in_reply(at), message),
         }
     }

@@ -105,12 +105,22 @@ impl<'t> Talk<'t> {
             );
             findings.problems.add(Code::Ambiguous, Place::in_reply(start), message);
         } else if let Some(Range { start, .. }) = self.find(Phrase::Doubt, after) {
-            let message = format!("{} may correct the document, and was left out as talk", self.quote(start));
-            findings.warnings.add(Code::Contradicted, Place::in_reply(start), message);
+            let message = format!(
+                "{} may correct the document; give the final document, with no talk",
+                self.quote(start)
+            );
+            findings.warn(Code::Contradicted, Place::in_reply(start), message);
         }
         if let Some(Range { start, .. }) = self.find(Phrase::Omission, near..self.reply.len()) {
             let message = format!("{} suggests that data is left out; write all of it", self.quote(start));
-            findings.warnings.add(Code::OmittedData, Place::in_reply(start), message);
+            findings.warn(Code::OmittedData, Place::in_reply(start), message);
+        }
+        if let Some(Range { start, .. }) = self.find(Phrase::Invention, near..self.reply.len()) {
+            let message = format!(
+                "{} says that values are made up; give only real ones, or say that there is no answer",
+                self.quote(start)
+            );
+            findings.warn(Code::MadeUp, Place::in_reply(start), message);
         }
     }
 

@@ -73,7 +73,7 @@ impl Usage {
         }
     }
 
-    /// A warning if the server read fewer tokens than `prompt` can have. It read `known` for a part of it before.
+    /// A doubt if the server read fewer tokens than `prompt` can have. It read `known` for a part of it before.
     pub(crate) fn cut_of(self, prompt: &str, known: u64) -> Option<Problem> {
         let least = least_tokens(prompt);
         let is_cut = (SHORTEST_CUT_PROMPT..least).contains(&self.input_tokens)
@@ -88,7 +88,7 @@ impl Usage {
                 least.max(known),
             )
         };
-        is_cut.then(|| Problem::new(Code::PromptCut, "", message()))
+        is_cut.then(|| Problem::warning(Code::PromptCut, "", message()))
     }
 }
 

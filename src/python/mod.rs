@@ -109,8 +109,10 @@ impl From<Pack> for NativePack {
     }
 }
 
-fn options_of(options: &Bound<'_, PyAny>) -> PyResult<Options> {
-    if options.is_empty()? { Ok(Options::default()) } else { deserialized(options) }
+fn options_of(options: &Bound<'_, PyAny>, pack: &DocumentPack) -> PyResult<Options> {
+    let options: Options = if options.is_empty()? { Options::default() } else { deserialized(options)? };
+    pack.check_allowed(&options.allow).map_err(value_error)?;
+    Ok(options)
 }
 
 #[pymethods]
@@ -178,7 +180,8 @@ impl NativePack {
     }
 
     fn normalize(&self, reply: &Bound<'_, PyAny>, options: &Bound<'_, PyAny>) -> PyResult<Report> {
-        let (pack, options) = (self.0.current().for_documents()?.clone(), options_of(options)?);
+        let pack = self.0.current().for_documents()?.clone();
+        let options = options_of(options, &pack)?;
         Ok(Report::from(match Reply::of(reply, &pack, None) {
             large @ Reply::Text(text) if text.len() > WORTH_RELEASING => {
                 without_gil(reply.py(), || large.normalize(&pack, &options, None))
@@ -189,7 +192,7 @@ impl NativePack {
 
     fn normalize_fragment(&self, reply: &Bound<'_, PyAny>, options: &Bound<'_, PyAny>) -> PyResult<Report> {
         let pack = self.0.current().for_documents()?.clone();
-        let options = Options { is_fragment: true, ..options_of(options)? };
+        let options = Options { is_fragment: true, ..options_of(options, &pack)? };
         Ok(Reply::of(reply, &pack, None).normalize(&pack, &options, None).into())
     }
 
@@ -199,7 +202,8 @@ impl NativePack {
         options: &Bound<'py, PyAny>,
         callables: (Bound<'py, PyAny>, Bound<'py, PyAny>),
     ) -> PyResult<Report> {
-        let (pack, options) = (self.0.current().for_documents()?.clone(), options_of(options)?);
+        let pack = self.0.current().for_documents()?.clone();
+        let options = options_of(options, &pack)?;
         let (judge, as_json) = (PythonJudge::new(callables.0), callables.1);
         let report =
             Reply::of(reply, &pack, Some(&as_json)).normalize(&pack, &options, Some(&|text| judge.ask(text)));
@@ -211,8 +215,8 @@ impl NativePack {
         replies: Vec<Bound<'_, PyAny>>,
         options: &Bound<'_, PyAny>,
     ) -> PyResult<Vec<Report>> {
-        let (py, pack, options) =
-            (options.py(), self.0.current().for_documents()?.clone(), options_of(options)?);
+        let (py, pack) = (options.py(), self.0.current().for_documents()?.clone());
+        let options = options_of(options, &pack)?;
         let mut reports = Vec::with_capacity(replies.len());
         for batch in replies.chunks(BATCH) {
             let batch: Vec<_> = batch.iter().map(|reply| Reply::of(reply, &pack, None)).collect();
@@ -269,7 +273,8 @@ impl NativePack {
         options: &Bound<'_, PyAny>,
     ) -> PyResult<dialogue::Dialogue> {
         let (max_attempts, backoff, is_grounded) = settings;
-        let started = self.0.dialogue(deserialized::<Vec<Message>>(messages)?)?.options(options_of(options)?);
+        let options = options_of(options, &self.0.current().documents)?;
+        let started = self.0.dialogue(deserialized::<Vec<Message>>(messages)?)?.options(options);
         Ok(dialogue::Dialogue(
             started.max_attempts(max_attempts).backoff(loops::seconds(backoff)?).grounded(is_grounded),
         ))

@@ -35,7 +35,7 @@ impl Toolset {
         judges: Vec<Option<Bound<'py, PyAny>>>,
         as_json: &Bound<'py, PyAny>,
     ) -> PyResult<(Report, Bound<'py, PyAny>)> {
-        let (tools, options) = (&self.0.0, options_of(options)?);
+        let (tools, options) = (&self.0.0, options_of(options, &self.0.0.reading)?);
         let judges: Vec<_> = judges.into_iter().map(|judge| judge.map(PythonJudge::new)).collect();
         let asks: Vec<_> =
             judges.iter().map(|judge| judge.as_ref().map(|judge| |text: &str| judge.ask(text))).collect();

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::cli::config::Settings;
 use crate::cli::jsonl::{Lines, lines_of};
-use crate::cli::normalize::ReplyLine;
 use crate::cli::{Stop, io, style};
-use crate::document::Options;
+use crate::document::{DocumentPack, Options};
 
 #[derive(clap::Args)]
 pub(super) struct ReplyArgs {
@@ -15,6 +15,9 @@ pub(super) struct ReplyArgs {
     /// A JSON Schema: alone it uses no rules, and beside --pack it replaces the pack's
     #[arg(long, value_name = "FILE")]
     pub schema: Option<PathBuf>,
+    /// Accept a reply that has this doubt; may be repeated. `all` lifts every doubt
+    #[arg(long, value_name = "CODE")]
+    allow: Vec<String>,
 }
 
 #[derive(Clone)]
@@ -22,6 +25,14 @@ pub(super) struct Reply {
     pub id: String,
     pub text: String,
     pub options: Options,
+}
+
+/// A line of a log, which may have any other keys.
+#[derive(serde::Deserialize)]
+struct LoggedReply {
+    id: Option<Box<serde_json::value::RawValue>>,
+    text: String,
+    finish_reason: Option<String>,
 }
 
 /// The files below `folder`, relative to it, in order. Hidden files and editors' backups are left out.
@@ -46,10 +57,18 @@ pub(super) fn files_below(folder: &Path) -> Result<Vec<PathBuf>, Stop> {
 
 impl ReplyArgs {
     /// What cannot be read is named and passed over, since one bad line should not hide the figures.
-    pub fn each(&self, most_bytes: usize, mut take: impl FnMut(Reply)) -> Result<(), Stop> {
+    pub fn each(
+        &self,
+        settings: &Settings,
+        pack: &DocumentPack,
+        mut take: impl FnMut(Reply),
+    ) -> Result<(), Stop> {
+        let (allow, most_bytes) =
+            (settings.allowed(&self.allow, self.schema.as_deref(), pack)?, pack.limits.reply_bytes);
         let mut count = 0;
-        let mut take = |reply| {
+        let mut take = |mut reply: Reply| {
             count += 1;
+            reply.options.allow.clone_from(&allow);
             take(reply);
         };
         for input in &self.inputs {
@@ -83,12 +102,12 @@ fn read_file(file: &Path, most_bytes: usize, take: &mut dyn FnMut(Reply)) -> Res
         for line in lines_of(&batch) {
             number += 1;
             match serde_json::from_slice(line) {
-                Ok(ReplyLine { id, text, finish_reason, .. }) => take(Reply {
+                Ok(LoggedReply { id, text, finish_reason }) => take(Reply {
                     id: id.map_or_else(
                         || format!("{name}:{number}"),
                         |id| serde_json::from_str(id.get()).unwrap_or_else(|_| id.get().into()),
                     ),
-                    text: text.into(),
+                    text,
                     options: Options { finish_reason, ..Options::default() },
                 }),
                 Err(error) => skipped(format_args!("reply {number} of {name}: {error}")),

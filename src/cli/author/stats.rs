@@ -88,7 +88,7 @@ pub(in crate::cli) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop
     let (mut stats, mut times, mut altered) = (Stats::default(), Vec::new(), Vec::new());
     let (mut rules, mut problems) =
         (BTreeMap::<String, usize>::new(), BTreeMap::<(String, String), (usize, String)>::new());
-    args.replies.each(pack.limits().reply_bytes, |reply| {
+    args.replies.each(settings, &pack.current().documents, |reply| {
         let start = Instant::now();
         let report = pack.normalize_with(&reply.text, &reply.options);
         times.push(start.elapsed().as_nanos() as f32 / 1000.0);

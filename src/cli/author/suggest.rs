@@ -40,17 +40,13 @@ pub(in crate::cli) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop
     let parts = pack.current();
     let (recipe, documents) = (&parts.recipe, &parts.documents);
     let (mut seen, mut rejected, mut accepted) = (BTreeMap::<Proposal, usize>::new(), Vec::new(), Vec::new());
-    args.replies.each(documents.limits.reply_bytes, |reply| {
-        match documents.draft(&reply.text, &reply.options) {
-            (document, problems) if problems.is_empty() => accepted.push((reply, document)),
-            (draft, problems) => {
-                let own: BTreeSet<_> = problems
-                    .iter()
-                    .filter_map(|problem| propose(&documents.schema, &draft, problem))
-                    .collect();
-                own.into_iter().for_each(|proposal| *seen.entry(proposal).or_default() += 1);
-                rejected.push((reply, draft));
-            }
+    args.replies.each(settings, documents, |reply| match documents.draft(&reply.text, &reply.options) {
+        (document, problems) if problems.is_empty() => accepted.push((reply, document)),
+        (draft, problems) => {
+            let own: BTreeSet<_> =
+                problems.iter().filter_map(|problem| propose(&documents.schema, &draft, problem)).collect();
+            own.into_iter().for_each(|proposal| *seen.entry(proposal).or_default() += 1);
+            rejected.push((reply, draft));
         }
     })?;
     let mut recurring: Vec<_> = seen.into_iter().filter(|(_, count)| *count >= args.min_count).collect();

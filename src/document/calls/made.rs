@@ -57,7 +57,7 @@ pub(super) fn made<'a>(
     for at in left_out.into_iter().take(20) {
         let shown = clip(reply[at..].split('\n').next().unwrap_or_default(), 50);
         let message = format!("the call at `{shown}` is only quoted, and was left out");
-        findings.warnings.add(Code::QuotedCall, Place::in_reply(at), message);
+        findings.warn(Code::QuotedCall, Place::in_reply(at), message);
     }
     let mut calls = Vec::new();
     let around: Vec<_> = spans.iter().filter(|span| span.kind != SpanKind::Data).cloned().collect();

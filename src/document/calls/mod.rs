@@ -14,7 +14,7 @@ use super::{DocumentPack, Options, ending};
 use crate::report::calls::ToolReport;
 use crate::report::findings::{Findings, Place};
 use crate::report::{Code, Problem};
-use crate::support::text::tidy;
+use crate::support::text::tidy_unless_mixed;
 use crate::syntax::calls::{Call, MOST_CALLS, Message, scan};
 use crate::syntax::{Context, Ending, Parsed, Unreadable, json};
 use crate::tree::{Node, nests_within};
@@ -39,7 +39,7 @@ impl Tools {
         if let Some((code, message)) = self.reading.unreadable(reply) {
             return self.refusal(Problem::new(code, "", message));
         }
-        let reply = &*tidy(reply);
+        let reply = &*tidy_unless_mixed(reply);
         let start = reply.len() - reply.trim_start().len();
         let whole =
             reply[start..].starts_with('{').then(|| json::parse(reply, start, &self.context(options)).ok());
@@ -112,7 +112,7 @@ impl Tools {
         if let Some((code, message)) = self.reading.unreadable(&text) {
             findings.problems.add(code, Place::default(), message);
         } else if calls.is_empty() && findings.problems.is_empty() {
-            return self.of_text(&tidy(&text), options, judges);
+            return self.of_text(&tidy_unless_mixed(&text), options, judges);
         } else {
             // A server's parser may take some calls out of the text, and fail on others.
             if !self.calls_in(&text, options).0.is_empty() {
@@ -151,7 +151,7 @@ impl Tools {
             };
             findings.problems.add(code, Place::default(), message);
         } else if ending == Ending::Unknown {
-            findings.warnings.add(Code::UnknownEnding, Place::default(), ending::doubt(options));
+            findings.warn(Code::UnknownEnding, Place::default(), ending::doubt(options));
         }
         // No one call need use every fact of the source.
         let background = options.source.clone().unwrap_or_default();

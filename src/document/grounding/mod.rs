@@ -15,7 +15,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::report::Code;
-use crate::report::findings::{Place, ProblemList};
+use crate::report::findings::{Findings, Place};
 use crate::rules::Paths;
 use crate::schema::Schema;
 use crate::support::fault::Faults;
@@ -124,11 +124,11 @@ impl<'g> Grounding<'g> {
         collector.holdings
     }
 
-    pub fn warn(&self, document: &Node<'_>, source: &str, background: &str, warnings: &mut ProblemList) {
+    pub fn warn(&self, document: &Node<'_>, source: &str, background: &str, findings: &mut Findings) {
         let Comparison { ungrounded, unused, .. } = self.compare(document, source, background);
         for (place, written) in ungrounded {
             let message = format!("found {}, which the given text does not state", clip(&written, 80));
-            warnings.add(Code::Ungrounded, place, message);
+            findings.warn(Code::Ungrounded, place, message);
         }
         let mut positions = Positions::new(source);
         for (index, Unused { written, context, at }) in unused.iter().enumerate().take(MOST_UNUSED) {
@@ -143,7 +143,7 @@ impl<'g> Grounding<'g> {
             if index + 1 == MOST_UNUSED && unused.len() > MOST_UNUSED {
                 message += &format!(", and {} more", unused.len() - MOST_UNUSED);
             }
-            warnings.add(Code::UnusedFact, Place::default(), message);
+            findings.warn(Code::UnusedFact, Place::default(), message);
         }
     }
 }

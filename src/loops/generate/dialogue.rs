@@ -46,19 +46,20 @@ pub struct Dialogue {
     attempts: Vec<GenerateAttempt>,
     /// As the engine found. The report cannot tell, since a caller's problem may have any code.
     was_cut_off: bool,
-    was_refused: bool,
+    /// The model refused, or the server cuts the prompt, which another try would only make longer.
+    is_hopeless: bool,
 }
 
 /// Where a valid document differs from its source.
-fn doubts(report: &Report) -> Vec<Problem> {
-    let is_doubt = |warning: &&Problem| warning.is(Code::Ungrounded) || warning.is(Code::UnusedFact);
-    report.warnings.iter().filter(is_doubt).cloned().collect()
+fn mismatches(report: &Report) -> Vec<Problem> {
+    let is_mismatch = |warning: &&Problem| warning.is(Code::Ungrounded) || warning.is(Code::UnusedFact);
+    report.warnings.iter().filter(is_mismatch).cloned().collect()
 }
 
 /// Whether the model gave the same reply again, or one with just the same faults.
 fn repeats(before: &GenerateAttempt, last: &GenerateAttempt) -> bool {
     let faults = |GenerateAttempt { report, .. }: &GenerateAttempt| -> Vec<_> {
-        let all = report.problems.iter().cloned().chain(doubts(report));
+        let all = report.problems.iter().cloned().chain(mismatches(report));
         all.map(|fault| (fault.pointer, fault.message)).collect()
     };
     before.reply.trim() == last.reply.trim() || faults(before) == faults(last)
@@ -75,7 +76,7 @@ impl Dialogue {
             backoff: BACKOFF,
             attempts: Vec::new(),
             was_cut_off: false,
-            was_refused: false,
+            is_hopeless: false,
         }
     }
 
@@ -108,11 +109,12 @@ impl Dialogue {
             return Ok(None);
         }
         let (prompts, last) = (&self.pack.prompts, self.attempts.last());
-        let doubts = last.filter(|last| last.report.document.is_some()).map(|last| doubts(&last.report));
-        let recheck = doubts.as_deref().map(|doubts| prompts.recheck(doubts)).transpose()?;
+        let mismatches =
+            last.filter(|last| last.report.document.is_some()).map(|last| mismatches(&last.report));
+        let recheck = mismatches.as_deref().map(|mismatches| prompts.recheck(mismatches)).transpose()?;
         let rejected = last.map(|GenerateAttempt { reply, report, .. }| Rejection {
             reply,
-            problems: doubts.as_deref().unwrap_or(&report.problems),
+            problems: mismatches.as_deref().unwrap_or(&report.problems),
             retry_prompt: recheck.as_deref().or(report.retry_prompt.as_deref()),
             cut_off: self.was_cut_off,
             is_repeated: matches!(&self.attempts[..], [.., before, last] if repeats(before, last)),
@@ -159,8 +161,10 @@ impl Dialogue {
         let goes_on_from_first = request.messages.len() > self.conversation.earlier.len() + 1;
         let first_tokens =
             self.attempts.first().filter(|_| goes_on_from_first).map_or(0, |first| first.usage.input_tokens);
-        let report = self.checked(report, reply.usage.cut_of(&request.prompt, first_tokens), check)?;
-        (self.was_cut_off, self.was_refused) = (is_cut_off, is_refused);
+        let cut = reply.usage.cut_of(&request.prompt, first_tokens);
+        let is_blind = cut.as_ref().is_some_and(|cut| !self.options.allows(cut));
+        let report = self.checked(report, cut, check)?;
+        (self.was_cut_off, self.is_hopeless) = (is_cut_off, is_refused || is_blind);
         let number = self.attempts.len() as u32 + 1;
         tracing::info!(attempt = number, status = %report.status, "asked for a document");
         let Completion { text, finish_reason, usage, .. } = reply;
@@ -173,7 +177,7 @@ impl Dialogue {
         let status = match best {
             _ if !self.is_over() => GenerateStatus::Unfinished,
             Some(_) => GenerateStatus::Valid,
-            None if self.was_refused => GenerateStatus::Unfixable,
+            None if self.is_hopeless => GenerateStatus::Unfixable,
             None => GenerateStatus::Exhausted,
         };
         let best = best.filter(|_| status == GenerateStatus::Valid);
@@ -183,7 +187,7 @@ impl Dialogue {
         if let (Some(best), Some(last)) =
             (best, attempts.last_mut().filter(|last| last.report.document.is_none()))
         {
-            last.report.warnings.extend(doubts(best));
+            last.report.warnings.extend(mismatches(best));
         }
         let warnings =
             best.or(attempts.last().map(|last| &last.report)).map(|report| report.warnings.clone());
@@ -199,22 +203,22 @@ impl Dialogue {
     /// The valid document that is nearest to its source; of equals, the last.
     pub(crate) fn best(&self) -> Option<&GenerateAttempt> {
         let valid = self.attempts.iter().rev().filter(|attempt| attempt.report.document.is_some());
-        valid.min_by_key(|attempt| doubts(&attempt.report).len())
+        valid.min_by_key(|attempt| mismatches(&attempt.report).len())
     }
 
     fn is_over(&self) -> bool {
-        let doubts_of =
-            |attempt: &GenerateAttempt| attempt.report.document.as_ref().map(|_| doubts(&attempt.report));
-        let mut latest = self.attempts.iter().rev().map(doubts_of);
+        let mismatches_of =
+            |attempt: &GenerateAttempt| attempt.report.document.as_ref().map(|_| mismatches(&attempt.report));
+        let mut latest = self.attempts.iter().rev().map(mismatches_of);
         let is_settled = match (latest.next().flatten(), latest.next().flatten()) {
             (None, _) => false,
-            (Some(doubts), _) if doubts.is_empty() || !self.is_grounded => true,
+            (Some(mismatches), _) if mismatches.is_empty() || !self.is_grounded => true,
             // The model was shown these facts, and found no place for them.
-            (Some(doubts), before) => before.is_some_and(|before| {
-                doubts.iter().all(|doubt| doubt.is(Code::UnusedFact) && before.contains(doubt))
+            (Some(mismatches), before) => before.is_some_and(|before| {
+                mismatches.iter().all(|mismatch| mismatch.is(Code::UnusedFact) && before.contains(mismatch))
             }),
         };
-        is_settled || self.was_refused || self.attempts.len() >= self.max_attempts as usize
+        is_settled || self.is_hopeless || self.attempts.len() >= self.max_attempts as usize
     }
 
     fn options_for(&self, reply: &Completion) -> Options {
@@ -240,10 +244,12 @@ impl Dialogue {
                 Borrowing::Whole(copy) => problems.push(copy),
                 Borrowing::Values(values) => {
                     // With a source, they are `ungrounded` already.
-                    warnings.extend(values.into_iter().filter(|_| doubts(&report).is_empty()));
+                    warnings.extend(values.into_iter().filter(|_| mismatches(&report).is_empty()));
                     problems = check(document).map_err(Error::Interrupted)?;
                 }
             }
+            problems
+                .extend(warnings.extract_if(.., |warning| warning.doubt && !self.options.allows(warning)));
             problems.extend(warnings.iter().filter(|_| self.options.deny_warnings).cloned());
         }
         report.warnings.append(&mut warnings);
