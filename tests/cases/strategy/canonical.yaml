@@ -10,4 +10,4 @@ entry_conditions:
     - condition: close > ema_40
 exit_conditions:
   stop_loss_pct: 0.06
-desk_notes: {owner: rates, reviewed: no}
+notes: {owner: rates, reviewed: no}

@@ -7,7 +7,7 @@ indicators:
   - {name: stretch, Expression: close / ema_40}
   - {name: traded, metric: dollar_volume}
   - {name: cheap, field: PB_ratio}
-  - {name: obv, type: OBV, field: close}
+  - {name: obv, type: OBV}
 entry_conditions:
   threshold_rules:
     - condition: close > ema_40

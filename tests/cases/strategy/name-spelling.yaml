@@ -7,7 +7,7 @@ indicators:
     - {name: EMA Slow, type: EMA, period: 40}
     - {name: EMA, type: EMA, period: 5}
   custom_calculations:
-    - {name: gap-size, expression: "EMA / EMA Slow + data.get('EMA') + EMAX", description: EMA over EMA Slow}
+    - {name: gap-size, expression: "EMA / EMA Slow + data.get('EMA')", description: EMA over EMA Slow}
 entry_conditions:
   threshold_rules:
     - condition: gap-size > 1

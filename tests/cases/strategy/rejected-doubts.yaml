@@ -13,3 +13,6 @@ entry_conditions:
   min_liquidity: {turnover: 3}
 variant:
   stop_loss: 0.1
+exit_conditions: {stop_loss_pct: 0.2, take_profit_pct: 15}
+notes:
+  calm_market: {take_profit: 0.4}
