@@ -5,7 +5,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
-use rulemend::{Pack, Report, Toolset};
+use rulemend::{Options, Pack, Report, Toolset};
 use serde_json::Value;
 
 pub const REPO: &str = env!("CARGO_MANIFEST_DIR");
@@ -185,4 +185,21 @@ impl Ended {
 
 pub fn greenhouse() -> Toolset {
     Toolset::new(&serde_json::from_str(include_str!("../tools.json")).unwrap()).unwrap()
+}
+
+pub fn allowing(codes: &[&str]) -> Options {
+    let mut options = Options::default();
+    options.allow = codes.iter().map(|code| code.to_string()).collect();
+    options
+}
+
+/// The report with every doubt allowed. Without that, those doubts must reject the reply.
+#[track_caller]
+pub fn guess(pack: &Pack, reply: &str) -> Report {
+    let (strict, report) = (pack.normalize(reply), pack.normalize_with(reply, &allowing(&["all"])));
+    let doubts: Vec<_> = report.warnings.iter().filter(|warning| warning.doubt).cloned().collect();
+    if report.document.is_some() {
+        assert_eq!(strict.problems, doubts, "{reply}");
+    }
+    report
 }

@@ -134,7 +134,7 @@ fn stats_counts_rates_rules_problems_and_altered_outcomes() {
     assert_eq!(stats["problems"][0]["path"], "/indicators/technical_indicators/*/type");
     assert_eq!(
         stats["altered"],
-        json!([{"id": "replies/2.yaml", "against": "valid", "status": "repaired", "document_differs": true}])
+        json!([{"id": "replies/2.yaml", "against": "rejected", "status": "repaired", "document_differs": true}])
     );
 
     let lines: String = replies.iter().map(|text| format!("{}\n", json!({"text": text}))).collect();

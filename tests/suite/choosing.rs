@@ -69,10 +69,13 @@ fn talk_is_read_before_it_is_dropped() {
         ("ANSWER\nSorry, I made a mistake there.", "ambiguous"),
         ("ANSWER\n上面的年龄写错了。", "ambiguous"),
         ("ANSWER\nWait, is that right?\nANSWER", "taken"),
-        ("ANSWER\nActually, it may be older.", "taken contradicted"),
+        ("ANSWER\nActually, it may be older.", "contradicted"),
         ("ANSWER\n- **Age**: 81", "ambiguous"),
         ("ANSWER\n- **Tree**: Oak\n- **Age**: 80", "taken"),
-        ("ANSWER\nI left out the rest for brevity.", "taken omitted-data"),
+        ("ANSWER\nI left out the rest for brevity.", "omitted-data"),
+        ("The text names no tree, so I used placeholder values.\nANSWER", "made-up"),
+        ("ANSWER\nI made the age up.", "made-up"),
+        ("ANSWER\nThe wood is made up of oaks.", "taken"),
         ("```json\nANSWER\n// 其余省略\n```", "syntax"),
     ];
     assert_eq!(

@@ -16,12 +16,20 @@ fn each_flag_of_normalize() {
     desk.write("repairable", repairable_strategy());
     desk.write("assumed", format!("{STRATEGY}exit_conditions:\n  stop_loss_pct: 8\n"));
     desk.write("doubtful", STRATEGY.replace("close >", "clse >"));
+    desk.write(
+        "rounded",
+        format!("{STRATEGY}exit_conditions:\n  stop_loss_pct: 0.08333333333333333333333\n"),
+    );
     desk.write("open", fenced("yaml", STRATEGY).trim_end_matches(['`', '\n']));
     for (flag, file, without, with) in [
         ("--safe-only", "assumed", 0, 1),
         ("--safe-only", "repairable", 0, 0),
         ("--strict", "repairable", 0, 1),
-        ("--deny-warnings", "doubtful", 0, 1),
+        ("--allow=undefined-name", "doubtful", 1, 0),
+        ("--allow=all", "doubtful", 1, 0),
+        ("--allow=near-miss", "doubtful", 1, 1),
+        ("--allow=undefind-name", "repairable", 0, 2),
+        ("--deny-warnings", "rounded", 0, 1),
         ("--no-normalize", "assumed", 0, 1),
         ("--finish-reason=stop", "open", 1, 0),
         ("--finish-reason=length", "repairable", 0, 1),
@@ -38,9 +46,40 @@ fn each_flag_of_normalize() {
 }
 
 #[test]
+fn the_settings_file_and_the_flags_allow_doubts_together() {
+    let desk = Desk::new();
+    desk.write("replies/one", STRATEGY.replace("close >", "clse >") + "filters: [liquid]\n");
+    desk.write("rulemend.toml", "allow = ['unread-key']");
+    assert_has(
+        &desk.run(&["normalize", "replies/one"]).exits(1).stderr,
+        "[undefined-name, a doubt: see --allow]",
+    );
+    let ended = desk.run(&["normalize", "--allow=undefined-name", "replies/one"]).exits(0);
+    assert_eq!(ended.stderr.matches("warning:").count(), 2);
+    let stats = desk.run(&["stats", "--json", "--allow=undefined-name", "replies"]).exits(0).json();
+    assert_eq!(stats["valid_after_repair"], 1);
+    desk.run(&["generate", "--task=t", "--allow=undefined-name", "--model-command=cat replies/one"]).exits(0);
+
+    desk.write("any.json", "true");
+    desk.run(&["normalize", "--schema=any.json", "replies/one"]).exits(0);
+    desk.write("rulemend.toml", "allow = ['unread-keys']");
+    assert_has(&desk.run(&["normalize", "replies/one"]).exits(2).stderr, "did you mean `unread-key`?");
+}
+
+#[test]
+fn a_limit_above_its_maximum_is_an_error() {
+    let desk = Desk::new();
+    desk.write("reply", STRATEGY);
+    desk.run(&["normalize", "--limit=depth=500", "--limit=reply_bytes=1073741824", "reply"]).exits(0);
+    assert_has(&desk.run(&["normalize", "--limit=depth=501", "reply"]).exits(2).stderr, "at most 500");
+    desk.write("rulemend.toml", "limits.reply_bytes = 2_000_000_000");
+    assert_has(&desk.run(&["normalize", "reply"]).exits(2).stderr, "at most 1073741824");
+}
+
+#[test]
 fn a_schema_alone_uses_no_rules_and_beside_a_pack_it_does() {
     let desk = Desk::new();
-    desk.write("schema.json", r#"{"required": ["metadata"]}"#);
+    desk.write("schema.json", r#"{"required": ["metadata", "indicators", "entry_conditions"]}"#);
     desk.write("reply", repairable_strategy());
     assert_has(&desk.run(&["normalize", "--schema", "schema.json", "reply"]).stdout, "length");
     assert_eq!(

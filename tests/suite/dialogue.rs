@@ -5,7 +5,7 @@ use rulemend::{
 };
 use serde_json::json;
 
-use crate::common::{STRATEGY, assert_has, codes};
+use crate::common::{STRATEGY, allowing, assert_has, codes};
 
 const TASK: &str = "Book 4 nights for two guests.";
 
@@ -98,12 +98,13 @@ fn a_prompt_that_the_server_cut_short_is_noticed() {
         dialogue.feed(reply).unwrap();
         dialogue.report()
     };
-    assert_eq!(warnings(&after_reading(2050)), ["prompt-cut"]);
-    assert!(after_reading(12_100).warnings.is_empty() && after_reading(0).warnings.is_empty());
+    let cut = after_reading(2050);
+    assert_eq!((cut.status, codes(&cut.attempts[0].report)), (GenerateStatus::Unfixable, vec!["prompt-cut"]));
+    assert!(after_reading(12_100).document.is_some() && after_reading(0).document.is_some());
 }
 
 #[test]
-fn an_example_under_another_name_is_a_copy_and_one_of_its_values_is_a_warning() {
+fn an_example_under_another_name_is_a_copy_and_one_of_its_values_is_a_doubt() {
     let strategy =
         |task: &str| Pack::load("strategy").unwrap().dialogue([Message::new("user", task)]).unwrap();
     let example = include_str!("../../prompts/strategy-example.yaml");
@@ -112,6 +113,9 @@ fn an_example_under_another_name_is_a_copy_and_one_of_its_values_is_a_warning() 
     assert_eq!(codes(&report.attempts[0].report), ["copied-example"]);
 
     let with_stop = STRATEGY.to_owned() + &example[example.find("exit_conditions").unwrap()..];
-    assert_eq!(warnings(&run(strategy("Follow the 40-day trend."), &[&with_stop]).0), ["copied-example"]);
+    let (report, _) = run(strategy("Follow the 40-day trend."), &[&with_stop, STRATEGY]);
+    assert_eq!(codes(&report.attempts[0].report), ["copied-example"]);
+    let lenient = strategy("Follow the 40-day trend.").options(allowing(&["copied-example"]));
+    assert_eq!(warnings(&run(lenient, &[&with_stop]).0), ["copied-example"]);
     assert_eq!(run(strategy("Follow the 40-day trend, and stop at 7%."), &[&with_stop]).0.warnings, []);
 }

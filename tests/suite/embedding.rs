@@ -52,7 +52,7 @@ fn rules_alone_apply_to_a_fragment() {
 #[test]
 fn parse_gives_the_type_or_says_which_side_is_at_fault() {
     let pack = Pack::load("strategy").unwrap();
-    let reply = STRATEGY.replace("period: 40", "period: 40\n      colour: red") + "desk: {floor: 2}\n";
+    let reply = STRATEGY.replace("period: 40", "period: 40\n      comment: red") + "notes: {floor: 2}\n";
     let strategy: Strategy = pack.parse(&reply).unwrap();
     assert_eq!(Some(json!(strategy)), pack.normalize(&reply).document);
     assert!(

@@ -203,9 +203,10 @@ fn an_extending_pack_adds_replaces_and_disables() {
     let replaced = pack_of(&format!("extend = 'strategy'\n{}", added.replace("'bars'", "'period-aliases'")));
     assert_eq!(
         (replaced.normalize(&bars).status, replaced.normalize(&length).status),
-        (Status::Repaired, Status::Valid)
+        (Status::Repaired, Status::Rejected)
     );
-    let disabled = pack_of("extend = 'strategy'\ndisable = ['period-aliases']");
+    let disabled =
+        pack_of("extend = 'strategy'\ndisable = ['period-aliases', 'unread-key', 'of-an-older-release']");
     assert_eq!(disabled.normalize(&length).status, Status::Valid);
 }
 

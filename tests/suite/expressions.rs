@@ -19,12 +19,18 @@ fn with(pack: &Pack, pointer: &str, text: &str) -> Report {
                 {"name": "c", "type": "EMA", "period": 5},
                 {"name": "d", "type": "EMA", "period": 5},
             ],
-            "custom_calculations": [{"name": "gap", "expression": "c - d"}],
+            "custom_calculations": [{"name": "gap", "expression": "c - d"}, {"name": "up", "expression": "c > d"}],
+            "volume_filters": [{"name": "busy", "metric": "dollar_volume"}],
         },
         "entry_conditions": {"threshold_rules": [{"condition": "gap > 0"}]},
     });
     *strategy.pointer_mut(pointer).unwrap() = text.into();
     pack.normalize_value(&strategy, &Options::default())
+}
+
+/// It leaves `and`, `or`, `not` and chains as they are.
+fn wordy_pack() -> Pack {
+    pack_of("extend = 'strategy'\ngrammars.pandas.elementwise = false")
 }
 
 #[track_caller]
@@ -39,15 +45,15 @@ fn assert_repairs(pack: &Pack, pointer: &str, cases: &[(&str, &str)]) {
 
 #[test]
 fn what_can_run_keeps_every_byte() {
-    let pack = repo_pack("strategy");
+    let pack = wordy_pack();
     for text in [
-        "gap",
+        "(up)",
         "  a>1  and(not b<=2)\n",
         "(a > 1\n  or b > 2)",
         "-1e3 < a / b ** 2 // 3 <= 1_000",
-        "~(a > 1) & ((b != 2) | gap)",
+        "~(a > 1) & ((b != 2) | up)",
         "((a > 1) & (b > 2)) == False",
-        "gap & ~gap.shift(1, fill_value=False) & ~(a > b).shift(1).fillna(False).astype(bool) & data.get('x')",
+        "up & ~up.shift(1, fill_value=False) & ~(a > b).shift(1).fillna(False).astype(bool) & data.get('x')",
         "not (a > 1) & (b > 2)",
         "max(a,100) > min(1,500) and a % 2 == 0",
         "0 < abs (a) < 5",
@@ -67,14 +73,14 @@ fn what_can_run_keeps_every_byte() {
 
 #[test]
 fn a_repair_changes_only_its_own_span() {
-    let pack = repo_pack("strategy");
+    let pack = wordy_pack();
     assert_repairs(
         &pack,
         CONDITION,
         &[
             ("a>1&&b>2||c<3", "a>1 and b>2 or c<3"),
             ("a  >  1 And NOT b > 2", "a  >  1 and not b > 2"),
-            ("!(a > 1)&&!gap", "not (a > 1) and not gap"),
+            ("!(a > 1)&&!up", "not (a > 1) and not up"),
             ("a = 3 OR b<>2 OR c≠1 OR d ≤\u{a0}−4", "a == 3 or b!=2 or c!=1 or d <= -4"),
             ("(a > b).rolling(window=3).sum() = 3", "(a > b).rolling(window=3).sum() == 3"),
             ("gap === true", "gap == True"),
@@ -122,11 +128,14 @@ fn what_cannot_run_or_has_two_readings_is_refused_with_its_cause() {
         ("a > 30 and 70", "`70` compares nothing"),
         ("(a > b) - (c > d) > 0", "both sides"),
         ("~(a > b).shift(1)", "cannot negate"),
-        ("~gap.shift(1)", "cannot negate"),
-        ("~gap > 5", "one side alone"),
+        ("~up.shift(1)", "cannot negate"),
+        ("~busy.shift(1)", "cannot negate"),
+        ("gap & (a > 1)", "`gap` compares nothing"),
+        ("up - up > 0", "both sides"),
+        ("~up > 5", "one side alone"),
         ("~a", "compares nothing"),
         ("volume & (a > 1)", "`volume` compares nothing"),
-        ("a.shift(1) and gap", "compares nothing"),
+        ("a.shift(1) and up", "compares nothing"),
         ("gap.shift(1)", "compares nothing"),
         ("close > (c OR d)", "each of the names"),
         ("(a > 1) & (b > 2) == False", "unclear"),
@@ -155,32 +164,52 @@ fn what_cannot_run_or_has_two_readings_is_refused_with_its_cause() {
 }
 
 #[test]
-fn what_runs_but_misleads_is_warned_of() {
-    for (text, cause) in [("close > c and d", "`d` is a number"), ("(a > 1) + (b > 2) >= 2", "means `or`")] {
-        let report = with(&repo_pack("strategy"), CONDITION, text);
-        assert_eq!(report.status, Status::Valid);
-        assert_has(&report.warnings[0].message, cause);
+fn what_runs_but_misleads_is_a_doubt() {
+    for (text, cause) in [("gap", "`gap` is a number"), ("(a > 1) + (b > 2) >= 2", "means `or`")] {
+        let problems = with(&repo_pack("strategy"), CONDITION, text).problems;
+        assert!(problems[0].doubt);
+        assert_has(&problems[0].message, cause);
     }
 }
 
 #[test]
 fn only_what_is_read_counts_as_a_name() {
     let report =
-        with(&repo_pack("strategy"), CONDITION, "np.log(data.get('x')).shift(periods=1) > Close + extra");
+        with(&repo_pack("strategy"), CONDITION, "np.log(data.get('x')).shift(periods=1) > more + extra");
     let names: Vec<_> =
-        report.warnings.iter().map(|warning| warning.message.split('`').nth(1).unwrap()).collect();
-    assert_eq!(names, ["Close", "extra"]);
+        report.problems.iter().map(|doubt| doubt.message.split('`').nth(1).unwrap()).collect();
+    assert_eq!(names, ["more", "extra"]);
 }
 
 #[test]
-fn one_setting_gives_the_elementwise_form() {
-    let pack = pack_of("extend = 'strategy'\ngrammars.pandas.elementwise = true");
+fn a_pipeline_lists_its_own_columns_and_a_name_in_another_case_is_respelled() {
+    let pack = pack_of("extend = 'strategy'\ngrammars.pandas.names = ['market_cap', 'Beta', 'beta']");
+    assert_repairs(&pack, CONDITION, &[("Market_Cap > CLOSE * A + Beta", "market_cap > close * a + Beta")]);
+    assert_eq!(codes(&with(&pack, CONDITION, "BETA > 1")), ["undefined-name"]);
+    assert_eq!(codes(&with(&repo_pack("strategy"), CONDITION, "market_cap > 1")), ["undefined-name"]);
+}
+
+#[test]
+fn a_name_may_hide_nothing() {
+    let name = |name| with(&repo_pack("strategy"), "/indicators/volume_filters/0/name", name);
+    for taken in ["yield", "Lambda", "in", "data", "np", "Volume", "max", "where"] {
+        assert_eq!(codes(&name(taken)), ["reserved-name"], "{taken}");
+    }
+    for free in ["yield_1", "type", "match", "shift", "closes"] {
+        assert_eq!(name(free).status, Status::Valid, "{free}");
+    }
+}
+
+#[test]
+fn logic_is_written_as_pandas_evaluates_it() {
+    let pack = repo_pack("strategy");
     assert_repairs(
         &pack,
         CONDITION,
         &[
             ("a > 1 AND (b > 2 or c > 3)", "(a > 1) & ((b > 2) | (c > 3))"),
-            ("a > 1 or not b > 2 and gap", "(a > 1) | ~(b > 2) & (gap != 0)"),
+            ("a > 1 or not b > 2 and busy", "(a > 1) | ~(b > 2) & (busy != 0)"),
+            ("not up and a > 1", "~up & (a > 1)"),
             ("1 < (a + b) <= 3", "(1 < (a + b)) & ((a + b) <= 3)"),
             ("not 1 < a < 3", "~((1 < a) & (a < 3))"),
             ("((a > 1) | (b > 2)) and a.isna()", "((a > 1) | (b > 2)) & a.isna()"),
@@ -199,7 +228,7 @@ fn an_extending_pack_adds_to_the_lists_and_takes_from_them() {
         "forms = ['text']\nfunctions = ['crosses(x, y) -> bool']\nmethods.value = ['average(days: Count)']";
     let pack = pack_of(&format!("extend = 'strategy'\n[grammars.pandas]\n{more}\nwithout = ['shift']"));
     assert_eq!(
-        with(&pack, CONDITION, "crosses(a, b.average(5)) and gap != 'x' and abs(a) > 1").status,
+        with(&pack, CONDITION, "crosses(a, b.average(5)) & (busy != 'x') & (abs(a) > 1)").status,
         Status::Valid
     );
     assert_eq!(with(&pack, CONDITION, "a.shift(1) > 1").status, Status::Rejected);

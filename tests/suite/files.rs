@@ -137,7 +137,24 @@ fn write_keeps_a_file_whose_warning_names_text_that_may_be_lost() {
     let desk = Desk::new();
     let reply = crate::common::repairable_strategy().replace("Harbour Trend", "Harbour Trend #2");
     desk.write("reply.yaml", &reply);
-    let ended = desk.run(&["normalize", "--write", "reply.yaml"]).exits(1);
+    let ended = desk.run(&["normalize", "--write", "--allow=all", "reply.yaml"]).exits(1);
     assert_has(&ended.stderr, "reply.yaml: not written");
     assert_eq!(desk.read("reply.yaml"), reply);
+}
+
+#[test]
+fn write_keeps_the_encoding_and_the_line_ends() {
+    let desk = Desk::new();
+    let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let ways: [&dyn Fn(&str) -> Vec<u8>; 4] = [
+        &|text| windows(text).into(),
+        &|text| text.replace('\n', "\r\n").into(),
+        &|text| windows(text).encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        &|text| text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+    ];
+    for saved in ways {
+        let file = desk.write("reply.yaml", saved(&(repairable_strategy() + "notes: Café 台\n")));
+        desk.run(&["normalize", "--write", "reply.yaml"]).exits(0);
+        assert_eq!(std::fs::read(file).unwrap(), saved(&format!("{STRATEGY}notes: Café 台\n")));
+    }
 }

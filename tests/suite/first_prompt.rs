@@ -78,16 +78,16 @@ fn a_reply_that_repeats_the_form_is_not_an_answer() {
 }
 
 #[test]
-fn a_schemas_example_is_a_warning_unless_the_task_has_it() {
+fn a_schemas_example_is_a_doubt_unless_the_task_has_it() {
     let fields = json!({"name": {"examples": ["Jane Doe"]}, "coin": {"examples": ["EUR"]}});
-    let warnings = |task: &str| {
+    let doubts = |task: &str| {
         let pack = Pack::from_schema(json!({"properties": fields})).unwrap();
         let mut dialogue = pack.dialogue([Message::new("user", task)]).unwrap();
-        dialogue.feed("{name: Jane Doe, coin: EUR}").unwrap();
-        dialogue.report().warnings.into_iter().map(|warning| warning.pointer).collect::<Vec<_>>()
+        let problems = &dialogue.feed("{name: Jane Doe, coin: EUR}").unwrap().report.problems;
+        problems.iter().map(|problem| problem.pointer.clone()).collect::<Vec<_>>()
     };
-    assert_eq!(warnings("Ida pays in euros."), ["/name"]);
-    assert!(warnings("JANE DOE pays in euros.").is_empty());
+    assert_eq!(doubts("Ida pays in euros."), ["/name"]);
+    assert!(doubts("JANE DOE pays in euros.").is_empty());
 }
 
 #[test]

@@ -126,7 +126,7 @@ fn the_config_holds_the_flags_and_flags_win() {
             .len()
     };
     assert_eq!((attempts(&[]), attempts(&["--max-attempts=1"])), (2, 1));
-    assert_eq!(desk.run(&["generate", "--task=x", "--model-command=echo N: 2"]).exits(0).stdout, "'n': 2\n");
+    assert_eq!(desk.run(&["generate", "--task=x", "--model-command=echo n: 2"]).exits(0).stdout, "'n': 2\n");
 }
 
 #[test]

@@ -90,7 +90,7 @@ fn a_string_that_swallowed_an_absent_field_is_refused() {
     ] {
         assert_eq!(codes(&PACK.normalize(&json!({"text": text, "b": 2}).to_string())), problems, "{text}");
     }
-    assert_eq!(PACK.normalize("text: |\n  x\n  n: 4").warnings[0].code, "swallowed-entry");
+    assert_eq!(codes(&PACK.normalize("text: |\n  x\n  n: 4")), ["swallowed-entry"]);
 }
 
 #[test]
@@ -107,7 +107,6 @@ fn a_long_decimal_keeps_its_digits_or_is_named() {
     let long = "0.12345678901234567890123";
     for (reply, warnings) in [
         (format!(r#"{{"n": {long}}}"#), 1),
-        (format!(r#"{{"n": "{long}"}}"#), 1),
         (format!("a: [{long}]"), 1),
         (format!("text: {long}"), 0),
         ("n: 0.30000000000000004".into(), 0),

@@ -66,3 +66,19 @@ fn each_command_answers_a_line_without_waiting_for_the_next() {
         assert_eq!(child.wait().unwrap().code(), Some(1));
     }
 }
+
+#[test]
+fn a_line_with_an_unknown_key_is_bad() {
+    for (command, line) in [
+        ("normalize", json!({"id": 1, "text": STRATEGY, "finishReason": "length"})),
+        ("diagnose", json!({"id": 1, "stderr": "KeyError: 1", "finishReason": "length"})),
+        (
+            "guard",
+            json!({"id": 1, "original": BROKEN_TOOL, "patched": fixed_tool(), "finishReason": "length"}),
+        ),
+    ] {
+        let report = Desk::new().call(&[command, "--jsonl"]).stdin(line.to_string()).run().exits(1).json();
+        assert_eq!([&report["id"], &report["problems"][0]["code"]], [&json!(1), &json!("bad-line")]);
+        assert!(report["problems"][0]["message"].as_str().unwrap().contains("`finishReason`"));
+    }
+}

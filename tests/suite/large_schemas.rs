@@ -74,7 +74,7 @@ fn a_near_miss_is_found_among_many_keys() {
     let report = Pack::from_schema(json!({"properties": properties}))
         .unwrap()
         .normalize(r#"{"gauge_1_level": 1, "gauge_2890_levle": 1}"#);
-    assert_has(&report.warnings[0].message, "did you mean `gauge_2890_level`");
+    assert_has(&report.problems[0].message, "write `gauge_2890_level`");
 }
 
 #[test]

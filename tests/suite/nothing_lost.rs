@@ -7,7 +7,7 @@ use proptest::sample::{Index, select};
 use rulemend::{Pack, to_yaml};
 use serde_json::{Value, json};
 
-use crate::common::fenced;
+use crate::common::{fenced, guess};
 use crate::properties::{any_json, holds};
 use crate::yaml_styles::Writer;
 
@@ -57,18 +57,22 @@ fn json_in_any_setting_reads_as_serde_json_reads_it() {
 
 #[test]
 fn yaml_in_any_style_and_setting_reads_as_serde_yaml_reads_it() {
-    // A few texts are not valid in the style that they get, and `<<` is a merge here.
-    holds(1000, 85, (document(), any::<[u8; 31]>()), |(document, choices)| {
+    // A few texts are not valid in the style that they get, and `<<` is a merge here. With no fence, a few
+    // may be talk.
+    holds(1000, 80, (document(), any::<[u8; 31]>()), |(document, choices)| {
         let text = Writer(choices.iter().cycle()).document(&document);
         let Some(expected) = serde_yaml::from_str::<Value>(&text).ok().filter(|_| !text.contains("<<"))
         else {
             return false;
         };
-        for reply in settings("yaml", &text) {
-            let report = OPEN.normalize(&reply);
-            assert_eq!(report.document.as_ref(), Some(&expected), "{reply}\n{:?}", report.problems);
-        }
-        true
+        let [is_clear_alone, _, is_clear_among_talk, is_clear_in_fence] =
+            settings("yaml", &text).map(|reply| {
+                let report = guess(&OPEN, &reply);
+                assert_eq!(report.document.as_ref(), Some(&expected), "{reply}\n{:?}", report.problems);
+                report.warnings.iter().all(|warning| !warning.doubt)
+            });
+        assert!(is_clear_among_talk && is_clear_in_fence, "a fence leaves no doubt:\n{text}");
+        is_clear_alone
     });
 }
 

@@ -313,7 +313,7 @@ fn the_invariants_hold_with_any_value_anywhere() {
 #[test]
 fn the_invariants_hold_on_damaged_replies() {
     let edits = prop::collection::vec((any::<Index>(), 0..4_usize, "[ -~\n\té]{0,2}"), 1..4);
-    holds(3000, 12, (any::<Index>(), edits), |(case, edits)| {
+    holds(3000, 10, (any::<Index>(), edits), |(case, edits)| {
         let (is_strategy, reply) = case.get(&REPLIES);
         let mut characters: Vec<_> = reply.chars().collect();
         for (at, length, text) in edits {

@@ -183,8 +183,8 @@ fn rules_silence_a_near_miss_only_by_mending_it() {
         ("default = { discount = 0 }", &["/discont", "/items/0/quantiy"]),
         ("rename = { items = 'lines' }", &["/discont"]),
     ] {
-        let warnings = run(&schema, "$", rest, &document).warnings;
-        let found: Vec<_> = warnings.iter().map(|warning| (&*warning.code, &*warning.pointer)).collect();
+        let problems = run(&schema, "$", rest, &document).problems;
+        let found: Vec<_> = problems.iter().map(|problem| (&*problem.code, &*problem.pointer)).collect();
         assert_eq!(
             found,
             expected.iter().map(|pointer| ("near-miss", *pointer)).collect::<Vec<_>>(),

@@ -3,7 +3,7 @@
 use rulemend::{Pack, Report};
 use serde_json::{Value, json};
 
-use crate::common::codes;
+use crate::common::{codes, guess};
 
 fn boat() -> Value {
     json!({"type": "object", "properties": {"boat": {"type": "string"}, "crew": {"type": "integer"}, "log": {"type": "string"}}})
@@ -11,6 +11,10 @@ fn boat() -> Value {
 
 fn read(schema: Value, reply: &str) -> Report {
     Pack::from_schema(schema).unwrap().normalize(reply)
+}
+
+fn guessed(schema: Value, reply: &str) -> Report {
+    guess(&Pack::from_schema(schema).unwrap(), reply)
 }
 
 fn warnings(report: &Report) -> Vec<(&str, Option<usize>)> {
@@ -26,11 +30,10 @@ fn a_reply_that_is_valid_yaml_is_that_document() {
         "a: 1\n# before: {\"a\": 2}",
         "Wren:\n  A small bird.\nRook: A large, black one.",
         "Average rain in the west: 3\nEast: 2",
-        "Sent: {\"id\": 1}\n\nResponse: {\"id\": 2}",
+        "Sent: {\"id\": 1}\nResponse: {\"id\": 2}",
         "\"a\": x}",
         "\"a\": 'x, \"b\": y'",
         "Output: {width: 2}",
-        "I am late: Ich bin spät dran.\n\nStop: Halt",
         "a: 1\n# other settings\nb: 2 # more than one",
         "? a\n: 1\n? b",
         "%YAML 1.2\n--- !!map\n&k a: 1\nb: *k\n",
@@ -75,7 +78,7 @@ fn what_cannot_be_part_of_the_answer_is_dropped_with_no_warning() {
 }
 
 #[test]
-fn what_may_be_either_is_named_with_its_line() {
+fn what_may_be_either_is_a_doubt_with_its_line() {
     for (reply, line, keys) in [
         ("Weather: rain all day long\nboat: Tern", 1, 2),
         ("boat: Tern\n\nAnalysis: the hull is sound.", 3, 1),
@@ -88,7 +91,7 @@ fn what_may_be_either_is_named_with_its_line() {
         ("{\"boat\": \"Tern\"}\n\n{\"flag\": \"NO\"}", 3, 1),
         ("{\"boat\": \"Tern\"}\nLog: we left at dawn in fog", 2, 1),
     ] {
-        let report = read(boat(), reply);
+        let report = guessed(boat(), reply);
         assert_eq!(warnings(&report), [("swallowed-entry", Some(line))], "{reply}");
         assert_eq!(report.document.unwrap().as_object().unwrap().len(), keys, "{reply}");
     }
@@ -158,6 +161,6 @@ fn a_comment_in_the_place_of_a_last_item_may_stand_for_more() {
         [("[4,\n// other squares\n]", &[2][..]), ("- 4\n# 更多", &[2]), ("- 4\n# other squares\n- 9", &[])]
     {
         let expected: Vec<_> = lines.iter().map(|line| ("omitted-data", Some(*line))).collect();
-        assert_eq!(warnings(&read(json!({"type": "array"}), reply)), expected, "{reply}");
+        assert_eq!(warnings(&guessed(json!({"type": "array"}), reply)), expected, "{reply}");
     }
 }

@@ -3,15 +3,17 @@
 use rulemend::{Grade, Pack, Status};
 use serde_json::{Value, json};
 
-use Outcome::{Assumed, Kept, Refused, Safe, Warned};
+use crate::common::guess;
+use Outcome::{Doubted, Guessed, Kept, Refused, Safe};
 
 #[derive(Debug, PartialEq)]
 enum Outcome {
     Kept,
-    /// Kept, with a warning.
-    Warned,
+    /// Rejected, and kept as it is if the doubt is allowed.
+    Doubted,
     Safe(Value),
-    Assumed(Value),
+    /// Rejected, and repaired if the doubt is allowed.
+    Guessed(Value),
     Refused,
 }
 
@@ -19,12 +21,14 @@ enum Outcome {
 fn assert_outcomes<const N: usize>(schema: Value, cases: [(&str, Outcome); N]) {
     let pack = Pack::from_schema(schema).unwrap();
     for (reply, expected) in cases {
-        let report = pack.normalize(reply);
+        let report = guess(&pack, reply);
         let is_assumed = report.changes.iter().any(|change| change.grade == Grade::Assumed);
+        let has_doubt = report.warnings.iter().any(|warning| warning.doubt);
+        assert!(has_doubt || !is_assumed || report.document.is_none(), "{reply}");
         let outcome = match (report.status, report.document.clone()) {
-            (Status::Valid, _) if report.warnings.is_empty() => Kept,
-            (Status::Valid, _) => Warned,
-            (Status::Repaired, Some(document)) if is_assumed => Assumed(document),
+            (Status::Valid, _) if !has_doubt => Kept,
+            (Status::Valid, _) => Doubted,
+            (Status::Repaired, Some(document)) if is_assumed => Guessed(document),
             (Status::Repaired, Some(document)) => Safe(document),
             _ => Refused,
         };
@@ -59,7 +63,7 @@ fn a_wrapper_is_safe_only_if_its_key_says_nothing_new() {
             (&under("finalAnswer", &inner), Safe(inner.clone())),
             (&under("boat", &inner), Safe(inner.clone())),
             (&under("sailing_boat", &inner), Safe(inner.clone())),
-            (&under("tender", &inner), Assumed(inner.clone())),
+            (&under("tender", &inner), Guessed(inner.clone())),
             (&under("previous_boat", &inner), Refused),
         ],
     );
@@ -68,7 +72,7 @@ fn a_wrapper_is_safe_only_if_its_key_says_nothing_new() {
         list_of(boat()),
         [
             (&under("boats", &all), Safe(all.clone())),
-            (&under("sunk", &all), Assumed(all.clone())),
+            (&under("sunk", &all), Guessed(all.clone())),
             (&under("ignoredBoats", &all), Refused),
         ],
     );
@@ -95,13 +99,13 @@ fn a_valid_document_keeps_its_data() {
                 r#"{"steps": [{"step": {"run": "make"}}], "size": "1"}"#,
                 Safe(json!({"steps": [{"step": {"run": "make"}}], "size": 1})),
             ),
-            (r#"{"data": {"size": 1}}"#, Warned),
+            (r#"{"data": {"size": 1}}"#, Doubted),
             (r#"{"steps": [{"retryCount": "2"}]}"#, Safe(json!({"steps": [{"retry_count": 2}]}))),
-            (r#"{"steps": [{"retryCount": "often"}]}"#, Warned),
+            (r#"{"steps": [{"retryCount": "often"}]}"#, Doubted),
         ],
     );
     let open = json!({"properties": {"path": {}, "home": {}}, "additionalProperties": true});
-    assert_outcomes(open, [(r#"{"PATH": "/bin", "home": 1}"#, Warned)]);
+    assert_outcomes(open, [(r#"{"PATH": "/bin", "home": 1}"#, Doubted)]);
     let looks_ahead = json!({"patternProperties": {"^(?!x-)": of_type("integer")}, "additionalProperties": of_type("string")});
     assert_outcomes(looks_ahead, [(r#"{"a": 1, "x-a": 2}"#, Safe(json!({"a": 1, "x-a": "2"})))]);
 }
@@ -113,9 +117,9 @@ fn letter_case_may_be_the_meaning() {
         field(json!({"enum": ["mPa", "Pa", "kPa", "MB", "mg", "standard"]})),
         [
             ("v: MPa", Refused),
-            ("v: kpa", Assumed(v("kPa"))),
-            ("v: Mb", Assumed(v("MB"))),
-            ("v: MG", Assumed(v("mg"))),
+            ("v: kpa", Guessed(v("kPa"))),
+            ("v: Mb", Guessed(v("MB"))),
+            ("v: MG", Guessed(v("mg"))),
             ("v: STANDARD", Safe(v("standard"))),
             ("v: mPa", Kept),
         ],
@@ -129,13 +133,13 @@ fn letter_case_may_be_the_meaning() {
             ("v: toDo", Safe(v("to_do"))),
         ],
     );
-    assert_outcomes(field(of_type("integer")), [("V: 3", Assumed(json!({"v": 3})))]);
+    assert_outcomes(field(of_type("integer")), [("V: 3", Guessed(json!({"v": 3})))]);
 }
 
 #[test]
 fn null_is_not_safely_a_default() {
     for (default, outcome) in
-        [(json!(5), Assumed(json!({}))), (json!(false), Assumed(json!({}))), (json!([]), Safe(json!({})))]
+        [(json!(5), Guessed(json!({}))), (json!(false), Guessed(json!({}))), (json!([]), Safe(json!({})))]
     {
         let schema = field(json!({"type": ["integer", "boolean", "array"], "default": default}));
         assert_outcomes(schema, [(r#"{"v": null}"#, outcome)]);
@@ -150,8 +154,8 @@ fn an_open_branch_does_not_swallow_an_answer_for_another() {
     assert_outcomes(
         json!({"anyOf": [excuse, boat()]}),
         [
-            (r#"{"Hull": "oak", "Crew": 2}"#, Assumed(whole.clone())),
-            (r#"{"hull": "oak", "crew": "2"}"#, Assumed(whole.clone())),
+            (r#"{"Hull": "oak", "Crew": 2}"#, Safe(whole.clone())),
+            (r#"{"hull": "oak", "crew": "2"}"#, Safe(whole.clone())),
             (r#"{"hull": "oak", "crew": "few"}"#, Refused),
             (r#"{"hull": "oak"}"#, Refused),
             (r#"{"excuse": "fog"}"#, Kept),
@@ -162,8 +166,8 @@ fn an_open_branch_does_not_swallow_an_answer_for_another() {
     assert_outcomes(
         json!({"anyOf": [boat(), of_type("object")]}),
         [
-            (r#"{"Hull": "oak", "Crew": 2}"#, Assumed(whole)),
-            (r#"{"hull": "oak", "crew": "2"}"#, Warned),
+            (r#"{"Hull": "oak", "Crew": 2}"#, Guessed(whole)),
+            (r#"{"hull": "oak", "crew": "2"}"#, Doubted),
             (r#"{"hull": "oak", "mast": 1}"#, Kept),
         ],
     );
@@ -195,10 +199,10 @@ fn commas_and_points_may_have_two_readings() {
     assert_outcomes(
         field(of_type("integer")),
         [
-            ("v: 204,301,404", Assumed(v(204_301_404.into()))),
+            ("v: 204,301,404", Guessed(v(204_301_404.into()))),
             ("v: 250,000", Safe(v(250_000.into()))),
             ("v: 7,408", Safe(v(7408.into()))),
-            (r#"{"v": 250.000}"#, Warned),
+            (r#"{"v": 250.000}"#, Doubted),
             ("v: '250.000'", Refused),
             ("v: 250.0", Kept),
             ("v: 2500.000", Kept),
@@ -206,7 +210,7 @@ fn commas_and_points_may_have_two_readings() {
     );
     assert_outcomes(
         field(of_type("number")),
-        [("v: '4.250'", Assumed(v(4.25.into()))), ("v: '0.250'", Safe(v(0.25.into()))), ("v: 4.250", Kept)],
+        [("v: '4.250'", Guessed(v(4.25.into()))), ("v: '0.250'", Safe(v(0.25.into()))), ("v: 4.250", Kept)],
     );
 }
 
@@ -277,7 +281,7 @@ fn the_whole_document_may_be_one_value() {
         json!({"enum": ["port", "starboard"]}),
         [
             (r#"["Port"]"#, Safe("port".into())),
-            (r#"{"side": "port"}"#, Assumed("port".into())),
+            (r#"{"side": "port"}"#, Guessed("port".into())),
             (r#"["port", "starboard"]"#, Refused),
             ("null", Refused),
         ],
@@ -299,8 +303,8 @@ fn a_symbol_or_a_sign_may_be_one_part_of_a_name() {
         field(json!({"enum": ["mA/h", "mwatt", "kwatt", "GMT-3", "x_axis", "Monday"]})),
         [
             ("v: MA/h", Refused),
-            ("v: Mwatt", Assumed(v("mwatt"))),
-            ("v: GMT 3", Assumed(v("GMT-3"))),
+            ("v: Mwatt", Guessed(v("mwatt"))),
+            ("v: GMT 3", Guessed(v("GMT-3"))),
             ("v: gmt-3", Safe(v("GMT-3"))),
             ("v: X Axis", Safe(v("x_axis"))),
             ("v: monday", Safe(v("Monday"))),
@@ -324,10 +328,10 @@ fn a_fraction_is_no_integer_however_near() {
 #[test]
 fn a_file_with_none_of_the_schemas_keys_is_told_from_talk() {
     assert_outcomes(
-        json!({"properties": {"hull": {}}}),
+        json!({"type": "object", "properties": {"hull": {}}}),
         [
-            ("mast:\n  height: 9", Warned),
-            ("mast: 9\nkeel: 2", Warned),
+            ("mast:\n  height: 9", Doubted),
+            ("mast: 9\nkeel: 2", Doubted),
             ("Note: no hull", Refused),
             ("answer: unknown", Refused),
         ],

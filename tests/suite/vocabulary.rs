@@ -122,5 +122,5 @@ fn under_an_unknown_finish_reason_the_document_must_show_its_own_end() {
     ] {
         assert_eq!(codes(&pack.normalize_with(reply, &options)), problems, "{reply}");
     }
-    assert_eq!(pack.normalize_value(&json!({"n": 2}), &options).warnings[0].code, "unknown-ending");
+    assert_eq!(codes(&pack.normalize_value(&json!({"n": 2}), &options)), ["unknown-ending"]);
 }
