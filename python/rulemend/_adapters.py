@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Container
 from typing import Any
 
+from ._log import log_warnings
 from ._native import Report
 from ._parser import ParseResult
 from ._toolset import ToolResult
@@ -12,6 +13,14 @@ from ._toolset import ToolResult
 OnReport = Callable[[Report], object]
 
 _ONE_CALL = "Not run: the answer is one call, and the reply has several that differ. Send exactly one."
+
+
+def tell(report: Report, on_report: OnReport | None) -> None:
+    """A framework gives its caller only the value, so warnings that no one is told of are logged."""
+    if on_report:
+        on_report(report)
+    elif report.status != "rejected":
+        log_warnings(report.warnings)
 
 
 def has_call(result: ToolResult, names: Container[str]) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from ._compiled import PackLike, SchemaLike, resolve
-from ._log import logged
+from ._log import log_warnings, logged
 from ._pack import Options
 from ._parser import NormalizationError, accepted, read
 
@@ -39,6 +39,7 @@ def normalize_yaml(
         report = logged(native.normalize_fragment(document, options), native)
     if report.status == "rejected":
         raise NormalizationError(report)
+    log_warnings(report.warnings)
     repaired: dict[str, Any] = report.document
     return repaired
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ._clients import ClientModel
 from ._compiled import PackLike, SchemaLike, resolve
 from ._dialogue import Dialogue, Request, Task, recorded
-from ._log import logger
+from ._log import log_warnings
 from ._loops import Reply
 from ._pack import Options
 from ._records import GenerateReport
@@ -27,8 +27,7 @@ def _ask(model: Callable[[Any], Any], request: Request, task: Task) -> Any:
 
 
 def _logged(report: GenerateReport) -> GenerateReport:
-    for warning in report.warnings if report.status == "valid" else []:
-        logger.warning("%s at %r: %r", warning.code, warning.pointer, warning.message)
+    log_warnings(report.warnings if report.status == "valid" else [])
     return report
 
 

@@ -1,14 +1,21 @@
-"""Tells the logger `rulemend` of each change."""
+"""Tells the logger `rulemend` of each change, and of each warning that the caller gets no report for."""
 
 from __future__ import annotations
 
 import logging
+from collections.abc import Iterable
 
 from . import _native
 from ._native import Report
+from ._records import Problem
 
+# It has no handler, so that Python prints its warnings on stderr until the program sets up logging.
 logger = logging.getLogger("rulemend")
-logger.addHandler(logging.NullHandler())
+
+
+def log_warnings(warnings: Iterable[Problem]) -> None:
+    for warning in warnings:
+        logger.warning("%s at %r: %r", warning.code, warning.pointer, warning.message)
 
 
 def logged(report: Report, pack: _native.Pack | _native.Toolset) -> Report:

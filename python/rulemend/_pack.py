@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 class Options(TypedDict, total=False):
     """The options of the `normalize` command."""
 
+    allow: list[str] | tuple[str, ...]
     safe_only: bool
     strict: bool
     deny_warnings: bool

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, overload
 from . import _native
 from ._compiled import PackLike, SchemaLike, resolve, target_of
 from ._dialogue import Dialogue, Task
-from ._log import logged
+from ._log import log_warnings, logged
 from ._native import Report
 from ._pack import Options, Pack
 from ._stream import Stream
@@ -75,6 +75,7 @@ def for_reply(options: Options, finish_reason: str | None, source: str | None) -
 def accepted(result: ParseResult[T]) -> ParseResult[T]:
     if not result.ok:
         raise NormalizationError(result.report)
+    log_warnings(result.report.warnings)
     return result
 
 

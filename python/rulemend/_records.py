@@ -55,7 +55,7 @@ class Change(Record):
 
 
 class Problem(Record):
-    """A reason for a rejection, or a warning."""
+    """A reason for a rejection, or a warning. `doubt` is true if `allow` can name its code."""
 
     code: str
     pointer: str
@@ -63,6 +63,7 @@ class Problem(Record):
     line: int | None
     column: int | None
     rule: str | None
+    doubt: bool | None
 
     @property
     def dotted_path(self) -> str:

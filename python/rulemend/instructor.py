@@ -20,7 +20,7 @@ try:
 except ImportError as error:
     raise ImportError("this needs Instructor: pip install 'rulemend[instructor]'") from error
 
-from ._adapters import OnReport, has_call, only_call
+from ._adapters import OnReport, has_call, only_call, tell
 from ._clients import read_anthropic, read_openai
 from ._compiled import PackLike
 from ._native import Report
@@ -91,8 +91,7 @@ def _validate_json(cls: Any, /, text: str, *, context: Any = None, **settings: A
     if request is None or request.response is None:
         return cls.__base__.model_validate_json(text, context=context, **settings)
     result = request.read(text, context)
-    if request.on_report:
-        request.on_report(result.report)
+    tell(result.report, request.on_report)
     if not result.ok:
         raise Rejected(result.report)
     return result.value

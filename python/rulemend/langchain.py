@@ -17,7 +17,7 @@ try:
 except ImportError as error:
     raise ImportError("this needs LangChain: pip install 'rulemend[langchain]'") from error
 
-from ._adapters import OnReport, has_call, only_call
+from ._adapters import OnReport, has_call, only_call, tell
 from ._compiled import PackLike
 from ._native import Report
 from ._pack import Options
@@ -142,8 +142,7 @@ class MendingParser(BaseOutputParser[Any]):
         reply = given if isinstance(given, AIMessage) else AIMessage(result[0].text)
         known = reply.response_metadata | (result[0].generation_info or {})
         read = self._read(reply, next((str(known[key]) for key in _FINISH_KEYS if known.get(key)), None))
-        if self._on_report:
-            self._on_report(read.report)
+        tell(read.report, self._on_report)
         if isinstance(read, ToolResult) and read.no_call:
             return []
         if not read.ok:

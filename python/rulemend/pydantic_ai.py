@@ -18,9 +18,8 @@ try:
 except ImportError as error:
     raise ImportError("this needs Pydantic AI: pip install 'rulemend[pydantic-ai]'") from error
 
-from ._adapters import OnReport, has_call, only_call
+from ._adapters import OnReport, has_call, only_call, tell
 from ._compiled import PackLike
-from ._native import Report
 from ._pack import Options
 from ._parser import Parser, ParseResult
 from ._toolset import Toolset
@@ -66,10 +65,6 @@ class Mend(AbstractCapability[Any]):
     def _toolset(self, schemas: dict[str, Json]) -> Toolset:
         return self._compiled(json.dumps(schemas))
 
-    def _tell(self, report: Report) -> None:
-        if self._on_report:
-            self._on_report(report)
-
     async def _validated(
         self, read: Callable[[Json], ParseResult[Any]], schema: Json, raw: Any, validate: Validate
     ) -> Any:
@@ -81,9 +76,9 @@ class Mend(AbstractCapability[Any]):
         if is_for_class and (as_written := read({"type": "object"})).ok:
             with suppress(ValidationError):
                 value = await validate(text_of(as_written))
-                self._tell(as_written.report)
+                tell(as_written.report, self._on_report)
                 return value
-        self._tell(result.report)
+        tell(result.report, self._on_report)
         if not result.ok:
             raise ModelRetry(result.report.retry_prompt or "")
         return await validate(text_of(result))
@@ -137,7 +132,7 @@ class Mend(AbstractCapability[Any]):
         # With no call in it, what the text says is for the output to judge.
         if not has_call(result, schemas):
             return response
-        self._tell(result.report)
+        tell(result.report, self._on_report)
         if not result.ok:
             raise ModelRetry(result.report.retry_prompt or "")
         calls = [ToolCallPart(call.name, json.dumps(call.arguments)) for call in result.calls]

@@ -7,12 +7,13 @@ the pack to check: `Strategy.model_validate(rulemend.normalize_yaml(reply))`.
 from __future__ import annotations
 
 from datetime import date
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 try:
     from pydantic import (
         AfterValidator,
         BaseModel,
+        BeforeValidator,
         ConfigDict,
         Field,
         GetJsonSchemaHandler,
@@ -76,6 +77,31 @@ _Tags = Annotated[
 ]
 
 
+_IndicatorType = Literal[
+    "RSI",
+    "MACD",
+    "BB",
+    "SMA",
+    "EMA",
+    "ATR",
+    "ADX",
+    "Stochastic",
+    "CCI",
+    "Williams_R",
+    "MFI",
+    "OBV",
+    "VWAP",
+    "Momentum",
+    "ROC",
+    "TSI",
+]
+_TYPES_BY_LOWER_CASE = {name.lower(): name for name in get_args(_IndicatorType)}
+
+
+def _as_listed(written: object) -> object:
+    return _TYPES_BY_LOWER_CASE.get(written.lower(), written) if isinstance(written, str) else written
+
+
 class _Section(BaseModel):
     model_config = ConfigDict(extra="allow")
 
@@ -119,24 +145,7 @@ class TechnicalIndicator(Parameters):
     """An indicator computed from prices."""
 
     name: _Identifier
-    type: Literal[
-        "RSI",
-        "MACD",
-        "BB",
-        "SMA",
-        "EMA",
-        "ATR",
-        "ADX",
-        "Stochastic",
-        "CCI",
-        "Williams_R",
-        "MFI",
-        "OBV",
-        "VWAP",
-        "Momentum",
-        "ROC",
-        "TSI",
-    ]
+    type: Annotated[_IndicatorType, BeforeValidator(_as_listed)]
     period: _Period | None = None
     source: _Source | None = None
     component: str | None = None

@@ -87,7 +87,7 @@ VALUES = [
 @pytest.mark.parametrize("kind", TYPES, ids=str)
 def test_what_the_class_accepts_is_accepted_with_the_same_value_and_no_repair(kind):
     holder = pydantic.create_model("Holder", value=(kind, ...), crew=(list[int], []))
-    parser, accepted = rulemend.Parser(holder), 0
+    parser, accepted = rulemend.Parser(holder, allow=["dropped-key"]), 0
     for value in VALUES:
         text = json.dumps({"value": value})
         result = parser.try_parse(text)
@@ -161,7 +161,7 @@ def test_a_field_that_the_class_would_throw_away_is_not_lost():
     )
     for lost in ("dueDate: soon", '{"last_year": {"due_date": "2031-07-09"}}'):
         assert not rulemend.Parser(Trip).try_parse(lost)
-    assert rulemend.parse('{"dueDate": "soon"}', OpenTrip) == OpenTrip(dueDate="soon")
+    assert rulemend.parse('{"dueDate": "soon"}', OpenTrip, allow=["near-miss"]) == OpenTrip(dueDate="soon")
 
 
 def test_a_decimal_keeps_every_digit():
@@ -318,6 +318,6 @@ def test_a_decimal_keeps_its_digits_however_it_is_sent(reply, digits):
 def test_a_scalar_root_and_a_number_out_of_range_are_the_class_s_to_judge():
     assert rulemend.parse("1", bool) is True
     assert rulemend.parse("[1e-400]", list[Decimal]) == [Decimal("1e-400")]
-    assert [
-        warning.code for warning in rulemend.Parser(list[int]).try_parse('["4.000"]').report.warnings
-    ] == ["grouped-number"]
+    assert [doubt.code for doubt in rulemend.Parser(list[int]).try_parse('["4.000"]').report.problems] == [
+        "grouped-number"
+    ]

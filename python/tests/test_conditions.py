@@ -48,11 +48,18 @@ SIGNS = {
 WORDS = {"and": ["and", "AND", "&&", "&"], "or": ["or", "OR", "||", "|"], "not": ["not", "NOT", "!", "~"]}
 
 
-@pytest.fixture(scope="module")
-def elementwise(tmp_path_factory):
-    manifest = tmp_path_factory.mktemp("pack") / "desk.toml"
-    manifest.write_text('format = 1\nextend = "strategy"\ngrammars.pandas.elementwise = true\n')
-    return rulemend.Pack.load(manifest)
+@pytest.fixture
+def desk(tmp_path):
+    """Loads the strategy pack with one more column, and with further settings."""
+
+    def load(settings=""):
+        manifest = tmp_path / "desk.toml"
+        manifest.write_text(
+            f'format = 1\nextend = "strategy"\n[grammars.pandas]\nnames = ["flag"]\n{settings}'
+        )
+        return rulemend.Pack.load(manifest)
+
+    return load
 
 
 def accepted(pack, text, is_formula=False):
@@ -92,8 +99,8 @@ def condition(draw, depth):
     return f" {spelled} ".join(texts), looseness, (operator.and_ if word == "and" else operator.or_)(*rows)
 
 
-def test_a_repaired_condition_selects_the_rows_of_its_plain_meaning(elementwise):
-    draw, plain, counted = random.Random(11), rulemend.Pack.load(), 0
+def test_a_repaired_condition_selects_the_rows_of_its_plain_meaning(desk):
+    draw, elementwise, plain, counted = random.Random(11), desk(), desk("elementwise = false"), 0
     for _ in range(1500):
         text, _, rows = condition(draw, draw.choice([1, 2, 2, 3]))
         # A name that stands beside `&`, `|` or `~` must hold true or false.
@@ -146,8 +153,8 @@ def calls(repo):
                 yield f"{owners[group]}{name}({', '.join(given + extra)}){ending}"
 
 
-def test_every_listed_function_and_method_is_accepted_and_runs(repo):
-    pack, formulas = rulemend.Pack.load(), list(calls(repo))
+def test_every_listed_function_and_method_is_accepted_and_runs(repo, desk):
+    pack, formulas = desk(), list(calls(repo))
     assert len(formulas) > 250
     tables = {**SCOPE, **{name: ROWS[["fast", "slow"]] for name in ("close", "fast", "slow")}}
     failures = []

@@ -8,10 +8,12 @@ import pytest
 import yaml
 
 
-@pytest.mark.parametrize("name", ["README.md", "docs/python.md", "docs/streaming.md", "docs/tools.md"])
+@pytest.mark.parametrize(
+    "name", ["../README", "python", "reading", "repairs", "strategy", "streaming", "tools"]
+)
 def test_the_manual_is_true(repo, monkeypatch, name):
     monkeypatch.chdir(repo)
-    page = (repo / name).read_text().replace("\n```", "\n\n```")
+    page = (repo / f"docs/{name}.md").read_text().replace("\n```", "\n\n```")
     examples = doctest.DocTestParser().get_doctest(page, {}, name, name, 0)
     failed, attempted = doctest.DocTestRunner().run(examples)
     assert failed == 0 and attempted > 2
@@ -73,7 +75,7 @@ def test_the_commands_yaml_reads_back_the_same_in_pyyaml(repo, tmp_path):
     (tmp_path / "schema.json").write_text("{}")
     # `cargo test` builds this binary.
     command = [repo / "target/debug/rulemend", "normalize", "--schema", tmp_path / "schema.json"]
-    ended = subprocess.run(
-        command, cwd=repo, input=json.dumps(document).encode(), capture_output=True, check=True
-    )
+    command += ["--allow", "swallowed-backslash"]  # for a lone `\r` between letters
+    ended = subprocess.run(command, cwd=repo, input=json.dumps(document).encode(), capture_output=True)
+    assert ended.returncode == 0, ended.stderr.decode()
     assert repr(yaml.safe_load(ended.stdout)) == repr(document)

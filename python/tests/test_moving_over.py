@@ -24,7 +24,7 @@ def test_a_fragment_may_use_names_that_are_defined_elsewhere():
     repaired = rulemend.normalize_yaml({"entry_conditions": [ranking, "a > 1 AND b > 2"]}, validate=False)
     assert repaired["entry_conditions"] == {
         "ranking_rules": [ranking],
-        "threshold_rules": [{"condition": "a > 1 and b > 2"}],
+        "threshold_rules": [{"condition": "(a > 1) & (b > 2)"}],
     }
 
 

@@ -52,11 +52,11 @@ def test_a_result_has_a_report_either_way():
 def test_a_parser_pickles_with_its_pack_and_options(tmp_path, schema, value):
     file = tmp_path / "mine.toml"
     file.write_text(RENAME.format("weight"))
-    stored = pickle.dumps(rulemend.Parser(schema, pack=file, safe_only=True))
+    stored = pickle.dumps(rulemend.Parser(schema, pack=file, allow=["unknown-wrapper"]))
     file.unlink()
     parser = pickle.loads(stored)
     assert parser.parse("weight: 40") == value
-    assert parser.try_parse("crate: {grams: 40}").report.problems[0].code == "safe-only"
+    assert parser.parse("crate: {grams: 40}") == value
 
 
 @pytest.mark.parametrize("schema", [Parcel, SCHEMA])
