@@ -46,7 +46,10 @@ pub fn check_written(document: &Value) {
         report.problems
     );
     let alone = to_yaml(document);
-    assert_eq!(OPEN.normalize(&alone).document.as_ref(), Some(document), "{alone}");
+    // With no fence, a key may pass for talk.
+    let mut options = Options::default();
+    options.allow = vec!["swallowed-entry".into()];
+    assert_eq!(OPEN.normalize_with(&alone, &options).document.as_ref(), Some(document), "{alone}");
 }
 
 /// The patch leads from the parsed input to the document.
