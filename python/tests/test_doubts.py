@@ -72,6 +72,11 @@ def test_a_key_that_a_validator_reads_is_no_doubt():
     assert rulemend.parse("summary: Late\nassignee: desk 4", Renaming).owner == "desk 4"
 
 
+def test_a_class_does_not_settle_a_number_with_two_readings():
+    assert rulemend.Parser(list[float]).try_parse('["12.500"]').report.problems[0].code == "grouped-number"
+    assert rulemend.parse('["12.50", 12.500]', list[float]) == [12.5, 12.5]
+
+
 @pytest.mark.parametrize("amount", ["$1,250.10", "1.250,10"])
 def test_an_amount_becomes_a_decimal(amount):
     assert rulemend.parse({"summary": "Late", "refund": amount}, Ticket).refund == Decimal("1250.10")

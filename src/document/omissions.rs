@@ -25,7 +25,10 @@ pub(super) fn check(
     };
     let blank = has_only_blanks(document, &is_blank).then_some(document);
     if let Some(node) = blank.or_else(|| stand_in(document, has_dots, &is_blank)) {
-        let message = format!("{} may stand for data that is left out; write all of it", node.describe());
+        let message = match node.as_str() {
+            Some(_) => format!("{} may stand for data that is left out; write all of it", node.describe()),
+            None => "every value is a blank; write the actual data".into(),
+        };
         findings.warn(Code::OmittedData, Place { pointer: String::new(), at: node.origin.at() }, message);
     }
     for Span { range, .. } in spans.iter().filter(|span| span.kind == SpanKind::Comment) {
@@ -47,15 +50,25 @@ fn stand_in<'n, 'a>(
     let is_dots = |text: &str| {
         let rest = text.strip_prefix("...").or_else(|| text.strip_prefix('…'));
         rest.is_some_and(|rest| {
-            rest.is_empty() || rest.starts_with([' ', '(']) && rest.contains(char::is_numeric)
+            rest.is_empty()
+                || !rest.starts_with(['.', '/']) && rest.contains(' ') && rest.contains(char::is_numeric)
         })
     };
     let asks_for = |key: &str, text: &str| {
         let is_of_key = |word: &str| word.len() > 2 && key.to_lowercase().contains(word);
-        text.starts_with(['<', '['])
-            && text.len() < 80
-            && (text.starts_with('[') || text.split(|gap: char| !gap.is_alphabetic()).any(is_of_key))
-            && is_blank(text)
+        let names_key =
+            || text.split(|gap: char| !gap.is_alphabetic()).any(|word| is_of_key(&word.to_lowercase()));
+        let is_words = || {
+            text[1..]
+                .strip_suffix(']')
+                .is_some_and(|words| words.chars().all(|c| c.is_alphabetic() || c == ' '))
+        };
+        text.len() < 80
+            && match text.bytes().next() {
+                Some(b'<') => names_key() && is_blank(text),
+                Some(b'[') => is_words() && names_key() || is_blank(text),
+                _ => false,
+            }
     };
     match node.as_list() {
         Some([_, .., last]) if has_dots && last.as_str().is_some_and(is_dots) => Some(last),

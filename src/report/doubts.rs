@@ -10,19 +10,23 @@ pub(crate) const DOUBTS: &[(Code, &str, &str)] = &[
     (
         Code::SwallowedBackslash,
         r#"A backslash may be an escape or text: `"build\release"`, `"my\_file"`"#,
-        "The likelier reading",
+        "A valid escape is decoded, and any other backslash is kept",
     ),
     (
         Code::SwallowedComment,
-        "A comment may be part of the answer: `summary: Order #532 was lost`",
+        "A comment may be part of the answer: `summary: Order #532 was lost`, `sales: 5 # million`",
         "It is a comment",
     ),
     (Code::SwallowedAnchor, "An unused YAML anchor may be text: `type: &mut self`", "It is an anchor"),
-    (Code::SwallowedTag, r#"A YAML tag may be text, or change a value: `!Ref "a"`"#, "The likelier reading"),
+    (
+        Code::SwallowedTag,
+        r#"A YAML tag may be text, or change a value: `!Ref "a"`"#,
+        "The value without its tag",
+    ),
     (
         Code::SwallowedEntry,
         "A line may be data or talk, or a field stands outside the document",
-        "The likelier reading",
+        "An entry is kept, and [other text is left out](reading.md#yaml-with-no-fence)",
     ),
     (
         Code::OmittedData,
@@ -39,7 +43,7 @@ pub(crate) const DOUBTS: &[(Code, &str, &str)] = &[
     (
         Code::GroupedNumber,
         r#"A point or comma in a number has two readings: `"12.500"`, `[1,250.00, 3.50]`"#,
-        "As JSON reads it, or one number for a string",
+        "A point marks decimals. A comma parts items, but in quotes it groups digits.",
     ),
     (
         Code::LostDigits,
@@ -48,7 +52,7 @@ pub(crate) const DOUBTS: &[(Code, &str, &str)] = &[
     ),
     (
         Code::OtherCurrency,
-        r#"The document or the schema names another currency or scale than an amount does: `"€5"` in `price_usd`"#,
+        r#"An amount may be in another currency or unit than its field: `"€5"` in `price_usd`, `"$5"` for a fraction"#,
         "The number without its sign",
     ),
     (

@@ -7,6 +7,9 @@ use crate::report::findings::Findings;
 use crate::syntax::Vocabulary;
 use crate::tree::{Node, parse_pointer};
 
+/// A field with a maximum below this is seldom money. It is a share, a score or a count.
+const LEAST_MAXIMUM: f64 = 1000.0;
+
 /// Keeps those of `possible` that agree with each currency that `node`, its keys or its defaults name.
 fn narrow(possible: &mut Vec<&String>, node: &Node<'_>, spot: &Spot<'_>, vocabulary: &Vocabulary) {
     let defaults = node.as_object().into_iter().flat_map(|object| spot.vacancies(object));
@@ -42,6 +45,7 @@ impl Schema {
             let mut words = said.split(|gap: char| !gap.is_alphanumeric());
             let differs = |named: &[String]| !named.iter().any(|code| codes.contains(code));
             !possible.iter().any(|code| codes.contains(code))
+                || spot.maximum().is_some_and(|maximum| maximum < LEAST_MAXIMUM)
                 || words.any(|word| {
                     vocabulary.facts.rescales_money(word)
                         || vocabulary.currencies.get(word).is_some_and(differs)
@@ -52,8 +56,8 @@ impl Schema {
             return;
         };
         let message = format!(
-            "{} may be in another currency or at another scale than the document; write a plain number in the \
-             field's unit, and the currency in its own field",
+            "{} may be in another currency or unit than this field; write a plain number in the field's unit, \
+             and any currency in its own field",
             odd.before
         );
         let place = document.place(&document.path_to(&odd.pointer));

@@ -3,6 +3,7 @@
 use super::coerce::Coercer;
 use super::numerals::point_may_group;
 use super::shape::{ANYTHING, Kinds, Shape};
+use super::wrappers::as_words;
 use crate::report::Code;
 use crate::report::findings::Place;
 use crate::tree::{Data, Member, Node, Object, Style, push_token};
@@ -36,27 +37,32 @@ impl<'c> Coercer<'c> {
         }
     }
 
-    /// `12.000` is twelve to JSON. Where only whole numbers are wanted, it is as likely twelve thousand.
+    /// `12.000` is twelve to JSON. In quotes, or where only whole numbers are wanted, it is as likely twelve thousand.
     pub(super) fn grouped<'n>(&self, node: &'n Node<'_>, shape: &Shape) -> Option<&'n str>
     where
         'c: 'n,
     {
         let written = match &node.data {
-            _ if !shape.kinds.has(Kinds::INTEGER) || shape.kinds.has(Kinds::FRACTION) => None,
-            Data::Number(number) if number.is_f64() && node.origin.style == Style::Plain => {
-                node.origin.written(self.reply)
+            _ if !shape.kinds.has(Kinds::INTEGER) => None,
+            Data::Number(number) if number.is_f64() && !shape.kinds.has(Kinds::FRACTION) => {
+                let written = node.origin.written(self.reply).filter(|_| node.origin.style == Style::Plain);
+                written.filter(|text| text.ends_with(".000"))
             }
             // A class may take the string for a number by itself.
-            Data::String(text) if !shape.kinds.has(Kinds::STRING) && !self.focus.is_here() => Some(&**text),
+            Data::String(text) if !shape.kinds.has(Kinds::STRING) && !self.focus.is_here() => {
+                Some(&**text).filter(|_| !shape.notes.is_preprocessed())
+            }
             _ => None,
         };
-        written.filter(|text| text.ends_with(".000") && point_may_group(text))
+        written.filter(|text| point_may_group(text))
     }
 
     pub(super) fn warn_if_grouped(&mut self, node: &Node<'_>, shape: &Shape) {
         if let Some(written) = self.grouped(node, shape) {
-            let (units, thousands) = (written.trim_end_matches(".000"), written.replace('.', ""));
-            let message = format!("`{written}` may mean {units} or {thousands}; write it with no point");
+            let (units, thousands) =
+                (written.trim_end_matches('0').trim_end_matches('.'), written.replace('.', ""));
+            let message =
+                format!("`{written}` may mean {units} or {thousands}; write one of these, with no quotes");
             self.findings.warn(Code::GroupedNumber, self.place(node), message);
         }
     }
@@ -83,7 +89,15 @@ impl<'c> Coercer<'c> {
         let nearest = || {
             shape.key_spellings.nearest(key, is_absent).filter(|near| is_slip(near) && !is_respelled(near))
         };
-        if let Some(near) = shape.key_spellings.of(key).or_else(nearest) {
+        let reworded = || {
+            let words = as_words(key).to_lowercase();
+            let last_words = words.split_once(' ').map(|(_, rest)| rest.to_owned());
+            let plural = words.strip_suffix('y').map(|stem| format!("{stem}ies"));
+            let mut fields =
+                last_words.into_iter().chain(plural).filter_map(|words| shape.key_spellings.of(&words));
+            fields.find(|field| is_absent(field) && !is_respelled(field))
+        };
+        if let Some(near) = shape.key_spellings.of(key).or_else(nearest).or_else(reworded) {
             let mut pointer = self.pointer.clone();
             push_token(&mut pointer, key);
             let message = format!(

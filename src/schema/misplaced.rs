@@ -102,7 +102,10 @@ impl<'s> Search<'s> {
             } else if let Some(advice) = self.home_of(member, level) {
                 (Code::MisplacedKey, format!("nothing reads this key here; {advice}"))
             } else if !defaulted.is_empty() {
-                let advice = format!("put its value in one of {}, or leave it out", *defaulted);
+                let advice = format!(
+                    "move its value to the field that it belongs in ({}), or leave it out",
+                    *defaulted
+                );
                 (Code::DroppedKey, format!("nothing reads this key; {advice}"))
             } else {
                 continue;

@@ -40,10 +40,11 @@ impl Reading {
         // `$1,250` follows the English custom. After the number, a sign leaves that open.
         let is_english = amount.is_some() && text.ends_with(|last: char| last.is_ascii_digit());
         let (is_money, text) = (amount.is_some(), amount.as_deref().unwrap_or(text));
+        let text = &*text.replacen('−', "-", 1);
         // No item of a list starts with a zero, as a group of `100,000` does.
         let has_items = !is_money && text.contains(',') && !text.contains(",0");
         let is_lone_group = is_grouped(text, ',') && text.matches(',').count() == 1;
-        if has_items && may_be_list || is_lone_group && !is_whole && !is_money {
+        if has_items && may_be_list {
             return None;
         }
         let is_doubtful = has_items && is_grouped(text, ',') && text.split(',').all(|item| item.len() == 3)

@@ -77,7 +77,7 @@ impl Coercer<'_> {
         }
         // In `unit: 12 #4`, the comment mattered little while the value was a number.
         if let (Data::Number(_) | Data::Bool(_), Data::String(_)) = (&node.data, &converted.data)
-            && let Some(doubt) = doubt_of_comment(self.reply, node.origin.end as usize)
+            && let Some(doubt) = doubt_of_comment(self.reply, node.origin.end as usize, self.vocabulary)
         {
             self.doubt(Code::SwallowedComment, node, doubt);
         }

@@ -47,6 +47,10 @@ impl<'s> Spot<'s> {
         self.values_of("description").filter_map(Value::as_str).collect()
     }
 
+    pub(super) fn maximum(&self) -> Option<f64> {
+        self.values_of("maximum").chain(self.values_of("exclusiveMaximum")).find_map(Value::as_f64)
+    }
+
     pub(super) fn default_text(&self) -> Option<&'s str> {
         self.values_of("default").find_map(Value::as_str)
     }

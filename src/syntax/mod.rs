@@ -1,13 +1,13 @@
 //! From a model's text to trees, and from a document back to text.
 
 pub(crate) mod calls;
+mod comments;
 pub(crate) mod emit;
 mod escapes;
 mod fence;
 mod hints;
 pub(crate) mod json;
 pub(crate) mod number;
-mod omission;
 mod parsed;
 mod spans;
 mod split;
@@ -15,9 +15,9 @@ pub(crate) mod stream;
 pub(crate) mod vocabulary;
 mod yaml;
 
+pub(crate) use comments::{Omission, omission_in};
 pub(crate) use escapes::doubt_other_strings;
 pub(crate) use hints::SchemaHints;
-pub(crate) use omission::{Omission, omission_in};
 pub(crate) use parsed::{Parsed, Unreadable};
 pub(crate) use spans::{Candidate, Division, Span, SpanKind, Wrapping, divide, reads_as_heading};
 #[cfg(feature = "refine")]

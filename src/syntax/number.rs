@@ -74,8 +74,9 @@ pub(super) fn split_at_comma(items: &[Node<'_>], reply: &str) -> Option<usize> {
         let mut parts = run.iter().map(|item| item.origin.written(reply).unwrap_or_default());
         let (head, parts): (_, Vec<_>) = (parts.next().unwrap_or_default(), parts.take(8).collect());
         let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-        let is_group =
-            |part: &&str| part.split('.').next().is_some_and(|whole| whole.len() == 3 && is_digits(whole));
+        let is_group = |part: &&str| {
+            part.split(['.', ' ']).next().is_some_and(|whole| whole.len() == 3 && is_digits(whole))
+        };
         let is_among_spaced = run.len() < items.len();
         let is_grouped = head.bytes().rev().take_while(u8::is_ascii_digit).count() <= 3
             && !head.contains('.')

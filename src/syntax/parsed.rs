@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::comments::rescales_number;
 use super::{Omission, Vocabulary, number, omission_in};
 use crate::report::findings::{Findings, Place};
 use crate::report::{Action, Change, Code, Grade};
@@ -107,12 +108,20 @@ impl Notes {
         }
     }
 
-    /// Takes note of a comma between `items` that may be part of one number.
+    /// Takes note of a comma between `items` that may be part of one number or text.
     pub fn check_commas(&mut self, items: &[Node<'_>], reply: &str) {
         if let Some(at) = number::split_at_comma(items, reply) {
             let message = "this comma may be in a number or between two items; write numbers with no commas \
                            in them, and a space after the comma between two items";
             self.warn(Code::GroupedNumber, at, message.into());
+        }
+        let is_open = |item: &&Node<'_>| {
+            let text = item.as_str().filter(|_| item.origin.style == Style::Plain).unwrap_or_default();
+            text.matches('(').count() > text.matches(')').count()
+        };
+        if let Some(item) = items.split_last().and_then(|(_, others)| others.iter().find(is_open)) {
+            let message = "this comma stands inside parentheses, and may not end an item; quote each item";
+            self.refuse(Code::Ambiguous, item.origin.end as usize, message.into());
         }
     }
 
@@ -152,6 +161,14 @@ impl Notes {
             Some(Omission::Sure(message)) => self.refuse(Code::Syntax, comment.start, message),
             Some(Omission::Likely(message)) => self.warn(Code::OmittedData, comment.start, message),
             None => {}
+        }
+        if rescales_number(reply, comment.clone(), vocabulary) {
+            let message = format!(
+                "`{}` gives the number before it a unit that its field does not have; convert the number, or \
+                 say it in another field",
+                clip(reply[comment.clone()].trim(), 40)
+            );
+            self.warn(Code::SwallowedComment, comment.start, message);
         }
     }
 

@@ -47,12 +47,12 @@ fn a_word_after_an_escape_is_no_sign() {
         r"a=$1\nmid=$2\ni=$3",
         r".\nlib\nsetup.py",
         r"Q:\nWhy not?",
-        r"Plan C:\nnone",
+        r"Plan C:\nnone at all",
         r"name\tage\ttag\r\n",
         r"if ok {\n\text := 1\n\tfrac = 2\n}",
         r"\\frac{1}{2}\nthen",
         r"C:\\temp\nnew",
-        r"end of one\fstart of two",
+        r"end of one\fStart of two",
         r"10%\r20%",
     ] {
         let expected: String = serde_json::from_str(&format!("\"{body}\"")).unwrap();
@@ -72,6 +72,7 @@ fn what_may_be_either_is_a_doubt() {
         r"cd src\release",
         r"cat\b",
         r"\fancy{x}",
+        r"see \fancy x",
         r"see docs\data\notes",
         r"cd C:\data\nls",
         r"\d\\d",

@@ -13,7 +13,7 @@ fn order() -> Pack {
         "type": "object",
         "properties": {
             "name": text, "script": text, "total": number, "price_usd": number, "fee_cents": number,
-            "currency": text,
+            "currency": text, "share": {"type": "number", "maximum": 1},
             "size": {"enum": ["Mb", "Gb", "large"]},
             "copies": {"type": "integer", "default": 1},
             "due": or_null(json!({"type": "string", "format": "date"})),
@@ -35,6 +35,12 @@ fn each_doubt_rejects_until_it_is_allowed_by_name() {
         ("swallowed-comment", "name: Ticket #88 reopened"),
         ("swallowed-comment", "name: Ticket # 88 reopened"),
         ("swallowed-comment", "name: 221 #4B"),
+        ("swallowed-comment", "name: Invoice # INV-7"),
+        ("swallowed-comment", "name: Hold the # key"),
+        ("swallowed-comment", "name: a\ntotal: 5 # million"),
+        ("swallowed-comment", r#"{"name": "a", "total": 5 /* in thousands */}"#),
+        ("swallowed-comment", "name: a\nwait_days: 3  # weeks"),
+        ("swallowed-backslash", r#"{"name": "Saved to C:\new"}"#),
         ("swallowed-anchor", "name: &mut self"),
         ("swallowed-tag", "name: !Ref 'x'"),
         ("swallowed-entry", "name: a\nscript: |\n```sh\nls\n```"),
@@ -45,6 +51,13 @@ fn each_doubt_rejects_until_it_is_allowed_by_name() {
         ("omitted-data", "{name: a, spices: [salt]}\n(and 8 more)"),
         ("omitted-data", r#"{"name": "a", "spices": ["salt", "... (8 more)"]}"#),
         ("omitted-data", r#"{"name": "<shop name>", "total": 4}"#),
+        ("omitted-data", r#"{"name": "a", "spices": ["salt", "...and 8 more"]}"#),
+        ("omitted-data", r#"{"name": "[Shop Name]", "total": 4}"#),
+        ("made-up", "Here is a fictional one:\n{name: a}"),
+        ("grouped-number", r#"{"name": "a", "total": "7,400"}"#),
+        ("grouped-number", "name: a\nspices: [$7,400 saffron, salt]"),
+        ("other-currency", r#"{"name": "a", "share": "$0.20"}"#),
+        ("near-miss", "{name: a, known_spices: [salt]}"),
         ("made-up", "{name: a}\nThese are example values."),
         ("grouped-number", r#"{"name": "a", "total": "7.400"}"#),
         ("grouped-number", r#"{"name": "a", "total": "7,400 €"}"#),
@@ -94,6 +107,18 @@ fn what_has_one_reading_is_accepted() {
         ("script: ls # list the files", "script", json!("ls")),
         ("script: ls  #list", "script", json!("ls")),
         ("total: 4 #gross", "total", json!(4)),
+        ("script: Plan A # the first", "script", json!("Plan A")),
+        ("wait_days: 3 # days", "wait_days", json!(3)),
+        ("wait: 3 # weeks", "wait", json!(3)),
+        ("sales_millions: 3 # million", "sales_millions", json!(3)),
+        ("script: '[draft]'", "script", json!("[draft]")),
+        ("script: \"Plan C:\\nnone of these\"", "script", json!("Plan C:\nnone of these")),
+        (
+            "spices: [salt (fine), 'mace (whole, dried)']",
+            "spices",
+            json!(["salt (fine)", "mace (whole, dried)"]),
+        ),
+        ("total: −3", "total", json!(-3)),
         ("script: <html>", "script", json!("<html>")),
         ("spices: [salt, mace]\n\nI found 2 spices in 30 seconds.", "spices", json!(["salt", "mace"])),
         ("spices: star anise", "spices", json!(["star anise"])),
@@ -139,6 +164,7 @@ fn a_bracket_too_many_or_too_few() {
         r#"{"name": "a", "shop": {"floor": 1}, "street": "b"}}"#,
         r#"{"name": "a"}, "total": 4}"#,
         r#"{"name": "a"}}}"#,
+        r#"{"name": "a", "total": 7,400.25}"#,
         "```json\n{\"name\": \"a\", \"shop\": {\"floor\": 1}\n```",
         "```json\n{\"name\": \"a\n```\nDone.",
         "name: a\nshop: {street:b}",
@@ -149,6 +175,7 @@ fn a_bracket_too_many_or_too_few() {
         assert!(!report.retry_prompt.unwrap().contains("cut off"), "{reply}");
     }
     assert_eq!(codes(&pack.normalize("```json\n{\"name\": \"a\", \"shop\": {")), ["cut-off"]);
+    assert_eq!(codes(&pack.normalize("name: a\nspices: [mace (whole, dried), salt]")), ["ambiguous"]);
 }
 
 #[test]

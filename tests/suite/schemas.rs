@@ -55,7 +55,7 @@ fn a_refusal_says_what_is_allowed() {
     let needs = |key: &str| json!({"required": [key]});
     let number_or_list = json!({"type": ["integer", "array"], "items": of_type("string")});
     for (schema, written, code, words) in [
-        (of_type("number"), r#""1,234""#, "type", "expected a number"),
+        (of_type("number"), r#""1,234""#, "grouped-number", "more than one reading"),
         (of_type("integer"), r#""1.000""#, "type", "expected an integer"),
         (of_type("integer"), r#""12,34""#, "type", "expected an integer"),
         (number_or_list, r#""7""#, "ambiguous", "7 or a list of one item"),

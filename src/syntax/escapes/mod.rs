@@ -37,8 +37,8 @@ fn question(run: &Run<'_>) -> String {
     let start = run.before.ceil_char_boundary(run.before.len().saturating_sub(10));
     let excerpt = [&run.before[start..], &"\\".repeat(run.length.min(4)), &clip(run.after, 12)].concat();
     format!(
-        "in `{excerpt}`, the backslash may be an escape or text; write every backslash that is text as `\\\\`, \
-         no backslash that is not needed, and a control character by its code, as `\\u000d`"
+        "in `{excerpt}`, the backslash may be an escape or text; if it is text, write each one as `\\\\`; \
+         if not, leave it out, or write the character's code (`\\u0009` for a tab, `\\u000a` for a line break)"
     )
 }
 
@@ -81,7 +81,9 @@ impl<'q> Quoted<'q> {
         if has_pair {
             // This writer does escape, so only a backspace is still strange.
             quoted.doubtful = quoted.doubtful.filter(|run| run.after.starts_with('b'));
-        } else if has_tab {
+        } else if !has_tab {
+            quoted.doubtful = quoted.doubtful.or_else(|| paths::ends_in_path(body));
+        } else {
             let is_path = quoted.first_sign == 2 && !body.contains(' ') && paths::is_absolute(body);
             quoted.is_unescaped |= word_edges > 1 || is_path;
             quoted.doubtful = quoted.doubtful.or_else(|| paths::tab_in_path(body));

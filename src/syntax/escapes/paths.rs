@@ -24,6 +24,13 @@ pub(super) fn is_absolute(text: &str) -> bool {
         && text[3..].split('\\').all(is_name)
 }
 
+/// The first backslash of `Saved to C:\new`: a text whose only backslashes are in a last word that has a drive.
+pub(super) fn ends_in_path(text: &str) -> Option<Run<'_>> {
+    let first = runs(text).next()?;
+    let has_drive = [" C:", " D:"].iter().any(|drive| first.before.ends_with(drive));
+    (has_drive && first.starts_word() && first.after.split('\\').all(is_name)).then_some(first)
+}
+
 /// In a text of one line, the `\t` or `\f` of a word such as `logs\today.txt` or `.\tools`.
 ///
 /// Names with no extension may be the columns of a table, and those with only `\n` between them its rows.

@@ -155,12 +155,10 @@ impl<'b> Run<'b> {
             {
                 Sign::Doubtful
             }
-            b'b' if self.is_word_edge() || self.starts_word() => Sign::Doubtful,
+            b'b' | b'f' if self.is_word_edge() || self.starts_word() => Sign::Doubtful,
             b'a' | b'e' | b'v' | b'L' | b'N' | b'P' if word.len() > 1 => Sign::Doubtful,
             b'_' => Sign::Doubtful,
-            b'f' | b'r'
-                if is_command() || self.starts_word() && self.after[word.len()..].starts_with('{') =>
-            {
+            b'r' if is_command() || self.starts_word() && self.after[word.len()..].starts_with('{') => {
                 Sign::Doubtful
             }
             b'r' if self.starts_word() && follows_name() => Sign::Doubtful,

@@ -255,6 +255,11 @@ impl<'a> Reader<'a, '_> {
             let key = reader.key()?;
             reader.skip_blank()?;
             if reader.peek() != Some(b':') {
+                if reader.text[..at as usize].ends_with(',') && key.starts_with(|c: char| c.is_ascii_digit())
+                {
+                    let message = "invalid JSON: a number has a comma in it; write 1250.5, not 1,250.5";
+                    return Err(Unreadable::syntax(at as usize, message));
+                }
                 return Err(reader.unexpected("`:`"));
             }
             reader.pass_mark();

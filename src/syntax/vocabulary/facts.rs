@@ -56,6 +56,12 @@ pub(crate) struct FactWord {
     pub is_range: bool,
 }
 
+impl FactWord {
+    fn has_kind_of(&self, other: &Self) -> bool {
+        self.sizes.iter().any(|(kind, _)| other.sizes.iter().any(|(other, _)| other == kind))
+    }
+}
+
 pub(crate) struct FactWords(HashMap<String, FactWord>);
 
 fn decimal(number: f64) -> Option<Decimal> {
@@ -126,12 +132,18 @@ impl FactWords {
         self.0.entry(word.to_lowercase()).or_default()
     }
 
-    /// Whether `word`, in lower case, is one such as `cents` or `millions`.
+    /// Whether `word`, in lower case, is one such as `cents`, `millions` or `percent`.
     pub fn rescales_money(&self, word: &str) -> bool {
-        let money = self.get("$").and_then(|sign| sign.sizes.first());
-        let is_part =
-            |(kind, size): &(u8, Decimal)| money.is_some_and(|money| money.0 == *kind && money.1 != *size);
-        self.get(word).is_some_and(|word| word.scale.is_some() || word.sizes.iter().any(is_part))
+        let is_share = |word: &FactWord| self.get("%").is_some_and(|sign| word.has_kind_of(sign));
+        self.are_other_units("$", word)
+            || self.get(word).is_some_and(|word| word.scale.is_some() || is_share(word))
+    }
+
+    /// Whether both measure one kind of quantity, at different sizes: `days` and `months`.
+    pub fn are_other_units(&self, one: &str, other: &str) -> bool {
+        self.get(one).zip(self.get(other)).is_some_and(|(one, other)| {
+            one.has_kind_of(other) && one.sizes.iter().all(|size| !other.sizes.contains(size))
+        })
     }
 
     /// `word` is in lower case.

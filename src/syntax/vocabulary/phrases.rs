@@ -30,6 +30,10 @@ pub(crate) enum Phrase {
     Absent,
     /// In a text that stands for a list: it may hold several items.
     Several,
+    /// As the last word of a text: the text goes on.
+    Unfinished,
+    /// As a whole comment after a number: the number is a multiple of something.
+    Factor,
     /// The model addresses its reader.
     Talk,
     /// What follows is the answer.

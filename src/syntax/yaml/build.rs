@@ -225,7 +225,8 @@ impl<'a, 'y> Builder<'a, 'y> {
         }
         let node = scalar::resolve(text, start, end);
         self.notes.check_number(&node, &self.reply[start..end]);
-        if let Some(doubt) = node.as_str().and_then(|_| doubt_after(self.reply, end)) {
+        if let Some(doubt) = node.as_str().and_then(|_| doubt_after(self.reply, end, self.context.vocabulary))
+        {
             self.notes.warn(Code::SwallowedComment, start, doubt);
         }
         node

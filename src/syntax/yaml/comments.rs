@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::build::Builder;
 use crate::report::Code;
 use crate::support::text::{clip, indent_of, line_end};
+use crate::syntax::{Phrase, Vocabulary};
 use crate::tree::{Data, Node, Origin, Style};
 
 /// A comment after `end` with no space after its `#`: more often an issue number or a colour.
@@ -23,14 +24,17 @@ fn question(comment: &str) -> String {
 
 /// The doubt about the unquoted text that ends at `end`, if a comment goes on like its next word.
 ///
-/// `order #532` and `order # 532` do. A wider gap, or `# the default`, is how comments are written.
-pub(crate) fn doubt_after(reply: &str, end: usize) -> Option<String> {
+/// `order #532`, `flat # 4B` and `the # key` do. A wider gap, or `# the default`, is how comments are written.
+pub(crate) fn doubt_after(reply: &str, end: usize, vocabulary: &Vocabulary) -> Option<String> {
     let (text, rest) = reply.split_at_checked(end)?;
     let words = rest.strip_prefix(" #")?.split('\n').next()?;
-    let is_number = |word: &str| word.trim_end_matches([',', '.']).parse::<u64>().is_ok();
-    let is_numbered = text.ends_with(char::is_alphabetic) && words.split(' ').nth(1).is_some_and(is_number);
-    (words.starts_with(|next: char| !next.is_whitespace()) || is_numbered)
-        .then(|| question(&format!("#{words}")))
+    let is_numbered = text.ends_with(char::is_alphabetic)
+        && words.split(' ').nth(1).is_some_and(|word| word.contains(|c: char| c.is_ascii_digit()));
+    let last_word = text.rsplit([' ', '\n']).next().unwrap_or_default();
+    (words.starts_with(|next: char| !next.is_whitespace())
+        || is_numbered
+        || vocabulary.phrases.has(Phrase::Unfinished, last_word))
+    .then(|| question(&format!("#{words}")))
 }
 
 impl<'a> Builder<'a, '_> {
