@@ -20,7 +20,7 @@ fn with(pack: &Pack, pointer: &str, text: &str) -> Report {
                 {"name": "d", "type": "EMA", "period": 5},
             ],
             "custom_calculations": [{"name": "gap", "expression": "c - d"}, {"name": "up", "expression": "c > d"}],
-            "volume_filters": [{"name": "busy", "metric": "dollar_volume"}],
+            "volume_filters": [{"name": "busy", "metric": "dollar_volume", "threshold": 9}],
         },
         "entry_conditions": {"threshold_rules": [{"condition": "gap > 0"}]},
     });

@@ -46,6 +46,12 @@ pub(super) fn edits(
                 edits.extend(as_mask(&unary.operand, expr, None));
             }
             Expr::Compare(chain) if chain.ops.len() > 1 => {
+                if [&*chain.left].into_iter().chain(&chain.comparators).any(Expr::is_boolean_literal_expr) {
+                    let quoted = source.quote(expr);
+                    return Err(Refusal::new(format!(
+                        "{quoted} compares a number with True or False; put the other comparison in brackets"
+                    )));
+                }
                 edits.extend(enclose(expr.range(), ")"));
                 for middle in &chain.comparators[..chain.ops.len() - 1] {
                     let span = source.span(middle, expr);

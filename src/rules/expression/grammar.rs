@@ -224,13 +224,14 @@ fn is_keyword(word: &str) -> bool {
 }
 
 fn signatures(written: &[String], groups: &[String]) -> Result<Signatures, Invalid> {
-    let results =
-        || ["bool", "Any", "Self", "Self | None"].into_iter().chain(groups.iter().map(String::as_str));
+    let results = || {
+        ["bool", "Any", "Array", "Self", "Self | None"].into_iter().chain(groups.iter().map(String::as_str))
+    };
     let parse = |written: &str| {
         let (name, signature) = Signature::parse(written)?;
         match signature.returns.as_deref().filter(|returns| results().all(|known| known != *returns)) {
             Some(unknown) => Err(format!(
-                "`{unknown}` is not bool, Any, Self, Self | None or a group of methods{}",
+                "`{unknown}` is not bool, Any, Array, Self, Self | None or a group of methods{}",
                 hint(unknown, results())
             )),
             None => Ok((name, signature)),

@@ -7,6 +7,8 @@ pub(super) enum Kind<'g> {
     /// The same, with the gaps that a method has left in it.
     LooseUnknown,
     Value,
+    /// A value with no methods.
+    Array,
     /// The outcome of a comparison.
     Truth,
     /// One that `~` would take for a number: it is constant, or a method may have left gaps in it.
@@ -25,7 +27,7 @@ impl Kind<'_> {
     /// The same, for what a name is given. No name holds a group of methods.
     pub fn stored(self) -> Kind<'static> {
         match self {
-            Self::Value => Kind::Value,
+            Self::Value | Self::Array => Kind::Value,
             Self::Truth => Kind::Truth,
             Self::LooseTruth => Kind::LooseTruth,
             Self::LooseUnknown => Kind::LooseUnknown,
@@ -50,7 +52,7 @@ impl Kind<'_> {
 
     /// Whether it is drawn from the data.
     pub fn varies(self) -> bool {
-        self == Self::Value || self.is_condition()
+        matches!(self, Self::Value | Self::Array) || self.is_condition()
     }
 
     pub fn is_operand(self) -> bool {

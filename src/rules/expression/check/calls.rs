@@ -57,6 +57,7 @@ impl<'g> Checker<'_, 'g, '_> {
         Ok(match signature.returns.as_deref() {
             Some("bool") => Kind::Truth,
             Some("Any") => Kind::Unknown,
+            Some("Array") => Kind::Array,
             Some("Self") if receiver.is_condition() => receiver,
             Some("Self | None") if receiver.is_truth() => Kind::LooseTruth,
             Some("Self | None") if receiver.is_condition() => Kind::LooseUnknown,
@@ -97,6 +98,7 @@ impl<'g> Checker<'_, 'g, '_> {
         }
         let listed = match receiver {
             Kind::Group(group) => methods.get(group),
+            Kind::Array => None,
             _ => methods.get(VALUE).filter(|_| receiver.varies()),
         };
         listed

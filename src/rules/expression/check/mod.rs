@@ -208,7 +208,7 @@ impl<'g> Checker<'_, 'g, '_> {
                 ) {
                     let quoted = self.source.quote(&*unary.operand);
                     return Err(Refusal::new(format!(
-                        "`~` cannot negate {quoted}; write the opposite comparison, or leave no gaps"
+                        "`~` cannot negate {quoted}; write the opposite comparison, or shift it with `fill_value=False`"
                     )));
                 }
                 Ok(Kind::Truth)
