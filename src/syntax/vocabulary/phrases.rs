@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 use std::sync::OnceLock;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::HashMap;
 use regex::Regex;
@@ -84,7 +86,11 @@ struct Pattern {
     source: String,
     parsed: OnceLock<Option<Hir>>,
     compiled: OnceLock<Option<Regex>>,
+    uses: AtomicU32,
 }
+
+/// By then, looking for its words has cost about as much as compiling it, and the regex is the faster test.
+const USES_TO_COMPILE: u32 = 500;
 
 fn compile(pattern: &str) -> Result<Regex, String> {
     regex(&format!("(?im){WORD_EDGE}(?:{pattern}){WORD_EDGE}"))
@@ -117,13 +123,16 @@ fn has_words(pattern: &Hir, lower: &str) -> bool {
 
 impl Pattern {
     fn find(&self, text: &str, lower: &str) -> Option<Range<usize>> {
-        let parsed = self.parsed.get_or_init(|| regex_syntax::parse(&self.source).ok());
-        parsed.as_ref().filter(|parsed| has_words(parsed, lower))?;
-        self.compiled
-            .get_or_init(|| compile(&self.source).ok())
-            .as_ref()?
-            .find(text)
-            .map(|found| found.range())
+        let parsed = || self.parsed.get_or_init(|| regex_syntax::parse(&self.source).ok());
+        let may_match = || parsed().as_ref().is_some_and(|parsed| has_words(parsed, lower));
+        let search =
+            || Some(self.compiled.get_or_init(|| compile(&self.source).ok()).as_ref()?.find(text)?.range());
+        if self.uses.load(Relaxed) >= USES_TO_COMPILE {
+            // Both must agree in either order, so that a result does not depend on earlier texts.
+            return search().filter(|_| may_match());
+        }
+        self.uses.fetch_add(1, Relaxed);
+        may_match().then(search)?
     }
 }
 
@@ -135,6 +144,7 @@ impl Phrases {
                 source: source.clone(),
                 parsed: OnceLock::new(),
                 compiled: OnceLock::new(),
+                uses: AtomicU32::new(0),
             };
             all.entry(*phrase).or_default().extend(sources.iter().map(pattern));
         }
