@@ -107,6 +107,7 @@ fn what_has_one_reading_is_accepted() {
         ("script: ls # list the files", "script", json!("ls")),
         ("script: ls  #list", "script", json!("ls")),
         ("total: 4 #gross", "total", json!(4)),
+        ("script: lint@4f2a # v6.0", "script", json!("lint@4f2a")),
         ("script: Plan A # the first", "script", json!("Plan A")),
         ("wait_days: 3 # days", "wait_days", json!(3)),
         ("wait: 3 # weeks", "wait", json!(3)),
