@@ -18,13 +18,12 @@ pub(super) fn check(
     vocabulary: &Vocabulary,
     findings: &mut Findings,
 ) {
-    let has_dots = reply.contains("...") || reply.contains('…');
     let is_blank = |text: &str| {
         // Only a blank such as `<name>` is evidence by itself, and few values start like one.
         text.starts_with(['<', '_', '[', '.']) && vocabulary.phrases.has(Phrase::Placeholder, text)
     };
     let blank = has_only_blanks(document, &is_blank).then_some(document);
-    if let Some(node) = blank.or_else(|| stand_in(document, has_dots, &is_blank)) {
+    if let Some(node) = blank.or_else(|| stand_in(document, &is_blank)) {
         let message = match node.as_str() {
             Some(_) => format!("{} may stand for data that is left out; write all of it", node.describe()),
             None => "every value is a blank; write the actual data".into(),
@@ -42,17 +41,14 @@ pub(super) fn check(
 }
 
 /// A last item of quoted dots after others, or a blank that asks for its own field, as `name: <full name>` does.
-fn stand_in<'n, 'a>(
-    node: &'n Node<'a>,
-    has_dots: bool,
-    is_blank: &dyn Fn(&str) -> bool,
-) -> Option<&'n Node<'a>> {
+fn stand_in<'n, 'a>(node: &'n Node<'a>, is_blank: &dyn Fn(&str) -> bool) -> Option<&'n Node<'a>> {
     let is_dots = |text: &str| {
         let rest = text.strip_prefix("...").or_else(|| text.strip_prefix('…'));
-        rest.is_some_and(|rest| {
-            rest.is_empty()
-                || !rest.starts_with(['.', '/']) && rest.contains(' ') && rest.contains(char::is_numeric)
-        })
+        text == "etc."
+            || rest.is_some_and(|rest| {
+                rest.is_empty()
+                    || !rest.starts_with(['.', '/']) && rest.contains(' ') && rest.contains(char::is_numeric)
+            })
     };
     let asks_for = |key: &str, text: &str| {
         let is_of_key = |word: &str| word.len() > 2 && key.to_lowercase().contains(word);
@@ -71,10 +67,10 @@ fn stand_in<'n, 'a>(
             }
     };
     match node.as_list() {
-        Some([_, .., last]) if has_dots && last.as_str().is_some_and(is_dots) => Some(last),
+        Some([_, .., last]) if last.as_str().is_some_and(is_dots) => Some(last),
         _ => node.children().find_map(|(key, child)| match key.zip(child.as_str()) {
             Some((key, text)) => asks_for(key, text).then_some(child),
-            None => stand_in(child, has_dots, is_blank),
+            None => stand_in(child, is_blank),
         }),
     }
 }

@@ -18,6 +18,13 @@ fn narrow(possible: &mut Vec<&String>, node: &Node<'_>, spot: &Spot<'_>, vocabul
     {
         possible.retain(|code| codes.contains(code));
     }
+    // The sign would be lost, though the schema has a field for it.
+    let is_unstated = |key: &str| {
+        key.to_lowercase().contains("currency") && spot.child(Some(key), 0).default_text().is_none()
+    };
+    if node.as_object().is_some_and(|object| spot.vacancies(object).any(|vacancy| is_unstated(vacancy.key))) {
+        possible.clear();
+    }
     for (index, (key, child)) in node.children().enumerate() {
         narrow(possible, child, &spot.child(key, index), vocabulary);
     }

@@ -13,7 +13,7 @@ fn order() -> Pack {
         "type": "object",
         "properties": {
             "name": text, "script": text, "total": number, "price_usd": number, "fee_cents": number,
-            "currency": text, "share": {"type": "number", "maximum": 1},
+            "share": {"type": "number", "maximum": 1},
             "size": {"enum": ["Mb", "Gb", "large"]},
             "copies": {"type": "integer", "default": 1},
             "due": or_null(json!({"type": "string", "format": "date"})),
@@ -52,6 +52,7 @@ fn each_doubt_rejects_until_it_is_allowed_by_name() {
         ("omitted-data", r#"{"name": "a", "spices": ["salt", "... (8 more)"]}"#),
         ("omitted-data", r#"{"name": "<shop name>", "total": 4}"#),
         ("omitted-data", r#"{"name": "a", "spices": ["salt", "...and 8 more"]}"#),
+        ("omitted-data", "{name: a, spices: [salt, etc.]}"),
         ("omitted-data", r#"{"name": "[Shop Name]", "total": 4}"#),
         ("made-up", "Here is a fictional one:\n{name: a}"),
         ("grouped-number", r#"{"name": "a", "total": "7,400"}"#),
@@ -107,6 +108,7 @@ fn what_has_one_reading_is_accepted() {
         ("script: ls # list the files", "script", json!("ls")),
         ("script: ls  #list", "script", json!("ls")),
         ("total: 4 #gross", "total", json!(4)),
+        ("script: a # the first", "script", json!("a")),
         ("script: lint@4f2a # v6.0", "script", json!("lint@4f2a")),
         ("script: Plan A # the first", "script", json!("Plan A")),
         ("wait_days: 3 # days", "wait_days", json!(3)),
@@ -151,6 +153,14 @@ fn what_has_one_reading_is_accepted() {
             "{amount}"
         );
     }
+}
+
+#[test]
+fn a_currency_is_not_dropped_where_the_schema_has_a_field_for_it() {
+    let pack =
+        Pack::from_schema(json!({"properties": {"total": {"type": "number"}, "currency": {}}})).unwrap();
+    assert_eq!(codes(&pack.normalize("total: €9")), ["other-currency"]);
+    assert_eq!(pack.normalize("total: €9\ncurrency: EUR").document.unwrap()["total"], 9);
 }
 
 #[test]

@@ -28,12 +28,12 @@ fn question(comment: &str) -> String {
 pub(crate) fn doubt_after(reply: &str, end: usize, vocabulary: &Vocabulary) -> Option<String> {
     let (text, rest) = reply.split_at_checked(end)?;
     let words = rest.strip_prefix(" #")?.split('\n').next()?;
-    let last_word = text.rsplit([' ', '\n']).next().unwrap_or_default();
+    let (before, last_word) = text.rsplit_once([' ', '\n']).unwrap_or(("", text));
     let is_numbered = last_word.chars().all(char::is_alphabetic)
         && words.split(' ').nth(1).is_some_and(|word| word.contains(|c: char| c.is_ascii_digit()));
     (words.starts_with(|next: char| !next.is_whitespace())
         || is_numbered
-        || vocabulary.phrases.has(Phrase::Unfinished, last_word))
+        || before.ends_with(char::is_alphanumeric) && vocabulary.phrases.has(Phrase::Unfinished, last_word))
     .then(|| question(&format!("#{words}")))
 }
 
