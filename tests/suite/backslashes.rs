@@ -52,7 +52,8 @@ fn a_word_after_an_escape_is_no_sign() {
         r"if ok {\n\text := 1\n\tfrac = 2\n}",
         r"\\frac{1}{2}\nthen",
         r"C:\\temp\nnew",
-        r"end of one\fStart of two",
+        r"end of one\fstart of two",
+        r"It ends.\fand\n\fgoes on",
         r"10%\r20%",
     ] {
         let expected: String = serde_json::from_str(&format!("\"{body}\"")).unwrap();
@@ -73,6 +74,8 @@ fn what_may_be_either_is_a_doubt() {
         r"cat\b",
         r"\fancy{x}",
         r"see \fancy x",
+        r"src\forms",
+        r"open src\forms.py now",
         r"see docs\data\notes",
         r"cd C:\data\nls",
         r"\d\\d",

@@ -31,7 +31,7 @@ pub(super) fn ends_in_path(text: &str) -> Option<Run<'_>> {
     (has_drive && first.starts_word() && first.after.split('\\').all(is_name)).then_some(first)
 }
 
-/// In a text of one line, the `\t` or `\f` of a word such as `logs\today.txt` or `.\tools`.
+/// In a text of one line, the `\t` or `\f` of a word such as `logs\today.txt`, `.\tools` or `src\forms`.
 ///
 /// Names with no extension may be the columns of a table, and those with only `\n` between them its rows.
 pub(super) fn tab_in_path(text: &str) -> Option<Run<'_>> {
@@ -42,7 +42,8 @@ pub(super) fn tab_in_path(text: &str) -> Option<Run<'_>> {
         let (folders, file) = word.rsplit_once('\\').unwrap_or_default();
         let has_extension =
             file.rsplit_once('.').is_some_and(|(_, kind)| kind.starts_with(char::is_alphabetic));
-        is_relative(word) && (word.starts_with(['.', '~', '%']) || has_extension && !folders.contains('.'))
+        let is_no_row = word.starts_with(['.', '~', '%']) || word == text && word.contains("\\f");
+        is_relative(word) && (is_no_row || has_extension && !folders.contains('.'))
     };
     words.all(is_path).then(|| runs(text).find(is_tab))?
 }

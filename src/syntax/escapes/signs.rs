@@ -126,6 +126,11 @@ impl<'b> Run<'b> {
         is_in_place && !self.before.contains("\\n")
     }
 
+    /// A page ends with a word, a sentence or a line, and a command starts a word.
+    fn follows_page(&self) -> bool {
+        self.before.ends_with(|last: char| last.is_alphanumeric() || ".!?".contains(last))
+    }
+
     fn is_indentation(&self) -> bool {
         let before = self.near().trim_end_matches(' ');
         ["\\n", "\\t", "\n"].iter().any(|end| before.ends_with(end))
@@ -155,10 +160,13 @@ impl<'b> Run<'b> {
             {
                 Sign::Doubtful
             }
-            b'b' | b'f' if self.is_word_edge() || self.starts_word() => Sign::Doubtful,
+            b'b' if self.is_word_edge() || self.starts_word() => Sign::Doubtful,
+            b'f' if self.starts_word() && !self.follows_page() => Sign::Doubtful,
             b'a' | b'e' | b'v' | b'L' | b'N' | b'P' if word.len() > 1 => Sign::Doubtful,
             b'_' => Sign::Doubtful,
-            b'r' if is_command() || self.starts_word() && self.after[word.len()..].starts_with('{') => {
+            b'f' | b'r'
+                if is_command() || self.starts_word() && self.after[word.len()..].starts_with('{') =>
+            {
                 Sign::Doubtful
             }
             b'r' if self.starts_word() && follows_name() => Sign::Doubtful,
