@@ -295,6 +295,8 @@ fn each_cycle_is_named_once_and_a_diamond_is_none() {
 }
 
 proptest::proptest! {
+    #![proptest_config(crate::properties::seeded(256))]
+
     #[test]
     fn any_text_is_refused_or_settles(text in r#"( ?([ab(),.=<>&|~!%\[\]'"\n#{}≥−\\]|AND|not|1|000|f'|CCI\(9\)|\.value|max)){1,14}"#) {
         static PACK: std::sync::LazyLock<Pack> =

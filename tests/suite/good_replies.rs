@@ -40,7 +40,8 @@ const LINES: &[&str] = &[
     "less than it was, and",
     "not the first",
     "parallel lines cost $5",
-    "name\tage\ttag",
+    // With names alone, `.\nname\tage` would be a path too, and so a doubt.
+    "name\tage\t#",
     "\u{c}",
     "Größe 台 🥾",
     "",

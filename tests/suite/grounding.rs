@@ -226,10 +226,14 @@ fn the_command_takes_a_source_from_a_file_or_a_line() {
 }
 
 proptest::proptest! {
+    #![proptest_config(crate::properties::seeded(256))]
+
     #[test]
     fn any_text_bears_itself_out(text in r"((0|1|12|31|2024|007|9{30}|two|a|half|hundred|million|May|pm|e|T|AB|十|万|月|½|[-.,:/%_@+ \n])( ?)){0,14}") {
-        let found = of_values(&text, json!([text]));
-        proptest::prop_assert!(found.iter().all(|warning| !warning.starts_with("un")), "{found:?}");
+        let mut options = Options::default();
+        options.source = Some(text.as_str().into());
+        let report = Pack::from_schema(json!(true)).unwrap().normalize_value(&json!({"values": [text]}), &options);
+        proptest::prop_assert!(report.document.is_some() && report.warnings.is_empty(), "{report:?}");
     }
 }
 

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::{Config, RngSeed, TestRunner};
+use proptest::test_runner::{Config, RngSeed, TestRunner, contextualize_config};
 use rulemend::{Options, Pack, Report, Status, to_yaml};
 use serde_json::{Map, Value, json};
 
@@ -223,14 +223,22 @@ fn no_cut_reads_differently(pack: &Pack, document: &Value) -> bool {
     accepted == [true; 3]
 }
 
+/// The same cases in every run. `PROPTEST_RNG_SEED` gives others.
+pub fn seeded(cases: u32) -> Config {
+    contextualize_config(Config {
+        cases,
+        rng_seed: RngSeed::Fixed(20),
+        failure_persistence: None,
+        ..Config::default()
+    })
+}
+
 /// Tries a property that returns whether its input was accepted.
 ///
 /// An engine that rejects everything keeps most properties, so each names the percentage that must pass.
 pub fn holds<S: Strategy>(cases: u32, least_percent: u32, inputs: S, property: impl Fn(S::Value) -> bool) {
-    let config =
-        Config { cases, rng_seed: RngSeed::Fixed(20), failure_persistence: None, ..Config::default() };
     let (tried, accepted) = (Cell::new(0), Cell::new(0));
-    let outcome = TestRunner::new(config).run(&inputs, |input| {
+    let outcome = TestRunner::new(seeded(cases)).run(&inputs, |input| {
         tried.set(tried.get() + 1);
         accepted.set(accepted.get() + u32::from(property(input)));
         Ok(())

@@ -87,7 +87,7 @@ fn walk() -> impl Strategy<Value = Value> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(150))]
+    #![proptest_config(crate::properties::seeded(150))]
 
     #[test]
     fn json_is_shown_whole_by_its_end_and_yaml_never_wrongly(walk in walk(), lead in 0..4_usize) {
