@@ -145,16 +145,20 @@ fn write_keeps_a_file_whose_warning_names_text_that_may_be_lost() {
 #[test]
 fn write_keeps_the_encoding_and_the_line_ends() {
     let desk = Desk::new();
-    let windows = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    let ways: [&dyn Fn(&str) -> Vec<u8>; 4] = [
-        &|text| windows(text).into(),
-        &|text| text.replace('\n', "\r\n").into(),
-        &|text| windows(text).encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        &|text| text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
-    ];
-    for saved in ways {
-        let file = desk.write("reply.yaml", saved(&(repairable_strategy() + "notes: Café 台\n")));
+    let saved = |text: String| -> [Vec<u8>; 4] {
+        let text = text + "notes: Café 台\n";
+        let crlf = text.replace('\n', "\r\n");
+        let marked = format!("\u{feff}{crlf}");
+        [
+            marked.encode_utf16().flat_map(u16::to_le_bytes).collect(),
+            text.encode_utf16().flat_map(u16::to_be_bytes).collect(),
+            marked.into(),
+            crlf.into(),
+        ]
+    };
+    for (before, after) in saved(repairable_strategy()).into_iter().zip(saved(STRATEGY.into())) {
+        let file = desk.write("reply.yaml", before);
         desk.run(&["normalize", "--write", "reply.yaml"]).exits(0);
-        assert_eq!(std::fs::read(file).unwrap(), saved(&format!("{STRATEGY}notes: Café 台\n")));
+        assert_eq!(std::fs::read(file).unwrap(), after);
     }
 }
