@@ -69,7 +69,10 @@ fn block(value: &Value, indent: usize, yaml: &mut String) {
                 } else {
                     one_line(key)
                 } {
-                    key if key.len() > LONGEST_SIMPLE_KEY => write!(yaml, "? {key}\n{:indent$}:", ""),
+                    // At the root, `"key": ` would start JSON that lacks its opening brace.
+                    key if key.len() > LONGEST_SIMPLE_KEY || indent == 0 && key.starts_with('"') => {
+                        write!(yaml, "? {key}\n{:indent$}:", "")
+                    }
                     key => write!(yaml, "{key}:"),
                 }
                 .unwrap_or_default();

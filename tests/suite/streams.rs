@@ -174,6 +174,8 @@ fn what_a_later_character_changes_is_not_shown() {
         "```yaml\nstops:\n- {place: Tor,\n  km: 2}\ntitle: Moor\n```",
         "title: Moor\nx\u{c} : y\n",
         "title: 12\n  bridges\n",
+        "\"title\": \"Moor\",\n\"hours\": 3}\n",
+        "\"title\": 4}\n\n",
         "title: Moor # or fell\nhours: 3<|im_end|>",
         "<answer>\ntitle: Moor</answer>",
         "For example:\n{\"title\": \"Sample\"}\nThe answer is:\n{\"title\": \"Moor\"}",

@@ -250,7 +250,10 @@ impl Reader {
                 || self.is_fenced
                 || context.schema.names_exactly_at_root(key)
                 || is_like_data(key);
-            (is_data && key != "<<" && !key.contains(['\\', '\'', '"', '&', '!'])).then_some(())?;
+            // An object that lacks its opening brace starts so too.
+            let may_be_json = self.open.len() == 1 && written[line.content..].starts_with('"');
+            (is_data && !may_be_json && key != "<<" && !key.contains(['\\', '\'', '"', '&', '!']))
+                .then_some(())?;
             viewer.see(Event::Key(key));
         }
         Some(())
