@@ -69,10 +69,7 @@ fn block(value: &Value, indent: usize, yaml: &mut String) {
                 } else {
                     one_line(key)
                 } {
-                    // At the root, `"key": ` would start JSON that lacks its opening brace.
-                    key if key.len() > LONGEST_SIMPLE_KEY || indent == 0 && key.starts_with('"') => {
-                        write!(yaml, "? {key}\n{:indent$}:", "")
-                    }
+                    key if key.len() > LONGEST_SIMPLE_KEY => write!(yaml, "? {key}\n{:indent$}:", ""),
                     key => write!(yaml, "{key}:"),
                 }
                 .unwrap_or_default();
@@ -92,6 +89,10 @@ fn block(value: &Value, indent: usize, yaml: &mut String) {
                 writeln!(yaml, "{:indent$}{line}", "", indent = if line.is_empty() { 0 } else { indent })
                     .unwrap_or_default();
             }
+        }
+        // `"key": true}` would be read back as JSON that lacks its opening brace.
+        Value::String(text) if yaml.starts_with('"') && text.contains('}') => {
+            writeln!(yaml, "{}", double_quoted(text)).unwrap_or_default();
         }
         Value::String(text) => writeln!(yaml, "{}", one_line(text)).unwrap_or_default(),
         Value::Number(number) => writeln!(yaml, "{}", portable_number(number)).unwrap_or_default(),
@@ -138,20 +139,24 @@ fn fits_literal_block(text: &str) -> bool {
         && text.split('\n').all(|line| !line.contains(needs_escape) && !line.ends_with(' '))
 }
 
+fn double_quoted(text: &str) -> String {
+    let escaped = |short: &str| -> String {
+        let escape = |c: char| match c {
+            _ if short.contains(c) => c.escape_default().to_string(),
+            _ if needs_escape(c) => format!("\\u{:04x}", u32::from(c)),
+            _ => c.to_string(),
+        };
+        text.chars().map(escape).collect()
+    };
+    let usual = escaped("\"\\\n\t");
+    // A tab before `imes` must not be read back as LaTeX.
+    let is_misread = !Quoted::parsed(&usual, Vocabulary::base()).is_plain();
+    format!("\"{}\"", if is_misread { escaped("\"\\") } else { usual })
+}
+
 fn one_line(text: &str) -> String {
     if text.contains(needs_escape) {
-        let escaped = |short: &str| -> String {
-            let escape = |c: char| match c {
-                _ if short.contains(c) => c.escape_default().to_string(),
-                _ if needs_escape(c) => format!("\\u{:04x}", u32::from(c)),
-                _ => c.to_string(),
-            };
-            text.chars().map(escape).collect()
-        };
-        let usual = escaped("\"\\\n\t");
-        // A tab before `imes` must not be read back as LaTeX.
-        let is_misread = !Quoted::parsed(&usual, Vocabulary::base()).is_plain();
-        return format!("\"{}\"", if is_misread { escaped("\"\\") } else { usual });
+        return double_quoted(text);
     }
     let quoted = || single_quoted(text);
     const WORDS: &[&str] =

@@ -186,6 +186,13 @@ fn what_a_later_character_changes_is_not_shown() {
 }
 
 #[test]
+fn a_fence_inside_a_value_opens_nothing() {
+    let pack = Pack::from_schema(json!({"type": "object"})).unwrap();
+    assert_eq!(follow(&pack, "code mark: three of ```\nsize: large\n"), None);
+    assert!(follow(&pack, "Here: ```yaml\nsize: large\n```").is_some());
+}
+
+#[test]
 fn a_repair_that_only_one_branch_wants_is_not_shown() {
     let texts = json!({"type": "array", "items": {"type": "string"}});
     for schema in [

@@ -68,7 +68,10 @@ impl Lead {
             let line = line.trim();
             self.fence = match (self.fence, fence_in(text, self.line_start)) {
                 (None, opened) => opened.map(|(at, fence)| {
-                    (at, is_for_data(&fence) && text[fence.label_end..].trim().is_empty())
+                    // After the first word of an entry's value, the marks may be more of that value.
+                    let entry = Line::new(line);
+                    let may_be_text = entry.key.is_some() && !entry.value.starts_with(['`', '~']);
+                    (at, is_for_data(&fence) && text[fence.label_end..].trim().is_empty() && !may_be_text)
                 }),
                 (Some(_), Some(_)) => None,
                 (Some((at, may_be_data)), None) => {
