@@ -158,6 +158,7 @@ fn entries_that_look_like_talk_read_back_from_our_yaml() {
     for document in [
         json!({"Here is one": 1, "last": "word<eos>"}),
         json!({"Output": [1]}),
+        json!({"a": {"b: > c".repeat(200): 1}}),
         json!({"a\tb": 1, "c": "true}"}),
         json!({"Reply": "I cannot help with that."}),
         json!({"a": "two\nlines</s>\n"}),

@@ -186,8 +186,9 @@ fn what_a_later_character_changes_is_not_shown() {
 }
 
 #[test]
-fn a_fence_inside_a_value_opens_nothing() {
-    let pack = Pack::from_schema(json!({"type": "object"})).unwrap();
+fn a_fence_or_a_bracket_inside_text_opens_nothing() {
+    let pack = Pack::from_schema(json!({"type": ["object", "array"]})).unwrap();
+    assert_eq!(follow(&pack, "\u{c}[size: large\n"), None);
     assert_eq!(follow(&pack, "code mark: three of ```\nsize: large\n"), None);
     assert!(follow(&pack, "Here: ```yaml\nsize: large\n```").is_some());
 }

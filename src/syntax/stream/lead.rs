@@ -91,7 +91,7 @@ impl Lead {
     }
 
     fn at_bracket(&mut self, text: &str, at: usize, context: &Context<'_>) -> Start {
-        let line = text[self.line_start..at].trim();
+        let line = text[self.line_start..at].trim_matches([' ', '\t', '\r']);
         let own_fence = || {
             fence_in(text, self.line_start)
                 .filter(|(_, fence)| is_for_data(fence) && text[fence.label_end..at].trim().is_empty())

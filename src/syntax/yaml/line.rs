@@ -106,6 +106,7 @@ fn split_key(text: &str) -> Option<(&str, usize)> {
         }
         b'#' | b'[' | b'{' | b'*' | b'|' | b'>' | b'%' | b'@' | b'`' | b',' => None,
         b':' if ends_key(0) => None,
+        b'?' if matches!(bytes, [_, b' ', b'"' | b'\'', ..]) => None,
         _ => {
             let colon = memchr::memchr_iter(b':', bytes).find(|colon| ends_key(*colon))?;
             let key = text[..colon].trim_ascii_end();
