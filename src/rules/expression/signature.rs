@@ -49,6 +49,8 @@ enum Type {
     List,
     None,
     Literal(String),
+    /// `int[0:window]`. Each end is a number or another parameter's name, and is included.
+    Bounded(Box<Type>, [Option<String>; 2]),
 }
 
 /// The same for either kind of quote.
@@ -69,6 +71,12 @@ fn types(annotation: Option<&Expr>, source: &str) -> Result<Vec<Type>, String> {
                 .as_tuple_expr()
                 .map_or(std::slice::from_ref(&*listed.slice), |tuple| &tuple.elts);
             Ok(options.iter().map(|option| Type::Literal(literal(option, source))).collect())
+        }
+        Some(Expr::Subscript(bounded)) if let Expr::Slice(range) = &*bounded.slice => {
+            let ends =
+                [&range.lower, &range.upper].map(|end| end.as_ref().map(|end| source[end.range()].into()));
+            let inner = types(Some(&bounded.value), source)?;
+            Ok(inner.into_iter().map(|inner| Type::Bounded(Box::new(inner), ends.clone())).collect())
         }
         Some(other) => {
             let written = &source[other.range()];
@@ -131,8 +139,14 @@ impl Signature {
             };
             (self.parameters.iter().find(is_named), None, &keyword.value)
         });
+        let passed = by_position.chain(by_keyword);
+        let number = |end: &str| {
+            let argument =
+                passed.clone().find(|(parameter, ..)| parameter.is_some_and(|other| other.name == end));
+            argument.map_or(end, |(.., value)| &source[value.range()]).parse().ok()
+        };
         let mut given = Vec::new();
-        for (parameter, rest, value) in by_position.chain(by_keyword) {
+        for (parameter, rest, value) in passed.clone() {
             let is_new = parameter.is_none_or(|parameter| !given.contains(&&parameter.name));
             let Some(types) = parameter.map(|parameter| &parameter.types).or(rest).filter(|_| is_new) else {
                 return Ok(false);
@@ -146,7 +160,7 @@ impl Signature {
                     return Ok(false);
                 }
                 let kind = kind_of(value)?;
-                if !types.iter().any(|wanted| wanted.admits(kind, &source[value.range()])) {
+                if !types.iter().any(|wanted| wanted.admits(kind, &source[value.range()], &number)) {
                     return Ok(false);
                 }
             }
@@ -156,7 +170,7 @@ impl Signature {
 }
 
 impl Type {
-    fn admits(&self, kind: Kind<'_>, written: &str) -> bool {
+    fn admits(&self, kind: Kind<'_>, written: &str, number: &dyn Fn(&str) -> Option<f64>) -> bool {
         match self {
             Self::Value => kind.is_operand(),
             Self::Condition => kind.is_condition(),
@@ -168,6 +182,12 @@ impl Type {
             Self::List => kind == Kind::List,
             Self::None => kind == Kind::Nothing,
             Self::Literal(_) => false,
+            Self::Bounded(inner, ends) => {
+                let [low, high] = ends.each_ref().map(|end| number(end.as_deref()?));
+                let range = low.unwrap_or(f64::MIN)..=high.unwrap_or(f64::MAX);
+                inner.admits(kind, written, number)
+                    && written.parse().ok().is_none_or(|value| range.contains(&value))
+            }
         }
     }
 }
