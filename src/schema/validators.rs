@@ -7,9 +7,10 @@ use serde_json::{Map, Value, json};
 
 use super::Schema;
 use super::bridge::{Tree, View};
-use super::bundle::{as_uri_path, guarded, keywords::subschemas};
+use super::bundle::{as_uri_path, guarded};
 use super::formats::Temporal;
 use super::shape::ShapeId;
+use crate::support::subschemas::subschemas;
 use crate::tree::{Node, push_token};
 
 const URI: &str = "urn:bundle";

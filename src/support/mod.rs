@@ -11,6 +11,7 @@ pub(crate) mod prompts;
 pub(crate) mod rule_file;
 pub(crate) mod search;
 pub(crate) mod spelling;
+pub(crate) mod subschemas;
 pub(crate) mod template;
 pub(crate) mod text;
 

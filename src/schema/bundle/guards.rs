@@ -8,7 +8,8 @@ use foldhash::{HashMap, HashSet};
 use serde_json::{Map, Value, json};
 
 use super::add_to_all_of;
-use super::keywords::{is_check, subschemas, subschemas_mut};
+use super::keywords::is_check;
+use crate::support::subschemas::{subschemas, subschemas_mut};
 
 const MARK: &str = "a guard that rulemend added";
 

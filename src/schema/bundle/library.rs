@@ -8,7 +8,7 @@ use jsonschema::{Draft, Registry, Uri, uri};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::keywords::subschemas;
+use crate::support::subschemas::subschemas;
 use crate::support::text::clip;
 use crate::tree::{nests_within, push_token};
 

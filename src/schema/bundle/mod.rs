@@ -17,11 +17,11 @@ use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
 pub(super) use guards::{guarded, target_of};
-use keywords::{Holds, holds};
 pub(crate) use library::ReadFile;
 pub(super) use library::as_uri_path;
 use library::{Address, Library};
 
+use crate::support::subschemas::{Holds, holds};
 use crate::tree::push_token;
 
 /// Dynamic anchors can multiply definitions without end.

@@ -1,0 +1,50 @@
+//! Which keywords of JSON Schema hold subschemas.
+
+use serde_json::Value;
+
+/// How a keyword's value holds subschemas.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Holds {
+    One,
+    List,
+    Map,
+    Nothing,
+}
+
+pub(crate) fn holds(keyword: &str, value: &Value) -> Holds {
+    match (keyword, value) {
+        ("allOf" | "anyOf" | "oneOf" | "prefixItems" | "items", Value::Array(_)) => Holds::List,
+        (
+            "properties" | "patternProperties" | "dependentSchemas" | "dependencies" | "$defs"
+            | "definitions",
+            Value::Object(_),
+        ) => Holds::Map,
+        ("items" | "additionalItems" | "unevaluatedItems" | "contains", _)
+        | ("additionalProperties" | "unevaluatedProperties" | "propertyNames", _)
+        | ("not" | "if" | "then" | "else", _) => Holds::One,
+        _ => Holds::Nothing,
+    }
+}
+
+/// The subschemas in a keyword's value, each with its key or index if it has one.
+pub(crate) fn subschemas<'v>(keyword: &str, value: &'v Value) -> Vec<(Option<String>, &'v Value)> {
+    match (holds(keyword, value), value) {
+        (Holds::One, _) => vec![(None, value)],
+        (Holds::List, Value::Array(items)) => {
+            items.iter().enumerate().map(|(index, item)| (Some(index.to_string()), item)).collect()
+        }
+        (Holds::Map, Value::Object(members)) => {
+            members.iter().map(|(key, member)| (Some(key.clone()), member)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+pub(crate) fn subschemas_mut<'v>(keyword: &str, value: &'v mut Value) -> Vec<&'v mut Value> {
+    match (holds(keyword, value), value) {
+        (Holds::One, value) => vec![value],
+        (Holds::List, Value::Array(items)) => items.iter_mut().collect(),
+        (Holds::Map, Value::Object(members)) => members.values_mut().collect(),
+        _ => Vec::new(),
+    }
+}
