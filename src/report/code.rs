@@ -142,6 +142,7 @@ codes! {
         ArgumentType = "argument-type",
         NoCall = "no-call",
         UnknownTool = "unknown-tool",
+        UnknownArgument = "unknown-argument",
         QuotedCall = "quoted-call",
         // Patches.
         TestRemoved = "test-removed",

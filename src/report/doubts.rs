@@ -86,6 +86,11 @@ pub(crate) const DOUBTS: &[(Code, &str, &str)] = &[
         "A Pydantic class would drop a key, while one of its fields stays at its default",
         "The class drops it",
     ),
+    (
+        Code::UnknownArgument,
+        "A [tool call](tools.md) has an argument that its tool does not declare",
+        "The argument is passed on",
+    ),
     (Code::Unrelated, "The object has none of the schema's keys", "The document as it is"),
     (
         Code::CopiedExample,

@@ -26,6 +26,7 @@ mod spot;
 mod summary;
 mod swallowed;
 mod symbols;
+mod undeclared;
 mod unions;
 mod validators;
 mod wrappers;

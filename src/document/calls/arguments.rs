@@ -49,7 +49,25 @@ impl DocumentPack {
                 outcome = Outcome { parsed: outcome.parsed, ..typed };
             }
         }
+        refuse_variables(&mut outcome.findings);
+        self.schema.doubt_undeclared(&outcome.document, &mut outcome.findings);
         omissions::check(text, &[], &outcome.document, &self.vocabulary, &mut outcome.findings);
         self.assess(outcome, text, options)
+    }
+}
+
+/// In a document `Paris` with no quotes is text. In a call, `file_content` is as likely a variable that the model imagines.
+fn refuse_variables(findings: &mut Findings) {
+    let is_name = |text: &&str| {
+        text.starts_with(|first: char| first.is_alphabetic() || "_$".contains(first))
+            && text.chars().all(|c| c.is_alphanumeric() || "_.$".contains(c))
+    };
+    for change in findings.changes.iter().filter(|change| change.rule == Code::UnquotedValue.as_str()) {
+        if let Some(name) = change.before.as_str().filter(is_name) {
+            let message = format!(
+                "`{name}` has no quotes, and no variable is known; write the value itself, in quotes"
+            );
+            findings.problems.add(Code::Syntax, Place { pointer: change.pointer.clone(), at: None }, message);
+        }
     }
 }

@@ -13,7 +13,9 @@ pub(in crate::schema) struct Notes {
     pub has_default: bool,
     /// Whether the schema says outright that keys which it does not name are welcome.
     pub takes_any_key: bool,
-    /// Whether what reads the document throws such keys away.
+    /// Whether it has `properties`, even if none are in them.
+    pub has_properties: bool,
+    /// Whether what reads the document throws other keys away.
     pub drops_other_keys: bool,
     /// Keys that are read here, though they are not among the `properties`.
     pub other_keys: Vec<String>,
@@ -60,6 +62,7 @@ impl Notes {
                     self.temporal =
                         Temporal::ALL.iter().find(|(name, _)| value == name).map(|(_, kind)| *kind)
                 }
+                "properties" => self.has_properties = true,
                 "default" => self.has_default |= !is_empty(value),
                 "additionalProperties" | "unevaluatedProperties" => self.takes_any_key |= *value != false,
                 "dependencies" | "dependentRequired" | "dependentSchemas" => {
