@@ -15,6 +15,7 @@ mod document;
 mod loops;
 mod model;
 mod pack;
+mod provider;
 #[cfg(feature = "python")]
 mod python;
 mod report;
@@ -33,14 +34,16 @@ pub use code::diagnose::Diagnosis;
 pub use code::guard::Verdict;
 pub use code::prompts::{EarlierAttempt, PromptInput};
 pub use document::Options;
+pub use document::calls::ToolStream;
 pub use document::stream::Stream;
 pub use loops::generate::{Dialogue, Generate, GenerateAttempt, GenerateReport, GenerateStatus};
 #[cfg(feature = "refine")]
 pub use loops::refine::{AttemptOutcome, Evidence, Refine, RefineAttempt, RefineReport, RefineStatus};
-pub use model::{Clock, Completion, Message, Model, Request, Usage};
+pub use model::{Clock, Completion, Message, Model, Request};
 #[cfg(feature = "model")]
 pub use model::{CommandModel, HttpModel};
 pub use pack::{Pack, Toolset};
+pub use provider::Usage;
 pub use report::calls::{ToolCall, ToolReport};
 pub use report::error::Error;
 pub use report::{Action, Change, Grade, PatchOperation, Problem, Report, Status};

@@ -11,10 +11,10 @@ use super::Stop;
 use super::args::{self, LoopArgs, SharedArgs};
 use crate::code::Language;
 use crate::document::DocumentPack;
-use crate::model::body::RESERVED_FIELDS;
 use crate::model::{CommandModel, HttpModel, Model};
 use crate::pack::source::Location;
 use crate::pack::{Pack, Recipe, SchemaSource, Toolset, schema_files};
+use crate::provider::request::RESERVED_FIELDS;
 use crate::report::error::Error;
 use crate::support::fault::{Faults, with_hint};
 

@@ -13,7 +13,7 @@ use super::report_text::summary;
 use super::{Exit, Stop, io, style};
 use crate::loops::generate::{GenerateAttempt, GenerateReport};
 use crate::loops::history::{AttemptRow, Recorder, word_for};
-use crate::model::Usage;
+use crate::provider::Usage;
 use crate::report::Code;
 
 #[derive(clap::Args)]

@@ -1,5 +1,6 @@
 //! Reading and writing that loses nothing and never panics.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -7,7 +8,7 @@ use std::path::Path;
 
 use super::Stop;
 use crate::support::limits::MIB;
-use crate::support::text::{cause, decode, encode_like};
+use crate::support::text::{cause, decode, decode_with, encode_like, tidy};
 
 pub(super) const STDIN: &str = "-";
 
@@ -33,6 +34,15 @@ pub(super) fn open(path: &Path) -> Result<Box<dyn Read + Send>, Stop> {
 
 /// `None` if the text is longer than `most` bytes.
 pub(super) fn read(path: &Path, most: usize) -> Result<Option<String>, Stop> {
+    read_with(path, most, tidy)
+}
+
+/// The same, where `tidy` decides on the line ends.
+pub(super) fn read_with(
+    path: &Path,
+    most: usize,
+    tidy: fn(&str) -> Cow<'_, str>,
+) -> Result<Option<String>, Stop> {
     // UTF-16 with CRLF takes up to four bytes for each of ours.
     let (mut bytes, most_saved) = (Vec::new(), most.saturating_mul(4).saturating_add(4));
     open(path)?
@@ -42,7 +52,7 @@ pub(super) fn read(path: &Path, most: usize) -> Result<Option<String>, Stop> {
     if bytes.len() == most_saved {
         return Ok(None);
     }
-    let text = decode(bytes).map_err(|why| format!("cannot read {}: {why}", name_of(path)))?;
+    let text = decode_with(bytes, tidy).map_err(|why| format!("cannot read {}: {why}", name_of(path)))?;
     Ok(Some(text).filter(|text| text.len() <= most))
 }
 

@@ -16,6 +16,7 @@ use crate::document::{DocumentPack, Options};
 use crate::report::calls::ToolReport;
 use crate::report::{Code, Problem, Report, Status};
 use crate::rules::TraceStep;
+use crate::support::text;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -23,7 +24,7 @@ pub(super) struct Args {
     files: Vec<PathBuf>,
     #[command(flatten)]
     document: DocumentArgs,
-    /// A list of tools, in OpenAI's or Anthropic's form; the document is then the list of their calls
+    /// A list of tools, in any provider's form; the document is then the list of their calls
     #[arg(long, value_name = "FILE", conflicts_with_all = ["schema", "write", "explain"])]
     tools: Option<PathBuf>,
     /// The format of the document [default: yaml; with --write, json for a .json file]
@@ -176,7 +177,8 @@ impl Normalizer<'_> {
 
     fn one_file(&self, file: &Path, args: &Args) -> Result<Exit, Stop> {
         let (name, mut trace) = (io::name_of(file), Vec::new());
-        let reply = io::read(file, self.pack.limits.reply_bytes)?;
+        let line_ends = if self.tools.is_some() { text::tidy_if_saved } else { text::tidy };
+        let reply = io::read_with(file, self.pack.limits.reply_bytes, line_ends)?;
         let answer = match &reply {
             Some(reply) => self.normalize(reply, &self.options, args.explain.then_some(&mut trace)),
             None => jsonl::Answerer::refuse(self, Code::Limit, self.pack.limits.reply_message()),

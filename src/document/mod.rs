@@ -7,6 +7,7 @@ pub(crate) mod examples;
 pub(crate) mod grounding;
 pub(crate) mod judge;
 mod labels;
+mod messages;
 mod omissions;
 pub(crate) mod phases;
 pub(crate) mod prompts;
@@ -32,7 +33,7 @@ use crate::schema::{Coercion, Schema};
 use crate::support::limits::Limits;
 use crate::support::spelling::hint;
 use crate::support::text;
-use crate::syntax::{Ending, Vocabulary};
+use crate::syntax::{Context, Ending, Vocabulary, json};
 use crate::tree::{Node, diff, nests_within};
 use grounding::{Exemptions, Grounding};
 use judge::Judge;
@@ -107,9 +108,7 @@ impl DocumentPack {
         options: &Options,
         mut trace: Option<&mut Vec<TraceStep>>,
     ) -> Report {
-        let report = self.with_outcome(reply, options, trace.as_deref_mut(), None, |outcome, reply| {
-            self.report(outcome, reply, options)
-        });
+        let report = self.read(reply, options, trace.as_deref_mut(), None);
         // A step may be of a draft that is not in the report, whose secrets are not known.
         for change in trace
             .into_iter()
@@ -124,7 +123,28 @@ impl DocumentPack {
 
     /// The same, where `judge` says what is accepted, and the schema only leads the repairs.
     pub fn normalize_for(&self, reply: &str, options: &Options, judge: Option<Judge<'_>>) -> Report {
-        self.with_outcome(reply, options, None, judge, |outcome, reply| self.report(outcome, reply, options))
+        self.read(reply, options, None, judge)
+    }
+
+    fn read(
+        &self,
+        reply: &str,
+        options: &Options,
+        trace: Option<&mut Vec<TraceStep>>,
+        judge: Option<Judge<'_>>,
+    ) -> Report {
+        self.with_outcome(reply, options, trace, judge, |outcome, reply| {
+            // A good reply is parsed only once.
+            let is_document = outcome.is_accepted()
+                && !self.is_message(outcome.parsed.as_ref().unwrap_or(&outcome.document));
+            let Self { schema, vocabulary, limits, .. } = self;
+            let context = Context { schema, vocabulary, limits, ending: Ending::Finished };
+            let whole = (!is_document).then(|| json::parse_whole(reply, &context)).flatten();
+            match whole.filter(|whole| self.is_message(&whole.root)) {
+                Some(message) => self.normalize_message(message.root, options, judge),
+                None => self.report(outcome, reply, options),
+            }
+        })
     }
 
     /// The document as far as it was repaired, and what is still wrong with it.
@@ -175,11 +195,24 @@ impl DocumentPack {
         if ending == Ending::Unknown {
             findings.warn(Code::UnknownEnding, Place::default(), ending::doubt(options));
         }
-        self.repair_value(document, options, judge, |repairer, root| repairer.repair(root, findings))
+        self.with_root(document, |root| match self.is_message(&root) {
+            true => self.normalize_message(root, options, judge),
+            false => {
+                self.repair_value(root, options, judge, |repairer, root| repairer.repair(root, findings))
+            }
+        })
     }
 
     pub fn rewrite(&self, fragment: &Value) -> Report {
-        self.repair_value(fragment, &Options::default(), None, Repairer::rewrite)
+        self.with_root(fragment, |root| self.repair_value(root, &Options::default(), None, Repairer::rewrite))
+    }
+
+    /// Refuses a value that nests too deeply to be walked.
+    pub fn with_root<'a>(&self, value: &'a Value, then: impl FnOnce(Node<'a>) -> Report) -> Report {
+        match nests_within(value, self.limits.depth) {
+            true => then(Node::borrowing(value)),
+            false => self.refusal(Code::Limit, self.limits.depth_message()),
+        }
     }
 
     fn repairer<'a>(&'a self, reply: &'a str, options: &'a Options) -> Repairer<'a> {
@@ -202,15 +235,12 @@ impl DocumentPack {
 
     fn repair_value<'a>(
         &'a self,
-        value: &'a Value,
+        root: Node<'a>,
         options: &'a Options,
         judge: Option<Judge<'a>>,
         repair: impl FnOnce(&mut Repairer<'a>, Node<'a>) -> Outcome<'a>,
     ) -> Report {
-        if !nests_within(value, self.limits.depth) {
-            return self.refusal(Code::Limit, self.limits.depth_message());
-        }
-        let (mut repairer, root) = (Repairer { judge, ..self.repairer("", options) }, Node::borrowing(value));
+        let mut repairer = Repairer { judge, ..self.repairer("", options) };
         let outcome = if repairer.is_beyond_listing(&root) {
             repairer.accept_as_written(root, true)
         } else {

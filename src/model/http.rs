@@ -5,9 +5,10 @@ use std::time::Duration;
 use serde_json::{Map, Value};
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Uri};
 
-use super::body::{Body, RESERVED_FIELDS};
 use super::secrets::Secrets;
-use super::{Clock, Completion, LARGEST_ANSWER, Message, Model, Request, really_sleep, response, transport};
+use super::{Clock, Completion, LARGEST_ANSWER, Message, Model, Request, really_sleep, transport};
+use crate::provider::ProviderError;
+use crate::provider::request::{Body, RESERVED_FIELDS};
 use crate::support::BoxError;
 use crate::support::text::clip;
 
@@ -136,9 +137,10 @@ impl HttpModel {
         let mut answer = request.send(body.to_string()).map_err(|error| self.fault_of(error))?;
         let body = answer.body_mut().with_config().limit(LARGEST_ANSWER as u64).read_to_vec();
         let (body, status) = (body.map_err(|error| self.fault_of(error))?, answer.status());
-        let error = match response::read(&String::from_utf8_lossy(&body)) {
+        let error = match completion_in(String::from_utf8_lossy(&body).trim_start_matches('\u{feff}').trim())
+        {
             Ok(completion) if status.is_success() => return Ok(completion),
-            Ok(_) => response::BodyError::default(),
+            Ok(_) => ProviderError::default(),
             Err(error) if error.is_filtered => {
                 return Ok(Completion {
                     finish_reason: Some("content_filter".into()),
@@ -212,7 +214,7 @@ impl HttpModel {
     fn chat(&mut self, messages: &[Message], schema: Option<&Value>) -> Result<Completion, BoxError> {
         let mut retries = 0;
         loop {
-            let fault = match self.request(&self.body.json(messages, schema)) {
+            let fault = match self.request(&self.body.json(&messages, schema)) {
                 Ok(completion) => return Ok(completion),
                 Err(fault) => fault,
             };
@@ -248,6 +250,17 @@ impl HttpModel {
             self.clock.sleep(wait)?;
             retries += 1;
         }
+    }
+}
+
+fn completion_in(body: &str) -> Result<Completion, ProviderError> {
+    match serde_json::from_str(body) {
+        Ok(parsed) => Completion::read(&parsed),
+        Err(_) => Err(ProviderError {
+            status: body.is_empty().then_some(502),
+            message: format!("the answer is not JSON: {body}"),
+            ..ProviderError::default()
+        }),
     }
 }
 

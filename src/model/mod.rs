@@ -1,29 +1,26 @@
 //! What the two loops need from outside: a model to ask, and a clock to wait by.
 
 #[cfg(feature = "model")]
-pub(crate) mod body;
-#[cfg(feature = "model")]
 mod command;
 #[cfg(feature = "model")]
 mod http;
 mod request;
-#[cfg(any(feature = "model", feature = "python"))]
-pub(crate) mod response;
 #[cfg(feature = "model")]
 mod secrets;
-#[cfg(any(feature = "model", feature = "python"))]
-pub(crate) mod structured;
 #[cfg(feature = "model")]
 mod transport;
 
 use std::time::{Duration, SystemTime};
 
-pub use request::{Message, Request, Usage};
+pub use request::{Message, Request};
 #[cfg(feature = "model")]
 pub use {command::CommandModel, http::HttpModel};
 
+use crate::provider::{ProviderError, Reply, Usage};
 use crate::support::BoxError;
-use crate::syntax::{Ending, Vocabulary};
+use crate::syntax::calls::Names;
+use crate::syntax::{Ending, Notes, Vocabulary};
+use crate::tree::Node;
 
 /// A language model. Any closure from a prompt to `Result<String, BoxError>` is one.
 pub trait Model {
@@ -72,6 +69,27 @@ impl<T: Into<String>> From<T> for Completion {
 }
 
 impl Completion {
+    /// Reads what a provider returned. Of several choices, the first counts.
+    pub(crate) fn read(body: &serde_json::Value) -> Result<Self, ProviderError> {
+        let vocabulary = Vocabulary::base();
+        let reply = Reply::read(Node::borrowing(body), &mut Notes::default(), &Names::default(), vocabulary);
+        let (text, Reply { reasoning, finish_reason, refusal, usage, .. }) = (reply.answer(), &reply);
+        let message = match reply.error {
+            Some(error) => return Err(error),
+            None if finish_reason.as_deref() == Some("error") => "the reply broke off with an error".into(),
+            None if reply.has_message || finish_reason.is_some() || refusal.is_some() || !text.is_empty() => {
+                let (reasoning, finish_reason, refusal) =
+                    (reasoning.clone(), finish_reason.clone(), refusal.clone());
+                return Ok(Self { text, reasoning, finish_reason, refusal, usage: *usage });
+            }
+            None => body["message"]
+                .as_str()
+                .map_or_else(|| format!("the answer has no reply in it: {body}"), Into::into),
+        };
+        // A gateway may say 200 before its upstream fails.
+        Err(ProviderError { status: Some(502), message, ..ProviderError::default() })
+    }
+
     pub(crate) fn ending(&self, vocabulary: &Vocabulary) -> Ending {
         if self.refusal.is_some() {
             Ending::Refused

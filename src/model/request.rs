@@ -1,4 +1,4 @@
-//! What a model is asked, and what its answer cost.
+//! What a model is asked, and whether its server read all of that.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::provider::Usage;
 use crate::report::{Code, Problem};
 
 /// No server cuts a prompt to fewer tokens, so a lower count is of another kind, such as one without its cached part.
@@ -42,37 +43,7 @@ pub struct Request {
     pub delay: Duration,
 }
 
-/// Tokens, as the provider counted them: 0 where it did not say.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct Usage {
-    /// Those of the prompts, cached or not.
-    pub input_tokens: u64,
-    /// Those of the replies, with their reasoning.
-    pub output_tokens: u64,
-}
-
-impl std::ops::AddAssign for Usage {
-    fn add_assign(&mut self, more: Self) {
-        self.input_tokens = self.input_tokens.saturating_add(more.input_tokens);
-        self.output_tokens = self.output_tokens.saturating_add(more.output_tokens);
-    }
-}
-
 impl Usage {
-    /// Reads the `usage` of a chat completion, of a response, or of a message of Anthropic's.
-    #[cfg(any(feature = "model", feature = "python"))]
-    pub(crate) fn read(usage: &Value) -> Self {
-        let sum =
-            |keys: &[&str]| keys.iter().filter_map(|key| usage[key].as_u64()).fold(0, u64::saturating_add);
-        let input = sum(&["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"]);
-        Self {
-            input_tokens: usage["prompt_tokens"].as_u64().unwrap_or(input),
-            output_tokens: usage["completion_tokens"].as_u64().unwrap_or(sum(&["output_tokens"])),
-        }
-    }
-
     /// A doubt if the server read fewer tokens than `prompt` can have. It read `known` for a part of it before.
     pub(crate) fn cut_of(self, prompt: &str, known: u64) -> Option<Problem> {
         let least = least_tokens(prompt);

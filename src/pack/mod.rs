@@ -8,7 +8,6 @@ mod parts;
 mod recipe;
 pub(crate) mod schema_files;
 pub(crate) mod source;
-mod tool_list;
 mod toolset;
 
 use std::fmt;

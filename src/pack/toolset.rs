@@ -5,11 +5,13 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 
-use super::{Pack, Recipe, tool_list};
-use crate::document::calls::{Tool, Tools};
+use super::{Pack, Recipe};
+use crate::document::calls::{ToolStream, Tools};
 use crate::document::{DocumentPack, Options};
+use crate::provider;
 use crate::report::calls::ToolReport;
 use crate::report::error::Error;
+use crate::syntax::calls::{Names, Signature};
 
 /// Reads the tool calls in replies. It is `Send + Sync`, and clones are cheap.
 ///
@@ -24,7 +26,7 @@ use crate::report::error::Error;
 pub struct Toolset(pub(crate) Arc<Tools>);
 
 impl Toolset {
-    /// Takes a list of tools in OpenAI's or Anthropic's form. [`Pack::toolset`] adds a pack to them.
+    /// Takes a list of tools in any provider's form. [`Pack::toolset`] adds a pack to them.
     ///
     /// # Errors
     /// [`Error::Tools`] if the list or a schema in it has a fault.
@@ -33,22 +35,25 @@ impl Toolset {
     }
 
     pub(super) fn of(pack: &Pack, tools: &Value) -> Result<Self, Error> {
-        pack.current().for_documents()?;
+        let vocabulary = pack.current().for_documents()?.vocabulary.clone();
         let compile =
             |schema| Ok::<Arc<DocumentPack>, Error>(pack.with_schema(schema)?.current().documents.clone());
-        let tool = |(name, schema): (String, Value)| match compile(schema) {
-            Ok(pack) => Ok(Tool { name, pack }),
-            Err(Error::Schema(why)) => Err(Error::Tools(format!("the schema of `{name}`: {why}"))),
-            Err(other) => Err(other),
-        };
-        let all: Vec<_> =
-            tool_list::read(tools).map_err(Error::Tools)?.into_iter().map(tool).collect::<Result<_, _>>()?;
-        let keys = all.iter().flat_map(|tool| tool.pack.schema.keys_at(&[]));
-        let properties: Map<_, _> = keys.map(|key| (key.into(), true.into())).collect();
-        Ok(Self(Arc::new(Tools {
-            reading: compile(json!({"type": "object", "properties": properties}))?,
-            all,
-        })))
+        let (mut signatures, mut packs) = (Vec::new(), Vec::new());
+        for provider::tools::Tool { name, namespace, schema } in
+            provider::tools::read(tools, &vocabulary.providers).map_err(Error::Tools)?
+        {
+            let own = compile(schema).map_err(|error| match error {
+                Error::Schema(why) => Error::Tools(format!("the schema of `{name}`: {why}")),
+                other => other,
+            })?;
+            let parameters = own.schema.keys_at(&[]).into_iter().map(Into::into).collect();
+            signatures.push(Signature { name, namespace, parameters });
+            packs.push(own);
+        }
+        let keys = signatures.iter().flat_map(|tool| &tool.parameters);
+        let properties: Map<_, _> = keys.map(|key| (key.clone(), true.into())).collect();
+        let reading = compile(json!({"type": "object", "properties": properties}))?;
+        Ok(Self(Arc::new(Tools { names: Names::new(signatures), packs, reading })))
     }
 
     /// Finds the calls in a model's text, and repairs their arguments, or says why none may be run.
@@ -65,10 +70,17 @@ impl Toolset {
     pub fn normalize_value(&self, reply: &Value, options: &Options) -> ToolReport {
         self.0.normalize_value(reply, options, &[])
     }
+
+    /// For one reply that arrives in pieces.
+    pub fn stream(&self) -> ToolStream {
+        ToolStream::new(Arc::clone(&self.0))
+    }
 }
 
 impl fmt::Debug for Toolset {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Toolset").field(&self.0.all.iter().map(|tool| &tool.name).collect::<Vec<_>>()).finish()
+        f.debug_tuple("Toolset")
+            .field(&self.0.names.all.iter().map(|tool| &tool.name).collect::<Vec<_>>())
+            .finish()
     }
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::{Code, Report};
 
-/// The outcome of reading one reply's tool calls. In JSON, it is a report with one more key, `calls`.
+/// The outcome of reading one reply's tool calls. In JSON, it is a report with two more keys, `calls` and `text`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct ToolReport {
@@ -14,6 +14,9 @@ pub struct ToolReport {
     pub report: Report,
     /// The calls in the reply's order, the faulty ones too.
     pub calls: Vec<ToolCall>,
+    /// What the model said, without its calls and its reasoning.
+    #[serde(default)]
+    pub text: String,
 }
 
 /// One call in a reply.

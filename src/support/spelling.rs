@@ -65,6 +65,14 @@ pub(crate) fn fingerprint(name: &str) -> u32 {
     if name.is_ascii() { hash(name) } else { hash(&composed_lower_case(name)) }
 }
 
+/// `stopReason` as `stop_reason`.
+pub(crate) fn snake_case(name: &str) -> String {
+    let marked = name
+        .char_indices()
+        .flat_map(|(at, c)| (at > 0 && c.is_uppercase()).then_some('_').into_iter().chain([c]));
+    marked.collect::<String>().to_lowercase()
+}
+
 pub(crate) fn alike(a: &str, b: &str) -> bool {
     with_folded(a, |a| with_folded(b, |b| a == b))
 }

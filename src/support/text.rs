@@ -43,6 +43,11 @@ pub(crate) fn encode_like(text: &str, saved: &[u8]) -> Vec<u8> {
 
 /// Decodes UTF-8 or UTF-16, with or without a byte-order mark. The error says what is wrong.
 pub(crate) fn decode(bytes: Vec<u8>) -> Result<String, String> {
+    decode_with(bytes, tidy)
+}
+
+/// The same, where `tidy` decides on the line ends.
+pub(crate) fn decode_with(bytes: Vec<u8>, tidy: fn(&str) -> Cow<'_, str>) -> Result<String, String> {
     let text = match Encoding::of(&bytes) {
         _ if matches!(bytes[..], [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..]) => {
             return Err("it is UTF-32; save it as UTF-8".into());
@@ -82,10 +87,15 @@ pub(crate) fn tidy(text: &str) -> Cow<'_, str> {
     Cow::Owned(text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// The same, unless a line ends with a bare `\n`. Carriage returns are then not the writer's line ends, but data.
-pub(crate) fn tidy_unless_mixed(text: &str) -> Cow<'_, str> {
+/// The same, only if all of its lines end with a carriage return, the last one too. That is how an editor saves a
+/// file, while a model writes one only as data.
+pub(crate) fn tidy_if_saved(text: &str) -> Cow<'_, str> {
     let is_mixed = memchr::memchr_iter(b'\n', text.as_bytes()).any(|at| !text[..at].ends_with('\r'));
-    if is_mixed { text.trim_start_matches('\u{feff}').into() } else { tidy(text) }
+    if !is_mixed && text.ends_with(['\r', '\n']) {
+        tidy(text)
+    } else {
+        text.trim_start_matches('\u{feff}').into()
+    }
 }
 
 /// The start of `text`, with `…` in place of what exceeds `most` characters.

@@ -18,7 +18,7 @@ mod yaml;
 pub(crate) use comments::{Omission, omission_in};
 pub(crate) use escapes::doubt_other_strings;
 pub(crate) use hints::SchemaHints;
-pub(crate) use parsed::{Parsed, Unreadable};
+pub(crate) use parsed::{Notes, Parsed, Unreadable};
 pub(crate) use spans::{Candidate, Division, Span, SpanKind, Wrapping, divide, reads_as_heading};
 #[cfg(feature = "refine")]
 pub(crate) use split::{Block, split_by, split_with_blocks};

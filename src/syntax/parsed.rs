@@ -39,6 +39,10 @@ impl Unreadable {
         Self { code: Code::CutOff, at, message: format!("the reply is cut off: {what}") }
     }
 
+    pub fn is_cut_off(&self) -> bool {
+        self.code == Code::CutOff
+    }
+
     pub fn limit(at: usize, message: String) -> Self {
         Self { code: Code::Limit, at, message }
     }
@@ -145,6 +149,16 @@ impl Notes {
 
     pub fn is_empty(&self) -> bool {
         self.notes.is_empty() && !self.has_unrepresentable
+    }
+
+    /// Whether any is more than a repair.
+    pub fn has_findings(&self) -> bool {
+        self.notes.iter().any(|(_, note)| !matches!(note, Note::Repair { .. }))
+    }
+
+    /// For text that a program wrote, whose backslashes are all escapes.
+    pub fn trust_backslashes(&mut self) {
+        self.notes.retain(|(_, note)| !matches!(note, Note::Warning { code: Code::SwallowedBackslash, .. }));
     }
 
     pub fn has_repair(&self, codes: &[Code]) -> bool {

@@ -12,6 +12,7 @@ const ROWS: &[&[&str]] = &[
     &["report"],
     &["tree"],
     &["syntax"],
+    &["provider"],
     &["schema"],
     &["rules"],
     &["document"],

@@ -1,32 +1,33 @@
 //! From a reply to its tool calls, each checked against its own tool's schema.
 
 mod arguments;
+mod in_text;
 mod made;
-mod names;
+mod runs;
+mod stream;
 mod verdict;
 
 use std::sync::Arc;
 
 use serde_json::Value;
+pub use stream::ToolStream;
 
 use super::judge::Judge;
 use super::{DocumentPack, Options, ending};
+use crate::provider::{self, Reply};
 use crate::report::calls::ToolReport;
 use crate::report::findings::{Findings, Place};
 use crate::report::{Code, Problem};
-use crate::support::text::tidy_unless_mixed;
-use crate::syntax::calls::{Call, MOST_CALLS, Message, scan};
-use crate::syntax::{Context, Ending, Parsed, Unreadable, json};
+use crate::syntax::calls::{Call, MOST_CALLS, Names};
+use crate::syntax::{Context, Ending, Notes, Parsed, Unreadable, json};
 use crate::tree::{Node, nests_within};
+use in_text::InText;
 use verdict::Checked;
 
-pub(crate) struct Tool {
-    pub name: String,
-    pub pack: Arc<DocumentPack>,
-}
-
 pub(crate) struct Tools {
-    pub all: Vec<Tool>,
+    pub names: Names,
+    /// One for each name.
+    pub packs: Vec<Arc<DocumentPack>>,
     /// Has the vocabulary, the limits and the prompts, and a schema that names every tool's arguments.
     pub reading: Arc<DocumentPack>,
 }
@@ -39,15 +40,14 @@ impl Tools {
         if let Some((code, message)) = self.reading.unreadable(reply) {
             return self.refusal(Problem::new(code, "", message));
         }
-        let reply = &*tidy_unless_mixed(reply);
-        let start = reply.len() - reply.trim_start().len();
-        let whole =
-            reply[start..].starts_with('{').then(|| json::parse(reply, start, &self.context(options)).ok());
-        match whole.flatten().filter(|whole| whole.span.end == reply.trim_end().len()) {
-            Some(parsed) if Message::is_providers(&parsed.root) => {
-                self.of_message(parsed, reply, options, judges)
-            }
-            _ => self.of_text(reply, options, judges),
+        let (reply, context) = (reply.trim_start_matches('\u{feff}'), self.context(options));
+        let words = &context.vocabulary.providers;
+        let is_providers = |whole: &Parsed<'_>| {
+            !provider::signs_of(&whole.root, words).is_empty() || provider::is_error(&whole.root, words)
+        };
+        match json::parse_whole(reply, &context).filter(is_providers) {
+            Some(Parsed { root, notes, .. }) => self.of_message(root, notes, reply, options, judges),
+            None => self.of_calls(self.in_text(reply, &[], &context), reply, options, judges),
         }
     }
 
@@ -58,10 +58,7 @@ impl Tools {
             _ if !nests_within(reply, limits.depth) => {
                 self.refusal(Problem::new(Code::Limit, "", limits.depth_message()))
             }
-            _ => {
-                let parsed = Parsed { root: Node::borrowing(reply), span: 0..0, notes: Default::default() };
-                self.of_message(parsed, "", options, judges)
-            }
+            _ => self.of_message(Node::borrowing(reply), Notes::default(), "", options, judges),
         }
     }
 
@@ -70,6 +67,15 @@ impl Tools {
         let mut findings = Findings::default();
         findings.problems.push((problem, None));
         self.verdict(Vec::new(), findings, "", &Options::default())
+    }
+
+    /// A model's text without its calls and its reasoning.
+    fn text_of(&self, reply: &str) -> String {
+        self.in_text(reply.trim_start_matches('\u{feff}'), &[], &self.context(&Options::default())).text
+    }
+
+    fn find(&self, name: &str) -> Option<usize> {
+        self.names.find(name, &self.reading.vocabulary)
     }
 
     fn context(&self, options: &Options) -> Context<'_> {
@@ -82,75 +88,84 @@ impl Tools {
         }
     }
 
-    fn calls_in<'a>(&self, text: &'a str, options: &Options) -> (Vec<Call<'a>>, Findings) {
-        let mut findings = Findings::default();
-        match scan(text, &self.context(options), &|name| self.find(name).is_some()) {
-            Ok(scanned) => (made::made(scanned, text, &self.reading.vocabulary, &mut findings), findings),
-            Err(fault) => (Vec::new(), fault.into()),
-        }
-    }
-
-    fn of_text(&self, text: &str, options: &Options, judges: Judges<'_>) -> ToolReport {
-        let (calls, findings) = self.calls_in(text, options);
-        self.of_calls(calls, findings, text, options, judges)
-    }
-
+    /// `written` is the text that `root` was read from, if any.
     fn of_message(
         &self,
-        mut parsed: Parsed<'_>,
-        reply: &str,
+        root: Node<'_>,
+        mut notes: Notes,
+        written: &str,
         options: &Options,
         judges: Judges<'_>,
     ) -> ToolReport {
-        let Message { calls, texts, finish_reason, .. } =
-            Message::of(parsed.root, &mut parsed.notes, &self.reading.vocabulary);
-        let meaning = |reason: &Option<String>| self.reading.vocabulary.endings.meaning(reason.as_deref());
-        let reasons = [finish_reason, options.finish_reason.clone()];
-        let options =
-            &Options { finish_reason: reasons.into_iter().max_by_key(meaning).flatten(), ..options.clone() };
-        let (text, mut findings) = (texts.join("\n"), parsed.notes.into_findings(&Node::default()));
-        if let Some((code, message)) = self.reading.unreadable(&text) {
-            findings.problems.add(code, Place::default(), message);
-        } else if calls.is_empty() && findings.problems.is_empty() {
-            return self.of_text(&tidy_unless_mixed(&text), options, judges);
-        } else {
-            // A server's parser may take some calls out of the text, and fail on others.
-            if !self.calls_in(&text, options).0.is_empty() {
-                let message =
-                    "a call also stands in the text beside these; send each call once, as a tool call";
-                findings.problems.add(Code::Ambiguous, Place::default(), message);
-            }
+        let vocabulary = &self.reading.vocabulary;
+        let reply = Reply::read(root, &mut notes, &self.names, vocabulary);
+        if let Some(problem) = self.reading.fault_of(&reply) {
+            return self.refusal(problem);
         }
-        self.of_calls(calls, findings, reply, options, judges)
+        let finish_reason = reply.ending_with(options.finish_reason.as_deref(), vocabulary);
+        let options = &Options { finish_reason, ..options.clone() };
+        let mut found = self.in_text(&reply.text, &reply.calls, &self.context(options));
+        found.reasoning.push(&reply.reasoning);
+        notes.trust_backslashes();
+        let mut of_body = notes.into_findings(&Node::default());
+        if reply.calls.is_empty() {
+            found.findings.append(of_body);
+            if let Some((kind, _)) = reply.requests.first().filter(|_| found.calls.is_empty()) {
+                let message =
+                    format!("the reply calls none of the tools, but waits for an answer to its `{kind}`");
+                found.findings.problems.add(Code::NoAnswer, Place::default(), message);
+            }
+            return self.of_calls(found, &reply.text, options, judges);
+        }
+        // A server's parser may take some calls out of the text, and fail on others.
+        if !found.calls.is_empty()
+            || found.findings.problems.iter().any(|(problem, _)| !problem.is(Code::CutOff))
+        {
+            let message = "a call also stands in the text beside these; send each call once, as a tool call";
+            of_body.problems.add(Code::Ambiguous, Place::default(), message);
+        }
+        self.of_calls(InText { calls: reply.calls, findings: of_body, ..found }, written, options, judges)
+    }
+
+    /// Why a reply with no call is no final answer, or else that it is one.
+    fn without_calls(&self, found: &InText<'_>, options: &Options) -> (Code, &'static str) {
+        let context = self.context(options);
+        let reason = options.finish_reason.as_deref().unwrap_or_default().to_lowercase();
+        if found.reasoning.iter().any(|reasoning| self.has_call_in(reasoning, &context)) {
+            (
+                Code::NoAnswer,
+                "the only call stands inside the reasoning; end the reasoning, and then make the call",
+            )
+        } else if reason.contains("tool") || reason.contains("call") {
+            (Code::NoAnswer, "the finish reason says that a tool was called, but the reply has no call")
+        } else if found.text.trim().is_empty() {
+            (Code::Empty, "the reply has no call and no text; call a tool, or give your answer")
+        } else {
+            (Code::NoCall, "the reply calls no tool")
+        }
     }
 
     fn of_calls(
         &self,
-        mut calls: Vec<Call<'_>>,
-        mut findings: Findings,
+        mut found: InText<'_>,
         reply: &str,
         options: &Options,
         judges: Judges<'_>,
     ) -> ToolReport {
         let ending = self.context(options).ending;
-        if calls.len() > MOST_CALLS {
-            calls.clear();
+        if found.calls.len() > MOST_CALLS {
+            found.calls.clear();
             let message = format!("the reply has more than {MOST_CALLS} calls");
-            findings = Findings::rejection(Code::Limit, Place::default(), message);
+            found.findings = Findings::rejection(Code::Limit, Place::default(), message);
         }
         if let Some((code, message)) = ending::fault(ending, options) {
-            findings = Findings::rejection(code, Place::default(), message);
-        } else if calls.is_empty() && findings.problems.is_empty() {
-            let reason = options.finish_reason.as_deref().unwrap_or_default().to_lowercase();
-            let (code, message) = match reason.contains("tool") || reason.contains("call") {
-                true => (
-                    Code::NoAnswer,
-                    "the finish reason says that a tool was called, but the reply has no call",
-                ),
-                false => (Code::NoCall, "the reply calls no tool"),
-            };
-            findings.problems.add(code, Place::default(), message);
-        } else if ending == Ending::Unknown {
+            found.findings = Findings::rejection(code, Place::default(), message);
+        } else if found.calls.is_empty() && found.findings.problems.is_empty() {
+            let (code, message) = self.without_calls(&found, options);
+            found.findings.problems.add(code, Place::default(), message);
+        }
+        let InText { calls, text, mut findings, .. } = found;
+        if ending == Ending::Unknown {
             findings.warn(Code::UnknownEnding, Place::default(), ending::doubt(options));
         }
         // No one call need use every fact of the source.
@@ -158,25 +173,30 @@ impl Tools {
         let own =
             Options { source: options.source.as_ref().map(|_| String::new()), background, ..options.clone() };
         let checked = calls.into_iter().map(|call| self.check(call, reply, &own, judges)).collect();
-        self.verdict(checked, findings, reply, options)
+        ToolReport { text, ..self.verdict(checked, findings, reply, options) }
     }
 
     fn check(&self, call: Call<'_>, reply: &str, options: &Options, judges: Judges<'_>) -> Checked {
         let (is_cut_off, Call { id, name, at, arguments }) = (call.is_cut_off(), call);
         let position = self.find(&name);
-        let pack = position.map_or(&self.reading, |position| &self.all[position].pack);
+        let pack = position.map_or(&self.reading, |position| &self.packs[position]);
         let judge = position.and_then(|position| *judges.get(position)?);
         let refuse = |findings: Findings| pack.assess(findings.into(), reply, options);
         let report = match arguments {
             _ if position.is_none() && !name.is_empty() && !is_cut_off => refuse(Findings::rejection(
                 Code::UnknownTool,
                 Place { pointer: String::new(), at },
-                self.unknown(&name),
+                self.names.unknown(&name),
             )),
             Err(Unreadable { code, at: fault, message }) => {
                 let at = at.map(|_| fault as u32);
                 refuse(Findings::rejection(code, Place { pointer: String::new(), at }, message))
             }
+            Ok(_) if position.is_none() => refuse(Findings::rejection(
+                Code::Syntax,
+                Place { pointer: String::new(), at },
+                "these arguments name no tool",
+            )),
             Ok(arguments) => {
                 let context =
                     Context { schema: &pack.schema, ending: Ending::Finished, ..self.context(options) };
@@ -184,6 +204,11 @@ impl Tools {
                     .read(reply, &context, |parsed, text| pack.of_arguments(parsed, text, options, judge))
             }
         };
-        Checked { id, tool: position.map(|position| self.all[position].name.clone()), written: name, report }
+        Checked {
+            id,
+            tool: position.map(|position| self.names.all[position].name.clone()),
+            written: name,
+            report,
+        }
     }
 }

@@ -87,7 +87,7 @@ impl Tools {
     ) -> ToolReport {
         findings.changes.extend(calls.iter().enumerate().filter_map(|(index, call)| call.respelling(index)));
         // Text that was not read as one tool's arguments may hold a secret of any.
-        for secrets in self.all.iter().filter_map(|tool| Secrets::of(&tool.pack.schema, reply, [])) {
+        for secrets in self.packs.iter().filter_map(|pack| Secrets::of(&pack.schema, reply, [])) {
             findings.changes.iter_mut().for_each(|change| secrets.hide_in_change(change));
             let unknown = calls
                 .iter_mut()
@@ -98,6 +98,10 @@ impl Tools {
         }
         let mut report =
             self.reading.assess(findings.into(), reply, &Options { source: None, ..options.clone() });
+        // An agent stops at `no-call`, so that must be the only problem or else not be said.
+        if report.problems.len() > 1 {
+            report.problems.retain(|problem| !problem.is(Code::NoCall));
+        }
         let of_reply = report.problems.clone();
         calls.iter().enumerate().for_each(|(index, call)| call.add_to(&mut report, index));
         if !report.problems.is_empty() {
@@ -112,7 +116,7 @@ impl Tools {
             arguments: call.report.document,
             message: None,
         };
-        ToolReport { report, calls: calls.into_iter().map(accepted).collect() }
+        ToolReport { report, calls: calls.into_iter().map(accepted).collect(), text: String::new() }
     }
 
     fn rejection(&self, mut report: Report, of_reply: &[Problem], checked: Vec<Checked>) -> ToolReport {
@@ -146,6 +150,6 @@ impl Tools {
             retry_prompt: Some(prompt),
             ..report
         };
-        ToolReport { report, calls }
+        ToolReport { report, calls, text: String::new() }
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::model::Usage;
+use crate::provider::Usage;
 use crate::report::{Problem, Report};
 
 /// The outcome of the document loop.

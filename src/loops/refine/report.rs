@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::code::diagnose::Diagnosis;
-use crate::model::Usage;
+use crate::provider::Usage;
 use crate::report::Problem;
 
 /// The outcome of the code-repair loop.

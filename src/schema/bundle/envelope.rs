@@ -3,6 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::keywords::{TYPES, is_check};
+use crate::provider::gemini;
 use crate::support::text::clip;
 
 /// The keys under which providers put a schema, or the next layer around it.
@@ -103,7 +104,12 @@ pub(super) fn open(mut layer: Value) -> Result<Value, String> {
             }
             None if checks(&members) => {
                 outer.into_iter().for_each(|(keyword, value)| _ = members.entry(keyword).or_insert(value));
-                return Ok(members.into());
+                let is_geminis = members.get("type").is_some_and(|name| name == "OBJECT" || name == "ARRAY");
+                let mut schema = members.into();
+                if is_geminis {
+                    gemini::standardize(&mut schema);
+                }
+                return Ok(schema);
             }
             None => return refuse_if_mistaken(&members, is_opened).map(|()| members.into()),
         };

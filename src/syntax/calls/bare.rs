@@ -1,66 +1,126 @@
-//! Calls with no marks around them, and what shows that they are calls.
+//! Calls with no marks around them.
 
-use super::scan::{NEAR, Scanner};
-use super::{Arguments, Call, Group, after_blanks, python};
+use super::names::{is_identifier, word};
+use super::scan::Scanner;
+use super::{Arguments, Call, Evidence, Group, after_blanks, python};
 use crate::syntax::json;
 
-impl Scanner<'_, '_> {
-    pub(super) fn bare_json(&mut self, at: usize) -> usize {
-        let before = &self.text[self.text.ceil_char_boundary(at.saturating_sub(100)).max(self.claimed())..at];
-        let mut glued = before.rsplit(char::is_whitespace).next().unwrap_or_default().split(':');
-        let mut group = Group { is_evident: glued.any(self.is_tool), ..Group::default() };
-        let read = self.json(at, &mut group);
-        if read.is_err() {
-            let (forms, near) =
-                (&self.context.vocabulary.calls, &self.text[at..self.text.floor_char_boundary(at + NEAR)]);
-            let words = || {
-                near.split(|c: char| c.is_whitespace() || "\"'{[,:".contains(c))
-                    .filter(|word| !word.is_empty())
-            };
-            let has_any = |keys: &[String]| words().take(12).any(|word| keys.iter().any(|key| key == word));
-            group.is_evident |= has_any(&forms.name_keys)
-                && (has_any(&forms.argument_keys) || words().take(12).any(self.is_tool));
-        }
-        self.add(group, at, read)
-    }
+/// How much of broken data is searched for the keys of a call.
+const NEAR: usize = 300;
 
-    pub(super) fn bare_python(&mut self, at: usize) -> Option<usize> {
-        let name = python::called(&self.text[at..])?;
-        let bracket = &self.text[at + self.text[at..].find('(')?..];
-        let is_evident = (self.is_tool)(name)
-            || python::called(&bracket[1..]).is_some_and(self.is_tool)
-            || self.text[at..].starts_with('[') && self.starts_line(at) && python::names_arguments(bracket);
-        let mut group = Group { is_evident, is_named: true, ..Group::default() };
-        // Other code and talk are not searched past their line.
-        let near = &self.text[at..self.text.floor_char_boundary(at + NEAR)];
-        let text =
-            if is_evident { self.text } else { &self.text[..at + near.find('\n').unwrap_or(near.len())] };
-        match python::read(text, at, self.context, &mut group.calls) {
-            Err(fault) if !is_evident => {
-                group.calls.push(Call { name: name.into(), ..Call::broken(at, fault) });
-                Some(self.add(group, at, Ok(at + name.len() + 1)))
-            }
-            read => Some(self.add(group, at, read)),
+impl<'a> Scanner<'a, '_> {
+    /// Reads what the word at `at` starts, unless that is talk.
+    pub(super) fn at_word(&mut self, at: usize) -> Option<usize> {
+        let (text, name) = (self.text, word(&self.text[at..]));
+        let (attempt, start) = (self.attempt_at(at), after_blanks(text, at + name.len()));
+        let evidence = attempt.as_ref().map_or(Evidence::None, |attempt| attempt.evidence);
+        if text[at + name.len()..].starts_with('(') && (attempt.is_some() || self.starts_line(at)) {
+            return self.bare_python(at, evidence);
         }
-    }
-
-    /// A tool's name and then JSON, as a call is left when a server strips the special tokens.
-    pub(super) fn bare_named(&mut self, at: usize) -> Option<usize> {
-        let name = python::word(&self.text[at..]);
-        let start = after_blanks(self.text, at + name.len());
-        (!name.is_empty() && self.text[start..].starts_with('{') && (self.is_tool)(name)).then_some(())?;
-        let parsed = json::parse(self.text, start, self.context);
+        let attempt = attempt?;
+        if !text[start..].starts_with('{') || !self.starts_line(at) || self.tool(name).is_none() {
+            let end = attempt.span.end;
+            return Some(self.add(attempt, at, Ok(end)));
+        }
+        // A call is left so when a server strips the special tokens.
+        let parsed = json::parse(text, start, self.context);
         let read = parsed.as_ref().map(|parsed| parsed.span.end).map_err(Clone::clone);
-        let call = Call {
-            id: None,
-            name: name.into(),
-            at: Some(at as u32),
-            arguments: parsed.map(Arguments::Parsed),
+        let calls = vec![Call::new(name, at, parsed.map(Arguments::Parsed))];
+        Some(self.add(Group { evidence, is_named: true, calls, ..Group::default() }, at, read))
+    }
+
+    pub(super) fn bare_json(&mut self, at: usize) -> usize {
+        let (text, mut group) = (self.text, Group::default());
+        let fault = match self.json(at, &mut group) {
+            Ok(end) if group.evidence == Evidence::None => return self.add_other(group, at, end),
+            Ok(end) => return self.add(group, at, Ok(end)),
+            Err(fault) => fault,
         };
-        Some(self.add(
-            Group { is_evident: true, is_named: true, calls: vec![call], ..Group::default() },
-            at,
-            read,
-        ))
+        let (forms, near) = (&self.context.vocabulary.calls, &text[at..text.floor_char_boundary(at + NEAR)]);
+        let words = || {
+            near.split(|c: char| c.is_whitespace() || "\"'{[,:".contains(c))
+                .filter(|word| !word.is_empty())
+                .take(12)
+        };
+        let has_any = |keys: &[String]| words().any(|word| keys.iter().any(|key| key == word));
+        let has_parts = has_any(&forms.argument_keys) || words().any(|word| self.tool(word).is_some());
+        if near.trim_start_matches(['[', ' ', '\n', '\r']).starts_with('{')
+            && has_any(&forms.name_keys)
+            && has_parts
+        {
+            group.evidence = Evidence::Full;
+        } else if !self.starts_line(at) {
+            // A bracket in a sentence, as in "the range [0, 1)".
+            self.failures += usize::from(fault.at > at + NEAR);
+            self.read_to = self.read_to.max(fault.at);
+            return at + 1;
+        } else if fault.is_cut_off() {
+            group.evidence = Evidence::Form;
+        }
+        let end = self.give_up(&mut group, at, fault);
+        if group.evidence == Evidence::Full {
+            self.add(group, at, Ok(end))
+        } else {
+            self.add_other(group, at, end)
+        }
+    }
+
+    /// Adds data or code that calls no tool by itself, but may hold an attempt.
+    fn add_other(&mut self, mut group: Group<'a>, start: usize, end: usize) -> usize {
+        let text = self.text;
+        // `{"run": "get_time"}` is one, but a list of tools' names is not.
+        let is_bare_call = |attempt: &Group<'_>| {
+            let key = text[..attempt.span.start].trim_end_matches(['"', '\'', ' ']);
+            let takes_nothing = attempt
+                .calls
+                .iter()
+                .filter_map(|call| self.tool(&call.name))
+                .all(|tool| tool.parameters.is_empty());
+            key.ends_with(':') && takes_nothing && is_identifier(word(&text[attempt.span.start..]))
+        };
+        let counts = |attempt: &Group<'_>| {
+            attempt.evidence == Evidence::Full
+                || text[attempt.span.end..].trim_start_matches(['"', '\'']).starts_with('(')
+                || is_bare_call(attempt)
+        };
+        if let Some(attempt) = self.attempt_within(start + 1..end, counts) {
+            group = attempt;
+        } else if !group.is_named && !text[start..end].contains('{') {
+            self.read_to = self.read_to.max(end);
+            return end;
+        }
+        self.add(group, start, Ok(end))
+    }
+
+    /// `evidence` is that of its first name, if that is a tool's.
+    pub(super) fn bare_python(&mut self, at: usize, evidence: Evidence) -> Option<usize> {
+        let (text, name) = (self.text, python::called(self.text, at)?);
+        let is_bracketed = name.start > at;
+        let evidence = match self.attempt_at(name.start) {
+            Some(attempt) if is_bracketed => attempt.evidence,
+            _ if is_bracketed && self.tool(&text[name.clone()]).is_some() => Evidence::Name,
+            _ if evidence == Evidence::None && self.tool(&text[name.clone()]).is_some() => Evidence::Name,
+            _ => evidence,
+        };
+        let has_form = self.starts_line(at) && python::names_arguments(&text[name.end..]);
+        let evidence = evidence.max(if has_form { Evidence::Form } else { Evidence::None });
+        let mut group = Group { evidence, is_named: true, ..Group::default() };
+        if evidence >= Evidence::Name {
+            let read = python::read(text, at, self.context, &mut group.calls);
+            return Some(self.add(group, at, read));
+        }
+        // Other code and talk are not searched far.
+        let near = &text[..text.floor_char_boundary(at + 4 * NEAR)];
+        match python::read(near, at, self.context, &mut group.calls) {
+            Ok(end) if group.calls.iter().any(|call| self.tool(&call.name).is_some()) => {
+                Some(self.add(Group { evidence: Evidence::Name, ..group }, at, Ok(end)))
+            }
+            Ok(end) => Some(self.add_other(group, at, end)),
+            Err(fault) => {
+                self.read_to = self.read_to.max(fault.at);
+                group.calls.push(Call::new(&text[name.clone()], at, Err(fault)));
+                Some(self.add(group, at, Ok(name.end + 1)))
+            }
+        }
     }
 }

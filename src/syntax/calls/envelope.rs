@@ -1,95 +1,193 @@
-//! One call in JSON: the object around a tool's name and its arguments.
+//! Calls in JSON: the objects and lists around a tool's name and its arguments.
 
 use std::ops::Range;
 
-use super::{Arguments, Call};
+use super::{Arguments, Call, Evidence, MOST_CALLS, Names, Signature};
 use crate::support::text::clip;
 use crate::syntax::Vocabulary;
 use crate::syntax::parsed::{Notes, Parsed, Unreadable};
 use crate::tree::{Data, Member, Node, Object, Origin};
 
-/// Of two that one call has, the first is the one that its result must name.
-const ID_KEYS: &[&str] = &["call_id", "tool_call_id", "toolCallId", "toolUseId", "id"];
-/// Under these, providers put the call itself.
-const INNER_KEYS: &[&str] = &["function", "functionCall", "function_call", "toolUse", "tool_call"];
-const IDLE_KEYS: &[&str] = &["type", "index", "thoughtSignature", "thought_signature"];
-
-fn id_of(object: &Object<'_>) -> Option<String> {
-    let id =
-        ID_KEYS.iter().find_map(|key| object.get(key).filter(|id| !id.is_null() && !id.is_container()))?;
-    Some(id.as_str().map_or_else(|| id.to_value().to_string(), Into::into))
-}
-
-fn is_inner(member: &Member<'_>) -> bool {
-    INNER_KEYS.contains(&member.key()) && member.value.as_object().is_some()
-}
-
 fn is_among(keys: &[String], member: &Member<'_>) -> bool {
     keys.iter().any(|key| key == member.key())
+}
+
+fn is_inner(member: &Member<'_>, vocabulary: &Vocabulary) -> bool {
+    is_among(&vocabulary.calls.inner_keys, member) && member.value.as_object().is_some()
 }
 
 /// Whether `node` has both parts of a call, and so is one whatever it names.
 pub(crate) fn has_form_of_call(node: &Node<'_>, vocabulary: &Vocabulary) -> bool {
     let (forms, members) = (&vocabulary.calls, || node.as_object().into_iter().flat_map(Object::iter));
-    members().any(|member| is_inner(member) && member.value.get("name").is_some())
+    members().any(|member| is_inner(member, vocabulary) && member.value.get("name").is_some())
         || members().any(|member| is_among(&forms.name_keys, member))
             && members().any(|member| is_among(&forms.argument_keys, member))
 }
 
-/// Takes the notes on the arguments out of `notes`.
-pub(super) fn call_of<'a>(node: Node<'a>, notes: &mut Notes, vocabulary: &Vocabulary) -> Call<'a> {
-    let mut call =
-        Call { id: None, name: String::new(), at: node.origin.at(), arguments: Ok(Arguments::none()) };
-    let (at, found) = (node.origin.start as usize, node.describe());
-    let mut parts = Parts::default();
-    if let Data::Object(object) = node.data {
-        parts.gather(object, vocabulary);
-    }
-    call.id = parts.id;
-    // The list of tools decides what a name means, backslashes and all.
-    parts.escaped_names.into_iter().for_each(|span| _ = notes.take_within(span));
-    call.name = parts.names.first().cloned().unwrap_or_default();
-    let fault = |message: String| Err(Unreadable::syntax(at, message));
-    call.arguments = match (parts.stray, parts.arguments.pop()) {
-        _ if call.name.is_empty() => fault(format!("found {found}, which names no tool")),
-        _ if parts.names.iter().any(|other| *other != call.name) => fault("the call names two tools".into()),
-        _ if !parts.arguments.is_empty() => fault("the call has two sets of arguments; give one".into()),
-        (Some(key), _) => {
-            fault(format!("`{}` stands beside the name; put each argument under `arguments`", clip(&key, 40)))
-        }
-        (_, None) => Ok(Arguments::none()),
-        (_, Some(root)) => Ok(match root.as_str() {
-            Some(text) if text.trim().is_empty() || text.trim() == "null" => Arguments::none(),
-            Some(text) => Arguments::Encoded(text.into()),
-            None => {
-                let span = root.origin.start as usize..root.origin.end as usize;
-                Arguments::Parsed(Parsed { notes: notes.take_within(span.clone()), root, span })
-            }
-        }),
-    };
-    call
+/// Takes calls out of their envelopes, and the notes on their arguments out of `notes`.
+pub(crate) struct Envelopes<'e> {
+    pub names: &'e Names,
+    pub vocabulary: &'e Vocabulary,
+    pub notes: &'e mut Notes,
 }
 
+/// The members of one call, from all of its layers.
 #[derive(Default)]
 struct Parts<'a> {
     id: Option<String>,
+    namespace: Option<String>,
     names: Vec<String>,
     escaped_names: Vec<Range<usize>>,
     arguments: Vec<Node<'a>>,
-    /// A key that may be an argument.
-    stray: Option<String>,
+    is_free_text: bool,
+    /// Those that are neither the name nor the arguments, and whether each is a known part of an envelope.
+    others: Vec<(Member<'a>, bool)>,
+}
+
+impl<'e> Envelopes<'e> {
+    fn tool(&self, name: &str) -> Option<&'e Signature> {
+        self.names.find(name, self.vocabulary).map(|position| &self.names.all[position])
+    }
+
+    /// Adds the one call or the several that `node` is, and gives the best evidence that it is any.
+    pub fn read<'a>(&mut self, node: Node<'a>, calls: &mut Vec<Call<'a>>) -> Evidence {
+        let (forms, origin) = (&self.vocabulary.calls, node.origin);
+        let is_list =
+            |member: &Member<'_>| is_among(&forms.list_keys, member) && member.value.child_count() > 0;
+        let is_keyed = |member: &Member<'_>| {
+            member.value.as_object().is_some()
+                && !is_inner(member, self.vocabulary)
+                && self.tool(member.key()).is_some()
+        };
+        let found: Vec<_> = match node.data {
+            _ if calls.len() > MOST_CALLS => Vec::new(),
+            Data::List(mut pair) if self.is_pair(&pair) => {
+                let arguments = pair.swap_remove(1);
+                vec![self.keyed(pair[0].as_str().unwrap_or_default(), arguments, calls)]
+            }
+            Data::List(items) => items.into_iter().map(|item| self.read(item, calls)).collect(),
+            Data::Object(object) if object.iter().any(is_list) => {
+                object.into_iter().filter(is_list).map(|list| self.read(list.value, calls)).collect()
+            }
+            Data::Object(object) if object.len() > 0 && object.iter().all(is_keyed) => {
+                let call = |member: Member<'a>| self.keyed(&member.key().to_owned(), member.value, calls);
+                object.into_iter().map(call).collect()
+            }
+            data => {
+                let (call, evidence) = self.call(Node { data, origin });
+                calls.push(call);
+                return evidence;
+            }
+        };
+        found.into_iter().max().unwrap_or_default()
+    }
+
+    /// `["search", {"query": "tides"}]`.
+    fn is_pair(&self, items: &[Node<'_>]) -> bool {
+        matches!(items, [name, arguments] if arguments.as_object().is_some() && name.as_str().is_some_and(|name| self.tool(name).is_some()))
+    }
+
+    /// A call with no key for its name. Other data has that form too, so its parameters count.
+    fn keyed<'a>(&mut self, name: &str, arguments: Node<'a>, calls: &mut Vec<Call<'a>>) -> Evidence {
+        let is_declared = |key: &str| self.tool(name).is_some_and(|tool| tool.has(key));
+        let fits =
+            arguments.child_count() == 0 || arguments.children().any(|(key, _)| key.is_some_and(is_declared));
+        let at = arguments.origin.at();
+        calls.push(Call { id: None, name: name.into(), at, arguments: Ok(self.arguments(arguments)) });
+        if fits { Evidence::Full } else { Evidence::Form }
+    }
+
+    fn arguments<'a>(&mut self, root: Node<'a>) -> Arguments<'a> {
+        match root.as_str() {
+            Some(text) if text.trim().is_empty() || text.trim() == "null" => Arguments::of(Object::default()),
+            Some(text) => Arguments::Encoded(text.into()),
+            None => {
+                let span = root.origin.start as usize..root.origin.end as usize;
+                Arguments::Parsed(Parsed { notes: self.notes.take_within(span.clone()), root, span })
+            }
+        }
+    }
+
+    /// Reads `node` as one call.
+    pub fn call<'a>(&mut self, node: Node<'a>) -> (Call<'a>, Evidence) {
+        let (origin, found, mut parts) = (node.origin, node.describe(), Parts::default());
+        if let Data::Object(object) = node.data {
+            parts.gather(object, self.vocabulary);
+        }
+        // The list of tools decides what a name means, backslashes and all.
+        parts.escaped_names.drain(..).for_each(|span| _ = self.notes.take_within(span));
+        let written = parts.names.first().cloned().unwrap_or_default();
+        let name =
+            parts.namespace.iter().fold(written.clone(), |name, namespace| format!("{namespace}.{name}"));
+        let tool = self.tool(&name);
+        let is_parameter = |member: &Member<'_>| tool.is_some_and(|tool| tool.has(member.key()));
+        let has_arguments = !parts.arguments.is_empty();
+        // Providers add keys of their own, but never leave the arguments out for them.
+        let is_providers = parts.id.is_some() && has_arguments;
+        let holds_object = |node: &Node<'_>| {
+            node.as_object().is_some() || node.as_str().is_some_and(|text| text.starts_with('{'))
+        };
+        let has_object = parts.arguments.iter().any(holds_object);
+        // A `launch.json` has a name, a type and `args` too.
+        let is_other_kind = |member: &Member<'_>| {
+            let types = &self.vocabulary.providers.call_types;
+            member.key() == "type" && !types.iter().any(|kind| member.value.as_str() == Some(kind))
+        };
+        let strays: Vec<_> = (parts.others.into_iter())
+            .filter(|(member, is_known)| match is_known {
+                true if is_other_kind(member) => !has_object && !is_providers && !parts.is_free_text,
+                true => !has_arguments && is_parameter(member) && member.value.as_str() != Some("function"),
+                false => !is_providers || is_parameter(member),
+            })
+            .map(|(member, _)| member)
+            .collect();
+        let evidence = match (tool.is_some(), strays.is_empty()) {
+            (true, true) => Evidence::Full,
+            (true, false) if has_object || strays.iter().any(is_parameter) => Evidence::Full,
+            (false, true) if has_object && !written.is_empty() => Evidence::Full,
+            (_, true) if has_arguments && !written.is_empty() => Evidence::Form,
+            _ => Evidence::None,
+        };
+        let fault = |message: String| Err(Unreadable::syntax(origin.start as usize, message));
+        let arguments = match (strays.first(), parts.arguments.pop()) {
+            (_, None) if written.is_empty() => fault(format!("found {found}, which names no tool")),
+            _ if parts.names.iter().any(|other| *other != written) => {
+                fault("the call names two tools".into())
+            }
+            _ if !parts.arguments.is_empty() => fault("the call has two sets of arguments; give one".into()),
+            (_, None) if strays.iter().all(is_parameter) => {
+                Ok(self.arguments(Node { data: Data::Object(strays.into_iter().collect()), origin }))
+            }
+            (Some(stray), _) => fault(format!(
+                "`{}` stands beside the name; put each argument under `arguments`",
+                clip(stray.key(), 40)
+            )),
+            (_, Some(text)) if parts.is_free_text => {
+                Ok(Arguments::of([Member::new("input", text)].into_iter().collect()))
+            }
+            (_, root) => Ok(self.arguments(root.unwrap_or_default())),
+        };
+        (Call { id: parts.id, name, at: origin.at(), arguments }, evidence)
+    }
 }
 
 impl<'a> Parts<'a> {
     fn gather(&mut self, object: Object<'a>, vocabulary: &Vocabulary) {
         let forms = &vocabulary.calls;
-        self.id = self.id.take().or_else(|| id_of(&object));
-        // Providers add keys of their own, but never leave the arguments out for them.
-        let is_providers = self.id.is_some()
-            && object.iter().any(|member| is_inner(member) || is_among(&forms.argument_keys, member));
+        let scalar = |keys: &[String]| {
+            let found = keys
+                .iter()
+                .find_map(|key| object.get(key).filter(|id| !id.is_null() && !id.is_container()))?;
+            Some(found.as_str().map_or_else(|| found.to_value().to_string(), Into::into))
+        };
+        self.id = self.id.take().or_else(|| scalar(&forms.id_keys));
+        let has_arguments = object.iter().any(|member| is_among(&forms.argument_keys, member));
+        let namespace = scalar(&forms.namespace_keys).filter(|name| has_arguments && !name.is_empty());
+        self.namespace = self.namespace.take().or(namespace);
+        let kind = object.get("type").and_then(Node::as_str);
+        self.is_free_text |= vocabulary.providers.free_text_types.iter().any(|own| Some(&**own) == kind);
         for member in object.into_iter().filter(|member| !member.value.is_null()) {
-            let is_known = ID_KEYS.contains(&member.key()) || IDLE_KEYS.contains(&member.key());
-            if is_inner(&member) {
+            if is_inner(&member, vocabulary) {
                 if let Data::Object(inner) = member.value.data {
                     self.gather(inner, vocabulary);
                 }
@@ -99,8 +197,11 @@ impl<'a> Parts<'a> {
                 self.names.push(name.into());
             } else if is_among(&forms.argument_keys, &member) {
                 self.arguments.push(member.value);
-            } else if !is_known && !is_providers {
-                self.stray.get_or_insert_with(|| member.key().into());
+            } else {
+                let is_known = is_among(&forms.id_keys, &member)
+                    || is_among(&forms.idle_keys, &member)
+                    || has_arguments && is_among(&forms.namespace_keys, &member);
+                self.others.push((member, is_known));
             }
         }
     }

@@ -1,9 +1,9 @@
 //! Calls between a model's own marks.
 
+use super::arguments::fenced_json;
 use super::scan::Scanner;
-use super::{
-    Arguments, Call, Group, MOST_CALLS, Message, after_blanks, fenced_json, python, tagged, unexpected,
-};
+use super::{Arguments, Call, Envelopes, Group, MOST_CALLS};
+use super::{after_blanks, is_separator, python, unexpected};
 use crate::syntax::Ending;
 use crate::syntax::fence::Fence;
 use crate::syntax::parsed::Unreadable;
@@ -25,11 +25,10 @@ impl<'a> Scanner<'a, '_> {
         mut end: usize,
         group: &mut Group<'a>,
     ) -> Result<usize, Unreadable> {
-        let (text, vocabulary) = (self.text, self.context.vocabulary);
+        let text = self.text;
         let mut has_read = false;
         while group.calls.len() <= MOST_CALLS {
-            let at = text.len()
-                - text[end..].trim_start_matches(|c: char| c.is_whitespace() || ",;".contains(c)).len();
+            let at = text.len() - text[end..].trim_start_matches(is_separator).len();
             if let Some(close) = longest(&form.close, text, at) {
                 return if has_read || form.is_batch {
                     Ok(close.end)
@@ -39,18 +38,21 @@ impl<'a> Scanner<'a, '_> {
             }
             let is_next = longest(&form.open, text, at).is_some() && !form.is_batch;
             let is_data = text[at..].starts_with(['{', '[']) || Fence::at(text, at).is_some() && !has_read;
-            end = match vocabulary.calls.opening(text, at) {
+            let starts_talk = text[end..at].contains('\n') && text[at..].starts_with(char::is_alphabetic);
+            end = match self.opening(at) {
                 _ if has_read && (is_next || self.is_finished_at(at)) => return Ok(end),
                 Some((Opening::Named(named), filled)) => self.named(named, at, filled, group)?,
                 Some((Opening::Wrapper(inner), filled)) if form.is_batch && !inner.is_batch => {
                     self.wrapped(inner, filled.end, group)?
                 }
-                None if python::called(&text[at..]).is_some() => {
+                None if python::called(text, at).is_some() => {
                     python::read(text, at, self.context, &mut group.calls)?
                 }
                 None if is_data => self.json(at, group)?,
                 // Whole calls show their own end, but not that they are all.
-                _ if has_read && (form.close.is_empty() || at == text.len() && !form.is_batch) => {
+                _ if has_read
+                    && (form.close.is_empty() || (at == text.len() || starts_talk) && !form.is_batch) =>
+                {
                     return Ok(end);
                 }
                 _ => {
@@ -69,10 +71,10 @@ impl<'a> Scanner<'a, '_> {
     /// Reads one call in JSON, or a list of them.
     pub(super) fn json(&self, at: usize, group: &mut Group<'a>) -> Result<usize, Unreadable> {
         let (mut parsed, end) = fenced_json(self.text, at, self.context, None)?;
-        let message = Message::of(parsed.root, &mut parsed.notes, self.context.vocabulary);
-        group.is_evident |= message.has_form;
+        let mut envelopes =
+            Envelopes { names: self.names, vocabulary: self.context.vocabulary, notes: &mut parsed.notes };
+        group.evidence = group.evidence.max(envelopes.read(parsed.root, &mut group.calls));
         group.notes.append(parsed.notes);
-        group.calls.extend(message.calls);
         Ok(end)
     }
 
@@ -84,21 +86,20 @@ impl<'a> Scanner<'a, '_> {
         opening: Filled<'a>,
         group: &mut Group<'a>,
     ) -> Result<usize, Unreadable> {
-        let (arguments, end) = match self.arguments(form, opening.end) {
+        let (arguments, end) = match self.arguments(form, &opening) {
             Ok((arguments, end)) => (arguments, Ok(end)),
             Err(fault) => (Err(fault.clone()), Err(fault)),
         };
-        let (id, name) = (opening.id.map(Into::into), opening.name.into());
-        group.calls.push(Call { id, name, at: Some(at as u32), arguments });
+        group.calls.push(Call { id: opening.id.map(Into::into), ..Call::new(opening.name, at, arguments) });
         end
     }
 
     fn arguments(
         &self,
         form: &Named,
-        mut at: usize,
+        opening: &Filled<'a>,
     ) -> Result<(Result<Arguments<'a>, Unreadable>, usize), Unreadable> {
-        let (text, forms) = (self.text, &self.context.vocabulary.calls);
+        let (text, forms, mut at) = (self.text, &self.context.vocabulary.calls, opening.end);
         while let Some(filler) = longest(&form.fillers, text, after_blanks(text, at)) {
             at = filler.end;
         }
@@ -109,16 +110,16 @@ impl<'a> Scanner<'a, '_> {
                 (Ok(Arguments::Parsed(parsed)), end, true)
             } else if text[start..].starts_with('(') {
                 let (arguments, end) = python::arguments(text, start, self.context)?;
-                (arguments, end, true)
+                (arguments.map(Arguments::Parsed), end, true)
             } else {
-                let (fields, end) = tagged::fields(form, text, at)?;
+                let (fields, end) = self.fields(form, opening, at)?;
                 (Ok(Arguments::Tagged(fields)), end, false)
             };
         let next = after_blanks(text, end);
-        if let Some(close) = longest(&form.close, text, next) {
-            return Ok((arguments, close.end));
+        if let Some(end) = opening.closer(&form.close, text, next) {
+            return Ok((arguments, end));
         }
-        let is_last = next == text.len() || forms.opening(text, next).is_some();
+        let is_last = next == text.len() || self.opening(next).is_some();
         let has_ended = self.is_finished_at(next)
             || forms.wrapper_end(text, next).is_some()
             || shows_its_end && (is_last || form.close.is_empty());

@@ -1,26 +1,31 @@
-//! Tool calls, as providers parse them and as models write them. Whether one was meant is not decided here.
+//! Tool calls as models write them. Whether one was made or only shown is not decided here.
 
+mod arguments;
+mod attempt;
 mod bare;
 mod envelope;
+mod follow;
+mod line;
 mod marked;
-mod message;
+mod names;
 mod python;
 mod scan;
 mod tagged;
+mod text;
 
 use std::ops::Range;
 
-pub(crate) use envelope::has_form_of_call;
-pub(crate) use message::Message;
+pub(crate) use arguments::Arguments;
+pub(crate) use envelope::{Envelopes, has_form_of_call};
+pub(crate) use follow::Follower;
+pub(crate) use line::Line;
+pub(crate) use names::{Names, Signature};
 pub(crate) use scan::scan;
+pub(crate) use text::Text;
 
-use super::fence::Fence;
-use super::parsed::{Notes, Parsed, Unreadable};
-use super::spans::before_end_tokens;
-use super::{Context, Span, json};
-use crate::report::Code;
+use super::Span;
+use super::parsed::{Notes, Unreadable};
 use crate::support::text::clip;
-use crate::tree::{Data, Node, Object};
 
 /// More than this is a model in a loop.
 pub(crate) const MOST_CALLS: usize = 256;
@@ -33,12 +38,18 @@ pub(crate) struct Call<'a> {
     pub arguments: Result<Arguments<'a>, Unreadable>,
 }
 
-pub(crate) enum Arguments<'a> {
-    Parsed(Parsed<'a>),
-    /// JSON in a string.
-    Encoded(String),
-    /// They have no types until the tool's schema is known.
-    Tagged(Vec<tagged::Field<'a>>),
+/// What shows that a stretch of text tries to call a tool.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Evidence {
+    /// It is data or code, as a call is.
+    #[default]
+    None,
+    /// It has the form of a call, but so does `[Row(id=1)]`.
+    Form,
+    /// It has a tool's name as a call would, but so does code that uses a function of that name.
+    Name,
+    /// It has a model's own marks, or a tool's name with one of its parameters.
+    Full,
 }
 
 /// The calls in one stretch of a reply.
@@ -49,11 +60,14 @@ pub(crate) struct Group<'a> {
     pub mark: Option<&'a str>,
     /// It has no mark, but starts with a name.
     pub is_named: bool,
+    /// It is in no form that can be read, so its span is only the part that gave the evidence.
+    pub is_attempt: bool,
+    pub is_in_code_span: bool,
+    pub is_fenced: bool,
+    pub evidence: Evidence,
     pub calls: Vec<Call<'a>>,
     /// On all but the arguments.
     pub notes: Notes,
-    /// More than its place shows that it is meant as a call.
-    pub is_evident: bool,
 }
 
 /// A reply, with a `Data` span for each group.
@@ -61,87 +75,43 @@ pub(crate) struct Group<'a> {
 pub(crate) struct Scanned<'a> {
     pub spans: Vec<Span>,
     pub groups: Vec<Group<'a>>,
-    /// Where a mark stands in a code span.
-    pub mentions: Vec<usize>,
+    /// Why the rest of the reply was not read.
+    pub fault: Option<Unreadable>,
 }
 
 impl Group<'_> {
     pub fn is_cut_off(&self) -> bool {
         self.calls.iter().any(Call::is_cut_off)
     }
+
+    pub fn is_whole(&self) -> bool {
+        self.calls.iter().all(|call| call.arguments.is_ok())
+    }
 }
 
-impl Call<'_> {
+impl<'a> Call<'a> {
     pub fn is_cut_off(&self) -> bool {
-        self.arguments.as_ref().is_err_and(|fault| fault.code == Code::CutOff)
+        self.arguments.as_ref().is_err_and(Unreadable::is_cut_off)
     }
 
-    fn broken(at: usize, fault: Unreadable) -> Self {
-        Self { id: None, name: String::new(), at: Some(at as u32), arguments: Err(fault) }
+    fn new(name: &str, at: usize, arguments: Result<Arguments<'a>, Unreadable>) -> Self {
+        Self { id: None, name: name.into(), at: Some(at as u32), arguments }
     }
-}
-
-impl<'a> Arguments<'a> {
-    fn none() -> Self {
-        let root = Node::from(Data::Object(Object::default()));
-        Self::Parsed(Parsed { root, span: 0..0, notes: Notes::default() })
-    }
-
-    /// Reads them for the tool whose schema is in `context`. `then` also gets the text that they were read from.
-    pub fn read<T>(
-        self,
-        reply: &'a str,
-        context: &Context<'_>,
-        then: impl for<'t> FnOnce(Result<Parsed<'t>, Unreadable>, &'t str) -> T,
-    ) -> T {
-        match self {
-            Self::Parsed(parsed) => then(Ok(parsed), reply),
-            Self::Tagged(fields) => then(tagged::typed(fields, reply, context), reply),
-            Self::Encoded(text) => then(decoded(&text, context), &text),
-        }
-    }
-}
-
-fn decoded<'t>(text: &'t str, context: &Context<'_>) -> Result<Parsed<'t>, Unreadable> {
-    let end = before_end_tokens(text, 0..text.len(), &context.vocabulary.marks);
-    let start = after_blanks(text, 0);
-    let (mut parsed, after) = fenced_json(&text[..end], start.min(end), context, None)?;
-    if after_blanks(text, after) < end {
-        return Err(unexpected(text, after_blanks(text, after), "the end of the arguments"));
-    }
-    if parsed.span.start > start {
-        parsed.notes.repair(Code::Fence, start, "```", "");
-    }
-    if end < text.len() {
-        parsed.notes.repair(Code::EndToken, end, &text[end..], "");
-    }
-    Ok(parsed)
 }
 
 fn after_blanks(text: &str, at: usize) -> usize {
     text.len() - text[at..].trim_start().len()
 }
 
-/// JSON that may be in a fence, and where the two end.
-fn fenced_json<'t>(
-    text: &'t str,
-    at: usize,
-    context: &Context<'_>,
-    quote: Option<&str>,
-) -> Result<(Parsed<'t>, usize), Unreadable> {
-    let fence = Fence::at(text, at);
-    let start = fence.as_ref().map_or(at, |fence| after_blanks(text, fence.label_end));
-    let parsed = json::parse_with_quote(text, start, context, quote)?;
-    let next = after_blanks(text, parsed.span.end);
-    let closer = fence.and_then(|fence| fence.closer_length(&text[next..]));
-    let end = closer.map_or(parsed.span.end, |length| next + length);
-    Ok((parsed, end))
+/// What may stand between two calls.
+fn is_separator(c: char) -> bool {
+    c.is_whitespace() || matches!(c, ',' | ';')
 }
 
 fn unexpected(text: &str, at: usize, wanted: &str) -> Unreadable {
     let rest = &text[at..];
     let is_half_a_mark = rest.len() < 60 && rest.starts_with('<') && !rest.contains('>');
-    if python::word(rest.trim()).len() == rest.trim().len() || is_half_a_mark {
+    if rest.trim().chars().all(names::is_in_word) || is_half_a_mark {
         return Unreadable::cut_off(text.len(), "a tool call never ends");
     }
     let found = clip(rest, 24);

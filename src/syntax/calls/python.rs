@@ -7,7 +7,8 @@ use ruff_python_ast::{Expr, ExprStringLiteral, UnaryOp};
 use ruff_python_parser::{Mode, lexer, parse_expression};
 use ruff_text_size::Ranged;
 
-use super::{Arguments, Call, MOST_CALLS, after_blanks, unexpected};
+use super::names::{unescaped, word};
+use super::{Arguments, Call, MOST_CALLS, after_blanks, is_separator, unexpected};
 use crate::report::Code;
 use crate::support::text::clip;
 use crate::syntax::escapes::Quoted;
@@ -18,17 +19,17 @@ use crate::tree::{Data, Member, Node, Object, Origin, Style};
 /// The parser recurses on the caller's stack.
 const DEEPEST: usize = 32;
 
-pub(super) fn word(text: &str) -> &str {
-    &text[..text.find(|c: char| !c.is_alphanumeric() && !"_-.".contains(c)).unwrap_or(text.len())]
-}
+const QUOTES: [char; 3] = ['"', '\'', '`'];
 
-/// The name in the `name(` or `[name(` that starts `text`.
-pub(super) fn called(text: &str) -> Option<&str> {
-    let text = text.strip_prefix('[').map_or(text, str::trim_start);
-    let name = word(text);
-    (name.starts_with(|first: char| first.is_alphabetic() || first == '_')
-        && text[name.len()..].starts_with('('))
-    .then_some(name)
+/// The name in the `name(`, `[name(` or `["name(` that starts at `at`.
+pub(super) fn called(text: &str, at: usize) -> Option<Range<usize>> {
+    let mut rest = &text[at..];
+    for opener in [&['['][..], &QUOTES, &['[']] {
+        rest = rest.strip_prefix(opener).map_or(rest, str::trim_start);
+    }
+    let (start, name) = (text.len() - rest.len(), word(rest));
+    let is_name = name.starts_with(|first: char| first.is_alphabetic() || "_\\".contains(first));
+    (is_name && rest[name.len()..].starts_with('(')).then_some(start..start + name.len())
 }
 
 /// Whether the first argument after the bracket that starts `text` has a name, or there is none.
@@ -37,32 +38,73 @@ pub(super) fn names_arguments(text: &str) -> bool {
     inside.starts_with(')') || inside[word(inside).len()..].trim_start().starts_with('=')
 }
 
-/// Reads one call or a list of calls into `calls`, and gives its end. A fault that is no call's own is the error.
+/// Reads one call, or a list or a string of calls, into `calls`, and gives its end. A fault that is no call's
+/// own is the error.
 pub(super) fn read<'a>(
     text: &'a str,
     start: usize,
     context: &Context<'_>,
     calls: &mut Vec<Call<'a>>,
 ) -> Result<usize, Unreadable> {
-    let is_list = text[start..].starts_with('[');
-    let mut at = after_blanks(text, start + usize::from(is_list));
+    let name = called(text, start).ok_or_else(|| unexpected(text, start, "a call, as `name(key=value)`"))?;
+    if name.start == start {
+        let (arguments, end) = arguments(text, name.end, context)?;
+        calls.push(Call::new(&text[name], start, arguments.map(Arguments::Parsed)));
+        return Ok(end);
+    }
+    let opener = char::from(text.as_bytes()[start]);
+    if opener != '['
+        && let Some(end) = escaped_string(text, start, context, calls)
+    {
+        return Ok(end);
+    }
+    let (closer, mut at) = (if opener == '[' { ']' } else { opener }, after_blanks(text, start + 1));
     while calls.len() <= MOST_CALLS {
-        let name = called(&text[at..]).filter(|_| !text[at..].starts_with('['));
-        let name = name.ok_or_else(|| unexpected(text, at, "a call, as `name(key=value)`"))?;
-        let (arguments, end) = arguments(text, at + name.len(), context)?;
-        calls.push(Call { id: None, name: name.into(), at: Some(at as u32), arguments });
-        if !is_list {
-            return Ok(end);
-        }
-        at = after_blanks(text, end);
+        // Each level has a call before the next, so the count of calls bounds the depth.
+        at = after_blanks(text, read(text, at, context, calls)?);
         if text[at..].starts_with(',') {
             at = after_blanks(text, at + 1);
         }
-        if text[at..].starts_with(']') {
+        if text[at..].starts_with(closer) {
             return Ok(at + 1);
         }
     }
     Ok(at)
+}
+
+/// Reads the calls in a string that has escapes of its own, and gives its end.
+fn escaped_string(
+    text: &str,
+    start: usize,
+    context: &Context<'_>,
+    calls: &mut Vec<Call<'_>>,
+) -> Option<usize> {
+    let (quote, mut is_escaped) = (text.as_bytes()[start], false);
+    let closes = |byte: &u8| {
+        let was_escaped = std::mem::replace(&mut is_escaped, false);
+        is_escaped = *byte == b'\\' && !was_escaped;
+        *byte == b'\n' || *byte == quote && !was_escaped
+    };
+    let end = start + 2 + text.as_bytes()[start + 1..].iter().position(closes)?;
+    let literal = Some(&text[start..end]).filter(|literal| unescaped(literal).contains('\\'))?;
+    let mut reader = Reader { text, base: start, context, notes: Notes::default() };
+    let read = parse_expression(literal).ok().and_then(|parsed| reader.literal(parsed.expr()));
+    let (source, mut at) = (read.as_ref().and_then(Node::as_str).unwrap_or_default().trim_end(), 0);
+    while let Some(name) = called(source, at).filter(|name| name.start == at && calls.len() <= MOST_CALLS) {
+        let Ok((_, end)) = split(source, name.end) else { break };
+        calls.push(Call::new(
+            &source[name.clone()],
+            start,
+            Ok(Arguments::Encoded(source[name.end..end].into())),
+        ));
+        at = source.len() - source[end..].trim_start_matches(is_separator).len();
+    }
+    if at < source.len() || at == 0 || reader.notes.has_findings() {
+        let fault =
+            Unreadable::syntax(start, "this call stands in a string; write it with no quotes around it");
+        calls.push(Call::new("", start, Err(fault)));
+    }
+    Some(end)
 }
 
 /// Reads from the bracket at `open`, and gives the end of its partner too.
@@ -70,10 +112,17 @@ pub(super) fn arguments<'a>(
     text: &'a str,
     open: usize,
     context: &Context<'_>,
-) -> Result<(Result<Arguments<'a>, Unreadable>, usize), Unreadable> {
+) -> Result<(Result<Parsed<'a>, Unreadable>, usize), Unreadable> {
     let (pieces, end) = split(text, open)?;
     let (mut reader, mut object) =
         (Reader { text, base: 0, context, notes: Notes::default() }, Object::default());
+    // `name({"key": 1})` has no other reading, since each key must be a parameter.
+    if let [only] = &pieces[..]
+        && text[only.clone()].starts_with('{')
+        && let Some(root) = reader.value(only.start, text[only.clone()].trim_end())
+    {
+        return Ok((Ok(Parsed { root, span: open..end, notes: reader.notes }), end));
+    }
     for piece in pieces {
         match reader.argument(piece) {
             Ok(member) => reader.notes.insert(&mut object, member),
@@ -81,7 +130,7 @@ pub(super) fn arguments<'a>(
         }
     }
     let root = Node::read_at(Data::Object(object), open, end);
-    Ok((Ok(Arguments::Parsed(Parsed { root, span: open..end, notes: reader.notes })), end))
+    Ok((Ok(Parsed { root, span: open..end, notes: reader.notes }), end))
 }
 
 /// The text of each argument. Python's parser cannot be given them all, since a key may be `from` or `dry-run`.
@@ -157,13 +206,20 @@ impl<'a> Reader<'a, '_> {
         let fault = |why: &str| Unreadable::syntax(piece.start, format!("`{}` {why}", clip(written, 60)));
         let value =
             value.ok_or_else(|| fault("has no name; write each argument as `key=value`"))?.trim_start();
-        self.base = piece.start + written.len() - value.len();
-        let deepest = DEEPEST.min(self.context.limits.depth.saturating_sub(1));
-        let parsed = is_shallow(value, deepest).then(|| parse_expression(value).ok()).flatten();
-        let node = parsed.and_then(|parsed| self.literal(parsed.expr()));
+        let node = self.value(piece.start + written.len() - value.len(), value);
         let node =
             node.ok_or_else(|| fault("is not a plain value, and no code is run; write the value itself"))?;
-        Ok(Member::new(key, node).written_at(Some(piece.start as u32)))
+        if key.contains('\\') {
+            self.notes.repair(Code::InvalidEscape, self.base, key, &unescaped(key));
+        }
+        Ok(Member::new(unescaped(key), node).written_at(Some(piece.start as u32)))
+    }
+
+    fn value(&mut self, at: usize, source: &str) -> Option<Node<'a>> {
+        self.base = at;
+        let deepest = DEEPEST.min(self.context.limits.depth.saturating_sub(1));
+        let parsed = is_shallow(source, deepest).then(|| parse_expression(source).ok())??;
+        self.literal(parsed.expr())
     }
 
     fn span(&self, node: impl Ranged) -> Range<usize> {
@@ -221,6 +277,11 @@ impl<'a> Reader<'a, '_> {
         let only = literal.as_single_part_string()?;
         let (text, span) = (&*only.value, self.span(only.content_range()));
         let body = &self.text[span.clone()];
+        // Python keeps this backslash, but Markdown may have put it there.
+        if body.contains("\\_") && !only.flags.prefix().is_raw() && !body.contains("\\\\") {
+            let message = "a backslash before `_` may be text or not; write it as `\\\\`, or leave it out";
+            self.notes.warn(Code::SwallowedBackslash, span.start, message.into());
+        }
         if body == text {
             return Some(text.into());
         }

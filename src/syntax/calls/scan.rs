@@ -4,257 +4,335 @@
 
 use std::ops::Range;
 
-use super::{Call, Group, MOST_CALLS, Scanned, after_blanks, unexpected};
+use super::names::{is_in_word, is_unspaced};
+use super::{Call, Evidence, Group, Line, MOST_CALLS, Names, Scanned, Signature};
+use super::{after_blanks, is_separator, python, unexpected};
 use crate::syntax::fence::Fence;
 use crate::syntax::json::broken::broken_end;
 use crate::syntax::parsed::Unreadable;
-use crate::syntax::vocabulary::{Mark, MarkKind, Opening};
+use crate::syntax::vocabulary::{Filled, Mark, MarkKind, Opening};
 use crate::syntax::{Context, Ending, Span, SpanKind, json};
 
-/// How far a code span, or the start of a broken call, is searched.
-pub(super) const NEAR: usize = 2000;
+/// How far the end of a code span is searched.
+const LONGEST_CODE_SPAN: usize = 2000;
+
+/// Where a scan has got to.
+#[derive(Default, Clone, Copy)]
+pub(super) struct Progress {
+    /// The end of the last span.
+    pub claimed: usize,
+    /// If a fence is open, whether talk came before it.
+    pub fence: Option<bool>,
+    pub follows_call: bool,
+}
 
 pub(super) struct Scanner<'a, 'c> {
     pub text: &'a str,
     pub context: &'c Context<'c>,
-    pub is_tool: &'c dyn Fn(&str) -> bool,
-    found: Scanned<'a>,
+    pub names: &'c Names,
+    pub progress: Progress,
+    pub found: Scanned<'a>,
     /// Each may have cost a search to the end of the reply.
-    failures: usize,
+    pub failures: usize,
+    /// How far a reader got with what then was talk.
+    pub read_to: usize,
 }
 
-pub(crate) fn scan<'a>(
-    text: &'a str,
-    context: &Context<'_>,
-    is_tool: &dyn Fn(&str) -> bool,
-) -> Result<Scanned<'a>, Unreadable> {
-    let (mut scanner, mut at) =
-        (Scanner { text, context, is_tool, found: Scanned::default(), failures: 0 }, 0);
+pub(crate) fn scan<'a>(text: &'a str, context: &Context<'_>, names: &Names) -> Scanned<'a> {
+    let (mut scanner, mut at) = (Scanner::new(text, context, names, Progress::default()), 0);
     while at < text.len() {
         if scanner.failures > MOST_CALLS {
-            return Err(Unreadable::limit(
-                at,
-                format!("the reply has more than {MOST_CALLS} broken calls or blocks"),
-            ));
+            let message = format!("the reply has more than {MOST_CALLS} broken calls or blocks");
+            return Scanned { fault: Some(Unreadable::limit(at, message)), ..Scanned::default() };
         }
-        at = scanner.step(at)?.unwrap_or_else(|| text.ceil_char_boundary(at + 1));
+        at = scanner.step(at);
     }
     scanner.refuse_open_header();
     scanner.refuse_half_a_mark();
     scanner.claim(SpanKind::Talk, text.len()..text.len());
-    Ok(scanner.found)
+    scanner.found
 }
 
-impl<'a> Scanner<'a, '_> {
-    pub(super) fn claimed(&self) -> usize {
-        self.found.spans.last().map_or(0, |last| last.range.end)
+impl<'a, 'c> Scanner<'a, 'c> {
+    pub fn new(text: &'a str, context: &'c Context<'c>, names: &'c Names, progress: Progress) -> Self {
+        Self { text, context, names, progress, found: Scanned::default(), failures: 0, read_to: 0 }
+    }
+
+    pub fn tool(&self, name: &str) -> Option<&'c Signature> {
+        self.names.find(name, self.context.vocabulary).map(|position| &self.names.all[position])
+    }
+
+    pub fn line(&self, span: &Range<usize>) -> Line<'a> {
+        Line::around(self.text, span, self.progress.claimed..self.text.len())
+    }
+
+    /// Whether this is code in an answer, and not the fence around a whole reply.
+    pub fn is_fenced_after_talk(&self) -> bool {
+        self.progress.fence == Some(true)
+    }
+
+    pub fn starts_line(&self, at: usize) -> bool {
+        let before = self.text[self.progress.claimed..at].trim_end_matches([' ', '\t']);
+        before.ends_with('\n') || before.len() < 3 && before.chars().all(is_separator)
+    }
+
+    pub fn starts_word(&self, at: usize) -> bool {
+        let Some(first) = self.text[at..].chars().next().filter(|c| c.is_alphabetic() || *c == '_') else {
+            return false;
+        };
+        let mut before = self.text[self.progress.claimed..at].chars().rev();
+        match (before.next(), before.next()) {
+            (None, _) | (Some('n'), Some('\\')) => true,
+            (Some('.' | '-'), earlier) => !earlier.is_some_and(char::is_alphanumeric),
+            (Some(last), _) => !is_in_word(last) || is_unspaced(last) != is_unspaced(first),
+        }
     }
 
     /// Gives `range` its kind. What no one claimed before it is talk, unless it only separates.
     fn claim(&mut self, kind: SpanKind, range: Range<usize>) -> usize {
-        let gap = self.claimed()..range.start;
-        if self.text[gap.clone()].contains(|c: char| !c.is_whitespace() && !",;".contains(c)) {
+        let gap = self.progress.claimed..range.start;
+        if !self.text[gap.clone()].chars().all(is_separator) {
             self.found.spans.push(Span { kind: SpanKind::Talk, range: gap });
         }
         self.found.spans.extend((!range.is_empty()).then(|| Span { kind, range: range.clone() }));
+        (self.progress.claimed, self.progress.follows_call) = (range.end, kind == SpanKind::Data);
         range.end
     }
 
-    /// Reads what starts at `at`, unless that is talk, and gives its end.
-    fn step(&mut self, at: usize) -> Result<Option<usize>, Unreadable> {
+    /// Reads what starts at `at`, and gives its end.
+    pub fn step(&mut self, at: usize) -> usize {
         let (text, vocabulary) = (self.text, self.context.vocabulary);
-        if let Some((form, opening)) = vocabulary.calls.opening(text, at) {
-            if self.is_mentioned(at, &form, opening.name, opening.end) {
-                return Ok(Some(opening.end));
-            }
-            let mut group =
-                Group { mark: Some(&text[at..opening.end]), is_evident: true, ..Group::default() };
-            let read = match form {
-                Opening::Wrapper(form) => self.wrapped(form, opening.end, &mut group),
-                Opening::Named(form) => self.named(form, at, opening, &mut group),
-            };
-            return Ok(Some(self.add(group, at, read)));
+        if let Some((form, opening)) = self.opening(at) {
+            return self.marked(form, at, opening);
         }
         let mark = vocabulary.marks.at(text, at);
         if mark.as_ref().is_none_or(|mark| mark.kind == MarkKind::Marker)
             && let Some(end) = vocabulary.calls.remnant(text, at)
             && (mark.is_none() || vocabulary.calls.wrapper_end(text, at).is_some())
         {
-            return Ok(Some(self.remnant(at..end)));
+            return self.remnant(at..end);
         }
         if let Some(mark) = mark {
-            return self.mark(mark).map(Some);
+            return self.mark(mark);
         }
-        Ok(match text.as_bytes()[at] {
-            b'`' | b'~' if let Some(fence) = Fence::at(text, at) => {
-                Some(self.claim(SpanKind::Fence, at..fence.label_end))
-            }
+        let end = match text.as_bytes()[at] {
+            b'`' | b'~' if let Some(fence) = Fence::at(text, at) => Some(self.fence(at, &fence)),
             b'`' => Some(self.code_span(at)),
-            b'{' | b'[' if json::looks_like_data(&text[at..]) => Some(self.bare_json(at)),
-            b'[' => self.bare_python(at),
-            byte if !byte.is_ascii_whitespace() && self.starts_line(at) => {
-                self.bare_python(at).or_else(|| self.bare_named(at))
+            b'[' | b'"' | b'\''
+                if (text.as_bytes()[at] == b'[' || self.starts_line(at))
+                    && python::called(text, at).is_some() =>
+            {
+                self.bare_python(at, Evidence::None)
             }
+            b'{' | b'[' if at >= self.read_to && json::looks_like_data(&text[at..]) => {
+                Some(self.bare_json(at))
+            }
+            _ if self.starts_word(at) => self.at_word(at),
             _ => None,
+        };
+        end.unwrap_or_else(|| text.ceil_char_boundary(at + 1))
+    }
+
+    /// The mark at `at` that starts calls.
+    pub fn opening(&self, at: usize) -> Option<(Opening<'c>, Filled<'a>)> {
+        let (text, vocabulary) = (self.text, self.context.vocabulary);
+        vocabulary.calls.opening(text, at, |form, found| {
+            let next = after_blanks(text, found.end);
+            let has_data = text[next..].starts_with(['{', '[']);
+            match form {
+                Opening::Wrapper(form) if form.is_ordinary => {
+                    (has_data || python::called(text, next).is_some())
+                        && (next == found.end || Fence::at(text, at).is_some())
+                }
+                Opening::Named(form) if form.is_ordinary => {
+                    let has_arguments =
+                        has_data || text[found.end..].starts_with('(') || Fence::at(text, next).is_some();
+                    (has_arguments || !form.arguments.is_empty())
+                        && vocabulary.marks.at(text, at).is_none()
+                        && self.tool(found.name).is_some()
+                }
+                _ => true,
+            }
         })
     }
 
-    pub(super) fn starts_line(&self, at: usize) -> bool {
-        let before = self.text[self.claimed()..at].trim_end_matches([' ', '\t']);
-        before.ends_with('\n') || before.len() < 3 && before.trim_matches([',', ';']).is_empty()
-    }
-
-    fn follows_word(&self, at: usize) -> bool {
-        self.text[self.claimed()..at]
-            .strip_suffix(' ')
-            .is_some_and(|before| before.ends_with(char::is_alphabetic))
-    }
-
-    /// Whether the mark is a word of a sentence, as in "between <call> and </call> tags".
-    fn is_mentioned(&self, at: usize, form: &Opening<'_>, name: &str, end: usize) -> bool {
-        let after = &self.text[end..];
-        let goes_on = after.starts_with(['.', ','])
-            || after.strip_prefix(' ').is_some_and(|next| next.starts_with(char::is_lowercase));
-        let remnant_follows =
-            || self.context.vocabulary.calls.remnant(self.text, after_blanks(self.text, end)).is_some();
-        self.follows_word(at)
-            && match form {
-                Opening::Wrapper(_) => goes_on,
-                Opening::Named(_) => {
-                    !(self.is_tool)(name)
-                        && self.text[at..end].contains(' ')
-                        && (goes_on || remnant_follows())
-                }
+    fn marked(&mut self, form: Opening<'_>, at: usize, opening: Filled<'a>) -> usize {
+        let (text, line) = (self.text, self.line(&(at..opening.end)));
+        let is_mentioned = match form {
+            Opening::Named(form) if !form.is_ordinary => {
+                let remnant = self.context.vocabulary.calls.remnant(text, after_blanks(text, opening.end));
+                // In "between <call> and </call> tags", `and` is no name.
+                line.follows_word()
+                    && self.tool(opening.name).is_none()
+                    && text[at..opening.end].contains(' ')
+                    && (line.goes_on() || remnant.is_some())
             }
+            _ => line.only_mentions_it() && python::called(text, after_blanks(text, opening.end)).is_none(),
+        };
+        if is_mentioned {
+            return opening.end;
+        }
+        let mut group =
+            Group { mark: Some(&text[at..opening.end]), evidence: Evidence::Full, ..Group::default() };
+        let read = match form {
+            Opening::Wrapper(form) => self.wrapped(form, opening.end, &mut group),
+            Opening::Named(form) => self.named(form, at, opening, &mut group),
+        };
+        self.add(group, at, read)
     }
 
-    /// A fault ends the group where the next call may start.
-    pub(super) fn add(
-        &mut self,
-        mut group: Group<'a>,
-        start: usize,
-        read: Result<usize, Unreadable>,
-    ) -> usize {
-        let end = read.unwrap_or_else(|fault| {
-            self.failures += 1;
-            let from = self.text.ceil_char_boundary(fault.at.max(start + 1));
-            let end = self.next_opening(from);
-            let end = match group.mark {
-                None if !group.is_evident => {
-                    let end = self.next_opening(self.text.ceil_char_boundary(start + 1));
-                    broken_end(&self.text[..end], start, fault.at.min(end), &self.context.vocabulary.marks)
-                }
-                None => broken_end(&self.text[..end], start, from, &self.context.vocabulary.marks),
-                Some(_) => end,
-            };
-            let is_listed = |last: &Call<'_>| last.arguments.as_ref().is_err_and(|own| own.at == fault.at);
-            if !group.calls.last().is_some_and(is_listed) {
-                group.calls.push(Call::broken(fault.at, fault));
-            }
-            end
-        });
+    pub fn add(&mut self, mut group: Group<'a>, start: usize, read: Result<usize, Unreadable>) -> usize {
+        let end = read.unwrap_or_else(|fault| self.give_up(&mut group, start, fault));
         group.span = start..self.text.ceil_char_boundary(end.max(start + 1));
-        group.is_evident |= group.calls.iter().any(|call| (self.is_tool)(&call.name));
+        group.is_fenced = self.progress.fence.is_some();
         let end = self.claim(SpanKind::Data, group.span.clone());
         self.found.groups.push(group);
         end
     }
 
-    fn next_opening(&self, from: usize) -> usize {
-        let opens = |at: &usize| self.context.vocabulary.calls.opening(self.text, *at).is_some();
-        (from..self.text.len()).find(opens).unwrap_or(self.text.len())
+    /// Lists the fault in its group, and ends that where the next call may start.
+    pub fn give_up(&mut self, group: &mut Group<'a>, start: usize, fault: Unreadable) -> usize {
+        self.failures += 1;
+        let (text, marks) = (self.text, &self.context.vocabulary.marks);
+        let from = if group.evidence < Evidence::Name { start + 1 } else { fault.at.max(start + 1) };
+        let next = (from..text.len()).find(|at| self.opening(*at).is_some()).unwrap_or(text.len());
+        let end = match group.mark {
+            Some(_) => next,
+            None => broken_end(&text[..next], start, fault.at.max(start + 1).min(next), marks),
+        };
+        let is_listed = |last: &Call<'_>| last.arguments.as_ref().is_err_and(|own| own.at == fault.at);
+        if !group.calls.last().is_some_and(is_listed) {
+            group.calls.push(Call::new("", fault.at, Err(fault)));
+        }
+        end
     }
 
     /// A mark with no call around it. A wrapper's end still marks the call just before it.
     fn remnant(&mut self, mark: Range<usize>) -> usize {
-        let (text, claimed) = (self.text, self.claimed());
+        let (text, claimed, line) = (self.text, self.progress.claimed, self.line(&mark));
         let is_end = self.context.vocabulary.calls.wrapper_end(text, mark.start).is_some();
-        let is_mentioned = self.follows_word(mark.start) && text[mark.end..].starts_with([' ', '.', ',']);
+        // XML has `</parameter>` too.
+        let is_code = self.is_fenced_after_talk() && !self.progress.follows_call;
         let last = self.found.groups.last_mut().filter(|last| last.span.end == claimed);
         match last.filter(|_| is_end && after_blanks(text, claimed) == mark.start) {
             Some(last) => {
-                (last.mark, last.is_evident) = (last.mark.or(Some(&text[mark.clone()])), true);
-                last.span.end = mark.end;
+                (last.mark, last.evidence) = (last.mark.or(Some(&text[mark.clone()])), Evidence::Full);
+                (last.span.end, self.progress.claimed) = (mark.end, mark.end);
                 self.found.spans.last_mut().into_iter().for_each(|span| span.range.end = mark.end);
                 mark.end
             }
-            None if is_mentioned => mark.end,
+            None if is_code || line.follows_word() && text[mark.end..].starts_with([' ', '.', ',']) => {
+                mark.end
+            }
             None => {
-                let group = Group { mark: Some(&text[mark.clone()]), is_evident: true, ..Group::default() };
+                let group =
+                    Group { mark: Some(&text[mark.clone()]), evidence: Evidence::Full, ..Group::default() };
                 self.add(group, mark.start, Err(unexpected(text, mark.start, "a whole call")))
             }
         }
     }
 
-    fn mark(&mut self, Mark { kind, span }: Mark) -> Result<usize, Unreadable> {
-        Ok(match kind {
+    /// Whether the mark of reasoning or the token at `span` is part of what the model says.
+    pub fn is_said(&self, Mark { kind, span }: &Mark) -> bool {
+        let (line, is_fenced) = (self.line(span), self.progress.fence.is_some());
+        line.only_mentions_it()
+            || line.is_in_quotes()
+            || match kind {
+                MarkKind::Opener(_) => is_fenced,
+                MarkKind::Closer => false,
+                _ => is_fenced && !self.progress.follows_call || line.runs_into_it() && line.goes_on(),
+            }
+    }
+
+    fn mark(&mut self, mark: Mark) -> usize {
+        let (text, marks, is_said) = (self.text, &self.context.vocabulary.marks, self.is_said(&mark));
+        let Mark { kind, span } = mark;
+        match kind {
+            MarkKind::Opener(pair) if is_said && self.progress.fence.is_some() => {
+                // Its closer, if it is in the same fence, would be taken for one with no opener.
+                let near = &text[span.end..text.floor_char_boundary(span.end + LONGEST_CODE_SPAN)];
+                let fence_end = span.end + near.find("```").unwrap_or(near.len());
+                self.read_to = self.read_to.max(fence_end);
+                marks.closer_of(pair, &text[..fence_end], span.end).map_or(span.end, |closer| closer.end)
+            }
+            _ if is_said => span.end,
             MarkKind::Closer => {
-                self.found = Scanned::default();
+                (self.found, self.progress) = Default::default();
                 self.claim(SpanKind::Reasoning, 0..span.end)
             }
             MarkKind::Opener(pair) => {
+                let closer = marks.closer_of(pair, text, span.end);
                 let why = "its reasoning never ends, and a call in it is not made";
-                let closer = self.context.vocabulary.marks.closer_of(pair, self.text, span.end);
-                self.claim(
-                    SpanKind::Reasoning,
-                    span.start..closer.ok_or_else(|| Unreadable::cut_off(span.start, why))?.end,
-                )
+                self.found.fault = closer.is_none().then(|| Unreadable::cut_off(span.start, why));
+                self.claim(SpanKind::Reasoning, span.start..closer.map_or(text.len(), |closer| closer.end))
             }
             MarkKind::Marker => self.claim(SpanKind::Marker, span),
             MarkKind::EndToken => self.claim(SpanKind::EndToken, span),
-        })
+        }
     }
 
-    /// What stands between two backticks on one line is talk.
-    fn code_span(&mut self, at: usize) -> usize {
+    fn fence(&mut self, at: usize, fence: &Fence<'_>) -> usize {
+        // In "```search(…)```", the name is no label.
+        let has_label =
+            self.progress.fence.is_none() && !self.text[fence.label_end..].starts_with(['(', '.', '\\']);
+        let end = if has_label { fence.label_end } else { fence.label_end - fence.label.len() };
+        let follows_talk = !self.text[self.progress.claimed..at].trim_end().is_empty();
+        self.progress.fence = self.progress.fence.xor(Some(follows_talk));
+        self.claim(SpanKind::Fence, at..end)
+    }
+
+    /// The inside of the code span that starts at `at`; or else whether its line is still open.
+    pub fn inside_code_span(&self, at: usize) -> Result<Range<usize>, bool> {
         let text = self.text;
         let start = text.len() - text[at..].trim_start_matches('`').len();
-        let line = text[start..text.floor_char_boundary(start + NEAR)].split('\n').next().unwrap_or_default();
-        let Some(end) = line.find(&text[at..start]).map(|length| start + length) else { return start };
-        let opens = |inside: &usize| self.context.vocabulary.calls.opening(&text[..end], *inside).is_some();
-        let mention = (start..end).find(opens);
-        self.found.mentions.extend(mention);
-        end + start - at
+        let near = &text[start..text.floor_char_boundary(start + LONGEST_CODE_SPAN)];
+        let line = near.split('\n').next().unwrap_or_default();
+        line.find(&text[at..start])
+            .map(|length| start..start + length)
+            .ok_or(start + line.len() == text.len())
+    }
+
+    /// What stands between two backticks on one line is quoted, so it is not read.
+    fn code_span(&mut self, at: usize) -> usize {
+        let Ok(inside) = self.inside_code_span(at) else { return at + 1 };
+        let end = inside.end + inside.start - at;
+        let is_bare_name = |attempt: &Group<'_>| attempt.span == inside;
+        match self.attempt_within(inside.clone(), |attempt| !is_bare_name(attempt)) {
+            Some(attempt) => self.add(Group { is_in_code_span: true, ..attempt }, at, Ok(end)),
+            None => end,
+        }
     }
 
     /// After a call, the model may have started its next turn, and with it the next call.
     fn refuse_open_header(&mut self) {
-        let mut kinds = self
-            .found
-            .spans
-            .iter()
-            .rev()
-            .map(|span| span.kind)
-            .filter(|kind| *kind != SpanKind::Talk)
-            .peekable();
-        let has_header = kinds.next_if_eq(&SpanKind::Marker).is_some();
+        let last = self.found.spans.iter().rev().find(|span| span.kind != SpanKind::Talk);
+        let is_header = |span: &Span| span.kind == SpanKind::Marker;
         let is_marked = self.found.groups.last().is_some_and(|last| last.mark.is_some());
-        if has_header && is_marked && self.context.ending != Ending::Finished {
-            self.add_cut(self.claimed(), true);
+        if last.is_some_and(is_header) && is_marked && self.context.ending != Ending::Finished {
+            self.add_cut(self.progress.claimed, Evidence::Full);
         }
-    }
-
-    fn add_cut(&mut self, at: usize, is_evident: bool) {
-        let (text, fault) = (self.text, unexpected(self.text, self.text.len(), ""));
-        let calls = vec![Call::broken(at, fault)];
-        self.claim(SpanKind::Talk, at..at);
-        self.found.spans.push(Span { kind: SpanKind::Data, range: at..text.len() });
-        self.found.groups.push(Group {
-            span: at..text.len(),
-            mark: Some(&text[at..]),
-            calls,
-            is_evident,
-            ..Group::default()
-        });
     }
 
     /// The reply may end in the first characters of one more call.
     fn refuse_half_a_mark(&mut self) {
-        let (text, claimed) = (self.text.trim_end(), self.claimed());
-        let is_half =
-            |at: &usize| text.get(*at..).is_some_and(|tail| self.context.vocabulary.calls.may_open(tail));
-        if let Some(at) = (claimed.max(text.len().saturating_sub(64))..text.len()).find(is_half) {
-            self.add_cut(at, text.len() - at > 2);
+        let (text, forms) = (self.text.trim_end(), &self.context.vocabulary.calls);
+        let from = self.progress.claimed.max(text.len().saturating_sub(64));
+        let tails = || (from..text.len()).filter_map(|at| Some((at, text.get(at..)?)));
+        if let Some((at, _)) = tails().find(|(_, tail)| forms.is_half_a_mark(tail)) {
+            self.add_cut(at, Evidence::Full);
+        } else if let Some((at, _)) =
+            tails().find(|(_, tail)| forms.may_grow(tail) && tail.starts_with(['<', '[']))
+        {
+            self.add_cut(at, Evidence::None);
         }
+    }
+
+    fn add_cut(&mut self, at: usize, evidence: Evidence) {
+        let (text, fault) = (self.text, unexpected(self.text, self.text.len(), ""));
+        let (span, calls) = (at..text.len(), vec![Call::new("", at, Err(fault))]);
+        self.claim(SpanKind::Talk, at..at);
+        self.progress.claimed = text.len();
+        self.found.spans.push(Span { kind: SpanKind::Data, range: span.clone() });
+        self.found.groups.push(Group { span, mark: Some(&text[at..]), calls, evidence, ..Group::default() });
     }
 }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::scan::Scanner;
 use super::{after_blanks, unexpected};
 use crate::report::{Code, Grade};
 use crate::support::text::clip;
@@ -15,41 +16,82 @@ pub(crate) struct Field<'a> {
     at: usize,
     value: Range<usize>,
     written: Written,
+    lacks_closer: bool,
 }
 
-fn opening<'f, 't>(form: &'f Named, text: &'t str, at: usize) -> Option<(&'f ArgumentTags, Filled<'t>)> {
-    form.arguments.iter().find_map(|tags| Some((tags, longest(&tags.open, text, at)?)))
-}
-
-/// The arguments from `at` on, and where they end.
-pub(super) fn fields<'a>(
-    form: &Named,
-    text: &'a str,
-    mut at: usize,
-) -> Result<(Vec<Field<'a>>, usize), Unreadable> {
-    let mut fields = Vec::new();
-    while let Some((tags, Filled { name: key, end: start, .. })) = opening(form, text, after_blanks(text, at))
-    {
-        let is_tag =
-            |at: &usize| longest(&tags.close, text, *at).is_some() || opening(form, text, *at).is_some();
-        let call_end = || (start..text.len()).find(|at| longest(&form.close, text, *at).is_some());
-        let end = (start..text.len()).find(is_tag).or_else(call_end).unwrap_or(text.len());
-        let wanted = || format!("the end of `{}`", clip(key, 40));
-        let close = longest(&tags.close, text, end).ok_or_else(|| unexpected(text, end, &wanted()))?;
-        let value = if tags.value == Written::OnOwnLines { own_lines(text, start..end)? } else { start..end };
-        fields.push(Field { key, at: after_blanks(text, at), value, written: tags.value });
-        at = close.end;
+impl<'a> Scanner<'a, '_> {
+    /// The opening tag at `at` of an argument of `call`.
+    fn argument_at<'f>(
+        &self,
+        form: &'f Named,
+        call: &Filled<'_>,
+        at: usize,
+    ) -> Option<(&'f ArgumentTags, Filled<'a>)> {
+        let found = |tags: &'f ArgumentTags| Some((tags, longest(&tags.open, self.text, at)?));
+        form.arguments.iter().filter_map(found).find(|(_, tag)| tag.is_of_family(call))
     }
-    Ok((fields, at))
+
+    /// The arguments of `call` from `at` on, and where they end.
+    pub(super) fn fields(
+        &self,
+        form: &Named,
+        call: &Filled<'_>,
+        mut at: usize,
+    ) -> Result<(Vec<Field<'a>>, usize), Unreadable> {
+        let (text, mut fields) = (self.text, Vec::<Field<'a>>::new());
+        while let Some((tags, tag)) = self.argument_at(form, call, after_blanks(text, at)) {
+            let next_tag = |at: usize| self.argument_at(form, call, at).filter(|_| !tags.closes_by_key);
+            let is_tag = |at: &usize| tag.closer(&tags.close, text, *at).is_some() || next_tag(*at).is_some();
+            let (start, found) = (tag.end, (tag.end..text.len()).find(is_tag));
+            let close = found.and_then(|end| tag.closer(&tags.close, text, end));
+            let ends_call = |at: &usize| call.closer(&form.close, text, *at).is_some();
+            let call_end = || (start..found.unwrap_or(text.len())).find(ends_call);
+            let end = if close.is_some() { found } else { call_end().or(found) }.unwrap_or(text.len());
+            let mut field = Field {
+                key: tag.name,
+                at: after_blanks(text, at),
+                value: start..end,
+                written: tags.value,
+                lacks_closer: close.is_none(),
+            };
+            if field.lacks_closer {
+                let is_new_parameter = |key: &str| {
+                    self.tool(call.name).is_some_and(|tool| tool.has(key))
+                        && fields.iter().chain([&field]).all(|field| field.key != key)
+                };
+                let has_one_end =
+                    next_tag(end).map_or(ends_call(&end), |(_, next)| is_new_parameter(next.name));
+                // Of a text of several lines, the last line break may be a part or not.
+                let value = text[start..end].trim_end_matches(['\r', '\n']);
+                let has_own_lines = tags.value == Written::OnOwnLines;
+                let is_clear = has_own_lines || !value.contains('\n') || value.len() == end - start;
+                let is_only_slip = !value.contains('<') && !fields.iter().any(|field| field.lacks_closer);
+                if !has_one_end || !is_clear || !is_only_slip {
+                    return Err(unexpected(text, end, &format!("the end of `{}`", clip(tag.name, 40))));
+                }
+                field.value.end = if has_own_lines { end } else { start + value.len() };
+            }
+            if tags.value == Written::OnOwnLines {
+                field.value = own_lines(text, field.value)?;
+            }
+            fields.push(field);
+            at = close.unwrap_or(end);
+        }
+        Ok((fields, at))
+    }
 }
 
 /// Leaves out the line break after the opening tag, and the one before the closing tag.
 fn own_lines(text: &str, Range { start, end }: Range<usize>) -> Result<Range<usize>, Unreadable> {
-    let below = text[start..end].trim_start_matches([' ', '\t']).strip_prefix('\n');
-    let start = below.map_or(start, |below| end - below.len());
+    let rest = text[start..end].trim_start_matches([' ', '\t']);
+    // A carriage return is the markup's only if the markup has one after the tag too.
+    let line_break = if rest.starts_with("\r\n") { "\r\n" } else { "\n" };
+    let start = rest.strip_prefix(line_break).map_or(start, |below| end - below.len());
     let written = &text[start..end];
-    let Some(lines) = written.trim_end_matches([' ', '\t']).strip_suffix('\n') else { return Ok(start..end) };
-    if lines.len() + 1 == written.len() {
+    let Some(lines) = written.trim_end_matches([' ', '\t']).strip_suffix(line_break) else {
+        return Ok(start..end);
+    };
+    if lines.len() + line_break.len() == written.len() {
         return Ok(start..start + lines.len());
     }
     // The tags are indented, so the value is too.
@@ -72,6 +114,9 @@ pub(super) fn typed<'a>(
     let (mut object, mut notes) = (Object::default(), Notes::default());
     for field in fields {
         let value = field.value(text, context, &mut notes)?;
+        if field.lacks_closer {
+            notes.repair(Code::CallFormat, field.value.start, "", "the closing tag");
+        }
         notes.insert(&mut object, Member::new(field.key, value).written_at(Some(field.at as u32)));
     }
     Ok(Parsed { root: Node::read_at(Data::Object(object), span.start, span.end), span, notes })
@@ -97,11 +142,7 @@ impl<'a> Field<'a> {
             {
                 // The tag is closed, so nothing was cut off.
                 let message = format!("the value of `{}` is not whole JSON", clip(self.key, 40));
-                return Err(if fault.code == Code::CutOff {
-                    Unreadable::syntax(start, message)
-                } else {
-                    fault
-                });
+                return Err(if fault.is_cut_off() { Unreadable::syntax(start, message) } else { fault });
             }
             Err(_) => return Ok(as_text),
         };

@@ -31,7 +31,15 @@ pub(crate) fn parse<'a>(
     parse_with_quote(text, start, context, None)
 }
 
-/// The same, where a string may also stand between two of `quote`, with no escapes.
+/// The object or the list that is all of `text`.
+pub(crate) fn parse_whole<'a>(text: &'a str, context: &Context<'_>) -> Option<Parsed<'a>> {
+    let own = text.trim();
+    (own.starts_with(['{', '[']) && own.ends_with(['}', ']'])).then_some(())?;
+    let start = text.len() - text.trim_start().len();
+    parse(text, start, context).ok().filter(|whole| whole.span.end == start + own.len())
+}
+
+/// The same as [`parse`], where a string may also stand between two of `quote`, with no escapes.
 pub(super) fn parse_with_quote<'a>(
     text: &'a str,
     start: usize,
@@ -287,13 +295,15 @@ impl<'a> Reader<'a, '_> {
             self.at += colon;
             return Ok(key.into());
         }
-        match (self.other_string(Slot::Key), opening_quote(rest), bare_word(rest)) {
+        // A form with its own quotes has none around its keys, whatever is in them.
+        let own_key = || rest.split([':', ',', '{', '}', '[', ']', '<', '\n']).next().map(str::trim_end);
+        let word = self.quote.and_then(|_| own_key()).unwrap_or_else(|| bare_word(rest));
+        match (self.other_string(Slot::Key), opening_quote(rest), word) {
             (Some(key), ..) => key,
             (_, Some(quote), _) => self.string(quote, Slot::Key),
             (.., "") => Err(self.unexpected("a key")),
             (.., word) if word.starts_with("...") => Err(Unreadable::syntax(self.at, super::OMITTED)),
             (.., word) => {
-                // A form with its own quotes has none around its keys.
                 if self.quote.is_none() {
                     self.notes.repair_once(Code::BareKey, self.at, word, || format!("\"{word}\""));
                 }

@@ -52,8 +52,27 @@ impl Endings {
             Some(ending) => *ending,
             // A missing reason that was turned into text on its way here.
             None if part == "none" || part == "null" => Ending::NotGiven,
-            None => Ending::Unknown,
+            None => self.of_joined(&part).unwrap_or(Ending::Unknown),
         };
         reason.and_then(|reason| parts(reason).map(meaning).max()).unwrap_or(Ending::NotGiven)
+    }
+
+    /// A client that adds up a stream's chunks makes `lengthlength` of a reason that came twice.
+    fn of_joined(&self, mut rest: &str) -> Option<Ending> {
+        let mut worst = None;
+        while !rest.is_empty() {
+            let starts = self.0.iter().filter(|(word, _)| rest.starts_with(*word));
+            let (word, ending) = starts.max_by_key(|(word, _)| word.len())?;
+            (worst, rest) = (worst.max(Some(*ending)), &rest[word.len()..]);
+        }
+        worst
+    }
+
+    /// Of the reasons that several layers of a reply give, the one that speaks most against it.
+    pub fn worst<'r>(&self, reasons: impl IntoIterator<Item = &'r str>) -> Option<&'r str> {
+        reasons.into_iter().max_by_key(|reason| {
+            let ending = self.meaning(Some(reason));
+            (!matches!(ending, Ending::NotGiven | Ending::Finished), ending)
+        })
     }
 }

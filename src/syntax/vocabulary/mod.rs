@@ -6,6 +6,7 @@ mod endings;
 mod facts;
 mod marks;
 mod phrases;
+mod providers;
 mod spec;
 mod template;
 
@@ -17,6 +18,7 @@ pub(crate) use endings::{Ending, Endings};
 pub(crate) use facts::{FactWord, FactWords};
 pub(crate) use marks::{Mark, MarkKind, Marks};
 pub(crate) use phrases::{Phrase, Phrases};
+pub(crate) use providers::{Key, ProviderWords};
 pub(crate) use spec::VocabularySpec;
 pub(super) use template::{Filled, longest};
 
@@ -45,6 +47,7 @@ pub(crate) struct Vocabulary {
     pub endings: Endings,
     pub facts: FactWords,
     pub calls: calls::CallForms,
+    pub providers: ProviderWords,
     pub latex_commands: foldhash::HashSet<String>,
 }
 
@@ -90,6 +93,7 @@ impl Vocabulary {
             endings: Endings::of(specs),
             facts: FactWords::of(specs),
             calls: calls::CallForms::of(specs),
+            providers: ProviderWords::of(specs),
         }
     }
 }

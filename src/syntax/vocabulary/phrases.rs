@@ -64,10 +64,12 @@ pub(crate) enum Phrase {
     FieldMark,
     /// The model is about to call a tool.
     Intent,
-    /// In the sentence of a call: the call is supposed, recalled or advised, and not made.
+    /// In the clause of a call that is not in a model's own marks: it is supposed, recalled or advised.
     Supposal,
-    /// Anywhere near a call: it is only shown.
+    /// Just before or after any call: it is only shown.
     Quotation,
+    /// After a call: the model has made up its result.
+    Result,
     /// The model waits for consent.
     Proposal,
     /// The model thinks aloud, so what follows may be a draft.

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::calls::CallsSpec;
 use super::facts::FactsSpec;
-use super::{Ending, Phrase};
+use super::{Ending, Phrase, ProviderWords};
 use crate::support::rule_file::Strings;
 
 /// Marks and phrases of replies. An entry may have any of the lists, and the lists of all entries add up.
@@ -42,6 +42,9 @@ pub(crate) struct VocabularySpec {
     /// The forms of tool calls.
     #[serde(default)]
     pub(super) calls: CallsSpec,
+    /// The keys and the types in providers' replies and lists of tools.
+    #[serde(default)]
+    pub(super) providers: ProviderWords,
 }
 
 #[derive(Debug, PartialEq, Deserialize, JsonSchema)]
@@ -101,9 +104,5 @@ impl VocabularySpec {
 
 /// The TOML key of a variant.
 fn key_of(variant: &impl std::fmt::Debug) -> String {
-    let name = format!("{variant:?}");
-    let marked = name
-        .char_indices()
-        .flat_map(|(at, c)| (at > 0 && c.is_uppercase()).then_some('_').into_iter().chain([c]));
-    marked.collect::<String>().to_lowercase()
+    crate::support::spelling::snake_case(&format!("{variant:?}"))
 }

@@ -2,6 +2,7 @@
 
 /// The longest text that fills a hole.
 const LONGEST_FILLING: usize = 128;
+const LONGEST_PREFIX: usize = 32;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Hole {
@@ -9,10 +10,26 @@ pub(super) enum Hole {
     Key,
     Id,
     Any,
+    /// A family's own word before a common tag, as in `<acme:invoke>`. It may be empty.
+    Prefix,
 }
 
-const HOLES: [(&str, Hole); 4] =
-    [("{name}", Hole::Name), ("{key}", Hole::Key), ("{id}", Hole::Id), ("{any}", Hole::Any)];
+const HOLES: [(&str, Hole); 5] = [
+    ("{name}", Hole::Name),
+    ("{key}", Hole::Key),
+    ("{id}", Hole::Id),
+    ("{any}", Hole::Any),
+    ("{prefix}", Hole::Prefix),
+];
+
+/// Which of `{name}` and `{key}` a mark has.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Needs {
+    Neither,
+    One(Hole),
+    /// A closing mark may repeat the hole of its opening mark.
+    AtMost(Hole),
+}
 
 #[derive(Debug, PartialEq)]
 enum Part {
@@ -23,7 +40,10 @@ enum Part {
 }
 
 #[derive(Debug)]
-pub(crate) struct Template(Vec<Part>);
+pub(crate) struct Template {
+    parts: Vec<Part>,
+    head: String,
+}
 
 /// A template as it was found.
 #[derive(Debug, Default, Clone, Copy)]
@@ -32,31 +52,37 @@ pub(crate) struct Filled<'t> {
     /// The tool's name, or the argument's key.
     pub name: &'t str,
     pub id: Option<&'t str>,
+    pub prefix: Option<&'t str>,
 }
 
-/// `needs` is the hole that the mark must have, and the only one of `{name}` and `{key}` that it may have.
-pub(super) fn fault_of(mark: &str, needs: Option<Hole>) -> Option<String> {
-    let Template(parts) = Template::new(mark);
+pub(super) fn fault_of(mark: &str, needs: Needs) -> Option<String> {
+    let Template { parts, head } = Template::new(mark);
     let count = |hole| parts.iter().filter(|part| **part == Part::Hole(hole)).count();
     let holes: Vec<_> = parts.iter().filter(|part| **part != Part::Gap).collect();
     let has_unknown_hole = parts.iter().any(|part| matches!(part, Part::Text(text) if text.contains('{')));
-    if !matches!(parts.first(), Some(Part::Text(head)) if head.len() > 1) || parts.last() == Some(&Part::Gap)
-    {
-        Some("a mark starts with two or more characters of its own, and has no space at its ends".into())
+    if head.is_empty() || parts.last() == Some(&Part::Gap) {
+        Some("a mark starts with a character of its own, and has no space at its ends".into())
     } else if has_unknown_hole || holes.windows(2).any(|pair| matches!(pair, [Part::Hole(_), Part::Hole(_)]))
     {
-        Some("the holes are `{name}`, `{key}`, `{id}` and `{any}`, with text between each two".into())
+        Some(
+            "the holes are `{name}`, `{key}`, `{id}`, `{any}` and `{prefix}`, with text between each two"
+                .into(),
+        )
     } else {
-        HOLES[..2].iter().find_map(|(written, hole)| match (count(*hole), needs == Some(*hole)) {
-            (0, false) | (1, true) => None,
-            (_, true) => Some(format!("this mark needs exactly one `{written}`")),
-            (_, false) => Some(format!("this mark has no place for `{written}`")),
+        HOLES[..2].iter().find_map(|(written, hole)| match (count(*hole), needs) {
+            (1, Needs::One(own) | Needs::AtMost(own)) if own == *hole => None,
+            (_, Needs::One(own)) if own == *hole => Some(format!("this mark needs exactly one `{written}`")),
+            (0, _) => None,
+            _ => Some(format!("this mark has no place for `{written}`")),
         })
     }
 }
 
 impl Template {
     pub(super) fn new(mut mark: &str) -> Self {
+        let plain = mark.replace("{prefix} ", "").replace("{prefix}", "");
+        let head = plain.split(|c: char| c == '{' || c.is_whitespace()).next();
+        let head = head.filter(|_| !mark.starts_with('{')).unwrap_or_default().into();
         let mut parts = Vec::new();
         while let Some(first) = mark.chars().next() {
             let hole = HOLES.iter().find(|(written, _)| mark.starts_with(written));
@@ -68,22 +94,61 @@ impl Template {
             }
             mark = &mark[hole.map_or(first.len_utf8(), |(written, _)| written.len())..];
         }
-        Self(parts)
+        Self { parts, head }
     }
 
-    /// The text before its first gap or hole.
+    /// The text before its first gap or hole, with no prefix.
     pub fn head(&self) -> &str {
-        if let Some(Part::Text(head)) = self.0.first() { head } else { "" }
+        &self.head
     }
 
+    /// The bytes with which it always starts.
+    pub(super) fn start(&self) -> &[u8] {
+        if let Some(Part::Text(start)) = self.parts.first() { start.as_bytes() } else { &[] }
+    }
+
+    #[inline]
     pub fn at<'t>(&self, text: &'t str, at: usize) -> Option<Filled<'t>> {
-        fill(&self.0, text, at)
+        fill(&self.parts, text, at)
+    }
+
+    /// Whether more text could make `tail` this mark, or a longer filling of it.
+    pub fn may_grow(&self, tail: &str) -> bool {
+        runs_out(&self.parts, tail)
     }
 }
 
 /// The longest of the `templates` that starts at `at`.
 pub(crate) fn longest<'t>(templates: &[Template], text: &'t str, at: usize) -> Option<Filled<'t>> {
     templates.iter().filter_map(|template| template.at(text, at)).max_by_key(|filled| filled.end)
+}
+
+impl Filled<'_> {
+    /// Whether two marks that both have a prefix have the same one.
+    pub fn is_of_family(&self, other: &Self) -> bool {
+        self.prefix.zip(other.prefix).is_none_or(|(own, other)| own == other)
+    }
+
+    /// The end of the mark at `at` that closes this one.
+    pub fn closer(&self, closers: &[Template], text: &str, at: usize) -> Option<usize> {
+        let is_partner = |close: &Filled<'_>| {
+            self.is_of_family(close) && (close.name.is_empty() || close.name == self.name)
+        };
+        closers.iter().filter_map(|close| close.at(text, at)).filter(is_partner).map(|close| close.end).max()
+    }
+}
+
+/// The most that `hole` can take of the start of `rest`.
+fn reach(hole: Hole, is_last: bool, rest: &str) -> usize {
+    let (most, ends): (_, fn(char) -> bool) = match hole {
+        _ if rest.starts_with('/') => return 0,
+        Hole::Name if rest.starts_with(' ') => return 0,
+        Hole::Prefix => (LONGEST_PREFIX, |c| !c.is_alphanumeric() && !"_-:|｜".contains(c)),
+        _ if is_last => (LONGEST_FILLING, |c| !c.is_alphanumeric() && !"_-.\\".contains(c)),
+        _ => (LONGEST_FILLING, |c| "\n<>{}[]\"(".contains(c)),
+    };
+    let near = &rest[..rest.floor_char_boundary(most)];
+    near.find(ends).unwrap_or(near.len())
 }
 
 fn fill<'t>(parts: &[Part], text: &'t str, at: usize) -> Option<Filled<'t>> {
@@ -94,22 +159,45 @@ fn fill<'t>(parts: &[Part], text: &'t str, at: usize) -> Option<Filled<'t>> {
     let hole = match part {
         Part::Text(own) => return rest.starts_with(own).then(|| fill(later, text, at + own.len()))?,
         Part::Gap => return fill(later, text, text.len() - rest.trim_ascii_start().len()),
-        Part::Hole(hole) => hole,
+        Part::Hole(hole) => *hole,
     };
-    let near = &rest[..rest.floor_char_boundary(LONGEST_FILLING)];
-    let (length, mut filled) = if later.is_empty() {
-        let length = near.find(|c: char| !c.is_alphanumeric() && !"_-.\\".contains(c)).unwrap_or(near.len());
-        (near[..length].trim_end_matches('.').len(), Filled::default())
-    } else {
-        let longest = near.find(['\n', '<', '>', '{', '}', '[', ']', '"', '(']).unwrap_or(near.len());
-        (1..=longest).find_map(|length| Some((length, fill(later, text, at + length)?)))?
+    let most = reach(hole, later.is_empty(), rest);
+    let followed = |length: usize| Some((length, fill(later, text, at + length)?));
+    let (length, mut filled) = match hole {
+        Hole::Prefix => (0..=most)
+            .filter(|length| {
+                rest.get(..*length).is_some_and(|prefix| !prefix.ends_with(char::is_alphanumeric))
+            })
+            .find_map(followed)?,
+        _ if later.is_empty() => (rest[..most].trim_end_matches('.').len(), Filled::default()),
+        _ => (1..=most).find_map(followed)?,
     };
-    let filling = Some(rest[..length].trim()).filter(|filling| !filling.is_empty())?;
+    let filling = rest[..length].trim();
     filled.end = filled.end.max(at + length);
     match hole {
+        Hole::Prefix => filled.prefix = Some(filling),
+        _ if filling.is_empty() => return None,
         Hole::Name | Hole::Key => filled.name = filling,
         Hole::Id => filled.id = Some(filling),
         Hole::Any => {}
     }
     Some(filled)
+}
+
+/// Whether `rest` ends while it still fits the `parts`.
+fn runs_out(parts: &[Part], rest: &str) -> bool {
+    match parts.split_first() {
+        None => false,
+        Some(_) if rest.is_empty() => true,
+        Some((Part::Text(own), later)) => match rest.strip_prefix(own) {
+            Some(rest) => runs_out(later, rest),
+            None => own.starts_with(rest),
+        },
+        Some((Part::Gap, later)) => runs_out(later, rest.trim_ascii_start()),
+        Some((Part::Hole(hole), later)) => {
+            let most = reach(*hole, later.is_empty(), rest);
+            most == rest.len()
+                || (0..=most).any(|length| rest.get(length..).is_some_and(|rest| runs_out(later, rest)))
+        }
+    }
 }

@@ -1,8 +1,8 @@
 //! The body of a request for a chat completion.
 
+use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-use super::Message;
 use super::structured::response_format;
 
 /// The client sets these itself.
@@ -11,7 +11,7 @@ const OLD_LIMIT: &str = "max_tokens";
 const NEW_LIMIT: &str = "max_completion_tokens";
 
 #[derive(Default)]
-pub(super) struct Body {
+pub(crate) struct Body {
     pub model: String,
     pub max_tokens: Option<u32>,
     pub extra: Map<String, Value>,
@@ -24,7 +24,7 @@ impl Body {
         Self { model, ..Self::default() }
     }
 
-    pub fn json(&self, messages: &[Message], schema: Option<&Value>) -> Value {
+    pub fn json(&self, messages: &impl Serialize, schema: Option<&Value>) -> Value {
         let mut body = self.extra.clone();
         body.retain(|field, _| !RESERVED_FIELDS.contains(&field.as_str()));
         let name = if self.renames_limit || body.contains_key(NEW_LIMIT) { NEW_LIMIT } else { OLD_LIMIT };
@@ -38,7 +38,7 @@ impl Body {
 
     /// Whether the request is worth another try, since `error` only objects to the name of its limit.
     pub fn adapts_to(&mut self, error: &str) -> bool {
-        let has_old_name = self.json(&[], None).get(OLD_LIMIT).is_some();
+        let has_old_name = self.json(&(), None).get(OLD_LIMIT).is_some();
         self.renames_limit |= has_old_name && error.contains(NEW_LIMIT);
         has_old_name && self.renames_limit
     }

@@ -1,0 +1,70 @@
+//! Gathers calls with no talk between them, which are made or shown together.
+
+use std::ops::Range;
+
+use crate::syntax::calls::{Evidence, Group};
+use crate::syntax::{Span, SpanKind};
+
+pub(super) struct Run {
+    pub groups: Range<usize>,
+    pub span: Range<usize>,
+    /// The talk on each side, up to the next call.
+    pub before: Range<usize>,
+    pub after: Range<usize>,
+    /// The talk before it, or before its fence.
+    pub lead_in: Range<usize>,
+    /// Its fence holds more than calls.
+    pub is_among_code: bool,
+}
+
+/// Data with no evidence of its own becomes talk, unless it stands where a call of the same batch would.
+fn keep_batches(groups: &[Group<'_>], positions: &[usize], spans: &mut [Span]) {
+    let mut start = 0;
+    for end in (0..groups.len()).filter(|index| positions.get(index + 1) != Some(&(positions[*index] + 1))) {
+        if groups[start..=end].iter().all(|group| group.evidence == Evidence::None) {
+            positions[start..=end].iter().for_each(|position| spans[*position].kind = SpanKind::Talk);
+        }
+        start = end + 1;
+    }
+}
+
+fn are_alike(first: &Group<'_>, next: &Group<'_>) -> bool {
+    let kind = |group: &Group<'_>| (group.is_fenced, group.mark.is_some());
+    kind(first) == kind(next) && !first.is_attempt && !next.is_attempt
+}
+
+pub(super) fn runs(groups: &[Group<'_>], spans: &mut [Span], reply: &str) -> Vec<Run> {
+    let positions: Vec<_> =
+        (0..spans.len()).filter(|position| spans[*position].kind == SpanKind::Data).collect();
+    keep_batches(groups, &positions, spans);
+    let (mut runs, mut count, mut said) = (Vec::<Run>::new(), 0, 0..0);
+    // The talk before the fence that is open, and whether that holds any.
+    let mut fence: Option<(Range<usize>, bool)> = None;
+    for (position, Span { kind, range }) in spans.iter().enumerate() {
+        count += usize::from(positions.get(count) == Some(&position));
+        match (kind, runs.last_mut()) {
+            (SpanKind::Talk, last) => {
+                said = if said.is_empty() { range.clone() } else { said.start..range.end };
+                let is_code = fence.is_some() && reply[range.clone()].contains(char::is_alphanumeric);
+                fence.iter_mut().for_each(|(_, has_code)| *has_code |= is_code);
+                if let Some(last) = last {
+                    last.is_among_code |= is_code && last.span.end == range.start;
+                    last.after = said.clone();
+                }
+            }
+            (SpanKind::Fence, _) => fence = fence.xor(Some((said.clone(), false))),
+            (SpanKind::Data, Some(last))
+                if said.is_empty() && are_alike(&groups[last.groups.start], &groups[count - 1]) =>
+            {
+                (last.groups.end, last.span.end) = (count, range.end);
+            }
+            (SpanKind::Data, _) => {
+                let (groups, span, before) = (count - 1..count, range.clone(), std::mem::take(&mut said));
+                let (lead_in, is_among_code) = fence.clone().unwrap_or((before.clone(), false));
+                runs.push(Run { groups, span, before, after: 0..0, lead_in, is_among_code });
+            }
+            _ => {}
+        }
+    }
+    runs
+}

@@ -1,0 +1,71 @@
+//! A reply that may call tools, while it is still arriving.
+
+use std::fmt;
+use std::sync::Arc;
+
+use super::Tools;
+use crate::document::Options;
+use crate::report::calls::ToolReport;
+use crate::syntax::calls::Follower;
+
+/// Passes a reply's text on as it arrives, without its calls and its reasoning. Only [`finish`](Self::finish)
+/// gives the calls.
+///
+/// ```
+/// let tools = rulemend::Toolset::new(&serde_json::json!([{"name": "ring"}]))?;
+/// let mut stream = tools.stream();
+/// assert_eq!(stream.feed("One moment. <tool_"), "One moment.");
+/// assert_eq!(stream.feed("call>ring</tool_call>"), "");
+/// assert_eq!(stream.flush(), "");
+/// assert_eq!(stream.finish(&Default::default()).calls[0].name, "ring");
+/// # Ok::<(), rulemend::Error>(())
+/// ```
+pub struct ToolStream {
+    tools: Arc<Tools>,
+    reply: String,
+    follower: Follower,
+    is_flushed: bool,
+}
+
+impl ToolStream {
+    pub(crate) fn new(tools: Arc<Tools>) -> Self {
+        Self { tools, reply: String::new(), follower: Follower::default(), is_flushed: false }
+    }
+
+    /// For a model whose prompt has opened its reasoning: nothing is passed on before a mark ends that.
+    #[must_use]
+    pub fn in_reasoning(self) -> Self {
+        Self { follower: Follower::in_reasoning(), ..self }
+    }
+
+    /// Takes the next piece of the reply, and gives the text that can now be shown.
+    pub fn feed(&mut self, delta: &str) -> &str {
+        // One byte past the limit is enough for the rejection.
+        let room = (self.tools.reading.limits.reply_bytes + 1).saturating_sub(self.reply.len());
+        self.reply.push_str(&delta[..delta.ceil_char_boundary(room)]);
+        if self.is_flushed {
+            return "";
+        }
+        let context = self.tools.context(&Options::default());
+        self.follower.follow(self.reply.trim_start_matches('\u{feff}'), &context, &self.tools.names)
+    }
+
+    /// At the end of the reply, gives the text that was held back and has turned out to be no call.
+    pub fn flush(&mut self) -> String {
+        if std::mem::replace(&mut self.is_flushed, true) {
+            return String::new();
+        }
+        self.tools.text_of(&self.reply).strip_prefix(self.follower.given()).unwrap_or_default().into()
+    }
+
+    /// The report on the whole text, as [`Toolset::normalize_with`](crate::Toolset::normalize_with) gives it.
+    pub fn finish(&self, options: &Options) -> ToolReport {
+        self.tools.normalize(&self.reply, options, &[])
+    }
+}
+
+impl fmt::Debug for ToolStream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ToolStream").field("bytes", &self.reply.len()).finish_non_exhaustive()
+    }
+}

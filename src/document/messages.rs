@@ -1,0 +1,52 @@
+//! A provider's body, message or blocks, given where a document is wanted.
+
+use super::judge::Judge;
+use super::{DocumentPack, Options};
+use crate::provider::{self, Reply};
+use crate::report::{Code, Problem, Report};
+use crate::support::text::clip;
+use crate::syntax::calls::Names;
+use crate::syntax::vocabulary::Key;
+use crate::syntax::{Notes, SchemaHints};
+use crate::tree::Node;
+
+impl DocumentPack {
+    /// Whether `node` is a provider's reply. The document that is wanted may be a message itself, and the schema
+    /// shows that: it names the same keys, or names none and is met.
+    pub fn is_message(&self, node: &Node<'_>) -> bool {
+        let signs = provider::signs_of(node, &self.vocabulary.providers);
+        let is_named = |key: &Key| key.steps[0].iter().any(|spelling| self.schema.names_at_root(spelling));
+        !signs.is_empty()
+            && !self.schema.is_preprocessed()
+            && match self.schema.names_any_at_root() {
+                true => signs.iter().all(|sign| !sign.iter().all(is_named)),
+                false => !self.schema.is_valid(node),
+            }
+    }
+
+    /// The report on the document in a reply's text, or in the arguments of its call.
+    pub fn normalize_message(&self, root: Node<'_>, options: &Options, judge: Option<Judge<'_>>) -> Report {
+        let reply = Reply::read(root, &mut Notes::default(), &Names::default(), &self.vocabulary);
+        if let Some(problem) = self.fault_of(&reply) {
+            return self.refusal_of(problem);
+        }
+        let finish_reason = reply.ending_with(options.finish_reason.as_deref(), &self.vocabulary);
+        let options = &Options { finish_reason, ..options.clone() };
+        self.with_outcome(&reply.answer(), options, None, judge, |outcome, text| {
+            self.report(outcome, text, options)
+        })
+    }
+
+    /// Why nothing in `reply` is read.
+    pub(super) fn fault_of(&self, reply: &Reply<'_>) -> Option<Problem> {
+        let (code, message) = match (&reply.error, reply.fault) {
+            (Some(error), _) if error.is_filtered => (Code::Refusal, "the content filter refused".into()),
+            (Some(error), _) => {
+                (Code::ModelFailed, format!("the server sent an error: {}", clip(&error.message, 300)))
+            }
+            (None, Some(fault)) => (Code::Ambiguous, fault.into()),
+            (None, None) => self.unreadable(&reply.text)?,
+        };
+        Some(Problem::new(code, "", message))
+    }
+}

@@ -1,0 +1,18 @@
+//! Providers' replies, tool lists and requests. Nothing else knows their forms, and their keys are in the vocabulary.
+
+#[cfg(feature = "python")]
+pub(crate) mod anthropic;
+mod error;
+pub(crate) mod gemini;
+mod keys;
+mod reply;
+#[cfg(feature = "model")]
+pub(crate) mod request;
+#[cfg(any(feature = "model", feature = "python"))]
+pub(crate) mod structured;
+pub(crate) mod tools;
+mod usage;
+
+pub(crate) use error::ProviderError;
+pub(crate) use reply::{Reply, is_error, signs_of};
+pub use usage::Usage;

@@ -1,0 +1,223 @@
+//! Reads a body, a message, its blocks or a list of calls, from any provider.
+
+use super::keys::{self, is_among};
+use super::{ProviderError, Usage};
+use crate::syntax::calls::{Call, Envelopes, Evidence, MOST_CALLS, Names, has_form_of_call};
+use crate::syntax::vocabulary::{Key, ProviderWords};
+use crate::syntax::{Notes, Vocabulary};
+use crate::tree::{Data, Node};
+
+#[derive(Default)]
+pub(crate) struct Reply<'a> {
+    /// Its parts with nothing between them, since a server may divide it anywhere.
+    pub text: String,
+    pub reasoning: String,
+    pub calls: Vec<Call<'a>>,
+    pub finish_reason: Option<String>,
+    pub refusal: Option<String>,
+    pub error: Option<ProviderError>,
+    pub usage: Usage,
+    /// Why it is not one reply of the model's.
+    pub fault: Option<&'static str>,
+    /// The types of the blocks that wait for the caller but are no calls, with their ids.
+    pub requests: Vec<(String, Option<String>)>,
+    /// It has a message, even an empty one, and not only the layers around one.
+    pub has_message: bool,
+}
+
+/// The keys that show `node` to be a provider's reply. Of a list, those of each item that has any.
+pub(crate) fn signs_of<'w>(node: &Node<'_>, words: &'w ProviderWords) -> Vec<&'w [Key]> {
+    let of_object = |node: &Node<'_>| {
+        let holds = |sign: &&Vec<Key>| sign.iter().all(|key| keys::find(key, node).is_some());
+        node.as_object().and_then(|_| words.signs.iter().find(holds)).map(Vec::as_slice)
+    };
+    match node.as_list() {
+        // A document may have many items, and a reply shows what it is in its first few.
+        Some(items) => items.iter().take(4).filter_map(of_object).collect(),
+        None => of_object(node).into_iter().collect(),
+    }
+}
+
+/// Whether `node` is a provider's error, and not a model's answer that has a field of that name.
+pub(crate) fn is_error(node: &Node<'_>, words: &ProviderWords) -> bool {
+    let body = node.as_list().and_then(<[_]>::first).unwrap_or(node);
+    error_in(body, words).is_some_and(|error| body.child_count() == 1 || error.get("message").is_some())
+        || body.get("object").is_some_and(|kind| kind.as_str() == Some("error"))
+}
+
+fn error_in<'n, 'a>(layer: &'n Node<'a>, words: &ProviderWords) -> Option<&'n Node<'a>> {
+    keys::all(&words.error_keys, layer).find(|error| error.as_str().is_some() || error.child_count() > 0)
+}
+
+impl<'a> Reply<'a> {
+    /// Takes the notes on each call's arguments out of `notes`.
+    pub fn read(node: Node<'a>, notes: &mut Notes, names: &Names, vocabulary: &Vocabulary) -> Self {
+        let envelopes = Envelopes { names, vocabulary, notes };
+        let mut reader = Reader { reply: Self::default(), words: &vocabulary.providers, envelopes };
+        reader.block(node);
+        reader.reply
+    }
+
+    /// Its text and then the arguments of its calls, for a reader that wants a document in either.
+    pub fn answer(&self) -> String {
+        let arguments = self.calls.iter().filter_map(|call| Some(call.arguments.as_ref().ok()?.written()));
+        let parts = [self.text.clone()].into_iter().chain(arguments);
+        parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+    }
+
+    /// Its own finish reason, or the one that the caller was `given`, whichever speaks more against it.
+    pub fn ending_with(&self, given: Option<&str>, vocabulary: &Vocabulary) -> Option<String> {
+        let own = [self.refusal.as_ref().map(|_| "refusal"), self.finish_reason.as_deref(), given];
+        vocabulary.endings.worst(own.into_iter().flatten()).map(Into::into)
+    }
+}
+
+struct Reader<'a, 'r> {
+    reply: Reply<'a>,
+    words: &'r ProviderWords,
+    envelopes: Envelopes<'r>,
+}
+
+impl<'a> Reader<'a, '_> {
+    fn block(&mut self, node: Node<'a>) {
+        match node.data {
+            _ if self.reply.calls.len() > MOST_CALLS => {}
+            Data::Null => {}
+            Data::String(text) => self.reply.text.push_str(&text),
+            Data::List(items) => items.into_iter().for_each(|item| self.block(item)),
+            _ => self.object(node),
+        }
+    }
+
+    fn object(&mut self, node: Node<'a>) {
+        let (words, vocabulary) = (self.words, self.envelopes.vocabulary);
+        let inner = vocabulary
+            .calls
+            .inner_keys
+            .iter()
+            .find_map(|key| node.get(key).filter(|inner| inner.is_container()));
+        let type_of = |node: &'_ Node<'_>| node.get("type").and_then(Node::as_str).map(str::to_owned);
+        let kind = type_of(&node).or_else(|| inner.and_then(type_of));
+        let (kind, has) = (kind.as_deref(), |key: &str| node.get(key).is_some_and(|value| !value.is_null()));
+        let is_call = match kind {
+            Some(_) => is_among(&words.call_types, kind) || is_among(&words.free_text_types, kind),
+            None => {
+                let mut parts = vocabulary.calls.name_keys.iter().chain(&vocabulary.calls.argument_keys);
+                !has("role") && (inner.is_some() || parts.any(|key| has(key)) || node.as_object().is_none())
+            }
+        };
+        let is_layer = has("role") || is_error(&node, words) || !signs_of(&node, words).is_empty();
+        let id = node.get("call_id").and_then(Node::as_str).map(str::to_owned);
+        match kind {
+            _ if is_among(&words.hosted_types, kind) => {}
+            Some(kind) if is_among(&words.request_types, Some(kind)) => {
+                self.reply.requests.push((kind.into(), id))
+            }
+            Some(kind) if kind.ends_with("_output") || kind.ends_with("_result") => {
+                self.reply.requests.retain(|(_, own)| own.is_none() || *own != id);
+            }
+            _ if is_call => self.call(node),
+            _ if is_among(&words.reasoning_types, kind)
+                || node.get("thought").is_some_and(|flag| flag.equals(&true.into())) =>
+            {
+                self.reason(&node)
+            }
+            Some(_) if has_form_of_call(&node, vocabulary) && !has("role") => {
+                self.reply.fault = Some("a block of an unknown type may be a call");
+            }
+            Some(_) if !is_layer => {}
+            _ => self.layer(node),
+        }
+    }
+
+    fn call(&mut self, node: Node<'a>) {
+        self.end_with(keys::text(&self.words.finish_keys, &node));
+        self.reply.calls.push(self.envelopes.call(node).0);
+    }
+
+    fn reason(&mut self, node: &Node<'_>) {
+        let words = self.words;
+        self.reply.reasoning.extend(node.as_str());
+        let inner = keys::all(&words.reasoning_keys, node).chain(keys::all(&words.text_keys, node));
+        inner.chain(node.as_list().unwrap_or_default()).for_each(|inner| self.reason(inner));
+    }
+
+    fn end_with(&mut self, reason: Option<&str>) {
+        let both = self.reply.finish_reason.as_deref().into_iter().chain(reason);
+        self.reply.finish_reason = self.envelopes.vocabulary.endings.worst(both).map(Into::into);
+    }
+
+    /// Notes what one layer says of the whole reply.
+    fn note(&mut self, layer: &Node<'_>) {
+        let (words, reply) = (self.words, &mut self.reply);
+        let role = layer.get("role").and_then(Node::as_str);
+        if role.is_some() && !is_among(&words.roles, role) {
+            reply.fault = Some("this message is not the model's; give its reply alone");
+        }
+        let error = error_in(layer, words).or(is_error(layer, words).then_some(layer));
+        reply.error = reply.error.take().or(error.map(|error| (&error.to_value()).into()));
+        reply.refusal = reply.refusal.take().or(keys::text(&words.refusal_keys, layer).map(Into::into));
+        keys::all(&words.usage_keys, layer).for_each(|usage| reply.usage = Usage::read(usage, words));
+        let text = keys::text(&words.text_keys, layer);
+        reply.has_message |= role.is_some() || text.is_some();
+        reply.text.extend(text);
+        // A server may send the same reasoning under two keys.
+        let reasoning = keys::all(&words.reasoning_keys, layer).find(|found| found.as_str() != Some(""));
+        reasoning.into_iter().for_each(|reasoning| self.reason(reasoning));
+        self.end_with(keys::text(&words.finish_keys, layer));
+        self.end_with(keys::all(&words.unfinished_keys, layer).next().map(|_| "incomplete"));
+    }
+
+    fn layer(&mut self, mut layer: Node<'a>) {
+        let (words, forms) = (self.words, &self.envelopes.vocabulary.calls);
+        self.note(&layer);
+        let mut take_member = |key: &String| {
+            let position = layer.as_object()?.position(key)?;
+            layer.child_mut(position).filter(|member| member.is_container()).map(std::mem::take)
+        };
+        let first = self.reply.calls.len();
+        for list in forms.list_keys.iter().filter_map(&mut take_member) {
+            match list.data {
+                Data::List(calls) => {
+                    calls.into_iter().take(MOST_CALLS + 1).for_each(|call| self.listed(call))
+                }
+                _ => self.call(list),
+            }
+        }
+        let listed = first..self.reply.calls.len();
+        forms.inner_keys.iter().filter_map(&mut take_member).for_each(|call| self.call(call));
+        for choices in words.choice_keys.iter().filter_map(|key| keys::take(key, &mut layer)) {
+            if choices.child_count() > 1 {
+                self.reply.fault = Some("the response has several choices; give one of them");
+            }
+            if let Data::List(choices) = choices.data {
+                choices.into_iter().take(1).for_each(|choice| self.layer(choice));
+            }
+        }
+        for inner in words.layer_keys.iter().filter_map(|key| keys::take(key, &mut layer)).collect::<Vec<_>>()
+        {
+            match inner.data {
+                Data::Object(_) if inner.get("type").is_none() => self.layer(inner),
+                _ => self.block(inner),
+            }
+        }
+        // A framework keeps the calls that it has listed among the blocks too.
+        for call in self.reply.calls.split_off(listed.end) {
+            let is_same = |own: &Call<'_>| own.name == call.name && (call.id.is_none() || own.id == call.id);
+            if !self.reply.calls[listed.clone()].iter().any(is_same) {
+                self.reply.calls.push(call);
+            }
+        }
+        let mut keyed = Vec::new();
+        if self.reply.calls.len() == first && self.envelopes.read(layer, &mut keyed) > Evidence::None {
+            self.reply.calls.append(&mut keyed);
+        }
+    }
+
+    /// An item of a list of calls is one, whatever its form, unless the provider runs it.
+    fn listed(&mut self, call: Node<'a>) {
+        if !is_among(&self.words.hosted_types, call.get("type").and_then(Node::as_str)) {
+            self.call(call);
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! Asks a server of OpenAI's chat API to hold its model to a schema.
+
+use foldhash::HashMap;
+use serde_json::{Value, json};
+
+use crate::support::subschemas::{subschemas, subschemas_mut};
+
+// The limits of OpenAI's strict mode.
+const MOST_PROPERTIES: usize = 5000;
+const MOST_LEVELS: usize = 10;
+const MOST_OPTIONS: usize = 1000;
+/// A server that makes a grammar of the schema writes out each repetition, and crashes on thousands.
+const MOST_REPETITIONS: u64 = 1000;
+
+/// The `response_format` of a chat completion.
+pub(crate) fn response_format(schema: &Value) -> Value {
+    let mut schema = if schema.is_object() { schema.clone() } else { json!({}) };
+    loosen(&mut schema);
+    let strict = schema["type"] == "object" && is_strict(&schema) && is_within_limits(&schema);
+    json!({"type": "json_schema", "json_schema": {"name": "answer", "schema": schema, "strict": strict}})
+}
+
+fn has_kind(schema: &Value) -> bool {
+    ["type", "$ref", "enum", "const", "anyOf", "oneOf", "allOf"]
+        .iter()
+        .any(|keyword| schema.get(keyword).is_some())
+}
+
+/// Leaves out what Ollama refuses or crashes on. That only allows more, and the reply is checked all the same.
+fn loosen(schema: &mut Value) {
+    let Some(keywords) = schema.as_object_mut() else { return };
+    keywords.retain(|keyword, value| match (keyword.as_str(), &*value) {
+        // With a `type` added, a branch would hide the `properties` beside it.
+        ("anyOf" | "oneOf" | "allOf", Value::Array(branches)) => branches.iter().all(has_kind),
+        ("pattern", Value::String(pattern)) => {
+            pattern.starts_with('^')
+                && pattern.ends_with('$')
+                && !pattern.contains('\\')
+                && !pattern.contains("(?")
+        }
+        ("minLength" | "maxLength" | "minItems" | "maxItems", bound) => {
+            bound.as_u64() <= Some(MOST_REPETITIONS)
+        }
+        (
+            "if" | "then" | "else" | "not" | "propertyNames" | "dependentSchemas" | "contains"
+            | "minContains" | "maxContains",
+            _,
+        ) => false,
+        _ => true,
+    });
+    keywords.iter_mut().flat_map(|(keyword, value)| subschemas_mut(keyword, value)).for_each(loosen);
+    if !has_kind(schema) {
+        schema["type"] = match (schema.get("properties"), schema.get("items")) {
+            (Some(_), None) => json!("object"),
+            (None, Some(_)) => json!("array"),
+            _ => json!(["object", "array", "string", "number", "boolean", "null"]),
+        };
+    }
+}
+
+fn inside(schema: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    let keywords = schema.as_object().into_iter().flatten();
+    keywords.flat_map(|(keyword, value)| {
+        subschemas(keyword, value).into_iter().map(|(_, inner)| (&**keyword, inner))
+    })
+}
+
+fn is_within_limits(root: &Value) -> bool {
+    fn count(schema: &Value, own: fn(&Value) -> Option<usize>) -> usize {
+        own(schema).unwrap_or(0) + inside(schema).map(|(_, inner)| count(inner, own)).sum::<usize>()
+    }
+    count(root, |schema| Some(schema["properties"].as_object()?.len())) <= MOST_PROPERTIES
+        && count(root, |schema| Some(schema["enum"].as_array()?.len())) <= MOST_OPTIONS
+        && levels(root, root, &mut HashMap::default(), 0) <= MOST_LEVELS
+}
+
+/// How deep objects and lists nest. A reference that leads back to itself adds no level.
+fn levels<'s>(
+    schema: &'s Value,
+    root: &'s Value,
+    known: &mut HashMap<&'s str, usize>,
+    depth: usize,
+) -> usize {
+    if depth > 10 * MOST_LEVELS {
+        return depth;
+    }
+    let Some(reference) = schema["$ref"].as_str() else {
+        let nested = inside(schema).filter(|(keyword, _)| *keyword != "$defs");
+        let level =
+            |(keyword, inner)| usize::from(keyword != "anyOf") + levels(inner, root, known, depth + 1);
+        return nested.filter(|(_, inner)| inner.is_object()).map(level).max().unwrap_or(0);
+    };
+    if !known.contains_key(reference) {
+        known.insert(reference, 0);
+        let target = reference.strip_prefix('#').and_then(|pointer| root.pointer(pointer));
+        let found = target.map_or(0, |target| levels(target, root, known, depth + 1));
+        known.insert(reference, found);
+    }
+    known[reference]
+}
+
+/// Whether OpenAI's strict mode takes the schema as it is. Bending one to fit would change what it means.
+fn is_strict(schema: &Value) -> bool {
+    let is_closed = || {
+        let required =
+            |key: &String| schema["required"].as_array().is_some_and(|all| all.contains(&json!(key)));
+        schema["additionalProperties"] == false
+            && schema["properties"].as_object().is_some_and(|all| all.keys().all(required))
+    };
+    let has_type = |name| {
+        schema["type"] == name || schema["type"].as_array().is_some_and(|all| all.contains(&json!(name)))
+    };
+    let is_allowed = |(keyword, value): (&String, &Value)| match keyword.as_str() {
+        "properties" | "$defs" => value.as_object().is_some_and(|all| all.values().all(is_strict)),
+        "anyOf" => value.as_array().is_some_and(|all| all.iter().all(is_strict)),
+        "items" => is_strict(value),
+        "$ref" => schema.as_object().is_some_and(|keywords| keywords.len() == 1),
+        "type"
+        | "enum"
+        | "const"
+        | "required"
+        | "additionalProperties"
+        | "title"
+        | "description"
+        | "$schema" => true,
+        "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "minItems" | "maxItems" => true,
+        _ => false,
+    };
+    ["type", "anyOf", "$ref"].iter().any(|keyword| schema.get(keyword).is_some())
+        && (!has_type("object") || is_closed())
+        && (!has_type("array") || schema.get("items").is_some())
+        && schema.as_object().is_some_and(|keywords| keywords.iter().all(is_allowed))
+}

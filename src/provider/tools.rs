@@ -1,0 +1,103 @@
+//! The names and schemas in a list of tools, as any provider takes it.
+
+use serde_json::{Value, json};
+
+use super::gemini;
+use super::keys::{in_value, is_among};
+use crate::support::text::clip;
+use crate::syntax::vocabulary::ProviderWords;
+
+pub(crate) struct Tool {
+    pub name: String,
+    pub namespace: Option<String>,
+    pub schema: Value,
+}
+
+/// The tools that the caller runs. The error says what is wrong with the list.
+pub(crate) fn read(tools: &Value, words: &ProviderWords) -> Result<Vec<Tool>, String> {
+    let (mut found, mut has_hosted) = (Vec::<Tool>::new(), false);
+    let mut pending = vec![(tools, None, None)];
+    while let Some((layer, namespace, outer_kind)) = pending.pop() {
+        let (number, name) = (found.len() + 1, layer["name"].as_str().filter(|name| !name.trim().is_empty()));
+        let (kind, inner) =
+            (layer["type"].as_str(), words.tool_keys.iter().find_map(|key| in_value(key, layer)));
+        match (layer, inner, name) {
+            (Value::Array(items), ..) => {
+                pending.extend(items.iter().rev().map(|item| (item, namespace, None)))
+            }
+            (_, Some(inner), None) => pending.push((inner, namespace, kind)),
+            (_, Some(inner @ Value::Array(_)), Some(_)) => pending.push((inner, name, None)),
+            (Value::Object(_), _, Some(name)) => {
+                let schema =
+                    schema_of(layer, kind.or(outer_kind), words).map_err(|why| format!("`{name}` {why}"))?;
+                has_hosted |= schema.is_none();
+                let tool = |schema| Tool { name: name.into(), namespace: namespace.map(Into::into), schema };
+                found.extend(schema.map(tool));
+            }
+            (Value::Object(tool), ..) => {
+                // `{"type": "web_search"}`, `{"googleSearch": {}}` or `{"cachePoint": {…}}`.
+                let is_setting =
+                    |value: &Value| value.is_null() || value.is_object() && value.get("properties").is_none();
+                has_hosted = kind.map_or_else(
+                    || !tool.is_empty() && tool.values().all(is_setting) && tool.get("parameters").is_none(),
+                    |kind| kind != "function" && kind != "object",
+                );
+                if !has_hosted {
+                    return Err(format!("tool {number} has no `name`"));
+                }
+            }
+            _ => {
+                let written = layer.to_string();
+                return Err(format!(
+                    "tool {number} is {}, not an object with a name and a schema",
+                    clip(&written, 40)
+                ));
+            }
+        }
+    }
+    match (found.is_empty(), has_hosted) {
+        (true, true) => Err("the list has only tools that the provider runs".into()),
+        (true, false) => Err("the list is empty".into()),
+        (false, _) => with_unique_names(found),
+    }
+}
+
+/// Tools of one name in different namespaces are told apart as `namespace.name`.
+fn with_unique_names(mut tools: Vec<Tool>) -> Result<Vec<Tool>, String> {
+    let shared = |tools: &[Tool]| {
+        let mut seen = foldhash::HashSet::default();
+        tools.iter().filter(|tool| !seen.insert(&tool.name)).map(|tool| tool.name.clone()).collect::<Vec<_>>()
+    };
+    let twice = shared(&tools);
+    for tool in tools.iter_mut().filter(|tool| twice.contains(&tool.name)) {
+        tool.namespace.take().into_iter().for_each(|namespace| tool.name.insert_str(0, &(namespace + ".")));
+    }
+    shared(&tools).first().map_or(Ok(tools), |name| Err(format!("two tools are named `{name}`")))
+}
+
+/// `None` for a tool that the provider runs.
+fn schema_of(tool: &Value, kind: Option<&str>, words: &ProviderWords) -> Result<Option<Value>, String> {
+    if let Some(schema) = words.schema_keys.iter().find_map(|key| in_value(key, tool)) {
+        let mut schema = schema.clone();
+        gemini::standardize(&mut schema);
+        return Ok(Some(schema));
+    }
+    let is_schema = |(key, value): &(&String, &Value)| {
+        *key == "properties"
+            || value.get("properties").is_some() && !key.starts_with("output") && !key.starts_with("response")
+    };
+    if let Some((key, _)) = tool.as_object().into_iter().flatten().find(is_schema) {
+        return Err(format!("has `{key}`; put its schema under `parameters` or `input_schema`"));
+    }
+    Ok(match kind {
+        None | Some("function") => Some(json!({"type": "object", "additionalProperties": false})),
+        _ if is_among(&words.free_text_types, kind) => Some(
+            json!({"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}),
+        ),
+        // Only the provider knows its parameters.
+        Some(kind) if words.client_tool_types.iter().any(|start| kind.starts_with(start)) => {
+            Some(json!({"type": "object"}))
+        }
+        Some(_) => None,
+    })
+}

@@ -1,0 +1,129 @@
+//! The arguments of a call, from where they were found to a tree.
+
+use super::{after_blanks, python, tagged, unexpected};
+use crate::report::Code;
+use crate::syntax::fence::Fence;
+use crate::syntax::parsed::{Notes, Parsed, Unreadable};
+use crate::syntax::spans::before_end_tokens;
+use crate::syntax::{Context, json};
+use crate::tree::{Data, Node, Object};
+
+pub(crate) enum Arguments<'a> {
+    Parsed(Parsed<'a>),
+    /// JSON in a string, or Python's `(key=value)`.
+    Encoded(String),
+    /// They have no types until the tool's schema is known.
+    Tagged(Vec<tagged::Field<'a>>),
+}
+
+impl<'a> Arguments<'a> {
+    pub fn of(object: Object<'a>) -> Self {
+        Self::Parsed(Parsed { root: Node::from(Data::Object(object)), span: 0..0, notes: Notes::default() })
+    }
+
+    /// As text, for arguments that a provider has parsed.
+    pub fn written(&self) -> String {
+        match self {
+            Self::Parsed(parsed) => parsed.root.to_value().to_string(),
+            Self::Encoded(text) => text.clone(),
+            Self::Tagged(_) => String::new(),
+        }
+    }
+
+    /// Reads them for the tool whose schema is in `context`. `then` also gets the text that they were read from.
+    pub fn read<T>(
+        self,
+        reply: &'a str,
+        context: &Context<'_>,
+        then: impl for<'t> FnOnce(Result<Parsed<'t>, Unreadable>, &'t str) -> T,
+    ) -> T {
+        match self {
+            Self::Parsed(parsed) => unwrapped(Ok(parsed), reply, context, then),
+            Self::Tagged(fields) => unwrapped(tagged::typed(fields, reply, context), reply, context, then),
+            Self::Encoded(text) => unwrapped(decoded(&text, context), &text, context, then),
+        }
+    }
+}
+
+/// Takes the arguments out of one more `arguments` key, unless the tool has a parameter of that name.
+fn unwrapped<T>(
+    read: Result<Parsed<'_>, Unreadable>,
+    text: &str,
+    context: &Context<'_>,
+    then: impl for<'t> FnOnce(Result<Parsed<'t>, Unreadable>, &'t str) -> T,
+) -> T {
+    let Ok(mut parsed) = read else { return then(read, text) };
+    let is_wrapper = |key: &&str| {
+        context.vocabulary.calls.argument_keys.iter().any(|own| own == key)
+            && context.schema.names_any_at_root()
+            && !context.schema.declares(&[], key)
+    };
+    let only = parsed.root.child(0).filter(|_| parsed.root.child_count() == 1);
+    let Some((key, inner)) = only.and_then(|(key, inner)| Some((key.filter(is_wrapper)?, inner))) else {
+        return then(Ok(parsed), text);
+    };
+    if let Some(encoded) = inner.as_str().filter(|encoded| encoded.trim_start().starts_with('{')) {
+        let mut inner = decoded(encoded, context);
+        inner.iter_mut().for_each(|inner| inner.notes.repair(Code::Wrapper, 0, key, ""));
+        return if parsed.notes.has_findings() { then(Ok(parsed), text) } else { then(inner, encoded) };
+    }
+    if inner.as_object().is_some() {
+        parsed.notes.repair(Code::Wrapper, parsed.span.start, key, "");
+        parsed.root = parsed.root.child_mut(0).map(std::mem::take).unwrap_or_default();
+    }
+    then(Ok(parsed), text)
+}
+
+fn decoded<'t>(text: &'t str, context: &Context<'_>) -> Result<Parsed<'t>, Unreadable> {
+    let end = before_end_tokens(text, 0..text.len(), &context.vocabulary.marks);
+    let (own, start) = (&text[..end], after_blanks(text, 0).min(end));
+    let (mut parsed, mut after) = if own[start..].starts_with('(') {
+        let (parsed, after) = python::arguments(own, start, context)?;
+        (parsed?, after)
+    } else {
+        fenced_json(own, start, context, None)?
+    };
+    // A server that streams the arguments may send them once more when they are whole.
+    if own[after..].trim() == own[start..after].trim_end() {
+        parsed.notes.repair(Code::RepeatedKey, after, &own[after..], "");
+        after = end;
+    }
+    if after_blanks(text, after) < end {
+        return Err(unexpected(text, after_blanks(text, after), "the end of the arguments"));
+    }
+    if parsed.span.start > start {
+        parsed.notes.repair(Code::Fence, start, "```", "");
+    }
+    if end < text.len() {
+        parsed.notes.repair(Code::EndToken, end, &text[end..], "");
+    }
+    Ok(parsed)
+}
+
+/// JSON that may be in a fence, and where the two end.
+pub(super) fn fenced_json<'t>(
+    text: &'t str,
+    at: usize,
+    context: &Context<'_>,
+    quote: Option<&str>,
+) -> Result<(Parsed<'t>, usize), Unreadable> {
+    let fence = Fence::at(text, at);
+    let start = fence.as_ref().map_or(at, |fence| after_blanks(text, fence.label_end));
+    let mut parsed = json::parse_with_quote(text, start, context, quote)?;
+    let (mut end, mut next) = (parsed.span.end, after_blanks(text, parsed.span.end));
+    let is_last = || text[next + 1..].trim_start().chars().next().is_none_or(|after| "<`".contains(after));
+    if text[next..].starts_with(['}', ']']) && is_last() && closes_only_at_its_end(&parsed.root) {
+        parsed.notes.repair(Code::ClosingBrace, next, &text[next..=next], "");
+        (end, next) = (next + 1, after_blanks(text, next + 1));
+    }
+    let closer = fence.and_then(|fence| fence.closer_length(&text[next..]));
+    Ok((parsed, closer.map_or(end, |length| next + length)))
+}
+
+/// If so, a bracket too many has put nothing at the wrong level, as it may have in `{"a": {"b": 1}, "c": 2}}`.
+fn closes_only_at_its_end(node: &Node<'_>) -> bool {
+    node.children().enumerate().all(|(index, (key, child))| {
+        let has_later_key = key.is_some() && index + 1 < node.child_count();
+        !(has_later_key && child.as_object().is_some()) && closes_only_at_its_end(child)
+    })
+}

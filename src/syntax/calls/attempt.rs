@@ -1,0 +1,197 @@
+//! Attempts to call a tool in any markup, known or not: its name beside its arguments.
+
+use std::ops::Range;
+
+use super::names::{is_identifier, is_in_word, unescaped, word};
+use super::scan::Scanner;
+use super::{Call, Evidence, Group, Signature};
+use crate::syntax::TYPE_NAMES;
+use crate::syntax::parsed::Unreadable;
+
+/// How far after a name its first argument may stand.
+const REACH: usize = 300;
+/// And how many words of a sentence may be between them, as in `search with the arguments {…}`.
+const MOST_WORDS_BETWEEN: usize = 3;
+/// What sentences and Markdown put around a word.
+const QUOTES: [char; 9] = ['"', '\'', '`', '*', '\\', '“', '”', '‘', '’'];
+const PUNCTUATION: &str = ".,;:!?()-–—/#&+，。；：！？、（）";
+
+/// What follows the name of a tool.
+#[derive(Default)]
+pub(super) struct Sequel {
+    pub evidence: Evidence,
+    /// The end of the evidence.
+    end: usize,
+    /// The text ended where more of it could still have been arguments.
+    pub is_open: bool,
+}
+
+fn is_markup(c: char) -> bool {
+    !c.is_alphanumeric() && !c.is_whitespace() && !PUNCTUATION.contains(c) && !QUOTES.contains(&c)
+}
+
+fn starts_literal(text: &str) -> bool {
+    text.starts_with(|first: char| first.is_ascii_digit() || "\"'{[".contains(first))
+}
+
+/// Whether the parameter between `before` and `after` stands as a key, and not as a word of a sentence.
+fn is_key(before: &str, after: &str, takes_any_value: bool) -> bool {
+    let (glued, next) = (before.trim_end_matches(QUOTES), after.trim_start_matches(QUOTES));
+    let value = next.trim_start_matches([' ', '\t']);
+    match value.strip_prefix([':', '：']).map(|value| value.trim_start_matches([' ', '*'])) {
+        // "- `query`: what to look for" describes a parameter, and `query: str` declares one.
+        Some(value) if after.starts_with('`') => starts_literal(value),
+        Some(value) => !TYPE_NAMES.contains(&word(value)),
+        None if after.starts_with('`') => value.starts_with('='),
+        None => {
+            value.starts_with(is_markup)
+                || glued.ends_with(|last| is_markup(last) || last == ':')
+                || glued.ends_with("--")
+                || takes_any_value && starts_literal(value)
+        }
+    }
+}
+
+impl Scanner<'_, '_> {
+    /// Weighs what follows `name`, which ends as the name of `tool` does.
+    pub(super) fn sequel(&self, name: &Range<usize>, tool: &Signature) -> Sequel {
+        let (written, line) = (&self.text[name.clone()], self.line(name));
+        let is_own_name = self.tool(written).is_some() || tool.name.ends_with(written);
+        let is_distinct = is_identifier(written) && is_own_name;
+        // `Search` may start a sentence, and `re.search` is another function.
+        let is_sure = is_distinct || tool.name.ends_with(written);
+        let is_in_address = line.before.rsplit(' ').next().is_some_and(|start| start.contains("http"));
+        if is_in_address || ["def ", "fn "].iter().any(|keyword| line.before.ends_with(keyword)) {
+            return Sequel { end: name.end, ..Sequel::default() };
+        }
+        // As `CALL find_book` is, and a sentence, a heading or an item of a list is not.
+        let is_terse = is_sure
+            && !self.is_fenced_after_talk()
+            && !line.is_sentence()
+            && line.before.split_whitespace().count() <= 2
+            && !line
+                .before
+                .trim_start()
+                .starts_with(|first: char| first.is_ascii_digit() || "-*#|•".contains(first));
+        let mut sequel = self.first_argument(name.end, tool, is_terse, is_distinct || !line.follows_word());
+        let after = line.after.trim_start_matches(QUOTES);
+        let is_glued = line.before.trim_end_matches(QUOTES).ends_with(|last| is_markup(last) && last != '[')
+            || after.starts_with(|next| is_markup(next) && next != ']');
+        let is_heading = after == ":" && line.follows_word();
+        let is_named = match after.strip_prefix('(').map(str::trim_start) {
+            Some(inside) if inside.starts_with(')') => tool.parameters.is_empty() || !line.runs_into_it(),
+            Some(inside) => {
+                starts_literal(inside) || inside[word(inside).len()..].trim_start().starts_with('=')
+            }
+            None => {
+                is_glued && (is_distinct || !self.is_fenced_after_talk())
+                    || is_terse
+                        && is_distinct
+                        && after.split_whitespace().count() <= 2
+                        && !line.goes_on()
+                        && !is_heading
+            }
+        };
+        sequel.evidence = match sequel.evidence {
+            Evidence::Full if is_own_name => Evidence::Full,
+            Evidence::Full => Evidence::Name,
+            found if is_sure && (is_named || found == Evidence::Name) => Evidence::Name,
+            _ => Evidence::None,
+        };
+        sequel
+    }
+
+    /// Looks from `at` for one of the tool's parameters as a key, or else for a JSON object.
+    fn first_argument(
+        &self,
+        mut at: usize,
+        tool: &Signature,
+        is_terse: bool,
+        takes_any_value: bool,
+    ) -> Sequel {
+        let (text, start) = (&self.text[..self.text.floor_char_boundary(at + REACH)], at);
+        let (mut sequel, mut words_between) = (Sequel { end: at, ..Sequel::default() }, 0);
+        while let Some(next) = text[at..].chars().next() {
+            let (before, key) = (&text[start..at], word(&text[at..]));
+            let after = &self.text[at + key.len().max(next.len_utf8())..];
+            // What follows is a call of its own, which the name only announces.
+            if self.opening(at).is_some() {
+                return Sequel { end: start, ..Sequel::default() };
+            }
+            if !next.is_alphanumeric() && !key.starts_with(['_', '\\']) {
+                let ends_sentence =
+                    "?。！？".contains(next) || ".!".contains(next) && after.starts_with(char::is_whitespace);
+                if ends_sentence {
+                    return sequel;
+                }
+                if next == '{' && words_between == 0 && after.trim_start().starts_with(['"', '\'', '}']) {
+                    (sequel.evidence, sequel.end) = (Evidence::Name, at + 1);
+                }
+                at += next.len_utf8();
+                continue;
+            }
+            // A report has `City: Oslo` where a call has `city: Oslo`.
+            let is_parameter = tool.parameters.iter().any(|own| *own == unescaped(key))
+                || is_identifier(key) && tool.has(key);
+            if !is_parameter && !self.names.ending_like(key).is_empty() && !before.ends_with('/') {
+                return Sequel { end: start, ..Sequel::default() };
+            }
+            at += key.len();
+            if is_parameter
+                && (is_key(before, after, takes_any_value) || is_terse && before.trim().is_empty())
+            {
+                let value = after.find(|c| is_in_word(c) || c == '\n').filter(|gap| *gap < 20).unwrap_or(0);
+                return Sequel {
+                    evidence: Evidence::Full,
+                    end: at + value + word(&after[value..]).len(),
+                    is_open: false,
+                };
+            }
+            words_between +=
+                usize::from(before.ends_with(char::is_whitespace) && after.starts_with([' ', ',']));
+            if words_between > MOST_WORDS_BETWEEN {
+                return sequel;
+            }
+        }
+        Sequel { is_open: text.len() == self.text.len(), ..sequel }
+    }
+
+    /// The tool that the word at `at` most likely tries to call, with the word's span.
+    pub(super) fn named_at(&self, at: usize) -> Option<(Range<usize>, &Signature, Sequel)> {
+        let name = at..at + word(&self.text[at..]).len();
+        let tools = self.names.ending_like(&self.text[name.clone()]);
+        let exact = if tools.len() > 1 {
+            self.names.find(&self.text[name.clone()], self.context.vocabulary)
+        } else {
+            None
+        };
+        let tools = if exact.is_some() { exact.as_slice() } else { tools };
+        let sequels =
+            tools.iter().map(|tool| &self.names.all[*tool]).map(|tool| (tool, self.sequel(&name, tool)));
+        let (tool, sequel) = sequels.max_by_key(|(_, sequel)| sequel.evidence)?;
+        Some((name, tool, sequel))
+    }
+
+    /// The attempt whose name starts at `at`.
+    pub(super) fn attempt_at(&self, at: usize) -> Option<Group<'static>> {
+        let (name, tool, Sequel { evidence, end, .. }) = self.named_at(at)?;
+        let message = format!("this call is in a form that cannot be read; write it as {}", tool.form());
+        (evidence > Evidence::None).then(|| Group {
+            span: name.start..self.text[name.end..end].find("```").map_or(end, |length| name.end + length),
+            is_attempt: true,
+            evidence,
+            calls: vec![Call::new(&tool.name, at, Err(Unreadable::syntax(at, message)))],
+            ..Group::default()
+        })
+    }
+
+    /// The first attempt in `range` that `counts`.
+    pub(super) fn attempt_within(
+        &self,
+        range: Range<usize>,
+        counts: impl Fn(&Group<'_>) -> bool,
+    ) -> Option<Group<'static>> {
+        let starts = range.filter(|at| self.text.is_char_boundary(*at) && self.starts_word(*at));
+        starts.filter_map(|at| self.attempt_at(at)).find(counts)
+    }
+}

@@ -1,0 +1,163 @@
+//! Follows a reply as it arrives, and lets through the text that can be no part of a call or of reasoning.
+//!
+//! It takes the scanner's own steps, each only once the text after it can no longer change it.
+
+use super::names::word;
+use super::scan::{Progress, Scanner};
+use super::{Evidence, Group, Line, Names, Text};
+use crate::syntax::vocabulary::{Mark, MarkKind};
+use crate::syntax::{Context, SpanKind};
+
+/// What is held back is read again as it grows, but in all no more than this many times the reply's length.
+const MOST_READINGS: usize = 32;
+const FREE_BYTES: usize = 64 * 1024;
+/// No mark that ends reasoning is longer.
+const LONGEST_CLOSER: usize = 128;
+
+#[derive(Default, Clone, Copy)]
+enum State {
+    #[default]
+    Talk,
+    /// Until a closer of this pair, or any closer if the prompt opened it.
+    Reasoning(Option<usize>),
+    /// Only the whole reply shows whether the call that starts here is made.
+    Undecided,
+}
+
+#[derive(Default)]
+pub(crate) struct Follower {
+    state: State,
+    at: usize,
+    /// What is before this has gone to `text`. A fence waits here for what it holds.
+    kept: usize,
+    progress: Progress,
+    read_to: usize,
+    bytes_read: usize,
+    text: Text,
+    /// How much of `text` has been given out.
+    given: usize,
+}
+
+/// Whether the text ends before a whole word and one more character have followed `at`.
+fn ends_soon(text: &str, at: usize) -> bool {
+    let rest = text[at..].trim_start_matches(|c: char| c.is_whitespace() || "[{(\"'`~,.\\".contains(c));
+    rest[word(rest).len()..].trim_start_matches(['.', '\\']).trim_start().is_empty()
+}
+
+impl Follower {
+    pub fn in_reasoning() -> Self {
+        Self { state: State::Reasoning(None), ..Self::default() }
+    }
+
+    /// All the text that has been given out.
+    pub fn given(&self) -> &str {
+        &self.text.so_far()[..self.given]
+    }
+
+    /// Takes all of the reply so far, and gives the text that is new.
+    pub fn follow(&mut self, reply: &str, context: &Context<'_>, names: &Names) -> &str {
+        if self.bytes_read <= MOST_READINGS * reply.len() + FREE_BYTES {
+            while self.at < reply.len() && self.advance(reply, context, names) {}
+            if !matches!(self.state, State::Reasoning(_)) {
+                self.bytes_read += reply.len() - self.at;
+            }
+        }
+        let start = std::mem::replace(&mut self.given, self.text.so_far().len());
+        &self.text.so_far()[start..]
+    }
+
+    fn cut(&mut self, reply: &str, start: usize, end: usize) {
+        self.text.keep(&reply[self.kept..start]);
+        self.text.cut();
+        (self.at, self.kept, self.progress.claimed) = (end, end, end);
+    }
+
+    /// Takes one step, if the reply so far decides it.
+    fn advance(&mut self, reply: &str, context: &Context<'_>, names: &Names) -> bool {
+        let (at, marks) = (self.at, &context.vocabulary.marks);
+        match self.state {
+            State::Undecided => return false,
+            State::Reasoning(pair) => {
+                let closer = match pair {
+                    Some(pair) => marks.closer_of(pair, reply, at),
+                    None => marks.lone_closer(reply, at..reply.len()),
+                };
+                self.at = at.max(reply.floor_char_boundary(reply.len().saturating_sub(LONGEST_CLOSER)));
+                let Some(closer) = closer else { return false };
+                self.cut(reply, self.kept, closer.end);
+                (self.state, self.progress.follows_call) = (State::Talk, false);
+                return true;
+            }
+            State::Talk => {}
+        }
+        let mut scanner = Scanner::new(reply, context, names, self.progress);
+        scanner.read_to = self.read_to;
+        if scanner.needs_more(at) {
+            return false;
+        }
+        if let Some(mark @ Mark { kind: MarkKind::Opener(pair), .. }) = marks.at(reply, at)
+            && scanner.opening(at).is_none()
+            && !scanner.is_said(&mark)
+        {
+            self.cut(reply, at, mark.span.end);
+            self.state = State::Reasoning(Some(pair));
+            return true;
+        }
+        let end = scanner.step(at);
+        let (group, span) = (scanner.found.groups.last(), scanner.found.spans.last());
+        let has_read = group.is_some() || scanner.read_to > self.read_to;
+        if has_read && ends_soon(reply, reply.floor_char_boundary(end.max(scanner.read_to))) {
+            return false;
+        }
+        let line = Line::around(reply, &(at..end), self.progress.claimed..reply.len());
+        (self.at, self.progress, self.read_to) = (end, scanner.progress, scanner.read_to);
+        match (group, span.map(|span| span.kind)) {
+            (Some(group), _) if is_never_text(group, &line) => self.cut(reply, at, end),
+            (Some(group), _) if group.evidence >= Evidence::Name && !group.is_in_code_span => {
+                self.state = State::Undecided
+            }
+            // What was given out was reasoning after all.
+            (_, Some(SpanKind::Reasoning)) => {
+                (self.text, self.given) = Default::default();
+                self.cut(reply, self.kept, end);
+            }
+            (_, Some(SpanKind::Marker | SpanKind::EndToken)) => self.cut(reply, at, end),
+            (_, Some(SpanKind::Fence)) if self.progress.fence.is_some() => {}
+            _ if self.kept < at && reply[at..end].trim().is_empty() => {}
+            _ => self.text.keep(&reply[std::mem::replace(&mut self.kept, end)..end]),
+        }
+        true
+    }
+}
+
+/// Whether the call is either made, or else rejects the reply.
+fn is_never_text(group: &Group<'_>, line: &Line<'_>) -> bool {
+    group.mark.is_some() && group.is_whole() && !group.is_fenced && !line.runs_into_it() && !line.goes_on()
+}
+
+impl Scanner<'_, '_> {
+    /// Whether more text could change what starts at `at`.
+    fn needs_more(&self, at: usize) -> bool {
+        let (text, vocabulary, rest) = (self.text, self.context.vocabulary, &self.text[at..]);
+        let mark_end = || {
+            let opening = vocabulary.calls.opening(text, at, |_, _| true).map(|(_, found)| found.end);
+            let mark = || vocabulary.marks.at(text, at).map(|mark| mark.span.end);
+            opening.or_else(mark).or_else(|| vocabulary.calls.remnant(text, at))
+        };
+        let is_open_name = || {
+            let name = word(rest);
+            rest[name.len()..].trim_start_matches(['.', '\\']).is_empty()
+                && self.names.may_grow(name, vocabulary)
+                || self.named_at(at).is_some_and(|(.., sequel)| sequel.is_open)
+        };
+        vocabulary.marks.may_grow(rest)
+            || vocabulary.calls.may_grow(rest)
+            || mark_end().is_some_and(|end| ends_soon(text, end))
+            || match rest.as_bytes()[0] {
+                b'`' if !rest.starts_with("```") && self.inside_code_span(at) == Err(true) => true,
+                b'`' | b'~' | b'[' | b'{' => ends_soon(text, at),
+                b'"' | b'\'' => self.starts_line(at) && ends_soon(text, at),
+                _ => self.starts_word(at) && is_open_name(),
+            }
+    }
+}

@@ -1,0 +1,91 @@
+//! The keys and the types with which providers wrap replies and list tools.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+macro_rules! lists {
+    ($($(#[$doc:meta])* $list:ident: $item:ty,)*) => {
+        /// The words of providers' APIs. A key may be a path such as `choices.0.message`, and a key in
+        /// `camelCase` also stands for its `snake_case`.
+        #[derive(Debug, Default, PartialEq, Deserialize, JsonSchema)]
+        #[serde(default, deny_unknown_fields)]
+        pub(crate) struct ProviderWords {
+            $($(#[$doc])* pub $list: Vec<$item>,)*
+        }
+
+        impl ProviderWords {
+            pub(super) fn of(specs: &[&super::VocabularySpec]) -> Self {
+                Self { $($list: specs.iter().flat_map(|spec| spec.providers.$list.clone()).collect(),)* }
+            }
+        }
+    };
+}
+
+lists! {
+    /// JSON that has all the keys of one of these lists is a provider's reply, and not a model's own words.
+    /// `role=assistant` also asks for a value.
+    signs: Vec<Key>,
+    /// The keys under which a reply holds its next layer or its blocks.
+    layer_keys: Key,
+    /// The keys under which it holds several replies to choose from.
+    choice_keys: Key,
+    /// The keys of a finish reason.
+    finish_keys: Key,
+    /// If one of these holds, such as `done=false`, the reply has not ended.
+    unfinished_keys: Key,
+    /// The keys that say why a request was refused.
+    refusal_keys: Key,
+    /// The keys of an error.
+    error_keys: Key,
+    /// The keys of the model's text.
+    text_keys: Key,
+    /// The keys of its reasoning.
+    reasoning_keys: Key,
+    /// The keys of the count of tokens.
+    usage_keys: Key,
+    /// In that count, the first of these lists that has a number adds up to the tokens of the prompt.
+    input_tokens: Vec<Key>,
+    /// The same for the tokens of the reply.
+    output_tokens: Vec<Key>,
+    /// The roles of a message that a model wrote.
+    roles: String,
+    /// The types of a block that holds reasoning.
+    reasoning_types: String,
+    /// The types of a call for the caller to run.
+    call_types: String,
+    /// The types of a tool or a call that has free text for its input.
+    free_text_types: String,
+    /// The types of a block for a tool that the provider runs.
+    hosted_types: String,
+    /// The types of a block that waits for the caller, but calls none of the caller's tools.
+    request_types: String,
+    /// The keys under which a request, a group or one tool holds the next layer of a list of tools.
+    tool_keys: Key,
+    /// The keys of a tool's schema.
+    schema_keys: Key,
+    /// The starts of the types of tools that a provider defines, and the caller runs.
+    client_tool_types: String,
+}
+
+/// A path of keys and indices, perhaps with the value that it must lead to.
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(from = "String")]
+#[schemars(with = "String")]
+pub(crate) struct Key {
+    /// Each in its one or two spellings.
+    pub steps: Vec<Vec<String>>,
+    pub value: Option<String>,
+}
+
+impl From<String> for Key {
+    fn from(written: String) -> Self {
+        let (path, value) =
+            written.split_once('=').map_or((&*written, None), |(path, value)| (path, Some(value)));
+        let spellings = |step: &str| {
+            let mut both = vec![step.to_owned(), crate::support::spelling::snake_case(step)];
+            both.dedup();
+            both
+        };
+        Self { steps: path.split('.').map(spellings).collect(), value: value.map(Into::into) }
+    }
+}
