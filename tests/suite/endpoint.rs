@@ -122,17 +122,72 @@ fn the_servers_own_wait_is_obeyed_up_to_two_minutes() {
 #[test]
 fn errors_with_status_200_or_in_a_list_are_errors() {
     let busy = answer(200, "", json!({"error": {"code": 429, "message": "busy"}}));
-    assert_eq!(ask(vec![busy, hello()]).0.unwrap().text, "hello");
+    let hollow =
+        [json!({"choices": []}), json!({"id": "1", "choices": null})].map(|body| answer(200, "", body));
+    for passing in [busy, answer(200, "", "")].into_iter().chain(hollow) {
+        assert_eq!(ask(vec![passing, hello()]).0.unwrap().text, "hello");
+    }
     for (fault, words) in [
         (answer(400, "", json!([{"error": {"message": "bad model"}}])), "bad model"),
         (answer(200, "", json!({"error": "no credit"})), "no credit"),
         (answer(200, "", "<html>"), "not JSON"),
-        (answer(200, "", json!({"choices": []})), "not a chat completion"),
         (answer(200, "", " ".repeat(17 << 20)), "larger than"),
     ] {
         let (outcome, _, sent) = ask(vec![fault, hello()]);
         assert_has(&outcome.unwrap_err(), words);
         assert_eq!(sent.len(), 1);
+    }
+}
+
+/// The `json_schema` that `--structured` sends.
+fn structured(pack: &rulemend::Pack) -> Value {
+    let (url, requests) = serve(vec![hello()]);
+    let request = pack.dialogue([rulemend::Message::new("user", "Hi.")]).unwrap().request().unwrap().unwrap();
+    HttpModel::new(&url, "m").structured(true).complete_request(&request).unwrap();
+    requests.recv().unwrap().1["response_format"]["json_schema"].take()
+}
+
+#[test]
+fn structured_output_leaves_out_what_a_grammar_cannot_hold() {
+    let schema = json!({
+        "type": "object",
+        "properties": {
+            "pattern": {"type": "string", "pattern": "^[a-z]+$", "maxLength": 5000},
+            "code": {"type": "string", "pattern": "^\\d+$", "maxLength": 9},
+            "word": {"type": "string", "pattern": "[a-z]"},
+            "note": {"title": "Note"},
+        },
+        "anyOf": [{"required": ["code"]}, {"required": ["word"]}],
+    });
+    let sent = structured(&rulemend::Pack::from_schema(schema).unwrap());
+    let any = ["object", "array", "string", "number", "boolean", "null"];
+    let properties = json!({
+        "pattern": {"type": "string", "pattern": "^[a-z]+$"},
+        "code": {"type": "string", "maxLength": 9},
+        "word": {"type": "string"},
+        "note": {"title": "Note", "type": any},
+    });
+    assert_eq!(sent["schema"], json!({"type": "object", "properties": properties}));
+    let strategy = structured(&crate::common::repo_pack("strategy"))["schema"].to_string();
+    assert!(
+        strategy.contains("indicators")
+            && !strategy.contains(r#"[{"required""#)
+            && !strategy.contains("\\\\d")
+    );
+}
+
+#[test]
+fn strict_is_asked_for_only_within_its_limits() {
+    let closed = |properties: Value| {
+        let required: Vec<_> = properties.as_object().unwrap().keys().collect();
+        json!({"type": "object", "required": required, "properties": properties, "additionalProperties": false})
+    };
+    let deep = |levels| (0..levels).fold(json!({"type": "string"}), |inner, _| closed(json!({"a": inner})));
+    let wide = |count| closed((0..count).map(|key| (format!("k{key}"), json!({"type": "string"}))).collect());
+    let options = |count| closed(json!({"a": {"type": "integer", "enum": (0..count).collect::<Vec<_>>()}}));
+    for (within, past) in [(deep(10), deep(11)), (wide(5000), wide(5001)), (options(1000), options(1001))] {
+        let strict = |schema| structured(&rulemend::Pack::from_schema(schema).unwrap())["strict"].take();
+        assert_eq!((strict(within), strict(past)), (json!(true), json!(false)));
     }
 }
 

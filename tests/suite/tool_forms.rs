@@ -1,14 +1,14 @@
 //! Every form of tool call gives the same calls, whole or not at all.
 
-use rulemend::{Grade, Options, Pack, Status};
+use rulemend::{Grade, Options, Pack, Status, Toolset};
 use serde_json::{Value, json};
 
-use crate::common::{Desk, codes, greenhouse};
+use crate::common::{Desk, allowing, codes, greenhouse};
 
-const FERN: &str = r#"{"plant": "tree fern", "millilitres": 250}"#;
+pub const FERN: &str = r#"{"plant": "tree fern", "millilitres": 250}"#;
 
 /// The same two calls in each form, with `FERN` for the first one's arguments.
-const FORMS: &[&str] = &[
+pub const FORMS: &[&str] = &[
     "<tool_call>\n{\"name\": \"water_plant\", \"arguments\": FERN}\n</tool_call>\n<tool_call>\n{\"name\": \"open_vents\", \"arguments\": {}}\n</tool_call>",
     "<tool_call>\n<function=water_plant>\n<parameter=plant>\ntree fern\n</parameter>\n<parameter=millilitres>\n250\n</parameter>\n</function>\n</tool_call>\n<tool_call>\n<function=open_vents>\n</function>\n</tool_call>",
     "<function=water_plant>FERN</function><function=open_vents>{}</function>",
@@ -32,6 +32,24 @@ const FORMS: &[&str] = &[
     " to=functions.water_plant<|channel|>commentary json<|message|>FERN<|call|>assistantcommentary to=functions.open_vents json{}",
     "<tool_call>water_plant\n<arg_key>plant</arg_key>\n<arg_value>tree fern</arg_value><arg_key>millilitres</arg_key><arg_value>250</arg_value>\n</tool_call><tool_call>open_vents</tool_call>",
     "<|tool_calls_section_begin|><|tool_call_begin|>functions.water_plant:0<|tool_call_argument_begin|>FERN<|tool_call_end|><|tool_call_begin|> functions.open_vents:1 <|tool_call_argument_begin|> {} <|tool_call_end|><|tool_calls_section_end|>",
+    r#"<｜tool_calls_begin｜><｜tool_call_begin｜>function<｜tool_sep｜><steptml:invoke name="water_plant"><steptml:parameter name="plant">tree fern</steptml:parameter><steptml:parameter name="millilitres">250</steptml:parameter></steptml:invoke><｜tool_call_end｜><｜tool_call_begin｜>function<｜tool_sep｜><steptml:invoke name="open_vents"></steptml:invoke><｜tool_call_end｜><｜tool_calls_end｜>"#,
+    r#"<|DSML|tool_calls><|DSML|invoke name="water_plant">FERN</|DSML|invoke><|DSML|invoke name="open_vents"></|DSML|invoke></|DSML|tool_calls>"#,
+    r#"<otter_tool_call>{"name": "water_plant", "arguments": FERN}</otter_tool_call><otter_tool_call>{"name": "open_vents"}</otter_tool_call>"#,
+    r#"functools[{"name": "water_plant", "arguments": FERN}, {"name": "open_vents", "arguments": {}}]"#,
+    r#"<function name="water_plant"><param name="plant"><![CDATA[tree fern]]></param><param name="millilitres">250</param></function><function name="open_vents"></function>"#,
+    "<tool_calls>\n<tool_call>water_plant<tool_sep>\n<arg_key>plant</arg_key><arg_value>tree fern</arg_value><arg_key>millilitres</arg_key><arg_value>250</arg_value></tool_call>\n<tool_call>open_vents<tool_sep></tool_call></tool_calls>",
+    r#"<|open|>tools<|sep|><|open|>call tool="water_plant" index="1"<|sep|><|open|>argument key="plant" type="string"<|sep|>tree fern<|close|>argument<|sep|><|open|>argument key="millilitres" type="number"<|sep|>250<|close|>argument<|sep|><|close|>call<|sep|><|open|>call tool="open_vents" index="2"<|sep|><|close|>call<|sep|><|close|>tools<|sep|>"#,
+    "<water_plant>\n<plant>tree fern</plant>\n<millilitres>250</millilitres>\n</water_plant>\n<open_vents>\n</open_vents>",
+    "Action: water_plant\nAction Input: FERN\nAction: open_vents\nAction Input: {}",
+    "```tool_code\nprint(default_api.water_plant(plant='tree fern', millilitres=250))\nprint(default_api.open_vents())\n```",
+    r#"['water_plant(plant="tree fern", millilitres=250)', "open_vents()"]"#,
+    r#"["water_plant(plant=\"tree fern\", millilitres=250), open_vents()"]"#,
+    r"[water\_plant(plant='tree fern', millilitres=250), open\_vents()]",
+    "[water_plant(FERN), open_vents()]",
+    r#"[{"water_plant": FERN}, {"open_vents": {}}]"#,
+    "[('water_plant', FERN), ('open_vents', {})]",
+    r#"[{"tool": "water_plant", "plant": "tree fern", "millilitres": 250}, {"tool": "open_vents"}]"#,
+    "<tool_call>{\"name\": \"water_plant\", \"arguments\": FERN}}</tool_call>\n<function=open_vents></function>",
 ];
 
 fn both() -> Value {
@@ -146,6 +164,86 @@ fn a_tagged_value_may_hold_the_marks_of_a_call() {
 }
 
 #[test]
+fn a_value_arrives_byte_for_byte() {
+    for text in ["a\r\nb\r\n", "\r\n", "a\rb", "a\r", "  <b>x</b>\n\n", "&amp; </invoke>"] {
+        for reply in [
+            format!("<function=write_label>\n<parameter=text>\n{text}\n</parameter>\n</function>"),
+            format!("<function=write_label>\r\n<parameter=text>\r\n{text}\r\n</parameter>\r\n</function>"),
+            format!("<tool_call>write_label<arg_key>text</arg_key><arg_value>{text}</arg_value></tool_call>"),
+            format!(r#"<invoke name="write_label"><parameter name="text">{text}</parameter></invoke>"#),
+            format!("<write_label><text>\n{text}\n</text></write_label>"),
+        ] {
+            assert_eq!(arguments_of(&reply), json!({"text": text}), "{reply:?}");
+        }
+    }
+    let inner = r#"<｜DSML｜invoke name="write_label"><｜DSML｜parameter name="text" string="true"></parameter></｜DSML｜parameter></｜DSML｜invoke>"#;
+    assert_eq!(arguments_of(inner), json!({"text": "</parameter>"}));
+}
+
+#[test]
+fn a_file_keeps_its_carriage_returns_unless_an_editor_added_them() {
+    let desk = Desk::new();
+    desk.write("tools.json", include_str!("../tools.json"));
+    let call = "<tool_call>write_label<arg_key>text</arg_key><arg_value>a\r\nb</arg_value></tool_call>";
+    for (end, text) in [("", "a\r\nb"), ("\n", "a\r\nb"), ("\r\n", "a\nb")] {
+        desk.write("reply.txt", [call, end].concat());
+        let report = desk.run(&["normalize", "--tools", "tools.json", "--report", "reply.txt"]).json();
+        assert_eq!(report["document"][0]["arguments"]["text"], text);
+    }
+}
+
+#[test]
+fn one_lost_tag_is_supplied() {
+    for reply in [
+        "<function=write_label>\n<parameter=text>\nSage\n<parameter=from>\nNan\n</parameter>\n</function>",
+        "<function=write_label>\n<parameter=text>\nSage\n</parameter>\n<parameter=from>\nNan\n</function>",
+        "<tool_call>write_label<arg_key>text</arg_key>Sage</arg_value><arg_key>from</arg_key><arg_value>Nan</arg_value></tool_call>",
+        "<tool_call>write_label<arg_key>text</arg_key><arg_value>Sage\n<arg_key>from</arg_key><arg_value>Nan</arg_value></tool_call>",
+        "<tool_call>{'name': 'write_label', 'arguments': {'text': 'Sage', 'from': 'Nan'}}\nOne moment.",
+    ] {
+        assert_eq!(arguments_of(reply), json!({"text": "Sage", "from": "Nan"}));
+    }
+}
+
+#[test]
+fn an_argument_is_declared_and_is_no_variable() {
+    let read = |arguments: &str, options: &Options| {
+        let call = format!(r#"{{"name": "write_label", "arguments": {arguments}}}"#);
+        greenhouse().normalize_with(&call, options).report
+    };
+    for (arguments, code, pointer) in [
+        (r#"{"text": "a", "glossy": true}"#, "unknown-argument", "/0/arguments/glossy"),
+        (r#"{"text": "a", "size": {"depth": 1}}"#, "unknown-argument", "/0/arguments/size/depth"),
+        (r#"{"text": label_text}"#, "syntax", "/0/arguments/text"),
+    ] {
+        let problems = read(arguments, &Options::default()).problems;
+        assert_eq!((&*problems[0].code, &*problems[0].pointer), (code, pointer));
+    }
+    let allowed = read(r#"{"text": "a", "glossy": true}"#, &allowing(&["unknown-argument"]));
+    assert_eq!(allowed.document.unwrap()[0]["arguments"]["glossy"], true);
+    for wrapped in [r#"{"params": {"text": "a"}}"#, r#"{"arguments": "{\"text\": \"a\"}"}"#] {
+        assert_eq!(
+            read(wrapped, &Options::default()).document.unwrap()[0]["arguments"],
+            json!({"text": "a"})
+        );
+    }
+    for (schema, is_accepted) in [
+        (json!({"type": "object"}), true),
+        (json!({"properties": {"b": {}}, "additionalProperties": true}), true),
+        (json!({"properties": {"b": {}, "params": {"type": "object", "properties": {}}}}), true),
+        (json!({"type": "object", "properties": {}}), false),
+    ] {
+        let tools = Toolset::new(&json!([{"name": "log", "parameters": schema}])).unwrap();
+        let arguments = tools.normalize("[log(params={'b': 1})]").calls.remove(0).arguments;
+        assert_eq!(arguments.is_some(), is_accepted, "{schema}");
+    }
+    assert_eq!(
+        codes(&greenhouse().normalize(r"[write\_label(text='a\_b')]").report),
+        ["swallowed-backslash"]
+    );
+}
+
+#[test]
 fn python_arguments_are_literals_with_names() {
     let call =
         r#"[write_label(text='''a, "b")\n''', from=None, colours=('red', r"\t"), size={'width': -1_0.5})]"#;
@@ -187,7 +285,13 @@ fn damage_in_a_batch_rejects_all_of_it() {
         r#"<tool_call>[{"name": "open_vents"}, 7]</tool_call>"#,
         "<tool_call></tool_call>",
         "<tool_call>water the fern</tool_call>",
-        "<function=write_label><parameter=text>a<parameter=from>Nan</parameter></function>",
+        "<function=write_label><parameter=text>a<parameter=text>b</parameter></function>",
+        "<function=write_label><parameter=text>a<parameter=font>b</parameter></function>",
+        "<function=write_label><parameter=text>a</parameter/></function>",
+        r#"<tool_call>{"name": "write_label", "arguments": {"size": {"width": 1}, "text": "a"}}}</tool_call>"#,
+        r#"<tool_call>{"id": "1", "name": "write_label", "arguments": {"text": "a"}, "from": "Nan"}</tool_call>"#,
+        r#"<otter:use tool="write_label"><otter:with key="text">a</otter:with></otter:use>"#,
+        "write_label(text='a')",
         "<function=write_label><parameter=text>a</parameter>Nan</function>",
         "<parameter=text>a</parameter></function>",
         "<function=write_label\n",
@@ -211,7 +315,7 @@ fn a_pack_adds_a_family() {
         )
     };
     let reply = "@@run water_plant: --plant«tree fern»; --millilitres«250»; @@end @@run open_vents: @@end";
-    assert!(greenhouse().normalize(reply).has_no_call());
+    assert_eq!(codes(&greenhouse().normalize(reply).report)[0], "syntax");
     let pack = Pack::load(desk.write("otter.toml", entry("@@run {name}:"))).unwrap();
     assert_eq!(pack.toolset(&tools).unwrap().normalize(reply).report.document, Some(both()));
     let fault = Pack::load(desk.write("otter.toml", entry("@@run"))).unwrap_err().to_string();

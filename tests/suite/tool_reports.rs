@@ -1,77 +1,16 @@
-//! Calls that a provider has parsed, the report on them, and the list of tools.
+//! The report on tool calls.
 
 use rulemend::{Options, Status, ToolReport, Toolset};
 use serde_json::{Value, json};
 
 use crate::common::{Desk, assert_has, codes, greenhouse};
 
-fn openai(id: &str, name: &str, arguments: &str) -> Value {
+pub fn openai(id: &str, name: &str, arguments: &str) -> Value {
     json!({"id": id, "type": "function", "function": {"name": name, "arguments": arguments}})
 }
 
 fn read(reply: &Value) -> ToolReport {
     greenhouse().normalize_value(reply, &Options::default())
-}
-
-#[test]
-fn each_providers_reply_gives_the_call_with_its_id() {
-    let (text, arguments) = (r#"{"text": "Sage"}"#, json!({"text": "Sage"}));
-    let call = openai("a1", "write_label", text);
-    let block =
-        json!({"type": "tool_use", "id": "a1", "name": "write_label", "input": arguments, "caller": {}});
-    let searched = json!({"type": "server_tool_use", "id": "s", "name": "web_search", "input": {}});
-    for reply in [
-        json!([call]),
-        json!({"role": "assistant", "name": "gardener", "content": null, "refusal": null, "tool_calls": [call]}),
-        json!({"choices": [{"finish_reason": "tool_calls", "message": {"role": "assistant", "tool_calls": [call]}}]}),
-        json!({"role": "assistant", "stop_reason": "tool_use", "content": [
-            {"type": "thinking", "thinking": "[open_vents()]"}, searched, {"type": "text", "text": "One moment."}, block,
-        ]}),
-        json!({"status": "completed", "output": [
-            {"type": "reasoning", "id": "r"},
-            {"type": "function_call", "id": "fc", "call_id": "a1", "name": "write_label", "arguments": text},
-        ]}),
-        json!({"candidates": [{"finishReason": "STOP", "content": {"role": "model", "parts": [
-            {"functionCall": {"id": "a1", "name": "write_label", "args": arguments}, "thoughtSignature": "x"},
-        ]}}]}),
-        json!({"type": "ai", "content": [block], "tool_calls": [{"name": "write_label", "args": arguments, "id": "a1"}]}),
-    ] {
-        for ToolReport { report, calls, .. } in [read(&reply), greenhouse().normalize(&reply.to_string())] {
-            assert_eq!(
-                report.document,
-                Some(json!([{"name": "write_label", "arguments": arguments}])),
-                "{reply}"
-            );
-            assert_eq!((report.status, calls[0].id.as_deref()), (Status::Valid, Some("a1")), "{reply}");
-        }
-    }
-}
-
-#[test]
-fn a_message_is_read_with_its_text_and_its_ending() {
-    let (leaked, call) = ("<tool_call>open_vents</tool_call>", openai("a1", "open_vents", ""));
-    let calls = read(&json!({"role": "assistant", "content": leaked, "tool_calls": []})).calls;
-    assert_eq!(calls[0].arguments, Some(json!({})));
-    for (reply, code) in [
-        (json!({"role": "assistant", "content": "All done."}), "no-call"),
-        (json!(null), "no-call"),
-        (json!({"role": "assistant", "content": "One moment.", "stop_reason": "tool_use"}), "no-answer"),
-        (json!({"role": "assistant", "content": leaked, "tool_calls": [call]}), "ambiguous"),
-        (json!({"role": "user", "content": leaked}), "ambiguous"),
-        (json!({"role": "assistant", "refusal": "No."}), "refusal"),
-        (json!({"choices": [{"finish_reason": "length", "message": {"tool_calls": [call]}}]}), "cut-off"),
-        (json!([openai("a1", "write_label", r#"{"text": "Sa"#)]), "cut-off"),
-        (
-            json!([openai(
-                "a1",
-                "write_label",
-                r#"{"type": "object", "properties": {"text": {"type": "string"}}}"#
-            )]),
-            "no-answer",
-        ),
-    ] {
-        assert_eq!(codes(&read(&reply).report), [code], "{reply}");
-    }
 }
 
 #[test]
@@ -141,7 +80,7 @@ fn a_secret_argument_stays_out_of_messages() {
         "[unlock(pin='otter-7731')]",
         "[unlock('otter-7731')]",
         "<tool_call>{otter-7731",
-        "Say `<tool_call>otter-7731`.",
+        "@@run unlock pin=otter-7731",
     ] {
         let shown = serde_json::to_string(&tools.normalize(reply)).unwrap();
         assert!(shown.contains("rejected") && !shown.contains("otter-7731"), "{shown}");
@@ -160,21 +99,6 @@ fn floods_are_refused() {
     ] {
         let read = greenhouse().normalize(&piece.repeat(20_000));
         assert!(read.report.status == Status::Rejected && read.calls.len() <= 256, "{piece}");
-    }
-}
-
-#[test]
-fn a_fault_in_the_tools_is_named() {
-    for (tools, why) in [
-        (json!([]), "the list is empty"),
-        (json!(["open_vents"]), "tool 1 is \"open_vents\", not an object"),
-        (json!([{"name": "a"}, {"type": "web_search"}, {"type": "function"}]), "tool 2 has no `name`"),
-        (json!([{"name": "a"}, {"name": "a"}]), "two tools are named `a`"),
-        (json!([{"name": "a", "params": {"properties": {}}}]), "`a` has `params`"),
-        (json!([{"name": "bash", "type": "bash_1"}]), "has no schema"),
-        (json!([{"name": "a", "parameters": {"type": "objekt"}}]), "the schema of `a`"),
-    ] {
-        assert_has(&Toolset::new(&tools).unwrap_err().to_string(), why);
     }
 }
 
