@@ -22,7 +22,7 @@ from ._records import (
     Usage,
     Verdict,
 )
-from ._stream import Stream
+from ._stream import Stream, ToolStream
 from ._toolset import ToolCall, ToolResult, Toolset
 
 __all__ = [
@@ -48,6 +48,7 @@ __all__ = [
     "Stream",
     "ToolCall",
     "ToolResult",
+    "ToolStream",
     "Toolset",
     "Usage",
     "Verdict",

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from typing import Any
 
 from ._log import log_warnings
 from ._native import Report
-from ._parser import ParseResult
-from ._toolset import ToolResult
+from ._parser import Parser, ParseResult
+from ._toolset import ToolResult, Toolset
 
 OnReport = Callable[[Report], object]
 
@@ -23,11 +23,6 @@ def tell(report: Report, on_report: OnReport | None) -> None:
         log_warnings(report.warnings)
 
 
-def has_call(result: ToolResult, names: Container[str]) -> bool:
-    """Where a reply may be a document too, text that only has the form of a call is not one."""
-    return any(call.id or not call.name or call.name in names for call in result.calls)
-
-
 def only_call(result: ToolResult) -> ParseResult[Any]:
     """The answer of a model that was asked to give it as one call. Its retry prompt suits a tool result."""
     calls, fields = result.calls, result.report.to_dict()
@@ -40,3 +35,18 @@ def only_call(result: ToolResult) -> ParseResult[Any]:
     elif len(calls) == 1:
         fields["retry_prompt"] = calls[0].message
     return ParseResult(False, None, Report(fields))
+
+
+def answer(
+    parser: Parser[Any], tools: Toolset | None, message: object, context: Any = None
+) -> ParseResult[Any]:
+    """The one document in a provider's reply, which the model may have given as a call to one of `tools`."""
+    called = tools.try_parse(message, context=context) if tools else None
+    # Text that only has the form of a call may be the document itself.
+    if (
+        tools
+        and called is not None
+        and any(call.id or not call.name or call.name in tools for call in called.calls)
+    ):
+        return only_call(called)
+    return parser._try_message(message, context)

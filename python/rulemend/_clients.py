@@ -9,6 +9,7 @@ from typing import Any
 
 from . import _native
 from ._dialogue import Message
+from ._sdk import completion_of
 
 Json = dict[str, Any]
 _SYSTEM_ROLES = ("system", "developer")
@@ -19,22 +20,22 @@ _ANTHROPIC_MAX_TOKENS = 8192
 class ClientModel:
     """Takes a prompt or messages, and perhaps the schema. If its client is async, so is it."""
 
-    def __init__(
-        self,
-        create: Callable[..., Any],
-        write: Callable[[list[Message], Any], Json],
-        read: Callable[[Any], Json],
-    ) -> None:
-        self._create, self._write, self._read = create, write, read
+    def __init__(self, create: Callable[..., Any], write: Callable[[list[Message], Any], Json]) -> None:
+        self._create, self._write = create, write
         self.is_async = inspect.iscoroutinefunction(inspect.unwrap(create))
 
     def __call__(self, messages: str | list[Message], schema: Any = None) -> Any:
         chat = [{"role": "user", "content": messages}] if isinstance(messages, str) else messages
         response = self._create(**self._write(chat, schema))
-        return self._awaited(response) if inspect.isawaitable(response) else self._read(response)
+        return self._awaited(response) if inspect.isawaitable(response) else _read(response)
 
     async def _awaited(self, response: Awaitable[Any]) -> Json:
-        return self._read(await response)
+        return _read(await response)
+
+
+def _read(response: object) -> Json:
+    # An SDK gives the body as text if the server does not call it JSON.
+    return completion_of(json.loads(response) if isinstance(response, str) else response)
 
 
 def _check(settings: Json) -> None:
@@ -52,12 +53,7 @@ def from_openai(client: Any, model: str, *, structured: bool = False, **settings
             request["response_format"] = _native.response_format(schema)
         return request
 
-    return ClientModel(client.chat.completions.create, write, read_openai)
-
-
-def read_openai(response: Any) -> Json:
-    body = response if isinstance(response, str) else response.model_dump_json(warnings=False)
-    return _native.read_chat_completion(body)
+    return ClientModel(client.chat.completions.create, write)
 
 
 def from_anthropic(client: Any, model: str, *, structured: bool = False, **settings: Any) -> ClientModel:
@@ -74,48 +70,12 @@ def from_anthropic(client: Any, model: str, *, structured: bool = False, **setti
         if system := [content for content in system if content]:
             request["system"] = system[0] if len(system) == 1 else [b for one in system for b in _blocks(one)]
         if structured and isinstance(schema, dict):
-            output = {"type": "json_schema", "schema": _for_anthropic(schema)}
+            output = _native.anthropic_format(schema)
             request["output_config"] = {**settings.get("output_config", {}), "format": output}
         return request
 
-    return ClientModel(client.messages.create, write, read_anthropic)
+    return ClientModel(client.messages.create, write)
 
 
 def _blocks(content: str | list[Json]) -> list[Json]:
     return [{"type": "text", "text": content}] if isinstance(content, str) else content
-
-
-def _has_map(schema: object) -> bool:
-    if isinstance(schema, dict):
-        is_open = schema.get("type") == "object" and "properties" not in schema
-        takes_own_keys = isinstance(schema.get("additionalProperties"), dict) or "patternProperties" in schema
-        return is_open or takes_own_keys or _has_map(list(schema.values()))
-    return isinstance(schema, list) and any(map(_has_map, schema))
-
-
-def _for_anthropic(schema: Json) -> Json:
-    import anthropic
-
-    advice = "ask without structured=True"
-    # Its objects are closed, so the map would come back empty, and valid.
-    if _has_map(schema):
-        raise ValueError(f"Anthropic's structured output has no maps, and this schema has one; {advice}")
-    try:
-        return dict(anthropic.transform_schema(schema))
-    except (ValueError, AssertionError) as error:
-        raise ValueError(
-            f"Anthropic's structured output does not take this schema ({error}); {advice}"
-        ) from error
-
-
-def read_anthropic(message: Any) -> Json:
-    texts = "".join(block.text for block in message.content if block.type == "text")
-    calls = [
-        json.dumps(block.input, ensure_ascii=False) for block in message.content if block.type == "tool_use"
-    ]
-    return {
-        "text": "\n".join(filter(None, [texts, *calls])),
-        "reasoning": "".join(block.thinking for block in message.content if block.type == "thinking"),
-        "finish_reason": message.stop_reason,
-        "usage": message.usage,
-    }

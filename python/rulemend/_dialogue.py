@@ -94,7 +94,7 @@ class Dialogue:
         return Request(given + messages[len(given) :], prompt, schema, delay)
 
     def feed(self, reply: Reply) -> GenerateAttempt:
-        """Takes the model's text, or a dict with `text` and perhaps `finish_reason` and `usage`."""
+        """Takes the model's text, its provider's response, or a dict with `text` and `finish_reason`."""
         hearing = self._target.hearing(self._context) if self._target else None
         attempt = self._attempt(self._native.feed(completion_of(reply), hearing))
         logged(attempt.report, self._pack)

@@ -10,7 +10,7 @@ from os import PathLike
 from subprocess import CompletedProcess
 from typing import Any, NamedTuple
 
-from . import _native
+from . import _native, _sdk
 
 
 class Run(NamedTuple):
@@ -21,7 +21,8 @@ class Run(NamedTuple):
     timed_out: bool = False
 
 
-Reply = str | Mapping[str, Any]
+# The text, a dict with `text`, or a provider's response.
+Reply = Any
 Model = Callable[[str], Reply]
 Runner = Callable[[str], Run | tuple[int, str] | CompletedProcess[Any]]
 
@@ -66,11 +67,15 @@ def recording(
 def completion_of(reply: object) -> dict[str, Any]:
     if isinstance(reply, str):
         return {"text": reply}
+    is_own = isinstance(reply, Mapping) and isinstance(reply.get("text"), str)
+    if not is_own and (message := _sdk.message_of(reply)) is not None:
+        return _sdk.completion_of(message)
     if not isinstance(reply, Mapping):
         if inspect.iscoroutine(reply):
             reply.close()
             raise TypeError("the model is async; await its reply, or use agenerate")
-        raise TypeError(f"a model returns a str, or a dict with `text`; it returned {type(reply).__name__}")
+        kinds = "a str, a dict with `text`, or a provider's response"
+        raise TypeError(f"a model returns {kinds}; it returned {type(reply).__name__}")
     fields = {key: value for key, value in reply.items() if value is not None}
     # An SDK's own record of usage will do.
     if hasattr(fields.get("usage"), "model_dump"):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, overload
 
-from . import _native
+from . import _native, _sdk
 from ._compiled import PackLike, SchemaLike, resolve, target_of
 from ._dialogue import Dialogue, Task
 from ._log import log_warnings, logged
@@ -16,7 +16,7 @@ from ._stream import Stream
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from ._pydantic import Target
+    from ._pydantic import Hearing, Target
 
 T = TypeVar("T")
 
@@ -55,15 +55,31 @@ def read(
 ) -> ParseResult[Any]:
     if isinstance(reply, bytes | bytearray):
         reply = reply.decode(errors="surrogateescape")
-    if target is None:
-        report = logged(native.normalize(reply, options), native)
-        return ParseResult(report.status != "rejected", report.document, report)
-    hearing = target.hearing(context)
-    if not isinstance(reply, str) and not native.has_rules():
-        hearing.try_as_given(reply)
-    report = logged(native.normalize_for(reply, options, (hearing, hearing.as_json)), native)
-    ok = report.status != "rejected"
-    return ParseResult(ok, hearing.value_of(report.document) if ok else None, report)
+    hearing = target.hearing(context) if target else None
+    if not isinstance(reply, str):
+        # The class may take it as its own, and is then not asked again.
+        is_taken = bool(hearing and not native.has_rules() and hearing.try_as_given(reply))
+        is_object = _sdk.is_object(reply)
+        is_message = not is_taken if is_object else is_taken and native.is_message(reply, _sdk.as_json)
+        if is_message and (message := _sdk.message_of(reply)) is not None:
+            return read_message(native, target, message, options, context)
+    if hearing is None:
+        return _result(native, None, native.normalize(reply, options))
+    return _result(native, hearing, native.normalize_for(reply, options, (hearing, hearing.as_json)))
+
+
+def read_message(
+    native: _native.Pack, target: Target | None, message: object, options: Options, context: Any
+) -> ParseResult[Any]:
+    """For what is known to be a provider's reply, whatever keys the document has."""
+    hearing = target.hearing(context) if target else None
+    return _result(native, hearing, native.normalize_message(message, options, hearing))
+
+
+def _result(native: _native.Pack, hearing: Hearing | None, report: Report) -> ParseResult[Any]:
+    if logged(report, native).status == "rejected":
+        return ParseResult(False, None, report)
+    return ParseResult(True, hearing.value_of(report.document) if hearing else report.document, report)
 
 
 def for_reply(options: Options, finish_reason: str | None, source: str | None) -> Options:
@@ -104,7 +120,7 @@ class Parser(Generic[T]):
     def try_parse(
         self, reply: object, finish_reason: str | None = None, context: Any = None, source: str | None = None
     ) -> ParseResult[T]:
-        """Takes text or a parsed document.
+        """Takes text, a parsed document, or a provider's response, message or blocks.
 
         `context` is passed to the class's validators. `source` is the text that the reply was drawn from.
         """
@@ -116,6 +132,9 @@ class Parser(Generic[T]):
     ) -> T:
         """The value that `try_parse` gives, or else NormalizationError."""
         return cast(T, accepted(self.try_parse(reply, finish_reason, context, source)).value)
+
+    def _try_message(self, message: object, context: Any = None) -> ParseResult[T]:
+        return read_message(self._native, self._target, message, self._options, context)
 
     def stream(self, *, in_reasoning: bool = False) -> Stream[T]:
         """For a reply that arrives in pieces. `in_reasoning` says that the prompt opened the reasoning."""

@@ -70,10 +70,11 @@ class Hearing:
         self._accepted: list[tuple[str, Any]] = []
         self._as_given: list[Any] = []
 
-    def try_as_given(self, reply: object) -> None:
+    def try_as_given(self, reply: object) -> bool:
         """A parsed reply may hold what JSON cannot, so the class sees it first as it is."""
         with suppress(Exception):
             self._as_given.append(self._adapter.validate_python(deepcopy(reply), context=self._context))
+        return bool(self._as_given)
 
     def as_json(self, value: object) -> object:
         """What stands in a document for a value of a parsed reply that JSON cannot hold."""

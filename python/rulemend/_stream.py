@@ -8,6 +8,7 @@ from . import _native
 
 if TYPE_CHECKING:
     from ._parser import Parser, ParseResult
+    from ._toolset import ToolResult, Toolset
 
 T = TypeVar("T")
 
@@ -36,3 +37,29 @@ class Stream(Generic[T]):
     ) -> ParseResult[T]:
         """What `try_parse` gives for the whole text."""
         return self._parser.try_parse("".join(self._deltas), finish_reason, context, source)
+
+
+class ToolStream:
+    """Passes a reply's text on without its calls and its reasoning. Make one with `Toolset.stream`."""
+
+    __slots__ = ("_deltas", "_native", "_tools")
+
+    def __init__(self, tools: Toolset, native: _native.ToolStream) -> None:
+        self._tools, self._native = tools, native
+        self._deltas: list[str] = []
+
+    def feed(self, delta: str | None) -> str:
+        """Takes the next piece of the reply, and gives the text that can now be shown."""
+        text = self._native.feed(delta or "")
+        self._deltas.append(delta or "")
+        return text
+
+    def flush(self) -> str:
+        """At the end of the reply, gives the text that was held back and has turned out to be no call."""
+        return self._native.flush()
+
+    def finish(
+        self, finish_reason: str | None = None, context: Any = None, source: str | None = None
+    ) -> ToolResult:
+        """What `try_parse` gives for the whole text."""
+        return self._tools.try_parse("".join(self._deltas), finish_reason, context, source)

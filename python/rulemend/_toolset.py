@@ -12,6 +12,8 @@ from ._log import logged
 from ._pack import Options
 from ._parser import ParseResult, accepted, for_reply
 from ._records import Record
+from ._sdk import as_json
+from ._stream import ToolStream
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -35,9 +37,10 @@ class ToolCall(Record):
 
 @dataclass(frozen=True)
 class ToolResult(ParseResult[list[ToolCall]]):
-    """`calls` has every call of the reply, even a rejected one."""
+    """`calls` has every call of the reply, even a rejected one. `text` is what the model said besides."""
 
     calls: list[ToolCall] = field(repr=False)
+    text: str = field(default="", repr=False)
 
     @property
     def no_call(self) -> bool:
@@ -45,12 +48,20 @@ class ToolResult(ParseResult[list[ToolCall]]):
         return not self.calls and any(problem.code == "no-call" for problem in self.report.problems)
 
 
-def _as_json(value: Any) -> object:
-    """The objects of the providers' SDKs are Pydantic models."""
-    return value.model_dump(warnings=False)
+def _is_by_name(tools: object) -> bool:
+    """A request or an MCP result is a dict too, but has its tools in a list."""
+
+    def is_layer(value: object) -> bool:
+        return isinstance(value, list) or (
+            isinstance(value, Mapping) and isinstance(value.get("tools"), list)
+        )
+
+    return isinstance(tools, Mapping) and not any(map(is_layer, tools.values()))
 
 
 def _described(name: str | None, tool: Any) -> tuple[object, Target | None]:
+    if hasattr(tool, "model_dump") and not isinstance(tool, type):
+        tool = tool.model_dump(mode="json", exclude_none=True, by_alias=True)
     if isinstance(tool, Mapping):
         return tool if name is None else {"name": name, "parameters": tool}, None
     name = name or getattr(tool, "__name__", None)
@@ -81,7 +92,10 @@ class Toolset:
         pack: PackLike | None = None,
         **options: Unpack[Options],
     ) -> None:
-        tools = dict(tools) if isinstance(tools, Mapping) else list(tools)
+        if _is_by_name(tools):
+            tools = dict(tools)
+        else:
+            tools = [tools] if isinstance(tools, Mapping) or hasattr(tools, "model_dump") else list(tools)
         named = tools.items() if isinstance(tools, dict) else [(None, tool) for tool in tools]
         described = [_described(name, tool) for name, tool in named]
         self._native = _native.Toolset(
@@ -91,7 +105,7 @@ class Toolset:
         self._targets = {name: targets.get(name) for name in self._native.names()}
         self._given, self._options = (tools, pack), options
         # A wrong option is found now, and not at the first reply.
-        self._native.normalize("", options, [], _as_json)
+        self._native.normalize("", options, [], as_json)
 
     def try_parse(
         self, reply: object, finish_reason: str | None = None, context: Any = None, source: str | None = None
@@ -103,20 +117,24 @@ class Toolset:
             name: target.hearing(context) if target else None for name, target in self._targets.items()
         }
         options = for_reply(self._options, finish_reason, source)
-        report, found = self._native.normalize(reply, options, list(hearings.values()), _as_json)
+        report, found, text = self._native.normalize(reply, options, list(hearings.values()), as_json)
         ok, calls = logged(report, self._native).status != "rejected", []
         for one in found:
             call, hearing = ToolCall(name=one["name"], arguments=one["arguments"]), hearings.get(one["name"])
             call.id, call.message = one["id"], one["message"]
             call.instance = hearing.value_of(call.arguments) if ok and hearing else call.arguments
             calls.append(call)
-        return ToolResult(ok, calls if ok else None, report, calls)
+        return ToolResult(ok, calls if ok else None, report, calls, text)
 
     def parse(
         self, reply: object, finish_reason: str | None = None, context: Any = None, source: str | None = None
     ) -> list[ToolCall]:
         """The calls that `try_parse` gives, or else NormalizationError."""
         return accepted(self.try_parse(reply, finish_reason, context, source)).value or []
+
+    def stream(self, *, in_reasoning: bool = False) -> ToolStream:
+        """For a reply that arrives in pieces. `in_reasoning` says that the prompt opened the reasoning."""
+        return ToolStream(self, self._native.stream(in_reasoning))
 
     def __contains__(self, name: object) -> bool:
         return name in self._targets

@@ -4,28 +4,25 @@ from __future__ import annotations
 
 import copy
 import inspect
+import operator
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass
-from functools import lru_cache, wraps
-from types import SimpleNamespace
+from functools import lru_cache, reduce, wraps
 from typing import TYPE_CHECKING, Any, TypeVar, get_origin
 
 try:
-    from instructor import Instructor, Mode
+    from instructor import Instructor
     from instructor.core import Hooks
-    from instructor.core.exceptions import ResponseParsingError
+    from instructor.dsl.parallel import get_types_array
     from instructor.utils.core import prepare_response_model
 except ImportError as error:
     raise ImportError("this needs Instructor: pip install 'rulemend[instructor]'") from error
 
-from ._adapters import OnReport, has_call, only_call, tell
-from ._clients import read_anthropic, read_openai
+from ._adapters import OnReport
 from ._compiled import PackLike
-from ._native import Report
+from ._instructor_hooks import Reading, Rejected, Request, current, mending
 from ._pack import Options
-from ._parser import Parser, ParseResult
+from ._parser import Parser
 from ._toolset import Toolset
 
 if TYPE_CHECKING:
@@ -35,66 +32,9 @@ __all__ = ["Rejected", "mend"]
 
 C = TypeVar("C", bound="Instructor[Any]")
 
-# Without a call in the message, Instructor would not ask for the reply to be read.
-_STAND_IN = SimpleNamespace(arguments="")
 
-
-class Rejected(ResponseParsingError):
-    """Instructor sends this message to the model, and asks again."""
-
-    def __init__(self, report: Report) -> None:
-        super().__init__(report.retry_prompt or "")
-        self.report = report
-
-    def __reduce__(self) -> tuple[Any, tuple[Report]]:
-        return type(self), (self.report,)
-
-
-@dataclass
-class _Request:
-    """One `create`, with its retries."""
-
-    parser: Parser[Any]
-    tools: Toolset | None
-    on_report: OnReport | None
-    response: Any = None
-
-    def _message(self) -> Any:
-        choices = getattr(self.response, "choices", None)
-        return choices[0].message if choices else None
-
-    def receive(self, response: Any) -> None:
-        self.response = response
-        message = self._message()
-        if self.tools and message and not message.tool_calls and not message.function_call:
-            message.function_call = _STAND_IN
-
-    def read(self, extracted: str, context: Any) -> ParseResult[Any]:
-        """Instructor's own extract has lost the talk, the reasoning and any second answer."""
-        message, is_anthropic = self._message(), hasattr(self.response, "stop_reason")
-        if not message and not is_anthropic:
-            return self.parser.try_parse(extracted, context=context)
-        if message and message.function_call is _STAND_IN:
-            message.function_call = None
-        if self.tools and has_call(calls := self.tools.try_parse(self.response, context=context), self.tools):
-            return only_call(calls)
-        reply = (read_anthropic if is_anthropic else read_openai)(self.response)
-        return self.parser.try_parse(reply["text"], reply["finish_reason"], context)
-
-
-_request: ContextVar[_Request] = ContextVar("rulemend_request")
-
-
-def _validate_json(cls: Any, /, text: str, *, context: Any = None, **settings: Any) -> Any:
-    request = _request.get(None)
-    # A cache of Instructor's holds no response.
-    if request is None or request.response is None:
-        return cls.__base__.model_validate_json(text, context=context, **settings)
-    result = request.read(text, context)
-    tell(result.report, request.on_report)
-    if not result.ok:
-        raise Rejected(result.report)
-    return result.value
+def _name_of(model: Any) -> str:
+    return str(model.model_json_schema().get("title", model.__name__))
 
 
 def mend(
@@ -106,42 +46,49 @@ def mend(
     create, is_by_tool = client.create_fn, "tool" in client.mode.value
 
     @lru_cache(maxsize=256)
-    def compiled(wanted: Any) -> tuple[type, Parser[Any], Toolset | None]:
+    def compiled(wanted: Any, is_stream: bool) -> tuple[Any, Reading]:
+        """What to ask Instructor for, and how to read the reply."""
         base: Any = prepare_response_model(wanted)
-        members = {"model_validate_json": classmethod(_validate_json), "__doc__": base.__doc__}
-        mending = type(base)(base.__name__, (base,), members | {"__module__": base.__module__})
-        name = base.model_json_schema().get("title", base.__name__)
-        return (
-            mending,
-            Parser(base, pack, **options),
-            Toolset({name: base}, pack, **options) if is_by_tool else None,
-        )
+        whole = getattr(base, "_original_model", base) if is_stream else base
+        # With `Iterable`, each item may be a call of its own.
+        is_several = is_by_tool and get_origin(wanted) is Iterable
+        items = get_types_array(wanted) if is_several and not is_stream else ()
+        classes = {_name_of(item): item for item in items} | {_name_of(base): whole}
+        tools = Toolset(classes, pack, **options) if is_by_tool else None
+        model = Iterable[reduce(operator.or_, map(mending, items))] if items else mending(base)  # type: ignore[misc]
+        return model, Reading(Parser(whole, pack, **options), tools, next(iter(classes)), is_several)
 
     @contextmanager
-    def reading(settings: dict[str, Any]) -> Iterator[dict[str, Any]]:
-        wanted = settings.get("response_model")
-        is_several = get_origin(wanted) is Iterable or client.mode in Mode.parallel_modes()
-        if wanted is None or is_several or settings.get("stream"):
-            yield settings
+    def asking(settings: dict[str, Any]) -> Iterator[Request | None]:
+        if (wanted := settings.get("response_model")) is None:
+            yield None
             return
-        mending, parser, tools = compiled(wanted)
-        request, hooks = _Request(parser, tools, on_report), (settings.get("hooks") or Hooks()).copy()
-        hooks.on("completion:response", request.receive)
-        token = _request.set(request)
+        is_stream = bool(settings.get("stream"))
+        model, reading = compiled(wanted, is_stream)
+        request = Request(reading, on_report, settings.get("context"))
+        hooks = (settings.get("hooks") or Hooks()).copy()
+        if not is_stream:
+            hooks.on("completion:response", request.receive)
+            hooks.on("parse:error", request.restore)
+        settings.update(response_model=model, hooks=hooks)
+        token = current.set(request)
         try:
-            yield settings | {"response_model": mending, "hooks": hooks}
+            yield request
         finally:
-            _request.reset(token)
+            request.restore()
+            current.reset(token)
 
     @wraps(create)
     def create_now(*args: Any, **settings: Any) -> Any:
-        with reading(settings) as settings:
-            return create(*args, **settings)
+        with asking(settings) as request:
+            result = create(*args, **settings)
+            return request.checked(result) if request else result
 
     @wraps(create)
     async def create_later(*args: Any, **settings: Any) -> Any:
-        with reading(settings) as settings:
-            return await create(*args, **settings)
+        with asking(settings) as request:
+            result = await create(*args, **settings)
+            return request.checked(result) if request else result
 
     mended = copy.copy(client)
     mended.create_fn = create_later if inspect.iscoroutinefunction(create) else create_now

@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from enum import Enum
 from types import UnionType
 from typing import TYPE_CHECKING, Any, Union, get_args, get_origin
 
 try:
     from langchain_core.callbacks import BaseCallbackHandler
     from langchain_core.exceptions import OutputParserException
-    from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, ToolMessage, convert_to_messages
+    from langchain_core.messages import (
+        AIMessage,
+        AIMessageChunk,
+        BaseMessage,
+        HumanMessage,
+        ToolMessage,
+        convert_to_messages,
+    )
     from langchain_core.output_parsers import BaseOutputParser
     from langchain_core.outputs import Generation
     from langchain_core.runnables import Runnable, RunnableLambda
@@ -17,11 +25,12 @@ try:
 except ImportError as error:
     raise ImportError("this needs LangChain: pip install 'rulemend[langchain]'") from error
 
-from ._adapters import OnReport, has_call, only_call, tell
+from ._adapters import OnReport, answer, tell
 from ._compiled import PackLike
 from ._native import Report
 from ._pack import Options
 from ._parser import Parser, ParseResult
+from ._sdk import message_of
 from ._toolset import ToolResult, Toolset
 
 if TYPE_CHECKING:
@@ -29,7 +38,10 @@ if TYPE_CHECKING:
 
 __all__ = ["MendingParser", "Rejected"]
 
-_FINISH_KEYS = ("finish_reason", "stop_reason", "stopReason", "done_reason")
+_UNCHECKABLE = (
+    "this model streams inside invoke, where LangChain closes cut JSON and drops the text of a call; "
+    "use parser.asking(model), stream the chain, or give the model disable_streaming='tool_calling'"
+)
 
 
 class Rejected(OutputParserException):
@@ -52,6 +64,18 @@ def _calls_of(reply: AIMessage) -> list[dict[str, Any]]:
         *reply.invalid_tool_calls,
     ]
     return [{"id": call["id"], "name": call["name"], "arguments": call["args"]} for call in calls]
+
+
+def _message_of(reply: AIMessage, info: Mapping[str, Any]) -> dict[str, Any]:
+    """The reply as a provider's message, less the objects that an integration keeps of its own."""
+    known = {**reply.additional_kwargs, **reply.response_metadata, **info}
+    # Only the chat API's whole replies have `token_usage`, and only the Responses API's have `object`.
+    is_openais = known.get("model_provider") == "openai" and not {"token_usage", "object"} & known.keys()
+    if is_openais and reply.tool_calls and not isinstance(reply, AIMessageChunk):
+        raise TypeError(_UNCHECKABLE)
+    words = {key: value for key, value in known.items() if isinstance(value, str | Enum)}
+    message = {"role": "assistant", "content": reply.content, "tool_calls": _calls_of(reply)}
+    return message | {"response_metadata": words | {"incomplete_details": known.get("incomplete_details")}}
 
 
 def _answers(reply: AIMessage, result: ParseResult[Any]) -> list[BaseMessage]:
@@ -128,20 +152,15 @@ class MendingParser(BaseOutputParser[Any]):
     def OutputType(self) -> Any:
         return Any
 
-    def _read(self, reply: AIMessage, finish_reason: str | None) -> ParseResult[Any]:
-        message = {"role": "assistant", "content": reply.text, "tool_calls": _calls_of(reply)}
-        message["refusal"] = reply.additional_kwargs.get("refusal") or ""
-        if isinstance(self._reader, Toolset):
-            return self._reader.try_parse(message, finish_reason)
-        if self._tools and has_call(result := self._tools.try_parse(message, finish_reason), self._tools):
-            return only_call(result)
-        return self._reader.try_parse(reply.text, "refusal" if message["refusal"] else finish_reason)
-
     def parse_result(self, result: list[Generation], *, partial: bool = False) -> Any:
         given = getattr(result[0], "message", None)
         reply = given if isinstance(given, AIMessage) else AIMessage(result[0].text)
-        known = reply.response_metadata | (result[0].generation_info or {})
-        read = self._read(reply, next((str(known[key]) for key in _FINISH_KEYS if known.get(key)), None))
+        message = _message_of(reply, result[0].generation_info or {})
+        read: ParseResult[Any] = (
+            self._reader.try_parse(message)
+            if isinstance(self._reader, Toolset)
+            else answer(self._reader, self._tools, message_of(message))
+        )
         tell(read.report, self._on_report)
         if isinstance(read, ToolResult) and read.no_call:
             return []

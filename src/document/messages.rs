@@ -5,22 +5,35 @@ use super::{DocumentPack, Options};
 use crate::provider::{self, Reply};
 use crate::report::{Code, Problem, Report};
 use crate::support::text::clip;
-use crate::syntax::calls::Names;
+use crate::syntax::calls::{Names, has_form_of_call};
 use crate::syntax::vocabulary::Key;
 use crate::syntax::{Notes, SchemaHints};
 use crate::tree::Node;
 
 impl DocumentPack {
-    /// Whether `node` is a provider's reply. The document that is wanted may be a message itself, and the schema
+    /// Whether `node` is a provider's reply. The document that is wanted may be a message or a call itself, and the schema
     /// shows that: it names the same keys, or names none and is met.
     pub fn is_message(&self, node: &Node<'_>) -> bool {
-        let signs = provider::signs_of(node, &self.vocabulary.providers);
-        let is_named = |key: &Key| key.steps[0].iter().any(|spelling| self.schema.names_at_root(spelling));
+        let (schema, vocabulary) = (&self.schema, &self.vocabulary);
+        // Most documents are told by this alone, which costs less than looking for each sign.
+        if node.as_object().is_some()
+            && node.children().all(|(key, _)| key.is_some_and(|key| schema.names_exactly_at_root(key)))
+        {
+            return false;
+        }
+        let signs = provider::signs_of(node, &vocabulary.providers);
+        let names_any = |keys: &[String]| keys.iter().any(|key| schema.names_at_root(key));
+        let is_named = |key: &Key| names_any(&key.steps[0]);
+        let is_wanted_call = || {
+            has_form_of_call(node.as_list().and_then(<[_]>::first).unwrap_or(node), vocabulary)
+                && names_any(&vocabulary.calls.name_keys)
+                && names_any(&vocabulary.calls.argument_keys)
+        };
         !signs.is_empty()
-            && !self.schema.is_preprocessed()
-            && match self.schema.names_any_at_root() {
-                true => signs.iter().all(|sign| !sign.iter().all(is_named)),
-                false => !self.schema.is_valid(node),
+            && !schema.is_preprocessed()
+            && match schema.names_any_at_root() {
+                true => signs.iter().all(|sign| !sign.iter().all(is_named)) && !is_wanted_call(),
+                false => !schema.is_valid(node),
             }
     }
 

@@ -17,7 +17,7 @@ pub(super) fn find<'n, 'a>(key: &Key, node: &'n Node<'a>) -> Option<&'n Node<'a>
     let found = key.steps.iter().try_fold(node, |node, step| Some(node.child(position(node, step)?)?.1))?;
     let has_value = |value: &String| match found.as_str() {
         Some(text) => text == value,
-        None => found.child_count() == 0 && found.to_value().to_string() == **value,
+        None => serde_json::from_str(value).is_ok_and(|value| found.equals(&value)),
     };
     key.value.as_ref().is_none_or(has_value).then_some(found)
 }

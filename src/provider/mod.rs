@@ -3,6 +3,8 @@
 #[cfg(feature = "python")]
 pub(crate) mod anthropic;
 mod error;
+#[cfg(feature = "python")]
+pub(crate) mod events;
 pub(crate) mod gemini;
 mod keys;
 mod reply;

@@ -3,15 +3,16 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use serde_json::{Map, Value};
 
-use super::convert::{deserialized, serialized, value_error};
-use crate::model::{Completion, Usage, response, structured};
+use super::convert::{deserialized, value_error};
+use crate::model::Completion;
+use crate::provider::Usage;
 use crate::sandbox::{Run, Runner};
 use crate::support::BoxError;
-use crate::support::text::clip;
+use crate::syntax::Vocabulary;
+use crate::tree::Node;
 
 pub(super) fn seconds(seconds: f64) -> PyResult<Duration> {
     Duration::try_from_secs_f64(seconds)
@@ -21,21 +22,9 @@ pub(super) fn seconds(seconds: f64) -> PyResult<Duration> {
 /// Its `usage` may be in any provider's words.
 pub(super) fn completion(reply: &Bound<'_, PyAny>) -> PyResult<Completion> {
     let mut fields: Map<String, Value> = deserialized(reply)?;
-    let usage = Usage::read(&fields.shift_remove("usage").unwrap_or_default());
+    let usage = fields.shift_remove("usage").unwrap_or_default();
+    let usage = Usage::read(&Node::borrowing(&usage), &Vocabulary::base().providers);
     Ok(Completion { usage, ..serde_json::from_value(fields.into()).map_err(value_error)? })
-}
-
-#[pyfunction]
-pub(super) fn response_format<'py>(schema: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-    serialized(schema.py(), &structured::response_format(&deserialized(schema)?))
-}
-
-#[pyfunction]
-pub(super) fn read_chat_completion<'py>(py: Python<'py>, body: &str) -> PyResult<Bound<'py, PyAny>> {
-    let failed = |error: response::BodyError| {
-        PyRuntimeError::new_err(format!("the model endpoint failed: {}", clip(&error.message, 1000)))
-    };
-    serialized(py, &response::read(body).map_err(failed)?)
 }
 
 pub(super) fn model(callable: &Bound<'_, PyAny>) -> impl FnMut(&str) -> Result<Completion, BoxError> {

@@ -6,6 +6,7 @@ mod dialogue;
 mod history;
 mod judge;
 mod loops;
+mod providers;
 mod report;
 mod stream;
 mod threads;
@@ -30,6 +31,7 @@ use crate::pack::{Pack, Recipe, SchemaSource};
 use crate::report::error::Error;
 use crate::report::{Code, Problem};
 use crate::syntax::SplitReply;
+use crate::tree::Node;
 use batch::on_every_core;
 use convert::{NOT_TEXT, deserialized, serialized, to_json, value_error};
 use judge::PythonJudge;
@@ -210,6 +212,28 @@ impl NativePack {
         judge.finish(&report).map(|()| report.into())
     }
 
+    fn is_message(&self, reply: &Bound<'_, PyAny>, as_json: &Bound<'_, PyAny>) -> PyResult<bool> {
+        let pack = self.0.current().for_documents()?.clone();
+        let value = to_json(reply, &pack.limits, Some(as_json));
+        Ok(value.is_ok_and(|value| pack.is_message(&Node::borrowing(&value))))
+    }
+
+    fn normalize_message<'py>(
+        &self,
+        message: &Bound<'py, PyAny>,
+        options: &Bound<'py, PyAny>,
+        judge: Option<Bound<'py, PyAny>>,
+    ) -> PyResult<Report> {
+        let pack = self.0.current().for_documents()?.clone();
+        let (options, message, judge) =
+            (options_of(options, &pack)?, deserialized(message)?, judge.map(PythonJudge::new));
+        let ask = |text: &str| judge.as_ref()?.ask(text);
+        let asks = judge.as_ref().map(|_| &ask as Judge<'_>);
+        let report = pack.with_root(&message, |root| pack.normalize_message(root, &options, asks));
+        judge.iter().try_for_each(|judge| judge.finish(&report))?;
+        Ok(report.into())
+    }
+
     fn normalize_many(
         &self,
         replies: Vec<Bound<'_, PyAny>>,
@@ -329,7 +353,10 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<loops::Sandbox>()?;
     module.add_class::<stream::Stream>()?;
     module.add_class::<tools::Toolset>()?;
-    module.add_function(wrap_pyfunction!(loops::response_format, module)?)?;
-    module.add_function(wrap_pyfunction!(loops::read_chat_completion, module)?)?;
+    module.add_class::<tools::ToolStream>()?;
+    module.add_function(wrap_pyfunction!(providers::anthropic_format, module)?)?;
+    module.add_function(wrap_pyfunction!(providers::message_of, module)?)?;
+    module.add_function(wrap_pyfunction!(providers::read_completion, module)?)?;
+    module.add_function(wrap_pyfunction!(providers::response_format, module)?)?;
     module.add_function(wrap_pyfunction!(split_reply, module)?)
 }

@@ -1,11 +1,13 @@
 //! A toolset, with a Python judge for each tool that has a class.
 
 use pyo3::prelude::*;
+use pyo3::types::PyString;
 
 use super::convert::{deserialized, serialized};
 use super::judge::PythonJudge;
 use super::report::Report;
 use super::{NativePack, Reply, options_of};
+use crate::document::calls;
 use crate::document::judge::Judge;
 use crate::pack;
 
@@ -21,11 +23,11 @@ impl Toolset {
     }
 
     fn has_secrets(&self) -> bool {
-        self.0.0.all.iter().any(|tool| tool.pack.schema.has_secrets())
+        self.0.0.packs.iter().any(|pack| pack.schema.has_secrets())
     }
 
     fn names(&self) -> Vec<&str> {
-        self.0.0.all.iter().map(|tool| &*tool.name).collect()
+        self.0.0.names.all.iter().map(|tool| &*tool.name).collect()
     }
 
     fn normalize<'py>(
@@ -34,7 +36,7 @@ impl Toolset {
         options: &Bound<'py, PyAny>,
         judges: Vec<Option<Bound<'py, PyAny>>>,
         as_json: &Bound<'py, PyAny>,
-    ) -> PyResult<(Report, Bound<'py, PyAny>)> {
+    ) -> PyResult<(Report, Bound<'py, PyAny>, String)> {
         let (tools, options) = (&self.0.0, options_of(options, &self.0.0.reading)?);
         let judges: Vec<_> = judges.into_iter().map(|judge| judge.map(PythonJudge::new)).collect();
         let asks: Vec<_> =
@@ -46,6 +48,25 @@ impl Toolset {
             Reply::Unusable(problem) => tools.refusal(*problem),
         };
         judges.iter().flatten().try_for_each(|judge| judge.finish(&read.report))?;
-        Ok((read.report.into(), serialized(reply.py(), &read.calls)?))
+        Ok((read.report.into(), serialized(reply.py(), &read.calls)?, read.text))
+    }
+
+    fn stream(&self, in_reasoning: bool) -> ToolStream {
+        ToolStream(if in_reasoning { self.0.stream().in_reasoning() } else { self.0.stream() })
+    }
+}
+
+/// The text of a reply that is arriving. Its calls come from the toolset, which may have classes to ask.
+#[pyclass(module = "rulemend._native")]
+pub(super) struct ToolStream(calls::ToolStream);
+
+#[pymethods]
+impl ToolStream {
+    fn feed(&mut self, delta: &Bound<'_, PyString>) -> &str {
+        self.0.feed(&delta.to_string_lossy())
+    }
+
+    fn flush(&mut self) -> String {
+        self.0.flush()
     }
 }

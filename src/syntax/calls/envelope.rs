@@ -70,7 +70,10 @@ impl<'e> Envelopes<'e> {
                 object.into_iter().filter(is_list).map(|list| self.read(list.value, calls)).collect()
             }
             Data::Object(object) if object.len() > 0 && object.iter().all(is_keyed) => {
-                let call = |member: Member<'a>| self.keyed(&member.key().to_owned(), member.value, calls);
+                let call = |mut member: Member<'a>| {
+                    let arguments = std::mem::take(&mut member.value);
+                    self.keyed(member.key(), arguments, calls)
+                };
                 object.into_iter().map(call).collect()
             }
             data => {
