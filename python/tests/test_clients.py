@@ -65,8 +65,25 @@ def test_a_map_that_anthropic_would_leave_empty_is_refused(server):
     model = rulemend.from_anthropic(
         anthropic.Anthropic(base_url=server.url, api_key="x"), "m", structured=True
     )
-    with pytest.raises(ValueError, match="no maps"):
-        generate(model, dict[str, int])
+    nullable = {"properties": {"tags": {"type": ["object", "null"]}}}
+    dangling = {"properties": {"a": {"$ref": "#/x-kept/a"}}, "x-kept": {"a": {"type": "string"}}}
+    for schema, words in (dict[str, int], "no maps"), (nullable, "no maps"), (dangling, "cannot follow"):
+        with pytest.raises(ValueError, match=words):
+            generate(model, schema)
+
+
+def test_anthropic_gets_the_definitions_and_is_told_the_bounds(server):
+    server.answers = [message("nights: 4", "end_turn")]
+    client = anthropic.Anthropic(base_url=server.url, api_key="x")
+    nights = {"type": "integer", "minimum": 1}
+    schema = {"properties": {"nights": {"$ref": "#/definitions/count"}}, "definitions": {"count": nights}}
+    generate(rulemend.from_anthropic(client, "m", structured=True), schema)
+    assert server.requests[0]["output_config"]["format"]["schema"] == {
+        "type": "object",
+        "properties": {"nights": {"$ref": "#/$defs/count"}},
+        "additionalProperties": False,
+        "$defs": {"count": {"type": "integer", "description": '{"minimum":1}'}},
+    }
 
 
 def test_a_blocking_client_is_kept_out_of_the_event_loop(server):

@@ -1,6 +1,10 @@
+import os
 import pickle
+import subprocess
+import sys
 from datetime import date
 from decimal import Decimal
+from enum import Enum
 from typing import Literal
 
 import pytest
@@ -104,3 +108,82 @@ def test_a_dict_gives_the_names():
 def test_a_faulty_tool_is_refused_at_once(tools, error, words):
     with pytest.raises(error, match=words):
         rulemend.Toolset(tools)
+
+
+def test_a_stream_gives_the_text_and_then_the_calls():
+    stream = TOOLS.stream()
+    deltas = [
+        "<think>Which?</think>Looking",
+        None,
+        " now. <tool_call>[Refund(amount=2, ",
+        "order='A2')]</tool_call> Ok",
+    ]
+    assert [*map(stream.feed, deltas), stream.flush()] == ["Looking", "", " now.", "", "  Ok"]
+    result = stream.finish("stop")
+    assert (result.text, result.calls[0].instance) == ("Looking now.  Ok", Refund(amount=2, order="A2"))
+
+
+class Ending(Enum):
+    STOP = 1
+    MAX_TOKENS = 2
+
+
+class Record(BaseModel, extra="allow"):
+    """As the objects of Gemini's SDK are, with enums and bytes in them."""
+
+
+def test_an_object_may_hold_what_json_cannot():
+    part = Record(text=None, thought_signature=b"\xff\x00", function_call=Record(name="track", args={"n": 4}))
+    for ending, is_whole in (Ending.STOP, True), (Ending.MAX_TOKENS, False):
+        response = Record(
+            candidates=[Record(finish_reason=ending, content=Record(role="model", parts=[part]))]
+        )
+        assert TOOLS.try_parse(response).ok == is_whole
+        assert rulemend.Parser(TRACK).try_parse(response).value == ({"n": 4} if is_whole else None)
+
+
+def test_tools_may_come_inside_a_request_or_as_objects():
+    tool = {"name": "track", "inputSchema": {"type": "object"}}
+    for tools in (
+        {"jsonrpc": "2.0", "result": {"tools": [tool]}},
+        Record(tools=[Record(**tool)]),
+        [Record(**tool)],
+    ):
+        assert "track" in rulemend.Toolset(tools)
+
+
+class Wish(BaseModel):
+    content: str = ""
+    pots: int = 0
+
+
+def test_a_parser_reads_the_document_in_a_message(completion):
+    body = completion('{"pots": "4"}')
+    response = ChatCompletion.model_validate(body)
+    for reply in body, response, response.choices[0].message, body["choices"][0]["message"]:
+        assert rulemend.Parser(Wish).parse(reply) == Wish(pots=4)
+    assert rulemend.Parser(dict).parse(response) == {"pots": "4"}
+    assert rulemend.Parser(Wish).parse(Wish(content="{}")) == Wish(content="{}")
+    assert not rulemend.Parser(Wish).try_parse(completion('{"pots": 4}', "length"))
+    assert rulemend.generate("Four pots.", lambda prompt: response, Wish).instance == Wish(pots=4)
+
+
+def test_the_example_agent_runs(repo, server, completion):
+    call = {"id": "c1", "type": "function", "function": {"name": "water", "arguments": '{"millilitres": 9}'}}
+    server.answers += [
+        completion("Erst messen:\n<function=moisture><parameter=plant>fern</parameter></function>"),
+        completion(None, "tool_calls", tool_calls=[call]),
+        completion("@@do water | plant: fern"),
+        completion("[water(plant='fern', millilitres='250')]"),
+        completion("<think>Done.</think>The fern has been watered."),
+    ]
+    env = os.environ | {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "k"}
+    ended = subprocess.run(
+        [sys.executable, repo / "examples/agent.py"], env=env, capture_output=True, text=True
+    )
+    assert ended.stdout == "The fern has been watered.\n", ended.stderr
+    told = [request["messages"][-1]["content"] for request in server.requests[1:]]
+    for words, said in zip(
+        ["20%", "`plant` is missing", '{"name": "water"', "got 250 ml"], told, strict=True
+    ):
+        assert words in said
