@@ -10,7 +10,7 @@ use std::hint::black_box;
 use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use rulemend::Pack;
+use rulemend::{Pack, Toolset};
 use serde_json::{Map, Value, json};
 
 /// The command's allocator, for both sides of a comparison. It counts only while asked to.
@@ -167,15 +167,17 @@ fn growth<T>(kinds: &[&(&str, bool, [&str; 3])], bytes: usize, work: impl Fn(&Pa
     let only = std::env::var("ONLY").unwrap_or_default();
     for (name, is_strategy, [start, part, end]) in kinds.iter().filter(|kind| kind.0.contains(&only)) {
         let pack = if *is_strategy { &strategy } else { &rows };
-        let [small, large] = [bytes / 10, bytes].map(|bytes| {
-            let parts = (0..bytes / part.replace('#', "1000000").len())
-                .map(|n| part.replace('#', &(1_000_000 + n).to_string()));
-            [*start, &parts.collect::<String>(), end].concat()
-        });
+        let [small, large] = [bytes / 10, bytes].map(|bytes| repeated([start, part, end], bytes));
         let often = |reply: &str, times| (0..times).for_each(|_| drop(black_box(work(pack, reply))));
         let times = race(|| often(&small, 10), || often(&large, 1));
         print_growth(name, times, [small, large].map(|reply| peak_megabytes(|| work(pack, &reply))));
     }
+}
+
+fn repeated([start, part, end]: [&str; 3], bytes: usize) -> String {
+    let count = bytes / part.replace('#', "1000000").len();
+    let parts = (0..count).map(|n| part.replace('#', &(1_000_000 + n).to_string()));
+    [start, &parts.collect::<String>(), end].concat()
 }
 
 fn scaling() {
@@ -306,6 +308,59 @@ fn aliases() {
     println!("a reply costs {:.2} µs with 10 aliases, and {:.2} µs with 10,000", few / 100.0, many / 100.0);
 }
 
+/// Each is repeated, with a number for `#`, between its start and its end.
+const REPLIES_TO_TOOLS: &[(&str, [&str; 3])] = &[
+    ("a final answer", ["", "The fern in pot # is fine, and the <b>ivy</b> too.\n", ""]),
+    ("an answer with code", ["Here:\n```python\n", "print(f(x=#), {\"a\": [1]})\n", "```"]),
+    ("mentions of tools", ["", "I called `write_label(text='#')` after water_plant ran.\n", ""]),
+    (
+        "a long JSON value",
+        ["<tool_call>{\"name\": \"write_label\", \"arguments\": {\"text\": \"", "Line #\\n", "\"}}"],
+    ),
+    (
+        "a long tagged value",
+        ["<function=write_label><parameter=text>", "<p>Line #</p>\n", "</parameter></function>"],
+    ),
+    ("long reasoning", ["<think>", "Is pot # <dry>?\n", "</think>[open_vents()]"]),
+    ("open brackets", ["", "a [# (b {\"c <d `e ", ""]),
+];
+
+fn calls() {
+    let tools = Toolset::new(&serde_json::from_str(include_str!("../tests/tools.json")).unwrap()).unwrap();
+    let call = r#"{"name": "water_plant", "arguments": {"plant": "tree fern", "millilitres": 250}}"#;
+    let message = json!({"role": "assistant", "tool_calls": [{"id": "1", "type": "function", "function": {
+        "name": "water_plant", "arguments": r#"{"plant": "tree fern", "millilitres": 250}"#,
+    }}]});
+    let (marked, message) = (format!("<tool_call>{call}</tool_call>"), message.to_string());
+    for (name, reply, json) in [("a marked call", &marked, call), ("a message", &message, &message)] {
+        let (ours, theirs) = race(
+            || (0..1000).for_each(|_| drop(black_box(tools.normalize(reply)))),
+            || (0..1000).for_each(|_| drop(black_box(serde_json::from_str::<Value>(json)))),
+        );
+        println!("{name}: {:.1} µs, {:.1} times serde_json", ours / 1000.0, ours / theirs);
+    }
+    let streamed = |mut reply: &str| {
+        let mut stream = tools.stream();
+        while !reply.is_empty() {
+            let delta;
+            (delta, reply) = reply.split_at(reply.ceil_char_boundary(4));
+            black_box(stream.feed(delta));
+        }
+    };
+    let whole = |reply: &str| drop(black_box(tools.normalize(reply)));
+    for (name, [start, part, end]) in REPLIES_TO_TOOLS {
+        let [small, large] = [100_000, 1_000_000].map(|bytes| repeated([start, part, end], bytes));
+        for (how, work) in [("whole", &whole as &dyn Fn(&str)), ("streamed", &streamed)] {
+            let times = race(|| (0..10).for_each(|_| work(&small)), || work(&large));
+            print_growth(
+                &format!("{name}, {how}"),
+                times,
+                [&small, &large].map(|reply| peak_megabytes(|| work(reply))),
+            );
+        }
+    }
+}
+
 fn main() {
     let (files, parts): (Vec<_>, Vec<_>) =
         std::env::args().skip(1).filter(|word| word != "--bench").partition(|word| word.ends_with(".jsonl"));
@@ -324,5 +379,8 @@ fn main() {
     }
     if is_wanted("streams") {
         streams();
+    }
+    if is_wanted("calls") {
+        calls();
     }
 }
