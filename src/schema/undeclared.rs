@@ -36,6 +36,9 @@ impl Schema {
         };
         let is_closed = shapes.iter().any(lists_keys) && !shapes.iter().any(is_open);
         for (index, (key, child)) in node.children().enumerate() {
+            if findings.warnings.only_counts_doubt(Code::UnknownArgument.as_str()) {
+                return;
+            }
             path.push(index as u32);
             let is_declared =
                 |key: &&str| shapes.iter().any(|shape| shape.reads(key) || shape.member(key) != ANYTHING);

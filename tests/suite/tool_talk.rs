@@ -188,6 +188,13 @@ fn a_final_answer_is_left_alone() {
 }
 
 #[test]
+fn a_long_log_is_a_final_answer_and_hides_no_call() {
+    let log = format!("The pump's log:\n{}", "[12:30] on, at [1 bar\n[3 of 9] off\n".repeat(300));
+    assert_all(&[&log], |read, reply| read.has_no_call() && read.text == reply);
+    assert_all(&[&format!("{log}MARKED")], |read, _| read.report.document.is_some());
+}
+
+#[test]
 fn a_call_that_may_not_be_meant_is_asked_for_again() {
     assert_all(ASKED_AGAIN, |read, _| read.report.status == Status::Rejected && !read.has_no_call());
 }

@@ -1,7 +1,7 @@
 //! Calls with no marks around them.
 
 use super::names::{is_identifier, word};
-use super::scan::Scanner;
+use super::scan::{SHORT, Scanner};
 use super::{Arguments, Call, Evidence, Group, after_blanks, python};
 use crate::syntax::json;
 
@@ -51,7 +51,7 @@ impl<'a> Scanner<'a, '_> {
             group.evidence = Evidence::Full;
         } else if !self.starts_line(at) {
             // A bracket in a sentence, as in "the range [0, 1)".
-            self.failures += usize::from(fault.at > at + NEAR);
+            self.failures += usize::from(fault.at > at + SHORT);
             self.read_to = self.read_to.max(fault.at);
             return at + 1;
         } else if fault.is_cut_off() {

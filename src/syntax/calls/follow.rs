@@ -109,10 +109,11 @@ impl Follower {
         if has_read && ends_soon(reply, reply.floor_char_boundary(end.max(scanner.read_to))) {
             return false;
         }
-        let line = Line::around(reply, &(at..end), self.progress.claimed..reply.len());
+        let claimed = self.progress.claimed;
+        let line = || Line::around(reply, &(at..end), claimed..reply.len());
         (self.at, self.progress, self.read_to) = (end, scanner.progress, scanner.read_to);
         match (group, span.map(|span| span.kind)) {
-            (Some(group), _) if is_never_text(group, &line) => self.cut(reply, at, end),
+            (Some(group), _) if is_never_text(group, &line()) => self.cut(reply, at, end),
             (Some(group), _) if group.evidence >= Evidence::Name && !group.is_in_code_span => {
                 self.state = State::Undecided
             }

@@ -15,6 +15,8 @@ use crate::syntax::{Context, Ending, Span, SpanKind, json};
 
 /// How far the end of a code span is searched.
 const LONGEST_CODE_SPAN: usize = 2000;
+/// Broken data that ends within this many bytes does not count as a failure.
+pub(super) const SHORT: usize = 300;
 
 /// Where a scan has got to.
 #[derive(Default, Clone, Copy)]
@@ -192,14 +194,13 @@ impl<'a, 'c> Scanner<'a, 'c> {
 
     /// Lists the fault in its group, and ends that where the next call may start.
     pub fn give_up(&mut self, group: &mut Group<'a>, start: usize, fault: Unreadable) -> usize {
-        self.failures += 1;
         let (text, marks) = (self.text, &self.context.vocabulary.marks);
-        let from = if group.evidence < Evidence::Name { start + 1 } else { fault.at.max(start + 1) };
-        let next = (from..text.len()).find(|at| self.opening(*at).is_some()).unwrap_or(text.len());
-        let end = match group.mark {
-            Some(_) => next,
-            None => broken_end(&text[..next], start, fault.at.max(start + 1).min(next), marks),
-        };
+        let fault_at = fault.at.max(start + 1);
+        let far = if group.mark.is_some() { text.len() } else { broken_end(text, start, fault_at, marks) };
+        // A line of a log, such as `[12:30] up`, is cheap to pass.
+        self.failures += usize::from(group.evidence >= Evidence::Name || far.max(fault_at) - start > SHORT);
+        let from = if group.evidence < Evidence::Name { start + 1 } else { fault_at };
+        let end = (from..far).find(|at| self.opening(*at).is_some()).unwrap_or(far);
         let is_listed = |last: &Call<'_>| last.arguments.as_ref().is_err_and(|own| own.at == fault.at);
         if !group.calls.last().is_some_and(is_listed) {
             group.calls.push(Call::new("", fault.at, Err(fault)));

@@ -21,13 +21,14 @@ pub(super) fn literal(word: &str) -> Option<(Data<'static>, &'static str)> {
     }
 }
 
-/// The text up to the next comma, closing bracket, comment or line end.
-fn up_to_delimiter(text: &str) -> &str {
+/// The text up to the next comma, closing bracket, comment or line end, unless a bracket opens before that.
+fn up_to_delimiter(text: &str) -> Option<&str> {
     let is_end = |(at, c): &(usize, char)| {
-        matches!(c, ',' | '}' | ']' | '\n' | '，' | '｝' | '］')
+        matches!(c, ',' | '{' | '[' | '}' | ']' | '\n' | '，' | '｝' | '］')
             || *c == ' ' && starts_comment(&text[at + 1..])
     };
-    text[..text.char_indices().find(is_end).map_or(text.len(), |(at, _)| at)].trim_end()
+    let end = text.char_indices().find(is_end).map_or(text.len(), |(at, _)| at);
+    (!text[end..].starts_with(['{', '['])).then(|| text[..end].trim_end())
 }
 
 /// Whether `text` is words, and not code, a sum, a placeholder or the next member.
@@ -43,7 +44,7 @@ fn is_plain_text(text: &str) -> bool {
             || text.split(' ').filter(|word| literal(word).is_some()).count() > 1;
     text.starts_with(|first: char| first.is_alphanumeric() || "$€£¥/@+-._".contains(first))
         && text.contains(char::is_alphanumeric)
-        && !text.contains(['"', '“', '”', '{', '[', '<', '>', '`', '*', '|', '\\', ';', '：', '…'])
+        && !text.contains(['"', '“', '”', '<', '>', '`', '*', '|', '\\', ';', '：', '…'])
         && ![": ", " '", " =", "..."].iter().any(|sign| text.contains(sign))
         && !text.ends_with([':', '\''])
         && !text.starts_with("0x")
@@ -105,7 +106,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn unquoted_text(&mut self, slot: Slot) -> Option<Node<'a>> {
-        let (start, written) = (self.at, up_to_delimiter(self.rest()));
+        let (start, written) = (self.at, up_to_delimiter(self.rest())?);
         let after = &self.rest()[written.len()..];
         let closed = written.strip_suffix('"').filter(|_| slot == Slot::Member);
         let text = closed.unwrap_or(written);

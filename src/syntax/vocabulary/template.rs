@@ -109,7 +109,7 @@ impl Template {
 
     #[inline]
     pub fn at<'t>(&self, text: &'t str, at: usize) -> Option<Filled<'t>> {
-        fill(&self.parts, text, at)
+        (text.as_bytes().get(at) == self.start().first()).then(|| fill(&self.parts, text, at))?
     }
 
     /// Whether more text could make `tail` this mark, or a longer filling of it.
