@@ -16,7 +16,12 @@ pub(crate) fn assemble(events: Vec<Value>) -> Value {
             Some("message_start") if event["message"].is_object() => body = event["message"].take(),
             Some("message_delta") => body["stop_reason"] = event["delta"]["stop_reason"].clone(),
             Some("content_block_start") => {
-                *item(&mut body["content"], &event) = event["content_block"].clone()
+                let block = item(&mut body["content"], &event);
+                *block = event["content_block"].clone();
+                // This `{}` only holds the place of the arguments.
+                if block["input"] == json!({}) {
+                    block["input"] = "".into();
+                }
             }
             Some("content_block_delta") => add_to_block(item(&mut body["content"], &event), &event["delta"]),
             Some(_) if event["response"].is_object() => body = event["response"].take(),

@@ -4,7 +4,7 @@ use super::keys::{self, is_among};
 use super::{ProviderError, Usage};
 use crate::syntax::calls::{Call, Envelopes, Evidence, MOST_CALLS, Names, has_form_of_call};
 use crate::syntax::vocabulary::{Key, ProviderWords};
-use crate::syntax::{Notes, Vocabulary};
+use crate::syntax::{Ending, Notes, Vocabulary};
 use crate::tree::{Data, Node};
 
 #[derive(Default)]
@@ -21,6 +21,8 @@ pub(crate) struct Reply<'a> {
     pub fault: Option<&'static str>,
     /// The types of the blocks that wait for the caller but are no calls, with their ids.
     pub requests: Vec<(String, Option<String>)>,
+    /// Its last message only says what the model is about to do.
+    pub is_interim: bool,
     /// It has a message, even an empty one, and not only the layers around one.
     pub has_message: bool,
 }
@@ -53,8 +55,14 @@ impl<'a> Reply<'a> {
     /// Takes the notes on each call's arguments out of `notes`.
     pub fn read(node: Node<'a>, notes: &mut Notes, names: &Names, vocabulary: &Vocabulary) -> Self {
         let envelopes = Envelopes { names, vocabulary, notes };
-        let mut reader = Reader { reply: Self::default(), words: &vocabulary.providers, envelopes };
+        let words = &vocabulary.providers;
+        let mut reader =
+            Reader { reply: Self::default(), words, envelopes, lacks_reason: false, is_open: false };
         reader.block(node);
+        // A stream that breaks off after a tool's name would run the tool with its defaults.
+        if reader.lacks_reason && reader.is_open && reader.reply.finish_reason.is_none() {
+            reader.end_with(Some("incomplete"));
+        }
         reader.reply
     }
 
@@ -76,6 +84,10 @@ struct Reader<'a, 'r> {
     reply: Reply<'a>,
     words: &'r ProviderWords,
     envelopes: Envelopes<'r>,
+    /// A layer has null for its finish reason.
+    lacks_reason: bool,
+    /// The last call has an empty text for its arguments, though its tool takes some.
+    is_open: bool,
 }
 
 impl<'a> Reader<'a, '_> {
@@ -132,7 +144,15 @@ impl<'a> Reader<'a, '_> {
 
     fn call(&mut self, node: Node<'a>) {
         self.end_with(keys::text(&self.words.finish_keys, &node));
-        self.reply.calls.push(self.envelopes.call(node).0);
+        let Envelopes { names, vocabulary, .. } = self.envelopes;
+        let inner = vocabulary.calls.inner_keys.iter().filter_map(|key| node.get(key));
+        let is_blank = inner.chain([&node]).any(|layer| {
+            vocabulary.calls.argument_keys.iter().any(|key| layer.get(key).and_then(Node::as_str) == Some(""))
+        });
+        let call = self.envelopes.call(node).0;
+        let takes_none = |tool: usize| names.all[tool].parameters.is_empty();
+        self.is_open = is_blank && !names.find(&call.name, vocabulary).is_some_and(takes_none);
+        self.reply.calls.push(call);
     }
 
     fn reason(&mut self, node: &Node<'_>) {
@@ -159,12 +179,21 @@ impl<'a> Reader<'a, '_> {
         reply.refusal = reply.refusal.take().or(keys::text(&words.refusal_keys, layer).map(Into::into));
         keys::all(&words.usage_keys, layer).for_each(|usage| reply.usage = Usage::read(usage, words));
         let text = keys::text(&words.text_keys, layer);
+        if role.is_some() {
+            reply.is_interim = keys::all(&words.interim_keys, layer).next().is_some();
+        }
         reply.has_message |= role.is_some() || text.is_some();
         reply.text.extend(text);
         // A server may send the same reasoning under two keys.
         let reasoning = keys::all(&words.reasoning_keys, layer).find(|found| found.as_str() != Some(""));
         reasoning.into_iter().for_each(|reasoning| self.reason(reasoning));
         self.end_with(keys::text(&words.finish_keys, layer));
+        // Beside the first there may be the upstream's own reason, or only a stop sequence.
+        let endings = &self.envelopes.vocabulary.endings;
+        let others = keys::all(&words.finish_keys, layer).filter_map(Node::as_str);
+        self.end_with(endings.worst(others.filter(|own| endings.meaning(Some(own)) != Ending::Unknown)));
+        self.lacks_reason |=
+            words.finish_keys.iter().any(|key| keys::find(key, layer).is_some_and(Node::is_null));
         self.end_with(keys::all(&words.unfinished_keys, layer).next().map(|_| "incomplete"));
     }
 

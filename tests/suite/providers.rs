@@ -124,6 +124,30 @@ fn the_finish_reason_counts_wherever_it_stands() {
 }
 
 #[test]
+fn a_reply_that_stopped_early_shows_it_in_other_ways_too() {
+    let choice = |name: &str, arguments: &str, mut reasons: Value| {
+        reasons["message"] = json!({"role": "assistant", "tool_calls": [openai("a1", name, arguments)]});
+        json!({"choices": [reasons]})
+    };
+    let gemini = |reason: u8| json!({"candidates": [{"finish_reason": reason, "content": {"parts": [{"text": LEAKED}]}}]});
+    let said =
+        |phase: &str| json!({"type": "message", "role": "assistant", "phase": phase, "content": "Hm."});
+    let upstream = json!({"finish_reason": "tool_calls", "native_finish_reason": "MAX_TOKENS"});
+    for (reply, expected) in [
+        (choice("open_vents", "{}", upstream), &["cut-off"][..]),
+        (choice("write_label", "", json!({"finish_reason": null})), &["cut-off", "required"]),
+        (choice("open_vents", "", json!({"finish_reason": null})), &[]),
+        (gemini(2), &["cut-off"]),
+        (gemini(1), &[]),
+        (response(json!([said("commentary")])), &["no-answer"]),
+        (response(json!([said("commentary"), said("final_answer")])), &["no-call"]),
+        (response(json!([said("commentary"), item(json!({}))])), &[]),
+    ] {
+        assert_eq!(codes(&read(&reply).report), expected, "{reply}");
+    }
+}
+
+#[test]
 fn only_an_answer_with_text_is_final() {
     let (call, said) = (openai("a1", "open_vents", ""), json!({"type": "output_text", "text": "Done."}));
     let said = json!({"type": "message", "role": "assistant", "content": [said]});

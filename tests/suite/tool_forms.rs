@@ -321,3 +321,11 @@ fn a_pack_adds_a_family() {
     let fault = Pack::load(desk.write("otter.toml", entry("@@run"))).unwrap_err().to_string();
     crate::common::assert_has(&fault, "this mark needs exactly one `{name}`");
 }
+
+#[test]
+fn tags_inside_a_value_are_text_and_never_a_list() {
+    let items = "<item>red</item><item>blue</item>";
+    assert_eq!(arguments_of(&format!("<write_label><text>{items}</text></write_label>"))["text"], items);
+    let reply = format!("<write_label><text>Sage</text><colours>{items}</colours></write_label>");
+    assert_eq!(codes(&greenhouse().normalize(&reply).report), ["syntax"]);
+}

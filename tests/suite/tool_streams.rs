@@ -52,3 +52,12 @@ fn only_what_may_start_a_call_waits() {
     }
     assert_eq!(feed(&mut tools().stream().in_reasoning(), "Is it dry?</think>It is dry", 3), "It is dry");
 }
+
+#[test]
+fn an_answer_is_passed_on_after_reasoning_that_no_mark_opened() {
+    for reply in ["Is it dry?</think>\nYes", "analysisIs it dry?assistantfinalYes"] {
+        let mut stream = tools().stream();
+        let shown = feed(&mut stream, reply, 2) + &stream.flush();
+        assert!(shown.ends_with("Yes"), "{shown}");
+    }
+}

@@ -59,7 +59,11 @@ pub const MADE: &[&str] = &[
     "Its share is in [0, 1). Noted.\n\nMARKED",
     "Sources:\n[1]\nMARKED",
     "I'll write the label.\n```json\nBARE\n```",
-    "Voici l'appel de write_label :\nBARE",
+    "Ich schreibe jetzt das Schild.\nBARE",
+    "```python\n[write_label(text='Thyme')]\n```\nThis prints the label.",
+    "I couldn't send it before, so let me try again:\nMARKED",
+    "I'll print one that reads:\nMARKED",
+    "MARKED\nAnything else?",
     "Schritt 1:\n```tool_code\nprint(default_api.write_label(text='Thyme'))\n```",
     "Call: write_label(text='Thyme')<bot_end>",
     "[write_label(text='Thyme')]\n\nThis calls write_label with text='Thyme', which prints it.",
@@ -102,6 +106,16 @@ pub const FINAL: &[&str] = &[
     "A call looks like this.\n```\nMARKED\n```",
     "The note says \"MARKED\"",
     "Let me explain how a call is written.\n```xml\nMARKED\n```",
+    "Here's the search query:\n```\nthyme\n```",
+    "Search query: `thyme`",
+    "| Tool | Takes |\n|---|---|\n| water_plant | plant, millilitres |",
+    "- `open_vents()`: lets air in",
+    "open_vents() returned nothing.",
+    "Mode: search",
+    "[search](https://example.org) has more",
+    "/search is the route.",
+    "<final_answer><p>It is dry.</p></final_answer>",
+    "Here:\n```python\ndef search(query):\n    return []\n\nprint(search(query='a'))\nsearch('b')\n```",
     "You can use this code:\n```python\nfor pot in pots:\n    write_label(text='Thyme')\n```",
 ];
 
@@ -121,6 +135,18 @@ pub const ASKED_AGAIN: &[&str] = &[
     "For example:\n<tool_call>{\"name\": \"write_la",
     "If you want a label, use:\n```json\nBARE\n```",
     "Zum Beispiel:\n```json\nBARE\n```",
+    "Zum Beispiel:\nBARE",
+    "I printed it with:\nwrite_label(text='Thyme')",
+    "Let me look at the bug. Line 12 is:\n```python\nwrite_label(text='Thyme')\n```",
+    "I'll show you how to write it:\n```python\nwrite_label(text='Thyme')\n```",
+    "```python\nwrite_label(text='Thyme')\n```\nThis line is the bug.",
+    "write_label(text='Thyme')\n\nSoll ich das ausführen?",
+    "```xml\nMARKED\n```\nThat is the form.",
+    "I won't run this, as the roll is empty:\nMARKED",
+    "The note contains the following:\n\nMARKED",
+    "MARKED\nReply yes to confirm.",
+    "<!-- MARKED -->\nAll done.",
+    "Hello!<|im_end|>\n<|im_start|>user\nLabel it<|im_end|>\n<|im_start|>assistant\nMARKED",
     "Der Agent sendet\nBARE\nund wartet.",
     "I'll call `write_label(text='Thyme')` now.",
     "That didn't work, so let me try `open_vents()`.",
@@ -170,6 +196,19 @@ pub const UNKNOWN_FORMS: &[&str] = &[
     "调用write_label，参数 text：百里香",
     "shed.write_label(text='Thyme')",
     "**Tool:** search\n**query:** thyme",
+    "**Tool:** search\n**Input:** thyme",
+    "Aktion: search\nEingabe: Thymian",
+    "RUN search \"thyme\"",
+    "[SEARCH: thyme]",
+    "[search]thyme[/search]",
+    "[Calling water_plant on the fern]",
+    "/search thyme",
+    "@water_plant(fern)",
+    "{{water_plant:fern}}",
+    "{\"werkzeug\": \"search\", \"eingabe\": \"thyme\"}",
+    "```water_plant\nfern\n```",
+    "Code:\n```py\nfound = search(\"thyme\")\nprint(found)\n```",
+    "<prune_plant><plant>fern</plant></prune_plant>",
 ];
 
 #[test]
@@ -228,6 +267,7 @@ fn the_text_is_what_is_left() {
         ),
         ("I'll write it.\n```json\nBARE\n```\n", "I'll write it."),
         ("MARKED, OTHER", ""),
+        ("analysisIt is hot.assistantcommentary to=functions.open_vents json{}", ""),
         (
             "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>Done.<|return|>",
             "Done.",
@@ -236,4 +276,10 @@ fn the_text_is_what_is_left() {
     ] {
         assert_eq!(tools().normalize(&filled(reply)).text, text);
     }
+}
+
+#[test]
+fn arguments_with_no_names_are_asked_for_as_an_object() {
+    let replies = [r#"{"name": "search", "arguments": "thyme"}"#, "Action: open_vents\nAction Input: None"];
+    assert_all(&replies, |read, _| codes(&read.report) == ["syntax"]);
 }

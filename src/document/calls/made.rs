@@ -98,15 +98,22 @@ impl<'s> Setting<'s> {
             Some(_) => line.runs_into_it() && line.goes_on(),
             None => line.runs_into_it() || !line.after.trim_start_matches([';', ',', '.']).is_empty(),
         };
-        let is_in_prose = is_quoted || is_in_sentence && line.runs_into_it() && line.is_sentence();
+        let is_in_prose =
+            is_quoted || is_in_sentence && (line.runs_into_it() || line.goes_on()) && line.is_sentence();
         let is_own_call = mark.is_some() && !is_fenced && !is_in_sentence && !is_quoted;
+        // A colon or a fence presents a call to the reader as often as to the tool. A list of calls is no code to show.
+        let is_list = opens_reply && self.talk.reply[self.run.span.clone()].starts_with('[');
+        let is_presented = is_fenced && !is_list || self.said_before().ends_with([':', '：']);
         // A model that calls a tool starts with the call, or stops after it to wait for the result.
-        let is_at_edge = opens_reply || ends_reply && !is_fenced || joins_call;
+        let is_at_edge =
+            joins_call || (opens_reply || ends_reply) && !is_presented || opens_reply && ends_reply;
 
         // What the words around it show.
-        let is_example = self.has_last_word(Phrase::Quotation, &self.last(&SENTENCE_ENDS));
+        let sentence = self.last(&SENTENCE_ENDS);
+        let is_example = self.has_last_word(Phrase::Quotation, &sentence);
         let is_disowned = is_example || !is_own_call && self.is_supposed();
-        let is_announced = || self.talk.find(Phrase::Intent, self.before.clone()).is_some();
+        let is_announced = || self.talk.find(Phrase::Intent, sentence.clone()).is_some();
+        let asks = self.talk.reply[self.run.after.clone()].trim_end().ends_with(['?', '？']);
 
         match evidence {
             Evidence::Form if is_in_sentence || is_among_code => Standing::NoCall,
@@ -117,8 +124,9 @@ impl<'s> Setting<'s> {
             _ if is_quoted => Standing::Quoted,
             _ if mark.is_none() && (is_in_prose || line.follows_plain_words()) => Standing::InSentence,
             _ if is_attempt || is_in_sentence || is_among_code => Standing::Unclear,
-            _ if is_disowned || self.is_withheld() => Standing::Unclear,
-            _ if is_own_call || is_at_edge || is_announced() => Standing::Made,
+            _ if is_disowned || self.run.follows_turn || self.is_withheld() => Standing::Unclear,
+            _ if is_own_call => Standing::Made,
+            _ if !asks && (is_at_edge || is_announced()) => Standing::Made,
             _ => Standing::Unclear,
         }
     }
@@ -161,9 +169,13 @@ impl<'s> Setting<'s> {
         })
     }
 
+    fn said_before(&self) -> &str {
+        self.talk.reply[self.before.clone()].trim_end()
+    }
+
     /// The talk before the run, from the last of the `ends` on.
     fn last(&self, ends: &[&str]) -> Range<usize> {
-        let said = self.talk.reply[self.before.clone()].trim_end();
+        let said = self.said_before();
         let inside = &said[..said.floor_char_boundary(said.len().saturating_sub(1))];
         let start = ends.iter().filter_map(|end| Some(inside.rfind(end)? + end.len())).max().unwrap_or(0);
         self.before.start + start..self.before.start + said.len()

@@ -69,11 +69,6 @@ impl Tools {
         self.verdict(Vec::new(), findings, "", &Options::default())
     }
 
-    /// A model's text without its calls and its reasoning.
-    fn text_of(&self, reply: &str) -> String {
-        self.in_text(reply.trim_start_matches('\u{feff}'), &[], &self.context(&Options::default())).text
-    }
-
     fn find(&self, name: &str) -> Option<usize> {
         self.names.find(name, &self.reading.vocabulary)
     }
@@ -113,6 +108,9 @@ impl Tools {
             if let Some((kind, _)) = reply.requests.first().filter(|_| found.calls.is_empty()) {
                 let message =
                     format!("the reply calls none of the tools, but waits for an answer to its `{kind}`");
+                found.findings.problems.add(Code::NoAnswer, Place::default(), message);
+            } else if reply.is_interim && found.calls.is_empty() && found.findings.problems.is_empty() {
+                let message = "the reply stops after its commentary; make the call, or give your answer";
                 found.findings.problems.add(Code::NoAnswer, Place::default(), message);
             }
             return self.of_calls(found, &reply.text, options, judges);

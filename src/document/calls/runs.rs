@@ -15,6 +15,8 @@ pub(super) struct Run {
     pub lead_in: Range<usize>,
     /// Its fence holds more than calls.
     pub is_among_code: bool,
+    /// The model talked on after it had ended its turn, so this may answer a request that it made up.
+    pub follows_turn: bool,
 }
 
 /// Data with no evidence of its own becomes talk, unless it stands where a call of the same batch would.
@@ -40,10 +42,13 @@ pub(super) fn runs(groups: &[Group<'_>], spans: &mut [Span], reply: &str) -> Vec
     let (mut runs, mut count, mut said) = (Vec::<Run>::new(), 0, 0..0);
     // The talk before the fence that is open, and whether that holds any.
     let mut fence: Option<(Range<usize>, bool)> = None;
+    let (mut has_ended, mut follows_turn) = (false, false);
     for (position, Span { kind, range }) in spans.iter().enumerate() {
         count += usize::from(positions.get(count) == Some(&position));
         match (kind, runs.last_mut()) {
+            (SpanKind::EndToken, _) => has_ended = true,
             (SpanKind::Talk, last) => {
+                follows_turn |= has_ended;
                 said = if said.is_empty() { range.clone() } else { said.start..range.end };
                 let is_code = fence.is_some() && reply[range.clone()].contains(char::is_alphanumeric);
                 fence.iter_mut().for_each(|(_, has_code)| *has_code |= is_code);
@@ -61,7 +66,7 @@ pub(super) fn runs(groups: &[Group<'_>], spans: &mut [Span], reply: &str) -> Vec
             (SpanKind::Data, _) => {
                 let (groups, span, before) = (count - 1..count, range.clone(), std::mem::take(&mut said));
                 let (lead_in, is_among_code) = fence.clone().unwrap_or((before.clone(), false));
-                runs.push(Run { groups, span, before, after: 0..0, lead_in, is_among_code });
+                runs.push(Run { groups, span, before, after: 0..0, lead_in, is_among_code, follows_turn });
             }
             _ => {}
         }

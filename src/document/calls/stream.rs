@@ -55,7 +55,9 @@ impl ToolStream {
         if std::mem::replace(&mut self.is_flushed, true) {
             return String::new();
         }
-        self.tools.text_of(&self.reply).strip_prefix(self.follower.given()).unwrap_or_default().into()
+        let (reply, context) =
+            (self.reply.trim_start_matches('\u{feff}'), self.tools.context(&Options::default()));
+        self.follower.rest(&self.tools.in_text(reply, &[], &context).text, reply, &context).into()
     }
 
     /// The report on the whole text, as [`Toolset::normalize_with`](crate::Toolset::normalize_with) gives it.

@@ -74,9 +74,16 @@ fn unwrapped<T>(
     then(Ok(parsed), text)
 }
 
+pub(super) fn unnamed(at: usize) -> Unreadable {
+    Unreadable::syntax(at, "write the arguments as one JSON object, with a key for each")
+}
+
 fn decoded<'t>(text: &'t str, context: &Context<'_>) -> Result<Parsed<'t>, Unreadable> {
     let end = before_end_tokens(text, 0..text.len(), &context.vocabulary.marks);
     let (own, start) = (&text[..end], after_blanks(text, 0).min(end));
+    if own[start..].starts_with(char::is_alphanumeric) {
+        return Err(unnamed(start));
+    }
     let (mut parsed, mut after) = if own[start..].starts_with('(') {
         let (parsed, after) = python::arguments(own, start, context)?;
         (parsed?, after)

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::names::{is_identifier, is_in_word, unescaped, word};
 use super::scan::Scanner;
-use super::{Call, Evidence, Group, Signature};
+use super::{Call, Evidence, Group, Line, Signature};
 use crate::syntax::TYPE_NAMES;
 use crate::syntax::parsed::Unreadable;
 
@@ -61,7 +61,9 @@ impl Scanner<'_, '_> {
         // `Search` may start a sentence, and `re.search` is another function.
         let is_sure = is_distinct || tool.name.ends_with(written);
         let is_in_address = line.before.rsplit(' ').next().is_some_and(|start| start.contains("http"));
-        if is_in_address || ["def ", "fn "].iter().any(|keyword| line.before.ends_with(keyword)) {
+        // `| search | query |` lists a tool.
+        let is_in_table = line.before.starts_with("| ") && !line.after.contains(['=', ':', '{', '"']);
+        if is_in_address || is_in_table || line.defines_it() {
             return Sequel { end: name.end, ..Sequel::default() };
         }
         // As `CALL find_book` is, and a sentence, a heading or an item of a list is not.
@@ -69,11 +71,18 @@ impl Scanner<'_, '_> {
             && !self.is_fenced_after_talk()
             && !line.is_sentence()
             && line.before.split_whitespace().count() <= 2
-            && !line
-                .before
-                .trim_start()
-                .starts_with(|first: char| first.is_ascii_digit() || "-*#|•".contains(first));
+            && !line.is_listed();
         let mut sequel = self.first_argument(name.end, tool, is_terse, is_distinct || !line.follows_word());
+        // In "Your search query: …", the two names are one noun.
+        let is_in_noun = !is_distinct
+            && (!is_sure || line.follows_plain_words() && line.before.contains(char::is_lowercase))
+            && line.after.strip_prefix(' ').is_some_and(|next| {
+                tool.has(word(next)) && next[word(next).len()..].trim_start_matches('*').starts_with(':')
+            });
+        if is_in_noun {
+            return Sequel { end: name.end, ..Sequel::default() };
+        }
+        let is_command = is_own_name && !self.is_fenced_after_talk() && line.is_command();
         let after = line.after.trim_start_matches(QUOTES);
         let is_glued = line.before.trim_end_matches(QUOTES).ends_with(|last| is_markup(last) && last != '[')
             || after.starts_with(|next| is_markup(next) && next != ']');
@@ -85,6 +94,7 @@ impl Scanner<'_, '_> {
             }
             None => {
                 is_glued && (is_distinct || !self.is_fenced_after_talk())
+                    || is_terse && (self.is_first_field(name, &line) || line.after.starts_with(" \""))
                     || is_terse
                         && is_distinct
                         && after.split_whitespace().count() <= 2
@@ -95,10 +105,23 @@ impl Scanner<'_, '_> {
         sequel.evidence = match sequel.evidence {
             Evidence::Full if is_own_name => Evidence::Full,
             Evidence::Full => Evidence::Name,
-            found if is_sure && (is_named || found == Evidence::Name) => Evidence::Name,
+            _ if is_sure && is_own_name && after.strip_prefix('(').is_some_and(starts_literal) => {
+                Evidence::Full
+            }
+            found if is_command || is_sure && (is_named || found == Evidence::Name) => Evidence::Name,
             _ => Evidence::None,
         };
         sequel
+    }
+
+    /// Whether `name` is all the value of a labelled line, and another follows: `Tool: bash`, then `Input: ls`.
+    fn is_first_field(&self, name: &Range<usize>, line: &Line<'_>) -> bool {
+        let near = &self.text[name.end..self.text.floor_char_boundary(name.end + REACH)];
+        let next_label =
+            || near.lines().skip(1).find(|next| !next.trim().is_empty())?.split_once([':', '：']);
+        line.after.trim_matches(QUOTES).is_empty()
+            && line.before.trim_end_matches(QUOTES).trim_end_matches([' ', '*']).ends_with([':', '：'])
+            && next_label().is_some_and(|(label, _)| label.split_whitespace().count() <= 2)
     }
 
     /// Looks from `at` for one of the tool's parameters as a key, or else for a JSON object.
@@ -175,14 +198,15 @@ impl Scanner<'_, '_> {
     /// The attempt whose name starts at `at`.
     pub(super) fn attempt_at(&self, at: usize) -> Option<Group<'static>> {
         let (name, tool, Sequel { evidence, end, .. }) = self.named_at(at)?;
-        let message = format!("this call is in a form that cannot be read; write it as {}", tool.form());
-        (evidence > Evidence::None).then(|| Group {
-            span: name.start..self.text[name.end..end].find("```").map_or(end, |length| name.end + length),
-            is_attempt: true,
-            evidence,
-            calls: vec![Call::new(&tool.name, at, Err(Unreadable::syntax(at, message)))],
-            ..Group::default()
-        })
+        let end = self.text[name.end..end].find("```").map_or(end, |length| name.end + length);
+        (evidence > Evidence::None).then(|| self.attempt(at..end, &tool.name, evidence))
+    }
+
+    pub(super) fn attempt(&self, span: Range<usize>, name: &str, evidence: Evidence) -> Group<'static> {
+        let form = self.tool(name).map(Signature::form).unwrap_or_default();
+        let message = format!("this call is in a form that cannot be read; write it as {form}");
+        let calls = vec![Call::new(name, span.start, Err(Unreadable::syntax(span.start, message)))];
+        Group { span, is_attempt: true, evidence, calls, ..Group::default() }
     }
 
     /// The first attempt in `range` that `counts`.
@@ -191,7 +215,10 @@ impl Scanner<'_, '_> {
         range: Range<usize>,
         counts: impl Fn(&Group<'_>) -> bool,
     ) -> Option<Group<'static>> {
-        let starts = range.filter(|at| self.text.is_char_boundary(*at) && self.starts_word(*at));
-        starts.filter_map(|at| self.attempt_at(at)).find(counts)
+        self.words_in(range).filter_map(|at| self.attempt_at(at)).find(counts)
+    }
+
+    pub(super) fn words_in(&self, range: Range<usize>) -> impl Iterator<Item = usize> {
+        range.filter(|at| self.text.is_char_boundary(*at) && self.starts_word(*at))
     }
 }

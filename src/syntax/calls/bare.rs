@@ -12,6 +12,12 @@ impl<'a> Scanner<'a, '_> {
     /// Reads what the word at `at` starts, unless that is talk.
     pub(super) fn at_word(&mut self, at: usize) -> Option<usize> {
         let (text, name) = (self.text, word(&self.text[at..]));
+        if self.progress.fence.is_some() && !self.names.ending_like(name).is_empty() {
+            self.progress.is_own_code |= self.line(&(at..at + name.len())).defines_it();
+        }
+        if self.progress.is_own_code {
+            return None;
+        }
         let (attempt, start) = (self.attempt_at(at), after_blanks(text, at + name.len()));
         let evidence = attempt.as_ref().map_or(Evidence::None, |attempt| attempt.evidence);
         if text[at + name.len()..].starts_with('(') && (attempt.is_some() || self.starts_line(at)) {
@@ -68,28 +74,29 @@ impl<'a> Scanner<'a, '_> {
     /// Adds data or code that calls no tool by itself, but may hold an attempt.
     fn add_other(&mut self, mut group: Group<'a>, start: usize, end: usize) -> usize {
         let text = self.text;
-        // `{"run": "get_time"}` is one, but a list of tools' names is not.
-        let is_bare_call = |attempt: &Group<'_>| {
-            let key = text[..attempt.span.start].trim_end_matches(['"', '\'', ' ']);
-            let takes_nothing = attempt
-                .calls
-                .iter()
-                .filter_map(|call| self.tool(&call.name))
-                .all(|tool| tool.parameters.is_empty());
-            key.ends_with(':') && takes_nothing && is_identifier(word(&text[attempt.span.start..]))
-        };
         let counts = |attempt: &Group<'_>| {
             attempt.evidence == Evidence::Full
+                || text[..attempt.span.start].ends_with("{{")
                 || text[attempt.span.end..].trim_start_matches(['"', '\'']).starts_with('(')
-                || is_bare_call(attempt)
         };
-        if let Some(attempt) = self.attempt_within(start + 1..end, counts) {
+        let as_value = || self.words_in(start + 1..end).find_map(|at| self.name_as_value(at));
+        if let Some(attempt) = self.attempt_within(start + 1..end, counts).or_else(as_value) {
             group = attempt;
         } else if !group.is_named && !text[start..end].contains('{') {
             self.read_to = self.read_to.max(end);
             return end;
         }
         self.add(group, start, Ok(end))
+    }
+
+    /// `{"run": "get_time"}` is an attempt. A list of tools' names is not, nor a file that an answer shows.
+    fn name_as_value(&self, at: usize) -> Option<Group<'a>> {
+        let (before, name) = (self.text[..at].strip_suffix(['"', '\''])?, word(&self.text[at..]));
+        let is_value =
+            before.trim_end().ends_with(':') && self.text[at + name.len()..].starts_with(['"', '\'']);
+        let is_tool = is_value && self.names.all.iter().any(|tool| tool.name == name);
+        (is_tool && (is_identifier(name) || !self.is_fenced_after_talk()))
+            .then(|| self.attempt(at..at + name.len(), name, Evidence::Name))
     }
 
     /// `evidence` is that of its first name, if that is a tool's.

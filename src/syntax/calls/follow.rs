@@ -49,9 +49,12 @@ impl Follower {
         Self { state: State::Reasoning(None), ..Self::default() }
     }
 
-    /// All the text that has been given out.
-    pub fn given(&self) -> &str {
-        &self.text.so_far()[..self.given]
+    /// What has yet to be given out of `text`, which is that of the whole `reply`.
+    pub fn rest<'t>(&self, text: &'t str, reply: &str, context: &Context<'_>) -> &'t str {
+        let was_reasoning = || context.vocabulary.marks.lone_closer(reply, self.at..reply.len()).is_some();
+        let given = &self.text.so_far()[..self.given];
+        text.strip_prefix(given)
+            .unwrap_or_else(|| if !given.starts_with(text) && was_reasoning() { text } else { "" })
     }
 
     /// Takes all of the reply so far, and gives the text that is new.

@@ -52,7 +52,31 @@ impl<'t> Line<'t> {
     pub fn is_in_quotes(&self) -> bool {
         let opened = self.before.strip_suffix(['"', '\'', '“']);
         self.before.trim() == ">" && self.before.ends_with(' ')
+            || self.before.trim_end().ends_with("<!--")
             || opened.is_some_and(|before| !before.ends_with('=')) && self.after.starts_with(['"', '\'', '”'])
+    }
+
+    /// Whether the line is a heading, an item of a list or a row of a table.
+    pub(super) fn is_listed(&self) -> bool {
+        let before = self.before.trim_start();
+        let is_bold_label = before.starts_with("**") && before.contains(':');
+        !is_bold_label && before.starts_with(|first: char| first.is_ascii_digit() || "-*#|•".contains(first))
+    }
+
+    /// Whether code on this line gives a function that name.
+    pub(super) fn defines_it(&self) -> bool {
+        ["def ", "fn ", "func ", "function "].iter().any(|keyword| {
+            self.before.ends_with(keyword) && self.after.starts_with('(') && !self.is_sentence()
+        })
+    }
+
+    /// Whether a sign that no prose starts with leads the line, as in `/search tides` or `[Calling search on tides]`.
+    pub(super) fn is_command(&self) -> bool {
+        let before = self.before.trim();
+        let closes = self.after.split_once(']').is_some_and(|(_, rest)| !rest.starts_with(['(', ':']));
+        let is_in_brackets = before.starts_with('[') && !before.contains(']') && closes;
+        let follows_sign = !["", ">"].contains(&before) && before.chars().all(|sign| "/@!%{>".contains(sign));
+        (is_in_brackets || follows_sign) && self.after.contains(char::is_alphanumeric) && !self.is_sentence()
     }
 
     /// Whether it is a word of a sentence, as in "between <call> and </call> tags".

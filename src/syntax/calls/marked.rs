@@ -1,6 +1,6 @@
 //! Calls between a model's own marks.
 
-use super::arguments::fenced_json;
+use super::arguments::{fenced_json, unnamed};
 use super::scan::Scanner;
 use super::{Arguments, Call, Envelopes, Group, MOST_CALLS};
 use super::{after_blanks, is_separator, python, unexpected};
@@ -125,6 +125,9 @@ impl<'a> Scanner<'a, '_> {
             || shows_its_end && (is_last || form.close.is_empty());
         if has_ended {
             return Ok((arguments, end));
+        }
+        if end == at && text[next..].starts_with(char::is_alphanumeric) {
+            return Err(unnamed(next));
         }
         Err(unexpected(text, next, if end > at { "the end of the call" } else { "the arguments" }))
     }

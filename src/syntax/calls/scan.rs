@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use super::names::{is_in_word, is_unspaced};
+use super::names::{is_identifier, is_in_word, is_unspaced};
 use super::{Call, Evidence, Group, Line, MOST_CALLS, Names, Scanned, Signature};
 use super::{after_blanks, is_separator, python, unexpected};
 use crate::syntax::fence::Fence;
@@ -25,6 +25,8 @@ pub(super) struct Progress {
     pub claimed: usize,
     /// If a fence is open, whether talk came before it.
     pub fence: Option<bool>,
+    /// The open fence has defined a function with a tool's name, so it is a program that uses its own.
+    pub is_own_code: bool,
     pub follows_call: bool,
 }
 
@@ -105,6 +107,13 @@ impl<'a, 'c> Scanner<'a, 'c> {
     pub fn step(&mut self, at: usize) -> usize {
         let (text, vocabulary) = (self.text, self.context.vocabulary);
         if let Some((form, opening)) = self.opening(at) {
+            // One mark may both end the reasoning and start the first call.
+            if self.found.groups.is_empty()
+                && !self.progress.follows_call
+                && vocabulary.marks.at(text, at).is_some_and(|mark| mark.kind == MarkKind::Closer)
+            {
+                self.end_reasoning(at);
+            }
             return self.marked(form, at, opening);
         }
         let mark = vocabulary.marks.at(text, at);
@@ -150,8 +159,9 @@ impl<'a, 'c> Scanner<'a, 'c> {
                     let has_arguments =
                         has_data || text[found.end..].starts_with('(') || Fence::at(text, next).is_some();
                     (has_arguments || !form.arguments.is_empty())
+                        && !self.progress.is_own_code
                         && vocabulary.marks.at(text, at).is_none()
-                        && self.tool(found.name).is_some()
+                        && (self.tool(found.name).is_some() || self.has_known_field(form, found))
                 }
                 _ => true,
             }
@@ -257,10 +267,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
                 marks.closer_of(pair, &text[..fence_end], span.end).map_or(span.end, |closer| closer.end)
             }
             _ if is_said => span.end,
-            MarkKind::Closer => {
-                (self.found, self.progress) = Default::default();
-                self.claim(SpanKind::Reasoning, 0..span.end)
-            }
+            MarkKind::Closer => self.end_reasoning(span.end),
             MarkKind::Opener(pair) => {
                 let closer = marks.closer_of(pair, text, span.end);
                 let why = "its reasoning never ends, and a call in it is not made";
@@ -272,13 +279,25 @@ impl<'a, 'c> Scanner<'a, 'c> {
         }
     }
 
+    /// All that has been read so far was reasoning, which no mark opened.
+    fn end_reasoning(&mut self, end: usize) -> usize {
+        (self.found, self.progress) = Default::default();
+        self.claim(SpanKind::Reasoning, 0..end)
+    }
+
     fn fence(&mut self, at: usize, fence: &Fence<'_>) -> usize {
         // In "```search(…)```", the name is no label.
         let has_label =
             self.progress.fence.is_none() && !self.text[fence.label_end..].starts_with(['(', '.', '\\']);
         let end = if has_label { fence.label_end } else { fence.label_end - fence.label.len() };
         let follows_talk = !self.text[self.progress.claimed..at].trim_end().is_empty();
-        self.progress.fence = self.progress.fence.xor(Some(follows_talk));
+        (self.progress.fence, self.progress.is_own_code) =
+            (self.progress.fence.xor(Some(follows_talk)), false);
+        // A label such as `read_file` names no language.
+        if has_label && is_identifier(fence.label) && self.tool(fence.label).is_some() {
+            let label = self.claim(SpanKind::Fence, at..end - fence.label.len());
+            return self.add(self.attempt(label..end, fence.label, Evidence::Name), label, Ok(end));
+        }
         self.claim(SpanKind::Fence, at..end)
     }
 
@@ -297,7 +316,10 @@ impl<'a, 'c> Scanner<'a, 'c> {
     fn code_span(&mut self, at: usize) -> usize {
         let Ok(inside) = self.inside_code_span(at) else { return at + 1 };
         let end = inside.end + inside.start - at;
-        let is_bare_name = |attempt: &Group<'_>| attempt.span == inside;
+        // "- `get_time()`: the time" lists a tool.
+        let is_listed = self.line(&(at..end)).is_listed();
+        let is_bare_name =
+            |attempt: &Group<'_>| attempt.span == inside || is_listed && attempt.evidence == Evidence::Name;
         match self.attempt_within(inside.clone(), |attempt| !is_bare_name(attempt)) {
             Some(attempt) => self.add(Group { is_in_code_span: true, ..attempt }, at, Ok(end)),
             None => end,

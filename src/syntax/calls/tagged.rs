@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::names::is_identifier;
 use super::scan::Scanner;
 use super::{after_blanks, unexpected};
 use crate::report::{Code, Grade};
@@ -29,6 +30,14 @@ impl<'a> Scanner<'a, '_> {
     ) -> Option<(&'f ArgumentTags, Filled<'a>)> {
         let found = |tags: &'f ArgumentTags| Some((tags, longest(&tags.open, self.text, at)?));
         form.arguments.iter().filter_map(found).find(|(_, tag)| tag.is_of_family(call))
+    }
+
+    /// Whether `call`, which names no tool, still has a name like a tool's and a parameter of one.
+    pub(super) fn has_known_field(&self, form: &Named, call: &Filled<'_>) -> bool {
+        let first = || self.argument_at(form, call, after_blanks(self.text, call.end));
+        is_identifier(call.name)
+            && !self.is_fenced_after_talk()
+            && first().is_some_and(|(_, tag)| self.names.all.iter().any(|tool| tool.has(tag.name)))
     }
 
     /// The arguments of `call` from `at` on, and where they end.
@@ -138,11 +147,17 @@ impl<'a> Field<'a> {
         let parsed = match whole {
             Ok(parsed) => parsed,
             Err(fault)
-                if text[start..].trim_start().starts_with(['{', '[']) && (is_json || !takes(&as_text)) =>
+                if text[start..].trim_start().starts_with(['{', '[', '<'])
+                    && (is_json || !takes(&as_text)) =>
             {
                 // The tag is closed, so nothing was cut off.
-                let message = format!("the value of `{}` is not whole JSON", clip(self.key, 40));
-                return Err(if fault.is_cut_off() { Unreadable::syntax(start, message) } else { fault });
+                let message = format!("write the value of `{}` as whole JSON", clip(self.key, 40));
+                let has_tags = text[start..].trim_start().starts_with('<');
+                return Err(if fault.is_cut_off() || has_tags {
+                    Unreadable::syntax(start, message)
+                } else {
+                    fault
+                });
             }
             Err(_) => return Ok(as_text),
         };

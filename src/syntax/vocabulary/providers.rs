@@ -33,6 +33,8 @@ lists! {
     finish_keys: Key,
     /// If one of these holds, such as `done=false`, the reply has not ended.
     unfinished_keys: Key,
+    /// If one of these holds, a message only says what the model is about to do.
+    interim_keys: Key,
     /// The keys that say why a request was refused.
     refusal_keys: Key,
     /// The keys of an error.
