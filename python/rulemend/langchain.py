@@ -74,8 +74,9 @@ def _message_of(reply: AIMessage, info: Mapping[str, Any]) -> dict[str, Any]:
     if is_openais and reply.tool_calls and not isinstance(reply, AIMessageChunk):
         raise TypeError(_UNCHECKABLE)
     words = {key: value for key, value in known.items() if isinstance(value, str | Enum)}
+    ending = {key: known.get(key) for key in ("finish_reason", "incomplete_details")}
     message = {"role": "assistant", "content": reply.content, "tool_calls": _calls_of(reply)}
-    return message | {"response_metadata": words | {"incomplete_details": known.get("incomplete_details")}}
+    return message | {"response_metadata": words | ending}
 
 
 def _answers(reply: AIMessage, result: ParseResult[Any]) -> list[BaseMessage]:

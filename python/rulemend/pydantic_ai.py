@@ -32,7 +32,7 @@ from ._compiled import PackLike
 from ._native import PackError
 from ._pack import Options
 from ._parser import Parser, ParseResult
-from ._pydantic_ai_stream import Waiting, message_of
+from ._pydantic_ai_model import Waiting, message_of
 from ._toolset import ToolCall, ToolResult, Toolset
 
 if TYPE_CHECKING:

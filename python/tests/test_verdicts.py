@@ -29,6 +29,7 @@ class Stamp(BaseModel):
 
 GOOD, OSLO = '{"city": "Oslo"}', Stamp(city="Oslo")
 LEAKED = '<tool_call>{"name": "Stamp", "arguments": {"city": "Oslo"}}</tool_call>'
+TAGGED = Stamp(city="Oslo <think>a</think> b <think> c")
 AGAIN = "asked again"
 ASK = [{"role": "user", "content": "Oslo"}]
 
@@ -39,6 +40,7 @@ REPLIES = {
     "leaked": (LEAKED, [], "stop", [OSLO]),
     "leaked after talk": (f"Ich stemple es so:\n{LEAKED}", [], "stop", [OSLO]),
     "leaked tags": ("<function=Stamp><parameter=city>Oslo</parameter></function>", [], "stop", [OSLO]),
+    "tags in an argument": (LEAKED.replace("Oslo", TAGGED.city), [], "stop", [TAGGED]),
     "final": ("It has been stamped.", [], "stop", "It has been stamped."),
     "cut": (None, ['{"city": "Os'], "length", AGAIN),
     "cut, said to be whole": (None, ['{"city": "Os'], "tool_calls", AGAIN),
@@ -197,10 +199,36 @@ READERS |= {
 def test_an_answer_is_taken_only_if_the_toolset_accepts_it(server, reader, case):
     *reply, verdict = REPLIES[case]
     if isinstance(verdict, list):
-        assert [one.model_dump() for one in READERS[reader](server, reply)] == [OSLO.model_dump()]
+        assert [one.model_dump() for one in READERS[reader](server, reply)] == [verdict[0].model_dump()]
     else:
         with pytest.raises((InstructorError, UnexpectedModelBehavior)):
             READERS[reader](server, reply)
+
+
+def test_a_stream_that_breaks_off_after_a_name_runs_nothing(server):
+    class Sweep(BaseModel):
+        dry_run: bool = False
+
+    def answer(reason, name="Sweep"):
+        server.answers[:] = [
+            chunks_of(body_of(None, [""], reason, name)),
+            chunks_of(body_of("No.", [], "stop")),
+        ]
+
+    agent, ran = agent_for(server), []
+    agent.tool_plain(name="Sweep")(lambda dry_run=False: ran.append(dry_run))
+    chain = ChatOpenAI(base_url=server.url, api_key="k", model="m") | langchain.MendingParser([Sweep])
+    client = mended.mend(instructor.from_openai(OpenAI(base_url=server.url, api_key="k")))
+    answer(None)
+    assert asyncio.run(run(agent, "events")) == "No." and not ran
+    answer(None)
+    with pytest.raises(langchain.Rejected, match="cut off"):
+        list(chain.stream("Sweep"))
+    answer(None, "PartialSweep")
+    with pytest.raises(InstructorError):
+        list(client.create_partial(model="m", response_model=Sweep, messages=list(ASK), max_retries=0))
+    answer("tool_calls")
+    assert asyncio.run(run(agent, "events")) == "No." and ran == [False]
 
 
 @pytest.mark.parametrize("mode", ["run", "run_stream"])
@@ -211,7 +239,7 @@ def test_pydantic_ai_runs_no_leaked_call_against_the_tool_choice(server, mode):
     assert asyncio.run(run(agent, mode, model_settings={"tool_choice": "none"})) == "Done."
 
 
-def test_pydantic_ai_streams_a_long_answer_and_takes_no_late_call_for_one(server):
+def test_pydantic_ai_models_a_long_answer_and_takes_no_late_call_for_one(server):
     async def pieces(delta):
         async with agent.run_stream("Oslo") as result:
             return [piece async for piece in result.stream_text(delta=delta, debounce_by=None)]

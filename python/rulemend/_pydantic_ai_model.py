@@ -1,6 +1,7 @@
-"""A model for Pydantic AI that waits a little with a stream's text.
+"""A model for Pydantic AI that keeps a call in the text whole until it is judged.
 
 `run_stream` takes the first text that it sees for the final answer, even if a call follows in that text.
+And with no stream, some models cut the text at each thinking tag, even inside an argument.
 """
 
 from __future__ import annotations
@@ -8,6 +9,7 @@ from __future__ import annotations
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 from pydantic_ai import (
@@ -18,14 +20,18 @@ from pydantic_ai import (
     PartStartEvent,
     TextPart,
     TextPartDelta,
+    ThinkingPart,
 )
 from pydantic_ai.models import Model, ModelRequestParameters, StreamedResponse
 from pydantic_ai.models.wrapper import WrapperModel
+from pydantic_ai.profiles import DEFAULT_THINKING_TAGS
 
 from ._toolset import Toolset
 
 # Text that runs to more characters than this with no call in it is an answer, and streams from there on.
 LONGEST_LEAD_IN = 300
+# By name, since each needs its own SDK to be imported.
+_CUT_AT_TAGS = {"OpenAIChatModel", "GroqModel", "HuggingFaceModel"}
 
 
 def message_of(response: ModelResponse) -> dict[str, Any]:
@@ -39,8 +45,31 @@ def message_of(response: ModelResponse) -> dict[str, Any]:
         for call in response.tool_calls
     ]
     # The framework has no word for some of the providers' reasons, and keeps those beside its own.
-    reason = response.finish_reason or (response.provider_details or {}).get("finish_reason")
+    given = (response.provider_details or {}).get("finish_reason")
+    reason = response.finish_reason or given
+    # It also says that a reply finished when the provider said nothing.
+    if response.provider_name and not given and reason in ("stop", "tool_call"):
+        reason = None
     return {"role": "assistant", "content": blocks, "tool_calls": calls, "finish_reason": reason}
+
+
+def _uncut(response: ModelResponse, model: Model) -> ModelResponse:
+    """The response with its text in one part, as the server sent it."""
+    while isinstance(model, WrapperModel):
+        model = model.wrapped
+    if _CUT_AT_TAGS.isdisjoint(kind.__name__ for kind in type(model).__mro__):
+        return response
+    opener, closer = model.profile.get("thinking_tags", DEFAULT_THINKING_TAGS)
+    parts = list(response.parts[:1])
+    for previous, part in pairwise(response.parts):
+        if isinstance(text := parts[-1], TextPart) and isinstance(part, TextPart | ThinkingPart):
+            # A tag that was never closed leaves two texts in a row.
+            is_thinking = isinstance(part, ThinkingPart)
+            start = opener if is_thinking or isinstance(previous, TextPart) else ""
+            parts[-1] = replace(text, content=text.content + start + part.content + closer * is_thinking)
+        else:
+            parts.append(part)
+    return replace(response, parts=parts)
 
 
 class _Resumed:
@@ -94,6 +123,14 @@ class Waiting(WrapperModel):
     ) -> None:
         super().__init__(model)
         self._tools_of, self._opened = tools_of, opened
+
+    async def request(
+        self, messages: Any, model_settings: Any, model_request_parameters: ModelRequestParameters
+    ) -> ModelResponse:
+        response = await self.wrapped.request(messages, model_settings, model_request_parameters)
+        whole, tools = _uncut(response, self.wrapped), self._tools_of(model_request_parameters)
+        is_cut = len(whole.parts) < len(response.parts) and not response.tool_calls
+        return whole if is_cut and tools and tools.try_parse(message_of(whole)).calls else response
 
     @asynccontextmanager
     async def request_stream(
