@@ -83,6 +83,9 @@ fn add_chunk(body: &mut Value, choice: &Value) {
         if function["name"] != part["function"]["name"] {
             append(&mut function["name"], &part["function"]["name"]);
         }
+        if function["arguments"].is_null() {
+            function["arguments"] = "".into();
+        }
         append(&mut function["arguments"], &part["function"]["arguments"]);
     }
     if let Some(calls) = message["tool_calls"].as_array_mut().filter(|_| !choice["finish_reason"].is_null()) {
