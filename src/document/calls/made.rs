@@ -101,12 +101,14 @@ impl<'s> Setting<'s> {
         let is_in_prose =
             is_quoted || is_in_sentence && (line.runs_into_it() || line.goes_on()) && line.is_sentence();
         let is_own_call = mark.is_some() && !is_fenced && !is_in_sentence && !is_quoted;
-        // A colon or a fence presents a call to the reader as often as to the tool. A list of calls is no code to show.
-        let is_list = opens_reply && self.talk.reply[self.run.span.clone()].starts_with('[');
-        let is_presented = is_fenced && !is_list || self.said_before().ends_with([':', '：']);
         // A model that calls a tool starts with the call, or stops after it to wait for the result.
-        let is_at_edge =
-            joins_call || (opens_reply || ends_reply) && !is_presented || opens_reply && ends_reply;
+        // But one line of code, or what follows a colon or a question, is as often there for the reader.
+        let written = &self.talk.reply[self.run.span.clone()];
+        let is_data = written.starts_with('[') || written.starts_with('{') && !is_fenced;
+        let follows_full_stop = !is_fenced && self.said_before().ends_with(['.', '。']);
+        let is_at_edge = joins_call
+            || opens_reply && (ends_reply || is_data)
+            || ends_reply && is_data && follows_full_stop;
 
         // What the words around it show.
         let sentence = self.last(&SENTENCE_ENDS);

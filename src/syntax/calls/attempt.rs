@@ -82,7 +82,7 @@ impl Scanner<'_, '_> {
         if is_in_noun {
             return Sequel { end: name.end, ..Sequel::default() };
         }
-        let is_command = is_own_name && !self.is_fenced_after_talk() && line.is_command();
+        let is_command = is_own_name && !self.is_fenced_after_talk() && self.is_command(name, &line);
         let after = line.after.trim_start_matches(QUOTES);
         let is_glued = line.before.trim_end_matches(QUOTES).ends_with(|last| is_markup(last) && last != '[')
             || after.starts_with(|next| is_markup(next) && next != ']');
@@ -112,6 +112,24 @@ impl Scanner<'_, '_> {
             _ => Evidence::None,
         };
         sequel
+    }
+
+    /// Whether the line gives an order: `/search tides`, `SEARCH: tides`, `read_file a.py` or `Action: search`.
+    fn is_command(&self, name: &Range<usize>, line: &Line<'_>) -> bool {
+        let (written, start) = (&self.text[name.clone()], name.start - line.before.len());
+        let is_shouted = line.after.starts_with(": ") && !written.contains(char::is_lowercase);
+        let has_path = is_identifier(written)
+            && line
+                .after
+                .strip_prefix(' ')
+                .is_some_and(|path| path.contains(['/', '.']) && !path.contains(' '));
+        let is_in_mark = || {
+            let opening = self.context.vocabulary.calls.opening(self.text, start, |_, _| true);
+            opening.is_some_and(|(_, found)| found.end == name.end)
+        };
+        line.is_led_by_sign()
+            || line.before.is_empty() && (is_shouted || has_path) && !line.is_sentence()
+            || (line.after.is_empty() || line.after.starts_with(':')) && is_in_mark()
     }
 
     /// Whether `name` is all the value of a labelled line, and another follows: `Tool: bash`, then `Input: ls`.

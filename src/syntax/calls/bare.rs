@@ -95,7 +95,8 @@ impl<'a> Scanner<'a, '_> {
         let is_value =
             before.trim_end().ends_with(':') && self.text[at + name.len()..].starts_with(['"', '\'']);
         let is_tool = is_value && self.names.all.iter().any(|tool| tool.name == name);
-        (is_tool && (is_identifier(name) || !self.is_fenced_after_talk()))
+        let is_file = self.is_fenced_after_talk() || before.trim_end().ends_with("\"name\":");
+        (is_tool && (is_identifier(name) || !is_file))
             .then(|| self.attempt(at..at + name.len(), name, Evidence::Name))
     }
 

@@ -71,7 +71,7 @@ impl<'t> Line<'t> {
     }
 
     /// Whether a sign that no prose starts with leads the line, as in `/search tides` or `[Calling search on tides]`.
-    pub(super) fn is_command(&self) -> bool {
+    pub(super) fn is_led_by_sign(&self) -> bool {
         let before = self.before.trim();
         let closes = self.after.split_once(']').is_some_and(|(_, rest)| !rest.starts_with(['(', ':']));
         let is_in_brackets = before.starts_with('[') && !before.contains(']') && closes;
