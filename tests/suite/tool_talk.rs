@@ -113,6 +113,7 @@ pub const FINAL: &[&str] = &[
     "- `open_vents()`: lets air in",
     "open_vents() returned nothing.",
     "Mode: search",
+    "Here:\n```\nprint(end<|end|>)\n```",
     "water_plant failed",
     "```json\n{\"name\": \"search\", \"version\": \"1.0.0\"}\n```",
     "[search](https://example.org) has more",

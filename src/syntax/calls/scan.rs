@@ -99,7 +99,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
             self.found.spans.push(Span { kind: SpanKind::Talk, range: gap });
         }
         self.found.spans.extend((!range.is_empty()).then(|| Span { kind, range: range.clone() }));
-        (self.progress.claimed, self.progress.follows_call) = (range.end, kind == SpanKind::Data);
+        (self.progress.claimed, self.progress.follows_call) = (range.end, false);
         range.end
     }
 
@@ -198,6 +198,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
         group.span = start..self.text.ceil_char_boundary(end.max(start + 1));
         group.is_fenced = self.progress.fence.is_some();
         let end = self.claim(SpanKind::Data, group.span.clone());
+        self.progress.follows_call = group.evidence >= Evidence::Name;
         self.found.groups.push(group);
         end
     }
