@@ -40,7 +40,7 @@ pub(crate) struct Follower {
 
 /// Whether the text ends before a whole word and one more character have followed `at`.
 fn ends_soon(text: &str, at: usize) -> bool {
-    let rest = text[at..].trim_start_matches(|c: char| c.is_whitespace() || "[{(\"'`~,.\\".contains(c));
+    let rest = text[at..].trim_start_matches(|c: char| c.is_whitespace() || "[{(\"'`~,.\\#/*".contains(c));
     rest[word(rest).len()..].trim_start_matches(['.', '\\']).trim_start().is_empty()
 }
 
