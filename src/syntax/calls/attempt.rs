@@ -114,10 +114,12 @@ impl Scanner<'_, '_> {
         sequel
     }
 
-    /// Whether the line gives an order: `/search tides`, `SEARCH: tides`, `read_file a.py` or `Action: search`.
+    /// Whether the line gives an order: `/search tides`, `search: tides`, `read_file a.py` or `Action: search`.
     fn is_command(&self, name: &Range<usize>, line: &Line<'_>) -> bool {
         let (written, start) = (&self.text[name.clone()], name.start - line.before.len());
-        let is_shouted = line.after.starts_with(": ") && !written.contains(char::is_lowercase);
+        // Prose would have `Search:`.
+        let is_label = line.after.starts_with(": ")
+            && (!written.starts_with(char::is_uppercase) || !written.contains(char::is_lowercase));
         let has_path = is_identifier(written)
             && line
                 .after
@@ -128,7 +130,7 @@ impl Scanner<'_, '_> {
             opening.is_some_and(|(_, found)| found.end == name.end)
         };
         line.is_led_by_sign()
-            || line.before.is_empty() && (is_shouted || has_path) && !line.is_sentence()
+            || line.before.is_empty() && (is_label || has_path) && !line.is_sentence()
             || (line.after.is_empty() || line.after.starts_with(':')) && is_in_mark()
     }
 

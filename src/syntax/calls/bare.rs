@@ -76,7 +76,7 @@ impl<'a> Scanner<'a, '_> {
         let text = self.text;
         let counts = |attempt: &Group<'_>| {
             attempt.evidence == Evidence::Full
-                || text[..attempt.span.start].ends_with("{{")
+                || matches!(&text[start..attempt.span.start], "{{" | "[[")
                 || text[attempt.span.end..].trim_start_matches(['"', '\'']).starts_with('(')
         };
         let as_value = || self.words_in(start + 1..end).find_map(|at| self.name_as_value(at));

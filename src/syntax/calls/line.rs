@@ -75,7 +75,10 @@ impl<'t> Line<'t> {
         let before = self.before.trim();
         let closes = self.after.split_once(']').is_some_and(|(_, rest)| !rest.starts_with(['(', ':']));
         let is_in_brackets = before.starts_with('[') && !before.contains(']') && closes;
-        let follows_sign = !["", ">"].contains(&before) && before.chars().all(|sign| "/@!%{>".contains(sign));
+        let is_markdown =
+            self.is_listed() || before == ">" || before.ends_with(['[', '(', '"', '\'', '`', '_']);
+        let follows_sign =
+            !before.is_empty() && !is_markdown && before.chars().all(|sign| sign.is_ascii_punctuation());
         (is_in_brackets || follows_sign) && self.after.contains(char::is_alphanumeric) && !self.is_sentence()
     }
 

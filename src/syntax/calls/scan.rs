@@ -161,7 +161,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
                     (has_arguments || !form.arguments.is_empty())
                         && !self.progress.is_own_code
                         && vocabulary.marks.at(text, at).is_none()
-                        && (self.tool(found.name).is_some() || self.has_known_field(form, found))
+                        && (self.tool(found.name).is_some() || self.is_like_a_call(form, found))
                 }
                 _ => true,
             }

@@ -32,12 +32,13 @@ impl<'a> Scanner<'a, '_> {
         form.arguments.iter().filter_map(found).find(|(_, tag)| tag.is_of_family(call))
     }
 
-    /// Whether `call`, which names no tool, still has a name like a tool's and a parameter of one.
-    pub(super) fn has_known_field(&self, form: &Named, call: &Filled<'_>) -> bool {
+    /// Whether `call`, which names no tool, still ends in a tool's name or starts with a parameter of one.
+    pub(super) fn is_like_a_call(&self, form: &Named, call: &Filled<'_>) -> bool {
         let first = || self.argument_at(form, call, after_blanks(self.text, call.end));
         is_identifier(call.name)
             && !self.is_fenced_after_talk()
-            && first().is_some_and(|(_, tag)| self.names.all.iter().any(|tool| tool.has(tag.name)))
+            && (call.name.rsplit('_').next().is_some_and(|last| self.tool(last).is_some())
+                || first().is_some_and(|(_, tag)| self.names.all.iter().any(|tool| tool.has(tag.name))))
     }
 
     /// The arguments of `call` from `at` on, and where they end.
