@@ -61,3 +61,9 @@ fn an_answer_is_passed_on_after_reasoning_that_no_mark_opened() {
         assert!(shown.ends_with("Yes"), "{shown}");
     }
 }
+
+#[test]
+fn code_in_an_answer_is_streamed_whole() {
+    let (reply, mut stream) = ("So:\n```\nshed.show(sign=\"<|open|>\")\n```", tools().stream());
+    assert_eq!(feed(&mut stream, reply, 1) + &stream.flush(), reply);
+}

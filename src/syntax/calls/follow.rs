@@ -2,7 +2,7 @@
 //!
 //! It takes the scanner's own steps, each only once the text after it can no longer change it.
 
-use super::names::word;
+use super::names::{is_in_word, word};
 use super::scan::{Progress, Scanner};
 use super::{Evidence, Group, Line, Names, Text};
 use crate::syntax::vocabulary::{Mark, MarkKind};
@@ -106,7 +106,7 @@ impl Follower {
             self.state = State::Reasoning(Some(pair));
             return true;
         }
-        let end = scanner.step(at);
+        let end = scanner.step(scanner.code_start(at)).max(reply.ceil_char_boundary(at + 1));
         let (group, span) = (scanner.found.groups.last(), scanner.found.spans.last());
         let has_read = group.is_some() || scanner.read_to > self.read_to;
         if has_read && ends_soon(reply, reply.floor_char_boundary(end.max(scanner.read_to))) {
@@ -140,6 +140,16 @@ fn is_never_text(group: &Group<'_>, line: &Line<'_>) -> bool {
 }
 
 impl Scanner<'_, '_> {
+    /// A line's first word is passed on at once, and only a `(` at `at` shows that it started code.
+    fn code_start(&self, at: usize) -> usize {
+        if !self.text[at..].starts_with('(') {
+            return at;
+        }
+        let claimed = self.progress.claimed;
+        let start = claimed + self.text[claimed..at].trim_end_matches(is_in_word).len();
+        if self.starts_line(start) && self.starts_word(start) { start } else { at }
+    }
+
     /// Whether more text could change what starts at `at`.
     fn needs_more(&self, at: usize) -> bool {
         let (text, vocabulary, rest) = (self.text, self.context.vocabulary, &self.text[at..]);
