@@ -48,7 +48,7 @@ pub use report::calls::{ToolCall, ToolReport};
 pub use report::error::Error;
 pub use report::{Action, Change, Grade, PatchOperation, Problem, Report, Status};
 #[cfg(feature = "refine")]
-pub use sandbox::{Run, Runner, Sandbox};
+pub use sandbox::{Isolation, Run, Runner, Sandbox};
 #[doc(inline)]
 pub use strategy::Strategy;
 pub use support::BoxError;

@@ -131,12 +131,12 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     let interrupts = Interrupts::listen()?;
     // A model call may cost money, so first make sure that its patch could be run.
     if let Run::Failed(why) =
-        interrupts.after(|is_wanted| sandbox.run_while("", is_wanted)).map_err(Error::Runner)?
+        interrupts.after(|is_wanted| sandbox.run_while("", &[], is_wanted)).map_err(Error::Runner)?
     {
         return Err(format!("the interpreter does not start in the sandbox: {}", why.trim()).into());
     }
     let mut sandbox = project.iter().fold(sandbox, |sandbox, project| sandbox.project(&project.root));
-    let mut runner = |code: &str| interrupts.after(|is_wanted| sandbox.run_while(code, is_wanted));
+    let mut runner = |code: &str| interrupts.after(|is_wanted| sandbox.run_while(code, &[], is_wanted));
     let recorder = Recorder::open(looping.history_db.as_deref())?;
     let run = recorder.begin("refine", Some(&name), task)?;
     let observer = |attempt: &RefineAttempt| {

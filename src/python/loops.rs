@@ -73,7 +73,7 @@ impl Sandbox {
     fn run(&self, py: Python<'_>, code: &str) -> PyResult<Option<(bool, String)>> {
         let mut interrupt = Ok(());
         let run = py.detach(|| {
-            self.0.clone().run_while(code, &mut || {
+            self.0.clone().run_while(code, &[], &mut || {
                 interrupt = Python::attach(|py| py.check_signals());
                 interrupt.is_ok()
             })

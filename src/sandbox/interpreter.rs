@@ -22,11 +22,21 @@ pub(super) struct Interpreter {
     pub listable: Vec<PathBuf>,
 }
 
+/// The folders of the user's `PYTHONPATH`.
+pub(super) fn search_path() -> Vec<PathBuf> {
+    let given = std::env::var_os("PYTHONPATH").filter(|folders| !folders.is_empty());
+    given
+        .iter()
+        .flat_map(std::env::split_paths)
+        .filter_map(|folder| Path::new(".").join(folder).canonicalize().ok())
+        .collect()
+}
+
 impl Interpreter {
     pub fn probe(python: &Path) -> Result<Self, String> {
         let fault = |why: String| format!("cannot run the interpreter `{}`: {why}", python.display());
         let mut command = Command::new(python);
-        command.args(["-E", "-c", LOCATE]);
+        command.args(["-E", "-c", LOCATE]).args(search_path());
         let ended = process::run(command, b"", Duration::from_secs(60), 1 << 20)
             .map_err(|error| fault(cause(&error)))?;
         let stdout = String::from_utf8_lossy(&ended.stdout);

@@ -11,20 +11,37 @@ use std::time::Duration;
 
 use landlock::{
     ABI, Access, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr, RulesetError,
-    path_beneath_rules,
+    Scope, path_beneath_rules,
 };
 
 use super::interpreter::Interpreter;
 
 const LARGEST_FILE: u64 = 64 << 20;
-/// What the C library and numerical packages read. None of it is the user's.
+/// The system's programs, and what they, the C library and common packages read. None of it is the user's.
 const SYSTEM_FILES: &[&str] = &[
+    "/bin",
+    "/usr/bin",
+    "/usr/libexec",
+    "/usr/local/bin",
     "/lib",
     "/lib64",
     "/usr/lib",
     "/usr/lib64",
     "/usr/local/lib",
-    "/usr/share/zoneinfo",
+    "/usr/share",
+    "/etc/mime.types",
+    "/etc/httpd/mime.types",
+    "/etc/httpd/conf/mime.types",
+    "/etc/apache/mime.types",
+    "/etc/apache2/mime.types",
+    "/usr/local/etc/mime.types",
+    "/etc/os-release",
+    "/etc/ssl/certs",
+    "/etc/timezone",
+    "/dev/random",
+    "/dev/zero",
+    "/proc/meminfo",
+    "/proc/stat",
     "/etc/ld.so.cache",
     "/etc/localtime",
     "/dev/urandom",
@@ -41,7 +58,7 @@ pub(super) fn limit(command: &mut Command, memory_bytes: u64, timeout: Duration)
         (libc::RLIMIT_AS, memory_bytes),
         (libc::RLIMIT_CPU, timeout.as_secs().saturating_mul(4).saturating_add(5)),
         (libc::RLIMIT_FSIZE, LARGEST_FILE),
-        (libc::RLIMIT_NOFILE, 256),
+        (libc::RLIMIT_NOFILE, 1024),
         (libc::RLIMIT_CORE, 0),
     ];
     let apply = move || {
@@ -64,14 +81,17 @@ fn file_rules(interpreter: &Interpreter, scratch: &Path) -> Result<Option<OwnedF
         .set_compatibility(CompatLevel::HardRequirement)
         .handle_access(AccessFs::from_all(ABI::V1))?;
     let all = AccessFs::from_all(ABI::V5);
-    let rules = required.set_compatibility(CompatLevel::BestEffort).handle_access(all)?.create()?;
+    let rules = required
+        .set_compatibility(CompatLevel::BestEffort)
+        .handle_access(all)?
+        .scope(Scope::Signal)?
+        .create()?;
     let rules = rules.add_rules(path_beneath_rules(
         interpreter.readable.iter().map(PathBuf::as_path).chain(SYSTEM_FILES.iter().map(Path::new)),
         AccessFs::from_read(ABI::V5),
     ))?;
     let rules = rules.add_rules(path_beneath_rules(&interpreter.listable, AccessFs::ReadDir))?;
-    let in_scratch =
-        all & !(AccessFs::Execute | AccessFs::MakeChar | AccessFs::MakeBlock | AccessFs::MakeSock);
+    let in_scratch = all & !(AccessFs::MakeChar | AccessFs::MakeBlock | AccessFs::MakeSock);
     Ok(rules.add_rules(path_beneath_rules([scratch, Path::new("/dev/null")], in_scratch))?.into())
 }
 
@@ -85,8 +105,10 @@ pub(super) fn confine(
         .ok()
         .flatten()
         .ok_or("the kernel has no Landlock (Linux 5.13 or later), or it is turned off")?;
-    let filters =
-        super::syscalls::filters().map_err(|error| format!("cannot build the seccomp filter: {error}"))?;
+    let is_scoped =
+        Ruleset::default().set_compatibility(CompatLevel::HardRequirement).scope(Scope::Signal).is_ok();
+    let filters = super::syscalls::filters(is_scoped)
+        .map_err(|error| format!("cannot build the seccomp filter: {error}"))?;
     let apply = move || {
         // Version 3 of `capset`, for this process, with every set empty: root keeps no privilege.
         let (header, sets) = ([0x2008_0522_u32, 0], [0_u32; 6]);

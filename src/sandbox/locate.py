@@ -34,9 +34,17 @@ def libraries() -> "list[str]":
     return [standard, *(os.path.join(root, name) for root in roots for name in names), *packages, *mapped]
 
 
+def programs() -> "list[str]":
+    """Those that packages have installed. An `activate` script, which may set secrets, is not one."""
+    folder = os.path.join(sys.prefix, "bin")
+    paths = [os.path.join(folder, name) for name in os.listdir(folder)] if os.path.isdir(folder) else []
+    return [path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)]
+
+
 def main() -> None:
     readable = libraries()
-    added = [path for path in sys.path if path and path not in readable]
+    # The arguments are the user's PYTHONPATH.
+    added = [path for path in sys.path + sys.argv[1:] if path and path not in readable]
     # An editable install by setuptools keeps its paths in a module that its `.pth` file imports.
     for name, module in sys.modules.items():
         if name.startswith("__editable__"):
@@ -45,7 +53,7 @@ def main() -> None:
     readable += [found for path in added for found in importable(path, 3)]
     has_user_site = site.ENABLE_USER_SITE and site.getusersitepackages() in sys.path
     fields = [sys.executable, site.getuserbase() if has_user_site else ""]
-    fields += ["r" + path for path in [sys.executable, *readable]] + ["l" + path for path in added]
+    fields += ["r" + path for path in [sys.executable, *programs(), *readable]] + ["l" + path for path in added]
     sys.stdout.buffer.write(b"\0" + "\0".join(fields).encode("utf-8", "replace"))
 
 

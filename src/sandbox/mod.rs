@@ -1,12 +1,16 @@
 //! Runs code that a model wrote, where it can reach nothing but the interpreter and a scratch folder.
 
+mod environment;
 mod interpreter;
 #[cfg(target_os = "linux")]
 mod linux;
 mod project;
+mod runner;
 mod scratch;
 #[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
 mod syscalls;
+#[cfg(target_os = "linux")]
+mod usage;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -17,41 +21,17 @@ use crate::support::limits::MIB;
 use crate::support::process::{self, End};
 use crate::support::text::cause;
 use interpreter::Interpreter;
+pub use runner::{Isolation, Run, Runner};
 use scratch::Scratch;
 
 const SCRIPT: &str = "tool.py";
 const MOST_OUTPUT: usize = 8 * MIB;
 
-/// Runs a Python file and its self-tests.
-pub trait Runner {
-    /// # Errors
-    /// Only if the code could not be started; code that fails is a [`Run`] like any other.
-    fn run(&mut self, code: &str) -> Result<Run, BoxError>;
-}
-
-impl<F: FnMut(&str) -> Result<Run, BoxError>> Runner for F {
-    fn run(&mut self, code: &str) -> Result<Run, BoxError> {
-        self(code)
-    }
-}
-
-/// How a run ended.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Run {
-    /// It exited with status 0.
-    Passed,
-    /// It did not, and wrote this to stderr.
-    Failed(String),
-    /// It was stopped at its time limit.
-    TimedOut,
-}
-
 /// A [`Runner`] that isolates each run: on Linux with Landlock and seccomp, and elsewhere not at all,
 /// so that there it refuses to run unless [`unconfined`](Self::unconfined) is set.
 ///
-/// The code has no network, cannot start or signal a process, reads only the interpreter and its
-/// packages, and writes only to a scratch folder that is deleted afterwards.
+/// The code and the processes that it starts have no network, read only the system's programs, the interpreter
+/// and its packages, and write only to a scratch folder that is deleted afterwards.
 #[derive(Debug, Clone)]
 #[must_use]
 pub struct Sandbox {
@@ -61,6 +41,9 @@ pub struct Sandbox {
     memory_bytes: u64,
     is_confined: bool,
     project: Option<PathBuf>,
+    /// The folder of a file that is run alone.
+    origin: Option<PathBuf>,
+    variables: Vec<String>,
 }
 
 impl Sandbox {
@@ -73,6 +56,8 @@ impl Sandbox {
             memory_bytes: 2 << 30,
             is_confined: true,
             project: None,
+            origin: None,
+            variables: Vec::new(),
         }
     }
 
@@ -96,6 +81,17 @@ impl Sandbox {
         Self { project: Some(root.into()), ..self }
     }
 
+    /// Gives each run this variable of your environment. A failure may quote its value to the model.
+    pub fn env(mut self, name: impl Into<String>) -> Self {
+        self.variables.push(name.into());
+        self
+    }
+
+    /// A failure for want of another file in `folder` is then known to be no fault of the code.
+    pub(crate) fn origin(self, folder: impl Into<PathBuf>) -> Self {
+        Self { origin: Some(folder.into()), ..self }
+    }
+
     #[cfg(target_os = "linux")]
     fn restrict(
         &self,
@@ -116,7 +112,15 @@ impl Sandbox {
 
 impl Runner for Sandbox {
     fn run(&mut self, code: &str) -> Result<Run, BoxError> {
-        self.run_while(code, &mut || true)
+        self.run_with(code, &[])
+    }
+
+    fn run_with(&mut self, code: &str, variables: &[String]) -> Result<Run, BoxError> {
+        self.run_while(code, variables, &mut || true)
+    }
+
+    fn isolation(&self) -> Isolation {
+        Isolation { is_confined: self.is_confined, withheld: self.withheld() }
     }
 }
 
@@ -125,21 +129,23 @@ fn no_scratch(error: std::io::Error) -> String {
 }
 
 impl Sandbox {
+    fn root(&self) -> Result<Option<PathBuf>, String> {
+        let real = |root: &PathBuf| {
+            root.canonicalize()
+                .map_err(|error| format!("cannot read the project {}: {}", root.display(), cause(&error)))
+        };
+        self.project.as_ref().map(real).transpose()
+    }
+
     /// Once `is_wanted` says no, the run ends as if its time were up.
     pub(crate) fn run_while(
         &mut self,
         code: &str,
+        variables: &[String],
         is_wanted: &mut dyn FnMut() -> bool,
     ) -> Result<Run, BoxError> {
-        let scratch = Scratch::new().map_err(no_scratch)?;
-        let root = self
-            .project
-            .as_ref()
-            .map(|root| {
-                root.canonicalize()
-                    .map_err(|error| format!("cannot read the project {}: {}", root.display(), cause(&error)))
-            })
-            .transpose()?;
+        let root = self.root()?;
+        let scratch = Scratch::new(root.as_deref()).map_err(no_scratch)?;
         let script = match &root {
             Some(root) => {
                 project::copy(root, &scratch.root, &scratch.work).map(|()| scratch.root.join(SCRIPT))?
@@ -147,55 +153,42 @@ impl Sandbox {
             None => scratch.work.join(SCRIPT),
         };
         std::fs::write(&script, code).map_err(no_scratch)?;
-        self.run_script(&script, &scratch, root.as_deref(), is_wanted)
-    }
-
-    fn run_script(
-        &mut self,
-        script: &Path,
-        scratch: &Scratch,
-        project: Option<&Path>,
-        is_wanted: &mut dyn FnMut() -> bool,
-    ) -> Result<Run, BoxError> {
         let interpreter = self.interpreter.clone().map_or_else(|| Interpreter::probe(&self.python), Ok)?;
         self.interpreter = Some(interpreter.clone());
         let mut command = Command::new(&interpreter.executable);
-        command.arg("-B").arg(script).current_dir(&scratch.work).env_clear();
-        command.envs([("HOME", &scratch.root), ("TMPDIR", &scratch.root)]);
-        command.envs(self.is_confined.then_some(("PYTHONPATH", &scratch.start_up)));
-        if let Some(root) = project {
-            command
-                .env("RULEMEND_PROJECT", root)
-                .env("RULEMEND_SECONDS", self.timeout.as_secs_f64().to_string());
-        }
-        // Python does not start on Windows without it.
-        command.envs(std::env::var_os("SYSTEMROOT").map(|root| ("SYSTEMROOT", root)));
-        // Each thread of a maths library reserves address space, which is what the memory cap counts.
-        command.envs(
-            ["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "PYTHONUTF8"]
-                .map(|name| (name, "1")),
-        );
-        command
-            .envs([("PATH", "/usr/bin:/bin"), ("LANG", "C.UTF-8"), ("PYTHONHASHSEED", "0")])
-            .envs(interpreter.environment.clone());
+        command.arg(script).current_dir(&scratch.work).env_clear();
+        command.envs(self.environment(&interpreter, &scratch, root.as_deref(), variables));
         let unavailable = |why| {
             format!(
                 "the sandbox is not available: {why}. To run the model's code with all of your rights, pass --no-sandbox"
             )
         };
         self.restrict(&mut command, &interpreter, &scratch.root).map_err(unavailable)?;
-        let ended = process::run_while(command, b"", self.timeout, MOST_OUTPUT, is_wanted).map_err(
-            |error| match self.is_confined {
-                true => unavailable(cause(&error)),
-                false => {
-                    format!("cannot run {}: {}", interpreter.executable.display(), cause(&error))
+        #[cfg(target_os = "linux")]
+        let mut usage = usage::Usage::new(self.memory_bytes);
+        let mut goes_on = |_group| {
+            #[cfg(target_os = "linux")]
+            if !usage.is_within_caps(_group) {
+                return false;
+            }
+            is_wanted()
+        };
+        let ended =
+            process::run_while(command, b"", self.timeout, MOST_OUTPUT, &mut goes_on).map_err(|error| {
+                match self.is_confined {
+                    true => unavailable(cause(&error)),
+                    false => {
+                        format!("cannot run {}: {}", interpreter.executable.display(), cause(&error))
+                    }
                 }
-            },
-        )?;
-
+            })?;
+        #[cfg(target_os = "linux")]
+        if let Some(excess) = usage.excess {
+            return Ok(Run::Failed(format!("the run was stopped because {excess}")));
+        }
         // Test runners report on stdout.
         let said = if ended.stderr.trim_ascii().is_empty() { &ended.stdout } else { &ended.stderr };
-        let stderr = scratch.unnamed_in(&String::from_utf8_lossy(&said[said.len().saturating_sub(MIB)..]));
+        let stderr = scratch.unnamed_in(&String::from_utf8_lossy(said));
         Ok(match ended.end {
             End::Exited(status) if status.success() => Run::Passed,
             End::Exited(status) if status.code().is_none() || stderr.trim().is_empty() => {

@@ -1,6 +1,8 @@
 //! Copies a project into a scratch folder.
 
 use std::fs;
+#[cfg(unix)]
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
 use walkdir::{DirEntry, WalkDir};
@@ -32,9 +34,13 @@ pub(super) fn copy(root: &Path, scratch: &Path, copy: &Path) -> Result<(), Strin
             () if kind.is_dir() => fs::create_dir(moved(from)),
             // Not `fs::copy`, which would keep a file read-only.
             () if kind.is_file() => fs::File::open(from).and_then(|mut file| {
-                bytes += file.metadata()?.len();
+                let (facts, mut new) = (file.metadata()?, fs::File::options());
+                bytes += facts.len();
+                #[cfg(unix)]
+                new.mode(facts.mode() | 0o600);
                 if bytes <= MOST_BYTES {
-                    std::io::copy(&mut file, &mut fs::File::create(moved(from))?).map(drop)
+                    std::io::copy(&mut file, &mut new.write(true).create_new(true).open(moved(from))?)
+                        .map(drop)
                 } else {
                     Ok(())
                 }

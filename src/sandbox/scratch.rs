@@ -5,23 +5,31 @@ use std::{fs, io};
 
 use tempfile::TempDir;
 
+const START_UP: [(&str, &str); 3] = [
+    ("sitecustomize.py", include_str!("startup/sitecustomize.py")),
+    ("_rulemend_refusals.py", include_str!("startup/_rulemend_refusals.py")),
+    ("_rulemend_stand_ins.py", include_str!("startup/_rulemend_stand_ins.py")),
+];
+
 /// It is deleted when this is dropped.
 pub(super) struct Scratch {
     _folder: TempDir,
     pub root: PathBuf,
     /// The working directory.
     pub work: PathBuf,
-    /// Has the module that Python imports as it starts.
+    /// Has the modules that Python imports as it starts.
     pub start_up: PathBuf,
 }
 
 impl Scratch {
-    pub fn new() -> io::Result<Self> {
+    /// A project's copy has the project's name, by which it may be imported.
+    pub fn new(project: Option<&Path>) -> io::Result<Self> {
         let folder = tempfile::Builder::new().prefix("rulemend-").tempdir()?;
         let root = folder.path().canonicalize()?;
-        let (work, start_up) = (root.join("work"), root.join("start"));
-        fs::create_dir(&work).and(fs::create_dir(&start_up))?;
-        fs::write(start_up.join("sitecustomize.py"), include_str!("sitecustomize.py"))?;
+        let (mut work, start_up) = (root.join("work"), root.join("start"));
+        work.extend(project.and_then(Path::file_name));
+        fs::create_dir_all(&work).and(fs::create_dir(&start_up))?;
+        START_UP.iter().try_for_each(|(name, text)| fs::write(start_up.join(name), text))?;
         Ok(Self { _folder: folder, root, work, start_up })
     }
 

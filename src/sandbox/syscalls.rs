@@ -1,4 +1,4 @@
-//! The system calls that a computation needs. Any other looks as if the kernel lacked it.
+//! The system calls that a test suite needs. Any other looks as if the kernel lacked it.
 
 use std::collections::BTreeMap;
 
@@ -49,10 +49,31 @@ const FILES: &[c_long] = &[
     SYS_ioctl,
     SYS_umask,
     SYS_execve,
+    SYS_execveat,
+    SYS_flock,
+    SYS_linkat,
+    SYS_mknodat,
+    SYS_fallocate,
+    SYS_fadvise64,
+    SYS_preadv,
+    SYS_pwritev,
+    SYS_splice,
+    SYS_memfd_create,
+    SYS_eventfd2,
 ];
 // An event loop wakes itself through a pair of sockets. With no `connect` and no `bind`, a pair leads nowhere else.
-const SOCKET_PAIRS: &[c_long] =
-    &[SYS_socketpair, SYS_sendto, SYS_recvfrom, SYS_getsockname, SYS_getpeername, SYS_shutdown];
+const SOCKET_PAIRS: &[c_long] = &[
+    SYS_socketpair,
+    SYS_sendto,
+    SYS_recvfrom,
+    SYS_getsockname,
+    SYS_getpeername,
+    SYS_shutdown,
+    SYS_sendmsg,
+    SYS_recvmsg,
+    SYS_getsockopt,
+    SYS_setsockopt,
+];
 const OWN_PROCESS: &[c_long] = &[
     SYS_brk,
     SYS_mmap,
@@ -103,7 +124,24 @@ const OWN_PROCESS: &[c_long] = &[
     SYS_wait4,
     SYS_prctl,
     SYS_seccomp,
+    SYS_waitid,
+    SYS_pidfd_open,
+    SYS_getpgid,
+    SYS_getsid,
+    SYS_getgroups,
+    SYS_getresuid,
+    SYS_getresgid,
+    SYS_getpriority,
+    SYS_getitimer,
+    SYS_membarrier,
+    SYS_rt_sigpending,
+    SYS_rt_sigsuspend,
+    SYS_rt_sigtimedwait,
+    SYS_timerfd_create,
+    SYS_timerfd_settime,
 ];
+/// Only a later Landlock keeps these inside the run.
+const SCOPED: &[c_long] = &[SYS_kill, SYS_tgkill, SYS_tkill, SYS_pidfd_send_signal, SYS_truncate];
 #[cfg(target_arch = "x86_64")]
 const OLDER_FORMS: &[c_long] = &[
     SYS_open,
@@ -126,6 +164,11 @@ const OLDER_FORMS: &[c_long] = &[
     SYS_alarm,
     SYS_arch_prctl,
     SYS_getrlimit,
+    SYS_fork,
+    SYS_vfork,
+    SYS_link,
+    SYS_pause,
+    SYS_getpgrp,
 ];
 #[cfg(not(target_arch = "x86_64"))]
 const OLDER_FORMS: &[c_long] = &[];
@@ -134,13 +177,15 @@ const F_SETOWN_EX: u64 = 15;
 const STREAM_FLAGS: [c_int; 4] = [0, SOCK_CLOEXEC, SOCK_NONBLOCK, SOCK_CLOEXEC | SOCK_NONBLOCK];
 
 /// Two filters: the list of what exists, and over it the refusals that deserve a clearer error.
-pub(super) fn filters() -> Result<[BpfProgram; 2], BackendError> {
+pub(super) fn filters(is_scoped: bool) -> Result<[BpfProgram; 2], BackendError> {
     let always = |call: &c_long| (*call, Vec::new());
-    let known = [FILES, SOCKET_PAIRS, OWN_PROCESS, OLDER_FORMS].concat().iter().map(always).collect();
+    let known = [FILES, SOCKET_PAIRS, OWN_PROCESS, SCOPED, OLDER_FORMS].concat().iter().map(always).collect();
     let argument =
         |index, comparison, value| SeccompCondition::new(index, SeccompCmpArgLen::Dword, comparison, value);
     let when = |index, comparison, value| SeccompRule::new(vec![argument(index, comparison, value)?]);
-    let mut refused: BTreeMap<_, _> = [SYS_socket, SYS_kill].iter().map(always).collect();
+    // A process that left the group would outlive the run.
+    let mut refused: BTreeMap<_, _> = [SYS_socket, SYS_setsid, SYS_setpgid].iter().map(always).collect();
+    refused.extend(SCOPED.iter().filter(|_| !is_scoped).map(always));
     // Of a pair of datagram sockets, either could still send to any address.
     let other_kinds = STREAM_FLAGS.map(|flags| argument(1, SeccompCmpOp::Ne, (SOCK_STREAM | flags) as u64));
     refused.insert(
@@ -150,8 +195,11 @@ pub(super) fn filters() -> Result<[BpfProgram; 2], BackendError> {
             SeccompRule::new(other_kinds.into_iter().collect::<Result<_, _>>()?)?,
         ],
     );
-    // Threads, but no processes: they would multiply the memory cap.
-    refused.insert(SYS_clone, vec![when(0, SeccompCmpOp::MaskedEq(CLONE_THREAD as u64), 0)?]);
+    // In a user namespace a child would have privileges again.
+    refused.insert(
+        SYS_clone,
+        vec![when(0, SeccompCmpOp::MaskedEq(CLONE_NEWUSER as u64), CLONE_NEWUSER as u64)?],
+    );
     refused.insert(SYS_prlimit64, vec![when(0, SeccompCmpOp::Ne, 0)?]);
     refused.insert(SYS_prctl, vec![when(0, SeccompCmpOp::Eq, PR_SET_PDEATHSIG as u64)?]);
     // A file's owner is sent signals.
@@ -166,7 +214,7 @@ pub(super) fn filters() -> Result<[BpfProgram; 2], BackendError> {
     let truncates = |index| when(index, SeccompCmpOp::MaskedEq((O_ACCMODE | O_TRUNC) as u64), O_TRUNC as u64);
     refused.insert(SYS_openat, vec![truncates(2)?]);
     #[cfg(target_arch = "x86_64")]
-    refused.extend([(SYS_open, vec![truncates(1)?]), always(&SYS_fork), always(&SYS_vfork)]);
+    refused.insert(SYS_open, vec![truncates(1)?]);
 
     let compile = |rules, otherwise, matched| {
         BpfProgram::try_from(SeccompFilter::new(

@@ -61,6 +61,10 @@ struct Group {
 }
 
 impl Group {
+    fn id(&self) -> u32 {
+        self.keeper.as_ref().unwrap_or(&self.child).id()
+    }
+
     #[cfg(unix)]
     fn spawn(command: &mut Command) -> io::Result<Self> {
         use std::os::unix::process::CommandExt;
@@ -87,7 +91,7 @@ impl Drop for Group {
         // SAFETY: `killpg` takes no pointers, and the first of these leads a group of its own.
         #[cfg(unix)]
         unsafe {
-            libc::killpg(self.keeper.as_ref().unwrap_or(&self.child).id() as libc::pid_t, libc::SIGKILL)
+            libc::killpg(self.id() as libc::pid_t, libc::SIGKILL)
         };
         for process in self.keeper.iter_mut().chain([&mut self.child]) {
             _ = process.kill();
@@ -110,16 +114,16 @@ pub(crate) fn run(
     timeout: Duration,
     most_output: usize,
 ) -> io::Result<Ended> {
-    run_while(command, stdin, timeout, most_output, &mut || true)
+    run_while(command, stdin, timeout, most_output, &mut |_| true)
 }
 
-/// Once `is_wanted` says no, the run ends as if its time were up.
+/// `is_wanted` is given the id of the process group. Once it says no, the run ends as if its time were up.
 pub(crate) fn run_while(
     mut command: Command,
     stdin: &[u8],
     timeout: Duration,
     most_output: usize,
-    is_wanted: &mut dyn FnMut() -> bool,
+    is_wanted: &mut dyn FnMut(u32) -> bool,
 ) -> io::Result<Ended> {
     let mut group =
         Group::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
@@ -135,7 +139,7 @@ pub(crate) fn run_while(
         match group.child.try_wait()? {
             Some(status) => break End::Exited(status),
             None if stdout.len().max(stderr.len()) > most_output => break End::Flooded,
-            None if start.elapsed() >= timeout || !is_wanted() => break End::TimedOut,
+            None if start.elapsed() >= timeout || !is_wanted(group.id()) => break End::TimedOut,
             None => thread::sleep(
                 (start.elapsed() / 8).clamp(Duration::from_micros(500), Duration::from_millis(20)),
             ),

@@ -42,6 +42,38 @@ fn event_loops_and_copies_work() {
 }
 
 #[test]
+fn what_ordinary_test_suites_use_works() {
+    for code in [
+        "import subprocess\nassert subprocess.check_output('echo a | tr a b', shell=True) == b'b\\n'",
+        "import subprocess\nassert subprocess.check_output(['python3', '-c', 'print(6 * 7)']) == b'42\\n'",
+        "import mimetypes\nassert mimetypes.guess_type('a.html')[0] == 'text/html'",
+        "import getpass, os, pwd\nassert getpass.getuser() and pwd.getpwuid(os.getuid()).pw_name",
+        "import fcntl\nwith open('lock', 'w') as f: fcntl.flock(f, fcntl.LOCK_EX); fcntl.lockf(f, fcntl.LOCK_EX)",
+        "import sqlite3\nsqlite3.connect('a.db').execute('create table t (a)')",
+        "from multiprocessing.pool import ThreadPool\nassert ThreadPool(3).map(abs, [-1, -2]) == [1, 2]",
+        "import concurrent.futures as f, time\nlist(f.ThreadPoolExecutor(64).map(time.sleep, [0.1] * 64))",
+        "import multiprocessing as m\nif __name__ == '__main__':\n    for how in 'fork', 'spawn':\n        \
+            pool = m.get_context(how).Pool(2); assert pool.map(abs, [-1, -2]) == [1, 2]; pool.close(); pool.join()",
+    ] {
+        assert_eq!(sandbox().run(code).unwrap(), Run::Passed, "{code}");
+    }
+}
+
+#[test]
+fn a_child_is_confined_like_its_parent_and_cannot_outlive_the_run() {
+    let desk = Desk::new();
+    let file = desk.write("private", "mine");
+    let read = format!("import subprocess\nsubprocess.run(['cat', {file:?}], check=True)");
+    assert_has(&failure(sandbox(), &read), "Permission denied");
+    let leaves = "import subprocess\nsubprocess.run(['true'], start_new_session=True)";
+    assert_has(&failure(sandbox(), leaves), "PermissionError");
+    let mut outsider = std::process::Command::new("sleep").arg("60").spawn().unwrap();
+    let said = failure(sandbox(), &format!("import os\nos.kill({}, 9)", outsider.id()));
+    assert!(said.contains("PermissionError") && outsider.try_wait().unwrap().is_none(), "{said}");
+    outsider.kill().and_then(|()| outsider.wait()).unwrap();
+}
+
+#[test]
 fn a_pth_file_opens_its_packages_and_nothing_beside_them() {
     let desk = Desk::new();
     desk.write("shop/tills/__init__.py", "import pkgutil\nRATE = pkgutil.get_data('tills', 'rate.txt')");
@@ -119,7 +151,10 @@ fn time_memory_output_and_processes_are_capped() {
     assert_eq!(sandbox().timeout(Duration::from_millis(100)).run("while True: pass").unwrap(), Run::TimedOut);
     assert_has(&failure(sandbox().memory_bytes(256 << 20), "bytearray(1 << 30)"), "MemoryError");
     assert_has(&failure(sandbox(), "while True: print('x' * 99999)"), "printed more than");
-    assert_has(&failure(sandbox(), "import os; os.fork()"), "[Errno");
+    let many = "import os, time\nfor _ in range(200):\n    os.fork() or time.sleep(60)\ntime.sleep(60)";
+    assert_has(&failure(sandbox(), many), "more than 128 processes");
+    let large = "import os, time\nos.fork(), os.fork()\nheld = b'x' * (100 << 20)\ntime.sleep(60)";
+    assert_has(&failure(sandbox().memory_bytes(256 << 20), large), "memory limit");
 }
 
 #[test]
