@@ -1,8 +1,9 @@
-"""Every snippet of the module-replacement guide equals TA-Lib, as a model is shown it."""
+"""The code that prompts offer to a model is right: the guide's snippets equal TA-Lib."""
 
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 import talib
 
@@ -34,6 +35,10 @@ def markets():
     yield bars(np.arange(80.0, 1, -1), np.full(79, 0.5))
     yield bars(np.full(60, 10.0), np.zeros(60))
     yield bars(np.r_[np.full(40, 10.0), 10 + random.integers(-1, 2, 80).cumsum()], np.zeros(120))
+    # One indicator's result, as the input of the next, starts with NaN.
+    for gaps in [(1, 1, 1), (13, 13, 13), (0, 4, 9), (9, 4, 0), (85, 85, 85)]:
+        market = bars(100 + random.normal(size=90).cumsum(), random.uniform(size=90))
+        yield [np.r_[np.full(gap, np.nan), series[gap:]] for gap, series in zip(gaps, market, strict=True)]
 
 
 def snippets(code):
@@ -59,3 +64,19 @@ def test_a_snippet_equals_talib(name):
             expected = getattr(talib, name)(*market[inputs], *theirs)
             found = ours(*(series.tolist() for series in market[inputs]), *setting)
             np.testing.assert_allclose(found, expected, rtol=0, atol=1e-8)
+            assert all(line.flags.writeable for line in (found if isinstance(found, tuple) else [found]))
+
+
+@pytest.mark.parametrize(
+    ("kind", "table", "added", "wanted"),
+    [
+        ("DataFrame", pd.DataFrame({"a": [1]}), {"a": 2}, [[1], [2]]),
+        ("DataFrame", pd.DataFrame({"a": [1]}), pd.Series({"a": 2}), [[1], [2]]),
+        ("Series", pd.Series([1]), pd.Series([2, 3]), [1, 2, 3]),
+    ],
+)
+def test_the_example_in_place_of_append_adds_rows(kind, table, added, wanted):
+    example = rulemend.diagnose(f"AttributeError: '{kind}' object has no attribute 'append'").example_fix
+    scope = {"pd": pd, "table": table, "series": table, "row": added, "more": added}
+    exec(example, scope)
+    assert scope["table" if kind == "DataFrame" else "series"].to_numpy().tolist() == wanted
