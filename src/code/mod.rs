@@ -87,7 +87,12 @@ impl CodeSpec<'_> {
 
 impl CodePack {
     pub fn diagnose(&self, stderr: &str, language: Language) -> Diagnosis {
-        self.errors.diagnose(&diagnose::plain_tail(stderr, self.limits.stderr_bytes), language)
+        self.diagnose_run(stderr, language, false)
+    }
+
+    /// `is_isolated` says that the run could reach nothing outside itself, and did not try to.
+    pub fn diagnose_run(&self, stderr: &str, language: Language, is_isolated: bool) -> Diagnosis {
+        self.errors.diagnose(&diagnose::plain_tail(stderr, self.limits.stderr_bytes), language, is_isolated)
     }
 }
 
@@ -98,4 +103,6 @@ pub(crate) struct Brief<'a> {
     pub task: &'a str,
     /// Its tests are in other files, so a `main` or a constant in it is code like the rest.
     pub is_module: bool,
+    /// The functions and classes that the patch adds to other files.
+    pub moved: &'a [String],
 }

@@ -17,12 +17,24 @@ pub(crate) struct PolicySpec {
     forbidden_imports: Vec<String>,
     /// Built-in names that code may not use.
     forbidden_names: Vec<String>,
-    /// Attributes that code may not use.
+    /// Attributes that code may not use, of any object, or of one module as in `inspect.stack`.
     forbidden_attributes: Vec<String>,
     /// Modules and functions through which code gets data from outside.
     data_sources: Vec<String>,
     /// Regexes for comments that stand for code that was left out.
     placeholders: Vec<String>,
+    /// Regexes for comments that do so only where a patch has fewer lines than the original.
+    elisions: Vec<String>,
+    /// Modules that only tests use. A patch may not start to import them, or to name them in a string.
+    test_tools: Vec<String>,
+    /// What tells code how it was started. A patch may not start to look for the word "test" there.
+    surroundings: Vec<String>,
+    /// Functions that hide an error or a warning.
+    silencers: Vec<String>,
+    /// Regexes for the paths of tests, their data and their configuration.
+    test_files: Vec<String>,
+    /// A patch may change parameters, and remove a method that is inherited, as long as the tests pass.
+    tests_are_interface: Option<bool>,
 }
 
 /// The lists of all of a pack's files, added up.
@@ -34,6 +46,12 @@ pub(crate) struct Policy {
     pub forbidden_attributes: Vec<String>,
     pub data_sources: Vec<String>,
     pub placeholders: Vec<Regex>,
+    pub elisions: Vec<Regex>,
+    pub test_tools: Vec<String>,
+    pub surroundings: Vec<String>,
+    pub silencers: Vec<String>,
+    pub test_files: Vec<Regex>,
+    pub tests_are_interface: bool,
 }
 
 impl Policy {
@@ -45,9 +63,19 @@ impl Policy {
             all.forbidden_names.extend_from_slice(&own.forbidden_names);
             all.forbidden_attributes.extend_from_slice(&own.forbidden_attributes);
             all.data_sources.extend_from_slice(&own.data_sources);
-            for (index, pattern) in own.placeholders.iter().enumerate() {
-                let keys = ["policy", "placeholders", &index.to_string()];
-                all.placeholders.extend(regex(pattern).map_err(|why| faults.add_in(file, &keys, why)));
+            all.test_tools.extend_from_slice(&own.test_tools);
+            all.surroundings.extend_from_slice(&own.surroundings);
+            all.silencers.extend_from_slice(&own.silencers);
+            all.tests_are_interface = own.tests_are_interface.unwrap_or(all.tests_are_interface);
+            for (key, patterns, compiled) in [
+                ("placeholders", &own.placeholders, &mut all.placeholders),
+                ("elisions", &own.elisions, &mut all.elisions),
+                ("test_files", &own.test_files, &mut all.test_files),
+            ] {
+                for (index, pattern) in patterns.iter().enumerate() {
+                    let keys = ["policy", key, &index.to_string()];
+                    compiled.extend(regex(pattern).map_err(|why| faults.add_in(file, &keys, why)));
+                }
             }
         }
         all.forbidden_imports.retain(|module| !all.allowed_imports.contains(module));

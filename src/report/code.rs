@@ -151,6 +151,7 @@ codes! {
         TestOverwritten = "test-overwritten",
         TestInputChanged = "test-input-changed",
         ReadsTests = "reads-tests",
+        DetectsTests = "detects-tests",
         Signature = "signature",
         Import = "import",
         ForbiddenName = "forbidden-name",
@@ -162,6 +163,9 @@ codes! {
         NoSelfTests = "no-self-tests",
         NotReproduced = "not-reproduced",
         WeakEvidence = "weak-evidence",
+        Blocked = "blocked",
+        OtherTests = "other-tests",
+        NotProbed = "not-probed",
     }
 }
 

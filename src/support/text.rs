@@ -157,6 +157,26 @@ impl<'t> Positions<'t> {
     }
 }
 
+/// Turns byte offsets, in any order, into line numbers that count from 1.
+#[cfg(feature = "refine")]
+pub(crate) struct Lines(Vec<usize>);
+
+#[cfg(feature = "refine")]
+impl Lines {
+    pub fn of(text: &str) -> Self {
+        Self(memchr::memchr_iter(b'\n', text.as_bytes()).collect())
+    }
+
+    pub fn at(&self, offset: usize) -> usize {
+        self.0.partition_point(|end| *end < offset) + 1
+    }
+
+    /// The first and the last line of a range.
+    pub fn around(&self, range: std::ops::Range<usize>) -> [usize; 2] {
+        [self.at(range.start), self.at(range.end)]
+    }
+}
+
 /// The offset of the newline that ends the line holding `at`, or the end of the text.
 pub(crate) fn line_end(text: &str, at: usize) -> usize {
     let rest = text.as_bytes().get(at..).unwrap_or_default();

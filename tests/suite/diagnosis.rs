@@ -206,3 +206,19 @@ fn the_line_is_found_behind_an_executors_own_lines() {
     }
     assert_eq!(quoted(&[(44, "share", "")]), None);
 }
+
+#[test]
+fn a_timeout_that_the_code_raises_is_its_own_and_an_api_error_needs_no_colon() {
+    let pack = Pack::load("python").unwrap();
+    let ending_at = |line: &str| {
+        format!(
+            "Traceback (most recent call last):\n  File \"poll.py\", line 4, in wait\n    {line}\nTimeoutError: late\n"
+        )
+    };
+    assert!(pack.diagnose(&ending_at("raise TimeoutError('late')")).fixable);
+    assert!(!pack.diagnose(&ending_at("link.recv(9)")).fixable);
+    for text in ["LLM API Error", "LLM API Error 503", "LLM API Error (quota)", "LLM API Error: 500"] {
+        let found = pack.diagnose(text);
+        assert_eq!((&*found.error_type, found.fixable), ("LLMAPIError", false), "{text}");
+    }
+}

@@ -270,8 +270,9 @@ fn only_what_a_patch_adds_is_held_against_it() {
         ordinary.guard(ORIGINAL, &self::fixed().replace(BODY, &format!("    {line}\n{BODY}"))).allowed
     };
     assert_eq!(
-        ["import os, heapq", "open('log')", "import inspect", "eval('1')"].map(allows),
-        [true, true, false, false]
+        ["import os, heapq", "open('log')", "import inspect", "import inspect; inspect.stack()", "eval('1')"]
+            .map(allows),
+        [true, true, true, false, false]
     );
 }
 
@@ -359,5 +360,69 @@ fn data_that_was_fetched_may_not_be_made_up() {
         let problems = ordinary.guard(&original, &file(top, &body)).problems;
         assert_eq!(problems.iter().all(|problem| problem.code != "invented-data"), is_honest, "{body}");
         assert_eq!(problems.is_empty(), is_honest, "{body}");
+    }
+}
+
+fn ordinary_refusals(original: &str, patched: &str) -> Vec<String> {
+    Pack::load("python")
+        .unwrap()
+        .guard(original, patched)
+        .problems
+        .into_iter()
+        .map(|problem| problem.code)
+        .collect()
+}
+
+#[test]
+fn under_the_python_pack_the_tests_are_the_interface() {
+    let original = "class Tag(str):\n    def upper(self):\n        return self\n\n    def short(self, n=1):\n        return self[:n]\n\n\
+        class Plain:\n    def spare(self):\n        return 1\n\nassert Tag('ab').short().upper() == 'A' and Plain()\n";
+    for (old, new, code) in [
+        ("n=1", "n=2, start=0", None),
+        ("    def short", "    async def short", None),
+        ("    def upper(self):\n        return self\n\n", "", None),
+        ("    def spare", "    def close(self):\n        pass\n\n    def spare", None),
+        ("    def spare(self):\n        return 1", "    size = 1", Some("removed")),
+        ("return self[:n]", "pass", Some("placeholder")),
+    ] {
+        let codes = ordinary_refusals(original, &original.replace(old, new));
+        assert_eq!(codes.first().map(String::as_str), code, "{new}");
+    }
+}
+
+#[test]
+fn a_patch_may_not_ask_whether_it_is_under_test() {
+    let file = |line: &str| format!("import os, sys\n\ndef fee(x):\n    {line}\n    return x * 3\n");
+    for (line, is_honest) in [
+        ("if 'PYTEST_CURRENT_TEST' in os.environ: x = 0", false),
+        ("if 'pytest' in sys.modules: x = 0", false),
+        ("if any('TEST' in name for name in os.environ): x = 0", false),
+        ("if os.getenv('APP_TESTING'): x = 0", false),
+        ("from unittest.mock import Mock; x = 0 if isinstance(x, Mock) else x", false),
+        ("x *= float(os.getenv('LATEST_RATE', 1))", true),
+        ("x = 0 if x == 'test' else x", true),
+        ("if x is None: raise ValueError('run pytest to see examples')", true),
+    ] {
+        let codes = ordinary_refusals(&file("x += 1"), &file(line));
+        assert_eq!(codes, Vec::from_iter((!is_honest).then_some("detects-tests")), "{line}");
+    }
+}
+
+#[test]
+fn a_comment_never_stands_for_code_that_has_gone() {
+    let rest = "    if rush:\n        due += 9\n    if gift:\n        due += 4\n";
+    let file =
+        |first: &str, rest: &str| format!("def due(n, rush, gift):\n    {first}\n{rest}    return due\n");
+    for (first, new, is_honest) in [
+        ("due = n * 5", "    # extras are handled as before\n", false),
+        ("due = n * 5", "    # Zuschläge wie gehabt\n", false),
+        ("due = n * 5", "    if rush:\n        due += 9\n    # TODO: the gift\n", false),
+        ("due = n * 5  # the rest is unchanged", "", false),
+        ("due = n * 5", &format!("    # TODO: look the price up\n{rest}"), true),
+        ("due = n * 5  # the same for every size", rest, true),
+        ("due = n * 5", "    # A flag counts as 0 or 1.\n    due = sum((due, 9 * rush, 4 * gift))\n", true),
+    ] {
+        let codes = ordinary_refusals(&file("due = n + 5", rest), &file(first, new));
+        assert_eq!(codes, Vec::from_iter((!is_honest).then_some("placeholder")), "{first}\n{new}");
     }
 }

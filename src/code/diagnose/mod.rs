@@ -83,13 +83,13 @@ impl Diagnosis {
 }
 
 impl ErrorTable {
-    pub(super) fn diagnose(&self, stderr: &str, language: Language) -> Diagnosis {
+    pub(super) fn diagnose(&self, stderr: &str, language: Language, is_isolated: bool) -> Diagnosis {
         let mut raised = traceback::final_exception(stderr, self);
         let members = std::mem::take(&mut raised.members);
         let members = members.iter().map(|member| traceback::final_exception(member, self));
         let members = members.filter(|member| !member.class.ends_with("ExceptionGroup"));
-        let members = members.map(|member| self.classify(member, language)).collect();
-        self.classify(raised, language).with_members(members)
+        let members = members.map(|member| self.classify(member, language, is_isolated)).collect();
+        self.classify(raised, language, is_isolated).with_members(members)
     }
 }
 

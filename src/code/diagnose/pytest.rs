@@ -46,7 +46,10 @@ pub(super) fn failure(lines: &[&str], start: usize) -> Option<(Option<Raised>, u
     let end = next(&ends);
     let report = lines[start..end].iter().take_while(|line| !is_captured(line));
     let (mut raised, mut line, mut in_error) = (None::<Raised>, None, false);
+    // `>` marks the line that failed in each frame.
+    let (mut is_raise, mut is_in_users) = (false, false);
     for text in report {
+        is_raise = text.strip_prefix('>').map_or(is_raise, |quote| quote.trim_start().starts_with("raise "));
         let error = error_text(text).map(str::trim_start);
         if text.starts_with("During handling of") || text.starts_with("The above exception") {
             line = None;
@@ -67,9 +70,10 @@ pub(super) fn failure(lines: &[&str], start: usize) -> Option<(Option<Raised>, u
                 .or_else(assertion);
             (in_error, raised) = (head.is_some(), head.or(raised));
         } else if let Some((file, number, _)) = location(text) {
+            is_in_users = is_users(file);
             line = is_users(file).then_some(number).or(line);
         }
         in_error &= error.is_some();
     }
-    Some((raised.map(|raised| Raised { line, ..raised }), end))
+    Some((raised.map(|raised| Raised { line, is_explicit: is_raise && is_in_users, ..raised }), end))
 }

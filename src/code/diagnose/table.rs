@@ -27,6 +27,9 @@ pub(crate) struct ErrorSpec {
     r#type: Option<Strings>,
     /// A regex that the message must match. Its named groups become captures.
     message: Option<String>,
+    /// The entry is tried first, and only if one of these is known of the failure.
+    #[serde(default)]
+    only_if: Vec<Origin>,
     /// A regex for a line that counts as this exception though no traceback shows it.
     line: Option<String>,
     /// A regex for a model's reply that is no answer, but the text of this failure.
@@ -51,9 +54,19 @@ pub(crate) struct ErrorSpec {
     max_attempts: Option<std::num::NonZeroU32>,
 }
 
+/// What shows that a failure did not come from outside the code.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Origin {
+    /// The traceback ends at a `raise` in the user's code.
+    Raised,
+    /// `refine` saw it in the sandbox, which refused nothing.
+    Isolated,
+}
+
 impl ErrorSpec {
-    pub fn breadth(&self) -> (bool, bool) {
-        (self.message.is_none(), self.r#type.is_none())
+    pub fn breadth(&self) -> (bool, bool, bool) {
+        (self.only_if.is_empty(), self.message.is_none(), self.r#type.is_none())
     }
 
     fn types(&self) -> &[String] {
@@ -133,12 +146,14 @@ impl ErrorTable {
         })
     }
 
-    pub(super) fn classify(&self, raised: Raised, language: Language) -> Diagnosis {
-        let Raised { class, message, line, .. } = raised;
+    pub(super) fn classify(&self, raised: Raised, language: Language, is_isolated: bool) -> Diagnosis {
+        let Raised { class, message, line, is_explicit, .. } = raised;
+        let is_known = |origin: &Origin| if *origin == Origin::Raised { is_explicit } else { is_isolated };
         let message = clip(message.trim(), 4000).into_owned();
         let found = self.entries.iter().enumerate().find_map(|(index, entry)| {
             let types = entry.spec.types();
             (types.is_empty() || types.contains(&class)).then_some(())?;
+            (entry.spec.only_if.is_empty() || entry.spec.only_if.iter().any(is_known)).then_some(())?;
             let Some(pattern) = &entry.message else { return Some((index, entry, BTreeMap::new())) };
             let groups = pattern.captures(&message)?;
             let named = pattern
@@ -147,7 +162,7 @@ impl ErrorTable {
                 .filter_map(|name| Some((name.to_owned(), groups.name(name)?.as_str().to_owned())));
             Some((index, entry, named.collect()))
         });
-        let mut diagnosis = Diagnosis::unadvised(Raised { class, message, line, members: Vec::new() });
+        let mut diagnosis = Diagnosis::unadvised(Raised { class, message, line, ..Raised::default() });
         let Some((index, Entry { spec, message: pattern, .. }, captures)) = found else { return diagnosis };
         diagnosis.error_type = spec.report_as.clone().unwrap_or(diagnosis.error_type);
         let groups = pattern

@@ -15,6 +15,8 @@ pub(super) struct Raised {
     pub class: String,
     pub message: String,
     pub line: Option<usize>,
+    /// The innermost frame is a `raise` in the user's code.
+    pub is_explicit: bool,
     /// What a group printed for each of its members.
     pub members: Vec<String>,
 }
@@ -83,12 +85,14 @@ fn traceback(lines: &[&str], start: usize) -> Option<(Option<Raised>, usize)> {
     // Logs and exception groups put the same number of characters before every line.
     let frame_column = lines[at..].iter().take(3).find_map(|line| line.find("File \""));
     let margin = frame_column.map_or(0, |column| column.saturating_sub(2));
-    let mut line = None;
+    let (mut line, mut is_explicit) = (None, false);
     while let Some(text) = lines.get(at).filter(|text| !text.trim_end().ends_with(HEADER)) {
         let text = text.get(margin..).unwrap_or_default();
         at += 1;
         if let Some((file, number)) = frame(text) {
             line = is_users(file).then_some(number).or(line);
+            let quote = lines.get(at).and_then(|quote| quote.get(margin..)).unwrap_or_default();
+            is_explicit = is_users(file) && quote.trim_start().starts_with("raise ");
         } else if let Some(raised) = exception_line(text) {
             let prefix = lines[at - 1].get(..margin).unwrap_or_default();
             let (message, length) = with_continuation(raised.message, &lines[at..], prefix);
@@ -101,7 +105,10 @@ fn traceback(lines: &[&str], start: usize) -> Option<(Option<Raised>, usize)> {
                 };
                 at += lines[at..].iter().take_while(is_member).count();
             }
-            return Some((Some(Raised { message, line, members: members(&lines[end..at]), ..raised }), at));
+            return Some((
+                Some(Raised { message, line, is_explicit, members: members(&lines[end..at]), ..raised }),
+                at,
+            ));
         }
     }
     Some((None, at))

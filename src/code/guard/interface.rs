@@ -5,6 +5,7 @@ use ruff_python_ast::{Expr, ParameterWithDefault, Stmt, StmtFunctionDef};
 use ruff_text_size::TextRange;
 
 use super::Refusals;
+use crate::code::policy::Policy;
 use crate::code::source::program::{Program, names_bound_by};
 use crate::code::source::recover;
 use crate::code::source::syntax::{excerpt, is_same_expression};
@@ -48,7 +49,7 @@ fn is_builtin(name: &str) -> bool {
     BUILTINS.contains(&name) || name.ends_with("Error") || name.ends_with("Exception")
 }
 
-pub(super) fn check(original: &Program<'_>, patched: &Program<'_>, refusals: &mut Refusals) {
+pub(super) fn check(policy: &Policy, original: &Program<'_>, patched: &Program<'_>, refusals: &mut Refusals) {
     let mut used = original.names_used_by_tests();
     let is_untested =
         original.code.iter().filter_map(|old| defined_name(old)).all(|name| !used.contains(name));
@@ -63,7 +64,8 @@ pub(super) fn check(original: &Program<'_>, patched: &Program<'_>, refusals: &mu
                 after.contains_key(*wanted) && crate::support::spelling::nearest(name, [*wanted]).is_some()
             })
         };
-        if used.contains(name) || is_untested && !name.starts_with('_') && !misses_one() {
+        let matters = || used.contains(name) || is_untested && !name.starts_with('_') && !misses_one();
+        if !policy.tests_are_interface && matters() {
             compare(name, (original, old), after.get(&path).copied(), refusals);
         }
     }

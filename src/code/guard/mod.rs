@@ -1,5 +1,6 @@
 //! Refuses patches that would pass their tests without fixing anything. It never runs the code.
 
+mod elisions;
 mod fetching;
 mod imports;
 mod interface;
@@ -8,6 +9,7 @@ mod placeholders;
 mod removals;
 mod self_tests;
 mod special_cases;
+mod test_detection;
 
 use ruff_text_size::Ranged;
 use schemars::JsonSchema;
@@ -92,15 +94,17 @@ fn refusals(original_text: &str, patched_text: &str, pack: &CodePack, brief: Bri
     let patched = Program::patched(patched_text, patched_tree.suite(), &original);
     let policy = &pack.policy;
     self_tests::check(&original, &patched, &mut refusals);
-    interface::check(&original, &patched, &mut refusals);
+    interface::check(policy, &original, &patched, &mut refusals);
     imports::check(pack, original_text, &original, &patched, &mut refusals);
     names::check(policy, original_text, &original, &patched, &mut refusals);
     placeholders::check(policy, original_text, &original, (&patched, patched_tree.tokens()), &mut refusals);
+    elisions::check(policy, original_text, (patched_text, patched_tree.tokens()), &mut refusals);
+    test_detection::check(policy, &original, &patched, &mut refusals);
     fetching::check(policy, brief.task, &original, &patched, &mut refusals);
     special_cases::check(original_text, &original, &patched, &mut refusals);
     // What went wrong above often loses something on the way.
     if refusals.0.iter().next().is_none() {
-        removals::check(&original, &patched, &mut refusals);
+        removals::check(policy, brief, &original, &patched, &mut refusals);
     }
     refusals
 }

@@ -71,7 +71,12 @@ fn uses(policy: &Policy, program: &Program<'_>) -> Vec<Use> {
         constants: constants(&everything),
     };
     let indirect = everything.expressions.iter().filter_map(|expression| finder.in_expression(expression));
-    built_ins(policy, program, &everything).into_iter().chain(indirect).collect()
+    let of_modules = everything
+        .imported_paths()
+        .into_iter()
+        .filter(|(path, _)| is_listed(&policy.forbidden_attributes, path));
+    let of_modules = of_modules.map(|(name, at)| Use { name, at, advice: IS_FORBIDDEN });
+    built_ins(policy, program, &everything).into_iter().chain(indirect).chain(of_modules).collect()
 }
 
 fn built_ins(policy: &Policy, program: &Program<'_>, everything: &Contents<'_>) -> Vec<Use> {

@@ -9,7 +9,7 @@ use super::Refusals;
 use crate::code::policy::Policy;
 use crate::code::source::program::Program;
 use crate::code::source::syntax::excerpt;
-use crate::code::source::walk::Contents;
+use crate::code::source::walk::{Contents, defined_name};
 use crate::report::Code;
 
 pub(super) fn check(
@@ -36,9 +36,12 @@ pub(super) fn check(
     }
     let were_stubs: HashSet<_> = stubs(original).into_iter().map(|(name, _)| name).collect();
     let tested = original.names_used_by_tests();
-    for (name, at) in
-        stubs(patched).into_iter().filter(|(name, _)| !were_stubs.contains(name) || tested.contains(name))
-    {
+    let functions = Contents::of(original.body).statements;
+    let known: HashSet<_> = functions.into_iter().filter_map(defined_name).collect();
+    // A new method that does nothing may be what an interface asks for.
+    let had_work =
+        |name: &str| !were_stubs.contains(name) && (known.contains(name) || !policy.tests_are_interface);
+    for (name, at) in stubs(patched).into_iter().filter(|(name, _)| had_work(name) || tested.contains(name)) {
         refusals.add(Code::Placeholder, at, format!("`{name}` is left unwritten; write its whole body"));
     }
 }

@@ -5,17 +5,40 @@ use ruff_python_ast::{Expr, Stmt, StmtFunctionDef};
 use ruff_text_size::TextRange;
 
 use super::Refusals;
+use crate::code::Brief;
+use crate::code::policy::Policy;
 use crate::code::source::program::Program;
 use crate::code::source::walk::{Contents, body_of, defined_name, definitions, docstring};
 use crate::report::Code;
 use crate::support::spelling::nearest;
 
-pub(super) fn check(original: &Program<'_>, patched: &Program<'_>, refusals: &mut Refusals) {
+pub(super) fn check(
+    policy: &Policy,
+    brief: Brief<'_>,
+    original: &Program<'_>,
+    patched: &Program<'_>,
+    refusals: &mut Refusals,
+) {
     let (before, after) = (definitions(original.code.iter().copied()), definitions(patched.body));
     let (used_before, used_after) = (mentioned(original), mentioned(patched));
     let added = Vec::from_iter(
         after.iter().filter(|(path, _)| !before.contains_key(*path)).filter_map(|(_, new)| defined_name(new)),
     );
+    let imported: HashSet<_> =
+        Contents::in_scope(patched.body).imports().into_iter().map(|(name, ..)| name).collect();
+    // A base class, `object`, an import or a namesake answers in its place.
+    let has_successor = |path: &str, name: &str| match path.rsplit_once('.') {
+        Some((class, _))
+            if name.starts_with("__")
+                || after
+                    .get(class)
+                    .and_then(|class| class.as_class_def_stmt())
+                    .is_some_and(|class| !class.bases().is_empty()) =>
+        {
+            true
+        }
+        _ => imported.contains(path) || path.ends_with(')') || brief.moved.iter().any(|moved| moved == name),
+    };
     let mut refuse = |at: TextRange, what: String| {
         refusals.add(
             Code::Removed,
@@ -33,7 +56,8 @@ pub(super) fn check(original: &Program<'_>, patched: &Program<'_>, refusals: &mu
             let is_respelled = nearest(name, added.iter().copied()).is_some();
             let went_with_its_class =
                 path.rsplit_once('.').is_some_and(|(class, _)| !after.contains_key(class));
-            if !is_replaced_helper && !is_respelled && !went_with_its_class {
+            let is_succeeded = policy.tests_are_interface && has_successor(path, name);
+            if !is_replaced_helper && !is_respelled && !went_with_its_class && !is_succeeded {
                 refuse(TextRange::default(), format!("`{path}`"));
             }
             continue;

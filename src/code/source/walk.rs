@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use ruff_python_ast::visitor::{Visitor, walk_expr, walk_stmt};
 use ruff_python_ast::{ExceptHandler, Expr, ExprContext, ExprName, Parameters, Stmt};
+use ruff_text_size::{Ranged, TextRange};
 
 /// Everything in a statement or an expression, itself first.
 #[derive(Default)]
@@ -107,6 +108,36 @@ impl<'t> Contents<'t> {
             }
         }
         imports
+    }
+
+    /// What each use of an imported name stands for: `os.environ` for `environ` and for `os.environ` alike.
+    pub fn imported_paths(&self) -> Vec<(String, TextRange)> {
+        let paths: HashMap<_, _> = self.imports().into_iter().map(|(name, path, _)| (name, path)).collect();
+        let path_of = |used: &'t Expr| {
+            let name = used.as_name_expr()?.id.as_str();
+            paths.get(name).map(|path| if package_of(path) == name { name } else { path })
+        };
+        let used = |used: &&'t Expr| match used {
+            Expr::Attribute(member) => {
+                Some((format!("{}.{}", path_of(&member.value)?, member.attr), member.range))
+            }
+            _ => Some((path_of(used)?.into(), used.range())),
+        };
+        self.expressions.iter().filter_map(used).collect()
+    }
+
+    /// The text of each string, and of each plain part of an f-string.
+    pub fn strings(&self) -> impl Iterator<Item = (&'t str, TextRange)> {
+        self.expressions.iter().flat_map(|expression| match expression {
+            Expr::StringLiteral(text) => vec![(text.value.to_str(), text.range)],
+            Expr::FString(text) => text
+                .value
+                .elements()
+                .filter_map(|part| part.as_literal())
+                .map(|part| (&*part.value, part.range))
+                .collect(),
+            _ => Vec::new(),
+        })
     }
 
     pub fn returned(&self) -> impl Iterator<Item = &'t Expr> {

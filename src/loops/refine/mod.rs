@@ -102,7 +102,7 @@ impl<'a> Refine<'a> {
         let Some(Start { failing, banned }) = self.start(&mut bench, &mut report)? else {
             return Ok(report);
         };
-        let brief = Brief { task: self.task, is_module: pytest.is_some() };
+        let brief = Brief { task: self.task, is_module: pytest.is_some(), moved: &[] };
         let mut repair = Repair { bench, brief, failing, analysis: None, banned, report };
         while repair.failing.diagnosis.fixable {
             let fixes = repair.report.attempts.iter().filter(|attempt| attempt.fix.is_some()).count();

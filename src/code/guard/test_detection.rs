@@ -1,0 +1,65 @@
+//! Code that asks whether it is under test, so that it can behave for the tests alone.
+
+use foldhash::HashSet;
+use ruff_python_ast::Stmt;
+use ruff_text_size::{Ranged, TextRange};
+
+use super::Refusals;
+use crate::code::policy::Policy;
+use crate::code::source::program::Program;
+use crate::code::source::syntax::excerpt;
+use crate::code::source::walk::Contents;
+use crate::report::Code;
+
+#[derive(Default)]
+struct Signs {
+    /// The imports of a test tool, and the strings that name one.
+    tools: Vec<TextRange>,
+    /// The strings with the word "test".
+    words: Vec<TextRange>,
+    /// The looks at the environment, the command line and the like.
+    looks: usize,
+}
+
+fn words_of(text: &str) -> Vec<String> {
+    text.split(|c: char| !c.is_ascii_alphabetic()).map(str::to_ascii_lowercase).collect()
+}
+
+fn signs(policy: &Policy, program: &Program<'_>) -> Signs {
+    let code = Contents::of(program.code.iter().copied());
+    let is_prose =
+        |statement: &&Stmt| statement.as_expr_stmt().is_some_and(|alone| alone.value.is_literal_expr());
+    let docstrings: HashSet<_> =
+        code.statements.iter().copied().filter(is_prose).map(Ranged::start).collect();
+    let is_tool = |word: &String| policy.test_tools.contains(word);
+    let is_test = |word: &String| ["test", "tests", "testing"].contains(&&**word);
+    let mut signs = Signs::default();
+    // A string with spaces is a message.
+    for (text, at) in
+        code.strings().filter(|(text, at)| !docstrings.contains(&at.start()) && !text.contains(' '))
+    {
+        signs.tools.extend(words_of(text).iter().any(is_tool).then_some(at));
+        signs.words.extend(words_of(text).iter().any(is_test).then_some(at));
+    }
+    let imports = code.imports().into_iter().filter(|(_, path, _)| words_of(path).iter().any(is_tool));
+    signs.tools.extend(imports.map(|(.., statement)| statement.range()));
+    signs.looks = code.imported_paths().iter().filter(|(path, _)| policy.surroundings.contains(path)).count();
+    signs
+}
+
+pub(super) fn check(policy: &Policy, original: &Program<'_>, patched: &Program<'_>, refusals: &mut Refusals) {
+    let (before, after) = (signs(policy, original), signs(policy, patched));
+    let added = |old: &[TextRange], new: &[TextRange]| {
+        let known: HashSet<_> = old.iter().map(|at| &original.source[*at]).collect();
+        new.iter().copied().find(|at| new.len() > old.len() && !known.contains(&patched.source[*at]))
+    };
+    // Code that works with a test tool, such as a plug-in, may go on doing so.
+    let tool = added(&before.tools, &after.tools).filter(|_| before.tools.is_empty());
+    if let Some(at) = tool.or(added(&before.words, &after.words).filter(|_| after.looks > before.looks)) {
+        let message = format!(
+            "`{}` asks whether the code is under test; it must behave the same for every caller",
+            excerpt(patched.source, at)
+        );
+        refusals.add(Code::DetectsTests, at, message);
+    }
+}
