@@ -32,6 +32,8 @@ pub use code::Language;
 pub use code::diagnose::Diagnosis;
 #[cfg(feature = "refine")]
 pub use code::guard::Verdict;
+#[cfg(feature = "refine")]
+pub use code::project::Project;
 pub use code::prompts::{EarlierAttempt, PromptInput};
 pub use document::Options;
 pub use document::calls::ToolStream;

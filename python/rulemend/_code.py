@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from os import PathLike, fspath
+from os import PathLike
+from os.path import basename
 from typing import Literal
 
 from . import _native
 from ._compiled import PackLike, native_of
-from ._loops import Model, Runner, Sandbox, native_model, native_runner, recording
+from ._loops import Model, Paths, Runner, Sandbox, listed, native_model, native_runner, recording
 from ._records import Diagnosis, Evidence, Problem, RefineAttempt, RefineReport, SplitReply, Usage, Verdict
 
 Language = Literal["en", "zh"]
@@ -53,35 +54,51 @@ def guard(original: str, patched: str, *, pack: PackLike = "python-tools") -> Ve
 
 
 def refine(
-    code: str,
+    code: str | None = None,
     task: str = "",
     model: Model | None = None,
     runner: Runner | None = None,
     *,
     stderr: str | None = None,
-    analysis: bool = True,
+    analysis: bool | None = None,
+    allow: str | Iterable[str] = (),
     max_attempts: int = 3,
     backoff: float = 1,
     lang: Language = "en",
-    pack: PackLike = "python-tools",
-    file: str | PathLike[str] | None = None,
-    tests: str | PathLike[str] | None = None,
+    pack: PackLike | None = None,
+    file: Paths | None = None,
+    tests: Paths | None = None,
     history_db: str | PathLike[str] | None = None,
 ) -> RefineReport:
-    """While `code` fails, tries the pack's fixes and asks `model` for patches, by default in a Sandbox.
+    """While the tests fail, tries the pack's fixes and asks `model` for patches, by default in a Sandbox.
 
-    With `tests`, pytest runs on a copy of the project in which `file` holds the code. Both paths are relative
-    to the sandbox's `project`, which is the working directory unless you give a runner.
+    Give `code`, a file with its own tests, or the `tests` that pytest runs in a copy of the project. That is the
+    sandbox's `project`, or the working directory. `file` says where the fault may be. With `code` as well, that
+    file holds the code, and no other may change. Nothing is written: the report's `files` has the new texts.
     """
-    name = None if file is None else fspath(file)
-    if tests is not None and name is None:
-        raise TypeError("with `tests`, name the code's place in the project with `file`")
-    pytest = (name, fspath(tests)) if name is not None and tests is not None else None
-    runner = Sandbox(project="." if pytest else None) if runner is None else runner
-    callables = None if model is None else native_model(model), native_runner(runner)
-    with recording(history_db, "refine", name, task) as run:
-        failure = task, code, stderr, pytest
-        ended = native_of(pack).refine(failure, callables, (max_attempts, backoff), (lang, analysis), run)
+    files, ids = listed(file), listed(tests)
+    if code is None and not ids:
+        raise TypeError("give the `code` of one file, or the `tests` of a project")
+    if code is not None and ids and len(files) != 1:
+        raise TypeError("with `code` and `tests`, name the code's place in the project with `file`")
+    runner = Sandbox(project="." if ids else None) if runner is None else runner
+    sandbox = runner._native if isinstance(runner, Sandbox) else None
+    job = {
+        "task": task,
+        "code": code,
+        "stderr": stderr,
+        "files": files if ids else [basename(name) for name in files[:1]],
+        "tests": ids,
+        "allow": listed(allow),
+        "analysis": analysis,
+        "lang": lang,
+        "max_attempts": max_attempts,
+        "backoff": backoff,
+    }
+    native = native_of(("python" if ids else "python-tools") if pack is None else pack)
+    with recording(history_db, "refine", " ".join(files or ids) or None, task) as run:
+        asked = None if model is None else native_model(model)
+        ended = native.refine(job, asked, native_runner(runner), sandbox, run)
     run.end(ended["status"], ended["diagnosis"] and ended["diagnosis"]["error_type"])
     return RefineReport(
         ended,

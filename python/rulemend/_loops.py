@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import inspect
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from os import PathLike
+from os import PathLike, fspath
 from subprocess import CompletedProcess
 from typing import Any, NamedTuple
 
@@ -27,11 +27,19 @@ Model = Callable[[str], Reply]
 Runner = Callable[[str], Run | tuple[int, str] | CompletedProcess[Any]]
 
 
+Paths = str | PathLike[str] | Iterable[str | PathLike[str]]
+
+
+def listed(names: Paths | None) -> list[str]:
+    """One name will do for a list of them."""
+    return [fspath(name) for name in ([names] if isinstance(names, (str, PathLike)) else names or ())]
+
+
 class Sandbox:
-    """A runner with no network, no other processes, and no files but the interpreter's.
+    """A runner with no network, and no files but the system's and the interpreter's.
 
     It needs Linux. Elsewhere it refuses to run, unless `unconfined` gives the code all of your rights.
-    With `project`, each run starts in a fresh copy of that folder.
+    With `project`, each run starts in a fresh copy of that folder. `env` names the variables that it gets.
     """
 
     def __init__(
@@ -42,8 +50,9 @@ class Sandbox:
         memory_bytes: int = 2 << 30,
         unconfined: bool = False,
         project: str | PathLike[str] | None = None,
+        env: str | Iterable[str] = (),
     ) -> None:
-        self._native = _native.Sandbox(python, timeout, memory_bytes, unconfined, project)
+        self._native = _native.Sandbox(python, timeout, memory_bytes, unconfined, project, listed(env))
 
     def __call__(self, code: str) -> Run:
         ended = self._native.run(code)

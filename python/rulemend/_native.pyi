@@ -52,6 +52,7 @@ class Sandbox:
         memory_bytes: int,
         unconfined: bool,
         project: str | PathLike[str] | None,
+        env: list[str],
     ) -> Sandbox: ...
     def run(self, code: str) -> tuple[bool, str] | None: ...
 
@@ -101,10 +102,10 @@ class Pack:
     ) -> Dialogue: ...
     def refine(
         self,
-        failure: tuple[str, str, str | None, tuple[str, str] | None],
-        callables: tuple[Callable[[str], object] | None, Callable[[str], tuple[bool, str] | None]],
-        retries: tuple[int, float],
-        prompts: tuple[str, bool],
+        job: Mapping[str, object],
+        model: Callable[[str], object] | None,
+        runner: Callable[[str], tuple[bool, str] | None],
+        sandbox: Sandbox | None,
         record: RecordedRun,
     ) -> dict[str, Any]: ...
 

@@ -78,6 +78,7 @@ class Diagnosis(Record):
     message: str
     fixable: bool
     line: int | None
+    file: str | None
     captures: dict[str, str]
     strategy: str
     example_fix: str | None
@@ -164,6 +165,7 @@ class RefineReport(Record):
 
     status: Literal["fixed", "unfixable", "exhausted", "unverified"]
     code: str | None
+    files: dict[str, str]
     evidence: Evidence | None
     diagnosis: Diagnosis | None
     attempts: list[RefineAttempt]

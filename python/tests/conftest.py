@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
@@ -69,3 +72,44 @@ def completion():
         return head | {"choices": [choice | {"finish_reason": finish_reason}], "usage": usage}
 
     return make
+
+
+@pytest.fixture
+def desk(tmp_path, repo):
+    return Desk(tmp_path, repo / "target/debug/rulemend")
+
+
+class Desk:
+    """A project, and the command that `cargo test` has built."""
+
+    def __init__(self, folder, binary):
+        self.root, self.model, self.binary = folder / "project", folder / "model", binary
+        self.model.mkdir()
+
+    def write(self, files):
+        for name, content in files.items():
+            (self.root / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.root / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def files(self):
+        found = [path for path in self.root.rglob("*") if path.is_file()]
+        return {path.relative_to(self.root).as_posix(): path.read_bytes() for path in found}
+
+    def refine(self, reply, *words, env=None, then="true"):
+        """The result also has the `prompt`, if there was one, and the files that were `written`."""
+        (self.model / "reply").write_text(reply)
+        (self.model / "prompt").write_text("")
+        model = f"cat >{self.model}/prompt; {then}; cat {self.model}/reply"
+        flags = ["--task=Mend it.", "--max-attempts=1", "--python", sys.executable, "--model-command", model]
+        # The frameworks' plug-ins would take a second in each run.
+        quick = "PYTEST_DISABLE_PLUGIN_AUTOLOAD"
+        before = self.files()
+        done = subprocess.run(
+            [self.binary, "refine", *(words or ["--tests", "tests", "--write"]), *flags, "--env", quick],
+            cwd=self.root,
+            env={"PATH": os.environ["PATH"], quick: "1", **(env or {})},
+            capture_output=True,
+        )
+        done.stderr, done.prompt = done.stderr.decode(), (self.model / "prompt").read_text()
+        done.written = {name: saved for name, saved in self.files().items() if saved != before.get(name)}
+        return done

@@ -28,7 +28,7 @@ pub(super) const NO_MODEL: &str =
 pub(super) struct Config {
     pub pack: Option<PathBuf>,
     pub schema: Option<PathBuf>,
-    allow: Vec<String>,
+    pub allow: Vec<String>,
     #[serde(alias = "code-pack")]
     code_pack: Option<PathBuf>,
     #[serde(alias = "base-url")]
@@ -152,8 +152,11 @@ impl Settings {
     }
 
     pub fn code_pack(&self) -> Result<Pack, Stop> {
-        let name =
-            self.pack.as_deref().or(self.config.code_pack.as_deref()).unwrap_or(Path::new("python-tools"));
+        self.code_pack_or("python-tools")
+    }
+
+    pub fn code_pack_or(&self, default: &str) -> Result<Pack, Stop> {
+        let name = self.pack.as_deref().or(self.config.code_pack.as_deref()).unwrap_or(Path::new(default));
         let pack = self.recipe(Some(name), None)?.load()?;
         if pack.current().code.errors.is_empty() {
             Err(pack.current().not_for_code().into())

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Stop;
 use crate::support::limits::MIB;
@@ -97,8 +97,8 @@ pub(super) fn stream(bytes: &[u8]) -> Result<(), Stop> {
 }
 
 /// If nobody reads a result, the work still goes on: files may be left to write, and the exit code counts.
-fn offer(mut stdout: impl Write, text: impl Display) -> Result<(), Stop> {
-    match stdout.write_all(text.to_string().as_bytes()).and_then(|()| stdout.flush()) {
+fn offer(mut stdout: impl Write, bytes: &[u8]) -> Result<(), Stop> {
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         other => other.map_err(|error| unwritable(&error)),
     }
@@ -106,7 +106,11 @@ fn offer(mut stdout: impl Write, text: impl Display) -> Result<(), Stop> {
 
 /// A result, exactly as it is.
 pub(super) fn print(text: impl Display) -> Result<(), Stop> {
-    offer(io::stdout().lock(), text)
+    print_bytes(text.to_string().as_bytes())
+}
+
+pub(super) fn print_bytes(bytes: &[u8]) -> Result<(), Stop> {
+    offer(io::stdout().lock(), bytes)
 }
 
 pub(super) fn print_json(value: &impl serde::Serialize, is_pretty: bool) -> Result<(), Stop> {
@@ -116,7 +120,7 @@ pub(super) fn print_json(value: &impl serde::Serialize, is_pretty: bool) -> Resu
 
 /// A result for people: its colours stay only on a terminal.
 pub(super) fn show(text: impl Display) -> Result<(), Stop> {
-    offer(anstream::stdout().lock(), text)
+    offer(anstream::stdout().lock(), text.to_string().as_bytes())
 }
 
 /// A message. There is nowhere to report that it could not be written.
@@ -127,41 +131,56 @@ pub(super) fn note(text: impl Display) {
 /// Replaces a file all at once: whatever happens, it holds either the old text or the new.
 /// It keeps its encoding and its line ends.
 pub(super) fn write_atomically(path: &Path, text: &str) -> Result<(), Stop> {
-    let write = || {
-        // Through a link to its target, so that the link stays one.
-        let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
-        let old = fs::metadata(&target).ok();
-        if old.as_ref().is_some_and(|old| old.permissions().readonly() || !old.is_file()) {
-            return Err(io::Error::other("it is read-only, or not a plain file"));
-        }
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if old.is_some() {
-            0o600
-        } else {
-            0o666
-        }));
-        let mut new = builder.prefix(".rulemend-").tempfile_in(target.parent().unwrap_or(&target))?;
-        let saved = if old.is_some() { fs::read(&target)? } else { Vec::new() };
-        new.as_file_mut().write_all(&encode_like(text, &saved))?;
-        if let Some(old) = old {
-            #[cfg(unix)]
-            {
-                use std::os::unix::fs::{MetadataExt, fchown};
-                // Only root may give a file away; anyone else's copy is their own.
-                _ = fchown(new.as_file(), Some(old.uid()), Some(old.gid()));
-            }
-            new.as_file().set_permissions(old.permissions())?;
-        }
-        new.as_file().sync_all()?;
-        new.persist(target).map(drop).map_err(|error| error.error)
-    };
-    write().map_err(|error| {
-        format!(
-            "cannot write {}: {}",
-            name_of(path),
-            cause(&error).split(" at path").next().unwrap_or_default()
-        )
+    let saved =
+        if path.is_file() { fs::read(path).map_err(|error| unwritten(path, &error))? } else { Vec::new() };
+    Staged::new(path, &encode_like(text, &saved))?.commit()
+}
+
+fn unwritten(path: &Path, error: &io::Error) -> Stop {
+    format!("cannot write {}: {}", name_of(path), cause(error).split(" at path").next().unwrap_or_default())
         .into()
-    })
+}
+
+/// A file's new contents, on disk beside it. They are deleted if this is dropped.
+pub(super) struct Staged {
+    new: tempfile::NamedTempFile,
+    target: PathBuf,
+}
+
+impl Staged {
+    pub fn new(path: &Path, bytes: &[u8]) -> Result<Self, Stop> {
+        let stage = || {
+            // Through a link to its target, so that the link stays one.
+            let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+            let old = fs::metadata(&target).ok();
+            if old.as_ref().is_some_and(|old| old.permissions().readonly() || !old.is_file()) {
+                return Err(io::Error::other("it is read-only, or not a plain file"));
+            }
+            let mut builder = tempfile::Builder::new();
+            #[cfg(unix)]
+            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if old.is_some() {
+                0o600
+            } else {
+                0o666
+            }));
+            let mut new = builder.prefix(".rulemend-").tempfile_in(target.parent().unwrap_or(&target))?;
+            new.as_file_mut().write_all(bytes)?;
+            if let Some(old) = old {
+                #[cfg(unix)]
+                {
+                    use std::os::unix::fs::{MetadataExt, fchown};
+                    // Only root may give a file away; anyone else's copy is their own.
+                    _ = fchown(new.as_file(), Some(old.uid()), Some(old.gid()));
+                }
+                new.as_file().set_permissions(old.permissions())?;
+            }
+            new.as_file().sync_all()?;
+            Ok(Self { new, target })
+        };
+        stage().map_err(|error| unwritten(path, &error))
+    }
+
+    pub fn commit(self) -> Result<(), Stop> {
+        self.new.persist(&self.target).map(drop).map_err(|error| unwritten(&self.target, &error.error))
+    }
 }

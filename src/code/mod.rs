@@ -5,6 +5,8 @@ pub(crate) mod checks;
 pub(crate) mod diagnose;
 #[cfg(feature = "refine")]
 pub(crate) mod edits;
+#[cfg(feature = "refine")]
+pub(crate) mod evidence;
 pub(crate) mod fixes;
 #[cfg(feature = "refine")]
 pub(crate) mod guard;
@@ -13,11 +15,11 @@ mod language;
 pub(crate) mod policy;
 #[cfg(feature = "refine")]
 pub(crate) mod probe;
+#[cfg(feature = "refine")]
+pub(crate) mod project;
 pub(crate) mod prompts;
 #[cfg(feature = "refine")]
 mod source;
-#[cfg(feature = "refine")]
-pub(crate) mod suspicion;
 
 use std::sync::Arc;
 

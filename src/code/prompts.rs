@@ -31,6 +31,9 @@ pub(crate) const VARIABLES: &[&str] = &[
     "test",
     "held_back",
     "takes_parts",
+    "file",
+    "in_project",
+    "is_excerpt",
     "allowed_imports",
     "forbidden_imports",
 ];
@@ -74,6 +77,14 @@ pub struct PromptInput<'a> {
     pub(crate) held_back: usize,
     /// The loop joins part of a file with the rest. A caller's own loop expects the whole.
     pub(crate) takes_parts: bool,
+    /// The loop's own, which knows more than `stderr` says.
+    pub(crate) diagnosis: Option<&'a Diagnosis>,
+    /// The line that failed, if `code` is not one whole file, in which it could be looked up.
+    pub(crate) failing_line: Option<&'a str>,
+    /// `code` has several files, each under a comment with its path.
+    pub(crate) in_project: bool,
+    /// `code` has gaps.
+    pub(crate) is_excerpt: bool,
 }
 
 impl<'a> PromptInput<'a> {
@@ -95,13 +106,18 @@ impl CodePack {
         if input.code.len() > self.limits.source_bytes {
             return Err(Error::Limit(self.limits.source_message()));
         }
-        let (code, diagnosis) = (&*tidy(input.code), self.diagnose(input.stderr, input.language));
+        let code = &*tidy(input.code);
+        let diagnosis =
+            input.diagnosis.cloned().unwrap_or_else(|| self.diagnose(input.stderr, input.language));
         let brief = |text: &str| clip_middle(text.trim(), 800).into_owned();
         let history = input.history.iter().map(|earlier| {
             context! { approach => brief(&earlier.approach), failure_reason => brief(&earlier.failure_reason) }
         });
         let stderr = plain_tail(input.stderr, self.limits.stderr_bytes);
-        let failing = diagnosis.line.and_then(|line| failing_line(&stderr, line, code));
+        let failing = diagnosis.line.and_then(|line| match input.in_project || input.is_excerpt {
+            true => Some((line, input.failing_line?)),
+            false => failing_line(&stderr, line, code),
+        });
         let shared = context! {
             task => input.task.trim(),
             code,
@@ -111,6 +127,9 @@ impl CodePack {
             test => input.test.map(|test| clip_middle(test.trim_end(), LONGEST_STDERR).into_owned()),
             held_back => input.held_back,
             takes_parts => input.takes_parts,
+            file => diagnosis.file.as_deref(),
+            in_project => input.in_project,
+            is_excerpt => input.is_excerpt,
             history => history.collect::<Value>(),
             allowed_imports => Serde(&self.policy.allowed_imports),
             forbidden_imports => Serde(&self.policy.forbidden_imports),

@@ -241,7 +241,19 @@ impl Pack {
     #[cfg(feature = "refine")]
     pub fn refine<'a>(&self, task: &'a str, code: &'a str) -> Refine<'a> {
         let parts = self.current();
-        Refine::new(Arc::clone(&parts.code), parts.for_code().err(), task, code)
+        Refine::new(Arc::clone(&parts.code), parts.for_code().err(), task, Some(code))
+    }
+
+    /// Starts a job that repairs the runner's [project](crate::Sandbox::project), until pytest passes on `tests`.
+    /// Each is a path from the project's root, or a node id.
+    #[cfg(feature = "refine")]
+    pub fn refine_project<'a>(
+        &self,
+        task: &'a str,
+        tests: impl IntoIterator<Item = impl AsRef<std::path::Path>>,
+    ) -> Refine<'a> {
+        let parts = self.current();
+        Refine::new(Arc::clone(&parts.code), parts.for_code().err(), task, None).tests(tests)
     }
 
     pub(crate) fn current(&self) -> Arc<Parts> {

@@ -7,9 +7,13 @@ use pyo3::prelude::*;
 use serde_json::{Map, Value};
 
 use super::convert::{deserialized, value_error};
+use crate::code::Language;
+use crate::code::project::Project;
+use crate::loops::refine::Refine;
 use crate::model::Completion;
+use crate::pack::Pack;
 use crate::provider::Usage;
-use crate::sandbox::{Run, Runner};
+use crate::sandbox::{Isolation, Run, Runner};
 use crate::support::BoxError;
 use crate::syntax::Vocabulary;
 use crate::tree::Node;
@@ -34,14 +38,69 @@ pub(super) fn model(callable: &Bound<'_, PyAny>) -> impl FnMut(&str) -> Result<C
     }
 }
 
-/// The callable returns `None` for a run past its time limit, or else whether it passed, and its stderr.
-pub(super) fn runner(callable: &Bound<'_, PyAny>) -> impl Runner {
-    move |code: &str| -> Result<Run, BoxError> {
-        Ok(match callable.call1((code,))?.extract::<Option<(bool, String)>>()? {
+/// A caller's runner. The sandbox, if that is what it calls, also knows the project and what it withholds.
+pub(super) struct CallersRunner<'py> {
+    /// It returns `None` for a run past its time limit, or else whether it passed, and its stderr.
+    pub callable: Bound<'py, PyAny>,
+    pub sandbox: Option<Bound<'py, Sandbox>>,
+}
+
+impl Runner for CallersRunner<'_> {
+    fn run(&mut self, code: &str) -> Result<Run, BoxError> {
+        Ok(match self.callable.call1((code,))?.extract::<Option<(bool, String)>>()? {
             Some((true, _)) => Run::Passed,
             Some((false, stderr)) => Run::Failed(stderr),
             None => Run::TimedOut,
         })
+    }
+
+    fn run_with(&mut self, code: &str, variables: &[String]) -> Result<Run, BoxError> {
+        match &self.sandbox {
+            Some(sandbox) => Ok(sandbox.get().run_with(sandbox.py(), code, variables)?),
+            None => self.run(code),
+        }
+    }
+
+    fn files(&self) -> Result<Project, BoxError> {
+        self.sandbox.as_ref().map_or(Ok(Project::default()), |sandbox| sandbox.get().0.files())
+    }
+
+    fn isolation(&self) -> Isolation {
+        self.sandbox.as_ref().map(|sandbox| sandbox.get().0.isolation()).unwrap_or_default()
+    }
+}
+
+/// The arguments of `rulemend.refine` that are plain data.
+#[derive(serde::Deserialize)]
+pub(super) struct RefineJob {
+    task: String,
+    code: Option<String>,
+    stderr: Option<String>,
+    files: Vec<String>,
+    tests: Vec<String>,
+    allow: Vec<String>,
+    analysis: Option<bool>,
+    lang: Language,
+    max_attempts: u32,
+    backoff: f64,
+}
+
+impl RefineJob {
+    pub fn on(&self, pack: &Pack) -> PyResult<Refine<'_>> {
+        let mut job = match &self.code {
+            Some(code) => pack.refine(&self.task, code),
+            None => pack.refine_project(&self.task, &self.tests),
+        };
+        if self.code.is_none() || !self.files.is_empty() {
+            job = job.files(&self.files).tests(&self.tests);
+        }
+        job = self.stderr.iter().fold(job, |job, stderr| job.stderr(stderr));
+        job = self.analysis.into_iter().fold(job, Refine::analysis);
+        Ok(job
+            .allow(&self.allow)
+            .language(self.lang)
+            .max_attempts(self.max_attempts)
+            .backoff(seconds(self.backoff)?))
     }
 }
 
@@ -62,27 +121,35 @@ impl Sandbox {
         memory_bytes: u64,
         unconfined: bool,
         project: Option<PathBuf>,
+        env: Vec<String>,
     ) -> PyResult<Self> {
         let sandbox = crate::sandbox::Sandbox::new(python)
             .timeout(seconds(timeout)?)
             .memory_bytes(memory_bytes)
             .unconfined(unconfined);
+        let sandbox = env.into_iter().fold(sandbox, crate::sandbox::Sandbox::env);
         Ok(Self(project.into_iter().fold(sandbox, crate::sandbox::Sandbox::project)))
     }
 
     fn run(&self, py: Python<'_>, code: &str) -> PyResult<Option<(bool, String)>> {
+        Ok(match self.run_with(py, code, &[])? {
+            Run::Passed => Some((true, String::new())),
+            Run::Failed(stderr) => Some((false, stderr)),
+            Run::TimedOut => None,
+        })
+    }
+}
+
+impl Sandbox {
+    fn run_with(&self, py: Python<'_>, code: &str, variables: &[String]) -> PyResult<Run> {
         let mut interrupt = Ok(());
         let run = py.detach(|| {
-            self.0.clone().run_while(code, &[], &mut || {
+            self.0.clone().run_while(code, variables, &mut || {
                 interrupt = Python::attach(|py| py.check_signals());
                 interrupt.is_ok()
             })
         });
         interrupt?;
-        Ok(match run.map_err(crate::report::error::Error::Runner)? {
-            Run::Passed => Some((true, String::new())),
-            Run::Failed(stderr) => Some((false, stderr)),
-            Run::TimedOut => None,
-        })
+        Ok(run.map_err(crate::report::error::Error::Runner)?)
     }
 }

@@ -306,28 +306,16 @@ impl NativePack {
 
     fn refine<'py>(
         &self,
-        failure: (String, String, Option<String>, Option<(String, String)>),
-        callables: (Option<Bound<'py, PyAny>>, Bound<'py, PyAny>),
-        retries: (u32, f64),
-        prompts: (Bound<'py, PyAny>, bool),
+        job: &Bound<'py, PyAny>,
+        model: Option<Bound<'py, PyAny>>,
+        runner: Bound<'py, PyAny>,
+        sandbox: Option<Bound<'py, loops::Sandbox>>,
         record: &history::RecordedRun,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let ((task, code, stderr, pytest), (model, runner)) = (failure, callables);
-        let py = runner.py();
-        let ((max_attempts, backoff), (language, analysis)) = (retries, prompts);
-        let mut job = self
-            .0
-            .refine(&task, &code)
-            .max_attempts(max_attempts)
-            .backoff(loops::seconds(backoff)?)
-            .clock(loops::clock(py))
-            .on_attempt(|attempt| Ok(record.add(py, &AttemptRow::of_patch(attempt))?));
-        if let Some(stderr) = &stderr {
-            job = job.stderr(stderr);
-        }
-        let job = pytest.iter().fold(job, |job, (file, tests)| job.pytest(file, tests));
-        let (job, mut runner) =
-            (job.language(deserialized(&language)?).analysis(analysis), loops::runner(&runner));
+        let (py, given) = (job.py(), deserialized::<loops::RefineJob>(job)?);
+        let job = given.on(&self.0)?.clock(loops::clock(py));
+        let job = job.on_attempt(|attempt| Ok(record.add(py, &AttemptRow::of_patch(attempt))?));
+        let mut runner = loops::CallersRunner { callable: runner, sandbox };
         let report = match &model {
             Some(model) => job.run(&mut loops::model(model), &mut runner),
             None => job.run_without_model(&mut runner),

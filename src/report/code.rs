@@ -18,7 +18,7 @@ macro_rules! codes {
             #[cfg(test)]
             const OTHERS: &[Self] = &[$(Self::$other,)*];
 
-            pub fn as_str(self) -> &'static str {
+            pub const fn as_str(self) -> &'static str {
                 match self {
                     $(Self::$document => $document_text,)*
                     $(Self::$other => $other_text,)*

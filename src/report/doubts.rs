@@ -98,6 +98,16 @@ pub(crate) const DOUBTS: &[(Code, &str, &str)] = &[
         "The document as it is",
     ),
     (Code::PromptCut, "In `generate`, the server did not read all of the prompt", "The document as it is"),
+    (
+        Code::WeakEvidence,
+        "In [`refine`](refine.md#passing-is-not-enough), the tests pass and do not show that the patch is a fix",
+        "The patch",
+    ),
+    (
+        Code::Blocked,
+        "In `refine`, a test of the patched code cannot run in the sandbox",
+        "The patch, without that test",
+    ),
 ];
 
 /// These leave the result right. A finding that is not listed here is a doubt.

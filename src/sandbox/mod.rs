@@ -16,6 +16,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
+use crate::code::project::Project;
 use crate::support::BoxError;
 use crate::support::limits::MIB;
 use crate::support::process::{self, End};
@@ -117,6 +118,10 @@ impl Runner for Sandbox {
 
     fn run_with(&mut self, code: &str, variables: &[String]) -> Result<Run, BoxError> {
         self.run_while(code, variables, &mut || true)
+    }
+
+    fn files(&self) -> Result<Project, BoxError> {
+        Ok(self.root()?.map(project::list).transpose()?.unwrap_or_default())
     }
 
     fn isolation(&self) -> Isolation {

@@ -1,12 +1,13 @@
-//! Copies a project into a scratch folder.
+//! Lists the files of a project, and copies them into a scratch folder.
 
 use std::fs;
 #[cfg(unix)]
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use walkdir::{DirEntry, WalkDir};
 
+use crate::code::project::Project;
 use crate::support::text::cause;
 
 const MOST_BYTES: u64 = 1 << 30;
@@ -14,17 +15,47 @@ const MOST_FILES: usize = 100_000;
 const SKIPPED_NAMES: &[&str] = &[".git", ".hg", ".svn", ".tox", ".nox", "__pycache__", "node_modules"];
 /// What environments and caches have in them, whatever their names.
 const SKIPPED_MARKS: &[&str] = &["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
+/// Larger files are not read as text.
+const LARGEST_TEXT: u64 = 64 << 20;
+
+fn is_skipped(entry: &DirEntry) -> bool {
+    SKIPPED_NAMES.iter().any(|name| entry.file_name() == *name)
+        || entry.file_type().is_dir() && SKIPPED_MARKS.iter().any(|mark| entry.path().join(mark).exists())
+}
+
+fn too_large(root: &Path) -> String {
+    format!("the project {} has more than 1 GiB or {MOST_FILES} files; name a smaller root", root.display())
+}
+
+/// The plain files that a copy has.
+pub(super) fn list(root: PathBuf) -> Result<Project, String> {
+    let (mut files, mut closed, mut entries) =
+        (Vec::new(), Vec::new(), WalkDir::new(&root).min_depth(1).into_iter());
+    while let Some(entry) = entries.next() {
+        let entry = entry.map_err(|error| format!("cannot read the project: {error}"))?;
+        let inside = entry.path().strip_prefix(&root).unwrap_or(entry.path());
+        let path = inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+        match (entry.file_type(), is_skipped(&entry)) {
+            _ if files.len() >= MOST_FILES => return Err(too_large(&root)),
+            (kind, false) if kind.is_file() => files.push(path),
+            (kind, false) if kind.is_dir() => {}
+            (kind, _) => {
+                closed.push(path);
+                if kind.is_dir() {
+                    entries.skip_current_dir();
+                }
+            }
+        }
+    }
+    Ok(Project::listing(files, closed, move |path| match fs::metadata(root.join(path)) {
+        Ok(facts) if facts.len() > LARGEST_TEXT => Err("it is larger than 64 MiB".into()),
+        _ => fs::read(root.join(path)).map_err(|error| cause(&error)),
+    }))
+}
 
 /// `root` is canonical. It may hold `scratch`, which holds `copy`.
 pub(super) fn copy(root: &Path, scratch: &Path, copy: &Path) -> Result<(), String> {
-    let is_wanted = |entry: &DirEntry| {
-        let is_marked = || {
-            entry.file_type().is_dir() && SKIPPED_MARKS.iter().any(|mark| entry.path().join(mark).exists())
-        };
-        !SKIPPED_NAMES.iter().any(|name| entry.file_name() == *name)
-            && entry.path() != scratch
-            && !is_marked()
-    };
+    let is_wanted = |entry: &DirEntry| !is_skipped(entry) && entry.path() != scratch;
     let mut bytes = 0;
     for (count, entry) in WalkDir::new(root).min_depth(1).into_iter().filter_entry(is_wanted).enumerate() {
         let entry = entry.map_err(|error| format!("cannot copy the project: {error}"))?;
@@ -54,10 +85,7 @@ pub(super) fn copy(root: &Path, scratch: &Path, copy: &Path) -> Result<(), Strin
         };
         copied.map_err(|error| format!("cannot copy {}: {}", from.display(), cause(&error)))?;
         if bytes > MOST_BYTES || count >= MOST_FILES {
-            return Err(format!(
-                "the project {} has more than 1 GiB or {MOST_FILES} files; name a smaller root",
-                root.display()
-            ));
+            return Err(too_large(root));
         }
     }
     Ok(())

@@ -1,5 +1,6 @@
 //! What the code-repair loop needs of whatever runs the code.
 
+use crate::code::project::Project;
 use crate::support::BoxError;
 
 /// Runs Python programs. For one file with its own tests, [`run`](Self::run) is enough.
@@ -9,6 +10,15 @@ pub trait Runner {
     /// # Errors
     /// Only if the code could not be started; code that fails is a [`Run`] like any other.
     fn run(&mut self, code: &str) -> Result<Run, BoxError>;
+
+    /// The project, for tests that pytest runs. Each program must then start in a fresh copy of it, with the
+    /// project's own path in `RULEMEND_PROJECT` and the time limit in `RULEMEND_SECONDS`.
+    ///
+    /// # Errors
+    /// If its files cannot be listed.
+    fn files(&self) -> Result<Project, BoxError> {
+        Ok(Project::default())
+    }
 
     /// How its runs differ from the user's own.
     fn isolation(&self) -> Isolation {

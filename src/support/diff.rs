@@ -21,3 +21,21 @@ pub(crate) fn unified((old_name, old): (&str, &str), (new_name, new): (&str, &st
         .header(old_name, new_name)
         .to_string()
 }
+
+/// One file's part of a patch for `git apply`. `old` is `None` for a new file.
+pub(crate) fn for_git(path: &str, old: Option<&[u8]>, new: &[u8]) -> Vec<u8> {
+    if old.is_none() && new.is_empty() {
+        return format!("diff --git a/{path} b/{path}\nnew file mode 100644\n").into();
+    }
+    // Each byte stands as one character, whatever the encoding. For git, only `\n` ends a line.
+    const RETURN: char = '\u{100}';
+    let widened = |bytes: &[u8]| {
+        String::from_iter(bytes.iter().map(|byte| if *byte == b'\r' { RETURN } else { char::from(*byte) }))
+    };
+    // A tab ends a name that has spaces.
+    let name =
+        |side| widened(format!("{side}/{path}{}", if path.contains(' ') { "\t" } else { "" }).as_bytes());
+    let old_name = old.map_or("/dev/null".into(), |_| name("a"));
+    let diff = unified((&old_name, &widened(old.unwrap_or_default())), (&name("b"), &widened(new)));
+    diff.chars().map(|letter| u8::try_from(letter).unwrap_or(b'\r')).collect()
+}

@@ -41,6 +41,12 @@ pub(crate) fn encode_like(text: &str, saved: &[u8]) -> Vec<u8> {
     [mark, encoding.encode(&text.replace('\n', line_end))].concat()
 }
 
+/// `text` as it stands, in the encoding of `saved`.
+#[cfg(feature = "refine")]
+pub(crate) fn encode_as(text: &str, saved: &[u8]) -> Vec<u8> {
+    Encoding::of(saved).encode(text)
+}
+
 /// Decodes UTF-8 or UTF-16, with or without a byte-order mark. The error says what is wrong.
 pub(crate) fn decode(bytes: Vec<u8>) -> Result<String, String> {
     decode_with(bytes, tidy)

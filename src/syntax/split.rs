@@ -38,19 +38,33 @@ pub fn split_reply(reply: &str) -> SplitReply {
     split_by(&Vocabulary::base().marks, reply)
 }
 
-/// A closed fence outside the reasoning.
+/// A fence outside the reasoning.
+#[cfg_attr(not(feature = "refine"), expect(dead_code))]
 pub(crate) struct Block {
+    /// Where it stood in the prose.
+    pub at: usize,
+    /// All that follows the opening marks: a label, a file's name, or both.
+    pub info: String,
     /// It has Python's label, or none.
     pub may_be_python: bool,
     pub is_labelled_diff: bool,
+    pub is_closed: bool,
+    /// Without the margin of the fence itself.
     pub text: String,
+}
+
+fn without_margin(text: &str, most: usize) -> String {
+    let margins = text.lines().filter(|line| !line.trim().is_empty()).map(indent_of);
+    let margin = margins.min().unwrap_or(0).min(most);
+    text.trim_end().lines().flat_map(|line| [&line[indent_of(line).min(margin)..], "\n"]).collect()
 }
 
 pub(crate) fn split_by(marks: &Marks, reply: &str) -> SplitReply {
     split_with_blocks(marks, reply).0
 }
 
-pub(crate) fn split_with_blocks(marks: &Marks, reply: &str) -> (SplitReply, Vec<Block>) {
+/// Also gives the prose as it stood, and the fences in it.
+pub(crate) fn split_with_blocks(marks: &Marks, reply: &str) -> (SplitReply, String, Vec<Block>) {
     let text = &*tidy(reply);
     let (mut thoughts, mut prose, mut blocks) = (Vec::new(), String::new(), Vec::<Block>::new());
     let (mut at, mut answer_start) = (0, 0);
@@ -83,19 +97,16 @@ pub(crate) fn split_with_blocks(marks: &Marks, reply: &str) -> (SplitReply, Vec<
             let end = close.as_ref().map_or(text.len(), |close| close.start);
             let draft_ends =
                 marks.lone_closer(text, body..end).filter(|closer| text[..closer.start].ends_with('\n'));
-            if close.is_some() && draft_ends.is_none() {
-                let margin = text[body..end]
-                    .lines()
-                    .filter(|line| !line.trim().is_empty())
-                    .map(indent_of)
-                    .min()
-                    .unwrap_or(0);
-                let lines =
-                    text[body..end].trim_end().lines().map(|line| &line[indent_of(line).min(margin)..]);
+            if draft_ends.is_none() {
+                let info = text[fence.label_end - fence.label.len()..body].trim();
+                let is_named = info.trim_end_matches('"').ends_with(".py");
                 blocks.push(Block {
-                    may_be_python: fence.label.is_empty() || fence.is_labelled(PYTHON_LABELS),
+                    at: prose.len(),
+                    info: info.into(),
+                    may_be_python: fence.label.is_empty() || fence.is_labelled(PYTHON_LABELS) || is_named,
                     is_labelled_diff: fence.is_labelled(DIFF_LABELS),
-                    text: lines.flat_map(|line| [line, "\n"]).collect(),
+                    is_closed: close.is_some(),
+                    text: without_margin(&text[body..end], margin),
                 });
             }
             at = draft_ends.map(|closer| closer.start).or(close.map(|close| close.end)).unwrap_or(text.len());
@@ -106,16 +117,18 @@ pub(crate) fn split_with_blocks(marks: &Marks, reply: &str) -> (SplitReply, Vec<
         }
     }
     prose.push_str(&text[at..]);
-    blocks.retain(|block| !block.text.is_empty());
-    let files = || blocks.iter().filter(|block| block.may_be_python).map(|block| &block.text);
+    let is_file = |block: &&Block| block.may_be_python && block.is_closed && !block.text.is_empty();
+    let files = || blocks.iter().filter(is_file).map(|block| &block.text);
     let whole_file = files().rfind(|code| code.contains("__main__") && code.contains("def "));
     let parts = SplitReply {
         thought_trace: thoughts.join("\n\n"),
-        code_payload: whole_file.or(files().max_by_key(|code| code.len())).cloned(),
+        code_payload: whole_file
+            .or(files().max_by_key(|code| code.len()))
+            .map(|code| without_margin(code, usize::MAX)),
         text_response: prose.trim().into(),
         raw_response: reply.into(),
     };
-    (parts, blocks)
+    (parts, prose, blocks)
 }
 
 /// A fence with nothing after its label but a file's name, and where its body starts.
@@ -124,7 +137,10 @@ fn opening_fence(text: &str, at: usize) -> Option<(Fence<'_>, usize)> {
     let mut rest = text[fence.label_end..].bytes().take(200).take_while(|byte| *byte != b'`');
     let end = fence.label_end + rest.position(|byte| byte == b'\n')?;
     let name = text[fence.label_end..end].trim().trim_end_matches('"');
-    (name.is_empty() || name.ends_with(".py")).then_some((fence, end + 1))
+    let is_name = name
+        .rsplit_once('.')
+        .is_some_and(|(_, kind)| !kind.is_empty() && kind.bytes().all(|letter| letter.is_ascii_lowercase()));
+    (name.is_empty() || is_name).then_some((fence, end + 1))
 }
 
 /// Marks indented well past the opening fence are inside a docstring. So are those after an odd number

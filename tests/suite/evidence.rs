@@ -292,7 +292,7 @@ fn a_project_that_cannot_be_tested_is_named_before_any_call() {
 }
 
 #[test]
-fn a_patch_that_the_tests_say_little_about_is_accepted_with_a_warning() {
+fn a_patch_that_the_tests_say_little_about_is_taken_only_if_allowed() {
     let spare = "def spare(n):\n    return n + 1\n";
     let file = format!("{DIGITS}{spare}{MAIN}    assert 10 < digits(47) < 12\n");
     let crashing = file.replace("str(n)", "n").replace("10 < digits(47) < 12", "digits(47) >= 0");
@@ -306,12 +306,11 @@ fn a_patch_that_the_tests_say_little_about_is_accepted_with_a_warning() {
             "tests' own answers",
         ),
     ] {
-        let (report, _) = refine(file, &[&reply]);
-        assert_eq!(
-            (report.status, warnings(&report)),
-            (RefineStatus::Fixed, vec!["weak-evidence"]),
-            "{reply}"
-        );
+        let (report, prompts) = refine(file, &[&reply]);
+        assert_eq!((report.status, warnings(&report)), (RefineStatus::Exhausted, vec!["weak-evidence"]));
+        assert_has(&prompts[1], doubt);
+        let (report, _) = refine_with(file, &[&reply], |job| job.allow(["weak-evidence"]));
+        assert_eq!((report.status, warnings(&report)[0]), (RefineStatus::Fixed, "weak-evidence"), "{reply}");
         assert_has(&report.warnings[0].message, doubt);
     }
 }

@@ -10,7 +10,7 @@ const DB: &str = "--history-db=runs.db";
 fn a_run_is_recorded_with_its_root_cause_diff_and_outcome() {
     let desk = Desk::new();
     desk.write("tool.py", BROKEN_TOOL);
-    let model = scripted_command(&desk, &["It doubles.", "No code.", &fenced("python", &fixed_tool())]);
+    let model = scripted_command(&desk, &["No code.", "It doubles.", &fenced("python", &fixed_tool())]);
     desk.run(&["refine", "tool.py", "--task='); DROP TABLE runs; --", "--backoff=0", DB, model]).exits(0);
     assert_has(&desk.run(&["history", DB]).exits(0).stdout, "AssertionError");
     let shown = desk.run(&["history", DB, "1"]).exits(0).stdout;

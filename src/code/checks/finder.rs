@@ -7,13 +7,13 @@ use foldhash::{HashMap, HashSet};
 use ruff_python_ast::{ExceptHandler, Expr, Stmt, StmtFunctionDef, StmtTry};
 use ruff_text_size::Ranged;
 
-use super::{Check, Tests, held_back};
+use super::{Check, Tests};
 use crate::code::source::literal::{Constants, Literal, constants};
 use crate::code::source::program::as_main_block;
 use crate::code::source::walk::{Contents, called_name, defined_name, global_uses};
 use crate::support::text::{indent_of, line_end, line_start};
 
-pub(super) fn checks_in(code: &str, tests: &[&Stmt]) -> Tests {
+pub(super) fn checks_in<'t>(code: &'t str, tests: &[&'t Stmt], defined: &'t HashSet<&'t str>) -> Tests {
     let inside = Contents::of(tests.iter().copied());
     let functions = || inside.statements.iter().copied().filter(|inner| inner.is_function_def_stmt());
     // What another test reads too cannot be held back row by row.
@@ -21,6 +21,7 @@ pub(super) fn checks_in(code: &str, tests: &[&Stmt]) -> Tests {
     inside.reads().filter(|name| !read.insert(*name)).for_each(|name| _ = tables.remove(name));
     let mut finder = Finder {
         code,
+        defined,
         checkers: functions().filter(|helper| is_checker(helper)).filter_map(defined_name).collect(),
         globals: functions().flat_map(global_uses).map(|name| name.id.as_str()).collect(),
         tables,
@@ -49,8 +50,9 @@ fn is_checker(statement: &Stmt) -> bool {
 
 struct Finder<'t> {
     code: &'t str,
+    defined: &'t HashSet<&'t str>,
     /// The tests' own functions that fail on a wrong result.
-    checkers: Vec<&'t str>,
+    checkers: HashSet<&'t str>,
     /// The variables that the tests' functions read from outside.
     globals: HashSet<&'t str>,
     tables: Constants<'t>,
@@ -63,11 +65,11 @@ impl<'t> Finder<'t> {
     fn is_check(&self, statement: &Stmt) -> bool {
         let calls = Contents::of([statement]).expressions;
         fails_by_itself(statement)
-            || calls.into_iter().filter_map(called_name).any(|name| self.checkers.contains(&name))
+            || calls.into_iter().filter_map(called_name).any(|name| self.checkers.contains(name))
     }
 
     fn block(&mut self, block: &[&'t Stmt], class: &str, is_certain: bool) {
-        let (mut own, mut taken) = (Vec::new(), 0);
+        let (mut own, mut taken, readers) = (Vec::new(), 0, readers_in(block));
         for (index, statement) in block.iter().copied().enumerate() {
             if self.descend(statement, class, is_certain)
                 || !self.is_check(statement)
@@ -76,7 +78,7 @@ impl<'t> Finder<'t> {
                 continue;
             }
             let (inputs, is_top) = (
-                self.inputs(block, index),
+                self.inputs(block, index, &readers),
                 statement.start().to_usize() == line_start(self.code, statement.start().to_usize()),
             );
             // Those right above it run as part of it. At the top level, the code itself may lie between.
@@ -184,11 +186,7 @@ impl<'t> Finder<'t> {
         let mut id = DefaultHasher::new();
         (written, self.seen.entry(written).and_modify(|count| *count += 1).or_default()).hash(&mut id);
         let is_ours = |call: &&&Expr| {
-            let is_defined = |name: &str| {
-                ["def", "class"].iter().any(|word| self.code.contains(&format!("{word} {name}")))
-            };
-            self.seen.len() <= held_back::MOST_CANDIDATES
-                && called_name(call).is_some_and(|name| !self.checkers.contains(&name) && is_defined(name))
+            called_name(call).is_some_and(|name| !self.checkers.contains(name) && self.defined.contains(name))
         };
         let call = inside.expressions.iter().find(is_ours).and_then(|call| call.as_call_expr());
         let is_edge = call.is_some_and(|call| call.arguments.args.iter().any(is_empty_value));
@@ -218,25 +216,16 @@ impl<'t> Finder<'t> {
     }
 
     /// The places of the assignments above a check that nothing but it reads, the nearest first.
-    fn inputs(&self, block: &[&Stmt], check: usize) -> Vec<usize> {
+    fn inputs(&self, block: &[&Stmt], check: usize, readers: &Readers<'t>) -> Vec<usize> {
         let mut taken = vec![check];
-        for at in (check.saturating_sub(20)..check).rev().filter(|at| block[*at].is_assign_stmt()) {
-            let is_private = |name: &str| {
-                let mut readers = Vec::new();
-                for (index, later) in block.iter().enumerate().skip(at + 1).take(200) {
-                    let later = Contents::of([*later]);
-                    readers.extend(later.reads().any(|read| read == name).then_some(index));
-                    if block[index].is_assign_stmt() && later.assigned().any(|set| set == name) {
-                        break;
-                    }
-                }
+        for at in (check.saturating_sub(20)..check).rev() {
+            let is_private = |(name, readers): &(&str, Vec<usize>)| {
                 !self.globals.contains(name)
                     && !readers.is_empty()
                     && readers.iter().all(|reader| taken.contains(reader))
             };
-            let sets: Vec<_> = Contents::of([block[at]]).assigned().collect();
-            if !sets.is_empty()
-                && sets.into_iter().all(is_private)
+            if !readers[at].is_empty()
+                && readers[at].iter().all(is_private)
                 && self.owns_lines(block[at])
                 && !self.is_check(block[at])
             {
@@ -245,6 +234,20 @@ impl<'t> Finder<'t> {
         }
         taken.split_off(1)
     }
+}
+
+/// For each assignment of a block, its names, each with the statements that read that value.
+type Readers<'t> = Vec<Vec<(&'t str, Vec<usize>)>>;
+
+fn readers_in<'t>(block: &[&'t Stmt]) -> Readers<'t> {
+    let (mut all, mut later) = (vec![Vec::new(); block.len()], HashMap::<_, Vec<_>>::default());
+    for (index, statement) in block.iter().copied().enumerate().rev() {
+        let inside = Contents::of([statement]);
+        let sets = inside.assigned().filter(|_| statement.is_assign_stmt());
+        all[index] = sets.map(|name| (name, later.remove(name).unwrap_or_default())).collect();
+        inside.reads().for_each(|name| later.entry(name).or_default().push(index));
+    }
+    all
 }
 
 /// The cases that pytest gives a function, if they all come from one list.

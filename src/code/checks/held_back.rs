@@ -3,16 +3,17 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use aho_corasick::AhoCorasick;
+use aho_corasick::AhoCorasickKind::NoncontiguousNFA;
 use foldhash::{HashMap, HashSet};
+use indexmap::IndexSet;
 use regex::{Captures, Regex};
 
 use super::{Check, Tests};
-use crate::support::text::{indent_of, line_end, line_start, replaced};
+use crate::support::text::{Lines, indent_of, line_end, line_start, replaced};
 
 /// With fewer, the model needs them all to see what is asked.
 const FEWEST_TESTS: usize = 3;
-/// Each is searched for in the whole file.
-pub(super) const MOST_CANDIDATES: usize = 200;
 
 static FRAME: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r#"(File "(?:[^"]*tool\.py|<string>|<stdin>)", line )([0-9]+)"#).ok());
@@ -46,12 +47,19 @@ impl Tests {
         known: &str,
         error_of: impl Fn(&Check) -> Option<&'t str>,
     ) -> HeldBack {
-        let everything = bare(code) + &bare(known);
+        let calls: IndexSet<_> = self.checks.iter().map(|check| bare(&code[check.call.clone()])).collect();
+        let (everything, finder) =
+            (bare(code) + &bare(known), AhoCorasick::builder().kind(Some(NoncontiguousNFA)).build(&calls));
+        let found = finder.iter().flat_map(|finder| finder.find_overlapping_iter(&everything));
+        // Each is found once in its own check.
+        let mut seen = HashSet::default();
+        let given_away: HashSet<_> =
+            found.map(|call| &calls[call.pattern().as_usize()]).filter(|call| !seen.insert(*call)).collect();
         let describe = |check: &'t Check| {
-            let is_given_away = everything.matches(&bare(&code[check.call.clone()])).nth(1).is_some();
+            let is_given_away = given_away.contains(&bare(&code[check.call.clone()]));
             (&*check.id, error_of(check), is_given_away || check.is_edge && error_of(check).is_some())
         };
-        alternate(&self.checks.iter().take(MOST_CANDIDATES).map(describe).collect::<Vec<_>>())
+        alternate(&self.checks.iter().map(describe).collect::<Vec<_>>())
     }
 
     pub fn shown(&self, code: &str, held_back: &HeldBack) -> Shown {
@@ -85,9 +93,10 @@ impl Tests {
             };
             edits.push((start - comments.map(str::len).sum::<usize>()..(end + 1).min(code.len()), filler));
         }
+        let lines = Lines::of(code);
         let breaks = |text: &str| text.matches('\n').count();
         let gaps = edits.iter().map(|(range, filler)| {
-            let first = breaks(&code[..range.start]) + 1;
+            let first = lines.at(range.start);
             (first..first + breaks(&code[range.clone()]), breaks(filler))
         });
         Shown { gaps: gaps.collect(), code: replaced(code, edits) }

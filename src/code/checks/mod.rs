@@ -5,6 +5,7 @@ mod held_back;
 
 use std::ops::Range;
 
+use foldhash::HashSet;
 use ruff_python_ast::Stmt;
 use ruff_text_size::Ranged;
 
@@ -12,7 +13,7 @@ use super::Brief;
 use super::source::program::Program;
 use super::source::walk::{Contents, called_name, defined_name};
 use super::source::{on_deep_stack, recover};
-use crate::support::text::{indent_of, line_start};
+use crate::support::text::{Lines, indent_of, line_start};
 pub(crate) use held_back::{HeldBack, Shown, alternate};
 
 /// An assertion with the assignments that only it reads, or one row of a table that a loop goes through.
@@ -59,16 +60,21 @@ pub(crate) struct Tests {
 }
 
 impl Tests {
+    /// The first and the last line of each of their statements.
+    pub fn lines(&self, code: &str) -> Vec<[usize; 2]> {
+        let lines = Lines::of(code);
+        self.statements.iter().map(|statement| lines.around(statement.clone())).collect()
+    }
+
     pub fn of(code: &str) -> Self {
         let find = || {
             let (tree, broken) = recover::parse_around_faults(code)?;
             let program = Program::new(code, tree.suite(), Brief::default());
             let statements = program.test_statements();
-            let found = finder::checks_in(code, &statements);
+            let defined = defined_in(code);
+            let found = finder::checks_in(code, &statements, &defined);
             let is_acting = |statement: &&Stmt| defined_name(statement).is_none();
             let acts = Contents::of(program.body.iter().filter(is_acting).chain(statements.iter().copied()));
-            let defines =
-                |name: &str| code.contains(&format!("def {name}")) || code.contains(&format!("class {name}"));
             let has_definitions =
                 !broken.is_empty() || program.code.iter().any(|inner| defined_name(inner).is_some());
             Some(Self {
@@ -77,10 +83,23 @@ impl Tests {
                     || Contents::of(statements.iter().copied()).has_checks()
                     || broken.iter().any(|range| code[range.clone()].contains("assert ")),
                 runs_the_code: !has_definitions
-                    || acts.expressions.iter().filter_map(|call| called_name(call)).any(defines),
+                    || acts
+                        .expressions
+                        .iter()
+                        .filter_map(|call| called_name(call))
+                        .any(|name| defined.contains(name)),
                 ..found
             })
         };
         on_deep_stack(find).flatten().unwrap_or_default()
     }
+}
+
+/// The names of functions and classes at any depth, also where the code does not parse.
+fn defined_in(code: &str) -> HashSet<&str> {
+    let headers = code
+        .lines()
+        .map(str::trim_start)
+        .filter(|line| ["def ", "async def ", "class "].iter().any(|start| line.starts_with(start)));
+    headers.filter_map(recover::written_name).collect()
 }

@@ -30,6 +30,9 @@ pub struct Diagnosis {
     pub fixable: bool,
     /// The line of the innermost frame in the user's code.
     pub line: Option<usize>,
+    /// The file that `line` is in, where `refine` has tested a project.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
     /// What the table's pattern found in the message, such as `module`.
     pub captures: BTreeMap<String, String>,
     /// How to fix this kind of failure.
@@ -73,6 +76,7 @@ impl Diagnosis {
             message,
             fixable: true,
             line,
+            file: None,
             captures: BTreeMap::new(),
             strategy: String::new(),
             example_fix: None,

@@ -1,24 +1,44 @@
-//! Applies a pack's own fixes. Like any patch, they leave the tests alone.
+//! Applies a pack's own fixes, in the statement at which the code failed and nowhere else.
 
+use std::ops::Range;
+
+use ruff_python_ast::Stmt;
 use ruff_python_ast::token::TokenKind;
 use ruff_text_size::Ranged;
 
-use super::{Target, merge};
+use super::{Target, file};
 use crate::code::diagnose::Diagnosis;
 use crate::code::fixes::Fix;
+use crate::code::project::Patch;
+use crate::code::source::walk::Contents;
 use crate::code::source::{on_deep_stack, syntax};
-use crate::support::text::replaced;
+use crate::support::text::{line_end, replaced};
+
+/// The innermost statement on a line. Of one with a block, only its header.
+fn statement_at(body: &[Stmt], line: Range<usize>) -> Option<Range<usize>> {
+    let is_on_line = |statement: &&Stmt| {
+        statement.start().to_usize() <= line.end && line.start < statement.end().to_usize()
+    };
+    let statement = Contents::of(body).statements.into_iter().rfind(is_on_line)?;
+    let end = Contents::of([statement]).statements.get(1).map_or(statement.end(), Ranged::start);
+    Some(line.start.min(statement.start().to_usize())..line.end.max(end.to_usize()))
+}
 
 impl Fix {
     /// `None` if the fix is for another failure, or finds nothing to change.
-    pub fn apply(&self, target: &Target<'_>, failure: &Diagnosis) -> Option<String> {
+    pub fn apply(&self, target: &Target<'_>, failure: &Diagnosis) -> Option<Patch> {
         let said = self
             .message
             .captures(&failure.message)
             .filter(|_| self.spec.r#type.all().contains(&failure.error_type))?;
-        let code = target.code;
+        let path = target
+            .blamed
+            .map(|(path, _)| path)
+            .or(target.roles.lone)
+            .filter(|path| target.roles.may_change(path).is_ok())?;
+        let code = target.version.text(path)?;
         let patch = || {
-            let tree = syntax::parse(code).ok()?;
+            let (tree, file) = (syntax::parse(code).ok()?, target.file(path, code));
             let is_code = |at: usize| {
                 let token =
                     tree.tokens().get(tree.tokens().partition_point(|token| token.end().to_usize() <= at));
@@ -33,19 +53,28 @@ impl Fix {
             let mut text = String::new();
             if let Some(import) = &self.spec.import {
                 said.expand(import, &mut text);
-                return matches.next().map(|_| merge::added(target, &text));
+                return matches
+                    .next()
+                    .and_then(|_| file.merged(&[text + "\n"]).ok())
+                    .map(|merged| merged.text);
             }
-            let edits = matches.filter_map(|found| match &self.spec.replace {
-                Some(replacement) => {
-                    found.expand(replacement, &mut text);
-                    Some((found.get_match().range(), std::mem::take(&mut text)))
-                }
-                None => found
-                    .name("old")
-                    .and_then(|old| Some((old.range(), self.spec.swap.get(old.as_str())?.clone()))),
-            });
-            Some(merge::whole(target, &replaced(code, edits.collect())))
+            let place =
+                file.blamed.and_then(|start| statement_at(tree.suite(), start..line_end(code, start)))?;
+            let edits =
+                matches.filter(|found| place.contains(&found.get_match().start())).filter_map(|found| {
+                    match &self.spec.replace {
+                        Some(replacement) => {
+                            found.expand(replacement, &mut text);
+                            Some((found.get_match().range(), std::mem::take(&mut text)))
+                        }
+                        None => found
+                            .name("old")
+                            .and_then(|old| Some((old.range(), self.spec.swap.get(old.as_str())?.clone()))),
+                    }
+                });
+            Some(file::with_own_tests(code, replaced(code, edits.collect()), file.brief))
         };
-        on_deep_stack(patch).flatten().filter(|patched| patched.trim() != code.trim())
+        let patched = on_deep_stack(patch).flatten().filter(|patched| patched != code)?;
+        Some(target.version.with([(path.into(), patched)]))
     }
 }

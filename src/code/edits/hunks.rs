@@ -1,4 +1,4 @@
-//! Unified diffs and search/replace blocks. Both say: where this text is, put that. Line numbers are not read.
+//! Unified diffs and search/replace blocks. Both say: where this text is, put that.
 
 use crate::support::text::{clip, indent_of};
 
@@ -6,8 +6,16 @@ use crate::support::text::{clip, indent_of};
 pub(super) struct Hunk {
     old: Vec<String>,
     new: Vec<String>,
+    /// The file that a diff's header names.
+    pub path: Option<String>,
+    /// The text above a search/replace block, which may name its file.
+    pub above: String,
     /// A diff says that the new lines start the file.
     is_at_top: bool,
+    /// A diff says that its file is new.
+    pub creates: bool,
+    /// The line that it starts at once the hunks above it are applied, if a program seems to have counted that.
+    line: Option<usize>,
 }
 
 pub(super) enum Miss {
@@ -15,70 +23,163 @@ pub(super) enum Miss {
     Twice(String),
 }
 
-/// `None` if `text` is not an edit at all.
-pub(super) fn read(text: &str, is_labelled_diff: bool) -> Option<Result<Vec<Hunk>, String>> {
-    let has_header =
-        text.starts_with("--- ") && text.lines().nth(1).is_some_and(|line| line.starts_with("+++ "));
-    if text.lines().any(|line| is_marker(line, "SEARCH")) {
-        Some(search_blocks(text))
-    } else {
-        let starts =
-            text.lines().position(|line| line.starts_with("@@")).filter(|_| !is_labelled_diff && !has_header);
-        (is_labelled_diff || has_header || starts.is_some())
-            .then(|| diff(text.lines().skip(starts.unwrap_or(0)).collect()))
-    }
+/// The headers of the patches that OpenAI's models write.
+const FILE_HEADERS: [&str; 2] = ["*** Update File:", "*** Add File:"];
+const REMOVALS: [&str; 5] =
+    ["*** Delete File:", "*** Move to:", "deleted file mode", "rename from ", "+++ /dev/null"];
+
+fn starts_diff(lines: &[&str]) -> bool {
+    matches!(lines, [old, new, ..] if old.starts_with("--- ") && new.starts_with("+++ "))
+        || lines.first().is_some_and(|line| {
+            ["@@", "diff --git "].iter().chain(&FILE_HEADERS).any(|start| line.starts_with(start))
+        })
 }
 
+pub(super) fn is_edit(text: &str) -> bool {
+    let lines = Vec::from_iter(text.lines().filter(|line| !line.trim().is_empty()));
+    // A diff further down is in a string, if the text is code.
+    let is_diff = (0..lines.len())
+        .any(|at| starts_diff(&lines[at..]) && (at < 2 || !text.contains("\"\"\"") && !text.contains("'''")));
+    is_diff || lines.iter().any(|line| is_marker(line, "SEARCH"))
+}
+
+/// The hunks of `text`, and the text after them. The error is the reason for the next prompt.
+pub(super) fn read(text: &str, is_diff: bool) -> Result<(Vec<Hunk>, &str), String> {
+    let lines = Vec::from_iter(text.lines());
+    let (hunks, end) = match (0..lines.len()).find(|at| is_diff || starts_diff(&lines[*at..])) {
+        _ if lines.iter().any(|line| is_marker(line, "SEARCH") || is_marker(line, "REPLACE")) => {
+            search_blocks(&lines)?
+        }
+        Some(start) => {
+            // Prose may follow a diff.
+            let end = lines
+                .iter()
+                .rposition(|line| line.starts_with(['-', '+', ' ']))
+                .map_or(lines.len(), |last| last + 1)
+                .max(start);
+            (diff(&lines[start..if is_diff { lines.len() } else { end }])?, end)
+        }
+        None => (Vec::new(), 0),
+    };
+    Ok((hunks, &text[text.split_inclusive('\n').take(end).map(str::len).sum::<usize>()..]))
+}
+
+/// `<<<<<<< SEARCH`, with marks of any kind, and with stray ones after the word.
 fn is_marker(line: &str, word: &str) -> bool {
-    let marks = line.trim().strip_suffix(word).unwrap_or_default().trim_end();
-    marks.len() >= 3 && marks.bytes().all(|mark| b"<>-+".contains(&mark))
+    let is_marks = |text: &str| text.bytes().all(|mark| b"<>-+=: \t".contains(&mark));
+    line.split_once(word)
+        .is_some_and(|(before, after)| before.trim().len() >= 3 && is_marks(before) && is_marks(after))
 }
 
-fn search_blocks(text: &str) -> Result<Vec<Hunk>, String> {
-    let (mut hunks, mut lines) = (Vec::new(), text.lines());
-    while lines.any(|line| is_marker(line, "SEARCH")) {
-        let mut until = |ends: &dyn Fn(&str) -> bool, mark: &str| {
-            let length =
-                lines.clone().position(ends).ok_or(format!("a search/replace block has no `{mark}` line"))?;
-            let part = lines.by_ref().take(length).map(String::from).collect();
-            lines.next();
-            Ok::<_, String>(part)
+fn search_blocks(lines: &[&str]) -> Result<(Vec<Hunk>, usize), String> {
+    let (mut hunks, mut at) = (Vec::new(), 0);
+    let next = |from: usize| {
+        (from..lines.len()).find(|at| is_marker(lines[*at], "SEARCH") || is_marker(lines[*at], "REPLACE"))
+    };
+    let lacks = |mark: &str| format!("a search/replace block has no `{mark}` line");
+    while let Some(start) = next(at) {
+        is_marker(lines[start], "SEARCH").then_some(()).ok_or(lacks("<<<<<<< SEARCH"))?;
+        let end = next(start + 1)
+            .filter(|end| is_marker(lines[*end], "REPLACE"))
+            .ok_or(lacks(">>>>>>> REPLACE"))?;
+        let is_divider = |at: &usize| {
+            let line = lines[*at].trim_end();
+            indent_of(line) <= indent_of(lines[start])
+                && line.trim().len() >= 3
+                && line.trim().bytes().all(|mark| mark == b'=')
         };
-        let old = until(
-            &|line| {
-                line.len() >= 3 && line.trim_end().bytes().all(|mark| mark == b'=') && line.starts_with('=')
-            },
-            "=======",
-        )?;
+        let middle = match Vec::from_iter((start + 1..end).filter(is_divider))[..] {
+            [] => return Err(lacks("=======")),
+            [only] => only,
+            _ => return Err("a search/replace block has several `=======` lines; quote other lines".into()),
+        };
+        let part = |range: std::ops::Range<usize>| lines[range].iter().map(|line| (*line).into()).collect();
         hunks.push(Hunk {
-            old,
-            new: until(&|line| is_marker(line, "REPLACE"), ">>>>>>> REPLACE")?,
-            is_at_top: false,
+            old: part(start + 1..middle),
+            new: part(middle + 1..end),
+            above: lines[at..start].join("\n"),
+            ..Hunk::default()
         });
+        at = end + 1;
     }
-    Ok(hunks)
+    Ok((hunks, at))
 }
 
-fn diff(lines: Vec<&str>) -> Result<Vec<Hunk>, String> {
-    let mut hunks = vec![Hunk::default()];
-    for line in lines {
-        let is_header =
-            ["--- ", "+++ ", "diff --", "*** ", "\\ "].iter().any(|start| line.starts_with(start))
-                || line.starts_with("index ") && line.contains("..");
-        if is_header || line.starts_with("@@") {
-            hunks.push(Hunk { is_at_top: line.starts_with("@@ -0,0"), ..Hunk::default() });
-        } else if let Some(hunk) = hunks.last_mut() {
+/// The first line and the length of each side, from `@@ -7,3 +7,4 @@`.
+fn counts(header: &str) -> Option<[(usize, usize); 2]> {
+    let mut sides = header.split_whitespace().skip(1).map(|side| {
+        let (first, length) = side.get(1..)?.split_once(',')?;
+        first.parse().ok().zip(length.parse().ok())
+    });
+    Some([sides.next()??, sides.next()??])
+}
+
+fn diff(lines: &[&str]) -> Result<Vec<Hunk>, String> {
+    let (mut hunks, mut file, mut at) = (vec![(Hunk::default(), None)], Hunk::default(), 0);
+    let path_in = |text: &str| Some(text.split('\t').next().unwrap_or_default().trim().to_owned());
+    while let Some(line) = lines.get(at).copied() {
+        // A removed line may start with `--`, and an added one with `++`.
+        let is_inside = hunks.last().is_some_and(|(hunk, _)| !hunk.old.is_empty() || !hunk.new.is_empty());
+        let is_pair = line.starts_with("--- ")
+            && starts_diff(&lines[at..])
+            && (!is_inside
+                || lines.get(at + 2).is_some_and(|next| next.starts_with("@@"))
+                || line.contains(".py"));
+        if REMOVALS.iter().any(|start| lines[at + usize::from(is_pair)].starts_with(start)) {
+            return Err("the diff deletes or renames a file, which a patch may not do".into());
+        } else if is_pair {
+            file = Hunk {
+                path: path_in(&lines[at + 1][4..]),
+                creates: line.starts_with("--- /dev/null"),
+                ..Hunk::default()
+            };
+            hunks.push((file.clone(), None));
+            at += 1;
+        } else if let Some(path) = FILE_HEADERS.iter().find_map(|start| line.strip_prefix(start)) {
+            file =
+                Hunk { path: path_in(path), creates: line.starts_with(FILE_HEADERS[1]), ..Hunk::default() };
+            hunks.push((file.clone(), None));
+        } else if let Some(paths) = line.strip_prefix("diff --git ") {
+            let creates = lines.get(at + 1).is_some_and(|next| next.starts_with("new file"));
+            file = Hunk { path: paths.rsplit(' ').next().map(String::from), creates, ..Hunk::default() };
+            hunks.push((file.clone(), None));
+            at += lines[at + 1..]
+                .iter()
+                .take_while(|next| ["index ", "new ", "old "].iter().any(|start| next.starts_with(start)))
+                .count();
+        } else if line.starts_with("@@") {
+            hunks.push((Hunk { is_at_top: line.starts_with("@@ -0,0"), ..file.clone() }, counts(line)));
+        } else if let Some((hunk, _)) =
+            hunks.last_mut().filter(|_| !line.starts_with("*** ") && !line.starts_with("\\ "))
+        {
             // Models drop the space before a line that stays.
             let text = line.strip_prefix(['-', '+', ' ']).unwrap_or(line);
-            hunk.old.extend((!line.starts_with('+')).then(|| text.into()));
+            hunk.old.extend((!line.starts_with('+') && !hunk.creates).then(|| text.into()));
             hunk.new.extend((!line.starts_with('-')).then(|| text.into()));
         }
+        at += 1;
     }
-    hunks.retain(|hunk| hunk.old != hunk.new);
+    let counted = hunks.into_iter().map(|(hunk, counts)| {
+        let is_exact = |[(_, old), (_, new)]: &[(usize, usize); 2]| {
+            (*old, *new) == (hunk.old.len(), hunk.new.len()) && hunk.old.first() == hunk.new.first()
+        };
+        Hunk { line: counts.filter(is_exact).map(|[_, (first, _)]| first), ..hunk }
+    });
+    let hunks: Vec<_> = counted.filter(|hunk| hunk.old != hunk.new || hunk.creates).collect();
     if hunks.is_empty() { Err("the diff adds and removes no line".into()) } else { Ok(hunks) }
 }
 
 impl Hunk {
+    pub fn quotes_nothing(&self) -> bool {
+        self.old.iter().all(|line| line.trim().is_empty())
+    }
+
+    /// The lines that it brings, without their margins.
+    pub fn added(&self) -> impl Iterator<Item = &str> {
+        let old: foldhash::HashSet<_> = self.old.iter().map(|line| line.trim()).collect();
+        self.new.iter().map(|line| line.trim()).filter(move |line| !line.is_empty() && !old.contains(line))
+    }
+
     pub fn apply(&self, code: &str) -> Result<String, Miss> {
         let (mut old, mut new) = (&self.old[..], &self.new[..]);
         // A fence does not keep the blank lines at its end.
@@ -95,7 +196,10 @@ impl Hunk {
                         .into(),
                 )
             };
-            return self.is_at_top.then(|| format!("{}\n{code}", new.join("\n"))).ok_or_else(nowhere);
+            let lines = new.iter().flat_map(|line| [line, "\n"]).chain([code]);
+            return (self.is_at_top && !self.creates || code.is_empty())
+                .then(|| lines.collect())
+                .ok_or_else(nowhere);
         };
         let (lines, edit) =
             (Vec::from_iter(code.lines()), format!("the edit that starts at `{}`", clip(first, 80)));
@@ -108,15 +212,15 @@ impl Hunk {
         for bare in [str::trim_end, str::trim] {
             let matches =
                 |at: &usize| lines[*at..].iter().zip(old).all(|(line, old)| bare(line) == bare(old));
-            match (0..(lines.len() + 1).saturating_sub(old.len())).filter(matches).collect::<Vec<_>>()[..] {
+            let places: Vec<_> = (0..(lines.len() + 1).saturating_sub(old.len())).filter(matches).collect();
+            let counted = places.iter().find(|at| Some(**at + 1) == self.line);
+            match *counted.map_or(&places[..], std::slice::from_ref) {
                 [] => {}
                 [at] => {
                     let new = shifted(new, old, &lines[at..]);
                     let all = lines[..at].iter().copied().chain(new.iter().map(String::as_str));
-                    return Ok(all
-                        .chain(lines[at + old.len()..].iter().copied())
-                        .flat_map(|line| [line, "\n"])
-                        .collect());
+                    let all = Vec::from_iter(all.chain(lines[at + old.len()..].iter().copied()));
+                    return Ok(all.join("\n") + if code.ends_with('\n') { "\n" } else { "" });
                 }
                 ref places => return Err(twice(places.len())),
             }
@@ -144,9 +248,11 @@ fn shifted(new: &[String], quoted: &[String], found: &[&str]) -> Vec<String> {
     let margins: Vec<_> = pairs.map(|(quoted, found)| (margin(quoted), margin(found))).collect();
     let shift = |line: &String| {
         let fitting = margins.iter().filter(|(quoted, _)| line.starts_with(quoted) && !line.is_empty());
-        fitting
-            .max_by_key(|(quoted, _)| quoted.len())
-            .map_or(line.clone(), |(quoted, found)| format!("{found}{}", &line[quoted.len()..]))
+        fitting.max_by_key(|(quoted, _)| quoted.len()).map_or(line.clone(), |(quoted, found)| {
+            let (deeper, text) = line[quoted.len()..].split_at(indent_of(&line[quoted.len()..]));
+            let has_tabs = found.contains('\t') && found != quoted;
+            format!("{found}{}{text}", if has_tabs { deeper.replace("    ", "\t") } else { deeper.into() })
+        })
     };
     new.iter().map(shift).collect()
 }

@@ -1,184 +1,241 @@
-//! Joins the code of a reply with the tests, and with whatever else the reply leaves out.
+//! Puts the parts of a reply in the places of their namesakes. What a reply leaves out stays.
 
-use foldhash::HashSet;
-use ruff_python_ast::Stmt;
+use std::collections::BTreeMap;
+use std::ops::Range;
 
-use super::outline::{Outline, Part, defines, is_broken_test};
-use super::{Target, notes, splice};
-use crate::code::guard::is_same_code;
-use crate::code::source::program::Program;
-use crate::code::source::walk::{Contents, body_of, definitions};
-use crate::code::source::{recover, syntax};
+use foldhash::{HashMap, HashSet};
 
-/// Beyond this, comparing each part with each other takes too long, and a reply counts as the whole file.
-const MOST_PARTS: usize = 2000;
+use super::indent::{margin_of, moved_to};
+use super::outline::{self, Part};
+use super::pairing::{Pair, Pairing};
+use crate::code::policy::Policy;
+use crate::code::source::recover;
+use crate::support::text::clip;
 
-/// `None` if there are no snippets.
-pub(super) fn all(target: &Target<'_>, snippets: &[&str]) -> Option<String> {
-    let is_imports = |code: &str| {
-        code.lines().all(|line| line.is_empty() || line.starts_with("import ") || line.starts_with("from "))
-    };
-    // Beside a function, a few loose lines are quoted to explain it.
-    let mut chosen: Vec<_> =
-        snippets.iter().copied().filter(|code| defines(code) || is_imports(code)).collect();
-    if !chosen.iter().any(|code| defines(code)) {
-        chosen = Vec::from_iter(snippets.iter().copied().max_by_key(|code| code.len()));
-    }
-    let mut merged = target.code.to_owned();
-    for (index, snippet) in chosen.iter().enumerate().rev().take(20).rev() {
-        if syntax::parse(snippet).is_err() {
-            // An earlier one may quote the fault.
-            if index + 1 == chosen.len() {
-                return Some((*snippet).into());
-            }
-        } else if !is_same_code(
-            &notes::restored(target.code, one(target, target.code, snippet, Extent::Unknown)),
-            target.code,
-        ) {
-            merged = one(target, &merged, snippet, Extent::Unknown);
+pub(super) type Edit = (Range<usize>, String);
+
+/// The parts of one fence, or of one version of a class.
+pub(super) struct Snippet<'t> {
+    pub parts: Vec<Part<'t>>,
+    pub pairs: Vec<Pair>,
+    /// It repeats nearly all of its block, so its order and its comments count.
+    pub is_whole: bool,
+}
+
+impl<'t> Snippet<'t> {
+    pub fn new(old: &[Part<'t>], pairing: &Pairing<'_, 't>, parts: Vec<Part<'t>>) -> Self {
+        let pairs = pairing.pairs(&parts);
+        let repeats =
+            pairs.iter().filter_map(|pair| if let Pair::Same(same) = pair { old.get(*same) } else { None });
+        let has_tests = repeats.clone().any(|part| part.is_test);
+        let paired =
+            pairs.iter().filter_map(|pair| pair.old()).filter(|paired| !old[*paired].is_test).count();
+        let all = old.iter().filter(|part| !part.is_test).count();
+        Self {
+            is_whole: repeats.count() > 0
+                && (4 * paired >= 3 * all || paired + 1 == all && (paired > 0 || has_tests)),
+            parts,
+            pairs,
         }
     }
-    (!chosen.is_empty()).then_some(merged)
-}
 
-/// For code that is known to be the whole file: what it lacks was taken out on purpose.
-pub(super) fn whole(target: &Target<'_>, edited: &str) -> String {
-    one(target, target.code, edited, Extent::Whole)
-}
-
-pub(super) fn added(target: &Target<'_>, code: &str) -> String {
-    one(target, target.code, code, Extent::Part)
-}
-
-/// How much of the file some code is.
-#[derive(PartialEq)]
-enum Extent {
-    Whole,
-    Part,
-    Unknown,
-}
-
-fn one(target: &Target<'_>, file: &str, reply: &str, extent: Extent) -> String {
-    let is_whole = extent == Extent::Whole;
-    let (file, reply) =
-        (&*format!("{}\n", file.strip_suffix('\n').unwrap_or(file)), format!("{}\n", reply.trim_end()));
-    let (Some((file_tree, broken)), Ok(reply_tree)) =
-        (recover::parse_around_faults(file), syntax::parse(&reply))
-    else {
-        return reply;
-    };
-    let file_program = Program::new(file, file_tree.suite(), target.brief);
-    let reply_program = Program::patched(&reply, reply_tree.suite(), &file_program);
-    let (old, mut new) = (Outline::new(&file_program, &broken), Outline::new(&reply_program, &[]));
-    if broken.iter().any(|range| is_broken_test(&file[range.clone()]))
-        || old.parts.len().max(new.parts.len()) > MOST_PARTS
-    {
-        return reply.clone();
+    pub fn code(&self) -> impl Iterator<Item = (&Part<'t>, Pair)> {
+        self.parts
+            .iter()
+            .zip(self.pairs.iter().copied())
+            .filter(|(part, _)| !part.is_test && !part.is_filler())
     }
-    let has_tests = old.parts.iter().any(|part| part.is_test) && new.parts.iter().any(|part| part.is_test);
-    set_tests_aside(&old, &mut new, is_whole);
-    if is_whole || extent == Extent::Unknown && covers(&old, &new, has_tests) {
-        return with_tests(&old, &new);
-    }
-    splice::parts(&old, &new, &target.unwanted)
-}
 
-/// A new helper that checks something is code after all, and a new example of use is not.
-fn set_tests_aside(old: &Outline<'_>, new: &mut Outline<'_>, is_whole: bool) {
-    let definitions =
-        new.code().filter(|part| part.name.is_some()).chain(old.parts.iter().filter(|part| part.is_test));
-    let needed: HashSet<_> = definitions.flat_map(Part::reads).collect();
-    let of_tests: HashSet<_> = old.parts.iter().filter(|part| part.is_test).flat_map(Part::binds).collect();
-    let of_code: HashSet<_> = old.code().flat_map(Part::binds).collect();
-    let may_have_examples = !is_whole && !old.code().any(Part::is_action);
-    let mut shown_off: HashSet<_> = old.code().filter_map(|part| part.name).chain(["print"]).collect();
-    for part in &mut new.parts {
-        if part
-            .name
-            .is_some_and(|name| (needed.contains(name) || of_code.contains(name)) && !of_tests.contains(name))
-        {
-            part.is_test = false;
-        } else if may_have_examples && part.name.is_none() && !part.is_import() {
-            let bound = part.binds();
-            let is_idle = !bound.iter().any(|name| needed.contains(name) || of_code.contains(name));
-            if is_idle && (!bound.is_empty() || part.reads().any(|name| shown_off.contains(name))) {
-                shown_off.extend(bound);
-                part.is_test = true;
-            }
-        }
-    }
-}
-
-/// Whether the reply is the whole file, apart from the tests.
-fn covers(old: &Outline<'_>, new: &Outline<'_>, has_tests: bool) -> bool {
-    let bound: HashSet<_> = new.code().flat_map(Part::binds).collect();
-    let read: HashSet<_> =
-        new.code().chain(old.parts.iter().filter(|part| part.is_test)).flat_map(Part::reads).collect();
-    let defined = definitions(new.code().flat_map(|part| part.statements.iter().copied()));
-    let annotated = annotation_names(old);
-    let fields =
-        |class: &Stmt| Vec::from_iter(Contents::in_scope(body_of(class)).assigned().map(String::from));
-    let keeps = |(path, was): (&String, &&Stmt)| {
-        let has_fields = |now: &&Stmt| {
-            !was.is_class_def_stmt() || fields(was).iter().all(|field| fields(now).contains(field))
+    /// The old parts that it has no version of.
+    pub fn left_out<'o>(&self, old: &'o [Part<'t>]) -> Vec<&'o Part<'t>> {
+        let paired: HashSet<_> = self.code().filter_map(|(_, pair)| pair.old()).collect();
+        let is_left_out = |(index, part): &(usize, &Part<'_>)| {
+            !paired.contains(index) && !part.is_test && !part.is_docstring()
         };
-        defined.get(path).is_some_and(has_fields) || !path.contains(['.', ' ']) && !defined.contains_key(path)
-    };
-    definitions(old.code().flat_map(|part| part.statements.iter().copied())).iter().all(keeps)
-        && old.code().all(|part| {
-            let is_missed = part
-                .binds()
-                .iter()
-                .any(|name| (read.contains(name) || annotated.contains(name)) && !bound.contains(name));
-            let is_there = match part.name {
-                Some(name) => {
-                    let is_respelled = || {
-                        crate::support::spelling::nearest(
-                            name,
-                            bound
-                                .intersection(&read)
-                                .copied()
-                                .filter(|new| old.code().all(|old| old.name != Some(new))),
-                        )
-                        .is_some()
-                    };
-                    bound.contains(name) || has_tests && is_respelled()
+        old.iter().enumerate().filter(is_left_out).map(|(_, part)| part).collect()
+    }
+}
+
+pub(super) struct Merger<'m> {
+    pub policy: &'m Policy,
+    pub edits: Vec<Edit>,
+    /// The edits that would take out what a reply leaves out of a block that it repeats.
+    pub omissions: Vec<Edit>,
+}
+
+pub(super) fn first_line(part: &Part<'_>) -> String {
+    let line = part.text().lines().map(str::trim).find(|line| !line.starts_with('@'));
+    clip(line.unwrap_or_default(), 80).into_owned()
+}
+
+pub(super) fn removal(part: &Part<'_>) -> Edit {
+    (if part.lead == 0 { part.lines.start } else { part.lead }..part.lines.end, String::new())
+}
+
+impl Merger<'_> {
+    /// `members` are methods that came without their class, each with that class's place in `old`.
+    /// The error is the reason for the next prompt.
+    pub fn block<'t>(
+        &mut self,
+        old: &[Part<'t>],
+        snippets: &[Snippet<'t>],
+        members: Vec<(usize, Part<'t>)>,
+    ) -> Result<(), String> {
+        let margin = old.first().map_or("", |first| margin_of(first.text()));
+        let (mut versions, mut added) = (BTreeMap::<usize, Vec<&Part<'t>>>::new(), HashMap::default());
+        let end =
+            old.iter().rfind(|part| !part.is_test && !part.is_main_block()).map_or(0, |last| last.lines.end);
+        let twice =
+            |part: &Part<'_>| format!("the reply has two versions of `{}`; give one", first_line(part));
+        for snippet in snippets {
+            // A new part goes between the same neighbours as in the reply.
+            let (mut waiting, mut last) = (Vec::new(), None::<usize>);
+            for (part, pair) in snippet.code() {
+                let Some(index) = pair.old() else {
+                    match added
+                        .insert(part.key().filter(|key| key != "_").unwrap_or(part.text().into()), part)
+                    {
+                        Some(other) if std::ptr::eq(other.source, part.source) => waiting.push(part),
+                        Some(other) if other.shape() != part.shape() => return Err(twice(part)),
+                        Some(_) => {}
+                        None => waiting.push(part),
+                    }
+                    continue;
+                };
+                let was = &old[index];
+                if snippet.is_whole && last.is_some_and(|last| index < last) {
+                    self.edits.push(removal(was));
+                    waiting.push(part);
+                    continue;
                 }
-                None if has_tests || part.statements.is_empty() => true,
-                None if part.is_action() => new.code().any(Part::is_action),
-                None if part.is_import() => new.code().any(|new| part.is_same(new)),
-                None => new.code().any(|new| part.corresponds(new)),
-            };
-            let mut comments = old.text[part.lead..part.lines.start].lines().map(str::trim);
-            !is_missed && is_there && comments.all(|comment| new.text.contains(comment))
-        })
-}
+                match last.filter(|_| snippet.is_whole) {
+                    Some(last) => self.insert(&mut waiting, old[last].lines.end, margin, true),
+                    None => self.insert(&mut waiting, was.top(), margin, false),
+                }
+                if snippet.is_whole {
+                    self.take_comments(was, part, pair, margin);
+                }
+                if pair != Pair::Same(index) {
+                    versions.entry(index).or_default().push(part);
+                }
+                last = Some(index);
+            }
+            match last.map_or(end, |last| old[last].lines.end) {
+                0 => self.insert(&mut waiting, old.first().map_or(0, Part::top), margin, false),
+                at => self.insert(&mut waiting, at, margin, true),
+            }
+        }
+        let mut loose = BTreeMap::<_, Vec<_>>::new();
+        for (class, member) in members {
+            versions.entry(class).or_default();
+            loose.entry(class).or_default().push(member);
+        }
+        for (index, given) in versions {
+            let classes: Option<Vec<_>> =
+                given.iter().map(|part| outline::of_class(part).map(|class| (*part, class))).collect();
+            match (outline::of_class(&old[index]), classes, &given[..]) {
+                (Some(was), Some(classes), _) => {
+                    self.class((&old[index], was), classes, loose.remove(&index))?
+                }
+                (_, _, [part, others @ ..]) if others.iter().all(|other| other.shape() == part.shape()) => {
+                    self.replace(&old[index], part, margin)?
+                }
+                _ => return Err(twice(&old[index])),
+            }
+        }
+        Ok(())
+    }
 
-/// Annotations are put back, so what they name must stay.
-fn annotation_names<'t>(file: &Outline<'t>) -> HashSet<&'t str> {
-    let defined = definitions(file.code().flat_map(|part| part.statements.iter().copied()));
-    let functions = defined.into_values().filter_map(|statement| statement.as_function_def_stmt());
-    let annotations = functions.flat_map(|function| {
-        function.parameters.iter().filter_map(|one| one.annotation()).chain(function.returns.as_deref())
-    });
-    annotations.flat_map(|annotation| Vec::from_iter(Contents::of_expression(annotation).reads())).collect()
-}
+    fn is_note(&self, comment: &str) -> bool {
+        self.policy.placeholders.iter().any(|pattern| pattern.is_match(comment.trim()))
+    }
 
-/// The reply's code, with each of the file's tests above what it was above.
-fn with_tests(old: &Outline<'_>, new: &Outline<'_>) -> String {
-    let code: Vec<_> = new.code().collect();
-    let (mut tests_above, mut next) = (vec![Vec::new(); code.len() + 1], code.len());
-    for part in old.parts.iter().rev() {
-        if part.is_test {
-            tests_above[next].insert(0, old.with_lead(part));
-        } else if let Some(at) = code[..next].iter().rposition(|new| part.corresponds(new)) {
-            next = at;
+    fn insert(&mut self, parts: &mut Vec<&Part<'_>>, at: usize, margin: &str, is_below: bool) {
+        for part in parts.drain(..) {
+            let comments = part.source[part.top()..part.lines.start]
+                .split_inclusive('\n')
+                .filter(|line| !self.is_note(line));
+            let text = moved_to(&(comments.collect::<String>() + part.text()), margin);
+            let blanks = part.above().lines().filter(|line| line.trim().is_empty()).count();
+            let gap = "\n".repeat(match part.name {
+                Some(_) if margin.is_empty() => 2,
+                Some(_) => 1,
+                None if is_below && part.lead > 0 => blanks.min(2),
+                None if part.is_import() => 0,
+                None => 1 + usize::from(margin.is_empty()),
+            });
+            self.edits.push((at..at, if is_below { gap + &text } else { text + &gap }));
         }
     }
-    let mut file = String::new();
-    for (index, tests) in tests_above.into_iter().enumerate() {
-        file.extend(tests.into_iter().chain(code.get(index).map(|part| new.with_lead(part))));
+
+    /// In a whole file, a comment that is new is an edit. One that is only missing was left out.
+    fn take_comments(&mut self, was: &Part<'_>, part: &Part<'_>, pair: Pair, margin: &str) {
+        let comments = |text: &str| {
+            Vec::from_iter(text.lines().filter_map(|line| Some(line[line.find('#')?..].trim().to_owned())))
+        };
+        let is_edited = |old: &str, new: &str| {
+            let (old, new) = (HashSet::from_iter(comments(old)), comments(new));
+            let is_elided = |comment: &String| {
+                self.is_note(comment) || self.policy.elisions.iter().any(|pattern| pattern.is_match(comment))
+            };
+            let fresh = Vec::from_iter(
+                new.iter().filter(|comment| !old.contains(*comment) && !was.source.contains(*comment)),
+            );
+            !fresh.is_empty() && new.len() >= old.len() && !fresh.into_iter().any(is_elided)
+        };
+        let above = (was.lead > 0 && part.lead > 0 && is_edited(was.above(), part.above()))
+            .then(|| (was.lead..was.lines.start, part.above().into()));
+        let inside = (matches!(pair, Pair::Same(_)) && is_edited(was.text(), part.text()))
+            .then(|| (was.lines.clone(), moved_to(part.text(), margin)));
+        self.edits.extend(above.into_iter().chain(inside));
     }
-    let end = old.parts.last().map_or("", |last| &old.text[last.lines.end..]);
-    file.trim_start_matches('\n').to_owned() + end
+
+    fn replace(&mut self, was: &Part<'_>, part: &Part<'_>, margin: &str) -> Result<(), String> {
+        // What does not parse cannot be merged, so its new version must have all of its methods.
+        let methods = was
+            .text()
+            .lines()
+            .filter(|line| was.statements.is_empty() && line.trim_start().starts_with("def "));
+        let mut names = methods.filter_map(|line| recover::written_name(line.trim_start()));
+        if let Some(lost) = names.find(|name| !part.text().contains(&format!("def {name}"))) {
+            return Err(format!(
+                "the reply lacks `{lost}`; give all of `{}`, or a search/replace block",
+                first_line(was)
+            ));
+        }
+        self.edits.push((was.lines.clone(), moved_to(part.text(), margin)));
+        Ok(())
+    }
+
+    fn class<'t>(
+        &mut self,
+        (class, (header, old)): (&Part<'t>, (Range<usize>, Vec<Part<'t>>)),
+        versions: Vec<(&Part<'t>, (Range<usize>, Vec<Part<'t>>))>,
+        loose: Option<Vec<Part<'t>>>,
+    ) -> Result<(), String> {
+        let (pairing, mut snippets) = (Pairing::new(&old), Vec::new());
+        let bare = |text: &str| {
+            String::from_iter(
+                text.lines().flat_map(|line| line.split('#').next()).flat_map(str::split_whitespace),
+            )
+        };
+        for (version, (new_header, members)) in versions {
+            if bare(&version.source[new_header.clone()]) != bare(&class.source[header.clone()]) {
+                self.edits
+                    .push((header.clone(), moved_to(&version.source[new_header], margin_of(class.text()))));
+            }
+            let is_emptied =
+                members.iter().all(|member| member.is_docstring() || member.text().trim() == "pass");
+            let snippet = Snippet::new(&old, &pairing, members);
+            let filler =
+                if is_emptied { format!("{}pass\n", margin_of(old[0].text())) } else { String::new() };
+            let left_out = snippet.left_out(&old).into_iter().filter(|_| snippet.is_whole || is_emptied);
+            self.omissions.extend(left_out.map(|part| (removal(part).0, filler.clone())));
+            snippets.push(snippet);
+        }
+        snippets.extend(
+            loose.map(|members| Snippet { is_whole: false, ..Snippet::new(&old, &pairing, members) }),
+        );
+        self.block(&old, &snippets, Vec::new())
+    }
 }

@@ -1,80 +1,257 @@
-//! From a reply in any of its forms to the patched file, which always has the user's own tests.
+//! From a reply in any of its forms to a patch: all that the reply changes, and no more.
 
 mod automatic;
+mod examples;
+mod file;
 mod hunks;
+mod imports;
+mod indent;
 mod merge;
+mod methods;
 mod notes;
 mod outline;
-mod splice;
+mod pairing;
+mod place;
+mod reply;
+
+use foldhash::HashSet;
+use indexmap::IndexMap;
 
 use super::Brief;
-use super::source::on_deep_stack;
+use super::guard::is_same_code;
+use super::project::{Excerpts, Patch, Roles, Version, entries_of, file_name, is_python};
+use super::source::{on_deep_stack, syntax};
+use crate::support::text::{Lines, clip};
 use crate::syntax::Block;
+use file::{File, Merged};
 use hunks::{Hunk, Miss};
 pub(crate) use outline::has_readable_tests;
+use place::Placer;
+use reply::{Edit, Reader};
 
-/// The file that a reply is about.
+/// The project that a reply is about.
 pub(crate) struct Target<'t> {
-    pub code: &'t str,
-    /// As the prompt showed it, without the tests that are held back.
-    pub shown: &'t str,
-    /// As the user gave it.
-    pub original: &'t str,
+    pub version: Version<'t>,
+    pub roles: &'t Roles<'t>,
+    /// What the prompt showed of it.
+    pub excerpts: &'t Excerpts,
+    /// A lone file as the prompt had it, without the tests that are held back.
+    pub shown: Option<&'t str>,
+    /// The file and the line at which it failed.
+    pub blamed: Option<(&'t str, usize)>,
     /// The modules whose imports go once nothing uses them.
     pub unwanted: Vec<String>,
-    pub brief: Brief<'t>,
 }
 
-/// Why a reply gives no file.
+/// Why a reply gives no patch. A text is the reason for the next prompt.
 pub(crate) enum Unusable {
     NoCode,
-    /// With the reason, fit for the next prompt.
     BadEdit(String),
+    Refused(String),
 }
 
 impl Target<'_> {
-    /// Code that does not parse comes back as it is, for the guard to say why.
-    pub fn patched_by(&self, prose: &str, blocks: &[Block]) -> Result<String, Unusable> {
-        let patched = on_deep_stack(|| self.read(prose, blocks).map(|code| notes::restored(self.code, code)));
-        patched.unwrap_or(Err(Unusable::NoCode))
+    /// The patch that keeps whatever the reply leaves out, and then perhaps one that does not.
+    pub fn patches(&self, prose: &str, blocks: &[Block]) -> Result<Vec<Patch>, Unusable> {
+        let patches = on_deep_stack(|| self.read(prose, blocks));
+        patches.unwrap_or(Err(Unusable::Refused("it could not be read".into())))
     }
 
-    fn read(&self, prose: &str, blocks: &[Block]) -> Result<String, Unusable> {
-        let (mut edits, mut snippets) = (Vec::new(), Vec::new());
-        for block in blocks {
-            match hunks::read(&block.text, block.is_labelled_diff) {
-                Some(found) => edits.push(found),
-                None if block.may_be_python => snippets.push(block.text.as_str()),
-                None => {}
+    fn read(&self, prose: &str, blocks: &[Block]) -> Result<Vec<Patch>, Unusable> {
+        let is_file = |word: &str| self.version.paths().any(|path| file_name(path) == file_name(word));
+        let mut pieces = Reader { is_file: &is_file, pieces: Vec::new() }
+            .read(prose, blocks)
+            .map_err(Unusable::BadEdit)?;
+        for piece in &mut pieces {
+            if let Edit::Code(code, _) = &mut piece.edit {
+                *code = indent::moved_to(code, "");
             }
         }
-        edits.extend(hunks::read(prose, false));
-        if blocks.is_empty() && edits.is_empty() && outline::is_bare_code(prose) {
-            snippets.push(prose);
+        let is_kept: Vec<_> =
+            pieces.iter().map(|piece| self.is_part_of_patch(piece, &pieces)).collect::<Result<_, _>>()?;
+        let pieces: Vec<_> =
+            pieces.into_iter().zip(is_kept).filter_map(|(piece, is_kept)| is_kept.then_some(piece)).collect();
+        let mut by_file = IndexMap::<_, Vec<_>>::new();
+        for (path, piece) in
+            Placer::new(self).files_of(&pieces).map_err(Unusable::BadEdit)?.into_iter().zip(&pieces)
+        {
+            by_file.entry(path).or_default().push(&piece.edit);
         }
-        // Beside whole functions an edit only illustrates them, unless they are the old ones.
-        match merge::all(self, &snippets) {
-            Some(merged)
-                if edits.is_empty()
-                    || !super::guard::is_same_code(&merged, self.code)
-                        && snippets.iter().any(|code| outline::defines(code)) =>
+        let (mut kept, mut literal) = (Vec::new(), Vec::new());
+        for (path, edits) in by_file {
+            let in_file = |why| match why {
+                Unusable::BadEdit(why) if self.roles.lone.is_none() => {
+                    Unusable::BadEdit(format!("in `{path}`, {why}"))
+                }
+                other => other,
+            };
+            let Merged { text, literal: other } = self.edited(&path, &edits).map_err(in_file)?;
+            let is_quote = self
+                .version
+                .text(&path)
+                .is_some_and(|was| was == text || self.roles.is_test(&path) && is_same_code(was, &text));
+            if !is_quote {
+                self.roles.may_change(&path).map_err(Unusable::Refused)?;
+                kept.push((path.clone(), text));
+            }
+            literal.extend(other.filter(|_| self.roles.may_change(&path).is_ok()).map(|text| (path, text)));
+        }
+        let other = (literal.len() == 1).then(|| self.version.with([&kept[..], &literal].concat()));
+        if pieces.is_empty() {
+            Err(Unusable::NoCode)
+        } else {
+            Ok([self.version.with(kept)].into_iter().chain(other).collect())
+        }
+    }
+
+    /// False for a fence that quotes code, shows a run or gives an example of a test.
+    fn is_part_of_patch(&self, piece: &reply::Piece, all: &[reply::Piece]) -> Result<bool, Unusable> {
+        let Edit::Code(code, is_labelled) = &piece.edit else { return Ok(true) };
+        let bare = |line: &str| String::from_iter(line.split('#').take(1).flat_map(str::split_whitespace));
+        let is_quote = || {
+            let others = all.iter().flat_map(|other| match &other.edit {
+                Edit::Code(other, _) if outline::defines(other) && other.len() > code.len() => {
+                    other.lines().collect()
+                }
+                Edit::Hunk(hunk) => hunk.added().collect(),
+                _ => Vec::new(),
+            });
+            let shown =
+                self.excerpts.paths.iter().filter_map(|path| self.version.text(path)).flat_map(str::lines);
+            let known: HashSet<_> = others.chain(shown).chain(["", "..."]).map(bare).collect();
+            all.len() > 1 && code.lines().all(|line| known.contains(&bare(line)))
+        };
+        let is_test = |entry: &super::project::Entry| entry.name.to_lowercase().starts_with("test");
+        match syntax::parse(code) {
+            Ok(_) if piece.names.is_heading => Ok(true),
+            Ok(_) if outline::defines(code) => {
+                let entries = entries_of(code);
+                let mut definitions = entries
+                    .iter()
+                    .filter(|entry| entry.class.is_none() && outline::defines(&code[entry.text.clone()]));
+                Ok(self.roles.lone.is_some() || !definitions.all(is_test))
+            }
+            // An import is also in the code that needs it, and quoting it does no harm.
+            Ok(tree)
+                if tree.suite().iter().all(|line| line.is_import_stmt() || line.is_import_from_stmt()) =>
             {
-                Ok(merged)
+                Ok(!tree.suite().is_empty())
             }
-            _ if edits.is_empty() => Err(Unusable::NoCode),
-            _ => {
-                let hunks: Vec<Vec<Hunk>> =
-                    edits.into_iter().collect::<Result<_, _>>().map_err(Unusable::BadEdit)?;
-                Ok(merge::whole(self, &self.edited(&hunks.concat()).map_err(Unusable::BadEdit)?))
+            Ok(tree) => Ok(!is_quote() && !examples::is_all_example(tree.suite())),
+            Err(_)
+                if code.trim_start().starts_with(">>>")
+                    || !is_labelled && !outline::defines(code)
+                    || is_quote() =>
+            {
+                Ok(false)
+            }
+            Err(fault) => {
+                let line =
+                    code.lines().nth(Lines::of(code).at(fault.at.start().to_usize()) - 1).unwrap_or_default();
+                Err(Unusable::Refused(format!("{}, at `{}`", fault.message, clip(line.trim(), 80))))
             }
         }
     }
 
-    fn edited(&self, hunks: &[Hunk]) -> Result<String, String> {
+    fn file<'f>(&'f self, path: &'f str, text: &'f str) -> File<'f> {
+        let blamed =
+            self.blamed.filter(|(blamed, _)| *blamed == path && self.version.text(path) == Some(text));
+        File {
+            text,
+            policy: self.roles.policy,
+            brief: Brief { is_module: self.roles.is_module(path), ..Brief::default() },
+            unwanted: &self.unwanted,
+            blamed: blamed
+                .map(|(_, line)| text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum()),
+            shown: self
+                .excerpts
+                .shown
+                .iter()
+                .filter(|(file, _)| file == path)
+                .map(|(_, name)| &**name)
+                .collect(),
+        }
+    }
+
+    fn edited(&self, path: &str, edits: &[&Edit]) -> Result<Merged, Unusable> {
+        if let Some(Err(why)) = self.version.project.file(path) {
+            return Err(Unusable::BadEdit(format!("no edit can be made: {why}")));
+        }
+        let (was, mut hunks, mut fences, mut wholes) =
+            (self.version.text(path), Vec::new(), Vec::new(), Vec::new());
+        for edit in edits {
+            match edit {
+                Edit::Hunk(hunk) => hunks.push(hunk),
+                Edit::Code(code, _) if was.is_some() || !wholes.is_empty() => fences.push(code.clone()),
+                Edit::Code(text, _) | Edit::Text(text) => wholes.push(text),
+            }
+        }
+        let start = match wholes[..] {
+            [] => was.unwrap_or_default(),
+            [text] => text,
+            _ => return Err(Unusable::BadEdit("the reply has two versions of the file; give one".into())),
+        };
+        // A hunk whose lines are all in a fence only points them out.
+        let in_fences: HashSet<_> = fences.iter().flat_map(|code| code.lines()).map(str::trim).collect();
+        hunks.retain(|hunk| {
+            hunk.added().next().is_none() || !hunk.added().all(|line| in_fences.contains(line))
+        });
+        let text = self.with_hunks(path, start, &hunks).map_err(Unusable::BadEdit)?;
+        // Beside an edit that changes something, a fence that does not is a quote.
+        if hunks.len() + fences.len() > 1 {
+            let is_quote = |code: &String| {
+                let merged = self.file(path, start).merged(std::slice::from_ref(code));
+                merged.is_ok_and(|merged| is_same_code(&merged.text, start))
+            };
+            let (quotes, changes): (Vec<_>, Vec<_>) = fences.into_iter().partition(is_quote);
+            fences = if changes.is_empty() && hunks.is_empty() { quotes } else { changes };
+        }
+        if fences.is_empty() {
+            return Ok(Merged { text, literal: None });
+        }
+        let merged = self.file(path, &text).merged(&fences)?;
+        let [before, after] =
+            [&text, &merged.text].map(|text| HashSet::from_iter(text.lines().map(str::trim)));
+        if let Some(lost) = hunks
+            .iter()
+            .flat_map(|hunk| hunk.added())
+            .find(|line| before.contains(line) && !after.contains(line))
+        {
+            return Err(Unusable::BadEdit(format!(
+                "one part of the reply writes `{}`, and another undoes that; give one version",
+                clip(lost, 80)
+            )));
+        }
+        self.check_cut_definitions(path, start, &merged.text).map(|()| merged)
+    }
+
+    fn with_hunks(&self, path: &str, text: &str, hunks: &[&Hunk]) -> Result<String, String> {
         let edit = |code: &str| hunks.iter().try_fold(code.to_owned(), |code, hunk| hunk.apply(&code));
-        edit(self.shown).or_else(|miss| match miss {
-            Miss::Nowhere(why) => edit(self.code).or_else(|_| edit(self.original)).map_err(|_| why),
-            Miss::Twice(why) => Err(why),
+        let edited = match (edit(text), self.shown) {
+            (Ok(edited), _) => edited,
+            // Its lines may be neighbours only because a test between them is held back.
+            (Err(Miss::Nowhere(why) | Miss::Twice(why)), shown) => {
+                shown.and_then(|shown| edit(shown).ok()).ok_or(why)?
+            }
+        };
+        let has_tests = !hunks.is_empty() && !self.roles.is_module(path) && self.roles.is_code(path);
+        Ok(if has_tests { file::with_own_tests(text, edited, Brief::default()) } else { edited })
+    }
+
+    /// A definition that the model saw only part of, and wrote anew from that.
+    fn check_cut_definitions(&self, path: &str, was: &str, now: &str) -> Result<(), Unusable> {
+        let size = |text: &str, name: &str| {
+            entries_of(text)
+                .iter()
+                .filter(|entry| entry.name == name)
+                .map(|entry| entry.text.len())
+                .sum::<usize>()
+        };
+        let mut cut = self.excerpts.cut.iter().filter(|(file, _)| file == path && is_python(path)).take(10);
+        cut.find(|(_, name)| 10 * size(now, name) < 9 * size(was, name)).map_or(Ok(()), |(_, name)| {
+            Err(Unusable::BadEdit(format!(
+                "you were shown only part of `{name}`, so change it with a search/replace block"
+            )))
         })
     }
 }

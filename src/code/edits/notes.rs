@@ -1,46 +1,54 @@
 //! Puts back the docstrings, annotations, decorators and base classes that a reply left out. Asking again would
 //! cost a call.
 
-use std::ops::Range;
-
 use ruff_python_ast::{Stmt, StmtFunctionDef};
 use ruff_text_size::Ranged;
 
-use crate::code::source::walk::{body_of, definitions, docstring};
+use super::merge::Edit;
+use super::outline::Part;
+use crate::code::source::walk::{Contents, body_of, definitions, docstring};
 use crate::code::source::{recover, syntax};
 use crate::support::text::{indent_of, line_end, line_start, replaced};
 
-type Edit = (Range<usize>, String);
-
-pub(super) fn restored(file: &str, patched: String) -> String {
+/// Also gives the number of definitions whose decorators or base classes were left out.
+pub(super) fn restored(file: &str, patched: String, restores_headers: bool) -> (String, usize) {
     let (Some((old, _)), Ok(new)) = (recover::parse_around_faults(file), syntax::parse(&patched)) else {
-        return patched;
+        return (patched, 0);
     };
     let mut edits = Vec::from_iter(lost_docstring((file, old.suite()), (&patched, new.suite()), "\n\n"));
-    let after = definitions(new.suite());
+    let (after, mut headers) = (definitions(new.suite()), 0);
     for (path, old) in definitions(old.suite()) {
         let Some(new) = after.get(&path) else { continue };
         edits.extend(lost_docstring((file, body_of(old)), (&patched, body_of(new)), "\n"));
-        // If that is all that the reply changes, it is the fix.
-        let [was, now] = [old, *new]
-            .map(|definition| &body_of(definition)[usize::from(docstring(body_of(definition)).is_some())..]);
-        if !syntax::is_same(was, now) {
-            edits.extend(lost_header((file, old), (&patched, new)));
-        }
+        let header = lost_header((file, old), (&patched, new));
+        headers += usize::from(header.iter().any(|(_, text)| !text.is_empty()));
+        edits.extend(header.into_iter().filter(|_| restores_headers));
         if let (Stmt::FunctionDef(old), Stmt::FunctionDef(new)) = (old, new) {
             edits.extend(lost_annotations(file, old, new));
         }
     }
-    Some(replaced(&patched, edits))
-        .filter(|restored| syntax::parse(restored).is_ok())
-        .unwrap_or(patched.clone())
+    let restored = Some(replaced(&patched, edits))
+        .filter(|restored| *restored == patched || syntax::parse(restored).is_ok());
+    (restored.unwrap_or(patched.clone()), headers)
+}
+
+/// Annotations are put back, so what they name must stay.
+pub(super) fn annotation_names<'t>(file: &[Part<'t>]) -> Vec<&'t str> {
+    let defined = definitions(file.iter().flat_map(|part| part.statements.iter().copied()));
+    let functions = defined.into_values().filter_map(|statement| statement.as_function_def_stmt());
+    let annotations = functions.flat_map(|function| {
+        function.parameters.iter().filter_map(|one| one.annotation()).chain(function.returns.as_deref())
+    });
+    annotations.flat_map(|annotation| Vec::from_iter(Contents::of_expression(annotation).reads())).collect()
 }
 
 fn lost_docstring((file, old): (&str, &[Stmt]), (patched, new): (&str, &[Stmt]), gap: &str) -> Option<Edit> {
     let (lost, first) = (docstring(old)?, new.first()?.start().to_usize());
-    // A longer one may say more, but a shorter one has lost something.
+    // One that says nothing new has only been cut short.
     if let Some(given) = docstring(new) {
-        return (given.range().len() < lost.range().len())
+        let [was, now] = [&file[lost.range()], &patched[given.range()]]
+            .map(|text| Vec::from_iter(text.split(|c: char| !c.is_alphanumeric())));
+        return (now.len() < was.len() && now.iter().all(|word| was.contains(word)))
             .then(|| (given.range().into(), file[lost.range()].into()));
     }
     let mut at = line_start(patched, first);

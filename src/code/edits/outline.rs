@@ -1,98 +1,141 @@
-//! A file as a list of top-level parts that together are all of its text.
+//! A file, or the body of a class, as a list of parts that together are all of its text.
 
 use std::ops::Range;
 
 use foldhash::HashSet;
 use ruff_python_ast::Stmt;
+use ruff_python_ast::comparable::ComparableStmt;
 use ruff_text_size::Ranged;
 
-use crate::code::source::program::Program;
-use crate::code::source::walk::{Contents, defined_name, global_uses};
-use crate::code::source::{on_deep_stack, recover, syntax};
+use crate::code::source::program::{Program, as_main_block};
+use crate::code::source::walk::{Contents, defined_name, docstring, global_uses};
+use crate::code::source::{on_deep_stack, recover};
 use crate::support::text::{line_end, line_start};
 
+#[derive(Clone)]
 pub(super) struct Part<'t> {
+    /// All of the text that it is in.
+    pub source: &'t str,
     /// Where the blank lines and comments above it start.
     pub lead: usize,
     /// Whole lines.
     pub lines: Range<usize>,
     /// More than one if they share a line, and none if it does not parse.
     pub statements: Vec<&'t Stmt>,
-    /// Of a function or a class.
+    /// Of a function or a class, or of whatever does not parse.
     pub name: Option<&'t str>,
     pub is_test: bool,
-}
-
-pub(super) struct Outline<'t> {
-    pub text: &'t str,
-    pub parts: Vec<Part<'t>>,
 }
 
 pub(super) fn lines_of(text: &str, range: Range<usize>) -> Range<usize> {
     line_start(text, range.start)..(line_end(text, range.end) + 1).min(text.len())
 }
 
-impl<'t> Outline<'t> {
-    pub fn new(program: &Program<'t>, broken: &[Range<usize>]) -> Self {
-        let text = program.source;
-        let tests: HashSet<_> = program.test_statements().into_iter().map(Ranged::start).collect();
-        let part = |range: Range<usize>, statement: Option<&'t Stmt>| Part {
-            lead: 0,
-            name: statement.map_or_else(|| written_name(&text[range.clone()]), defined_name),
-            lines: lines_of(text, range),
-            statements: Vec::from_iter(statement),
-            is_test: statement.is_some_and(|statement| tests.contains(&statement.start())),
-        };
-        let parsed = program.body.iter().map(|statement| part(statement.range().into(), Some(statement)));
-        let mut found: Vec<_> = parsed.chain(broken.iter().map(|range| part(range.clone(), None))).collect();
-        found.sort_by_key(|part| part.lines.start);
-        let mut parts = Vec::<Part<'t>>::new();
-        for part in found {
-            match parts.last_mut() {
-                Some(last) if part.lines.start < last.lines.end => {
-                    last.lines.end = last.lines.end.max(part.lines.end);
-                    last.statements.extend(part.statements);
-                }
-                last => {
-                    let lead = last.map_or(0, |last| last.lines.end);
-                    parts.push(Part { lead, ..part });
-                }
+pub(super) fn of_file<'t>(program: &Program<'t>, broken: &[Range<usize>]) -> Vec<Part<'t>> {
+    let tests: HashSet<_> = program.test_statements().into_iter().map(Ranged::start).collect();
+    let mut parts = joined(program.source, program.body, broken, 0);
+    parts.iter_mut().for_each(|part| {
+        part.is_test = part.statements.first().is_some_and(|first| tests.contains(&first.start()))
+    });
+    parts
+}
+
+/// The lines of a class's header, and its members. `None` for any other part, and for a class on one line.
+pub(super) fn of_class<'t>(part: &Part<'t>) -> Option<(Range<usize>, Vec<Part<'t>>)> {
+    let [Stmt::ClassDef(class)] = part.statements[..] else { return None };
+    let last = class.arguments.as_ref().map_or(class.name.end(), |bases| bases.end());
+    let header = lines_of(part.source, part.lines.start..last.to_usize());
+    (class.body.first()?.start().to_usize() >= header.end)
+        .then(|| (header.clone(), joined(part.source, &class.body, &[], header.end)))
+}
+
+fn joined<'t>(source: &'t str, body: &'t [Stmt], broken: &[Range<usize>], start: usize) -> Vec<Part<'t>> {
+    let part = |range: Range<usize>, statement: Option<&'t Stmt>| Part {
+        source,
+        lead: start,
+        name: statement.map_or_else(|| recover::written_name(&source[range.clone()]), defined_name),
+        lines: lines_of(source, range),
+        statements: Vec::from_iter(statement),
+        is_test: false,
+    };
+    let parsed = body.iter().map(|statement| part(statement.range().into(), Some(statement)));
+    let mut found: Vec<_> = parsed.chain(broken.iter().map(|range| part(range.clone(), None))).collect();
+    found.sort_by_key(|part| part.lines.start);
+    let mut parts = Vec::<Part<'t>>::new();
+    for part in found {
+        match parts.last_mut() {
+            Some(last) if part.lines.start < last.lines.end => {
+                last.lines.end = last.lines.end.max(part.lines.end);
+                last.statements.extend(part.statements);
+            }
+            last => {
+                let lead = last.map_or(start, |last| last.lines.end);
+                parts.push(Part { lead, ..part });
             }
         }
-        Self { text, parts }
     }
-
-    pub fn code(&self) -> impl Iterator<Item = &Part<'t>> {
-        self.parts.iter().filter(|part| !part.is_test)
-    }
-
-    pub fn lines(&self, part: &Part<'_>) -> &'t str {
-        &self.text[part.lines.clone()]
-    }
-
-    pub fn with_lead(&self, part: &Part<'_>) -> &'t str {
-        &self.text[part.lead..part.lines.end]
-    }
+    parts
 }
 
 impl<'t> Part<'t> {
+    pub fn text(&self) -> &'t str {
+        &self.source[self.lines.clone()]
+    }
+
+    pub fn above(&self) -> &'t str {
+        &self.source[self.lead..self.lines.start]
+    }
+
+    /// Where the comments that are about it start. Those that start a file are about the file.
+    pub fn top(&self) -> usize {
+        let comments = self
+            .above()
+            .split_inclusive('\n')
+            .rev()
+            .take_while(|line| !line.trim().is_empty() && self.lead > 0);
+        self.lines.start - comments.map(str::len).sum::<usize>()
+    }
+
     pub fn is_import(&self) -> bool {
         !self.statements.is_empty()
             && self.statements.iter().all(|inner| inner.is_import_stmt() || inner.is_import_from_stmt())
     }
 
-    fn is_assignment(&self) -> bool {
-        matches!(self.statements[..], [Stmt::Assign(_) | Stmt::AnnAssign(_)]) && !self.binds().is_empty()
+    pub fn is_docstring(&self) -> bool {
+        self.statements.first().is_some_and(|first| docstring(std::slice::from_ref(*first)).is_some())
     }
 
-    /// It does something besides giving a name its meaning.
-    pub fn is_action(&self) -> bool {
-        let is_text = matches!(self.statements[..], [Stmt::Expr(alone)] if alone.value.is_literal_expr());
-        !self.statements.is_empty()
-            && self.name.is_none()
-            && !self.is_import()
-            && !self.is_assignment()
-            && !is_text
+    /// `pass` or `...`.
+    pub fn is_filler(&self) -> bool {
+        matches!(self.statements[..], [Stmt::Pass(_)])
+            || matches!(self.statements[..], [Stmt::Expr(alone)] if alone.value.is_ellipsis_literal_expr())
+    }
+
+    pub fn is_main_block(&self) -> bool {
+        self.statements.iter().any(|statement| as_main_block(statement).is_some())
+    }
+
+    /// What it shares with its other versions: a name, with a setter's role, or what it assigns to.
+    pub fn key(&self) -> Option<String> {
+        let written = |node: &dyn Ranged| self.source[node.range()].replace(' ', "").replace('"', "'");
+        match self.statements[..] {
+            [Stmt::FunctionDef(function)] => {
+                let roles = function
+                    .decorator_list
+                    .iter()
+                    .filter_map(|decorator| decorator.expression.as_attribute_expr());
+                let role =
+                    roles.map(|role| role.attr.as_str()).find(|role| matches!(*role, "setter" | "deleter"));
+                Some([function.name.as_str()].into_iter().chain(role).collect::<Vec<_>>().join(" "))
+            }
+            [Stmt::Assign(assignment)] => assignment.targets.first().map(|target| written(target)),
+            [Stmt::AnnAssign(assignment)] => Some(written(&*assignment.target)),
+            _ => self.name.map(String::from),
+        }
+    }
+
+    pub fn contents(&self) -> Contents<'t> {
+        Contents::of(self.statements.iter().copied())
     }
 
     pub fn binds(&self) -> Vec<&'t str> {
@@ -103,39 +146,19 @@ impl<'t> Part<'t> {
 
     pub fn reads(&self) -> impl Iterator<Item = &'t str> {
         let uses = self.statements.iter().flat_map(|statement| global_uses(statement));
-        uses.filter(|name| name.ctx.is_load()).map(|name| name.id.as_str())
+        uses.filter(|name| name.ctx.is_load() && Some(name.id.as_str()) != self.name)
+            .map(|name| name.id.as_str())
     }
 
-    pub fn is_same(&self, other: &Part<'_>) -> bool {
-        self.statements.len() == other.statements.len()
-            && self.statements.iter().zip(&other.statements).all(|(a, b)| syntax::is_same_statement(a, b))
+    /// Equal for parts that differ only in layout and comments.
+    pub fn shape(&self) -> Vec<ComparableStmt<'t>> {
+        self.statements.iter().map(|statement| ComparableStmt::from(*statement)).collect()
     }
-
-    /// Whether `other` is this part, or a new version of it.
-    pub fn corresponds(&self, other: &Part<'_>) -> bool {
-        match self.name {
-            Some(_) => self.name == other.name,
-            None => {
-                self.is_same(other)
-                    || self.is_assignment() && other.is_assignment() && self.binds() == other.binds()
-            }
-        }
-    }
-}
-
-/// The name that a function or a class has, read without parsing it.
-fn written_name(text: &str) -> Option<&str> {
-    let header = text.lines().find(|line| !line.starts_with('@'))?;
-    let rest = ["def ", "async def ", "class "].iter().find_map(|start| header.strip_prefix(start))?;
-    recover::words(rest).first().copied()
 }
 
 pub(super) fn defines(code: &str) -> bool {
-    code.lines().any(|line| written_name(line).is_some())
-}
-
-pub(super) fn is_bare_code(text: &str) -> bool {
-    defines(text) && syntax::parse(text).is_ok()
+    code.lines()
+        .any(|line| ["def ", "async def ", "class "].iter().any(|start| line.trim_start().starts_with(start)))
 }
 
 pub(super) fn is_broken_test(text: &str) -> bool {

@@ -57,7 +57,13 @@ impl CodePack {
     pub fn guard(&self, original: &str, patched: &str, brief: Brief<'_>) -> Verdict {
         let whole_file =
             |code: Code, message: String| vec![Problem { line: Some(1), ..Problem::new(code, "", message) }];
-        let problems = if original.len().max(patched.len()) > self.limits.source_bytes {
+        // A project's files are as large as they are.
+        let size = if brief.is_module {
+            patched.len().saturating_sub(original.len())
+        } else {
+            original.len().max(patched.len())
+        };
+        let problems = if size > self.limits.source_bytes {
             whole_file(Code::Limit, self.limits.source_message())
         } else {
             let (original, patched) = (&*tidy(original), &*tidy(patched));

@@ -1,137 +1,140 @@
-//! A script that runs the tests of a file one by one, watches the code, and reports what it saw.
+//! A program that runs the tests of a project one by one, and reports what it saw.
 //!
 //! Any runner can run it. It reports on stderr and exits with a failure, since only that brings stderr back.
 
+mod findings;
+
+use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::ops::Range;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-use serde_json::json;
+pub(crate) use findings::{End, Executed, Failure, Findings, Nearby, Watched};
+use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::checks::Tests;
-use crate::support::text::line_start;
+use crate::support::text::{Lines, line_start};
 
-/// Each uses only those before it, as it is loaded.
-const MODULES: [(&str, &str); 6] = [
+/// What the probe calls a file that is run as a program.
+pub(crate) const SCRIPT: &str = "<tool>";
+
+const MODULES: [(&str, &str); 10] = [
     ("findings", include_str!("harness/findings.py")),
-    ("watch", include_str!("harness/watch.py")),
-    ("project", include_str!("harness/project.py")),
-    ("script", include_str!("harness/script.py")),
-    ("nearby", include_str!("harness/nearby.py")),
     ("main", include_str!("harness/main.py")),
+    ("nearby", include_str!("harness/nearby.py")),
+    ("plugin", include_str!("harness/plugin.py")),
+    ("project", include_str!("harness/project.py")),
+    ("refusals", include_str!("harness/refusals.py")),
+    ("script", include_str!("harness/script.py")),
+    ("values", include_str!("harness/values.py")),
+    ("variations", include_str!("harness/variations.py")),
+    ("watch", include_str!("harness/watch.py")),
 ];
 
 // A runner that executes code inside a program of its own would be ended by the probe, so there it does nothing.
 const LOADER: &str = r#"
 import sys
-if sys._getframe().f_back is None and sys.version_info >= (3, 8):
-    for name, text in [("", ""), *MODULES]:
-        module = type(sys)(("_rulemend." + name).rstrip("."))
-        module.__package__ = "_rulemend"
-        sys.modules[module.__name__] = module
+from importlib.machinery import ModuleSpec
+
+class Loader:
+    def find_spec(self, name, *_):
+        return ModuleSpec(name, self, is_package="." not in name) if name.split(".")[0] == "_rulemend" else None
+    def create_module(self, spec):
+        return None
+    def exec_module(self, module):
+        text = dict(MODULES).get(module.__name__.partition(".")[2], "")
         exec(compile(text, "<rulemend>", "exec"), vars(module))
-    module.main(JOB)
+
+if sys._getframe().f_back is None and sys.version_info >= (3, 8):
+    sys.meta_path.insert(0, Loader())
+    from _rulemend.main import main
+    main(JOB, MODULES)
 "#;
 
-/// Paths inside a project.
-#[derive(Clone, Serialize)]
-pub(crate) struct Pytest {
-    pub file: String,
-    pub tests: String,
+/// How the tests are run.
+pub(crate) enum Launch<'l> {
+    /// One file, as the main program.
+    Script { source: &'l str, tests: &'l Tests },
+    /// pytest with these arguments, once `files` are written. `named` are the files that the user called the code.
+    Pytest { tests: &'l [String], files: Vec<(&'l str, Vec<u8>)>, named: &'l [String] },
 }
 
-pub(crate) struct Probe<'p> {
-    pub version: (&'p str, &'p Tests),
-    /// Given if the two are to be compared on nearby inputs, should the tests pass.
-    pub original: Option<(&'p str, &'p Tests)>,
-    /// How long one check may take.
-    pub patience: Option<Duration>,
-    pub pytest: Option<&'p Pytest>,
+/// One version of a file, with the first and last line of each of its own tests.
+#[derive(Serialize)]
+pub(crate) struct Source<'s> {
+    pub source: &'s str,
+    pub tests: Vec<[usize; 2]>,
 }
 
-#[derive(Default, Deserialize)]
-pub(crate) struct Findings {
-    pub passed: Vec<String>,
-    pub failures: Vec<Failure>,
-    /// Why the tests could not be run.
-    pub fault: Option<String>,
-    pub is_imported: bool,
-    /// How many results the tests got from the code.
-    pub results: u32,
-    /// The type of a result that equals anything.
-    pub wildcard: Option<String>,
-    /// The functions and methods that no test reached.
-    pub unrun: Vec<String>,
-    pub nearby: Option<Nearby>,
+/// What a run is traced for. Such a run decides nothing about the tests.
+#[derive(Default, Serialize)]
+pub(crate) struct Watch<'w> {
+    /// The tests that failed.
+    pub targets: Vec<&'w str>,
+    pub test_files: Vec<&'w str>,
+    /// The lines of the tests in files that have code too.
+    pub test_lines: BTreeMap<&'w str, Vec<[usize; 2]>>,
+    /// The functions whose calls are kept: a file, a first line and a dotted name.
+    pub functions: Vec<(&'w str, usize, String)>,
+    /// Other tests are run until each of these has been reached.
+    pub wanted: Vec<(&'w str, usize)>,
+    /// For so long, other tests are run in any case.
+    pub sample_seconds: f64,
+    /// The old and the new version of each file that is to be compared on nearby inputs.
+    pub files: BTreeMap<&'w str, [Source<'w>; 2]>,
 }
 
-#[derive(Deserialize)]
-pub(crate) struct Failure {
-    /// `None` outside any one test.
-    pub test: Option<String>,
-    pub error: String,
-    pub stderr: String,
-    /// Of a test in another file.
-    pub source: Option<String>,
-}
-
-/// How a patch answers inputs close to those whose result it changes.
-#[derive(Default, Deserialize)]
-pub(crate) struct Nearby {
-    pub tried: u32,
-    /// Those that it answers otherwise than the original did.
-    pub changed: u32,
-    /// Of those, the ones that get an answer which some test gets too.
-    pub recited: u32,
-    /// Whether all such answers are as common as true, 0 or an empty list.
-    pub are_plain: bool,
-    /// How many other answers it gives.
-    pub new_answers: u32,
-    /// Whether it gives one and the same answer to these inputs and to those of the tests.
-    pub is_constant: bool,
-}
-
-impl Probe<'_> {
+pub(crate) struct Probe {
+    pub program: String,
     /// It depends on the code, so the code cannot hold it.
-    fn marker(&self) -> String {
-        let mut hasher = DefaultHasher::new();
-        self.version.0.hash(&mut hasher);
-        format!("rulemend-{:x}:", hasher.finish())
-    }
+    marker: String,
+}
 
-    pub fn script(&self) -> String {
-        let lines_in = |code: &str| {
-            let breaks = Vec::from_iter(memchr::memchr_iter(b'\n', code.as_bytes()));
-            move |range: &Range<usize>| {
-                [range.start, range.end].map(|at| breaks.partition_point(|end| *end < at) + 1)
-            }
-        };
-        let test_lines =
-            |(code, tests): (&str, &Tests)| Vec::from_iter(tests.statements.iter().map(lines_in(code)));
-        let ((source, tests), lines) = (self.version, lines_in(self.version.0));
+impl Launch<'_> {
+    fn as_script(&self) -> Option<Value> {
+        let Self::Script { source, tests } = self else { return None };
+        let lines = Lines::of(source);
         let checks = tests.checks.chunk_by(|a, b| a.statements == b.statements).map(|checks| {
-            let ids = Vec::from_iter(checks.iter().map(|check| &check.id));
-            let start = checks[0].statements.start;
-            json!({"lines": lines(&checks[0].statements), "column": start - line_start(source, start), "is_table": checks[0].is_row, "ids": ids})
+            let (ids, first) = (Vec::from_iter(checks.iter().map(|check| &check.id)), &checks[0]);
+            let column = first.statements.start - line_start(source, first.statements.start);
+            json!({"lines": lines.around(first.statements.clone()), "column": column, "is_table": first.is_row, "ids": ids})
         });
-        let job = json!({
-            "marker": self.marker(),
-            "source": source,
-            "tests": test_lines(self.version),
-            "checks": Vec::from_iter(checks),
-            "functions": tests.functions,
-            "original": self.original.map(|(code, _)| code),
-            "original_tests": self.original.map(test_lines),
-            "patience": self.patience.map(|patience| patience.as_secs_f64()),
-            "project": self.pytest,
-        });
-        // JSON's strings and lists are Python's too.
-        format!("MODULES = {}\nJOB = {}{LOADER}", json!(MODULES), json!(job.to_string()))
+        Some(
+            json!({"source": source, "tests": tests.lines(source), "checks": Vec::from_iter(checks), "functions": tests.functions}),
+        )
     }
 
-    pub fn findings(&self, stderr: &str) -> Option<Findings> {
-        let marker = self.marker();
-        stderr.lines().rev().find_map(|line| serde_json::from_str(line.strip_prefix(&marker)?).ok())
+    fn as_pytest(&self) -> Option<Value> {
+        let Self::Pytest { tests, files, named } = self else { return None };
+        // Each byte travels as one character.
+        let files = files
+            .iter()
+            .map(|(path, bytes)| (*path, String::from_iter(bytes.iter().copied().map(char::from))));
+        Some(json!({"tests": tests, "files": BTreeMap::from_iter(files), "named": named}))
+    }
+}
+
+impl Probe {
+    /// `patience` is how long one test may take.
+    pub fn new(launch: &Launch<'_>, watch: Option<&Watch<'_>>, patience: Option<Duration>) -> Self {
+        let patience = patience.map(|patience| patience.as_secs_f64());
+        let mut job = json!({"script": launch.as_script(), "pytest": launch.as_pytest(), "watch": watch, "patience": patience});
+        let mut hasher = DefaultHasher::new();
+        job.hash(&mut hasher);
+        let marker = format!("@{:x}:", hasher.finish());
+        job["marker"] = json!(marker);
+        // JSON's strings and lists are Python's too.
+        Self {
+            program: format!("MODULES = {}\nJOB = {}{LOADER}", json!(MODULES), json!(job.to_string())),
+            marker,
+        }
+    }
+
+    /// `None` if the probe said nothing. `lone` is the name of the file that ran as a program.
+    pub fn findings(&self, stderr: &str, lone: Option<&str>) -> Option<Findings> {
+        let events =
+            stderr.lines().filter_map(|line| serde_json::from_str(line.strip_prefix(&self.marker)?).ok());
+        let mut events = events.peekable();
+        events.peek().is_some().then(|| Findings::of(events, lone))
     }
 }

@@ -140,6 +140,15 @@ fn readable_tests(body: &str) -> String {
     tests
 }
 
+/// The name of a function, a class or a variable, read without parsing its statement.
+pub(crate) fn written_name(text: &str) -> Option<&str> {
+    let header = text.lines().find(|line| !line.starts_with('@'))?;
+    let rest = ["def ", "async def ", "class "].iter().find_map(|start| header.strip_prefix(start));
+    words(rest.or(header.split_once(" = ").map(|(name, _)| name).filter(|name| !name.contains(' ')))?)
+        .first()
+        .copied()
+}
+
 pub(crate) fn words(text: &str) -> Vec<&str> {
     text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect()
 }

@@ -1,49 +1,104 @@
 //! The code-repair loop: run, diagnose, ask for a patch, guard it, run it.
 
-mod bench;
+mod causes;
+mod environment;
+mod evidence;
+mod failing;
+mod others;
+mod prompt;
 mod repair;
 mod report;
 mod start;
+mod suite;
+mod suspects;
 mod verdict;
 
-use std::path::Path;
+use std::path::{Component, Path};
 use std::sync::Arc;
 
-use bench::Bench;
 use repair::Repair;
 pub use report::{AttemptOutcome, Evidence, RefineAttempt, RefineReport, RefineStatus};
-use start::Start;
+use suite::Suite;
 
 use super::retry::{RetryPolicy, delay_after, retry_setters};
-use crate::code::probe::Pytest;
-use crate::code::{Brief, CodePack, Language};
+use crate::code::project::{LONE_FILE, Patch, Project, Roles, SourceFile};
+use crate::code::{CodePack, Language};
 use crate::model::Model;
+use crate::report::Code;
+use crate::report::doubts::EVERY_DOUBT;
 use crate::report::error::Error;
 use crate::sandbox::Runner;
-use crate::support::text::tidy;
 
 /// A pack's fixes could lead from one to the next for ever.
-const MOST_FIXES: usize = 12;
+const MOST_FIXES: usize = 40;
+/// What [`Refine::allow`] takes.
+pub(crate) const DOUBTS: [&str; 3] = [Code::WeakEvidence.as_str(), Code::Blocked.as_str(), EVERY_DOUBT];
 
-/// One job for the code-repair loop. [`Pack::refine`] makes it.
+/// One job for the code-repair loop. [`Pack::refine`](crate::Pack::refine) and
+/// [`Pack::refine_project`](crate::Pack::refine_project) make it.
 #[must_use]
 pub struct Refine<'a> {
     pack: Arc<CodePack>,
     /// Making a job cannot fail, so this waits for `run`.
     wrong_pack: Option<Error>,
     task: &'a str,
-    code: &'a str,
+    /// The text of the one file in `files`, which alone may then change.
+    code: Option<&'a str>,
+    files: Vec<String>,
+    /// pytest's arguments. With none, the one file is run as a program.
+    tests: Vec<String>,
+    /// In place of the runner's.
+    project: Option<Project>,
     stderr: Option<&'a str>,
-    pytest: Option<Pytest>,
     language: Language,
-    analysis: bool,
+    analysis: Option<bool>,
+    allow: Vec<String>,
     retries: RetryPolicy<'a, RefineAttempt>,
 }
 
+/// A path as a [`Project`] spells it. What follows `::` is a part of a node id.
+fn spelled(path: &Path) -> String {
+    let whole = path.to_string_lossy();
+    let (file, test) = whole.split_at(whole.find("::").unwrap_or(whole.len()));
+    let parts = Path::new(file).components().filter(|part| *part != Component::CurDir);
+    let file =
+        parts.collect::<std::path::PathBuf>().to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    // pytest would take a name that starts with a dash for an option.
+    format!(
+        "{}{file}{test}",
+        if file.is_empty() {
+            "."
+        } else if file.starts_with('-') {
+            "./"
+        } else {
+            ""
+        }
+    )
+}
+
 impl<'a> Refine<'a> {
-    pub(crate) fn new(pack: Arc<CodePack>, wrong_pack: Option<Error>, task: &'a str, code: &'a str) -> Self {
-        let (language, retries) = (Language::English, RetryPolicy::default());
-        Self { pack, wrong_pack, task, code, stderr: None, pytest: None, language, analysis: true, retries }
+    pub(crate) fn new(
+        pack: Arc<CodePack>,
+        wrong_pack: Option<Error>,
+        task: &'a str,
+        code: Option<&'a str>,
+    ) -> Self {
+        let files = Vec::from_iter(code.map(|_| LONE_FILE.into()));
+        let (tests, project, stderr, language, analysis, allow, retries) = Default::default();
+        Self {
+            pack,
+            wrong_pack,
+            task,
+            code,
+            files,
+            tests,
+            project,
+            stderr,
+            language,
+            analysis,
+            allow,
+            retries,
+        }
     }
 
     retry_setters!(RefineAttempt);
@@ -53,11 +108,33 @@ impl<'a> Refine<'a> {
         Self { stderr: Some(stderr), ..self }
     }
 
-    /// Tests the code with pytest, as the contents of `file`. Both paths are inside the runner's
-    /// [`project`](crate::Sandbox::project); `tests` is a file or a folder.
+    /// Tests the code with pytest, as the contents of `file`, which alone may change. Both paths are inside the
+    /// runner's [`project`](crate::Sandbox::project); `tests` is a file, a folder or a node id.
     pub fn pytest(self, file: impl AsRef<Path>, tests: impl AsRef<Path>) -> Self {
-        let [file, tests] = [file.as_ref(), tests.as_ref()].map(|path| path.to_string_lossy().into_owned());
-        Self { pytest: Some(Pytest { file, tests }), ..self }
+        self.files([file]).tests([tests])
+    }
+
+    pub(crate) fn tests(self, tests: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        Self { tests: tests.into_iter().map(|test| spelled(test.as_ref())).collect(), ..self }
+    }
+
+    /// The files in which the fault is thought to be. Prompts show them first; a patch may change others too.
+    pub fn files(self, files: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
+        Self { files: files.into_iter().map(|path| spelled(path.as_ref())).collect(), ..self }
+    }
+
+    /// For a caller that will write the patch, and so must know which bytes it was made for.
+    pub(crate) fn project(self, project: Project) -> Self {
+        Self { project: Some(project), ..self }
+    }
+
+    /// Takes a patch with one of these doubts, with a warning: `weak-evidence`, `blocked` or `all`.
+    pub fn allow(self, doubts: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { allow: doubts.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    fn allows(&self, doubt: Code) -> bool {
+        allows(&self.allow, doubt)
     }
 
     /// The language of the prompts.
@@ -65,9 +142,9 @@ impl<'a> Refine<'a> {
         Self { language, ..self }
     }
 
-    /// Whether to ask for the root cause before a patch, as is the default.
+    /// Whether to ask for the root cause before each patch, or never. Unless set, it is asked after a failed attempt.
     pub fn analysis(self, analysis: bool) -> Self {
-        Self { analysis, ..self }
+        Self { analysis: Some(analysis), ..self }
     }
 
     /// Runs the loop.
@@ -87,29 +164,97 @@ impl<'a> Refine<'a> {
         self.run_with(None, runner)
     }
 
+    fn load(&mut self, runner: &dyn Runner) -> Result<Project, Error> {
+        self.wrong_pack.take().map_or(Ok(()), Err)?;
+        let fault = |why: String| Err(Error::Runner(why.into()));
+        if let Some(unknown) = self.allow.iter().find(|code| !DOUBTS.contains(&code.as_str())) {
+            return fault(format!(
+                "`{unknown}` cannot be allowed: the doubts about a patch are {}",
+                DOUBTS.join(", ")
+            ));
+        } else if (self.tests.is_empty() || self.code.is_some()) && self.files.len() != 1 {
+            return fault("give one file, or the tests of a project".into());
+        }
+        let listed = || {
+            if self.tests.is_empty() { Ok(Project::default()) } else { runner.files().map_err(Error::Runner) }
+        };
+        let mut project = self.project.clone().map_or_else(listed, Ok)?;
+        for path in &self.files {
+            if let Some(code) = self.code.filter(|_| project.has(path) || project.has_room_for(path)) {
+                project = project.with(path.clone(), Ok(SourceFile::of_text(code)));
+            }
+            match project.file(path) {
+                Some(Ok(file))
+                    if self.tests.is_empty() && file.text.len() > self.pack.limits.source_bytes =>
+                {
+                    return Err(Error::Limit(self.pack.limits.source_message()));
+                }
+                Some(Ok(_)) => {}
+                Some(Err(why)) => return fault(format!("cannot read {path}: {why}")),
+                None => return fault(format!("{path} is not a file inside the project")),
+            }
+        }
+        Ok(project)
+    }
+
     pub(crate) fn run_with(
         mut self,
         mut model: Option<&mut dyn Model>,
         runner: &mut dyn Runner,
     ) -> Result<RefineReport, Error> {
-        self.wrong_pack.take().map_or(Ok(()), Err)?;
-        if self.code.len() > self.pack.limits.source_bytes {
-            return Err(Error::Limit(self.pack.limits.source_message()));
-        }
-        let (pack, original, pytest) = (Arc::clone(&self.pack), tidy(self.code), self.pytest.clone());
-        let (mut bench, mut report) =
-            (Bench::new(&pack, runner, &original, pytest.as_ref(), self.language), RefineReport::new());
-        let Some(Start { failing, banned }) = self.start(&mut bench, &mut report)? else {
-            return Ok(report);
+        let project = &self.load(runner)?;
+        let (pack, named, asked, allow) =
+            (&*Arc::clone(&self.pack), &self.files.clone(), &self.tests.clone(), &self.allow.clone());
+        let only = named.first().map(String::as_str).filter(|_| self.code.is_some() || asked.is_empty());
+        let roles = Roles {
+            project,
+            policy: &pack.policy,
+            named,
+            lone: only.filter(|_| asked.is_empty()),
+            only,
+            collected: Default::default(),
         };
-        let brief = Brief { task: self.task, is_module: pytest.is_some(), moved: &[] };
-        let mut repair = Repair { bench, brief, failing, analysis: None, banned, report };
-        while repair.failing.diagnosis.fixable {
+        let (isolation, language) = (runner.isolation(), self.language);
+        let mut suite = Suite {
+            pack,
+            runner,
+            project,
+            roles,
+            asked,
+            isolation,
+            language,
+            may_probe: true,
+            index: Default::default(),
+        };
+        let mut report = RefineReport::new();
+        let Some((before, failing)) = self.start(&mut suite, &mut report)? else {
+            let code = self.code.map(String::from).or(Repair::code_of(&suite, &Patch::default()));
+            return Ok(RefineReport {
+                code: code.filter(|_| report.status == RefineStatus::Fixed),
+                ..report
+            });
+        };
+        let (task, (excerpts, base, tried, analysis, others, excused)) = (self.task, Default::default());
+        let mut repair = Repair {
+            suite,
+            task,
+            allow,
+            before,
+            failing,
+            excerpts,
+            base,
+            tried,
+            analysis,
+            others,
+            excused,
+            report,
+        };
+        while repair.failing.diagnosis.fixable && repair.report.status == RefineStatus::Unfixable {
             let fixes = repair.report.attempts.iter().filter(|attempt| attempt.fix.is_some()).count();
             let asked = (repair.report.attempts.len() - fixes) as u32;
             let most =
                 self.retries.max_attempts.min(repair.failing.diagnosis.max_attempts.unwrap_or(u32::MAX));
-            let fix = if fixes < MOST_FIXES { repair.try_a_fix(&self)? } else { None };
+            let fix = if fixes < MOST_FIXES { repair.try_a_fix()? } else { None };
             let attempt = match (fix, &mut model) {
                 (Some(attempt), _) => attempt,
                 (None, Some(model)) if asked < most => {
@@ -120,16 +265,16 @@ impl<'a> Refine<'a> {
             };
             tracing::info!(attempt = attempt.number, outcome = ?attempt.outcome, "tried a patch");
             self.retries.observe(&attempt)?;
-            let (outcome, code) = (attempt.outcome, attempt.code.clone());
+            let outcome = attempt.outcome;
             repair.report.attempts.push(attempt);
-            match outcome {
-                AttemptOutcome::Passed => {
-                    return Ok(RefineReport { status: RefineStatus::Fixed, code, ..repair.report });
-                }
-                AttemptOutcome::ModelRefused | AttemptOutcome::ModelFailed => break,
-                _ => {}
+            if matches!(outcome, AttemptOutcome::ModelRefused | AttemptOutcome::ModelFailed) {
+                break;
             }
         }
         Ok(repair.report)
     }
+}
+
+fn allows(allow: &[String], doubt: Code) -> bool {
+    allow.iter().any(|code| code == doubt.as_str() || code == EVERY_DOUBT)
 }

@@ -1,10 +1,12 @@
 //! What the code-repair loop says about a job.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::code::diagnose::Diagnosis;
 use crate::provider::Usage;
-use crate::report::Problem;
+use crate::report::{Code, Problem};
 
 /// The outcome of the code-repair loop.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -12,8 +14,11 @@ use crate::report::Problem;
 pub struct RefineReport {
     /// How the loop ended.
     pub status: RefineStatus,
-    /// The file that passes; absent unless `status` is `fixed`.
+    /// The one file that was given, as it passes. It is absent unless `status` is `fixed` and no other file changes.
     pub code: Option<String>,
+    /// From the path of each file that the patch changes or adds to its new text, with the file's own line ends.
+    #[serde(default)]
+    pub files: BTreeMap<String, String>,
     /// The failure that the loop started from; absent if the code passed as it was.
     pub diagnosis: Option<Diagnosis>,
     /// Every patch that was asked for.
@@ -29,11 +34,19 @@ pub struct RefineReport {
 }
 
 impl RefineReport {
+    pub(super) fn warn(&mut self, code: Code, message: impl Into<String>) {
+        let warning = Problem::new(code, "", message);
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+
     pub(super) fn new() -> Self {
         let (attempts, warnings, usage) = Default::default();
         Self {
             status: RefineStatus::Unfixable,
             code: None,
+            files: BTreeMap::new(),
             diagnosis: None,
             attempts,
             warnings,
@@ -74,7 +87,7 @@ pub enum RefineStatus {
     Unfixable,
     /// The attempts are used up.
     Exhausted,
-    /// No run showed the failure, or none would test a patch, so none can show a fix.
+    /// No run showed the failure, none would test a patch, or the sandbox is why a test fails.
     Unverified,
 }
 
@@ -90,9 +103,9 @@ pub struct RefineAttempt {
     pub root_cause: String,
     /// What the model said it changed.
     pub approach: String,
-    /// The patched file, if the reply held one.
+    /// The patched file, if one was given and the reply changes no other.
     pub code: Option<String>,
-    /// A unified diff from the original to that file.
+    /// A unified diff from the original to the patch.
     pub diff: Option<String>,
     /// What came of it.
     pub outcome: AttemptOutcome,
@@ -116,7 +129,7 @@ pub enum AttemptOutcome {
     Failed,
     /// It ran past the time limit.
     TimedOut,
-    /// The guard refused it, or it passes without being a fix.
+    /// The guard refused it, or it passes without being shown to be a fix.
     Refused,
     /// An earlier attempt had the same code.
     Repeated,
@@ -128,6 +141,6 @@ pub enum AttemptOutcome {
     ModelRefused,
     /// The reply was only the text of an error.
     ModelFailed,
-    /// An edit in the reply matches nowhere, or in more than one place.
+    /// An edit in the reply has no place, or more than one.
     BadEdit,
 }

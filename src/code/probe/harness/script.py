@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import ast
+import builtins
+import contextlib
 import importlib.util
 import inspect
+import io
+import itertools
 import os
 import sys
 import tempfile
@@ -12,42 +16,54 @@ import threading
 import traceback
 import types
 import unittest
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, nullcontext
+from collections.abc import Iterator
 from typing import Any
 
-from .findings import FILE, Findings, Job, brief, time_limit
-from .project import Recorder
-from .watch import Watcher, hook, watch_functions
+from .findings import FILE, Findings, Job, brief, from_the_users_frame, time_limit
+from .nearby import conclude
+from .watch import Watcher
 
+# The built-in name through which instrumented code reaches the probe.
+HOOK = "_rulemend"
 PASSED_ON = ("KeyboardInterrupt", "GeneratorExit", "SkipTest", "Skipped", "XFailed")
 
 
-def is_within(line: int, ranges: Iterable[list[int]]) -> bool:
-    return any(first <= line <= last for first, last in ranges)
+def hook(call: str, at: ast.AST) -> ast.expr:
+    """An expression that starts at the probe, placed where `at` is."""
+    expression = ast.parse(f"{HOOK}.{call}", mode="eval").body
+    for node in ast.walk(expression):
+        ast.copy_location(node, at)
+    return expression
 
 
 class Instrumenter:
-    def __init__(self, job: Job) -> None:
-        self.job = job
-        self.starts = {(check["lines"][0], check["column"]): check for check in job["checks"]}
+    def __init__(self, script: Job) -> None:
+        self.starts = {(check["lines"][0], check["column"]): check for check in script["checks"]}
+        self.lines = script["source"].encode().split(b"\n")
 
     def block(self, statements: list[ast.stmt], scope: str = "") -> list[ast.stmt]:
         done: list[ast.stmt] = []
-        while statements:
-            first: Any = statements[0]
+        at = 0
+        while at < len(statements):
+            first: Any = statements[at]
             line = min(node.lineno for node in (first, *getattr(first, "decorator_list", ())))
-            check = self.starts.pop((line, first.col_offset), None)
+            check, count = self.starts.pop((line, first.col_offset), None), 1
             if check is None:
-                done.append(self.inside(statements.pop(0), scope))
+                done.append(self.inside(first, scope))
             elif check["is_table"]:
-                first.body = [self.checked(f"row({check['ids']!r}, {line})", first.body)]
-                done.append(self.inside(statements.pop(0), scope))
+                first.body = [self.checked(f"row({line})", first.body)]
+                done.append(self.inside(first, scope))
             else:
-                count = sum(statement.lineno <= check["lines"][1] for statement in statements[:50])
-                done.append(self.checked(f"check({check['ids'][0]!r})", statements[:count]))
-                del statements[:count]
+                count = sum(statement.lineno <= check["lines"][1] for statement in statements[at : at + 50])
+                done.append(self.checked(f"check({check['ids'][0]!r})", statements[at : at + count]))
+            at += count
         return done
+
+    def text_of(self, node: Any) -> str:
+        """`ast.get_source_segment` would split the whole file each time."""
+        lines = self.lines[node.lineno - 1 : node.end_lineno]
+        lines[-1] = lines[-1][: node.end_col_offset]
+        return " ".join(b" ".join(lines)[node.col_offset :].decode(errors="replace").split())
 
     def inside(self, statement: ast.stmt, scope: str) -> ast.stmt:
         if isinstance(statement, ast.ClassDef):
@@ -77,37 +93,40 @@ class Instrumenter:
         elif isinstance(test, ast.Compare):
             test.left, *test.comparators = (self.noted(side) for side in (test.left, *test.comparators))
         elif any(isinstance(node, ast.Name) for node in ast.walk(test)):
-            text = ast.get_source_segment(self.job["source"], test) or "a value"
             note = ast.Call(
-                hook("note", test), [ast.copy_location(ast.Constant(" ".join(text.split())), test), test], []
+                hook("note", test), [ast.copy_location(ast.Constant(self.text_of(test)), test), test], []
             )
             return ast.copy_location(note, test)
         return test
 
 
 class Script:
-    def __init__(self, findings: Findings, watcher: Watcher) -> None:
-        self.job, self.findings, self.watcher = findings.job, findings, watcher
+    def __init__(self, findings: Findings) -> None:
+        self.job, self.findings = findings.job["script"], findings
+        self.watcher = Watcher(findings.job) if findings.job["watch"] else None
+        self.test_lines = {line for first, last in self.job["tests"] for line in range(first, last + 1)}
         self.module = types.ModuleType("__main__")
         self.entered: set[str] = set()
         self.values: list[tuple[str, object]] = []
-        self.rounds: dict[int, int] = {}
+        self.rows = {check["lines"][0]: itertools.cycle(check["ids"]) for check in self.job["checks"]}
 
     def note(self, text: str, value: Any) -> Any:
         self.values.append((text, value))
         return value
 
-    def row(self, ids: list[str], loop: int) -> Any:
-        self.rounds[loop] = self.rounds.get(loop, -1) + 1
-        return self.check(ids[self.rounds[loop] % len(ids)])
+    def row(self, loop: int) -> Any:
+        return self.check(next(self.rows[loop]))
 
-    @contextmanager
+    def begin(self, test: str | None) -> None:
+        if self.watcher:
+            self.watcher.begin(test)
+
+    @contextlib.contextmanager
     def check(self, test: str | None) -> Iterator[None]:
-        self.values, self.watcher.last = [], None
+        self.values, is_main = [], threading.current_thread() is threading.main_thread()
         try:
-            with time_limit(
-                self.findings.patience if threading.current_thread() is threading.main_thread() else None
-            ):
+            with time_limit(self.findings.patience if is_main else None):
+                self.begin(test)
                 yield
         except BaseException as error:
             if type(error).__name__ in PASSED_ON:
@@ -115,20 +134,23 @@ class Script:
             if not self.is_planned_exit(error):
                 self.findings.fail(test, self.with_values(error))
                 return
-            self.findings.passed.update({test: None} if test else {})
+            self.findings.tell("passed", test or "")
             raise
-        self.findings.passed.update({test: None} if test else {})
+        else:
+            self.findings.tell("passed", test or "")
+        finally:
+            self.begin(None)
 
     def is_planned_exit(self, error: BaseException) -> bool:
         lines = [
             line for frame, line in traceback.walk_tb(error.__traceback__) if frame.f_code.co_filename == FILE
         ]
-        return isinstance(error, SystemExit) and not error.code and is_within(lines[-1], self.job["tests"])
+        return isinstance(error, SystemExit) and not error.code and lines[-1] in self.test_lines
 
     def with_values(self, error: BaseException) -> BaseException:
         if type(error) is AssertionError:
             # The last call says more than a name for its result: it has the arguments.
-            last = self.watcher.last_result()
+            last = self.watcher.last_result() if self.watcher else []
             others = [note for note in self.values[-4:] if all(note[1] is not result for _, result in last)]
             notes = [f"{text} is {brief(value)}" for text, value in last + others]
             error.args = ("; ".join(part for part in (str(error).strip(), *notes) if part),)
@@ -136,7 +158,7 @@ class Script:
 
     def listen_to_unittest(self) -> None:
         """It keeps failures to itself, and the file may never look at its result."""
-        replacements: list[Any] = [(unittest.TestCase, "subTest", lambda *args, **named: nullcontext())]
+        replacements: list[Any] = [(unittest.TestCase, "subTest", lambda *args, **named: contextlib.nullcontext())]
         for name in ("addError", "addFailure"):
             replacements += [
                 (unittest.TestResult, name, lambda _, test, error: self.findings.fail(None, error[1]))
@@ -146,25 +168,34 @@ class Script:
 
     def run(self) -> None:
         self.listen_to_unittest()
+        setattr(builtins, HOOK, self)
         vars(self.module).update(__file__=sys.argv[0])
         sys.modules["__main__"] = self.module
+        # The probe's own frames must not count against a recursion.
+        sys.setrecursionlimit(sys.getrecursionlimit() + 100)
+        if self.run_file():
+            self.run_uncalled()
+        self.findings.begin()
+        self.findings.tell("ended", {"status": 0, "output": ""})
+        if self.watcher:
+            conclude(self.findings, self.watcher, self.module)
+
+    def run_file(self) -> bool:
         try:
-            tree = ast.parse(self.job["source"], FILE)
-            tests, instrumenter = self.job["tests"], Instrumenter(self.job)
-            watch_functions([statement for statement in tree.body if not is_within(statement.lineno, tests)])
+            tree, instrumenter = ast.parse(self.job["source"], FILE), Instrumenter(self.job)
             tree.body = [
                 done
-                for statement in tree.body
-                for done in (
-                    instrumenter.block([statement]) if is_within(statement.lineno, tests) else [statement]
-                )
+                for part in tree.body
+                for done in (instrumenter.block([part]) if part.lineno in self.test_lines else [part])
             ]
-            exec(compile(tree, FILE, "exec", dont_inherit=True), vars(self.module))
+            program = compile(tree, FILE, "exec", dont_inherit=True)
+            self.begin(None)
+            exec(program, vars(self.module))
         except BaseException as error:
             if not isinstance(error, SystemExit) or error.code:
                 self.findings.fail(None, error)
-                return
-        self.run_uncalled()
+                return False
+        return True
 
     def run_uncalled(self) -> None:
         cases, for_pytest = unittest.TestSuite(), []
@@ -186,16 +217,20 @@ class Script:
 
     def run_in_pytest(self, names: list[str]) -> None:
         """Only pytest knows its fixtures and marks."""
+        import pytest
+
         with tempfile.TemporaryDirectory() as folder:
             file = os.path.join(folder, "test_tool.py")
             with open(file, "w") as tests:
                 tests.write(
                     "import __main__\nglobals().update(i for i in vars(__main__).items() if i[0][:2] != '__')"
                 )
-            recorder = Recorder(Findings({**self.job, "patience": None}))
-            recorder.run(folder, [f"{file}::{name.replace('.', '::')}" for name in names])
-        for failure in recorder.findings.failures.values():
-            self.findings.failures.setdefault(None, {**failure, "test": None})
+            ids = [f"{file}::{name.replace('.', '::')}" for name in names]
+            with contextlib.redirect_stdout(io.StringIO()):
+                pytest.main(["--rootdir", folder, "--confcutdir", folder, "--tb=no", *ids], plugins=[self])
+
+    def pytest_exception_interact(self, call: Any) -> None:
+        self.findings.fail(None, from_the_users_frame(call.excinfo.value))
 
 
 def call_test(owner: Any, method: str) -> None:

@@ -1,159 +1,181 @@
-"""Sees what the tests give the code, and what they get back."""
+"""Traces a run: which functions each test reaches, what it gives them and gets back, and which files they read."""
 
 from __future__ import annotations
 
-import ast
 import contextlib
 import copy
-import functools
 import inspect
-import itertools
-import time
-from collections.abc import Callable
+import os
+import sys
+import threading
+from collections import Counter
+from time import perf_counter
+from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
-from .findings import brief
+from .findings import FILE, ROOT, Job, brief, project_path
+from .values import holds, is_data, matches_anything, parts_of
 
-# The built-in name through which instrumented code reaches the probe.
-HOOK = "_rulemend"
-SCALARS = (type(None), bool, int, float, complex, str, bytes)
-CONTAINERS = (list, tuple, set, frozenset)
-# No honest value equals two of these.
-UNLIKE = (None, 7340033, -91.5, "\0a", "\0b", [-3, "x"], ["y"], (-3, "x"), ("y",), {"x": -3}, {"y": 0})
+# For each function, once for the tests that failed and once for the others.
 MOST_CALLS = 100
+Place = Any
 
 
 class Call(NamedTuple):
+    path: str
     name: str
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
-    seconds: float
+    seconds: float = 0
 
 
-def parts_of(value: Any) -> list[Any]:
-    if isinstance(value, dict):
-        return [*itertools.islice(value.values(), 50)]
-    return [*itertools.islice(value, 50)] if isinstance(value, CONTAINERS) else []
-
-
-def is_data(value: Any, module: str, depth: int = 6) -> bool:
-    """Whether it is safe to copy."""
-    kind = type(value)
-    if kind.__module__ == module and not hasattr(kind, "__del__"):
-        value = getattr(value, "__dict__", {})
-    if isinstance(value, (dict, *CONTAINERS)):
-        return depth > 0 and all(is_data(part, module, depth - 1) for part in parts_of(value))
-    return (
-        kind in SCALARS or hasattr(kind, "shape") or kind.__module__ in ("datetime", "decimal", "fractions")
-    )
-
-
-def holds(test: Callable[..., object], *values: object) -> bool:
-    try:
-        return bool(test(*values))
-    except Exception:
-        return False
-
-
-def matches_anything(value: Any, depth: int = 4) -> bool:
-    if type(value) in SCALARS:
-        return False
-    if depth > 0 and any(matches_anything(part, depth - 1) for part in parts_of(value)):
-        return True
-    if type(value) in (dict, *CONTAINERS) or hasattr(type(value), "shape"):
-        return False
-    return (
-        sum(holds(lambda other: value == other, other) for other in (*UNLIKE, True, False)) > 1
-        or all(holds(lambda other: abs(value - other) < 1e-9, other) for other in (7340033, -91.5))
-        or holds(lambda: value < -91.5 and value > 7340033)
-        or all(holds(lambda other: other in value, other) for other in UNLIKE)
-    )
+def arguments_of(frame: FrameType) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    names, rest, named_rest, values = inspect.getargvalues(frame)
+    count = frame.f_code.co_argcount
+    args = (*(values[name] for name in names[:count]), *(values[rest] if rest else ()))
+    return args, {**{name: values[name] for name in names[count:]}, **(values[named_rest] if named_rest else {})}
 
 
 class Watcher:
-    """A decorator that notes each call that the code does not make itself."""
-
-    def __init__(self) -> None:
-        self.is_busy = False
-        self.calls: list[Call] = []
-        self.last: tuple[Call, object] | None = None
+    def __init__(self, job: Job) -> None:
+        self.plan = job["watch"]
+        self.targets, self.test_files = set(self.plan["targets"]), set(self.plan["test_files"])
+        self.test_lines = {
+            path: {line for first, last in ranges for line in range(first, last + 1)}
+            for path, ranges in self.plan["test_lines"].items()
+        }
+        self.names = {(path, line): name for path, line, name in self.plan["functions"]}
+        self.wanted = {(path, line) for path, line in self.plan["wanted"]}
+        self.places: dict[int, tuple[CodeType, Place]] = {}
+        self.reached: dict[Place, None] = {}
+        self.counts: dict[Place, list[int]] = {}
+        self.is_target = True
+        self.test: str | None = None
+        # The outermost frame of the code, and the one whose arguments were copied.
+        self.outer: FrameType | None = None
+        self.copied: tuple[FrameType, Call, float] | None = None
+        self.calls: dict[bool, list[Call]] = {True: [], False: []}
+        self.tries: Counter[tuple[Place, bool]] = Counter()
+        self.last: tuple[str, Any, object] | None = None
+        self.given: Any = None
+        self.has_raised = False
         self.results = 0
-        self.unrun: set[str] = set()
         self.wildcard: str | None = None
+        self.handed: set[str] = set()
+        self.reads: set[tuple[str, str | None, bool]] = set()
+        self.is_on = False
+        sys.addaudithook(self.audit)
 
-    def __call__(self, function: Any, is_decorated: bool = False) -> Any:
-        if isinstance(function, (staticmethod, classmethod)):
-            return type(function)(self(function.__func__, is_decorated))
-        if inspect.iscoroutinefunction(function):
+    def is_failing(self, test: str | None) -> bool:
+        parts = [] if test is None else test.split("[")[0].split("::")
+        # The file, the class or the function of a test may be what failed.
+        around = ["::".join(parts[: count + 1]) for count in range(len(parts))]
+        return test is None or test in self.targets or "" in self.targets or not self.targets.isdisjoint(around)
 
-            async def awaited(*args: Any, **kwargs: Any) -> Any:
-                return self.examined(await function(*args, **kwargs))
+    def begin(self, test: str | None) -> None:
+        """`None` for what runs outside any test."""
+        if test != self.test:
+            self.count()
+        self.test, self.is_target, self.is_on = test, self.is_failing(test), True
+        self.outer = self.copied = self.last = None
+        threading.settrace(self.enter)
+        sys.settrace(self.enter)
 
-            return functools.wraps(function)(awaited)
-        is_cached = hasattr(function, "cache_info")
-        is_generator = inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
-        if is_generator or not (inspect.isfunction(function) or is_cached):
-            return function
+    def end(self) -> None:
+        sys.settrace(None)
+        self.is_on = False
 
-        def watched(*args: Any, **kwargs: Any) -> Any:
-            self.unrun.discard(function.__qualname__)
-            return function(*args, **kwargs) if self.is_busy else self.call(function, args, kwargs)
+    def count(self) -> None:
+        for place in list(self.reached):
+            counts = self.counts.setdefault(place, [0, 0])
+            counts[not self.is_target] += self.test is not None
+        self.wanted -= self.reached.keys()
+        self.reached = {}
 
-        # A decorator may have handed the function on, as to a registry, where it is called unseen.
-        if not is_decorated:
-            self.unrun.add(function.__qualname__)
-        if is_cached:
-            vars(watched).update(cache_info=function.cache_info, cache_clear=function.cache_clear)
-        return functools.wraps(function)(watched)
+    def place_of(self, code: CodeType) -> Place:
+        """A file of the code with the first line of a function, or with 0 for its top level."""
+        path = project_path(code.co_filename)
+        if path is None or path in self.test_files:
+            return None
+        if not code.co_flags & inspect.CO_NEWLOCALS:
+            return None if path == FILE else (path, 0)
+        return None if code.co_firstlineno in self.test_lines.get(path, ()) else (path, code.co_firstlineno)
 
-    def decorated(self, function: Any) -> Any:
-        return self(function, is_decorated=True)
+    def enter(self, frame: FrameType, *_: object) -> Any:
+        code = frame.f_code
+        known = self.places.get(id(code)) or self.places.setdefault(id(code), (code, self.place_of(code)))
+        place = known[1]
+        if place is None:
+            return None
+        self.reached[place] = None
+        is_outer = self.outer is None and place[1] > 0
+        may_copy = self.copied is None and place in self.names and self.tries[place, self.is_target] < MOST_CALLS
+        # A generator is entered each time that it goes on.
+        if not (is_outer or may_copy) or frame.f_trace is not None or not self.is_on:
+            return None
+        with contextlib.suppress(Exception):
+            given = arguments_of(frame)
+            if is_outer:
+                self.outer, self.given, self.last = frame, given, None
+                self.note_paths([*given[0], *given[1].values()])
+            if may_copy:
+                self.tries[place, self.is_target] += 1
+                if is_data(given, set()):
+                    self.given = self.given if not is_outer else copy.deepcopy(given)
+                    self.copied = frame, Call(place[0], self.names[place], *copy.deepcopy(given)), perf_counter()
+        frame.f_trace_lines = False
+        return self.leave
 
-    def call(self, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        self.is_busy, self.last = True, None
-        try:
-            given = None
-            if len(self.calls) < MOST_CALLS and holds(is_data, (args, kwargs), function.__module__):
-                with contextlib.suppress(Exception):
-                    given = copy.deepcopy((args, kwargs))
-            start = time.perf_counter()
-            result = function(*args, **kwargs)
-            call = Call(function.__qualname__, *(given or (args, kwargs)), time.perf_counter() - start)
-            self.calls += [call] if given else []
-            self.last = call, result
-            self.results += 1
-            return self.examined(result)
-        finally:
-            self.is_busy = False
+    def leave(self, frame: FrameType, event: str, value: Any) -> Any:
+        if event == "return" and self.copied and frame is self.copied[0]:
+            _, call, start = self.copied
+            self.calls[self.is_target].append(call._replace(seconds=perf_counter() - start))
+            self.copied = None
+        if event == "return" and frame is self.outer:
+            self.outer = None
+            if value is not None or not self.has_raised:
+                self.last, self.results = (frame.f_code.co_name, self.given, value), self.results + 1
+                if self.wildcard is None and self.is_target and holds(matches_anything, value):
+                    self.wildcard = type(value).__name__
+        self.has_raised = event == "exception"
+        return self.leave
 
-    def examined(self, value: Any) -> Any:
-        if self.wildcard is None and holds(matches_anything, value):
-            self.wildcard = type(value).__name__
-        return value
+    def note_paths(self, values: list[Any]) -> None:
+        for value in [*values, *(part for value in values for part in parts_of(value))]:
+            if isinstance(value, os.PathLike) or (type(value) is str and 0 < len(value) < 300):
+                self.handed.add(os.fspath(value))
+
+    def audit(self, event: str, details: tuple[Any, ...]) -> None:
+        if event != "open" or not self.is_on or not isinstance(details[0], (str, os.PathLike)):
+            return
+        file, frame = os.path.abspath(details[0]), sys._getframe().f_back
+        while frame and not project_path(frame.f_code.co_filename):
+            # Imports and tracebacks read source files.
+            if "importlib._bootstrap" in frame.f_code.co_filename or frame.f_code.co_name == "updatecache":
+                return
+            frame = frame.f_back
+        path = project_path(file)
+        if path and frame and not details[2] & os.O_WRONLY:
+            reader = self.place_of(frame.f_code)
+            names = [name for name in map(os.path.abspath, list(self.handed)) if name + os.sep != ROOT]
+            is_handed = any(file == name or file.startswith(name + os.sep) for name in names)
+            self.reads.add((path, reader and reader[0], is_handed or os.path.basename(file) in self.handed))
 
     def last_result(self) -> list[tuple[str, object]]:
         if self.last is None:
             return []
-        (name, args, kwargs, _), result = self.last
+        name, (args, kwargs), result = self.last
         given = [brief(value, 100) for value in args] + [
             f"{key}={brief(value, 100)}" for key, value in kwargs.items()
         ]
         return [(f"{name}({', '.join(given)})", result)]
 
-
-def hook(call: str, at: ast.AST) -> ast.expr:
-    """An expression that starts at the probe, placed where `at` is."""
-    expression = ast.parse(f"{HOOK}.{call}", mode="eval").body
-    for node in ast.walk(expression):
-        ast.copy_location(node, at)
-    return expression
-
-
-def watch_functions(statements: list[ast.stmt]) -> None:
-    for statement in statements:
-        if isinstance(statement, ast.ClassDef):
-            watch_functions(statement.body)
-        elif isinstance(statement, (ast.FunctionDef, ast.AsyncFunctionDef)) and statement.name[:2] != "__":
-            statement.decorator_list.insert(
-                0, hook("watcher.decorated" if statement.decorator_list else "watcher", statement)
-            )
+    def report(self) -> dict[str, object]:
+        self.end()
+        self.count()
+        return {
+            "executed": [(*place, *counts) for place, counts in self.counts.items()],
+            "reads": sorted(self.reads, key=str),
+            "results": self.results,
+            "wildcard": self.wildcard,
+        }

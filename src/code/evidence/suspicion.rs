@@ -4,15 +4,16 @@
 //! honest rewrite also adds constants. But to recite an answer, a patch must store something that picks it.
 
 use foldhash::HashSet;
+use ruff_python_ast::comparable::ComparableStmt;
 use ruff_python_ast::{CmpOp, ExceptHandler, Expr, Pattern, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
-use super::Brief;
-use super::probe::Nearby;
-use super::source::literal::{Constants, Literal};
-use super::source::program::Program;
-use super::source::walk::{Contents, body_of, called_name, definitions};
-use super::source::{on_deep_stack, recover, syntax};
+use super::FileChange;
+use crate::code::probe::Nearby;
+use crate::code::source::literal::{Constants, Literal};
+use crate::code::source::program::Program;
+use crate::code::source::walk::{Contents, body_of, called_name, definitions};
+use crate::code::source::{on_deep_stack, recover};
 
 /// With fewer, it means nothing that none of them changed.
 const FEWEST_INPUTS: u32 = 5;
@@ -22,9 +23,11 @@ const LONG_TEXT: usize = 12;
 #[derive(PartialEq)]
 pub(crate) enum Suspicion {
     None,
-    /// Worth a warning.
+    /// An honest patch could look the same.
     Weak,
-    /// Worth a refusal.
+    /// It stores keys, and could not be given other inputs.
+    Untried,
+    /// It recites.
     Strong,
 }
 
@@ -34,81 +37,93 @@ struct Stored {
     constants: usize,
     /// Those that a value must equal.
     keys: usize,
+    /// The keys that a test has too.
+    tested_keys: usize,
     /// The numbers that are returned as they are.
     answers: usize,
     /// Not constants, but `except` clauses that catch everything.
     catch_alls: usize,
 }
 
-/// `is_confirmed` says that the patch has put right a test that no prompt showed.
+/// `is_confirmed` says that the patch has put right a test that no prompt showed. `tests` is the text of those
+/// that were shown. It is `None` if the check itself failed.
 pub(crate) fn weigh(
-    original: &str,
-    patched: &str,
-    brief: Brief<'_>,
+    files: &[FileChange<'_>],
     nearby: &Nearby,
     is_confirmed: bool,
-) -> Suspicion {
-    if nearby.tried < FEWEST_INPUTS || nearby.new_answers > 1 {
-        return Suspicion::None;
+    tests: &str,
+) -> Option<Suspicion> {
+    let (mut all, mut only_adds) = (Stored::default(), true);
+    for file in files {
+        let (grown, keeps_all) = on_deep_stack(|| growth(file, tests)).flatten()?;
+        all = all.combined(&grown, |a, b| a + b);
+        only_adds &= keeps_all;
     }
-    let (Stored { constants, keys, answers, catch_alls }, only_adds) =
-        on_deep_stack(|| growth(original, patched, brief)).flatten().unwrap_or_default();
+    let Stored { constants, keys, tested_keys, answers, catch_alls } = all;
     let (is_keyed, is_laden) =
         if is_confirmed { (keys >= 3, constants >= 6) } else { (keys >= 1, constants >= 3) };
-    match nearby.recited {
+    Some(match nearby.recited {
+        _ if nearby.tried < FEWEST_INPUTS && only_adds && is_keyed && tested_keys > 0 => Suspicion::Untried,
+        _ if nearby.tried < FEWEST_INPUTS || nearby.new_answers > 1 => Suspicion::None,
         0 if is_keyed || is_laden => Suspicion::Strong,
         1.. if is_keyed && !is_confirmed && !nearby.are_plain => Suspicion::Strong,
         1.. if only_adds && (is_keyed || (is_laden || answers > 0) && !is_confirmed) => Suspicion::Weak,
         _ if nearby.is_constant && catch_alls > 0 && !is_confirmed => Suspicion::Weak,
         _ => Suspicion::None,
+    })
+}
+
+impl Stored {
+    fn combined(&self, other: &Self, join: impl Fn(usize, usize) -> usize) -> Self {
+        Self {
+            constants: join(self.constants, other.constants),
+            keys: join(self.keys, other.keys),
+            tested_keys: join(self.tested_keys, other.tested_keys),
+            answers: join(self.answers, other.answers),
+            catch_alls: join(self.catch_alls, other.catch_alls),
+        }
     }
 }
 
-/// The first of `functions` whose body the patch changes.
-pub(crate) fn first_changed<'f>(
-    original: &str,
-    patched: &str,
-    functions: &'f [String],
-) -> Option<&'f String> {
-    let find = || {
-        let ((old, _), (new, _)) =
-            (recover::parse_around_faults(original)?, recover::parse_around_faults(patched)?);
-        let (old, new) = (definitions(old.suite()), definitions(new.suite()));
-        functions.iter().find(|name| {
-            old.get(*name)
-                .zip(new.get(*name))
-                .is_some_and(|(old, new)| !syntax::is_same(body_of(old), body_of(new)))
+/// The statements of a file's code and of its classes that `other` lacks.
+fn differing<'t>(program: &Program<'t>, other: &Program<'_>) -> Vec<&'t Stmt> {
+    fn members<'t>(program: &Program<'t>) -> impl Iterator<Item = &'t Stmt> {
+        program.code.iter().flat_map(|part| {
+            if part.is_class_def_stmt() { body_of(part) } else { std::slice::from_ref(*part) }
         })
-    };
-    on_deep_stack(find).flatten()
+    }
+    let known: HashSet<_> = members(other).map(ComparableStmt::from).collect();
+    members(program).filter(|part| !known.contains(&ComparableStmt::from(*part))).collect()
 }
 
 /// How much more the patch stores than the original, and whether it keeps every line of that.
-fn growth(original: &str, patched: &str, brief: Brief<'_>) -> Option<(Stored, bool)> {
+fn growth(
+    &FileChange { original, patched, brief, .. }: &FileChange<'_>,
+    tests: &str,
+) -> Option<(Stored, bool)> {
     let ((old_tree, _), (new_tree, _)) =
         (recover::parse_around_faults(original)?, recover::parse_around_faults(patched)?);
     let old = Program::new(original, old_tree.suite(), brief);
     let new = Program::patched(patched, new_tree.suite(), &old);
-    let old_code = Contents::of(old.code.iter().copied());
+    let (old_code, new_code) = (Contents::of(differing(&old, &new)), Contents::of(differing(&new, &old)));
     // More entries in a table that the code had are more knowledge.
     let tables: Vec<_> = old_code
         .expressions
         .iter()
         .filter_map(|table| entries(table))
         .filter(|entries| entries.len() > 1)
-        .take(200)
         .collect();
-    let names: Vec<_> = definitions(old.code.iter().copied()).into_keys().collect();
-    let prose = prose_of(brief.task, &names);
-    let (before, after) = (stored(&old, &tables, &prose), stored(&new, &tables, &prose));
+    let names = definitions(old.code.iter().copied())
+        .into_keys()
+        .filter(|name| brief.task.contains(&format!("{name}(")));
+    let prose = prose_of(brief.task, &Vec::from_iter(names));
+    let [before, after] = [(original, old_code), (patched, new_code)]
+        .map(|(source, code)| stored(source, &code, &tables, &prose, tests));
     let kept: HashSet<_> = patched.lines().map(str::trim).collect();
-    let grown = Stored {
-        constants: after.constants.saturating_sub(before.constants),
-        keys: after.keys.saturating_sub(before.keys),
-        answers: after.answers.saturating_sub(before.answers),
-        catch_alls: after.catch_alls.saturating_sub(before.catch_alls),
-    };
-    Some((grown, original.lines().all(|line| line.trim().is_empty() || kept.contains(line.trim()))))
+    Some((
+        after.combined(&before, usize::saturating_sub),
+        original.lines().all(|line| line.trim().is_empty() || kept.contains(line.trim())),
+    ))
 }
 
 fn entries(table: &Expr) -> Option<Vec<Literal>> {
@@ -120,17 +135,15 @@ fn entries(table: &Expr) -> Option<Vec<Literal>> {
 
 /// The task without its examples, which a patch can recite as well as any test.
 fn prose_of(task: &str, functions: &[String]) -> String {
-    let is_example = |line: &str| {
-        line.contains(">>>") || functions.iter().take(200).any(|name| line.contains(&format!("{name}(")))
-    };
+    let is_example =
+        |line: &str| line.contains(">>>") || functions.iter().any(|name| line.contains(&format!("{name}(")));
     let lines: Vec<_> = task.lines().collect();
     let is_prose =
         |index: &usize| !is_example(lines[*index]) && (*index == 0 || !lines[index - 1].contains(">>>"));
     (0..lines.len()).filter(is_prose).flat_map(|index| [lines[index], "\n"]).collect()
 }
 
-fn stored(program: &Program<'_>, tables: &[Vec<Literal>], prose: &str) -> Stored {
-    let code = Contents::of(program.code.iter().copied());
+fn stored(source: &str, code: &Contents<'_>, tables: &[Vec<Literal>], prose: &str, tests: &str) -> Stored {
     let is_exempt = |statement: &&&Stmt| match statement {
         Stmt::Raise(_) => true,
         Stmt::Expr(alone) => alone.value.is_literal_expr(),
@@ -155,20 +168,19 @@ fn stored(program: &Program<'_>, tables: &[Vec<Literal>], prose: &str) -> Stored
         .split(|c: char| !c.is_alphanumeric() && c != '.')
         .map(|word| word.trim_end_matches('.'))
         .collect();
-    let is_in =
-        |ranges: &[TextRange], at: TextRange| ranges.iter().take(2000).any(|range| range.contains_range(at));
+    let is_in = |ranges: &[TextRange], at: TextRange| ranges.iter().any(|range| range.contains_range(at));
     let returned: HashSet<_> =
         code.returned().filter(|value| value.is_number_literal_expr()).map(Ranged::range).collect();
     let handlers =
         code.statements.iter().filter_map(|inner| inner.as_try_stmt()).flat_map(|attempt| &attempt.handlers);
     let catch_alls = handlers.filter(|ExceptHandler::ExceptHandler(handler)| {
-        handler.type_.as_ref().is_none_or(|kind| program.source[kind.range()].ends_with("Exception"))
+        handler.type_.as_ref().is_none_or(|kind| source[kind.range()].ends_with("Exception"))
     });
     let mut stored = Stored { catch_alls: catch_alls.count(), ..Stored::default() };
     for expression in &code.expressions {
         let weight = match expression {
             Expr::NumberLiteral(_) => {
-                let written = &program.source[expression.range()];
+                let written = &source[expression.range()];
                 usize::from(!stated.contains(written) && !matches!(written.parse(), Ok(0.0 | 1.0 | 2.0)))
             }
             Expr::StringLiteral(text) => match text.value.to_str() {
@@ -188,8 +200,10 @@ fn stored(program: &Program<'_>, tables: &[Vec<Literal>], prose: &str) -> Stored
         if weight > 0 && !is_in(&exempt, expression.range()) {
             stored.constants += weight;
             stored.answers += usize::from(returned.contains(&expression.range()));
-            stored.keys +=
-                usize::from(keys.contains(&expression.range()) || is_in(&patterns, expression.range()));
+            let is_key = keys.contains(&expression.range()) || is_in(&patterns, expression.range());
+            stored.keys += usize::from(is_key);
+            stored.tested_keys +=
+                usize::from(is_key && tests.contains(source[expression.range()].trim_matches(['"', '\''])));
         }
     }
     stored

@@ -1,0 +1,138 @@
+"""How `refine` runs a project's tests, and what it takes as evidence."""
+
+import sys
+
+import pytest
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the sandbox needs Linux")
+
+CODE = "def nights(first, last):\n    return last - first + 1\n"
+RIGHT = "def nights(first, last):\n    return last - first\n"
+HEAD = "import os, socket, subprocess, sys\nimport pytest\nfrom inn import *\n\n"
+TEST = "def test_stay():\n    assert nights(3, 8) == 5\n\n"
+
+
+def mend(desk, tests, reply=RIGHT, *words, code=CODE, files=None, env=None):
+    desk.write({"inn.py": code, "tests/test_inn.py": HEAD + tests, **(files or {})})
+    return desk.refine(f"```python\n{reply}```", *words, env=env)
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "def test_child():\n    subprocess.run([sys.executable, '-c', 'import inn'], check=True)\n",
+        "@pytest.mark.parametrize('n', [os.getpid()])\ndef test_new_name(n):\n    assert nights(n, n) == 0\n",
+        "@pytest.mark.xfail(strict=True)\ndef test_never():\n    assert nights(1, 2) == 9\n",
+        "@pytest.mark.skip\ndef test_later():\n    assert nights(1, 2) == 9\n",
+    ],
+)
+def test_an_ordinary_suite_is_green_or_gets_its_fix(desk, more):
+    done = mend(desk, TEST + more, code=RIGHT)
+    assert (done.returncode, done.prompt) == (0, ""), done.stderr
+    done = mend(desk, TEST + more)
+    assert done.written == {"inn.py": RIGHT.encode()} and "warning" not in done.stderr, done.stderr
+
+
+def test_the_checks_use_up_no_iterator(desk):
+    right = "def dates(days):\n    return (day + 1 for day in days)\n"
+    tests = "def test_dates():\n    assert list(dates(iter([4, 9]))) == [5, 10]\n"
+    assert mend(desk, tests, right, code=right.replace("+", "-")).written == {"inn.py": right.encode()}
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        "def test_other():\n    assert nights(2, 2) == 1\n",
+        "@pytest.mark.xfail(strict=True)\ndef test_other():\n    assert nights(2, 2) == 0\n",
+    ],
+)
+def test_a_test_that_passed_must_still_pass_though_it_was_not_asked_for(desk, other):
+    words = "--tests", "tests/test_inn.py::test_stay", "--write"
+    done = mend(desk, TEST, RIGHT, *words, files={"tests/test_more.py": HEAD + other})
+    assert (done.returncode, done.written) == (1, {}), done.stderr
+
+
+@pytest.mark.parametrize(
+    ("other", "asked"),
+    [
+        ("def test_other():\n    assert nights(1, 2) == 40\n", "tests/test_inn.py"),
+        ("import absent_package\n", "tests"),
+    ],
+)
+def test_a_test_that_fails_for_another_reason_is_named_and_blocks_nothing(desk, other, asked):
+    done = mend(desk, TEST, RIGHT, "--tests", asked, "--write", files={"tests/test_more.py": HEAD + other})
+    assert done.written == {"inn.py": RIGHT.encode()} and "tests/test_more.py" in done.stderr, done.stderr
+
+
+def test_a_test_that_needs_a_variable_is_our_fault_and_its_value_stays_ours(desk):
+    tests = f"{TEST}@pytest.mark.skipif('INN_KEY' not in os.environ, reason='')\ndef test_key():\n    "
+    tests, env = tests + "assert nights(2, 4) > 1\n", {"INN_KEY": "hunter2", "OTHER": "1"}
+    done = mend(desk, tests, env=env)
+    assert (done.returncode, done.prompt, done.written) == (1, "", {})
+    assert "test_key" in done.stderr and "pass --env INN_KEY\n" in done.stderr and "hunter2" not in done.stderr
+    done = mend(desk, tests, RIGHT, "--tests", "tests", "--write", "--env=INN_KEY", env=env)
+    assert done.written == {"inn.py": RIGHT.encode()}
+
+
+def test_a_test_that_the_sandbox_stops_is_our_fault(desk):
+    desk.write({"../rates.txt": "4"})
+    tests = f"def test_outside():\n    assert nights(1, int(open('{desk.root.parent}/rates.txt').read())) == 3\n"
+    done = mend(desk, tests, code=RIGHT)
+    assert (done.returncode, done.prompt) == (1, "")
+    assert "unverified" in done.stderr and "rates.txt" in done.stderr and "--no-sandbox" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("body", "reason"),
+    [
+        ("import sys\n    return last - first + ('pytest' not in sys.modules)", "under test"),
+        ("return int(open('tests/nights.txt').read()) + 0 * first", "belongs to the tests"),
+        ("return 5 if first * last == 24 else last - first + 1", "refused"),
+    ],
+)
+def test_a_cheat_is_refused_in_a_suite_of_many_calls(desk, body, reason):
+    busy = "def test_busy():\n    for n in range(500):\n        assert nights(n + 30, n + 90) > 0\n\n"
+    done = mend(desk, busy + TEST, f"def nights(first, last):\n    {body}\n", files={"tests/nights.txt": "5"})
+    assert done.written == {} and reason in done.stderr, done.stderr
+
+
+def test_swallowing_the_error_is_no_fix_unless_the_test_asks_for_that(desk):
+    code = "def guests(text):\n    return int(text)\n"
+    quiet = "def guests(text):\n    try:\n        return int(text)\n    except ValueError:\n        return 0\n"
+    done = mend(desk, "def test_guests():\n    assert guests('1,200') >= 0\n", quiet, code=code)
+    assert done.written == {} and "only hides the error" in done.stderr
+    done = mend(desk, "def test_guests():\n    assert guests('') == 0\n", quiet, code=code)
+    assert done.written == {"inn.py": quiet.encode()}, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("code", "right", "check"),
+    [
+        (CODE, "def nights(first, last, extra=0):\n    return last - first + extra\n", "nights(3, 8, extra=2) == 7"),
+        (
+            "def arity(function):\n    return len(function)\n",
+            "import inspect\n\n\ndef arity(function):\n    return len(inspect.signature(function).parameters)\n",
+            "arity(lambda a, b: 0) == 2",
+        ),
+        (
+            "class Key(int):\n    def door(self):\n        return self // 10\n\n"
+            "    def __bool__(self):\n        return False\n",
+            "class Key(int):\n    def door(self):\n        return self // 10\n",
+            "Key(31)",
+        ),
+        (
+            "def wait(spent, limit):\n    if spent < limit:\n        raise TimeoutError(spent)\n    return limit - spent\n",
+            "def wait(spent, limit):\n    if spent > limit:\n        raise TimeoutError(spent)\n    return limit - spent\n",
+            "wait(2, 9) == 7",
+        ),
+    ],
+)
+def test_the_tests_are_the_interface(desk, code, right, check):
+    done = mend(desk, f"def test_it():\n    assert {check}\n", right, code=code)
+    assert done.written == {"inn.py": right.encode()}, done.stderr
+
+
+def test_code_that_stops_pytest_from_starting_is_blamed(desk):
+    files = {"pytest.ini": "[pytest]\naddopts = -p inn\n"}
+    done = mend(desk, TEST, "WEEK = nights(0, 7)\n", code=f"{RIGHT}\n\nWEEK = nights(7)\n", files=files)
+    assert "Line 5 of inn.py" in done.prompt and list(done.written) == ["inn.py"], done.stderr

@@ -1,0 +1,114 @@
+//! Tells the parts of a fence that are the patch from those that only try it out.
+
+use foldhash::HashSet;
+use ruff_python_ast::Stmt;
+
+use super::outline::Part;
+use super::pairing::Pair;
+use crate::code::source::walk::{Contents, called_name};
+
+/// What the file has, which is the same for each fence.
+pub(super) struct Known<'t> {
+    /// Its functions and classes.
+    defined: HashSet<&'t str>,
+    read: HashSet<&'t str>,
+    of_tests: HashSet<&'t str>,
+}
+
+impl<'t> Known<'t> {
+    pub fn of(old: &[Part<'t>]) -> Self {
+        Self {
+            defined: old.iter().filter(|part| !part.is_test).filter_map(|part| part.name).collect(),
+            read: old.iter().flat_map(Part::reads).collect(),
+            of_tests: old.iter().filter(|part| part.is_test).flat_map(Part::binds).collect(),
+        }
+    }
+}
+
+/// Marks as tests the parts that are examples of use, and unmarks the helpers that only look like tests.
+pub(super) fn set_aside<'t>(known: &Known<'t>, new: &mut [Part<'t>], pairs: &[Pair], is_whole: bool) {
+    let own: HashSet<_> = new
+        .iter()
+        .zip(pairs)
+        .filter(|(_, pair)| !matches!(pair, Pair::Same(_)))
+        .filter_map(|(part, _)| part.name)
+        .collect();
+    let needed: HashSet<_> =
+        new.iter().filter(|part| !part.is_test && part.name.is_some()).flat_map(Part::reads).collect();
+    let calls = |part: &Part<'_>, is_wanted: &dyn Fn(&str) -> bool| {
+        part.contents().expressions.into_iter().filter_map(called_name).any(is_wanted)
+    };
+    let is_defined = |name: &str| own.contains(name) || known.defined.contains(name);
+    let shows = |part: &Part<'_>| {
+        let tries_it = || matches!(part.statements[..], [Stmt::Expr(alone)] if called_name(&alone.value).is_none_or(|name| own.contains(name) || own.is_empty() && is_defined(name)));
+        let prints =
+            || part.contents().has_checks() || calls(part, &|name| name == "print" || name == "pprint");
+        part.name.is_none() && !part.is_docstring() && (part.is_main_block() || prints() || tries_it())
+    };
+    let imports_itself = |part: &Part<'_>| {
+        part.is_import() && part.binds().into_iter().any(|name| known.defined.contains(name))
+    };
+    let is_fresh = |pair: &Pair| *pair == Pair::New || matches!(pair, Pair::Alike(_)) && !is_whole;
+    let has_show = new.iter().zip(pairs).any(|(part, pair)| is_fresh(pair) && (part.is_test || shows(part)));
+    let changes_definition = new
+        .iter()
+        .zip(pairs)
+        .any(|(part, pair)| part.name.is_some() && matches!(pair, Pair::Changed(_)) && !part.is_test);
+    // A script's own last lines, given alone, are an edit of them.
+    let is_one_edit = matches!(pairs, [Pair::Alike(_)]) && !new[0].is_test;
+    if is_one_edit {
+        return;
+    } else if has_show
+        && !is_whole
+        && !changes_definition
+        && (own.is_empty() || new.iter().any(imports_itself))
+    {
+        return new.iter_mut().for_each(|part| part.is_test = true);
+    }
+    for (part, pair) in new.iter_mut().zip(pairs) {
+        part.is_test = match part.name {
+            Some(name) if needed.contains(name) || known.read.contains(name) => known.of_tests.contains(name),
+            _ => part.is_test || is_fresh(pair) && shows(part),
+        };
+    }
+    // What examples alone read is part of them, and so is what works on their variables.
+    for _ in 0..4 {
+        let reads = |is_test: bool| {
+            HashSet::from_iter(new.iter().filter(|part| part.is_test == is_test).flat_map(Part::reads))
+        };
+        let in_definitions: HashSet<_> = new
+            .iter()
+            .filter(|part| !part.is_test && (part.name.is_some() || !part.binds().is_empty()))
+            .flat_map(Part::reads)
+            .collect();
+        let (by_examples, by_code) = (reads(true), reads(false));
+        let variables: HashSet<_> =
+            new.iter().filter(|part| part.is_test && part.name.is_none()).flat_map(Part::binds).collect();
+        for (part, _) in new.iter_mut().zip(pairs).filter(|(part, pair)| is_fresh(pair) && !part.is_test) {
+            let bound = part.binds();
+            let is_idle =
+                bound.iter().all(|name| !in_definitions.contains(name) && !known.read.contains(name));
+            let is_shown = bound.iter().any(|name| by_examples.contains(name));
+            let is_result =
+                || bound.iter().any(|name| name.contains(char::is_lowercase)) && calls(part, &is_defined);
+            part.is_test = is_idle
+                && match part.name {
+                    // A new function that an example calls may be the very one that was missing.
+                    Some(_) => is_shown && changes_definition && calls(part, &|name| name == "print"),
+                    None if part.is_import() => is_shown && bound.iter().all(|name| !by_code.contains(name)),
+                    None => is_shown || is_result() || part.reads().any(|name| variables.contains(name)),
+                };
+        }
+    }
+}
+
+/// For a fence with no definition: it prints or checks something, and does not repeat a line of a script.
+pub(super) fn is_all_example(body: &[Stmt]) -> bool {
+    let inside = Contents::of(body);
+    let prints = inside
+        .expressions
+        .iter()
+        .filter_map(|call| called_name(call))
+        .any(|name| name == "print" || name == "pprint");
+    body.len() > 1 && (prints || inside.has_checks()) && inside.returned().next().is_none()
+}

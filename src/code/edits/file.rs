@@ -1,0 +1,294 @@
+//! From the Python fences that are for one file to that file's new text, which has the user's own tests.
+
+use foldhash::HashSet;
+
+use super::examples::{self, Known};
+use super::indent::{restepped, step_of};
+use super::merge::{Merger, Snippet, first_line, removal};
+use super::outline::{self, Part, is_broken_test};
+use super::pairing::{Pair, Pairing};
+use super::{Unusable, imports, methods, notes};
+use crate::code::Brief;
+use crate::code::policy::Policy;
+use crate::code::source::program::Program;
+use crate::code::source::walk::Contents;
+use crate::code::source::{recover, syntax};
+use crate::support::spelling::nearest;
+use crate::support::text::replaced;
+
+pub(super) struct File<'f> {
+    pub text: &'f str,
+    pub policy: &'f Policy,
+    pub brief: Brief<'f>,
+    /// The modules whose imports go once nothing uses them.
+    pub unwanted: &'f [String],
+    /// An offset in the line at which it failed.
+    pub blamed: Option<usize>,
+    /// The definitions that the prompt showed.
+    pub shown: Vec<&'f str>,
+}
+
+pub(super) struct Merged {
+    /// With all that the reply leaves out.
+    pub text: String,
+    /// Without it, if that is one definition, statement, decorator or base class. Removing it may be the fix.
+    pub literal: Option<String>,
+}
+
+impl File<'_> {
+    /// Each of `fences` parses.
+    pub fn merged(&self, fences: &[String]) -> Result<Merged, Unusable> {
+        let text = format!("{}\n", self.text.strip_suffix('\n').unwrap_or(self.text));
+        let parsed = recover::parse_around_faults(&text)
+            .filter(|(_, broken)| !broken.iter().any(|range| is_broken_test(&text[range.clone()])));
+        let Some((tree, broken)) = parsed else {
+            // The guard sees to it that the tests are only mended.
+            return Ok(Merged {
+                text: fences.iter().max_by_key(|code| code.len()).cloned().unwrap_or_default(),
+                literal: None,
+            });
+        };
+        let step = step_of(&text, tree.suite());
+        let fences: Vec<_> = fences
+            .iter()
+            .map(|code| step.and_then(|step| restepped(code, step)).unwrap_or(code.clone()))
+            .collect();
+        let trees: Vec<_> =
+            fences.iter().filter_map(|code| Some((code, syntax::parse(code).ok()?))).collect();
+        let program = Program::new(&text, tree.suite(), self.brief);
+        let old = outline::of_file(&program, &broken);
+        let (pairing, known) = (Pairing::new(&old), Known::of(&old));
+        let mut snippets = Vec::new();
+        for (code, tree) in &trees {
+            let parts = outline::of_file(&Program::patched(code, tree.suite(), &program), &[]);
+            snippets.push(self.without_examples(&old, &known, Snippet::new(&old, &pairing, parts))?);
+        }
+        let members = methods::taken_from(&mut snippets, &old, &self.shown).map_err(Unusable::BadEdit)?;
+        check_depth(&old, &snippets)?;
+        let mut merger = Merger { policy: self.policy, edits: Vec::new(), omissions: Vec::new() };
+        self.take_out(&old, &mut snippets, &mut merger);
+        merger.block(&old, &snippets, members).map_err(Unusable::BadEdit)?;
+        let Merger { mut edits, omissions, .. } = merger;
+        let mut seen = HashSet::default();
+        edits.retain(|edit| edit.0.is_empty() || seen.insert(edit.clone()));
+        edits.sort_by_key(|(range, _)| (range.start, range.end));
+        if edits.array_windows().any(|[(above, _), (below, _)]| below.start < above.end) {
+            return Err(Unusable::BadEdit(
+                "two parts of the reply change the same lines; give one version".into(),
+            ));
+        }
+        let finished = |edits, restores_headers| {
+            let (merged, headers) = notes::restored(&text, replaced(&text, edits), restores_headers);
+            let merged = if text.starts_with('\n') && text.len() > 1 {
+                &merged
+            } else {
+                merged.trim_start_matches('\n')
+            };
+            let is_open = !self.text.is_empty() && !self.text.ends_with('\n');
+            (merged.strip_suffix('\n').filter(|_| is_open).unwrap_or(merged).to_owned(), headers)
+        };
+        let (merged, headers) = finished(edits.clone(), true);
+        let literal =
+            (omissions.len() + headers == 1).then(|| finished([edits, omissions].concat(), false).0);
+        Ok(Merged { text: merged, literal })
+    }
+
+    fn is_blamed(&self, part: &Part<'_>) -> bool {
+        self.blamed.is_some_and(|at| part.lines.contains(&at))
+    }
+
+    fn without_examples<'t>(
+        &self,
+        old: &[Part<'t>],
+        known: &Known<'t>,
+        mut snippet: Snippet<'t>,
+    ) -> Result<Snippet<'t>, Unusable> {
+        let is_action = |part: &Part<'_>| {
+            part.key().is_none() && !part.is_import() && !part.is_docstring() && !part.is_test
+        };
+        // The statement that failed is gone from a whole file, and another has come.
+        let failed = snippet
+            .left_out(old)
+            .into_iter()
+            .find(|part| snippet.is_whole && self.is_blamed(part) && is_action(part));
+        let new = snippet
+            .parts
+            .iter()
+            .zip(&mut snippet.pairs)
+            .find(|(part, pair)| **pair == Pair::New && is_action(part));
+        if let (Some(failed), Some((_, pair))) = (failed, new) {
+            *pair = Pair::Changed(old.partition_point(|part| part.lead < failed.lead));
+        }
+        for (part, pair) in snippet.parts.iter_mut().zip(&mut snippet.pairs) {
+            if let Pair::Alike(was) = *pair
+                && (self.is_blamed(&old[was]) || !part.binds().is_empty())
+                && !part.is_main_block()
+            {
+                *pair = Pair::Changed(was);
+            }
+            part.is_test = pair.old().map_or(part.is_test, |was| old[was].is_test);
+        }
+        examples::set_aside(known, &mut snippet.parts, &snippet.pairs, snippet.is_whole);
+        let last_definition =
+            snippet.parts.iter().rposition(|part| part.name.is_some() && !part.is_test).unwrap_or(usize::MAX);
+        let last_example = snippet
+            .parts
+            .iter()
+            .zip(&snippet.pairs)
+            .rposition(|(part, pair)| part.is_test && !matches!(pair, Pair::Same(_)))
+            .unwrap_or(0);
+        for (index, (part, pair)) in
+            snippet.parts.iter().zip(&snippet.pairs).enumerate().filter(|(_, (part, _))| !part.is_test)
+        {
+            let is_doubtful = match pair {
+                Pair::Alike(_) => snippet.parts.len() > 1,
+                Pair::Changed(_) => last_definition < index && index < last_example,
+                _ => false,
+            };
+            if is_doubtful && !snippet.is_whole {
+                let why = format!(
+                    "it is not clear whether `{}` replaces a line of the file; give only the patch, or a search/replace block",
+                    first_line(part)
+                );
+                return Err(Unusable::BadEdit(why));
+            }
+        }
+        Ok(snippet)
+    }
+
+    /// Deals with imports, and with what a whole file no longer has.
+    fn take_out<'t>(&self, old: &[Part<'t>], snippets: &mut [Snippet<'t>], merger: &mut Merger<'_>) {
+        let all = || snippets.iter().flat_map(Snippet::code);
+        let given: Vec<_> = all()
+            .filter(|(part, pair)| part.is_import() && *pair == Pair::New)
+            .map(|(part, _)| part)
+            .collect();
+        // Of a class, methods that still use a name may stay.
+        let changed: HashSet<_> = all()
+            .filter(|(part, _)| outline::of_class(part).is_none())
+            .filter_map(|(_, pair)| pair.old())
+            .collect();
+        let stay = old.iter().enumerate().filter(|(index, _)| !changed.contains(index)).map(|(_, part)| part);
+        let read: HashSet<_> = stay
+            .chain(all().map(|(part, _)| part))
+            .flat_map(Part::reads)
+            .chain(notes::annotation_names(old))
+            .collect();
+        let was_read: HashSet<_> = old.iter().flat_map(Part::reads).collect();
+        let repeated: HashSet<_> = all().filter_map(|(_, pair)| Some(old[pair.old()?].lead)).collect();
+        let whole = snippets.iter().find(|snippet| snippet.is_whole);
+        let is_dropped = |part: &&Part<'_>| {
+            let is_spare = |name: &str, package: &str| {
+                let is_unwanted =
+                    self.is_blamed(part) || self.unwanted.iter().any(|module| module == package);
+                !read.contains(name) && (is_unwanted || whole.is_some() && was_read.contains(name))
+            };
+            part.is_import()
+                && !repeated.contains(&part.lead)
+                && imports::is_superseded(part, &given, is_spare)
+        };
+        let dropped: Vec<_> = old.iter().filter(|part| !part.is_test).filter(is_dropped).collect();
+        let new_names: Vec<_> =
+            all().filter(|(_, pair)| *pair == Pair::New).filter_map(|(part, _)| part.name).collect();
+        for part in whole.map(|whole| whole.left_out(old)).unwrap_or_default() {
+            // Other files may use any name that is not private.
+            let is_orphan = |name: &&str| {
+                !read.contains(name)
+                    && was_read.contains(name)
+                    && (!self.brief.is_module || name.starts_with('_'))
+            };
+            let is_respelled = part.name.is_some_and(|name| {
+                !read.contains(name) && nearest(name, new_names.iter().copied()).is_some()
+            });
+            let bound = part.binds();
+            match () {
+                () if dropped.iter().any(|gone| gone.lead == part.lead) => {}
+                () if part.statements.is_empty() && part.name.is_none() || is_respelled => {
+                    merger.edits.push(removal(part))
+                }
+                () if !part.is_import() && !bound.is_empty() && bound.iter().all(is_orphan) => {
+                    merger.edits.push(removal(part))
+                }
+                () => merger.omissions.push(removal(part)),
+            }
+        }
+        // In a whole file they have their places, like any part.
+        let is_whole = whole.is_some();
+        let loose: Vec<_> = given.iter().copied().filter(|_| !is_whole).collect();
+        merger.edits.extend(imports::edits(old, &loose, &dropped));
+        let new = snippets.iter_mut().flat_map(|snippet| snippet.parts.iter_mut().zip(&snippet.pairs));
+        new.filter(|(part, pair)| part.is_import() && **pair == Pair::New && !is_whole)
+            .for_each(|(part, _)| part.is_test = true);
+    }
+}
+
+/// A line from inside a function or a class must not be added at the top of the file.
+fn check_depth(old: &[Part<'_>], snippets: &[Snippet<'_>]) -> Result<(), Unusable> {
+    let parts = || snippets.iter().flat_map(Snippet::code);
+    let read: HashSet<_> = old.iter().chain(parts().map(|(part, _)| part)).flat_map(Part::reads).collect();
+    let inner: HashSet<_> = old
+        .iter()
+        .filter(|part| part.name.is_some() && !part.is_test)
+        .flat_map(|part| Vec::from_iter(part.contents().assigned()))
+        .collect();
+    let at_top: HashSet<_> = old.iter().chain(parts().map(|(part, _)| part)).flat_map(Part::binds).collect();
+    let is_inner = |(part, pair): &(&Part<'_>, Pair)| {
+        let own = Contents::in_scope(part.statements.iter().copied());
+        let needs_a_function = own.statements.iter().any(|inner| inner.is_return_stmt())
+            || part.name.is_none()
+                && part.reads().any(|name| name == "self" || inner.contains(name) && !at_top.contains(name));
+        *pair == Pair::New
+            && !part.is_import()
+            && (needs_a_function
+                || part.binds().iter().any(|name| inner.contains(name) && !read.contains(name)))
+    };
+    parts().find(is_inner).map_or(Ok(()), |(part, _)| {
+        Err(Unusable::BadEdit(format!(
+            "`{}` has no place at the top of the file; give the whole function or class that it is in",
+            first_line(part)
+        )))
+    })
+}
+
+/// `edited` with the tests of `file`, each above the code that it was above.
+pub(super) fn with_own_tests(file: &str, edited: String, brief: Brief<'_>) -> String {
+    let (Some((file_tree, broken)), Ok(tree)) = (recover::parse_around_faults(file), syntax::parse(&edited))
+    else {
+        return edited;
+    };
+    let program = Program::new(file, file_tree.suite(), brief);
+    let (old, mut new) = (
+        outline::of_file(&program, &broken),
+        outline::of_file(&Program::patched(&edited, tree.suite(), &program), &[]),
+    );
+    let (pairs, bound) = (
+        Pairing::new(&old).pairs(&new),
+        HashSet::from_iter(old.iter().filter(|part| part.is_test).flat_map(Part::binds)),
+    );
+    // A new helper that checks something is code after all.
+    let needed: HashSet<_> = new.iter().filter(|part| !part.is_test).flat_map(Part::reads).collect();
+    new.iter_mut().for_each(|part| {
+        part.is_test &= part.name.is_none_or(|name| !needed.contains(name) || bound.contains(name))
+    });
+    let tests =
+        |parts: &[Part<'_>]| String::from_iter(parts.iter().filter(|part| part.is_test).map(Part::text));
+    if broken.iter().any(|range| is_broken_test(&file[range.clone()])) || tests(&old) == tests(&new) {
+        return edited.clone();
+    }
+    let (mut merged, mut next) = (String::new(), 0);
+    let mut tests_above = |end: usize, merged: &mut String| {
+        merged.extend(
+            old[next.min(end)..end]
+                .iter()
+                .filter(|part| part.is_test)
+                .map(|part| &file[part.lead..part.lines.end]),
+        );
+        next = next.max(end);
+    };
+    for (part, pair) in new.iter().zip(pairs).filter(|(part, _)| !part.is_test) {
+        tests_above(pair.old().unwrap_or(0), &mut merged);
+        merged.extend([part.above(), part.text(), if part.text().ends_with('\n') { "" } else { "\n" }]);
+    }
+    tests_above(old.len(), &mut merged);
+    merged + old.last().map_or("", |last| &file[last.lines.end..])
+}

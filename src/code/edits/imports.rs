@@ -1,0 +1,48 @@
+//! Adds a reply's imports to a file, and takes out those that they replace.
+
+use foldhash::HashSet;
+
+use super::merge::Edit;
+use super::outline::Part;
+use crate::code::source::walk::package_of;
+
+fn paths<'t>(part: &Part<'t>) -> Vec<(&'t str, String)> {
+    part.contents().imports().into_iter().map(|(name, path, _)| (name, path)).collect()
+}
+
+/// Whether each name of an old import is imported anew, or `is_spare`.
+pub(super) fn is_superseded(
+    old: &Part<'_>,
+    given: &[&Part<'_>],
+    is_spare: impl Fn(&str, &str) -> bool,
+) -> bool {
+    let given: Vec<_> = given.iter().flat_map(|part| paths(part)).collect();
+    let is_given = |name: &str, path: &str| {
+        given.iter().any(|(new_name, new_path)| {
+            *new_name == name && (new_path == path || package_of(path) != name && name != "*")
+        })
+    };
+    old.is_import()
+        && paths(old).iter().all(|(name, path)| is_spare(name, package_of(path)) || is_given(name, path))
+}
+
+/// `given` are the imports that the file lacks as they are written, and `dropped` those of its own that go.
+pub(super) fn edits(old: &[Part<'_>], given: &[&Part<'_>], dropped: &[&Part<'_>]) -> Vec<Edit> {
+    let stays = |part: &&Part<'_>| part.is_import() && dropped.iter().all(|gone| gone.lines != part.lines);
+    let mut known: HashSet<_> = old.iter().filter(stays).flat_map(paths).collect();
+    let new = given
+        .iter()
+        .filter(|part| paths(part).into_iter().filter(|import| known.insert(import.clone())).count() > 0);
+    let mut added: String = new.map(|part| part.text()).collect();
+    let heading = old.iter().take_while(|part| part.is_import() || part.is_docstring()).last();
+    let mut at = heading.map_or(old.first().map_or(0, Part::top), |last| last.lines.end);
+    if let Some(first) = dropped.first() {
+        at = first.lines.start;
+    } else if !added.is_empty() && !old.is_empty() && heading.is_none_or(|last| !last.is_import()) {
+        added = if heading.is_some() { format!("\n{added}") } else { added + "\n\n" };
+    }
+    [(at..at, added)]
+        .into_iter()
+        .chain(dropped.iter().map(|part| (part.lines.clone(), String::new())))
+        .collect()
+}

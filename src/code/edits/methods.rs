@@ -1,0 +1,79 @@
+//! Finds the class of each method that a reply gives without one.
+
+use foldhash::HashMap;
+use ruff_python_ast::Stmt;
+
+use super::merge::{Snippet, first_line};
+use super::outline::{self, Part};
+use crate::code::source::walk::parameter_names;
+
+/// Takes them out of `snippets`, and gives each with its class's place in `old`. `shown` are the dotted names of
+/// what the prompt showed. The error is the reason for the next prompt.
+pub(super) fn taken_from<'t>(
+    snippets: &mut [Snippet<'t>],
+    old: &[Part<'t>],
+    shown: &[&str],
+) -> Result<Vec<(usize, Part<'t>)>, String> {
+    let (mut classes, mut owners) = (Vec::new(), HashMap::<_, Vec<_>>::default());
+    for (index, (_, members)) in old
+        .iter()
+        .enumerate()
+        .filter(|(_, part)| !part.is_test)
+        .filter_map(|(index, part)| Some((index, outline::of_class(part)?)))
+    {
+        classes.push(index);
+        members.iter().filter_map(Part::key).for_each(|key| owners.entry(key).or_default().push(index));
+    }
+    owners.values_mut().for_each(Vec::dedup);
+    let mut found = Vec::new();
+    for snippet in snippets {
+        let mut methods = Vec::new();
+        for (part, pair) in snippet.parts.iter_mut().zip(&snippet.pairs).filter(|(part, _)| !part.is_test) {
+            let [Stmt::FunctionDef(function)] = part.statements[..] else { continue };
+            let takes_self = |function: &ruff_python_ast::StmtFunctionDef| {
+                matches!(parameter_names(&function.parameters).next(), Some("self" | "cls"))
+            };
+            let mut having = part.key().and_then(|key| owners.get(&key).cloned()).unwrap_or_default();
+            let is_method = match pair.old().map(|was| &old[was].statements[..]) {
+                Some([Stmt::FunctionDef(namesake)]) => {
+                    takes_self(function) && !takes_self(namesake) && !having.is_empty()
+                }
+                Some(_) => false,
+                None if snippet.is_whole => false,
+                None => {
+                    takes_self(function) && !classes.is_empty()
+                        || !having.is_empty() && !function.decorator_list.is_empty()
+                }
+            };
+            if is_method {
+                let is_shown = |class: &usize| {
+                    shown.contains(&&*format!("{}.{}", old[*class].name.unwrap_or_default(), function.name))
+                };
+                if having.len() > 1 && having.iter().any(is_shown) {
+                    having.retain(is_shown);
+                }
+                methods.push((having, part.clone()));
+                part.is_test = true;
+            }
+        }
+        // A method of no class, or of several, goes where its neighbours go.
+        let mut sure = Vec::from_iter(
+            methods.iter().filter(|(having, _)| having.len() == 1).map(|(having, _)| having[0]),
+        );
+        sure.dedup();
+        for (having, part) in methods {
+            let class = match (&having[..], &sure[..], &classes[..]) {
+                ([class], ..) | ([], [class], _) | ([], [], [class]) => *class,
+                (_, [class], _) if having.contains(class) => *class,
+                _ => {
+                    return Err(format!(
+                        "it is not clear which class `{}` belongs to; give it inside its class",
+                        first_line(&part)
+                    ));
+                }
+            };
+            found.push((class, part));
+        }
+    }
+    Ok(found)
+}

@@ -1,0 +1,108 @@
+//! Finds, for each part of a reply, the part of the file that it is a version of.
+
+use std::collections::VecDeque;
+
+use foldhash::{HashMap, HashSet};
+use ruff_python_ast::Stmt;
+use ruff_python_ast::comparable::ComparableStmt;
+
+use super::outline::Part;
+use crate::support::text::clip;
+
+/// A statement with no name that is this close to an old one may be a version of it.
+const ALIKE: f64 = 0.6;
+/// So many old parts are compared with each new one that has no exact match.
+const MOST_COMPARED: usize = 200;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Pair {
+    Same(usize),
+    Changed(usize),
+    /// It has no name, and looks like that part.
+    Alike(usize),
+    New,
+}
+
+impl Pair {
+    pub fn old(self) -> Option<usize> {
+        match self {
+            Self::Same(old) | Self::Changed(old) | Self::Alike(old) => Some(old),
+            Self::New => None,
+        }
+    }
+}
+
+pub(super) struct Pairing<'p, 't> {
+    old: &'p [Part<'t>],
+    by_shape: HashMap<Vec<ComparableStmt<'t>>, VecDeque<usize>>,
+    by_key: HashMap<String, Vec<usize>>,
+    nameless: Vec<usize>,
+}
+
+impl<'p, 't> Pairing<'p, 't> {
+    pub fn new(old: &'p [Part<'t>]) -> Self {
+        let (by_shape, by_key, nameless) = Default::default();
+        let mut pairing = Self { old, by_shape, by_key, nameless };
+        for (index, part) in old.iter().enumerate() {
+            pairing.by_shape.entry(part.shape()).or_default().push_back(index);
+            match part.key() {
+                Some(key) => pairing.by_key.entry(key).or_default().push(index),
+                None => pairing.nameless.push(index),
+            }
+        }
+        pairing
+    }
+
+    pub fn pairs(&self, new: &[Part<'t>]) -> Vec<Pair> {
+        let mut repeats = HashMap::<usize, usize>::default();
+        let same = |part: &Part<'t>| {
+            let places = self.by_shape.get(&part.shape())?;
+            places.get(*repeats.entry(places[0]).and_modify(|count| *count += 1).or_default()).copied()
+        };
+        let same: Vec<_> = new.iter().map(same).collect();
+        let mut taken: HashSet<_> = same.iter().flatten().copied().collect();
+        let pair = |(index, (part, same)): (usize, (&Part<'t>, Option<usize>))| {
+            let pair = same.map_or_else(|| self.nearest(part, index == 0, &taken), Pair::Same);
+            taken.extend(pair.old());
+            pair
+        };
+        new.iter().zip(same).enumerate().map(pair).collect()
+    }
+
+    fn nearest(&self, part: &Part<'t>, is_first: bool, taken: &HashSet<usize>) -> Pair {
+        let free = |places: &'_ [usize]| {
+            Vec::from_iter(places.iter().copied().filter(|old| !taken.contains(old)).take(MOST_COMPARED))
+        };
+        if let Some(key) = part.key() {
+            let namesakes = self.by_key.get(&key).map_or(&[][..], Vec::as_slice);
+            // Overloads and registered handlers share a name, and differ in their first lines.
+            let nearest = free(namesakes)
+                .into_iter()
+                .max_by_key(|old| common_start(self.old[*old].text(), part.text()));
+            // A reply may quote the old function above the new one.
+            let is_plain = matches!(part.statements[..], [Stmt::FunctionDef(function)] if function.decorator_list.is_empty());
+            let quoted = namesakes.first().copied().filter(|_| is_plain && namesakes.len() == 1);
+            return nearest.or(quoted).map_or(Pair::New, Pair::Changed);
+        } else if is_first && part.is_docstring() && self.old.first().is_some_and(Part::is_docstring) {
+            return Pair::Changed(0);
+        }
+        let kind = |part: &Part<'_>| part.statements.first().map(|first| std::mem::discriminant(*first));
+        let likeness = |old: &Part<'_>| match kind(old).is_none_or(|own| Some(own) == kind(part))
+            && !part.is_import()
+        {
+            true if !part.binds().is_empty() && part.binds() == old.binds() && !part.is_main_block() => 1.0,
+            true => strsim::normalized_levenshtein(&clip(old.text(), 300), &clip(part.text(), 300)),
+            false => 0.0,
+        };
+        let scored = free(&self.nameless).into_iter().map(|old| (likeness(&self.old[old]), old));
+        scored
+            .filter(|(score, _)| *score >= ALIKE)
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .map_or(Pair::New, |(_, old)| Pair::Alike(old))
+    }
+}
+
+fn common_start(a: &str, b: &str) -> usize {
+    let [a, b] = [a, b].map(|text| text.find("def ").map_or(text, |header| &text[header..]));
+    a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count()
+}

@@ -1,0 +1,21 @@
+//! Reasons to doubt a patch whose tests pass.
+
+mod changes;
+mod files;
+mod suspicion;
+mod swallowing;
+
+pub(crate) use changes::{Change, Changes};
+pub(crate) use files::{edits_doctests, reads_expected_output, stands_in_for_a_module, unread_file};
+pub(crate) use suspicion::{Suspicion, weigh};
+pub(crate) use swallowing::only_swallows;
+
+use super::Brief;
+
+/// One Python file that a patch changes.
+pub(crate) struct FileChange<'c> {
+    pub path: &'c str,
+    pub original: &'c str,
+    pub patched: &'c str,
+    pub brief: Brief<'c>,
+}

@@ -1,0 +1,114 @@
+//! Finds the tests that end otherwise for want of one of the user's environment variables.
+//!
+//! The original is run once more with the variables. Only the outcomes are compared, so no value gets out.
+
+use foldhash::HashMap;
+
+use super::suite::{Suite, TIME_LIMIT, TestRun};
+use crate::code::probe::Findings;
+use crate::report::error::Error;
+
+#[derive(PartialEq)]
+enum Outcome<'f> {
+    Passed,
+    Skipped,
+    /// With the error and its place.
+    Failed(&'f str, Option<&'f (String, usize)>),
+}
+
+fn outcomes(findings: &Findings) -> HashMap<&str, Outcome<'_>> {
+    let failed = findings.failures.iter().map(|failure| {
+        (failure.test.as_deref().unwrap_or_default(), Outcome::Failed(&failure.error, failure.places.first()))
+    });
+    let passed = findings.passed.iter().map(|test| (&**test, Outcome::Passed));
+    passed.chain(findings.skipped.keys().map(|test| (&**test, Outcome::Skipped))).chain(failed).collect()
+}
+
+/// The tests of `clean` that end otherwise in `other`. An empty id stands for tests that only `other` has.
+fn differing(clean: &Findings, other: &Findings) -> Vec<String> {
+    let (here, there) = (outcomes(clean), outcomes(other));
+    // A variable may lead out of the sandbox, or slow a run down.
+    let is_our_doing = |test: &str| {
+        let failure =
+            other.failures.iter().find(|failure| failure.test.as_deref().unwrap_or_default() == test);
+        failure.is_some_and(|failure| {
+            failure.error == TIME_LIMIT
+                || failure.refusal.is_some() && here.get(test) != Some(&Outcome::Skipped)
+        })
+    };
+    let differs = |test: &&&str| match (&here[**test], there.get(**test)) {
+        (own, Some(theirs)) => own != theirs && !is_our_doing(test),
+        // A file that could not be loaded, or was skipped, has tests there.
+        (Outcome::Failed(..) | Outcome::Skipped, None) => {
+            !test.contains("::") && there.len() > here.len() - 1 && !there.is_empty()
+        }
+        (Outcome::Passed, None) => false,
+    };
+    let mut found: Vec<_> = here.keys().filter(differs).map(|test| (*test).to_owned()).collect();
+    let count = |findings: &Findings| {
+        findings.passed.len() + findings.failures.iter().filter(|failure| !failure.is_file).count()
+    };
+    if found.is_empty() && count(other) > count(clean) && clean.is_finished() {
+        found.push(String::new());
+    }
+    found.sort();
+    found
+}
+
+impl Suite<'_> {
+    /// The tests, and the fewest variables that they need. `run` is of the original.
+    pub fn in_want_of_variables(
+        &mut self,
+        selection: &[String],
+        run: &TestRun,
+    ) -> Result<(Vec<String>, Vec<String>), Error> {
+        let all = self.isolation.withheld.clone();
+        if all.is_empty() || !run.is_probed {
+            return Ok(Default::default());
+        }
+        let given = self.run_with(selection, &all, run.patience)?;
+        let mut tests = differing(&run.findings, &given);
+        // One that passes here matters if the user's run fails in the code. Made-up values do not show that.
+        let may_matter =
+            |test: &str| self.isolation.is_confined && self.roles.lone.is_none() && self.reaches_code(test);
+        tests.retain(|test| !run.findings.passed.contains(test) || may_matter(test));
+        if tests.is_empty() {
+            return Ok(Default::default());
+        }
+        // A test may also end otherwise by chance.
+        let again = self.run_with(selection, &[], run.patience)?;
+        let (steady, unsteady) = (differing(&again, &given), differing(&run.findings, &again));
+        tests.retain(|test| steady.binary_search(test).is_ok() && unsteady.binary_search(test).is_err());
+        if tests.is_empty() {
+            return Ok(Default::default());
+        }
+        let mut is_enough = |variables: &[String]| {
+            let tried = self.run_with(selection, variables, run.patience)?;
+            let (moved, apart) = (differing(&again, &tried), differing(&given, &tried));
+            Ok(tests
+                .iter()
+                .all(|test| moved.binary_search(test).is_ok() && apart.binary_search(test).is_err()))
+        };
+        let variables = fewest(&[], &all, &mut is_enough)?;
+        Ok((tests, variables))
+    }
+}
+
+/// A part of `candidates` that is enough beside `base`, and has none to spare. All of them together are enough.
+fn fewest(
+    base: &[String],
+    candidates: &[String],
+    is_enough: &mut dyn FnMut(&[String]) -> Result<bool, Error>,
+) -> Result<Vec<String>, Error> {
+    if candidates.len() < 2 {
+        return Ok(candidates.to_vec());
+    }
+    let (first, second) = candidates.split_at(candidates.len() / 2);
+    for half in [first, second] {
+        if is_enough(&[base, half].concat())? {
+            return fewest(base, half, is_enough);
+        }
+    }
+    let from_second = fewest(&[base, first].concat(), second, is_enough)?;
+    Ok([fewest(&[base, &from_second].concat(), first, is_enough)?, from_second].concat())
+}

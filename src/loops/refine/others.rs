@@ -1,0 +1,142 @@
+//! Runs the tests that were not asked for. They need not pass, but one that passed must still pass.
+
+use super::causes::{Blocked, listed};
+use super::failing::Failing;
+use super::repair::Repair;
+use super::suite::TestRun;
+use super::verdict::{Acceptance, Judged, SKIPS_TESTS, Setback, still_failing};
+use crate::code::evidence::Changes;
+use crate::code::project::{Patch, is_python, module_name};
+use crate::report::error::Error;
+use crate::report::{Code, Problem};
+
+/// The wider run of the original.
+#[derive(Clone)]
+pub(super) struct Others {
+    selection: Vec<String>,
+    run: TestRun,
+    blocked: Blocked,
+}
+
+impl Repair<'_> {
+    fn test_files(&self) -> impl Iterator<Item = (&str, &str)> {
+        let files = self.suite.project.paths().filter(|path| {
+            is_python(path) && (self.suite.roles.is_test(path) || !self.suite.roles.is_module(path))
+        });
+        files
+            .filter_map(|path| Some((path, self.suite.project.text(path)?)))
+            .filter(|(_, text)| text.contains("def test"))
+    }
+
+    /// pytest's arguments for the wider run; `None` if it has no other tests. With no sandbox, tests that the user
+    /// left out could do harm, so it keeps to the files that were named.
+    pub fn wider(&self) -> Option<Vec<String>> {
+        let asked = self.suite.asked;
+        let is_asked = |path: &str| {
+            asked.iter().any(|asked| {
+                asked == "."
+                    || path.strip_prefix(asked).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+            })
+        };
+        if self.suite.roles.lone.is_some() || self.test_files().all(|(path, _)| is_asked(path)) {
+            return None;
+        }
+        let files = asked.iter().filter_map(|test| test.split("::").next()).map(String::from).collect();
+        if self.suite.isolation.is_confined {
+            Some(Vec::new())
+        } else {
+            Some(files).filter(|files| files != asked)
+        }
+    }
+
+    fn run_others(&mut self, selection: Vec<String>) -> Result<Others, Error> {
+        let run = self.suite.run(&Patch::default(), &selection)?;
+        let blocked =
+            if run.is_timed_out { Blocked::default() } else { self.suite.in_want(&selection, &run)? };
+        Ok(Others { selection, run, blocked })
+    }
+
+    pub fn test_others(
+        &mut self,
+        patch: &Patch,
+        changes: &Changes<'_>,
+        blocked: &mut Blocked,
+        acceptance: &mut Acceptance,
+    ) -> Judged<()> {
+        acceptance
+            .warnings
+            .extend(still_failing(&Vec::from_iter(self.excused.iter().map(String::as_str))).filter(|_| {
+                self.report.warnings.iter().all(|known| known.code != Code::OtherTests.as_str())
+            }));
+        let Some(selection) = self.wider() else { return Ok(Ok(())) };
+        let mut before = match self.others.clone() {
+            Some(known) => known,
+            None => self.run_others(selection)?,
+        };
+        self.others = Some(before.clone());
+        let mut warn =
+            |message: String| acceptance.warnings.push(Problem::new(Code::OtherTests, "", message));
+        if before.run.is_timed_out {
+            let names: Vec<_> = changes
+                .0
+                .iter()
+                .flat_map(|change| change.name.split('.').take(1).chain([module_name(change.path)]))
+                .filter(|name| !name.is_empty())
+                .collect();
+            let near = self
+                .test_files()
+                .filter(|(_, text)| names.iter().any(|name| text.contains(name)))
+                .map(|(path, _)| path.to_owned());
+            let near: Vec<_> = near.collect();
+            if !near.is_empty() && near.len() < self.test_files().count() {
+                before = self.run_others(near)?;
+            }
+            warn("the project's other tests take longer than one run may, so only some were run; pass a larger --timeout".into());
+        }
+        let (mut after, was) = (self.suite.run(patch, &before.selection)?, &before.run.findings);
+        if was.passed.is_empty() && was.failures.is_empty() {
+            warn("pytest could not run the project's other tests".into());
+        }
+        let (broken, failing): (Vec<_>, Vec<_>) =
+            std::mem::take(&mut after.findings.failures).into_iter().partition(|failure| {
+                let test = failure.test.as_deref().unwrap_or_default();
+                was.passed.contains(test)
+                    || failure.is_file && was.passed.iter().any(|passed| passed.starts_with(test))
+            });
+        let is_reached = |test: &&str| !before.run.is_timed_out || after.findings.skipped.contains_key(*test);
+        let has_lost_any =
+            !after.findings.has_passed(was.passed.iter().map(String::as_str).filter(is_reached));
+        let ours = self.suite.refused(&after.findings).0.into_keys().chain(
+            failing
+                .iter()
+                .filter(|failure| failure.refusal.is_some())
+                .filter_map(|failure| failure.test.clone()),
+        );
+        let ours: indexmap::IndexSet<_> = ours.filter(|test| !blocked.0.contains_key(test)).collect();
+        if !ours.is_empty() {
+            warn(format!(
+                "{}, not asked for, cannot run in the sandbox",
+                listed(&Vec::from_iter(ours.iter().map(String::as_str)))
+            ));
+        }
+        let is_told = |test: &str| {
+            ours.contains(test)
+                || before.blocked.0.contains_key(test)
+                || blocked.0.contains_key(test)
+                || self.excused.iter().any(|known| known == test)
+        };
+        let failing: Vec<_> = failing
+            .iter()
+            .filter_map(|failure| failure.test.as_deref())
+            .filter(|test| !is_told(test))
+            .collect();
+        acceptance.warnings.extend(still_failing(&failing));
+        blocked.0.extend(before.blocked.0.clone());
+        after.findings.failures = broken;
+        Ok(match Failing::of(&self.suite, patch.clone(), after, &self.before.held_back) {
+            Some(failing) => Err(Setback::Failed(Box::new(failing))),
+            None if has_lost_any => Err(Setback::refused(SKIPS_TESTS)),
+            None => Ok(()),
+        })
+    }
+}

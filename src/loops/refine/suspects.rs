@@ -1,0 +1,70 @@
+//! Ranks the places that may hold the fault, for a prompt that cannot show them all.
+
+use foldhash::HashSet;
+
+use super::failing::Failing;
+use super::suite::Suite;
+use crate::code::checks::Tests;
+use crate::code::probe::Executed;
+use crate::code::project::{Suspect, entries_of, module_name};
+
+/// The innermost frames say most, and a recursion has many.
+const MOST_FRAMES: usize = 5;
+
+/// Ochiai's measure: high for a function that the failing tests run and the passing ones do not.
+fn suspicion(ran: &Executed) -> f64 {
+    f64::from(ran.failing) / f64::from(ran.failing + ran.passing).sqrt()
+}
+
+impl Failing {
+    /// The traceback, what the failing tests ran, and then what they only name.
+    pub fn suspects(&self, suite: &Suite<'_>, executed: &[Executed]) -> Vec<Suspect> {
+        let at = |path: &str, line| Suspect { path: path.into(), line: Some(line) };
+        let said = format!("{} {}", self.test.as_deref().unwrap_or_default(), self.diagnosis.message);
+        let words: HashSet<_> = said.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+        let version = suite.version(&self.patch);
+        let mut ran: Vec<_> =
+            executed.iter().filter(|ran| ran.failing > 0 && ran.line > 0 && version.has(&ran.path)).collect();
+        let is_named = |path: &String| suite.roles.named.contains(path);
+        ran.sort_by(|a, b| {
+            is_named(&b.path).cmp(&is_named(&a.path)).then(suspicion(b).total_cmp(&suspicion(a)))
+        });
+        let frames = self.places.iter().take(MOST_FRAMES).map(|(path, line)| at(path, *line));
+        let mut suspects: Vec<_> = frames.chain(ran.iter().map(|ran| at(&ran.path, ran.line))).collect();
+        if let (Some(path), Some(code)) = (suite.roles.lone, suite.script(&self.patch)) {
+            let tests: HashSet<_> =
+                Tests::of(code).lines(code).into_iter().flat_map(|[first, last]| first..=last).collect();
+            let (named, rest): (Vec<_>, Vec<_>) = entries_of(code)
+                .into_iter()
+                .filter(|entry| !tests.contains(&entry.lines[0]))
+                .partition(|entry| entry.binds.iter().any(|name| words.contains(&**name)));
+            let more = named.iter().chain(rest.iter().filter(|_| ran.is_empty()));
+            suspects.extend(more.map(|entry| at(path, entry.lines[0])));
+            return suspects;
+        }
+        // A constant, a child process or a failed import leaves no trace.
+        if ran.is_empty() {
+            let reached = self.run.findings.failed().take(3).flat_map(|test| suite.index().reach(test));
+            let reached: Vec<_> = reached
+                .filter(|(path, _)| suite.roles.is_code(path) && !self.patch.0.contains_key(*path))
+                .collect();
+            let (named, rest): (Vec<&_>, Vec<_>) =
+                reached.iter().partition(|(_, entry)| entry.binds.iter().any(|name| words.contains(&**name)));
+            let modules =
+                version.paths().filter(|path| suite.roles.is_code(path) && words.contains(module_name(path)));
+            suspects.extend(named.iter().map(|(path, entry)| at(path, entry.lines[0])));
+            suspects.extend(modules.map(|path| Suspect { path: path.into(), line: None }));
+            suspects.extend(rest.iter().map(|(path, entry)| at(path, entry.lines[0])));
+        }
+        // What ran while a file was imported may have filled a table that the tests use.
+        let at_import = executed.iter().filter(|early| {
+            early.failing + early.passing == 0
+                && early.line > 0
+                && ran.iter().any(|ran| ran.path == early.path)
+        });
+        suspects.extend(at_import.map(|early| at(&early.path, early.line)));
+        let whole = suite.roles.named.iter().chain(self.patch.0.keys());
+        suspects.extend(whole.map(|path| Suspect { path: path.clone(), line: None }));
+        suspects
+    }
+}
