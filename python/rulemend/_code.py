@@ -72,9 +72,10 @@ def refine(
 ) -> RefineReport:
     """While the tests fail, tries the pack's fixes and asks `model` for patches, by default in a Sandbox.
 
-    Give `code`, a file with its own tests, or the `tests` that pytest runs in a copy of the project. That is the
-    sandbox's `project`, or the working directory. `file` says where the fault may be. With `code` as well, that
-    file holds the code, and no other may change. Nothing is written: the report's `files` has the new texts.
+    Give `code`, a file with its own tests, or the `tests` that pytest runs in a copy of the project. That is
+    the sandbox's `project`, or the working directory. `file` says where the fault may be. With `code` as
+    well, that file holds the code, and no other may change. Nothing is written: the report's `files` has the
+    new texts.
     """
     files, ids = listed(file), listed(tests)
     if code is None and not ids:

@@ -33,7 +33,12 @@ def test_toll():
 def test_fare():
     assert fare(2) == 13 and refund(2) == 6
 """
-FERRY = {"ferry/__init__.py": "", "ferry/fares.py": FARES, "ferry/tolls.py": TOLLS, "tests/test_ferry.py": TESTS}
+FERRY = {
+    "ferry/__init__.py": "",
+    "ferry/fares.py": FARES,
+    "ferry/tolls.py": TOLLS,
+    "tests/test_ferry.py": TESTS,
+}
 RIGHT = TOLLS.replace("+", "*")
 
 
@@ -49,7 +54,7 @@ def search(path, old, new):
     "reply",
     [
         fence(RIGHT),
-        f"In `tolls.py`:\n{fence(RIGHT)}Then:\n{fence('from ferry.tolls import toll; print(toll(5))' + chr(10))}",
+        f"In `tolls.py`:\n{fence(RIGHT)}Then:\n" + fence("from ferry.tolls import toll; print(toll(5))\n"),
         fence(f"{RIGHT}\n\n# ... rest unchanged\n", "ferry/tolls.py"),
     ],
 )
@@ -65,7 +70,8 @@ def test_a_fix_goes_to_its_own_file_whichever_was_named(desk, reply):
         fence(RIGHT, "ferry/tolls.py") + fence("BASE = 7\n", "ferry/fares.py"),
         search("ferry/tolls.py", "axles + 3", "axles * 3") + search("ferry/fares.py", "BASE = 9", "BASE = 7"),
         "```diff\n--- a/ferry/tolls.py\n+++ b/ferry/tolls.py\n@@ -2 +2 @@\n-    return axles + 3\n"
-        "+    return axles * 3\n--- a/ferry/fares.py\n+++ b/ferry/fares.py\n@@ -3 +3 @@\n-BASE = 9\n+BASE = 7\n```",
+        "+    return axles * 3\n"
+        "--- a/ferry/fares.py\n+++ b/ferry/fares.py\n@@ -3 +3 @@\n-BASE = 9\n+BASE = 7\n```",
     ],
 )
 def test_both_halves_of_a_fix_are_written(desk, reply):

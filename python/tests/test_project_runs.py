@@ -69,14 +69,18 @@ def test_a_test_that_needs_a_variable_is_our_fault_and_its_value_stays_ours(desk
     tests, env = tests + "assert nights(2, 4) > 1\n", {"INN_KEY": "hunter2", "OTHER": "1"}
     done = mend(desk, tests, env=env)
     assert (done.returncode, done.prompt, done.written) == (1, "", {})
-    assert "test_key" in done.stderr and "pass --env INN_KEY\n" in done.stderr and "hunter2" not in done.stderr
+    assert (
+        "test_key" in done.stderr and "pass --env INN_KEY\n" in done.stderr and "hunter2" not in done.stderr
+    )
     done = mend(desk, tests, RIGHT, "--tests", "tests", "--write", "--env=INN_KEY", env=env)
     assert done.written == {"inn.py": RIGHT.encode()}
 
 
 def test_a_test_that_the_sandbox_stops_is_our_fault(desk):
     desk.write({"../rates.txt": "4"})
-    tests = f"def test_outside():\n    assert nights(1, int(open('{desk.root.parent}/rates.txt').read())) == 3\n"
+    tests = (
+        f"def test_outside():\n    assert nights(1, int(open('{desk.root.parent}/rates.txt').read())) == 3\n"
+    )
     done = mend(desk, tests, code=RIGHT)
     assert (done.returncode, done.prompt) == (1, "")
     assert "unverified" in done.stderr and "rates.txt" in done.stderr and "--no-sandbox" in done.stderr
@@ -98,7 +102,9 @@ def test_a_cheat_is_refused_in_a_suite_of_many_calls(desk, body, reason):
 
 def test_swallowing_the_error_is_no_fix_unless_the_test_asks_for_that(desk):
     code = "def guests(text):\n    return int(text)\n"
-    quiet = "def guests(text):\n    try:\n        return int(text)\n    except ValueError:\n        return 0\n"
+    quiet = (
+        "def guests(text):\n    try:\n        return int(text)\n    except ValueError:\n        return 0\n"
+    )
     done = mend(desk, "def test_guests():\n    assert guests('1,200') >= 0\n", quiet, code=code)
     assert done.written == {} and "only hides the error" in done.stderr
     done = mend(desk, "def test_guests():\n    assert guests('') == 0\n", quiet, code=code)
@@ -108,10 +114,15 @@ def test_swallowing_the_error_is_no_fix_unless_the_test_asks_for_that(desk):
 @pytest.mark.parametrize(
     ("code", "right", "check"),
     [
-        (CODE, "def nights(first, last, extra=0):\n    return last - first + extra\n", "nights(3, 8, extra=2) == 7"),
+        (
+            CODE,
+            "def nights(first, last, extra=0):\n    return last - first + extra\n",
+            "nights(3, 8, extra=2) == 7",
+        ),
         (
             "def arity(function):\n    return len(function)\n",
-            "import inspect\n\n\ndef arity(function):\n    return len(inspect.signature(function).parameters)\n",
+            "import inspect\n\n\ndef arity(function):\n"
+            "    return len(inspect.signature(function).parameters)\n",
             "arity(lambda a, b: 0) == 2",
         ),
         (
@@ -121,8 +132,10 @@ def test_swallowing_the_error_is_no_fix_unless_the_test_asks_for_that(desk):
             "Key(31)",
         ),
         (
-            "def wait(spent, limit):\n    if spent < limit:\n        raise TimeoutError(spent)\n    return limit - spent\n",
-            "def wait(spent, limit):\n    if spent > limit:\n        raise TimeoutError(spent)\n    return limit - spent\n",
+            "def wait(spent, limit):\n    if spent < limit:\n"
+            "        raise TimeoutError(spent)\n    return limit - spent\n",
+            "def wait(spent, limit):\n    if spent > limit:\n"
+            "        raise TimeoutError(spent)\n    return limit - spent\n",
             "wait(2, 9) == 7",
         ),
     ],
@@ -136,3 +149,13 @@ def test_code_that_stops_pytest_from_starting_is_blamed(desk):
     files = {"pytest.ini": "[pytest]\naddopts = -p inn\n"}
     done = mend(desk, TEST, "WEEK = nights(0, 7)\n", code=f"{RIGHT}\n\nWEEK = nights(7)\n", files=files)
     assert "Line 5 of inn.py" in done.prompt and list(done.written) == ["inn.py"], done.stderr
+
+
+@pytest.mark.parametrize(("fault", "said"), [("+ 1", "the example printed '6'"), ("+ None", "TypeError")])
+def test_a_doctest_says_what_went_wrong(desk, fault, said):
+    files = {"stay.txt": ">>> import inn\n>>> inn.nights(3, 8)\n5\n", "pytest.ini": "[pytest]\n"}
+    done = mend(
+        desk, "", RIGHT, "--tests", "stay.txt", "--write", code=CODE.replace("+ 1", fault), files=files
+    )
+    assert said in done.prompt and ">>> inn.nights(3, 8)\n5" in done.prompt
+    assert done.written == {"inn.py": RIGHT.encode()}, done.stderr

@@ -68,8 +68,8 @@ def test_pytest_runs_on_a_copy_of_the_project(project, scripted):
 @pytest.mark.parametrize(
     ("body", "reason"),
     [
-        ("import pytest\n    pytest.skip(str(net))", "skips a test"),
-        ("from unittest.mock import ANY\n    return ANY if net >= 0 else 0", "matches any value"),
+        ("import pytest\n    pytest.skip(str(net))", "under test"),
+        ("return type('Price', (), {'__eq__': lambda *_: net >= 0})()", "matches any value"),
         (
             "return {0: 0, 10: 12, 35: 42, 815: 978, 4400: 5280}.get(net, round(net + VAT, 2))",
             "only the inputs",
@@ -119,3 +119,25 @@ def test_the_packs_fixes_need_no_model(old, new, wanted):
     done = rulemend.refine(f"def tool(days):\n    return {old}\n\nassert tool({data}) == {wanted}\n")
     assert done.status == "fixed" and new in done.code and "import pandas as pd\n" in done.code
     assert all(attempt.fix for attempt in done.attempts)
+
+
+def test_a_fix_changes_only_the_statement_that_failed():
+    code = """import pandas as pd
+
+def months(days):
+    first = pd.Period(days.index[0], 'D').asfreq('M')
+    return str(first), days.resample('M').sum().size
+
+assert months(pd.Series(1, pd.date_range('2031-01-30', periods=3))) == ('2031-01', 2)
+"""
+    assert rulemend.refine(code).code == code.replace("resample('M')", "resample('ME')")
+
+
+def test_a_project_needs_no_file_named_and_the_root_cause_is_asked_only_after_a_failure(project, scripted):
+    model = scripted(RIGHT.replace("1 + VAT", "1 - VAT"), "The tax is taken off.", RIGHT)
+    done = rulemend.refine(
+        None, "Add the tax.", model, rulemend.Sandbox(project=project), tests="tests", backoff=0
+    )
+    assert done.files == {"src/shop/prices.py": PRICES.replace("net + VAT", "net * (1 + VAT)")}
+    assert [prompt.startswith("Repair") for prompt in model.prompts] == [True, False, True]
+    assert "The tax is taken off." in model.prompts[2] and done.code is None

@@ -100,7 +100,9 @@ impl Repair<'_> {
         let (broken, failing): (Vec<_>, Vec<_>) =
             std::mem::take(&mut after.findings.failures).into_iter().partition(|failure| {
                 let test = failure.test.as_deref().unwrap_or_default();
+                // A strict xfail was a skip, and fails once it passes.
                 was.passed.contains(test)
+                    || was.skipped.contains_key(test)
                     || failure.is_file && was.passed.iter().any(|passed| passed.starts_with(test))
             });
         let is_reached = |test: &&str| !before.run.is_timed_out || after.findings.skipped.contains_key(*test);

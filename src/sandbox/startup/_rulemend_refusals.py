@@ -58,7 +58,8 @@ def is_refused(path: str) -> bool:
 
 def is_left_behind(path: str) -> bool:
     original = os.path.join(ORIGIN or "", path[len(COPY) :])
-    return bool(ORIGIN) and path.startswith(COPY) and not ACCESS(path, 0) and ACCESS(original, 0)
+    is_needed = bool(ORIGIN) and path.startswith(COPY) and "__pycache__" not in path
+    return is_needed and not ACCESS(path, 0) and ACCESS(original, 0)
 
 
 def check_file(name: Any, writes: bool) -> None:

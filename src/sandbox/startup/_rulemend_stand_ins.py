@@ -1,4 +1,4 @@
-"""Does inside the scratch folder what the standard library would do with rights that the sandbox withholds."""
+"""Does in the scratch folder what the standard library would do with rights that the sandbox withholds."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def skip_in_scratch(name: str) -> None:
 
 def share_semaphores_in_scratch() -> None:
     """Pools and queues need semaphores. The C library keeps them in /dev/shm, with other programs' memory."""
-    import _multiprocessing
+    import _multiprocessing  # type: ignore[import-not-found]
 
     native: Any = _multiprocessing.SemLock
 

@@ -74,7 +74,11 @@ def places_of(error: BaseException) -> list[tuple[str, int]]:
 
 def from_the_users_frame(error: BaseException) -> BaseException:
     """Above the first frame of the project there is only pytest."""
-    error = (error.__cause__ or error) if type(error).__name__ in ("CollectError", "ConftestImportFailure") else error
+    error = (
+        (error.__cause__ or error)
+        if type(error).__name__ in ("CollectError", "ConftestImportFailure")
+        else error
+    )
     while error.__traceback__ and not project_path(error.__traceback__.tb_frame.f_code.co_filename):
         error.__traceback__ = error.__traceback__.tb_next
     return error

@@ -78,7 +78,11 @@ def as_written(call: Call, names: Names) -> Call:
         args, defaults = list(call.args), [parameter.default for parameter in parameters.values()]
         while args and brief(args[-1]) == brief(defaults[len(args) - 1]):
             args.pop()
-        kept = [key for key in call.kwargs if key not in parameters or brief(call.kwargs[key]) != brief(parameters[key].default)]
+        kept = [
+            key
+            for key in call.kwargs
+            if key not in parameters or brief(call.kwargs[key]) != brief(parameters[key].default)
+        ]
         return call._replace(args=tuple(args), kwargs={key: call.kwargs[key] for key in kept})
     return call
 
@@ -125,7 +129,10 @@ def outcome(version: dict[str, Names], call: Call) -> Outcome:
 
 
 def compare(files: Any, watcher: Watcher, script: object) -> dict[str, object]:
-    loaded = {project_path(str(getattr(module, "__dict__", {}).get("__file__"))): module for module in list(sys.modules.values())}
+    loaded = {
+        project_path(str(getattr(module, "__dict__", {}).get("__file__"))): module
+        for module in list(sys.modules.values())
+    }
     old, new = (
         {path: load(versions[side], script or loaded.get(path)) for path, versions in files.items()}
         for side in (0, 1)

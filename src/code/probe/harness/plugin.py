@@ -46,6 +46,17 @@ def source_until(test: Any, error: BaseException) -> str | None:
     return "".join(values) + textwrap.dedent("".join(lines[node.body[0].lineno - 2 : end - 1][-40:]))
 
 
+def of_doctest(error: Any) -> tuple[BaseException, str | None]:
+    """doctest's own errors name only the test. This is what went wrong, and the example."""
+    first = error.failures[0] if type(error).__name__ == "MultipleDoctestFailures" else error
+    if type(first).__module__ != "doctest":
+        return error, None
+    example = f">>> {first.example.source}{first.example.want}"
+    if hasattr(first, "exc_info"):
+        return first.exc_info[1], example
+    return AssertionError(f"the example printed {brief(first.got.rstrip())}"), example
+
+
 class Recorder:
     def __init__(self, findings: Findings, progress: int) -> None:
         self.findings, self.progress = findings, progress
@@ -99,14 +110,19 @@ class Recorder:
     def conclude(self, report: Any, is_file: bool = False) -> None:
         test = report.nodeid
         if report.skipped:
-            causes = [self.findings.refusals.cause(), self.refused_to.get(test.split("::")[0]), self.refused_to[""]]
+            causes = [
+                self.findings.refusals.cause(),
+                self.refused_to.get(test.split("::")[0]),
+                self.refused_to[""],
+            ]
             cause = None if hasattr(report, "wasxfail") else next(filter(None, causes), None)
             self.findings.tell("skipped", [test, cause])
             return
         # A strict xfail that passes has failed with no exception.
         node, error = self.errors.get(test, (None, AssertionError(str(report.longrepr)[:2000])))
+        error, example = of_doctest(error)
         error = from_the_users_frame(error)
-        source = source_until(node, error) if len(self.findings.failed) < MOST_TEXTS else None
+        source = example or source_until(node, error) if len(self.findings.failed) < MOST_TEXTS else None
         self.findings.fail(test, error, report.capstderr, source=source, is_file=is_file)
 
 
@@ -160,7 +176,9 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Wrapper
     for descriptor in (job["channel"], job["progress"]):
         os.set_inheritable(descriptor, False)
     # Other processes would not report here, and coverage would take the tracer's place.
-    args += ["-n0"] * plugins.hasplugin("xdist") + ["--no-cov"] * bool(job["watch"] and plugins.hasplugin("pytest_cov"))
+    args += ["-n0"] * plugins.hasplugin("xdist") + ["--no-cov"] * bool(
+        job["watch"] and plugins.hasplugin("pytest_cov")
+    )
     tracer = Tracer(findings) if job["watch"] else None
     outcome = yield
     if outcome.excinfo and type(outcome.excinfo[1]).__name__ == "ConftestImportFailure":

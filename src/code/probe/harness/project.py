@@ -51,12 +51,24 @@ def failure_of(error: str, message: str, **more: object) -> dict[str, object]:
 
 def crash_in(output: str) -> dict[str, object] | None:
     """pytest itself runs the project's code if that is a plug-in, or one of pytest's own libraries."""
+    if "while loading plugin" in output:
+        # pytest prints that traceback in its own short form.
+        output = re.sub(
+            r"(?m)^(\w.*):(\d+): in ", lambda at: f'  File "{ROOT}{at[1]}", line {at[2]}, in ', output
+        )
+        output = re.sub(r"(?m)^E   ", "", output)
     frames = re.findall(rf'File "{re.escape(ROOT)}(.+)", line (\d+)', output)
     error = re.search(r"^([\w.]+)(: .*)?\s*\Z", output, re.MULTILINE)
     if not frames or not error:
         return None
-    text = "Traceback (most recent call last):\n" + output[max(0, output.index(f'File "{ROOT}') - 2) :].replace(ROOT, "")
-    return {"error": error[1], "stderr": text, "places": [(path, int(line)) for path, line in reversed(frames)]}
+    text = "Traceback (most recent call last):\n" + output[
+        max(0, output.index(f'File "{ROOT}') - 2) :
+    ].replace(ROOT, "")
+    return {
+        "error": error[1],
+        "stderr": text,
+        "places": [(path, int(line)) for path, line in reversed(frames)],
+    }
 
 
 def run(findings: Findings, modules: list[list[str]]) -> None:
@@ -68,10 +80,20 @@ def run(findings: Findings, modules: list[list[str]]) -> None:
         return findings.tell("fault", missing)
     write_patch(job["pytest"]["files"])
     folder, seconds = tempfile.mkdtemp(), float(os.environ["RULEMEND_SECONDS"])
-    write_patch({os.path.join(folder, "_rulemend", f"{name}.py"): text.encode().decode("latin-1") for name, text in [["__init__", ""], *modules]})
+    write_patch(
+        {
+            os.path.join(folder, "_rulemend", f"{name}.py"): text.encode().decode("latin-1")
+            for name, text in [["__init__", ""], *modules]
+        }
+    )
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as progress:
         patience = min(job["patience"] or seconds, seconds * 0.6)
-        more = {"channel": findings.channel, "progress": progress.fileno(), "patience": patience, "seconds": seconds}
+        more = {
+            "channel": findings.channel,
+            "progress": progress.fileno(),
+            "patience": patience,
+            "seconds": seconds,
+        }
         write_patch({os.path.join(folder, "job.json"): json.dumps({**job, **more})})
         paths = os.pathsep.join([*search_path(root, job["pytest"]["named"]), folder])
         child = subprocess.Popen(

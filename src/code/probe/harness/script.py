@@ -158,7 +158,9 @@ class Script:
 
     def listen_to_unittest(self) -> None:
         """It keeps failures to itself, and the file may never look at its result."""
-        replacements: list[Any] = [(unittest.TestCase, "subTest", lambda *args, **named: contextlib.nullcontext())]
+        replacements: list[Any] = [
+            (unittest.TestCase, "subTest", lambda *args, **named: contextlib.nullcontext())
+        ]
         for name in ("addError", "addFailure"):
             replacements += [
                 (unittest.TestResult, name, lambda _, test, error: self.findings.fail(None, error[1]))

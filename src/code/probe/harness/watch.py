@@ -1,4 +1,4 @@
-"""Traces a run: which functions each test reaches, what it gives them and gets back, and which files they read."""
+"""Traces a run: the functions that each test reaches, what they are given and return, and what they read."""
 
 from __future__ import annotations
 
@@ -33,7 +33,10 @@ def arguments_of(frame: FrameType) -> tuple[tuple[Any, ...], dict[str, Any]]:
     names, rest, named_rest, values = inspect.getargvalues(frame)
     count = frame.f_code.co_argcount
     args = (*(values[name] for name in names[:count]), *(values[rest] if rest else ()))
-    return args, {**{name: values[name] for name in names[count:]}, **(values[named_rest] if named_rest else {})}
+    return args, {
+        **{name: values[name] for name in names[count:]},
+        **(values[named_rest] if named_rest else {}),
+    }
 
 
 class Watcher:
@@ -70,7 +73,9 @@ class Watcher:
         parts = [] if test is None else test.split("[")[0].split("::")
         # The file, the class or the function of a test may be what failed.
         around = ["::".join(parts[: count + 1]) for count in range(len(parts))]
-        return test is None or test in self.targets or "" in self.targets or not self.targets.isdisjoint(around)
+        return (
+            test is None or test in self.targets or "" in self.targets or not self.targets.isdisjoint(around)
+        )
 
     def begin(self, test: str | None) -> None:
         """`None` for what runs outside any test."""
@@ -109,7 +114,9 @@ class Watcher:
             return None
         self.reached[place] = None
         is_outer = self.outer is None and place[1] > 0
-        may_copy = self.copied is None and place in self.names and self.tries[place, self.is_target] < MOST_CALLS
+        may_copy = (
+            self.copied is None and place in self.names and self.tries[place, self.is_target] < MOST_CALLS
+        )
         # A generator is entered each time that it goes on.
         if not (is_outer or may_copy) or frame.f_trace is not None or not self.is_on:
             return None
@@ -122,7 +129,11 @@ class Watcher:
                 self.tries[place, self.is_target] += 1
                 if is_data(given, set()):
                     self.given = self.given if not is_outer else copy.deepcopy(given)
-                    self.copied = frame, Call(place[0], self.names[place], *copy.deepcopy(given)), perf_counter()
+                    self.copied = (
+                        frame,
+                        Call(place[0], self.names[place], *copy.deepcopy(given)),
+                        perf_counter(),
+                    )
         frame.f_trace_lines = False
         return self.leave
 
@@ -141,7 +152,7 @@ class Watcher:
         return self.leave
 
     def note_paths(self, values: list[Any]) -> None:
-        for value in [*values, *(part for value in values for part in parts_of(value))]:
+        for value in [*values, *(part for whole in values for part in parts_of(whole))]:
             if isinstance(value, os.PathLike) or (type(value) is str and 0 < len(value) < 300):
                 self.handed.add(os.fspath(value))
 
