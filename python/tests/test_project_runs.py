@@ -120,6 +120,12 @@ def test_swallowing_the_error_is_no_fix_unless_the_test_asks_for_that(desk):
             "nights(3, 8, extra=2) == 7",
         ),
         (
+            'def nights(first, last):\n    "Not days."\n    return last + first\n',
+            "import typing\n\n\n@typing.overload\ndef nights(first: int, last: int) -> int: ...\n\n\n"
+            'def nights(first, last):\n    "Not days."\n    return last - first\n',
+            "nights(3, 8) == 5",
+        ),
+        (
             "def arity(function):\n    return len(function)\n",
             "import inspect\n\n\ndef arity(function):\n"
             "    return len(inspect.signature(function).parameters)\n",

@@ -63,8 +63,9 @@ pub(super) enum Command {
     /// Check a patch without running it
     #[command(after_help = examples(&["rulemend guard tool.py patched.py"]))]
     Guard(code::GuardArgs),
-    /// Repair a failing Python file: run, diagnose, ask for a patch, guard it, run it
+    /// Repair a Python project or file whose tests fail
     #[command(after_help = examples(&[
+        "rulemend refine --tests tests --task 'Add the tax' --model-command 'ollama run llama3'",
         "rulemend refine tool.py --task 'Mean of the last n prices' --model-command 'ollama run llama3'",
     ]))]
     Refine(refine::Args),

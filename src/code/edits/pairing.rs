@@ -7,6 +7,7 @@ use ruff_python_ast::Stmt;
 use ruff_python_ast::comparable::ComparableStmt;
 
 use super::outline::Part;
+use crate::code::source::walk::is_overload;
 use crate::support::text::clip;
 
 /// A statement with no name that is this close to an old one may be a version of it.
@@ -76,8 +77,10 @@ impl<'p, 't> Pairing<'p, 't> {
         if let Some(key) = part.key() {
             let namesakes = self.by_key.get(&key).map_or(&[][..], Vec::as_slice);
             // Overloads and registered handlers share a name, and differ in their first lines.
+            let is_stub = |part: &Part<'_>| matches!(part.statements[..], [Stmt::FunctionDef(function)] if is_overload(function));
             let nearest = free(namesakes)
                 .into_iter()
+                .filter(|old| is_stub(&self.old[*old]) == is_stub(part))
                 .max_by_key(|old| common_start(self.old[*old].text(), part.text()));
             // A reply may quote the old function above the new one.
             let is_plain = matches!(part.statements[..], [Stmt::FunctionDef(function)] if function.decorator_list.is_empty());

@@ -81,10 +81,8 @@ fn pins_the_result(test_file: &str, line: usize) -> Option<bool> {
         Expr::Compare(test) => test.ops.iter().any(|op| matches!(op, CmpOp::Eq | CmpOp::Is)),
         Expr::UnaryOp(negation) => negation.op.is_not(),
         _ => called_name(part).map(str::to_lowercase).is_some_and(|name| {
-            !name.contains("not")
-                && ["equal", "close", "isnone", "false", "called", "isnan"]
-                    .iter()
-                    .any(|word| name.contains(word))
+            let words = ["equal", "close", "isnone", "false", "called", "isnan"];
+            name == "assertis" || !name.contains("not") && words.iter().any(|word| name.contains(word))
         }),
     };
     Some(Contents::of([check]).expressions.iter().any(is_exact))

@@ -9,7 +9,7 @@ use super::Refusals;
 use crate::code::policy::Policy;
 use crate::code::source::program::Program;
 use crate::code::source::syntax::excerpt;
-use crate::code::source::walk::{Contents, defined_name};
+use crate::code::source::walk::{Contents, defined_name, is_overload};
 use crate::report::Code;
 
 pub(super) fn check(
@@ -69,13 +69,5 @@ fn stubs<'t>(program: &Program<'t>) -> Vec<(&'t str, TextRange)> {
         let at = gap.or(function.body.last().filter(|_| function.body.iter().all(does_nothing)))?;
         Some((function.name.as_str(), at.range()))
     };
-    functions
-        .filter(|function| {
-            !function
-                .decorator_list
-                .iter()
-                .any(|decorator| program.source[decorator.range].contains("overload"))
-        })
-        .filter_map(stub)
-        .collect()
+    functions.filter(|function| !is_overload(function)).filter_map(stub).collect()
 }

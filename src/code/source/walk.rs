@@ -179,10 +179,12 @@ pub(crate) fn defined_name(statement: &Stmt) -> Option<&str> {
 }
 
 /// The functions and classes among `statements`, and the methods of those classes, by their dotted names.
-/// A name that comes again, as for a setter or an overload, is numbered.
+/// A name that comes again, as for a setter, is numbered. An overload is only an annotation, and is left out.
 pub(crate) fn definitions<'t>(statements: impl IntoIterator<Item = &'t Stmt>) -> IndexMap<String, &'t Stmt> {
     let (mut found, mut counts) = (IndexMap::new(), HashMap::<_, usize>::default());
-    for (name, statement) in statements.into_iter().filter_map(|inner| Some((defined_name(inner)?, inner))) {
+    let statements =
+        statements.into_iter().filter(|inner| !inner.as_function_def_stmt().is_some_and(is_overload));
+    for (name, statement) in statements.filter_map(|inner| Some((defined_name(inner)?, inner))) {
         let name = match counts.entry(name).and_modify(|count| *count += 1).or_insert(1) {
             1 => name.to_owned(),
             count => format!("{name} ({count})"),
@@ -193,6 +195,14 @@ pub(crate) fn definitions<'t>(statements: impl IntoIterator<Item = &'t Stmt>) ->
             .extend(members.into_iter().flatten().map(|(member, inner)| (format!("{name}.{member}"), inner)));
     }
     found
+}
+
+pub(crate) fn is_overload(function: &ruff_python_ast::StmtFunctionDef) -> bool {
+    function.decorator_list.iter().any(|decorator| match &decorator.expression {
+        Expr::Name(name) => name.id == "overload",
+        Expr::Attribute(attribute) => attribute.attr.id == "overload",
+        _ => false,
+    })
 }
 
 /// The body of a function or a class.
