@@ -1,0 +1,5 @@
+PERCENT = 20
+
+
+def tax(cents: int) -> int:
+    return cents * PERCENT // 1000
