@@ -37,7 +37,7 @@ def test_each_step_alone():
     ],
 )
 def test_refine_takes_any_callable_as_the_runner(scripted, runner):
-    report = rulemend.refine(BROKEN, "Halve.", scripted("It doubles.", PATCH), runner)
+    report = rulemend.refine(BROKEN, "Halve.", scripted("It doubles.", PATCH), runner, analysis=True)
     assert (report.status, report.code, report.attempts[0].root_cause) == ("fixed", FIXED, "It doubles.")
 
 
