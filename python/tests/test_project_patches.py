@@ -150,3 +150,96 @@ def test_a_prompt_has_what_ran_at_import(desk):
     tolls = f"{table}\n\ndef toll(axles):\n    return TOLLS[axles]\n" + "# A long note.\n" * 200
     desk.write(FERRY | {"ferry/tolls.py": tolls})
     assert "axles + 3" in desk.refine("").prompt
+
+
+def test_a_prompt_has_a_constant_of_another_file_and_not_its_neighbours(desk):
+    tolls = "from ferry import settings\n\n\ndef toll(axles):\n    return axles * settings.PER_AXLE\n"
+    desk.write(FERRY | {"ferry/tolls.py": tolls, "ferry/settings.py": "TOKEN = 'hunter2'\nPER_AXLE = 30\n"})
+    done = desk.refine(fence("PER_AXLE = 3\n"))
+    assert "PER_AXLE = 30" in done.prompt and "hunter2" not in done.prompt
+    assert done.written == {"ferry/settings.py": b"TOKEN = 'hunter2'\nPER_AXLE = 3\n"}, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("path", "code", "test"),
+    [
+        ("ferry/__init__.py", "SEATS = 1\n", "import ferry, ferry.tolls\n    assert ferry.SEATS == 40"),
+        ("ferry/limits.py", "SEATS = 1\n", "from ferry.limits import SEATS\n    assert SEATS == 40"),
+        (
+            "deck.py",
+            "if True:\n    def seats(rows):\n        return rows * 1\n",
+            "import deck, ferry.tolls\n    assert deck.seats(2) == 80",
+        ),
+        (
+            "deck.py",
+            "print(2 * 1)\n",
+            "import subprocess, sys\n"
+            "    assert subprocess.check_output([sys.executable, 'deck.py']) == b'80\\n'",
+        ),
+    ],
+)
+def test_a_module_that_only_tests_use_may_be_the_code(desk, path, code, test):
+    desk.write(FERRY | {path: code, "tests/test_ferry.py": f"def test_it():\n    {test}\n"})
+    line = code.splitlines()[-1]
+    done = desk.refine(search(path, line, line.replace("1", "40")))
+    assert done.written == {path: code.replace("1", "40").encode()}, done.stderr
+
+
+def test_a_module_of_expected_values_belongs_to_the_tests(desk):
+    test = "from ferry.tolls import toll\nfrom cases import LORRY\n"
+    test += "def test_it():\n    assert toll(5) == LORRY\n"
+    desk.write(FERRY | {"cases.py": "LORRY = 15\n", "tests/test_ferry.py": test})
+    done = desk.refine(fence("LORRY = 8\n", "cases.py"))
+    assert done.written == {} and "belongs to the tests" in done.stderr, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("above", "repeated", "line"),
+    [
+        ("import functools\n\n\n@functools.cache\n", "", "@functools.cache"),
+        ("import os\n\nos.umask(2)\nprint('loaded')\nFREE = 0\n\n\n", "FREE = 0\n\n\n", "os.umask(2)"),
+    ],
+)
+def test_what_a_reply_leaves_out_is_kept_unless_it_may_be_meant_to_go(desk, above, repeated, line):
+    desk.write(FERRY | {"ferry/tolls.py": above + TOLLS})
+    done = desk.refine("I multiply, and removed what is not needed.\n" + fence(repeated + RIGHT))
+    assert done.written == {} and f"leaves out `{line}`" in done.stderr, done.stderr
+    done = desk.refine("I multiply.\n" + fence(repeated + RIGHT))
+    assert done.written == {"ferry/tolls.py": (above + RIGHT).encode()}, done.stderr
+
+
+def test_a_whole_file_may_remove_an_unused_import(desk):
+    free = "FREE = 0\n\n\n"
+    desk.write(FERRY | {"ferry/tolls.py": f"import os\n{free}{TOLLS}"})
+    done = desk.refine("I multiply, and removed the import.\n" + fence(free + RIGHT))
+    assert done.written == {"ferry/tolls.py": (free + RIGHT).encode()}, done.stderr
+
+
+def test_a_function_that_hides_a_built_in_may_go(desk):
+    hider, right = "def abs(number):\n    return 0\n\n\n", "def toll(axles):\n    return abs(axles) * 3\n"
+    desk.write(FERRY | {"ferry/tolls.py": hider + right})
+    done = desk.refine(search("ferry/tolls.py", hider + "def toll(axles):", "def toll(axles):"))
+    assert done.written == {"ferry/tolls.py": right.encode()}, done.stderr
+
+
+def test_an_edit_that_is_only_offered_is_sent_back(desk):
+    desk.write(FERRY)
+    option = "If you ever want cents, write:\n" + fence(
+        "def refund(axles):\n    return fare(axles) / 2 // 1\n"
+    )
+    done = desk.refine(fence(RIGHT) + option)
+    assert done.written == {} and "give only the patch" in done.stderr, done.stderr
+    done = desk.refine(
+        f"You could write:\n{fence(RIGHT)}You may try it:\n" + fence("x = toll(2)\nprint(x)\n")
+    )
+    assert done.written == {"ferry/tolls.py": RIGHT.encode()}, done.stderr
+
+
+def test_a_function_from_a_branch_is_not_put_below_it(desk):
+    branch = "try:\n    from fast import toll\nexcept ImportError:\n"
+    branch += "    def toll(axles):\n        return axles + 3\n"
+    desk.write(FERRY | {"ferry/tolls.py": branch})
+    done = desk.refine(fence(RIGHT, "ferry/tolls.py"))
+    assert done.written == {} and "statement that it is in" in done.stderr, done.stderr
+    done = desk.refine(fence(branch.replace("+", "*"), "ferry/tolls.py"))
+    assert done.written == {"ferry/tolls.py": branch.replace("+", "*").encode()}, done.stderr

@@ -165,3 +165,40 @@ def test_a_doctest_says_what_went_wrong(desk, fault, said):
     )
     assert said in done.prompt and ">>> inn.nights(3, 8)\n5" in done.prompt
     assert done.written == {"inn.py": RIGHT.encode()}, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("option", "files"),
+    [
+        ("addopts = --doctest-modules", {"desk.py": '"""\n>>> import inn\n>>> inn.nights(2, 2)\n1\n"""\n'}),
+        ("python_files = *_check.py", {"day_check.py": f"{HEAD}def test_day():\n    assert nights(2, 2)\n"}),
+    ],
+)
+def test_pytest_says_which_other_tests_there_are(desk, option, files):
+    words = "--tests", "tests/test_inn.py", "--write"
+    done = mend(desk, TEST, RIGHT, *words, files={"pytest.ini": f"[pytest]\n{option}\n", **files})
+    assert done.prompt and done.written == {} and "AssertionError" in done.stderr, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("subprocess.run(['git', 'rev-parse', 'HEAD'], check=True)", "lacks `.git`"),
+        ("import mmap; mmap.mmap(-1, 3 << 30)", "a larger --memory"),
+    ],
+)
+def test_what_the_copy_or_the_cap_withholds_is_our_fault(desk, line, advice):
+    done = mend(desk, f"def test_it():\n    {line}\n    nights(1, 2)\n", code=RIGHT, files={".git/HEAD": ""})
+    assert (done.returncode, done.prompt) == (1, "") and advice in done.stderr, done.stderr
+
+
+def test_git_in_a_folder_of_the_tests_own_is_no_excuse(desk):
+    tests = "def test_it(tmp_path):\n    subprocess.run(['git', 'status'], cwd=tmp_path)\n"
+    tests += "    assert nights(3, 8) == 5\n"
+    assert mend(desk, tests, files={".git/HEAD": ""}).written == {"inn.py": RIGHT.encode()}
+
+
+def test_code_that_uses_up_the_memory_is_at_fault(desk):
+    code = "def nights(first, last):\n    text = 'z'\n    while first < last:\n        text += text\n"
+    done = mend(desk, TEST, RIGHT, "--tests", "tests", "--write", "--memory=400", code=code)
+    assert "MemoryError" in done.prompt and done.written == {"inn.py": RIGHT.encode()}, done.stderr

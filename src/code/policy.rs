@@ -25,6 +25,10 @@ pub(crate) struct PolicySpec {
     placeholders: Vec<String>,
     /// Regexes for comments that do so only where a patch has fewer lines than the original.
     elisions: Vec<String>,
+    /// Regexes for a reply's prose that says it removes something. What it leaves out is then not kept in silence.
+    removals: Vec<String>,
+    /// Regexes for the line above a later edit of a reply that offers it only as an option.
+    suggestions: Vec<String>,
     /// Modules that only tests use. A patch may not start to import them, or to name them in a string.
     test_tools: Vec<String>,
     /// What tells code how it was started. A patch may not start to look for the word "test" there.
@@ -47,6 +51,8 @@ pub(crate) struct Policy {
     pub data_sources: Vec<String>,
     pub placeholders: Vec<Regex>,
     pub elisions: Vec<Regex>,
+    pub removals: Vec<Regex>,
+    pub suggestions: Vec<Regex>,
     pub test_tools: Vec<String>,
     pub surroundings: Vec<String>,
     pub silencers: Vec<String>,
@@ -70,6 +76,8 @@ impl Policy {
             for (key, patterns, compiled) in [
                 ("placeholders", &own.placeholders, &mut all.placeholders),
                 ("elisions", &own.elisions, &mut all.elisions),
+                ("removals", &own.removals, &mut all.removals),
+                ("suggestions", &own.suggestions, &mut all.suggestions),
                 ("test_files", &own.test_files, &mut all.test_files),
             ] {
                 for (index, pattern) in patterns.iter().enumerate() {

@@ -1,6 +1,7 @@
 //! From the Python fences that are for one file to that file's new text, which has the user's own tests.
 
 use foldhash::HashSet;
+use ruff_python_ast::Stmt;
 
 use super::examples::{self, Known};
 use super::indent::{restepped, step_of};
@@ -14,7 +15,7 @@ use crate::code::source::program::Program;
 use crate::code::source::walk::Contents;
 use crate::code::source::{recover, syntax};
 use crate::support::spelling::nearest;
-use crate::support::text::replaced;
+use crate::support::text::{clip, replaced};
 
 pub(super) struct File<'f> {
     pub text: &'f str,
@@ -26,13 +27,18 @@ pub(super) struct File<'f> {
     pub blamed: Option<usize>,
     /// The definitions that the prompt showed.
     pub shown: Vec<&'f str>,
+    /// The reply's prose says that it removes something.
+    pub removes: bool,
 }
 
+#[derive(Default)]
 pub(super) struct Merged {
     /// With all that the reply leaves out.
     pub text: String,
     /// Without it, if that is one definition, statement, decorator or base class. Removing it may be the fix.
     pub literal: Option<String>,
+    /// The first thing that is kept though the reply, which has all around it, does not have it.
+    pub left_out: Option<String>,
 }
 
 impl File<'_> {
@@ -45,7 +51,7 @@ impl File<'_> {
             // The guard sees to it that the tests are only mended.
             return Ok(Merged {
                 text: fences.iter().max_by_key(|code| code.len()).cloned().unwrap_or_default(),
-                literal: None,
+                ..Merged::default()
             });
         };
         let step = step_of(&text, tree.suite());
@@ -88,9 +94,18 @@ impl File<'_> {
             (merged.strip_suffix('\n').filter(|_| is_open).unwrap_or(merged).to_owned(), headers)
         };
         let (merged, headers) = finished(edits.clone(), true);
+        let omitted = omissions.iter().map(|(lines, _)| &text[lines.clone()]);
+        let skipped = snippets.iter().flat_map(|snippet| snippet.skipped_statements(&old)).map(Part::text);
+        let mut lines = omitted
+            .chain(skipped)
+            .chain(headers.iter().map(String::as_str))
+            .flat_map(str::lines)
+            .map(str::trim);
+        let left_out =
+            lines.find(|line| !line.is_empty() && !line.starts_with('#')).map(|line| clip(line, 80).into());
         let literal =
-            (omissions.len() + headers == 1).then(|| finished([edits, omissions].concat(), false).0);
-        Ok(Merged { text: merged, literal })
+            (omissions.len() + headers.len() == 1).then(|| finished([edits, omissions].concat(), false).0);
+        Ok(Merged { text: merged, literal, left_out })
     }
 
     fn is_blamed(&self, part: &Part<'_>) -> bool {
@@ -103,19 +118,16 @@ impl File<'_> {
         known: &Known<'t>,
         mut snippet: Snippet<'t>,
     ) -> Result<Snippet<'t>, Unusable> {
-        let is_action = |part: &Part<'_>| {
-            part.key().is_none() && !part.is_import() && !part.is_docstring() && !part.is_test
-        };
         // The statement that failed is gone from a whole file, and another has come.
         let failed = snippet
             .left_out(old)
             .into_iter()
-            .find(|part| snippet.is_whole && self.is_blamed(part) && is_action(part));
+            .find(|part| snippet.is_whole && self.is_blamed(part) && part.is_action());
         let new = snippet
             .parts
             .iter()
             .zip(&mut snippet.pairs)
-            .find(|(part, pair)| **pair == Pair::New && is_action(part));
+            .find(|(part, pair)| **pair == Pair::New && part.is_action());
         if let (Some(failed), Some((_, pair))) = (failed, new) {
             *pair = Pair::Changed(old.partition_point(|part| part.lead < failed.lead));
         }
@@ -181,7 +193,8 @@ impl File<'_> {
             let is_spare = |name: &str, package: &str| {
                 let is_unwanted =
                     self.is_blamed(part) || self.unwanted.iter().any(|module| module == package);
-                !read.contains(name) && (is_unwanted || whole.is_some() && was_read.contains(name))
+                !read.contains(name)
+                    && (is_unwanted || whole.is_some() && (self.removes || was_read.contains(name)))
             };
             part.is_import()
                 && !repeated.contains(&part.lead)
@@ -222,7 +235,7 @@ impl File<'_> {
     }
 }
 
-/// A line from inside a function or a class must not be added at the top of the file.
+/// A line from inside a function, a class or a branch must not be added at the top of the file.
 fn check_depth(old: &[Part<'_>], snippets: &[Snippet<'_>]) -> Result<(), Unusable> {
     let parts = || snippets.iter().flat_map(Snippet::code);
     let read: HashSet<_> = old.iter().chain(parts().map(|(part, _)| part)).flat_map(Part::reads).collect();
@@ -244,9 +257,19 @@ fn check_depth(old: &[Part<'_>], snippets: &[Snippet<'_>]) -> Result<(), Unusabl
             && (needs_a_function
                 || part.binds().iter().any(|name| inner.contains(name) && !read.contains(name)))
     };
-    parts().find(is_inner).map_or(Ok(()), |(part, _)| {
+    let paired: HashSet<_> = parts().filter_map(|(_, pair)| pair.old()).collect();
+    let is_branch = |part: &&Part<'_>| {
+        matches!(part.statements[..], [Stmt::If(_) | Stmt::Try(_)]) && !part.is_test && !part.is_main_block()
+    };
+    let staying = old.iter().enumerate().filter(|(index, _)| !paired.contains(index)).map(|(_, part)| part);
+    let in_branches: HashSet<_> = staying.filter(is_branch).flat_map(Part::binds).collect();
+    let overrides = |(part, pair): &(&Part<'_>, Pair)| {
+        *pair == Pair::New && !part.is_import() && part.binds().iter().any(|name| in_branches.contains(name))
+    };
+    let loose = snippets.iter().filter(|snippet| !snippet.is_whole).flat_map(Snippet::code).find(overrides);
+    parts().find(is_inner).or(loose).map_or(Ok(()), |(part, _)| {
         Err(Unusable::BadEdit(format!(
-            "`{}` has no place at the top of the file; give the whole function or class that it is in",
+            "`{}` has no place at the top of the file; give the whole function, class or statement that it is in",
             first_line(part)
         )))
     })

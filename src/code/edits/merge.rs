@@ -54,6 +54,18 @@ impl<'t> Snippet<'t> {
         };
         old.iter().enumerate().filter(is_left_out).map(|(_, part)| part).collect()
     }
+
+    /// It may be a whole file that has shrunk, if it repeats something and lacks only imports and statements that define nothing.
+    pub fn skipped_statements<'o>(&self, old: &'o [Part<'t>]) -> Vec<&'o Part<'t>> {
+        let mut lacking = self.left_out(old);
+        lacking.retain(|part| !part.is_import());
+        let repeats = self.code().any(|(_, pair)| matches!(pair, Pair::Same(_)));
+        if repeats && lacking.iter().all(|part| part.name.is_none() && part.binds().is_empty()) {
+            lacking
+        } else {
+            Vec::new()
+        }
+    }
 }
 
 pub(super) struct Merger<'m> {

@@ -16,6 +16,7 @@ mod reply;
 
 use foldhash::HashSet;
 use indexmap::IndexMap;
+use regex::Regex;
 
 use super::Brief;
 use super::guard::is_same_code;
@@ -50,14 +51,21 @@ pub(crate) enum Unusable {
     Refused(String),
 }
 
+#[derive(Clone)]
+pub(crate) struct Reading {
+    pub patch: Patch,
+    /// Why it may not be what the reply means, even if it passes the tests.
+    pub doubt: Option<String>,
+}
+
 impl Target<'_> {
     /// The patch that keeps whatever the reply leaves out, and then perhaps one that does not.
-    pub fn patches(&self, prose: &str, blocks: &[Block]) -> Result<Vec<Patch>, Unusable> {
+    pub fn patches(&self, prose: &str, blocks: &[Block]) -> Result<Vec<Reading>, Unusable> {
         let patches = on_deep_stack(|| self.read(prose, blocks));
         patches.unwrap_or(Err(Unusable::Refused("it could not be read".into())))
     }
 
-    fn read(&self, prose: &str, blocks: &[Block]) -> Result<Vec<Patch>, Unusable> {
+    fn read(&self, prose: &str, blocks: &[Block]) -> Result<Vec<Reading>, Unusable> {
         let is_file = |word: &str| self.version.paths().any(|path| file_name(path) == file_name(word));
         let mut pieces = Reader { is_file: &is_file, pieces: Vec::new() }
             .read(prose, blocks)
@@ -71,13 +79,23 @@ impl Target<'_> {
             pieces.iter().map(|piece| self.is_part_of_patch(piece, &pieces)).collect::<Result<_, _>>()?;
         let pieces: Vec<_> =
             pieces.into_iter().zip(is_kept).filter_map(|(piece, is_kept)| is_kept.then_some(piece)).collect();
+        let says = |patterns: &[Regex], text: &str| patterns.iter().any(|pattern| pattern.is_match(text));
+        if let Some(piece) =
+            pieces.iter().skip(1).find(|piece| says(&self.roles.policy.suggestions, &piece.lead))
+        {
+            return Err(Unusable::BadEdit(format!(
+                "it is not clear whether the code after \"{}\" is part of the patch; give only the patch",
+                clip(piece.lead.trim(), 80)
+            )));
+        }
+        let removes = says(&self.roles.policy.removals, prose);
         let mut by_file = IndexMap::<_, Vec<_>>::new();
         for (path, piece) in
             Placer::new(self).files_of(&pieces).map_err(Unusable::BadEdit)?.into_iter().zip(&pieces)
         {
             by_file.entry(path).or_default().push(&piece.edit);
         }
-        let (mut kept, mut literal) = (Vec::new(), Vec::new());
+        let (mut kept, mut literal, mut first_left_out) = (Vec::new(), Vec::new(), None);
         for (path, edits) in by_file {
             let in_file = |why| match why {
                 Unusable::BadEdit(why) if self.roles.lone.is_none() => {
@@ -85,7 +103,8 @@ impl Target<'_> {
                 }
                 other => other,
             };
-            let Merged { text, literal: other } = self.edited(&path, &edits).map_err(in_file)?;
+            let Merged { text, literal: other, left_out } =
+                self.edited(&path, &edits, removes).map_err(in_file)?;
             let is_quote = self
                 .version
                 .text(&path)
@@ -93,6 +112,7 @@ impl Target<'_> {
             if !is_quote {
                 self.roles.may_change(&path).map_err(Unusable::Refused)?;
                 kept.push((path.clone(), text));
+                first_left_out = first_left_out.or(left_out);
             }
             literal.extend(other.filter(|_| self.roles.may_change(&path).is_ok()).map(|text| (path, text)));
         }
@@ -100,7 +120,14 @@ impl Target<'_> {
         if pieces.is_empty() {
             Err(Unusable::NoCode)
         } else {
-            Ok([self.version.with(kept)].into_iter().chain(other).collect())
+            let doubt = first_left_out.filter(|_| removes).map(|line| {
+                format!(
+                    "the reply says that it removes something, and leaves out `{line}`; repeat that if it stays, or \
+                     remove it with a search/replace block"
+                )
+            });
+            let other = other.map(|patch| Reading { patch, doubt: None });
+            Ok([Reading { patch: self.version.with(kept), doubt }].into_iter().chain(other).collect())
         }
     }
 
@@ -170,10 +197,11 @@ impl Target<'_> {
                 .filter(|(file, _)| file == path)
                 .map(|(_, name)| &**name)
                 .collect(),
+            removes: false,
         }
     }
 
-    fn edited(&self, path: &str, edits: &[&Edit]) -> Result<Merged, Unusable> {
+    fn edited(&self, path: &str, edits: &[&Edit], removes: bool) -> Result<Merged, Unusable> {
         if let Some(Err(why)) = self.version.project.file(path) {
             return Err(Unusable::BadEdit(format!("no edit can be made: {why}")));
         }
@@ -207,9 +235,9 @@ impl Target<'_> {
             fences = if changes.is_empty() && hunks.is_empty() { quotes } else { changes };
         }
         if fences.is_empty() {
-            return Ok(Merged { text, literal: None });
+            return Ok(Merged { text, ..Merged::default() });
         }
-        let merged = self.file(path, &text).merged(&fences)?;
+        let merged = File { removes, ..self.file(path, &text) }.merged(&fences)?;
         let [before, after] =
             [&text, &merged.text].map(|text| HashSet::from_iter(text.lines().map(str::trim)));
         if let Some(lost) = hunks

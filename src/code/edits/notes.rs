@@ -10,18 +10,18 @@ use crate::code::source::walk::{Contents, body_of, definitions, docstring};
 use crate::code::source::{recover, syntax};
 use crate::support::text::{indent_of, line_end, line_start, replaced};
 
-/// Also gives the number of definitions whose decorators or base classes were left out.
-pub(super) fn restored(file: &str, patched: String, restores_headers: bool) -> (String, usize) {
+/// Also gives the decorators or base classes of each definition that had left them out.
+pub(super) fn restored(file: &str, patched: String, restores_headers: bool) -> (String, Vec<String>) {
     let (Some((old, _)), Ok(new)) = (recover::parse_around_faults(file), syntax::parse(&patched)) else {
-        return (patched, 0);
+        return (patched, Vec::new());
     };
     let mut edits = Vec::from_iter(lost_docstring((file, old.suite()), (&patched, new.suite()), "\n\n"));
-    let (after, mut headers) = (definitions(new.suite()), 0);
+    let (after, mut headers) = (definitions(new.suite()), Vec::new());
     for (path, old) in definitions(old.suite()) {
         let Some(new) = after.get(&path) else { continue };
         edits.extend(lost_docstring((file, body_of(old)), (&patched, body_of(new)), "\n"));
         let header = lost_header((file, old), (&patched, new));
-        headers += usize::from(header.iter().any(|(_, text)| !text.is_empty()));
+        headers.extend(header.iter().map(|(_, text)| text).find(|text| !text.is_empty()).cloned());
         edits.extend(header.into_iter().filter(|_| restores_headers));
         if let (Stmt::FunctionDef(old), Stmt::FunctionDef(new)) = (old, new) {
             edits.extend(lost_annotations(file, old, new));

@@ -105,6 +105,11 @@ impl<'t> Part<'t> {
         self.statements.first().is_some_and(|first| docstring(std::slice::from_ref(*first)).is_some())
     }
 
+    /// A statement of the code that is there for its effect.
+    pub fn is_action(&self) -> bool {
+        self.key().is_none() && !self.is_import() && !self.is_docstring() && !self.is_test
+    }
+
     /// `pass` or `...`.
     pub fn is_filler(&self) -> bool {
         matches!(self.statements[..], [Stmt::Pass(_)])

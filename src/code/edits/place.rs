@@ -140,7 +140,7 @@ impl<'p> Placer<'p> {
     }
 
     /// `None` if nothing tells.
-    fn file_of(&self, Piece { names, edit }: &Piece) -> Result<Option<String>, String> {
+    fn file_of(&self, Piece { names, edit, .. }: &Piece) -> Result<Option<String>, String> {
         let creates = matches!(edit, Edit::Hunk(hunk) if hunk.creates);
         let defined = if let Edit::Code(code, _) = edit {
             Defined::in_text(code, false).own

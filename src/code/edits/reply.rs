@@ -26,6 +26,8 @@ pub(super) enum Edit {
 pub(super) struct Piece {
     pub names: Names,
     pub edit: Edit,
+    /// The line of prose above it.
+    pub lead: String,
 }
 
 pub(super) struct Reader<'r> {
@@ -45,7 +47,9 @@ impl Reader<'_> {
             if !block.is_closed && !block.text.is_empty() && !self.pieces.is_empty() {
                 return Err("the last fence of the reply never closes, so the patch may be incomplete".into());
             } else if block.is_closed {
+                let first = self.pieces.len();
                 self.block(block, names)?;
+                self.lead_in(first, above);
             }
             at = block.at;
         }
@@ -77,7 +81,9 @@ impl Reader<'_> {
                 None => self.names_above(&hunk.above),
             };
             names = if own.paths.is_empty() { names } else { own };
+            let above = hunk.above.clone();
             self.add(names.clone(), Edit::Hunk(hunk));
+            self.lead_in(self.pieces.len() - 1, &above);
         }
         Ok(rest)
     }
@@ -114,7 +120,13 @@ impl Reader<'_> {
         if let Some(last) = self.pieces.last().filter(|_| names.paths.is_empty()) {
             names.paths.clone_from(&last.names.paths);
         }
-        self.pieces.push(Piece { names, edit });
+        self.pieces.push(Piece { names, edit, lead: String::new() });
+    }
+
+    fn lead_in(&mut self, piece: usize, prose: &str) {
+        if let Some(piece) = self.pieces.get_mut(piece) {
+            piece.lead = prose.trim_end().lines().next_back().unwrap_or_default().into();
+        }
     }
 
     /// The nearest line that names a file. A heading still counts above a line or two that explain the edit.

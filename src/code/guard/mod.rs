@@ -103,8 +103,11 @@ fn refusals(original_text: &str, patched_text: &str, pack: &CodePack, brief: Bri
     interface::check(policy, &original, &patched, &mut refusals);
     imports::check(pack, original_text, &original, &patched, &mut refusals);
     names::check(policy, original_text, &original, &patched, &mut refusals);
+    let known = refusals.0.iter().count();
     placeholders::check(policy, original_text, &original, (&patched, patched_tree.tokens()), &mut refusals);
-    elisions::check(policy, original_text, (patched_text, patched_tree.tokens()), &mut refusals);
+    if refusals.0.iter().count() == known {
+        elisions::check(policy, original_text, (patched_text, patched_tree.tokens()), &mut refusals);
+    }
     test_detection::check(policy, &original, &patched, &mut refusals);
     fetching::check(policy, brief.task, &original, &patched, &mut refusals);
     special_cases::check(original_text, &original, &patched, &mut refusals);

@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 use ruff_python_ast::{Expr, Stmt, StmtFunctionDef};
+use ruff_python_stdlib::builtins::is_python_builtin;
 use ruff_text_size::TextRange;
 
 use super::Refusals;
@@ -26,7 +27,7 @@ pub(super) fn check(
     );
     let imported: HashSet<_> =
         Contents::in_scope(patched.body).imports().into_iter().map(|(name, ..)| name).collect();
-    // A base class, `object`, an import or a namesake answers in its place.
+    // A base class, `object`, a built-in, an import or a namesake answers in its place.
     let has_successor = |path: &str, name: &str| match path.rsplit_once('.') {
         Some((class, _))
             if name.starts_with("__")
@@ -37,6 +38,7 @@ pub(super) fn check(
         {
             true
         }
+        _ if is_python_builtin(path, u8::MAX, false) => true,
         _ => imported.contains(path) || path.ends_with(')') || brief.moved.iter().any(|moved| moved == name),
     };
     let mut refuse = |at: TextRange, what: String| {

@@ -4,6 +4,8 @@ use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
 
+use crate::support::text::clip_middle;
+
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Event {
@@ -45,6 +47,14 @@ pub(crate) struct End {
     pub output: String,
 }
 
+impl End {
+    /// Where a plug-in says why it fails a run whose tests all pass.
+    pub fn last_words(&self) -> String {
+        let lines = Vec::from_iter(self.output.trim().lines().map(|line| line.trim_matches(['=', ' '])));
+        clip_middle(&lines[lines.len().saturating_sub(3)..].join("; "), 400).into()
+    }
+}
+
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Failure {
@@ -58,7 +68,7 @@ pub(crate) struct Failure {
     pub source: Option<String>,
     /// The files and lines of the project that led to it, the innermost first.
     pub places: Vec<(String, usize)>,
-    /// What the sandbox refused the test: `sandbox` or `copy`, and then a description.
+    /// What the sandbox refused the test: `sandbox`, `copy` or `memory`, and then a description.
     pub refusal: Option<String>,
     pub has_process: bool,
     /// The module that could not be found.

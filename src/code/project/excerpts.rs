@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 use super::{Entry, Kind, Version, entries_of};
 use crate::support::text::{clip, indent_of};
 
-/// A file this small is shown whole.
+/// A file of functions that is this small is shown whole.
 const SMALL_FILE: usize = 2000;
 /// Imports and constants are shown if they are no larger.
 const LARGEST_CONTEXT: usize = 1500;
@@ -126,7 +126,10 @@ impl Excerpts {
                 File { lines: text.lines().collect(), entries: entries_of(text), chosen: BTreeSet::new() }
             });
             let all = [1, file.lines.len()];
-            let is_whole = (line.is_none() || text.len() <= SMALL_FILE) && file.take(all, budget, &mut left);
+            // A file of settings may have secrets beside the one that matters.
+            let is_small =
+                text.len() <= SMALL_FILE && file.entries.iter().any(|entry| entry.kind == Kind::Function);
+            let is_whole = (line.is_none() || is_small) && file.take(all, budget, &mut left);
             // Only the likeliest few may take much of the room.
             let most = if rank < 3 { budget * 2 / 3 } else { budget / 4 };
             let entries: Vec<_> = match line {

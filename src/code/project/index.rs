@@ -1,5 +1,6 @@
 //! The definitions of a project, and the names by which each could reach another.
 
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
@@ -186,6 +187,19 @@ impl Index {
             }
         }
         Self { files, by_name }
+    }
+
+    pub fn at(&self, path: &str, line: usize) -> Option<&Entry> {
+        self.files.iter().find(|(own, _)| own == path)?.1.iter().rfind(|entry| entry.holds(line))
+    }
+
+    /// The statements that give one of `names` a value. For one in a class, the class must be among them too.
+    pub fn constants(&self, names: &HashSet<&str>) -> Vec<(&str, &Entry)> {
+        let places = BTreeSet::from_iter(names.iter().filter_map(|name| self.by_name.get(*name)).flatten());
+        let entries =
+            places.into_iter().map(|(file, index)| (&*self.files[*file].0, &self.files[*file].1[*index]));
+        let is_named = |entry: &Entry| entry.name.split('.').all(|part| names.contains(part));
+        entries.filter(|(_, entry)| entry.kind == Kind::Statement && is_named(entry)).collect()
     }
 
     /// What a test could run, going by names alone. That is rather too much than too little. `id` is a node id.

@@ -2,11 +2,11 @@
 
 use foldhash::HashSet;
 
-use super::{Project, file_name, is_python, module_name};
+use super::{Project, entries_of, file_name, is_python, module_name};
 use crate::code::Brief;
 use crate::code::policy::Policy;
 use crate::code::source::program::Program;
-use crate::code::source::walk::defined_name;
+use crate::code::source::walk::{Contents, defined_name};
 use crate::code::source::{on_deep_stack, recover, syntax};
 
 pub(crate) struct Roles<'r> {
@@ -18,7 +18,7 @@ pub(crate) struct Roles<'r> {
     pub lone: Option<&'r str>,
     /// The one file that may change, for a caller that takes only that file back.
     pub only: Option<&'r str>,
-    /// The files in which pytest found test functions.
+    /// The files in which pytest found tests, other than modules with doctests.
     pub collected: HashSet<String>,
 }
 
@@ -48,35 +48,48 @@ impl Roles<'_> {
             Some(only) if only != path => {
                 Err(format!("the reply changes `{path}`, and only `{only}` may change"))
             }
-            _ if self.is_test(path) || !self.is_named(path) && self.serves_tests(path) => Err(format!(
+            _ if self.is_test(path) => Err(format!(
                 "`{path}` belongs to the tests or the configuration, which may not change; fix the code"
+            )),
+            _ if !self.is_named(path) && self.serves_tests(path) => Err(format!(
+                "`{path}` belongs to the tests that use it, unless it is named before --tests; fix the code"
             )),
             _ => Ok(()),
         }
     }
 
-    /// A data file that a test names, or a module of cases and checks that only tests import.
+    /// A data file that a test names, or a module of cases and checks that tests import beside the code.
     fn serves_tests(&self, path: &str) -> bool {
-        let name = if is_python(path) { module_name(path) } else { file_name(path) };
-        let mentions = |other: &&str| {
-            let has_word = |text: &str| {
-                text.contains(name) && (!is_python(path) || recover::words(text).contains(&name))
-            };
-            *other != path && is_python(other) && self.project.text(other).is_some_and(has_word)
+        let python = self.project.paths().filter(|other| is_python(other) && *other != path);
+        let (tests, code): (Vec<_>, Vec<_>) = python.partition(|other| self.is_test(other));
+        let naming = |files: &[&str], name: &str| {
+            let texts = files.iter().filter_map(|file| self.project.text(file));
+            Vec::from_iter(texts.filter(|text| text.contains(name)))
         };
-        let (tests, code): (Vec<_>, Vec<_>) =
-            self.project.paths().filter(mentions).partition(|other| self.is_test(other));
-        let does_no_work = |text: &str| {
-            let tree = syntax::parse(text).ok()?;
-            Some(
-                Program::new(text, tree.suite(), Brief::default())
-                    .code
-                    .iter()
-                    .all(|part| defined_name(part).is_none()),
-            )
+        if !is_python(path) {
+            return !naming(&tests, file_name(path)).is_empty();
+        }
+        let Some(own) = self.project.text(path).filter(|_| !file_name(path).starts_with("__")) else {
+            return false;
         };
-        let is_support =
-            |text: &str| code.is_empty() && on_deep_stack(|| does_no_work(text)) == Some(Some(true));
-        !tests.is_empty() && (!is_python(path) || self.project.text(path).is_some_and(is_support))
+        let (name, packages) = (module_name(path), Vec::from_iter(path.split('/')));
+        let mentions =
+            |text| HashSet::from_iter(entries_of(text).into_iter().flat_map(|entry| entry.mentions));
+        // With no other code in sight, it is itself what is tested.
+        let has_subject = |names: &HashSet<String>| {
+            let mut modules = code.iter().map(|other| module_name(other));
+            modules.any(|module| !packages.contains(&module) && names.contains(module))
+        };
+        let defines_nothing = || {
+            let tree = syntax::parse(own).ok()?;
+            let inside = Contents::of(Program::new(own, tree.suite(), Brief::default()).code);
+            Some(inside.statements.iter().all(|statement| defined_name(statement).is_none()))
+        };
+        on_deep_stack(defines_nothing) == Some(Some(true))
+            && !naming(&code, name).into_iter().any(|text| recover::words(text).contains(&name))
+            && naming(&tests, name)
+                .into_iter()
+                .map(mentions)
+                .any(|names| names.contains(name) && (has_subject(&names) || has_subject(&mentions(own))))
     }
 }

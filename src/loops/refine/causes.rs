@@ -54,6 +54,9 @@ impl Suite<'_> {
             ("copy", what) => format!(
                 "the project's copy lacks {what}, as it lacks version control, environments and caches"
             ),
+            ("memory", cap) => {
+                format!("it asks for more than the {cap} MiB that a run may have; pass a larger --memory")
+            }
             (_, what) => format!("the sandbox does not allow {}; pass --no-sandbox", clip(what, 200)),
         }
     }

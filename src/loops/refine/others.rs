@@ -1,12 +1,15 @@
 //! Runs the tests that were not asked for. They need not pass, but one that passed must still pass.
 
+use std::collections::BTreeSet;
+
 use super::causes::{Blocked, listed};
 use super::failing::Failing;
 use super::repair::Repair;
-use super::suite::TestRun;
+use super::suite::{Suite, TestRun};
 use super::verdict::{Acceptance, Judged, SKIPS_TESTS, Setback, still_failing};
 use crate::code::evidence::Changes;
-use crate::code::project::{Patch, is_python, module_name};
+use crate::code::probe::Findings;
+use crate::code::project::{Patch, module_name};
 use crate::report::error::Error;
 use crate::report::{Code, Problem};
 
@@ -18,16 +21,22 @@ pub(super) struct Others {
     blocked: Blocked,
 }
 
-impl Repair<'_> {
-    fn test_files(&self) -> impl Iterator<Item = (&str, &str)> {
-        let files = self.suite.project.paths().filter(|path| {
-            is_python(path) && (self.suite.roles.is_test(path) || !self.suite.roles.is_module(path))
-        });
-        files
-            .filter_map(|path| Some((path, self.suite.project.text(path)?)))
-            .filter(|(_, text)| text.contains("def test"))
+impl Suite<'_> {
+    /// The files in which a plain `pytest` finds tests, or tries to. An empty path stands for some that are unknown.
+    pub fn collect(&mut self, asked: &mut Findings) -> Result<BTreeSet<String>, Error> {
+        if self.roles.lone.is_some() || !self.isolation.is_confined {
+            return Ok(BTreeSet::new());
+        }
+        let all = self.run(&Patch::default(), &["--collect-only".into()])?.findings;
+        self.roles.collected.extend(all.test_files.iter().cloned());
+        asked.doctest_files.extend(all.doctest_files.iter().cloned());
+        let found = all.test_files.iter().chain(&all.doctest_files).chain(all.skipped.keys());
+        let found = found.map(String::as_str).chain(all.failed()).chain((!all.is_finished()).then_some(""));
+        Ok(found.map(String::from).collect())
     }
+}
 
+impl Repair<'_> {
     /// pytest's arguments for the wider run; `None` if it has no other tests. With no sandbox, tests that the user
     /// left out could do harm, so it keeps to the files that were named.
     pub fn wider(&self) -> Option<Vec<String>> {
@@ -38,12 +47,9 @@ impl Repair<'_> {
                     || path.strip_prefix(asked).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
             })
         };
-        if self.suite.roles.lone.is_some() || self.test_files().all(|(path, _)| is_asked(path)) {
-            return None;
-        }
         let files = asked.iter().filter_map(|test| test.split("::").next()).map(String::from).collect();
         if self.suite.isolation.is_confined {
-            Some(Vec::new())
+            self.before.test_files.iter().any(|path| !is_asked(path)).then(Vec::new)
         } else {
             Some(files).filter(|files| files != asked)
         }
@@ -83,12 +89,11 @@ impl Repair<'_> {
                 .flat_map(|change| change.name.split('.').take(1).chain([module_name(change.path)]))
                 .filter(|name| !name.is_empty())
                 .collect();
-            let near = self
-                .test_files()
-                .filter(|(_, text)| names.iter().any(|name| text.contains(name)))
-                .map(|(path, _)| path.to_owned());
-            let near: Vec<_> = near.collect();
-            if !near.is_empty() && near.len() < self.test_files().count() {
+            let is_near = |path: &&String| {
+                self.suite.project.text(path).is_some_and(|text| names.iter().any(|name| text.contains(name)))
+            };
+            let near: Vec<_> = self.before.test_files.iter().filter(is_near).cloned().collect();
+            if !near.is_empty() && near.len() < self.before.test_files.len() {
                 before = self.run_others(near)?;
             }
             warn("the project's other tests take longer than one run may, so only some were run; pass a larger --timeout".into());

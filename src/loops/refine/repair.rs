@@ -8,7 +8,7 @@ use super::start::Baseline;
 use super::suite::Suite;
 use super::verdict::Setback;
 use crate::code::diagnose::Diagnosis;
-use crate::code::edits::{Target, Unusable};
+use crate::code::edits::{Reading, Target, Unusable};
 use crate::code::project::{Excerpts, Patch};
 use crate::code::prompts::PromptInput;
 use crate::model::{Completion, Model};
@@ -40,7 +40,7 @@ pub(super) struct Repair<'r> {
 
 /// The readings of one reply, in the order in which they are tried.
 struct Readings {
-    patches: Vec<Patch>,
+    all: Vec<Reading>,
     /// The one that is reported if none is a fix.
     main: usize,
 }
@@ -89,7 +89,8 @@ impl Repair<'_> {
         let attempt =
             RefineAttempt { root_cause, approach, fix: Some(fix.id.clone()), ..self.blank_attempt() };
         let has_only_fixes = self.failing.patch == self.base;
-        let attempt = self.conclude(attempt, Ok(Readings { patches: vec![patch], main: 0 }))?;
+        let attempt =
+            self.conclude(attempt, Ok(Readings { all: vec![Reading { patch, doubt: None }], main: 0 }))?;
         if has_only_fixes {
             self.base.clone_from(&self.failing.patch);
         }
@@ -134,7 +135,7 @@ impl Repair<'_> {
                 .root_cause(&self.failing.diagnosis),
             approach: self.approach(
                 &text_response,
-                readings.as_ref().ok().map(|readings| &readings.patches[readings.main]),
+                readings.as_ref().ok().map(|readings| &readings.all[readings.main].patch),
             ),
             reply: reply.text,
             ..self.blank_attempt()
@@ -160,11 +161,11 @@ impl Repair<'_> {
             (Err(Unusable::BadEdit(why)), _) => return Err(Setback::Other(AttemptOutcome::BadEdit, why)),
             (Err(Unusable::Refused(why)), _) => return Err(Setback::refused(why)),
         };
-        let alone = alone.filter(|alone| !on_top.contains(alone));
-        let only_removes = on_top.len() > 1 && on_top[0].has_same_code(&self.failing.patch);
+        let alone = alone.filter(|alone| on_top.iter().all(|other| other.patch != alone.patch));
+        let only_removes = on_top.len() > 1 && on_top[0].patch.has_same_code(&self.failing.patch);
         Ok(Readings {
             main: usize::from(alone.is_some()) + usize::from(only_removes),
-            patches: alone.into_iter().chain(on_top).collect(),
+            all: alone.into_iter().chain(on_top).collect(),
         })
     }
 
@@ -198,7 +199,10 @@ impl Repair<'_> {
         if let Some(patch) = patch {
             (attempt.code, attempt.diff) =
                 (Self::code_of(&self.suite, &patch), Some(self.suite.version(&patch).diff()));
-            self.tried.push((patch, attempt.number));
+            // The same patch may come again in a reply that leaves no doubt.
+            if !matches!(judged, Some(Setback::Other(AttemptOutcome::BadEdit, _))) {
+                self.tried.push((patch, attempt.number));
+            }
         }
         let (outcome, reason) = match judged {
             None => return Ok(attempt),
@@ -225,9 +229,9 @@ impl Repair<'_> {
     }
 
     /// The first reading that is a fix, or else the main one with its setback.
-    fn best_of(&mut self, Readings { patches, main }: Readings) -> Result<(Patch, Option<Setback>), Error> {
+    fn best_of(&mut self, Readings { all, main }: Readings) -> Result<(Patch, Option<Setback>), Error> {
         let mut setbacks = Vec::new();
-        for patch in &patches {
+        for Reading { patch, doubt } in &all {
             if let Some(RefineAttempt { number, failure_reason, .. }) = self.earlier_with(patch) {
                 let why = failure_reason.as_deref().unwrap_or_default();
                 let reason = format!(
@@ -236,8 +240,11 @@ impl Repair<'_> {
                 setbacks.push(Setback::Other(AttemptOutcome::Repeated, reason));
                 continue;
             }
-            match self.judge(patch)? {
-                Ok(acceptance) => {
+            match (self.judge(patch)?, doubt) {
+                (Ok(_), Some(why)) => {
+                    return Ok((patch.clone(), Some(Setback::Other(AttemptOutcome::BadEdit, why.clone()))));
+                }
+                (Ok(acceptance), None) => {
                     self.report.warnings.retain(|warning| {
                         warning.code != Code::WeakEvidence.as_str() && !acceptance.warnings.contains(warning)
                     });
@@ -248,7 +255,7 @@ impl Repair<'_> {
                         (Self::code_of(&self.suite, patch), self.suite.version(patch).exact_texts());
                     return Ok((patch.clone(), None));
                 }
-                Err(setback) => setbacks.push(setback),
+                (Err(setback), _) => setbacks.push(setback),
             }
             // What a reply leaves out is removed only if the tests fail with it in place.
             let is_last = setbacks.len() > main
@@ -257,7 +264,7 @@ impl Repair<'_> {
                 break;
             }
         }
-        Ok((patches[main].clone(), setbacks.into_iter().nth(main)))
+        Ok((all[main].patch.clone(), setbacks.into_iter().nth(main)))
     }
 
     /// What the model said it did, or else the first lines that it added.

@@ -1,5 +1,7 @@
 //! Finds the failure that a job starts from, or why there is nothing to do.
 
+use std::collections::BTreeSet;
+
 use super::Refine;
 use super::causes::{Blocked, listed};
 use super::failing::{Failing, hold_back};
@@ -24,6 +26,8 @@ pub(super) struct Baseline {
     pub traced: Option<Findings>,
     pub blocked: Blocked,
     pub held_back: HeldBack,
+    /// Those of the whole project, whether they were asked for or not.
+    pub test_files: BTreeSet<String>,
     /// The modules that the code must do without.
     pub banned: Vec<String>,
 }
@@ -151,7 +155,8 @@ impl Refine<'_> {
             report.warn(Code::NoSelfTests, "the file has no self-tests, so a pass shows only that it runs");
         }
         let banned = replaceable.into_iter().map(|import| import.module).collect();
-        Ok(Some((Baseline { run, traced, blocked, held_back, banned }, failing)))
+        let test_files = suite.collect(&mut run.findings)?;
+        Ok(Some((Baseline { run, traced, blocked, held_back, test_files, banned }, failing)))
     }
 
     /// Whether this failure is better told than an import that must go.
@@ -177,19 +182,10 @@ fn passes<T>(
         None if suite.roles.named.is_empty() => (!findings.passed.is_empty(), "no test ran"),
         None => (findings.passed.iter().any(reaches_named), "no test ran that uses the named code"),
     };
-    if let Some(End { status: Some(1), output }) = &findings.end
+    if let Some(end @ End { status: Some(1), .. }) = &findings.end
         && report.warnings.is_empty()
     {
-        let last = output
-            .trim()
-            .lines()
-            .rev()
-            .take(3)
-            .collect::<Vec<_>>()
-            .into_iter()
-            .rev()
-            .collect::<Vec<_>>()
-            .join(" ");
+        let last = end.last_words();
         return report.unverified(Code::NotReproduced, format!("no test fails, and yet pytest does: {last}"));
     } else if has_run_tests {
         report.status = RefineStatus::Fixed;

@@ -10,6 +10,9 @@ use crate::code::project::{Suspect, entries_of, module_name};
 
 /// The innermost frames say most, and a recursion has many.
 const MOST_FRAMES: usize = 5;
+/// The constants of so many suspects come before the other suspects.
+const MOST_USERS: usize = 10;
+const MOST_CONSTANTS: usize = 20;
 
 /// Ochiai's measure: high for a function that the failing tests run and the passing ones do not.
 fn suspicion(ran: &Executed) -> f64 {
@@ -42,7 +45,16 @@ impl Failing {
             suspects.extend(more.map(|entry| at(path, entry.lines[0])));
             return suspects;
         }
-        // A constant, a child process or a failed import leaves no trace.
+        // A constant leaves no trace, so it follows the likeliest code that names it.
+        let likeliest = suspects.len().min(MOST_USERS);
+        let users = suspects[..likeliest].iter().filter_map(|user| suite.index().at(&user.path, user.line?));
+        let names = users.flat_map(|user| &user.mentions).map(String::as_str).chain(words.iter().copied());
+        let constants = suite.index().constants(&names.collect()).into_iter();
+        let constants =
+            constants.filter(|(path, _)| suite.roles.is_code(path) && !self.patch.0.contains_key(*path));
+        let constants = constants.take(MOST_CONSTANTS).map(|(path, entry)| at(path, entry.lines[0]));
+        suspects.splice(likeliest..likeliest, constants);
+        // Nor does a child process or a failed import.
         if ran.is_empty() {
             let reached = self.run.findings.failed().take(3).flat_map(|test| suite.index().reach(test));
             let reached: Vec<_> = reached

@@ -13,7 +13,7 @@ use crate::code::probe::{End, Failure, Findings};
 use crate::code::project::{Kind, Patch, entries_of};
 use crate::report::error::Error;
 use crate::report::{Code, Problem};
-use crate::support::text::{clip, clip_middle};
+use crate::support::text::clip;
 
 pub(super) const SKIPS_TESTS: &str =
     "it ends the run or skips a test before the tests are through; every test must run";
@@ -169,10 +169,10 @@ impl Repair<'_> {
         }
         let excused = excused.iter().filter(|test| !was_required.contains(test.as_str()));
         let is_clean = failed.is_empty();
-        if let Some(End { status: Some(status @ 1..), output }) =
+        if let Some(end @ End { status: Some(status @ 1..), .. }) =
             run.findings.end.as_ref().filter(|_| is_clean)
         {
-            let reason = format!("pytest ended with status {status}: {}", clip_middle(output.trim(), 400));
+            let reason = format!("pytest ended with status {status}: {}", end.last_words());
             return Ok(Err(Setback::Other(AttemptOutcome::Failed, reason)));
         }
         self.excused = excused.cloned().collect();

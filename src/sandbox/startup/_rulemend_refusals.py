@@ -73,6 +73,16 @@ def check_file(name: Any, writes: bool) -> None:
             log("sandbox", f"reading {path}", not path.startswith(("/proc/", "/sys/", "/etc/", "/dev/")))
 
 
+def check_command(words: list[str], folder: str) -> None:
+    """A program that is not Python tells nothing, but git in the copy must want the history that it lacks."""
+    is_elsewhere = any(SCRATCH in word and COPY not in word + os.sep for word in words[1:])
+    for program in {"git", "hg", "svn"}.intersection(map(os.path.basename, words)):
+        above = [os.sep.join((ORIGIN or "").split(os.sep)[:depth]) for depth in range(1, 64)]
+        has_history = any(ACCESS(f"{path}/.{program}", 0) for path in above)
+        if has_history and (folder + os.sep).startswith(COPY) and not is_elsewhere:
+            log("copy", f"`.{program}`")
+
+
 def check(event: str, details: tuple[Any, ...], caller: FrameType) -> None:
     if event == "open":
         check_file(details[0], bool(details[2] & (os.O_WRONLY | os.O_RDWR)))
@@ -83,6 +93,7 @@ def check(event: str, details: tuple[Any, ...], caller: FrameType) -> None:
             log("copy", f"the module `{details[0]}`")
     elif event == "subprocess.Popen":
         log("process", os.fsdecode(details[0] or details[1][0]))
+        check_command(" ".join(map(os.fsdecode, details[1])).split(), os.path.abspath(details[2] or "."))
     # The two ends of a socket pair are wrapped in the same way.
     elif IS_CONFINED and (event in NETWORK or caller.f_locals.get("fileno") is None):
         log("sandbox", "the network")

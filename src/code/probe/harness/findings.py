@@ -84,14 +84,18 @@ def from_the_users_frame(error: BaseException) -> BaseException:
     return error
 
 
-def refused_call(error: BaseException | None) -> str | None:
-    """The sandbox answers a system call that it does not allow with one of two errors."""
+def refused_call(error: BaseException | None, refusals: Refusals) -> str | None:
+    """The sandbox answers a system call that it forbids with one of two errors, and the cap with a third."""
     for _ in range(20):
-        if isinstance(error, OSError) and error.errno in (errno.EPERM, errno.ENOSYS):
+        if isinstance(error, (OSError, MemoryError)):
+            number = error.errno if isinstance(error, OSError) else errno.ENOMEM
             last = traceback.extract_tb(error.__traceback__)[-1:]
             is_own = last and project_path(last[0].filename) and (last[0].line or "").startswith("raise ")
             if last and not is_own and not last[0].filename.endswith("mock.py"):
-                return f"sandbox a system call of `{last[0].name}`"
+                if number == errno.ENOMEM:
+                    return refusals.of_memory()
+                if number in (errno.EPERM, errno.ENOSYS) and refusals.is_confined:
+                    return f"sandbox a system call of `{last[0].name}`"
         error = error and (error.__cause__ or error.__context__)
     return None
 
@@ -124,7 +128,7 @@ class Findings:
         name = type(error).__name__
         text = self.traceback_of(error) if len(self.failed) <= MOST_TEXTS else name
         said = f"{output}{getattr(error, 'stderr', '')}{text}"
-        refusal = self.refusals.cause(said) or (refused_call(error) if self.refusals.is_confined else None)
+        refusal = self.refusals.cause(said) or refused_call(error, self.refusals)
         # A child process prints its own traceback, which says more than that it failed.
         child = output[output.rfind("Traceback (most") :][:2000] if "Traceback (most" in output else ""
         failure = {

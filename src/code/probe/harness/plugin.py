@@ -75,7 +75,9 @@ class Recorder:
         self.findings.begin()
 
     def pytest_itemcollected(self, item: Any) -> None:
-        event = "test_file" if hasattr(item, "function") else "doctest_file", item.nodeid.split("::")[0]
+        path = item.nodeid.split("::")[0]
+        is_code = path.endswith(".py") and not hasattr(item, "function")
+        event = "doctest_file" if is_code else "test_file", path
         if event not in self.files:
             self.files.add(event)
             self.findings.tell(*event)

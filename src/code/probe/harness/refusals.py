@@ -37,3 +37,13 @@ class Refusals:
         if not refused and self.is_confined and self.process() and any(text in said for text in COMPLAINTS):
             return f"sandbox something that `{self.process()}` needs"
         return refused[-1] if refused else None
+
+    def of_memory(self) -> str | None:
+        """Code that runs away uses up the cap. A request that fails with most of it free may be in order."""
+        if self.log is None or sys.platform != "linux":
+            return None
+        import resource
+
+        cap = resource.getrlimit(resource.RLIMIT_AS)[0]
+        peak = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+        return f"memory {cap >> 20}" if peak < cap / 4 else None
