@@ -242,9 +242,7 @@ fn check_depth(old: &[Part<'_>], snippets: &[Snippet<'_>]) -> Result<(), Unusabl
     let inner: HashSet<_> = old
         .iter()
         .filter(|part| part.name.is_some() && !part.is_test)
-        .flat_map(|part| {
-            Vec::from_iter(part.contents().assigned().into_iter().filter(|name| part.name != Some(name)))
-        })
+        .flat_map(|part| Vec::from_iter(part.contents().assigned().filter(|name| part.name != Some(name))))
         .collect();
     let at_top: HashSet<_> = old.iter().chain(parts().map(|(part, _)| part)).flat_map(Part::binds).collect();
     let is_inner = |(part, pair): &(&Part<'_>, Pair)| {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 
 use super::indent::{margin_of, moved_to};
-use super::outline::{self, Part};
+use super::outline::{self, Class, Part};
 use super::pairing::{Pair, Pairing};
 use crate::code::policy::Policy;
 use crate::code::source::recover;
@@ -221,8 +221,8 @@ impl Merger<'_> {
 
     fn class<'t>(
         &mut self,
-        (class, (header, old)): (&Part<'t>, (Range<usize>, Vec<Part<'t>>)),
-        versions: Vec<(&Part<'t>, (Range<usize>, Vec<Part<'t>>))>,
+        (class, (header, old)): (&Part<'t>, Class<'t>),
+        versions: Vec<(&Part<'t>, Class<'t>)>,
         loose: Option<Vec<Part<'t>>>,
     ) -> Result<(), String> {
         let (pairing, mut snippets) = (Pairing::new(&old), Vec::new());

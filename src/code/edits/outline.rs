@@ -40,8 +40,11 @@ pub(super) fn of_file<'t>(program: &Program<'t>, broken: &[Range<usize>]) -> Vec
     parts
 }
 
-/// The lines of a class's header, and its members. `None` for any other part, and for a class on one line.
-pub(super) fn of_class<'t>(part: &Part<'t>) -> Option<(Range<usize>, Vec<Part<'t>>)> {
+/// The lines of a class's header, and its members.
+pub(super) type Class<'t> = (Range<usize>, Vec<Part<'t>>);
+
+/// `None` for any other part, and for a class on one line.
+pub(super) fn of_class<'t>(part: &Part<'t>) -> Option<Class<'t>> {
     let [Stmt::ClassDef(class)] = part.statements[..] else { return None };
     let last = class.arguments.as_ref().map_or(class.name.end(), |bases| bases.end());
     let header = lines_of(part.source, part.lines.start..last.to_usize());
