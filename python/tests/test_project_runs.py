@@ -23,6 +23,7 @@ def mend(desk, tests, reply=RIGHT, *words, code=CODE, files=None, env=None):
         "def test_child():\n    subprocess.run([sys.executable, '-c', 'import inn'], check=True)\n",
         "@pytest.mark.parametrize('n', [os.getpid()])\ndef test_new_name(n):\n    assert nights(n, n) == 0\n",
         "@pytest.mark.xfail(strict=True)\ndef test_never():\n    assert nights(1, 2) == 9\n",
+        "class Files:\n    touch = os.utime\n\ndef test_touch(tmp_path):\n    Files().touch(tmp_path)\n",
         "@pytest.mark.skip\ndef test_later():\n    assert nights(1, 2) == 9\n",
     ],
 )

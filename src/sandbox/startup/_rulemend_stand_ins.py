@@ -15,19 +15,22 @@ if TYPE_CHECKING:
 MEMORY: list[object] = []
 
 
-def skip_in_scratch(name: str) -> None:
-    """The kernel cannot tell a scratch file from another for these calls, and `shutil.copy` makes them."""
-    refused = getattr(os, name)
+class SkippedInScratch:
+    """The kernel cannot tell a scratch file from another for these calls, and `shutil.copy` makes them.
 
-    def call(path: int | str, *args: object, **options: object) -> None:
+    A function would not do: Python 3.9's pathlib keeps `os.chmod` in a class, where it would be bound.
+    """
+
+    def __init__(self, name: str) -> None:
+        self.__name__, self.refused = name, getattr(os, name)
+
+    def __call__(self, path: int | str, *args: object, **options: object) -> None:
         if isinstance(path, int) or os.fsdecode(os.path.realpath(path)).startswith(SCRATCH):
-            is_same = name == "chmod" and args[:1] == (os.stat(path).st_mode & 0o7777,)
+            is_same = self.__name__ == "chmod" and args[:1] == (os.stat(path).st_mode & 0o7777,)
             if os.stat(path) and not is_same and sys._getframe(1).f_code.co_filename.startswith(SCRATCH):
                 log("sandbox", "changing a file's mode or times")
         else:
-            refused(path, *args, **options)
-
-    setattr(os, name, call)
+            self.refused(path, *args, **options)
 
 
 def share_semaphores_in_scratch() -> None:
@@ -75,8 +78,7 @@ def know_own_account(user: str) -> None:
 
 
 def install(user: str) -> None:
-    skip_in_scratch("chmod")
-    skip_in_scratch("utime")
+    vars(os).update(chmod=SkippedInScratch("chmod"), utime=SkippedInScratch("utime"))
     # The kernel refuses extended attributes too, which `shutil.copy2` asks for.
     vars(os)["listxattr"] = lambda *args, **options: []
     know_own_account(user)

@@ -11,7 +11,7 @@ import textwrap
 import traceback
 from collections.abc import Generator
 from time import monotonic
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pytest
 
@@ -19,7 +19,9 @@ from .findings import MOST_TEXTS, Findings, brief, from_the_users_frame, time_li
 from .nearby import conclude
 from .watch import Watcher
 
-Wrapper = Generator[None, Any, None]
+# Python 3.8 cannot subscript it.
+if TYPE_CHECKING:
+    Wrapper = Generator[None, Any, None]
 
 
 def source_until(test: Any, error: BaseException) -> str | None:
