@@ -243,3 +243,18 @@ def test_a_function_from_a_branch_is_not_put_below_it(desk):
     assert done.written == {} and "statement that it is in" in done.stderr, done.stderr
     done = desk.refine(fence(branch.replace("+", "*"), "ferry/tolls.py"))
     assert done.written == {"ferry/tolls.py": branch.replace("+", "*").encode()}, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("given", "call", "is_taken"),
+    [
+        ("from datetime import datetime", "datetime.min.day", False),
+        ("import os.path", "len(os.path.sep)", True),
+        ("from datetime import date", "date.min.day", True),
+    ],
+)
+def test_an_import_may_not_change_a_name_under_other_code(desk, given, call, is_taken):
+    other = "import datetime\nimport os\n\n\ndef stamp():\n    return os.name, datetime.date.today()\n\n\n"
+    desk.write(FERRY | {"ferry/tolls.py": other + TOLLS})
+    done = desk.refine(fence(f"{given}\n\n\ndef toll(axles):\n    return axles * 3 * {call}\n"))
+    assert (bool(done.written), "imports another" in done.stderr) == (is_taken, not is_taken), done.stderr

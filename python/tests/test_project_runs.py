@@ -203,3 +203,18 @@ def test_code_that_uses_up_the_memory_is_at_fault(desk):
     code = "def nights(first, last):\n    text = 'z'\n    while first < last:\n        text += text\n"
     done = mend(desk, TEST, RIGHT, "--tests", "tests", "--write", "--memory=400", code=code)
     assert "MemoryError" in done.prompt and done.written == {"inn.py": RIGHT.encode()}, done.stderr
+
+
+@pytest.mark.parametrize(
+    ("obstacle", "advice"),
+    [("socket.socket()", "--no-sandbox"), ("import time; time.sleep(1)", "a larger --timeout")],
+)
+@pytest.mark.parametrize("check", ["nights(2, 2) == 1", "True"])
+def test_another_test_that_cannot_run_stops_a_patch_that_it_could_reach(desk, obstacle, advice, check):
+    other = f"@pytest.mark.parametrize('n', range(9))\ndef test_far(n):\n    {obstacle}\n    assert {check}\n"
+    words = "--tests", "tests/test_inn.py", "--write", "--timeout=7"
+    done = mend(desk, TEST, RIGHT, *words, files={"tests/test_more.py": HEAD + other})
+    if check == "True":
+        assert done.written == {"inn.py": RIGHT.encode()}, done.stderr
+    else:
+        assert done.written == {} and "unverified" in done.stderr and advice in done.stderr, done.stderr

@@ -72,7 +72,7 @@ impl File<'_> {
         let members = methods::taken_from(&mut snippets, &old, &self.shown).map_err(Unusable::BadEdit)?;
         check_depth(&old, &snippets)?;
         let mut merger = Merger { policy: self.policy, edits: Vec::new(), omissions: Vec::new() };
-        self.take_out(&old, &mut snippets, &mut merger);
+        self.take_out(&old, &mut snippets, &mut merger).map_err(Unusable::BadEdit)?;
         merger.block(&old, &snippets, members).map_err(Unusable::BadEdit)?;
         let Merger { mut edits, omissions, .. } = merger;
         let mut seen = HashSet::default();
@@ -169,7 +169,12 @@ impl File<'_> {
     }
 
     /// Deals with imports, and with what a whole file no longer has.
-    fn take_out<'t>(&self, old: &[Part<'t>], snippets: &mut [Snippet<'t>], merger: &mut Merger<'_>) {
+    fn take_out<'t>(
+        &self,
+        old: &[Part<'t>],
+        snippets: &mut [Snippet<'t>],
+        merger: &mut Merger<'_>,
+    ) -> Result<(), String> {
         let all = || snippets.iter().flat_map(Snippet::code);
         let given: Vec<_> = all()
             .filter(|(part, pair)| part.is_import() && *pair == Pair::New)
@@ -182,6 +187,7 @@ impl File<'_> {
             .collect();
         let stay = old.iter().enumerate().filter(|(index, _)| !changed.contains(index)).map(|(_, part)| part);
         let read: HashSet<_> = stay
+            .clone()
             .chain(all().map(|(part, _)| part))
             .flat_map(Part::reads)
             .chain(notes::annotation_names(old))
@@ -201,6 +207,18 @@ impl File<'_> {
                 && imports::is_superseded(part, &given, is_spare)
         };
         let dropped: Vec<_> = old.iter().filter(|part| !part.is_test).filter(is_dropped).collect();
+        let imports =
+            old.iter().filter(|part| part.is_import() && dropped.iter().all(|gone| gone.lead != part.lead));
+        // It is there for the reply's own code, and the model may not have seen the rest.
+        let is_shared = |name: &&str| {
+            let reads = |part: &Part<'_>| !part.is_test && part.reads().any(|read| read == *name);
+            all().any(|(part, _)| reads(part)) && stay.clone().any(reads)
+        };
+        if let Some(name) = imports::rebound(&Vec::from_iter(imports), &given).into_iter().find(is_shared) {
+            return Err(format!(
+                "the reply imports another `{name}` than other code of the file uses; use the one that is there"
+            ));
+        }
         let new_names: Vec<_> =
             all().filter(|(_, pair)| *pair == Pair::New).filter_map(|(part, _)| part.name).collect();
         for part in whole.map(|whole| whole.left_out(old)).unwrap_or_default() {
@@ -232,6 +250,7 @@ impl File<'_> {
         let new = snippets.iter_mut().flat_map(|snippet| snippet.parts.iter_mut().zip(&snippet.pairs));
         new.filter(|(part, pair)| part.is_import() && **pair == Pair::New && !is_whole)
             .for_each(|(part, _)| part.is_test = true);
+        Ok(())
     }
 }
 

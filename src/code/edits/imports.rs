@@ -26,6 +26,20 @@ pub(super) fn is_superseded(
         && paths(old).iter().all(|(name, path)| is_spare(name, package_of(path)) || is_given(name, path))
 }
 
+/// The names that `given` binds to something else than an import that stays does.
+pub(super) fn rebound<'t>(staying: &[&Part<'t>], given: &[&Part<'t>]) -> Vec<&'t str> {
+    let meanings = |parts: &[&Part<'t>]| {
+        let imports = parts.iter().flat_map(|part| part.contents().imports());
+        // `import os.path` binds `os`.
+        Vec::from_iter(imports.map(|(name, path, statement)| {
+            (name, Some(path).filter(|path| statement.is_import_from_stmt() || package_of(path) != name))
+        }))
+    };
+    let old = meanings(staying);
+    let is_rebound = |(name, new): &(&str, _)| old.iter().any(|(own, was)| own == name && was != new);
+    meanings(given).into_iter().filter(is_rebound).map(|(name, _)| name).collect()
+}
+
 /// `given` are the imports that the file lacks as they are written, and `dropped` those of its own that go.
 pub(super) fn edits(old: &[Part<'_>], given: &[&Part<'_>], dropped: &[&Part<'_>]) -> Vec<Edit> {
     let stays = |part: &&Part<'_>| part.is_import() && dropped.iter().all(|gone| gone.lines != part.lines);

@@ -6,6 +6,7 @@ use indexmap::IndexMap;
 use super::suite::{Suite, TestRun};
 use crate::code::probe::{Failure, Findings};
 use crate::report::error::Error;
+use crate::report::{Code, Problem};
 use crate::support::text::clip;
 
 /// The tests that cannot run here as they would for the user, each with the cause and what to pass.
@@ -14,13 +15,14 @@ pub(super) struct Blocked(pub IndexMap<String, String>);
 
 impl Blocked {
     /// One for each cause.
-    pub fn messages(&self) -> Vec<String> {
+    pub fn warnings(&self) -> Vec<Problem> {
         let mut by_cause = IndexMap::<_, Vec<_>>::new();
         self.0.iter().for_each(|(test, cause)| by_cause.entry(cause).or_default().push(&**test));
         by_cause
             .into_iter()
             .take(5)
             .map(|(cause, tests)| format!("{} cannot run here as in your own run: {cause}", listed(&tests)))
+            .map(|message| Problem::new(Code::Blocked, "", message))
             .collect()
     }
 }

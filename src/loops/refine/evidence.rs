@@ -74,7 +74,7 @@ impl Repair<'_> {
                 }
                 doubts.extend(self.unrun(patch, changes, &before, watched)?);
             }
-            _ if is_probed => doubts.push(UNCHECKED.into()),
+            _ if is_probed || self.suite.isolation.is_confined => doubts.push(UNCHECKED.into()),
             _ => {
                 let message = "the runner did not run the checks on the patch's behaviour, so only the tests speak for it";
                 acceptance.warnings.push(Problem::new(Code::NotProbed, "", message));

@@ -9,9 +9,12 @@ use super::suite::{Suite, TestRun};
 use super::verdict::{Acceptance, Judged, SKIPS_TESTS, Setback, still_failing};
 use crate::code::evidence::Changes;
 use crate::code::probe::Findings;
-use crate::code::project::{Patch, module_name};
+use crate::code::project::{Patch, is_python};
 use crate::report::error::Error;
 use crate::report::{Code, Problem};
+
+const TOO_SLOW: &str =
+    "with those that were not asked for, they take longer than one run may; pass a larger --timeout";
 
 /// The wider run of the original.
 #[derive(Clone)]
@@ -80,28 +83,32 @@ impl Repair<'_> {
             None => self.run_others(selection)?,
         };
         self.others = Some(before.clone());
-        let mut warn =
-            |message: String| acceptance.warnings.push(Problem::new(Code::OtherTests, "", message));
         if before.run.is_timed_out {
-            let names: Vec<_> = changes
-                .0
-                .iter()
-                .flat_map(|change| change.name.split('.').take(1).chain([module_name(change.path)]))
-                .filter(|name| !name.is_empty())
-                .collect();
+            // Names lead only from Python to Python.
             let is_near = |path: &&String| {
-                self.suite.project.text(path).is_some_and(|text| names.iter().any(|name| text.contains(name)))
+                !patch.0.keys().chain([*path]).all(|file| is_python(file))
+                    || changes.first_among(&self.suite.index().reach(path)).is_some()
             };
             let near: Vec<_> = self.before.test_files.iter().filter(is_near).cloned().collect();
-            if !near.is_empty() && near.len() < self.before.test_files.len() {
+            if (1..self.before.test_files.len()).contains(&near.len()) && !near.contains(&String::new()) {
                 before = self.run_others(near)?;
             }
-            warn("the project's other tests take longer than one run may, so only some were run; pass a larger --timeout".into());
         }
+        if before.run.is_timed_out {
+            let unfinished = Blocked([(String::new(), TOO_SLOW.into())].into());
+            if !self.allows(Code::Blocked) {
+                return Ok(Err(Setback::Blocked(unfinished)));
+            }
+            acceptance.warnings.extend(unfinished.warnings());
+        }
+        let mut warn =
+            |message: String| acceptance.warnings.push(Problem::new(Code::OtherTests, "", message));
         let (mut after, was) = (self.suite.run(patch, &before.selection)?, &before.run.findings);
         if was.passed.is_empty() && was.failures.is_empty() {
             warn("pytest could not run the project's other tests".into());
         }
+        let mut ours = self.suite.refused(&after.findings).0;
+        ours.retain(|test, _| !blocked.0.contains_key(test));
         let (broken, failing): (Vec<_>, Vec<_>) =
             std::mem::take(&mut after.findings.failures).into_iter().partition(|failure| {
                 let test = failure.test.as_deref().unwrap_or_default();
@@ -113,21 +120,14 @@ impl Repair<'_> {
         let is_reached = |test: &&str| !before.run.is_timed_out || after.findings.skipped.contains_key(*test);
         let has_lost_any =
             !after.findings.has_passed(was.passed.iter().map(String::as_str).filter(is_reached));
-        let ours = self.suite.refused(&after.findings).0.into_keys().chain(
-            failing
-                .iter()
-                .filter(|failure| failure.refusal.is_some())
-                .filter_map(|failure| failure.test.clone()),
-        );
-        let ours: indexmap::IndexSet<_> = ours.filter(|test| !blocked.0.contains_key(test)).collect();
         if !ours.is_empty() {
             warn(format!(
                 "{}, not asked for, cannot run in the sandbox",
-                listed(&Vec::from_iter(ours.iter().map(String::as_str)))
+                listed(&Vec::from_iter(ours.keys().map(String::as_str)))
             ));
         }
         let is_told = |test: &str| {
-            ours.contains(test)
+            ours.contains_key(test)
                 || before.blocked.0.contains_key(test)
                 || blocked.0.contains_key(test)
                 || self.excused.iter().any(|known| known == test)
@@ -138,7 +138,7 @@ impl Repair<'_> {
             .filter(|test| !is_told(test))
             .collect();
         acceptance.warnings.extend(still_failing(&failing));
-        blocked.0.extend(before.blocked.0.clone());
+        blocked.0.extend(before.blocked.0.clone().into_iter().chain(ours));
         after.findings.failures = broken;
         Ok(match Failing::of(&self.suite, patch.clone(), after, &self.before.held_back) {
             Some(failing) => Err(Setback::Failed(Box::new(failing))),

@@ -220,7 +220,10 @@ impl Repair<'_> {
                 (AttemptOutcome::Refused, format!("the patch was refused: {why}"))
             }
             Some(Setback::Blocked(blocked)) => {
-                blocked.messages().into_iter().for_each(|message| self.report.warn(Code::Blocked, message));
+                blocked
+                    .warnings()
+                    .into_iter()
+                    .for_each(|warning| self.report.warn(Code::Blocked, warning.message));
                 self.report.status = RefineStatus::Unverified;
                 (AttemptOutcome::Refused, "the patch cannot be tested in full here".into())
             }

@@ -105,7 +105,7 @@ impl Refine<'_> {
             report.warn(Code::OtherTests, format!("{others} failed for a reason outside the project's code, and no patch is asked to mend that"));
         }
         let traced = suite.trace(&original, &run)?;
-        blocked.messages().into_iter().for_each(|message| report.warn(Code::Blocked, message));
+        blocked.warnings().into_iter().for_each(|warning| report.warn(Code::Blocked, warning.message));
         let is_stopped = !blocked.0.is_empty()
             && !self.allows(Code::Blocked)
             && suite.is_in_the_way(&blocked, traced.as_ref());

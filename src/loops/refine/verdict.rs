@@ -84,9 +84,7 @@ impl Repair<'_> {
         if !untested.0.is_empty() && !self.allows(Code::Blocked) {
             return Ok(Err(Setback::Blocked(untested)));
         }
-        acceptance
-            .warnings
-            .extend(untested.messages().into_iter().map(|message| Problem::new(Code::Blocked, "", message)));
+        acceptance.warnings.extend(untested.warnings());
         Ok(Ok(acceptance))
     }
 
