@@ -12,21 +12,20 @@
 pub mod cli;
 mod code;
 mod document;
+mod host;
 mod loops;
-mod model;
 mod pack;
 mod provider;
 #[cfg(feature = "python")]
 mod python;
 mod report;
 mod rules;
-#[cfg(feature = "refine")]
-mod sandbox;
 mod schema;
 pub mod strategy;
 mod support;
 mod syntax;
 mod tree;
+mod vocabulary;
 
 pub use code::Language;
 pub use code::diagnose::Diagnosis;
@@ -38,19 +37,21 @@ pub use code::prompts::{EarlierAttempt, PromptInput};
 pub use document::Options;
 pub use document::calls::ToolStream;
 pub use document::stream::Stream;
-pub use loops::generate::{Dialogue, Generate, GenerateAttempt, GenerateReport, GenerateStatus};
-#[cfg(feature = "refine")]
-pub use loops::refine::{AttemptOutcome, Evidence, Refine, RefineAttempt, RefineReport, RefineStatus};
-pub use model::{Clock, Completion, Message, Model, Request};
 #[cfg(feature = "model")]
-pub use model::{CommandModel, HttpModel};
+pub use host::model::{CommandModel, HttpModel};
+#[cfg(feature = "refine")]
+pub use host::sandbox::Sandbox;
+pub use loops::generate::{Dialogue, Generate, GenerateAttempt, GenerateReport, GenerateStatus};
+pub use loops::model::{Clock, Completion, Message, Model, Request};
+#[cfg(feature = "refine")]
+pub use loops::refine::{
+    AttemptOutcome, Evidence, Isolation, Refine, RefineAttempt, RefineReport, RefineStatus, Run, Runner,
+};
 pub use pack::{Pack, Toolset};
 pub use provider::Usage;
 pub use report::calls::{ToolCall, ToolReport};
 pub use report::error::Error;
 pub use report::{Action, Change, Grade, PatchOperation, Problem, Report, Status};
-#[cfg(feature = "refine")]
-pub use sandbox::{Isolation, Run, Runner, Sandbox};
 #[doc(inline)]
 pub use strategy::Strategy;
 pub use support::BoxError;

@@ -11,8 +11,8 @@ use super::config::Settings;
 use super::normalize::Format;
 use super::report_text::summary;
 use super::{Exit, Stop, io, style};
+use crate::host::history::{AttemptRow, Recorder, word_for};
 use crate::loops::generate::{GenerateAttempt, GenerateReport};
-use crate::loops::history::{AttemptRow, Recorder, word_for};
 use crate::provider::Usage;
 use crate::report::Code;
 

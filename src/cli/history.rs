@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::cli::config::Settings;
 use crate::cli::{Exit, Stop, io, style};
-use crate::loops::history::{AttemptRow, Database};
+use crate::host::history::{AttemptRow, Database};
 use crate::support::text::clip;
 
 #[derive(clap::Args)]

@@ -33,7 +33,7 @@ use crate::support::fault::Faults;
 use crate::support::limits::Limits;
 use crate::support::prompts::Prompts;
 use crate::support::rule_file::{Entry, RuleFile, Section};
-use crate::syntax::Vocabulary;
+use crate::vocabulary::Vocabulary;
 
 /// The sections of a pack's files that are about code, those of extended packs first.
 pub(crate) struct CodeSpec<'f> {

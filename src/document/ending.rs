@@ -3,7 +3,7 @@
 use super::Options;
 use crate::report::Code;
 use crate::support::text::clip;
-use crate::syntax::Ending;
+use crate::vocabulary::Ending;
 
 fn reason(options: &Options) -> String {
     clip(options.finish_reason.as_deref().unwrap_or_default().trim(), 60).into_owned()

@@ -6,9 +6,9 @@ use crate::provider::{self, Reply};
 use crate::report::{Code, Problem, Report};
 use crate::support::text::clip;
 use crate::syntax::calls::{Names, has_form_of_call};
-use crate::syntax::vocabulary::Key;
 use crate::syntax::{Notes, SchemaHints};
 use crate::tree::Node;
+use crate::vocabulary::Key;
 
 impl DocumentPack {
     /// Whether `node` is a provider's reply. The document that is wanted may be a message or a call itself, and the schema

@@ -1,23 +1,17 @@
 //! From a reply to a report: find the answer, repair it, validate it, and say what happened.
 
 pub(crate) mod calls;
-mod choose;
 mod ending;
-pub(crate) mod examples;
 pub(crate) mod grounding;
 pub(crate) mod judge;
-mod labels;
 mod messages;
 mod omissions;
 pub(crate) mod phases;
 pub(crate) mod prompts;
 mod repair;
-mod roles;
 mod secrets;
-mod skipped;
-mod stray_fields;
+pub(super) mod select;
 pub(crate) mod stream;
-mod talk;
 mod verdicts;
 
 use std::sync::{Arc, OnceLock};
@@ -33,8 +27,9 @@ use crate::schema::{Coercion, Schema};
 use crate::support::limits::Limits;
 use crate::support::spelling::hint;
 use crate::support::text;
-use crate::syntax::{Context, Ending, Vocabulary, json};
+use crate::syntax::{Context, json};
 use crate::tree::{Node, diff, nests_within};
+use crate::vocabulary::{Ending, Vocabulary};
 use grounding::{Exemptions, Grounding};
 use judge::Judge;
 use phases::Phases;

@@ -2,14 +2,15 @@
 
 use std::ops::Range;
 
-use super::roles::has_only_blanks;
-use super::talk::Talk;
+use super::select::roles::has_only_blanks;
+use super::select::talk::Talk;
 use crate::report::Code;
 use crate::report::findings::{Findings, Place, ProblemList};
 use crate::support::spelling::LooseMap;
 use crate::support::text::{clip, line_end};
-use crate::syntax::{Omission, Phrase, Span, SpanKind, Vocabulary, omission_in};
+use crate::syntax::{Omission, Span, SpanKind, omission_in};
 use crate::tree::Node;
+use crate::vocabulary::{Phrase, Vocabulary};
 
 pub(super) fn check(
     reply: &str,

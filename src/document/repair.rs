@@ -10,8 +10,9 @@ use crate::rules::{Checks, Failure, Job, TraceStep};
 use crate::schema::{Coercer, Coercion, Coercions, Schema};
 use crate::support::limits::{Limits, MIB};
 use crate::support::text::clip;
-use crate::syntax::{Parsed, Vocabulary, doubt_other_strings, number};
+use crate::syntax::{Parsed, doubt_other_strings, number};
 use crate::tree::{Node, Sections, Style};
+use crate::vocabulary::Vocabulary;
 
 const MOST_DEFAULTS: usize = 1000;
 const MOST_POINTER_BYTES: usize = 128 * MIB;

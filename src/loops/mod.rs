@@ -1,8 +1,8 @@
 //! The two loops that ask a model until its answer is accepted.
 
 pub(crate) mod generate;
-#[cfg(any(feature = "cli", feature = "python"))]
-pub(crate) mod history;
+pub(crate) mod model;
 #[cfg(feature = "refine")]
 pub(crate) mod refine;
+pub(crate) mod request;
 mod retry;

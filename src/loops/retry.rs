@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::model::{Clock, really_sleep};
+use super::model::{Clock, really_sleep};
 use crate::report::error::Error;
 use crate::support::BoxError;
 
@@ -57,7 +57,7 @@ macro_rules! retry_setters {
         }
 
         /// Waits by this clock.
-        pub fn clock(mut self, clock: impl $crate::model::Clock + 'a) -> Self {
+        pub fn clock(mut self, clock: impl $crate::loops::model::Clock + 'a) -> Self {
             self.retries.clock = Box::new(clock);
             self
         }

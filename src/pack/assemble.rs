@@ -23,7 +23,7 @@ use crate::schema::{Bundle, Schema};
 use crate::support::fault::Faults;
 use crate::support::limits::{Limits, MIB};
 use crate::support::prompts::Prompts;
-use crate::syntax::Vocabulary;
+use crate::vocabulary::Vocabulary;
 
 struct Assembler<'c> {
     sources: &'c [File],

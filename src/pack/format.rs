@@ -14,7 +14,7 @@ use crate::document::grounding::GroundingSpec;
 use crate::document::phases::PhaseSpec;
 use crate::rules::{GrammarsSpec, RuleSpec, SelectorsSpec, TablesSpec};
 use crate::support::limits::Limits;
-use crate::syntax::vocabulary::VocabularySpec;
+use crate::vocabulary::VocabularySpec;
 
 pub(super) const FORMAT: u32 = 1;
 /// The keys that only a manifest may have.

@@ -8,7 +8,7 @@ use super::source::{Files, Location, is_vocabulary};
 use crate::support::fault::Faults;
 use crate::support::rule_file::{Entry, Section};
 use crate::support::spelling::hint;
-use crate::syntax::vocabulary::{BASE_FILE, Vocabulary};
+use crate::vocabulary::{BASE_FILE, Vocabulary};
 
 const MOST_GENERATIONS: usize = 16;
 

@@ -26,9 +26,9 @@ use crate::code::prompts::PromptInput;
 use crate::document::stream::Stream;
 use crate::document::{DocumentPack, Options};
 use crate::loops::generate::{Dialogue, Generate};
+use crate::loops::model::Message;
 #[cfg(feature = "refine")]
 use crate::loops::refine::Refine;
-use crate::model::Message;
 use crate::report::error::Error;
 use crate::report::{Code, Problem, Report};
 use crate::support::limits::Limits;

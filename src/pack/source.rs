@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::support::bundled::bundled;
 use crate::support::limits::MIB;
 use crate::support::spelling::hint;
-use crate::syntax::vocabulary::BASE_FILE;
+use crate::vocabulary::BASE_FILE;
 
 pub(crate) const BUNDLED_PACKS: [&str; 3] = ["strategy", "python-tools", "python"];
 const LARGEST_FILE: usize = 64 * MIB;

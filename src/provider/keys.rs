@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::syntax::vocabulary::Key;
 use crate::tree::Node;
+use crate::vocabulary::Key;
 
 fn position(node: &Node<'_>, spellings: &[String]) -> Option<usize> {
     spellings.iter().find_map(|step| match node.as_object() {

@@ -2,10 +2,11 @@
 
 use super::keys::{self, is_among};
 use super::{ProviderError, Usage};
+use crate::syntax::Notes;
 use crate::syntax::calls::{Call, Envelopes, Evidence, MOST_CALLS, Names, has_form_of_call};
-use crate::syntax::vocabulary::{Key, ProviderWords};
-use crate::syntax::{Ending, Notes, Vocabulary};
 use crate::tree::{Data, Node};
+use crate::vocabulary::{Ending, Vocabulary};
+use crate::vocabulary::{Key, ProviderWords};
 
 #[derive(Default)]
 pub(crate) struct Reply<'a> {

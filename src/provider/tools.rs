@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::gemini;
 use super::keys::{in_value, is_among};
 use crate::support::text::clip;
-use crate::syntax::vocabulary::ProviderWords;
+use crate::vocabulary::ProviderWords;
 
 pub(crate) struct Tool {
     pub name: String,

@@ -3,8 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::keys;
-use crate::syntax::vocabulary::{Key, ProviderWords};
 use crate::tree::Node;
+use crate::vocabulary::{Key, ProviderWords};
 
 /// Tokens, as the provider counted them: 0 where it did not say.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 
 use super::dialogue::Dialogue;
-use crate::loops::history::{AttemptRow, Recorder, RunRecord};
+use crate::host::history::{AttemptRow, Recorder, RunRecord};
 
 #[pyclass(frozen, module = "rulemend._native")]
 pub(super) struct RecordedRun {

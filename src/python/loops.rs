@@ -9,14 +9,14 @@ use serde_json::{Map, Value};
 use super::convert::{deserialized, value_error};
 use crate::code::Language;
 use crate::code::project::Project;
+use crate::loops::model::Completion;
 use crate::loops::refine::Refine;
-use crate::model::Completion;
+use crate::loops::refine::{Isolation, Run, Runner};
 use crate::pack::Pack;
 use crate::provider::Usage;
-use crate::sandbox::{Isolation, Run, Runner};
 use crate::support::BoxError;
-use crate::syntax::Vocabulary;
 use crate::tree::Node;
+use crate::vocabulary::Vocabulary;
 
 pub(super) fn seconds(seconds: f64) -> PyResult<Duration> {
     Duration::try_from_secs_f64(seconds)
@@ -110,7 +110,7 @@ pub(super) fn clock(py: Python<'_>) -> impl FnMut(Duration) -> Result<(), BoxErr
 }
 
 #[pyclass(frozen, module = "rulemend._native")]
-pub(super) struct Sandbox(crate::sandbox::Sandbox);
+pub(super) struct Sandbox(crate::host::sandbox::Sandbox);
 
 #[pymethods]
 impl Sandbox {
@@ -123,12 +123,12 @@ impl Sandbox {
         project: Option<PathBuf>,
         env: Vec<String>,
     ) -> PyResult<Self> {
-        let sandbox = crate::sandbox::Sandbox::new(python)
+        let sandbox = crate::host::sandbox::Sandbox::new(python)
             .timeout(seconds(timeout)?)
             .memory_bytes(memory_bytes)
             .unconfined(unconfined);
-        let sandbox = env.into_iter().fold(sandbox, crate::sandbox::Sandbox::env);
-        Ok(Self(project.into_iter().fold(sandbox, crate::sandbox::Sandbox::project)))
+        let sandbox = env.into_iter().fold(sandbox, crate::host::sandbox::Sandbox::env);
+        Ok(Self(project.into_iter().fold(sandbox, crate::host::sandbox::Sandbox::project)))
     }
 
     fn run(&self, py: Python<'_>, code: &str) -> PyResult<Option<(bool, String)>> {

@@ -5,12 +5,12 @@ use pyo3::prelude::*;
 use serde_json::Value;
 
 use super::convert::{deserialized, serialized, to_json, to_python, value_error};
-use crate::model::Completion;
+use crate::loops::model::Completion;
 use crate::provider::{anthropic, events, signs_of, structured};
 use crate::support::limits::Limits;
 use crate::support::text::clip;
-use crate::syntax::Vocabulary;
 use crate::tree::Node;
+use crate::vocabulary::Vocabulary;
 
 /// The limits on a reply's text are applied when that is read.
 fn body_of(reply: &Bound<'_, PyAny>, as_json: &Bound<'_, PyAny>) -> PyResult<Value> {

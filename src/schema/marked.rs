@@ -1,7 +1,8 @@
 //! Finds the values of a document that the schema marks: secrets, decimals, and the like.
 
+use super::Schema;
+use super::repair::numerals;
 use super::shape::{ANYTHING, Kinds, Shape, ShapeId};
-use super::{Schema, numerals};
 use crate::report::findings::ProblemList;
 use crate::syntax::number::{self, Numeral};
 use crate::tree::{Data, Node};

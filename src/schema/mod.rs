@@ -1,35 +1,16 @@
 //! A compiled JSON Schema: validation that explains itself, and the repairs that a schema can lead.
 
-mod bridge;
 mod bundle;
-mod coerce;
-mod currencies;
-mod dates;
 mod describe;
 mod doubts;
-mod echo;
-mod explain;
-mod focus;
-mod formats;
 mod hints;
 mod marked;
-mod members;
-mod misplaced;
-mod numerals;
-mod open_branches;
 mod outlook;
 mod places;
-mod scalars;
-mod settled;
+mod repair;
 mod shape;
 mod spot;
-mod summary;
-mod swallowed;
-mod symbols;
-mod undeclared;
-mod unions;
-mod validators;
-mod wrappers;
+mod validate;
 
 use std::sync::{Arc, OnceLock};
 
@@ -37,14 +18,14 @@ use indexmap::IndexSet;
 use serde_json::Value;
 
 pub(crate) use bundle::Bundle;
-pub(crate) use coerce::{Coercer, Coercion, Coercions};
-pub(crate) use dates::respelled_moment;
 pub(crate) use describe::OWN_KEY;
-pub(crate) use focus::Focus;
 pub(crate) use outlook::{KeyOutlook, Outlook};
+pub(crate) use repair::dates::respelled_moment;
+pub(crate) use repair::focus::Focus;
+pub(crate) use repair::{Coercer, Coercion, Coercions};
 use shape::{ANYTHING, Kinds, Shape, ShapeId, Spellings};
 pub(crate) use spot::{Spot, Vacancy};
-use validators::Validators;
+use validate::Validators;
 
 use crate::syntax::SchemaHints;
 use crate::tree::Object;

@@ -5,8 +5,6 @@ pub(crate) mod bundled;
 pub(crate) mod diff;
 pub(crate) mod fault;
 pub(crate) mod limits;
-#[cfg(any(feature = "model", feature = "refine"))]
-pub(crate) mod process;
 pub(crate) mod prompts;
 pub(crate) mod rule_file;
 pub(crate) mod search;

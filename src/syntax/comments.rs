@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::{Phrase, Vocabulary};
 use crate::support::text::clip;
+use crate::vocabulary::{Phrase, Vocabulary};
 
 /// Room for a key and a number.
 const LOOK_BACK: usize = 100;

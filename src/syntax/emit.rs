@@ -7,9 +7,10 @@ use std::fmt::Write;
 use serde_json::{Number, Value};
 
 use super::escapes::Quoted;
+use super::reads_as_heading;
 use super::spans::before_end_tokens;
-use super::{Phrase, Vocabulary, reads_as_heading};
 use crate::support::text::is_odd_space;
+use crate::vocabulary::{Phrase, Vocabulary};
 
 /// YAML allows an unmarked key 1,024 characters.
 const LONGEST_SIMPLE_KEY: usize = 1000;

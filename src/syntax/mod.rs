@@ -12,7 +12,6 @@ mod parsed;
 mod spans;
 mod split;
 pub(crate) mod stream;
-pub(crate) mod vocabulary;
 mod yaml;
 
 pub(crate) use comments::{Omission, omission_in};
@@ -23,10 +22,10 @@ pub(crate) use spans::{Candidate, Division, Span, SpanKind, Wrapping, divide, re
 #[cfg(feature = "refine")]
 pub(crate) use split::{Block, split_by, split_with_blocks};
 pub use split::{SplitReply, split_reply};
-pub(crate) use vocabulary::{Ending, FactWord, FactWords, Phrase, Vocabulary};
 pub(crate) use yaml::doubt_after as doubt_of_comment;
 
 use crate::support::limits::Limits;
+use crate::vocabulary::{Ending, Vocabulary};
 
 /// What reading a reply needs to know besides its text.
 #[derive(Clone, Copy)]

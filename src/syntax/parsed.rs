@@ -3,12 +3,13 @@
 use std::ops::Range;
 
 use super::comments::rescales_number;
-use super::{Omission, Vocabulary, number, omission_in};
+use super::{Omission, number, omission_in};
 use crate::report::findings::{Findings, Place};
 use crate::report::{Action, Change, Code, Grade};
 use crate::support::limits::Limits;
 use crate::support::text::clip;
 use crate::tree::{Data, Member, Node, Object, Style, push_token};
+use crate::vocabulary::Vocabulary;
 
 /// One document from the reply.
 #[derive(Debug)]

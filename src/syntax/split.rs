@@ -5,8 +5,8 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::fence::Fence;
-use super::vocabulary::{Mark, MarkKind, Marks, Vocabulary};
 use crate::support::text::{indent_of, line_end, tidy};
+use crate::vocabulary::{Mark, MarkKind, Marks, Vocabulary};
 
 const PYTHON_LABELS: &[&str] = &["python", "py", "python3"];
 const DIFF_LABELS: &[&str] = &["diff", "patch", "udiff"];

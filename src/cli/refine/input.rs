@@ -6,7 +6,8 @@ use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 use super::Args;
 use crate::cli::{Stop, io};
 use crate::code::project::{LONE_FILE, Project};
-use crate::sandbox::{Runner, Sandbox};
+use crate::host::sandbox::Sandbox;
+use crate::loops::refine::Runner;
 use crate::support::limits::Limits;
 
 /// `files` and `tests` are paths inside `project`.

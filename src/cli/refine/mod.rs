@@ -17,10 +17,11 @@ use super::interrupt::Interrupts;
 use super::{Exit, Stop, code, io};
 use crate::code::Language;
 use crate::code::project::{Patch, Version, declared_as_utf8};
-use crate::loops::history::{AttemptRow, Recorder, word_for};
+use crate::host::history::{AttemptRow, Recorder, word_for};
+use crate::host::sandbox::Sandbox;
 use crate::loops::refine::{DOUBTS, RefineAttempt, RefineReport, RefineStatus};
+use crate::loops::refine::{Isolation, Run, Runner};
 use crate::report::error::Error;
-use crate::sandbox::{Isolation, Run, Runner, Sandbox};
 use crate::support::BoxError;
 use crate::support::text::tidy;
 

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::Tools;
 use super::made::{Standing, standings};
-use crate::document::skipped;
+use crate::document::select::skipped;
 use crate::report::findings::{Findings, Place};
 use crate::report::{Action, Code, Grade};
 use crate::support::text::clip;

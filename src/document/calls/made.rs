@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::runs::{Run, runs};
-use crate::document::talk::Talk;
+use crate::document::select::talk::Talk;
+use crate::syntax::Span;
 use crate::syntax::calls::{Evidence, Group, Line};
-use crate::syntax::{Phrase, Span, Vocabulary};
+use crate::vocabulary::{Phrase, Vocabulary};
 
 /// How much of the talk on each side of a call speaks of it.
 const NEAR: usize = 300;

@@ -19,8 +19,9 @@ use crate::report::calls::ToolReport;
 use crate::report::findings::{Findings, Place};
 use crate::report::{Code, Problem};
 use crate::syntax::calls::{Call, MOST_CALLS, Names};
-use crate::syntax::{Context, Ending, Notes, Parsed, Unreadable, json};
+use crate::syntax::{Context, Notes, Parsed, Unreadable, json};
 use crate::tree::{Node, nests_within};
+use crate::vocabulary::Ending;
 use in_text::InText;
 use verdict::Checked;
 

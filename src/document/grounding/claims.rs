@@ -12,8 +12,8 @@ use super::numbers::decimal;
 use super::tokens::{Kind, Token, tokens};
 use super::values::Values;
 use crate::schema::{Spot, Vacancy};
-use crate::syntax::{Phrase, Vocabulary};
 use crate::tree::{Data, Node};
+use crate::vocabulary::{Phrase, Vocabulary};
 
 /// Fewer digits in a row are too easily found by chance.
 const SHORTEST_DIGIT_CODE: usize = 5;

@@ -8,7 +8,7 @@ use rust_decimal::prelude::ToPrimitive;
 use super::moments::{self, Day};
 use super::tokens::{Gap, Token};
 use super::{codes, numbers};
-use crate::syntax::FactWords;
+use crate::vocabulary::FactWords;
 
 /// A value, whatever its spelling. Numbers have no sign, since words such as "loss" give it as often.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

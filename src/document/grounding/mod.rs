@@ -21,8 +21,8 @@ use crate::schema::Schema;
 use crate::support::fault::Faults;
 use crate::support::rule_file::Section;
 use crate::support::text::{Positions, clip};
-use crate::syntax::Vocabulary;
 use crate::tree::Node;
+use crate::vocabulary::Vocabulary;
 use claims::{Around, Claim, Collector, Holdings};
 use source::{Source, Support, Unused};
 

@@ -3,7 +3,7 @@
 use rust_decimal::Decimal;
 
 use super::tokens::{Gap, Kind, Token};
-use crate::syntax::{FactWord, FactWords};
+use crate::vocabulary::{FactWord, FactWords};
 
 /// In tokens.
 const LONGEST_NUMERAL: usize = 15;

@@ -11,7 +11,7 @@ use super::codes;
 use super::facts::{Fact, Reading, facts};
 use super::tokens::{Gap, Kind, Token, tokens};
 use super::values::Values;
-use crate::syntax::FactWords;
+use crate::vocabulary::FactWords;
 
 /// With more unused facts than this, and more than are used, a source is mostly about other things.
 const FEW: usize = 6;

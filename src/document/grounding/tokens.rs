@@ -5,7 +5,7 @@ use std::ops::Range;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::support::text::after_colour_code;
-use crate::syntax::{FactWord, FactWords};
+use crate::vocabulary::{FactWord, FactWords};
 
 /// In characters, for scripts without spaces.
 const LONGEST_UNSPACED_WORD: usize = 4;

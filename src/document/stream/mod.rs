@@ -9,8 +9,9 @@ use serde_json::Value;
 
 use super::{DocumentPack, Options};
 use crate::report::Report;
+use crate::syntax::Context;
 use crate::syntax::stream::Follower;
-use crate::syntax::{Context, Ending};
+use crate::vocabulary::Ending;
 use partial::Partial;
 
 /// Shows a document while its reply arrives. Only [`finish`](Self::finish) gives a result.

@@ -7,9 +7,9 @@ use serde_json::{Map, Value};
 use crate::document::DocumentPack;
 use crate::report::findings::Findings;
 use crate::schema::{Coercer, Coercions, KeyOutlook, Outlook};
-use crate::syntax::Phrase;
 use crate::syntax::stream::{Event, Viewer};
 use crate::tree::{Node, Style};
+use crate::vocabulary::Phrase;
 
 pub(super) struct Partial {
     pack: Arc<DocumentPack>,

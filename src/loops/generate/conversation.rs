@@ -1,7 +1,7 @@
 //! The caller's messages: a task, and what was said before it.
 
 use crate::document::prompts::Prompt;
-use crate::model::Message;
+use crate::loops::model::Message;
 
 #[derive(Debug, Clone)]
 pub(super) struct Conversation {

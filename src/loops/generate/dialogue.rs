@@ -7,17 +7,17 @@ use serde_json::Value;
 
 use super::conversation::Conversation;
 use super::report::{GenerateAttempt, GenerateReport, GenerateStatus};
-use crate::document::examples::Borrowing;
 use crate::document::judge::Judge;
 use crate::document::prompts::Rejection;
+use crate::document::select::examples::Borrowing;
 use crate::document::{DocumentPack, Options};
+use crate::loops::model::{Completion, Message, Request};
 use crate::loops::retry::{BACKOFF, MAX_ATTEMPTS, delay_after};
-use crate::model::{Completion, Message, Request};
 use crate::provider::Usage;
 use crate::report::error::Error;
 use crate::report::{Code, Problem, Report};
 use crate::support::BoxError;
-use crate::syntax::Ending;
+use crate::vocabulary::Ending;
 
 type Check<'c> = &'c mut dyn FnMut(&Value) -> Result<Vec<Problem>, BoxError>;
 

@@ -8,9 +8,9 @@ pub use dialogue::Dialogue;
 pub use report::{GenerateAttempt, GenerateReport, GenerateStatus};
 use serde_json::Value;
 
+use super::model::{Message, Model};
 use super::retry::{RetryPolicy, retry_setters};
 use crate::document::Options;
-use crate::model::{Message, Model};
 use crate::report::Problem;
 use crate::report::error::Error;
 use crate::support::BoxError;

@@ -8,6 +8,7 @@ mod others;
 mod prompt;
 mod repair;
 mod report;
+mod runner;
 mod start;
 mod suite;
 mod suspects;
@@ -18,16 +19,16 @@ use std::sync::Arc;
 
 use repair::Repair;
 pub use report::{AttemptOutcome, Evidence, RefineAttempt, RefineReport, RefineStatus};
+pub use runner::{Isolation, Run, Runner};
 use suite::Suite;
 
+use super::model::Model;
 use super::retry::{RetryPolicy, delay_after, retry_setters};
 use crate::code::project::{LONE_FILE, Patch, Project, Roles, SourceFile};
 use crate::code::{CodePack, Language};
-use crate::model::Model;
 use crate::report::Code;
 use crate::report::doubts::EVERY_DOUBT;
 use crate::report::error::Error;
-use crate::sandbox::Runner;
 
 /// A pack's fixes could lead from one to the next for ever.
 const MOST_FIXES: usize = 40;

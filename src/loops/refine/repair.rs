@@ -11,11 +11,12 @@ use crate::code::diagnose::Diagnosis;
 use crate::code::edits::{Reading, Target, Unusable};
 use crate::code::project::{Excerpts, Patch};
 use crate::code::prompts::PromptInput;
-use crate::model::{Completion, Model};
+use crate::loops::model::{Completion, Model};
 use crate::report::Code;
 use crate::report::error::Error;
 use crate::support::text::clip;
-use crate::syntax::{Block, Ending, SplitReply, split_with_blocks};
+use crate::syntax::{Block, SplitReply, split_with_blocks};
+use crate::vocabulary::Ending;
 
 /// A job under way.
 pub(super) struct Repair<'r> {

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::time::{Duration, Instant};
 
+use super::runner::{Isolation, Run, Runner};
 use crate::code::checks::Tests;
 use crate::code::diagnose::failing_line;
 use crate::code::probe::{Failure, Findings, Launch, Probe, SCRIPT, Watch};
@@ -11,7 +12,6 @@ use crate::code::project::{
 };
 use crate::code::{CodePack, Language};
 use crate::report::error::Error;
-use crate::sandbox::{Isolation, Run, Runner};
 use crate::support::text::clip;
 
 pub(super) const TIMED_OUT: &str = "the run timed out: it did not end within its time limit";

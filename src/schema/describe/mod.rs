@@ -3,6 +3,7 @@
 mod form;
 mod outline;
 mod remarks;
+pub(super) mod summary;
 
 use foldhash::HashMap;
 

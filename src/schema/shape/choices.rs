@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::{Shape, ShapeId, Spellings};
-use crate::schema::symbols;
+use crate::schema::repair::symbols;
 use crate::support::spelling::{LooseMap, alike};
 use crate::tree::{Data, Node};
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::schema::formats::Temporal;
+use crate::schema::validate::formats::Temporal;
 
 /// Users write `x-rulemend-exempt` and `x-rulemend-settled`. The Python package writes the other such keywords.
 #[derive(Debug, Default)]

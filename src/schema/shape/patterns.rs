@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use jsonschema::Validator;
 use serde_json::json;
 
-use crate::schema::bridge::{Tree, View};
+use crate::schema::validate::bridge::{Tree, View};
 use crate::tree::Data;
 
 #[derive(Debug)]

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::{Arguments, Call, Evidence, MOST_CALLS, Names, Signature};
 use crate::support::text::clip;
-use crate::syntax::Vocabulary;
 use crate::syntax::parsed::{Notes, Parsed, Unreadable};
 use crate::tree::{Data, Member, Node, Object, Origin};
+use crate::vocabulary::Vocabulary;
 
 fn is_among(keys: &[String], member: &Member<'_>) -> bool {
     keys.iter().any(|key| key == member.key())

@@ -5,8 +5,8 @@
 use super::names::{is_in_word, word};
 use super::scan::{Progress, Scanner};
 use super::{Evidence, Group, Line, Names, Text};
-use crate::syntax::vocabulary::{Mark, MarkKind};
 use crate::syntax::{Context, SpanKind};
+use crate::vocabulary::{Mark, MarkKind};
 
 /// What is held back is read again as it grows, but in all no more than this many times the reply's length.
 const MOST_READINGS: usize = 32;

@@ -4,10 +4,10 @@ use super::arguments::{fenced_json, unnamed};
 use super::scan::Scanner;
 use super::{Arguments, Call, Envelopes, Group, MOST_CALLS};
 use super::{after_blanks, is_separator, python, unexpected};
-use crate::syntax::Ending;
 use crate::syntax::fence::Fence;
 use crate::syntax::parsed::Unreadable;
-use crate::syntax::vocabulary::{Filled, MarkKind, Named, Opening, Wrapper, longest};
+use crate::vocabulary::Ending;
+use crate::vocabulary::{Filled, MarkKind, Named, Opening, Wrapper, longest};
 
 impl<'a> Scanner<'a, '_> {
     /// Whether the model itself ended the reply at `at`, so that a closing mark may have been its stop sequence.

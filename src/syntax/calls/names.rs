@@ -2,7 +2,7 @@
 
 use crate::support::spelling::{LooseMap, alike};
 use crate::support::text::clip;
-use crate::syntax::Vocabulary;
+use crate::vocabulary::Vocabulary;
 
 /// Of a larger set, a message lists the nearest.
 const MOST_LISTED: usize = 3;

@@ -10,8 +10,9 @@ use super::{after_blanks, is_separator, python, unexpected};
 use crate::syntax::fence::Fence;
 use crate::syntax::json::broken::broken_end;
 use crate::syntax::parsed::Unreadable;
-use crate::syntax::vocabulary::{Filled, Mark, MarkKind, Opening};
-use crate::syntax::{Context, Ending, Span, SpanKind, json};
+use crate::syntax::{Context, Span, SpanKind, json};
+use crate::vocabulary::Ending;
+use crate::vocabulary::{Filled, Mark, MarkKind, Opening};
 
 /// How far the end of a code span is searched.
 const LONGEST_CODE_SPAN: usize = 2000;

@@ -8,9 +8,9 @@ use super::{after_blanks, unexpected};
 use crate::report::{Code, Grade};
 use crate::support::text::clip;
 use crate::syntax::parsed::{Notes, Parsed, Unreadable};
-use crate::syntax::vocabulary::{ArgumentTags, Filled, Named, Written, longest};
 use crate::syntax::{Context, json};
 use crate::tree::{Data, Member, Node, Object};
+use crate::vocabulary::{ArgumentTags, Filled, Named, Written, longest};
 
 pub(crate) struct Field<'a> {
     key: &'a str,

@@ -2,7 +2,7 @@
 
 use super::signs::{LONGEST_WORD, Run, Sign};
 use super::{hex4, simple_escape};
-use crate::syntax::Vocabulary;
+use crate::vocabulary::Vocabulary;
 
 pub(in crate::syntax) enum Escape {
     /// It is this character, and this many bytes long, in any reply that is accepted with no doubt.

@@ -8,11 +8,11 @@ mod unescaped;
 use signs::{Run, Sign, runs};
 use unescaped::Unescaped;
 
-use super::Vocabulary;
 use super::parsed::Notes;
 use crate::report::{Code, Grade};
 use crate::support::text::clip;
 use crate::tree::Node;
+use crate::vocabulary::Vocabulary;
 
 fn hex4(after: &str) -> Option<u16> {
     let digits =

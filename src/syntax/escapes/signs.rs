@@ -2,7 +2,7 @@
 //! decide, so that a stream can ask too.
 
 use super::{hex4, simple_escape};
-use crate::syntax::Vocabulary;
+use crate::vocabulary::Vocabulary;
 
 /// How far back to look for the start of a path or of a line.
 const LOOK_BACK: usize = 200;

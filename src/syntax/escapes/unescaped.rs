@@ -2,7 +2,7 @@
 
 use super::paths;
 use super::signs::{Run, Sign, is_in_name, runs};
-use crate::syntax::Vocabulary;
+use crate::vocabulary::Vocabulary;
 
 /// A reading, and whether it is the only one.
 pub(super) enum Verdict<T> {

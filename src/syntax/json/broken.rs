@@ -1,7 +1,7 @@
 //! The bounds of JSON that is damaged, so that no piece of it is taken for the answer.
 
 use crate::syntax::fence::Fence;
-use crate::syntax::vocabulary::{MarkKind, Marks};
+use crate::vocabulary::{MarkKind, Marks};
 
 /// Whether a value that parsed is a piece of JSON that lost a bracket elsewhere.
 pub(in crate::syntax) fn is_part_of_larger_json(before: &str, is_list: bool, after: &str) -> bool {

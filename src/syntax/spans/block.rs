@@ -3,10 +3,10 @@
 use super::Scanner;
 use super::voice::{Setting, Voice, voice};
 use crate::support::text::{clip, line_end};
-use crate::syntax::Phrase;
 use crate::syntax::fence::Fence;
 use crate::syntax::parsed::Unreadable;
 use crate::syntax::yaml::line::Line;
+use crate::vocabulary::Phrase;
 
 /// Lines that belong together.
 #[derive(Default)]

@@ -8,8 +8,9 @@ use crate::support::text::line_end;
 use crate::syntax::json::broken::{broken_end, is_part_of_larger_json};
 use crate::syntax::parsed::{Parsed, Unreadable};
 use crate::syntax::yaml::line::Line;
-use crate::syntax::{Ending, Phrase, json, yaml};
+use crate::syntax::{json, yaml};
 use crate::tree::{Data, Node, Style};
+use crate::vocabulary::{Ending, Phrase};
 
 /// After these repairs, the same text may be valid YAML that means something else.
 const UNLIKE_YAML: &[Code] = &[Code::UnquotedValue, Code::RawNewline, Code::MissingComma, Code::Tuple];

@@ -4,8 +4,9 @@ use super::block::Block;
 use super::{Scanner, SpanKind};
 use crate::support::text::{line_end, line_start};
 use crate::syntax::parsed::Unreadable;
+use crate::syntax::yaml;
 use crate::syntax::yaml::line::Line;
-use crate::syntax::{Phrase, yaml};
+use crate::vocabulary::Phrase;
 
 /// A longer paragraph is prose, and its nearest lines stand for it.
 const MOST_LINES: usize = 8;

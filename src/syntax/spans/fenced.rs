@@ -6,7 +6,8 @@ use super::{MOST_CANDIDATES, Scanner, SpanKind, Wrapping};
 use crate::support::text::{line_end, line_start};
 use crate::syntax::fence::Fence;
 use crate::syntax::parsed::Unreadable;
-use crate::syntax::{Ending, json, yaml};
+use crate::syntax::{json, yaml};
+use crate::vocabulary::Ending;
 
 const YAML_LABELS: &[&str] = &["yaml", "yml"];
 const JSON_LABELS: &[&str] = &["json", "jsonc", "json5", "jsonl", "ndjson"];

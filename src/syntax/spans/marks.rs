@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Division, Scanner, SpanKind};
 use crate::support::text::line_end;
 use crate::syntax::parsed::Unreadable;
-use crate::syntax::vocabulary::{Mark, MarkKind, Marks};
+use crate::vocabulary::{Mark, MarkKind, Marks};
 
 const LONGEST_TOKEN: usize = 64;
 

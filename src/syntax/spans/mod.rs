@@ -18,8 +18,9 @@ pub(crate) use voice::reads_as_heading;
 
 use super::fence::Fence;
 use super::parsed::{Parsed, Unreadable};
-use super::{Context, Ending, json};
+use super::{Context, json};
 use crate::support::text::{indent_of, line_end};
+use crate::vocabulary::Ending;
 
 /// More than this is a listing, not a reply with one answer.
 const MOST_CANDIDATES: usize = 200;

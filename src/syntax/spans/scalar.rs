@@ -1,7 +1,8 @@
 //! An answer that is one value, and no object or list.
 
 use super::{Scanner, Wrapping};
-use crate::syntax::{Phrase, json, yaml};
+use crate::syntax::{json, yaml};
+use crate::vocabulary::Phrase;
 
 /// More words than this are talk, unless they are quoted.
 const MOST_WORDS: usize = 6;

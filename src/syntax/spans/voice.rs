@@ -1,7 +1,8 @@
 //! Whether a line of the form `words: more words`, outside any fence, is an entry or talk.
 
+use crate::syntax::Context;
 use crate::syntax::yaml::line::Line;
-use crate::syntax::{Context, Phrase};
+use crate::vocabulary::Phrase;
 
 /// How far to look for the next line of the same level.
 const MOST_LINES_AHEAD: usize = 200;

@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use super::yaml;
+use crate::syntax::Context;
 use crate::syntax::fence::Fence;
 use crate::syntax::yaml::line::Line;
-use crate::syntax::{Context, Phrase};
+use crate::vocabulary::Phrase;
 
 /// More talk than this, with no mark that ended reasoning, is likelier to be reasoning.
 const LONGEST_LEAD_IN: usize = 400;

@@ -7,8 +7,8 @@ mod lead;
 mod yaml;
 
 use super::Context;
-use super::vocabulary::{Mark, MarkKind};
 use crate::tree::Node;
+use crate::vocabulary::{Mark, MarkKind};
 use lead::{Lead, Start};
 
 pub(crate) enum Event<'e> {

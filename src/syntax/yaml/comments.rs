@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::build::Builder;
 use crate::report::Code;
 use crate::support::text::{clip, indent_of, line_end};
-use crate::syntax::{Phrase, Vocabulary};
 use crate::tree::{Data, Node, Origin, Style};
+use crate::vocabulary::{Phrase, Vocabulary};
 
 /// A comment after `end` with no space after its `#`: more often an issue number or a colour.
 fn tight_comment(reply: &str, end: usize) -> Option<Range<usize>> {

@@ -17,10 +17,11 @@ use super::value::{Verdict, flow_end, judge};
 use crate::report::Code;
 use crate::support::search::partition_near;
 use crate::support::text::{clip, indent_of};
+use crate::syntax::Context;
 use crate::syntax::escapes::Quoted;
 use crate::syntax::parsed::Notes;
-use crate::syntax::{Context, Vocabulary};
 use crate::tree::Style;
+use crate::vocabulary::Vocabulary;
 
 #[derive(Default)]
 pub(super) struct Mended {

@@ -1,0 +1,112 @@
+//! Keeps the examples of a prompt out of the answer.
+
+use foldhash::HashSet;
+use serde_json::Value;
+
+use super::roles::has_only_blanks;
+use crate::document::{DocumentPack, Options};
+use crate::report::error::Error;
+use crate::report::findings::Place;
+use crate::report::{Code, Problem};
+use crate::schema::{OWN_KEY, Spot};
+use crate::support::text::clip;
+use crate::tree::Node;
+
+/// A shorter example, such as `EUR`, may well be the right answer in other words than the task's.
+const SHORTEST_TELLING: usize = 5;
+
+/// What a document has from an example, and not from its task.
+pub(crate) enum Borrowing {
+    /// It is an example, perhaps under another name.
+    Whole(Problem),
+    Values(Vec<Problem>),
+}
+
+/// A value with its place, whichever item of a list it is in.
+fn likeness((place, written): &(Place, String)) -> (String, String) {
+    let keys = place.pointer.split('/').filter(|step| step.parse::<usize>().is_err());
+    (keys.collect::<Vec<_>>().join("/"), written.clone())
+}
+
+impl DocumentPack {
+    /// The valid documents that the first prompt shows.
+    fn examples(&self) -> Result<&[Value], Error> {
+        if let Some(known) = self.examples.get() {
+            return Ok(known);
+        }
+        let blocks = self.prompts.blocks(&self.schema)?;
+        let valid =
+            blocks.iter().filter_map(|block| self.normalize(block, &Options::default(), None).document);
+        Ok(self.examples.get_or_init(|| valid.collect()))
+    }
+
+    /// `said` is all that the caller told the model.
+    pub fn borrowing(&self, document: &Value, said: &str) -> Result<Borrowing, Error> {
+        // The form's other types are no valid values of their own fields.
+        let is_blank = |text: &str| {
+            ["string", "string or null"].contains(&text)
+                && !said.to_lowercase().contains(text)
+                && !self.schema.has_option(text)
+        };
+        let tree = Node::borrowing(document);
+        if has_only_blanks(&tree, &is_blank) || has_key(&tree, OWN_KEY) && !said.contains(OWN_KEY) {
+            let message = "this is a copy of the form; put the task's values in the place of the types";
+            return Ok(Borrowing::Whole(Problem::new(Code::CopiedExample, "", message)));
+        }
+        let (examples, mut borrowed) = (self.examples()?, HashSet::default());
+        let mut from_schema = Vec::new();
+        schema_examples(&tree, &self.schema.top(), &mut Vec::new(), &mut |path, text| {
+            if text.len() >= SHORTEST_TELLING && !said.to_lowercase().contains(&text.to_lowercase()) {
+                from_schema.push((tree.place(path), text.to_owned()));
+            }
+        });
+        if examples.is_empty() {
+            return Ok(Borrowing::Values(from_schema.iter().map(warning).collect()));
+        }
+        let compare = |document| self.grounding().compare(&Node::borrowing(document), "", said);
+        let unasked = compare(document).ungrounded;
+        let own: HashSet<_> = unasked.iter().map(likeness).collect();
+        for example in examples {
+            let foreign = compare(example);
+            let values: HashSet<_> = foreign.ungrounded.iter().map(likeness).collect();
+            // The task may ask for just what the example has.
+            let is_asked_for = foreign.checked > 0 && values.is_empty();
+            if document == example && !is_asked_for || values.len() > 1 && values.is_subset(&own) {
+                let message = "this is a copy of the example; write a document of your own for the task";
+                return Ok(Borrowing::Whole(Problem::new(Code::CopiedExample, "", message)));
+            }
+            borrowed.extend(values);
+        }
+        let shown = unasked.iter().filter(|value| borrowed.contains(&likeness(value)));
+        Ok(Borrowing::Values(shown.chain(&from_schema).map(warning).collect()))
+    }
+}
+
+fn warning((place, written): &(Place, String)) -> Problem {
+    let message = format!(
+        "found {}, which is in an example and not in the task; give the task's value, or leave it out",
+        clip(written, 80)
+    );
+    Problem::warning(Code::CopiedExample, &place.pointer, message)
+}
+
+fn has_key(node: &Node<'_>, wanted: &str) -> bool {
+    node.children().any(|(key, child)| key == Some(wanted) || has_key(child, wanted))
+}
+
+/// Finds each string that the schema has as an example for its place, and does not offer.
+fn schema_examples(
+    node: &Node<'_>,
+    spot: &Spot<'_>,
+    path: &mut Vec<u32>,
+    found: &mut dyn FnMut(&[u32], &str),
+) {
+    if let Some(text) = node.as_str().filter(|text| spot.has_example(text) && !spot.offers(node)) {
+        found(path, text);
+    }
+    for (index, (key, child)) in node.children().enumerate() {
+        path.push(index as u32);
+        schema_examples(child, &spot.child(key, index), path, found);
+        path.pop();
+    }
+}

@@ -1,0 +1,66 @@
+//! Finds a field whose name and value are apart: the value is in markup, in a fence, or is the answer itself.
+
+use std::ops::Range;
+
+use super::talk::Talk;
+use crate::report::Code;
+use crate::report::findings::{Findings, Place};
+use crate::support::text::clip;
+use crate::syntax::{SchemaHints, Span, SpanKind};
+use crate::tree::Node;
+use crate::vocabulary::Phrase;
+
+/// The last word of `text`, which may be in quotes.
+fn last_word(text: &str) -> &str {
+    let text = text.trim_end_matches(['"', '\'', ' ']);
+    text.rsplit(|gap: char| !gap.is_alphanumeric() && !matches!(gap, '_' | '-')).next().unwrap_or_default()
+}
+
+/// The key of the YAML entry that ends `text`, if its value is yet to come.
+fn open_key(text: &str) -> Option<&str> {
+    let text = text.trim_end();
+    let lead = text.strip_suffix("```").unwrap_or(text).trim_end().trim_end_matches(['|', '>', '-', ' ']);
+    let key = last_word(lead.strip_suffix(':')?);
+    let before = lead.strip_suffix(':')?.strip_suffix(key)?.trim_end_matches([' ', '-']);
+    (!key.is_empty() && (before.is_empty() || before.ends_with('\n'))).then_some(key)
+}
+
+pub(super) fn check(
+    talk: &Talk<'_>,
+    spans: &[Span],
+    answer: &Range<usize>,
+    (document, schema): (&Node<'_>, &dyn SchemaHints),
+    findings: &mut Findings,
+) {
+    let (reply, phrases) = (talk.reply, &talk.vocabulary.phrases);
+    let is_lacking = |key: &&str| {
+        schema.names_exactly_at_root(key) && document.get(key).is_none() && !phrases.has(Phrase::Label, key)
+    };
+    let marked = talk.pieces.iter().find_map(|piece| {
+        let key =
+            phrases.marked_fields(&reply[piece.clone()]).find(|key| schema.names_exactly_at_root(key))?;
+        Some((piece.start, key))
+    });
+    let assigned = || {
+        let key =
+            Some(last_word(reply[..answer.start].trim_end().strip_suffix(['=', '>'])?)).filter(is_lacking)?;
+        Some((answer.start, key))
+    };
+    let fenced = || {
+        let mut blocks = spans.array_windows().filter(|[fence, inside]| {
+            fence.kind == SpanKind::Fence && matches!(inside.kind, SpanKind::Code | SpanKind::Data)
+        });
+        blocks.find_map(|[fence, inside]| {
+            let key = open_key(&reply[..fence.range.start])?;
+            let at = key.as_ptr().addr() - reply.as_ptr().addr();
+            (answer.contains(&at) && inside.kind == SpanKind::Code || is_lacking(&key)).then_some((at, key))
+        })
+    };
+    if let Some((at, key)) = marked.or_else(assigned).or_else(fenced) {
+        let message = format!(
+            "the value of `{}` stands outside the document; put all data in one document, with no markup",
+            clip(key, 40)
+        );
+        findings.warn(Code::SwallowedEntry, Place::in_reply(at), message);
+    }
+}

@@ -1,0 +1,236 @@
+//! Decides which of the documents in a reply is the answer, by the table in docs/reading.md.
+
+pub(crate) mod examples;
+mod labels;
+pub(super) mod roles;
+pub(super) mod skipped;
+mod stray_fields;
+pub(super) mod talk;
+
+use std::ops::Range;
+
+use serde_json::Value;
+
+use super::repair::{Outcome, Repairer};
+use super::{ending, omissions};
+use crate::report::Code;
+use crate::report::findings::{Findings, Place};
+use crate::support::text::{Positions, clip};
+use crate::syntax::{
+    self, Candidate, Context, Division, SchemaHints, Span, SpanKind, Unreadable, Wrapping, reads_as_heading,
+};
+use crate::tree::{Data, Node};
+use crate::vocabulary::{Ending, Phrase};
+use roles::{has_only_blanks, keys_written_in};
+use talk::{Talk, refusal};
+
+/// A candidate after its trial.
+struct Tried<'a> {
+    outcome: Result<Outcome<'a>, Unreadable>,
+    span: Range<usize>,
+    wrapping: Wrapping,
+    is_open_ended: bool,
+}
+
+impl<'a> Tried<'a> {
+    fn accepted(&self) -> Option<&Node<'a>> {
+        self.outcome.as_ref().ok().filter(|outcome| outcome.is_accepted()).map(|outcome| &outcome.document)
+    }
+}
+
+impl<'a> Repairer<'a> {
+    pub fn choose(&mut self, ending: Ending) -> Outcome<'a> {
+        let Self { reply, schema, vocabulary, limits, .. } = *self;
+        let Division { spans, mut candidates } =
+            match syntax::divide(reply, &Context { schema, vocabulary, limits, ending }) {
+                Ok(division) => division,
+                Err(fault) => return Findings::from(fault).into(),
+            };
+        let (count, mut talk) = (candidates.len(), Talk::new(reply, &spans, vocabulary));
+        candidates.retain(|one| !one.read.as_ref().is_ok_and(|read| schema.is_echoed_in(&read.root)));
+        let has_echo = candidates.len() < count;
+        let asides = self.keep_attempts(&mut candidates, &talk);
+        talk.add(
+            asides
+                .iter()
+                .filter(|aside| aside.wrapping == Wrapping::Unfenced)
+                .map(|aside| aside.span.clone()),
+        );
+        let tried: Vec<_> = candidates.into_iter().map(|candidate| self.try_out(candidate)).collect();
+        let Some((answer, last_end)) = self.decide(tried, &talk) else {
+            return self.no_answer(&spans, has_echo).into();
+        };
+        if let Some(rejection) =
+            talk.disowns(&answer.span, answer.wrapping).or_else(|| self.fault_of(&answer, &talk, ending))
+        {
+            return rejection.into();
+        }
+        let mut outcome = answer.outcome.unwrap_or_else(|fault| Findings::from(fault).into());
+        if outcome.is_accepted() {
+            let Outcome { document, findings, .. } = &mut outcome;
+            let copies = answer.span.start..last_end;
+            talk.check(&copies, findings);
+            stray_fields::check(&talk, &copies, document, schema, findings);
+            if !findings.warnings.has_at(Code::OmittedData, "") {
+                omissions::check_counts(&talk, document, findings);
+            }
+            labels::check(&talk, &spans, &copies, (document, schema), findings);
+            skipped::warn_of_asides(&asides, schema, findings);
+            omissions::check(reply, &spans, document, vocabulary, findings);
+            omissions::refuse_template(reply, &spans, copies, vocabulary, &mut findings.problems);
+        } else if outcome.parsed.is_none() && ![": |", ": >"].iter().any(|header| reply.contains(header)) {
+            // It may be why nothing could be read, unless it is the text of a block.
+            omissions::refuse_template(reply, &spans, 0..0, vocabulary, &mut outcome.findings.problems);
+        }
+        outcome.findings.changes.splice(0..0, skipped::changes(reply, &spans, &answer.span, answer.wrapping));
+        outcome
+    }
+
+    fn try_out(&mut self, Candidate { read, span, wrapping, is_open_ended }: Candidate<'a>) -> Tried<'a> {
+        let mut outcome = read.map(|parsed| self.repair_parsed(parsed));
+        if let Some(accepted) = outcome.as_mut().ok().filter(|outcome| outcome.is_accepted()) {
+            self.doubt_if_unrelated(accepted, wrapping);
+        }
+        Tried { outcome, span, wrapping, is_open_ended }
+    }
+
+    /// A schema that requires nothing accepts any object, even `{"error": "rate limit"}`.
+    fn doubt_if_unrelated(&self, Outcome { document, findings, .. }: &mut Outcome<'a>, wrapping: Wrapping) {
+        let schema = self.schema;
+        let keys = || document.children().filter_map(|(key, _)| key);
+        if keys().next().is_none()
+            || !schema.names_any_at_root()
+            || schema.requires_any()
+            || keys().any(|key| schema.declares_at_root(key))
+        {
+            return;
+        }
+        let is_message = keys().all(|key| self.vocabulary.phrases.has(Phrase::ErrorKey, key));
+        let may_be_wrapper =
+            document.children().any(|(_, value)| value.child_count() > 0 && schema.recognises(value));
+        let advice = match may_be_wrapper {
+            true => "they belong at the top, not under another key".into(),
+            false => format!("use {}", clip(&schema.keys_at(&[]).join(", "), 200)),
+        };
+        let message = format!("found {}, which has none of the schema's keys; {advice}", document.describe());
+        // Talk can be read as YAML too, but it has headings for keys, or is one line.
+        let is_prose = wrapping == Wrapping::Inline
+            || wrapping == Wrapping::Unfenced
+                && (keys().any(|key| reads_as_heading(key) || key.contains(' '))
+                    || document.child_count() == 1 && document.depth() == 1);
+        let is_lost = may_be_wrapper && schema.drops_other_keys();
+        let place = document.place(&[]);
+        if is_prose || is_message || is_lost {
+            findings.problems.add(Code::Unrelated, place, message);
+        } else if may_be_wrapper && !schema.is_preprocessed() || schema.wants_own_keys() {
+            findings.warn(Code::Unrelated, place, message);
+        } else {
+            findings.warn(Code::OtherKeys, place, message);
+        }
+    }
+
+    /// The attempt to report on, and where the last copy of it ends.
+    fn decide(&self, mut tried: Vec<Tried<'a>>, talk: &Talk<'_>) -> Option<(Tried<'a>, usize)> {
+        let Some(chosen) = tried.iter().position(|one| one.accepted().is_some()) else {
+            let is_final =
+                |one: &Tried<'_>| one.outcome.as_ref().is_err_and(|fault| fault.code != Code::Syntax);
+            return tried
+                .into_iter()
+                .max_by_key(|one| (is_final(one), one.span.len()))
+                .map(|worst| (worst, 0));
+        };
+        let mut answer = tried.remove(chosen);
+        let document = answer.accepted()?;
+        let last_end =
+            tried.iter().rfind(|other| other.accepted() == Some(document)).unwrap_or(&answer).span.end;
+        let is_rival = |other: &Tried<'a>| match &other.outcome {
+            Ok(outcome) if outcome.is_accepted() => outcome.document != *document,
+            Ok(outcome) if is_part_of(&outcome.document, document) => false,
+            _ => !self.is_replaced(other, &answer, talk),
+        };
+        match tried.into_iter().find(is_rival) {
+            Some(rival @ Tried { outcome: Err(_), .. }) => return Some((rival, 0)),
+            Some(Tried { outcome: Ok(other), .. }) => {
+                let mut starts =
+                    [document.origin.start, other.document.origin.start].map(|start| start as usize);
+                starts.sort_unstable();
+                let first_line = Positions::new(self.reply).advance_to(starts[0]).0;
+                let message = format!(
+                    "this is a second document, and it differs from the one on line {first_line}; give exactly one"
+                );
+                answer.outcome =
+                    Ok(Findings::rejection(Code::Ambiguous, Place::in_reply(starts[1]), message).into());
+            }
+            None => {}
+        }
+        Some((answer, last_end))
+    }
+
+    /// Whether the model took back a faulty attempt, and then gave all of its fields again.
+    fn is_replaced(&self, faulty: &Tried<'a>, answer: &Tried<'a>, talk: &Talk<'_>) -> bool {
+        let between = faulty.span.end..answer.span.start;
+        let keys = |one: &Tried<'_>| -> foldhash::HashSet<_> {
+            keys_written_in(&self.reply[one.span.clone()])
+                .filter(|key| self.schema.names_anywhere(key) || !self.schema.names_any_at_root())
+                .collect()
+        };
+        !between.is_empty()
+            && [Phrase::Correction, Phrase::Doubt]
+                .into_iter()
+                .any(|phrase| talk.find(phrase, between.clone()).is_some())
+            && keys(faulty).is_subset(&keys(answer))
+    }
+
+    /// Why the one attempt is no answer, whether it is valid or not.
+    fn fault_of(&self, answer: &Tried<'a>, talk: &Talk<'_>, ending: Ending) -> Option<Findings> {
+        let phrases = &self.vocabulary.phrases;
+        if ending == Ending::Unknown && answer.is_open_ended {
+            return Some(Findings::rejection(
+                Code::CutOff,
+                Place::in_reply(answer.span.end),
+                ending::doubt(self.options),
+            ));
+        }
+        let Some(document) = answer.accepted() else {
+            let is_recognised =
+                answer.outcome.as_ref().is_ok_and(|outcome| self.schema.recognises(&outcome.document));
+            let is_prose = answer.wrapping == Wrapping::Unfenced && !is_recognised;
+            return (is_prose && phrases.has(Phrase::Refusal, &self.reply[answer.span.start..]))
+                .then(refusal);
+        };
+        // Alone, it is what the model meant to say. Among talk, it is a form that the talk is about.
+        let is_form = !talk.pieces.is_empty()
+            && has_only_blanks(document, &|text| phrases.has(Phrase::Placeholder, text));
+        let message = "this is a template with no values in it; fill it in";
+        is_form.then(|| Findings::rejection(Code::NoAnswer, Place::in_reply(answer.span.start), message))
+    }
+
+    fn no_answer(&self, spans: &[Span], has_echo: bool) -> Findings {
+        let is_said =
+            |span: &&Span| !matches!(span.kind, SpanKind::Reasoning | SpanKind::Marker | SpanKind::EndToken);
+        let prose: String =
+            spans.iter().filter(is_said).map(|span| &self.reply[span.range.clone()]).collect();
+        let message = match prose.trim() {
+            prose if self.vocabulary.phrases.has(Phrase::Refusal, prose) => return refusal(),
+            _ if has_echo => "the reply repeats the schema; give a document that meets it".into(),
+            "" if spans.iter().any(|span| span.kind == SpanKind::Reasoning) => {
+                "the reply holds only reasoning, and a draft is not an answer".into()
+            }
+            prose => format!(
+                "found no YAML or JSON document in {}; expected {}",
+                Value::from(clip(prose, 60)),
+                self.schema.root_summary()
+            ),
+        };
+        Findings::rejection(Code::NoAnswer, Place::default(), message)
+    }
+}
+
+fn is_part_of<'a>(part: &Node<'a>, whole: &Node<'a>) -> bool {
+    match (&part.data, &whole.data) {
+        (Data::Object(part), Data::Object(whole)) => part
+            .iter()
+            .all(|member| whole.get(member.key()).is_some_and(|whole| is_part_of(&member.value, whole))),
+        _ => part == whole,
+    }
+}

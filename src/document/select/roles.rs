@@ -1,0 +1,117 @@
+//! Candidates that are not attempts at the answer: rows 1 to 4 of the table in docs/reading.md.
+
+use super::talk::Talk;
+use crate::document::repair::Repairer;
+use crate::report::Code;
+use crate::syntax::{Candidate, SchemaHints, TYPE_NAMES, Wrapping, reads_as_heading};
+use crate::tree::{Data, Node};
+use crate::vocabulary::Phrase;
+
+/// Moves out the candidates that are `unwanted`, unless that is all of them.
+fn set_aside<'a>(
+    all: &mut Vec<Candidate<'a>>,
+    mut unwanted: impl FnMut(&Candidate<'a>) -> bool,
+) -> Vec<Candidate<'a>> {
+    if all.len() < 2 {
+        return Vec::new();
+    }
+    let (mut aside, kept): (Vec<_>, Vec<_>) = std::mem::take(all).into_iter().partition(|one| unwanted(one));
+    *all = if kept.is_empty() { std::mem::take(&mut aside) } else { kept };
+    aside
+}
+
+impl<'a> Repairer<'a> {
+    /// Leaves the attempts, and returns the data that talk holds by chance.
+    pub(super) fn keep_attempts(&self, all: &mut Vec<Candidate<'a>>, talk: &Talk<'_>) -> Vec<Candidate<'a>> {
+        if all.len() < 2 {
+            return Vec::new();
+        }
+        let has_marked_answer = all.iter().any(|one| {
+            one.wrapping != Wrapping::Unfenced
+                && one.read.as_ref().is_ok_and(|read| self.schema.recognises(&read.root))
+        });
+        let asides = set_aside(all, |one| !self.is_attempt(one, has_marked_answer, talk));
+        set_aside(all, |one| self.is_template(one));
+        let is_example = |one: &Candidate<'_>| talk.lead_in_has(Phrase::Example, one.span.start);
+        // "For example" may well start the real answer, so the other must come first or be called the answer.
+        let is_answer = |(index, one): (usize, &Candidate<'_>)| {
+            !is_example(one) && (index == 0 || talk.lead_in_has(Phrase::Label, one.span.start))
+        };
+        if all.len() > 1 && all.iter().enumerate().any(is_answer) {
+            set_aside(all, is_example);
+        }
+        asides
+    }
+
+    fn is_attempt(&self, candidate: &Candidate<'_>, has_marked_answer: bool, talk: &Talk<'_>) -> bool {
+        let (schema, written) = (self.schema, &self.reply[candidate.span.clone()]);
+        let is_unfenced = candidate.wrapping == Wrapping::Unfenced;
+        // Beside JSON or a fence, bullets and `Name: text` are prose; `talk` still compares what they say.
+        let is_key = |key: &str| match (is_unfenced && has_marked_answer, schema.names_any_at_root()) {
+            (true, true) => schema.names_exactly_at_root(key),
+            (true, false) => !reads_as_heading(key) && !key.starts_with(['-', '*']) && !key.contains(' '),
+            (false, true) => schema.names_at_root(key),
+            (false, false) => true,
+        };
+        match &candidate.read {
+            _ if is_unfenced
+                && written.trim_start().starts_with("- ")
+                && (has_marked_answer || !schema.root_is_list()) =>
+            {
+                false
+            }
+            Ok(read) if is_unfenced && has_marked_answer => {
+                read.root.children().any(|(key, _)| key.is_some_and(is_key))
+            }
+            Ok(read) => {
+                let is_announced = || {
+                    has_marked_answer
+                        && read.root.as_object().is_some()
+                        && candidate.wrapping != Wrapping::Inline
+                        && talk.lead_in_has(Phrase::Label, candidate.span.start)
+                };
+                schema.recognises(&read.root) || is_announced()
+            }
+            Err(fault) if fault.code != Code::Syntax && !is_unfenced => true,
+            Err(_) => !is_unfenced && !schema.names_any_at_root() || keys_written_in(written).any(is_key),
+        }
+    }
+
+    /// It has blanks or the names of types in the place of values.
+    fn is_template(&self, candidate: &Candidate<'_>) -> bool {
+        let is_blank =
+            |text: &str| TYPE_NAMES.contains(&text) || self.vocabulary.phrases.has(Phrase::Placeholder, text);
+        match &candidate.read {
+            Ok(read) => has_only_blanks(&read.root, &is_blank),
+            Err(fault) => {
+                let stop = self.reply[fault.at.min(candidate.span.end)..candidate.span.end].trim_start();
+                let is_value = self.reply[..fault.at].trim_end().ends_with(':');
+                fault.code == Code::Syntax && is_value && stop.starts_with(['<', '.', '…'])
+            }
+        }
+    }
+}
+
+/// Whether `node` has a blank, and beside blanks only values that say nothing.
+pub(crate) fn has_only_blanks(node: &Node<'_>, is_blank: &dyn Fn(&str) -> bool) -> bool {
+    fn count(node: &Node<'_>, is_blank: &dyn Fn(&str) -> bool) -> Option<usize> {
+        match &node.data {
+            Data::String(text) if !text.is_empty() => {
+                (text.len() < 80 && !text.contains('\n') && is_blank(text)).then_some(1)
+            }
+            Data::Number(number) => (number.as_f64() == Some(0.0)).then_some(0),
+            _ => node.children().map(|(_, child)| count(child, is_blank)).sum(),
+        }
+    }
+    count(node, is_blank).is_some_and(|blanks| blanks > 0)
+}
+
+/// The word before each colon.
+pub(super) fn keys_written_in(text: &str) -> impl Iterator<Item = &str> {
+    let before_colons = text.split_inclusive(':').filter_map(|piece| piece.strip_suffix(':'));
+    before_colons
+        .filter_map(|piece| {
+            piece.trim_end_matches(['"', '\'', '”', ' ']).rsplit(['"', '\'', '“', '\n', '{', ',']).next()
+        })
+        .map(str::trim)
+}

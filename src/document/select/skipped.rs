@@ -1,0 +1,69 @@
+//! Names what stood around the answer.
+
+use std::ops::Range;
+
+use crate::report::findings::{Findings, Place};
+use crate::report::{Action, Change, Code, Grade};
+use crate::support::text::clip;
+use crate::syntax::{Candidate, SchemaHints, Span, SpanKind, Wrapping, reads_as_heading};
+
+/// One change for each kind of span that was left out.
+pub(crate) fn changes(reply: &str, spans: &[Span], answer: &Range<usize>, wrapping: Wrapping) -> Vec<Change> {
+    let is_yaml = wrapping == Wrapping::Unfenced;
+    let texts = |wanted: &'static [SpanKind]| {
+        let others = spans.iter().filter(move |span| wanted.contains(&span.kind) && span.range != *answer);
+        others.map(|span| reply[span.range.clone()].trim())
+    };
+    // Around YAML, its comments and markers need no repair.
+    let is_said = |line: &&str| {
+        !(line.is_empty() || is_yaml && (line.starts_with('#') || matches!(*line, "---" | "...")))
+    };
+    let first_line = |wanted| texts(wanted).flat_map(str::lines).map(str::trim).find(is_said);
+    let skipped = [
+        (Code::Reasoning, texts(&[SpanKind::Reasoning]).next()),
+        (
+            Code::Prose,
+            first_line(&[
+                SpanKind::Talk,
+                SpanKind::Marker,
+                SpanKind::Code,
+                SpanKind::Data,
+                SpanKind::Comment,
+            ]),
+        ),
+        (Code::Fence, texts(&[SpanKind::Fence]).next_back()),
+        (Code::EndToken, texts(&[SpanKind::EndToken]).next()),
+    ];
+    let change = |(code, text): (Code, Option<&str>)| {
+        let before = clip(text?, 60).into();
+        Some(Change {
+            rule: code.into(),
+            action: Action::Read,
+            pointer: String::new(),
+            before,
+            after: "".into(),
+            grade: Grade::Safe,
+        })
+    };
+    skipped.into_iter().filter_map(change).collect()
+}
+
+/// Warns of data that stands by itself and would fit in the answer, though the schema does not name its keys.
+pub(super) fn warn_of_asides(asides: &[Candidate<'_>], schema: &dyn SchemaHints, findings: &mut Findings) {
+    for Candidate { read, span, wrapping, .. } in
+        asides.iter().filter(|aside| aside.wrapping != Wrapping::Inline)
+    {
+        let Ok(read) = read else { continue };
+        let may_belong = |key: &str| {
+            schema.admits_at_root(key)
+                && !(*wrapping == Wrapping::Unfenced && (reads_as_heading(key) || key.contains(' ')))
+        };
+        if read.root.children().any(|(key, _)| key.is_some_and(may_belong)) {
+            let message = format!(
+                "{} stands apart, and may be a part of the answer; give all data in one document",
+                read.root.describe()
+            );
+            findings.warn(Code::SwallowedEntry, Place::in_reply(span.start), message);
+        }
+    }
+}

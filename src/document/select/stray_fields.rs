@@ -1,0 +1,138 @@
+//! Finds data in the talk: a field that the answer lacks or gives another value, or more items of its list.
+
+use std::ops::Range;
+
+use super::talk::Talk;
+use crate::report::Code;
+use crate::report::findings::{Findings, Place};
+use crate::support::spelling::LooseMap;
+use crate::syntax::SchemaHints;
+use crate::syntax::number::{self, Numeral};
+use crate::tree::{Data, Node};
+use crate::vocabulary::Phrase;
+
+const DECORATION: [char; 8] = ['*', '`', '"', '\'', '“', '”', ' ', '$'];
+/// More words than this are a sentence about a field, and not its value.
+const MOST_WORDS: usize = 3;
+const MOST_NAMED: usize = 20;
+
+/// The offset of each colon, `=` or end of a tag in `piece`, with the text before and after it on its line.
+fn pairs(piece: &str) -> impl Iterator<Item = (usize, &str, &str)> {
+    piece.match_indices([':', '：', '=', '>']).map(|(at, colon)| {
+        let before = &piece[piece.ceil_char_boundary(at.saturating_sub(60))..at];
+        let after = &piece[at + colon.len()..piece.floor_char_boundary(at + 120)];
+        let lead = before.rsplit('\n').next().unwrap_or_default().trim_end_matches(DECORATION);
+        let line = after.split(['\n', '<']).next().unwrap_or_default();
+        let value = line.split(", ").next().unwrap_or_default().trim_matches(DECORATION);
+        let is_comparison = colon == ">"
+            && !lead.rsplit(' ').next().is_some_and(|tag| tag.contains('<') && !tag.contains('/'));
+        let value = if is_comparison { "" } else { value };
+        (at, lead, value.trim_end_matches(['.', ',', '。']).trim_matches(DECORATION))
+    })
+}
+
+/// The last one, two and three words of `lead`.
+fn endings(lead: &str) -> impl Iterator<Item = &str> {
+    let is_gap = |c: char| !c.is_alphanumeric() && !matches!(c, '_' | '-');
+    let starts = lead.rmatch_indices(is_gap).map(|(at, gap)| at + gap.len()).chain([0]);
+    starts.take(MOST_WORDS).map(|start| &lead[start..]).filter(|key| !key.is_empty())
+}
+
+fn as_number(text: &str) -> Option<f64> {
+    match number::parse(&text.replace(',', ""))? {
+        Numeral::Exact(number) => number.as_f64(),
+        Numeral::Unrepresentable => None,
+    }
+}
+
+/// Whether `said` is a value of the same sort as `value`, and another one.
+fn differs(said: &str, value: &Node<'_>, is_restated: impl Fn() -> bool) -> bool {
+    match (&value.data, as_number(said)) {
+        (Data::Number(number), Some(said)) => number.as_f64() != Some(said),
+        (Data::String(text), Some(said)) => as_number(text).is_some_and(|number| number != said),
+        (Data::Bool(flag), None) => said.eq_ignore_ascii_case(if *flag { "false" } else { "true" }),
+        (Data::String(text), None)
+            if said.starts_with(|first: char| {
+                first.is_uppercase() || first.is_alphabetic() && !first.is_lowercase() && is_restated()
+            }) && text.len() < 100 =>
+        {
+            let (said, text) = (said.to_lowercase(), text.to_lowercase().replace('_', " "));
+            !said.contains(&text) && !text.contains(&said)
+        }
+        _ => false,
+    }
+}
+
+pub(super) fn check(
+    talk: &Talk<'_>,
+    answer: &Range<usize>,
+    document: &Node<'_>,
+    schema: &dyn SchemaHints,
+    findings: &mut Findings,
+) {
+    if document.as_list().is_some() {
+        return check_items(talk, answer.end, findings);
+    }
+    let Some(object) = document.as_object().filter(|_| !talk.pieces.is_empty()) else { return };
+    let members: LooseMap<_> = object.iter().map(|member| (member.key(), &member.value)).collect();
+    let is_restated =
+        std::cell::LazyCell::new(|| talk.find(Phrase::Label, answer.end..talk.reply.len()).is_some());
+    let all = talk.pieces.iter().flat_map(|piece| {
+        pairs(&talk.reply[piece.clone()]).map(|(at, lead, said)| (piece.start + at, lead, said))
+    });
+    let verdicts = all.filter(|(.., said)| !said.is_empty()).filter_map(|(at, lead, said)| {
+        let key = endings(lead).find(|key| members.get(key).is_some() || schema.names_at_root(key))?;
+        let is_value = said.split_whitespace().nth(MOST_WORDS).is_none();
+        let (is_sure, code, why) = match members.get(key) {
+            None if talk.vocabulary.phrases.has(Phrase::Lack, said) => return None,
+            None => (is_value, Code::SwallowedEntry, "a field that the document lacks"),
+            Some(value)
+                if talk.reply[at..].starts_with('>') && value.as_str().is_some_and(|text| text != said) =>
+            {
+                (false, Code::Contradicted, "another value than the document has")
+            }
+            Some(value) if !is_value || !differs(said, value, || *is_restated) => return None,
+            // Before the answer, it may be a step on the way to it.
+            Some(_) if at < answer.start => return None,
+            Some(_) => (
+                as_number(said).is_some() || *is_restated,
+                Code::Contradicted,
+                "another value than the document has",
+            ),
+        };
+        Some((at, lead.len().min(key.len() + 1), is_sure, code, why))
+    });
+    for (at, lead, is_sure, code, why) in verdicts.take(MOST_NAMED) {
+        let (place, line) = (Place::in_reply(at), talk.quote(at - lead));
+        match is_sure {
+            true => findings.problems.add(
+                Code::Ambiguous,
+                place,
+                format!("{line} gives {why}; put all data in one document"),
+            ),
+            false => findings.warn(
+                code,
+                place,
+                format!("{line} may give {why}; put all data in one document, with no talk"),
+            ),
+        }
+    }
+}
+
+/// Numbers or quotations that touch the end of a list may be more of it.
+fn check_items(talk: &Talk<'_>, end: usize, findings: &mut Findings) {
+    let Some(piece) = talk.pieces.iter().find(|piece| piece.start == end) else { return };
+    let text = talk.reply[piece.clone()].trim_start_matches(' ');
+    let line = text.strip_prefix('\n').unwrap_or(text).split('\n').next().unwrap_or_default();
+    let at = piece.end - text.trim_start().len();
+    if line.contains(|c: char| c.is_ascii_digit() || c == '"') {
+        let message = format!(
+            "{} stands outside the list, and may add to it; put every item in the list",
+            talk.quote(at)
+        );
+        match line.contains(char::is_alphabetic) {
+            true => findings.warn(Code::SwallowedEntry, Place::in_reply(at), message),
+            false => findings.problems.add(Code::Ambiguous, Place::in_reply(at), message),
+        }
+    }
+}

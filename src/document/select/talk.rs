@@ -1,0 +1,134 @@
+//! Reads the talk around an answer before it is dropped: it may disown the answer, correct it or add to it.
+
+use std::ops::Range;
+
+use crate::report::Code;
+use crate::report::findings::{Findings, Place};
+use crate::support::text::{clip, line_end, line_start};
+use crate::syntax::{Span, SpanKind, Wrapping};
+use crate::vocabulary::{Phrase, Vocabulary};
+
+/// How much of the talk before a candidate can introduce it.
+const LONGEST_LEAD_IN: usize = 160;
+
+pub(crate) struct Talk<'t> {
+    pub reply: &'t str,
+    pub vocabulary: &'t Vocabulary,
+    /// In order, and none of them blank.
+    pub pieces: Vec<Range<usize>>,
+}
+
+pub(super) fn refusal() -> Findings {
+    Findings::rejection(Code::Refusal, Place::default(), "the model refused, and gave no document")
+}
+
+impl<'t> Talk<'t> {
+    pub fn new(reply: &'t str, spans: &[Span], vocabulary: &'t Vocabulary) -> Self {
+        let is_said =
+            |span: &&Span| span.kind == SpanKind::Talk && !reply[span.range.clone()].trim_ascii().is_empty();
+        Self {
+            reply,
+            vocabulary,
+            pieces: spans.iter().filter(is_said).map(|span| span.range.clone()).collect(),
+        }
+    }
+
+    /// Adds text that looked like data, and was found to be talk.
+    pub fn add(&mut self, ranges: impl Iterator<Item = Range<usize>>) {
+        self.pieces.extend(ranges);
+        self.pieces.sort_by_key(|piece| piece.start);
+    }
+
+    /// The first such phrase in the pieces that lie in `range`.
+    pub fn find(&self, phrase: Phrase, range: Range<usize>) -> Option<Range<usize>> {
+        let pieces = self.pieces[self.pieces.partition_point(|piece| piece.end <= range.start)..].iter();
+        pieces.take_while(|piece| piece.start < range.end).find_map(|piece| {
+            let start = piece.start.max(range.start);
+            let found = self.vocabulary.phrases.find(phrase, &self.reply[start..piece.end.min(range.end)])?;
+            Some(start + found.start..start + found.end)
+        })
+    }
+
+    /// Whether the sentence that ends at the candidate at `start` has such a phrase.
+    pub fn lead_in_has(&self, phrase: Phrase, start: usize) -> bool {
+        let last = self.pieces[..self.pieces.partition_point(|piece| piece.end <= start)].last();
+        // Between the two there may be a fence, but no other candidate.
+        let is_near = |piece: &&Range<usize>| {
+            start - piece.end < 24 && !self.reply[piece.end..start].contains(['{', '[', ':'])
+        };
+        last.filter(is_near).is_some_and(|piece| {
+            let from =
+                self.reply.ceil_char_boundary(piece.end.saturating_sub(LONGEST_LEAD_IN).max(piece.start));
+            let line = self.reply[from..piece.end].trim_end().rsplit('\n').next().unwrap_or_default();
+            let starts_sentence = |(at, _): &(usize, &str)| line[at + 2..].starts_with(char::is_uppercase);
+            let sentence =
+                line.rmatch_indices(". ").find(starts_sentence).map_or(line, |(at, _)| &line[at + 2..]);
+            self.vocabulary.phrases.has(phrase, sentence)
+        })
+    }
+
+    /// Why the document at `span` is no answer, if the talk says so.
+    pub fn disowns(&self, span: &Range<usize>, wrapping: Wrapping) -> Option<Findings> {
+        let (start, sentence) = (span.start, span.end..line_end(self.reply, span.end));
+        // Unless they are called the answer, bullets after a refusal or a question are part of it.
+        let is_bullets = wrapping == Wrapping::Unfenced
+            && self.reply[start..].trim_start().starts_with("- ")
+            && !self.lead_in_has(Phrase::Label, start);
+        if wrapping == Wrapping::Inline && self.find(Phrase::Refusal, sentence).is_some() {
+            return Some(refusal());
+        }
+        if let Some(refused) = self.find(Phrase::Refusal, 0..start)
+            && (is_bullets
+                || self.find(Phrase::Concession, refused.end..start).is_none()
+                || self.lead_in_has(Phrase::Example, start))
+        {
+            return Some(refusal());
+        }
+        let lack = self
+            .find(
+                Phrase::Lack,
+                self.reply.ceil_char_boundary(start.saturating_sub(3 * LONGEST_LEAD_IN))..start,
+            )
+            .filter(|_| is_bullets || self.lead_in_has(Phrase::Example, start))?;
+        let message =
+            format!("{} says that there is no answer, so what follows is not one", self.quote(lack.start));
+        Some(Findings::rejection(Code::NoAnswer, Place::in_reply(lack.start), message))
+    }
+
+    /// Notes what the talk says against the answer.
+    pub fn check(&self, answer: &Range<usize>, findings: &mut Findings) {
+        let near = self.reply.ceil_char_boundary(answer.start.saturating_sub(LONGEST_LEAD_IN));
+        let after = answer.end..self.reply.len();
+        if let Some(Range { start, .. }) = self.find(Phrase::Correction, after.clone()) {
+            let message = format!(
+                "{} corrects the document; give one document, with the correction in it",
+                self.quote(start)
+            );
+            findings.problems.add(Code::Ambiguous, Place::in_reply(start), message);
+        } else if let Some(Range { start, .. }) = self.find(Phrase::Doubt, after) {
+            let message = format!(
+                "{} may correct the document; give the final document, with no talk",
+                self.quote(start)
+            );
+            findings.warn(Code::Contradicted, Place::in_reply(start), message);
+        }
+        if let Some(Range { start, .. }) = self.find(Phrase::Omission, near..self.reply.len()) {
+            let message = format!("{} suggests that data is left out; write all of it", self.quote(start));
+            findings.warn(Code::OmittedData, Place::in_reply(start), message);
+        }
+        if let Some(Range { start, .. }) = self.find(Phrase::Invention, near..self.reply.len()) {
+            let message = format!(
+                "{} says that values are made up; give only real ones, or say that there is no answer",
+                self.quote(start)
+            );
+            findings.warn(Code::MadeUp, Place::in_reply(start), message);
+        }
+    }
+
+    /// The line that holds `at`, from there on if it is long.
+    pub fn quote(&self, at: usize) -> String {
+        let at = self.reply.floor_char_boundary(at);
+        let start = Some(line_start(self.reply, at)).filter(|start| at - start < 30).unwrap_or(at);
+        format!("`{}`", clip(self.reply[start..line_end(self.reply, at)].trim(), 70))
+    }
+}

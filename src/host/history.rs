@@ -1,0 +1,186 @@
+//! The history database: a row for each run, and one for each attempt, committed as it ends.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rusqlite::{Connection, OpenFlags, TransactionBehavior, params};
+use serde::Serialize;
+
+use crate::loops::generate::GenerateAttempt;
+use crate::loops::refine::RefineAttempt;
+
+/// SQLite's `application_id`: "rmnd".
+const APPLICATION: i32 = 0x726D_6E64;
+/// SQLite's `user_version`.
+const VERSION: i32 = 1;
+const TABLES: &str = "
+    CREATE TABLE runs (
+        id INTEGER PRIMARY KEY,
+        started_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
+        command TEXT NOT NULL,
+        file TEXT,
+        task TEXT NOT NULL,
+        error_type TEXT,
+        status TEXT NOT NULL DEFAULT 'unfinished'
+    );
+    CREATE TABLE attempts (
+        run_id INTEGER NOT NULL REFERENCES runs (id),
+        number INTEGER NOT NULL,
+        error_type TEXT,
+        root_cause TEXT,
+        diff TEXT,
+        outcome TEXT NOT NULL,
+        failure_reason TEXT,
+        reply TEXT NOT NULL,
+        PRIMARY KEY (run_id, number)
+    );";
+
+#[derive(Serialize)]
+pub(crate) struct AttemptRow {
+    pub number: u32,
+    pub error_type: Option<String>,
+    pub root_cause: Option<String>,
+    pub diff: Option<String>,
+    pub outcome: String,
+    pub failure_reason: Option<String>,
+    pub reply: String,
+}
+
+/// A status as reports spell it.
+pub(crate) fn word_for(status: &impl Serialize) -> String {
+    serde_json::to_value(status).ok().and_then(|word| word.as_str().map(Into::into)).unwrap_or_default()
+}
+
+impl AttemptRow {
+    pub fn of_patch(attempt: &RefineAttempt) -> Self {
+        let RefineAttempt { number, error_type, root_cause, diff, outcome, failure_reason, reply, .. } =
+            attempt.clone();
+        Self {
+            number,
+            error_type: Some(error_type),
+            root_cause: Some(root_cause),
+            diff,
+            outcome: word_for(&outcome),
+            failure_reason,
+            reply,
+        }
+    }
+
+    pub fn of_reply(
+        GenerateAttempt { number, reply, report, .. }: &GenerateAttempt,
+        has_secrets: bool,
+    ) -> Self {
+        let problems: Vec<_> = report.problems.iter().map(ToString::to_string).collect();
+        Self {
+            number: *number,
+            error_type: report.problems.first().map(|problem| problem.code.clone()),
+            root_cause: None,
+            diff: None,
+            outcome: report.status.to_string(),
+            failure_reason: (!problems.is_empty()).then(|| problems.join("\n")),
+            reply: if has_secrets {
+                "(not kept, since the schema has a secret field)".into()
+            } else {
+                reply.clone()
+            },
+        }
+    }
+}
+
+pub(crate) struct Database {
+    pub connection: Connection,
+    path: PathBuf,
+}
+
+impl Database {
+    pub fn open(path: &Path, may_create: bool) -> Result<Self, String> {
+        let fault = |why: &dyn std::fmt::Display| format!("cannot use the history {}: {why}", path.display());
+        let create = if may_create { OpenFlags::SQLITE_OPEN_CREATE } else { OpenFlags::empty() };
+        // Absolute, so that no name is taken for one of SQLite's special ones.
+        let file = std::path::absolute(path)
+            .ok()
+            .filter(|file| may_create || file.exists())
+            .ok_or_else(|| fault(&"there is no such file"))?;
+        let prepare = || {
+            let mut connection =
+                Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_WRITE | create)?;
+            connection.busy_timeout(Duration::from_secs(60))?;
+            let setup = connection.transaction_with_behavior(if may_create {
+                TransactionBehavior::Immediate
+            } else {
+                TransactionBehavior::Deferred
+            })?;
+            let number = |query: &str| setup.query_row(query, [], |row| row.get::<_, i32>(0));
+            let mut found = (number("PRAGMA application_id")?, number("PRAGMA user_version")?);
+            if may_create && found == (0, 0) && number("SELECT count(*) FROM sqlite_schema")? == 0 {
+                setup.execute_batch(&format!(
+                    "{TABLES} PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {VERSION};"
+                ))?;
+                found = (APPLICATION, VERSION);
+            }
+            setup.commit().map(|()| (connection, found))
+        };
+        match prepare().map_err(|error| fault(&error))? {
+            (connection, (APPLICATION, VERSION)) => Ok(Self { connection, path: path.into() }),
+            (_, (APPLICATION, version)) => Err(fault(&format_args!(
+                "it has schema version {version}, and this rulemend reads version {VERSION}"
+            ))),
+            _ => Err(fault(&"it is not a rulemend history")),
+        }
+    }
+
+    pub fn fault(&self, error: &rusqlite::Error) -> String {
+        format!("cannot use the history {}: {error}", self.path.display())
+    }
+}
+
+/// Records nothing if there is no database.
+pub(crate) struct Recorder(Option<Database>);
+
+pub(crate) struct RunRecord<'r> {
+    pub recorder: &'r Recorder,
+    pub id: i64,
+}
+
+impl Recorder {
+    pub fn open(path: Option<&Path>) -> Result<Self, String> {
+        path.map(|path| Database::open(path, true)).transpose().map(Self)
+    }
+
+    /// Each statement is a transaction of its own.
+    fn execute(&self, statement: &str, values: impl rusqlite::Params) -> Result<i64, String> {
+        let Some(database) = &self.0 else { return Ok(0) };
+        database
+            .connection
+            .execute(statement, values)
+            .map(|_| database.connection.last_insert_rowid())
+            .map_err(|error| database.fault(&error))
+    }
+
+    pub fn begin(&self, command: &str, file: Option<&str>, task: &str) -> Result<RunRecord<'_>, String> {
+        let id = self.execute(
+            "INSERT INTO runs (command, file, task) VALUES (?, ?, ?)",
+            params![command, file, task],
+        )?;
+        Ok(RunRecord { recorder: self, id })
+    }
+}
+
+impl RunRecord<'_> {
+    pub fn add(
+        &self,
+        AttemptRow { number, error_type, root_cause, diff, outcome, failure_reason, reply }: &AttemptRow,
+    ) -> Result<(), String> {
+        let values = params![self.id, number, error_type, root_cause, diff, outcome, failure_reason, reply];
+        self.recorder.execute("INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values).map(drop)
+    }
+
+    pub fn end(&self, status: &str, error_type: Option<&str>) -> Result<(), String> {
+        self.recorder
+            .execute(
+                "UPDATE runs SET status = ?, error_type = ? WHERE id = ?",
+                params![status, error_type, self.id],
+            )
+            .map(drop)
+    }
+}

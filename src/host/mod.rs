@@ -1,0 +1,10 @@
+//! All that touches the machine: files, processes, the sandbox, HTTP and the history.
+
+#[cfg(any(feature = "cli", feature = "python"))]
+pub(crate) mod history;
+#[cfg(feature = "model")]
+pub(crate) mod model;
+#[cfg(any(feature = "model", feature = "refine"))]
+mod process;
+#[cfg(feature = "refine")]
+pub(crate) mod sandbox;

@@ -1,0 +1,126 @@
+//! What the two loops need from outside: a model to ask, and a clock to wait by.
+
+use std::time::{Duration, SystemTime};
+
+pub use super::request::{Message, Request};
+use crate::provider::{ProviderError, Reply, Usage};
+use crate::support::BoxError;
+use crate::syntax::Notes;
+use crate::syntax::calls::Names;
+use crate::tree::Node;
+use crate::vocabulary::{Ending, Vocabulary};
+
+/// A language model. Any closure from a prompt to `Result<String, BoxError>` is one.
+pub trait Model {
+    /// Answers one prompt, with no memory of earlier ones.
+    ///
+    /// # Errors
+    /// An error ends the loop, so retry what may pass before returning it.
+    fn complete(&mut self, prompt: &str) -> Result<Completion, BoxError>;
+
+    /// Answers a request of the document loop. A model that takes a chat or a schema overrides this.
+    ///
+    /// # Errors
+    /// As [`complete`](Self::complete).
+    fn complete_request(&mut self, request: &Request) -> Result<Completion, BoxError> {
+        self.complete(&request.prompt)
+    }
+}
+
+impl<F: FnMut(&str) -> Result<R, BoxError>, R: Into<Completion>> Model for F {
+    fn complete(&mut self, prompt: &str) -> Result<Completion, BoxError> {
+        self(prompt).map(Into::into)
+    }
+}
+
+/// A model's answer.
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Completion {
+    /// The reply.
+    pub text: String,
+    /// Reasoning that the server sent beside it. It is never taken for the answer.
+    pub reasoning: String,
+    /// Why the model stopped, such as `stop` or `length`.
+    pub finish_reason: Option<String>,
+    /// The server's refusal, which ends a loop.
+    pub refusal: Option<String>,
+    /// What the call cost.
+    pub usage: Usage,
+}
+
+impl<T: Into<String>> From<T> for Completion {
+    fn from(text: T) -> Self {
+        Self { text: text.into(), ..Self::default() }
+    }
+}
+
+impl Completion {
+    /// Reads what a provider returned. Of several choices, the first counts.
+    pub(crate) fn read(body: &serde_json::Value) -> Result<Self, ProviderError> {
+        let vocabulary = Vocabulary::base();
+        let reply = Reply::read(Node::borrowing(body), &mut Notes::default(), &Names::default(), vocabulary);
+        let (text, Reply { reasoning, finish_reason, refusal, usage, .. }) = (reply.answer(), &reply);
+        let message = match reply.error {
+            Some(error) => return Err(error),
+            None if finish_reason.as_deref() == Some("error") => "the reply broke off with an error".into(),
+            None if reply.has_message || finish_reason.is_some() || refusal.is_some() || !text.is_empty() => {
+                let (reasoning, finish_reason, refusal) =
+                    (reasoning.clone(), finish_reason.clone(), refusal.clone());
+                return Ok(Self { text, reasoning, finish_reason, refusal, usage: *usage });
+            }
+            None => body["message"]
+                .as_str()
+                .map_or_else(|| format!("the answer has no reply in it: {body}"), Into::into),
+        };
+        // A gateway may say 200 before its upstream fails.
+        Err(ProviderError { status: Some(502), message, ..ProviderError::default() })
+    }
+
+    pub(crate) fn ending(&self, vocabulary: &Vocabulary) -> Ending {
+        if self.refusal.is_some() {
+            Ending::Refused
+        } else {
+            vocabulary.endings.meaning(self.finish_reason.as_deref())
+        }
+    }
+
+    pub(crate) fn refusal_message(&self) -> String {
+        self.refusal.as_ref().map_or("the content filter stopped the reply".into(), |why| {
+            format!("the model refused: {}", crate::support::text::clip(why, 300))
+        })
+    }
+
+    #[cfg(feature = "refine")]
+    pub(crate) fn split(&self, vocabulary: &Vocabulary) -> crate::syntax::SplitReply {
+        let mut parts = crate::syntax::split_by(&vocabulary.marks, &self.text);
+        parts.thought_trace = format!("{}\n\n{}", self.reasoning, parts.thought_trace).trim().into();
+        parts
+    }
+}
+
+/// The passing of time, so that tests need not wait. Any closure that takes a `Duration` is one.
+pub trait Clock {
+    /// Waits.
+    ///
+    /// # Errors
+    /// An error ends the loop.
+    fn sleep(&mut self, duration: Duration) -> Result<(), BoxError>;
+
+    /// The time, for a `Retry-After` that is a date.
+    fn now(&self) -> SystemTime {
+        SystemTime::now()
+    }
+}
+
+impl<F: FnMut(Duration) -> Result<(), BoxError>> Clock for F {
+    fn sleep(&mut self, duration: Duration) -> Result<(), BoxError> {
+        self(duration)
+    }
+}
+
+pub(crate) fn really_sleep(duration: Duration) -> Result<(), BoxError> {
+    std::thread::sleep(duration);
+    Ok(())
+}

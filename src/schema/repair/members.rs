@@ -1,0 +1,113 @@
+//! The repairs of an object's members: the spelling of keys, and nulls that stand for absence.
+
+use serde_json::Value;
+
+use super::symbols;
+use super::{AlreadyTried, Coercer, Coercion};
+use crate::report::findings::Place;
+use crate::report::{Action, Code, Grade};
+use crate::schema::shape::{ANYTHING, Kinds, Shape};
+use crate::tree::{Data, Object, Sections, push_token};
+
+impl Coercer<'_> {
+    pub(super) fn visit_members(&mut self, object: &mut Object<'_>, shape: &Shape) {
+        let named = shape.named_members(object);
+        if named.is_none() && !shape.properties.is_empty() {
+            self.respell_keys(object, shape);
+        }
+        let (parent, focus, mut removed) = (self.pointer.len(), self.focus, false);
+        for position in 0..object.len() {
+            let Some(member) = object.at(position) else { break };
+            if parent == 0 && member.value.is_container() && !self.sections.has(member) {
+                continue;
+            }
+            let id = named.as_ref().map_or_else(|| shape.member(member.key()), |ids| ids[position]);
+            if member.value.is_null() && self.allowed.has(Coercion::Nulls) {
+                self.refuse_lost_indentation(member, object.at(position + 1), shape);
+            }
+            self.refuse_swallowed_key(member, object, shape);
+            if !self.needs_visit(&member.value, id) {
+                continue;
+            }
+            push_token(&mut self.pointer, member.key());
+            self.focus = focus.on_member(member.key());
+            let may_go = member.value.is_null()
+                && self.may(Coercion::Nulls)
+                && shape.properties.get(member.key()).is_some_and(|property| !property.required);
+            let Some(value) = object.value_mut(position) else { break };
+            self.visit(value, id, AlreadyTried::default());
+            let field = &self.schema.shapes[id];
+            if may_go && value.is_null() && !field.kinds.has(Kinds::NULL) {
+                let message = "null is not allowed here, and without the key its default applies; give a value, \
+                               or leave the key out if you mean the default";
+                let grade = match field.notes.has_default {
+                    true => self.doubt(Code::NullForDefault, value, message.into()),
+                    false => Grade::Safe,
+                };
+                self.record(Code::NullForOptional, Action::Remove, [Value::Null, Value::Null], grade);
+                (value.data, removed) = (Data::Gone, true);
+            }
+            self.pointer.truncate(parent);
+        }
+        self.focus = focus;
+        if removed {
+            object.retain(|value| !value.is_gone());
+        }
+    }
+
+    fn respell_keys(&mut self, object: &mut Object<'_>, shape: &Shape) {
+        let mut renamed = false;
+        for position in 0..object.len() {
+            let Some(member) = object.at(position) else { break };
+            let key = member.key();
+            if shape.reads(key) {
+                continue;
+            }
+            let respelling =
+                shape.key_spellings.of(key).filter(|proper| self.may_respell(key, proper, shape));
+            let Some((proper, grade)) =
+                respelling.and_then(|proper| Some((proper, symbols::grade(key, proper, false)?)))
+            else {
+                self.has_met_unnamed_key = true;
+                if self.warns_of_near_misses
+                    && shape.others == Some(ANYTHING)
+                    && !self.findings.warnings.only_counts_doubt(Code::NearMiss.as_str())
+                {
+                    self.warn_of_near_miss(key, member.at, object, shape);
+                }
+                continue;
+            };
+            let (mut pointer, before, at) = (self.pointer.clone(), Value::from(key), member.at);
+            renamed = true;
+            match object.rename(position, proper) {
+                Ok(()) => {
+                    push_token(&mut pointer, proper);
+                    if grade == Grade::Assumed {
+                        let place = Place { pointer: pointer.clone(), at };
+                        self.findings.warn(Code::SymbolSpelling, place, symbols::question(&before, proper));
+                    }
+                    self.findings.repaired(
+                        Code::KeySpelling,
+                        Action::Rename,
+                        pointer,
+                        [before, proper.into()],
+                        grade,
+                    );
+                }
+                Err(clash) => clash.report(None, Place { pointer, at }, self.findings),
+            }
+        }
+        if renamed {
+            self.sections = Sections::ALL;
+            object.retain(|value| !value.is_gone());
+        }
+    }
+
+    /// Unless one of its spellings was objected to, a key is respelled only if nothing would read it.
+    fn may_respell(&self, key: &str, proper: &str, Shape { notes, .. }: &Shape) -> bool {
+        let is_unread =
+            || !notes.takes_any_key && (notes.drops_other_keys || !self.schema.names_exactly(key));
+        self.allowed.has(Coercion::Keys)
+            && ([key, proper].iter().any(|key| self.focus.on_member(key).is_here()) || is_unread())
+    }
+}

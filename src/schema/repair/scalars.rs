@@ -1,0 +1,250 @@
+//! Other readings of a value that does not fit its place.
+
+use serde_json::Value;
+
+use super::{AlreadyTried, Coercer, Coercion};
+use super::{dates, numerals, symbols};
+use crate::report::{Action, Code, Grade};
+use crate::schema::shape::{Kinds, Shape, ShapeId};
+use crate::syntax::{doubt_of_comment, number};
+use crate::tree::{Data, Node, Style};
+use crate::vocabulary::Phrase;
+
+/// Words for "nothing". None of them is the one item of a list.
+const NOTHING: &[&str] = &["", "none", "null", "nil", "n/a", "na", "-", "unknown", "empty"];
+/// `- name: x` is an object where text was wanted, not a line of text with a colon in it.
+const FIELD_NAMES: &[&str] =
+    &["name", "text", "value", "title", "description", "item", "step", "label", "content", "id"];
+
+const LONGEST_ABSENT: usize = 24;
+
+type Reading = (Code, Node<'static>, Grade);
+
+impl Coercer<'_> {
+    /// Gives `node` its one reading that fits `shape`, if it has exactly one.
+    pub(super) fn convert(&mut self, node: &mut Node<'_>, shape: &Shape, tried: AlreadyTried) {
+        if self.focus.accepts(node) {
+            return;
+        }
+        let reading = self.reading(node, shape, tried.may_be_list);
+        let as_list = self.allowed.has(Coercion::Lists) && !tried.is_item && self.is_lone_item(node, shape);
+        match reading {
+            Some((_, other, _)) if as_list => {
+                let message = format!(
+                    "{} could be {} or a list of one item; write the one you mean",
+                    node.describe(),
+                    other.describe()
+                );
+                self.findings.problems.add(Code::Ambiguous, self.place(node), message);
+            }
+            Some((code, converted, grade)) => {
+                self.record(code, Action::Replace, [node.to_value(), converted.to_value()], grade);
+                self.weigh(node, &converted, grade);
+                *node = Node { data: converted.data, origin: node.origin.settled() };
+            }
+            None if as_list => {
+                let (before, origin) = (node.to_value(), node.origin.settled());
+                let grade = self.weigh_item(node, &self.schema.shapes[shape.items]);
+                *node = Node { data: Data::List(vec![std::mem::take(node)]), origin };
+                self.record(Code::OneItemList, Action::Replace, [before, node.to_value()], grade);
+            }
+            None => {}
+        }
+    }
+
+    /// Raises the doubts about reading `node` as `converted`, and takes back those that the reading settles.
+    fn weigh(&mut self, node: &Node<'_>, converted: &Node<'_>, grade: Grade) {
+        match (&node.data, &converted.data) {
+            // The comment or the digits are kept after all.
+            (Data::Null | Data::Number(_), Data::String(_)) => {
+                self.findings.warnings.retain(|warning, at| {
+                    at != node.origin.at() || !warning.is_rounding() && !warning.is(Code::SwallowedComment)
+                })
+            }
+            (Data::String(text), Data::Number(number)) => {
+                if grade == Grade::Assumed {
+                    let message = format!(
+                        "{} has more than one reading; write one number, with no separator for thousands",
+                        node.describe()
+                    );
+                    self.doubt(Code::GroupedNumber, node, message);
+                }
+                let digits = numerals::Reading::of(text.trim(), false, false, self.vocabulary);
+                if let Some(message) = digits.and_then(|reading| number::rounding(&reading.digits, number)) {
+                    self.doubt(Code::LostDigits, node, message + "; write that, if it will do");
+                }
+            }
+            _ => {}
+        }
+        // In `unit: 12 #4`, the comment mattered little while the value was a number.
+        if let (Data::Number(_) | Data::Bool(_), Data::String(_)) = (&node.data, &converted.data)
+            && let Some(doubt) = doubt_of_comment(self.reply, node.origin.end as usize, self.vocabulary)
+        {
+            self.doubt(Code::SwallowedComment, node, doubt);
+        }
+        if let Some(option) = converted.as_str().filter(|_| grade == Grade::Assumed) {
+            self.doubt(Code::SymbolSpelling, node, symbols::question(&node.to_value(), option));
+        }
+    }
+
+    /// How sure it is that `node` is one item.
+    fn weigh_item(&mut self, node: &Node<'_>, item: &Shape) -> Grade {
+        let is_free_text = |text: &&str| {
+            !item.has_option_like(text) && item.notes.temporal.is_none() && item.kinds.has(Kinds::STRING)
+        };
+        if !node
+            .as_str()
+            .filter(is_free_text)
+            .is_some_and(|text| self.vocabulary.phrases.has(Phrase::Several, text))
+        {
+            return Grade::Safe;
+        }
+        let message = format!("{} may be one item or several; write a list in `[]`", node.describe());
+        self.doubt(Code::SeveralItems, node, message)
+    }
+
+    pub(super) fn respell_date(&mut self, node: &mut Node<'_>, shape: &Shape) {
+        let Some((wanted, text)) =
+            shape.notes.temporal.filter(|_| self.may(Coercion::Dates)).zip(node.as_str())
+        else {
+            return;
+        };
+        if let Some(proper) = (!wanted.holds(text)).then(|| dates::respelled(text, wanted)).flatten() {
+            self.record(
+                Code::DateSpelling,
+                Action::Replace,
+                [text.into(), proper.as_str().into()],
+                Grade::Safe,
+            );
+            *node = Node { data: Data::String(proper.into()), origin: node.origin.settled() };
+        }
+    }
+
+    fn reading(&self, node: &Node<'_>, shape: &Shape, may_be_list: bool) -> Option<Reading> {
+        let string = |text: &str| Node::from(Data::String(text.to_owned().into()));
+        let respelled = |text: &str| {
+            let options = shape.options.as_ref().filter(|_| self.allowed.has(Coercion::Options))?;
+            let option = options.spellings.of(text).filter(|option| *option != text)?;
+            Some((string(option), symbols::grade(text, option, options.is_among_symbols(option))?))
+        };
+        if let Some((option, grade)) = node.as_str().and_then(respelled) {
+            return Some((Code::OptionSpelling, option, grade));
+        }
+        if !self.allowed.has(Coercion::Scalars) {
+            return None;
+        }
+        let is_unrepresentable = node.origin.style == Style::Unrepresentable;
+        let reading = match node.as_str() {
+            Some(text) if is_unrepresentable && !shape.kinds.has(Kinds::NUMBER) => {
+                (Code::ScalarAsString, string(text), Grade::Safe)
+            }
+            Some(text) => self.typed(text.trim(), node.origin.style == Style::Plain, shape, may_be_list)?,
+            None => {
+                let spelling = self.spelling(node)?;
+                let (text, grade) = respelled(&spelling).unwrap_or_else(|| (string(&spelling), Grade::Safe));
+                (Code::ScalarAsString, text, grade)
+            }
+        };
+        shape.fits(&reading.1).then_some(reading)
+    }
+
+    /// The boolean, null or number that a string spells.
+    fn typed(&self, text: &str, is_plain: bool, shape: &Shape, may_be_list: bool) -> Option<Reading> {
+        let is = |words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
+        let (code, data, grade) = if is(&["true", "yes"]) || is_plain && is(&["on"]) {
+            (Code::BooleanAsString, Data::Bool(true), Grade::Safe)
+        } else if is(&["false", "no"]) || is_plain && is(&["off"]) {
+            (Code::BooleanAsString, Data::Bool(false), Grade::Safe)
+        } else if text == "null" || is_plain && text == "None" {
+            (Code::NullAsString, Data::Null, Grade::Safe)
+        } else {
+            let is_whole = !shape.kinds.has(Kinds::FRACTION);
+            let reading = numerals::Reading::of(text, is_whole, may_be_list, self.vocabulary)?;
+            (Code::NumberAsString, Data::Number(reading.number(is_whole)?), reading.grade)
+        };
+        Some((code, data.into(), grade))
+    }
+
+    /// `N/A` is null where null is allowed and that text is not.
+    pub(super) fn null_for_absent(&mut self, node: &mut Node<'_>, id: ShapeId) {
+        let (schema, shape) = (self.schema, &self.schema.shapes[id]);
+        let Some(text) = node.as_str().map(str::trim).filter(|text| text.len() <= LONGEST_ABSENT) else {
+            return;
+        };
+        let takes_text = |shape: &Shape| match &shape.options {
+            Some(options) => options.spellings.contains(text),
+            None => {
+                shape.kinds.has(Kinds::STRING) && shape.unions.is_empty() && shape.notes.temporal.is_none()
+            }
+        };
+        if shape.kinds.has(Kinds::NULL)
+            && self.may(Coercion::Scalars)
+            && !schema.variants(id).any(takes_text)
+            && (text.is_empty() || self.vocabulary.phrases.has(Phrase::Absent, text))
+        {
+            self.record(Code::NullAsString, Action::Replace, [node.to_value(), Value::Null], Grade::Safe);
+            *node = Node { data: Data::Null, origin: node.origin.settled() };
+        }
+    }
+
+    /// How a value was written. Without the text, only an integer's spelling is certain.
+    fn spelling(&self, node: &Node<'_>) -> Option<String> {
+        if let Some((key, value)) = node.child(0) {
+            let key = key?;
+            let is_identifier = key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
+            if is_identifier
+                && (FIELD_NAMES.contains(&key) || !value.as_str().is_some_and(|text| text.contains(' ')))
+            {
+                return None;
+            }
+        }
+        let written = node.origin.written(self.reply).filter(|_| node.origin.style == Style::Plain);
+        match &node.data {
+            // `#FF0000` and `#532 is back` are values that YAML took for comments. `#TODO ask` is a comment.
+            Data::Null => written
+                .filter(|comment| {
+                    !comment.contains(' ') || comment.trim_start_matches('#').starts_with(char::is_numeric)
+                })
+                .map(Into::into),
+            _ if written.is_some() => written.map(Into::into),
+            Data::Number(number) if !number.is_f64() => Some(number.to_string()),
+            _ => None,
+        }
+    }
+
+    fn is_lone_item(&self, node: &Node<'_>, list: &Shape) -> bool {
+        if !list.kinds.has(Kinds::LIST)
+            || !list.first_items.is_empty()
+            || self.depth + node.depth() >= self.limits.depth
+        {
+            return false;
+        }
+        let item = &self.schema.shapes[list.items];
+        let is_plausible = match &node.data {
+            Data::Null | Data::Gone | Data::List(_) => false,
+            Data::Object(object) => match self.schema.names(list.items, object) {
+                Some(named) => named > 0,
+                None => object.iter().any(|member| !member.value.is_container()),
+            },
+            Data::String(text) => {
+                let text = text.trim();
+                let is_sentence = text.ends_with(['.', '!', '?', '。']);
+                // YAML joins unquoted lines with spaces, and each may be an item that lost its dash.
+                let is_joined = matches!(node.origin.style, Style::Plain | Style::Recovered)
+                    && node.origin.written(self.reply).is_some_and(|lines| lines.contains('\n'));
+                let may_be_several = is_joined
+                    || text.contains(['\n', '\t'])
+                    || text.starts_with('[')
+                    || text.contains([',', ';', '|', '，', '、']) && !is_sentence;
+                !may_be_several && !NOTHING.iter().any(|word| text.eq_ignore_ascii_case(word))
+            }
+            Data::Bool(_) => !item.kinds.has(Kinds::STRING),
+            Data::Number(_) => true,
+        };
+        // A whole reply of one string is prose, not a list of one string.
+        let is_whole_reply = self.pointer.is_empty() && !node.is_container();
+        is_plausible
+            && !is_whole_reply
+            && (item.kinds.has(Kinds::of(node)) || self.reading(node, item, true).is_some())
+    }
+}

@@ -1,0 +1,178 @@
+//! Repairs under `anyOf` and `oneOf`: only where every branch that can be met gives the same result.
+
+use super::focus::Focus;
+use super::{AlreadyTried, Coercer, Coercion, Coercions};
+use crate::report::Code;
+use crate::report::findings::Findings;
+use crate::schema::shape::{Kinds, Shape, ShapeId, Union};
+use crate::support::text::clip;
+use crate::tree::{Node, Style};
+
+/// The trial of branches, which copies values.
+#[derive(Default)]
+pub(in crate::schema) struct Trials {
+    /// How much more may be copied.
+    effort: usize,
+    /// Whether a trial is under way. Each branch of it may come to the same union further in.
+    is_nested: bool,
+    /// By the pointer and the union: a value, what became of it, and the findings.
+    done: foldhash::HashMap<(String, String, Coercions), (Node<'static>, Node<'static>, Findings)>,
+}
+
+impl Trials {
+    pub fn for_size(size: usize) -> Self {
+        Self { effort: size.saturating_mul(50) + 2_000_000, ..Self::default() }
+    }
+}
+
+impl Coercer<'_> {
+    pub(super) fn choose_branch(&mut self, node: &mut Node<'_>, union: &Union, tried: AlreadyTried) {
+        let (schema, kind) = (self.schema, Kinds::of(node));
+        let is_settled = node.origin.style != Style::Unrepresentable;
+        let branches = &*union.candidates(node, &schema.shapes);
+        let is_possible = |id: &ShapeId| {
+            schema.shapes[*id].kinds.has(kind) && !self.is_ruled_out(node, &schema.shapes[*id])
+        };
+        let mut possible = branches.iter().copied().filter(is_possible);
+        let is_nullable =
+            || branches.len() == 2 && branches.iter().any(|id| schema.shapes[*id].kinds == Kinds::NULL);
+        if let (Some(only), None) = (possible.next(), possible.next())
+            && (node.is_container() || is_nullable() && is_settled)
+        {
+            return self.visit(node, only, tried);
+        }
+        if !node.is_container() && self.focus.accepts(node) {
+            return;
+        }
+        let possible: Vec<_> = branches.iter().copied().filter(is_possible).collect();
+        let (likely, others) = self.by_keys(node, &possible);
+        let is_valid = |id: &ShapeId| is_settled && schema.is_valid_for(*id, node);
+        let valid: Vec<_> = likely.iter().chain(&others).copied().filter(is_valid).collect();
+        match (&valid[..], &likely[..]) {
+            ([_, ..], _) if node.is_container() => self.visit_valid(node, &valid, &possible, tried),
+            ([_, ..], _) => {}
+            (_, [only]) => self.visit(node, *only, tried),
+            _ if is_settled && self.focus.is_nowhere() => {}
+            _ => {
+                // A list is the reading of last resort for an object that another branch takes as it is.
+                let is_taken = node.is_container() && !possible.is_empty();
+                let allowed = if is_taken { self.allowed.without(Coercion::Lists) } else { self.allowed };
+                self.repair_by_trial(
+                    node,
+                    union,
+                    if likely.is_empty() { branches } else { &likely },
+                    (allowed, tried),
+                );
+            }
+        }
+    }
+
+    /// Of the branches that do not lack a key which they require: those that name a key of `node`, and the rest.
+    fn by_keys(&self, node: &Node<'_>, branches: &[ShapeId]) -> (Vec<ShapeId>, Vec<ShapeId>) {
+        let Some(object) = node.as_object() else { return (Vec::new(), branches.to_vec()) };
+        let (mut likely, mut others) = (Vec::new(), Vec::new());
+        for id in branches.iter().copied() {
+            let named = self.schema.names(id, object).unwrap_or(0);
+            if self.schema.shapes[id].required <= named {
+                if named > 0 { &mut likely } else { &mut others }.push(id);
+            }
+        }
+        // A map names no key, and yet may be what was meant.
+        if !likely.is_empty() {
+            likely.extend(others.extract_if(.., |id| self.schema.shapes[*id].is_map()));
+        }
+        (likely, others)
+    }
+
+    /// Whether a member such as `"kind": "circle"` says that this is not the branch.
+    fn is_ruled_out(&self, node: &Node<'_>, branch: &Shape) -> bool {
+        node.as_object().into_iter().flat_map(|object| object.iter()).any(|member| {
+            let (Some(text), Some(property)) = (member.value.as_str(), branch.properties.get(member.key()))
+            else {
+                return false;
+            };
+            let tag = &self.schema.shapes[property.shape];
+            tag.options.is_some() && tag.kinds == Kinds::STRING && !tag.has_option_like(text)
+        })
+    }
+
+    fn repair_by_trial(
+        &mut self,
+        node: &mut Node<'_>,
+        union: &Union,
+        branches: &[ShapeId],
+        (allowed, tried): (Coercions, AlreadyTried),
+    ) {
+        let is_nested = std::mem::replace(&mut self.trials.is_nested, true);
+        let key = (is_nested && node.is_container())
+            .then(|| (self.pointer.clone(), union.location.clone(), allowed));
+        if let Some((_, after, findings)) =
+            key.as_ref().and_then(|key| self.trials.done.get(key)).filter(|(before, ..)| before == node)
+        {
+            *node = after.clone();
+            return self.findings.append(findings.clone());
+        }
+        let before = key.as_ref().map(|_| node.owned());
+        let findings = self.aside(self.reply, |trial| {
+            trial.allowed = allowed;
+            trial.try_branches(node, branches, tried);
+        });
+        self.trials
+            .done
+            .extend(key.zip(before).map(|(key, before)| (key, (before, node.owned(), findings.clone()))));
+        self.findings.append(findings);
+        if !is_nested {
+            self.trials = Trials { effort: self.trials.effort, ..Trials::default() };
+        }
+    }
+
+    fn try_branches<'a>(&mut self, node: &mut Node<'a>, branches: &[ShapeId], tried: AlreadyTried) {
+        let mut readings: Vec<(Node<'a>, Findings)> = Vec::new();
+        for branch in branches {
+            let Some(reading) = self.try_branch(node, *branch, tried) else { continue };
+            if readings.iter().all(|(other, _)| *other != reading.0) {
+                readings.push(reading);
+            }
+            if let [(a, _), (b, _)] = &readings[..] {
+                let [a, b] = [a, b].map(|node| clip(&node.to_value().to_string(), 60).into_owned());
+                let message =
+                    format!("the schema allows this to be read as {a} or as {b}; write the one you mean");
+                return self.findings.problems.add(Code::Ambiguous, self.place(node), message);
+            }
+        }
+        if let Some((reading, findings)) = readings.pop() {
+            *node = reading;
+            self.findings.append(findings);
+        }
+    }
+
+    /// `node` as it would be repaired to meet `branch`, if it can be.
+    pub(in crate::schema) fn try_branch<'a>(
+        &mut self,
+        node: &Node<'a>,
+        branch: ShapeId,
+        tried: AlreadyTried,
+    ) -> Option<(Node<'a>, Findings)> {
+        let effort =
+            (self.trials.effort > 0).then(|| self.trials.effort.checked_sub(node.weight())).flatten();
+        self.trials.effort = effort.unwrap_or(0);
+        if effort.is_none() {
+            if !self.findings.problems.iter().any(|(problem, _)| problem.is(Code::Limit)) {
+                let message = "the schema's unions allow too many readings of this value to try them all";
+                self.findings.problems.add(Code::Limit, self.place(node), message);
+            }
+            return None;
+        }
+        let mut reading = node.clone();
+        let findings = self.aside(self.reply, |trial| {
+            trial.focus = Focus::EVERYWHERE;
+            trial.visit(&mut reading, branch, tried);
+        });
+        if findings.problems.iter().any(|(problem, _)| problem.is(Code::Limit)) {
+            self.findings.problems.append(findings.problems);
+            return None;
+        }
+        (findings.problems.is_empty() && self.schema.is_valid_for(branch, &reading))
+            .then_some((reading, findings))
+    }
+}

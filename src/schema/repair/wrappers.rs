@@ -1,0 +1,166 @@
+//! Takes a value out of what a model put around it: a key, a list of one, or a JSON string.
+
+use super::focus::Focus;
+use super::{AlreadyTried, Coercer, Coercion};
+use crate::report::{Action, Code, Grade};
+use crate::schema::shape::{ANYTHING, Kinds, ShapeId};
+use crate::support::limits::Limits;
+use crate::support::spelling::alike;
+use crate::support::text::clip;
+use crate::syntax::{Context, json};
+use crate::tree::{Data, Node, Style, push_token};
+use crate::vocabulary::{Ending, Phrase};
+
+/// `finalAnswer` as `final answer`.
+pub(crate) fn as_words(key: &str) -> String {
+    let mut words = String::new();
+    for (before, letter) in std::iter::once(' ').chain(key.chars()).zip(key.chars()).take(LONGEST_WRAPPER) {
+        words.extend((before.is_lowercase() && letter.is_uppercase()).then_some(' '));
+        words.push(if matches!(letter, '_' | '-') { ' ' } else { letter });
+    }
+    words
+}
+
+const LONGEST_WRAPPER: usize = 100;
+
+impl Coercer<'_> {
+    pub(super) fn unwrap(&mut self, node: &mut Node<'_>, id: ShapeId) {
+        // What the reader of the document would throw away whole is not accepted as it stands.
+        let is_dropped = self.schema.drops_other_keys_of(id) && node.as_object().is_some();
+        if !self.allowed.has(Coercion::Wrappers)
+            || !self.drop_keywords(node, id) && !self.focus.is_here() && !is_dropped
+        {
+            return;
+        }
+        while let Some(grade) = self.wrapper_grade(node, id) {
+            let mut from = self.pointer.clone();
+            let key = node.child(0).and_then(|(key, _)| key).unwrap_or("0");
+            push_token(&mut from, key);
+            if grade == Grade::Assumed {
+                let message = format!(
+                    "the answer stands under `{}`, which the schema does not name and which may change its \
+                     meaning; give only what was asked for, with no key around it",
+                    clip(key, 40)
+                );
+                self.doubt(Code::UnknownWrapper, node, message);
+            }
+            self.record(Code::Wrapper, Action::Move, [from.into(), self.pointer.as_str().into()], grade);
+            *node = node.child_mut(0).map(std::mem::take).unwrap_or_default();
+        }
+    }
+
+    /// How sure it is that `node` only wraps the value for this place; `None` if it does not.
+    fn wrapper_grade(&self, node: &Node<'_>, id: ShapeId) -> Option<Grade> {
+        let (schema, shape, is_root) = (self.schema, &self.schema.shapes[id], self.pointer.is_empty());
+        let (key, inner) = node.child(0).filter(|_| node.child_count() == 1)?;
+        let is_whole_scalar = is_root
+            && !inner.is_container()
+            && !inner.is_null()
+            && !shape.kinds.has(Kinds::OBJECT)
+            && !shape.kinds.has(Kinds::LIST);
+        let is_named_object =
+            || inner.as_object().and_then(|inner| schema.names(id, inner)).is_some_and(|named| named > 0);
+        let (Some(key), Some(outer)) = (key, node.as_object()) else {
+            return (is_whole_scalar || is_root && !shape.kinds.has(Kinds::LIST) && is_named_object())
+                .then_some(Grade::Safe);
+        };
+        if !inner.is_container() && !is_whole_scalar || shape.reads(key) {
+            return None;
+        }
+        let holds_value = if is_whole_scalar {
+            true
+        } else if shape.kinds.has(Kinds::OBJECT) {
+            schema.names(id, outer) == Some(0)
+                && !schema.variants(id).any(|variant| variant.reads(key))
+                && !shape.is_map()
+                && (self.focus.is_here() || !schema.variants(id).any(|variant| variant.notes.takes_any_key))
+                && (is_named_object()
+                    || inner.as_object().is_some() && self.wrapper_grade(inner, id).is_some())
+        } else {
+            shape.kinds.has(Kinds::LIST) && inner.as_list().is_some()
+        };
+        let grade = holds_value.then(|| self.key_grade(key, id)).flatten()?;
+        let has_other_reading = if is_whole_scalar {
+            // Any error message is a string, and many have a number.
+            grade != Grade::Safe && !inner.as_str().is_some_and(|text| shape.has_option_like(text))
+        } else if shape.kinds.has(Kinds::OBJECT) {
+            !((is_root || schema.drops_other_keys_of(id)) && grade == Grade::Safe)
+                && shape.required == 0
+                && schema.is_valid_for(id, node)
+        } else {
+            let lists = schema.variants(id).filter(|list| list.items != ANYTHING || list.unions.is_empty());
+            let may_be_item = |item: ShapeId| {
+                schema.shapes[item].kinds.has(Kinds::OBJECT)
+                    && schema.names(item, outer).map_or(grade != Grade::Safe, |named| named > 0)
+            };
+            lists.filter(|list| list.kinds.has(Kinds::LIST)).any(|list| may_be_item(list.items))
+        };
+        (!has_other_reading).then_some(grade)
+    }
+
+    /// A key is safe to drop if it says no more than the schema does of this place.
+    fn key_grade(&self, key: &str, id: ShapeId) -> Option<Grade> {
+        let (shapes, phrases, words) = (&self.schema.shapes, &self.vocabulary.phrases, as_words(key));
+        let field = self.pointer.rsplit('/').find(|token| token.parse::<usize>().is_err());
+        let names =
+            [field, shapes[id].notes.title.as_deref(), shapes[shapes[id].items].notes.title.as_deref()];
+        let is_name = |name: &str| {
+            let name = as_words(name);
+            let last_word = name.rsplit(' ').next().unwrap_or_default();
+            [&*name, last_word]
+                .iter()
+                .any(|name| alike(words.trim_end_matches('s'), name.trim_end_matches('s')))
+        };
+        if names.into_iter().flatten().any(is_name) || phrases.has(Phrase::NeutralKey, &words) {
+            return Some(Grade::Safe);
+        }
+        // Below the top, any other key may be data, such as a name.
+        (self.pointer.is_empty() && !phrases.has(Phrase::DisowningKey, &words)).then_some(Grade::Assumed)
+    }
+
+    /// Parses a string that holds the JSON for this place.
+    pub(super) fn decode(&mut self, node: &mut Node<'_>, id: ShapeId) {
+        let kinds = self.schema.shapes[id].kinds;
+        let wants_container = kinds.has(Kinds::OBJECT) || kinds.has(Kinds::LIST);
+        let Some(text) = node.as_str().map(str::trim) else { return };
+        if !self.may(Coercion::Encoded)
+            || !wants_container
+            || kinds.has(Kinds::STRING)
+            || !text.starts_with(['{', '[', '"'])
+        {
+            return;
+        }
+        let limits = Limits { depth: self.limits.depth.saturating_sub(self.depth), ..*self.limits };
+        let context = Context {
+            schema: self.schema,
+            vocabulary: self.vocabulary,
+            limits: &limits,
+            ending: Ending::Finished,
+        };
+        let Some(mut parsed) =
+            json::parse(text, 0, &context).ok().filter(|parsed| parsed.span.end == text.len())
+        else {
+            return;
+        };
+        let mut found = parsed.notes.into_findings(&parsed.root);
+        found.changes.iter_mut().for_each(|change| change.pointer.insert_str(0, &self.pointer));
+        let as_written = parsed.root.to_value();
+        // Spellings are known only while the inner text is at hand, so the inside is repaired now.
+        found.append(self.aside(text, |inner| {
+            inner.focus = Focus::EVERYWHERE;
+            inner.visit(&mut parsed.root, id, AlreadyTried::default());
+        }));
+        if found.problems.is_empty()
+            && kinds.has(Kinds::of(&parsed.root))
+            && parsed.root.find_style(Style::Unrepresentable).is_empty()
+        {
+            self.record(Code::EncodedJson, Action::Replace, [node.to_value(), as_written], Grade::Safe);
+            self.findings.changes.append(&mut found.changes);
+            self.schema.keep_digits(&mut parsed.root, id, text, &mut found.warnings);
+            self.findings.warnings.append(found.warnings.moved_to(&self.place(node)));
+            let origin = node.origin.settled();
+            let data: Data<'static> = parsed.root.detached(origin).data;
+            *node = Node { data, origin };
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! Turns the validator's errors into problems that a model can act on.
+
+mod signs;
+mod unions;
+
+use std::collections::VecDeque;
+
+use jsonschema::error::ValidationErrorKind as Kind;
+use serde_json::Value;
+
+use super::Refusal;
+use super::formats;
+use crate::report::Code;
+use crate::report::findings::{Place, ProblemList};
+use crate::schema::Schema;
+use crate::schema::bundle::{guarded, target_of};
+use crate::schema::describe::summary::{ANY_VALUE, list_options};
+use crate::schema::repair::symbols;
+use crate::schema::shape::{ShapeId, Spellings, Union};
+use crate::support::spelling::{as_hint, nearest};
+use crate::support::text::clip;
+use crate::tree::{Node, Style, push_token};
+
+/// A missing key is looked for among this many of the object's own.
+const MOST_SEARCHED: usize = 100;
+/// Later problems are not worth compiling a pattern for.
+const MOST_HINTED: usize = 20;
+
+impl Schema {
+    /// Adds a problem for everything that the schema refuses, except where one is listed already.
+    pub fn explain(&self, document: &Node<'_>, problems: &mut ProblemList) {
+        self.explain_part(self.root, document, problems);
+    }
+
+    /// The same for a value under one branch. The pointers start at that value.
+    pub(crate) fn explain_part(&self, id: ShapeId, document: &Node<'_>, problems: &mut ProblemList) {
+        let known = problems.iter().map(|(problem, _)| problem.pointer.clone()).collect();
+        let known_offsets = problems.iter().filter_map(|(_, at)| at).collect();
+        let mut explainer =
+            Explainer { schema: self, document, problems, known, known_offsets, guards: VecDeque::new() };
+        self.shapes[id].locations.iter().for_each(|location| explainer.explain_all(location, document, &[]));
+        let mut seen = foldhash::HashSet::default();
+        while let Some((guard, path)) = explainer.guards.pop_front() {
+            let (Some(inside), Some(node)) =
+                (self.whole.pointer(&guard).and_then(guarded), document.descend(&path))
+            else {
+                continue;
+            };
+            let target = target_of(inside);
+            match target {
+                _ if !seen.insert((target.unwrap_or(&guard).to_owned(), std::ptr::from_ref(node))) => {}
+                _ if explainer.problems.is_full() => explainer.problems.count_one_more(),
+                Some(target) => explainer.explain_all(target, node, &path),
+                None => explainer.union(&guard, inside, node, &path),
+            }
+        }
+    }
+
+    fn shape_at(&self, location: &str) -> Option<ShapeId> {
+        self.shapes_by_location.get_or_init(|| self.locate_shapes()).get(location).copied()
+    }
+
+    fn union_at(&self, guard: &str) -> Option<(ShapeId, &Union)> {
+        let id = self.shape_at(guard)?;
+        Some((id, self.shapes[id].unions.iter().find(|union| union.location == guard)?))
+    }
+
+    /// For each subschema and guard, the first shape that is written there, or else that refers to it.
+    fn locate_shapes(&self) -> foldhash::HashMap<String, ShapeId> {
+        let written = || {
+            let shapes = self.shapes.iter().enumerate().rev();
+            shapes.flat_map(|(id, shape)| shape.locations.iter().map(move |at| (at.clone(), id)))
+        };
+        let referring =
+            written().filter_map(|(at, id)| Some((target_of(self.whole.pointer(&at)?)?.to_owned(), id)));
+        let shapes = self.shapes.iter().enumerate().rev();
+        let guards =
+            shapes.flat_map(|(id, shape)| shape.unions.iter().map(move |union| (union.location.clone(), id)));
+        referring.chain(written()).chain(guards).collect()
+    }
+}
+
+struct Explainer<'e> {
+    schema: &'e Schema,
+    document: &'e Node<'e>,
+    problems: &'e mut ProblemList,
+    known: foldhash::HashSet<String>,
+    /// A value keeps its offset when rules move it after a problem was listed.
+    known_offsets: foldhash::HashSet<u32>,
+    /// The guards that have failed and are yet to be looked into, each with the path of its value.
+    guards: VecDeque<(String, Vec<u32>)>,
+}
+
+impl Explainer<'_> {
+    fn add(&mut self, code: Code, place: Place, message: String) {
+        let is_moved_value = matches!(code, Code::Type | Code::Option | Code::Pattern)
+            && place.at.is_some_and(|at| self.known_offsets.contains(&at));
+        if !self.known.contains(&place.pointer) && !is_moved_value {
+            self.problems.add(code, place, message);
+        }
+    }
+
+    fn explain_all(&mut self, location: &str, node: &Node<'_>, path: &[u32]) {
+        self.schema.refusals_at(location, node).iter().for_each(|refusal| self.explain(refusal, node, path));
+    }
+
+    /// `checked` is the value that the validator was given, and `base` is its path.
+    fn explain(&mut self, refusal: &Refusal<'_>, checked: &Node<'_>, base: &[u32]) {
+        if self.problems.is_full() {
+            return self.problems.count_one_more();
+        }
+        let (error, path) = (&refusal.error, [base, &checked.path_to(refusal.pointer())].concat());
+        if matches!(error.kind(), Kind::FalseSchema)
+            && self.schema.whole.pointer(refusal.location()).and_then(guarded).is_some()
+        {
+            return self.guards.push_back((refusal.location().into(), path));
+        }
+        let (Some(node), place) = (self.document.descend(&path), self.document.place(&path)) else { return };
+        let shape = self.schema.shape_at(refusal.location());
+        let expected = || {
+            let summary =
+                shape.map(|shape| self.schema.summary(shape)).filter(|summary| summary != ANY_VALUE);
+            summary.unwrap_or_else(|| format!("a value that meets {}", self.keyword_value(error)))
+        };
+        let (code, allowed) = match error.kind() {
+            Kind::Required { property } => {
+                return self.missing(node, place, property.as_str().unwrap_or_default(), shape);
+            }
+            Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
+                return unexpected.iter().for_each(|key| self.unknown_key(node, &place, key, shape));
+            }
+            Kind::Enum { options } => {
+                let spellings = shape
+                    .and_then(|shape| self.schema.shapes[shape].options.as_ref())
+                    .map(|options| &options.spellings);
+                return self.unknown_option(&path, options.as_array().map_or(&[], Vec::as_slice), spellings);
+            }
+            Kind::Constant { expected_value } => {
+                return self.unknown_option(&path, std::slice::from_ref(expected_value), None);
+            }
+            Kind::Type { .. } if node.origin.style == Style::Unrepresentable => return,
+            // The list of options says more than the type would.
+            Kind::Type { .. } if shape.is_some_and(|shape| self.schema.shapes[shape].options.is_some()) => {
+                return;
+            }
+            Kind::Type { .. } => (Code::Type, expected()),
+            Kind::Minimum { .. }
+            | Kind::Maximum { .. }
+            | Kind::ExclusiveMinimum { .. }
+            | Kind::ExclusiveMaximum { .. } => (Code::Range, expected()),
+            Kind::Pattern { .. } | Kind::BacktrackLimitExceeded { .. } | Kind::Format { .. } => {
+                let in_words = shape
+                    .and_then(|shape| self.schema.description(shape))
+                    .map(|words| format!(" ({})", words.trim_end_matches('.')));
+                let example = match error.kind() {
+                    Kind::Format { format } => {
+                        formats::example(format).map(|example| format!(", such as {example}"))
+                    }
+                    _ => None,
+                };
+                let is_worth_it =
+                    !self.schema.has_secrets() && self.problems.iter().nth(MOST_HINTED).is_none();
+                let signs = match (error.kind(), node.as_str()) {
+                    (Kind::Pattern { pattern }, Some(text)) if is_worth_it => {
+                        signs::refused_by(pattern, text)
+                    }
+                    _ => None,
+                };
+                (Code::Pattern, [Some(expected()), example, in_words, signs].into_iter().flatten().collect())
+            }
+            Kind::MinLength { limit } => (Code::Length, format!("at least {limit} characters")),
+            Kind::MaxLength { limit } => (Code::Length, format!("at most {limit} characters")),
+            Kind::MinItems { limit } => (Code::Count, format!("at least {limit}")),
+            Kind::MaxItems { limit } => (Code::Count, format!("at most {limit}")),
+            Kind::AdditionalItems { limit } => (Code::Count, format!("at most {limit}")),
+            Kind::MinProperties { limit } => (Code::Count, format!("at least {limit} keys")),
+            Kind::MaxProperties { limit } => (Code::Count, format!("at most {limit} keys")),
+            Kind::MultipleOf { multiple_of } => (Code::Range, format!("a multiple of {multiple_of}")),
+            Kind::UniqueItems => (Code::Unique, "no item twice".into()),
+            Kind::FalseSchema => (Code::Forbidden, "nothing here; leave it out".into()),
+            Kind::Not { schema } => {
+                (Code::Forbidden, format!("anything that does not match {}", clip(&schema.to_string(), 120)))
+            }
+            Kind::PropertyNames { error } => {
+                (Code::UnknownKey, format!("other keys: {}", clip(&error.to_string(), 160)))
+            }
+            _ => (Code::Schema, format!("a value that meets {}", self.keyword_value(error))),
+        };
+        self.add(code, place, format!("found {}; expected {allowed}", node.describe()));
+    }
+
+    fn keyword_value(&self, error: &jsonschema::ValidationError<'_>) -> String {
+        let value =
+            self.schema.whole.pointer(error.schema_path().as_str()).map(Value::to_string).unwrap_or_default();
+        format!("`{}` {}", error.kind().keyword(), clip(&value, 160))
+    }
+
+    fn missing(&mut self, object: &Node<'_>, mut place: Place, key: &str, shape: Option<ShapeId>) {
+        let shape = shape.map(|shape| &self.schema.shapes[shape]);
+        let expected = shape
+            .map(|shape| format!("; expected {}", self.schema.summary(shape.member(key))))
+            .unwrap_or_default();
+        let unknown = object
+            .children()
+            .take(MOST_SEARCHED)
+            .filter_map(|(key, _)| key)
+            .filter(|key| shape.is_none_or(|shape| !shape.properties.contains_key(*key)));
+        let near =
+            nearest(key, unknown).map(|near| format!(" (is it `{}`?)", clip(near, 60))).unwrap_or_default();
+        push_token(&mut place.pointer, key);
+        self.add(Code::Required, place, format!("`{key}` is missing{near}{expected}"));
+    }
+
+    fn unknown_key(&mut self, object: &Node<'_>, place: &Place, key: &str, shape: Option<ShapeId>) {
+        if self.problems.is_full() {
+            return self.problems.count_one_more();
+        }
+        let shape =
+            shape.map(|shape| &self.schema.shapes[shape]).filter(|shape| !shape.properties.is_empty());
+        let allowed = shape.map(|shape| {
+            let keys: Vec<_> = shape.properties.keys().take(150).map(|key| clip(key, 300)).collect();
+            let near = shape.key_spellings.nearest(key, |_| true);
+            format!("; the keys are {}{}", clip(&keys.join(", "), 300), as_hint(near))
+        });
+        let mut place = place.clone();
+        push_token(&mut place.pointer, key);
+        place.at = object.as_object().and_then(|object| object.at(object.position(key)?)?.at).or(place.at);
+        self.add(
+            Code::UnknownKey,
+            place,
+            format!("`{}` is not allowed here{}", clip(key, 60), allowed.unwrap_or_default()),
+        );
+    }
+
+    /// `spellings` is an index of the options, if there is one.
+    fn unknown_option(&mut self, path: &[u32], options: &[Value], spellings: Option<&Spellings>) {
+        let Some(node) = self.document.descend(path) else { return };
+        let near = node.as_str().and_then(|text| match spellings {
+            Some(spellings) => spellings.nearest(text, |_| true),
+            None => nearest(text, options.iter().filter_map(Value::as_str).take(MOST_SEARCHED)),
+        });
+        // A hint of `mW` for `MW` would have the model change the unit and keep the number.
+        let near =
+            near.filter(|near| node.as_str().is_some_and(|text| symbols::grade(text, near, false).is_some()));
+        let lead = if options.len() == 1 { "" } else { "one of " };
+        let message =
+            format!("found {}; expected {lead}{}{}", node.describe(), list_options(options), as_hint(near));
+        self.add(Code::Option, self.document.place(path), message);
+    }
+}
