@@ -1,6 +1,7 @@
 //! A compiled JSON Schema: validation that explains itself, and the repairs that a schema can lead.
 
 mod bundle;
+mod cursor;
 mod describe;
 mod doubts;
 mod hints;
@@ -9,7 +10,6 @@ mod outlook;
 mod places;
 mod repair;
 mod shape;
-mod spot;
 mod validate;
 
 use std::sync::{Arc, OnceLock};
@@ -18,13 +18,13 @@ use indexmap::IndexSet;
 use serde_json::Value;
 
 pub(crate) use bundle::Bundle;
+pub(crate) use cursor::{Cursor, Vacancy};
 pub(crate) use describe::OWN_KEY;
 pub(crate) use outlook::{KeyOutlook, Outlook};
 pub(crate) use repair::dates::respelled_moment;
 pub(crate) use repair::focus::Focus;
 pub(crate) use repair::{Coercer, Coercion, Coercions};
 use shape::{ANYTHING, Kinds, Shape, ShapeId, Spellings};
-pub(crate) use spot::{Spot, Vacancy};
 use validate::Validators;
 
 use crate::syntax::SchemaHints;

@@ -11,7 +11,7 @@ use super::moments::Day;
 use super::numbers::decimal;
 use super::tokens::{Kind, Token, tokens};
 use super::values::Values;
-use crate::schema::{Spot, Vacancy};
+use crate::schema::{Cursor, Vacancy};
 use crate::tree::{Data, Node};
 use crate::vocabulary::{Phrase, Vocabulary};
 
@@ -72,25 +72,25 @@ pub(super) fn spaced(key: &str) -> String {
 }
 
 impl<'s> Collector<'_, 's> {
-    pub fn collect(&mut self, node: &Node<'_>, spot: &Spot<'s>, path: &mut Vec<u32>, outer: &Around<'_>) {
+    pub fn collect(&mut self, node: &Node<'_>, cursor: &Cursor<'s>, path: &mut Vec<u32>, outer: &Around<'_>) {
         if self.ignored.contains(path) {
             return;
         }
         let is_exempt =
-            outer.is_exempt || self.exempt.contains(path) || spot.is_exempt() || spot.offers(node);
-        let descriptions = [spot.descriptions(), outer.descriptions.clone()].concat();
+            outer.is_exempt || self.exempt.contains(path) || cursor.is_exempt() || cursor.offers(node);
+        let descriptions = [cursor.descriptions(), outer.descriptions.clone()].concat();
         let around = Around { descriptions, is_exempt, ..*outer };
         match &node.data {
             Data::Number(number) => self.add_number(&number.to_string(), path, &around),
             Data::String(text) => self.add_text(text, path, &around),
-            Data::Object(object) => self.holdings.vacancies.extend(spot.vacancies(object)),
+            Data::Object(object) => self.holdings.vacancies.extend(cursor.vacancies(object)),
             _ => {}
         }
         for (index, (key, child)) in node.children().enumerate() {
             path.push(index as u32);
             let mut inner = Around { is_listed: around.is_listed || key.is_none(), ..around.clone() };
             match key {
-                Some(key) if spot.is_own_key(key) => self.add_text(key, path, &inner),
+                Some(key) if cursor.is_own_key(key) => self.add_text(key, path, &inner),
                 Some(key) if !child.is_null() => {
                     // A class's docstring may speak for its fields.
                     inner.descriptions.retain(|description| description.contains(key));
@@ -99,7 +99,7 @@ impl<'s> Collector<'_, 's> {
                 }
                 _ => {}
             }
-            self.collect(child, &spot.child(key, index), path, &inner);
+            self.collect(child, &cursor.child(key, index), path, &inner);
             path.pop();
         }
     }

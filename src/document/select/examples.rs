@@ -8,7 +8,7 @@ use crate::document::{DocumentPack, Options};
 use crate::report::error::Error;
 use crate::report::findings::Place;
 use crate::report::{Code, Problem};
-use crate::schema::{OWN_KEY, Spot};
+use crate::schema::{Cursor, OWN_KEY};
 use crate::support::text::clip;
 use crate::tree::Node;
 
@@ -97,16 +97,16 @@ fn has_key(node: &Node<'_>, wanted: &str) -> bool {
 /// Finds each string that the schema has as an example for its place, and does not offer.
 fn schema_examples(
     node: &Node<'_>,
-    spot: &Spot<'_>,
+    cursor: &Cursor<'_>,
     path: &mut Vec<u32>,
     found: &mut dyn FnMut(&[u32], &str),
 ) {
-    if let Some(text) = node.as_str().filter(|text| spot.has_example(text) && !spot.offers(node)) {
+    if let Some(text) = node.as_str().filter(|text| cursor.has_example(text) && !cursor.offers(node)) {
         found(path, text);
     }
     for (index, (key, child)) in node.children().enumerate() {
         path.push(index as u32);
-        schema_examples(child, &spot.child(key, index), path, found);
+        schema_examples(child, &cursor.child(key, index), path, found);
         path.pop();
     }
 }

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use crate::report::findings::ProblemList;
 use crate::report::{Code, Problem};
-use crate::schema::{Schema, Spot};
+use crate::schema::{Cursor, Schema};
 use crate::tree::Node;
 
 fn is_about_text(doubt: &Problem) -> bool {
@@ -12,12 +12,12 @@ fn is_about_text(doubt: &Problem) -> bool {
 }
 
 /// Adds the offset of each value that is an option, a date or a time.
-fn add_settled(node: &Node<'_>, spot: &Spot<'_>, offsets: &mut HashSet<u32>) {
-    if node.as_str().is_some() && spot.has_fixed_form(node) {
+fn add_settled(node: &Node<'_>, cursor: &Cursor<'_>, offsets: &mut HashSet<u32>) {
+    if node.as_str().is_some() && cursor.has_fixed_form(node) {
         offsets.extend(node.origin.at());
     }
     for (index, (key, child)) in node.children().enumerate() {
-        add_settled(child, &spot.child(key, index), offsets);
+        add_settled(child, &cursor.child(key, index), offsets);
     }
 }
 

@@ -3,7 +3,7 @@
 use super::wrappers::as_words;
 use crate::report::Code;
 use crate::report::findings::Findings;
-use crate::schema::{Schema, Spot};
+use crate::schema::{Cursor, Schema};
 use crate::tree::{Node, parse_pointer};
 use crate::vocabulary::Vocabulary;
 
@@ -11,22 +11,23 @@ use crate::vocabulary::Vocabulary;
 const LEAST_MAXIMUM: f64 = 1000.0;
 
 /// Keeps those of `possible` that agree with each currency that `node`, its keys or its defaults name.
-fn narrow(possible: &mut Vec<&String>, node: &Node<'_>, spot: &Spot<'_>, vocabulary: &Vocabulary) {
-    let defaults = node.as_object().into_iter().flat_map(|object| spot.vacancies(object));
-    let defaults = defaults.filter_map(|vacancy| spot.child(Some(vacancy.key), 0).default_text());
+fn narrow(possible: &mut Vec<&String>, node: &Node<'_>, cursor: &Cursor<'_>, vocabulary: &Vocabulary) {
+    let defaults = node.as_object().into_iter().flat_map(|object| cursor.vacancies(object));
+    let defaults = defaults.filter_map(|vacancy| cursor.child(Some(vacancy.key), 0).default_text());
     for codes in node.as_str().into_iter().chain(defaults).filter_map(|mark| vocabulary.currencies.get(mark))
     {
         possible.retain(|code| codes.contains(code));
     }
     // The sign would be lost, though the schema has a field for it.
     let is_unstated = |key: &str| {
-        key.to_lowercase().contains("currency") && spot.child(Some(key), 0).default_text().is_none()
+        key.to_lowercase().contains("currency") && cursor.child(Some(key), 0).default_text().is_none()
     };
-    if node.as_object().is_some_and(|object| spot.vacancies(object).any(|vacancy| is_unstated(vacancy.key))) {
+    if node.as_object().is_some_and(|object| cursor.vacancies(object).any(|vacancy| is_unstated(vacancy.key)))
+    {
         possible.clear();
     }
     for (index, (key, child)) in node.children().enumerate() {
-        narrow(possible, child, &spot.child(key, index), vocabulary);
+        narrow(possible, child, &cursor.child(key, index), vocabulary);
     }
 }
 
@@ -42,17 +43,17 @@ impl Schema {
         let mut possible: Vec<_> = first.iter().collect();
         narrow(&mut possible, document, &self.top(), vocabulary);
         let is_odd = |pointer: &str, codes: &[String], possible: &[&String]| {
-            let (mut spot, mut words) = (self.top(), String::new());
+            let (mut cursor, mut words) = (self.top(), String::new());
             for token in parse_pointer(pointer) {
                 let index = token.parse().ok();
-                spot = spot.child(Some(&*token).filter(|_| index.is_none()), index.unwrap_or(0));
+                cursor = cursor.child(Some(&*token).filter(|_| index.is_none()), index.unwrap_or(0));
                 words = index.map_or_else(|| as_words(&token), |_| words);
             }
-            let said = [words, spot.descriptions().join(" ")].join(" ").to_lowercase();
+            let said = [words, cursor.descriptions().join(" ")].join(" ").to_lowercase();
             let mut words = said.split(|gap: char| !gap.is_alphanumeric());
             let differs = |named: &[String]| !named.iter().any(|code| codes.contains(code));
             !possible.iter().any(|code| codes.contains(code))
-                || spot.maximum().is_some_and(|maximum| maximum < LEAST_MAXIMUM)
+                || cursor.maximum().is_some_and(|maximum| maximum < LEAST_MAXIMUM)
                 || words.any(|word| {
                     vocabulary.facts.rescales_money(word)
                         || vocabulary.currencies.get(word).is_some_and(differs)

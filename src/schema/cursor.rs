@@ -10,7 +10,7 @@ use crate::tree::{Node, Object};
 const WIDEST_SCALE: f64 = 10.0;
 
 /// The shapes that may apply at one place.
-pub(crate) struct Spot<'s> {
+pub(crate) struct Cursor<'s> {
     schema: &'s Schema,
     shapes: Vec<&'s Shape>,
 }
@@ -22,12 +22,12 @@ pub(crate) struct Vacancy<'s> {
 }
 
 impl Schema {
-    pub fn top(&self) -> Spot<'_> {
-        Spot { schema: self, shapes: self.variants(self.root).collect() }
+    pub fn top(&self) -> Cursor<'_> {
+        Cursor { schema: self, shapes: self.variants(self.root).collect() }
     }
 }
 
-impl<'s> Spot<'s> {
+impl<'s> Cursor<'s> {
     pub fn child(&self, key: Option<&str>, index: usize) -> Self {
         let child = |shape: &Shape| key.map_or(shape.item(index), |key| shape.member(key));
         Self { schema: self.schema, shapes: self.schema.children(self.shapes.clone(), child) }
