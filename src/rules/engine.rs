@@ -1,13 +1,13 @@
 //! Runs phases of rules until the document stops changing.
 
-use super::editor::Editor;
-use super::expr::{Allowance, Templates};
+use super::jinja::{Allowance, Templates};
 use super::plan::Plan;
+use super::plan::editor::Editor;
+use super::plan::expressions::Readings;
 use super::query::Hit;
-use super::readings::Readings;
+use super::query::prefilter::{KeyIndex, KeySet};
 use super::rule::Rule;
 use super::scope::Scope;
-use super::sieve::{KeyIndex, KeySet};
 use crate::report::findings::{Findings, Place};
 use crate::report::{Action, Change};
 use crate::schema::Schema;

@@ -5,10 +5,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::expr::MATCH_VARIABLES;
+use super::jinja::MATCH_VARIABLES;
 use super::ops::{self, Operation};
+use super::query::prefilter::Needs;
 use super::scope::{Scope, Selection, TableSpec};
-use super::sieve::Needs;
 use super::when::{Tests, TestsSpec};
 use crate::report::Grade;
 use crate::support::fault::{At, Invalid};

@@ -10,10 +10,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::expr::Templates;
 use super::expression::Grammar;
+use super::jinja::Templates;
+use super::query::prefilter::{KeyIndex, KeySet, Needs, Sieve};
 use super::query::{Hit, Query};
-use super::sieve::{KeyIndex, KeySet, Needs, Sieve};
 pub(super) use super::table::Table;
 use crate::support::fault::{At, Invalid};
 use crate::support::rule_file::Strings;

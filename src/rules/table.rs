@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::sieve::{Depth, Needs};
+use super::query::prefilter::{Depth, Needs};
 use crate::support::fault::{At, Invalid};
 use crate::support::spelling::LooseMap;
 

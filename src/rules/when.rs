@@ -7,11 +7,11 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::expr::{Formula, groups};
+use super::jinja::{Formula, groups};
 use super::plan::Plan;
+use super::query::prefilter::{Depth, Needs};
 use super::query::{Filter, Hit, SingularQuery};
 use super::scope::{Scope, Table, TableSpec};
-use super::sieve::{Depth, Needs};
 use crate::support::fault::{At, Invalid};
 use crate::support::rule_file::Strings;
 use crate::support::spelling::{alike, hint};

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{AllPlanned, CompiledOperation, Data, Hit, Node, Operation, Plan};
-use crate::rules::expr::Formula;
+use crate::rules::jinja::Formula;
 use crate::rules::plan::Severity;
 use crate::rules::scope::Scope;
 use crate::support::fault::At;

@@ -1,7 +1,7 @@
 //! `compute`: replaces a value by the result of an expression.
 
 use super::{CompiledOperation, Edit, Hit, Operation, Plan, Planned};
-use crate::rules::expr::Formula;
+use crate::rules::jinja::Formula;
 use crate::rules::scope::Scope;
 
 struct Compute(Formula);

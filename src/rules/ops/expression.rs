@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::{AllPlanned, CompiledOperation, Hit, Operation, Plan};
 use crate::rules::expression::{self, Definitions, Grammar, Sound};
 use crate::rules::plan::Severity;
-use crate::rules::readings::Remark;
+use crate::rules::plan::expressions::Remark;
 use crate::rules::scope::Scope;
 use crate::support::fault::At;
 use crate::tree::Sections;

@@ -21,10 +21,10 @@ pub(super) mod to_list;
 pub(super) mod unique;
 pub(super) mod wrap;
 
-use super::editor::Edit;
 use super::plan::Plan;
+use super::plan::editor::Edit;
 use super::query::Hit;
-use super::sieve::{Depth, Needs};
+use super::query::prefilter::{Depth, Needs};
 use crate::support::fault::Invalid;
 use crate::tree::{Data, Node};
 

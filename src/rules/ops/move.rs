@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{CompiledOperation, Depth, Edit, Hit, Needs, Operation, Plan, Planned};
-use crate::rules::editor::{Step, parse_steps};
+use crate::rules::plan::editor::{Step, parse_steps};
 use crate::rules::scope::{Scope, TableSpec};
 use crate::support::fault::At;
 use crate::support::spelling::LooseMap;

@@ -1,7 +1,7 @@
 //! `reject`, `doubt` and `warn`: say something about each match.
 
 use super::{CompiledOperation, Hit, Operation, Plan, Planned};
-use crate::rules::expr::Formula;
+use crate::rules::jinja::Formula;
 use crate::rules::plan::Severity;
 use crate::rules::scope::Scope;
 

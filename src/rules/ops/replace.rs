@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{CompiledOperation, Hit, Operation, Plan, Planned};
-use crate::rules::expr::{Formula, groups};
+use crate::rules::jinja::{Formula, groups};
 use crate::rules::scope::Scope;
 use crate::support::fault::At;
 

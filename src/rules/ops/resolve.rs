@@ -8,8 +8,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{AllPlanned, CompiledOperation, Hit, Node, Operation, Plan};
-use crate::rules::expr::Formula;
 use crate::rules::identifiers::names_in;
+use crate::rules::jinja::Formula;
 use crate::rules::plan::Severity;
 use crate::rules::scope::{Scope, Selection, Table, TableSpec};
 use crate::support::fault::At;

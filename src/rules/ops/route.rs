@@ -4,8 +4,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{CompiledOperation, Edit, Hit, Invalid, Operation, Plan, Planned};
-use crate::rules::editor::{Step, parse_steps};
 use crate::rules::plan::Severity;
+use crate::rules::plan::editor::{Step, parse_steps};
 use crate::rules::scope::Scope;
 use crate::rules::when::{Tests, TestsSpec};
 use crate::support::fault::At;

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::{CompiledOperation, Edit, Hit, Operation, Plan, Planned};
-use crate::rules::expr::Formula;
+use crate::rules::jinja::Formula;
 use crate::rules::scope::Scope;
 
 struct Set {

@@ -2,7 +2,7 @@
 
 pub(crate) use super::hoist::Spec;
 use super::{CompiledOperation, Edit, Hit, Operation, Plan, Planned, keep_key};
-use crate::rules::editor::Step;
+use crate::rules::plan::editor::Step;
 use crate::rules::scope::Scope;
 
 struct ToList {

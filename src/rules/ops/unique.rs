@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use foldhash::{HashSet, HashSetExt};
 
 use super::{AllPlanned, CompiledOperation, Hit, Operation, Plan};
-use crate::rules::expr::Formula;
+use crate::rules::jinja::Formula;
 use crate::rules::plan::Severity;
 use crate::rules::scope::Scope;
 

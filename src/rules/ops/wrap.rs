@@ -1,7 +1,7 @@
 //! `wrap`: puts a value inside new containers.
 
 use super::{CompiledOperation, Edit, Hit, Operation, Plan, Planned};
-use crate::rules::editor::{Step, parse_steps};
+use crate::rules::plan::editor::{Step, parse_steps};
 use crate::rules::scope::Scope;
 
 struct Wrap(Vec<Step>);

@@ -4,6 +4,8 @@
 //! Our own code is what the library gets wrong (`prepare`), and what a measurement needs (`walk`, `needs`).
 
 mod needs;
+pub(super) mod paths;
+pub(super) mod prefilter;
 mod prepare;
 mod queryable;
 mod walk;
@@ -11,8 +13,8 @@ mod walk;
 use jsonpath_rust::parser::model::{self as ast, FilterAtom, Segment, Selector, Test};
 use jsonpath_rust::parser::parse_json_path;
 
-use super::sieve::{Depth, Needs};
 use crate::tree::Node;
+use prefilter::{Depth, Needs};
 use prepare::Preparer;
 
 #[derive(Debug)]

@@ -4,9 +4,9 @@ use jsonpath_rust::parser::model::{
     Comparable, Comparison, Filter, FilterAtom, FnArg, Segment, Selector, Test, TestFunction,
 };
 
+use super::prefilter::{Depth, Needs};
 use super::prepare::as_argument;
 use super::walk::selectors_of;
-use crate::rules::sieve::{Depth, Needs};
 
 /// Also gives the depth of what the segments find.
 pub(super) fn of_segments(segments: &[Segment], mut depth: Depth) -> (Needs, Depth) {

@@ -1,11 +1,12 @@
 //! Compiles a pack's tables, selectors and rules into an engine.
 
+pub(super) mod lint;
+
 use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::engine::{Engine, Phase};
 use super::expression::{Grammar, GrammarsSpec};
-use super::lint::Lints;
 use super::rule::{Rule, RuleSpec};
 use super::scope::Scope;
 use super::table::Table;
@@ -13,6 +14,7 @@ use crate::support::fault::Faults;
 use crate::support::limits::Limits;
 use crate::support::rule_file::{Entry, Section, Strings};
 use crate::support::spelling::hint;
+use lint::Lints;
 
 pub(crate) type TablesSpec = IndexMap<String, IndexMap<String, Value>>;
 pub(crate) type SelectorsSpec = IndexMap<String, Strings>;

@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::query::Query;
+use super::Query;
 use crate::tree::{Node, Sections};
 
 #[derive(Default)]

@@ -6,19 +6,19 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use super::rule::Rule;
 use crate::report::findings::{Findings, Place};
 use crate::report::{Action, Change};
+use crate::rules::rule::Rule;
 use crate::tree::{Clash, Data, Member, Node, Object, push_index, push_token};
 
 /// One step towards the place where a value is put. No steps at all merge it into the object there.
 #[derive(Debug, Clone, PartialEq)]
-pub(super) enum Step {
+pub(in crate::rules) enum Step {
     Key(String),
     Append,
 }
 
-pub(super) enum Edit<'r> {
+pub(in crate::rules) enum Edit<'r> {
     Replace {
         path: Vec<u32>,
         value: Node<'static>,
@@ -52,7 +52,7 @@ pub(super) enum Edit<'r> {
     },
 }
 
-pub(super) struct Editor<'e, 'a> {
+pub(in crate::rules) struct Editor<'e, 'a> {
     pub document: &'e mut Node<'a>,
     pub rule: &'e Rule,
     pub findings: &'e mut Findings,
@@ -212,7 +212,7 @@ fn put<'a>(
 }
 
 /// Reads a place such as `limits.daily` or `items[].text`, where `[]` is a new last item.
-pub(super) fn parse_steps(place: &str) -> Result<Vec<Step>, String> {
+pub(in crate::rules) fn parse_steps(place: &str) -> Result<Vec<Step>, String> {
     let mut steps = Vec::new();
     for (index, part) in place.split('.').enumerate() {
         let key = part.trim_end_matches("[]");

@@ -1,20 +1,23 @@
 //! What an operation has to work with while it looks at one rule's matches.
 
+pub(super) mod editor;
+pub(super) mod expressions;
+
 use minijinja::Value;
 use minijinja::value::Serde;
 
-use super::editor::Edit;
-use super::expr::{Allowance, Formula, Templates, to_template_value};
+use super::jinja::{Allowance, Formula, Templates, to_template_value};
 use super::query::Hit;
-use super::readings::Readings;
+use super::query::prefilter::KeySet;
 use super::rule::{Binding, Rule};
 use super::scope::Selection;
-use super::sieve::KeySet;
 use super::when::Tests;
 use crate::report::findings::{Findings, ProblemList};
 use crate::schema::Schema;
 use crate::support::text::clip_middle;
 use crate::tree::{Node, Sections};
+use editor::Edit;
+use expressions::Readings;
 
 pub(super) struct Plan<'p, 'r> {
     pub rule: &'r Rule,

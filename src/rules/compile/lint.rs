@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::compile::EngineSpec;
-use super::rule::{Rule, RuleSpec};
-use super::scope::Scope;
+use super::EngineSpec;
 use crate::report::Code;
+use crate::rules::rule::{Rule, RuleSpec};
+use crate::rules::scope::Scope;
 use crate::schema::Schema;
 use crate::support::fault::Faults;
 use crate::support::rule_file::Entry;

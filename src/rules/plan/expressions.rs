@@ -2,18 +2,18 @@
 
 use foldhash::HashMap;
 
-use super::plan::Severity;
+use super::Severity;
 use crate::report::findings::Findings;
 use crate::support::text::clip_middle;
 use crate::tree::Node;
 
 #[derive(Default)]
-pub(super) struct Readings {
+pub(in crate::rules) struct Readings {
     names: HashMap<Vec<u32>, Vec<String>>,
     remarks: Vec<Remark>,
 }
 
-pub(super) struct Remark {
+pub(in crate::rules) struct Remark {
     pub path: Vec<u32>,
     pub rule: String,
     pub message: String,

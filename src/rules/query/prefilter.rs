@@ -13,10 +13,10 @@ const MOST_ALTERNATIVES: usize = 48;
 type Groups = [u64; 4];
 
 /// The groups that a document holds a key of, without regard to case and separators. It may claim too many.
-pub(super) struct KeySet(Groups);
+pub(in crate::rules) struct KeySet(Groups);
 
 /// Every group that a pack's rules need, by the keys in it.
-pub(super) struct KeyIndex {
+pub(in crate::rules) struct KeyIndex {
     ordinals: HashMap<Vec<u16>, usize>,
     /// For each slot, its entry in `groups`. The first entry is empty, and serves most slots.
     entries: Box<[u16; SLOTS]>,
@@ -25,7 +25,7 @@ pub(super) struct KeyIndex {
 
 /// How long the path to a node is.
 #[derive(Debug, Clone, Copy)]
-pub(super) enum Depth {
+pub(in crate::rules) enum Depth {
     FromRoot(u32),
     /// Below a match, wherever that is.
     FromMatch(u32),
@@ -34,11 +34,11 @@ pub(super) enum Depth {
 
 /// Groups of keys. A document must hold one of each group.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Needs(Vec<Vec<(u32, Depth)>>);
+pub(in crate::rules) struct Needs(Vec<Vec<(u32, Depth)>>);
 
 /// The same, ready to be tested.
 #[derive(Debug, Clone)]
-pub(super) struct Sieve(Groups);
+pub(in crate::rules) struct Sieve(Groups);
 
 /// Depth 0 stands for any.
 fn slot(fingerprint: u32, depth: u32) -> u16 {
