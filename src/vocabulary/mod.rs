@@ -3,7 +3,7 @@
 mod calls;
 mod currencies;
 mod endings;
-mod facts;
+pub(crate) mod facts;
 mod marks;
 mod phrases;
 mod providers;

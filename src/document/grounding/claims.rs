@@ -7,12 +7,12 @@ use rust_decimal::Decimal;
 
 use super::codes;
 use super::facts::{Fact, Reading, amounts, facts, times};
-use super::moments::Day;
-use super::numbers::decimal;
-use super::tokens::{Kind, Token, tokens};
 use super::values::Values;
 use crate::schema::{Cursor, Vacancy};
 use crate::tree::{Data, Node};
+use crate::vocabulary::facts::dates::Day;
+use crate::vocabulary::facts::numbers::decimal;
+use crate::vocabulary::facts::tokens::{Kind, Token, tokens};
 use crate::vocabulary::{Phrase, Vocabulary};
 
 /// Fewer digits in a row are too easily found by chance.

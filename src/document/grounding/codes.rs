@@ -5,7 +5,7 @@ use std::ops::{Bound, Range};
 
 use foldhash::HashSet;
 
-use super::tokens::{Gap, Kind, Token};
+use crate::vocabulary::facts::tokens::{Gap, Kind, Token};
 
 const LONGEST_KEY: usize = 256;
 

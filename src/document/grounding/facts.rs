@@ -5,10 +5,11 @@ use std::ops::Range;
 use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 
-use super::moments::{self, Day};
-use super::tokens::{Gap, Token};
-use super::{codes, numbers};
+use super::codes;
 use crate::vocabulary::FactWords;
+use crate::vocabulary::facts::dates::{self, Day};
+use crate::vocabulary::facts::numbers;
+use crate::vocabulary::facts::tokens::{Gap, Token};
 
 /// A value, whatever its spelling. Numbers have no sign, since words such as "loss" give it as often.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -86,10 +87,10 @@ pub(super) fn facts<'v>(tokens: &[Token<'v>], words: &'v FactWords) -> Vec<Fact>
 impl Scanner<'_, '_> {
     fn moment(&mut self, at: usize) -> Option<usize> {
         let rest = &self.tokens[at..];
-        let (length, each): (_, Vec<Vec<_>>) = match moments::time(rest) {
+        let (length, each): (_, Vec<Vec<_>>) = match dates::time(rest) {
             Some((length, minutes)) => (length, vec![minutes.into_iter().map(Reading::Time).collect()]),
             None => {
-                let dates = moments::dates(rest)?;
+                let dates = dates::dates(rest)?;
                 (
                     dates.length,
                     dates.each.iter().map(|days| days.iter().copied().map(Reading::Day).collect()).collect(),
@@ -108,7 +109,7 @@ impl Scanner<'_, '_> {
         let rest = &self.tokens[at..];
         let mut amount = numbers::amount(rest)?;
         let mut readings = Vec::new();
-        if let [above, below] = moments::joined(rest, "/")[..]
+        if let [above, below] = dates::joined(rest, "/")[..]
             && let (1, Ok(above), Ok(below)) = (amount.length, above.parse::<u16>(), below.parse::<u16>())
         {
             let days = [Day::checked(0, above, below), Day::checked(0, below, above)];

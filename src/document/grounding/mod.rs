@@ -3,10 +3,7 @@
 mod claims;
 mod codes;
 mod facts;
-mod moments;
-mod numbers;
 mod source;
-mod tokens;
 mod totals;
 mod values;
 

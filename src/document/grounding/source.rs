@@ -9,9 +9,9 @@ use rust_decimal::prelude::ToPrimitive;
 use super::claims::{Holdings, spaced};
 use super::codes;
 use super::facts::{Fact, Reading, facts};
-use super::tokens::{Gap, Kind, Token, tokens};
 use super::values::Values;
 use crate::vocabulary::FactWords;
+use crate::vocabulary::facts::tokens::{Gap, Kind, Token, tokens};
 
 /// With more unused facts than this, and more than are used, a source is mostly about other things.
 const FEW: usize = 6;

@@ -5,8 +5,8 @@ use indexmap::IndexMap;
 use rust_decimal::Decimal;
 
 use super::facts::{Reading, whole};
-use super::numbers::decimal;
 use crate::tree::{Data, Node};
+use crate::vocabulary::facts::numbers::decimal;
 
 /// Shorter lists have their length by chance.
 const SHORTEST_COUNTED: usize = 3;

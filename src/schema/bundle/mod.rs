@@ -7,7 +7,7 @@ mod dialect;
 mod envelope;
 mod guards;
 pub(super) mod keywords;
-mod library;
+mod resolver;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -17,9 +17,9 @@ use indexmap::IndexMap;
 use serde_json::{Map, Value, json};
 
 pub(super) use guards::{guarded, target_of};
-pub(crate) use library::ReadFile;
-pub(super) use library::as_uri_path;
-use library::{Address, Library};
+pub(crate) use resolver::ReadFile;
+pub(super) use resolver::as_uri_path;
+use resolver::{Address, Resolver};
 
 use crate::support::subschemas::{Holds, holds};
 use crate::tree::push_token;
@@ -53,7 +53,7 @@ pub(crate) struct Bundle {
 type Scope = BTreeMap<String, usize>;
 
 struct Bundler<'r> {
-    library: Library<'r>,
+    resolver: Resolver<'r>,
     /// The name of each place that is referred to. The root is the first.
     names: IndexMap<(Address, Scope), String>,
     used_names: foldhash::HashSet<String>,
@@ -63,22 +63,22 @@ struct Bundler<'r> {
 impl Bundle {
     /// With the name of the schema's file, references may lead to other files. The error says what is wrong.
     pub fn gather(source: Value, file: Option<(&Path, ReadFile<'_>)>) -> Result<Self, String> {
-        library::check_depth(&source)?;
+        resolver::check_depth(&source)?;
         let source = Rc::new(envelope::open(source)?);
-        let library = Library::new(Rc::clone(&source), file)?;
+        let resolver = Resolver::new(Rc::clone(&source), file)?;
         let mut bundler =
-            Bundler { library, names: IndexMap::new(), used_names: Default::default(), subschemas: 0 };
+            Bundler { resolver, names: IndexMap::new(), used_names: Default::default(), subschemas: 0 };
         bundler.reference_to(Address { document: 0, pointer: String::new() }, Scope::new());
         let mut whole = bundler.define(0)?;
         let (mut definitions, mut origins) = (Map::new(), IndexMap::new());
         while let Some(((address, _), name)) = bundler.names.get_index(definitions.len() + 1) {
-            origins.insert(format!("/$defs/{name}"), bundler.library.name(address));
+            origins.insert(format!("/$defs/{name}"), bundler.resolver.name(address));
             definitions.insert(name.clone(), bundler.define(definitions.len() + 1)?);
         }
         if !definitions.is_empty() {
             whole["$defs"] = definitions.into();
         }
-        let (has_other_files, subschemas) = (bundler.library.has_other_files(), bundler.subschemas);
+        let (has_other_files, subschemas) = (bundler.resolver.has_other_files(), bundler.subschemas);
         drop(bundler);
         let source = if has_other_files { whole.clone() } else { Rc::unwrap_or_clone(source) };
         guards::add(&mut whole);
@@ -97,14 +97,14 @@ impl Bundle {
 
 impl Bundler<'_> {
     fn entering(&self, resource: usize, mut scope: Scope) -> Scope {
-        for name in &self.library.resources[resource].dynamic_anchors {
+        for name in &self.resolver.resources[resource].dynamic_anchors {
             scope.entry(name.clone()).or_insert(resource);
         }
         scope
     }
 
     fn reference_to(&mut self, target: Address, scope: Scope) -> Value {
-        let scope = self.entering(self.library.resource_around(target.clone()), scope);
+        let scope = self.entering(self.resolver.resource_around(target.clone()), scope);
         let last_token = target.pointer.rsplit('/').next().unwrap_or_default();
         let mut name: String =
             last_token.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').collect();
@@ -126,7 +126,7 @@ impl Bundler<'_> {
             return Ok(true.into());
         };
         let (document, resource) =
-            (self.library.document(address.document), self.library.resource_around(address.clone()));
+            (self.resolver.document(address.document), self.resolver.resource_around(address.clone()));
         self.translate(document.pointer(&address.pointer).unwrap_or_default(), &mut address, resource, &scope)
     }
 
@@ -140,7 +140,7 @@ impl Bundler<'_> {
         let Some(keywords) = subschema.as_object() else { return Ok(subschema.clone()) };
         let has_id = keywords.contains_key("$id") || keywords.contains_key("id");
         if let Some(inner) =
-            has_id.then(|| self.library.resource_at(at)).flatten().filter(|inner| *inner != resource)
+            has_id.then(|| self.resolver.resource_at(at)).flatten().filter(|inner| *inner != resource)
         {
             return self.translate(subschema, at, inner, &self.entering(inner, scope.clone()));
         }
@@ -148,7 +148,7 @@ impl Bundler<'_> {
         if self.subschemas > MOST_SUBSCHEMAS {
             return Err(format!("its references expand to more than {MOST_SUBSCHEMAS} subschemas"));
         }
-        let (draft, has_ref) = (self.library.resources[resource].draft, keywords.contains_key("$ref"));
+        let (draft, has_ref) = (self.resolver.resources[resource].draft, keywords.contains_key("$ref"));
         let (mut translated, mut references, parent) =
             (Map::with_capacity(keywords.len()), Vec::new(), at.pointer.len());
         for (keyword, value) in keywords {
@@ -160,7 +160,7 @@ impl Bundler<'_> {
                 (keyword.as_str(), value.as_str())
             {
                 let target = self.target(keyword, reference, resource, scope);
-                let target = target.map_err(|why| format!("at {}: {why}", self.library.name(at)))?;
+                let target = target.map_err(|why| format!("at {}: {why}", self.resolver.name(at)))?;
                 references.push(self.reference_to(target, scope.clone()));
             } else {
                 translated
@@ -209,12 +209,12 @@ impl Bundler<'_> {
         from: usize,
         scope: &Scope,
     ) -> Result<Address, String> {
-        let first = self.library.resolve(reference, from)?;
+        let first = self.resolver.resolve(reference, from)?;
         let name = reference.split_once('#').map_or("", |(_, name)| name);
-        let anchors = &self.library.resources[self.library.resource_around(first.clone())].dynamic_anchors;
+        let anchors = &self.resolver.resources[self.resolver.resource_around(first.clone())].dynamic_anchors;
         let is_dynamic = keyword != "$ref" && anchors.iter().any(|anchor| anchor == name);
         let outermost =
-            scope.get(name).filter(|_| is_dynamic).and_then(|outer| self.library.anchor(*outer, name));
+            scope.get(name).filter(|_| is_dynamic).and_then(|outer| self.resolver.anchor(*outer, name));
         Ok(outermost.unwrap_or(first))
     }
 }

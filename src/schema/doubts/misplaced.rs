@@ -3,7 +3,7 @@
 use crate::report::Code;
 use crate::report::findings::Findings;
 use crate::schema::Schema;
-use crate::schema::places::lacks_key;
+use crate::schema::cursor::lacks_key;
 use crate::schema::shape::Shape;
 use crate::support::text::clip;
 use crate::syntax::calls::has_form_of_call;

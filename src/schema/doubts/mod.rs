@@ -1,5 +1,6 @@
 //! What the schema shows to be probably not as the model meant it. None of this is repaired.
 
+mod currencies;
 mod misplaced;
 mod open_branches;
 mod settled;

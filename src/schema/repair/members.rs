@@ -2,10 +2,10 @@
 
 use serde_json::Value;
 
-use super::symbols;
 use super::{AlreadyTried, Coercer, Coercion};
 use crate::report::findings::Place;
 use crate::report::{Action, Code, Grade};
+use crate::schema::shape::symbols;
 use crate::schema::shape::{ANYTHING, Kinds, Shape};
 use crate::tree::{Data, Object, Sections, push_token};
 

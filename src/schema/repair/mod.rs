@@ -1,13 +1,11 @@
 //! Walks a document beside its schema and makes the repairs that have one reading.
 
-mod currencies;
 pub(super) mod dates;
 mod echo;
 pub(super) mod focus;
 mod members;
 pub(super) mod numerals;
 mod scalars;
-pub(super) mod symbols;
 mod unions;
 pub(super) mod wrappers;
 

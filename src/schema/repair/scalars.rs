@@ -3,8 +3,9 @@
 use serde_json::Value;
 
 use super::{AlreadyTried, Coercer, Coercion};
-use super::{dates, numerals, symbols};
+use super::{dates, numerals};
 use crate::report::{Action, Code, Grade};
+use crate::schema::shape::symbols;
 use crate::schema::shape::{Kinds, Shape, ShapeId};
 use crate::syntax::{doubt_of_comment, number};
 use crate::tree::{Data, Node, Style};

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::{Shape, ShapeId, Spellings};
-use crate::schema::repair::symbols;
+use crate::schema::shape::symbols;
 use crate::support::spelling::{LooseMap, alike};
 use crate::tree::{Data, Node};
 

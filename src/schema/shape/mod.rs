@@ -2,22 +2,23 @@
 //!
 //! Shapes only propose repairs. The validator alone decides what is valid.
 
+mod annotations;
 mod choices;
 mod compile;
 mod kinds;
 mod names;
-mod notes;
 mod patterns;
+pub(super) mod symbols;
 
 use std::sync::OnceLock;
 
 use indexmap::IndexMap;
 
+use annotations::Annotations;
 pub(super) use choices::{Options, Union};
 pub(super) use compile::{compile, parts};
 pub(super) use kinds::Kinds;
 pub(super) use names::Spellings;
-use notes::Notes;
 use patterns::KeyPattern;
 
 use crate::tree::{Node, Object};
@@ -44,7 +45,7 @@ pub(super) struct Shape {
     pub conditions: Vec<Condition>,
     /// Whether it is a branch of a union, or the test of a condition.
     pub is_choice: bool,
-    pub notes: Notes,
+    pub notes: Annotations,
     /// What may stand here in words, once a problem has needed it.
     pub summary: OnceLock<String>,
     pub variants: OnceLock<Vec<ShapeId>>,
@@ -84,7 +85,7 @@ impl Shape {
             items: ANYTHING,
             unions: Vec::new(),
             conditions: Vec::new(),
-            notes: Notes::default(),
+            notes: Annotations::default(),
             required: 0,
             summary: OnceLock::new(),
             variants: OnceLock::new(),

@@ -1,6 +1,6 @@
 //! Turns the validator's errors into problems that a model can act on.
 
-mod signs;
+mod punctuation;
 mod unions;
 
 use std::collections::VecDeque;
@@ -15,7 +15,7 @@ use crate::report::findings::{Place, ProblemList};
 use crate::schema::Schema;
 use crate::schema::bundle::{guarded, target_of};
 use crate::schema::describe::summary::{ANY_VALUE, list_options};
-use crate::schema::repair::symbols;
+use crate::schema::shape::symbols;
 use crate::schema::shape::{ShapeId, Spellings, Union};
 use crate::support::spelling::{as_hint, nearest};
 use crate::support::text::clip;
@@ -162,7 +162,7 @@ impl Explainer<'_> {
                     !self.schema.has_secrets() && self.problems.iter().nth(MOST_HINTED).is_none();
                 let signs = match (error.kind(), node.as_str()) {
                     (Kind::Pattern { pattern }, Some(text)) if is_worth_it => {
-                        signs::refused_by(pattern, text)
+                        punctuation::refused_by(pattern, text)
                     }
                     _ => None,
                 };

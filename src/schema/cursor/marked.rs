@@ -1,9 +1,9 @@
 //! Finds the values of a document that the schema marks: secrets, decimals, and the like.
 
-use super::Schema;
-use super::repair::numerals;
-use super::shape::{ANYTHING, Kinds, Shape, ShapeId};
 use crate::report::findings::ProblemList;
+use crate::schema::Schema;
+use crate::schema::repair::numerals;
+use crate::schema::shape::{ANYTHING, Kinds, Shape, ShapeId};
 use crate::syntax::number::{self, Numeral};
 use crate::tree::{Data, Node};
 
@@ -71,7 +71,7 @@ impl Schema {
     }
 
     /// Turns the decimals of a value that was read from `text` into strings, since that text will not be kept.
-    pub(super) fn keep_digits(
+    pub(in crate::schema) fn keep_digits(
         &self,
         value: &mut Node<'_>,
         id: ShapeId,

@@ -6,7 +6,7 @@ use crate::schema::validate::formats::Temporal;
 
 /// Users write `x-rulemend-exempt` and `x-rulemend-settled`. The Python package writes the other such keywords.
 #[derive(Debug, Default)]
-pub(in crate::schema) struct Notes {
+pub(in crate::schema) struct Annotations {
     pub title: Option<String>,
     pub temporal: Option<Temporal>,
     /// Whether an absent value is filled in with more than an empty one.
@@ -47,7 +47,7 @@ fn texts(list: &Value) -> impl Iterator<Item = String> {
     list.as_array().into_iter().flatten().filter_map(Value::as_str).map(Into::into)
 }
 
-impl Notes {
+impl Annotations {
     /// Whether the user's own code may rearrange what stands here.
     pub fn is_preprocessed(&self) -> bool {
         self.keeps_type || self.has_own_reader

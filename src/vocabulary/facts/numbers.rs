@@ -9,7 +9,7 @@ use crate::vocabulary::{FactWord, FactWords};
 const LONGEST_NUMERAL: usize = 15;
 
 #[derive(Default)]
-pub(super) struct Amount {
+pub(crate) struct Amount {
     /// How many tokens it takes.
     pub length: usize,
     pub values: Vec<Decimal>,
@@ -21,7 +21,7 @@ pub(super) struct Amount {
     pub is_hint: bool,
 }
 
-pub(super) fn decimal(text: &str) -> Option<Decimal> {
+pub(crate) fn decimal(text: &str) -> Option<Decimal> {
     let read = if text.contains(['e', 'E']) { Decimal::from_scientific(text) } else { text.parse() };
     read.ok().map(|number: Decimal| number.abs())
 }
@@ -171,7 +171,7 @@ fn continued(tokens: &[Token<'_>], first: Option<Decimal>, mut length: usize) ->
 }
 
 /// The number that `tokens` start with.
-pub(super) fn amount(tokens: &[Token<'_>]) -> Option<Amount> {
+pub(crate) fn amount(tokens: &[Token<'_>]) -> Option<Amount> {
     if let Some(digits) = numeral(tokens) {
         let read = digits.values.iter().filter_map(|value| continued(tokens, Some(*value), digits.length));
         let (lengths, values): (Vec<_>, Vec<_>) = read.unzip();
@@ -191,7 +191,7 @@ pub(super) fn amount(tokens: &[Token<'_>]) -> Option<Amount> {
 }
 
 /// The unit that `tokens` start with, and how many tokens it takes.
-pub(super) fn unit<'v>(tokens: &[Token<'v>], words: &'v FactWords) -> Option<(usize, &'v FactWord)> {
+pub(crate) fn unit<'v>(tokens: &[Token<'v>], words: &'v FactWords) -> Option<(usize, &'v FactWord)> {
     let hyphen = usize::from(tokens.first()?.is_any_of("-"));
     let first = tokens.get(hyphen).filter(|first| first.gap < Gap::Line)?;
     let pair =

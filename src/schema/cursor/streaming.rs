@@ -1,9 +1,9 @@
 //! What the schema shows, while a value is still arriving, of how it will stand in the final document.
 
-use super::Schema;
-use super::repair::symbols;
-use super::repair::{AlreadyTried, Coercer};
-use super::shape::{ANYTHING, Kinds, Shape, ShapeId};
+use crate::schema::Schema;
+use crate::schema::repair::{AlreadyTried, Coercer};
+use crate::schema::shape::symbols;
+use crate::schema::shape::{ANYTHING, Kinds, Shape, ShapeId};
 use crate::tree::Node;
 
 /// The shapes that may apply at one place: one for each branch of the unions above it.

@@ -6,12 +6,12 @@ use rust_decimal::Decimal;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::VocabularySpec;
+use crate::vocabulary::VocabularySpec;
 
 /// Words of numbers and dates. Letter case does not count.
 #[derive(Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct FactsSpec {
+pub(in crate::vocabulary) struct FactsSpec {
     /// Numbers in words. A document is expected to hold them.
     numbers: IndexMap<String, f64>,
     /// Words that may stand for a number, such as `none`. A document need not hold them.
@@ -70,7 +70,7 @@ fn decimal(number: f64) -> Option<Decimal> {
 
 impl FactsSpec {
     /// Each fault, with the two keys that lead to it.
-    pub(super) fn faults(&self) -> Vec<([&str; 2], &'static str)> {
+    pub(in crate::vocabulary) fn faults(&self) -> Vec<([&str; 2], &'static str)> {
         let mut faults = Vec::new();
         let tables = [("numbers", &self.numbers), ("hints", &self.hints), ("scales", &self.scales)];
         let singles = tables.into_iter().flat_map(|(name, table)| {
@@ -95,7 +95,7 @@ impl FactsSpec {
 }
 
 impl FactWords {
-    pub(super) fn of(specs: &[&VocabularySpec]) -> Self {
+    pub(in crate::vocabulary) fn of(specs: &[&VocabularySpec]) -> Self {
         let (mut words, mut kinds) = (Self(HashMap::default()), IndexSet::new());
         for spec in specs.iter().map(|spec| &spec.facts) {
             for (table, is_hint) in [(&spec.numbers, false), (&spec.hints, true)] {

@@ -1,8 +1,8 @@
 //! An amount that lost its currency sign must be in the currency, and at the scale, that its document has.
 
-use super::wrappers::as_words;
 use crate::report::Code;
 use crate::report::findings::Findings;
+use crate::schema::repair::wrappers::as_words;
 use crate::schema::{Cursor, Schema};
 use crate::tree::{Node, parse_pointer};
 use crate::vocabulary::Vocabulary;

@@ -3,8 +3,8 @@
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
-use super::Schema;
-use super::shape::{ANYTHING, Shape, parts};
+use crate::schema::Schema;
+use crate::schema::shape::{ANYTHING, Shape, parts};
 use crate::tree::Node;
 
 fn is_tighter(keyword: &str, bound: &Value, than: &Value) -> bool {
@@ -89,7 +89,7 @@ impl Schema {
 }
 
 /// Whether the `shapes` of an object name keys, and have no place for `key`.
-pub(super) fn lacks_key(shapes: &[&Shape], key: &str) -> bool {
+pub(in crate::schema) fn lacks_key(shapes: &[&Shape], key: &str) -> bool {
     !shapes.iter().any(|shape| shape.reads(key) || shape.member(key) != ANYTHING)
         && shapes.iter().any(|shape| !shape.properties.is_empty() || !shape.patterns.is_empty())
 }

@@ -18,7 +18,7 @@ fn is_irregular(name: &str) -> bool {
 }
 
 /// `m`, `Mb` and `kWh`, but not `Low`, `No`, `USD` or `toDo`.
-pub(crate) fn is_symbol(name: &str) -> bool {
+pub(in crate::schema) fn is_symbol(name: &str) -> bool {
     let count = letters(name).take(LONGEST_SYMBOL + 1).count();
     let vowels = || letters(name).filter(|c| "aeiouy".contains(c.to_ascii_lowercase())).count();
     let is_mixed = || letters(name).any(char::is_uppercase) && letters(name).any(char::is_lowercase);
@@ -26,7 +26,7 @@ pub(crate) fn is_symbol(name: &str) -> bool {
 }
 
 /// Only its case tells milli from mega, or pico from peta.
-pub(crate) fn after_prefix(name: &str) -> Option<&str> {
+pub(in crate::schema) fn after_prefix(name: &str) -> Option<&str> {
     name.strip_prefix(['m', 'M', 'p', 'P'])
 }
 
@@ -39,7 +39,7 @@ fn minus_signs(name: &str) -> usize {
 }
 
 /// How sure it is that `written` means `proper`; `None` if it has a case of its own that says otherwise.
-pub(crate) fn grade(written: &str, proper: &str, is_among_symbols: bool) -> Option<Grade> {
+pub(in crate::schema) fn grade(written: &str, proper: &str, is_among_symbols: bool) -> Option<Grade> {
     let are_aligned = words(written).count() == words(proper).count();
     let whole = (!are_aligned).then_some((written, proper));
     let pairs = words(written).zip(words(proper)).filter(|_| are_aligned).chain(whole);
@@ -61,7 +61,7 @@ pub(crate) fn grade(written: &str, proper: &str, is_among_symbols: bool) -> Opti
 }
 
 /// What to ask the model about a spelling that [`grade`] is not sure of.
-pub(super) fn question(written: &Value, proper: &str) -> String {
+pub(in crate::schema) fn question(written: &Value, proper: &str) -> String {
     let written = written.to_string();
     format!(
         "{} is not `{proper}`, and may mean something else; write exactly `{proper}` if you mean that",

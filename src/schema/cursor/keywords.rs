@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use super::Schema;
-use super::shape::{ANYTHING, Kinds, Shape};
+use crate::schema::Schema;
+use crate::schema::shape::{ANYTHING, Kinds, Shape};
 use crate::tree::{Node, Object};
 
 /// A range of whole numbers no wider than this is a scale to choose from.
@@ -47,11 +47,11 @@ impl<'s> Cursor<'s> {
         self.values_of("description").filter_map(Value::as_str).collect()
     }
 
-    pub(super) fn maximum(&self) -> Option<f64> {
+    pub(in crate::schema) fn maximum(&self) -> Option<f64> {
         self.values_of("maximum").chain(self.values_of("exclusiveMaximum")).find_map(Value::as_f64)
     }
 
-    pub(super) fn default_text(&self) -> Option<&'s str> {
+    pub(in crate::schema) fn default_text(&self) -> Option<&'s str> {
         self.values_of("default").find_map(Value::as_str)
     }
 
@@ -79,7 +79,7 @@ impl<'s> Cursor<'s> {
     }
 
     /// Whether the value is an option, a date or a time, and so can lack no word.
-    pub(super) fn has_fixed_form(&self, node: &Node<'_>) -> bool {
+    pub(in crate::schema) fn has_fixed_form(&self, node: &Node<'_>) -> bool {
         self.shapes
             .iter()
             .any(|shape| shape.fits(node) && (shape.options.is_some() || shape.notes.temporal.is_some()))

@@ -11,7 +11,7 @@ use crate::vocabulary::{FactWord, FactWords};
 const LONGEST_UNSPACED_WORD: usize = 4;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(crate) enum Kind {
     Digits,
     Word,
     /// A word of a script without spaces.
@@ -21,14 +21,14 @@ pub(super) enum Kind {
 
 /// What stands between a token and the one before it.
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
-pub(super) enum Gap {
+pub(crate) enum Gap {
     None,
     OneSpace,
     Spaces,
     Line,
 }
 
-pub(super) struct Token<'v> {
+pub(crate) struct Token<'v> {
     pub kind: Kind,
     /// In lower case, and of normal width.
     pub text: String,
@@ -77,7 +77,7 @@ fn after_blanks(mut text: &str) -> &str {
     text.trim_start()
 }
 
-pub(super) fn tokens<'v>(text: &str, words: &'v FactWords) -> Vec<Token<'v>> {
+pub(crate) fn tokens<'v>(text: &str, words: &'v FactWords) -> Vec<Token<'v>> {
     let (mut tokens, mut end) = (Vec::new(), 0);
     loop {
         let rest = after_blanks(&text[end..]);

@@ -7,7 +7,7 @@ use super::tokens::{Gap, Kind, Token};
 
 /// A part that the text does not give is 0.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(super) struct Day {
+pub(crate) struct Day {
     pub year: u16,
     pub month: u8,
     pub day: u8,
@@ -25,7 +25,7 @@ impl Day {
     }
 }
 
-pub(super) struct Dates {
+pub(crate) struct Dates {
     /// How many tokens they take.
     pub length: usize,
     /// One date, or the two ends of a range; for each, its readings.
@@ -33,7 +33,7 @@ pub(super) struct Dates {
 }
 
 /// The runs of digits at the start of `tokens` that one and the same of `marks` joins.
-pub(super) fn joined<'t>(tokens: &'t [Token<'_>], marks: &str) -> Vec<&'t str> {
+pub(crate) fn joined<'t>(tokens: &'t [Token<'_>], marks: &str) -> Vec<&'t str> {
     let Some((first, rest)) = tokens.split_first().filter(|(first, _)| first.kind == Kind::Digits) else {
         return Vec::new();
     };
@@ -143,12 +143,12 @@ fn with_month_name(tokens: &[Token<'_>]) -> Option<Dates> {
 }
 
 /// The date that `tokens` start with.
-pub(super) fn dates(tokens: &[Token<'_>]) -> Option<Dates> {
+pub(crate) fn dates(tokens: &[Token<'_>]) -> Option<Dates> {
     in_digits(tokens).or_else(|| with_month_name(tokens))
 }
 
 /// The time that `tokens` start with: how many tokens it takes, and its readings in minutes from midnight.
-pub(super) fn time(tokens: &[Token<'_>]) -> Option<(usize, Vec<u16>)> {
+pub(crate) fn time(tokens: &[Token<'_>]) -> Option<(usize, Vec<u16>)> {
     let with_colons = joined(tokens, ":");
     let parts = if with_colons.len() > 1 { with_colons.clone() } else { joined(tokens, ".") };
     let (hour, minute): (u16, u16) = match parts[..] {

@@ -56,7 +56,7 @@ pub(super) struct Resource {
     pub dynamic_anchors: Vec<String>,
 }
 
-pub(super) struct Library<'r> {
+pub(super) struct Resolver<'r> {
     documents: Vec<Document>,
     pub resources: Vec<Resource>,
     by_uri: HashMap<String, usize>,
@@ -112,15 +112,15 @@ fn meta_schema(uri: &Uri<String>) -> Option<Value> {
     Some(registry.resolver(uri.clone()).lookup("#").ok()?.contents().clone())
 }
 
-impl<'r> Library<'r> {
+impl<'r> Resolver<'r> {
     /// The root is the first document and the first resource.
     pub fn new(root: Rc<Value>, file: Option<(&Path, ReadFile<'r>)>) -> Result<Self, String> {
         let (file, read_file) = file.unzip();
         let (by_uri, by_root) = Default::default();
-        let mut library = Self { documents: Vec::new(), resources: Vec::new(), by_uri, by_root, read_file };
+        let mut resolver = Self { documents: Vec::new(), resources: Vec::new(), by_uri, by_root, read_file };
         let uri = uri_of_file(file.unwrap_or(Path::new("-")))?;
-        library.add(Document { value: root, file: file.map(Into::into) }, uri, Draft::Draft202012)?;
-        Ok(library)
+        resolver.add(Document { value: root, file: file.map(Into::into) }, uri, Draft::Draft202012)?;
+        Ok(resolver)
     }
 
     pub fn document(&self, index: usize) -> Rc<Value> {
