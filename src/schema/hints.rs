@@ -1,9 +1,12 @@
-//! Answers what the readers ask about the document that is wanted.
+//! Answers the parsers' questions about the schema, such as whether a word before a colon is one of its keys.
 
 use super::Schema;
 use super::shape::{ANYTHING, Kinds, Shape};
 use crate::syntax::{SchemaHints, number};
 use crate::tree::{Data, Node};
+
+/// In bytes. A longer reply is no bare number, boolean or option.
+const LONGEST_WORD: usize = 200;
 
 impl SchemaHints for Schema {
     fn declares(&self, path: &[Option<&str>], key: &str) -> bool {
@@ -11,7 +14,7 @@ impl SchemaHints for Schema {
             shape.properties.is_empty() && shape.others.is_some_and(|others| others != ANYTHING)
         };
         let names = |path: &[Option<&str>]| {
-            self.shapes_at(path).iter().any(|shape| shape.key_spellings.contains(key) || is_map(shape))
+            self.at_keys(path).shapes().any(|shape| shape.key_spellings.contains(key) || is_map(shape))
         };
         names(path)
             || matches!(path, [Some(wrapper), inside @ ..] if !self.names_at_root(wrapper) && names(inside))
@@ -49,55 +52,51 @@ impl SchemaHints for Schema {
 
     fn root_takes_word(&self, text: &str) -> bool {
         let kinds = self.shapes[self.root].kinds;
-        if text.len() > 200 || kinds == Kinds::OBJECT || kinds == Kinds::LIST || text.contains('\n') {
+        if text.len() > LONGEST_WORD || kinds == Kinds::OBJECT || kinds == Kinds::LIST || text.contains('\n')
+        {
             return false;
         }
         let is_one_of = |words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
         // Where only a scalar will do, one of the wrong type is still the answer, to be repaired or refused.
-        let takes = |kind| kinds.has(kind) || !kinds.has(Kinds::OBJECT) && !kinds.has(Kinds::LIST);
-        takes(Kinds::NUMBER) && number::parse(text).is_some()
-            || takes(Kinds::BOOLEAN) && is_one_of(&["true", "false"])
-            || kinds.has(Kinds::BOOLEAN) && kinds != Kinds::ALL && is_one_of(&["yes", "no"])
-            || takes(Kinds::NULL) && text == "null"
-            || self.variants(self.root).any(|shape| shape.has_option_like(text))
+        let takes = |kind| kinds.has(kind) || !kinds.has_container();
+        let is_scalar = match text {
+            "null" => takes(Kinds::NULL),
+            _ if is_one_of(&["true", "false"]) => takes(Kinds::BOOLEAN),
+            _ if is_one_of(&["yes", "no"]) => kinds.has(Kinds::BOOLEAN) && kinds != Kinds::ALL,
+            _ => takes(Kinds::NUMBER) && number::parse(text).is_some(),
+        };
+        is_scalar || self.variants(self.root).any(|shape| shape.has_option_like(text))
     }
 
     fn root_is_text(&self) -> bool {
-        let kinds = self.shapes[self.root].kinds;
         let is_free = |shape: &Shape| {
             shape.kinds.has(Kinds::STRING) && shape.options.is_none() && shape.unions.is_empty()
         };
-        !kinds.has(Kinds::OBJECT) && !kinds.has(Kinds::LIST) && self.variants(self.root).any(is_free)
+        !self.shapes[self.root].kinds.has_container() && self.variants(self.root).any(is_free)
     }
 
     fn field_takes(&self, key: &str, node: &Node<'_>) -> bool {
-        let shapes = self.shapes_at(&[Some(key)]);
-        let takes = |shape: &&Shape| match &shape.options {
+        let field = self.at_keys(&[Some(key)]);
+        let takes = |shape: &Shape| match &shape.options {
             Some(options) => {
                 options.values.iter().any(|option| Kinds::of(&Node::borrowing(option)) == Kinds::of(node))
             }
             None => shape.unions.is_empty() && shape.kinds.has(Kinds::of(node)),
         };
-        shapes.is_empty() || shapes.iter().any(takes)
+        field.is_empty() || field.shapes().any(takes)
     }
 
     fn recognises(&self, node: &Node<'_>) -> bool {
+        let holds_answer = |(_, child): (_, &Node<'_>)| child.child_count() > 0 && self.recognises(child);
+        let may_be_wrapper = node.child_count() == 1;
         match &node.data {
             _ if !self.names_any_at_root() => {
-                self.shapes[self.root].kinds.has(Kinds::of(node)) || node.child_count() == 1
+                self.shapes[self.root].kinds.has(Kinds::of(node)) || may_be_wrapper
             }
-            Data::Object(object) => {
-                object.iter().any(|member| self.names_at_root(member.key()))
-                    || object.len() == 1
-                        && object
-                            .iter()
-                            .any(|only| only.value.child_count() > 0 && self.recognises(&only.value))
-            }
-            Data::List(items) => {
-                items.is_empty() && self.root_is_list()
-                    || items.iter().any(|item| item.child_count() > 0 && self.recognises(item))
-            }
-            _ => false,
+            Data::Object(object) if object.iter().any(|member| self.names_at_root(member.key())) => true,
+            Data::Object(_) => may_be_wrapper && node.children().any(holds_answer),
+            Data::List(items) if items.is_empty() => self.root_is_list(),
+            _ => node.children().any(holds_answer),
         }
     }
 }

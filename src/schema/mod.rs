@@ -1,4 +1,4 @@
-//! A compiled JSON Schema: validation that explains itself, and the repairs that a schema can lead.
+//! A compiled JSON Schema: it validates a document, explains what is wrong, and repairs what has one reading.
 
 mod bundle;
 mod cursor;
@@ -15,10 +15,11 @@ use indexmap::IndexSet;
 use serde_json::Value;
 
 pub(crate) use bundle::Bundle;
-pub(crate) use cursor::{Cursor, KeyOutlook, Outlook, Vacancy};
+pub(crate) use cursor::{Cursor, EmptyField, FinalKey as KeyOutlook, ShapeSet as Outlook};
 pub(crate) use describe::OWN_KEY;
 pub(crate) use repair::dates::respelled_moment;
 pub(crate) use repair::focus::Focus;
+pub(crate) use repair::wrappers::as_words;
 pub(crate) use repair::{Coercer, Coercion, Coercions};
 use shape::{ANYTHING, Kinds, Shape, ShapeId, Spellings};
 use validate::Validators;
@@ -27,6 +28,7 @@ use crate::syntax::SchemaHints;
 use crate::tree::Object;
 
 pub(crate) struct Schema {
+    /// As the user wrote it.
     source: Value,
     for_providers: OnceLock<Arc<Value>>,
     /// The schema as the validator and the shapes read it.
@@ -40,6 +42,7 @@ pub(crate) struct Schema {
     all_keys: Spellings,
     has_secrets: bool,
     has_decimals: bool,
+    /// Whether it was made from a class, such as a Pydantic model, that drops the keys it does not name.
     has_class: bool,
     exact_keys: OnceLock<foldhash::HashSet<String>>,
 }
@@ -82,7 +85,7 @@ impl Schema {
         &self.source
     }
 
-    /// The schema without the notes that only rulemend reads.
+    /// The schema without its `x-rulemend` keywords.
     pub fn for_providers(&self) -> Arc<Value> {
         Arc::clone(self.for_providers.get_or_init(|| {
             let mut schema = self.source.clone();
@@ -91,7 +94,7 @@ impl Schema {
         }))
     }
 
-    /// A shape, and every branch that may apply in its place.
+    /// A shape and, recursively, the branches of its unions and conditions.
     fn variants(&self, id: ShapeId) -> impl Iterator<Item = &Shape> + Clone {
         let gather = || {
             let (mut ids, mut next) = (IndexSet::from([id]), 0);
@@ -113,12 +116,11 @@ impl Schema {
         if shape.unions.is_empty() && shape.conditions.is_empty() {
             return &shape.key_spellings;
         }
-        let keys = self.variants(id).flat_map(|shape| shape.properties.keys());
-        shape.keys_of_variants.get_or_init(|| Spellings::new(keys.map(String::as_str)))
+        shape.keys_of_variants.get_or_init(|| Spellings::new(self.variants(id).flat_map(Shape::fields)))
     }
 
     /// How many of the object's keys the shape names; `None` if it names none at all.
-    fn names(&self, id: ShapeId, object: &Object<'_>) -> Option<usize> {
+    fn count_named(&self, id: ShapeId, object: &Object<'_>) -> Option<usize> {
         let keys = Some(self.keys_of(id)).filter(|keys| !keys.is_empty())?;
         Some(object.iter().filter(|member| keys.contains(member.key())).count())
     }
@@ -129,46 +131,17 @@ impl Schema {
         self.exact_keys.get_or_init(all).contains(key)
     }
 
-    /// The shapes that may apply at a path of keys, where `None` stands for any item or member.
-    fn shapes_at(&self, path: &[Option<&str>]) -> Vec<&Shape> {
-        path.iter().fold(self.variants(self.root).collect(), |shapes, step| {
-            let child = |shape: &Shape| match step {
-                Some(key) => shape.member(shape.key_spellings.of(key).unwrap_or(key)),
-                None if shape.items == ANYTHING && shape.properties.is_empty() => {
-                    shape.others.unwrap_or(ANYTHING)
-                }
-                None => shape.items,
-            };
-            self.children(shapes, child)
-        })
+    /// The subschemas that make up a shape: its own, and those that they bring in through `$ref` and `allOf`.
+    fn parts(&self, shape: &Shape) -> impl Iterator<Item = &Value> {
+        shape.parts.iter().filter_map(|location| self.whole.pointer(location))
     }
 
-    /// The variants of the child that each shape leads to.
-    fn children(&self, shapes: Vec<&Shape>, child: impl Fn(&Shape) -> ShapeId) -> Vec<&Shape> {
-        let mut ids: Vec<_> = shapes.into_iter().map(child).filter(|id| *id != ANYTHING).collect();
-        ids.sort_unstable();
-        ids.dedup();
-        ids.into_iter().flat_map(|id| self.variants(id)).collect()
+    fn keywords(&self, shape: &Shape, keyword: &str) -> impl Iterator<Item = &Value> {
+        self.parts(shape).filter_map(move |part| part.get(keyword))
     }
 
-    /// The keys that the schema names for the object at `path`.
-    pub fn keys_at(&self, path: &[Option<&str>]) -> Vec<&str> {
-        self.shapes_at(path)
-            .into_iter()
-            .flat_map(|shape| shape.properties.keys().map(String::as_str))
-            .collect()
-    }
-
-    /// The only values that may stand at `path`, if the schema lists them.
-    pub fn options_at(&self, path: &[Option<&str>]) -> Option<Vec<&Value>> {
-        let shapes = self.shapes_at(path);
-        let ends = shapes.iter().filter(|shape| {
-            shape.kinds != Kinds::NULL && (shape.options.is_some() || shape.unions.is_empty())
-        });
-        let lists: Option<Vec<_>> = ends.map(|shape| shape.options.as_ref()).collect();
-        lists
-            .filter(|lists| !lists.is_empty())
-            .map(|lists| lists.into_iter().flat_map(|options| &options.values).collect())
+    fn keyword(&self, shape: &Shape, keyword: &str) -> Option<&Value> {
+        self.keywords(shape, keyword).next()
     }
 
     /// Whether the root names `key`, or gives a shape to keys that it does not name.

@@ -4,6 +4,7 @@ mod calls;
 mod currencies;
 mod endings;
 pub(crate) mod facts;
+mod fields;
 mod marks;
 mod phrases;
 mod providers;
@@ -46,6 +47,7 @@ pub(crate) struct Vocabulary {
     pub currencies: currencies::Currencies,
     pub endings: Endings,
     pub facts: FactWords,
+    pub fields: fields::FieldWords,
     pub calls: calls::CallForms,
     pub providers: ProviderWords,
     pub latex_commands: foldhash::HashSet<String>,
@@ -92,6 +94,7 @@ impl Vocabulary {
             currencies: currencies::Currencies::of(specs),
             endings: Endings::of(specs),
             facts: FactWords::of(specs),
+            fields: fields::FieldWords::of(specs),
             calls: calls::CallForms::of(specs),
             providers: ProviderWords::of(specs),
         }

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::calls::CallsSpec;
 use super::facts::FactsSpec;
+use super::fields::FieldWords;
 use super::{Ending, Phrase, ProviderWords};
 use crate::support::rule_file::Strings;
 
@@ -36,9 +37,12 @@ pub(crate) struct VocabularySpec {
     /// Providers' words for how a reply ended. Letter case and separators do not count.
     #[serde(default)]
     pub(super) finish_reasons: IndexMap<Ending, Vec<String>>,
-    /// The words with which a source states numbers and dates.
+    /// The words of numbers, dates and times.
     #[serde(default)]
     pub(super) facts: FactsSpec,
+    /// Words in a document's keys and values.
+    #[serde(default)]
+    pub(super) fields: FieldWords,
     /// The forms of tool calls.
     #[serde(default)]
     pub(super) calls: CallsSpec,

@@ -8,7 +8,7 @@ use rust_decimal::Decimal;
 use super::codes;
 use super::facts::{Fact, Reading, amounts, facts, times};
 use super::values::Values;
-use crate::schema::{Cursor, Vacancy};
+use crate::schema::{Cursor, EmptyField};
 use crate::tree::{Data, Node};
 use crate::vocabulary::facts::dates::Day;
 use crate::vocabulary::facts::numbers::decimal;
@@ -38,7 +38,7 @@ pub(super) struct Holdings<'s> {
     pub codes: BTreeSet<String>,
     /// The values that stand in an item of a list.
     pub listed: HashSet<Reading>,
-    pub vacancies: Vec<Vacancy<'s>>,
+    pub empty_fields: Vec<EmptyField<'s>>,
 }
 
 pub(super) struct Collector<'c, 's> {
@@ -78,19 +78,19 @@ impl<'s> Collector<'_, 's> {
         }
         let is_exempt =
             outer.is_exempt || self.exempt.contains(path) || cursor.is_exempt() || cursor.offers(node);
-        let descriptions = [cursor.descriptions(), outer.descriptions.clone()].concat();
+        let descriptions = cursor.descriptions().chain(outer.descriptions.iter().copied()).collect();
         let around = Around { descriptions, is_exempt, ..*outer };
         match &node.data {
             Data::Number(number) => self.add_number(&number.to_string(), path, &around),
             Data::String(text) => self.add_text(text, path, &around),
-            Data::Object(object) => self.holdings.vacancies.extend(cursor.vacancies(object)),
+            Data::Object(object) => self.holdings.empty_fields.extend(cursor.empty_fields(object)),
             _ => {}
         }
         for (index, (key, child)) in node.children().enumerate() {
             path.push(index as u32);
             let mut inner = Around { is_listed: around.is_listed || key.is_none(), ..around.clone() };
             match key {
-                Some(key) if cursor.is_own_key(key) => self.add_text(key, path, &inner),
+                Some(key) if cursor.is_map_key(key) => self.add_text(key, path, &inner),
                 Some(key) if !child.is_null() => {
                     // A class's docstring may speak for its fields.
                     inner.descriptions.retain(|description| description.contains(key));

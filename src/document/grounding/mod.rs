@@ -94,7 +94,7 @@ impl<'g> Grounding<'g> {
         let is_used = source.compare(&held, &mut support);
         let mut totals = HashSet::default();
         // Where a field for a number is empty, a total may be what belongs there.
-        if !held.vacancies.iter().any(|vacancy| vacancy.takes_number) {
+        if !held.empty_fields.iter().any(|field| field.takes_number) {
             totals::add_totals(document, &mut totals);
         }
         let lacking = held.claims.iter().filter(|claim| !claim.is_borne_out(&support));

@@ -108,7 +108,7 @@ impl<'t, 'v> Source<'t, 'v> {
 
     /// The telling words of each field that is still empty.
     fn vacant_words(&self, held: &Holdings<'_>) -> BTreeSet<Vec<String>> {
-        let keys: BTreeSet<_> = held.vacancies.iter().map(|vacancy| vacancy.key).collect();
+        let keys: BTreeSet<_> = held.empty_fields.iter().map(|field| field.key).collect();
         let words = |key: &str| -> Vec<_> {
             let key = spaced(key).to_lowercase();
             key.split(|c: char| !c.is_alphabetic())

@@ -1,98 +1,120 @@
-//! Walks a schema beside a document, to ask what the schema offers at each place.
+//! What a schema says about one place: its keys, options, defaults and other keywords.
 
+use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
+use super::Cursor;
 use crate::schema::Schema;
-use crate::schema::shape::{ANYTHING, Kinds, Shape};
+use crate::schema::shape::{ANYTHING, Kinds, Shape, ShapeId};
 use crate::tree::{Node, Object};
 
-/// A range of whole numbers no wider than this is a scale to choose from.
+/// A range of whole numbers no wider than this is a scale to choose from, such as a rating from 1 to 5.
 const WIDEST_SCALE: f64 = 10.0;
 
-/// The shapes that may apply at one place.
-pub(crate) struct Cursor<'s> {
-    schema: &'s Schema,
-    shapes: Vec<&'s Shape>,
-}
-
-/// A field that the schema names and the document does not fill.
-pub(crate) struct Vacancy<'s> {
+/// A field that the schema names, and that the document lacks or has null for.
+pub(crate) struct EmptyField<'s> {
     pub key: &'s str,
     pub takes_number: bool,
 }
 
-impl Schema {
-    pub fn top(&self) -> Cursor<'_> {
-        Cursor { schema: self, shapes: self.variants(self.root).collect() }
-    }
-}
-
 impl<'s> Cursor<'s> {
-    pub fn child(&self, key: Option<&str>, index: usize) -> Self {
-        let child = |shape: &Shape| key.map_or(shape.item(index), |key| shape.member(key));
-        Self { schema: self.schema, shapes: self.schema.children(self.shapes.clone(), child) }
-    }
-
     pub fn is_exempt(&self) -> bool {
-        self.shapes.iter().any(|shape| shape.notes.is_exempt)
+        self.shapes().any(|shape| shape.notes.is_exempt)
     }
 
-    /// Whether `key` is the writer's own, and so is data.
-    pub fn is_own_key(&self, key: &str) -> bool {
-        self.shapes.iter().any(|shape| shape.is_map())
-            && self.shapes.iter().all(|shape| !shape.properties.contains_key(key))
+    /// Whether `key` is data, as the keys of a map are, and not the name of a field.
+    pub fn is_map_key(&self, key: &str) -> bool {
+        self.shapes().any(Shape::is_map) && self.shapes().all(|shape| !shape.properties.contains_key(key))
     }
 
-    pub fn descriptions(&self) -> Vec<&'s str> {
-        self.values_of("description").filter_map(Value::as_str).collect()
+    pub(in crate::schema) fn fields(&self) -> impl Iterator<Item = &'s str> {
+        self.shapes().flat_map(Shape::fields)
     }
 
-    pub(in crate::schema) fn maximum(&self) -> Option<f64> {
-        self.values_of("maximum").chain(self.values_of("exclusiveMaximum")).find_map(Value::as_f64)
-    }
-
-    pub(in crate::schema) fn default_text(&self) -> Option<&'s str> {
-        self.values_of("default").find_map(Value::as_str)
+    pub fn descriptions(&self) -> impl Iterator<Item = &'s str> {
+        self.values_of("description").filter_map(Value::as_str)
     }
 
     pub fn has_example(&self, text: &str) -> bool {
-        let is_shown = self.shapes.iter().all(|shape| !shape.notes.is_secret);
-        is_shown
-            && self.values_of("examples").filter_map(Value::as_array).flatten().any(|example| example == text)
+        let mut examples = self.values_of("examples").filter_map(Value::as_array).flatten();
+        self.shapes().all(|shape| !shape.notes.is_secret) && examples.any(|example| example == text)
     }
 
-    fn values_of(&self, keyword: &str) -> impl Iterator<Item = &'s Value> {
-        self.shapes.iter().flat_map(move |shape| self.schema.keywords(shape, keyword))
+    pub(in crate::schema) fn values_of(&self, keyword: &str) -> impl Iterator<Item = &'s Value> {
+        self.shapes().flat_map(move |shape| self.schema.keywords(shape, keyword))
     }
 
     /// Whether the value is an option, a default, or a step of a short scale.
     pub fn offers(&self, node: &Node<'_>) -> bool {
         let is_scale = |shape: &Shape| {
             let bound = |keyword| self.schema.keyword(shape, keyword)?.as_f64();
-            !shape.kinds.has(Kinds::FRACTION)
-                && bound("minimum")
-                    .zip(bound("maximum"))
-                    .is_some_and(|(least, most)| most - least <= WIDEST_SCALE)
+            let width = || Some(bound("maximum")? - bound("minimum")?);
+            !shape.kinds.has(Kinds::FRACTION) && width().is_some_and(|width| width <= WIDEST_SCALE)
         };
-        self.shapes.iter().any(|shape| shape.fits(node) && (shape.options.is_some() || is_scale(shape)))
+        self.shapes().any(|shape| shape.fits(node) && (shape.options.is_some() || is_scale(shape)))
             || self.values_of("default").any(|default| node.equals(default))
     }
 
-    /// Whether the value is an option, a date or a time, and so can lack no word.
-    pub(in crate::schema) fn has_fixed_form(&self, node: &Node<'_>) -> bool {
-        self.shapes
-            .iter()
-            .any(|shape| shape.fits(node) && (shape.options.is_some() || shape.notes.temporal.is_some()))
+    pub fn empty_fields(&self, object: &Object<'_>) -> impl Iterator<Item = EmptyField<'s>> {
+        let takes_number = |id: ShapeId| id != ANYTHING && self.schema.shapes[id].kinds.has(Kinds::INTEGER);
+        let properties = self.shapes().flat_map(|shape| &shape.properties);
+        properties
+            .filter(|(key, _)| object.get(key).is_none_or(Node::is_null))
+            .map(move |(key, property)| EmptyField { key, takes_number: takes_number(property.shape) })
+    }
+}
+
+/// Whether `bound` is a lower maximum, or a higher minimum, than `other`.
+fn is_tighter(keyword: &str, bound: &Value, other: &Value) -> bool {
+    match keyword.trim_start_matches("exclusive").get(..3) {
+        Some("max" | "Max") => bound.as_f64() < other.as_f64(),
+        Some("min" | "Min") => bound.as_f64() > other.as_f64(),
+        _ => false,
+    }
+}
+
+/// What rules and the authoring commands ask.
+impl Schema {
+    /// The keywords that hold plain data, such as `maximum`. One that branches give different values is left out.
+    pub fn keywords_of(&self, root: &Node<'_>, path: &[u32]) -> impl Iterator<Item = (&str, &Value)> {
+        let is_plain = |(keyword, value): &(&String, &Value)| {
+            let items = value.as_array().map_or(std::slice::from_ref(*value), Vec::as_slice);
+            !keyword.starts_with('$') && !items.iter().any(Value::is_object)
+        };
+        let mut agreed = IndexMap::new();
+        for shape in self.at_node(root, path).iter().flat_map(Cursor::shapes) {
+            let mut tightest = IndexMap::new();
+            for (keyword, value) in self.parts(shape).filter_map(Value::as_object).flatten().filter(is_plain)
+            {
+                let known = tightest.entry(keyword.as_str()).or_insert(value);
+                if is_tighter(keyword, value, known) {
+                    *known = value;
+                }
+            }
+            for (keyword, value) in tightest {
+                agreed.entry(keyword).or_insert(Some(value)).take_if(|known| *known != value);
+            }
+        }
+        agreed.into_iter().filter_map(|(keyword, value)| Some((keyword, value?)))
     }
 
-    pub fn vacancies(&self, object: &Object<'_>) -> impl Iterator<Item = Vacancy<'s>> {
-        let properties = self.shapes.iter().flat_map(|shape| &shape.properties);
-        properties.filter(|(key, _)| object.get(key).is_none_or(Node::is_null)).map(|(key, property)| {
-            Vacancy {
-                key,
-                takes_number: property.shape != ANYTHING
-                    && self.schema.shapes[property.shape].kinds.has(Kinds::INTEGER),
-            }
-        })
+    /// The keys that the schema names for the object at a path of child positions.
+    pub fn fields_of(&self, root: &Node<'_>, path: &[u32]) -> IndexSet<&str> {
+        self.at_node(root, path).iter().flat_map(Cursor::fields).collect()
+    }
+
+    /// The same for a path of keys, where `None` stands for any item or member.
+    pub fn keys_at(&self, path: &[Option<&str>]) -> Vec<&str> {
+        self.at_keys(path).fields().collect()
+    }
+
+    /// The only values that may stand at `path`, if the schema lists them.
+    pub fn options_at(&self, path: &[Option<&str>]) -> Option<Vec<&Value>> {
+        let cursor = self.at_keys(path);
+        let branches = cursor.shapes().filter(|shape| {
+            shape.kinds != Kinds::NULL && (shape.options.is_some() || shape.unions.is_empty())
+        });
+        let lists: Vec<_> = branches.map(|shape| shape.options.as_ref()).collect::<Option<_>>()?;
+        (!lists.is_empty()).then(|| lists.into_iter().flat_map(|options| &options.values).collect())
     }
 }

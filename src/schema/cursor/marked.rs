@@ -1,5 +1,6 @@
 //! Finds the values of a document that the schema marks: secrets, decimals, and the like.
 
+use super::Cursor;
 use crate::report::findings::ProblemList;
 use crate::schema::Schema;
 use crate::schema::repair::numerals;
@@ -8,32 +9,15 @@ use crate::syntax::number::{self, Numeral};
 use crate::tree::{Data, Node};
 
 impl Schema {
-    /// The outermost values that `is_marked` takes, given every shape that may apply to them.
-    fn marked<'n>(
-        &self,
-        root: &'n Node<'n>,
-        id: ShapeId,
-        is_marked: impl Fn(&Node<'_>, &[&Shape]) -> bool,
-    ) -> Vec<&'n Node<'n>> {
-        let (mut found, mut pending) = (Vec::new(), vec![(root, vec![id])]);
-        while let Some((node, ids)) = pending.pop() {
-            let shapes: Vec<_> = ids.iter().flat_map(|id| self.variants(*id)).collect();
-            if is_marked(node, &shapes) {
-                found.push(node);
-                continue;
-            }
-            for (index, (key, child)) in node.children().enumerate() {
-                let inside = |shape: &&Shape| {
-                    key.map_or(shape.item(index), |key| {
-                        shape.member(shape.key_spellings.of(key).unwrap_or(key))
-                    })
-                };
-                let mut ids: Vec<ShapeId> = shapes.iter().map(inside).filter(|id| *id != ANYTHING).collect();
-                ids.sort_unstable();
-                ids.dedup();
-                pending.extend((!ids.is_empty()).then_some((child, ids)));
-            }
-        }
+    /// The outermost values whose shape has a mark. A misspelled key keeps the marks of its field.
+    fn marked<'n>(&self, document: &'n Node<'n>, is_marked: fn(&Shape) -> bool) -> Vec<&'n Node<'n>> {
+        let mut found = Vec::new();
+        Cursor { ignores_spelling: true, ..self.top() }.walk(document, |at| {
+            let cursor = at.cursor();
+            let is_found = cursor.shapes().any(is_marked);
+            found.extend(is_found.then_some(at.node));
+            !is_found && !cursor.is_empty()
+        });
         found
     }
 
@@ -42,7 +26,7 @@ impl Schema {
     }
 
     pub fn secrets_in<'n>(&self, document: &'n Node<'n>) -> Vec<&'n Node<'n>> {
-        self.marked(document, self.root, |_, shapes| shapes.iter().any(|shape| shape.notes.is_secret))
+        self.marked(document, |shape| shape.notes.is_secret)
     }
 
     pub fn is_all_secret(&self) -> bool {
@@ -62,7 +46,7 @@ impl Schema {
 
     /// The values that the user's own code sees before their type is checked.
     pub fn preprocessed_in<'n>(&self, document: &'n Node<'n>) -> Vec<&'n Node<'n>> {
-        self.marked(document, self.root, |_, shapes| shapes.iter().any(|shape| shape.notes.keeps_type))
+        self.marked(document, |shape| shape.notes.keeps_type)
     }
 
     /// The numbers that are wanted digit for digit, with the digits that `reply` has for them.
@@ -78,11 +62,8 @@ impl Schema {
         text: &str,
         warnings: &mut ProblemList,
     ) {
-        let decimals = self
-            .decimals_under(value, id, text)
-            .into_iter()
-            .map(|(node, digits)| (node.origin.start, digits));
-        let decimals: Vec<_> = decimals.collect();
+        let decimals = self.decimals_under(value, id, text).into_iter();
+        let decimals: Vec<_> = decimals.map(|(node, digits)| (node.origin.start, digits)).collect();
         let mut path = Vec::new();
         for (start, digits) in decimals {
             value.follow_offset(start, &mut path);
@@ -101,23 +82,34 @@ impl Schema {
         id: ShapeId,
         reply: &str,
     ) -> Vec<(&'n Node<'n>, String)> {
+        let mut found = Vec::new();
         if !self.has_decimals {
-            return Vec::new();
+            return found;
         }
-        let found = self.marked(document, id, |node, shapes| {
-            let Some((_, is_rounded)) = digits_of(node, reply) else { return false };
-            let is_wanted = |shape: &&Shape| shape.notes.decimal.is_some_and(|always| always || is_rounded);
-            let mut takers = shapes
-                .iter()
-                .filter(|shape| shape.unions.is_empty() && shape.kinds.has(Kinds::FRACTION))
-                .peekable();
-            takers.peek().is_some() && takers.all(is_wanted)
+        Cursor { ignores_spelling: true, ..self.cursor(id) }.walk(document, |at| {
+            if matches!(&at.node.data, Data::Number(number) if number.is_f64())
+                || number::is_oversized(at.node)
+            {
+                found.extend(at.cursor().decimal_digits(at.node, reply).map(|digits| (at.node, digits)));
+            }
+            !at.parent.is_empty()
         });
-        found.into_iter().filter_map(|node| Some((node, digits_of(node, reply)?.0))).collect()
+        found
     }
 }
 
-/// A float's digits as they were written, unless a rule has changed its value since, and whether it lacks some.
+impl Cursor<'_> {
+    /// The digits of `node`, if every shape that takes a fraction here wants them.
+    fn decimal_digits(&self, node: &Node<'_>, reply: &str) -> Option<String> {
+        let numeric =
+            self.shapes().filter(|shape| shape.unions.is_empty() && shape.kinds.has(Kinds::FRACTION));
+        let is_always_wanted = numeric.map(|shape| shape.notes.decimal).reduce(|a, b| Some(a? & b?))??;
+        let (digits, is_rounded) = digits_of(node, reply)?;
+        (is_always_wanted || is_rounded).then_some(digits)
+    }
+}
+
+/// A number's digits as written, and whether its float has lost some. `None` if a rule has changed its value.
 fn digits_of(node: &Node<'_>, reply: &str) -> Option<(String, bool)> {
     let Data::Number(float) = &node.data else {
         return node.as_str().filter(|_| number::is_oversized(node)).map(|digits| (digits.into(), true));

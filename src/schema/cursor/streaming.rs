@@ -1,138 +1,136 @@
-//! What the schema shows, while a value is still arriving, of how it will stand in the final document.
+//! Predicts whether a value that is still arriving will be the same in the final document.
 
+use super::{ShapeSet, Step};
 use crate::schema::Schema;
 use crate::schema::repair::{AlreadyTried, Coercer};
-use crate::schema::shape::symbols;
-use crate::schema::shape::{ANYTHING, Kinds, Shape, ShapeId};
+use crate::schema::shape::{ANYTHING, Kinds, Shape, ShapeId, symbols};
 use crate::tree::Node;
 
-/// The shapes that may apply at one place: one for each branch of the unions above it.
-#[derive(Clone)]
-pub(crate) struct Outlook(Vec<ShapeId>);
-
-/// How a member's key will stand.
-pub(crate) enum KeyOutlook<'k> {
+/// What a key will be in the final document.
+pub(crate) enum FinalKey<'k> {
+    /// The key of a field, as the schema spells it, or the key of a map.
     Named(&'k str),
-    /// As it is, unless it turns out to be a wrapper.
+    /// A key that the schema does not name. It stays, unless it turns out to be a wrapper.
     Unnamed,
+    /// That depends on what follows.
     Unknown,
 }
 
 impl Schema {
-    pub fn outlook(&self) -> Outlook {
-        Outlook(vec![self.root])
+    pub fn outlook(&self) -> ShapeSet {
+        ShapeSet::of(self.root)
+    }
+
+    /// The field that `key` misspells, if the key is sure to be respelled. An optional one may keep its spelling.
+    fn certain_respelling<'s>(&self, object: &'s Shape, key: &str) -> Option<&'s str> {
+        let field = object.key_spellings.of(key)?;
+        let is_invalid_as_written =
+            object.others.is_none() || object.properties.get(field).is_some_and(|field| field.required);
+        let may_be_read_as_written =
+            !object.notes.other_keys.is_empty() || self.has_class && object.notes.takes_any_key;
+        (is_invalid_as_written && !may_be_read_as_written && symbols::grade(key, field, false).is_some())
+            .then_some(field)
     }
 }
 
-impl Outlook {
-    fn variants<'s>(&self, schema: &'s Schema) -> impl Iterator<Item = &'s Shape> {
-        self.0.iter().flat_map(|id| schema.variants(*id))
+impl ShapeSet {
+    /// One for each branch above this place. `ANYTHING` stands for those that do not describe it.
+    fn branches(&self) -> impl Iterator<Item = ShapeId> + Clone {
+        self.ids().chain(self.is_open.then_some(ANYTHING))
     }
 
-    /// Those that are no mere choice among others.
-    fn ends<'s>(&self, schema: &'s Schema, kind: Kinds) -> impl Iterator<Item = &'s Shape> {
-        let is_end = |shape: &Shape| shape.unions.is_empty() || !shape.properties.is_empty();
-        self.variants(schema).filter(move |shape| is_end(shape) && shape.kinds.has(kind))
-    }
-
-    fn child(&self, schema: &Schema, kind: Kinds, child: impl Fn(&Shape) -> ShapeId) -> Self {
-        let children =
-            |shape: &Shape| [child(shape)].into_iter().chain(shape.notes.has_unevaluated.then_some(ANYTHING));
-        let mut ids: Vec<_> = self.ends(schema, kind).flat_map(children).collect();
-        ids.sort_unstable();
-        ids.dedup();
-        Self(if ids.is_empty() { vec![ANYTHING] } else { ids })
+    /// The shapes that take a value of this kind themselves, and not only through a union.
+    fn taking<'s>(&self, schema: &'s Schema, kind: Kinds) -> impl Iterator<Item = &'s Shape> + Clone {
+        let shapes = self.branches().flat_map(|id| schema.variants(id));
+        shapes.filter(move |shape| shape.kinds.has(kind) && !shape.is_bare_union())
     }
 
     pub fn member(&self, schema: &Schema, key: &str) -> Self {
-        self.child(schema, Kinds::OBJECT, |shape| shape.member(key))
+        self.step(schema, Step::Key(key))
     }
 
     pub fn item(&self, schema: &Schema, index: usize) -> Self {
-        self.child(schema, Kinds::LIST, |shape| shape.item(index))
+        self.step(schema, Step::Item(index))
     }
 
     pub fn is_secret(&self, schema: &Schema) -> bool {
-        self.variants(schema).any(|shape| shape.notes.is_secret)
+        schema.has_secrets && self.shapes(schema).any(|shape| shape.notes.is_secret)
     }
 
     /// Whether the schema says that rules leave a valid value here alone.
     pub fn is_settled(&self, schema: &Schema) -> bool {
-        self.0.iter().any(|id| schema.shapes[*id].notes.is_settled)
+        self.ids().any(|id| schema.shapes[id].notes.is_settled)
     }
 
     /// Whether a list, or else an object, stays one here.
     pub fn keeps_container(&self, schema: &Schema, is_list: bool) -> bool {
         let (own, other) = if is_list { (Kinds::LIST, Kinds::OBJECT) } else { (Kinds::OBJECT, Kinds::LIST) };
-        self.0.iter().all(|id| schema.shapes[*id].kinds.has(own))
-            && self.variants(schema).all(|shape| shape.kinds.has(own) || !shape.kinds.has(other))
+        self.ids().all(|id| schema.shapes[id].kinds.has(own))
+            && self.shapes(schema).all(|shape| shape.kinds.has(own) || !shape.kinds.has(other))
     }
 
-    pub fn key<'k>(&self, schema: &'k Schema, key: &'k str) -> KeyOutlook<'k> {
-        let objects: Vec<_> = self.ends(schema, Kinds::OBJECT).collect();
-        let is_misspelled = |shape: &&Shape| !shape.reads(key) && shape.key_spellings.contains(key);
-        match objects[..] {
-            [only] if is_misspelled(&only) => {
-                // A key that the document can do without may keep its spelling.
-                let must_go = |proper: &&str| {
-                    (only.others.is_none()
-                        || only.properties.get(*proper).is_some_and(|field| field.required))
-                        && only.notes.other_keys.is_empty()
-                        && !(schema.has_class && only.notes.takes_any_key)
-                        && symbols::grade(key, proper, false).is_some()
-                };
-                only.key_spellings.of(key).filter(must_go).map_or(KeyOutlook::Unknown, KeyOutlook::Named)
+    pub fn key<'k>(&self, schema: &'k Schema, key: &'k str) -> FinalKey<'k> {
+        let objects = || self.taking(schema, Kinds::OBJECT);
+        let (mut is_read, mut misspelled_in) = (false, None);
+        for object in objects() {
+            if object.reads(key) {
+                is_read = true;
+            } else if object.key_spellings.contains(key) {
+                misspelled_in = Some(object);
             }
-            _ if objects.iter().any(is_misspelled) => KeyOutlook::Unknown,
-            _ if objects.iter().any(|shape| shape.reads(key)) => KeyOutlook::Named(key),
-            _ if objects.iter().any(|shape| shape.others.is_none() || shape.notes.drops_other_keys) => {
-                KeyOutlook::Unknown
+        }
+        let may_be_removed = |object: &Shape| object.others.is_none() || object.notes.drops_other_keys;
+        match misspelled_in {
+            Some(only) if objects().count() == 1 => {
+                schema.certain_respelling(only, key).map_or(FinalKey::Unknown, FinalKey::Named)
             }
-            _ if objects.iter().all(|shape| shape.properties.is_empty()) => KeyOutlook::Named(key),
-            _ => KeyOutlook::Unnamed,
+            Some(_) => FinalKey::Unknown,
+            None if is_read => FinalKey::Named(key),
+            None if objects().any(may_be_removed) => FinalKey::Unknown,
+            None if objects().all(|object| object.properties.is_empty()) => FinalKey::Named(key),
+            None => FinalKey::Unnamed,
         }
     }
 
     /// Whether every string stays as it is here.
     pub fn keeps_text(&self, schema: &Schema) -> bool {
-        self.0.iter().all(|id| schema.shapes[*id].kinds.has(Kinds::STRING))
-            && self.variants(schema).all(|shape| shape.kinds == Kinds::NULL || takes_any_text(shape))
+        self.ids().all(|id| schema.shapes[id].kinds.has(Kinds::STRING))
+            && self.shapes(schema).all(|shape| shape.kinds == Kinds::NULL || shape.takes_any_text())
     }
 
     pub fn may_be_text(&self, schema: &Schema) -> bool {
-        self.ends(schema, Kinds::STRING).any(|shape| shape.options.is_none())
+        self.taking(schema, Kinds::STRING).any(|shape| shape.options.is_none())
     }
 
     /// Whether a scalar stays as it is here.
     pub fn keeps(&self, schema: &Schema, node: &Node<'_>) -> bool {
-        let is_respelled = |shape: &Shape| {
-            shape.notes.temporal.zip(node.as_str()).is_some_and(|(kind, text)| !kind.holds(text))
+        let is_misspelled_date = |shape: &Shape| {
+            shape.notes.temporal.zip(node.as_str()).is_some_and(|(format, text)| !format.holds(text))
         };
-        let takes = |id: &ShapeId| match &schema.shapes[*id] {
-            shape if shape.unions.is_empty() => schema.variants(*id).all(|shape| shape.fits(node)),
-            _ => schema.is_valid_for(*id, node),
-        };
-        // As the tag of another branch is.
-        let is_ruled_out = |id: &ShapeId| {
-            let shape = &schema.shapes[*id];
-            shape.options.is_some() && node.as_str().is_some_and(|text| !shape.has_option_like(text))
-        };
-        !self.variants(schema).any(is_respelled)
-            && self.0.iter().any(takes)
-            && self.0.iter().all(|id| takes(id) || is_ruled_out(id))
+        let mut is_taken = self.is_open;
+        for id in self.ids() {
+            let shape = &schema.shapes[id];
+            let takes = match shape.unions.is_empty() {
+                true => schema.variants(id).all(|shape| shape.fits(node)),
+                false => schema.is_valid_for(id, node),
+            };
+            // A branch that refuses the value may yet repair it, unless the value is the tag of another branch.
+            let is_other_tag = |text| shape.options.is_some() && !shape.has_option_like(text);
+            if !takes && !node.as_str().is_some_and(is_other_tag) {
+                return false;
+            }
+            is_taken |= takes;
+        }
+        is_taken && !self.shapes(schema).any(is_misspelled_date)
     }
 }
 
-fn takes_any_text(shape: &Shape) -> bool {
-    shape.kinds.has(Kinds::STRING) && shape.options.is_none() && shape.notes.temporal.is_none()
-}
-
 impl Coercer<'_> {
-    /// Repairs a member's scalar, if what stands around it can have no say in that.
-    pub fn foresee(mut self, node: &mut Node<'_>, outlook: &Outlook) {
-        if let [only] = outlook.0[..] {
+    /// Repairs a streamed scalar, if only one shape can apply to it whatever follows.
+    pub fn foresee(mut self, node: &mut Node<'_>, shapes: &ShapeSet) {
+        if shapes.branches().count() == 1 {
             self.pointer.push('/');
-            self.visit(node, only, AlreadyTried { is_item: true, ..AlreadyTried::default() });
+            self.visit(node, shapes.first, AlreadyTried::ITEM);
         }
     }
 }

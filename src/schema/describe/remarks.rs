@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::schema::Schema;
 use crate::schema::bundle::{guarded, target_of};
-use crate::schema::shape::{Shape, ShapeId, parts};
+use crate::schema::shape::{Shape, ShapeId};
 use crate::support::spelling::alike;
 
 /// These have no short wording, so they are shown as they are written.
@@ -34,7 +34,7 @@ impl Schema {
     }
 
     pub(super) fn forbids(&self, id: ShapeId) -> bool {
-        parts(&self.whole, &self.shapes[id].locations).values().any(|part| **part == false)
+        self.parts(&self.shapes[id]).any(|part| *part == false)
     }
 
     /// Its title, unless that only repeats `key`, and every line of its descriptions.
@@ -47,7 +47,7 @@ impl Schema {
 
     pub(super) fn remarks(&self, shape: &Shape) -> Vec<String> {
         let mut remarks = Vec::new();
-        for part in parts(&self.whole, &shape.locations).into_values() {
+        for part in self.parts(shape) {
             if let Some(inside) = guarded(part) {
                 remarks.extend(shape.unions.is_empty().then(|| self.counts(inside)).flatten());
                 continue;

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::schema::Schema;
-use crate::schema::shape::{Kinds, Shape, ShapeId, parts};
+use crate::schema::shape::{Kinds, Shape, ShapeId};
 use crate::support::text::clip;
 
 pub(crate) const ANY_VALUE: &str = "any value";
@@ -19,19 +19,6 @@ pub(crate) fn list_options<'v>(options: impl IntoIterator<Item = &'v Value>) -> 
 }
 
 impl Schema {
-    /// The values of `keyword` in the subschemas of a shape, and in what they refer to.
-    pub(in crate::schema) fn keywords<'s>(
-        &'s self,
-        shape: &Shape,
-        keyword: &str,
-    ) -> impl Iterator<Item = &'s Value> {
-        parts(&self.whole, &shape.locations).into_values().filter_map(move |part| part.get(keyword))
-    }
-
-    pub(in crate::schema) fn keyword(&self, shape: &Shape, keyword: &str) -> Option<&Value> {
-        self.keywords(shape, keyword).next()
-    }
-
     pub(super) fn bounds(&self, shape: &Shape, least: &str, most: &str, unit: &str) -> String {
         match (self.keyword(shape, least), self.keyword(shape, most)) {
             (Some(least), Some(most)) if unit.is_empty() => format!(" from {least} to {most}"),
@@ -48,11 +35,9 @@ impl Schema {
     }
 
     fn summarize(&self, id: ShapeId) -> String {
-        let ends = self.variants(id).filter(|shape| {
-            shape.unions.is_empty() || shape.options.is_some() || !shape.properties.is_empty()
-        });
+        let branches = self.variants(id).filter(|shape| !shape.is_bare_union() || shape.options.is_some());
         let mut summaries: Vec<String> = Vec::new();
-        for summary in ends.flat_map(|shape| self.summaries(shape)) {
+        for summary in branches.flat_map(|shape| self.summaries(shape)) {
             if summaries.len() < 100 && !summaries.contains(&summary) {
                 summaries.push(summary);
             }

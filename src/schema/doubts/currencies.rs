@@ -1,35 +1,13 @@
-//! An amount that lost its currency sign must be in the currency, and at the scale, that its document has.
+//! After `"$5"` has become 5, checks that the field is in that currency, and not in cents or millions.
 
 use crate::report::Code;
 use crate::report::findings::Findings;
-use crate::schema::repair::wrappers::as_words;
-use crate::schema::{Cursor, Schema};
+use crate::schema::{Schema, as_words};
 use crate::tree::{Node, parse_pointer};
 use crate::vocabulary::Vocabulary;
 
 /// A field with a maximum below this is seldom money. It is a share, a score or a count.
 const LEAST_MAXIMUM: f64 = 1000.0;
-
-/// Keeps those of `possible` that agree with each currency that `node`, its keys or its defaults name.
-fn narrow(possible: &mut Vec<&String>, node: &Node<'_>, cursor: &Cursor<'_>, vocabulary: &Vocabulary) {
-    let defaults = node.as_object().into_iter().flat_map(|object| cursor.vacancies(object));
-    let defaults = defaults.filter_map(|vacancy| cursor.child(Some(vacancy.key), 0).default_text());
-    for codes in node.as_str().into_iter().chain(defaults).filter_map(|mark| vocabulary.currencies.get(mark))
-    {
-        possible.retain(|code| codes.contains(code));
-    }
-    // The sign would be lost, though the schema has a field for it.
-    let is_unstated = |key: &str| {
-        key.to_lowercase().contains("currency") && cursor.child(Some(key), 0).default_text().is_none()
-    };
-    if node.as_object().is_some_and(|object| cursor.vacancies(object).any(|vacancy| is_unstated(vacancy.key)))
-    {
-        possible.clear();
-    }
-    for (index, (key, child)) in node.children().enumerate() {
-        narrow(possible, child, &cursor.child(key, index), vocabulary);
-    }
-}
 
 impl Schema {
     pub fn doubt_currencies(&self, document: &Node<'_>, vocabulary: &Vocabulary, findings: &mut Findings) {
@@ -40,27 +18,11 @@ impl Schema {
             })
             .collect();
         let Some((_, first)) = amounts.first() else { return };
-        let mut possible: Vec<_> = first.iter().collect();
-        narrow(&mut possible, document, &self.top(), vocabulary);
-        let is_odd = |pointer: &str, codes: &[String], possible: &[&String]| {
-            let (mut cursor, mut words) = (self.top(), String::new());
-            for token in parse_pointer(pointer) {
-                let index = token.parse().ok();
-                cursor = cursor.child(Some(&*token).filter(|_| index.is_none()), index.unwrap_or(0));
-                words = index.map_or_else(|| as_words(&token), |_| words);
-            }
-            let said = [words, cursor.descriptions().join(" ")].join(" ").to_lowercase();
-            let mut words = said.split(|gap: char| !gap.is_alphanumeric());
-            let differs = |named: &[String]| !named.iter().any(|code| codes.contains(code));
+        let possible = self.possible_currencies(first, document, vocabulary);
+        let Some((odd, _)) = amounts.iter().find(|(change, codes)| {
             !possible.iter().any(|code| codes.contains(code))
-                || cursor.maximum().is_some_and(|maximum| maximum < LEAST_MAXIMUM)
-                || words.any(|word| {
-                    vocabulary.facts.rescales_money(word)
-                        || vocabulary.currencies.get(word).is_some_and(differs)
-                })
-        };
-        let Some((odd, _)) = amounts.iter().find(|(change, codes)| is_odd(&change.pointer, codes, &possible))
-        else {
+                || self.has_other_unit(&change.pointer, codes, vocabulary)
+        }) else {
             return;
         };
         let message = format!(
@@ -70,5 +32,55 @@ impl Schema {
         );
         let place = document.place(&document.path_to(&odd.pointer));
         findings.warn(Code::OtherCurrency, place, message);
+    }
+
+    /// Those of `codes` that agree with each currency that the document, or a default that it takes, names.
+    fn possible_currencies(
+        &self,
+        codes: &[String],
+        document: &Node<'_>,
+        vocabulary: &Vocabulary,
+    ) -> Vec<String> {
+        let (mut possible, currencies) = (codes.to_vec(), &vocabulary.currencies);
+        let mut narrow = |named: &[String]| possible.retain(|code| named.contains(code));
+        self.top().walk(document, |at| {
+            at.node.as_str().and_then(|text| currencies.get(text)).into_iter().for_each(&mut narrow);
+            let Some(object) = at.node.as_object() else { return true };
+            let cursor = at.cursor();
+            for field in cursor.empty_fields(object) {
+                match cursor.child(Some(field.key), 0).values_of("default").find_map(|text| text.as_str()) {
+                    Some(default) => currencies.get(default).into_iter().for_each(&mut narrow),
+                    // The sign would be lost, though the schema has a field for it.
+                    None if vocabulary.fields.is_for_currency(field.key) => narrow(&[]),
+                    None => {}
+                }
+            }
+            true
+        });
+        possible
+    }
+
+    /// Whether the key, the description or the maximum of a field shows that it is not in one of `codes`.
+    fn has_other_unit(&self, pointer: &str, codes: &[String], vocabulary: &Vocabulary) -> bool {
+        let (mut cursor, mut key) = (self.top(), String::new());
+        for token in parse_pointer(pointer) {
+            match token.parse() {
+                Ok(index) => cursor = cursor.child(None, index),
+                Err(_) => (cursor, key) = (cursor.child(Some(&token), 0), as_words(&token)),
+            }
+        }
+        let maximum = cursor
+            .values_of("maximum")
+            .chain(cursor.values_of("exclusiveMaximum"))
+            .find_map(|most| most.as_f64());
+        let is_other_currency = |named: &[String]| !named.iter().any(|code| codes.contains(code));
+        let is_other_unit = |word: String| {
+            vocabulary.facts.rescales_money(&word)
+                || vocabulary.currencies.get(&word).is_some_and(is_other_currency)
+        };
+        let words =
+            cursor.descriptions().chain([&*key]).flat_map(|text| text.split(|c: char| !c.is_alphanumeric()));
+        maximum.is_some_and(|maximum| maximum < LEAST_MAXIMUM)
+            || words.map(str::to_lowercase).any(is_other_unit)
     }
 }

@@ -1,10 +1,11 @@
-//! Data in the wrong place, which an open schema lets by and nothing reads.
+//! Data under the wrong parent. An open schema accepts it there, and nothing reads it.
 
+use super::undeclared::is_undeclared;
 use crate::report::Code;
 use crate::report::findings::Findings;
-use crate::schema::Schema;
-use crate::schema::cursor::lacks_key;
+use crate::schema::cursor::Step;
 use crate::schema::shape::Shape;
+use crate::schema::{Cursor, Schema};
 use crate::support::text::clip;
 use crate::syntax::calls::has_form_of_call;
 use crate::tree::{Member, Node, Object};
@@ -18,7 +19,7 @@ struct Level<'l> {
 
 impl<'l> Level<'l> {
     /// The field that `key` spells, if the object does not fill it.
-    fn vacancy(&self, key: &str) -> Option<&'l str> {
+    fn empty_field(&self, key: &str) -> Option<&'l str> {
         let field = self.shapes.iter().find_map(|shape| shape.key_spellings.of(key))?;
         self.object.get(field).is_none_or(Node::is_null).then_some(field)
     }
@@ -26,14 +27,13 @@ impl<'l> Level<'l> {
     /// The fields that a class would leave at their defaults, if it drops the keys that it does not name.
     fn defaulted(&self) -> Vec<&'l str> {
         let of_class = |shape: &&'l Shape| {
-            let absent: Vec<_> =
-                shape.properties.keys().filter(|key| self.object.get(key).is_none()).collect();
+            let absent: Vec<_> = shape.fields().filter(|key| self.object.get(key).is_none()).collect();
             let by_alias =
                 shape.notes.aliases.iter().filter(|alias| self.object.get(alias).is_some()).count();
             (shape.notes.drops_other_keys && !shape.notes.takes_any_key && absent.len() > by_alias)
                 .then_some(absent)
         };
-        self.shapes.iter().find_map(of_class).into_iter().flatten().map(String::as_str).collect()
+        self.shapes.iter().find_map(of_class).into_iter().flatten().collect()
     }
 }
 
@@ -51,33 +51,32 @@ impl Schema {
     pub fn doubt_misplaced(&self, document: &Node<'_>, vocabulary: &Vocabulary, findings: &mut Findings) {
         let mut search =
             Search { schema: self, vocabulary, document, findings, path: Vec::new(), levels: Vec::new() };
-        search.visit(document, self.variants(self.root).collect());
+        search.visit(document, &self.top());
     }
 }
 
 impl<'s> Search<'s> {
-    fn visit(&mut self, node: &'s Node<'s>, mut shapes: Vec<&'s Shape>) {
-        if shapes.is_empty() || shapes.iter().any(|shape| shape.notes.is_preprocessed()) {
+    fn visit(&mut self, node: &'s Node<'s>, cursor: &Cursor<'s>) {
+        if cursor.is_empty() || cursor.shapes().any(|shape| shape.notes.is_preprocessed()) {
             return;
         }
-        let depth = self.levels.len();
-        if let Some(object) = node.as_object() {
-            // A branch that lacks a required key is not the one that was meant.
-            let is_met = |shape: &&Shape| {
-                !shape.is_choice
-                    || shape.required <= object.iter().filter(|member| shape.reads(member.key())).count()
-            };
-            shapes.retain(is_met);
+        let (depth, object) = (self.levels.len(), node.as_object());
+        // A branch that lacks a required key is not the one that was meant.
+        let may_be_meant = |shape: &&Shape| {
+            let read = |object: &Object<'_>| object.iter().filter(|member| shape.reads(member.key())).count();
+            !shape.is_choice || object.is_none_or(|object| shape.required <= read(object))
+        };
+        let shapes: Vec<_> = cursor.shapes().filter(may_be_meant).collect();
+        if let Some(object) = object {
             self.levels.push(Level { object, shapes: shapes.clone() });
             self.check_members(node);
         }
-        for (index, (key, child)) in
-            node.children().enumerate().filter(|(_, (_, child))| child.is_container())
-        {
-            self.path.push(index as u32);
-            let inside = |shape: &Shape| key.map_or(shape.item(index), |key| shape.member(key));
-            self.visit(child, self.schema.children(shapes.clone(), inside));
-            self.path.pop();
+        for (index, (key, child)) in node.children().enumerate() {
+            if child.is_container() {
+                self.path.push(index as u32);
+                self.visit(child, &cursor.step_from(&shapes, Step::to(key, index)));
+                self.path.pop();
+            }
         }
         self.levels.truncate(depth);
     }
@@ -86,20 +85,18 @@ impl<'s> Search<'s> {
         let Some(level) = self.levels.last() else { return };
         let is_call = self.levels.len() == 1 && has_form_of_call(node, self.vocabulary);
         let defaulted = std::cell::LazyCell::new(|| clip(&level.defaulted().join(", "), 120).into_owned());
-        let members = level.object.iter().enumerate();
-        for (index, member) in
-            members.filter(|(_, member)| !member.value.is_null() && lacks_key(&level.shapes, member.key()))
-        {
+        for (index, member) in level.object.iter().enumerate() {
+            if member.value.is_null() || !is_undeclared(level.shapes.iter().copied(), member.key()) {
+                continue;
+            }
             let holds_arguments = || {
                 member.value.as_object().is_some()
                     || member.value.as_str().is_some_and(|text| text.starts_with('{'))
             };
             let (code, message) = if is_call && holds_arguments() {
-                (
-                    Code::MisplacedKey,
-                    "this is a tool call, but a document is wanted; give the fields alone".into(),
-                )
-            } else if let Some(advice) = self.home_of(member, level) {
+                let message = "this is a tool call, but a document is wanted; give the fields alone";
+                (Code::MisplacedKey, message.into())
+            } else if let Some(advice) = self.advice_for(member, level) {
                 (Code::MisplacedKey, format!("nothing reads this key here; {advice}"))
             } else if !defaulted.is_empty() {
                 let advice = format!(
@@ -118,16 +115,16 @@ impl<'s> Search<'s> {
         }
     }
 
-    /// Where the data of an unread `member` belongs.
-    fn home_of(&self, member: &Member<'_>, level: &Level<'s>) -> Option<String> {
+    /// Says where the data of an unread `member` belongs: further out, one level up, or under a sibling.
+    fn advice_for(&self, member: &Member<'_>, level: &Level<'s>) -> Option<String> {
         let (key, outer) = (member.key(), &self.levels[..self.levels.len() - 1]);
-        if let Some(depth) = outer.iter().rposition(|outer| outer.vacancy(key).is_some()) {
+        if let Some(depth) = outer.iter().rposition(|outer| outer.empty_field(key).is_some()) {
             return Some(if depth == 0 { "it belongs at the top" } else { "it belongs further out" }.into());
         }
-        // An item that is nothing but one unknown key may be a kind of its own.
+        // Below the root, an object with only an unknown key, such as `{"refund": {…}}`, may be another kind of item.
         let may_wrap = outer.is_empty() || level.object.len() > 1;
         let mut inner =
-            member.value.children().filter(|_| may_wrap).filter_map(|(key, _)| level.vacancy(key?));
+            member.value.children().filter(|_| may_wrap).filter_map(|(key, _)| level.empty_field(key?));
         if let Some(field) = inner.next() {
             return Some(format!("its `{field}` belongs one level up"));
         }

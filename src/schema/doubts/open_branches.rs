@@ -22,14 +22,14 @@ impl Coercer<'_> {
         let Some((read, _, best)) = ranked.max_by_key(|(read, alike, _)| (*read, *alike)) else { return };
         let is_meant = |id: &ShapeId| {
             let (named, required) =
-                (self.schema.names(*id, object).unwrap_or(0), self.schema.shapes[*id].required);
+                (self.schema.count_named(*id, object).unwrap_or(0), self.schema.shapes[*id].required);
             named > read && (named == object.len() || read == 0 && (1..=named).contains(&required))
         };
         let meant: Vec<_> =
             possible.iter().filter(|_| read < object.len()).copied().filter(is_meant).collect();
         let [first, ..] = meant[..] else { return self.visit(node, best, tried) };
         // A branch with fields of its own, none of which is here, is plainly for another answer.
-        let is_swallowed = read == 0 && self.schema.names(best, object).is_some();
+        let is_swallowed = read == 0 && self.schema.count_named(best, object).is_some();
         let is_misspelled = object.iter().any(|member| {
             self.schema.keys_of(first).of(member.key()).is_some_and(|key| key != member.key())
                 && !self.schema.names_exactly(member.key())

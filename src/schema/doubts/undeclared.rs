@@ -1,68 +1,67 @@
-//! Arguments that a tool does not declare. Its schema may let them by, but the tool would run without them.
+//! Keys that a schema does not declare. It may allow them, but a tool would run without those arguments.
 
 use crate::report::Code;
 use crate::report::findings::Findings;
-use crate::schema::Schema;
-use crate::schema::shape::{ANYTHING, Kinds, Shape};
+use crate::schema::shape::{Kinds, Shape};
+use crate::schema::{Cursor, Schema};
 use crate::support::text::clip;
 use crate::tree::Node;
 
+/// Whether the `shapes` of an object name keys, and `key` is not among them.
+pub(super) fn is_undeclared<'s>(mut shapes: impl Iterator<Item = &'s Shape> + Clone, key: &str) -> bool {
+    !shapes.clone().any(|shape| shape.declares(key))
+        && shapes.any(|shape| !shape.properties.is_empty() || !shape.patterns.is_empty())
+}
+
+/// Whether the object at `cursor` lists all the arguments that a tool takes there.
+fn lists_all_arguments(cursor: &Cursor<'_>, is_root: bool) -> bool {
+    // `"properties": {}` says that a tool takes nothing, but further in it stands for any object.
+    let lists_keys = |shape: &Shape| !shape.properties.is_empty() || is_root && shape.notes.has_properties;
+    let asks_for_object = |shape: &Shape| shape.kinds.has(Kinds::OBJECT) && shape.kinds != Kinds::ALL;
+    let is_free_form_branch = |shape: &Shape| {
+        shape.is_choice && shape.unions.is_empty() && asks_for_object(shape) && !lists_keys(shape)
+    };
+    cursor.shapes().any(lists_keys)
+        && !cursor.shapes().any(|shape| shape.notes.takes_any_key || is_free_form_branch(shape))
+}
+
 impl Schema {
-    pub fn doubt_undeclared(&self, arguments: &Node<'_>, findings: &mut Findings) {
-        self.undeclared_in(arguments, &mut Vec::new(), self.variants(self.root).collect(), findings);
+    /// The paths of the undeclared keys, in order.
+    pub fn undeclared(&self, root: &Node<'_>) -> Vec<Vec<u32>> {
+        let mut found = Vec::new();
+        self.top().walk(root, |at| {
+            if at.key.is_some_and(|key| is_undeclared(at.parent.shapes(), key)) {
+                found.push(at.path.to_vec());
+            }
+            !at.parent.is_empty()
+        });
+        found
     }
 
-    fn undeclared_in(
-        &self,
-        arguments: &Node<'_>,
-        path: &mut Vec<u32>,
-        shapes: Vec<&Shape>,
-        findings: &mut Findings,
-    ) {
-        let Some(node) = arguments.descend(path) else { return };
-        if shapes.is_empty() || shapes.iter().any(|shape| shape.notes.is_preprocessed()) {
-            return;
-        }
-        // `"properties": {}` says that a tool takes nothing, but further in it stands for any object.
-        let lists_keys =
-            |shape: &&Shape| !shape.properties.is_empty() || path.is_empty() && shape.notes.has_properties;
-        let is_open = |shape: &&Shape| {
-            shape.notes.takes_any_key
-                || shape.is_choice
-                    && shape.kinds.has(Kinds::OBJECT)
-                    && shape.unions.is_empty()
-                    && shape.kinds != Kinds::ALL
-                    && !lists_keys(shape)
-        };
-        let is_closed = shapes.iter().any(lists_keys) && !shapes.iter().any(is_open);
-        for (index, (key, child)) in node.children().enumerate() {
+    pub fn doubt_undeclared(&self, arguments: &Node<'_>, findings: &mut Findings) {
+        self.top().walk(arguments, |at| {
+            let object = at.parent;
+            if object.is_empty() || object.shapes().any(|shape| shape.notes.is_preprocessed()) {
+                return false;
+            }
+            let is_declared = at.key.is_none_or(|key| object.shapes().any(|shape| shape.declares(key)));
+            if is_declared || at.node.is_null() || !lists_all_arguments(object, at.path.len() == 1) {
+                return true;
+            }
             if findings.warnings.only_counts_doubt(Code::UnknownArgument.as_str()) {
-                return;
+                return false;
             }
-            path.push(index as u32);
-            let is_declared =
-                |key: &&str| shapes.iter().any(|shape| shape.reads(key) || shape.member(key) != ANYTHING);
-            if key.is_some_and(|key| is_closed && !is_declared(&key)) && !child.is_null() {
-                let place = arguments.place(path);
-                let declared: Vec<_> =
-                    shapes.iter().flat_map(|shape| shape.properties.keys()).map(String::as_str).collect();
-                let message = match &*clip(&declared.join(", "), 200) {
-                    "" => "the tool takes no arguments; leave this one out".into(),
-                    declared => {
-                        format!("the tool has no such argument; leave it out, or use one of {declared}")
-                    }
-                };
-                // Any other finding on this key says more.
-                if !findings.warnings.has_one_at(&place.pointer)
-                    && !findings.problems.has_one_at(&place.pointer)
-                {
-                    findings.warn(Code::UnknownArgument, place, message);
-                }
-            } else if child.is_container() {
-                let inside = |shape: &Shape| key.map_or(shape.item(index), |key| shape.member(key));
-                self.undeclared_in(arguments, path, self.children(shapes.clone(), inside), findings);
+            let place = arguments.place(at.path);
+            let message = match &*clip(&object.fields().collect::<Vec<_>>().join(", "), 200) {
+                "" => "the tool takes no arguments; leave this one out".into(),
+                declared => format!("the tool has no such argument; leave it out, or use one of {declared}"),
+            };
+            // Any other finding on this key says more.
+            if !findings.warnings.has_one_at(&place.pointer) && !findings.problems.has_one_at(&place.pointer)
+            {
+                findings.warn(Code::UnknownArgument, place, message);
             }
-            path.pop();
-        }
+            false
+        });
     }
 }

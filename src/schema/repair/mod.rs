@@ -94,6 +94,10 @@ pub(super) struct AlreadyTried {
     pub may_be_list: bool,
 }
 
+impl AlreadyTried {
+    pub const ITEM: Self = Self { branches: 0, is_item: true, may_be_list: false };
+}
+
 impl<'c> Coercer<'c> {
     pub fn new(
         schema: &'c Schema,
@@ -206,11 +210,7 @@ impl<'c> Coercer<'c> {
                     if self.needs_visit(item, shape.item(index)) {
                         push_index(&mut self.pointer, index);
                         self.focus = focus.on_item(index);
-                        self.visit(
-                            item,
-                            shape.item(index),
-                            AlreadyTried { is_item: true, ..AlreadyTried::default() },
-                        );
+                        self.visit(item, shape.item(index), AlreadyTried::ITEM);
                         self.pointer.truncate(parent);
                     }
                 }

@@ -11,12 +11,7 @@ use crate::syntax::{doubt_of_comment, number};
 use crate::tree::{Data, Node, Style};
 use crate::vocabulary::Phrase;
 
-/// Words for "nothing". None of them is the one item of a list.
-const NOTHING: &[&str] = &["", "none", "null", "nil", "n/a", "na", "-", "unknown", "empty"];
-/// `- name: x` is an object where text was wanted, not a line of text with a colon in it.
-const FIELD_NAMES: &[&str] =
-    &["name", "text", "value", "title", "description", "item", "step", "label", "content", "id"];
-
+/// In bytes. A longer text is not searched for a phrase such as `N/A`.
 const LONGEST_ABSENT: usize = 24;
 
 type Reading = (Code, Node<'static>, Grade);
@@ -194,7 +189,8 @@ impl Coercer<'_> {
             let key = key?;
             let is_identifier = key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
             if is_identifier
-                && (FIELD_NAMES.contains(&key) || !value.as_str().is_some_and(|text| text.contains(' ')))
+                && (self.vocabulary.fields.common_keys.iter().any(|common| common == key)
+                    || !value.as_str().is_some_and(|text| text.contains(' ')))
             {
                 return None;
             }
@@ -223,7 +219,7 @@ impl Coercer<'_> {
         let item = &self.schema.shapes[list.items];
         let is_plausible = match &node.data {
             Data::Null | Data::Gone | Data::List(_) => false,
-            Data::Object(object) => match self.schema.names(list.items, object) {
+            Data::Object(object) => match self.schema.count_named(list.items, object) {
                 Some(named) => named > 0,
                 None => object.iter().any(|member| !member.value.is_container()),
             },
@@ -237,7 +233,9 @@ impl Coercer<'_> {
                     || text.contains(['\n', '\t'])
                     || text.starts_with('[')
                     || text.contains([',', ';', '|', '，', '、']) && !is_sentence;
-                !may_be_several && !NOTHING.iter().any(|word| text.eq_ignore_ascii_case(word))
+                !may_be_several
+                    && !text.is_empty()
+                    && !self.vocabulary.fields.empty_values.contains(&text.to_lowercase())
             }
             Data::Bool(_) => !item.kinds.has(Kinds::STRING),
             Data::Number(_) => true,

@@ -72,7 +72,7 @@ impl Coercer<'_> {
         let Some(object) = node.as_object() else { return (Vec::new(), branches.to_vec()) };
         let (mut likely, mut others) = (Vec::new(), Vec::new());
         for id in branches.iter().copied() {
-            let named = self.schema.names(id, object).unwrap_or(0);
+            let named = self.schema.count_named(id, object).unwrap_or(0);
             if self.schema.shapes[id].required <= named {
                 if named > 0 { &mut likely } else { &mut others }.push(id);
             }

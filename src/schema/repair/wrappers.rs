@@ -58,8 +58,9 @@ impl Coercer<'_> {
             && !inner.is_null()
             && !shape.kinds.has(Kinds::OBJECT)
             && !shape.kinds.has(Kinds::LIST);
-        let is_named_object =
-            || inner.as_object().and_then(|inner| schema.names(id, inner)).is_some_and(|named| named > 0);
+        let is_named_object = || {
+            inner.as_object().and_then(|inner| schema.count_named(id, inner)).is_some_and(|named| named > 0)
+        };
         let (Some(key), Some(outer)) = (key, node.as_object()) else {
             return (is_whole_scalar || is_root && !shape.kinds.has(Kinds::LIST) && is_named_object())
                 .then_some(Grade::Safe);
@@ -70,7 +71,7 @@ impl Coercer<'_> {
         let holds_value = if is_whole_scalar {
             true
         } else if shape.kinds.has(Kinds::OBJECT) {
-            schema.names(id, outer) == Some(0)
+            schema.count_named(id, outer) == Some(0)
                 && !schema.variants(id).any(|variant| variant.reads(key))
                 && !shape.is_map()
                 && (self.focus.is_here() || !schema.variants(id).any(|variant| variant.notes.takes_any_key))
@@ -91,7 +92,7 @@ impl Coercer<'_> {
             let lists = schema.variants(id).filter(|list| list.items != ANYTHING || list.unions.is_empty());
             let may_be_item = |item: ShapeId| {
                 schema.shapes[item].kinds.has(Kinds::OBJECT)
-                    && schema.names(item, outer).map_or(grade != Grade::Safe, |named| named > 0)
+                    && schema.count_named(item, outer).map_or(grade != Grade::Safe, |named| named > 0)
             };
             lists.filter(|list| list.kinds.has(Kinds::LIST)).any(|list| may_be_item(list.items))
         };

@@ -14,7 +14,7 @@ use crate::tree::{Node, push_token};
 /// `allOf` can combine subschemas in very many ways; past this many more, a place is left to the validator.
 const MOST_COMBINED: usize = 20_000;
 
-/// Every shape of `schema`; the root's is the last returned value.
+/// Every shape of `schema`, and the id of the root's.
 pub(in crate::schema) fn compile(schema: &Value, subschemas: usize) -> (Vec<Shape>, ShapeId) {
     let mut compiler = Compiler {
         schema,
@@ -27,7 +27,8 @@ pub(in crate::schema) fn compile(schema: &Value, subschemas: usize) -> (Vec<Shap
     let root = compiler.id(vec![String::new()]);
     let mut next = root;
     while next < compiler.shapes.len() {
-        compiler.shapes[next] = compiler.build(compiler.shapes[next].locations.clone());
+        let locations = std::mem::take(&mut compiler.shapes[next].locations);
+        compiler.shapes[next] = compiler.build(locations);
         next += 1;
     }
     let Compiler { mut shapes, choices, .. } = compiler;
@@ -70,7 +71,7 @@ fn members(object: Option<&Value>) -> impl Iterator<Item = (&String, &Value)> {
 }
 
 /// `locations`, and all that they bring in through `$ref` and `allOf`.
-pub(in crate::schema) fn parts<'s>(schema: &'s Value, locations: &[String]) -> IndexMap<String, &'s Value> {
+fn parts<'s>(schema: &'s Value, locations: &[String]) -> IndexMap<String, &'s Value> {
     let (mut parts, mut pending) = (IndexMap::new(), locations.iter().rev().cloned().collect::<Vec<_>>());
     while let Some(location) = pending.pop() {
         let Some(part) = schema.pointer(&location).filter(|_| !parts.contains_key(&location)) else {
@@ -124,6 +125,7 @@ impl<'s> Compiler<'s> {
         for (location, part) in &parts {
             self.add_choices(&mut shape, location, part);
         }
+        shape.parts = parts.into_keys().collect();
         shape
     }
 

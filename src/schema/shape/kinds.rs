@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::tree::{Data, Node};
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(in crate::schema) struct Kinds(u8);
 
 impl Kinds {
@@ -43,6 +43,10 @@ impl Kinds {
             Some("object") => Self::OBJECT,
             _ => name.as_array().map_or(Self::ALL, |names| names.iter().map(Self::named).collect()),
         }
+    }
+
+    pub fn has_container(self) -> bool {
+        self.has(Self::LIST) || self.has(Self::OBJECT)
     }
 
     pub fn has(self, other: Self) -> bool {

@@ -16,7 +16,7 @@ use indexmap::IndexMap;
 
 use annotations::Annotations;
 pub(super) use choices::{Options, Union};
-pub(super) use compile::{compile, parts};
+pub(super) use compile::compile;
 pub(super) use kinds::Kinds;
 pub(super) use names::Spellings;
 use patterns::KeyPattern;
@@ -26,10 +26,12 @@ use crate::tree::{Node, Object};
 pub(crate) type ShapeId = usize;
 pub(super) const ANYTHING: ShapeId = 0;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Shape {
     /// The subschemas that apply here, as pointers.
     pub locations: Vec<String>,
+    /// Those, and all that they bring in through `$ref` and `allOf`.
+    pub parts: Vec<String>,
     pub kinds: Kinds,
     pub options: Option<Options>,
     pub properties: IndexMap<String, Property, foldhash::fast::RandomState>,
@@ -73,25 +75,17 @@ pub(super) enum Test {
 
 impl Shape {
     fn unconstrained(locations: Vec<String>) -> Self {
-        Self {
-            locations,
-            kinds: Kinds::ALL,
-            options: None,
-            properties: IndexMap::default(),
-            key_spellings: Spellings::default(),
-            patterns: Vec::new(),
-            others: Some(ANYTHING),
-            first_items: Vec::new(),
-            items: ANYTHING,
-            unions: Vec::new(),
-            conditions: Vec::new(),
-            notes: Annotations::default(),
-            required: 0,
-            summary: OnceLock::new(),
-            variants: OnceLock::new(),
-            keys_of_variants: OnceLock::new(),
-            is_choice: false,
-        }
+        Self { locations, kinds: Kinds::ALL, others: Some(ANYTHING), ..Self::default() }
+    }
+
+    /// Whether it only chooses among branches: an `anyOf` with no `properties` beside it.
+    pub fn is_bare_union(&self) -> bool {
+        !self.unions.is_empty() && self.properties.is_empty()
+    }
+
+    /// Whether it takes a string that need not be an option, a date or a time.
+    pub fn takes_any_text(&self) -> bool {
+        self.kinds.has(Kinds::STRING) && self.options.is_none() && self.notes.temporal.is_none()
     }
 
     /// Whether `node` has a type and, where there are options, a value that is allowed here.
@@ -103,8 +97,13 @@ impl Shape {
         self.options.as_ref().is_some_and(|options| options.spellings.contains(text))
     }
 
+    pub fn fields(&self) -> impl Iterator<Item = &str> {
+        self.properties.keys().map(String::as_str)
+    }
+
+    /// Its fields, and the other keys that it reads, such as aliases.
     pub fn keys(&self) -> impl Iterator<Item = &str> {
-        self.properties.keys().chain(&self.notes.other_keys).map(String::as_str)
+        self.fields().chain(self.notes.other_keys.iter().map(String::as_str))
     }
 
     /// Whether `key`, in just this spelling, has a meaning here.
@@ -114,7 +113,12 @@ impl Shape {
             || self.notes.other_keys.iter().any(|other| other == key)
     }
 
-    /// Whether the keys here are the writer's own, and only their values have a shape.
+    /// Whether it reads `key`, or has a shape for the values of all other keys.
+    pub fn declares(&self, key: &str) -> bool {
+        self.reads(key) || self.member(key) != ANYTHING
+    }
+
+    /// Whether the keys are data, as in `dict[str, int]`, and only the values have a shape.
     pub fn is_map(&self) -> bool {
         self.others.is_some_and(|others| others != ANYTHING)
             || self.properties.is_empty() && !self.patterns.is_empty()

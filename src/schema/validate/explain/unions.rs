@@ -94,7 +94,7 @@ impl Explainer<'_> {
         let mut branches = union.candidates(node, shapes).into_owned();
         branches.retain(|id| shapes[*id].kinds.has(kind) || shapes[*id].options.is_some());
         if let Some(object) = node.as_object().filter(|_| branches.len() > MOST_COMPARED) {
-            branches.sort_by_cached_key(|id| std::cmp::Reverse(self.schema.names(*id, object)));
+            branches.sort_by_cached_key(|id| std::cmp::Reverse(self.schema.count_named(*id, object)));
         }
         branches
     }
