@@ -87,7 +87,13 @@ pub(crate) struct Job<'j, 'a> {
 
 impl Engine {
     pub fn new(phases: Vec<Phase>, scope: Scope, limits: Limits) -> Self {
-        Self { phases, own_schema: None, templates: scope.templates, key_index: scope.key_index, limits }
+        Self {
+            phases,
+            own_schema: None,
+            templates: scope.templates,
+            key_index: scope.selectors.key_index,
+            limits,
+        }
     }
 
     pub fn rules(&self) -> impl Iterator<Item = &Rule> + Clone {
@@ -290,7 +296,9 @@ impl<'a> Run<'_, 'a> {
         let (templates, findings, allowance) =
             (&self.engine.templates, &mut *self.findings, &mut self.allowance);
         let mut plan = Plan {
-            rule,
+            rule_id: &rule.id,
+            when: &rule.when,
+            bindings: &rule.bindings,
             edits: Vec::new(),
             templates,
             schema: self.schema,
@@ -332,7 +340,8 @@ impl<'a> Run<'_, 'a> {
         let edits = plan.edits;
         let changed = !edits.is_empty();
         if changed {
-            Editor { document: self.document, rule, findings: self.findings }.apply(edits);
+            Editor { document: self.document, rule_id: &rule.id, grade: rule.grade, findings: self.findings }
+                .apply(edits);
             if rule.operation.may_deepen() && self.document.depth() > depth_limit {
                 let message = format!("after rule `{}`, {}", rule.id, self.engine.limits.depth_message());
                 return Err(Failure::new(&rule.id, Place::default(), message));

@@ -8,8 +8,7 @@ use minijinja::{Environment, Value};
 use regex::{Captures, Regex};
 use serde_json::Number;
 
-use super::scope::{Scope, Table, TableSpec};
-use crate::support::fault::{At, Invalid};
+use super::table::Table;
 use crate::support::template;
 use crate::tree::{Data, Member, Node, Origin};
 
@@ -34,6 +33,27 @@ impl Templates {
         Self { environment, count: 0 }
     }
 
+    /// `known` are the variables that `source` may read.
+    pub(super) fn add(
+        &mut self,
+        source: &str,
+        is_expression: bool,
+        known: &[&str],
+    ) -> Result<Formula, String> {
+        let mut source = source.to_owned();
+        if is_expression {
+            let parsed = self.environment.compile_expression(&source);
+            parsed.map_err(|error| format!("invalid expression: {}", template::describe(&error)))?;
+            // An environment stores only templates.
+            source = format!("{{% set result = ({source}) %}}");
+        }
+        self.count += 1;
+        let name = self.count.to_string();
+        let variables =
+            template::add(&mut self.environment, &name, &source, known).map_err(|fault| fault.message)?;
+        Ok(Formula::Compiled { name, variables, is_expression })
+    }
+
     pub(super) fn run(&self, name: &str, is_expression: bool, context: Value) -> Result<Value, String> {
         let outcome = self.environment.get_template(name).and_then(|compiled| match is_expression {
             true => Ok(compiled.render_captured(context)?.state().lookup("result").unwrap_or_default()),
@@ -45,52 +65,6 @@ impl Templates {
         } else {
             Ok(value)
         }
-    }
-}
-
-impl Scope {
-    pub(super) fn expression(&mut self, source: &str) -> Result<Formula, Invalid> {
-        let parsed = self.templates.environment.compile_expression_owned(source.to_owned());
-        parsed.map_err(|error| format!("invalid expression: {}", template::describe(&error)))?;
-        self.formula(&format!("{{% set result = ({source}) %}}"), true, &[])
-    }
-
-    /// A template; `extra` names the variables that its operation adds.
-    pub(super) fn text(&mut self, source: &str, extra: &[&str]) -> Result<Formula, Invalid> {
-        if !source.contains("{{") && !source.contains("{%") {
-            return Ok(Formula::Constant(source.into()));
-        }
-        self.formula(source, false, extra)
-    }
-
-    /// Strings are templates, and one that is a single `{{ … }}` keeps the type of its expression.
-    pub(super) fn values(
-        &mut self,
-        values: &IndexMap<String, serde_json::Value>,
-    ) -> Result<Vec<(String, Formula)>, Invalid> {
-        let mut compile = |value: &serde_json::Value| {
-            let Some(source) = value.as_str() else { return Ok(Formula::Constant(value.clone())) };
-            match source.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}")) {
-                Some(inside) if !inside.contains("{{") => self.expression(inside),
-                _ => self.text(source, &[]),
-            }
-        };
-        values.iter().map(|(key, value)| Ok((key.clone(), compile(value).at(key)?))).collect()
-    }
-
-    fn formula(&mut self, source: &str, is_expression: bool, extra: &[&str]) -> Result<Formula, Invalid> {
-        for call in
-            source.split("lookup(").skip(1).filter_map(|rest| rest.trim_start().strip_prefix(['\'', '"']))
-        {
-            self.table(&TableSpec::Named(call.split(['\'', '"']).next().unwrap_or_default().into()))?;
-        }
-        let bindings = self.bindings.iter().map(String::as_str);
-        let known: Vec<_> = MATCH_VARIABLES.iter().chain(extra).copied().chain(bindings).collect();
-        self.templates.count += 1;
-        let name = self.templates.count.to_string();
-        let variables = template::add(&mut self.templates.environment, &name, source, &known)
-            .map_err(|fault| fault.message)?;
-        Ok(Formula::Compiled { name, variables, is_expression })
     }
 }
 

@@ -17,8 +17,7 @@ mod scope;
 mod table;
 mod when;
 
-pub(crate) use compile::lint::Lints;
-pub(crate) use compile::{EngineSpec, SelectorsSpec, TablesSpec};
+pub(crate) use compile::{EngineSpec, Lints, SelectorsSpec, TablesSpec};
 pub(crate) use engine::{Checks, Engine, Failure, Job, TraceStep};
 pub(crate) use expression::GrammarsSpec;
 pub(crate) use query::paths::Paths;

@@ -5,10 +5,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::jinja::MATCH_VARIABLES;
 use super::ops::{self, Operation};
+use super::plan::bindings::{Binding, BindingSpec};
 use super::query::prefilter::Needs;
-use super::scope::{Scope, Selection, TableSpec};
+use super::query::selection::Selection;
+use super::scope::Scope;
+use super::table::TableSpec;
 use super::when::{Tests, TestsSpec};
 use crate::report::Grade;
 use crate::support::fault::{At, Invalid};
@@ -88,36 +90,6 @@ pub(crate) struct RuleSpec {
     acyclic: Option<ops::acyclic::Spec>,
 }
 
-/// Queries, or queries with tests on what they find.
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
-#[serde(untagged, deny_unknown_fields, expecting = "expected queries, or a table with `select` and `when`")]
-#[schemars(rename = "Binding")]
-enum BindingSpec {
-    All(Strings),
-    Tested { select: Strings, when: Box<TestsSpec> },
-}
-
-pub(super) struct Binding {
-    pub name: String,
-    pub select: Selection,
-    pub when: Tests,
-}
-
-impl Binding {
-    fn compile(name: &str, spec: &BindingSpec, scope: &mut Scope) -> Result<Self, Invalid> {
-        let (select, when) = match spec {
-            BindingSpec::All(select) => (scope.selection(select)?, Tests::none()),
-            BindingSpec::Tested { .. } if MATCH_VARIABLES.contains(&name) => {
-                return Err(format!("the tests need `{name}` for themselves; choose another name").into());
-            }
-            BindingSpec::Tested { select, when } => {
-                (scope.selection(select).at("select")?, Tests::compile(when, scope).at("when")?)
-            }
-        };
-        Ok(Self { name: name.into(), select, when })
-    }
-}
-
 pub(crate) struct Rule {
     pub id: String,
     pub why: String,
@@ -142,13 +114,13 @@ impl Rule {
         let bindings = spec.with.iter().map(bind).collect::<Result<_, Invalid>>().at("with");
         scope.bindings.extend(spec.with.keys().cloned());
         scope.bindings.extend(spec.when.has_pattern().then(|| "captures".into()));
-        let select = scope.selection(&spec.select).at("select");
+        let select = scope.selectors.compile(&spec.select).at("select");
         let when = Tests::compile(&spec.when, scope).at("when");
         let unless = Tests::compile(&spec.unless, scope).at("unless");
         match (select, when, unless, bindings, spec.operation(scope)) {
             (Ok(select), Ok(when), Ok(unless), Ok(bindings), Ok(operation)) => {
-                let select =
-                    select.needing(&Needs::all([when.needs(), operation.needs()]), &mut scope.key_index);
+                let select = select
+                    .needing(&Needs::all([when.needs(), operation.needs()]), &mut scope.selectors.key_index);
                 let reads_root =
                     select.reads_root() || when.reads_root() || unless.reads_root() || operation.reads_root();
                 let (id, why, grade) = (spec.id.clone(), spec.why.clone(), spec.grade);

@@ -6,78 +6,21 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use regex::Regex;
-use schemars::JsonSchema;
-use serde::Deserialize;
 use serde_json::Value;
 
 use super::expression::Grammar;
-use super::jinja::Templates;
-use super::query::prefilter::{KeyIndex, KeySet, Needs, Sieve};
-use super::query::{Hit, Query};
-pub(super) use super::table::Table;
+use super::jinja::{Formula, MATCH_VARIABLES, Templates};
+use super::query::selection::Selectors;
+use super::table::{Table, TableSpec};
 use crate::support::fault::{At, Invalid};
-use crate::support::rule_file::Strings;
 use crate::support::spelling::hint;
-use crate::tree::{Node, Sections};
-
-/// The name of a table, a table written in place, or a list of names that each stand for themselves.
-#[derive(Debug, Clone, Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected the name of a table, a table, or a list of names")]
-pub(crate) enum TableSpec {
-    Named(String),
-    Names(Vec<String>),
-    Entries(IndexMap<String, Value>),
-}
-
-/// The queries of one `select`.
-#[derive(Debug, Clone)]
-pub(super) struct Selection(Vec<(Arc<Query>, Sieve)>);
-
-impl Selection {
-    /// `keys` are those of `root`. Of its members, only `sections` are entered.
-    pub fn each<'a>(
-        &self,
-        root: &Node<'a>,
-        (keys, sections): (&KeySet, Sections),
-        path: &mut Vec<u32>,
-        mut found: impl FnMut(Hit<'_, 'a>),
-    ) {
-        for (query, _) in self.0.iter().filter(|(_, sieve)| keys.passes(sieve)) {
-            query.each(root, sections, path, &mut found);
-        }
-    }
-
-    pub fn may_match(&self, keys: &KeySet) -> bool {
-        self.0.iter().any(|(_, sieve)| keys.passes(sieve))
-    }
-
-    /// Also passes over documents that lack what a match needs.
-    pub fn needing(self, more: &Needs, index: &mut KeyIndex) -> Self {
-        Self(self.0.into_iter().map(|(query, _)| sieved(query, more, index)).collect())
-    }
-
-    pub fn reads_root(&self) -> bool {
-        self.0.iter().any(|(query, _)| query.reads_root)
-    }
-
-    pub fn paths(&self) -> Vec<Vec<Option<&str>>> {
-        self.0.iter().filter_map(|query| query.0.as_path()).collect()
-    }
-}
-
-fn sieved(query: Arc<Query>, more: &Needs, index: &mut KeyIndex) -> (Arc<Query>, Sieve) {
-    let sieve = index.sieve(&Needs::all([query.needs.clone(), more.clone()]), query.depth);
-    (query, sieve)
-}
 
 pub(crate) struct Scope {
     tables: Arc<IndexMap<String, Arc<Table>>>,
-    selectors: IndexMap<String, Vec<String>>,
-    queries: HashMap<String, Arc<Query>>,
+    pub(super) selectors: Selectors,
     patterns: HashMap<String, Regex>,
     pub(super) grammars: IndexMap<String, Arc<Grammar>>,
     pub(super) templates: Templates,
-    pub(super) key_index: KeyIndex,
     /// The current rule's own variables: those of its `with`, and `captures` if it has a pattern.
     pub(super) bindings: Vec<String>,
     pub used_tables: BTreeSet<String>,
@@ -91,55 +34,11 @@ impl Scope {
             templates: Templates::new(Arc::clone(&tables), fuel),
             tables,
             grammars: IndexMap::new(),
-            key_index: KeyIndex::default(),
-            selectors: IndexMap::new(),
-            queries: HashMap::default(),
+            selectors: Selectors::default(),
             patterns: HashMap::default(),
             bindings: Vec::new(),
             used_tables: BTreeSet::new(),
         }
-    }
-
-    /// Names a selector. It may build on those named before it.
-    pub fn define(&mut self, name: &str, select: &Strings) -> Result<(), Invalid> {
-        let queries = self.expand(select).and_then(|queries| self.selection(select).map(|_| queries));
-        // A faulty selector is still defined, so that its users are not reported as well.
-        self.selectors.insert(name.into(), queries.as_ref().cloned().unwrap_or_default());
-        queries.map(drop)
-    }
-
-    fn expand(&self, select: &Strings) -> Result<Vec<String>, Invalid> {
-        let mut queries = Vec::new();
-        for (index, written) in select.all().iter().map(|written| written.trim()).enumerate() {
-            let (name, rest) = written.split_at(written.find(['.', '[']).unwrap_or(written.len()));
-            match self.selectors.get(name) {
-                _ if written.starts_with('$') => queries.push(written.to_owned()),
-                Some(named) if queries.len() + named.len() > 1000 => {
-                    return Err("it stands for over 1,000 queries".into());
-                }
-                Some(named) => queries.extend(named.iter().map(|query| format!("{query}{rest}"))),
-                None => {
-                    let near = hint(name, self.selectors.keys().map(String::as_str));
-                    let message = format!("no selector is named `{name}`, and a query starts with `$`{near}");
-                    return Err(message).at(&index.to_string());
-                }
-            }
-        }
-        Ok(queries)
-    }
-
-    pub(super) fn selection(&mut self, select: &Strings) -> Result<Selection, Invalid> {
-        let compiled = self.expand(select)?.into_iter().map(|source| {
-            if let Some(known) = self.queries.get(&source) {
-                return Ok(Arc::clone(known));
-            }
-            let query = Query::parse(&source).map_err(|why| format!("invalid JSONPath `{source}`: {why}"))?;
-            Ok(Arc::clone(self.queries.entry(source).or_insert(Arc::new(query))))
-        });
-        compiled
-            .map(|query| query.map(|query| sieved(query, &Needs::default(), &mut self.key_index)))
-            .collect::<Result<_, Invalid>>()
-            .map(Selection)
     }
 
     pub(super) fn pattern(&mut self, source: &str) -> Result<Regex, String> {
@@ -193,5 +92,43 @@ impl Scope {
 
     pub fn cycle_in(&self, table: &str) -> Option<Invalid> {
         self.tables.get(table)?.cycle_fault()
+    }
+
+    pub(super) fn expression(&mut self, source: &str) -> Result<Formula, Invalid> {
+        self.formula(source, true, &[])
+    }
+
+    /// A template; `extra` names the variables that its operation adds.
+    pub(super) fn text(&mut self, source: &str, extra: &[&str]) -> Result<Formula, Invalid> {
+        if !source.contains("{{") && !source.contains("{%") {
+            return Ok(Formula::Constant(source.into()));
+        }
+        self.formula(source, false, extra)
+    }
+
+    /// Strings are templates, and one that is a single `{{ … }}` keeps the type of its expression.
+    pub(super) fn values(
+        &mut self,
+        values: &IndexMap<String, Value>,
+    ) -> Result<Vec<(String, Formula)>, Invalid> {
+        let mut compile = |value: &Value| {
+            let Some(source) = value.as_str() else { return Ok(Formula::Constant(value.clone())) };
+            match source.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}")) {
+                Some(inside) if !inside.contains("{{") => self.expression(inside),
+                _ => self.text(source, &[]),
+            }
+        };
+        values.iter().map(|(key, value)| Ok((key.clone(), compile(value).at(key)?))).collect()
+    }
+
+    fn formula(&mut self, source: &str, is_expression: bool, extra: &[&str]) -> Result<Formula, Invalid> {
+        for call in
+            source.split("lookup(").skip(1).filter_map(|rest| rest.trim_start().strip_prefix(['\'', '"']))
+        {
+            self.table(&TableSpec::Named(call.split(['\'', '"']).next().unwrap_or_default().into()))?;
+        }
+        let bindings = self.bindings.iter().map(String::as_str);
+        let known: Vec<_> = MATCH_VARIABLES.iter().chain(extra).copied().chain(bindings).collect();
+        Ok(self.templates.add(source, is_expression, &known)?)
     }
 }

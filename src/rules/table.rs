@@ -1,10 +1,22 @@
 //! Lookup tables.
 
+use indexmap::IndexMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::query::prefilter::{Depth, Needs};
 use crate::support::fault::{At, Invalid};
 use crate::support::spelling::LooseMap;
+
+/// The name of a table, a table written in place, or a list of names that each stand for themselves.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected the name of a table, a table, or a list of names")]
+pub(crate) enum TableSpec {
+    Named(String),
+    Names(Vec<String>),
+    Entries(IndexMap<String, Value>),
+}
 
 /// Values by name, looked up ignoring case, spaces, `-` and `_`.
 #[derive(Debug, Default)]

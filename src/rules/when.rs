@@ -8,10 +8,10 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::jinja::{Formula, groups};
-use super::plan::Plan;
 use super::query::prefilter::{Depth, Needs};
 use super::query::{Filter, Hit, SingularQuery};
-use super::scope::{Scope, Table, TableSpec};
+use super::scope::Scope;
+use super::table::{Table, TableSpec};
 use crate::support::fault::{At, Invalid};
 use crate::support::rule_file::Strings;
 use crate::support::spelling::{alike, hint};
@@ -73,7 +73,13 @@ impl<'de> Deserialize<'de> for AlternativeSpec {
     }
 }
 
-/// Cheapest first.
+/// Answers the tests that need the schema or the rule's variables.
+pub(super) trait TestContext {
+    fn is_undeclared(&mut self, hit: Hit<'_, '_>) -> bool;
+    fn is_true(&mut self, expression: &Formula, hit: Hit<'_, '_>) -> Result<bool, String>;
+}
+
+/// The tests of one `when` or `unless`, cheapest first.
 #[derive(Debug)]
 pub(super) struct Tests(Vec<Test>);
 
@@ -179,30 +185,36 @@ impl Tests {
 
     /// Whether every test holds and none of `unless` does. Expressions, which can fail, come last.
     #[inline]
-    pub fn admit(&self, unless: &Self, hit: Hit<'_, '_>, plan: &mut Plan<'_, '_>) -> Result<bool, String> {
+    pub fn admit(
+        &self,
+        unless: &Self,
+        hit: Hit<'_, '_>,
+        context: &mut dyn TestContext,
+    ) -> Result<bool, String> {
         if self.0.iter().any(|test| test.holds(hit) == Some(false))
             || unless.0.iter().any(|test| test.holds(hit) == Some(true))
         {
             return Ok(false);
         }
-        self.slow_tests_admit(unless, hit, plan)
+        self.slow_tests_admit(unless, hit, context)
     }
 
     fn slow_tests_admit(
         &self,
         unless: &Self,
         hit: Hit<'_, '_>,
-        plan: &mut Plan<'_, '_>,
+        context: &mut dyn TestContext,
     ) -> Result<bool, String> {
         let wanted = self.0.iter().map(|test| (test, true));
         for (test, wanted) in wanted.chain(unless.0.iter().map(|test| (test, false))) {
             let holds = match test {
-                Test::Undeclared(is_wanted) => plan.is_undeclared(hit) == *is_wanted,
+                Test::Undeclared(is_wanted) => context.is_undeclared(hit) == *is_wanted,
                 Test::Any(alternatives) => {
-                    let mut verdicts = alternatives.iter().map(|tests| tests.admit(&Self::none(), hit, plan));
+                    let mut verdicts =
+                        alternatives.iter().map(|tests| tests.admit(&Self::none(), hit, context));
                     verdicts.find(|verdict| *verdict != Ok(false)).unwrap_or(Ok(false))?
                 }
-                Test::Expression(expression) => plan.evaluate(expression, hit, &[])?.is_true(),
+                Test::Expression(expression) => context.is_true(expression, hit)?,
                 _ => continue,
             };
             if holds != wanted {

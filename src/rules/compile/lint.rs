@@ -11,13 +11,6 @@ use crate::support::fault::Faults;
 use crate::support::rule_file::Entry;
 use crate::support::spelling::{alike, hint};
 
-/// Asks for the lints.
-#[derive(Clone, Copy)]
-pub(crate) struct Lints<'l> {
-    /// The schema of the documents, if the pack has a valid one.
-    pub schema: Option<&'l Schema>,
-}
-
 impl EngineSpec<'_> {
     pub(super) fn lint_tables(&self, scope: &Scope, faults: &mut Faults) {
         // A rule that did not compile may be a table's only user.

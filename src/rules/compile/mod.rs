@@ -1,6 +1,6 @@
 //! Compiles a pack's tables, selectors and rules into an engine.
 
-pub(super) mod lint;
+mod lint;
 
 use indexmap::IndexMap;
 use serde_json::Value;
@@ -10,11 +10,11 @@ use super::expression::{Grammar, GrammarsSpec};
 use super::rule::{Rule, RuleSpec};
 use super::scope::Scope;
 use super::table::Table;
+use crate::schema::Schema;
 use crate::support::fault::Faults;
 use crate::support::limits::Limits;
 use crate::support::rule_file::{Entry, Section, Strings};
 use crate::support::spelling::hint;
-use lint::Lints;
 
 pub(crate) type TablesSpec = IndexMap<String, IndexMap<String, Value>>;
 pub(crate) type SelectorsSpec = IndexMap<String, Strings>;
@@ -26,6 +26,13 @@ pub(crate) struct EngineSpec<'f> {
     pub grammars: Vec<Section<'f, GrammarsSpec>>,
     pub default_phase: Option<Section<'f, String>>,
     pub rules: Vec<Entry<'f, RuleSpec>>,
+}
+
+/// Asks for the lints.
+#[derive(Clone, Copy)]
+pub(crate) struct Lints<'l> {
+    /// The schema of the documents, if the pack has a valid one.
+    pub schema: Option<&'l Schema>,
 }
 
 impl EngineSpec<'_> {
@@ -49,10 +56,11 @@ impl EngineSpec<'_> {
             .collect();
         for (name, (file, select)) in selectors {
             scope
+                .selectors
                 .define(name, select)
                 .unwrap_or_else(|fault| faults.add_in(file, &["selectors", name], fault));
         }
-        let grammars = Grammar::compile_all(&self.grammars, &mut scope, faults);
+        let grammars = Grammar::compile_all(&self.grammars, &mut scope.selectors, faults);
         scope.grammars = grammars.into_iter().map(|(name, grammar)| (name, grammar.into())).collect();
         scope
     }

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::signature::Signature;
-use crate::rules::scope::{Scope, Selection};
+use crate::rules::query::selection::{Selection, Selectors};
 use crate::support::fault::{At, Faults, Invalid};
 use crate::support::rule_file::{Section, Strings};
 use crate::support::spelling::hint;
@@ -127,7 +127,7 @@ impl Grammar {
     /// Grammars of one name add up, those of extended packs first.
     pub fn compile_all(
         sections: &[Section<'_, GrammarsSpec>],
-        scope: &mut Scope,
+        selectors: &mut Selectors,
         faults: &mut Faults,
     ) -> IndexMap<String, Self> {
         let mut grammars = IndexMap::<String, Self>::new();
@@ -135,14 +135,14 @@ impl Grammar {
             for (name, spec) in *specs {
                 let grammar = grammars.entry(name.clone()).or_default();
                 grammar
-                    .add(spec, scope)
+                    .add(spec, selectors)
                     .unwrap_or_else(|fault| faults.add_in(file, &["grammars", name], fault));
             }
         }
         grammars
     }
 
-    fn add(&mut self, spec: &GrammarSpec, scope: &mut Scope) -> Result<(), Invalid> {
+    fn add(&mut self, spec: &GrammarSpec, selectors: &mut Selectors) -> Result<(), Invalid> {
         for (index, name) in spec.without.iter().enumerate() {
             self.remove(name).at(&index.to_string()).at("without")?;
         }
@@ -164,9 +164,9 @@ impl Grammar {
         if let Some(DefinitionsSpec { select, numbers, name, formula, idle_attributes, call }) =
             spec.definitions.clone()
         {
-            let select = scope.selection(&select).at("select").at("definitions")?;
+            let select = selectors.compile(&select).at("select").at("definitions")?;
             let numbers = numbers
-                .map(|numbers| scope.selection(&numbers))
+                .map(|numbers| selectors.compile(&numbers))
                 .transpose()
                 .at("numbers")
                 .at("definitions")?;

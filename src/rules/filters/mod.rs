@@ -10,7 +10,7 @@ use minijinja::value::{Rest, Serde};
 use minijinja::{Environment, Error, ErrorKind, Value};
 
 use super::identifiers::names_in;
-use super::scope::Table;
+use super::table::Table;
 use crate::support::text::clip;
 
 pub(super) fn add(environment: &mut Environment<'static>, tables: Arc<IndexMap<String, Arc<Table>>>) {

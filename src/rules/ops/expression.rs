@@ -76,7 +76,7 @@ impl Operation for Expression {
             };
             plan.readings.add_names(hit.path, names);
             if let Some((message, severity)) = remark {
-                let (path, rule) = (hit.path.into(), plan.rule.id.clone());
+                let (path, rule) = (hit.path.into(), plan.rule_id.into());
                 plan.readings.add_remark(Remark { path, rule, message, severity });
             }
         }

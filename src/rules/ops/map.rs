@@ -5,7 +5,8 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::{CompiledOperation, Edit, Hit, Node, Operation, Plan, Planned};
-use crate::rules::scope::{Scope, Table, TableSpec};
+use crate::rules::scope::Scope;
+use crate::rules::table::{Table, TableSpec};
 
 struct Map {
     table: Arc<Table>,

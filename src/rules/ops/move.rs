@@ -7,7 +7,8 @@ use serde::Deserialize;
 
 use super::{CompiledOperation, Depth, Edit, Hit, Needs, Operation, Plan, Planned};
 use crate::rules::plan::editor::{Step, parse_steps};
-use crate::rules::scope::{Scope, TableSpec};
+use crate::rules::scope::Scope;
+use crate::rules::table::TableSpec;
 use crate::support::fault::At;
 use crate::support::spelling::LooseMap;
 

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use super::{CompiledOperation, Depth, Edit, Hit, Needs, Operation, Plan, Planned};
-use crate::rules::scope::{Scope, Table, TableSpec};
+use crate::rules::scope::Scope;
+use crate::rules::table::{Table, TableSpec};
 use crate::support::fault::At;
 
 struct Rename(Arc<Table>);

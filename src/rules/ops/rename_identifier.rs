@@ -10,7 +10,9 @@ use serde::Deserialize;
 use super::{AllPlanned, CompiledOperation, Hit, Operation, Plan};
 use crate::rules::identifiers::{is_attribute, snake_case, words};
 use crate::rules::plan::Severity;
-use crate::rules::scope::{Scope, Selection, Table, TableSpec};
+use crate::rules::query::selection::Selection;
+use crate::rules::scope::Scope;
+use crate::rules::table::{Table, TableSpec};
 use crate::support::fault::At;
 use crate::support::rule_file::Strings;
 
@@ -34,7 +36,7 @@ struct RenameIdentifier {
 
 pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOperation {
     Ok(Box::new(RenameIdentifier {
-        references: scope.selection(&spec.references).at("references")?,
+        references: scope.selectors.compile(&spec.references).at("references")?,
         reserved: spec
             .reserved
             .as_ref()

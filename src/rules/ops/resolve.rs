@@ -11,7 +11,9 @@ use super::{AllPlanned, CompiledOperation, Hit, Node, Operation, Plan};
 use crate::rules::identifiers::names_in;
 use crate::rules::jinja::Formula;
 use crate::rules::plan::Severity;
-use crate::rules::scope::{Scope, Selection, Table, TableSpec};
+use crate::rules::query::selection::Selection;
+use crate::rules::scope::Scope;
+use crate::rules::table::{Table, TableSpec};
 use crate::support::fault::At;
 use crate::support::rule_file::Strings;
 use crate::support::spelling::hint;
@@ -51,7 +53,7 @@ pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOpera
         _ => return Err("`resolve` has one of `reject`, `doubt` and `warn`".into()),
     };
     Ok(Box::new(Resolve {
-        among: scope.selection(&spec.among).at("among")?,
+        among: scope.selectors.compile(&spec.among).at("among")?,
         also: spec.also.as_ref().map(|also| scope.table(also)).transpose().at("also")?.unwrap_or_default(),
         in_text: spec.in_text,
         message: scope.text(message, &["name", "defined"]).at(key)?,

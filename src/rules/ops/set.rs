@@ -40,7 +40,7 @@ impl Operation for Set {
             match present.map(|present| present.clash_with(&value, key)) {
                 None => plan.edits.push(Edit::Add { path: hit.path.into(), key, value }),
                 Some(Some(clash)) => {
-                    clash.report(Some(&plan.rule.id), hit.root.place(hit.path), plan.findings)
+                    clash.report(Some(plan.rule_id), hit.root.place(hit.path), plan.findings)
                 }
                 Some(None) => {}
             }

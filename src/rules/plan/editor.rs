@@ -7,8 +7,7 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use crate::report::findings::{Findings, Place};
-use crate::report::{Action, Change};
-use crate::rules::rule::Rule;
+use crate::report::{Action, Change, Grade};
 use crate::tree::{Clash, Data, Member, Node, Object, push_index, push_token};
 
 /// One step towards the place where a value is put. No steps at all merge it into the object there.
@@ -54,7 +53,8 @@ pub(in crate::rules) enum Edit<'r> {
 
 pub(in crate::rules) struct Editor<'e, 'a> {
     pub document: &'e mut Node<'a>,
-    pub rule: &'e Rule,
+    pub rule_id: &'e str,
+    pub grade: Grade,
     pub findings: &'e mut Findings,
 }
 
@@ -72,7 +72,7 @@ impl<'a> Editor<'_, 'a> {
     }
 
     fn record(&mut self, action: Action, pointer: String, before: Value, after: Value) {
-        let (rule, grade) = (self.rule.id.clone(), self.rule.grade);
+        let (rule, grade) = (self.rule_id.into(), self.grade);
         self.findings.changes.push(Change { rule, action, pointer, before, after, grade });
     }
 
@@ -97,7 +97,7 @@ impl<'a> Editor<'_, 'a> {
                         push_token(&mut place.pointer, key);
                         self.record(Action::Rename, place.pointer, before, key.into());
                     }
-                    Err(clash) => clash.report(Some(&self.rule.id), place, self.findings),
+                    Err(clash) => clash.report(Some(self.rule_id), place, self.findings),
                 }
             }
             Edit::Remove { path } => {
@@ -157,7 +157,7 @@ impl<'a> Editor<'_, 'a> {
         match put(self.document.descend_mut(base)?, steps, node, at, &mut place.pointer) {
             Ok(()) => Some(place.pointer),
             Err(clash) => {
-                clash.report(Some(&self.rule.id), place, self.findings);
+                clash.report(Some(self.rule_id), place, self.findings);
                 None
             }
         }

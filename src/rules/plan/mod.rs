@@ -1,5 +1,6 @@
 //! What an operation has to work with while it looks at one rule's matches.
 
+pub(super) mod bindings;
 pub(super) mod editor;
 pub(super) mod expressions;
 
@@ -9,18 +10,20 @@ use minijinja::value::Serde;
 use super::jinja::{Allowance, Formula, Templates, to_template_value};
 use super::query::Hit;
 use super::query::prefilter::KeySet;
-use super::rule::{Binding, Rule};
-use super::scope::Selection;
-use super::when::Tests;
+use super::query::selection::Selection;
+use super::when::{TestContext, Tests};
 use crate::report::findings::{Findings, ProblemList};
 use crate::schema::Schema;
 use crate::support::text::clip_middle;
 use crate::tree::{Node, Sections};
+use bindings::Binding;
 use editor::Edit;
 use expressions::Readings;
 
 pub(super) struct Plan<'p, 'r> {
-    pub rule: &'r Rule,
+    pub rule_id: &'r str,
+    pub when: &'r Tests,
+    pub bindings: &'r [Binding],
     pub edits: Vec<Edit<'r>>,
     pub templates: &'p Templates,
     pub schema: &'p Schema,
@@ -49,23 +52,29 @@ impl Severity {
     }
 }
 
+impl TestContext for Plan<'_, '_> {
+    fn is_undeclared(&mut self, Hit { root, path, .. }: Hit<'_, '_>) -> bool {
+        let all = self.undeclared.get_or_insert_with(|| self.schema.undeclared(root));
+        all.binary_search_by(|found| found[..].cmp(path)).is_ok()
+    }
+
+    fn is_true(&mut self, expression: &Formula, hit: Hit<'_, '_>) -> Result<bool, String> {
+        Ok(self.evaluate(expression, hit, &[])?.is_true())
+    }
+}
+
 impl<'r> Plan<'_, 'r> {
     pub fn each<'a>(&self, selection: &Selection, root: &Node<'a>, found: impl FnMut(Hit<'_, 'a>)) {
         selection.each(root, (self.keys, Sections::ALL), &mut Vec::new(), found);
     }
 
-    pub fn is_undeclared(&mut self, Hit { root, path, .. }: Hit<'_, '_>) -> bool {
-        let all = self.undeclared.get_or_insert_with(|| self.schema.undeclared(root));
-        all.binary_search_by(|found| found[..].cmp(path)).is_ok()
-    }
-
     fn variable(&mut self, name: &str, hit: Hit<'_, '_>) -> Result<Value, String> {
-        let binding = self.rule.bindings.iter().find(|binding| binding.name == name);
+        let binding = self.bindings.iter().find(|binding| binding.name == name);
         let (name, path) = match (name, binding, hit.path.split_last()) {
             (_, Some(binding), _) => (binding.name.as_str(), &[][..]),
             ("value", ..) => return Ok(to_template_value(hit.node)),
             ("key", ..) => return Ok(Value::from(hit.key)),
-            ("captures", ..) => return Ok(self.rule.when.captures(hit).unwrap_or_default()),
+            ("captures", ..) => return Ok(self.when.captures(hit).unwrap_or_default()),
             ("schema", ..) => {
                 let schemas = self.own_schema.into_iter().chain([self.schema]);
                 let keywords = schemas.flat_map(|schema| schema.keywords_of(hit.root, hit.path));
@@ -149,13 +158,13 @@ impl<'r> Plan<'_, 'r> {
         message: impl FnOnce(&mut Self) -> Result<String, String>,
     ) -> Result<(), String> {
         let (is_doubt, list) = (severity == Severity::Doubt, severity.list_in(self.findings));
-        let is_full = if is_doubt { list.only_counts_doubt(&self.rule.id) } else { list.is_full() };
+        let is_full = if is_doubt { list.only_counts_doubt(self.rule_id) } else { list.is_full() };
         let message = if is_full { None } else { Some(message(self)?) };
         let list = severity.list_in(self.findings);
         match message {
             Some(message) => {
                 let message = clip_middle(message.trim(), 500).into_owned();
-                list.add_from_rule(&self.rule.id, is_doubt, hit.root.place(hit.path), message);
+                list.add_from_rule(self.rule_id, is_doubt, hit.root.place(hit.path), message);
             }
             None => list.count_one_more(),
         }

@@ -8,6 +8,7 @@ pub(super) mod paths;
 pub(super) mod prefilter;
 mod prepare;
 mod queryable;
+pub(super) mod selection;
 mod walk;
 
 use jsonpath_rust::parser::model::{self as ast, FilterAtom, Segment, Selector, Test};

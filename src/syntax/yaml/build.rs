@@ -9,7 +9,7 @@ use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError, Span, StrInpu
 use super::comments::doubt_after;
 use super::mend::Mended;
 use super::offsets::Offsets;
-use super::tags::{self, Meaning};
+use super::tags::{self, Meaning, TAG_OR_TEXT};
 use super::{aliases, line, scalar};
 use crate::report::Code;
 use crate::support::text::{clip, line_end, line_start};
@@ -63,9 +63,6 @@ pub(super) fn documents<'a>(
     }
     Ok(documents)
 }
-
-pub(super) const TAG_OR_TEXT: &str =
-    "may be a YAML tag or part of the text; quote the value, or leave the tag out";
 
 pub(super) struct Builder<'a, 'y> {
     pub reply: &'a str,

@@ -9,10 +9,9 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 
-use super::build::TAG_OR_TEXT;
 use super::indent::Blocks;
 use super::line::{Line, closing_quote_from};
-use super::tags::is_local_tag;
+use super::tags::{TAG_OR_TEXT, is_local_tag};
 use super::value::{Verdict, flow_end, judge};
 use crate::report::Code;
 use crate::support::search::partition_near;

@@ -4,6 +4,9 @@ use saphyr_parser::Tag;
 
 use crate::tree::{Data, Node};
 
+pub(super) const TAG_OR_TEXT: &str =
+    "may be a YAML tag or part of the text; quote the value, or leave the tag out";
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Meaning {
     Text,

@@ -1,0 +1,106 @@
+//! A rule's `select`: one or more queries, which may start with the name of a selector.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use indexmap::IndexMap;
+
+use super::prefilter::{KeyIndex, KeySet, Needs, Sieve};
+use super::{Hit, Query};
+use crate::support::fault::{At, Invalid};
+use crate::support::rule_file::Strings;
+use crate::support::spelling::hint;
+use crate::tree::{Node, Sections};
+
+/// The queries of one `select`.
+#[derive(Debug, Clone)]
+pub(in crate::rules) struct Selection(Vec<(Arc<Query>, Sieve)>);
+
+impl Selection {
+    /// `keys` are those of `root`. Of its members, only `sections` are entered.
+    pub fn each<'a>(
+        &self,
+        root: &Node<'a>,
+        (keys, sections): (&KeySet, Sections),
+        path: &mut Vec<u32>,
+        mut found: impl FnMut(Hit<'_, 'a>),
+    ) {
+        for (query, _) in self.0.iter().filter(|(_, sieve)| keys.passes(sieve)) {
+            query.each(root, sections, path, &mut found);
+        }
+    }
+
+    pub fn may_match(&self, keys: &KeySet) -> bool {
+        self.0.iter().any(|(_, sieve)| keys.passes(sieve))
+    }
+
+    /// Also passes over documents that lack what a match needs.
+    pub fn needing(self, more: &Needs, index: &mut KeyIndex) -> Self {
+        Self(self.0.into_iter().map(|(query, _)| sieved(query, more, index)).collect())
+    }
+
+    pub fn reads_root(&self) -> bool {
+        self.0.iter().any(|(query, _)| query.reads_root)
+    }
+
+    pub fn paths(&self) -> Vec<Vec<Option<&str>>> {
+        self.0.iter().filter_map(|query| query.0.as_path()).collect()
+    }
+}
+
+fn sieved(query: Arc<Query>, more: &Needs, index: &mut KeyIndex) -> (Arc<Query>, Sieve) {
+    let sieve = index.sieve(&Needs::all([query.needs.clone(), more.clone()]), query.depth);
+    (query, sieve)
+}
+
+/// Compiles selections. It holds the pack's `[selectors]`, and parses each distinct query once.
+#[derive(Default)]
+pub(in crate::rules) struct Selectors {
+    named: IndexMap<String, Vec<String>>,
+    queries: HashMap<String, Arc<Query>>,
+    pub key_index: KeyIndex,
+}
+
+impl Selectors {
+    /// Names a selector. It may build on those named before it.
+    pub fn define(&mut self, name: &str, select: &Strings) -> Result<(), Invalid> {
+        let queries = self.expand(select).and_then(|queries| self.compile(select).map(|_| queries));
+        // A faulty selector is still defined, so that its users are not reported as well.
+        self.named.insert(name.into(), queries.as_ref().cloned().unwrap_or_default());
+        queries.map(drop)
+    }
+
+    fn expand(&self, select: &Strings) -> Result<Vec<String>, Invalid> {
+        let mut queries = Vec::new();
+        for (index, written) in select.all().iter().map(|written| written.trim()).enumerate() {
+            let (name, rest) = written.split_at(written.find(['.', '[']).unwrap_or(written.len()));
+            match self.named.get(name) {
+                _ if written.starts_with('$') => queries.push(written.to_owned()),
+                Some(named) if queries.len() + named.len() > 1000 => {
+                    return Err("it stands for over 1,000 queries".into());
+                }
+                Some(named) => queries.extend(named.iter().map(|query| format!("{query}{rest}"))),
+                None => {
+                    let near = hint(name, self.named.keys().map(String::as_str));
+                    let message = format!("no selector is named `{name}`, and a query starts with `$`{near}");
+                    return Err(message).at(&index.to_string());
+                }
+            }
+        }
+        Ok(queries)
+    }
+
+    pub fn compile(&mut self, select: &Strings) -> Result<Selection, Invalid> {
+        let compiled = self.expand(select)?.into_iter().map(|source| {
+            if let Some(known) = self.queries.get(&source) {
+                return Ok(Arc::clone(known));
+            }
+            let query = Query::parse(&source).map_err(|why| format!("invalid JSONPath `{source}`: {why}"))?;
+            Ok(Arc::clone(self.queries.entry(source).or_insert(Arc::new(query))))
+        });
+        compiled
+            .map(|query| query.map(|query| sieved(query, &Needs::default(), &mut self.key_index)))
+            .collect::<Result<_, Invalid>>()
+            .map(Selection)
+    }
+}
