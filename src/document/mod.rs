@@ -12,7 +12,7 @@ mod repair;
 mod secrets;
 pub(super) mod select;
 pub(crate) mod stream;
-mod verdicts;
+mod validation;
 
 use std::sync::{Arc, OnceLock};
 

@@ -1,4 +1,4 @@
-//! Phases: in each, the repairs that the schema leads take turns with a pack's rules.
+//! Phases: in each, the schema's repairs take turns with a pack's rules.
 
 use schemars::JsonSchema;
 use serde::Deserialize;

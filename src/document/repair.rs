@@ -3,7 +3,7 @@
 use super::Options;
 use super::judge::Judge;
 use super::phases::Phases;
-use super::verdicts::Verdicts;
+use super::validation::Validation;
 use crate::report::findings::{Findings, Place};
 use crate::report::{Action, Code};
 use crate::rules::{Checks, Failure, Job, TraceStep};
@@ -14,9 +14,10 @@ use crate::syntax::{Parsed, doubt_other_strings, number};
 use crate::tree::{Node, Sections, Style};
 use crate::vocabulary::Vocabulary;
 
+/// How many added keys are left out when looking for near misses.
 const MOST_DEFAULTS: usize = 1000;
 const MOST_POINTER_BYTES: usize = 128 * MIB;
-/// Below this size, a reply's pointers are too few to count.
+/// A smaller reply cannot reach `MOST_POINTER_BYTES`, so it is not measured.
 const SMALL_REPLY: usize = 16 * 1024;
 
 pub(super) struct Repairer<'a> {
@@ -101,14 +102,14 @@ impl<'a> Repairer<'a> {
     }
 
     pub fn repair(&mut self, root: Node<'a>, findings: Findings) -> Outcome<'a> {
-        let mut verdicts = Verdicts::new(self.schema, self.reply, self.judge);
+        let mut validation = Validation::new(self.schema, self.reply, self.judge);
         let mut outcome = match self.options.no_normalize {
             true => Outcome { parsed: None, document: root, findings },
-            false => match self.run_phases(root, findings, Some(&mut verdicts)) {
+            false => match self.run_phases(root, findings, Some(&mut validation)) {
                 Ok(outcome) => outcome,
                 Err((mut untouched, Failure { rule, place, message, .. })) if self.options.fallback => {
                     let message = format!("{message}; the document was validated as it was written");
-                    verdicts.forget();
+                    validation.forget();
                     untouched.findings.warnings.add_for_rule(Code::RuleFailed, Some(&rule), place, message);
                     *untouched
                 }
@@ -116,7 +117,7 @@ impl<'a> Repairer<'a> {
             },
         };
         if !self.options.is_fragment {
-            verdicts.explain(&outcome.document, &mut outcome.findings);
+            validation.explain(&outcome.document, &mut outcome.findings);
         }
         outcome
     }
@@ -127,10 +128,11 @@ impl<'a> Repairer<'a> {
             && root.pointer_bytes(0) > MOST_POINTER_BYTES + 16 * self.reply.len()
     }
 
+    /// For a document that is too large to list changes for: it is valid as it stands, or rejected.
     pub fn accept_as_written(&self, root: Node<'a>, is_well_formed: bool) -> Outcome<'a> {
         let has_rules = self.phases.has_rules();
-        let mut verdicts = Verdicts::new(self.schema, self.reply, self.judge);
-        if is_well_formed && !has_rules && verdicts.is_accepted(&root, &Findings::default()) {
+        let mut validation = Validation::new(self.schema, self.reply, self.judge);
+        if is_well_formed && !has_rules && validation.is_accepted(&root, &Findings::default()) {
             return Outcome { document: root, ..Outcome::default() };
         }
         let message = "the keys are too long, and hold too many values, for repairs or problems to be listed";
@@ -142,12 +144,12 @@ impl<'a> Repairer<'a> {
             .unwrap_or_else(|(untouched, failure)| failed(*untouched, failure))
     }
 
-    /// Without `verdicts`, only the rules repair. If a rule fails, gives the outcome as it was before any rule ran.
+    /// Without `validation`, only the rules repair. If a rule fails, gives the outcome as it was before any rule ran.
     fn run_phases(
         &mut self,
         parsed: Node<'a>,
         mut findings: Findings,
-        mut verdicts: Option<&mut Verdicts<'_>>,
+        mut validation: Option<&mut Validation<'_>>,
     ) -> Result<Outcome<'a>, (Box<Outcome<'a>>, Failure)> {
         let Self { schema, phases, vocabulary, limits, reply, .. } = *self;
         let has_rules = phases.has_rules();
@@ -157,7 +159,7 @@ impl<'a> Repairer<'a> {
             findings.changes.truncate(before.0);
             (findings.problems, findings.warnings) = (before.1.clone(), before.2.clone());
         };
-        let checks = match verdicts {
+        let checks = match validation {
             None => Checks::None,
             Some(_) if self.options.is_fragment => Checks::BeforeLastPhase,
             Some(_) => Checks::All,
@@ -170,8 +172,8 @@ impl<'a> Repairer<'a> {
                 |phase: usize, sections: Sections, document: &mut Node<'a>, findings: &mut Findings| {
                     let allowed = phases.coercions[phase];
                     let allowed = if respells_keys { allowed } else { allowed.without(Coercion::Keys) };
-                    if let Some(verdicts) = verdicts.as_deref_mut().filter(|_| !allowed.is_empty()) {
-                        let focus = verdicts.focus(document, findings, has_rules);
+                    if let Some(validation) = validation.as_deref_mut().filter(|_| !allowed.is_empty()) {
+                        let focus = validation.focus(document, findings, has_rules);
                         let coercer = Coercer::new(schema, reply, vocabulary, limits, allowed, findings);
                         has_unnamed_key |= coercer
                             .warning_of_near_misses(!has_rules)
@@ -183,7 +185,9 @@ impl<'a> Repairer<'a> {
                 Job { size, schema, before_rules: &mut coerce, checks, trace: self.trace.as_deref_mut() };
             let failure = phases.engine.run(&mut document, &mut findings, job).err();
             let mut is_invalid = || {
-                verdicts.as_deref_mut().is_some_and(|verdicts| !verdicts.is_accepted(&document, &findings))
+                validation
+                    .as_deref_mut()
+                    .is_some_and(|validation| !validation.is_accepted(&document, &findings))
             };
             // A check may rely on the schema. Where that is not met, the reply is at fault and not the pack.
             if let Some(failure) = failure.filter(|failure| !(failure.is_final_check && is_invalid())) {
@@ -191,26 +195,28 @@ impl<'a> Repairer<'a> {
                 undo(&mut findings);
                 return Err((Box::new(Outcome { parsed: None, document: parsed, findings }), failure));
             }
-            if has_unnamed_key && verdicts.is_some() {
+            if has_unnamed_key && validation.is_some() {
                 if has_rules {
                     self.warn_of_near_misses(document.clone(), size, &mut findings);
                 }
                 schema.doubt_misplaced(&document, vocabulary, &mut findings);
             }
             schema.doubt_currencies(&document, vocabulary, &mut findings);
-            // A valid document is not given up for the spelling of a key.
+            // If respelling a key made a valid document invalid, start again without that repair.
             if !respells_keys
-                || !verdicts.as_deref_mut().is_some_and(|verdicts| verdicts.was_spoiled(&document, &findings))
+                || !validation
+                    .as_deref_mut()
+                    .is_some_and(|validation| validation.was_spoiled(&document, &findings))
             {
                 return Ok(Outcome { parsed: Some(parsed), document, findings });
             }
             undo(&mut findings);
-            verdicts.iter_mut().for_each(|verdicts| verdicts.forget());
+            validation.iter_mut().for_each(|validation| validation.forget());
             respells_keys = false;
         }
     }
 
-    /// For the keys that the rules have neither renamed nor refused.
+    /// Warns of misspelled keys that the rules have neither renamed nor refused.
     fn warn_of_near_misses(&self, mut document: Node<'_>, size: usize, findings: &mut Findings) {
         // A default that a rule gave does not show that the model meant another key.
         for added in findings.changes.iter().filter(|change| change.action == Action::Add).take(MOST_DEFAULTS)

@@ -25,7 +25,7 @@ impl Place {
 pub(crate) struct Findings {
     pub changes: Vec<Change>,
     pub problems: ProblemList,
-    /// With the doubts, until [`reject_doubts`](Self::reject_doubts) decides on those.
+    /// Doubts are here too, until [`reject_doubts`](Self::reject_doubts) makes problems of them.
     pub warnings: ProblemList,
 }
 
@@ -34,7 +34,7 @@ pub(crate) struct Findings {
 pub(crate) struct ProblemList {
     listed: Vec<(Problem, Option<u32>)>,
     unlisted: usize,
-    /// Of the doubts that found the list full, the first with each code. They still reject the reply.
+    /// The first doubt of each code that came after the list was full. They still reject the reply.
     late_doubts: Vec<Problem>,
 }
 
@@ -137,7 +137,7 @@ impl ProblemList {
         self.listed.len() >= MOST_LISTED
     }
 
-    /// The same for a doubt with this code.
+    /// Whether one more doubt with this code would only be counted.
     pub fn only_counts_doubt(&self, code: &str) -> bool {
         self.late_doubts.iter().any(|doubt| doubt.code == code)
     }

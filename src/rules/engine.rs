@@ -1,11 +1,11 @@
 //! Runs phases of rules until the document stops changing.
 
-use super::jinja::{Allowance, Templates};
+use super::jinja::{GrowthBudget, Templates};
 use super::plan::Plan;
 use super::plan::editor::Editor;
-use super::plan::expressions::Readings;
+use super::plan::expressions::ExpressionResults;
 use super::query::Hit;
-use super::query::prefilter::{KeyIndex, KeySet};
+use super::query::prefilter::{KeyIndex, PresentKeys};
 use super::rule::Rule;
 use super::scope::Scope;
 use crate::report::findings::{Findings, Place};
@@ -14,12 +14,12 @@ use crate::schema::Schema;
 use crate::support::limits::{Limits, MIB};
 use crate::tree::{Node, Sections};
 
-/// Passes allowed beyond one for each level of the document, which a rule that recurses needs.
+/// A phase may take one pass for each level of the document, as a recursive rule does, and this many more.
 const SPARE_PASSES: usize = 16;
 
 pub(crate) struct Engine {
     pub phases: Vec<Phase>,
-    /// The pack's schema, if the caller's takes its place. Rules find in it the keywords that the other lacks.
+    /// The pack's schema, if the caller has replaced it. Rules read from it the keywords that the caller's lacks.
     pub own_schema: Option<Schema>,
     templates: Templates,
     key_index: KeyIndex,
@@ -40,13 +40,13 @@ impl Phase {
     }
 }
 
-/// A fault of the pack, not of the reply.
+/// A rule that broke down, or rules that never settle: a fault of the pack, not of the reply.
 #[derive(Debug)]
 pub(crate) struct Failure {
     pub rule: String,
     pub place: Place,
     pub message: String,
-    /// It is one of the last checks, so the document is finished and the other checks have run.
+    /// The rule is a check of the last phase, so all repairs are done and the other checks have run.
     pub is_final_check: bool,
 }
 
@@ -68,10 +68,11 @@ pub(crate) struct TraceStep {
 /// Runs at the start of each pass, with the index of the phase and what has changed since it last ran.
 type BeforeRules<'f, 'a> = &'f mut dyn FnMut(usize, Sections, &mut Node<'a>, &mut Findings);
 
+/// Which rules that only check, and change nothing, are run.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Checks {
     None,
-    /// Those of the last phase are about the whole document.
+    /// For a fragment, since the checks of the last phase are about a whole document.
     BeforeLastPhase,
     All,
 }
@@ -100,7 +101,7 @@ impl Engine {
         self.phases.iter().flat_map(|phase| phase.rewrites.iter().chain(&phase.checks))
     }
 
-    /// After a failure the document is half done.
+    /// After a failure, the document is only partly repaired.
     pub fn run<'a>(
         &self,
         document: &mut Node<'a>,
@@ -108,18 +109,18 @@ impl Engine {
         job: Job<'_, 'a>,
     ) -> Result<(), Failure> {
         let Job { size, schema, before_rules, checks, trace } = job;
-        let allowance = Allowance { bytes: size.saturating_mul(20).max(MIB) };
-        let mut run = Run {
+        let budget = GrowthBudget { bytes: size.saturating_mul(20).max(MIB) };
+        let mut run = Execution {
             engine: self,
             schema,
             document,
             findings,
             trace,
-            allowance,
-            readings: Readings::default(),
+            budget,
+            expressions: ExpressionResults::default(),
             keys: None,
             version: 1,
-            unseen: vec![Sections::ALL; self.phases.iter().map(Phase::steps).sum()],
+            dirty: vec![Sections::ALL; self.phases.iter().map(Phase::steps).sum()],
             path: Vec::new(),
             matches: Matches::default(),
         };
@@ -129,7 +130,7 @@ impl Engine {
             let (version, first_change) = (run.version, run.findings.changes.len());
             for (index, phase) in self.phases.iter().enumerate() {
                 if settled_at[index] != run.version {
-                    run.settle(index, before_rules)?;
+                    run.run_phase(index, before_rules)?;
                     settled_at[index] = run.version;
                 }
                 if checks != Checks::None && round == 0 && index + 1 < self.phases.len() {
@@ -145,12 +146,12 @@ impl Engine {
         }
         let Some(last) = self.phases.last().filter(|_| checks == Checks::All) else { return Ok(()) };
         let checked = run.check(last);
-        run.readings.report(run.document, run.findings);
+        run.expressions.report(run.document, run.findings);
         checked.map_err(|failure| Failure { is_final_check: true, ..failure })
     }
 }
 
-/// The paths of one rule's matches, end to end, so that finding them allocates nothing.
+/// The paths of one rule's matches, in one buffer that the next rule reuses.
 #[derive(Default)]
 struct Matches {
     steps: Vec<u32>,
@@ -180,39 +181,40 @@ enum Effect {
     Changed,
 }
 
-struct Run<'r, 'a> {
+/// The state of the engine while it works on one document.
+struct Execution<'r, 'a> {
     engine: &'r Engine,
     schema: &'r Schema,
     document: &'r mut Node<'a>,
     findings: &'r mut Findings,
     trace: Option<&'r mut Vec<TraceStep>>,
-    allowance: Allowance,
-    readings: Readings,
-    keys: Option<KeySet>,
+    budget: GrowthBudget,
+    expressions: ExpressionResults,
+    keys: Option<PresentKeys>,
     /// Rises with each step that changes the document.
     version: usize,
     /// For each step of each phase, the sections that have changed since it last found nothing to do.
-    unseen: Vec<Sections>,
+    dirty: Vec<Sections>,
     path: Vec<u32>,
     matches: Matches,
 }
 
-impl<'a> Run<'_, 'a> {
+impl<'a> Execution<'_, 'a> {
     /// Goes round the steps of a phase until each has run once without a change.
-    fn settle(&mut self, index: usize, before_rules: BeforeRules<'_, 'a>) -> Result<(), Failure> {
+    fn run_phase(&mut self, index: usize, before_rules: BeforeRules<'_, 'a>) -> Result<(), Failure> {
         let phase = &self.engine.phases[index];
         let (steps, mut quiet, mut most_passes) = (phase.steps(), 0, SPARE_PASSES);
         let first_step: usize = self.engine.phases[..index].iter().map(Phase::steps).sum();
         for pass in 0.. {
             let first_change = self.findings.changes.len();
             for step in 0..steps {
-                let sections = std::mem::replace(&mut self.unseen[first_step + step], Sections::NONE);
+                let sections = std::mem::replace(&mut self.dirty[first_step + step], Sections::NONE);
                 let known_changes = self.findings.changes.len();
                 let effect = match step.checked_sub(1) {
                     Some(rule) => self.apply(phase, &phase.rewrites[rule], sections)?,
                     None => {
                         before_rules(index, sections, self.document, self.findings);
-                        self.note(phase, "", Vec::new(), known_changes);
+                        self.add_to_trace(phase, "", Vec::new(), known_changes);
                         if self.findings.changes.len() > known_changes {
                             Effect::Changed
                         } else {
@@ -222,11 +224,11 @@ impl<'a> Run<'_, 'a> {
                 };
                 // An operation must be given all of its matches, not only the new ones.
                 if effect != Effect::None && step > 0 {
-                    self.unseen[first_step + step] = Sections::ALL;
+                    self.dirty[first_step + step] = Sections::ALL;
                 }
                 quiet = if effect == Effect::Changed { 0 } else { quiet + 1 };
                 if effect == Effect::Changed {
-                    self.take_in(known_changes);
+                    self.invalidate(known_changes);
                 }
                 if quiet == steps {
                     return Ok(());
@@ -242,14 +244,15 @@ impl<'a> Run<'_, 'a> {
         Ok(())
     }
 
-    fn take_in(&mut self, known_changes: usize) {
+    /// Forgets what the changes from index `known_changes` on have made stale.
+    fn invalidate(&mut self, known_changes: usize) {
         let changes = &self.findings.changes[known_changes..];
         // A conflict edits the document without listing a change.
         let is_all_listed = self.findings.problems.is_empty();
         let changed = if is_all_listed { Sections::changed_by(changes) } else { Sections::ALL };
-        self.unseen.iter_mut().for_each(|unseen| unseen.add(changed));
+        self.dirty.iter_mut().for_each(|dirty| dirty.add(changed));
         self.version += 1;
-        self.readings = Readings::default();
+        self.expressions = ExpressionResults::default();
         let keeps_keys = |change: &Change| {
             change.action == Action::Replace && !change.after.is_object() && !change.after.is_array()
         };
@@ -293,8 +296,7 @@ impl<'a> Run<'_, 'a> {
         let document = &*self.document;
         let keys = self.keys.get_or_insert_with(|| self.engine.key_index.keys_of(document));
         let (first_change, depth_limit) = (self.findings.changes.len(), self.engine.limits.depth);
-        let (templates, findings, allowance) =
-            (&self.engine.templates, &mut *self.findings, &mut self.allowance);
+        let (templates, findings, budget) = (&self.engine.templates, &mut *self.findings, &mut self.budget);
         let mut plan = Plan {
             rule_id: &rule.id,
             when: &rule.when,
@@ -305,8 +307,8 @@ impl<'a> Run<'_, 'a> {
             own_schema: self.engine.own_schema.as_ref(),
             keys,
             findings,
-            readings: &mut self.readings,
-            allowance,
+            expressions: &mut self.expressions,
+            budget,
             depth_limit,
             shared: Vec::new(),
             undeclared: None,
@@ -347,11 +349,11 @@ impl<'a> Run<'_, 'a> {
                 return Err(Failure::new(&rule.id, Place::default(), message));
             }
         }
-        self.note(phase, &rule.id, matched, first_change);
+        self.add_to_trace(phase, &rule.id, matched, first_change);
         Ok(if changed { Effect::Changed } else { Effect::Matched })
     }
 
-    fn note(&mut self, phase: &Phase, rule: &str, matched: Vec<String>, first_change: usize) {
+    fn add_to_trace(&mut self, phase: &Phase, rule: &str, matched: Vec<String>, first_change: usize) {
         let Some(trace) = &mut self.trace else { return };
         let changes = self.findings.changes[first_change..].to_vec();
         let is_news = !matched.is_empty() && trace.iter().all(|step| step.rule != rule);

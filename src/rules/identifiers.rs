@@ -1,4 +1,4 @@
-//! Names inside expressions that are otherwise just text to us.
+//! Finds the names in an expression without parsing it: `a.mean(n=3) > b` has `a` and `b`.
 
 use std::ops::Range;
 
@@ -59,8 +59,8 @@ pub(super) fn snake_case(name: &str) -> Option<String> {
         let after_word =
             index > 1 && bytes[index - 1].is_ascii_lowercase() && bytes[index - 2].is_ascii_lowercase();
         let opens_word = index > 0 && lower_follows(1) && lower_follows(2);
-        let is_hump = byte.is_ascii_uppercase() && !has_separators && (after_word || opens_word);
-        if (is_hump || is_separator(byte)) && !snake.ends_with('_') {
+        let starts_word = byte.is_ascii_uppercase() && !has_separators && (after_word || opens_word);
+        if (starts_word || is_separator(byte)) && !snake.ends_with('_') {
             snake.push('_');
         }
         match byte {

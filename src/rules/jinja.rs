@@ -19,7 +19,7 @@ pub(crate) struct Templates {
     count: usize,
 }
 
-/// Something that gives a value for each match.
+/// A constant, an expression or a template, which gives a value for each match.
 #[derive(Debug)]
 pub(super) enum Formula {
     Constant(serde_json::Value),
@@ -93,17 +93,18 @@ pub(super) fn groups(pattern: &Regex, found: &Captures<'_>) -> Value {
     }))
 }
 
-/// How much a rule may still make, so that no rule can fill the memory.
-pub(super) struct Allowance {
+/// How many bytes the rules may still add to the document, so that no rule can fill the memory.
+pub(super) struct GrowthBudget {
     pub bytes: usize,
 }
 
-impl Allowance {
+impl GrowthBudget {
     pub fn spend(&mut self, bytes: usize) -> Result<(), String> {
         self.bytes = self.bytes.checked_sub(bytes).ok_or("it makes the document grow without bound")?;
         Ok(())
     }
 
+    /// Converts the result of a formula, which may nest `levels` deep.
     pub fn make_node(
         &mut self,
         value: &Value,

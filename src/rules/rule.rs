@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::ops::{self, Operation};
 use super::plan::bindings::{Binding, BindingSpec};
-use super::query::prefilter::Needs;
+use super::query::prefilter::RequiredKeys;
 use super::query::selection::Selection;
 use super::scope::Scope;
 use super::table::TableSpec;
@@ -101,7 +101,7 @@ pub(crate) struct Rule {
     pub(super) unless: Tests,
     pub(super) bindings: Vec<Binding>,
     pub(super) operation: Box<dyn Operation>,
-    /// Whether one section can decide what matches in another.
+    /// Whether it reads outside its matches, so that a change anywhere can give it work.
     pub(super) reads_root: bool,
 }
 
@@ -119,8 +119,10 @@ impl Rule {
         let unless = Tests::compile(&spec.unless, scope).at("unless");
         match (select, when, unless, bindings, spec.operation(scope)) {
             (Ok(select), Ok(when), Ok(unless), Ok(bindings), Ok(operation)) => {
-                let select = select
-                    .needing(&Needs::all([when.needs(), operation.needs()]), &mut scope.selectors.key_index);
+                let select = select.requiring(
+                    &RequiredKeys::all([when.required_keys(), operation.required_keys()]),
+                    &mut scope.selectors.key_index,
+                );
                 let reads_root =
                     select.reads_root() || when.reads_root() || unless.reads_root() || operation.reads_root();
                 let (id, why, grade) = (spec.id.clone(), spec.why.clone(), spec.grade);

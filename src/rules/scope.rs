@@ -74,7 +74,7 @@ impl Scope {
         self.grammars.get(name).cloned().ok_or_else(|| format!("no grammar is named `{name}`{}", near()))
     }
 
-    /// A lone word that names no table is one key.
+    /// As `table`, but `has = "size"` is the one key `size` if no table has that name.
     pub(super) fn keys(&mut self, spec: &TableSpec) -> Result<Arc<Table>, Invalid> {
         match spec {
             TableSpec::Named(name) if !self.tables.contains_key(name) => {
@@ -84,7 +84,7 @@ impl Scope {
         }
     }
 
-    /// A table whose values replace its names, which must therefore come to an end.
+    /// As `table`, for `rename` and `map`: a cycle such as `a = "b"`, `b = "a"` would never settle.
     pub(super) fn aliases(&mut self, spec: &TableSpec) -> Result<Arc<Table>, Invalid> {
         let table = self.table(spec)?;
         table.cycle_fault().map_or(Ok(table), Err)

@@ -5,7 +5,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::query::prefilter::{Depth, Needs};
+use super::query::prefilter::{Depth, RequiredKeys};
 use crate::support::fault::{At, Invalid};
 use crate::support::spelling::LooseMap;
 
@@ -57,6 +57,7 @@ impl Table {
         self.positions.get(name).map(|position| &self.entries[*position].1)
     }
 
+    /// Unlike in `get`, case and separators count.
     pub fn has_exactly(&self, name: &str) -> bool {
         self.positions.get(name).is_some_and(|position| self.entries[*position].0 == name)
     }
@@ -65,8 +66,8 @@ impl Table {
         &self.entries
     }
 
-    pub(super) fn needs(&self, depth: Depth) -> Needs {
-        Needs::one_of(self.entries.iter().map(|(name, _)| name.as_str()), depth)
+    pub(super) fn required_keys(&self, depth: Depth) -> RequiredKeys {
+        RequiredKeys::one_of(self.entries.iter().map(|(name, _)| name.as_str()), depth)
     }
 
     pub(super) fn cycle_fault(&self) -> Option<Invalid> {

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::jinja::{Formula, groups};
-use super::query::prefilter::{Depth, Needs};
+use super::query::prefilter::{Depth, RequiredKeys};
 use super::query::{Filter, Hit, SingularQuery};
 use super::scope::Scope;
 use super::table::{Table, TableSpec};
@@ -163,13 +163,13 @@ impl Tests {
         specs.iter().enumerate().map(compile).collect()
     }
 
-    pub fn needs(&self) -> Needs {
-        Needs::all(self.0.iter().map(|test| match test {
-            Test::Key(keys) => keys.needs(Depth::MATCH),
-            Test::Has(keys) if !keys.entries().is_empty() => keys.needs(Depth::MATCH.below(1)),
-            Test::Listed(place, _) => place.needs.clone(),
-            Test::Filter(filter) => filter.needs.clone(),
-            _ => Needs::default(),
+    pub fn required_keys(&self) -> RequiredKeys {
+        RequiredKeys::all(self.0.iter().map(|test| match test {
+            Test::Key(keys) => keys.required_keys(Depth::MATCH),
+            Test::Has(keys) if !keys.entries().is_empty() => keys.required_keys(Depth::MATCH.below(1)),
+            Test::Listed(place, _) => place.required_keys.clone(),
+            Test::Filter(filter) => filter.required_keys.clone(),
+            _ => RequiredKeys::default(),
         }))
     }
 
@@ -210,9 +210,9 @@ impl Tests {
             let holds = match test {
                 Test::Undeclared(is_wanted) => context.is_undeclared(hit) == *is_wanted,
                 Test::Any(alternatives) => {
-                    let mut verdicts =
+                    let mut outcomes =
                         alternatives.iter().map(|tests| tests.admit(&Self::none(), hit, context));
-                    verdicts.find(|verdict| *verdict != Ok(false)).unwrap_or(Ok(false))?
+                    outcomes.find(|outcome| *outcome != Ok(false)).unwrap_or(Ok(false))?
                 }
                 Test::Expression(expression) => context.is_true(expression, hit)?,
                 _ => continue,

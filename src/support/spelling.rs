@@ -3,8 +3,9 @@
 use foldhash::HashMap;
 use unicode_normalization::UnicodeNormalization;
 
-const LONGEST_SLIP: usize = 80;
-const LEAST_LIKENESS: f64 = 0.65;
+/// A longer name gets no hint, since comparing takes quadratic time.
+const LONGEST_TYPO: usize = 80;
+const LEAST_SIMILARITY: f64 = 0.65;
 
 /// Calls `use_folded` with `name` in lower case and without the separators between its words.
 ///
@@ -19,7 +20,7 @@ pub(crate) fn with_folded<T>(name: &str, use_folded: impl FnOnce(&[u8]) -> T) ->
     use_folded(fold(lower.as_bytes(), &mut vec![0; lower.len()]))
 }
 
-/// An accent may be part of its letter, or a character of its own.
+/// In NFC, since `é` may be one character or an `e` and an accent.
 fn composed_lower_case(name: &str) -> String {
     name.to_lowercase().nfc().collect()
 }
@@ -73,6 +74,7 @@ pub(crate) fn snake_case(name: &str) -> String {
     marked.collect::<String>().to_lowercase()
 }
 
+/// Whether two names differ only in case and separators, as `dueDate` and `due_date` do.
 pub(crate) fn alike(a: &str, b: &str) -> bool {
     with_folded(a, |a| with_folded(b, |b| a == b))
 }
@@ -122,20 +124,22 @@ impl<S: AsRef<str>, T> FromIterator<(S, T)> for LooseMap<T> {
     }
 }
 
-/// The candidate that `name` is most likely a slip for. Only ever a hint, never a repair.
+/// The candidate that `name` is most likely a typo for. Only ever a hint, never a repair.
 pub(crate) fn nearest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
-    if name.len() > LONGEST_SLIP {
+    if name.len() > LONGEST_TYPO {
         return None;
     }
     let name = name.to_lowercase();
     candidates
         .into_iter()
         .take(2000)
-        .filter(|candidate| candidate.len() <= 4 * LONGEST_SLIP)
+        .filter(|candidate| candidate.len() <= 4 * LONGEST_TYPO)
         .map(|candidate| (candidate.to_lowercase(), candidate))
-        .filter(|(lower, _)| most_likeness(&name, lower) >= LEAST_LIKENESS && !are_opposites(&name, lower))
+        .filter(|(lower, _)| {
+            most_similarity(&name, lower) >= LEAST_SIMILARITY && !are_opposites(&name, lower)
+        })
         .map(|(lower, candidate)| (strsim::normalized_damerau_levenshtein(&name, &lower), candidate))
-        .filter(|(likeness, _)| *likeness >= LEAST_LIKENESS)
+        .filter(|(similarity, _)| *similarity >= LEAST_SIMILARITY)
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, candidate)| candidate)
 }
@@ -150,7 +154,7 @@ pub(crate) fn are_opposites(a: &str, b: &str) -> bool {
 }
 
 /// A quick upper bound: each letter of the longer word that the other lacks costs an edit.
-fn most_likeness(a: &str, b: &str) -> f64 {
+fn most_similarity(a: &str, b: &str) -> f64 {
     let mut spare = [0_u8; 128];
     a.chars().for_each(|letter| spare[letter as usize % 128] += 1);
     let mut takes = |letter: &char| {
@@ -185,7 +189,7 @@ mod tests {
 
         #[test]
         fn the_quick_bound_never_hides_a_near_miss(a in NAME, b in NAME) {
-            prop_assert!(most_likeness(&a, &b) >= strsim::normalized_damerau_levenshtein(&a, &b));
+            prop_assert!(most_similarity(&a, &b) >= strsim::normalized_damerau_levenshtein(&a, &b));
         }
     }
 

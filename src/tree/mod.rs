@@ -21,7 +21,7 @@ pub(crate) use sections::Sections;
 
 use crate::support::text::clip;
 
-/// Up to here in a reply, speed counts for more than the spare room in its containers.
+/// Containers that start before this offset keep their spare capacity. Later ones are shrunk, to save memory.
 const ROOMY_BYTES: usize = 16 * 1024;
 
 #[derive(Debug, Clone, Default)]
@@ -38,7 +38,7 @@ pub(crate) enum Data<'a> {
     String(Cow<'a, str>),
     List(Vec<Node<'a>>),
     Object(Object<'a>),
-    /// Holds the place of a node that was taken, so that paths stay true until [`Node::sweep`].
+    /// The gap that a moved or removed node leaves, so that paths stay valid until [`Node::sweep`].
     #[default]
     Gone,
 }
@@ -53,9 +53,10 @@ pub(crate) struct Origin {
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Style {
+    /// Quoted, or made by a repair: its text in the reply is no other reading of it.
     #[default]
     Settled,
-    /// Unquoted, so the span is also a reading of it as a string.
+    /// Unquoted, so its text can be taken where a string is wanted: `1.10` as "1.10".
     Plain,
     /// An unquoted YAML value that held `: ` and was read whole.
     Recovered,
@@ -232,7 +233,7 @@ impl<'a> Node<'a> {
         (0..self.child_count()).filter_map(|index| self.child(index))
     }
 
-    /// Drops the places of taken nodes; with `prune`, also each container that this leaves empty.
+    /// Closes the gaps that taken nodes have left; with `prune`, also each container that this leaves empty.
     pub fn sweep(&mut self, prune: bool) {
         let keep = |child: &mut Node<'a>| {
             if child.child_count() == 0 {

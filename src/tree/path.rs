@@ -40,7 +40,7 @@ impl<'a> Node<'a> {
         path.iter().try_fold(self, |node, step| node.child_mut(*step as usize))
     }
 
-    /// A scalar is placed at its value, a container at its key, a made node at its nearest ancestor.
+    /// The offset is that of a scalar itself, of a container's key, or of the nearest ancestor that is in the reply.
     pub fn place(&self, path: &[u32]) -> Place {
         let mut place = Place { pointer: String::with_capacity(path.len() * 16), at: self.origin.at() };
         let mut node = self;
@@ -58,7 +58,7 @@ impl<'a> Node<'a> {
         place
     }
 
-    /// About the length of the pointers to all values in it together, if its own has `own` bytes.
+    /// About the total length of the pointers to this node and to all below it. Its own pointer has `own` bytes.
     pub fn pointer_bytes(&self, own: usize) -> usize {
         let below =
             self.children().map(|(key, child)| child.pointer_bytes(own + 1 + key.map_or(1, str::len)));

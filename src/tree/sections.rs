@@ -4,7 +4,7 @@ use super::{Member, parse_pointer};
 use crate::report::{Action, Change};
 use crate::support::spelling::fingerprint;
 
-/// A set of the root's keys. It may claim too many.
+/// A set of the root's keys. Hashes may add false positives.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Sections(u64);
 

@@ -1,13 +1,14 @@
-//! What a document defines, and the other ways in which an expression may point at it.
+//! The names that a document defines, and their repair in expressions: `RSI_14`, `rsi_14.value` and `RSI(14)`
+//! all become `rsi_14`.
 
 use foldhash::{HashMap, HashSet};
 use ruff_python_ast::Expr;
 use ruff_text_size::Ranged;
 
-use super::grammar::Definers;
+use super::grammar::DefinitionKeys;
 use super::kinds::Kind;
 use super::source::{Edits, Source};
-use super::{Grammar, Refusal, Sound};
+use super::{Analysis, Grammar, Rejection};
 use crate::rules::identifiers::is_word_character;
 use crate::support::spelling::with_folded;
 use crate::tree::{Data, Node};
@@ -28,7 +29,7 @@ fn call_key(function: &str, argument: f64) -> (Vec<u8>, u64) {
 }
 
 impl<'d> Definitions<'d> {
-    pub fn add(&mut self, definition: &'d Node<'_>, keys: &Definers) {
+    pub fn add(&mut self, definition: &'d Node<'_>, keys: &DefinitionKeys) {
         let Some(name) = definition.get(&keys.name).and_then(Node::as_str) else { return };
         self.names.insert(name);
         self.by_lower_case.entry(name.to_ascii_lowercase()).or_default().push(name);
@@ -43,7 +44,7 @@ impl<'d> Definitions<'d> {
         }
     }
 
-    pub fn add_number(&mut self, definition: &'d Node<'_>, keys: &Definers) {
+    pub fn add_number(&mut self, definition: &'d Node<'_>, keys: &DefinitionKeys) {
         self.numbers.extend(definition.get(&keys.name).and_then(Node::as_str));
     }
 
@@ -55,10 +56,10 @@ impl<'d> Definitions<'d> {
         self.names.contains(name)
     }
 
-    /// Works out what each formula gives. One that uses a later name learns of it once they are in order.
+    /// Works out the kind of each formula, in order. A name that is defined later counts as unknown.
     pub fn read_formulas(&mut self, grammar: &Grammar) {
         for (name, formula) in std::mem::take(&mut self.formulas) {
-            if let Ok(Sound { kind, .. }) = super::read(formula, grammar, false, &|| &*self) {
+            if let Ok(Analysis { kind, .. }) = super::analyze(formula, grammar, false, &|| &*self) {
                 self.kinds.insert(name, kind);
             }
         }
@@ -89,8 +90,8 @@ pub(super) fn edits<'d>(
     source: &Source<'_>,
     grammar: &Grammar,
     definitions: &dyn Fn() -> &'d Definitions<'d>,
-) -> Result<Edits, Refusal> {
-    let Some(keys) = grammar.definers.as_ref() else { return Ok(Vec::new()) };
+) -> Result<Edits, Rejection> {
+    let Some(keys) = grammar.definition_keys.as_ref() else { return Ok(Vec::new()) };
     let name_for = |expr: &Expr, parent: Option<&Expr>| match expr {
         Expr::Name(name) if !is_called(expr, parent) => definitions().in_other_case(&name.id, grammar),
         Expr::Attribute(attribute) => {

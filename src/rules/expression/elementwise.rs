@@ -3,7 +3,7 @@
 use ruff_python_ast::{BoolOp, Expr, Operator, UnaryOp};
 use ruff_text_size::{Ranged, TextRange};
 
-use super::Refusal;
+use super::Rejection;
 use super::source::{Edits, Source, enclose};
 
 /// `is_truth` says whether a name is known to hold only true and false.
@@ -11,7 +11,7 @@ pub(super) fn edits(
     source: &Source<'_>,
     is_condition: bool,
     is_truth: &dyn Fn(&str) -> bool,
-) -> Result<Edits, Refusal> {
+) -> Result<Edits, Rejection> {
     let may_be_number = |expr: &Expr| expr.as_name_expr().is_some_and(|name| !is_truth(&name.id));
     let as_mask = |operand: &Expr, parent: &Expr, sign| match may_be_number(operand) {
         // On numbers, the signs work bit by bit.
@@ -23,7 +23,7 @@ pub(super) fn edits(
         match expr {
             Expr::BoolOp(logic) if !is_condition && logic.values.iter().any(may_be_number) => {
                 let quoted = source.quote(expr);
-                return Err(Refusal::new(format!(
+                return Err(Rejection::new(format!(
                     "{quoted} gives one of its values, which pandas cannot; compare each"
                 )));
             }
@@ -48,7 +48,7 @@ pub(super) fn edits(
             Expr::Compare(chain) if chain.ops.len() > 1 => {
                 if [&*chain.left].into_iter().chain(&chain.comparators).any(Expr::is_boolean_literal_expr) {
                     let quoted = source.quote(expr);
-                    return Err(Refusal::new(format!(
+                    return Err(Rejection::new(format!(
                         "{quoted} compares a number with True or False; put the other comparison in brackets"
                     )));
                 }

@@ -97,7 +97,7 @@ struct DefinitionsSpec {
     call: Option<(String, String)>,
 }
 
-pub(in crate::rules) struct Definers {
+pub(in crate::rules) struct DefinitionKeys {
     pub select: Selection,
     pub numbers: Option<Selection>,
     pub(super) name: String,
@@ -106,7 +106,7 @@ pub(in crate::rules) struct Definers {
     pub(super) call: Option<(String, String)>,
 }
 
-/// Of several with one name, the first that fits counts.
+/// The overloads of each name. The first that fits a call is used.
 pub(super) type Signatures = IndexMap<String, Vec<Signature>, foldhash::fast::RandomState>;
 
 #[derive(Default)]
@@ -119,7 +119,7 @@ pub(in crate::rules) struct Grammar {
     names: Vec<String>,
     spellings: IndexMap<String, String>,
     pub(super) is_elementwise: bool,
-    pub definers: Option<Definers>,
+    pub definition_keys: Option<DefinitionKeys>,
     pub(super) advice: IndexMap<Topic, String>,
 }
 
@@ -170,7 +170,8 @@ impl Grammar {
                 .transpose()
                 .at("numbers")
                 .at("definitions")?;
-            self.definers = Some(Definers { select, numbers, name, formula, idle_attributes, call });
+            self.definition_keys =
+                Some(DefinitionKeys { select, numbers, name, formula, idle_attributes, call });
         }
         Ok(())
     }
@@ -195,8 +196,8 @@ impl Grammar {
         self.numbers.iter().chain(&self.names).map(String::as_str)
     }
 
-    /// What `name` means already, if a definition cannot have it.
-    pub fn owner_of(&self, name: &str) -> Option<&'static str> {
+    /// Why a definition cannot have `name`, such as "a keyword of Python".
+    pub fn reserved_as(&self, name: &str) -> Option<&'static str> {
         let mut listed = self.functions.keys().chain(&self.constants);
         if is_keyword(name) {
             Some("a keyword of Python")

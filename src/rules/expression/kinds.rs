@@ -1,61 +1,62 @@
-//! What a part of an expression gives, as far as its text shows.
+//! The type of a part of an expression, as far as its text shows.
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Kind<'g> {
     /// Whatever a name holds.
     Unknown,
-    /// The same, with the gaps that a method has left in it.
-    LooseUnknown,
+    /// The same after a method such as `shift(1)`, which leaves missing values.
+    UnknownWithGaps,
+    /// A column of numbers, such as `a + b`.
     Value,
     /// A value with no methods.
     Array,
     /// The outcome of a comparison.
     Truth,
-    /// One that `~` would take for a number: it is constant, or a method may have left gaps in it.
-    LooseTruth,
-    Whole,
-    Fraction,
-    Flag,
+    /// A truth that `~` would take for a number: the constant `1 < 2`, or `(a > b).shift(1)` with its missing values.
+    InexactTruth,
+    Integer,
+    Float,
+    Bool,
     Text,
-    Nothing,
+    None,
     List,
     /// Something that only has the methods of this group.
     Group(&'g str),
 }
 
 impl Kind<'_> {
-    /// The same, for what a name is given. No name holds a group of methods.
+    /// The kind of a name that is defined by an expression of this kind.
     pub fn stored(self) -> Kind<'static> {
         match self {
             Self::Value | Self::Array => Kind::Value,
             Self::Truth => Kind::Truth,
-            Self::LooseTruth => Kind::LooseTruth,
-            Self::LooseUnknown => Kind::LooseUnknown,
-            Self::Whole => Kind::Whole,
-            Self::Fraction => Kind::Fraction,
-            Self::Flag => Kind::Flag,
+            Self::InexactTruth => Kind::InexactTruth,
+            Self::UnknownWithGaps => Kind::UnknownWithGaps,
+            Self::Integer => Kind::Integer,
+            Self::Float => Kind::Float,
+            Self::Bool => Kind::Bool,
             _ => Kind::Unknown,
         }
     }
 
     pub fn is_truth(self) -> bool {
-        matches!(self, Self::Truth | Self::LooseTruth)
+        matches!(self, Self::Truth | Self::InexactTruth)
     }
 
     pub fn is_condition(self) -> bool {
-        matches!(self, Self::Unknown | Self::LooseUnknown) || self.is_truth()
+        matches!(self, Self::Unknown | Self::UnknownWithGaps) || self.is_truth()
     }
 
     pub fn is_number(self) -> bool {
-        matches!(self, Self::Whole | Self::Fraction)
+        matches!(self, Self::Integer | Self::Float)
     }
 
-    /// Whether it is drawn from the data.
+    /// Whether it depends on the data, unlike a constant.
     pub fn varies(self) -> bool {
         matches!(self, Self::Value | Self::Array) || self.is_condition()
     }
 
     pub fn is_operand(self) -> bool {
-        self.varies() || self.is_number() || self == Self::Flag
+        self.varies() || self.is_number() || self == Self::Bool
     }
 }

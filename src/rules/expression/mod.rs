@@ -20,12 +20,12 @@ use kinds::Kind;
 use source::Source;
 
 /// Why an expression cannot run.
-struct Refusal {
+struct Rejection {
     topic: Option<Topic>,
     message: String,
 }
 
-impl Refusal {
+impl Rejection {
     fn new(message: impl Into<String>) -> Self {
         Self { topic: None, message: message.into() }
     }
@@ -35,8 +35,8 @@ impl Refusal {
     }
 }
 
-/// An expression that can run.
-pub(super) struct Sound {
+/// What is known of an expression that can run.
+pub(super) struct Analysis {
     /// `None` if it can run as it was written.
     pub repaired: Option<String>,
     /// The names that it reads, but for those that the grammar gives.
@@ -47,38 +47,38 @@ pub(super) struct Sound {
 }
 
 /// The error says why the text cannot run, with the grammar's advice.
-pub(super) fn read<'d>(
+pub(super) fn analyze<'d>(
     text: &str,
     grammar: &Grammar,
     is_condition: bool,
     definitions: &dyn Fn() -> &'d Definitions<'d>,
-) -> Result<Sound, String> {
+) -> Result<Analysis, String> {
     let written = text.trim_ascii();
     let repair = || {
         let mut source = Source::parse(written.into())?;
         source.edit(respell::edits(&source, grammar, is_condition)?)?;
         source.check_syntax()?;
-        source.settle(|source| definitions::edits(source, grammar, definitions))?;
-        source.settle(precedence::edits)?;
-        // What stays as it is written has Python's reading. What is rewritten must have no other.
+        source.edit_until_done(|source| definitions::edits(source, grammar, definitions))?;
+        source.edit_until_done(precedence::edits)?;
+        // Text that is left alone keeps Python's precedence. Text that is rewritten must be unambiguous.
         if source.text != written || grammar.is_elementwise {
-            precedence::check_reach(&source)?;
+            precedence::check_mixed_logic(&source)?;
         }
-        let mut sound = check::whole(&source, grammar, is_condition, definitions)?;
+        let mut analysis = check::whole(&source, grammar, is_condition, definitions)?;
         let is_truth = |name: &str| definitions().kind_of(name).is_truth();
         if grammar.is_elementwise
-            && source.settle(|source| elementwise::edits(source, is_condition, &is_truth))?
+            && source.edit_until_done(|source| elementwise::edits(source, is_condition, &is_truth))?
         {
-            let doubt = sound.doubt;
-            sound = check::whole(&source, grammar, is_condition, definitions)?;
-            // The rewritten text would not show it.
-            doubt.filter(|_| sound.doubt.is_none()).map_or(Ok(()), |doubt| Err(Refusal::new(doubt)))?;
+            let doubt = analysis.doubt;
+            analysis = check::whole(&source, grammar, is_condition, definitions)?;
+            // A doubt that the rewrite hides could not be raised later, so it rejects the text now.
+            doubt.filter(|_| analysis.doubt.is_none()).map_or(Ok(()), |doubt| Err(Rejection::new(doubt)))?;
         }
         let repaired = (source.text != written).then(|| text.replacen(written, &source.text, 1));
-        Ok(Sound { repaired, ..sound })
+        Ok(Analysis { repaired, ..analysis })
     };
-    repair().map_err(|Refusal { topic, message }| {
-        // A question has advice in it already.
+    repair().map_err(|Rejection { topic, message }| {
+        // A message that ends in "did you mean …?" has advice already.
         let advice = topic.and_then(|topic| grammar.advice.get(&topic)).filter(|_| !message.ends_with('?'));
         let message = message.split_whitespace().collect::<Vec<_>>().join(" ");
         advice.map_or_else(|| message.clone(), |advice| format!("{message}; {advice}"))

@@ -3,7 +3,7 @@
 use ruff_python_ast::{BoolOp, Expr, Operator, UnaryOp};
 use ruff_text_size::TextRange;
 
-use super::Refusal;
+use super::Rejection;
 use super::source::{Edits, Source, enclose};
 
 /// What stands between two of `&`, `|` and the comparison operators.
@@ -14,7 +14,7 @@ struct Term<'e> {
     sign: Option<Operator>,
 }
 
-pub(super) fn edits(source: &Source<'_>) -> Result<Edits, Refusal> {
+pub(super) fn edits(source: &Source<'_>) -> Result<Edits, Rejection> {
     if !source.text.contains(['&', '|']) {
         return Ok(Vec::new());
     }
@@ -45,7 +45,7 @@ pub(super) fn edits(source: &Source<'_>) -> Result<Edits, Refusal> {
 }
 
 /// To Python, `not a & b` negates both and `a and b | c` needs `a`. A reader may well take them otherwise.
-pub(super) fn check_reach(source: &Source<'_>) -> Result<(), Refusal> {
+pub(super) fn check_mixed_logic(source: &Source<'_>) -> Result<(), Rejection> {
     let check = |expr: &Expr, parent: Option<&Expr>| {
         let (Expr::BinOp(joined), Some(parent)) = (expr, parent) else { return Ok(Vec::new()) };
         let is_mixed = match (parent, joined.op) {
@@ -62,9 +62,9 @@ pub(super) fn check_reach(source: &Source<'_>) -> Result<(), Refusal> {
     source.innermost(check).map(drop)
 }
 
-fn unclear(source: &Source<'_>, part: &Expr) -> Refusal {
+fn unclear(source: &Source<'_>, part: &Expr) -> Rejection {
     let advice = "write each comparison in full, joined by `and` and `or`, with brackets";
-    Refusal::new(format!("in {}, it is unclear what `&` or `|` joins; {advice}", source.quote(part)))
+    Rejection::new(format!("in {}, it is unclear what `&` or `|` joins; {advice}", source.quote(part)))
 }
 
 fn add_terms<'e>(

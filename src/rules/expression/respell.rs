@@ -4,14 +4,14 @@ use ruff_python_ast::token::TokenKind;
 use ruff_text_size::{Ranged, TextLen, TextRange};
 
 use super::source::{Edits, Source};
-use super::{Grammar, Refusal};
+use super::{Grammar, Rejection};
 
 const MOST_GROUPS: usize = 6;
 const COMPARISONS: &[&str] = &["<", "<=", ">", ">=", "==", "!="];
 const CONNECTIVES: &[&str] = &["and", "or", "&", "|"];
 const ARITHMETIC: &[&str] = &["+", "-", "*", "/", "//", "**"];
 
-/// A token, or several that spell one.
+/// A token, or several that spell one operator, as `&&` does.
 struct Word<'w> {
     written: &'w str,
     proper: &'w str,
@@ -22,13 +22,13 @@ struct Word<'w> {
 
 struct Words<'w>(Vec<Word<'w>>);
 
-pub(super) fn edits(source: &Source<'_>, grammar: &Grammar, is_condition: bool) -> Result<Edits, Refusal> {
+pub(super) fn edits(source: &Source<'_>, grammar: &Grammar, is_condition: bool) -> Result<Edits, Rejection> {
     let (words, mut edits) = (Words::of(source, grammar), Vec::new());
     for (index, word) in words.0.iter().enumerate() {
         if word.proper != word.written && !words.is_keyword_argument(index) {
-            if let Some(doubt) = words.doubt(index, is_condition) {
-                return Err(Refusal::new(format!(
-                    "in {}, {doubt}",
+            if let Some(ambiguity) = words.ambiguity(index, is_condition) {
+                return Err(Rejection::new(format!(
+                    "in {}, {ambiguity}",
                     source.quote(TextRange::up_to(source.text.text_len()))
                 )));
             }
@@ -36,7 +36,7 @@ pub(super) fn edits(source: &Source<'_>, grammar: &Grammar, is_condition: bool) 
         }
         if word.proper == "%" && words.is_percent_sign(index) {
             let percentage = source.quote(words.0[index - 1].range.cover(word.range));
-            return Err(Refusal::new(format!(
+            return Err(Rejection::new(format!(
                 "Python has no percentages such as {percentage}; write a plain number"
             )));
         }
@@ -44,7 +44,7 @@ pub(super) fn edits(source: &Source<'_>, grammar: &Grammar, is_condition: bool) 
             if !words.is_among_arguments(index) {
                 edits.push((word.range, String::new()));
             } else if words.text(index + 1) == "000" {
-                return Err(Refusal::new(
+                return Err(Rejection::new(
                     "in a call, a comma starts another argument; write numbers without commas",
                 ));
             }
@@ -53,14 +53,14 @@ pub(super) fn edits(source: &Source<'_>, grammar: &Grammar, is_condition: bool) 
         let is_break =
             |gap: &TextRange| source.text[*gap].contains(['\n', '\r']) && source.text[*gap].trim().is_empty();
         edits.extend(
-            gap.filter(|gap| is_break(gap) && words.goes_on(index, is_condition))
+            gap.filter(|gap| is_break(gap) && words.continues_on_next_line(index, is_condition))
                 .map(|gap| (gap, " ".into())),
         );
     }
     Ok(edits)
 }
 
-fn is_wordy(text: &str) -> bool {
+fn is_word(text: &str) -> bool {
     text.starts_with(|first: char| first.is_alphanumeric() || first == '_')
 }
 
@@ -107,11 +107,11 @@ impl<'w> Words<'w> {
         pair.is_some_and(|(word, next)| word.range.end() == next.range.start())
     }
 
-    /// A word that replaces a sign needs room.
+    /// The proper spelling, with spaces where a word replaces a sign: `a&&b` becomes `a and b`.
     fn spaced(&self, index: usize) -> String {
         let (word, before) = (&self.0[index], index.wrapping_sub(1));
         let room = |is_tight: bool| {
-            if is_tight && is_wordy(word.proper) && !is_wordy(word.written) { " " } else { "" }
+            if is_tight && is_word(word.proper) && !is_word(word.written) { " " } else { "" }
         };
         let is_tight = self.touches_next(before)
             && self.text(before) != "("
@@ -122,7 +122,7 @@ impl<'w> Words<'w> {
     fn is_among_arguments(&self, index: usize) -> bool {
         self.0[index].inside.is_some_and(|open| {
             let before = self.text(open.wrapping_sub(1));
-            let is_callee = is_wordy(before) && !CONNECTIVES.contains(&before) && before != "not";
+            let is_callee = is_word(before) && !CONNECTIVES.contains(&before) && before != "not";
             self.text(open) == "[" || is_callee || matches!(before, ")" | "]")
         })
     }
@@ -134,7 +134,7 @@ impl<'w> Words<'w> {
     }
 
     /// The words from `index` on, in either direction, up to the end of its bracket, a comma or a connective.
-    fn reach(&self, index: usize, step: isize) -> impl Iterator<Item = &Word<'w>> + Clone {
+    fn clause_from(&self, index: usize, step: isize) -> impl Iterator<Item = &Word<'w>> + Clone {
         let inside = self.0[index].inside;
         let indexes = std::iter::successors(Some(index), move |index| index.checked_add_signed(step)).skip(1);
         indexes.map_while(|index| self.0.get(index)).take_while(move |word| {
@@ -143,39 +143,37 @@ impl<'w> Words<'w> {
         })
     }
 
-    /// Whether one of `wanted` is within reach, outside any further brackets.
-    fn meets(&self, index: usize, step: isize, wanted: &[&str]) -> bool {
-        self.reach(index, step)
+    /// Whether the clause has one of `wanted` in that direction, outside any further brackets.
+    fn clause_has(&self, index: usize, step: isize, wanted: &[&str]) -> bool {
+        self.clause_from(index, step)
             .any(|word| word.inside == self.0[index].inside && wanted.contains(&word.proper))
     }
 
     /// Why the proper spelling might not mean what was written.
-    fn doubt(&self, index: usize, is_condition: bool) -> Option<String> {
+    fn ambiguity(&self, index: usize, is_condition: bool) -> Option<String> {
         let Word { written, proper, .. } = self.0[index];
         match proper {
             "==" if written == "="
                 && !(self.touches_next(index) && matches!(self.text(index + 1), "<" | ">")) =>
             {
                 let is_assignment = index == 1 && !is_condition
-                    || self.meets(index, -1, COMPARISONS)
-                    || self.reach(index, 1).any(|word| COMPARISONS.contains(&word.proper));
+                    || self.clause_has(index, -1, COMPARISONS)
+                    || self.clause_from(index, 1).any(|word| COMPARISONS.contains(&word.proper));
                 is_assignment.then(|| "`=` looks like an assignment; write the expression alone".into())
             }
             // As a sign it binds more tightly than anything, and as a word more loosely than most.
-            "not" if !is_wordy(written) && self.meets(index, 1, &[COMPARISONS, ARITHMETIC].concat()) => {
+            "not" if !is_word(written) && self.clause_has(index, 1, &[COMPARISONS, ARITHMETIC].concat()) => {
                 Some(format!("it is unclear how far `{written}` reaches; write `not`, with brackets"))
             }
             _ => None,
         }
     }
 
-    /// `5% - fee` would run, as a remainder.
+    /// Whether this `%` ends a percentage. Python would run `5% - fee` as a remainder.
     fn is_percent_sign(&self, index: usize) -> bool {
         let before = index.wrapping_sub(1);
         let is_number = self.text(before).starts_with(|first: char| first.is_ascii_digit() || first == '.');
-        is_number
-            && self.touches_next(before)
-            && !(self.touches_next(index) && is_wordy(self.text(index + 1)))
+        is_number && self.touches_next(before) && !(self.touches_next(index) && is_word(self.text(index + 1)))
     }
 
     /// Whether the comma is one of those in a number such as `1,500,000.25`.
@@ -193,8 +191,8 @@ impl<'w> Words<'w> {
         let is_group = |text: &str| text.len() == 3 && is_digits(text);
         let (lead, tail) = (self.text(first.wrapping_sub(1)), self.text(last + 1));
         let (tail, fraction) = tail.split_once('.').unwrap_or((tail, "0"));
-        // Between two comparisons, the comma may as well part two conditions.
-        let is_between = || self.meets(first, -1, COMPARISONS) && self.meets(last, 1, COMPARISONS);
+        // Between two comparisons, the comma may also separate two conditions.
+        let is_between = || self.clause_has(first, -1, COMPARISONS) && self.clause_has(last, 1, COMPARISONS);
         is_tight(comma)
             && last - first < 2 * MOST_GROUPS
             && is_digits(lead)
@@ -207,7 +205,7 @@ impl<'w> Words<'w> {
     }
 
     /// Whether a line that ends with this word plainly goes on in the next. A dash there may start a list item.
-    fn goes_on(&self, index: usize, is_condition: bool) -> bool {
+    fn continues_on_next_line(&self, index: usize, is_condition: bool) -> bool {
         let is_operator =
             |text| [CONNECTIVES, COMPARISONS, ARITHMETIC].iter().any(|kind| kind.contains(&text));
         let next = self.text(index + 1);

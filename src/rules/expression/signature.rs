@@ -23,7 +23,7 @@ const TYPES: [(&str, Type); 9] = [
 pub(super) struct Signature {
     pub written: String,
     parameters: Vec<Parameter>,
-    /// That of `*others`.
+    /// The types of `*others`.
     rest: Option<Vec<Type>>,
     pub returns: Option<String>,
 }
@@ -53,7 +53,7 @@ enum Type {
     Bounded(Box<Type>, [Option<String>; 2]),
 }
 
-/// The same for either kind of quote.
+/// The text of a literal, with a string always in single quotes.
 fn literal(expr: &Expr, source: &str) -> String {
     expr.as_string_literal_expr()
         .map_or_else(|| source[expr.range()].into(), |text| format!("'{}'", text.value.to_str()))
@@ -174,13 +174,13 @@ impl Type {
         match self {
             Self::Value => kind.is_operand(),
             Self::Condition => kind.is_condition(),
-            Self::Count => kind == Kind::Whole && !written.starts_with(['-', '0']),
-            Self::Int => kind == Kind::Whole,
+            Self::Count => kind == Kind::Integer && !written.starts_with(['-', '0']),
+            Self::Int => kind == Kind::Integer,
             Self::Float => kind.is_number(),
-            Self::Bool => kind == Kind::Flag,
+            Self::Bool => kind == Kind::Bool,
             Self::Str => kind == Kind::Text,
             Self::List => kind == Kind::List,
-            Self::None => kind == Kind::Nothing,
+            Self::None => kind == Kind::None,
             Self::Literal(_) => false,
             Self::Bounded(inner, ends) => {
                 let [low, high] = ends.each_ref().map(|end| number(end.as_deref()?));

@@ -8,14 +8,14 @@ use ruff_python_ast::{Expr, Mod};
 use ruff_python_parser::{Mode, Parsed, parse_unchecked};
 use ruff_text_size::{Ranged, TextRange};
 
-use super::{Refusal, Topic};
+use super::{Rejection, Topic};
 use crate::support::text::clip;
 
-/// It also bounds the depth of the tree, which is dropped recursively.
+/// In bytes. It also bounds the depth of the tree, which is dropped recursively.
 const LONGEST: usize = 2000;
 const MOST_BRACKETS: usize = 50;
 const MOST_LEVELS: usize = 250;
-/// The text is parsed again after each.
+/// Rounds of edits. The text is parsed again after each.
 const MOST_ROUNDS: usize = 20;
 
 pub(super) type Edits = Vec<(TextRange, String)>;
@@ -27,14 +27,14 @@ pub(super) struct Source<'t> {
 
 impl<'t> Source<'t> {
     /// Text with syntax errors has tokens too.
-    pub fn parse(text: Cow<'t, str>) -> Result<Self, Refusal> {
+    pub fn parse(text: Cow<'t, str>) -> Result<Self, Rejection> {
         if text.len() > LONGEST {
-            return Err(Refusal::new(format!("an expression is limited to {LONGEST} bytes")));
+            return Err(Rejection::new(format!("an expression is limited to {LONGEST} bytes")));
         }
         let source = Self { parsed: parse_unchecked(&text, Mode::Expression.into()), text };
         if source.text.len() > MOST_BRACKETS && source.nests_too_deep() {
             let limits = format!("{MOST_BRACKETS} levels of brackets and {MOST_LEVELS} of operators");
-            return Err(Refusal::new(format!("an expression is limited to {limits}")));
+            return Err(Rejection::new(format!("an expression is limited to {limits}")));
         }
         Ok(source)
     }
@@ -67,7 +67,7 @@ impl<'t> Source<'t> {
         self.parsed.tokens()
     }
 
-    pub fn check_syntax(&self) -> Result<(), Refusal> {
+    pub fn check_syntax(&self) -> Result<(), Rejection> {
         let comment = self.tokens().iter().find(|token| token.kind() == TokenKind::Comment);
         let errors = self.parsed.errors().iter().map(|error| error.location.start());
         let Some(at) = errors.chain(comment.map(Ranged::start)).min() else { return Ok(()) };
@@ -85,11 +85,11 @@ impl<'t> Source<'t> {
         let place =
             reserved.map_or(place, |word| format!("{} is a keyword, and cannot be a name", self.quote(word)));
         let message = format!("`{}` is not a Python expression: {place}", clip(&self.text, 80));
-        Err(Refusal::about(Topic::Syntax, message))
+        Err(Rejection::about(Topic::Syntax, message))
     }
 
     /// The edits do not overlap. Those at one place are made in their order.
-    pub fn edit(&mut self, mut edits: Edits) -> Result<(), Refusal> {
+    pub fn edit(&mut self, mut edits: Edits) -> Result<(), Rejection> {
         if edits.is_empty() {
             return Ok(());
         }
@@ -101,7 +101,10 @@ impl<'t> Source<'t> {
     }
 
     /// Edits until `next` asks for nothing more, and returns whether it asked for anything.
-    pub fn settle(&mut self, next: impl Fn(&Self) -> Result<Edits, Refusal>) -> Result<bool, Refusal> {
+    pub fn edit_until_done(
+        &mut self,
+        next: impl Fn(&Self) -> Result<Edits, Rejection>,
+    ) -> Result<bool, Rejection> {
         for round in 0..=MOST_ROUNDS {
             let edits = next(self)?;
             if edits.is_empty() {
@@ -110,36 +113,36 @@ impl<'t> Source<'t> {
             self.edit(edits)?;
             self.check_syntax()?;
         }
-        Err(Refusal::new(format!("an expression is limited to {MOST_ROUNDS} repairs inside one another")))
+        Err(Rejection::new(format!("an expression is limited to {MOST_ROUNDS} repairs inside one another")))
     }
 
     /// The edits for the innermost nodes that `of` has any for. It gets each node with its parent.
     pub fn innermost(
         &self,
-        of: impl FnMut(&Expr, Option<&Expr>) -> Result<Edits, Refusal>,
-    ) -> Result<Edits, Refusal> {
+        of: impl FnMut(&Expr, Option<&Expr>) -> Result<Edits, Rejection>,
+    ) -> Result<Edits, Rejection> {
         struct Walk<'e, F> {
             of: F,
             parent: Option<&'e Expr>,
             edits: Edits,
-            refusal: Option<Refusal>,
+            rejection: Option<Rejection>,
         }
-        impl<'e, F: FnMut(&Expr, Option<&Expr>) -> Result<Edits, Refusal>> Visitor<'e> for Walk<'e, F> {
+        impl<'e, F: FnMut(&Expr, Option<&Expr>) -> Result<Edits, Rejection>> Visitor<'e> for Walk<'e, F> {
             fn visit_expr(&mut self, expr: &'e Expr) {
                 let (known, parent) = (self.edits.len(), self.parent.replace(expr));
                 walk_expr(self, expr);
                 self.parent = parent;
-                if self.edits.len() == known && self.refusal.is_none() {
+                if self.edits.len() == known && self.rejection.is_none() {
                     match (self.of)(expr, parent) {
                         Ok(edits) => self.edits.extend(edits),
-                        Err(refusal) => self.refusal = Some(refusal),
+                        Err(rejection) => self.rejection = Some(rejection),
                     }
                 }
             }
         }
-        let mut walk = Walk { of, parent: None, edits: Vec::new(), refusal: None };
+        let mut walk = Walk { of, parent: None, edits: Vec::new(), rejection: None };
         walk.visit_expr(self.root());
-        walk.refusal.map_or(Ok(walk.edits), Err)
+        walk.rejection.map_or(Ok(walk.edits), Err)
     }
 
     /// The span of `expr` with the brackets around it.

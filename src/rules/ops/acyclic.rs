@@ -13,7 +13,7 @@ use crate::rules::plan::Severity;
 use crate::rules::scope::Scope;
 use crate::support::fault::At;
 
-/// Of a longer cycle, a message gets the start.
+/// A message shows at most this many names of a cycle.
 const MOST_SHOWN: usize = 20;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -55,7 +55,7 @@ impl Operation for Acyclic {
         let uses = |hit: &Hit<'_, '_>| {
             let position = hit.node.as_object()?.position(&self.spec.uses)?;
             let (path, (_, node)) = (hit.path_to_child(position), hit.node.child(position)?);
-            let names: Vec<_> = match plan.readings.names(&path) {
+            let names: Vec<_> = match plan.expressions.names(&path) {
                 Some(parsed) => parsed.iter().map(Cow::from).collect(),
                 None if node.is_container() => node
                     .children()

@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{AllPlanned, CompiledOperation, Hit, Operation, Plan};
-use crate::rules::expression::{self, Definitions, Grammar, Sound};
+use crate::rules::expression::{self, Analysis, Definitions, Grammar};
 use crate::rules::plan::Severity;
-use crate::rules::plan::expressions::Remark;
+use crate::rules::plan::expressions::ExpressionFault;
 use crate::rules::scope::Scope;
 use crate::support::fault::At;
 use crate::tree::Sections;
@@ -47,15 +47,17 @@ impl Operation for Expression {
         let keys = (plan.keys, Sections::ALL);
         let definitions = LazyCell::new(|| {
             let mut definitions = Definitions::default();
-            if let Some(definers) = &self.grammar.definers {
-                definers.select.each(root, keys, &mut Vec::new(), |hit| {
-                    root.descend(hit.path).into_iter().for_each(|node| definitions.add(node, definers));
+            if let Some(definition_keys) = &self.grammar.definition_keys {
+                definition_keys.select.each(root, keys, &mut Vec::new(), |hit| {
+                    root.descend(hit.path)
+                        .into_iter()
+                        .for_each(|node| definitions.add(node, definition_keys));
                 });
-                definers.numbers.iter().for_each(|numbers| {
+                definition_keys.numbers.iter().for_each(|numbers| {
                     numbers.each(root, keys, &mut Vec::new(), |hit| {
                         root.descend(hit.path)
                             .into_iter()
-                            .for_each(|node| definitions.add_number(node, definers));
+                            .for_each(|node| definitions.add_number(node, definition_keys));
                     })
                 });
             }
@@ -64,20 +66,20 @@ impl Operation for Expression {
         });
         for (index, hit) in hits.iter().enumerate() {
             let text = hit.node.as_str().unwrap_or_default();
-            let (names, remark) = match expression::read(text, &self.grammar, self.is_condition, &|| {
+            let (names, fault) = match expression::analyze(text, &self.grammar, self.is_condition, &|| {
                 &*definitions
             }) {
-                Ok(Sound { repaired: Some(text), .. }) => {
+                Ok(Analysis { repaired: Some(text), .. }) => {
                     plan.replace_text(*hit, text).map_err(|why| (index, why))?;
                     continue;
                 }
-                Ok(Sound { names, doubt, .. }) => (names, doubt.map(|message| (message, Severity::Doubt))),
+                Ok(Analysis { names, doubt, .. }) => (names, doubt.map(|message| (message, Severity::Doubt))),
                 Err(message) => (Vec::new(), Some((message, Severity::Problem))),
             };
-            plan.readings.add_names(hit.path, names);
-            if let Some((message, severity)) = remark {
+            plan.expressions.add_names(hit.path, names);
+            if let Some((message, severity)) = fault {
                 let (path, rule) = (hit.path.into(), plan.rule_id.into());
-                plan.readings.add_remark(Remark { path, rule, message, severity });
+                plan.expressions.add_fault(ExpressionFault { path, rule, message, severity });
             }
         }
         Ok(())

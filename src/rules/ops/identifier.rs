@@ -27,7 +27,7 @@ pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOpera
 
 impl Operation for Identifier {
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
-        let Some((name, owner)) = hit.node.as_str().and_then(|name| Some((name, self.0.owner_of(name)?)))
+        let Some((name, owner)) = hit.node.as_str().and_then(|name| Some((name, self.0.reserved_as(name)?)))
         else {
             return Ok(());
         };

@@ -33,7 +33,7 @@ impl Operation for Map {
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
         if let Some(value) = self.replacement(hit.node) {
             let value = Node::borrowing(value).detached(hit.node.origin.settled());
-            plan.allowance.spend(value.weight())?;
+            plan.budget.spend(value.weight())?;
             plan.edits.push(Edit::Replace { path: hit.path.into(), value });
         }
         Ok(())

@@ -24,7 +24,7 @@ pub(super) mod wrap;
 use super::plan::Plan;
 use super::plan::editor::Edit;
 use super::query::Hit;
-use super::query::prefilter::{Depth, Needs};
+use super::query::prefilter::{Depth, RequiredKeys};
 use crate::support::fault::Invalid;
 use crate::tree::{Data, Node};
 
@@ -35,7 +35,7 @@ type Planned = Result<(), String>;
 type AllPlanned = Result<(), (usize, String)>;
 
 pub(super) trait Operation: Send + Sync {
-    /// A quick test that comes before the rule's own: is there anything to do with such a node?
+    /// A quick test, made before `when` and `unless`: could the operation do anything with this node?
     fn may_apply(&self, _hit: Hit<'_, '_>) -> bool {
         true
     }
@@ -44,7 +44,7 @@ pub(super) trait Operation: Send + Sync {
         Ok(())
     }
 
-    /// Matches inside one that is edited wait for the next pass, since their paths may not hold.
+    /// A match inside an edited one waits for the next pass, since the edit may change its path.
     fn plan_all<'r>(&'r self, hits: &[Hit<'_, '_>], plan: &mut Plan<'_, 'r>) -> AllPlanned {
         let mut edited: Option<&[u32]> = None;
         for (index, hit) in hits.iter().enumerate() {
@@ -57,6 +57,7 @@ pub(super) trait Operation: Send + Sync {
         Ok(())
     }
 
+    /// Whether it only raises problems, doubts or warnings, and never edits.
     fn is_check(&self) -> bool {
         false
     }
@@ -70,14 +71,16 @@ pub(super) trait Operation: Send + Sync {
         false
     }
 
+    /// Whether the limit `depth` must be checked after its edits.
     fn may_deepen(&self) -> bool {
         false
     }
 
-    fn needs(&self) -> Needs {
-        Needs::default()
+    fn required_keys(&self) -> RequiredKeys {
+        RequiredKeys::default()
     }
 
+    /// The table of `map`, whose values `lint` checks against the schema.
     fn value_table(&self) -> Option<&super::table::Table> {
         None
     }

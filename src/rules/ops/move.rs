@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{CompiledOperation, Depth, Edit, Hit, Needs, Operation, Plan, Planned};
+use super::{CompiledOperation, Depth, Edit, Hit, Operation, Plan, Planned, RequiredKeys};
 use crate::rules::plan::editor::{Step, parse_steps};
 use crate::rules::scope::Scope;
 use crate::rules::table::TableSpec;
@@ -34,7 +34,7 @@ struct Destination {
 enum Move {
     To(Destination),
     Into(Destination),
-    Homes(LooseMap<Destination>, Needs),
+    Homes(LooseMap<Destination>, RequiredKeys),
 }
 
 pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOperation {
@@ -49,7 +49,7 @@ pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOpera
             };
             Move::Homes(
                 table.entries().iter().map(parse).collect::<Result<_, _>>().at("homes")?,
-                table.needs(Depth::MATCH),
+                table.required_keys(Depth::MATCH),
             )
         }
         _ => return Err("`move` has exactly one of `to`, `into` and `homes`".into()),
@@ -127,7 +127,7 @@ impl Operation for Move {
         true
     }
 
-    fn needs(&self) -> Needs {
-        if let Self::Homes(_, needs) = self { needs.clone() } else { Needs::default() }
+    fn required_keys(&self) -> RequiredKeys {
+        if let Self::Homes(_, required_keys) = self { required_keys.clone() } else { RequiredKeys::default() }
     }
 }

@@ -1,4 +1,4 @@
-//! `reject`, `doubt` and `warn`: say something about each match.
+//! `reject`, `doubt` and `warn`: raise a message at each match.
 
 use super::{CompiledOperation, Hit, Operation, Plan, Planned};
 use crate::rules::jinja::Formula;

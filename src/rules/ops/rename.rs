@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{CompiledOperation, Depth, Edit, Hit, Needs, Operation, Plan, Planned};
+use super::{CompiledOperation, Depth, Edit, Hit, Operation, Plan, Planned, RequiredKeys};
 use crate::rules::scope::Scope;
 use crate::rules::table::{Table, TableSpec};
 use crate::support::fault::At;
@@ -37,7 +37,7 @@ impl Operation for Rename {
         Ok(())
     }
 
-    fn needs(&self) -> Needs {
-        self.0.needs(Depth::MATCH.below(1))
+    fn required_keys(&self) -> RequiredKeys {
+        self.0.required_keys(Depth::MATCH.below(1))
     }
 }

@@ -94,7 +94,7 @@ impl Operation for RenameIdentifier {
                     || self.reserved.get(part).is_some()
                     || part.trim().parse::<u64>().is_ok()
             };
-            let refusal = match owners.get(&new) {
+            let rejection = match owners.get(&new) {
                 Some(other) if *other != old => {
                     Some(format!("`{old}` and `{other}` would both become `{new}`; give them distinct names"))
                 }
@@ -109,8 +109,8 @@ impl Operation for RenameIdentifier {
                 }
                 _ => None,
             };
-            let outcome = match refusal {
-                Some(refusal) => plan.raise(Severity::Problem, *hit, |_| Ok(refusal)),
+            let outcome = match rejection {
+                Some(rejection) => plan.raise(Severity::Problem, *hit, |_| Ok(rejection)),
                 None => {
                     owners.insert(new.clone(), old);
                     renames.insert(old.trim(), new.clone());
@@ -131,7 +131,7 @@ impl Operation for RenameIdentifier {
     }
 }
 
-/// Whether `name` can be cut at hyphens into parts that each mean something.
+/// Whether `name` can also be read as a subtraction of known names or numbers, as `high-low` can.
 fn is_difference(name: &str, is_known: impl Fn(&str) -> bool) -> bool {
     let mut starts = vec![0];
     for (hyphen, _) in name.match_indices('-') {

@@ -22,7 +22,7 @@ pub(crate) struct Spec {
 }
 
 impl Spec {
-    /// Whether `with` names a group as other tools do, which here is plain text.
+    /// Whether `with` has `\1` or `\g<name>`, which name a group in other tools and are plain text here.
     pub fn misnames_group(&self) -> bool {
         let names_group =
             |after: &str| after.starts_with(|next: char| next.is_ascii_digit()) || after.starts_with("g<");
@@ -94,7 +94,7 @@ impl Operation for Replace {
                     replaced += &plan.evaluate(template, hit, &captures)?.to_string();
                 }
             }
-            plan.allowance.spend((replaced.len() - length).saturating_sub(whole.end() - copied))?;
+            plan.budget.spend((replaced.len() - length).saturating_sub(whole.end() - copied))?;
             copied = whole.end();
         }
         replaced.push_str(&text[copied..]);

@@ -73,7 +73,7 @@ impl Operation for Resolve {
         let first_few = || defined.iter().copied().take(30);
         for (index, hit) in hits.iter().enumerate() {
             let text = hit.node.as_str().unwrap_or_default();
-            let parsed = plan.readings.names(hit.path).filter(|_| self.in_text);
+            let parsed = plan.expressions.names(hit.path).filter(|_| self.in_text);
             let mut names = match parsed {
                 Some(names) => names.iter().map(String::as_str).collect(),
                 None if self.in_text => names_in(text).collect(),

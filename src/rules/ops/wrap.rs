@@ -12,7 +12,7 @@ pub(in crate::rules) fn compile(place: &str, _: &mut Scope) -> CompiledOperation
 
 impl Operation for Wrap {
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
-        plan.allowance.spend(self.0.len() * 2)?;
+        plan.budget.spend(self.0.len() * 2)?;
         plan.edits.push(Edit::Wrap { path: hit.path.into(), steps: &self.0 });
         Ok(())
     }

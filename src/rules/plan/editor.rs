@@ -1,6 +1,6 @@
 //! Makes the edits that a rule planned, and lists them.
 //!
-//! A node that is taken leaves a gap until the rule is done, so the paths of later edits stay true.
+//! A node that is moved or removed leaves a gap until the rule is done, so the paths of later edits stay valid.
 
 use std::borrow::Cow;
 
@@ -10,7 +10,7 @@ use crate::report::findings::{Findings, Place};
 use crate::report::{Action, Change, Grade};
 use crate::tree::{Clash, Data, Member, Node, Object, push_index, push_token};
 
-/// One step towards the place where a value is put. No steps at all merge it into the object there.
+/// One step towards the place where a value is put. With no steps, it is merged into the object there.
 #[derive(Debug, Clone, PartialEq)]
 pub(in crate::rules) enum Step {
     Key(String),
@@ -44,7 +44,7 @@ pub(in crate::rules) enum Edit<'r> {
         path: Vec<u32>,
         steps: &'r [Step],
     },
-    /// Empties a container, turns it into the other kind, and puts each child at its own steps.
+    /// Turns a list into an object or an object into a list, and puts each child at its own steps.
     Regroup {
         path: Vec<u32>,
         targets: Vec<&'r [Step]>,
@@ -164,7 +164,7 @@ impl<'a> Editor<'_, 'a> {
     }
 }
 
-/// Extends `pointer` as far as it gets.
+/// Makes the containers along `steps`, and appends each step that it takes to `pointer`.
 fn put<'a>(
     target: &mut Node<'a>,
     steps: &[Step],

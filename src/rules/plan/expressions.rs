@@ -1,4 +1,4 @@
-//! What `expression` rules have found in the document as it stands. A later repair may still change that.
+//! What `expression` rules have found. It is reported only at the end, since any later change discards it.
 
 use foldhash::HashMap;
 
@@ -8,25 +8,25 @@ use crate::support::text::clip_middle;
 use crate::tree::Node;
 
 #[derive(Default)]
-pub(in crate::rules) struct Readings {
+pub(in crate::rules) struct ExpressionResults {
     names: HashMap<Vec<u32>, Vec<String>>,
-    remarks: Vec<Remark>,
+    faults: Vec<ExpressionFault>,
 }
 
-pub(in crate::rules) struct Remark {
+pub(in crate::rules) struct ExpressionFault {
     pub path: Vec<u32>,
     pub rule: String,
     pub message: String,
     pub severity: Severity,
 }
 
-impl Readings {
+impl ExpressionResults {
     pub fn add_names(&mut self, path: &[u32], names: Vec<String>) {
         self.names.insert(path.into(), names);
     }
 
-    pub fn add_remark(&mut self, remark: Remark) {
-        self.remarks.push(remark);
+    pub fn add_fault(&mut self, fault: ExpressionFault) {
+        self.faults.push(fault);
     }
 
     /// The names that the text at `path` reads, if a rule has parsed it. One that was refused reads none.
@@ -34,9 +34,9 @@ impl Readings {
         self.names.get(path).map(Vec::as_slice)
     }
 
-    /// Where a check has objected already, its words are the more exact.
+    /// Skips a place where a check has listed a problem already, since that message is the more exact.
     pub fn report(self, document: &Node<'_>, findings: &mut Findings) {
-        for Remark { path, rule, message, severity } in self.remarks {
+        for ExpressionFault { path, rule, message, severity } in self.faults {
             let place = document.place(&path);
             if !findings.problems.has_one_at(&place.pointer) {
                 let message = clip_middle(&message, 500).into_owned();

@@ -1,4 +1,4 @@
-//! What an operation has to work with while it looks at one rule's matches.
+//! What an operation works with while it looks at one rule's matches: variables, templates, and its list of edits.
 
 pub(super) mod bindings;
 pub(super) mod editor;
@@ -7,9 +7,9 @@ pub(super) mod expressions;
 use minijinja::Value;
 use minijinja::value::Serde;
 
-use super::jinja::{Allowance, Formula, Templates, to_template_value};
+use super::jinja::{Formula, GrowthBudget, Templates, to_template_value};
 use super::query::Hit;
-use super::query::prefilter::KeySet;
+use super::query::prefilter::PresentKeys;
 use super::query::selection::Selection;
 use super::when::{TestContext, Tests};
 use crate::report::findings::{Findings, ProblemList};
@@ -18,7 +18,7 @@ use crate::support::text::clip_middle;
 use crate::tree::{Node, Sections};
 use bindings::Binding;
 use editor::Edit;
-use expressions::Readings;
+use expressions::ExpressionResults;
 
 pub(super) struct Plan<'p, 'r> {
     pub rule_id: &'r str,
@@ -28,10 +28,10 @@ pub(super) struct Plan<'p, 'r> {
     pub templates: &'p Templates,
     pub schema: &'p Schema,
     pub own_schema: Option<&'p Schema>,
-    pub keys: &'p KeySet,
+    pub keys: &'p PresentKeys,
     pub findings: &'p mut Findings,
-    pub readings: &'p mut Readings,
-    pub allowance: &'p mut Allowance,
+    pub expressions: &'p mut ExpressionResults,
+    pub budget: &'p mut GrowthBudget,
     pub depth_limit: usize,
     /// Variables that many matches share, by name and, for `parent`, by path.
     pub shared: Vec<(&'r str, Vec<u32>, Value)>,
@@ -136,7 +136,7 @@ impl<'r> Plan<'_, 'r> {
     /// A new node, placed in the reply where the match is.
     pub fn make(&mut self, formula: &Formula, hit: Hit<'_, '_>) -> Result<Node<'static>, String> {
         let value = self.evaluate(formula, hit, &[])?;
-        self.allowance.make_node(
+        self.budget.make_node(
             &value,
             hit.node.origin.settled(),
             self.depth_limit.saturating_sub(hit.path.len()),
@@ -144,13 +144,13 @@ impl<'r> Plan<'_, 'r> {
     }
 
     pub fn replace_text(&mut self, hit: Hit<'_, '_>, text: String) -> Result<(), String> {
-        self.allowance.spend(text.len())?;
+        self.budget.spend(text.len())?;
         let value = Node { data: crate::tree::Data::String(text.into()), origin: hit.node.origin.settled() };
         self.edits.push(Edit::Replace { path: hit.path.into(), value });
         Ok(())
     }
 
-    /// Adds a problem, a doubt or a warning at the match. `message` is not asked once the list is full.
+    /// Adds a problem, a doubt or a warning at the match. `message` is not called once the list is full.
     pub fn raise(
         &mut self,
         severity: Severity,

@@ -1,13 +1,13 @@
 //! RFC 9535 JSONPath on our tree. jsonpath-rust parses every query, and evaluates its comparisons,
 //! functions, indexes and slices through `Queryable`.
 //!
-//! Our own code is what the library gets wrong (`prepare`), and what a measurement needs (`walk`, `needs`).
+//! `prepare` corrects what the library gets wrong. `walk` and `prefilter` are for speed (docs/figures.md).
 
-mod needs;
 pub(super) mod paths;
 pub(super) mod prefilter;
 mod prepare;
 mod queryable;
+mod required_keys;
 pub(super) mod selection;
 mod walk;
 
@@ -15,13 +15,13 @@ use jsonpath_rust::parser::model::{self as ast, FilterAtom, Segment, Selector, T
 use jsonpath_rust::parser::parse_json_path;
 
 use crate::tree::Node;
-use prefilter::{Depth, Needs};
+use prefilter::{Depth, RequiredKeys};
 use prepare::Preparer;
 
 #[derive(Debug)]
 pub(super) struct Query {
     segments: Vec<Segment>,
-    pub needs: Needs,
+    pub required_keys: RequiredKeys,
     /// How deep the matches are.
     pub depth: Depth,
     /// Whether a match can depend on another part of the document than its own.
@@ -32,7 +32,7 @@ pub(super) struct Query {
 #[derive(Debug)]
 pub(super) struct Filter {
     expression: ast::Filter,
-    pub needs: Needs,
+    pub required_keys: RequiredKeys,
     pub reads_root: bool,
 }
 
@@ -40,7 +40,7 @@ pub(super) struct Filter {
 #[derive(Debug)]
 pub(super) struct SingularQuery {
     segments: Vec<Segment>,
-    pub needs: Needs,
+    pub required_keys: RequiredKeys,
     pub reads_root: bool,
 }
 
@@ -62,9 +62,9 @@ impl Hit<'_, '_> {
 impl Query {
     pub fn parse(source: &str) -> Result<Self, String> {
         let (mut segments, mut preparer) = (parse(source, 0)?, Preparer::default());
-        let (needs, depth) = needs::of_segments(&segments, Depth::FromRoot(0));
+        let (required_keys, depth) = required_keys::of_segments(&segments, Depth::FromRoot(0));
         preparer.segments(&mut segments)?;
-        Ok(Self { segments, needs, depth, reads_root: preparer.reads_root })
+        Ok(Self { segments, required_keys, depth, reads_root: preparer.reads_root })
     }
 
     /// The keys along a query of plain names and wildcards (`None`), for looking its place up in a schema.
@@ -81,9 +81,9 @@ impl Query {
 impl Filter {
     pub fn parse(source: &str) -> Result<Self, String> {
         let (mut expression, mut preparer) = (parse_filter(source)?, Preparer::default());
-        let needs = needs::of_filter(&expression, Depth::MATCH);
+        let required_keys = required_keys::of_filter(&expression, Depth::MATCH);
         preparer.filter(&mut expression)?;
-        Ok(Self { expression, needs, reads_root: preparer.reads_root })
+        Ok(Self { expression, required_keys, reads_root: preparer.reads_root })
     }
 
     pub fn holds(&self, hit: Hit<'_, '_>) -> bool {
@@ -98,7 +98,7 @@ impl SingularQuery {
         while let ast::Filter::Atom(FilterAtom::Filter { expr, not: false }) = expression {
             expression = *expr;
         }
-        let needs = needs::of_filter(&expression, Depth::MATCH);
+        let required_keys = required_keys::of_filter(&expression, Depth::MATCH);
         let query = match expression {
             ast::Filter::Atom(FilterAtom::Test { expr, not: false }) => match *expr {
                 Test::RelQuery(segments) => Some((segments, false)),
@@ -110,7 +110,7 @@ impl SingularQuery {
         let (segments, reads_root) = query
             .filter(|(segments, _)| prepare::is_singular(segments))
             .ok_or("expected a query for one node, such as `@` or `@.kind`")?;
-        Ok(Self { segments, needs, reads_root })
+        Ok(Self { segments, required_keys, reads_root })
     }
 
     pub fn find<'h, 'a>(&self, hit: Hit<'h, 'a>) -> Option<&'h Node<'a>> {

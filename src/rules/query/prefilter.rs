@@ -1,4 +1,7 @@
 //! Skips rules that cannot match. Most rules are about keys that a given reply does not have.
+//!
+//! `$.limits['day','week']` requires two groups of keys: `limits` at depth 1, and `day` or `week` at depth 2. Each
+//! group gets a bit. One walk of the document sets the bits of its keys, and a query runs only if all of its own are set.
 
 use foldhash::HashMap;
 
@@ -12,8 +15,8 @@ const MOST_ALTERNATIVES: usize = 48;
 /// A bit for each group of keys. In a large pack, groups share bits.
 type Groups = [u64; 4];
 
-/// The groups that a document holds a key of, without regard to case and separators. It may claim too many.
-pub(in crate::rules) struct KeySet(Groups);
+/// The groups that a document holds a key of, without regard to case and separators. Hashes may add false positives.
+pub(in crate::rules) struct PresentKeys(Groups);
 
 /// Every group that a pack's rules need, by the keys in it.
 pub(in crate::rules) struct KeyIndex {
@@ -34,11 +37,11 @@ pub(in crate::rules) enum Depth {
 
 /// Groups of keys. A document must hold one of each group.
 #[derive(Debug, Clone, Default)]
-pub(in crate::rules) struct Needs(Vec<Vec<(u32, Depth)>>);
+pub(in crate::rules) struct RequiredKeys(Vec<Vec<(u32, Depth)>>);
 
-/// The same, ready to be tested.
+/// The bits of the groups that a query requires.
 #[derive(Debug, Clone)]
-pub(in crate::rules) struct Sieve(Groups);
+pub(in crate::rules) struct Prefilter(Groups);
 
 /// Depth 0 stands for any.
 fn slot(fingerprint: u32, depth: u32) -> u16 {
@@ -69,17 +72,17 @@ impl Default for KeyIndex {
 
 impl KeyIndex {
     /// `matches` is the depth of the nodes that the rule selects.
-    pub fn sieve(&mut self, needs: &Needs, matches: Depth) -> Sieve {
+    pub fn prefilter(&mut self, required_keys: &RequiredKeys, matches: Depth) -> Prefilter {
         let place = |(fingerprint, depth): &(u32, Depth)| match (*depth, matches) {
             (Depth::FromRoot(depth), _) => slot(*fingerprint, depth),
             (Depth::FromMatch(levels), Depth::FromRoot(depth)) => slot(*fingerprint, depth + levels),
             _ => slot(*fingerprint, 0),
         };
         let mut needed = Groups::default();
-        for group in &needs.0 {
+        for group in &required_keys.0 {
             include(&mut needed, &self.register(group.iter().map(place).collect()));
         }
-        Sieve(needed)
+        Prefilter(needed)
     }
 
     fn register(&mut self, slots: Vec<u16>) -> Groups {
@@ -97,10 +100,10 @@ impl KeyIndex {
         bit
     }
 
-    pub fn keys_of(&self, document: &Node<'_>) -> KeySet {
+    pub fn keys_of(&self, document: &Node<'_>) -> PresentKeys {
         let mut held = Groups::default();
         self.gather(document, 1, &mut held);
-        KeySet(held)
+        PresentKeys(held)
     }
 
     fn gather(&self, node: &Node<'_>, depth: u32, held: &mut Groups) {
@@ -121,13 +124,13 @@ impl KeyIndex {
     }
 }
 
-impl KeySet {
-    pub fn passes(&self, sieve: &Sieve) -> bool {
-        sieve.0.iter().zip(self.0).fold(0, |lacking, (needed, held)| lacking | needed & !held) == 0
+impl PresentKeys {
+    pub fn passes(&self, prefilter: &Prefilter) -> bool {
+        prefilter.0.iter().zip(self.0).fold(0, |lacking, (needed, held)| lacking | needed & !held) == 0
     }
 }
 
-impl Needs {
+impl RequiredKeys {
     pub fn one_of<'k>(keys: impl IntoIterator<Item = &'k str>, depth: Depth) -> Self {
         let group: Vec<_> =
             keys.into_iter().take(MOST_ALTERNATIVES + 1).map(|key| (fingerprint(key), depth)).collect();
@@ -135,7 +138,7 @@ impl Needs {
     }
 
     pub fn all(each: impl IntoIterator<Item = Self>) -> Self {
-        Self(each.into_iter().flat_map(|needs| needs.0).collect())
+        Self(each.into_iter().flat_map(|required_keys| required_keys.0).collect())
     }
 
     /// What is needed whichever of the alternatives applies.
@@ -144,7 +147,8 @@ impl Needs {
         if let [only] = &mut alternatives[..] {
             return std::mem::take(only);
         }
-        let innermost: Option<Vec<_>> = alternatives.into_iter().map(|mut needs| needs.0.pop()).collect();
+        let innermost: Option<Vec<_>> =
+            alternatives.into_iter().map(|mut required_keys| required_keys.0.pop()).collect();
         Self(innermost.map(|groups| groups.concat()).into_iter().collect())
     }
 }

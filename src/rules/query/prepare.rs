@@ -137,7 +137,7 @@ impl Preparer {
 
 const TAKES_A_QUERY: &str = "this function takes a query";
 
-/// One that a float holds exactly. The parser takes no literal that is larger.
+/// An integer that a float holds exactly. The parser takes no literal that is larger.
 fn is_small_integer(side: &Comparable) -> bool {
     matches!(
         side,

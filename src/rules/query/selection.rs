@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use indexmap::IndexMap;
 
-use super::prefilter::{KeyIndex, KeySet, Needs, Sieve};
+use super::prefilter::{KeyIndex, Prefilter, PresentKeys, RequiredKeys};
 use super::{Hit, Query};
 use crate::support::fault::{At, Invalid};
 use crate::support::rule_file::Strings;
@@ -14,29 +14,29 @@ use crate::tree::{Node, Sections};
 
 /// The queries of one `select`.
 #[derive(Debug, Clone)]
-pub(in crate::rules) struct Selection(Vec<(Arc<Query>, Sieve)>);
+pub(in crate::rules) struct Selection(Vec<(Arc<Query>, Prefilter)>);
 
 impl Selection {
     /// `keys` are those of `root`. Of its members, only `sections` are entered.
     pub fn each<'a>(
         &self,
         root: &Node<'a>,
-        (keys, sections): (&KeySet, Sections),
+        (keys, sections): (&PresentKeys, Sections),
         path: &mut Vec<u32>,
         mut found: impl FnMut(Hit<'_, 'a>),
     ) {
-        for (query, _) in self.0.iter().filter(|(_, sieve)| keys.passes(sieve)) {
+        for (query, _) in self.0.iter().filter(|(_, prefilter)| keys.passes(prefilter)) {
             query.each(root, sections, path, &mut found);
         }
     }
 
-    pub fn may_match(&self, keys: &KeySet) -> bool {
-        self.0.iter().any(|(_, sieve)| keys.passes(sieve))
+    pub fn may_match(&self, keys: &PresentKeys) -> bool {
+        self.0.iter().any(|(_, prefilter)| keys.passes(prefilter))
     }
 
-    /// Also passes over documents that lack what a match needs.
-    pub fn needing(self, more: &Needs, index: &mut KeyIndex) -> Self {
-        Self(self.0.into_iter().map(|(query, _)| sieved(query, more, index)).collect())
+    /// Adds the keys that the rule's tests and operation require to each query's prefilter.
+    pub fn requiring(self, more: &RequiredKeys, index: &mut KeyIndex) -> Self {
+        Self(self.0.into_iter().map(|(query, _)| with_prefilter(query, more, index)).collect())
     }
 
     pub fn reads_root(&self) -> bool {
@@ -48,9 +48,10 @@ impl Selection {
     }
 }
 
-fn sieved(query: Arc<Query>, more: &Needs, index: &mut KeyIndex) -> (Arc<Query>, Sieve) {
-    let sieve = index.sieve(&Needs::all([query.needs.clone(), more.clone()]), query.depth);
-    (query, sieve)
+fn with_prefilter(query: Arc<Query>, more: &RequiredKeys, index: &mut KeyIndex) -> (Arc<Query>, Prefilter) {
+    let prefilter =
+        index.prefilter(&RequiredKeys::all([query.required_keys.clone(), more.clone()]), query.depth);
+    (query, prefilter)
 }
 
 /// Compiles selections. It holds the pack's `[selectors]`, and parses each distinct query once.
@@ -99,7 +100,9 @@ impl Selectors {
             Ok(Arc::clone(self.queries.entry(source).or_insert(Arc::new(query))))
         });
         compiled
-            .map(|query| query.map(|query| sieved(query, &Needs::default(), &mut self.key_index)))
+            .map(|query| {
+                query.map(|query| with_prefilter(query, &RequiredKeys::default(), &mut self.key_index))
+            })
             .collect::<Result<_, Invalid>>()
             .map(Selection)
     }

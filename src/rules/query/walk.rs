@@ -58,17 +58,17 @@ pub(super) fn holds<'a>(filter: &Filter, root: &Node<'a>, current: &Node<'a>) ->
         Filter::Or(parts) => parts.iter().any(|part| holds(part, root, current)),
         Filter::And(parts) => parts.iter().all(|part| holds(part, root, current)),
         Filter::Atom(FilterAtom::Filter { expr, not }) => holds(expr, root, current) != *not,
-        Filter::Atom(FilterAtom::Test { expr, not }) if let Some(verdict) = walked(expr, root, current) => {
-            verdict != *not
+        Filter::Atom(FilterAtom::Test { expr, not }) if let Some(outcome) = walked(expr, root, current) => {
+            outcome != *not
         }
         Filter::Atom(test) => test
             .process(State { root, ..State::root(current) })
             .ok_val()
-            .is_some_and(|verdict| verdict.as_bool() == Some(true)),
+            .is_some_and(|outcome| outcome.as_bool() == Some(true)),
     }
 }
 
-/// The verdict of a test that would leave the library only paths to follow.
+/// The outcome of an existence test, or of one of our functions; `None` for a test that is left to the library.
 fn walked<'a>(test: &Test, root: &Node<'a>, current: &Node<'a>) -> Option<bool> {
     let node_at = |query: &Test| match query {
         Test::RelQuery(segments) => Some(find(segments, root, current)),

@@ -58,7 +58,7 @@ impl Validators {
     }
 }
 
-/// Adds the places that `explain` goes on to from a guard.
+/// Adds the subschemas directly under each guard (see `bundle/guards.rs`), which `explain` validates one by one.
 fn add_guarded(subschema: &Value, at: &mut String, is_guarded: bool, locations: &mut Vec<String>) {
     let parent = at.len();
     locations.extend(subschema["$ref"].as_str().filter(|_| is_guarded).map(|target| target[1..].into()));

@@ -3,12 +3,12 @@
 use ruff_python_ast::{Expr, ExprCall};
 use ruff_text_size::Ranged;
 
-use super::{Checked, Checker, Grammar, Kind, Refusal, Topic};
+use super::{Checked, Checker, Grammar, Kind, Rejection, Topic};
 use crate::rules::expression::grammar::{Signatures, VALUE};
 use crate::rules::expression::signature::Signature;
 use crate::support::spelling::hint;
 
-/// `a.b.c`, if that is all there is to it.
+/// The text of a plain or dotted name, such as `np.log`.
 pub(super) fn dotted(expr: &Expr) -> Option<String> {
     match expr {
         Expr::Name(name) => Some(name.id.to_string()),
@@ -22,10 +22,10 @@ fn near(name: &str, listed: Option<&Signatures>) -> String {
 }
 
 impl<'g> Checker<'_, 'g, '_> {
-    pub(super) fn check_not_hidden(&self, listed: &str) -> Result<(), Refusal> {
+    pub(super) fn check_not_hidden(&self, listed: &str) -> Result<(), Rejection> {
         let first = listed.split('.').next().unwrap_or_default();
         match (self.definitions)().has(first) {
-            true => Err(Refusal::new(format!(
+            true => Err(Rejection::new(format!(
                 "the name `{first}` is defined, and hides `{listed}`; choose another name"
             ))),
             false => Ok(()),
@@ -50,7 +50,7 @@ impl<'g> Checker<'_, 'g, '_> {
             let form =
                 signatures.first().and_then(|first| first.written.split(" ->").next()).unwrap_or_default();
             let quoted = source.quote(call);
-            Err(Refusal::new(format!(
+            Err(Rejection::new(format!(
                 "the arguments in {quoted} do not fit `{form}`, where each setting is a constant"
             )))
         })?;
@@ -59,19 +59,19 @@ impl<'g> Checker<'_, 'g, '_> {
             Some("Any") => Kind::Unknown,
             Some("Array") => Kind::Array,
             Some("Self") if receiver.is_condition() => receiver,
-            Some("Self | None") if receiver.is_truth() => Kind::LooseTruth,
-            Some("Self | None") if receiver.is_condition() => Kind::LooseUnknown,
+            Some("Self | None") if receiver.is_truth() => Kind::InexactTruth,
+            Some("Self | None") if receiver.is_condition() => Kind::UnknownWithGaps,
             None | Some("Self" | "Self | None" | VALUE) => Kind::Value,
             Some(group) => Kind::Group(group),
         })
     }
 
-    /// With the kind of what it is called on.
-    fn callee(&mut self, call: &ExprCall) -> Result<(&'g [Signature], Kind<'g>), Refusal> {
+    /// The signatures of what is called, and for a method the kind of its receiver.
+    fn callee(&mut self, call: &ExprCall) -> Result<(&'g [Signature], Kind<'g>), Rejection> {
         let Grammar { functions, methods, .. } = self.grammar;
         let name = dotted(&call.func).unwrap_or_default();
         if let Some(function) = functions.get(&name) {
-            return self.check_not_hidden(&name).map(|()| (&function[..], Kind::Nothing));
+            return self.check_not_hidden(&name).map(|()| (&function[..], Kind::None));
         }
         let is_in_module = |(module, _)| {
             functions.keys().any(|listed| listed.split_once('.').is_some_and(|(known, _)| known == module))
@@ -81,17 +81,17 @@ impl<'g> Checker<'_, 'g, '_> {
             call.func.as_attribute_expr().filter(|_| !name.split_once('.').is_some_and(is_in_module));
         let Some(method) = method else {
             if methods.get(VALUE).is_some_and(|methods| methods.contains_key(&name)) {
-                return Err(Refusal::new(format!(
+                return Err(Rejection::new(format!(
                     "`{name}` is a method, not a function; write `x.{name}(…)`"
                 )));
             }
             let fault = format!("calls a function that is not listed{}", near(&name, Some(functions)));
-            return Err(self.refusal(Topic::Call, call, &fault));
+            return Err(self.rejection(Topic::Call, call, &fault));
         };
         let receiver = self.kind(&method.value)?;
         let has_method = methods.values().any(|listed| listed.contains_key(method.attr.as_str()));
         if !has_method && functions.contains_key(method.attr.as_str()) {
-            return Err(Refusal::new(format!(
+            return Err(Rejection::new(format!(
                 "`{0}` is a function, not a method; write `{0}(x)`",
                 method.attr
             )));
@@ -106,7 +106,7 @@ impl<'g> Checker<'_, 'g, '_> {
             .map(|found| (&found[..], receiver))
             .ok_or_else(|| {
                 let fault = format!("has no listed method `{}`{}", method.attr, near(&method.attr, listed));
-                self.refusal(Topic::Attribute, &*method.value, &fault)
+                self.rejection(Topic::Attribute, &*method.value, &fault)
             })
     }
 }

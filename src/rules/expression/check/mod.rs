@@ -1,4 +1,4 @@
-//! Accepts a tree only if the grammar has each of its nodes, and each gets what it can work on.
+//! The type check: the grammar must allow each node of the tree, and each operand must be of a fitting kind.
 
 mod calls;
 
@@ -10,16 +10,16 @@ use ruff_text_size::Ranged;
 use super::grammar::Form;
 use super::kinds::Kind;
 use super::source::Source;
-use super::{Definitions, Grammar, Refusal, Sound, Topic};
+use super::{Analysis, Definitions, Grammar, Rejection, Topic};
 use calls::dotted;
 
-type Checked<'g> = Result<Kind<'g>, Refusal>;
+type Checked<'g> = Result<Kind<'g>, Rejection>;
 
 struct Checker<'c, 'g, 'd> {
     source: &'c Source<'c>,
     grammar: &'g Grammar,
     definitions: &'c dyn Fn() -> &'d Definitions<'d>,
-    sound: Sound,
+    analysis: Analysis,
 }
 
 pub(super) fn whole<'d>(
@@ -27,40 +27,41 @@ pub(super) fn whole<'d>(
     grammar: &Grammar,
     is_condition: bool,
     definitions: &dyn Fn() -> &'d Definitions<'d>,
-) -> Result<Sound, Refusal> {
-    let sound = Sound { repaired: None, names: Vec::new(), kind: Kind::Unknown, doubt: None };
-    let (mut checker, root) = (Checker { source, grammar, definitions, sound }, source.root());
+) -> Result<Analysis, Rejection> {
+    let analysis = Analysis { repaired: None, names: Vec::new(), kind: Kind::Unknown, doubt: None };
+    let (mut checker, root) = (Checker { source, grammar, definitions, analysis }, source.root());
     let kind = if is_condition { checker.condition(root, Form::Logic) } else { checker.operand(root) }?;
     if is_condition && root.is_call_expr() && !kind.is_truth() {
         return Err(checker.no_condition(root));
     }
-    Ok(Sound { kind: kind.stored(), ..checker.sound })
+    Ok(Analysis { kind: kind.stored(), ..checker.analysis })
 }
 
-/// What a chain of methods starts from.
+/// What a chain of methods starts from: `a` in `a.shift(1).abs()`.
 fn origin(expr: &Expr) -> &Expr {
     let method = expr.as_call_expr().and_then(|call| call.func.as_attribute_expr());
     method.map_or(expr, |method| origin(&method.value))
 }
 
 impl<'g> Checker<'_, 'g, '_> {
-    fn refusal(&self, topic: Topic, part: impl Ranged, fault: &str) -> Refusal {
-        Refusal::about(topic, format!("{} {fault}", self.source.quote(part)))
+    fn rejection(&self, topic: Topic, part: impl Ranged, fault: &str) -> Rejection {
+        Rejection::about(topic, format!("{} {fault}", self.source.quote(part)))
     }
 
-    fn require(&self, form: Form, part: impl Ranged) -> Result<(), Refusal> {
+    fn require(&self, form: Form, part: impl Ranged) -> Result<(), Rejection> {
         if self.grammar.allows(form) {
             Ok(())
         } else {
-            Err(self.refusal(Topic::Syntax, part, "is not allowed here"))
+            Err(self.rejection(Topic::Syntax, part, "is not allowed here"))
         }
     }
 
-    fn no_condition(&self, expr: &Expr) -> Refusal {
-        self.refusal(Topic::Condition, expr, "compares nothing, so it is not a condition")
+    fn no_condition(&self, expr: &Expr) -> Rejection {
+        self.rejection(Topic::Condition, expr, "compares nothing, so it is not a condition")
     }
 
-    /// The words of `Logic` take a number for true unless it is 0. The signs of `Masks` cannot.
+    /// Checks an operand that must be true or false. A bare number is a doubt under `and`, which takes any but 0
+    /// for true, and a rejection under `&`.
     fn condition(&mut self, expr: &Expr, under: Form) -> Checked<'g> {
         let kind = self.operand(expr)?;
         let is_number =
@@ -70,7 +71,7 @@ impl<'g> Checker<'_, 'g, '_> {
                 return Err(self.no_condition(expr));
             }
             let quoted = self.source.quote(expr);
-            self.sound.doubt = Some(format!(
+            self.analysis.doubt = Some(format!(
                 "{quoted} is a number that is compared with nothing; compare it with `>`, `<` or `==`"
             ));
         }
@@ -89,13 +90,13 @@ impl<'g> Checker<'_, 'g, '_> {
                     self.grammar.methods.get(group).into_iter().flat_map(|methods| methods.keys().take(4));
                 let methods: Vec<_> = methods.map(|name| format!("`.{name}()`")).collect();
                 let quoted = self.source.quote(expr);
-                Err(Refusal::new(format!(
+                Err(Rejection::new(format!(
                     "{quoted} is unfinished; follow it with one such as {}",
                     methods.join(", ")
                 )))
             }
             _ if kind.is_operand() => Ok(kind),
-            _ => Err(self.refusal(Topic::Syntax, expr, "is not a number or a name")),
+            _ => Err(self.rejection(Topic::Syntax, expr, "is not a number or a name")),
         }
     }
 
@@ -104,18 +105,18 @@ impl<'g> Checker<'_, 'g, '_> {
             Expr::Name(name) => {
                 let definitions = (self.definitions)();
                 if definitions.has(&name.id) || self.grammar.given().all(|given| *name.id != *given) {
-                    self.sound.names.push(name.id.to_string());
+                    self.analysis.names.push(name.id.to_string());
                 }
                 Ok(definitions.kind_of(&name.id))
             }
-            Expr::NumberLiteral(number) if matches!(number.value, Number::Int(_)) => Ok(Kind::Whole),
-            Expr::NumberLiteral(number) if matches!(number.value, Number::Float(_)) => Ok(Kind::Fraction),
-            Expr::BooleanLiteral(_) => Ok(Kind::Flag),
+            Expr::NumberLiteral(number) if matches!(number.value, Number::Int(_)) => Ok(Kind::Integer),
+            Expr::NumberLiteral(number) if matches!(number.value, Number::Float(_)) => Ok(Kind::Float),
+            Expr::BooleanLiteral(_) => Ok(Kind::Bool),
             Expr::StringLiteral(_) => Ok(Kind::Text),
-            Expr::NoneLiteral(_) => Ok(Kind::Nothing),
+            Expr::NoneLiteral(_) => Ok(Kind::None),
             Expr::List(list) => list.iter().try_fold(Kind::List, |list, item| match self.kind(item)? {
-                Kind::Whole | Kind::Fraction | Kind::Flag | Kind::Text => Ok(list),
-                _ => Err(self.refusal(Topic::Syntax, expr, "may hold only constants")),
+                Kind::Integer | Kind::Float | Kind::Bool | Kind::Text => Ok(list),
+                _ => Err(self.rejection(Topic::Syntax, expr, "may hold only constants")),
             }),
             Expr::BoolOp(logic) => self.joined(Form::Logic, expr, &logic.values),
             Expr::If(choice) => {
@@ -129,18 +130,18 @@ impl<'g> Checker<'_, 'g, '_> {
             Expr::Compare(compare) => self.comparison(compare, expr),
             Expr::Call(call) => self.call(call),
             Expr::Attribute(_) if dotted(expr).is_some_and(|name| self.grammar.constants.contains(&name)) => {
-                self.check_not_hidden(&dotted(expr).unwrap_or_default()).map(|()| Kind::Fraction)
+                self.check_not_hidden(&dotted(expr).unwrap_or_default()).map(|()| Kind::Float)
             }
             Expr::Attribute(_) => {
-                Err(self.refusal(Topic::Attribute, expr, "reads an attribute, which is not allowed"))
+                Err(self.rejection(Topic::Attribute, expr, "reads an attribute, which is not allowed"))
             }
             Expr::Subscript(_) => {
-                Err(self.refusal(Topic::Subscript, expr, "has a subscript, which is not allowed"))
+                Err(self.rejection(Topic::Subscript, expr, "has a subscript, which is not allowed"))
             }
             Expr::Tuple(_) => {
-                Err(self.refusal(Topic::Syntax, expr, "is several expressions with commas between"))
+                Err(self.rejection(Topic::Syntax, expr, "is several expressions with commas between"))
             }
-            _ => Err(self.refusal(Topic::Syntax, expr, "is not allowed here")),
+            _ => Err(self.rejection(Topic::Syntax, expr, "is not allowed here")),
         }
     }
 
@@ -155,13 +156,17 @@ impl<'g> Checker<'_, 'g, '_> {
             .into_iter()
             .map(|condition| self.condition(condition, by))
             .collect::<Result<Vec<_>, _>>()?;
-        Ok(if kinds.iter().all(|kind| *kind == Kind::LooseTruth) { Kind::LooseTruth } else { Kind::Truth })
+        Ok(if kinds.iter().all(|kind| *kind == Kind::InexactTruth) {
+            Kind::InexactTruth
+        } else {
+            Kind::Truth
+        })
     }
 
     fn binary(&mut self, binary: &ExprBinOp) -> Checked<'g> {
         use Operator::{Add, BitAnd, BitOr, BitXor, Div, FloorDiv, Mod, Mult, Pow, Sub};
         let refuse = |source: &Source<'_>, fault: &str| {
-            Err(Refusal::new(format!("in {}, {fault}", source.quote(binary))))
+            Err(Rejection::new(format!("in {}, {fault}", source.quote(binary))))
         };
         match binary.op {
             BitAnd | BitOr => {
@@ -174,10 +179,10 @@ impl<'g> Checker<'_, 'g, '_> {
                     "`^` is not allowed; write `**` for a power, or `!=` between two comparisons",
                 );
             }
-            _ => return Err(self.refusal(Topic::Syntax, binary, "is not allowed here")),
+            _ => return Err(self.rejection(Topic::Syntax, binary, "is not allowed here")),
         }
         let kinds = [self.operand(&binary.left)?, self.operand(&binary.right)?];
-        if kinds.iter().all(|kind| kind.is_truth() || *kind == Kind::Flag) && !matches!(binary.op, Add | Mult)
+        if kinds.iter().all(|kind| kind.is_truth() || *kind == Kind::Bool) && !matches!(binary.op, Add | Mult)
         {
             return refuse(
                 self.source,
@@ -186,14 +191,14 @@ impl<'g> Checker<'_, 'g, '_> {
         }
         if binary.op == Add && kinds == [Kind::Truth; 2] {
             let quoted = self.source.quote(binary);
-            self.sound.doubt = Some(format!(
+            self.analysis.doubt = Some(format!(
                 "on columns, the `+` in {quoted} means `or`; to count, multiply the first by 1"
             ));
         }
         Ok(match kinds {
             _ if kinds.iter().any(|kind| kind.varies()) => Kind::Value,
-            [Kind::Whole, Kind::Whole] if !matches!(binary.op, Div | Pow) => Kind::Whole,
-            _ => Kind::Fraction,
+            [Kind::Integer, Kind::Integer] if !matches!(binary.op, Div | Pow) => Kind::Integer,
+            _ => Kind::Float,
         })
     }
 
@@ -204,10 +209,10 @@ impl<'g> Checker<'_, 'g, '_> {
                 self.require(Form::Masks, unary)?;
                 if matches!(
                     self.condition(&unary.operand, Form::Masks)?,
-                    Kind::LooseTruth | Kind::LooseUnknown
+                    Kind::InexactTruth | Kind::UnknownWithGaps
                 ) {
                     let quoted = self.source.quote(&*unary.operand);
-                    return Err(Refusal::new(format!(
+                    return Err(Rejection::new(format!(
                         "`~` cannot negate {quoted}; write the opposite comparison, or shift it with `fill_value=False`"
                     )));
                 }
@@ -232,7 +237,11 @@ impl<'g> Checker<'_, 'g, '_> {
         if let Some(word) =
             compare.ops.iter().find(|op| matches!(op, CmpOp::Is | CmpOp::IsNot | CmpOp::In | CmpOp::NotIn))
         {
-            return Err(self.refusal(Topic::Syntax, compare, &format!("has `{word}`, which is not allowed")));
+            return Err(self.rejection(
+                Topic::Syntax,
+                compare,
+                &format!("has `{word}`, which is not allowed"),
+            ));
         }
         let takes_text = self.grammar.allows(Form::Text)
             && compare.ops.iter().all(|op| matches!(op, CmpOp::Eq | CmpOp::NotEq));
@@ -243,7 +252,7 @@ impl<'g> Checker<'_, 'g, '_> {
                 && !self.source.is_bracketed(side, whole)
             {
                 let quoted = self.source.quote(compare);
-                return Err(Refusal::new(format!(
+                return Err(Rejection::new(format!(
                     "in {quoted}, `~` negates one side alone; put what it negates in brackets"
                 )));
             }
@@ -251,13 +260,13 @@ impl<'g> Checker<'_, 'g, '_> {
                 && side.as_bool_op_expr().is_some_and(|logic| logic.values.iter().any(Expr::is_name_expr))
             {
                 let quoted = self.source.quote(compare);
-                return Err(Refusal::new(format!(
+                return Err(Rejection::new(format!(
                     "{quoted} does not compare each of the names; write each comparison in full"
                 )));
             }
             let kind = self.kind(side)?;
             varies |= !(takes_text && kind == Kind::Text) && self.as_operand(kind, side)?.varies();
         }
-        Ok(if varies { Kind::Truth } else { Kind::LooseTruth })
+        Ok(if varies { Kind::Truth } else { Kind::InexactTruth })
     }
 }

@@ -1,4 +1,4 @@
-//! Whether a document is accepted as it stands, asked again only once it has changed.
+//! Validates a document during its repair, and keeps the result until the document changes.
 
 use super::judge::{self, Judge, Objection};
 use crate::report::Code;
@@ -6,7 +6,7 @@ use crate::report::findings::{Findings, Place};
 use crate::schema::{Focus, Schema};
 use crate::tree::{Node, Style};
 
-enum Verdict {
+enum Validity {
     Accepted,
     Invalid,
     Objected(Vec<Objection>, Focus),
@@ -14,25 +14,25 @@ enum Verdict {
     Unknown,
 }
 
-pub(super) struct Verdicts<'v> {
+pub(super) struct Validation<'v> {
     schema: &'v Schema,
     reply: &'v str,
     judge: Option<Judge<'v>>,
-    last: Verdict,
-    /// How many changes had been made at the last verdict.
+    last: Validity,
+    /// How many changes had been made at the last validation.
     changes: Option<usize>,
     /// What the judge was last given.
     text: String,
     was_valid_as_written: Option<bool>,
 }
 
-impl<'v> Verdicts<'v> {
+impl<'v> Validation<'v> {
     pub fn new(schema: &'v Schema, reply: &'v str, judge: Option<Judge<'v>>) -> Self {
         Self {
             schema,
             reply,
             judge,
-            last: Verdict::Unknown,
+            last: Validity::Unknown,
             changes: None,
             text: String::new(),
             was_valid_as_written: None,
@@ -45,29 +45,30 @@ impl<'v> Verdicts<'v> {
             // A conflict edits the document without listing a change.
             _ if is_known && findings.problems.is_empty() => {}
             None => {
-                self.last = if self.schema.is_valid(document) { Verdict::Accepted } else { Verdict::Invalid }
+                self.last =
+                    if self.schema.is_valid(document) { Validity::Accepted } else { Validity::Invalid }
             }
             Some(judge) => self.ask(judge, document),
         }
-        matches!(self.last, Verdict::Accepted)
+        matches!(self.last, Validity::Accepted)
     }
 
     fn ask(&mut self, judge: Judge<'_>, document: &Node<'_>) {
         let text = judge::text_for(document, self.schema, self.reply);
         if text != self.text {
             self.last = match judge(&text) {
-                Some(objections) if objections.is_empty() => Verdict::Accepted,
+                Some(objections) if objections.is_empty() => Validity::Accepted,
                 Some(objections) => {
                     let focus = judge::focus_of(&objections, document);
-                    Verdict::Objected(objections, focus)
+                    Validity::Objected(objections, focus)
                 }
-                None => Verdict::Unknown,
+                None => Validity::Unknown,
             };
             self.text = text;
         }
     }
 
-    /// Where the schema is to lead repairs.
+    /// The places where the schema's repairs may be made.
     pub fn focus(&mut self, document: &Node<'_>, findings: &Findings, has_rules: bool) -> &Focus {
         // The phases of a pack with rules say which repairs it wants, even in a valid document.
         if has_rules && self.judge.is_none() {
@@ -76,10 +77,10 @@ impl<'v> Verdicts<'v> {
         let is_accepted = self.is_accepted(document, findings);
         self.was_valid_as_written.get_or_insert(is_accepted && self.judge.is_none());
         match &self.last {
-            Verdict::Accepted if self.judge.is_some() => Focus::NOWHERE,
-            Verdict::Accepted => Focus::VALID,
-            Verdict::Objected(_, focus) => focus,
-            Verdict::Invalid | Verdict::Unknown => Focus::EVERYWHERE,
+            Validity::Accepted if self.judge.is_some() => Focus::NOWHERE,
+            Validity::Accepted => Focus::VALID,
+            Validity::Objected(_, focus) => focus,
+            Validity::Invalid | Validity::Unknown => Focus::EVERYWHERE,
         }
     }
 
@@ -88,11 +89,12 @@ impl<'v> Verdicts<'v> {
         self.was_valid_as_written == Some(true) && !self.is_accepted(document, findings)
     }
 
-    /// The changes that were counted have been taken back.
+    /// Forgets the result, after changes have been undone.
     pub fn forget(&mut self) {
         self.changes = None;
     }
 
+    /// Lists the problems of a document that is not accepted.
     pub fn explain(mut self, document: &Node<'_>, findings: &mut Findings) {
         let is_accepted = self.is_accepted(document, findings);
         if self.judge.is_some() {
@@ -100,13 +102,13 @@ impl<'v> Verdicts<'v> {
         }
         let problems = &mut findings.problems;
         match &self.last {
-            Verdict::Accepted => {}
-            Verdict::Objected(objections, _) => judge::explain(objections, document, self.schema, problems),
-            Verdict::Invalid | Verdict::Unknown => self.schema.explain(document, problems),
+            Validity::Accepted => {}
+            Validity::Objected(objections, _) => judge::explain(objections, document, self.schema, problems),
+            Validity::Invalid | Validity::Unknown => self.schema.explain(document, problems),
         }
         match self.last {
             _ if is_accepted || !problems.is_empty() => {}
-            Verdict::Unknown => {
+            Validity::Unknown => {
                 problems.add(Code::Internal, Place::default(), "the caller's own check failed")
             }
             _ if document.find_style(Style::Unrepresentable).is_empty() => {

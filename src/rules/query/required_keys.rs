@@ -1,30 +1,30 @@
-//! The keys without which a query finds nothing, so that the sieve can pass over its rule.
+//! The keys without which a query finds nothing, so that the prefilter can skip its rule.
 
 use jsonpath_rust::parser::model::{
     Comparable, Comparison, Filter, FilterAtom, FnArg, Segment, Selector, Test, TestFunction,
 };
 
-use super::prefilter::{Depth, Needs};
+use super::prefilter::{Depth, RequiredKeys};
 use super::prepare::as_argument;
 use super::walk::selectors_of;
 
 /// Also gives the depth of what the segments find.
-pub(super) fn of_segments(segments: &[Segment], mut depth: Depth) -> (Needs, Depth) {
-    let needs = Needs::all(segments.iter().map(|segment| {
+pub(super) fn of_segments(segments: &[Segment], mut depth: Depth) -> (RequiredKeys, Depth) {
+    let required_keys = RequiredKeys::all(segments.iter().map(|segment| {
         depth = if matches!(segment, Segment::Descendant(_)) { Depth::Any } else { depth.below(1) };
-        Needs::any(selectors_of(segment).iter().map(|selector| match selector {
-            Selector::Name(name) => Needs::one_of([name.as_str()], depth),
+        RequiredKeys::any(selectors_of(segment).iter().map(|selector| match selector {
+            Selector::Name(name) => RequiredKeys::one_of([name.as_str()], depth),
             Selector::Filter(filter) => of_filter(filter, depth),
-            _ => Needs::default(),
+            _ => RequiredKeys::default(),
         }))
     }));
-    (needs, depth)
+    (required_keys, depth)
 }
 
-pub(super) fn of_filter(filter: &Filter, current: Depth) -> Needs {
+pub(super) fn of_filter(filter: &Filter, current: Depth) -> RequiredKeys {
     match filter {
-        Filter::Or(parts) => Needs::any(parts.iter().map(|part| of_filter(part, current))),
-        Filter::And(parts) => Needs::all(parts.iter().map(|part| of_filter(part, current))),
+        Filter::Or(parts) => RequiredKeys::any(parts.iter().map(|part| of_filter(part, current))),
+        Filter::And(parts) => RequiredKeys::all(parts.iter().map(|part| of_filter(part, current))),
         Filter::Atom(FilterAtom::Filter { expr, not: false }) => of_filter(expr, current),
         Filter::Atom(FilterAtom::Test { expr, not: false }) => of_test(expr, current),
         Filter::Atom(FilterAtom::Comparison(both)) if !matches!(**both, Comparison::Ne(..)) => {
@@ -32,14 +32,14 @@ pub(super) fn of_filter(filter: &Filter, current: Depth) -> Needs {
                 (side, Comparable::Literal(_)) | (Comparable::Literal(_), side) => {
                     of_argument(&as_argument(side), current)
                 }
-                _ => Needs::default(),
+                _ => RequiredKeys::default(),
             }
         }
-        Filter::Atom(_) => Needs::default(),
+        Filter::Atom(_) => RequiredKeys::default(),
     }
 }
 
-fn of_test(test: &Test, current: Depth) -> Needs {
+fn of_test(test: &Test, current: Depth) -> RequiredKeys {
     match test {
         Test::RelQuery(segments) => of_segments(segments, current).0,
         Test::AbsQuery(query) => of_segments(&query.segments, Depth::FromRoot(0)).0,
@@ -48,11 +48,11 @@ fn of_test(test: &Test, current: Depth) -> Needs {
             | TestFunction::Search(subject, _)
             | TestFunction::Value(subject) => of_argument(subject, current),
             TestFunction::Length(subject) => of_argument(subject, current),
-            TestFunction::Count(_) | TestFunction::Custom(..) => Needs::default(),
+            TestFunction::Count(_) | TestFunction::Custom(..) => RequiredKeys::default(),
         },
     }
 }
 
-fn of_argument(argument: &FnArg, current: Depth) -> Needs {
-    if let FnArg::Test(test) = argument { of_test(test, current) } else { Needs::default() }
+fn of_argument(argument: &FnArg, current: Depth) -> RequiredKeys {
+    if let FnArg::Test(test) = argument { of_test(test, current) } else { RequiredKeys::default() }
 }
