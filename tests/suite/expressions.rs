@@ -1,10 +1,14 @@
 //! The `expression` operation, through the strategy pack's grammar and through one of a user's own.
 
+use std::sync::LazyLock;
+
+use proptest::string::string_regex;
 use rulemend::{Options, Pack, Report, Status};
 use serde_json::{Value, json};
 
 use crate::common::{Desk, assert_has, codes, repo_pack};
 use crate::engine::{pack_of, rule};
+use crate::properties::holds;
 
 const CONDITION: &str = "/entry_conditions/threshold_rules/0/condition";
 const FORMULA: &str = "/indicators/custom_calculations/0/expression";
@@ -301,17 +305,30 @@ fn each_cycle_is_named_once_and_a_diamond_is_none() {
     assert_eq!(by_key.normalize("{a: {needs: [b]}, b: {needs: [a]}}").problems[0].message, "aba");
 }
 
-proptest::proptest! {
-    #![proptest_config(crate::properties::seeded(256))]
+/// Returns whether the condition was accepted.
+fn is_refused_or_settles(text: &str) -> bool {
+    static PACK: LazyLock<Pack> = LazyLock::new(|| repo_pack("strategy"));
+    let report = with(&PACK, CONDITION, text);
+    assert!(report.problems.iter().all(|problem| !["internal", "rule-failed"].contains(&&*problem.code)));
+    let Some(document) = report.document else { return false };
+    assert_eq!(PACK.normalize_value(&document, &Options::default()).status, Status::Valid);
+    true
+}
 
-    #[test]
-    fn any_text_is_refused_or_settles(text in r#"( ?([ab(),.=<>&|~!%\[\]'"\n#{}≥−\\]|AND|not|1|000|f'|CCI\(9\)|\.value|max)){1,14}"#) {
-        static PACK: std::sync::LazyLock<Pack> =
-            std::sync::LazyLock::new(|| pack_of("extend = 'strategy'\ngrammars.pandas.elementwise = true"));
-        let report = with(&PACK, CONDITION, &text);
-        assert!(report.problems.iter().all(|problem| !["internal", "rule-failed"].contains(&&*problem.code)));
-        if let Some(document) = report.document {
-            assert_eq!(PACK.normalize_value(&document, &Options::default()).status, Status::Valid);
-        }
-    }
+const NOISE: &str = r#"( ?([ab(),.=<>&|~!%\[\]'"\n#{}≥−\\]|AND|not|1|000|f'|CCI\(9\)|\.value|max))"#;
+const COMPARISON: &str = r"(a|B|CCI\(9\)|c\.value|max\(a, 1\)) ?(<|>=|≥|<>|===) ?(d|1|−2|a \* 3)";
+
+fn condition() -> String {
+    format!(r"(not |NOT )?{COMPARISON}(( and | AND | OR | ?&& ?| ?\|\| ?){COMPARISON}){{0,2}}")
+}
+
+#[test]
+fn a_condition_in_any_spelling_is_accepted_and_settles() {
+    holds(256, 100, string_regex(&condition()).unwrap(), |text| is_refused_or_settles(&text));
+}
+
+#[test]
+fn any_text_is_refused_or_settles() {
+    let texts = format!("{NOISE}{{1,14}}|{NOISE}{{0,2}}{}{NOISE}{{0,2}}", condition());
+    holds(512, 5, string_regex(&texts).unwrap(), |text| is_refused_or_settles(&text));
 }
