@@ -64,8 +64,8 @@ fn block(value: &Value, indent: usize, yaml: &mut String) {
         Value::Object(members) if !members.is_empty() => {
             for (index, (key, member)) in members.iter().enumerate() {
                 start_line(index, yaml);
-                let is_like_talk = indent == 0 && is_like_talk(key, member, members.len() == 1);
-                match if is_like_talk && !key.contains(needs_escape) {
+                let reads_as_prose = indent == 0 && reads_as_prose(key, member, members.len() == 1);
+                match if reads_as_prose && !key.contains(needs_escape) {
                     single_quoted(key)
                 } else {
                     one_line(key)
@@ -110,19 +110,21 @@ fn portable_number(number: &Number) -> String {
     format!("{mantissa}{dot}e{sign}{exponent}")
 }
 
-/// Whether an unquoted key of the root could be taken for talk when it is read back as a reply.
-fn is_like_talk(key: &str, value: &Value, is_alone: bool) -> bool {
+/// Whether an unquoted key of the root could be taken for prose when it is read back as a reply.
+fn reads_as_prose(key: &str, value: &Value, is_alone: bool) -> bool {
     let has = |phrase, text: &str| Vocabulary::base().phrases.has(phrase, text);
-    let declines = |text: &str| has(Phrase::Refusal, text) || has(Phrase::Lack, text);
-    key.contains('{')
-        || key.starts_with(['(', '/'])
-        || (reads_as_heading(key) || key.contains(' '))
-            && (has(Phrase::Talk, key)
-                || has(Phrase::Remark, key)
-                || is_alone && (key.split_whitespace().nth(3).is_some() || key.contains(['!', ',', '，']))
-                || value.as_str().is_some_and(|text| has(Phrase::Talk, text) || has(Phrase::Lack, text))
-                || (value.is_array() || value.is_object()) && has(Phrase::Label, key)
-                || is_alone && value.as_str().is_some_and(declines))
+    let value_has = |phrase| value.as_str().is_some_and(|text| has(phrase, text));
+    let is_sentence = || key.split_whitespace().nth(3).is_some() || key.contains(['!', ',', '，']);
+    let has_sign_of_prose = || {
+        has(Phrase::Talk, key)
+            || has(Phrase::Remark, key)
+            || value_has(Phrase::Talk)
+            || value_has(Phrase::Lack)
+            || (value.is_array() || value.is_object()) && has(Phrase::Label, key)
+            || is_alone && (is_sentence() || value_has(Phrase::Refusal))
+    };
+    let is_worded = || reads_as_heading(key) || key.contains(' ');
+    key.contains('{') || key.starts_with(['(', '/']) || is_worded() && has_sign_of_prose()
 }
 
 fn single_quoted(text: &str) -> String {

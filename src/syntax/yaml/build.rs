@@ -58,7 +58,7 @@ pub(super) fn documents<'a>(
     }
     if let Some(last) = documents.last_mut() {
         builder.notes = std::mem::take(&mut last.notes);
-        builder.pass_comments(range.end..range.end);
+        builder.check_comments_before(range.end..range.end);
         last.notes = builder.notes;
     }
     Ok(documents)
@@ -117,8 +117,8 @@ impl<'a, 'y> Builder<'a, 'y> {
         Unreadable::syntax(at, format!("invalid YAML{place}: {}", error.info()))
     }
 
-    /// Whether the schema leaves the keys free, and the writer shows that it knows more than YAML's basics.
-    fn is_free_yaml(&self) -> bool {
+    /// Whether an unused `&name` is surely an anchor: the schema names no keys, and the text has `---` or more anchors.
+    fn trusts_anchors(&self) -> bool {
         let (yaml, before) = (self.offsets.yaml, &self.reply[..self.start]);
         let is_marked = yaml.starts_with("---") || before.ends_with("---\n");
         !self.context.schema.names_any_at_root() && (is_marked || yaml.matches('&').nth(1).is_some())
@@ -155,7 +155,7 @@ impl<'a, 'y> Builder<'a, 'y> {
         let used = anchor != 0 && self.is_used(anchor, start)?;
         let node = match event {
             Event::Scalar(text, style, _, tag) => {
-                if anchor != 0 && !used && style == ScalarStyle::Plain && !self.is_free_yaml() {
+                if anchor != 0 && !used && style == ScalarStyle::Plain && !self.trusts_anchors() {
                     let message = "the word after `&` may be a YAML anchor or text; quote the value, or drop the anchor";
                     self.notes.warn(Code::SwallowedAnchor, start, message.into());
                 }
@@ -187,7 +187,7 @@ impl<'a, 'y> Builder<'a, 'y> {
     pub(super) fn scalar(&mut self, text: Cow<'y, str>, style: ScalarStyle, span: Range<usize>) -> Node<'a> {
         let Range { start, end } = span;
         if let Some((text, style)) = self.mended.and_then(|mended| mended.unmask(self.reply, &span)) {
-            self.pass_comments(span);
+            self.check_comments_before(span);
             return Node { data: Data::String(text), origin: Origin::new(start, end, style) };
         }
         if text.is_empty() && style == ScalarStyle::Plain {
@@ -197,7 +197,7 @@ impl<'a, 'y> Builder<'a, 'y> {
         // The parser's span runs on over a comment.
         let close = is_quoted.then(|| line::closing_quote(&self.reply[span.clone()])).flatten();
         let end = close.map_or(end, |close| start + close + 1);
-        self.pass_comments(start..end);
+        self.check_comments_before(start..end);
         if style != ScalarStyle::Plain {
             let literal =
                 (style == ScalarStyle::DoubleQuoted).then(|| self.literal_reading(start..end)).flatten();

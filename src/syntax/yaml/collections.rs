@@ -1,4 +1,4 @@
-//! Lists and mappings from the parser's events, and what in them has a second reading.
+//! Lists and mappings from the parser's events, with checks for what is ambiguous in them.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -52,7 +52,7 @@ impl<'a, 'y> Builder<'a, 'y> {
         }
     }
 
-    /// To YAML, `- a` above ` - b` is one text. Only a schema's own list is evidence for two items.
+    /// To YAML, `- a` above ` - b` is one text. It is mended into two items only under a schema that names keys.
     fn refuse_run_on(&self, item: &Node<'_>) -> Result<(), Unreadable> {
         let written = item.origin.written(self.reply).unwrap_or_default();
         let is_in_text = |line: &Line<'_>| {
@@ -142,7 +142,7 @@ impl<'a, 'y> Builder<'a, 'y> {
                 return Err(Unreadable::syntax(written.start, message));
             }
             Event::Scalar(text, ScalarStyle::Plain, 0, None) if !text.is_empty() => {
-                self.pass_comments(written.clone());
+                self.check_comments_before(written.clone());
                 return Ok(self.text(text, written));
             }
             Event::SequenceStart(..) | Event::MappingStart(..) => None,

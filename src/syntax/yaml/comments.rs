@@ -1,4 +1,4 @@
-//! The comments of YAML, which the parser passes over in silence. Some of them hold data, or stand for it.
+//! Reads the comments, which the parser skips. One may be part of a value (`order #532`), or stand for omitted data.
 
 use std::ops::Range;
 
@@ -15,14 +15,14 @@ fn tight_comment(reply: &str, end: usize) -> Option<Range<usize>> {
     is_tight.then(|| hash..hash + reply[hash..line_end(reply, hash)].trim_end().len())
 }
 
-fn question(comment: &str) -> String {
+fn doubt_message(comment: &str) -> String {
     format!(
         "`{}` may be a comment or part of the value; quote the value, or leave the comment out",
         clip(comment, 40)
     )
 }
 
-/// The doubt about the unquoted text that ends at `end`, if a comment goes on like its next word.
+/// The doubt about the unquoted text that ends at `end`, if a comment seems to continue it.
 ///
 /// `order #532`, `flat # 4B` and `the # key` do. A wider gap, or `# the default`, is how comments are written.
 pub(crate) fn doubt_after(reply: &str, end: usize, vocabulary: &Vocabulary) -> Option<String> {
@@ -34,12 +34,12 @@ pub(crate) fn doubt_after(reply: &str, end: usize, vocabulary: &Vocabulary) -> O
     (words.starts_with(|next: char| !next.is_whitespace())
         || is_numbered
         || before.ends_with(char::is_alphanumeric) && vocabulary.phrases.has(Phrase::Unfinished, last_word))
-    .then(|| question(&format!("#{words}")))
+    .then(|| doubt_message(&format!("#{words}")))
 }
 
 impl<'a> Builder<'a, '_> {
     /// Reads the comments between the latest scalar and the one at `next`.
-    pub(super) fn pass_comments(&mut self, next: Range<usize>) {
+    pub(super) fn check_comments_before(&mut self, next: Range<usize>) {
         let Some(mut at) = self.comments_read_to else { return };
         while let Some(hash) =
             self.reply.get(at..next.start).and_then(|gap| gap.find('#')).map(|ahead| at + ahead)
@@ -57,7 +57,7 @@ impl<'a> Builder<'a, '_> {
                 self.notes.warn(
                     Code::SwallowedComment,
                     comment.start,
-                    question(&self.reply[comment.clone()]),
+                    doubt_message(&self.reply[comment.clone()]),
                 );
                 Origin::new(comment.start, comment.end, Style::Plain)
             }

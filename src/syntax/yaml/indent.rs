@@ -32,8 +32,10 @@ pub(super) struct Blocks<'a, 's> {
     schema: &'s dyn SchemaHints,
 }
 
+/// A way in which a misaligned line may belong to an open block.
 #[derive(Clone, Copy)]
-enum Home {
+enum Fit {
+    /// The block at this level, once the line is shifted.
     Block(usize),
     /// The mapping at this level, once the line loses its dash.
     Undashed(usize),
@@ -54,7 +56,7 @@ impl<'a, 's> Blocks<'a, 's> {
         self.open.len()
     }
 
-    /// For a line that is not written where it was placed, as its dash is then elsewhere too.
+    /// Called when a line is not written where it was placed, which makes the offset of its dash wrong.
     pub fn forget_dashes(&mut self) {
         self.open.iter_mut().for_each(|block| block.dashes = None);
     }
@@ -94,22 +96,22 @@ impl<'a, 's> Blocks<'a, 's> {
             .open
             .iter()
             .rposition(|open| open.is_list == is_list && [open.first, open.latest].contains(&column));
+        // A list may start in the column of its key.
+        let is_inside =
+            |top: &Block<'_>| column > top.latest || column == top.latest && is_list && !top.is_list;
         match (self.open.last(), exact) {
             (None, _) => self.open.push(block(column, 0)),
-            (Some(top), _)
-                if under_parent
-                    && (column > top.latest || column == top.latest && is_list && !top.is_list) =>
-            {
+            (Some(top), _) if under_parent && is_inside(top) => {
                 self.open.push(block(column, top.mended + column - top.latest));
             }
             (_, Some(level)) => self.open.truncate(level + 1),
             (_, None) => {
-                let home = self.only_home(line, column)?;
-                let (Home::Block(level) | Home::Undashed(level) | Home::ListAsMapping(level)) = home;
+                let fit = self.only_fit(line, column)?;
+                let (Fit::Block(level) | Fit::Undashed(level) | Fit::ListAsMapping(level)) = fit;
                 placement.repair =
-                    Some(if let Home::Block(_) = home { Code::Indentation } else { Code::ListInMapping });
-                placement.drop_dash = matches!(home, Home::Undashed(_));
-                if let Home::ListAsMapping(_) = home {
+                    Some(if let Fit::Block(_) = fit { Code::Indentation } else { Code::ListInMapping });
+                placement.drop_dash = matches!(fit, Fit::Undashed(_));
+                if let Fit::ListAsMapping(_) = fit {
                     placement.earlier_dashes = self.open[level].dashes.take().unwrap_or_default();
                     self.open[level].mended = self.open[level + 1].mended;
                     self.open[level].is_list = false;
@@ -140,36 +142,32 @@ impl<'a, 's> Blocks<'a, 's> {
         Some(placement)
     }
 
-    fn only_home(&self, line: &Line<'a>, column: usize) -> Option<Home> {
-        let levels = || self.open.iter().enumerate();
-        let alike = || levels().filter(|(_, block)| block.is_list == line.is_item());
-        let outer = alike().rfind(|(_, block)| block.first < column);
-        let inner = alike().find(|(_, block)| block.first > column);
-        let neighbours = || outer.into_iter().chain(inner);
+    /// For a line in a column where no block of its kind starts. `None` unless exactly one row below fits.
+    fn only_fit(&self, line: &Line<'a>, column: usize) -> Option<Fit> {
+        let levels = || (0..self.open.len()).map(|level| (level, &self.open[level]));
+        let same_kind = || levels().filter(|(_, block)| block.is_list == line.is_item());
+        let outer = same_kind().rfind(|(_, block)| block.first < column);
+        let inner = same_kind().find(|(_, block)| block.first > column);
         let other_kind = levels().rfind(|(_, block)| block.first == column);
-        let mut homes: Vec<Home> = if line.is_item() {
-            let near = neighbours().filter(|(_, block)| block.first.abs_diff(column) == 1);
-            let undashed = other_kind.filter(|(level, _)| self.declares(*level, line.key));
-            near.map(|(level, _)| Home::Block(level))
-                .chain(undashed.map(|(level, _)| Home::Undashed(level)))
-                .collect()
-        } else {
-            let named = neighbours().filter(|(level, _)| self.declares(*level, line.key));
-            let as_mapping = other_kind.filter(|(level, list)| {
-                list.dashes.is_some() && level + 1 < self.open.len() && self.declares(*level, line.key)
-            });
-            named
-                .map(|(level, _)| Home::Block(level))
-                .chain(as_mapping.map(|(level, _)| Home::ListAsMapping(level)))
-                .collect()
-        };
-        // With one neighbour, one column away, the schema need not know the key.
-        if let (true, None, (Some((level, block)), None) | (None, Some((level, block)))) =
-            (homes.is_empty(), other_kind, (outer, inner))
-            && block.first.abs_diff(column) == 1
-        {
-            homes.push(Home::Block(level));
+        let has_one_choice = other_kind.is_none() && outer.is_some() != inner.is_some();
+
+        let mut fits = Vec::new();
+        for (level, block) in outer.into_iter().chain(inner) {
+            let is_off_by_one = block.first.abs_diff(column) == 1;
+            let is_fit = match line.is_item() {
+                true => is_off_by_one,
+                false => self.declares(level, line.key) || is_off_by_one && has_one_choice,
+            };
+            fits.extend(is_fit.then_some(Fit::Block(level)));
         }
-        homes.pop().filter(|_| homes.is_empty())
+        if let Some((level, block)) = other_kind.filter(|(level, _)| self.declares(*level, line.key)) {
+            let has_only_keyed_items = block.dashes.is_some() && level + 1 < self.open.len();
+            if line.is_item() {
+                fits.push(Fit::Undashed(level));
+            } else if has_only_keyed_items {
+                fits.push(Fit::ListAsMapping(level));
+            }
+        }
+        fits.pop().filter(|_| fits.is_empty())
     }
 }

@@ -9,7 +9,7 @@ pub(in crate::syntax) struct Line<'a> {
     /// Where the key or value starts, after any `- `.
     pub content: usize,
     pub key: Option<&'a str>,
-    /// Its key has quotes, a tag or an anchor, as no talk has.
+    /// Its key has quotes, a tag or an anchor, so the line is not prose.
     pub is_marked: bool,
     pub value: &'a str,
     pub value_start: usize,

@@ -12,7 +12,7 @@ use foldhash::HashSet;
 use super::indent::Blocks;
 use super::line::{Line, closing_quote_from};
 use super::tags::{TAG_OR_TEXT, is_local_tag};
-use super::value::{Verdict, flow_end, judge};
+use super::value::{ValueForm, classify, flow_end};
 use crate::report::Code;
 use crate::support::search::partition_near;
 use crate::support::text::{clip, indent_of};
@@ -34,13 +34,14 @@ pub(super) struct Mended {
 }
 
 impl Mended {
+    /// The offset in the reply for one in the mended text.
     pub fn in_reply(&self, offset: usize) -> usize {
         self.last_line.update(|hint| partition_near(&self.lines, hint, |(mended, _)| *mended <= offset));
         let line = self.last_line.get().saturating_sub(1);
         self.lines.get(line).map_or(0, |(mended, written)| written + offset.saturating_sub(*mended))
     }
 
-    /// The true text of the scalar at `span` of the reply, if any of it was masked.
+    /// The real text of the scalar at `span` of the reply, if any of it was masked.
     pub fn unmask<'a>(&self, reply: &'a str, span: &Range<usize>) -> Option<(Cow<'a, str>, Style)> {
         self.last_mask.update(|hint| partition_near(&self.masks, hint, |(at, _)| *at < span.start));
         let mask = self.masks.get(self.last_mask.get());
@@ -85,7 +86,8 @@ struct Mender<'a, 's> {
     /// The column of the latest key or item.
     floor: usize,
     tab_width: usize,
-    mixes_tabs: bool,
+    /// Some lines are indented with spaces.
+    has_spaces: bool,
 }
 
 /// `None` if there is nothing to mend.
@@ -104,7 +106,7 @@ pub(super) fn mend(reply: &str, range: Range<usize>, context: &Context<'_>) -> O
         shift: 0,
         floor: 0,
         tab_width: spaces.unwrap_or(2).clamp(2, 8),
-        mixes_tabs: spaces.is_some(),
+        has_spaces: spaces.is_some(),
     };
     let mut at = range.start;
     for line in yaml.split_inclusive('\n') {
@@ -209,17 +211,15 @@ impl<'a> Mender<'a, '_> {
             self.blocks.place(line, column, self.open == Open::Parent, self.mended.text.len())
         else {
             self.write_shifted(text, at, line.indent);
-            // A wrapped sentence that holds a colon looks like a key with spaces in it.
-            if column > self.floor + 1
-                && !line.is_item()
-                && line.key.is_some_and(|key| key.matches(' ').count() > 1)
-            {
+            // A wrapped sentence that holds a colon looks like a key of three or more words.
+            let is_under_value = column > self.floor + 1 && !line.is_item();
+            if is_under_value && line.key.is_some_and(|key| key.matches(' ').count() > 1) {
                 self.mask(text, at, line.indent, text.trim_ascii_end().len() - line.indent, None);
             }
             return;
         };
-        // Beside lines indented with spaces, a tab's width is a guess that the schema must bear out.
-        if self.mixes_tabs && text.starts_with('\t') && !self.blocks.last_is_declared() {
+        // Beside lines indented with spaces, a tab's width is a guess. Unless the schema confirms it, the tab stays.
+        if self.has_spaces && text.starts_with('\t') && !self.blocks.last_is_declared() {
             self.blocks.forget_dashes();
             return self.write(text, at, 0, 0);
         }
@@ -245,13 +245,13 @@ impl<'a> Mender<'a, '_> {
             column > self.floor || column == self.floor && line.key.is_some() && Line::new(next).is_item()
         });
         self.open = Open::Nothing;
-        match judge(line.value, has_lines_below, &mut self.anchors) {
-            Verdict::Fine => {}
-            Verdict::Parent => self.open = Open::Parent,
-            Verdict::BlockScalar => self.open = Open::BlockScalar { floor: self.floor, margin: None },
-            Verdict::OpenQuote(quote) => self.open = Open::Quote(quote),
-            Verdict::OpenFlow(open) => self.open = Open::Flow(open),
-            Verdict::Text(length) => {
+        match classify(line.value, has_lines_below, &mut self.anchors) {
+            ValueForm::AsWritten => {}
+            ValueForm::Parent => self.open = Open::Parent,
+            ValueForm::BlockScalar => self.open = Open::BlockScalar { floor: self.floor, margin: None },
+            ValueForm::OpenQuote(quote) => self.open = Open::Quote(quote),
+            ValueForm::OpenFlow(open) => self.open = Open::Flow(open),
+            ValueForm::Unquoted(length) => {
                 self.mask(text, at, line.value_start, length, None);
                 if let Some((tag, _)) =
                     line.value[..length].split_once(' ').filter(|(word, _)| is_local_tag(word))
@@ -260,8 +260,10 @@ impl<'a> Mender<'a, '_> {
                     self.notes.warn(Code::SwallowedTag, at + line.value_start, message);
                 }
             }
-            Verdict::Quoted(length, read) => self.mask(text, at, line.value_start, length, Some(read)),
-            Verdict::DoubleQuoted(length) => {
+            ValueForm::SingleQuoted(length, read) => {
+                self.mask(text, at, line.value_start, length, Some(read))
+            }
+            ValueForm::DoubleQuoted(length) => {
                 let (quoted, mut notes) =
                     (Quoted::new(&line.value[1..length - 1], self.vocabulary), Notes::default());
                 if let Ok(read) = quoted.read('"', at + line.value_start, &mut notes) {

@@ -28,7 +28,7 @@ pub(super) fn parse<'a>(
     range: Range<usize>,
     context: &Context<'_>,
 ) -> Result<Vec<Parsed<'a>>, Unreadable> {
-    whole(read(reply, range.clone(), context)?, &reply[range])
+    refuse_omissions(read(reply, range.clone(), context)?, &reply[range])
 }
 
 /// The same, with nothing mended.
@@ -37,7 +37,7 @@ pub(super) fn parse_as_written<'a>(
     range: Range<usize>,
     context: &Context<'_>,
 ) -> Result<Vec<Parsed<'a>>, Unreadable> {
-    whole(build::documents(reply, range.clone(), None, Notes::default(), context)?, &reply[range])
+    refuse_omissions(build::documents(reply, range.clone(), None, Notes::default(), context)?, &reply[range])
 }
 
 /// Whether an unquoted value is a number, a boolean or null.
@@ -45,7 +45,7 @@ pub(super) fn is_typed(value: &str) -> bool {
     !value.is_empty() && scalar::resolve(line::without_comment(value).into(), 0, 0).as_str().is_none()
 }
 
-fn whole<'a>(documents: Vec<Parsed<'a>>, yaml: &str) -> Result<Vec<Parsed<'a>>, Unreadable> {
+fn refuse_omissions<'a>(documents: Vec<Parsed<'a>>, yaml: &str) -> Result<Vec<Parsed<'a>>, Unreadable> {
     let suspects = documents.iter().filter(|_| yaml.contains("...") || yaml.contains('…'));
     match suspects.filter_map(|document| omissions::dots_in(&document.root)).min() {
         Some(at) => Err(Unreadable::syntax(at, super::OMITTED)),
@@ -59,7 +59,7 @@ fn read<'a>(
     context: &Context<'_>,
 ) -> Result<Vec<Parsed<'a>>, Unreadable> {
     let as_written = || build::documents(reply, range.clone(), None, Notes::default(), context);
-    let first = (!is_doubtful(&reply[range.clone()])).then(as_written);
+    let first = (!may_parse_wrongly(&reply[range.clone()])).then(as_written);
     let first = match first {
         Some(Err(Unreadable { code: Code::Syntax, .. })) | None => first,
         Some(outcome) => return outcome,
@@ -71,7 +71,7 @@ fn read<'a>(
 }
 
 /// An entry after a tab, or a value such as `>5`, may parse, but not as it was meant.
-fn is_doubtful(yaml: &str) -> bool {
+fn may_parse_wrongly(yaml: &str) -> bool {
     memchr::memchr2_iter(b'\t', b'>', yaml.as_bytes()).any(|at| match yaml.as_bytes()[..=at] {
         [.., b'\n', b'\t'] => line::Line::new(&yaml[at..line_end(yaml, at)]).is_entry(),
         [.., b':' | b'-', b' ', b'>'] | [.., b' ', b' ', b'>'] => {

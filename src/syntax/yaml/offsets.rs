@@ -1,4 +1,4 @@
-//! The parser counts characters; this finds the bytes, moving little between nearby markers.
+//! Converts the parser's positions, which count characters, to byte offsets.
 
 use saphyr_parser::Marker;
 

@@ -1,4 +1,4 @@
-//! `...` in the place of an item. Unlike in JSON, it parses.
+//! Finds `- ...` in the place of items that were left out. To YAML it is a valid string.
 
 use crate::tree::{Node, Style};
 

@@ -43,7 +43,7 @@ fn numeral(word: &str) -> Option<Numeral> {
     }
 }
 
-/// `- Step one: mix` parses as a map, and is also a line of text.
+/// `- Step one: mix` parses as a mapping. Marks it as plain, so that its text can be taken where a string is wanted.
 pub(super) fn as_item<'a>(mut item: Node<'a>, reply: &str) -> Node<'a> {
     let only = item.as_object().filter(|object| object.len() == 1).and_then(|object| object.at(0));
     let is_line = |key: &str| {

@@ -1,4 +1,4 @@
-//! Judges the value on one line of YAML: fine, the start of something longer, or text to be read whole.
+//! Classifies the value on one line of YAML that does not parse. In each `match`, the first row that fits decides.
 
 use foldhash::HashSet;
 
@@ -6,113 +6,123 @@ use super::line::{closing_quote, is_block_header, without_comment};
 use super::tags::{after_properties, is_local_tag, is_name};
 use crate::syntax::json::InnerQuotes;
 
-pub(super) enum Verdict {
-    Fine,
+pub(super) enum ValueForm {
+    /// It is valid, or has no one repair, in which case the parser will refuse it.
+    AsWritten,
     /// Its value is on the lines below.
     Parent,
     BlockScalar,
     OpenQuote(u8),
     /// A flow collection with this many brackets still open.
     OpenFlow(usize),
-    /// The first so many bytes are unquoted text.
-    Text(usize),
-    /// The first so many bytes are a badly quoted string with this text.
-    Quoted(usize, String),
-    /// The same, where the text is yet to be decoded.
+    /// Text of this length that lacks quotes: `Note: call back`.
+    Unquoted(usize),
+    /// A string of this length with bare single quotes inside, and its text: `'it's here'`.
+    SingleQuoted(usize, String),
+    /// A string of this length with bare double quotes or backslashes inside: `"C:\data"`.
     DoubleQuoted(usize),
 }
 
-pub(super) fn judge<'a>(value: &'a str, has_lines_below: bool, anchors: &mut HashSet<&'a str>) -> Verdict {
+use ValueForm::{AsWritten, BlockScalar, DoubleQuoted, OpenFlow, OpenQuote, Parent, SingleQuoted, Unquoted};
+
+/// `anchors` collects the anchors of the lines so far.
+pub(super) fn classify<'a>(
+    value: &'a str,
+    has_lines_below: bool,
+    anchors: &mut HashSet<&'a str>,
+) -> ValueForm {
     let bare = without_comment(value);
-    let (word, after_word) = bare.split_once([' ', '\t']).unwrap_or((bare, ""));
-    if let Some(anchor) = bare.split([' ', '\t']).take(2).find_map(|word| word.strip_prefix('&')) {
-        anchors.insert(anchor);
+    let (word, rest) = first_word(bare);
+    anchors.extend(bare.split([' ', '\t']).take(2).find_map(|word| word.strip_prefix('&')));
+    let rest = rest.trim_ascii_start();
+    let structure_follows = if rest.is_empty() {
+        has_lines_below
+    } else {
+        rest.starts_with(['{', '[', '"', '\'', '&', '|', '>'])
+    };
+    let content = after_properties(if is_local_tag(word) && structure_follows { rest } else { bare });
+    let properties = bare.len() - content.len();
+    match classify_content(&value[properties..], has_lines_below, anchors) {
+        // In `&a b: c`, the anchor may be part of the text.
+        Unquoted(_) | SingleQuoted(..) | DoubleQuoted(_) if properties > 0 => AsWritten,
+        form => form,
     }
-    let is_tag =
-        is_local_tag(word) && (after_word.is_empty() && has_lines_below || opens_structure(after_word));
-    let content = after_properties(if is_tag { after_word.trim_ascii_start() } else { bare });
-    if content.len() < bare.len() {
-        return match judge_content(&value[bare.len() - content.len()..], has_lines_below, anchors) {
-            Verdict::Text(_) | Verdict::Quoted(..) | Verdict::DoubleQuoted(_) => Verdict::Fine,
-            open => open,
-        };
-    }
-    judge_content(value, has_lines_below, anchors)
 }
 
-fn opens_structure(text: &str) -> bool {
-    text.trim_ascii_start().starts_with(['{', '[', '"', '\'', '&', '|', '>'])
+fn first_word(text: &str) -> (&str, &str) {
+    text.split_once([' ', '\t']).unwrap_or((text, ""))
 }
 
-fn judge_content(value: &str, has_lines_below: bool, anchors: &HashSet<&str>) -> Verdict {
+/// `value` has no tag or anchor that is certain to be one.
+fn classify_content(value: &str, has_lines_below: bool, anchors: &HashSet<&str>) -> ValueForm {
     let bare = without_comment(value);
-    let (word, after_word) = bare.split_once([' ', '\t']).unwrap_or((bare, ""));
+    let (word, rest) = first_word(bare);
+    let is_comparison =
+        || bare[1..].trim_start().starts_with(|next: char| next == '=' || next.is_ascii_digit());
+    let is_alias = || anchors.contains(&word[1..]) || rest.is_empty() && is_name(&word[1..]);
+    let may_be_tagged_word = || (word == "!" || is_local_tag(word)) && rest.split_whitespace().count() == 1;
     match bare.as_bytes() {
-        [] => Verdict::Parent,
+        [] => Parent,
         [b'"' | b'\'', ..] => quoted(value),
-        [b'{', b'{' | b'%', ..] => text(value),
-        [b'{' | b'[', ..] => match flow_end(value, 0) {
-            Err(open) => Verdict::OpenFlow(open),
-            Ok(end) => text_if_followed(value, end),
-        },
-        [b'>', b'0'..=b'9', ..] if !has_lines_below => text(value),
-        _ if is_block_header(bare) => Verdict::BlockScalar,
-        [b'>', ..]
-            if bare[1..].trim_start().starts_with(|next: char| next == '=' || next.is_ascii_digit()) =>
-        {
-            text(value)
-        }
-        [b'*', ..] if anchors.contains(&word[1..]) || after_word.is_empty() && is_name(&word[1..]) => {
-            Verdict::Fine
-        }
-        [b'|' | b'>', ..] | [b'-', b' ', ..] => Verdict::Fine,
-        // Tag or text: one word after it is evidence for neither.
-        [b'!', ..] if (word == "!" || is_local_tag(word)) && after_word.split_whitespace().count() == 1 => {
-            Verdict::Fine
-        }
+        // `{{ name }}`
+        [b'{', b'{' | b'%', ..] => unquoted(value),
+        [b'{' | b'[', ..] => flow_end(value, 0).map_or_else(OpenFlow, |end| unquoted_if_followed(value, end)),
+        // `>5` starts a block only if there are lines to fill it.
+        [b'>', b'0'..=b'9', ..] if !has_lines_below => unquoted(value),
+        _ if is_block_header(bare) => BlockScalar,
+        // `>= 5`, `> 10`
+        [b'>', ..] if is_comparison() => unquoted(value),
+        [b'*', ..] if is_alias() => AsWritten,
+        // In `| text` and `- text`, the sign may be YAML's or the text's.
+        [b'|' | b'>', ..] | [b'-', b' ', ..] => AsWritten,
+        // `!Ref name`
+        [b'!', ..] if may_be_tagged_word() => AsWritten,
+        // `*.txt`, `@name`, `-`: no unquoted YAML starts like this.
         [b'*' | b'&' | b'!' | b'@' | b'`' | b'%' | b',', ..] | [b'?', b' ', ..] | [b'-' | b'?'] => {
-            text(value)
+            unquoted(value)
         }
-        _ if bare.contains(": ") || bare.ends_with(':') => text(value),
-        _ => Verdict::Fine,
+        // `Note: call back`
+        _ if bare.contains(": ") || bare.ends_with(':') => unquoted(value),
+        _ => AsWritten,
     }
 }
 
-fn text(value: &str) -> Verdict {
+fn unquoted(value: &str) -> ValueForm {
     let bare = without_comment(value);
     // In a value that is not YAML anyway, `#532` may be a comment or more of the text.
-    let in_doubt = value[bare.len()..].trim_start().chars().nth(1).is_some_and(|next| !next.is_whitespace());
-    if in_doubt { Verdict::Fine } else { Verdict::Text(bare.len()) }
+    let has_tight_comment =
+        value[bare.len()..].trim_start().chars().nth(1).is_some_and(|next| !next.is_whitespace());
+    if has_tight_comment { AsWritten } else { Unquoted(bare.len()) }
 }
 
-/// `[WIP] Add tests` is text; `[a, b],` is a slip of another kind.
-fn text_if_followed(value: &str, end: usize) -> Verdict {
+/// For a bracket or quote that closes at `end`. `[WIP] Add tests` is text, but `[a, b],` has stray punctuation.
+fn unquoted_if_followed(value: &str, end: usize) -> ValueForm {
+    let is_next_item = |rest: &str| rest.trim_start().starts_with(['"', '\'', '[', '{']);
     match without_comment(&value[end..]).trim_start() {
-        "" | "," | ";" | "]" | "}" | "\"" | "'" => Verdict::Fine,
-        rest if rest.starts_with(',') && rest[1..].trim_start().starts_with(['"', '\'', '[', '{']) => {
-            Verdict::Fine
-        }
-        _ => text(value),
+        "" | "," | ";" | "]" | "}" | "\"" | "'" => AsWritten,
+        // `"a", "b"` is a list that lacks its brackets.
+        rest if rest.strip_prefix(',').is_some_and(is_next_item) => AsWritten,
+        _ => unquoted(value),
     }
 }
 
-fn quoted(value: &str) -> Verdict {
+fn quoted(value: &str) -> ValueForm {
     let quote = value.as_bytes()[0];
-    let close = closing_quote(value);
-    let is_whole = close.is_some_and(|close| without_comment(&value[close + 1..]).is_empty());
-    let last = if is_whole { close } else { value.rfind(char::from(quote)) };
-    let body = last
-        .filter(|last| *last > 0 && without_comment(&value[last + 1..]).is_empty())
-        .map(|last| &value[1..last]);
-    match (close, body) {
-        (None, _) => Verdict::OpenQuote(quote),
-        (_, Some(body)) if is_whole && (quote == b'\'' || has_only_yaml_escapes(body)) => Verdict::Fine,
-        (_, Some(body)) if quotes_pair_up(body, quote) => match quote {
-            b'\'' => Verdict::Quoted(body.len() + 2, body.replace("\\'", "'").replace("''", "'")),
-            _ => Verdict::DoubleQuoted(body.len() + 2),
+    let Some(close) = closing_quote(value) else { return OpenQuote(quote) };
+    let ends_value = |at: &usize| without_comment(&value[at + 1..]).is_empty();
+    let is_one_string = ends_value(&close);
+    let last = if is_one_string { Some(close) } else { value.rfind(char::from(quote)).filter(ends_value) };
+    match last.map(|last| &value[1..last]) {
+        Some(body) if is_one_string && (quote == b'\'' || has_only_yaml_escapes(body)) => AsWritten,
+        // `"say "yes" twice"`
+        Some(body) if quotes_pair_up(body, quote) => match quote {
+            b'\'' => SingleQuoted(body.len() + 2, body.replace("\\'", "'").replace("''", "'")),
+            _ => DoubleQuoted(body.len() + 2),
         },
-        (Some(close), _) if value[close + 1..].starts_with(char::is_alphanumeric) => Verdict::Fine,
-        (Some(close), _) => text_if_followed(value, close + 1),
+        // In `"a "b`, the second quote opens something.
+        _ if value[close + 1..].starts_with(char::is_alphanumeric) => AsWritten,
+        // `"Dune" by Herbert`
+        _ => unquoted_if_followed(value, close + 1),
     }
 }
 
