@@ -17,7 +17,6 @@ use serde_json::Value;
 pub(crate) use bundle::Bundle;
 pub(crate) use cursor::{Cursor, EmptyField, FinalKey as KeyOutlook, ShapeSet as Outlook};
 pub(crate) use describe::OWN_KEY;
-pub(crate) use repair::dates::respelled_moment;
 pub(crate) use repair::focus::Focus;
 pub(crate) use repair::wrappers::as_words;
 pub(crate) use repair::{Coercer, Coercion, Coercions};

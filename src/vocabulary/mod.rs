@@ -16,7 +16,7 @@ use std::sync::{Arc, LazyLock};
 
 pub(crate) use calls::{ArgumentTags, Named, Opening, Wrapper, Written};
 pub(crate) use endings::{Ending, Endings};
-pub(crate) use facts::{FactWord, FactWords};
+pub(crate) use facts::FactWords;
 pub(crate) use marks::{Mark, MarkKind, Marks};
 pub(crate) use phrases::{Phrase, Phrases};
 pub(crate) use providers::{Key, ProviderWords};

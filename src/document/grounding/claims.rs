@@ -8,7 +8,7 @@ use rust_decimal::Decimal;
 use super::codes;
 use super::facts::{Fact, Reading, amounts, facts, times};
 use super::values::Values;
-use crate::schema::{Cursor, EmptyField};
+use crate::schema::{Cursor, EmptyField, as_words};
 use crate::tree::{Data, Node};
 use crate::vocabulary::facts::dates::Day;
 use crate::vocabulary::facts::numbers::decimal;
@@ -61,16 +61,6 @@ pub(super) struct Around<'a> {
     is_listed: bool,
 }
 
-/// `unitPrice` as `unit Price`.
-pub(super) fn spaced(key: &str) -> String {
-    let pairs = " ".chars().chain(key.chars()).zip(key.chars());
-    pairs
-        .flat_map(|(before, c)| {
-            (before.is_lowercase() && c.is_uppercase()).then_some(' ').into_iter().chain([c])
-        })
-        .collect()
-}
-
 impl<'s> Collector<'_, 's> {
     pub fn collect(&mut self, node: &Node<'_>, cursor: &Cursor<'s>, path: &mut Vec<u32>, outer: &Around<'_>) {
         if self.ignored.contains(path) {
@@ -113,8 +103,8 @@ impl<'s> Collector<'_, 's> {
     fn add_number(&mut self, written: &str, path: &[u32], around: &Around<'_>) {
         let Some(value) = decimal(written) else { return };
         // A field such as `revenue_millions` has a unit of its own.
-        let key = tokens(&spaced(around.key), &self.vocabulary.facts);
-        let described = tokens(&around.descriptions.join("\n"), &self.vocabulary.facts);
+        let (key, described) = (as_words(around.key), around.descriptions.join("\n"));
+        let [key, described] = [&key, &described].map(|text| tokens(text, &self.vocabulary.facts));
         let words = || key.iter().chain(&described).filter_map(|token| token.meaning);
         let scales: Vec<_> = words().filter_map(|word| word.scale).chain([Decimal::ONE]).collect();
         let factors: Vec<_> = words().flat_map(|word| word.factors.clone()).chain(scales.clone()).collect();

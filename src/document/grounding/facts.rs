@@ -9,7 +9,8 @@ use super::codes;
 use crate::vocabulary::FactWords;
 use crate::vocabulary::facts::dates::{self, Day};
 use crate::vocabulary::facts::numbers;
-use crate::vocabulary::facts::tokens::{Gap, Token};
+use crate::vocabulary::facts::times::time;
+use crate::vocabulary::facts::tokens::{Gap, Token, joined_digits};
 
 /// A value, whatever its spelling. Numbers have no sign, since words such as "loss" give it as often.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -87,8 +88,8 @@ pub(super) fn facts<'v>(tokens: &[Token<'v>], words: &'v FactWords) -> Vec<Fact>
 impl Scanner<'_, '_> {
     fn moment(&mut self, at: usize) -> Option<usize> {
         let rest = &self.tokens[at..];
-        let (length, each): (_, Vec<Vec<_>>) = match dates::time(rest) {
-            Some((length, minutes)) => (length, vec![minutes.into_iter().map(Reading::Time).collect()]),
+        let (length, each): (_, Vec<Vec<_>>) = match time(rest, self.words) {
+            Some(time) => (time.length, vec![time.minutes.into_iter().map(Reading::Time).collect()]),
             None => {
                 let dates = dates::dates(rest)?;
                 (
@@ -109,7 +110,7 @@ impl Scanner<'_, '_> {
         let rest = &self.tokens[at..];
         let mut amount = numbers::amount(rest)?;
         let mut readings = Vec::new();
-        if let [above, below] = dates::joined(rest, "/")[..]
+        if let [above, below] = joined_digits(rest, "/")[..]
             && let (1, Ok(above), Ok(below)) = (amount.length, above.parse::<u16>(), below.parse::<u16>())
         {
             let days = [Day::checked(0, above, below), Day::checked(0, below, above)];
@@ -126,7 +127,8 @@ impl Scanner<'_, '_> {
         readings.extend(times(&amount.values, factors));
         readings.extend(amounts(&amount.values, sizes));
         self.add_up(at, &mut readings, sizes, amount.length == 3 && amount.items.len() == 2);
-        readings.extend(amount.values.iter().filter_map(compact_date));
+        let integers = amount.values.iter().filter(|value| value.is_integer()).filter_map(Decimal::to_u32);
+        readings.extend(integers.filter_map(Day::compact).map(Reading::Day));
 
         let shared: Vec<_> = factors.iter().copied().chain(amount.scale).collect();
         if let (Some((end, values)), Some(start)) = (self.bare.take(), self.facts.last_mut())
@@ -184,14 +186,6 @@ impl Scanner<'_, '_> {
         first.readings.extend(&sums);
         part.extend(sums);
     }
-}
-
-/// `20250303`.
-fn compact_date(number: &Decimal) -> Option<Reading> {
-    let digits =
-        number.to_u32().filter(|digits| number.is_integer() && (19_000_000..22_000_000).contains(digits))?;
-    Day::checked((digits / 10_000) as u16, (digits / 100 % 100) as u16, (digits % 100) as u16)
-        .map(Reading::Day)
 }
 
 impl Fact {

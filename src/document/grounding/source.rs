@@ -6,10 +6,11 @@ use std::ops::Range;
 use foldhash::HashSet;
 use rust_decimal::prelude::ToPrimitive;
 
-use super::claims::{Holdings, spaced};
+use super::claims::Holdings;
 use super::codes;
 use super::facts::{Fact, Reading, facts};
 use super::values::Values;
+use crate::schema::as_words;
 use crate::vocabulary::FactWords;
 use crate::vocabulary::facts::tokens::{Gap, Kind, Token, tokens};
 
@@ -39,7 +40,7 @@ pub(super) struct Unused<'t> {
     pub at: usize,
 }
 
-impl<'t, 'v> Source<'t, 'v> {
+impl<'t: 'v, 'v> Source<'t, 'v> {
     pub fn read(text: &'t str, words: &'v FactWords) -> Self {
         let tokens = tokens(text, words);
         Self { text, facts: facts(&tokens, words), tokens }
@@ -110,7 +111,7 @@ impl<'t, 'v> Source<'t, 'v> {
     fn vacant_words(&self, held: &Holdings<'_>) -> BTreeSet<Vec<String>> {
         let keys: BTreeSet<_> = held.empty_fields.iter().map(|field| field.key).collect();
         let words = |key: &str| -> Vec<_> {
-            let key = spaced(key).to_lowercase();
+            let key = as_words(key).to_lowercase();
             key.split(|c: char| !c.is_alphabetic())
                 .filter(|word| word.len() >= SHORTEST_TELLING_WORD)
                 .map(Into::into)
@@ -135,7 +136,7 @@ impl<'t, 'v> Source<'t, 'v> {
             let marks =
                 self.tokens[starts[line]..starts[line + 1]].iter().filter(|token| token.kind == Kind::Mark);
             let build: BTreeSet<_> =
-                marks.map(|mark| mark.text.as_str()).filter(|mark| !".,-'".contains(mark)).collect();
+                marks.map(|mark| &*mark.text).filter(|mark| !".,-'".contains(mark)).collect();
             let (taken, lost) = by_build.entry((row.len(), build)).or_default();
             let is_listed = |fact: &Fact| fact.readings.iter().any(|reading| held.listed.contains(reading));
             if row.iter().all(|(_, is_used)| **is_used) {

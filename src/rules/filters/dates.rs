@@ -5,7 +5,8 @@ use jiff::{SignedDuration, civil};
 use minijinja::{Environment, Error, Value};
 
 use super::not_a;
-use crate::schema::respelled_moment;
+use crate::vocabulary::Vocabulary;
+use crate::vocabulary::facts::dates;
 
 const SECONDS_A_DAY: i64 = 24 * 60 * 60;
 
@@ -35,13 +36,14 @@ struct Moment {
 
 impl Moment {
     fn read(value: &Value) -> Option<Self> {
-        let text = respelled_moment(value.as_str()?)?;
-        let has_day = text.get(2..3) != Some(":");
-        let text = if has_day { text } else { format!("2000-01-01T{text}") };
+        let dates::Moment { date, time } = dates::Moment::read(value.as_str()?, &Vocabulary::base().facts)?;
+        let Some(time) = time else { return Some(Self { day: date, time: None, offset: None }) };
+        // The library parses a time with an offset only after a date.
+        let text = format!("2000-01-01T{time}");
         let pieces = Pieces::parse(&text).ok()?;
         let offset =
             pieces.to_numeric_offset().map(|offset| SignedDuration::from_secs(offset.seconds().into()));
-        Some(Self { day: has_day.then(|| pieces.date()), time: pieces.time(), offset })
+        Some(Self { day: date, time: pieces.time(), offset })
     }
 
     /// Only what both have counts: a time on a day is neither before nor after that day.

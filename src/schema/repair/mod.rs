@@ -1,6 +1,5 @@
 //! Walks a document beside its schema and makes the repairs that have one reading.
 
-pub(super) mod dates;
 mod echo;
 pub(super) mod focus;
 mod members;
@@ -200,7 +199,7 @@ impl<'c> Coercer<'c> {
         if !fits && (shape.unions.is_empty() || shape.options.is_some()) {
             self.convert(node, shape, tried);
         }
-        self.respell_date(node, shape);
+        shape.notes.temporal.and_then(|format| self.respell_date(node, format));
         self.depth += 1;
         match &mut node.data {
             Data::Object(object) => self.visit_members(object, shape),

@@ -1,30 +1,33 @@
-//! Numbers in strings, where a comma or a point may have more than one meaning.
+//! Chooses among the readings of a number that was sent as a string, such as `"1.234,50"` or `"$1,250"`.
 
 use serde_json::Number;
 
 use crate::report::Grade;
 use crate::syntax::number::{self, Numeral};
 use crate::vocabulary::Vocabulary;
+use crate::vocabulary::facts::numerals;
 
-/// What groups thousands, besides a comma or a point.
-const OTHER_SEPARATORS: [char; 5] = [' ', '\u{a0}', '\u{202f}', '\'', '’'];
-
-fn is_digits(text: &str) -> bool {
-    text.bytes().all(|byte| byte.is_ascii_digit())
-}
-
-fn is_grouped(whole: &str, separator: char) -> bool {
-    whole.trim_start_matches(['-', '+']).split_once(separator).is_some_and(|(first, rest)| {
-        (1..=3).contains(&first.len())
-            && !first.starts_with('0')
-            && is_digits(first)
-            && rest.split(separator).all(|group| group.len() == 3 && is_digits(group))
-    })
+fn unsigned(text: &str) -> &str {
+    text.strip_prefix(['-', '+']).unwrap_or(text)
 }
 
 /// Whether the point of `12.500` may group thousands, as it does in much of the world.
-pub(crate) fn point_may_group(text: &str) -> bool {
-    is_grouped(text, '.') && text.matches('.').count() == 1
+pub(in crate::schema) fn point_may_group(text: &str) -> bool {
+    text.contains('.') && numerals::is_ambiguous(unsigned(text))
+}
+
+/// `text` with a point for its decimals and nothing between its thousands, or else as it is.
+pub(in crate::schema) fn plain(text: &str, is_money: bool) -> String {
+    let (sign, digits) = text.split_at(text.len() - unsigned(text).len());
+    let is_one_number = |numeral: &numerals::Numeral<'_>| match (numeral.separator, numeral.point) {
+        // Without a currency, `3,14` and `1 250` may each be two numbers.
+        (None, Some(',')) => is_money && numeral.decimals.len() <= 2,
+        (Some(' '), None) => is_money,
+        _ => !numeral.has_pairs,
+    };
+    numerals::readings(digits)
+        .find(is_one_number)
+        .map_or(text.into(), |numeral| sign.to_owned() + &numeral.plain())
 }
 
 /// A number as JSON writes it, with how sure that reading is.
@@ -34,7 +37,7 @@ pub(super) struct Reading {
 }
 
 impl Reading {
-    /// `is_whole` says that only a whole number will do.
+    /// `is_whole` says that only a whole number will do, and `may_be_list` that a list would do as well.
     pub fn of(text: &str, is_whole: bool, may_be_list: bool, vocabulary: &Vocabulary) -> Option<Self> {
         let amount = vocabulary.currencies.split(text).map(|(amount, _)| amount);
         // `$1,250` follows the English custom. After the number, a sign leaves that open.
@@ -42,18 +45,22 @@ impl Reading {
         let (is_money, text) = (amount.is_some(), amount.as_deref().unwrap_or(text));
         let text = &*text.replacen('−', "-", 1);
         // No item of a list starts with a zero, as a group of `100,000` does.
-        let has_items = !is_money && text.contains(',') && !text.contains(",0");
-        let is_lone_group = is_grouped(text, ',') && text.matches(',').count() == 1;
-        if has_items && may_be_list {
-            return None;
-        }
-        let is_doubtful = has_items && is_grouped(text, ',') && text.split(',').all(|item| item.len() == 3)
-            || is_lone_group && !is_whole && !is_english
-            || point_may_group(text);
-        Some(Self {
-            digits: plain(text, is_money),
-            grade: if is_doubtful { Grade::Assumed } else { Grade::Safe },
-        })
+        let may_have_items = !is_money && text.contains(',') && !text.contains(",0");
+        let digits = plain(text, is_money);
+        let is_doubtful = match text.contains(',') {
+            _ if may_have_items && may_be_list => return None,
+            // `101,102` may be two items.
+            true if may_have_items
+                && !digits.contains([',', '.'])
+                && text.split(',').all(|item| item.len() == 3) =>
+            {
+                true
+            }
+            // `1,250` may have a decimal comma.
+            true => !is_whole && !is_english && numerals::is_ambiguous(unsigned(text)),
+            false => point_may_group(text),
+        };
+        Some(Self { digits, grade: if is_doubtful { Grade::Assumed } else { Grade::Safe } })
     }
 
     pub fn number(&self, is_whole: bool) -> Option<Number> {
@@ -72,32 +79,4 @@ impl Reading {
             None => Some(number),
         }
     }
-}
-
-/// `text` with a point for its decimals and nothing between its thousands, or else as it is.
-///
-/// A comma marks decimals only after grouped thousands, or in money: `3,14` may be two numbers.
-pub(crate) fn plain(text: &str, is_money: bool) -> String {
-    let splits = [text.rsplit_once('.'), text.rsplit_once(',')].into_iter().flatten();
-    let candidates = [(text, "")]
-        .into_iter()
-        .filter(|_| !point_may_group(text))
-        .chain(splits.filter(|(_, decimals)| !decimals.is_empty()));
-    let mut readings =
-        candidates.filter(|(_, decimals)| is_digits(decimals)).filter_map(|(whole, decimals)| {
-            let mark = text[whole.len()..].chars().next();
-            let groups = |separator: &char| {
-                // `1 250` may be two numbers too.
-                Some(*separator) != mark
-                    && is_grouped(whole, *separator)
-                    && (*separator != ' ' || is_money || mark.is_some())
-            };
-            let whole = match [',', '.'].into_iter().chain(OTHER_SEPARATORS).find(groups) {
-                Some(separator) => whole.replace(separator, ""),
-                None if is_money && (1..=2).contains(&decimals.len()) => whole.into(),
-                None => return None,
-            };
-            Some(if decimals.is_empty() { whole } else { format!("{whole}.{decimals}") })
-        });
-    readings.next().unwrap_or_else(|| text.into())
 }

@@ -1,15 +1,15 @@
 //! Other readings of a value that does not fit its place.
 
-use serde_json::Value;
-
+use super::numerals;
 use super::{AlreadyTried, Coercer, Coercion};
-use super::{dates, numerals};
 use crate::report::{Action, Code, Grade};
 use crate::schema::shape::symbols;
 use crate::schema::shape::{Kinds, Shape, ShapeId};
+use crate::schema::validate::formats::Temporal;
 use crate::syntax::{doubt_of_comment, number};
 use crate::tree::{Data, Node, Style};
 use crate::vocabulary::Phrase;
+use crate::vocabulary::facts::dates::Moment;
 
 /// In bytes. A longer text is not searched for a phrase such as `N/A`.
 const LONGEST_ABSENT: usize = 24;
@@ -34,9 +34,8 @@ impl Coercer<'_> {
                 self.findings.problems.add(Code::Ambiguous, self.place(node), message);
             }
             Some((code, converted, grade)) => {
-                self.record(code, Action::Replace, [node.to_value(), converted.to_value()], grade);
                 self.weigh(node, &converted, grade);
-                *node = Node { data: converted.data, origin: node.origin.settled() };
+                self.replace(node, code, converted.data, grade);
             }
             None if as_list => {
                 let (before, origin) = (node.to_value(), node.origin.settled());
@@ -99,21 +98,25 @@ impl Coercer<'_> {
         self.doubt(Code::SeveralItems, node, message)
     }
 
-    pub(super) fn respell_date(&mut self, node: &mut Node<'_>, shape: &Shape) {
-        let Some((wanted, text)) =
-            shape.notes.temporal.filter(|_| self.may(Coercion::Dates)).zip(node.as_str())
-        else {
-            return;
+    /// Writes `3 March 2025` as `2025-03-03`. No part is added or left out: a date is never made a date-time.
+    pub(super) fn respell_date(&mut self, node: &mut Node<'_>, wanted: Temporal) -> Option<()> {
+        let text = node.as_str().filter(|text| self.may(Coercion::Dates) && !wanted.holds(text))?;
+        let Moment { date, time } = Moment::read(text, &self.vocabulary.facts)?;
+        let proper = match (wanted, date, time) {
+            (Temporal::Date, Some(date), None) => date.to_string(),
+            (Temporal::Time, None, Some(time)) => time,
+            (Temporal::DateTime, Some(date), Some(time)) => format!("{date}T{time}"),
+            _ => return None,
         };
-        if let Some(proper) = (!wanted.holds(text)).then(|| dates::respelled(text, wanted)).flatten() {
-            self.record(
-                Code::DateSpelling,
-                Action::Replace,
-                [text.into(), proper.as_str().into()],
-                Grade::Safe,
-            );
-            *node = Node { data: Data::String(proper.into()), origin: node.origin.settled() };
-        }
+        wanted
+            .holds(&proper)
+            .then(|| self.replace(node, Code::DateSpelling, Data::String(proper.into()), Grade::Safe))
+    }
+
+    fn replace<'a>(&mut self, node: &mut Node<'a>, code: Code, data: Data<'a>, grade: Grade) {
+        let new = Node { data, origin: node.origin.settled() };
+        self.record(code, Action::Replace, [node.to_value(), new.to_value()], grade);
+        *node = new;
     }
 
     fn reading(&self, node: &Node<'_>, shape: &Shape, may_be_list: bool) -> Option<Reading> {
@@ -178,8 +181,7 @@ impl Coercer<'_> {
             && !schema.variants(id).any(takes_text)
             && (text.is_empty() || self.vocabulary.phrases.has(Phrase::Absent, text))
         {
-            self.record(Code::NullAsString, Action::Replace, [node.to_value(), Value::Null], Grade::Safe);
-            *node = Node { data: Data::Null, origin: node.origin.settled() };
+            self.replace(node, Code::NullAsString, Data::Null, Grade::Safe);
         }
     }
 

@@ -2,8 +2,9 @@
 
 use rust_decimal::Decimal;
 
+use super::numerals::{self, Numeral};
 use super::tokens::{Gap, Kind, Token};
-use crate::vocabulary::{FactWord, FactWords};
+use super::{FactWord, FactWords};
 
 /// In tokens.
 const LONGEST_NUMERAL: usize = 15;
@@ -12,15 +13,17 @@ const LONGEST_NUMERAL: usize = 15;
 pub(crate) struct Amount {
     /// How many tokens it takes.
     pub length: usize,
+    /// Its readings, without a sign.
     pub values: Vec<Decimal>,
-    /// The numbers that it is if its commas or spaces part a list.
+    /// Its reading as a list, if it has one: 3 and 250 for `3,250`.
     pub items: Vec<Decimal>,
-    /// The scale that follows its digits.
+    /// The factor of a word such as `million` after its digits.
     pub scale: Option<Decimal>,
-    /// It may be no number at all.
+    /// It is a word such as `a` or `second`, which is often no number at all.
     pub is_hint: bool,
 }
 
+/// A number as JSON writes it, without its sign.
 pub(crate) fn decimal(text: &str) -> Option<Decimal> {
     let read = if text.contains(['e', 'E']) { Decimal::from_scientific(text) } else { text.parse() };
     read.ok().map(|number: Decimal| number.abs())
@@ -28,15 +31,10 @@ pub(crate) fn decimal(text: &str) -> Option<Decimal> {
 
 /// The digits at the start of `tokens` with the separators among them, and how many tokens each prefix takes.
 fn digit_groups(tokens: &[Token<'_>]) -> Vec<(usize, String)> {
-    let mut prefixes = vec![(1, tokens[0].text.clone())];
+    let mut prefixes = vec![(1, tokens[0].text.to_string())];
     while let Some((length, text)) = prefixes.last().filter(|(length, _)| *length < LONGEST_NUMERAL) {
         prefixes.push(match &tokens[*length..] {
-            [mark, digits, ..]
-                if mark.is_any_of(".,'’_")
-                    && mark.is_attached()
-                    && digits.kind == Kind::Digits
-                    && digits.is_attached() =>
-            {
+            [mark, digits, ..] if mark.joins(digits, ".,'’_") => {
                 (length + 2, format!("{text}{}{}", mark.text, digits.text))
             }
             [digits, ..] if digits.kind == Kind::Digits && digits.gap == Gap::OneSpace => {
@@ -48,32 +46,13 @@ fn digit_groups(tokens: &[Token<'_>]) -> Vec<(usize, String)> {
     prefixes
 }
 
-/// `1.250` has two readings. `1,250` has one, or any thousand would pass for a small number.
-fn readings(text: &str) -> Vec<Decimal> {
-    let read = |point: char| {
-        let (whole, fraction) = text.split_once(point).unwrap_or((text, "0"));
-        let mut separators = whole.chars().filter(|c| !c.is_ascii_digit());
-        let groups: Vec<_> = separators.next().map_or(vec![whole], |first| whole.split(first).collect());
-        let is_well_grouped = match &groups[..] {
-            [only] => point == '.' || fraction.len() != 3 || *only == "0",
-            [first, middle @ .., last] => {
-                first.len() <= 3
-                    && !first.starts_with('0')
-                    && last.len() == 3
-                    && middle.iter().all(|group| group.len() == 3 || group.len() == 2 && whole.contains(','))
-            }
-            [] => false,
-        };
-        let is_digits = |part: &&str| part.bytes().all(|byte| byte.is_ascii_digit());
-        (is_well_grouped && groups.iter().chain([&fraction]).all(is_digits))
-            .then(|| decimal(&format!("{}.{fraction}", groups.concat())))?
-    };
-    let mut values: Vec<_> = ['.', ','].into_iter().filter_map(read).collect();
-    values.dedup();
-    values
+/// The values of digits in running text. `1,250` is not also 1.25, or any thousand would match a small number.
+fn values_of(text: &str) -> Vec<Decimal> {
+    let is_likely = |numeral: &Numeral<'_>| numeral.point != Some(',') || !numerals::is_ambiguous(text);
+    numerals::readings(text).filter(is_likely).filter_map(|numeral| decimal(&numeral.plain())).collect()
 }
 
-fn numeral(tokens: &[Token<'_>]) -> Option<Amount> {
+fn in_digits(tokens: &[Token<'_>]) -> Option<Amount> {
     if let [point, digits, ..] = tokens
         && point.is_any_of(".")
     {
@@ -90,11 +69,12 @@ fn numeral(tokens: &[Token<'_>]) -> Option<Amount> {
         .enumerate()
         .rev()
         .filter(|(index, _)| *index != 1 || !is_list)
-        .map(|(_, (length, text))| (*length, text, readings(text)))
+        .map(|(_, (length, text))| (*length, text, values_of(text)))
         .find(|(_, _, values)| !values.is_empty())?;
     let items: Vec<_> = text.split([',', ' ']).collect();
     let has_items = items.len() > 1 && items.iter().all(|item| *item == "0" || !item.starts_with("00"));
     let items = items.into_iter().filter(|_| has_items).filter_map(decimal).collect();
+    // An exponent, as in `1.5e-3`.
     let attached: Vec<_> = tokens[length..].iter().take(4).take_while(|token| token.is_attached()).collect();
     if let [e, rest @ ..] = &attached[..]
         && e.text == "e"
@@ -115,8 +95,13 @@ fn fits_below(part: Decimal, whole: Decimal) -> bool {
     !whole.is_zero() && place.is_some_and(|place| place <= whole && (whole % place).is_zero())
 }
 
-/// Goes on from `first`, which takes `length` tokens, through scales and number words. Gives the new length too.
-fn continued(tokens: &[Token<'_>], first: Option<Decimal>, mut length: usize) -> Option<(usize, Decimal)> {
+/// Reads on from `first`, which takes `length` tokens, through scales and number words: "2 million five hundred".
+/// Returns the new length and the total.
+fn with_number_words(
+    tokens: &[Token<'_>],
+    first: Option<Decimal>,
+    mut length: usize,
+) -> Option<(usize, Decimal)> {
     let sum = |parts: &[Decimal]| parts.iter().try_fold(Decimal::ZERO, |sum, part| sum.checked_add(*part));
     let mut parts = Vec::from_iter(first);
     let mut before_last_number = (length, parts.clone());
@@ -151,13 +136,14 @@ fn continued(tokens: &[Token<'_>], first: Option<Decimal>, mut length: usize) ->
                 parts.splice(kept.., [scaled]);
             }
             (None, Some(number)) if last.is_some_and(|last| fits_below(number, last)) => {
-                let is_fraction = !number.is_integer();
-                let is_joined = follows_scale || !follows_digits && (links == 0 || is_hyphenated);
-                // "Two and a half", but not "twice a quarter".
-                if is_fraction && next.kind == Kind::Word && links < 2 {
-                    break;
-                }
-                if !is_fraction && (!is_joined || number.is_zero() && next.kind != Kind::Sign) {
+                let continues = match (number.is_integer(), number.is_zero()) {
+                    // "Two and a half", but not "twice a quarter".
+                    (false, _) => next.kind != Kind::Word || links == 2,
+                    // Only Chinese writes a zero inside a number: 一百零五.
+                    (_, true) if next.kind != Kind::Unspaced => false,
+                    _ => follows_scale || !follows_digits && (links == 0 || is_hyphenated),
+                };
+                if !continues {
                     break;
                 }
                 before_last_number = (length, parts.clone());
@@ -172,8 +158,9 @@ fn continued(tokens: &[Token<'_>], first: Option<Decimal>, mut length: usize) ->
 
 /// The number that `tokens` start with.
 pub(crate) fn amount(tokens: &[Token<'_>]) -> Option<Amount> {
-    if let Some(digits) = numeral(tokens) {
-        let read = digits.values.iter().filter_map(|value| continued(tokens, Some(*value), digits.length));
+    if let Some(digits) = in_digits(tokens) {
+        let read =
+            digits.values.iter().filter_map(|value| with_number_words(tokens, Some(*value), digits.length));
         let (lengths, values): (Vec<_>, Vec<_>) = read.unzip();
         return Some(match lengths.first().filter(|length| **length > digits.length) {
             Some(&length) => {
@@ -184,7 +171,7 @@ pub(crate) fn amount(tokens: &[Token<'_>]) -> Option<Amount> {
         });
     }
     let word = tokens.first()?.meaning.filter(|word| word.number.or(word.scale).is_some())?;
-    let (length, value) = continued(tokens, word.number, usize::from(word.number.is_some()))?;
+    let (length, value) = with_number_words(tokens, word.number, usize::from(word.number.is_some()))?;
     let scale = tokens[length - 1].meaning.and_then(|word| word.scale);
     let is_hint = length == 1 && (word.is_hint || word.scale.is_some());
     Some(Amount { length, values: vec![value], scale, is_hint, ..Amount::default() })

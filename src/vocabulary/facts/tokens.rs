@@ -1,11 +1,12 @@
 //! Cuts a text into runs of digits, words and marks.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::{FactWord, FactWords};
 use crate::support::text::after_colour_code;
-use crate::vocabulary::{FactWord, FactWords};
 
 /// In characters, for scripts without spaces.
 const LONGEST_UNSPACED_WORD: usize = 4;
@@ -14,8 +15,9 @@ const LONGEST_UNSPACED_WORD: usize = 4;
 pub(crate) enum Kind {
     Digits,
     Word,
-    /// A word of a script without spaces.
-    Sign,
+    /// A word of a script without spaces, such as Chinese.
+    Unspaced,
+    /// One character of punctuation, or a symbol.
     Mark,
 }
 
@@ -28,10 +30,11 @@ pub(crate) enum Gap {
     Line,
 }
 
+#[derive(Clone)]
 pub(crate) struct Token<'v> {
     pub kind: Kind,
     /// In lower case, and of normal width.
-    pub text: String,
+    pub text: Cow<'v, str>,
     pub span: Range<usize>,
     pub gap: Gap,
     pub has_capital: bool,
@@ -44,7 +47,12 @@ impl Token<'_> {
     }
 
     pub fn is_any_of(&self, marks: &str) -> bool {
-        self.kind == Kind::Mark && marks.contains(&self.text)
+        self.kind == Kind::Mark && marks.contains(&*self.text)
+    }
+
+    /// Whether it is one of `marks`, and `next` is digits, with no space before either: the `.5` of `1.5`.
+    pub fn joins(&self, next: &Self, marks: &str) -> bool {
+        self.is_any_of(marks) && self.is_attached() && next.kind == Kind::Digits && next.is_attached()
     }
 
     pub fn means(&self, test: impl FnOnce(&FactWord) -> bool) -> bool {
@@ -52,6 +60,7 @@ impl Token<'_> {
     }
 }
 
+/// A full-width character as its ASCII twin, and a typographic hyphen or minus as `-`.
 fn narrow(c: char) -> char {
     match c {
         '\u{ff01}'..='\u{ff5e}' if !"，；".contains(c) => c.nfkc().next().unwrap_or(c),
@@ -63,7 +72,7 @@ fn narrow(c: char) -> char {
 fn kind_of(c: char) -> Kind {
     match narrow(c) {
         '0'..='9' => Kind::Digits,
-        '\u{2e80}'..='\u{9fff}' if c.is_alphabetic() => Kind::Sign,
+        '\u{2e80}'..='\u{9fff}' if c.is_alphabetic() => Kind::Unspaced,
         c if c.is_alphabetic() => Kind::Word,
         _ => Kind::Mark,
     }
@@ -77,7 +86,7 @@ fn after_blanks(mut text: &str) -> &str {
     text.trim_start()
 }
 
-pub(crate) fn tokens<'v>(text: &str, words: &'v FactWords) -> Vec<Token<'v>> {
+pub(crate) fn tokens<'v>(text: &'v str, words: &'v FactWords) -> Vec<Token<'v>> {
     let (mut tokens, mut end) = (Vec::new(), 0);
     loop {
         let rest = after_blanks(&text[end..]);
@@ -92,15 +101,33 @@ pub(crate) fn tokens<'v>(text: &str, words: &'v FactWords) -> Vec<Token<'v>> {
         let length = match kind {
             Kind::Digits | Kind::Word => rest.find(|c| kind_of(c) != kind).unwrap_or(rest.len()),
             Kind::Mark => first.len_utf8(),
-            Kind::Sign => {
+            Kind::Unspaced => {
                 let ends = rest.char_indices().take(LONGEST_UNSPACED_WORD).map(|(at, c)| at + c.len_utf8());
                 ends.filter(|end| words.get(&rest[..*end]).is_some()).last().unwrap_or(first.len_utf8())
             }
         };
         let written = &rest[..length];
-        let lower: String = written.chars().map(narrow).flat_map(char::to_lowercase).collect();
+        let has_capital = written.contains(char::is_uppercase);
+        let lower: Cow<'_, str> = match written.is_ascii() && !has_capital {
+            true => written.into(),
+            false => written.chars().map(narrow).flat_map(char::to_lowercase).collect(),
+        };
         end = start + length;
-        let (has_capital, meaning) = (written.contains(char::is_uppercase), words.get(&lower));
+        let meaning = words.get(&lower);
         tokens.push(Token { kind, text: lower, span: start..end, gap, has_capital, meaning });
     }
+}
+
+/// The runs of digits at the start of `tokens` that one and the same of `marks` joins: `3/4/2025` gives 3, 4, 2025.
+pub(crate) fn joined_digits<'t>(tokens: &'t [Token<'_>], marks: &str) -> Vec<&'t str> {
+    let Some((first, rest)) = tokens.split_first().filter(|(first, _)| first.kind == Kind::Digits) else {
+        return Vec::new();
+    };
+    let more = rest
+        .as_chunks::<2>()
+        .0
+        .iter()
+        .take(4)
+        .take_while(|[mark, digits]| mark.joins(digits, marks) && mark.text == rest[0].text);
+    [first].into_iter().chain(more.map(|[_, digits]| digits)).map(|digits| &*digits.text).collect()
 }

@@ -18,18 +18,24 @@ pub(in crate::vocabulary) struct FactsSpec {
     hints: IndexMap<String, f64>,
     /// Words that multiply the number before them, such as `million`.
     scales: IndexMap<String, f64>,
-    /// Units of one or two words, with the factors that give a number's other spellings.
+    /// Units of one or two words, with the factors by which a document may convert them: 7 for `weeks`.
     units: IndexMap<String, Vec<f64>>,
     /// For each kind of quantity, its units with their sizes. Two amounts of one kind must be equal as such.
     measures: IndexMap<String, IndexMap<String, Vec<f64>>>,
-    /// Words such as `per`: the unit after one is not that of a key's value.
+    /// Words such as `per`. The value of `cost_per_kg` is not in kilograms.
     rates: Vec<String>,
-    /// Words such as `in`: the unit after one is that of a described value.
+    /// Words such as `in`. A field that is described as "weight in grams" is in grams.
     unit_leads: Vec<String>,
     /// The names of months, with their numbers.
     months: IndexMap<String, u8>,
     /// Words that make the number before them a month.
     month_marks: Vec<String>,
+    /// The names of weekdays, from 1 for Monday to 7 for Sunday.
+    weekdays: IndexMap<String, u8>,
+    /// Words that are left out of a value that is only a date or a time, such as `on` and `th`.
+    date_fillers: Vec<String>,
+    /// The names of UTC after a time of day.
+    utc_names: Vec<String>,
     /// Words after a time of day, with the hour at which their half of the day starts.
     day_halves: IndexMap<String, u8>,
     /// Words that may stand inside a number or a date, such as `of`.
@@ -51,6 +57,9 @@ pub(crate) struct FactWord {
     pub is_unit_lead: bool,
     pub month: Option<u8>,
     pub is_month_mark: bool,
+    pub weekday: Option<u8>,
+    pub is_date_filler: bool,
+    pub is_utc: bool,
     pub day_half: Option<u8>,
     pub is_filler: bool,
     pub is_range: bool,
@@ -88,6 +97,8 @@ impl FactsSpec {
         }
         let months = self.months.iter().filter(|(_, month)| !(1..=12).contains(*month));
         faults.extend(months.map(|(word, _)| (["months", word], "give a month from 1 to 12")));
+        let weekdays = self.weekdays.iter().filter(|(_, day)| !(1..=7).contains(*day));
+        faults.extend(weekdays.map(|(word, _)| (["weekdays", word], "give a weekday from 1 to 7")));
         let halves = self.day_halves.iter().filter(|(_, hour)| ![0, 12].contains(*hour));
         faults.extend(halves.map(|(word, _)| (["day_halves", word], "give 0 or 12")));
         faults
@@ -121,6 +132,9 @@ impl FactWords {
             spec.unit_leads.iter().for_each(|word| words.entry(word).is_unit_lead = true);
             spec.months.iter().for_each(|(word, month)| words.entry(word).month = Some(*month));
             spec.month_marks.iter().for_each(|word| words.entry(word).is_month_mark = true);
+            spec.weekdays.iter().for_each(|(word, day)| words.entry(word).weekday = Some(*day));
+            spec.date_fillers.iter().for_each(|word| words.entry(word).is_date_filler = true);
+            spec.utc_names.iter().for_each(|word| words.entry(word).is_utc = true);
             spec.day_halves.iter().for_each(|(word, hour)| words.entry(word).day_half = Some(*hour));
             spec.fillers.iter().for_each(|word| words.entry(word).is_filler = true);
             spec.ranges.iter().for_each(|word| words.entry(word).is_range = true);

@@ -1,0 +1,105 @@
+//! Reads a time of day, with every reading that it has.
+
+use super::FactWords;
+use super::tokens::{Token, joined_digits};
+
+pub(crate) struct Time {
+    /// How many tokens it takes.
+    pub length: usize,
+    /// Its readings, in minutes from midnight: `3:30` has two.
+    pub minutes: Vec<u16>,
+    /// As written, with their fraction.
+    seconds: Option<String>,
+    /// As `+05:30`. Running text has one only straight after the seconds.
+    offset: Option<String>,
+    has_day_half: bool,
+}
+
+/// The time that `tokens` start with: `14:30`, `14:30:05.2+02:00`, `2 pm` or `2.30 p.m.`.
+pub(crate) fn time(tokens: &[Token<'_>], words: &FactWords) -> Option<Time> {
+    let has_colon = tokens.get(1).zip(tokens.get(2)).is_some_and(|(mark, next)| mark.joins(next, ":"));
+    let parts = joined_digits(tokens, ":.");
+    let (hour, minute, mut seconds): (u16, u16, _) = match parts[..] {
+        [hour, ..] if hour.len() > 2 => return None,
+        [_, minute, ..] if minute.len() != 2 => return None,
+        [hour] => (hour.parse().ok()?, 0, None),
+        [hour, minute] => (hour.parse().ok()?, minute.parse().ok()?, None),
+        [hour, minute, seconds] if has_colon => {
+            (hour.parse().ok()?, minute.parse().ok()?, Some(seconds.to_owned()))
+        }
+        _ => return None,
+    };
+    let (mut length, mut own_offset) = (2 * parts.len() - 1, None);
+    if let Some(seconds) = &mut seconds {
+        if let [point, fraction, ..] = &tokens[length..]
+            && point.joins(fraction, ".")
+        {
+            seconds.extend([".", &fraction.text]);
+            length += 2;
+        }
+        if let Some((more, text)) = offset(&tokens[length..]).filter(|_| tokens[length].is_attached()) {
+            (length, own_offset) = (length + more, Some(text));
+        }
+    }
+    let half = day_half(&tokens[length..], words).filter(|_| (1..=12).contains(&hour));
+    let hours = match half {
+        Some((_, start)) => vec![hour % 12 + u16::from(start)],
+        None if !has_colon || hour > 24 => return None,
+        // `3:30` may be in the afternoon, and `03:30` is not.
+        None if hour > 0 && parts[0].len() == 1 => vec![hour, hour + 12],
+        None => vec![hour],
+    };
+    (minute < 60).then(|| Time {
+        length: length + half.map_or(0, |(more, _)| more),
+        minutes: hours.into_iter().map(|hour| hour * 60 + minute).collect(),
+        seconds,
+        offset: own_offset,
+        has_day_half: half.is_some(),
+    })
+}
+
+/// Reads `pm` or `p.m`: how many tokens it takes, and the hour at which that half of the day starts.
+fn day_half(tokens: &[Token<'_>], words: &FactWords) -> Option<(usize, u8)> {
+    match tokens {
+        [word, ..] if word.means(|word| word.day_half.is_some()) => Some((1, word.meaning?.day_half?)),
+        [first, point, second, ..] if point.is_any_of(".") => {
+            Some((3, words.get(&format!("{}{}", first.text, second.text))?.day_half?))
+        }
+        _ => None,
+    }
+}
+
+/// Reads `+2`, `-0530` or `+05:30`: how many tokens it takes, and its form in RFC 3339.
+fn offset(tokens: &[Token<'_>]) -> Option<(usize, String)> {
+    let [sign, first, ..] = tokens else { return None };
+    let parts = joined_digits(&tokens[1..], ":");
+    let (hours, minutes) = match parts[..] {
+        _ if !sign.is_any_of("+-") || !first.is_attached() => return None,
+        [hours] if hours.len() <= 2 => (hours, "00"),
+        [both] => both.split_at(both.len() - 2),
+        [hours, minutes] => (hours, minutes),
+        _ => return None,
+    };
+    (hours.len() <= 2 && minutes.len() == 2)
+        .then(|| (2 * parts.len(), format!("{}{hours:0>2}:{minutes}", sign.text)))
+}
+
+/// The time that all of `tokens` spell, as RFC 3339 writes it, if it has one reading.
+pub(super) fn only_time(tokens: &[Token<'_>], words: &FactWords) -> Option<String> {
+    let time = time(tokens, words)?;
+    let [minutes] = time.minutes[..] else { return None };
+    let rest = match &tokens[time.length..] {
+        [point, rest @ ..] if time.has_day_half && point.is_any_of(".") => rest,
+        rest => rest,
+    };
+    let is_utc = rest.first().is_some_and(|word| word.means(|word| word.is_utc));
+    let zone = match (time.offset, &rest[usize::from(is_utc)..]) {
+        (Some(offset), []) if !is_utc => offset,
+        (Some(_), _) => return None,
+        (None, []) => if is_utc { "Z" } else { "" }.into(),
+        // `09:00-11:00` is as likely a span of time.
+        (None, [sign, ..]) if sign.text == "-" && !is_utc && time.seconds.is_none() => return None,
+        (None, rest) => offset(rest).filter(|(length, _)| *length == rest.len())?.1,
+    };
+    Some(format!("{:02}:{:02}:{}{zone}", minutes / 60, minutes % 60, time.seconds.as_deref().unwrap_or("00")))
+}
