@@ -13,16 +13,20 @@ fn bare_keys(text: &str) -> impl Iterator<Item = &str> {
     text.split_inclusive(':').filter_map(|piece| piece.strip_suffix(':')?.rsplit([' ', ',', ';']).next())
 }
 
-/// The key in `Ada", "age": 36`: a string seems to end before it, and no brace of the text's own is open.
-fn quoted_keys(text: &str) -> impl Iterator<Item = &str> {
-    let mut open = 0_usize;
-    text.split_inclusive(':').filter_map(move |piece| {
-        open = (open + piece.matches('{').count()).saturating_sub(piece.matches('}').count());
-
-        let (before, key) = piece.strip_suffix(':')?.strip_suffix(QUOTES)?.rsplit_once(QUOTES)?;
+/// The key in `Ada", "age": 36`, where a string seems to end before it. `field` says which keys count.
+fn quoted_key<'s>(text: &str, field: impl Fn(&str) -> Option<&'s str>) -> Option<&'s str> {
+    let (mut open_braces, mut counted) = (0_usize, 0);
+    memchr::memchr_iter(b':', text.as_bytes()).find_map(|colon| {
+        let (before, key) = text[..colon].strip_suffix(QUOTES)?.rsplit_once(QUOTES)?;
         let gap = before.trim_end();
-        let is_next = gap.ends_with(',') || before[gap.len()..].contains('\n');
-        (open == 0 && is_next).then_some(key)
+        let key = field(key).filter(|_| gap.ends_with(',') || before[gap.len()..].contains('\n'))?;
+        // Inside braces, the key belongs to JSON that the text quotes.
+        for piece in text[counted..colon].split(':') {
+            open_braces =
+                (open_braces + piece.matches('{').count()).saturating_sub(piece.matches('}').count());
+        }
+        counted = colon;
+        (open_braces == 0).then_some(key)
     })
 }
 
@@ -40,7 +44,9 @@ impl Coercer<'_> {
     ) {
         let (Some(text), origin) = (member.value.as_str(), member.value.origin) else { return };
         let is_recovered = origin.style == Style::Recovered;
-        if !is_recovered && !text.contains([':', '<', '#']) || shape.properties.is_empty() {
+        if shape.properties.is_empty()
+            || !is_recovered && memchr::memchr3(b':', b'<', b'#', text.as_bytes()).is_none()
+        {
             return;
         }
         let is_absent = |key: &&str| object.get(key).is_none();
@@ -49,8 +55,11 @@ impl Coercer<'_> {
         let sure = is_recovered
             .then(|| bare_keys(text).find_map(absent))
             .flatten()
-            .or_else(|| text.contains(QUOTES).then(|| quoted_keys(text).find_map(absent))?)
-            .or_else(|| self.vocabulary.phrases.marked_fields(text).find_map(absent));
+            .or_else(|| quoted_key(text, absent))
+            .or_else(|| {
+                memchr::memchr2(b'<', b'[', text.as_bytes())?;
+                self.vocabulary.phrases.marked_fields(text).find_map(absent)
+            });
         let exact = |word: &str| absent(word).filter(|key| *key == word);
         let Some(key) = sure.or_else(|| line_keys(written).find_map(exact)) else { return };
         let mut pointer = self.pointer.clone();

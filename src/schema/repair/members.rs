@@ -15,6 +15,8 @@ impl Coercer<'_> {
         if named.is_none() && !shape.properties.is_empty() {
             self.respell_keys(object, shape);
         }
+        let has_all_fields =
+            named.is_some() && object.len() == shape.properties.len() && shape.notes.aliases.is_empty();
         let (parent, focus, mut removed) = (self.pointer.len(), self.focus, false);
         for position in 0..object.len() {
             let Some(member) = object.at(position) else { break };
@@ -25,8 +27,10 @@ impl Coercer<'_> {
             if member.value.is_null() && self.allowed.has(Coercion::Nulls) {
                 self.refuse_lost_indentation(member, object.at(position + 1), shape);
             }
-            self.refuse_swallowed_key(member, object, shape);
-            if !self.needs_visit(&member.value, id) {
+            if !has_all_fields || removed {
+                self.refuse_swallowed_key(member, object, shape);
+            }
+            if !self.needs_visit(&member.value, id, focus) {
                 continue;
             }
             push_token(&mut self.pointer, member.key());

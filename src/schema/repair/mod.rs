@@ -11,7 +11,7 @@ pub(super) mod wrappers;
 use serde_json::Value;
 
 use super::Schema;
-use super::shape::{ANYTHING, Kinds, ShapeId, Test};
+use super::shape::{ANYTHING, Kinds, Shape, ShapeId, Test};
 use crate::report::findings::{Findings, Place};
 use crate::report::{Action, Code, Grade};
 use crate::support::limits::Limits;
@@ -19,6 +19,10 @@ use crate::tree::{Data, Node, Sections, Style, push_index};
 use crate::vocabulary::Vocabulary;
 use focus::Focus;
 use unions::Trials;
+
+/// A schema can refer to itself without ever moving to a child, so the walk enters at most this many branches at
+/// one node.
+const MOST_NESTED_BRANCHES: u8 = 8;
 
 /// One kind of repair that the schema leads.
 #[derive(Debug, Clone, Copy, PartialEq, serde::Deserialize, schemars::JsonSchema)]
@@ -178,8 +182,7 @@ impl<'c> Coercer<'c> {
     }
 
     pub(super) fn visit(&mut self, node: &mut Node<'_>, id: ShapeId, mut tried: AlreadyTried) {
-        // A schema can refer to itself without ever moving to a child.
-        if id == ANYTHING || tried.branches > 8 {
+        if id == ANYTHING || tried.branches > MOST_NESTED_BRANCHES {
             return;
         }
         let (shape, allowed, focus) = (&self.schema.shapes[id], self.allowed, self.focus);
@@ -203,17 +206,7 @@ impl<'c> Coercer<'c> {
         self.depth += 1;
         match &mut node.data {
             Data::Object(object) => self.visit_members(object, shape),
-            Data::List(items) if fits || shape.kinds.has(Kinds::LIST) => {
-                for (index, item) in items.iter_mut().enumerate() {
-                    let parent = self.pointer.len();
-                    if self.needs_visit(item, shape.item(index)) {
-                        push_index(&mut self.pointer, index);
-                        self.focus = focus.on_item(index);
-                        self.visit(item, shape.item(index), AlreadyTried::ITEM);
-                        self.pointer.truncate(parent);
-                    }
-                }
-            }
+            Data::List(items) if shape.kinds.has(Kinds::LIST) => self.visit_items(items, shape),
             _ => {}
         }
         (self.depth, self.focus) = (self.depth - 1, focus);
@@ -231,13 +224,28 @@ impl<'c> Coercer<'c> {
         (self.allowed, self.warns_of_near_misses) = (allowed, warns);
     }
 
-    pub(super) fn needs_visit(&self, node: &Node<'_>, id: ShapeId) -> bool {
+    fn visit_items(&mut self, items: &mut [Node<'_>], list: &Shape) {
+        let (parent, focus) = (self.pointer.len(), self.focus);
+        for (index, item) in items.iter_mut().enumerate() {
+            if self.needs_visit(item, list.item(index), focus) {
+                push_index(&mut self.pointer, index);
+                self.focus = focus.on_item(index);
+                self.visit(item, list.item(index), AlreadyTried::ITEM);
+                self.pointer.truncate(parent);
+            }
+        }
+    }
+
+    /// Whether a child may need a repair or raise a doubt. `focus` is its parent's.
+    fn needs_visit(&self, child: &Node<'_>, id: ShapeId, focus: &Focus) -> bool {
+        if child.is_container() || child.origin.style == Style::Unrepresentable {
+            return id != ANYTHING;
+        }
         let shape = &self.schema.shapes[id];
-        let is_simple = !node.is_container() && shape.unions.is_empty() && shape.conditions.is_empty();
-        !is_simple
-            || !shape.fits(node)
-            || node.origin.style == Style::Unrepresentable
-            || shape.notes.temporal.is_some()
-            || self.grouped(node, shape).is_some()
+        let is_simple =
+            || shape.unions.is_empty() && shape.conditions.is_empty() && shape.notes.temporal.is_none();
+        // In an accepted container, no scalar is repaired.
+        let is_final = focus.is_nowhere() || is_simple() && shape.fits(child);
+        !is_final || self.grouped(child, shape).is_some()
     }
 }

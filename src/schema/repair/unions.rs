@@ -28,16 +28,19 @@ impl Trials {
 impl Coercer<'_> {
     pub(super) fn choose_branch(&mut self, node: &mut Node<'_>, union: &Union, tried: AlreadyTried) {
         let (schema, kind) = (self.schema, Kinds::of(node));
-        let is_settled = node.origin.style != Style::Unrepresentable;
+        let is_representable = node.origin.style != Style::Unrepresentable;
         let branches = &*union.candidates(node, &schema.shapes);
+        let is_nullable =
+            branches.len() == 2 && branches.iter().any(|id| schema.shapes[*id].kinds == Kinds::NULL);
+        // An accepted value that is not null can only be the other branch, so its tags need no look.
+        let is_decided = is_nullable && self.focus.is_nowhere();
         let is_possible = |id: &ShapeId| {
-            schema.shapes[*id].kinds.has(kind) && !self.is_ruled_out(node, &schema.shapes[*id])
+            schema.shapes[*id].kinds.has(kind)
+                && (is_decided || !self.is_ruled_out(node, &schema.shapes[*id]))
         };
         let mut possible = branches.iter().copied().filter(is_possible);
-        let is_nullable =
-            || branches.len() == 2 && branches.iter().any(|id| schema.shapes[*id].kinds == Kinds::NULL);
         if let (Some(only), None) = (possible.next(), possible.next())
-            && (node.is_container() || is_nullable() && is_settled)
+            && (node.is_container() || is_nullable && is_representable)
         {
             return self.visit(node, only, tried);
         }
@@ -46,13 +49,13 @@ impl Coercer<'_> {
         }
         let possible: Vec<_> = branches.iter().copied().filter(is_possible).collect();
         let (likely, others) = self.by_keys(node, &possible);
-        let is_valid = |id: &ShapeId| is_settled && schema.is_valid_for(*id, node);
+        let is_valid = |id: &ShapeId| is_representable && schema.is_valid_for(*id, node);
         let valid: Vec<_> = likely.iter().chain(&others).copied().filter(is_valid).collect();
         match (&valid[..], &likely[..]) {
             ([_, ..], _) if node.is_container() => self.visit_valid(node, &valid, &possible, tried),
             ([_, ..], _) => {}
             (_, [only]) => self.visit(node, *only, tried),
-            _ if is_settled && self.focus.is_nowhere() => {}
+            _ if is_representable && self.focus.is_nowhere() => {}
             _ => {
                 // A list is the reading of last resort for an object that another branch takes as it is.
                 let is_taken = node.is_container() && !possible.is_empty();

@@ -25,11 +25,13 @@ const LONGEST_WRAPPER: usize = 100;
 
 impl Coercer<'_> {
     pub(super) fn unwrap(&mut self, node: &mut Node<'_>, id: ShapeId) {
-        // What the reader of the document would throw away whole is not accepted as it stands.
-        let is_dropped = self.schema.drops_other_keys_of(id) && node.as_object().is_some();
-        if !self.allowed.has(Coercion::Wrappers)
-            || !self.drop_keywords(node, id) && !self.focus.is_here() && !is_dropped
-        {
+        let may_be_wrapper = node.child_count() == 1 || self.pointer.is_empty();
+        if !may_be_wrapper || !self.allowed.has(Coercion::Wrappers) {
+            return;
+        }
+        // A class that drops unknown keys accepts `{"result": {…}}`, and loses all of it.
+        let would_be_dropped = node.as_object().is_some() && self.schema.drops_other_keys_of(id);
+        if !self.drop_keywords(node, id) && !self.focus.is_here() && !would_be_dropped {
             return;
         }
         while let Some(grade) = self.wrapper_grade(node, id) {

@@ -24,7 +24,10 @@ use patterns::KeyPattern;
 use crate::tree::{Node, Object};
 
 pub(crate) type ShapeId = usize;
+/// The shape of a value that the schema says nothing about.
 pub(super) const ANYTHING: ShapeId = 0;
+/// In members.
+const SMALL_OBJECT: usize = 24;
 
 #[derive(Debug, Default)]
 pub(super) struct Shape {
@@ -136,8 +139,8 @@ impl Shape {
     }
 
     /// The shape of each member of a small object, if the schema names them all. Most objects are such.
-    pub fn named_members(&self, object: &Object<'_>) -> Option<[ShapeId; 12]> {
-        let (mut ids, mut next) = ([ANYTHING; 12], 0);
+    pub fn named_members(&self, object: &Object<'_>) -> Option<[ShapeId; SMALL_OBJECT]> {
+        let (mut ids, mut next) = ([ANYTHING; SMALL_OBJECT], 0);
         for (id, member) in ids.get_mut(..object.len())?.iter_mut().zip(object.iter()) {
             // Models tend to keep the schema's order.
             let is_next = self.properties.get_index(next).is_some_and(|(key, _)| key == member.key());

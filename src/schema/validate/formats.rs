@@ -5,6 +5,9 @@ use std::sync::LazyLock;
 use jsonschema::Validator;
 use serde_json::json;
 
+use super::bridge::{Tree, View};
+use crate::tree::Data;
+
 pub(super) fn example(format: &str) -> Option<&'static str> {
     Some(match format {
         "date" => "2031-12-25",
@@ -28,7 +31,7 @@ pub(super) fn example(format: &str) -> Option<&'static str> {
 
 /// A format of dates or times.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Temporal {
+pub(in crate::schema) enum Temporal {
     Date,
     Time,
     DateTime,
@@ -38,14 +41,16 @@ impl Temporal {
     pub const ALL: [(&str, Self); 3] =
         [("date", Self::Date), ("time", Self::Time), ("date-time", Self::DateTime)];
 
-    /// Models, like Pydantic, write local times without an offset.
+    /// Whether `text` has this format. Models, like Pydantic, write local times without an offset.
     pub fn holds(self, text: &str) -> bool {
-        static STRICT: LazyLock<[Option<Validator>; 3]> = LazyLock::new(|| {
-            let options = jsonschema::options().should_validate_formats(true);
+        static STRICT: LazyLock<[Option<Validator<Tree>>; 3]> = LazyLock::new(|| {
+            let options = jsonschema::options_for::<Tree>().should_validate_formats(true);
             Temporal::ALL.map(|(format, _)| options.build(&json!({"format": format})).ok())
         });
-        let is_valid =
-            |text: String| STRICT[self as usize].as_ref().is_none_or(|strict| strict.is_valid(&text.into()));
-        is_valid(text.into()) || self != Self::Date && is_valid(format!("{text}Z"))
+        let is_valid = |text: &str| {
+            let node = Data::String(text.into()).into();
+            STRICT[self as usize].as_ref().is_none_or(|strict| strict.is_valid(View::of(&node)))
+        };
+        is_valid(text) || self != Self::Date && is_valid(&[text, "Z"].concat())
     }
 }
