@@ -2,7 +2,8 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::support::subschemas::{subschemas, subschemas_mut};
+use super::structured::{has_kind, has_type};
+use crate::support::subschemas::{children, subschemas_mut};
 
 const FORMATS: &[&str] =
     &["date-time", "time", "date", "duration", "email", "hostname", "uri", "ipv4", "ipv6", "uuid"];
@@ -20,7 +21,7 @@ pub(crate) fn output_format(schema: &Value) -> Result<Value, String> {
     Ok(json!({"type": "json_schema", "schema": schema}))
 }
 
-fn is_taken(keyword: &str, value: &Value) -> bool {
+fn is_supported(keyword: &str, value: &Value) -> bool {
     match keyword {
         "format" => FORMATS.iter().any(|format| value == format),
         "minItems" => value.as_u64().is_some_and(|least| least < 2),
@@ -30,59 +31,47 @@ fn is_taken(keyword: &str, value: &Value) -> bool {
     }
 }
 
+/// Forbids other keys in every object, and moves each unsupported keyword into the description.
 fn close(schema: &mut Value) -> Result<(), String> {
-    let takes_objects = schema["type"] == "object"
-        || schema["type"].as_array().is_some_and(|all| all.contains(&json!("object")))
-        || schema.get("properties").is_some();
-    let has_own_keys =
-        schema["additionalProperties"].is_object() || schema.get("patternProperties").is_some();
-    let is_open =
-        takes_objects && schema.get("properties").is_none() && schema["additionalProperties"] != false;
+    let has_fields = schema.get("properties").is_some();
+    let takes_objects = has_type(schema, "object") || has_fields;
+    let is_map = schema["additionalProperties"].is_object() || schema.get("patternProperties").is_some();
+    let is_free_form = takes_objects && !has_fields && schema["additionalProperties"] != false;
     // Closed, it would come back empty, and valid.
-    if has_own_keys || is_open {
+    if is_map || is_free_form {
         return Err("has no maps, and this schema has one".into());
     }
-    let is_bounded = |keywords: &&mut Map<String, Value>| {
-        takes_objects
-            || ["type", "anyOf", "oneOf", "allOf", "enum", "const", "$ref"]
-                .iter()
-                .any(|key| keywords.contains_key(*key))
-    };
-    let keywords = schema
-        .as_object_mut()
-        .filter(is_bounded)
-        .ok_or("needs a type for each value, and this schema lacks one")?;
+    let is_typed = takes_objects || has_kind(schema);
+    let keywords = schema.as_object_mut().filter(|_| is_typed);
+    let keywords = keywords.ok_or("needs a type for each value, and this schema lacks one")?;
     if let Some(branches) = keywords.shift_remove("oneOf") {
         keywords.entry("anyOf").or_insert(branches);
     }
     if let Some(Value::String(reference)) = keywords.get_mut("$ref") {
         *reference = reference.replacen("#/definitions/", "#/$defs/", 1);
     }
-    let is_about_keys = |(_, value): &(&String, &Value)| {
-        value.as_array().is_some_and(|all| {
-            all.iter().all(|branch| branch.get("type").is_none() && branch.get("$ref").is_none())
-        })
+    // Branches with no type, such as `{"required": ["a"]}`, only put a condition on the object's keys.
+    let is_condition = |keyword: &str, value: &Value| {
+        let is_untyped = |branch: &Value| branch.get("type").is_none() && branch.get("$ref").is_none();
+        takes_objects
+            && keyword.ends_with("Of")
+            && value.as_array().is_some_and(|all| all.iter().all(is_untyped))
     };
-    let conditions: Vec<_> = keywords
-        .iter()
-        .filter(|(key, _)| takes_objects && key.ends_with("Of"))
-        .filter(is_about_keys)
-        .map(|(key, _)| key.clone())
-        .collect();
-    let (mut taken, mut others): (Map<_, _>, Map<_, _>) = std::mem::take(keywords)
+    let (mut supported, mut others): (Map<_, _>, Map<_, _>) = std::mem::take(keywords)
         .into_iter()
-        .partition(|(key, value)| is_taken(key, value) && !conditions.contains(key));
+        .partition(|(keyword, value)| is_supported(keyword, value) && !is_condition(keyword, value));
     others.retain(|keyword, _| keyword != "additionalProperties" && !keyword.starts_with('$'));
     // The model may still follow what it is told.
     if !others.is_empty() {
-        let said = taken.get("description").and_then(Value::as_str).unwrap_or_default();
-        taken.insert("description".into(), format!("{said}\n\n{}", Value::from(others)).trim_start().into());
+        let said = supported.get("description").and_then(Value::as_str).unwrap_or_default();
+        supported
+            .insert("description".into(), format!("{said}\n\n{}", Value::from(others)).trim_start().into());
     }
     if takes_objects {
-        taken.entry("type").or_insert("object".into());
-        taken.insert("additionalProperties".into(), false.into());
+        supported.entry("type").or_insert("object".into());
+        supported.insert("additionalProperties".into(), false.into());
     }
-    *keywords = taken;
+    *keywords = supported;
     let inner = keywords.iter_mut().filter(|(keyword, _)| *keyword != "additionalProperties");
     inner.flat_map(|(keyword, value)| subschemas_mut(keyword, value)).try_for_each(close)
 }
@@ -93,8 +82,5 @@ fn check_references(schema: &Value, root: &Value) -> Result<(), String> {
     {
         return Err(format!("cannot follow this schema's reference to `{reference}`"));
     }
-    let keywords = schema.as_object().into_iter().flatten();
-    keywords
-        .flat_map(|(keyword, value)| subschemas(keyword, value))
-        .try_for_each(|(_, inner)| check_references(inner, root))
+    children(schema).try_for_each(|(_, inner)| check_references(inner, root))
 }

@@ -1,8 +1,11 @@
-//! What a provider says when it has no reply.
+//! Reads a provider's error.
 
 use std::time::Duration;
 
 use serde_json::Value;
+
+use super::keys::{in_value, is_among};
+use crate::vocabulary::ProviderWords;
 
 /// An error in a body, whatever the status line said.
 #[derive(Default)]
@@ -11,33 +14,31 @@ pub(crate) struct ProviderError {
     pub status: Option<u16>,
     pub message: String,
     pub is_filtered: bool,
-    /// A quota is used up, which no wait of minutes will mend.
+    /// A quota is used up, so a retry within minutes is useless.
     pub is_final: bool,
     pub retry_after: Option<Duration>,
 }
 
-impl From<&Value> for ProviderError {
-    fn from(error: &Value) -> Self {
+impl ProviderError {
+    pub(super) fn read(error: &Value, words: &ProviderWords) -> Self {
+        let codes = || words.error_code_keys.iter().filter_map(|key| in_value(key, error));
+        let is_named = |names: &[String]| codes().any(|code| is_among(names, code.as_str()));
         let as_status = |code: &Value| {
-            u16::try_from(code.as_u64().or_else(|| code.as_str()?.parse().ok())?)
-                .ok()
-                .filter(|status| (400..600).contains(status))
+            let status = code.as_u64().or_else(|| code.as_str()?.parse().ok())?;
+            (400..600).contains(&status).then_some(status as u16)
         };
-        let by_name = |name: &Value| match name.as_str()? {
-            "rate_limit_exceeded" | "rate_limit_error" | "RESOURCE_EXHAUSTED" => Some(429),
-            "server_error" | "overloaded_error" | "UNAVAILABLE" => Some(503),
-            _ => None,
-        };
-        let fields = || ["code", "status", "type"].into_iter().map(|key| &error[key]);
+        let status_by_name = [(&words.rate_limit_errors, 429), (&words.server_errors, 503)]
+            .into_iter()
+            .find_map(|(names, status)| is_named(names).then_some(status));
         let text = |value: &Value| value.as_str().map_or_else(|| value.to_string(), Into::into);
         let mut message = text(error.get("message").filter(|message| message.is_string()).unwrap_or(error));
-        // OpenRouter keeps the provider's own words here.
-        if let Some(raw) = error["metadata"].get("raw").filter(|raw| !raw.is_null()) {
-            message = format!("{message}: {}", text(raw));
+        if let Some(cause) = words.error_cause_keys.iter().find_map(|key| in_value(key, error)) {
+            message = format!("{message}: {}", text(cause));
         }
         if let Some(field) = error["param"].as_str().filter(|field| !message.contains(field)) {
             message = format!("{message} ({field})");
         }
+        // Google's APIs list typed details, with the quota that was hit and the time to wait.
         let details = || error["details"].as_array().into_iter().flatten();
         let quotas = || details().filter_map(|detail| detail["violations"].as_array()).flatten();
         let is_daily =
@@ -45,10 +46,10 @@ impl From<&Value> for ProviderError {
         let delay =
             details().find_map(|detail| detail["retryDelay"].as_str()?.strip_suffix('s')?.parse().ok());
         Self {
-            status: fields().find_map(as_status).or_else(|| fields().find_map(by_name)),
+            status: codes().find_map(as_status).or(status_by_name),
             message: if is_daily { format!("the daily quota is used up: {message}") } else { message },
-            is_filtered: error["code"] == "content_filter",
-            is_final: is_daily || fields().any(|field| field == "insufficient_quota"),
+            is_filtered: is_named(&words.filter_errors),
+            is_final: is_daily || is_named(&words.quota_errors),
             retry_after: delay.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok()),
         }
     }

@@ -2,34 +2,41 @@
 
 use serde_json::{Value, json};
 
-/// No reply has more blocks or calls, so a larger index is not made room for.
+use super::keys::in_value;
+use crate::vocabulary::{Key, ProviderWords, Vocabulary};
+
+/// No reply has more blocks or calls. A larger index would only allocate.
 const MOST_ITEMS: usize = 1024;
 
-/// Takes the events of OpenAI's chat API and Responses API, and Anthropic's. Those of Gemini and Ollama are each a
-/// body, and stay a list.
+/// Takes the events of OpenAI's chat API and Responses API, and Anthropic's. Those of Gemini and Ollama have no
+/// `type`, are each a body, and stay a list.
 pub(crate) fn assemble(events: Vec<Value>) -> Value {
-    let (mut body, mut others) = (json!({}), Vec::new());
-    for mut event in events.into_iter().filter(Value::is_object) {
-        match event["type"].as_str().map(str::to_owned).as_deref() {
-            _ if !event["error"].is_null() => return event,
-            _ if event["choices"].is_array() => add_chunk(&mut body, &event["choices"][0]),
-            Some("message_start") if event["message"].is_object() => body = event["message"].take(),
-            Some("message_delta") => body["stop_reason"] = event["delta"]["stop_reason"].clone(),
-            Some("content_block_start") => {
-                let block = item(&mut body["content"], &event);
-                *block = event["content_block"].clone();
-                // This `{}` only holds the place of the arguments.
-                if block["input"] == json!({}) {
-                    block["input"] = "".into();
-                }
+    let words = &Vocabulary::base().providers;
+    let (mut body, mut untyped) = (json!({}), Vec::new());
+    for event in events.into_iter().filter(Value::is_object) {
+        let object_at = |keys: &[Key]| {
+            keys.iter().find_map(|key| in_value(key, &event).filter(|found| found.is_object()))
+        };
+        if words.error_keys.iter().any(|key| in_value(key, &event).is_some()) {
+            return event;
+        } else if event["choices"].is_array() {
+            add_chunk(&mut body, &event["choices"][0], words);
+        } else if !event["type"].is_string() {
+            untyped.push(event);
+        } else if let Some(whole) = object_at(&words.event_body_keys) {
+            body = whole.clone();
+        } else if let Some(start) = object_at(&words.event_block_keys) {
+            let block = item(&mut body["content"], &event);
+            *block = start.clone();
+            // This `{}` only holds the place of the arguments.
+            if block["input"] == json!({}) {
+                block["input"] = "".into();
             }
-            Some("content_block_delta") => add_to_block(item(&mut body["content"], &event), &event["delta"]),
-            Some(_) if event["response"].is_object() => body = event["response"].take(),
-            Some(_) => {}
-            None => others.push(event),
+        } else {
+            add_delta(&mut body, &event, words);
         }
     }
-    if others.is_empty() { body } else { others.into() }
+    if untyped.is_empty() { body } else { untyped.into() }
 }
 
 /// The object in `list` that `event` has the index of.
@@ -57,20 +64,26 @@ fn append(text: &mut Value, more: &Value) {
     }
 }
 
-fn add_to_block(block: &mut Value, delta: &Value) {
-    for (key, own) in [("text", "text"), ("thinking", "thinking"), ("partial_json", "input")] {
-        if !delta[key].is_null() {
-            append(&mut block[own], &delta[key]);
+/// An event that adds to one block, or says why the reply ended.
+fn add_delta(body: &mut Value, event: &Value, words: &ProviderWords) {
+    let delta = &event["delta"];
+    for (from, to) in words.block_delta_keys.iter().filter_map(|keys| keys.first().zip(keys.last())) {
+        if !delta[from].is_null() {
+            append(&mut item(&mut body["content"], event)[to], &delta[from]);
         }
+    }
+    if let Some(reason) = words.finish_keys.iter().find_map(|key| in_value(key, delta)) {
+        body["stop_reason"] = reason.clone();
     }
 }
 
-fn add_chunk(body: &mut Value, choice: &Value) {
+/// A chunk of a chat completion.
+fn add_chunk(body: &mut Value, choice: &Value, words: &ProviderWords) {
     let (whole, delta) = (item(&mut body["choices"], &Value::Null), &choice["delta"]);
     append(&mut whole["finish_reason"], &choice["finish_reason"]);
     let message = object(&mut whole["message"]);
     message["role"] = "assistant".into();
-    for key in ["content", "refusal", "reasoning", "reasoning_content"] {
+    for key in &words.message_delta_keys {
         append(&mut message[key], &delta[key]);
     }
     for part in delta["tool_calls"].as_array().into_iter().flatten() {

@@ -8,7 +8,7 @@ use crate::support::subschemas::subschemas_mut;
 const COUNTS: &[&str] = &["minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties"];
 const OTHERS: &[&str] = &["anyOf", "additionalProperties", "propertyOrdering"];
 
-/// Says the same in the standard's words, so that none of it goes unchecked.
+/// Rewrites `min_items: "2"` as `minItems: 2`, and so on, since the validator ignores unknown keywords.
 pub(crate) fn standardize(schema: &mut Value) {
     let Some(keywords) = schema.as_object_mut() else { return };
     // An SDK's object has every keyword, and null for those that were not set.

@@ -26,6 +26,11 @@ pub(super) fn all<'n, 'a>(keys: &[Key], node: &'n Node<'a>) -> impl Iterator<Ite
     keys.iter().filter_map(|key| find(key, node)).filter(|found| !found.is_null())
 }
 
+/// Whether one of the `keys` is there, with the value that it asks for.
+pub(super) fn has(keys: &[Key], node: &Node<'_>) -> bool {
+    all(keys, node).next().is_some()
+}
+
 /// The first text under one of the `keys` that is not empty.
 pub(super) fn text<'n>(keys: &[Key], node: &'n Node<'_>) -> Option<&'n str> {
     all(keys, node).filter_map(Node::as_str).find(|text| !text.is_empty())

@@ -5,8 +5,7 @@ use super::{ProviderError, Usage};
 use crate::syntax::Notes;
 use crate::syntax::calls::{Call, Envelopes, Evidence, MOST_CALLS, Names, has_form_of_call};
 use crate::tree::{Data, Node};
-use crate::vocabulary::{Ending, Vocabulary};
-use crate::vocabulary::{Key, ProviderWords};
+use crate::vocabulary::{Ending, Key, ProviderWords, Vocabulary};
 
 #[derive(Default)]
 pub(crate) struct Reply<'a> {
@@ -18,7 +17,7 @@ pub(crate) struct Reply<'a> {
     pub refusal: Option<String>,
     pub error: Option<ProviderError>,
     pub usage: Usage,
-    /// Why it is not one reply of the model's.
+    /// Why it cannot be read as one reply of a model, as when it has several choices.
     pub fault: Option<&'static str>,
     /// The types of the blocks that wait for the caller but are no calls, with their ids.
     pub requests: Vec<(String, Option<String>)>,
@@ -45,7 +44,7 @@ pub(crate) fn signs_of<'w>(node: &Node<'_>, words: &'w ProviderWords) -> Vec<&'w
 pub(crate) fn is_error(node: &Node<'_>, words: &ProviderWords) -> bool {
     let body = node.as_list().and_then(<[_]>::first).unwrap_or(node);
     error_in(body, words).is_some_and(|error| body.child_count() == 1 || error.get("message").is_some())
-        || body.get("object").is_some_and(|kind| kind.as_str() == Some("error"))
+        || keys::has(&words.error_signs, body)
 }
 
 fn error_in<'n, 'a>(layer: &'n Node<'a>, words: &ProviderWords) -> Option<&'n Node<'a>> {
@@ -57,11 +56,16 @@ impl<'a> Reply<'a> {
     pub fn read(node: Node<'a>, notes: &mut Notes, names: &Names, vocabulary: &Vocabulary) -> Self {
         let envelopes = Envelopes { names, vocabulary, notes };
         let words = &vocabulary.providers;
-        let mut reader =
-            Reader { reply: Self::default(), words, envelopes, lacks_reason: false, is_open: false };
+        let mut reader = Reader {
+            reply: Self::default(),
+            words,
+            envelopes,
+            lacks_reason: false,
+            may_lack_arguments: false,
+        };
         reader.block(node);
         // A stream that breaks off after a tool's name would run the tool with its defaults.
-        if reader.lacks_reason && reader.is_open && reader.reply.finish_reason.is_none() {
+        if reader.lacks_reason && reader.may_lack_arguments && reader.reply.finish_reason.is_none() {
             reader.end_with(Some("incomplete"));
         }
         reader.reply
@@ -74,7 +78,7 @@ impl<'a> Reply<'a> {
         parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
     }
 
-    /// Its own finish reason, or the one that the caller was `given`, whichever speaks more against it.
+    /// Its own finish reason, or the one that the caller was `given`, whichever is worse: `length` over `stop`.
     pub fn ending_with(&self, given: Option<&str>, vocabulary: &Vocabulary) -> Option<String> {
         let own = [self.refusal.as_ref().map(|_| "refusal"), self.finish_reason.as_deref(), given];
         vocabulary.endings.worst(own.into_iter().flatten()).map(Into::into)
@@ -88,7 +92,7 @@ struct Reader<'a, 'r> {
     /// A layer has null for its finish reason.
     lacks_reason: bool,
     /// The last call has an empty text for its arguments, though its tool takes some.
-    is_open: bool,
+    may_lack_arguments: bool,
 }
 
 impl<'a> Reader<'a, '_> {
@@ -120,20 +124,18 @@ impl<'a> Reader<'a, '_> {
             }
         };
         let is_layer = has("role") || is_error(&node, words) || !signs_of(&node, words).is_empty();
-        let id = node.get("call_id").and_then(Node::as_str).map(str::to_owned);
+        let id = keys::text(&words.request_id_keys, &node).map(str::to_owned);
         match kind {
             _ if is_among(&words.hosted_types, kind) => {}
             Some(kind) if is_among(&words.request_types, Some(kind)) => {
                 self.reply.requests.push((kind.into(), id))
             }
-            Some(kind) if kind.ends_with("_output") || kind.ends_with("_result") => {
+            Some(kind) if words.result_types.iter().any(|end| kind.ends_with(end)) => {
                 self.reply.requests.retain(|(_, own)| own.is_none() || *own != id);
             }
             _ if is_call => self.call(node),
-            _ if is_among(&words.reasoning_types, kind)
-                || node.get("thought").is_some_and(|flag| flag.equals(&true.into())) =>
-            {
-                self.reason(&node)
+            _ if is_among(&words.reasoning_types, kind) || keys::has(&words.reasoning_signs, &node) => {
+                self.add_reasoning(&node)
             }
             Some(_) if has_form_of_call(&node, vocabulary) && !has("role") => {
                 self.reply.fault = Some("a block of an unknown type may be a call");
@@ -152,15 +154,15 @@ impl<'a> Reader<'a, '_> {
         });
         let call = self.envelopes.call(node).0;
         let takes_none = |tool: usize| names.all[tool].parameters.is_empty();
-        self.is_open = is_blank && !names.find(&call.name, vocabulary).is_some_and(takes_none);
+        self.may_lack_arguments = is_blank && !names.find(&call.name, vocabulary).is_some_and(takes_none);
         self.reply.calls.push(call);
     }
 
-    fn reason(&mut self, node: &Node<'_>) {
+    fn add_reasoning(&mut self, node: &Node<'_>) {
         let words = self.words;
         self.reply.reasoning.extend(node.as_str());
         let inner = keys::all(&words.reasoning_keys, node).chain(keys::all(&words.text_keys, node));
-        inner.chain(node.as_list().unwrap_or_default()).for_each(|inner| self.reason(inner));
+        inner.chain(node.as_list().unwrap_or_default()).for_each(|inner| self.add_reasoning(inner));
     }
 
     fn end_with(&mut self, reason: Option<&str>) {
@@ -168,26 +170,26 @@ impl<'a> Reader<'a, '_> {
         self.reply.finish_reason = self.envelopes.vocabulary.endings.worst(both).map(Into::into);
     }
 
-    /// Notes what one layer says of the whole reply.
-    fn note(&mut self, layer: &Node<'_>) {
+    /// Reads one layer's own fields: its role, text, reasoning, finish reason, error and usage.
+    fn read_fields(&mut self, layer: &Node<'_>) {
         let (words, reply) = (self.words, &mut self.reply);
         let role = layer.get("role").and_then(Node::as_str);
         if role.is_some() && !is_among(&words.roles, role) {
             reply.fault = Some("this message is not the model's; give its reply alone");
         }
         let error = error_in(layer, words).or(is_error(layer, words).then_some(layer));
-        reply.error = reply.error.take().or(error.map(|error| (&error.to_value()).into()));
+        reply.error = reply.error.take().or(error.map(|error| ProviderError::read(&error.to_value(), words)));
         reply.refusal = reply.refusal.take().or(keys::text(&words.refusal_keys, layer).map(Into::into));
         keys::all(&words.usage_keys, layer).for_each(|usage| reply.usage = Usage::read(usage, words));
         let text = keys::text(&words.text_keys, layer);
         if role.is_some() {
-            reply.is_interim = keys::all(&words.interim_keys, layer).next().is_some();
+            reply.is_interim = keys::has(&words.interim_keys, layer);
         }
         reply.has_message |= role.is_some() || text.is_some();
         reply.text.extend(text);
         // A server may send the same reasoning under two keys.
         let reasoning = keys::all(&words.reasoning_keys, layer).find(|found| found.as_str() != Some(""));
-        reasoning.into_iter().for_each(|reasoning| self.reason(reasoning));
+        reasoning.into_iter().for_each(|reasoning| self.add_reasoning(reasoning));
         self.end_with(keys::text(&words.finish_keys, layer));
         // Beside the first there may be the upstream's own reason, or only a stop sequence.
         let endings = &self.envelopes.vocabulary.endings;
@@ -195,12 +197,13 @@ impl<'a> Reader<'a, '_> {
         self.end_with(endings.worst(others.filter(|own| endings.meaning(Some(own)) != Ending::Unknown)));
         self.lacks_reason |=
             words.finish_keys.iter().any(|key| keys::find(key, layer).is_some_and(Node::is_null));
-        self.end_with(keys::all(&words.unfinished_keys, layer).next().map(|_| "incomplete"));
+        self.end_with(keys::has(&words.unfinished_keys, layer).then_some("incomplete"));
     }
 
+    /// A layer is an object around blocks or other layers: a body, a choice or a message.
     fn layer(&mut self, mut layer: Node<'a>) {
         let (words, forms) = (self.words, &self.envelopes.vocabulary.calls);
-        self.note(&layer);
+        self.read_fields(&layer);
         let mut take_member = |key: &String| {
             let position = layer.as_object()?.position(key)?;
             layer.child_mut(position).filter(|member| member.is_container()).map(std::mem::take)
@@ -231,7 +234,7 @@ impl<'a> Reader<'a, '_> {
                 _ => self.block(inner),
             }
         }
-        // A framework keeps the calls that it has listed among the blocks too.
+        // LangChain has each call both in `tool_calls` and among the blocks.
         for call in self.reply.calls.split_off(listed.end) {
             let is_same = |own: &Call<'_>| own.name == call.name && (call.id.is_none() || own.id == call.id);
             if !self.reply.calls[listed.clone()].iter().any(is_same) {

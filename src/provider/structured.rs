@@ -1,9 +1,9 @@
-//! Asks a server of OpenAI's chat API to hold its model to a schema.
+//! A schema as the structured output of OpenAI's chat API, and of compatible servers, takes it.
 
 use foldhash::HashMap;
 use serde_json::{Value, json};
 
-use crate::support::subschemas::{subschemas, subschemas_mut};
+use crate::support::subschemas::{children, children_mut};
 
 // The limits of OpenAI's strict mode.
 const MOST_PROPERTIES: usize = 5000;
@@ -20,7 +20,12 @@ pub(crate) fn response_format(schema: &Value) -> Value {
     json!({"type": "json_schema", "json_schema": {"name": "answer", "schema": schema, "strict": strict}})
 }
 
-fn has_kind(schema: &Value) -> bool {
+pub(super) fn has_type(schema: &Value, name: &str) -> bool {
+    schema["type"] == name || schema["type"].as_array().is_some_and(|all| all.iter().any(|one| one == name))
+}
+
+/// Whether it limits the type of a value, itself or through other subschemas.
+pub(super) fn has_kind(schema: &Value) -> bool {
     ["type", "$ref", "enum", "const", "anyOf", "oneOf", "allOf"]
         .iter()
         .any(|keyword| schema.get(keyword).is_some())
@@ -41,14 +46,11 @@ fn loosen(schema: &mut Value) {
         ("minLength" | "maxLength" | "minItems" | "maxItems", bound) => {
             bound.as_u64() <= Some(MOST_REPETITIONS)
         }
-        (
-            "if" | "then" | "else" | "not" | "propertyNames" | "dependentSchemas" | "contains"
-            | "minContains" | "maxContains",
-            _,
-        ) => false,
+        ("if" | "then" | "else" | "not" | "propertyNames" | "dependentSchemas", _) => false,
+        ("contains" | "minContains" | "maxContains", _) => false,
         _ => true,
     });
-    keywords.iter_mut().flat_map(|(keyword, value)| subschemas_mut(keyword, value)).for_each(loosen);
+    children_mut(schema).for_each(loosen);
     if !has_kind(schema) {
         schema["type"] = match (schema.get("properties"), schema.get("items")) {
             (Some(_), None) => json!("object"),
@@ -58,16 +60,9 @@ fn loosen(schema: &mut Value) {
     }
 }
 
-fn inside(schema: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    let keywords = schema.as_object().into_iter().flatten();
-    keywords.flat_map(|(keyword, value)| {
-        subschemas(keyword, value).into_iter().map(|(_, inner)| (&**keyword, inner))
-    })
-}
-
 fn is_within_limits(root: &Value) -> bool {
     fn count(schema: &Value, own: fn(&Value) -> Option<usize>) -> usize {
-        own(schema).unwrap_or(0) + inside(schema).map(|(_, inner)| count(inner, own)).sum::<usize>()
+        own(schema).unwrap_or(0) + children(schema).map(|(_, inner)| count(inner, own)).sum::<usize>()
     }
     count(root, |schema| Some(schema["properties"].as_object()?.len())) <= MOST_PROPERTIES
         && count(root, |schema| Some(schema["enum"].as_array()?.len())) <= MOST_OPTIONS
@@ -85,7 +80,7 @@ fn levels<'s>(
         return depth;
     }
     let Some(reference) = schema["$ref"].as_str() else {
-        let nested = inside(schema).filter(|(keyword, _)| *keyword != "$defs");
+        let nested = children(schema).filter(|(keyword, _)| *keyword != "$defs");
         let level =
             |(keyword, inner)| usize::from(keyword != "anyOf") + levels(inner, root, known, depth + 1);
         return nested.filter(|(_, inner)| inner.is_object()).map(level).max().unwrap_or(0);
@@ -99,7 +94,7 @@ fn levels<'s>(
     known[reference]
 }
 
-/// Whether OpenAI's strict mode takes the schema as it is. Bending one to fit would change what it means.
+/// Whether OpenAI's strict mode takes the schema as it is. Rewriting one to fit would change what it allows.
 fn is_strict(schema: &Value) -> bool {
     let is_closed = || {
         let required =
@@ -107,27 +102,18 @@ fn is_strict(schema: &Value) -> bool {
         schema["additionalProperties"] == false
             && schema["properties"].as_object().is_some_and(|all| all.keys().all(required))
     };
-    let has_type = |name| {
-        schema["type"] == name || schema["type"].as_array().is_some_and(|all| all.contains(&json!(name)))
-    };
     let is_allowed = |(keyword, value): (&String, &Value)| match keyword.as_str() {
         "properties" | "$defs" => value.as_object().is_some_and(|all| all.values().all(is_strict)),
         "anyOf" => value.as_array().is_some_and(|all| all.iter().all(is_strict)),
         "items" => is_strict(value),
         "$ref" => schema.as_object().is_some_and(|keywords| keywords.len() == 1),
-        "type"
-        | "enum"
-        | "const"
-        | "required"
-        | "additionalProperties"
-        | "title"
-        | "description"
-        | "$schema" => true,
+        "type" | "enum" | "const" | "required" | "additionalProperties" => true,
+        "title" | "description" | "$schema" => true,
         "minimum" | "maximum" | "exclusiveMinimum" | "exclusiveMaximum" | "minItems" | "maxItems" => true,
         _ => false,
     };
     ["type", "anyOf", "$ref"].iter().any(|keyword| schema.get(keyword).is_some())
-        && (!has_type("object") || is_closed())
-        && (!has_type("array") || schema.get("items").is_some())
+        && (!has_type(schema, "object") || is_closed())
+        && (!has_type(schema, "array") || schema.get("items").is_some())
         && schema.as_object().is_some_and(|keywords| keywords.iter().all(is_allowed))
 }

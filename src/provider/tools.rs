@@ -1,6 +1,6 @@
 //! The names and schemas in a list of tools, as any provider takes it.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::gemini;
 use super::keys::{in_value, is_among};
@@ -35,16 +35,10 @@ pub(crate) fn read(tools: &Value, words: &ProviderWords) -> Result<Vec<Tool>, St
                 found.extend(schema.map(tool));
             }
             (Value::Object(tool), ..) => {
-                // `{"type": "web_search"}`, `{"googleSearch": {}}` or `{"cachePoint": {…}}`.
-                let is_setting =
-                    |value: &Value| value.is_null() || value.is_object() && value.get("properties").is_none();
-                has_hosted = kind.map_or_else(
-                    || !tool.is_empty() && tool.values().all(is_setting) && tool.get("parameters").is_none(),
-                    |kind| kind != "function" && kind != "object",
-                );
-                if !has_hosted {
+                if !is_hosted(tool, kind) {
                     return Err(format!("tool {number} has no `name`"));
                 }
+                has_hosted = true;
             }
             _ => {
                 let written = layer.to_string();
@@ -59,6 +53,17 @@ pub(crate) fn read(tools: &Value, words: &ProviderWords) -> Result<Vec<Tool>, St
         (true, true) => Err("the list has only tools that the provider runs".into()),
         (true, false) => Err("the list is empty".into()),
         (false, _) => with_unique_names(found),
+    }
+}
+
+/// Whether an entry with no name is the provider's own tool or setting: `{"type": "web_search"}`,
+/// `{"googleSearch": {}}` or `{"cachePoint": {…}}`.
+fn is_hosted(entry: &Map<String, Value>, kind: Option<&str>) -> bool {
+    let is_setting =
+        |value: &Value| value.is_null() || value.is_object() && value.get("properties").is_none();
+    match kind {
+        Some(kind) => kind != "function" && kind != "object",
+        None => !entry.is_empty() && entry.values().all(is_setting) && !entry.contains_key("parameters"),
     }
 }
 

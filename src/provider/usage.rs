@@ -1,4 +1,4 @@
-//! What an answer cost.
+//! The count of tokens that a reply used.
 
 use serde::{Deserialize, Serialize};
 

@@ -40,6 +40,18 @@ pub(crate) fn subschemas<'v>(keyword: &str, value: &'v Value) -> Vec<(Option<Str
     }
 }
 
+/// The subschemas one level inside `schema`, each with its keyword.
+pub(crate) fn children(schema: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    let keywords = schema.as_object().into_iter().flatten();
+    keywords.flat_map(|(keyword, value)| {
+        subschemas(keyword, value).into_iter().map(|(_, inner)| (&**keyword, inner))
+    })
+}
+
+pub(crate) fn children_mut(schema: &mut Value) -> impl Iterator<Item = &mut Value> {
+    schema.as_object_mut().into_iter().flatten().flat_map(|(keyword, value)| subschemas_mut(keyword, value))
+}
+
 pub(crate) fn subschemas_mut<'v>(keyword: &str, value: &'v mut Value) -> Vec<&'v mut Value> {
     match (holds(keyword, value), value) {
         (Holds::One, value) => vec![value],

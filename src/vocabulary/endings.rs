@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::VocabularySpec;
 
-/// How a reply ended. Where the parts of a reason differ, the one listed last here counts.
+/// How a reply ended. If a reason has several parts, as `stop: SAFETY` does, the worst counts.
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Deserialize, schemars::JsonSchema,
 )]
@@ -12,7 +12,7 @@ use super::VocabularySpec;
 pub(crate) enum Ending {
     #[serde(skip)]
     NotGiven,
-    /// No entry has the reason, so it is no proof that the reply finished.
+    /// The vocabulary lacks this reason, so the reply may not have finished.
     #[serde(skip)]
     Unknown,
     /// The model ended the reply itself.
@@ -68,7 +68,7 @@ impl Endings {
         worst
     }
 
-    /// Of the reasons that several layers of a reply give, the one that speaks most against it.
+    /// Of the reasons that several layers of a reply give, the worst: `length` over `stop`.
     pub fn worst<'r>(&self, reasons: impl IntoIterator<Item = &'r str>) -> Option<&'r str> {
         reasons.into_iter().max_by_key(|reason| {
             let ending = self.meaning(Some(reason));

@@ -39,10 +39,26 @@ lists! {
     refusal_keys: Key,
     /// The keys of an error.
     error_keys: Key,
+    /// If one of these holds, the body itself is an error.
+    error_signs: Key,
+    /// In an error, the keys of its HTTP status or its name.
+    error_code_keys: Key,
+    /// In an error, the keys of the upstream provider's own message.
+    error_cause_keys: Key,
+    /// The names of errors that stand for the status 429.
+    rate_limit_errors: String,
+    /// The names of errors that stand for the status 503.
+    server_errors: String,
+    /// The names of errors that say that a quota is used up.
+    quota_errors: String,
+    /// The names of errors that say that a content filter refused.
+    filter_errors: String,
     /// The keys of the model's text.
     text_keys: Key,
     /// The keys of its reasoning.
     reasoning_keys: Key,
+    /// If one of these holds, a block is reasoning whatever its type.
+    reasoning_signs: Key,
     /// The keys of the count of tokens.
     usage_keys: Key,
     /// In that count, the first of these lists that has a number adds up to the tokens of the prompt.
@@ -61,6 +77,20 @@ lists! {
     hosted_types: String,
     /// The types of a block that waits for the caller, but calls none of the caller's tools.
     request_types: String,
+    /// The ends of the types of blocks that answer such a request.
+    result_types: String,
+    /// The keys of the id that a request shares with its result.
+    request_id_keys: Key,
+    /// The keys under which a stream's event holds the whole reply so far.
+    event_body_keys: Key,
+    /// The keys under which an event holds a new block.
+    event_block_keys: Key,
+    /// For each text that a block grows by: its key in the event's `delta`, and then in the block if that differs.
+    block_delta_keys: Vec<String>,
+    /// The keys of the texts that the message of a chat completion grows by.
+    message_delta_keys: String,
+    /// The keys under which a tool or a response format holds a schema, or the next layer around one.
+    envelope_keys: String,
     /// The keys under which a request, a group or one tool holds the next layer of a list of tools.
     tool_keys: Key,
     /// The keys of a tool's schema.

@@ -1,4 +1,4 @@
-//! Says in draft 2020-12 what a subschema says in an older draft, or in OpenAPI's dialect.
+//! Translates a subschema of an older draft, or of OpenAPI's dialect, to draft 2020-12.
 
 use jsonschema::Draft;
 use serde_json::{Map, Value, json};
@@ -7,17 +7,9 @@ use super::add_to_all_of;
 use super::keywords::{TYPES, is_check};
 
 /// Whether `keyword` has any effect in a subschema of this draft.
-pub(super) fn counts(keyword: &str, draft: Draft, is_beside_ref: bool) -> bool {
-    let since = match keyword {
-        "const" | "contains" | "propertyNames" => Draft::Draft6,
-        "if" | "then" | "else" => Draft::Draft7,
-        "dependentRequired" | "dependentSchemas" | "minContains" | "maxContains" => Draft::Draft201909,
-        "unevaluatedItems" | "unevaluatedProperties" | "$recursiveRef" => Draft::Draft201909,
-        "prefixItems" | "$dynamicRef" => Draft::Draft202012,
-        _ => Draft::Draft4,
-    };
-    let is_overridden = is_beside_ref && draft <= Draft::Draft7 && keyword != "$ref" && is_check(keyword);
-    draft >= since && !is_overridden
+pub(super) fn has_effect(keyword: &str, draft: Draft, is_beside_ref: bool) -> bool {
+    let is_overridden = is_beside_ref && draft <= Draft::Draft7 && keyword != "$ref";
+    draft.is_known_keyword(keyword) && !is_overridden || !is_check(keyword)
 }
 
 /// The old forms cannot be mistaken for new ones, so they are taken in any draft.
@@ -46,14 +38,14 @@ pub(super) fn modernize(mut subschema: Map<String, Value>, draft: Draft) -> Valu
         subschema.extend(first_items.map(|items| ("prefixItems".into(), items)));
         subschema.extend(more_items.map(|items| ("items".into(), items)));
     }
-    // A faulty note is no reason to refuse a schema.
+    // A malformed annotation is no reason to refuse a schema.
     subschema.retain(|keyword, value| match keyword.as_str() {
         "title" | "description" | "$comment" => value.is_string(),
         "examples" => value.is_array(),
         "deprecated" | "readOnly" => value.is_boolean(),
         _ => true,
     });
-    // YAML reads an unquoted `null` as no string.
+    // In YAML, `type: null` gives a null and not the name of the type.
     if let Some(names) = subschema.get_mut("type") {
         let names = if let Value::Array(all) = names { all } else { std::slice::from_mut(names) };
         names.iter_mut().filter(|name| name.is_null()).for_each(|name| *name = "null".into());
@@ -68,7 +60,7 @@ pub(super) fn modernize(mut subschema: Map<String, Value>, draft: Draft) -> Valu
     if is_nullable { or_null(subschema) } else { subschema.into() }
 }
 
-/// Later drafts only note what a string holds.
+/// Drafts 6 and 7 check `contentEncoding` and `contentMediaType`, and later drafts do not.
 fn keep_content_checked(subschema: &mut Map<String, Value>) {
     let content = subschema
         .iter()
@@ -106,6 +98,7 @@ fn with_plain_hyphens(pattern: &str) -> String {
     plain
 }
 
+/// Makes a subschema allow null too, as OpenAPI's `nullable` does.
 fn or_null(mut subschema: Map<String, Value>) -> Value {
     let may_refuse_null = ["$ref", "allOf", "anyOf", "oneOf", "not", "if", "const"];
     if may_refuse_null.iter().any(|keyword| subschema.contains_key(*keyword)) {

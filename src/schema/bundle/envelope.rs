@@ -1,42 +1,14 @@
 //! Takes a schema out of the tool or the response format that a provider's API wraps it in.
 
+use jsonschema::Draft;
 use serde_json::{Map, Value, json};
 
 use super::keywords::{TYPES, is_check};
 use crate::provider::gemini;
 use crate::support::text::clip;
+use crate::vocabulary::Vocabulary;
 
-/// The keys under which providers put a schema, or the next layer around it.
-const INNER_KEYS: &[&str] = &[
-    "schema",
-    "json_schema",
-    "parameters",
-    "input_schema",
-    "inputSchema",
-    "parametersJsonSchema",
-    "parameters_json_schema",
-    "responseSchema",
-    "response_schema",
-    "responseJsonSchema",
-    "response_json_schema",
-    "guided_json",
-    "outputSchema",
-    "generationConfig",
-    "generation_config",
-    "function",
-    "toolSpec",
-    "json",
-    "response_format",
-    "output_format",
-    "output_config",
-    "format",
-    "text",
-    "tools",
-    "functions",
-    "functionDeclarations",
-    "function_declarations",
-];
-/// What an envelope may say for its schema, and the keyword for that.
+/// The keys of an envelope that are copied into its schema, and the keyword that each becomes.
 const PASSED_ON: &[(&str, &str)] = &[
     ("name", "title"),
     ("description", "description"),
@@ -46,21 +18,9 @@ const PASSED_ON: &[(&str, &str)] = &[
     ("components", "components"),
 ];
 
-const NOTES: &[&str] = &[
-    "id",
-    "title",
-    "description",
-    "default",
-    "examples",
-    "definitions",
-    "deprecated",
-    "readOnly",
-    "writeOnly",
-    "nullable",
-    "contentEncoding",
-    "contentMediaType",
-    "contentSchema",
-];
+/// The keywords that the validator does not know, since they check nothing.
+const ANNOTATIONS: &[&str] =
+    &["title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly", "nullable"];
 
 /// Whether `layer` checks anything when it is read as a schema.
 fn checks(layer: &Map<String, Value>) -> bool {
@@ -76,13 +36,15 @@ fn inner_layer(layer: &Map<String, Value>) -> Option<Value> {
     // `"type": "object"` is sometimes put beside the schema, and not in it.
     let is_typed = layer.get("type").is_some_and(|name| name == "object");
     let is_envelope = !checks(layer) || is_typed && layer.keys().filter(|key| is_check(key)).count() == 1;
-    let inner = INNER_KEYS.iter().filter(|_| is_envelope).find_map(|key| match layer.get(*key)? {
+    let keys = is_envelope.then(|| &Vocabulary::base().providers.envelope_keys)?;
+    let inner = keys.iter().find_map(|key| match layer.get(key)? {
         Value::String(text) => serde_json::from_str(text).ok().filter(Value::is_object),
         inner => (inner.is_object() || inner.is_array()).then(|| inner.clone()),
     });
     inner.filter(|inner| !is_typed || inner.as_object().is_some_and(checks))
 }
 
+/// The schema inside any number of envelopes. The error says why there is none.
 pub(super) fn open(mut layer: Value) -> Result<Value, String> {
     let (mut outer, mut is_opened) = (Map::new(), false);
     loop {
@@ -126,14 +88,15 @@ fn holds_schema(value: &Value) -> bool {
     value.as_object().is_some_and(|members| checks(members) || members.values().any(holds_schema))
 }
 
-/// A schema may allow anything, but not by mistake.
+/// `{}` allows anything on purpose, but `{"age": {"type": "integer"}}` does so by mistake.
 fn refuse_if_mistaken(members: &Map<String, Value>, is_opened: bool) -> Result<(), String> {
     if is_opened && members.contains_key("name") {
         return Err("it names a tool or a format, but has no schema for it".into());
     }
     // A faulty `type` is left to the validator, which says what is wrong with it.
     let is_known = |key: &str| {
-        key.starts_with(['$', '_']) || key.starts_with("x-") || NOTES.contains(&key) || is_check(key)
+        let is_extension = key.starts_with(['$', '_']) || key.starts_with("x-");
+        is_extension || key == "id" || ANNOTATIONS.contains(&key) || Draft::Draft202012.is_known_keyword(key)
     };
     let has_known = members.keys().any(|key| is_known(key));
     let stray = members.iter().find(|(key, value)| !is_known(key) && (!has_known || holds_schema(value)));

@@ -1,15 +1,15 @@
-//! Reshapes a bundle so that it allows the same values, and the validator's time stays in proportion.
+//! Rewrites unions and recursive references so that the validator does not take exponential time on them.
 //!
 //! The validator collects the errors of every branch of a union, and of every way to a recursive
 //! definition, which is exponential. Under a guard, `{"if": X, "else": false}`, it only says that X failed,
-//! and `explain` goes on from there by itself.
+//! and `explain` looks inside X by itself. The schema allows the same values as before.
 
 use foldhash::{HashMap, HashSet};
 use serde_json::{Map, Value, json};
 
 use super::add_to_all_of;
-use super::keywords::is_check;
-use crate::support::subschemas::{subschemas, subschemas_mut};
+use super::keywords::{is_check, listed_values};
+use crate::support::subschemas::{children, subschemas_mut};
 
 const MARK: &str = "a guard that rulemend added";
 
@@ -105,21 +105,13 @@ impl Guards {
     }
 }
 
-fn checks_in(subschema: &Value) -> impl Iterator<Item = &str> {
-    subschema
-        .as_object()
-        .into_iter()
-        .flat_map(Map::keys)
-        .map(String::as_str)
-        .filter(|keyword| is_check(keyword))
+fn checks_in(subschema: &Value) -> impl Iterator<Item = &String> {
+    subschema.as_object().into_iter().flat_map(Map::keys).filter(|keyword| is_check(keyword))
 }
 
 /// The strings or integers that a subschema allows, if it says nothing else.
 fn constants_of(subschema: &Value) -> Option<&[Value]> {
-    let values = subschema
-        .get("const")
-        .map(std::slice::from_ref)
-        .or_else(|| Some(subschema.get("enum")?.as_array()?))?;
+    let values = listed_values(subschema)?;
     let has_type = |value: &Value| match subschema.get("type").map(Value::as_str) {
         None => value.is_string() || value.is_i64(),
         Some(Some("string")) => value.is_string(),
@@ -131,11 +123,9 @@ fn constants_of(subschema: &Value) -> Option<&[Value]> {
 
 fn references_in<'v>(subschema: &'v Value, found: &mut Vec<&'v str>) {
     found.extend(subschema.get("$ref").and_then(Value::as_str));
-    for (keyword, value) in
-        subschema.as_object().into_iter().flatten().filter(|(keyword, _)| *keyword != "$defs")
-    {
-        subschemas(keyword, value).into_iter().for_each(|(_, inner)| references_in(inner, found));
-    }
+    children(subschema)
+        .filter(|(keyword, _)| *keyword != "$defs")
+        .for_each(|(_, inner)| references_in(inner, found));
 }
 
 /// The back edges of a depth-first walk through the definitions.

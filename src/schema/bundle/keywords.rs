@@ -1,49 +1,36 @@
-//! Which keywords check nothing.
+//! What the keywords of a subschema do.
 
+use jsonschema::Draft;
 use serde_json::Value;
 
-use crate::support::subschemas::{Holds, holds, subschemas_mut};
+use crate::support::subschemas::children_mut;
 
+pub(in crate::schema) const TYPES: &[&str] =
+    &["string", "number", "integer", "boolean", "array", "object", "null"];
+
+/// Removes the `x-rulemend` keywords at every level.
 pub(in crate::schema) fn remove_own(subschema: &mut Value) {
     let Some(keywords) = subschema.as_object_mut() else { return };
     keywords.retain(|keyword, _| !keyword.starts_with("x-rulemend"));
-    keywords.iter_mut().flat_map(|(keyword, value)| subschemas_mut(keyword, value)).for_each(remove_own);
+    children_mut(subschema).for_each(remove_own);
+}
+
+/// Whether a keyword only serves to name places for references, or the draft.
+pub(super) fn is_naming(keyword: &str) -> bool {
+    match keyword.strip_prefix('$') {
+        Some(name) => {
+            matches!(name, "schema" | "vocabulary" | "id" | "anchor" | "defs") || name.ends_with("Anchor")
+        }
+        None => keyword == "id" || keyword == "definitions",
+    }
 }
 
 /// Whether a keyword can make a value invalid.
 pub(in crate::schema) fn is_check(keyword: &str) -> bool {
-    const OTHERS: &[&str] = &[
-        "$ref",
-        "$dynamicRef",
-        "$recursiveRef",
-        "type",
-        "enum",
-        "const",
-        "format",
-        "pattern",
-        "multipleOf",
-        "minimum",
-        "maximum",
-        "exclusiveMinimum",
-        "exclusiveMaximum",
-        "minLength",
-        "maxLength",
-        "minItems",
-        "maxItems",
-        "minContains",
-        "maxContains",
-        "uniqueItems",
-        "minProperties",
-        "maxProperties",
-        "required",
-        "properties",
-        "patternProperties",
-        "dependencies",
-        "dependentRequired",
-        "dependentSchemas",
-    ];
-    holds(keyword, &Value::Array(Vec::new())) != Holds::Nothing || OTHERS.contains(&keyword)
+    Draft::Draft202012.is_known_keyword(keyword) && !is_naming(keyword) && !keyword.starts_with("content")
 }
 
-pub(in crate::schema) const TYPES: &[&str] =
-    &["string", "number", "integer", "boolean", "array", "object", "null"];
+/// The only values that a subschema allows, by its `const` or its `enum`.
+pub(in crate::schema) fn listed_values(subschema: &Value) -> Option<&[Value]> {
+    subschema.get("const").map(std::slice::from_ref).or_else(|| Some(subschema.get("enum")?.as_array()?))
+}

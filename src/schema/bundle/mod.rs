@@ -26,18 +26,6 @@ use crate::tree::push_token;
 
 /// Dynamic anchors can multiply definitions without end.
 const MOST_SUBSCHEMAS: usize = 2_000_000;
-/// Their work is done once references are resolved.
-const NAMING_KEYWORDS: &[&str] = &[
-    "$schema",
-    "$vocabulary",
-    "$id",
-    "id",
-    "$anchor",
-    "$dynamicAnchor",
-    "$recursiveAnchor",
-    "$defs",
-    "definitions",
-];
 
 #[derive(Clone)]
 pub(crate) struct Bundle {
@@ -152,7 +140,7 @@ impl Bundler<'_> {
         let (mut translated, mut references, parent) =
             (Map::with_capacity(keywords.len()), Vec::new(), at.pointer.len());
         for (keyword, value) in keywords {
-            if NAMING_KEYWORDS.contains(&keyword.as_str()) || !dialect::counts(keyword, draft, has_ref) {
+            if keywords::is_naming(keyword) || !dialect::has_effect(keyword, draft, has_ref) {
                 continue;
             }
             push_token(&mut at.pointer, keyword);

@@ -1,4 +1,8 @@
-//! The documents of a schema, and the places in them that references name.
+//! Resolves references: finds the documents of a schema, and the places in them that `$ref`s name.
+//!
+//! The `referencing` crate does URIs, drafts and the meta-schemas here. Its `Registry` does not fit the rest: it
+//! retrieves every document up front, even for a definition that nothing uses; its retriever is not told which file
+//! refers; and a lookup gives a value without the pointer that messages need.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -77,7 +81,7 @@ pub(super) fn check_depth(document: &Value) -> Result<(), String> {
 }
 
 /// Whether two URIs name different documents of one site, as `/v1/a` and `/v2/a` do.
-fn are_rivals(a: &Uri<String>, b: &Uri<String>) -> bool {
+fn are_in_other_folders(a: &Uri<String>, b: &Uri<String>) -> bool {
     let site = |uri: &Uri<String>| {
         uri.authority().map(|site| site.host().to_owned()).filter(|host| !host.is_empty())
     };
@@ -94,7 +98,7 @@ fn resolved(base: &Uri<String>, reference: &str) -> Option<Uri<String>> {
     uri::resolve_against(&base.borrow(), &utf8_percent_encode(reference, NOT_IN_URI).to_string()).ok()
 }
 
-/// Deep enough that `..` does not leave it, so that two files never get one URI.
+/// The made-up folders keep `../a` and `a` apart, since a URI drops a `..` that leaves its root.
 fn uri_of_file(file: &Path) -> Result<Uri<String>, String> {
     let path = as_uri_path(&file.to_string_lossy().replace('\\', "/"));
     uri::from_str(&format!("file:///{}{path}", "-/".repeat(32))).map_err(|error| error.to_string())
@@ -180,6 +184,7 @@ impl<'r> Resolver<'r> {
         self.resources.len() - 1
     }
 
+    /// Records the `$id`s and the anchors in and below `subschema`.
     fn index(&mut self, subschema: &Value, at: &mut Address, mut resource: usize) {
         let Some(keywords) = subschema.as_object() else { return };
         let (draft, is_root) = (draft_of(subschema, self.resources[resource].draft), at.pointer.is_empty());
@@ -226,6 +231,7 @@ impl<'r> Resolver<'r> {
         found.ok_or_else(|| format!("`{}` refers to nothing", clip(reference, 200)))
     }
 
+    /// The resource that a URI without its fragment names. A file is read when it is first needed.
     fn find(&mut self, name: &str, from: usize) -> Result<usize, String> {
         let Resource { uri: base, draft, root, .. } = &self.resources[from];
         let (draft, referrer) = (*draft, root.document);
@@ -257,10 +263,10 @@ impl<'r> Resolver<'r> {
                     self.add(Document { value: read?.into(), file: Some(file) }, as_file.clone(), draft)?
                 }
             };
-            // A file that is found by its last name alone stands for one document of a site.
+            // One file `money` cannot stand for both `/v1/money` and `/v2/money`.
             let is_by_name = name.contains(':') && !as_file.as_str().contains(uri.path().as_str());
             let Resource { found_as, uri: own, .. } = &self.resources[resource];
-            if is_by_name && found_as.iter().chain([own]).any(|own| are_rivals(own, &uri)) {
+            if is_by_name && found_as.iter().chain([own]).any(|own| are_in_other_folders(own, &uri)) {
                 is_taken = true;
                 continue;
             }

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::{
     ANYTHING, Condition, KeyPattern, Kinds, Options, Property, Shape, ShapeId, Spellings, Test, Union,
 };
+use crate::schema::bundle::keywords::listed_values;
 use crate::schema::bundle::{guarded, target_of};
 use crate::support::spelling::alike;
 use crate::tree::{Node, push_token};
@@ -105,9 +106,7 @@ impl<'s> Compiler<'s> {
         for part in parts.values() {
             shape.kinds.keep(part.get("type").map_or(Kinds::ALL, Kinds::named));
             shape.notes.add(part);
-            let listed =
-                part.get("const").map(std::slice::from_ref).or_else(|| Some(part.get("enum")?.as_array()?));
-            match (&mut options, listed) {
+            match (&mut options, listed_values(part)) {
                 (Some(options), Some(listed)) => {
                     let listed = Options::new(listed.to_vec());
                     options.retain(|option| listed.has(&Node::borrowing(option)));
