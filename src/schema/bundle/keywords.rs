@@ -16,7 +16,7 @@ pub(in crate::schema) fn remove_own(subschema: &mut Value) {
 }
 
 /// Whether a keyword only serves to name places for references, or the draft.
-pub(super) fn is_naming(keyword: &str) -> bool {
+pub(in crate::schema) fn is_naming(keyword: &str) -> bool {
     match keyword.strip_prefix('$') {
         Some(name) => {
             matches!(name, "schema" | "vocabulary" | "id" | "anchor" | "defs") || name.ends_with("Anchor")

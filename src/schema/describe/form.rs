@@ -7,15 +7,16 @@ use crate::schema::Schema;
 use crate::schema::shape::{ANYTHING, Kinds, Shape, ShapeId};
 use crate::support::text::clip;
 
-/// What stands at a place, and the comment above it.
+/// The text for one value, and the comments above it.
 #[derive(Default)]
-struct Part {
+struct Rendered {
     text: String,
     comments: Vec<String>,
 }
 
-impl Part {
-    fn take_in(&mut self, lead: &str, inner: Self) -> String {
+impl Rendered {
+    /// Takes over the comments of `inner`, under the heading `lead`, and returns its text.
+    fn absorb(&mut self, lead: &str, inner: Self) -> String {
         if !inner.comments.is_empty() {
             self.comments.push(format!("{lead}: {}", inner.comments.join("; ")));
         }
@@ -36,30 +37,30 @@ impl Schema {
     /// With `offers_null`, an optional field may be null, which is then read as its absence.
     pub fn form(&self, offers_null: bool) -> String {
         let (shown, path, open) = Default::default();
-        let part = Writer { schema: self, offers_null, shown, path, open, indent: 0 }.place(self.root);
+        let part = Writer { schema: self, offers_null, shown, path, open, indent: 0 }.render(self.root);
         let comments: String = part.comments.iter().map(|line| format!("// {line}\n")).collect();
         clip(&(comments + &part.text), LONGEST).into_owned()
     }
 }
 
 impl<'s> Writer<'s> {
-    fn place(&mut self, id: ShapeId) -> Part {
+    fn render(&mut self, id: ShapeId) -> Rendered {
         if self.open.len() > DEEPEST || self.shown.bytes > LONGEST {
-            return Part { text: "any".into(), ..Part::default() };
+            return Rendered { text: "any".into(), ..Rendered::default() };
         }
         let (schema, shape) = (self.schema, &self.schema.shapes[id]);
         if schema.forbids(id) {
-            return Part { text: "<not allowed>".into(), ..Part::default() };
+            return Rendered { text: "<not allowed>".into(), ..Rendered::default() };
         }
-        // An object ends its own recursion, and can say where it leads.
+        // A recursive object is shown as `<an object like …>`, which says more than this.
         if self.open.contains(&id) && shape.properties.is_empty() && !self.leads_to_object(id) {
-            return Part { text: "<nested in the same way>".into(), ..Part::default() };
+            return Rendered { text: "<nested in the same way>".into(), ..Rendered::default() };
         }
         self.open.push(id);
         let mut comments = self.limits(shape);
         comments.extend(schema.meaning(shape, self.path.last().unwrap_or(&"")));
         comments.extend(schema.remarks(shape));
-        let mut part = Part { text: String::new(), comments };
+        let mut part = Rendered { text: String::new(), comments };
         let has_structure = !shape.properties.is_empty() || shape.items != ANYTHING || shape.is_map();
         let mut demands = Vec::new();
         if shape.unions.is_empty() || has_structure || shape.options.is_some() {
@@ -78,14 +79,14 @@ impl<'s> Writer<'s> {
         is_second_visit && (has_fields(id) || self.schema.variants(id).any(|shape| has_fields(shape.items)))
     }
 
-    fn either(&mut self, branches: &[ShapeId], outer: &'s Shape, part: &mut Part) -> String {
+    fn either(&mut self, branches: &[ShapeId], outer: &'s Shape, part: &mut Rendered) -> String {
         let shapes = &self.schema.shapes;
         let is_lone = branches.iter().filter(|id| shapes[**id].kinds != Kinds::NULL).count() == 1;
         let mut texts = Vec::new();
         for id in branches {
-            let mut branch = self.place(*id);
+            let mut branch = self.render(*id);
             if branch.text == "any" && outer.kinds != Kinds::ALL {
-                branch.text = self.own(outer, &mut Part::default());
+                branch.text = self.own(outer, &mut Rendered::default());
             }
             let text = match branch.text.split_once("{\n") {
                 _ if is_lone => {
@@ -93,14 +94,10 @@ impl<'s> Writer<'s> {
                     branch.text
                 }
                 Some((before, after)) if !branch.comments.is_empty() => {
-                    format!(
-                        "{before}{{\n{:2$}// {}\n{after}",
-                        "",
-                        branch.comments.join("; "),
-                        self.indent + 2
-                    )
+                    let (comment, indent) = (branch.comments.join("; "), self.indent + 2);
+                    format!("{before}{{\n{:indent$}// {comment}\n{after}", "")
                 }
-                _ => part.take_in(&branch.text.clone(), branch),
+                _ => part.absorb(&branch.text.clone(), branch),
             };
             if !texts.contains(&text) {
                 texts.push(text);
@@ -109,7 +106,7 @@ impl<'s> Writer<'s> {
         texts.join(" or ")
     }
 
-    fn own(&mut self, shape: &'s Shape, part: &mut Part) -> String {
+    fn own(&mut self, shape: &'s Shape, part: &mut Rendered) -> String {
         if let Some(options) = &shape.options {
             let text = options.values.iter().map(Value::to_string).collect::<Vec<_>>().join(" or ");
             self.shown.bytes += text.len();
@@ -136,17 +133,17 @@ impl<'s> Writer<'s> {
         texts.join(" or ")
     }
 
-    fn list(&mut self, shape: &Shape, part: &mut Part) -> String {
+    fn list(&mut self, shape: &Shape, part: &mut Rendered) -> String {
         let first = shape.first_items.iter().enumerate();
         let mut items: Vec<_> =
-            first.map(|(at, id)| part.take_in(&format!("item {}", at + 1), self.place(*id))).collect();
+            first.map(|(at, id)| part.absorb(&format!("item {}", at + 1), self.render(*id))).collect();
         if items.is_empty() || shape.items != ANYTHING && !self.schema.forbids(shape.items) {
-            items.extend([part.take_in("each item", self.place(shape.items)), "...".into()]);
+            items.extend([part.absorb("each item", self.render(shape.items)), "...".into()]);
         }
         format!("[{}]", items.join(", "))
     }
 
-    fn object(&mut self, shape: &'s Shape, part: &mut Part) -> String {
+    fn object(&mut self, shape: &'s Shape, part: &mut Rendered) -> String {
         let patterns =
             shape.patterns.iter().map(|(pattern, id)| (format!("<key matching {}>", pattern.source()), *id));
         let takes_others =
@@ -165,7 +162,7 @@ impl<'s> Writer<'s> {
         }
         let mut others: Vec<_> = entries
             .into_iter()
-            .map(|(key, id)| format!("\"{key}\": {}, ...", part.take_in("each value", self.place(id))))
+            .map(|(key, id)| format!("\"{key}\": {}, ...", part.absorb("each value", self.render(id))))
             .collect();
         if shape.properties.is_empty() {
             return format!("{{{}}}", others.join(", "));
@@ -180,7 +177,7 @@ impl<'s> Writer<'s> {
 
     fn field(&mut self, key: &'s str, id: ShapeId, is_required: bool, lines: &mut Vec<String>) {
         self.path.push(key);
-        let Part { text, mut comments } = self.place(id);
+        let Rendered { text, mut comments } = self.render(id);
         self.path.pop();
         let shape = &self.schema.shapes[id];
         let adds_null =

@@ -1,4 +1,4 @@
-//! The whole schema in few words, for a prompt.
+//! Describes a schema for a prompt, in fewer tokens than its JSON takes.
 
 mod form;
 mod outline;
@@ -11,10 +11,10 @@ use super::shape::{Shape, ShapeId};
 
 /// Stands in the form for any key of a map.
 pub(crate) const OWN_KEY: &str = "<key>";
-/// In bytes. No model reads more, so the rest of a larger schema is left to the problems of a reply.
+/// In bytes. A longer description is cut; a retry prompt still explains any field that the reply gets wrong.
 const LONGEST: usize = 200_000;
-/// Past this many bytes, an object that was shown once is only pointed to.
-const ROOMY: usize = 4000;
+/// Past this many bytes, an object that was shown once is only referred to.
+const MOST_WITH_REPEATS: usize = 4000;
 const DEEPEST: usize = 48;
 
 /// The objects that have been shown, so that a recursive or repetitive schema stays short.
@@ -30,12 +30,12 @@ impl Shown {
         shape.properties.iter().map(|(key, property)| (key.clone(), property.shape)).collect()
     }
 
-    /// The error names the place to point to, in place of showing the object again.
+    /// The error names where the object was shown before, if it should not be shown again.
     fn open(&mut self, shape: &Shape, path: &[&str]) -> Result<(), String> {
         let name = || if path.is_empty() { "the top level".into() } else { format!("`{}`", path.join(".")) };
         let is_new = !self.objects.contains_key(&Self::fields(shape));
         let (first, is_open) = self.objects.entry(Self::fields(shape)).or_insert_with(|| (name(), false));
-        if *is_open || !is_new && self.bytes > ROOMY {
+        if *is_open || !is_new && self.bytes > MOST_WITH_REPEATS {
             return Err(first.clone());
         }
         *is_open = true;

@@ -62,15 +62,12 @@ impl<'s> Writer<'s> {
         let summary = match shape.kinds == Kinds::OBJECT && !shape.properties.is_empty() {
             true => String::new(),
             false if self.schema.forbids(id) => " not allowed".into(),
-            // A summary is cut short, as a problem must be.
+            // A summary cuts a long list of options short, and a prompt needs them all.
             false
                 if summary.contains('…') && self.schema.variants(id).any(|shape| shape.options.is_some()) =>
             {
-                let options = self
-                    .schema
-                    .variants(id)
-                    .flat_map(|shape| &shape.options)
-                    .flat_map(|options| &options.values);
+                let lists = self.schema.variants(id).flat_map(|shape| &shape.options);
+                let options = lists.flat_map(|options| &options.values);
                 format!(" one of {}", options.map(Value::to_string).collect::<Vec<_>>().join(", "))
             }
             false => format!(" {summary}"),

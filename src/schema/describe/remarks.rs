@@ -1,4 +1,4 @@
-//! All that a schema says of one place, beside its types and bounds.
+//! What a schema says about one value besides its types and bounds: its description, default and other rules.
 
 use serde_json::Value;
 
@@ -49,7 +49,7 @@ impl Schema {
         let mut remarks = Vec::new();
         for part in self.parts(shape) {
             if let Some(inside) = guarded(part) {
-                remarks.extend(shape.unions.is_empty().then(|| self.counts(inside)).flatten());
+                remarks.extend(shape.unions.is_empty().then(|| self.required_fields(inside)).flatten());
                 continue;
             }
             for (keyword, value) in part.as_object().into_iter().flatten() {
@@ -67,7 +67,7 @@ impl Schema {
         let is_shown = !shape.notes.is_secret;
         Some(match keyword {
             "default" if shape.notes.has_default && is_shown => format!("default {value}"),
-            // Those of a whole object would be copied.
+            // A model would copy an example of a whole object.
             "examples" if is_shown && value.as_array()?.iter().all(|one| !one.is_object()) => {
                 format!("in the style of {}", listed(value))
             }
@@ -86,8 +86,8 @@ impl Schema {
         })
     }
 
-    /// A union that only says which fields there must be.
-    fn counts(&self, union: &Value) -> Option<String> {
+    /// Words a union that only requires fields: `needs at least one of email, phone`.
+    fn required_fields(&self, union: &Value) -> Option<String> {
         let (lead, branches) = [("at least one", "anyOf"), ("exactly one", "oneOf")]
             .into_iter()
             .find_map(|(lead, keyword)| Some((lead, union.get(keyword)?.as_array()?)))?;
@@ -99,7 +99,7 @@ impl Schema {
         })
     }
 
-    /// With no guards, and with what it refers to.
+    /// A subschema with its guards removed and its references expanded.
     fn as_written(&self, subschema: &Value, followed: &mut usize) -> Value {
         let subschema = guarded(subschema).unwrap_or(subschema);
         let target = target_of(subschema).filter(|_| subschema.as_object().is_some_and(|all| all.len() == 1));

@@ -6,10 +6,10 @@ use crate::schema::Schema;
 use crate::schema::shape::{Kinds, Shape, ShapeId};
 use crate::support::text::clip;
 
-pub(crate) const ANY_VALUE: &str = "any value";
+pub(in crate::schema) const ANY_VALUE: &str = "any value";
 
 /// Options as a model should write them, cut short if there are very many.
-pub(crate) fn list_options<'v>(options: impl IntoIterator<Item = &'v Value>) -> String {
+pub(in crate::schema) fn list_options<'v>(options: impl IntoIterator<Item = &'v Value>) -> String {
     let is_word = |text: &&str| text.starts_with(char::is_alphabetic) && !text.contains(',');
     let written = options
         .into_iter()
@@ -30,7 +30,7 @@ impl Schema {
     }
 
     /// What may stand at a place, such as `an integer from 1 to 250`.
-    pub(crate) fn summary(&self, id: ShapeId) -> String {
+    pub(in crate::schema) fn summary(&self, id: ShapeId) -> String {
         self.shapes[id].summary.get_or_init(|| self.summarize(id)).clone()
     }
 
@@ -74,13 +74,8 @@ impl Schema {
                 format!("a list{}", self.bounds(shape, "minItems", "maxItems", " items"))
             }),
             (shape.kinds.has(Kinds::OBJECT), &|| {
-                let required: Vec<_> = shape
-                    .properties
-                    .iter()
-                    .filter(|(_, property)| property.required)
-                    .map(|(key, _)| key.as_str())
-                    .collect();
-                let some: Vec<_> = shape.properties.keys().take(4).map(String::as_str).collect();
+                let required: Vec<_> = shape.fields().filter(|key| shape.properties[*key].required).collect();
+                let some: Vec<_> = shape.fields().take(4).collect();
                 match (required.is_empty(), some.is_empty()) {
                     (false, _) => format!("an object with {}", required.join(", ")),
                     (_, false) => format!("an object with keys such as {}", some.join(", ")),
@@ -92,7 +87,7 @@ impl Schema {
         each.into_iter().filter(|(allowed, _)| *allowed).map(|(_, summary)| summary()).collect()
     }
 
-    pub(crate) fn description(&self, id: ShapeId) -> Option<&str> {
+    pub(in crate::schema) fn description(&self, id: ShapeId) -> Option<&str> {
         self.keyword(&self.shapes[id], "description")?.as_str()?.lines().next()
     }
 }

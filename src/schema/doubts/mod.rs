@@ -1,4 +1,4 @@
-//! What the schema shows to be probably not as the model meant it. None of this is repaired.
+//! Finds values that may be valid, but are probably not what the model meant. They are reported, not repaired.
 
 mod currencies;
 mod misplaced;
@@ -14,6 +14,15 @@ use super::shape::{ANYTHING, Kinds, Shape};
 use crate::report::Code;
 use crate::report::findings::Place;
 use crate::tree::{Data, Member, Node, Object, Style, push_token};
+
+/// A field that is absent is looked for, in another spelling, among this many of the object's keys.
+const MOST_SEARCHED: usize = 64;
+
+/// Whether a typo may explain the difference. `comment` and `component` are too far apart.
+fn is_typo(key: &str, field: &str) -> bool {
+    let most_edits = (field.len() * 3 / 10).max(2);
+    strsim::damerau_levenshtein(&key.to_lowercase(), &field.to_lowercase()) <= most_edits
+}
 
 impl<'c> Coercer<'c> {
     /// After a bare `address:`, a `city` that only `address` has a place for has lost its indentation.
@@ -45,7 +54,7 @@ impl<'c> Coercer<'c> {
     }
 
     /// `12.000` is twelve to JSON. In quotes, or where only whole numbers are wanted, it is as likely twelve thousand.
-    pub(super) fn grouped<'n>(&self, node: &'n Node<'_>, shape: &Shape) -> Option<&'n str>
+    pub(super) fn ambiguous_number<'n>(&self, node: &'n Node<'_>, shape: &Shape) -> Option<&'n str>
     where
         'c: 'n,
     {
@@ -64,8 +73,8 @@ impl<'c> Coercer<'c> {
         written.filter(|text| point_may_group(text))
     }
 
-    pub(super) fn warn_if_grouped(&mut self, node: &Node<'_>, shape: &Shape) {
-        if let Some(written) = self.grouped(node, shape) {
+    pub(super) fn doubt_grouping(&mut self, node: &Node<'_>, shape: &Shape) {
+        if let Some(written) = self.ambiguous_number(node, shape) {
             let (units, thousands) =
                 (written.trim_end_matches('0').trim_end_matches('.'), written.replace('.', ""));
             let message =
@@ -74,6 +83,7 @@ impl<'c> Coercer<'c> {
         }
     }
 
+    /// Warns of an unknown `key` that is close to an optional field which the object lacks.
     pub(super) fn warn_of_near_miss(
         &mut self,
         key: &str,
@@ -86,16 +96,15 @@ impl<'c> Coercer<'c> {
                 && object.get(name).is_none()
         };
         let is_respelled = |name: &&str| {
-            object.iter().take(64).any(|other| shape.key_spellings.of(other.key()) == Some(name))
-        };
-        // Enough for a hint, `comment` and `component` are too far apart for a slip.
-        let is_slip = |near: &&str| {
-            strsim::damerau_levenshtein(&key.to_lowercase(), &near.to_lowercase())
-                <= (near.len() * 3 / 10).max(2)
+            object.iter().take(MOST_SEARCHED).any(|other| shape.key_spellings.of(other.key()) == Some(name))
         };
         let nearest = || {
-            shape.key_spellings.nearest(key, is_absent).filter(|near| is_slip(near) && !is_respelled(near))
+            shape
+                .key_spellings
+                .nearest(key, is_absent)
+                .filter(|near| is_typo(key, near) && !is_respelled(near))
         };
+        // `is_urgent` for `urgent`, or `category` for `categories`.
         let reworded = || {
             let words = as_words(key).to_lowercase();
             let last_words = words.split_once(' ').map(|(_, rest)| rest.to_owned());

@@ -1,4 +1,4 @@
-//! An object that a union takes only because one of its branches lets any keys by.
+//! An object that is valid under a union only because one branch allows unknown keys.
 
 use crate::report::Code;
 use crate::schema::repair::{AlreadyTried, Coercer};
@@ -8,7 +8,7 @@ use crate::tree::{Node, Object};
 
 impl Coercer<'_> {
     /// Visits `node` under the valid branch that names most of its keys, unless it was meant for another.
-    pub(in crate::schema) fn visit_valid(
+    pub(in crate::schema) fn visit_best_branch(
         &mut self,
         node: &mut Node<'_>,
         valid: &[ShapeId],
@@ -20,6 +20,7 @@ impl Coercer<'_> {
             |id: ShapeId| object.iter().filter(|member| self.schema.shapes[id].reads(member.key())).count();
         let ranked = valid.iter().rev().map(|id| (self.keys_read(*id, object), spelled_alike(*id), *id));
         let Some((read, _, best)) = ranked.max_by_key(|(read, alike, _)| (*read, *alike)) else { return };
+        // A branch that names all of the keys, or that has its required keys where the best one reads none.
         let is_meant = |id: &ShapeId| {
             let (named, required) =
                 (self.schema.count_named(*id, object).unwrap_or(0), self.schema.shapes[*id].required);
@@ -29,17 +30,17 @@ impl Coercer<'_> {
             possible.iter().filter(|_| read < object.len()).copied().filter(is_meant).collect();
         let [first, ..] = meant[..] else { return self.visit(node, best, tried) };
         // A branch with fields of its own, none of which is here, is plainly for another answer.
-        let is_swallowed = read == 0 && self.schema.count_named(best, object).is_some();
+        let is_best_unrelated = read == 0 && self.schema.count_named(best, object).is_some();
         let is_misspelled = object.iter().any(|member| {
             self.schema.keys_of(first).of(member.key()).is_some_and(|key| key != member.key())
                 && !self.schema.names_exactly(member.key())
         });
-        let may_repair = meant.len() == 1 && (is_swallowed || is_misspelled);
+        let may_repair = meant.len() == 1 && (is_best_unrelated || is_misspelled);
         if let Some((reading, mut findings)) =
             may_repair.then(|| self.try_branch(node, first, tried)).flatten()
         {
-            // As it was written, it may also be what the other branch was for.
-            if !is_swallowed {
+            // As it was written, it may still have been meant for the valid branch.
+            if !is_best_unrelated {
                 let message =
                     "the keys are nearly those of one alternative; spell them exactly as the schema does";
                 let grade = self.doubt(Code::NearMiss, node, message.into());
@@ -50,15 +51,12 @@ impl Coercer<'_> {
         }
         let mut faults = Default::default();
         self.schema.explain_part(first, node, &mut faults);
-        let fault = faults
-            .iter()
-            .next()
-            .map(|(fault, _)| format!(": {}", clip(&fault.to_string(), 200)))
-            .unwrap_or_default();
+        let first_fault = faults.iter().next().map(|(fault, _)| fault.to_string());
+        let fault = first_fault.map(|fault| format!(": {}", clip(&fault, 200))).unwrap_or_default();
         let message = format!(
             "this has the keys of one alternative, but is valid only as another that does not name them{fault}"
         );
-        match is_swallowed {
+        match is_best_unrelated {
             true => self.findings.problems.add(Code::Ambiguous, self.place(node), message),
             false => self.findings.warn(Code::NearMiss, self.place(node), message),
         }

@@ -1,4 +1,4 @@
-//! Strings that took in the next field, which the object therefore lacks.
+//! A string that runs on into the next field, as `name: Ada, age: 36` does, so that the object lacks that field.
 
 use crate::report::Code;
 use crate::report::findings::Place;

@@ -1,24 +1,18 @@
-//! Replies in the shape of the schema: an echo of it, or the answer in the place of its `properties`.
+//! Replies that look like the schema: a copy of it, or one with the answer under `properties`.
 
 use super::Coercer;
 use crate::report::{Action, Code, Grade};
 use crate::schema::Schema;
-use crate::schema::bundle::keywords::{TYPES, is_check};
+use crate::schema::bundle::keywords::{TYPES, is_check, is_naming};
 use crate::schema::shape::{Kinds, ShapeId};
 use crate::syntax::SchemaHints;
 use crate::tree::{Data, Node};
 
-const KEYWORDS: &[&str] = &[
-    "type",
-    "required",
-    "title",
-    "description",
-    "additionalProperties",
-    "$schema",
-    "$id",
-    "$defs",
-    "definitions",
-];
+/// Whether a key may stand beside `properties` at the top of a schema.
+fn is_top_keyword(key: &str) -> bool {
+    matches!(key, "type" | "required" | "title" | "description" | "additionalProperties")
+        || is_naming(key) && key != "id"
+}
 
 /// Whether `node` describes a value instead of being one.
 fn is_subschema(node: &Node<'_>) -> bool {
@@ -44,9 +38,7 @@ fn holds_answer(node: &Node<'_>) -> bool {
     };
     node.get("properties").is_some_and(has_values)
         && node.get("type").is_none_or(|kind| kind.as_str() == Some("object"))
-        && node
-            .children()
-            .all(|(key, _)| key.is_some_and(|key| key == "properties" || KEYWORDS.contains(&key)))
+        && node.children().all(|(key, _)| key.is_some_and(|key| key == "properties" || is_top_keyword(key)))
 }
 
 impl Schema {
@@ -61,14 +53,16 @@ impl Schema {
         let has_field = || {
             node.children().any(|(key, _)| {
                 key.is_some_and(|key| {
-                    self.names_exactly_at_root(key) && !KEYWORDS.contains(&key) && !is_check(key)
+                    self.names_exactly_at_root(key) && !is_top_keyword(key) && !is_check(key)
                 })
             })
         };
-        describes && has_keywords() && !is_free_form && !has_field() && !self.wraps_answer(node)
-            || node.child_count() > 1 && node.equals(&self.source)
+        let looks_like_schema = describes && has_keywords() && !is_free_form && !has_field();
+        let is_exact_copy = || node.child_count() > 1 && node.equals(&self.source);
+        looks_like_schema && !self.wraps_answer(node) || is_exact_copy()
     }
 
+    /// Whether `node` is `{"type": "object", "properties": ANSWER}` or the like.
     /// A `title` beside `properties` may be the answer's own field, unless it is the schema's title.
     pub(super) fn wraps_answer(&self, node: &Node<'_>) -> bool {
         let is_keyword = |(key, value): (Option<&str>, &Node<'_>)| {
@@ -86,11 +80,8 @@ impl Schema {
 impl Coercer<'_> {
     /// Leaves `properties` as the root's only key, to be unwrapped as any wrapper is. False if there were no others.
     pub(super) fn drop_keywords(&mut self, node: &mut Node<'_>, id: ShapeId) -> bool {
-        if id != self.schema.root
-            || !self.pointer.is_empty()
-            || node.child_count() < 2
-            || !self.schema.wraps_answer(node)
-        {
+        let is_root = id == self.schema.root && self.pointer.is_empty();
+        if !is_root || node.child_count() < 2 || !self.schema.wraps_answer(node) {
             return false;
         }
         let Some(object) = node.as_object_mut() else { return false };
@@ -98,13 +89,8 @@ impl Coercer<'_> {
             let key =
                 object.at(position).map(|member| member.key().to_owned()).filter(|key| key != "properties");
             if let Some((key, value)) = key.zip(object.value_mut(position)) {
-                self.findings.repaired(
-                    Code::Wrapper,
-                    Action::Remove,
-                    format!("/{key}"),
-                    [value.to_value(), serde_json::Value::Null],
-                    Grade::Safe,
-                );
+                let values = [value.to_value(), serde_json::Value::Null];
+                self.findings.repaired(Code::Wrapper, Action::Remove, format!("/{key}"), values, Grade::Safe);
                 value.data = Data::Gone;
             }
         }

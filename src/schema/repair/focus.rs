@@ -1,11 +1,11 @@
-//! The places of a document at which a repair is called for.
+//! The places of a document that were rejected, and so may be repaired. An accepted value is left alone.
 
 use std::collections::BTreeMap;
 
 use crate::syntax::number;
 use crate::tree::{Node, Style, parse_pointer};
 
-/// Follows the document's own structure. A value that is accepted as it stands keeps its data.
+/// A tree of keys and indices, like the document's own.
 #[derive(Debug, Default)]
 pub(crate) struct Focus {
     is_here: bool,
@@ -16,9 +16,9 @@ pub(crate) struct Focus {
 
 impl Focus {
     pub const EVERYWHERE: &Self = &Self { is_here: true, is_uniform: true, below: BTreeMap::new() };
-    /// Of a document that the schema accepts.
+    /// Nowhere, since the schema accepts the document.
     pub const VALID: &Self = &Self { is_here: false, is_uniform: true, below: BTreeMap::new() };
-    /// Of a value that a judge accepts.
+    /// Nowhere, since the caller's own validator accepts the value.
     pub const NOWHERE: &Self = &Self { is_here: false, is_uniform: false, below: BTreeMap::new() };
 
     pub fn add(&mut self, pointer: &str) {
@@ -27,12 +27,12 @@ impl Focus {
             .is_here = true;
     }
 
-    pub(crate) fn is_here(&self) -> bool {
+    pub(in crate::schema) fn is_here(&self) -> bool {
         self.is_here
     }
 
-    /// Whether `node`, which stands here, needs no repair. The validator takes a number that the tree cannot hold
-    /// for a string, so only a judge can accept one.
+    /// Whether `node`, which stands here, needs no repair. A number past 64 bits is a string in the tree, so only
+    /// the caller's own validator, which gets its digits, can accept one.
     pub(super) fn accepts(&self, node: &Node<'_>) -> bool {
         !self.is_here
             && (node.origin.style != Style::Unrepresentable || !self.is_uniform && number::is_oversized(node))

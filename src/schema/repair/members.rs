@@ -72,7 +72,7 @@ impl Coercer<'_> {
             let Some((proper, grade)) =
                 respelling.and_then(|proper| Some((proper, symbols::grade(key, proper, false)?)))
             else {
-                self.has_met_unnamed_key = true;
+                self.has_unnamed_key = true;
                 if self.warns_of_near_misses
                     && shape.others == Some(ANYTHING)
                     && !self.findings.warnings.only_counts_doubt(Code::NearMiss.as_str())
@@ -90,13 +90,8 @@ impl Coercer<'_> {
                         let place = Place { pointer: pointer.clone(), at };
                         self.findings.warn(Code::SymbolSpelling, place, symbols::question(&before, proper));
                     }
-                    self.findings.repaired(
-                        Code::KeySpelling,
-                        Action::Rename,
-                        pointer,
-                        [before, proper.into()],
-                        grade,
-                    );
+                    let keys = [before, proper.into()];
+                    self.findings.repaired(Code::KeySpelling, Action::Rename, pointer, keys, grade);
                 }
                 Err(clash) => clash.report(None, Place { pointer, at }, self.findings),
             }
@@ -107,7 +102,7 @@ impl Coercer<'_> {
         }
     }
 
-    /// Unless one of its spellings was objected to, a key is respelled only if nothing would read it.
+    /// A key is respelled if the document was rejected at either spelling, or if nothing would read it as it is.
     fn may_respell(&self, key: &str, proper: &str, Shape { notes, .. }: &Shape) -> bool {
         let is_unread =
             || !notes.takes_any_key && (notes.drops_other_keys || !self.schema.names_exactly(key));

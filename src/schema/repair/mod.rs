@@ -69,21 +69,22 @@ impl Coercions {
     }
 }
 
+/// The walk that repairs a document by its schema.
 pub(crate) struct Coercer<'c> {
     pub(super) schema: &'c Schema,
     pub(super) reply: &'c str,
     pub(super) vocabulary: &'c Vocabulary,
-    pub(super) limits: &'c Limits,
-    pub(super) allowed: Coercions,
+    limits: &'c Limits,
+    allowed: Coercions,
     pub(super) findings: &'c mut Findings,
     pub(super) pointer: String,
-    pub(super) depth: usize,
+    depth: usize,
     /// Where repairs are called for, at and below the node that the walk is at.
     pub(super) focus: &'c Focus,
-    pub(super) trials: Trials,
-    pub(super) warns_of_near_misses: bool,
-    pub(super) has_met_unnamed_key: bool,
-    pub(super) sections: Sections,
+    trials: Trials,
+    warns_of_near_misses: bool,
+    has_unnamed_key: bool,
+    sections: Sections,
 }
 
 /// What the walk has tried on the node that it is at, which limits what more it may try there.
@@ -122,12 +123,12 @@ impl<'c> Coercer<'c> {
             focus: Focus::EVERYWHERE,
             trials: Trials::default(),
             warns_of_near_misses: false,
-            has_met_unnamed_key: false,
+            has_unnamed_key: false,
             sections: Sections::ALL,
         }
     }
 
-    /// Also warns of an unknown key that is nearly an absent one. Not while a rule may yet rename it.
+    /// Also warns of a key such as `urgnet` where `urgent` is absent. Left off while a rule may yet rename it.
     pub fn warning_of_near_misses(self, warns_of_near_misses: bool) -> Self {
         Self { warns_of_near_misses, ..self }
     }
@@ -136,8 +137,8 @@ impl<'c> Coercer<'c> {
         Self { focus, ..self }
     }
 
-    /// Of the root's members, those outside `sections` are as an earlier run left them. `size` is in bytes.
-    /// Returns whether a key is left that may be a near miss.
+    /// Skips the root's members outside `sections`, which have not changed since the last run. `size` is in bytes.
+    /// Returns whether a key is left that the schema does not name.
     pub fn run(mut self, document: &mut Node<'_>, size: usize, sections: Sections) -> bool {
         self.trials = Trials::for_size(size);
         let root = &self.schema.shapes[self.schema.root];
@@ -145,22 +146,22 @@ impl<'c> Coercer<'c> {
             self.sections = sections;
         }
         self.visit(document, self.schema.root, AlreadyTried::default());
-        self.has_met_unnamed_key
+        self.has_unnamed_key
     }
 
-    /// Runs `work` with findings of its own, on text that may be another than the reply.
-    pub(super) fn aside(&mut self, reply: &str, work: impl FnOnce(&mut Coercer<'_>)) -> Findings {
+    /// Runs `work` and returns what it found, without recording that. `reply` is the text that its nodes came from.
+    fn with_own_findings(&mut self, reply: &str, work: impl FnOnce(&mut Coercer<'_>)) -> Findings {
         let mut findings = Findings::default();
         let trials = std::mem::take(&mut self.trials);
         let mut inner =
             Coercer { reply, trials, findings: &mut findings, pointer: self.pointer.clone(), ..*self };
         work(&mut inner);
-        (self.trials, self.has_met_unnamed_key) = (inner.trials, inner.has_met_unnamed_key);
+        (self.trials, self.has_unnamed_key) = (inner.trials, inner.has_unnamed_key);
         findings
     }
 
     /// Whether a repair of this kind may be made at the node that the walk is at.
-    pub(super) fn may(&self, kind: Coercion) -> bool {
+    fn may(&self, kind: Coercion) -> bool {
         self.allowed.has(kind) && self.focus.is_here()
     }
 
@@ -168,14 +169,14 @@ impl<'c> Coercer<'c> {
         Place { pointer: self.pointer.clone(), at: node.origin.at() }
     }
 
-    pub(super) fn record(&mut self, code: Code, action: Action, values: [Value; 2], grade: Grade) {
+    fn record(&mut self, code: Code, action: Action, values: [Value; 2], grade: Grade) {
         self.findings.repaired(code, action, self.pointer.clone(), values, grade);
         if self.pointer.is_empty() {
             self.sections = Sections::ALL;
         }
     }
 
-    /// Raises a doubt about `node`, which the walk is at. Gives the grade of a change that rests on it.
+    /// Raises a doubt about the current node. Returns the grade for the change that is in doubt.
     pub(super) fn doubt(&mut self, code: Code, node: &Node<'_>, message: String) -> Grade {
         self.findings.warn(code, self.place(node), message);
         Grade::Assumed
@@ -193,7 +194,7 @@ impl<'c> Coercer<'c> {
         }
         if tried.branches == 0 {
             tried.may_be_list = shape.kinds.has(Kinds::LIST);
-            self.warn_if_grouped(node, shape);
+            self.doubt_grouping(node, shape);
             self.null_for_absent(node, id);
             self.decode(node, id);
             self.unwrap(node, id);
@@ -246,6 +247,6 @@ impl<'c> Coercer<'c> {
             || shape.unions.is_empty() && shape.conditions.is_empty() && shape.notes.temporal.is_none();
         // In an accepted container, no scalar is repaired.
         let is_final = focus.is_nowhere() || is_simple() && shape.fits(child);
-        !is_final || self.grouped(child, shape).is_some()
+        !is_final || self.ambiguous_number(child, shape).is_some()
     }
 }

@@ -1,4 +1,4 @@
-//! Other readings of a value that does not fit its place.
+//! Converts a value of the wrong type or spelling: `"7"` to 7, `High` to `high`, `x` to `[x]`.
 
 use super::numerals;
 use super::{AlreadyTried, Coercer, Coercion};
@@ -14,6 +14,7 @@ use crate::vocabulary::facts::dates::Moment;
 /// In bytes. A longer text is not searched for a phrase such as `N/A`.
 const LONGEST_ABSENT: usize = 24;
 
+/// The code of a repair, the value that it gives, and how sure it is.
 type Reading = (Code, Node<'static>, Grade);
 
 impl Coercer<'_> {
@@ -34,12 +35,12 @@ impl Coercer<'_> {
                 self.findings.problems.add(Code::Ambiguous, self.place(node), message);
             }
             Some((code, converted, grade)) => {
-                self.weigh(node, &converted, grade);
+                self.doubt_conversion(node, &converted, grade);
                 self.replace(node, code, converted.data, grade);
             }
             None if as_list => {
                 let (before, origin) = (node.to_value(), node.origin.settled());
-                let grade = self.weigh_item(node, &self.schema.shapes[shape.items]);
+                let grade = self.grade_lone_item(node, &self.schema.shapes[shape.items]);
                 *node = Node { data: Data::List(vec![std::mem::take(node)]), origin };
                 self.record(Code::OneItemList, Action::Replace, [before, node.to_value()], grade);
             }
@@ -48,7 +49,7 @@ impl Coercer<'_> {
     }
 
     /// Raises the doubts about reading `node` as `converted`, and takes back those that the reading settles.
-    fn weigh(&mut self, node: &Node<'_>, converted: &Node<'_>, grade: Grade) {
+    fn doubt_conversion(&mut self, node: &Node<'_>, converted: &Node<'_>, grade: Grade) {
         match (&node.data, &converted.data) {
             // The comment or the digits are kept after all.
             (Data::Null | Data::Number(_), Data::String(_)) => {
@@ -83,7 +84,7 @@ impl Coercer<'_> {
     }
 
     /// How sure it is that `node` is one item.
-    fn weigh_item(&mut self, node: &Node<'_>, item: &Shape) -> Grade {
+    fn grade_lone_item(&mut self, node: &Node<'_>, item: &Shape) -> Grade {
         let is_free_text = |text: &&str| {
             !item.has_option_like(text) && item.notes.temporal.is_none() && item.kinds.has(Kinds::STRING)
         };
@@ -137,7 +138,9 @@ impl Coercer<'_> {
             Some(text) if is_unrepresentable && !shape.kinds.has(Kinds::NUMBER) => {
                 (Code::ScalarAsString, string(text), Grade::Safe)
             }
-            Some(text) => self.typed(text.trim(), node.origin.style == Style::Plain, shape, may_be_list)?,
+            Some(text) => {
+                self.scalar_in(text.trim(), node.origin.style == Style::Plain, shape, may_be_list)?
+            }
             None => {
                 let spelling = self.spelling(node)?;
                 let (text, grade) = respelled(&spelling).unwrap_or_else(|| (string(&spelling), Grade::Safe));
@@ -148,7 +151,7 @@ impl Coercer<'_> {
     }
 
     /// The boolean, null or number that a string spells.
-    fn typed(&self, text: &str, is_plain: bool, shape: &Shape, may_be_list: bool) -> Option<Reading> {
+    fn scalar_in(&self, text: &str, is_plain: bool, shape: &Shape, may_be_list: bool) -> Option<Reading> {
         let is = |words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
         let (code, data, grade) = if is(&["true", "yes"]) || is_plain && is(&["on"]) {
             (Code::BooleanAsString, Data::Bool(true), Grade::Safe)
@@ -172,9 +175,7 @@ impl Coercer<'_> {
         };
         let takes_text = |shape: &Shape| match &shape.options {
             Some(options) => options.spellings.contains(text),
-            None => {
-                shape.kinds.has(Kinds::STRING) && shape.unions.is_empty() && shape.notes.temporal.is_none()
-            }
+            None => shape.unions.is_empty() && shape.takes_any_text(),
         };
         if shape.kinds.has(Kinds::NULL)
             && self.may(Coercion::Scalars)
@@ -187,13 +188,13 @@ impl Coercer<'_> {
 
     /// How a value was written. Without the text, only an integer's spelling is certain.
     fn spelling(&self, node: &Node<'_>) -> Option<String> {
+        // The item `- Step 1: mix well` is a text that YAML took for an object. `- name: Ada` is an object.
         if let Some((key, value)) = node.child(0) {
             let key = key?;
             let is_identifier = key.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'_');
-            if is_identifier
-                && (self.vocabulary.fields.common_keys.iter().any(|common| common == key)
-                    || !value.as_str().is_some_and(|text| text.contains(' ')))
-            {
+            let is_common = self.vocabulary.fields.common_keys.iter().any(|common| common == key);
+            let holds_words = value.as_str().is_some_and(|text| text.contains(' '));
+            if is_identifier && (is_common || !holds_words) {
                 return None;
             }
         }
@@ -211,11 +212,12 @@ impl Coercer<'_> {
         }
     }
 
+    /// Whether `node` may be the one item of a list that lost its brackets.
     fn is_lone_item(&self, node: &Node<'_>, list: &Shape) -> bool {
-        if !list.kinds.has(Kinds::LIST)
-            || !list.first_items.is_empty()
-            || self.depth + node.depth() >= self.limits.depth
-        {
+        let is_plain_list = list.kinds.has(Kinds::LIST) && list.first_items.is_empty();
+        // A whole reply of one string is prose, not a list of one string.
+        let is_whole_reply = self.pointer.is_empty() && !node.is_container();
+        if !is_plain_list || is_whole_reply || self.depth + node.depth() >= self.limits.depth {
             return false;
         }
         let item = &self.schema.shapes[list.items];
@@ -231,21 +233,15 @@ impl Coercer<'_> {
                 // YAML joins unquoted lines with spaces, and each may be an item that lost its dash.
                 let is_joined = matches!(node.origin.style, Style::Plain | Style::Recovered)
                     && node.origin.written(self.reply).is_some_and(|lines| lines.contains('\n'));
-                let may_be_several = is_joined
-                    || text.contains(['\n', '\t'])
-                    || text.starts_with('[')
-                    || text.contains([',', ';', '|', '，', '、']) && !is_sentence;
-                !may_be_several
-                    && !text.is_empty()
-                    && !self.vocabulary.fields.empty_values.contains(&text.to_lowercase())
+                let has_lines = is_joined || text.contains(['\n', '\t']);
+                let has_separators = text.contains([',', ';', '|', '，', '、']) && !is_sentence;
+                let is_empty =
+                    text.is_empty() || self.vocabulary.fields.empty_values.contains(&text.to_lowercase());
+                !(has_lines || has_separators || text.starts_with('[') || is_empty)
             }
             Data::Bool(_) => !item.kinds.has(Kinds::STRING),
             Data::Number(_) => true,
         };
-        // A whole reply of one string is prose, not a list of one string.
-        let is_whole_reply = self.pointer.is_empty() && !node.is_container();
-        is_plausible
-            && !is_whole_reply
-            && (item.kinds.has(Kinds::of(node)) || self.reading(node, item, true).is_some())
+        is_plausible && (item.kinds.has(Kinds::of(node)) || self.reading(node, item, true).is_some())
     }
 }

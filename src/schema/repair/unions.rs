@@ -8,11 +8,14 @@ use crate::schema::shape::{Kinds, Shape, ShapeId, Union};
 use crate::support::text::clip;
 use crate::tree::{Node, Style};
 
-/// The trial of branches, which copies values.
+const COPIES_PER_BYTE: usize = 50;
+const LEAST_BUDGET: usize = 2_000_000;
+
+/// The budget and the cache for trying branches, each of which repairs a copy of the value.
 #[derive(Default)]
-pub(in crate::schema) struct Trials {
-    /// How much more may be copied.
-    effort: usize,
+pub(super) struct Trials {
+    /// How many more bytes may be copied.
+    budget: usize,
     /// Whether a trial is under way. Each branch of it may come to the same union further in.
     is_nested: bool,
     /// By the pointer and the union: a value, what became of it, and the findings.
@@ -21,7 +24,7 @@ pub(in crate::schema) struct Trials {
 
 impl Trials {
     pub fn for_size(size: usize) -> Self {
-        Self { effort: size.saturating_mul(50) + 2_000_000, ..Self::default() }
+        Self { budget: size.saturating_mul(COPIES_PER_BYTE) + LEAST_BUDGET, ..Self::default() }
     }
 }
 
@@ -48,30 +51,26 @@ impl Coercer<'_> {
             return;
         }
         let possible: Vec<_> = branches.iter().copied().filter(is_possible).collect();
-        let (likely, others) = self.by_keys(node, &possible);
+        let (likely, others) = self.split_by_keys(node, &possible);
         let is_valid = |id: &ShapeId| is_representable && schema.is_valid_for(*id, node);
         let valid: Vec<_> = likely.iter().chain(&others).copied().filter(is_valid).collect();
         match (&valid[..], &likely[..]) {
-            ([_, ..], _) if node.is_container() => self.visit_valid(node, &valid, &possible, tried),
+            ([_, ..], _) if node.is_container() => self.visit_best_branch(node, &valid, &possible, tried),
             ([_, ..], _) => {}
             (_, [only]) => self.visit(node, *only, tried),
             _ if is_representable && self.focus.is_nowhere() => {}
             _ => {
-                // A list is the reading of last resort for an object that another branch takes as it is.
+                // An object is not made a list of one item if another branch takes objects.
                 let is_taken = node.is_container() && !possible.is_empty();
                 let allowed = if is_taken { self.allowed.without(Coercion::Lists) } else { self.allowed };
-                self.repair_by_trial(
-                    node,
-                    union,
-                    if likely.is_empty() { branches } else { &likely },
-                    (allowed, tried),
-                );
+                let candidates = if likely.is_empty() { branches } else { &likely };
+                self.repair_by_trial(node, union, candidates, (allowed, tried));
             }
         }
     }
 
-    /// Of the branches that do not lack a key which they require: those that name a key of `node`, and the rest.
-    fn by_keys(&self, node: &Node<'_>, branches: &[ShapeId]) -> (Vec<ShapeId>, Vec<ShapeId>) {
+    /// The branches that name a key of `node`, and the others. Those that lack a required key are in neither.
+    fn split_by_keys(&self, node: &Node<'_>, branches: &[ShapeId]) -> (Vec<ShapeId>, Vec<ShapeId>) {
         let Some(object) = node.as_object() else { return (Vec::new(), branches.to_vec()) };
         let (mut likely, mut others) = (Vec::new(), Vec::new());
         for id in branches.iter().copied() {
@@ -116,7 +115,7 @@ impl Coercer<'_> {
             return self.findings.append(findings.clone());
         }
         let before = key.as_ref().map(|_| node.owned());
-        let findings = self.aside(self.reply, |trial| {
+        let findings = self.with_own_findings(self.reply, |trial| {
             trial.allowed = allowed;
             trial.try_branches(node, branches, tried);
         });
@@ -125,7 +124,7 @@ impl Coercer<'_> {
             .extend(key.zip(before).map(|(key, before)| (key, (before, node.owned(), findings.clone()))));
         self.findings.append(findings);
         if !is_nested {
-            self.trials = Trials { effort: self.trials.effort, ..Trials::default() };
+            self.trials = Trials { budget: self.trials.budget, ..Trials::default() };
         }
     }
 
@@ -156,10 +155,9 @@ impl Coercer<'_> {
         branch: ShapeId,
         tried: AlreadyTried,
     ) -> Option<(Node<'a>, Findings)> {
-        let effort =
-            (self.trials.effort > 0).then(|| self.trials.effort.checked_sub(node.weight())).flatten();
-        self.trials.effort = effort.unwrap_or(0);
-        if effort.is_none() {
+        let left = (self.trials.budget > 0).then(|| self.trials.budget.checked_sub(node.weight())).flatten();
+        self.trials.budget = left.unwrap_or(0);
+        if left.is_none() {
             if !self.findings.problems.iter().any(|(problem, _)| problem.is(Code::Limit)) {
                 let message = "the schema's unions allow too many readings of this value to try them all";
                 self.findings.problems.add(Code::Limit, self.place(node), message);
@@ -167,7 +165,7 @@ impl Coercer<'_> {
             return None;
         }
         let mut reading = node.clone();
-        let findings = self.aside(self.reply, |trial| {
+        let findings = self.with_own_findings(self.reply, |trial| {
             trial.focus = Focus::EVERYWHERE;
             trial.visit(&mut reading, branch, tried);
         });

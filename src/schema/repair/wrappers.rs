@@ -3,25 +3,26 @@
 use super::focus::Focus;
 use super::{AlreadyTried, Coercer, Coercion};
 use crate::report::{Action, Code, Grade};
-use crate::schema::shape::{ANYTHING, Kinds, ShapeId};
+use crate::schema::shape::{ANYTHING, Kinds, Shape, ShapeId};
 use crate::support::limits::Limits;
 use crate::support::spelling::alike;
 use crate::support::text::clip;
 use crate::syntax::{Context, json};
-use crate::tree::{Data, Node, Style, push_token};
+use crate::tree::{Data, Node, Object, Style, push_token};
 use crate::vocabulary::{Ending, Phrase};
 
-/// `finalAnswer` as `final answer`.
+/// In characters. The rest of a key is not read as words.
+const LONGEST_KEY: usize = 100;
+
+/// `finalAnswer` as `final Answer`, and `unit_price` as `unit price`.
 pub(crate) fn as_words(key: &str) -> String {
     let mut words = String::new();
-    for (before, letter) in std::iter::once(' ').chain(key.chars()).zip(key.chars()).take(LONGEST_WRAPPER) {
+    for (before, letter) in std::iter::once(' ').chain(key.chars()).zip(key.chars()).take(LONGEST_KEY) {
         words.extend((before.is_lowercase() && letter.is_uppercase()).then_some(' '));
         words.push(if matches!(letter, '_' | '-') { ' ' } else { letter });
     }
     words
 }
-
-const LONGEST_WRAPPER: usize = 100;
 
 impl Coercer<'_> {
     pub(super) fn unwrap(&mut self, node: &mut Node<'_>, id: ShapeId) {
@@ -55,53 +56,56 @@ impl Coercer<'_> {
     fn wrapper_grade(&self, node: &Node<'_>, id: ShapeId) -> Option<Grade> {
         let (schema, shape, is_root) = (self.schema, &self.schema.shapes[id], self.pointer.is_empty());
         let (key, inner) = node.child(0).filter(|_| node.child_count() == 1)?;
-        let is_whole_scalar = is_root
-            && !inner.is_container()
-            && !inner.is_null()
-            && !shape.kinds.has(Kinds::OBJECT)
-            && !shape.kinds.has(Kinds::LIST);
-        let is_named_object = || {
-            inner.as_object().and_then(|inner| schema.count_named(id, inner)).is_some_and(|named| named > 0)
-        };
+        let is_scalar_answer =
+            is_root && !shape.kinds.has_container() && !inner.is_container() && !inner.is_null();
+        let has_fields = || inner.as_object().is_some_and(|inner| schema.count_named(id, inner) > Some(0));
         let (Some(key), Some(outer)) = (key, node.as_object()) else {
-            return (is_whole_scalar || is_root && !shape.kinds.has(Kinds::LIST) && is_named_object())
-                .then_some(Grade::Safe);
+            // A list of one item.
+            let is_object_answer = is_root && !shape.kinds.has(Kinds::LIST) && has_fields();
+            return (is_scalar_answer || is_object_answer).then_some(Grade::Safe);
         };
-        if !inner.is_container() && !is_whole_scalar || shape.reads(key) {
-            return None;
+        match &inner.data {
+            _ if shape.reads(key) => None,
+            // Any error message is a string, and many have a number, so an unknown key may only hold an option.
+            _ if is_scalar_answer => self.key_grade(key, id).filter(|grade| {
+                *grade == Grade::Safe || inner.as_str().is_some_and(|text| shape.has_option_like(text))
+            }),
+            Data::Object(_) if shape.kinds.has(Kinds::OBJECT) && self.has_no_place(key, outer, id) => {
+                let holds_value = has_fields() || self.wrapper_grade(inner, id).is_some();
+                let grade = holds_value.then(|| self.key_grade(key, id))??;
+                let is_plain_wrapper = grade == Grade::Safe && (is_root || schema.drops_other_keys_of(id));
+                let is_valid_as_it_is = || shape.required == 0 && schema.is_valid_for(id, node);
+                (is_plain_wrapper || !is_valid_as_it_is()).then_some(grade)
+            }
+            Data::List(_) if shape.kinds.has(Kinds::LIST) && !shape.kinds.has(Kinds::OBJECT) => {
+                self.key_grade(key, id).filter(|grade| !self.may_be_item(outer, id, *grade))
+            }
+            _ => None,
         }
-        let holds_value = if is_whole_scalar {
-            true
-        } else if shape.kinds.has(Kinds::OBJECT) {
-            schema.count_named(id, outer) == Some(0)
-                && !schema.variants(id).any(|variant| variant.reads(key))
-                && !shape.is_map()
-                && (self.focus.is_here() || !schema.variants(id).any(|variant| variant.notes.takes_any_key))
-                && (is_named_object()
-                    || inner.as_object().is_some() && self.wrapper_grade(inner, id).is_some())
-        } else {
-            shape.kinds.has(Kinds::LIST) && inner.as_list().is_some()
-        };
-        let grade = holds_value.then(|| self.key_grade(key, id)).flatten()?;
-        let has_other_reading = if is_whole_scalar {
-            // Any error message is a string, and many have a number.
-            grade != Grade::Safe && !inner.as_str().is_some_and(|text| shape.has_option_like(text))
-        } else if shape.kinds.has(Kinds::OBJECT) {
-            !((is_root || schema.drops_other_keys_of(id)) && grade == Grade::Safe)
-                && shape.required == 0
-                && schema.is_valid_for(id, node)
-        } else {
-            let lists = schema.variants(id).filter(|list| list.items != ANYTHING || list.unions.is_empty());
-            let may_be_item = |item: ShapeId| {
-                schema.shapes[item].kinds.has(Kinds::OBJECT)
-                    && schema.count_named(item, outer).map_or(grade != Grade::Safe, |named| named > 0)
-            };
-            lists.filter(|list| list.kinds.has(Kinds::LIST)).any(|list| may_be_item(list.items))
-        };
-        (!has_other_reading).then_some(grade)
     }
 
-    /// A key is safe to drop if it says no more than the schema does of this place.
+    /// Whether no branch of the shape would read `key`, the only one of `object`.
+    fn has_no_place(&self, key: &str, object: &Object<'_>, id: ShapeId) -> bool {
+        let is_accepted = !self.focus.is_here();
+        let takes_key = |shape: &Shape| shape.reads(key) || is_accepted && shape.notes.takes_any_key;
+        self.schema.count_named(id, object) == Some(0)
+            && !self.schema.shapes[id].is_map()
+            && !self.schema.variants(id).any(takes_key)
+    }
+
+    /// Whether `{"key": […]}` may be one item of the list that is wanted. `grade` is that of dropping its key.
+    fn may_be_item(&self, object: &Object<'_>, list: ShapeId, grade: Grade) -> bool {
+        let schema = self.schema;
+        let is_list = |shape: &&Shape| {
+            shape.kinds.has(Kinds::LIST) && (shape.items != ANYTHING || shape.unions.is_empty())
+        };
+        schema.variants(list).filter(is_list).any(|list| {
+            schema.shapes[list.items].kinds.has(Kinds::OBJECT)
+                && schema.count_named(list.items, object).map_or(grade != Grade::Safe, |named| named > 0)
+        })
+    }
+
+    /// A key is safe to drop if it is neutral, such as `result`, or repeats the field's name or the schema's title.
     fn key_grade(&self, key: &str, id: ShapeId) -> Option<Grade> {
         let (shapes, phrases, words) = (&self.schema.shapes, &self.vocabulary.phrases, as_words(key));
         let field = self.pointer.rsplit('/').find(|token| token.parse::<usize>().is_err());
@@ -124,13 +128,9 @@ impl Coercer<'_> {
     /// Parses a string that holds the JSON for this place.
     pub(super) fn decode(&mut self, node: &mut Node<'_>, id: ShapeId) {
         let kinds = self.schema.shapes[id].kinds;
-        let wants_container = kinds.has(Kinds::OBJECT) || kinds.has(Kinds::LIST);
+        let wants_container = kinds.has_container() && !kinds.has(Kinds::STRING);
         let Some(text) = node.as_str().map(str::trim) else { return };
-        if !self.may(Coercion::Encoded)
-            || !wants_container
-            || kinds.has(Kinds::STRING)
-            || !text.starts_with(['{', '[', '"'])
-        {
+        if !wants_container || !self.may(Coercion::Encoded) || !text.starts_with(['{', '[', '"']) {
             return;
         }
         let limits = Limits { depth: self.limits.depth.saturating_sub(self.depth), ..*self.limits };
@@ -148,8 +148,8 @@ impl Coercer<'_> {
         let mut found = parsed.notes.into_findings(&parsed.root);
         found.changes.iter_mut().for_each(|change| change.pointer.insert_str(0, &self.pointer));
         let as_written = parsed.root.to_value();
-        // Spellings are known only while the inner text is at hand, so the inside is repaired now.
-        found.append(self.aside(text, |inner| {
+        // The inside is repaired now, since a repair may need a value's spelling in the inner text.
+        found.append(self.with_own_findings(text, |inner| {
             inner.focus = Focus::EVERYWHERE;
             inner.visit(&mut parsed.root, id, AlreadyTried::default());
         }));

@@ -1,4 +1,4 @@
-//! What a subschema says of a place beside what it allows there.
+//! What a subschema says about a value, besides which values it allows.
 
 use serde_json::Value;
 
@@ -9,13 +9,13 @@ use crate::schema::validate::formats::Temporal;
 pub(in crate::schema) struct Annotations {
     pub title: Option<String>,
     pub temporal: Option<Temporal>,
-    /// Whether an absent value is filled in with more than an empty one.
+    /// Whether it has a default other than null, `""`, `[]` or `{}`.
     pub has_default: bool,
     /// Whether the schema says outright that keys which it does not name are welcome.
     pub takes_any_key: bool,
     /// Whether it has `properties`, even if none are in them.
     pub has_properties: bool,
-    /// Whether what reads the document throws other keys away.
+    /// Whether the user's class throws unknown keys away.
     pub drops_other_keys: bool,
     /// Keys that are read here, though they are not among the `properties`.
     pub other_keys: Vec<String>,
@@ -27,8 +27,9 @@ pub(in crate::schema) struct Annotations {
     pub has_own_reader: bool,
     /// For a decimal, whether its digits are always passed on as text, or only where a float would lose some.
     pub decimal: Option<bool>,
+    /// Whether it is `writeOnly`.
     pub is_secret: bool,
-    /// Whether the shape of a child may hold only where no other subschema speaks of it.
+    /// Whether it has `unevaluatedProperties` or `unevaluatedItems`, whose shape may not apply to a given child.
     pub has_unevaluated: bool,
     /// Whether the value need not come from the source.
     pub is_exempt: bool,

@@ -41,7 +41,7 @@ impl Options {
         }
     }
 
-    /// Whether the other options show that `option` is a symbol, as `kbit` does for `mbit`.
+    /// Whether the other options show that `option` is a unit symbol, as `kbit` does for `mbit`.
     pub fn is_among_symbols(&self, option: &str) -> bool {
         let has_sibling = |unit: &str| {
             ["k", "u", "µ", "n", "g"].iter().any(|prefix| self.spellings.contains(&format!("{prefix}{unit}")))
@@ -63,7 +63,7 @@ impl Options {
 
 #[derive(Debug)]
 pub(in crate::schema) struct Union {
-    /// The guard that holds it.
+    /// The pointer to the guard around it; see `bundle/guards.rs`.
     pub location: String,
     pub branches: Vec<ShapeId>,
     tags: OnceLock<Option<Tags>>,
@@ -106,10 +106,8 @@ impl Tags {
             };
             for value in &options.values {
                 let earlier = by_tag.insert(&text_of(value), Vec::new()).unwrap_or_default();
-                by_tag.insert(
-                    &text_of(value),
-                    earlier.into_iter().filter(|id| *id != branch).chain([branch]).collect(),
-                );
+                let all = earlier.into_iter().filter(|id| *id != branch).chain([branch]);
+                by_tag.insert(&text_of(value), all.collect());
                 values.push(value.clone());
             }
         }

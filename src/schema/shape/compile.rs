@@ -60,11 +60,8 @@ fn below(location: &str, keys: &[&str]) -> String {
 }
 
 fn entries(list: Option<&Value>) -> impl Iterator<Item = (String, &Value)> {
-    list.and_then(Value::as_array)
-        .into_iter()
-        .flatten()
-        .enumerate()
-        .map(|(index, entry)| (index.to_string(), entry))
+    let entries = list.and_then(Value::as_array).into_iter().flatten();
+    entries.enumerate().map(|(index, entry)| (index.to_string(), entry))
 }
 
 fn members(object: Option<&Value>) -> impl Iterator<Item = (&String, &Value)> {
@@ -152,12 +149,8 @@ impl<'s> Compiler<'s> {
             }
         }
         shape.others = others.map(|others| self.id(others));
-        let aliases = shape
-            .notes
-            .aliases
-            .iter()
-            .map(String::as_str)
-            .filter(|alias| !named.keys().any(|key| alike(key, alias)));
+        let aliases = shape.notes.aliases.iter().map(String::as_str);
+        let aliases = aliases.filter(|alias| !named.keys().any(|key| alike(key, alias)));
         shape.key_spellings = Spellings::new(named.keys().copied().chain(aliases));
         for (key, (locations, required)) in named {
             let id = if locations.is_empty() { shape.member(key) } else { self.id(locations) };
@@ -182,7 +175,7 @@ impl<'s> Compiler<'s> {
     fn add_choices(&mut self, shape: &mut Shape, location: &str, part: &Value) {
         if let Some(inside) = guarded(part) {
             let keyword = if inside.get("oneOf").is_some() { "oneOf" } else { "anyOf" };
-            if !entries(inside.get(keyword)).all(|(_, branch)| only_counts(branch, shape)) {
+            if !entries(inside.get(keyword)).all(|(_, branch)| only_requires(branch, shape)) {
                 let branches = entries(inside.get(keyword))
                     .map(|(index, _)| self.id(vec![below(location, &["if", keyword, &index])]));
                 let union = Union::new(location.into(), branches.collect());
@@ -198,18 +191,15 @@ impl<'s> Compiler<'s> {
         for keyword in ["dependentSchemas", "dependencies"] {
             for (key, _) in members(part.get(keyword)).filter(|(_, dependent)| dependent.is_object()) {
                 let then = self.id(vec![below(location, &[keyword, key])]);
-                shape.conditions.push(Condition {
-                    test: Test::HasKey(key.clone()),
-                    then,
-                    otherwise: ANYTHING,
-                });
+                let test = Test::HasKey(key.clone());
+                shape.conditions.push(Condition { test, then, otherwise: ANYTHING });
             }
         }
     }
 }
 
-/// Whether a branch only says how many of the shape's own members there must be. No repair follows from that.
-fn only_counts(branch: &Value, shape: &Shape) -> bool {
+/// Whether a branch only asks for some of the shape's own fields, as `{"required": ["a"]}` does. It leads to no repair.
+fn only_requires(branch: &Value, shape: &Shape) -> bool {
     let is_count = |property: &Value| {
         members(Some(property)).all(|(keyword, _)| keyword.starts_with("min") || keyword.starts_with("max"))
     };

@@ -23,7 +23,7 @@ use patterns::KeyPattern;
 
 use crate::tree::{Node, Object};
 
-pub(crate) type ShapeId = usize;
+pub(super) type ShapeId = usize;
 /// The shape of a value that the schema says nothing about.
 pub(super) const ANYTHING: ShapeId = 0;
 /// In members.
@@ -51,7 +51,7 @@ pub(super) struct Shape {
     /// Whether it is a branch of a union, or the test of a condition.
     pub is_choice: bool,
     pub notes: Annotations,
-    /// What may stand here in words, once a problem has needed it.
+    /// These three are computed when first needed; see the methods of `Schema`.
     pub summary: OnceLock<String>,
     pub variants: OnceLock<Vec<ShapeId>>,
     pub keys_of_variants: OnceLock<Spellings>,

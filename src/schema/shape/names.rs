@@ -14,7 +14,7 @@ pub(in crate::schema) struct Spellings {
     names: Vec<String>,
     /// `None` where two names differ only in spelling.
     by_spelling: LooseMap<Option<usize>>,
-    /// In lower case, sorted from the front and from the back. One slip leaves one end of a name whole.
+    /// In lower case, sorted from the front and from the back. One typo leaves one end of a name whole.
     sorted: OnceLock<[Vec<(String, usize)>; 2]>,
 }
 
@@ -55,10 +55,10 @@ impl Spellings {
         self.by_spelling.get(name).or_else(unescaped)
     }
 
-    /// The name that `slip` was most likely meant for, among those that are `possible`.
-    pub fn nearest(&self, slip: &str, possible: impl Fn(&str) -> bool) -> Option<&str> {
+    /// The name that `typo` was most likely meant for, among those that are `possible`.
+    pub fn nearest(&self, typo: &str, possible: impl Fn(&str) -> bool) -> Option<&str> {
         let among = |indices: &mut dyn Iterator<Item = usize>| {
-            nearest(slip, indices.map(|index| &*self.names[index]).filter(|name| possible(name)))
+            nearest(typo, indices.map(|index| &*self.names[index]).filter(|name| possible(name)))
         };
         if self.names.len() <= FEW {
             return among(&mut (0..self.names.len()));
@@ -71,7 +71,7 @@ impl Spellings {
                 order
             })
         });
-        let around = orders.iter().zip(from_both_ends(slip)).flat_map(|(order, key)| {
+        let around = orders.iter().zip(from_both_ends(typo)).flat_map(|(order, key)| {
             let at = order.partition_point(|(other, _)| *other < key);
             &order[at.saturating_sub(NEIGHBOURS)..order.len().min(at + NEIGHBOURS)]
         });

@@ -18,15 +18,20 @@ fn is_irregular(name: &str) -> bool {
 }
 
 /// `m`, `Mb` and `kWh`, but not `Low`, `No`, `USD` or `toDo`.
-pub(in crate::schema) fn is_symbol(name: &str) -> bool {
+pub(super) fn is_symbol(name: &str) -> bool {
     let count = letters(name).take(LONGEST_SYMBOL + 1).count();
     let vowels = || letters(name).filter(|c| "aeiouy".contains(c.to_ascii_lowercase())).count();
     let is_mixed = || letters(name).any(char::is_uppercase) && letters(name).any(char::is_lowercase);
-    count == 1 || count <= LONGEST_SYMBOL && is_mixed() && (vowels() == 0 || is_irregular(name) && count <= 3)
+    match count {
+        1 => true,
+        2..=3 if is_irregular(name) => true,
+        2..=LONGEST_SYMBOL => is_mixed() && vowels() == 0,
+        _ => false,
+    }
 }
 
-/// Only its case tells milli from mega, or pico from peta.
-pub(in crate::schema) fn after_prefix(name: &str) -> Option<&str> {
+/// The unit after a prefix whose case matters: `m` is milli and `M` is mega.
+pub(super) fn after_prefix(name: &str) -> Option<&str> {
     name.strip_prefix(['m', 'M', 'p', 'P'])
 }
 
@@ -38,7 +43,7 @@ fn minus_signs(name: &str) -> usize {
     name.as_bytes().array_windows().filter(|[first, next]| *first == b'-' && next.is_ascii_digit()).count()
 }
 
-/// How sure it is that `written` means `proper`; `None` if it has a case of its own that says otherwise.
+/// How sure it is that `written` means `proper`. `None` if it surely does not, as with `MW` for `mW`.
 pub(in crate::schema) fn grade(written: &str, proper: &str, is_among_symbols: bool) -> Option<Grade> {
     let are_aligned = words(written).count() == words(proper).count();
     let whole = (!are_aligned).then_some((written, proper));
@@ -47,10 +52,8 @@ pub(in crate::schema) fn grade(written: &str, proper: &str, is_among_symbols: bo
     for both in pairs.filter(|(a, b)| !letters(a).eq(letters(b))).map(<[&str; 2]>::from) {
         let has_capital_unit =
             |name: &&str| after_prefix(name).is_some_and(|unit| unit.contains(char::is_uppercase));
-        if both.iter().all(has_capital_unit)
-            && both.iter().any(|name| is_irregular(name) && is_symbol(name))
-            && both[0][..1] != both[1][..1]
-        {
+        let has_other_prefix = both.iter().all(has_capital_unit) && both[0][..1] != both[1][..1];
+        if has_other_prefix && both.iter().any(|name| is_irregular(name) && is_symbol(name)) {
             return None;
         }
         // `x_pos` has a word of one letter, and is no symbol.

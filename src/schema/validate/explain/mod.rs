@@ -33,7 +33,12 @@ impl Schema {
     }
 
     /// The same for a value under one branch. The pointers start at that value.
-    pub(crate) fn explain_part(&self, id: ShapeId, document: &Node<'_>, problems: &mut ProblemList) {
+    pub(in crate::schema) fn explain_part(
+        &self,
+        id: ShapeId,
+        document: &Node<'_>,
+        problems: &mut ProblemList,
+    ) {
         let known = problems.iter().map(|(problem, _)| problem.pointer.clone()).collect();
         let known_offsets = problems.iter().filter_map(|(_, at)| at).collect();
         let mut explainer =
@@ -160,13 +165,13 @@ impl Explainer<'_> {
                 };
                 let is_worth_it =
                     !self.schema.has_secrets() && self.problems.iter().nth(MOST_HINTED).is_none();
-                let signs = match (error.kind(), node.as_str()) {
+                let hint = match (error.kind(), node.as_str()) {
                     (Kind::Pattern { pattern }, Some(text)) if is_worth_it => {
                         punctuation::refused_by(pattern, text)
                     }
                     _ => None,
                 };
-                (Code::Pattern, [Some(expected()), example, in_words, signs].into_iter().flatten().collect())
+                (Code::Pattern, [Some(expected()), example, in_words, hint].into_iter().flatten().collect())
             }
             Kind::MinLength { limit } => (Code::Length, format!("at least {limit} characters")),
             Kind::MaxLength { limit } => (Code::Length, format!("at most {limit} characters")),
@@ -225,11 +230,8 @@ impl Explainer<'_> {
         let mut place = place.clone();
         push_token(&mut place.pointer, key);
         place.at = object.as_object().and_then(|object| object.at(object.position(key)?)?.at).or(place.at);
-        self.add(
-            Code::UnknownKey,
-            place,
-            format!("`{}` is not allowed here{}", clip(key, 60), allowed.unwrap_or_default()),
-        );
+        let message = format!("`{}` is not allowed here{}", clip(key, 60), allowed.unwrap_or_default());
+        self.add(Code::UnknownKey, place, message);
     }
 
     /// `spellings` is an index of the options, if there is one.

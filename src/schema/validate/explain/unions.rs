@@ -35,12 +35,8 @@ impl Explainer<'_> {
             && let Some(position) = node.as_object().and_then(|object| object.position(&tags.key))
             && locations.is_empty()
         {
-            let options = &tags.options;
-            return self.unknown_option(
-                &[path, &[position as u32]].concat(),
-                &options.values,
-                Some(&options.spellings),
-            );
+            let (options, tag) = (&tags.options, [path, &[position as u32]].concat());
+            return self.unknown_option(&tag, &options.values, Some(&options.spellings));
         }
         locations.truncate(MOST_COMPARED);
         let mut possible: Vec<_> = locations.iter().map(|branch| schema.refusals_at(branch, node)).collect();
@@ -59,11 +55,8 @@ impl Explainer<'_> {
             && tags.iter().all(|tag| tag.as_ref().is_some_and(|(other, _)| other == pointer))
         {
             let options = tags.iter().flatten().flat_map(|(_, options)| options.iter().take(100)).cloned();
-            return self.unknown_option(
-                &[path, &node.path_to(pointer)].concat(),
-                &options.collect::<Vec<_>>(),
-                None,
-            );
+            let tag = [path, &node.path_to(pointer)].concat();
+            return self.unknown_option(&tag, &options.collect::<Vec<_>>(), None);
         }
         let lacking: Option<Vec<_>> = possible.iter().map(|refusals| lacking_key(refusals)).collect();
         let mut keys = lacking.unwrap_or_default();
@@ -75,17 +68,12 @@ impl Explainer<'_> {
         }
         // A branch that takes the value's own keys, and fails only further in, is the closer.
         let distance = |(refusals, tag): &(&Vec<Refusal<'_>>, &Option<_>)| {
-            (
-                tag.is_some(),
-                refusals.iter().filter(|refusal| refusal.pointer().is_empty()).count(),
-                refusals.len(),
-            )
+            let at_top = refusals.iter().filter(|refusal| refusal.pointer().is_empty()).count();
+            (tag.is_some(), at_top, refusals.len())
         };
-        let closest = possible.iter().zip(&tags).min_by_key(distance);
-        closest
-            .into_iter()
-            .flat_map(|(refusals, _)| refusals)
-            .for_each(|refusal| self.explain(refusal, node, path));
+        if let Some((refusals, _)) = possible.iter().zip(&tags).min_by_key(distance) {
+            refusals.iter().for_each(|refusal| self.explain(refusal, node, path));
+        }
     }
 
     /// The branches for the value's type and tag. Of many, those that name most of its keys come first.
