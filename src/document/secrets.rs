@@ -9,14 +9,14 @@ use crate::support::spelling::LooseMap;
 use crate::tree::Node;
 
 const MASK: &str = "***";
-/// Messages cut and escape what they quote, so any stretch of this many bytes of a secret is hidden.
-const STRETCH: usize = 8;
+/// Messages cut and escape what they quote, so any run of this many bytes of a secret is hidden.
+const WINDOW: usize = 8;
 
 /// Texts to hide.
 #[derive(Default)]
 struct Hidden {
-    stretches: HashSet<[u8; STRETCH]>,
-    /// Those shorter than a stretch, which are hidden where they stand alone.
+    windows: HashSet<[u8; WINDOW]>,
+    /// Those shorter than a window, which are hidden where they stand alone.
     short: HashSet<String>,
 }
 
@@ -26,13 +26,11 @@ impl Hidden {
         // A validator may quote a value that it has tidied.
         let tidied =
             [text.to_lowercase(), text.to_uppercase(), text.replace(|c: char| !c.is_alphanumeric(), "")];
-        for form in [text, &escaped[1..escaped.len() - 1]]
-            .into_iter()
-            .chain(tidied.iter().map(String::as_str))
-            .map(str::trim)
-        {
-            self.stretches.extend(form.as_bytes().array_windows::<STRETCH>());
-            self.short.extend((1..STRETCH).contains(&form.len()).then(|| form.to_owned()));
+        let forms =
+            [text, &escaped[1..escaped.len() - 1]].into_iter().chain(tidied.iter().map(String::as_str));
+        for form in forms.map(str::trim) {
+            self.windows.extend(form.as_bytes().array_windows::<WINDOW>());
+            self.short.extend((1..WINDOW).contains(&form.len()).then(|| form.to_owned()));
         }
     }
 
@@ -46,15 +44,15 @@ impl Hidden {
 
     /// Where the secret that starts at `at` ends, if one does.
     fn end_of_match(&self, text: &str, at: usize) -> Option<usize> {
-        if text.as_bytes()[at..].first_chunk().is_some_and(|stretch| self.stretches.contains(stretch)) {
-            return Some(at + STRETCH);
+        if text.as_bytes()[at..].first_chunk().is_some_and(|window| self.windows.contains(window)) {
+            return Some(at + WINDOW);
         }
         let stands_alone = |end: &usize| {
             text.get(at..*end).is_some_and(|part| self.short.contains(part))
                 && !text[..at].ends_with(char::is_alphanumeric)
                 && !text[*end..].starts_with(char::is_alphanumeric)
         };
-        (at + 1..at + STRETCH).rev().find(stands_alone)
+        (at + 1..at + WINDOW).rev().find(stands_alone)
     }
 
     fn mask(&self, text: &mut String) {
@@ -148,7 +146,7 @@ fn under_keys<'n>(keys: &LooseMap<()>, node: &'n Node<'n>, found: &mut Vec<&'n N
     }
 }
 
-/// The first word after each of the keys, for what no document holds: a key's second value, or one in a comment.
+/// The first word after each of the keys. It finds secrets that parsing dropped: a duplicate, or one in a comment.
 fn values_after<'r>(keys: &LooseMap<()>, reply: &'r str) -> impl Iterator<Item = &'r str> {
     let is_edge = |c: char| c.is_whitespace() || "\"'`,:={}[]\\".contains(c);
     let words = reply.split(is_edge).filter(|word| !word.is_empty());

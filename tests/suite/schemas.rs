@@ -131,3 +131,28 @@ fn a_pattern_names_the_signs_that_it_refuses() {
     assert!(message("salt & sea-weed!").ends_with(": it may not hold `!` or `&`"));
     assert!(!message("Salt & weed").contains("may not hold"));
 }
+
+#[test]
+fn a_date_or_a_time_is_respelled_only_if_it_has_one_reading() {
+    for (format, written, read) in [
+        ("date", "Thurs, 6 March 2025", Some("2025-03-06")),
+        ("date", "25. 12. 2025", Some("2025-12-25")),
+        ("date", "31 December 9999", Some("9999-12-31")),
+        ("date", "12月3日2025年", Some("2025-12-03")),
+        ("date", "2025-111", None),
+        ("date", "13月 3 2025", None),
+        ("date", "02/29/00", None),
+        ("date", "3-5 March 2025", None),
+        ("date", "double March 2025", None),
+        ("time", "2.30 p.m.", Some("14:30:00")),
+        ("time", "14:30:15.250 UTC", Some("14:30:15.250Z")),
+        ("time", "14:30 +530", Some("14:30:00+05:30")),
+        ("time", "14.30", None),
+        ("time", "09:00:00-11:00:00", None),
+        ("date-time", "2025年3月3日14:30", Some("2025-03-03T14:30:00")),
+        ("date-time", "3 March 2025 3:30", None),
+    ] {
+        let report = report_on(&json!({"type": "string", "format": format}), &json!(written).to_string());
+        assert_eq!(report.document, read.map(|read| json!({"v": read})), "{written}");
+    }
+}

@@ -124,3 +124,14 @@ fn under_an_unknown_finish_reason_the_document_must_show_its_own_end() {
     }
     assert_eq!(codes(&pack.normalize_value(&json!({"n": 2}), &options)), ["unknown-ending"]);
 }
+
+#[test]
+fn a_packs_words_for_dates_lead_repairs_too() {
+    let desk = Desk::new();
+    desk.write("schema.json", r#"{"properties": {"n": {"type": "string", "format": "date"}}}"#);
+    let french = "facts = { months = { mars = 3 }, weekdays = { lundi = 1 }, date_fillers = ['le'] }";
+    let manifest = format!("format = 1\nschema = 'schema.json'\n[[vocabulary]]\nid = 'french'\n{french}");
+    let pack = Pack::load(desk.write("pack.toml", manifest)).unwrap();
+    assert_eq!(pack.normalize("n: le lundi 3 mars 2025").document, Some(json!({"n": "2025-03-03"})));
+    assert_eq!(codes(&pack.normalize("n: le lundi 4 mars 2025")), ["pattern"]);
+}

@@ -17,8 +17,9 @@ use crate::vocabulary::{Phrase, Vocabulary};
 
 /// Fewer digits in a row are too easily found by chance.
 const SHORTEST_DIGIT_CODE: usize = 5;
+const LAST_MINUTE: u16 = 24 * 60 - 1;
 
-/// The source bears it out if it has the code, any of the readings, or all of the items.
+/// A fact of the document. The source supports it if it has the code, any of the readings, or all of the items.
 #[derive(Default)]
 pub(super) struct Claim {
     pub path: Vec<u32>,
@@ -28,12 +29,12 @@ pub(super) struct Claim {
     pub items: Vec<Reading>,
 }
 
-/// All that a document holds.
+/// The claims of a document, and all its values, with which it may use the facts of the source.
 #[derive(Default)]
-pub(super) struct Holdings<'s> {
+pub(super) struct DocumentFacts<'s> {
     pub claims: Vec<Claim>,
     pub values: Values,
-    /// Those of them that are numbers to JSON, and so have no spelling.
+    /// Those of them that are JSON numbers, and so cannot keep the zeros of `00417`.
     pub numbers: Values,
     pub codes: BTreeSet<String>,
     /// The values that stand in an item of a list.
@@ -49,12 +50,12 @@ pub(super) struct Collector<'c, 's> {
     pub ignored: HashSet<Vec<u32>>,
     /// The texts at those places. A use of such a name is no fact either.
     pub names: HashSet<String>,
-    pub holdings: Holdings<'s>,
+    pub facts: DocumentFacts<'s>,
 }
 
-/// Where a value stands, and what the schema says about it.
+/// The key that a value stands under, and what the schema says about it.
 #[derive(Clone, Default)]
-pub(super) struct Around<'a> {
+pub(super) struct Field<'a> {
     key: &'a str,
     descriptions: Vec<&'a str>,
     is_exempt: bool,
@@ -62,27 +63,27 @@ pub(super) struct Around<'a> {
 }
 
 impl<'s> Collector<'_, 's> {
-    pub fn collect(&mut self, node: &Node<'_>, cursor: &Cursor<'s>, path: &mut Vec<u32>, outer: &Around<'_>) {
+    pub fn collect(&mut self, node: &Node<'_>, cursor: &Cursor<'s>, path: &mut Vec<u32>, outer: &Field<'_>) {
         if self.ignored.contains(path) {
             return;
         }
         let is_exempt =
             outer.is_exempt || self.exempt.contains(path) || cursor.is_exempt() || cursor.offers(node);
         let descriptions = cursor.descriptions().chain(outer.descriptions.iter().copied()).collect();
-        let around = Around { descriptions, is_exempt, ..*outer };
+        let field = Field { descriptions, is_exempt, ..*outer };
         match &node.data {
-            Data::Number(number) => self.add_number(&number.to_string(), path, &around),
-            Data::String(text) => self.add_text(text, path, &around),
-            Data::Object(object) => self.holdings.empty_fields.extend(cursor.empty_fields(object)),
+            Data::Number(number) => self.add_number(&number.to_string(), path, &field),
+            Data::String(text) => self.add_text(text, path, &field),
+            Data::Object(object) => self.facts.empty_fields.extend(cursor.empty_fields(object)),
             _ => {}
         }
         for (index, (key, child)) in node.children().enumerate() {
             path.push(index as u32);
-            let mut inner = Around { is_listed: around.is_listed || key.is_none(), ..around.clone() };
+            let mut inner = Field { is_listed: field.is_listed || key.is_none(), ..field.clone() };
             match key {
                 Some(key) if cursor.is_map_key(key) => self.add_text(key, path, &inner),
                 Some(key) if !child.is_null() => {
-                    // A class's docstring may speak for its fields.
+                    // An object's description counts for the fields that it names.
                     inner.descriptions.retain(|description| description.contains(key));
                     inner.key = key;
                     self.add_name(key);
@@ -97,29 +98,27 @@ impl<'s> Collector<'_, 's> {
     /// A field such as `volume_20d` uses the source's 20.
     fn add_name(&mut self, key: &str) {
         let digits = key.split(|c: char| !c.is_ascii_digit()).filter_map(decimal);
-        self.holdings.values.add(&digits.map(Reading::Number).collect::<Vec<_>>());
+        self.facts.values.add(&digits.map(Reading::Number).collect::<Vec<_>>());
     }
 
-    fn add_number(&mut self, written: &str, path: &[u32], around: &Around<'_>) {
+    fn add_number(&mut self, written: &str, path: &[u32], field: &Field<'_>) {
         let Some(value) = decimal(written) else { return };
         // A field such as `revenue_millions` has a unit of its own.
-        let (key, described) = (as_words(around.key), around.descriptions.join("\n"));
+        let (key, described) = (as_words(field.key), field.descriptions.join("\n"));
         let [key, described] = [&key, &described].map(|text| tokens(text, &self.vocabulary.facts));
         let words = || key.iter().chain(&described).filter_map(|token| token.meaning);
         let scales: Vec<_> = words().filter_map(|word| word.scale).chain([Decimal::ONE]).collect();
         let factors: Vec<_> = words().flat_map(|word| word.factors.clone()).chain(scales.clone()).collect();
         let mut readings = times(&[value], &factors);
         let scaled: Vec<_> = scales.iter().filter_map(|scale| value.checked_mul(*scale)).collect();
-        readings.extend(amounts(&scaled, &own_sizes(&key, &described)));
-        self.holdings.numbers.add(&[Reading::Number(value)]);
-        self.hold(&readings, around);
-        self.claim(
-            Claim { path: path.into(), written: written.into(), readings, ..Claim::default() },
-            around,
-        );
+        readings.extend(amounts(&scaled, &unit_sizes(&key, &described)));
+        self.facts.numbers.add(&[Reading::Number(value)]);
+        self.hold(&readings, field);
+        let claim = Claim { path: path.into(), written: written.into(), readings, ..Claim::default() };
+        self.claim(claim, field);
     }
 
-    fn add_text(&mut self, text: &str, path: &[u32], around: &Around<'_>) {
+    fn add_text(&mut self, text: &str, path: &[u32], field: &Field<'_>) {
         let tokens = tokens(text, &self.vocabulary.facts);
         let facts = facts(&tokens, &self.vocabulary.facts);
         // A phone number, say, is one code, however its digits are grouped.
@@ -129,39 +128,37 @@ impl<'s> Collector<'_, 's> {
         for group in facts.chunk_by(|a, b| a.code.is_some() && a.code == b.code) {
             let span = &tokens[group[0].code.as_ref().unwrap_or(&group[0].tokens).clone()];
             let written: String = text[span[0].span.start..span[span.len() - 1].span.end].into();
-            if is_made_name(span) && self.names.contains(&written) {
+            if is_identifier(span) && self.names.contains(&written) {
                 continue;
             }
             let mut claim = Claim { path: path.into(), written, code: as_code.clone(), ..Claim::default() };
             match group {
                 [fact @ Fact { code: None, .. }] => {
                     claim.readings =
-                        fact.readings.iter().flat_map(|reading| self.spellings(*reading)).collect();
+                        fact.readings.iter().flat_map(|reading| self.with_periods(*reading)).collect();
                     claim.items.clone_from(&fact.items);
-                    self.hold(&[&claim.readings[..], &claim.items].concat(), around);
-                    if fact.is_hint
-                        || [[Reading::Time(0)], [Reading::Time(24 * 60 - 1)]]
-                            .iter()
-                            .any(|edge| fact.readings == edge)
-                    {
+                    self.hold(&[&claim.readings[..], &claim.items].concat(), field);
+                    // A model adds 00:00 or 23:59 to a date by itself.
+                    let is_edge_of_day = matches!(fact.readings[..], [Reading::Time(0 | LAST_MINUTE)]);
+                    if fact.is_hint || is_edge_of_day {
                         continue;
                     }
                 }
                 _ => {
                     claim.code = Some(codes::key_of(span));
-                    if is_made_name(span) {
+                    if is_identifier(span) {
                         let stated = group.iter().filter(|fact| !fact.is_hint);
                         claim.items = stated.filter_map(|fact| fact.readings.first().copied()).collect();
                     }
                 }
             }
-            self.holdings.codes.extend(claim.code.clone());
-            self.claim(claim, around);
+            self.facts.codes.extend(claim.code.clone());
+            self.claim(claim, field);
         }
     }
 
-    /// A date may stand for less than itself: a day whose year is given elsewhere, or the edge of a period.
-    fn spellings(&self, reading: Reading) -> Vec<Reading> {
+    /// What else a source may say for a date: `3 March` if it has the year elsewhere, or `March 2025` for the 1st.
+    fn with_periods(&self, reading: Reading) -> Vec<Reading> {
         let Reading::Day(date @ Day { year, month, day }) = reading else { return vec![reading] };
         if year == 0 || day == 0 {
             return vec![reading, Reading::PartOfDay(date)];
@@ -171,35 +168,27 @@ impl<'s> Collector<'_, 's> {
             (day == 1 || Some(day) == date.days_in_month(), Day { day: 0, ..date }),
             ([(1, 1), (12, 31)].contains(&(month, day)), Day { year, ..Day::default() }),
         ];
-        periods
-            .into_iter()
-            .filter(|(applies, _)| *applies)
-            .map(|(_, period)| Reading::Day(period))
-            .chain([reading])
-            .collect()
+        let periods = periods.into_iter().filter_map(|(applies, period)| applies.then_some(period));
+        periods.chain([date]).map(Reading::Day).collect()
     }
 
-    fn hold(&mut self, readings: &[Reading], around: &Around<'_>) {
-        self.holdings.values.add(readings);
-        self.holdings.listed.extend(readings.iter().filter(|_| around.is_listed));
+    fn hold(&mut self, readings: &[Reading], field: &Field<'_>) {
+        self.facts.values.add(readings);
+        self.facts.listed.extend(readings.iter().filter(|_| field.is_listed));
     }
 
-    fn claim(&mut self, claim: Claim, around: &Around<'_>) {
-        if !around.is_exempt
-            && !around.descriptions.iter().any(|description| self.offers(description, &claim))
+    fn claim(&mut self, claim: Claim, field: &Field<'_>) {
+        if !field.is_exempt && !field.descriptions.iter().any(|description| self.offers(description, &claim))
         {
-            self.holdings.claims.push(claim);
+            self.facts.claims.push(claim);
         }
     }
 
-    /// What a description gives as an example, it does not offer.
+    /// Whether the description states the value, as in "30 if not given", and not after "for example".
     fn offers(&self, description: &str, claim: &Claim) -> bool {
         description.lines().filter(|line| line.contains(|c: char| c.is_ascii_digit())).any(|line| {
-            let line = &line[..self
-                .vocabulary
-                .phrases
-                .find(Phrase::Example, line)
-                .map_or(line.len(), |found| found.start)];
+            let example = self.vocabulary.phrases.find(Phrase::Example, line);
+            let line = &line[..example.map_or(line.len(), |found| found.start)];
             let tokens = tokens(line, &self.vocabulary.facts);
             facts(&tokens, &self.vocabulary.facts).iter().any(|fact| match &fact.code {
                 Some(code) => claim.code == Some(codes::key_of(&tokens[code.clone()])),
@@ -210,20 +199,17 @@ impl<'s> Collector<'_, 's> {
 }
 
 /// The unit that a key ends with, or that ends its part before `per`; and those that a description gives with `in`.
-fn own_sizes(key: &[Token<'_>], described: &[Token<'_>]) -> Vec<(u8, Decimal)> {
+fn unit_sizes(key: &[Token<'_>], described: &[Token<'_>]) -> Vec<(u8, Decimal)> {
     let head = key.iter().take_while(|token| !token.means(|word| word.is_rate));
     let last = head.filter(|token| token.kind != Kind::Mark).last();
     let led =
         described.windows(2).filter(|pair| pair[0].means(|word| word.is_unit_lead)).map(|pair| &pair[1]);
-    last.into_iter()
-        .chain(led)
-        .filter_map(|token| token.meaning)
-        .flat_map(|word| word.sizes.clone())
-        .collect()
+    let units = last.into_iter().chain(led).filter_map(|token| token.meaning);
+    units.flat_map(|word| word.sizes.clone()).collect()
 }
 
-/// A name such as `mean_20` or `top-5` is the writer's own, and only its numbers are facts.
-fn is_made_name(code: &[Token<'_>]) -> bool {
+/// A model makes up names such as `mean_20` or `top-5`, so only their numbers must be in the source.
+fn is_identifier(code: &[Token<'_>]) -> bool {
     let has = |mark| code.iter().any(|token| token.is_any_of(mark));
     !has("@") && (has("_") || has("-") && code.iter().all(|token| !token.has_capital))
 }

@@ -8,12 +8,14 @@ use foldhash::HashSet;
 use crate::vocabulary::facts::tokens::{Gap, Kind, Token};
 
 const LONGEST_KEY: usize = 256;
+/// A longer word after a number, as in `28-Day`, is an ordinary one.
+const LONGEST_SUFFIX: usize = 3;
 
 fn is_plain(token: &Token<'_>) -> bool {
     matches!(token.kind, Kind::Digits | Kind::Word)
 }
 
-/// How many tokens the word at the start of `tokens` takes, with all that hangs on it.
+/// How many tokens the compound at the start of `tokens` takes, such as `AB-12` or `v1.2_b`.
 pub(super) fn compound_length(tokens: &[Token<'_>]) -> usize {
     let mut length = usize::from(tokens.first().is_some_and(is_plain));
     while length > 0 {
@@ -30,6 +32,7 @@ pub(super) fn compound_length(tokens: &[Token<'_>]) -> usize {
     length
 }
 
+/// An email address.
 pub(super) fn is_address(compound: &[Token<'_>]) -> bool {
     compound.iter().skip_while(|token| !token.is_any_of("@")).any(|token| token.is_any_of("."))
         && compound.last().is_some_and(|last| last.kind == Kind::Word)
@@ -40,20 +43,21 @@ pub(super) fn is_code(compound: &[Token<'_>], number_length: usize) -> bool {
     let has_digits = |tokens: &[Token<'_>]| tokens.iter().any(|token| token.kind == Kind::Digits);
     let rest = compound.get(number_length..).unwrap_or_default();
     let first_word = rest.iter().position(|token| token.kind == Kind::Word);
-    match compound {
+    match (compound, first_word) {
         _ if is_address(compound) => true,
-        [only] => {
-            only.kind == Kind::Digits
-                && (only.text.len() > 2 && only.text.starts_with('0') || number_length == 0)
+        // `00417`, or more digits than a number can have.
+        ([only], _) => {
+            let has_zeros = only.text.len() > 2 && only.text.starts_with('0');
+            only.kind == Kind::Digits && (has_zeros || number_length == 0)
         }
-        [first, ..] if first.kind == Kind::Word => has_digits(compound),
-        _ => match first_word {
-            Some(at) => {
-                rest[at].has_capital && rest[at].text.len() <= 3
-                    || has_digits(&rest[at..]) && rest[at].is_attached() && at == 0
-            }
-            None => rest.first().is_some_and(|mark| mark.is_any_of(".")),
-        },
+        // `AB-12`.
+        ([first, ..], _) if first.kind == Kind::Word => has_digits(compound),
+        // `12B` or `4-XL`.
+        (_, Some(at)) if rest[at].has_capital && rest[at].text.len() <= LONGEST_SUFFIX => true,
+        // `3f2b`.
+        (_, Some(at)) => at == 0 && rest[0].is_attached() && has_digits(rest),
+        // `1.2.3`.
+        (_, None) => rest.first().is_some_and(|mark| mark.is_any_of(".")),
     }
 }
 
@@ -64,7 +68,7 @@ fn piece<'t>(tokens: &'t [Token<'_>], at: usize) -> &'t str {
     if tokens[at].kind != Kind::Mark || is_point { &tokens[at].text } else { "" }
 }
 
-/// Its letters and digits.
+/// The letters and digits by which a code is compared: `ab12` for `AB-12`.
 pub(super) fn key_of(tokens: &[Token<'_>]) -> String {
     let mut key: String = (0..tokens.len()).map(|at| piece(tokens, at)).collect();
     key.truncate(key.floor_char_boundary(LONGEST_KEY));

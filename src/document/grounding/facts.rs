@@ -7,7 +7,7 @@ use rust_decimal::prelude::ToPrimitive;
 
 use super::codes;
 use crate::vocabulary::FactWords;
-use crate::vocabulary::facts::dates::{self, Day};
+use crate::vocabulary::facts::dates::{Dates, Day, dates};
 use crate::vocabulary::facts::numbers;
 use crate::vocabulary::facts::times::time;
 use crate::vocabulary::facts::tokens::{Gap, Token, joined_digits};
@@ -32,7 +32,7 @@ pub(super) struct Fact {
     pub readings: Vec<Reading>,
     /// Or else all of these, as `3,250` is in a row of values.
     pub items: Vec<Reading>,
-    /// It may be no fact at all.
+    /// It may be no fact at all, as `a` or the `1.` of a list, and so is never reported.
     pub is_hint: bool,
     /// The tokens of the code that it is a part of.
     pub code: Option<Range<usize>>,
@@ -88,21 +88,15 @@ pub(super) fn facts<'v>(tokens: &[Token<'v>], words: &'v FactWords) -> Vec<Fact>
 impl Scanner<'_, '_> {
     fn moment(&mut self, at: usize) -> Option<usize> {
         let rest = &self.tokens[at..];
-        let (length, each): (_, Vec<Vec<_>>) = match time(rest, self.words) {
+        let (length, each) = match time(rest, self.words) {
             Some(time) => (time.length, vec![time.minutes.into_iter().map(Reading::Time).collect()]),
             None => {
-                let dates = dates::dates(rest)?;
-                (
-                    dates.length,
-                    dates.each.iter().map(|days| days.iter().copied().map(Reading::Day).collect()).collect(),
-                )
+                let Dates { length, each } = dates(rest)?;
+                (length, each.into_iter().map(|days| days.into_iter().map(Reading::Day).collect()).collect())
             }
         };
-        self.facts.extend(each.into_iter().map(|readings| Fact {
-            tokens: at..at + length,
-            readings,
-            ..Fact::default()
-        }));
+        let fact = |readings| Fact { tokens: at..at + length, readings, ..Fact::default() };
+        self.facts.extend(each.into_iter().map(fact));
         Some(length)
     }
 
@@ -110,6 +104,7 @@ impl Scanner<'_, '_> {
         let rest = &self.tokens[at..];
         let mut amount = numbers::amount(rest)?;
         let mut readings = Vec::new();
+        // `3/4` is a fraction, two numbers, or a day without its year.
         if let [above, below] = joined_digits(rest, "/")[..]
             && let (1, Ok(above), Ok(below)) = (amount.length, above.parse::<u16>(), below.parse::<u16>())
         {
@@ -118,6 +113,7 @@ impl Scanner<'_, '_> {
             amount.values = Vec::from_iter(Decimal::from(above).checked_div(below.into()));
             (amount.length, amount.items) = (3, vec![above.into(), below.into()]);
         }
+        // The unit follows the number, or is a sign before it, as in `$5`.
         let is_taken = self.facts.last().is_some_and(|fact| fact.tokens.end == at);
         let prefix = self.tokens.get(at.wrapping_sub(1)).filter(|_| rest[0].is_attached() && !is_taken);
         let unit = numbers::unit(&rest[amount.length..], self.words).or_else(|| Some((0, prefix?.meaning?)));
@@ -130,6 +126,7 @@ impl Scanner<'_, '_> {
         let integers = amount.values.iter().filter(|value| value.is_integer()).filter_map(Decimal::to_u32);
         readings.extend(integers.filter_map(Day::compact).map(Reading::Day));
 
+        // In `10-20 kg`, the first number has the unit of the second.
         let shared: Vec<_> = factors.iter().copied().chain(amount.scale).collect();
         if let (Some((end, values)), Some(start)) = (self.bare.take(), self.facts.last_mut())
             && end + 1 == at
@@ -141,14 +138,11 @@ impl Scanner<'_, '_> {
         let end = at + amount.length + unit_length;
         self.bare =
             (shared.is_empty() && (sizes.is_empty() || unit_length == 0)).then_some((end, amount.values));
-        let numbers_a_line = rest[0].gap == Gap::Line
-            && rest[0].text.len() <= 2
-            && matches!(&rest[1..], [mark, next, ..] if mark.is_any_of(".)、") && (!next.is_attached() || mark.is_any_of("、")) && next.gap < Gap::Line);
         self.facts.push(Fact {
             tokens: at..end,
             readings,
             items: amount.items.iter().copied().map(Reading::Number).collect(),
-            is_hint: amount.is_hint || numbers_a_line,
+            is_hint: amount.is_hint || is_list_marker(rest),
             code: None,
         });
         Some(end - at)
@@ -188,9 +182,16 @@ impl Scanner<'_, '_> {
     }
 }
 
+/// Whether `tokens` start with the number of a list item: `1. `, `2) ` or `3、`.
+fn is_list_marker(tokens: &[Token<'_>]) -> bool {
+    let [number, mark, next, ..] = tokens else { return false };
+    let is_marked = mark.is_any_of("、") || mark.is_any_of(".)") && !next.is_attached();
+    number.gap == Gap::Line && number.text.len() <= 2 && is_marked && next.gap < Gap::Line
+}
+
 impl Fact {
-    /// For a fact of a source: the sets of values that a document may hold in its place.
-    pub fn stand_ins(&self) -> Vec<Vec<Reading>> {
+    /// For a fact of a source: the sets of values that a document may hold in its place, as 14 and 30 for `14:30`.
+    pub fn equivalents(&self) -> Vec<Vec<Reading>> {
         let of_reading = |reading: &Reading| match *reading {
             Reading::Number(number) => match number.to_u16().filter(|_| number.is_integer()) {
                 Some(hour @ 0..=24) => {

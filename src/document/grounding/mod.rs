@@ -20,12 +20,12 @@ use crate::support::rule_file::Section;
 use crate::support::text::{Positions, clip};
 use crate::tree::Node;
 use crate::vocabulary::Vocabulary;
-use claims::{Around, Claim, Collector, Holdings};
+use claims::{Claim, Collector, DocumentFacts, Field};
 use source::{Source, Support, Unused};
 
 const MOST_UNUSED: usize = 20;
 
-/// The places that are not held to a source, as JSONPath queries. Each covers all that is below it.
+/// The places that are not checked against a source, as JSONPath queries. Each covers all that is below it.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct GroundingSpec {
@@ -76,7 +76,7 @@ pub(super) struct Comparison<'t> {
 }
 
 impl Claim {
-    fn is_borne_out(&self, support: &Support<'_>) -> bool {
+    fn is_supported(&self, support: &Support<'_>) -> bool {
         self.code.as_deref().is_some_and(|code| support.codes.contains(code))
             || support.values.has(&self.readings)
             || !self.items.is_empty() && self.items.iter().all(|item| support.values.contains(item))
@@ -84,11 +84,11 @@ impl Claim {
 }
 
 impl<'g> Grounding<'g> {
-    /// The document may draw on `background`, but need not.
+    /// A fact of `background` supports the document too, but is never reported as unused.
     pub fn compare<'t>(&self, document: &Node<'_>, source: &'t str, background: &str) -> Comparison<'t> {
         let (source, background) =
             (Source::read(source, &self.vocabulary.facts), Source::read(background, &self.vocabulary.facts));
-        let held = self.holdings(document, source.years().chain(background.years()).collect());
+        let held = self.facts_of(document, source.years().chain(background.years()).collect());
         let mut support = Support::default();
         background.compare(&held, &mut support);
         let is_used = source.compare(&held, &mut support);
@@ -97,7 +97,7 @@ impl<'g> Grounding<'g> {
         if !held.empty_fields.iter().any(|field| field.takes_number) {
             totals::add_totals(document, &mut totals);
         }
-        let lacking = held.claims.iter().filter(|claim| !claim.is_borne_out(&support));
+        let lacking = held.claims.iter().filter(|claim| !claim.is_supported(&support));
         Comparison {
             checked: held.claims.len(),
             ungrounded: lacking.map(|claim| (document.place(&claim.path), claim.written.clone())).collect(),
@@ -105,7 +105,7 @@ impl<'g> Grounding<'g> {
         }
     }
 
-    fn holdings(&self, document: &Node<'_>, years: HashSet<u16>) -> Holdings<'g> {
+    fn facts_of(&self, document: &Node<'_>, years: HashSet<u16>) -> DocumentFacts<'g> {
         let ignored = self.exemptions.ignore.matches(document);
         let names =
             ignored.iter().filter_map(|path| document.descend(path)?.as_str()).map(Into::into).collect();
@@ -115,10 +115,10 @@ impl<'g> Grounding<'g> {
             exempt: self.exemptions.exempt.matches(document),
             ignored,
             names,
-            holdings: Holdings::default(),
+            facts: DocumentFacts::default(),
         };
-        collector.collect(document, &self.schema.top(), &mut Vec::new(), &Around::default());
-        collector.holdings
+        collector.collect(document, &self.schema.top(), &mut Vec::new(), &Field::default());
+        collector.facts
     }
 
     pub fn warn(&self, document: &Node<'_>, source: &str, background: &str, findings: &mut Findings) {

@@ -6,7 +6,7 @@ use std::ops::Range;
 use foldhash::HashSet;
 use rust_decimal::prelude::ToPrimitive;
 
-use super::claims::Holdings;
+use super::claims::DocumentFacts;
 use super::codes;
 use super::facts::{Fact, Reading, facts};
 use super::values::Values;
@@ -19,7 +19,7 @@ const FEW: usize = 6;
 /// How many tokens on each side of a fact are quoted with it, and searched for the name of a field.
 const CONTEXT: usize = 8;
 /// Shorter words of a key, such as `id` or `max`, are found in any text.
-const SHORTEST_TELLING_WORD: usize = 4;
+const SHORTEST_KEYWORD: usize = 4;
 
 pub(super) struct Source<'t, 'v> {
     text: &'t str,
@@ -27,7 +27,7 @@ pub(super) struct Source<'t, 'v> {
     facts: Vec<Fact>,
 }
 
-/// What a source bears out.
+/// The values and codes that a source supports.
 #[derive(Default)]
 pub(super) struct Support<'h> {
     pub values: Values,
@@ -55,17 +55,17 @@ impl<'t: 'v, 'v> Source<'t, 'v> {
     }
 
     /// Adds to `support`, and tells for each fact whether the document holds it.
-    pub fn compare<'h>(&self, held: &'h Holdings<'_>, support: &mut Support<'h>) -> Vec<bool> {
+    pub fn compare<'h>(&self, held: &'h DocumentFacts<'_>, support: &mut Support<'h>) -> Vec<bool> {
         let (codes, is_spelled) = codes::find(&held.codes, &self.tokens);
         support.codes.extend(codes);
         let compare = |fact: &Fact| {
-            let mut stand_ins = fact.stand_ins();
-            stand_ins.retain(|values| values.iter().all(|value| held.values.contains(value)));
-            stand_ins.iter().chain([&fact.readings]).for_each(|readings| support.values.add(readings));
+            let mut equivalents = fact.equivalents();
+            equivalents.retain(|values| values.iter().all(|value| held.values.contains(value)));
+            equivalents.iter().chain([&fact.readings]).for_each(|readings| support.values.add(readings));
             // Text that has lost the zeros of `00417` is another code.
             let has_zeros = fact.code.as_ref().is_some_and(|code| code.len() == 1);
             let values = if has_zeros { &held.numbers } else { &held.values };
-            is_spelled[fact.tokens.start] || !stand_ins.is_empty() || values.has(&fact.readings)
+            is_spelled[fact.tokens.start] || !equivalents.is_empty() || values.has(&fact.readings)
         };
         self.facts.iter().map(compare).collect()
     }
@@ -74,7 +74,7 @@ impl<'t: 'v, 'v> Source<'t, 'v> {
     pub fn unused(
         &self,
         is_used: &[bool],
-        held: &Holdings<'_>,
+        held: &DocumentFacts<'_>,
         totals: &HashSet<Reading>,
     ) -> Vec<Unused<'t>> {
         let is_expected = |fact: &Fact| {
@@ -90,7 +90,7 @@ impl<'t: 'v, 'v> Source<'t, 'v> {
             }
         }
         if unused.len() > FEW.max(used) {
-            let (fields, rows) = (self.vacant_words(held), self.lost_rows(is_used, held));
+            let (fields, rows) = (self.words_of_empty_fields(held), self.lost_rows(is_used, held));
             unused.retain(|fact| {
                 let context = &self.tokens[self.context(fact)];
                 rows.contains(&fact.tokens.start)
@@ -107,27 +107,26 @@ impl<'t: 'v, 'v> Source<'t, 'v> {
         unused.into_iter().map(quote).collect()
     }
 
-    /// The telling words of each field that is still empty.
-    fn vacant_words(&self, held: &Holdings<'_>) -> BTreeSet<Vec<String>> {
+    /// The longer words in the key of each field that is still empty.
+    fn words_of_empty_fields(&self, held: &DocumentFacts<'_>) -> BTreeSet<Vec<String>> {
         let keys: BTreeSet<_> = held.empty_fields.iter().map(|field| field.key).collect();
         let words = |key: &str| -> Vec<_> {
             let key = as_words(key).to_lowercase();
-            key.split(|c: char| !c.is_alphabetic())
-                .filter(|word| word.len() >= SHORTEST_TELLING_WORD)
-                .map(Into::into)
-                .collect()
+            let words = key.split(|c: char| !c.is_alphabetic());
+            words.filter(|word| word.len() >= SHORTEST_KEYWORD).map(Into::into).collect()
         };
         keys.into_iter().map(words).filter(|words| !words.is_empty()).collect()
     }
 
-    /// The facts on lines that are built like two or more others, which became items of a list.
-    fn lost_rows(&self, is_used: &[bool], held: &Holdings<'_>) -> HashSet<usize> {
+    /// The unused facts in rows of a table of which two or more other rows became items of a list. Rows of one
+    /// table have the same punctuation and the same number of facts.
+    fn lost_rows(&self, is_used: &[bool], held: &DocumentFacts<'_>) -> HashSet<usize> {
         let mut starts: Vec<_> =
             (0..self.tokens.len()).filter(|at| self.tokens[*at].gap == Gap::Line).collect();
         starts.push(self.tokens.len());
         let line_of = |fact: &Fact| starts.partition_point(|start| *start <= fact.tokens.start) - 1;
         let stated: Vec<_> = self.facts.iter().zip(is_used).filter(|(fact, _)| !fact.is_hint).collect();
-        let mut by_build = foldhash::HashMap::<_, (usize, Vec<usize>)>::default();
+        let mut by_layout = foldhash::HashMap::<_, (usize, Vec<usize>)>::default();
         for row in stated.chunk_by(|(a, _), (b, _)| line_of(a) == line_of(b)) {
             let line = line_of(row[0].0);
             if row.len() == 1 && self.tokens[starts[line]].kind != Kind::Mark {
@@ -135,9 +134,9 @@ impl<'t: 'v, 'v> Source<'t, 'v> {
             }
             let marks =
                 self.tokens[starts[line]..starts[line + 1]].iter().filter(|token| token.kind == Kind::Mark);
-            let build: BTreeSet<_> =
+            let layout: BTreeSet<_> =
                 marks.map(|mark| &*mark.text).filter(|mark| !".,-'".contains(mark)).collect();
-            let (taken, lost) = by_build.entry((row.len(), build)).or_default();
+            let (taken, lost) = by_layout.entry((row.len(), layout)).or_default();
             let is_listed = |fact: &Fact| fact.readings.iter().any(|reading| held.listed.contains(reading));
             if row.iter().all(|(_, is_used)| **is_used) {
                 *taken += usize::from(row.iter().any(|(fact, _)| is_listed(fact)));
@@ -145,7 +144,7 @@ impl<'t: 'v, 'v> Source<'t, 'v> {
                 lost.extend(row.iter().find(|(_, is_used)| !**is_used).map(|(fact, _)| fact.tokens.start));
             }
         }
-        by_build.into_values().filter(|(taken, _)| *taken > 1).flat_map(|(_, lost)| lost).collect()
+        by_layout.into_values().filter(|(taken, _)| *taken > 1).flat_map(|(_, lost)| lost).collect()
     }
 
     fn written(&self, fact: &Fact) -> &'t str {

@@ -1,4 +1,4 @@
-//! A set of values in which 5 mg does not pass for 5 g.
+//! A set of values in which 5 mg does not match 5 g.
 
 use foldhash::HashMap;
 
