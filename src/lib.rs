@@ -1,12 +1,13 @@
 //! Repairs what language models get almost right.
 //!
-//! Load a [`Pack`] once, then call it for each reply. It repairs what has one safe reading, lists
+//! Make a [`Parser`] or a [`Toolset`] once, then call it for each reply. It repairs what has one safe reading, lists
 //! every change, and turns everything else into a prompt for another try.
 #![doc = include_str!("../docs/rust.md")]
 #![deny(missing_docs)]
 // Some items serve only the command, so dead code is looked for where that is built.
 #![cfg_attr(not(feature = "cli"), allow(dead_code))]
 
+mod api;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod cli;
@@ -27,6 +28,7 @@ mod syntax;
 mod tree;
 mod vocabulary;
 
+pub use api::{Pack, Parser, Reply, ToolDialogue, Toolset};
 pub use code::Language;
 pub use code::diagnose::Diagnosis;
 #[cfg(feature = "refine")]
@@ -34,20 +36,20 @@ pub use code::guard::Verdict;
 #[cfg(feature = "refine")]
 pub use code::project::Project;
 pub use code::prompts::{EarlierAttempt, PromptInput};
-pub use document::Options;
 pub use document::calls::ToolStream;
 pub use document::stream::Stream;
+pub use document::{Options, Policy};
 #[cfg(feature = "model")]
 pub use host::model::{CommandModel, HttpModel};
 #[cfg(feature = "refine")]
 pub use host::sandbox::Sandbox;
 pub use loops::generate::{Dialogue, Generate, GenerateAttempt, GenerateReport, GenerateStatus};
-pub use loops::model::{Clock, Completion, Message, Model, Request};
+pub use loops::model::{Clock, Completion, Model};
 #[cfg(feature = "refine")]
 pub use loops::refine::{
     AttemptOutcome, Evidence, Isolation, Refine, RefineAttempt, RefineReport, RefineStatus, Run, Runner,
 };
-pub use pack::{Pack, Toolset};
+pub use loops::{Message, Request};
 pub use provider::Usage;
 pub use report::calls::{ToolCall, ToolReport};
 pub use report::error::Error;

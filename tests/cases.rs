@@ -21,7 +21,7 @@ fn assert_snapshots(root: &Path, cases: Vec<(String, String)>) {
 
 fn assert_pack(folder: &str, name: &str) {
     let root = Path::new(REPO).join(folder);
-    assert_snapshots(&root, rulemend::cli::run_cases(&root.join(format!("rules/{name}.toml"))).unwrap());
+    assert_snapshots(&root, rulemend::cli::snapshots_of(&root.join(format!("rules/{name}.toml"))).unwrap());
 }
 
 #[test]
@@ -73,7 +73,10 @@ fn the_command_agrees_and_finds_a_case_for_every_rule() {
         let folder = Path::new(REPO).join(folder);
         let ended = rulemend(&folder, &["test"]).env("CI", "true").run();
         assert_eq!(ended.code, 0, "{}", ended.stdout);
-        assert!(ended.stdout.lines().all(|line| line.ends_with("all match")), "{}", ended.stdout);
+        let manifests = common::files_in(&folder.join("rules")).into_iter().filter(|file| file.is_file());
+        let packs = manifests.filter(|file| !file.ends_with("base.toml")).count();
+        let matches: Vec<_> = ended.stdout.lines().map(|line| line.ends_with("all match")).collect();
+        assert!(packs > 0 && matches == vec![true; packs], "{}", ended.stdout);
         assert_eq!(rulemend(&folder, &["lint"]).run().code, 0);
     }
 }

@@ -22,7 +22,7 @@ libfuzzer_sys::fuzz_target!(|rules: &str| {
                 json!({"a": [{"b": "Net Pay", "c": 1}, {"d": null}], "e": {"f": {"b": "8%"}, "g": [1, "x"]}});
             check(&pack, &document.to_string());
             check_patch(&pack, document);
-            pack.diagnose("KeyError: 'a'");
+            _ = pack.diagnose("KeyError: 'a'");
         }
         Err(error) => assert!(!error.to_string().is_empty()),
     }

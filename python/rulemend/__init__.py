@@ -1,8 +1,9 @@
 """Repairs what language models get almost right: YAML and JSON replies, and failed Python tools."""
 
+from ._chat import Request
 from ._clients import from_anthropic, from_openai
 from ._code import analysis_prompt, diagnose, guard, patch_prompt, refine, split_reply
-from ._dialogue import Dialogue, Request
+from ._dialogue import Dialogue
 from ._documents import normalize_yaml, parse
 from ._generate import agenerate, generate
 from ._loops import Run, Sandbox
@@ -23,7 +24,7 @@ from ._records import (
     Verdict,
 )
 from ._stream import Stream, ToolStream
-from ._toolset import ToolCall, ToolResult, Toolset
+from ._toolset import ToolCall, ToolDialogue, ToolResult, Toolset
 
 __all__ = [
     "Change",
@@ -47,6 +48,7 @@ __all__ = [
     "SplitReply",
     "Stream",
     "ToolCall",
+    "ToolDialogue",
     "ToolResult",
     "ToolStream",
     "Toolset",

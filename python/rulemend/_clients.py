@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from . import _native
-from ._dialogue import Message
+from ._chat import Message
 from ._sdk import completion_of
 
 Json = dict[str, Any]

@@ -29,7 +29,7 @@ def analysis_prompt(
     code: str, stderr: str, task: str, *, lang: Language = "en", pack: PackLike = "python-tools"
 ) -> str:
     """The prompt that asks for the root cause of a failure, and for no code."""
-    return native_of(pack).prompt("analysis", (task, code, stderr), (lang, None, []))
+    return native_of(pack).analysis_prompt({"task": task, "code": code, "stderr": stderr, "lang": lang})
 
 
 def patch_prompt(
@@ -44,7 +44,8 @@ def patch_prompt(
 ) -> str:
     """The prompt that asks for the repaired file. Each of `history` has `approach` and `failure_reason`."""
     analysis = split_reply(analysis_reply) if isinstance(analysis_reply, str) else analysis_reply
-    return native_of(pack).prompt("patch", (task, code, stderr), (lang, analysis, list(history)))
+    failure = {"task": task, "code": code, "stderr": stderr, "lang": lang}
+    return native_of(pack).patch_prompt({**failure, "analysis": analysis, "history": list(history)})
 
 
 def guard(original: str, patched: str, *, pack: PackLike = "python-tools") -> Verdict:
@@ -99,7 +100,7 @@ def refine(
     native = native_of(("python" if ids else "python-tools") if pack is None else pack)
     with recording(history_db, "refine", " ".join(files or ids) or None, task) as run:
         asked = None if model is None else native_model(model)
-        ended = native.refine(job, asked, native_runner(runner), sandbox, run)
+        ended = _native.refine(native, job, asked, native_runner(runner), sandbox, run)
     run.end(ended["status"], ended["diagnosis"] and ended["diagnosis"]["error_type"])
     return RefineReport(
         ended,

@@ -3,18 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from ._compiled import PackLike, SchemaLike, resolve
-from ._log import log_warnings, logged
+from ._compiled import PackLike, SchemaLike
 from ._pack import Options
-from ._parser import NormalizationError, accepted, read
+from ._parser import Parser, accepted
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-# Errors that were pickled by an earlier release name this module.
-__all__ = ["NormalizationError", "normalize_yaml", "parse"]
 
 T = TypeVar("T")
 
@@ -32,15 +28,9 @@ def normalize_yaml(
 
     With `validate=False` the result need not be complete or valid, so part of a document will do.
     """
-    native, target = resolve(pack, schema)
-    if validate:
-        report = read(native, target, document, options, context).report
-    else:
-        report = logged(native.normalize_fragment(document, options), native)
-    if report.status == "rejected":
-        raise NormalizationError(report)
-    log_warnings(report.warnings)
-    repaired: dict[str, Any] = report.document
+    parser = Parser(schema, pack, **options)
+    result = parser.try_parse(document, context=context) if validate else parser._try_fragment(document)
+    repaired: dict[str, Any] = accepted(result).report.document
     return repaired
 
 
@@ -53,4 +43,4 @@ def parse(
     **options: Unpack[Options],
 ) -> T:
     """Repairs a reply into an instance of a Pydantic class, or raises NormalizationError."""
-    return cast(T, accepted(read(*resolve(pack, cls), reply, options, context)).value)
+    return Parser(cls, pack, **options).parse(reply, context=context)

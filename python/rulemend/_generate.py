@@ -8,12 +8,14 @@ from collections.abc import Awaitable, Callable
 from os import PathLike
 from typing import TYPE_CHECKING, Any
 
+from ._chat import Request, Task
 from ._clients import ClientModel
-from ._compiled import PackLike, SchemaLike, resolve
-from ._dialogue import Dialogue, Request, Task, recorded
+from ._compiled import PackLike, SchemaLike
+from ._dialogue import recorded
 from ._log import log_warnings
 from ._loops import Reply
 from ._pack import Options
+from ._parser import Parser
 from ._records import GenerateReport
 
 if TYPE_CHECKING:
@@ -49,8 +51,8 @@ def generate(
 
     The model is given what `task` is: a text, or a list of messages.
     """
-    dialogue = Dialogue(
-        resolve(pack, schema), (task, system), (max_attempts, backoff, grounded), options, context
+    dialogue = Parser(schema, pack, **options).dialogue(
+        task, max_attempts=max_attempts, backoff=backoff, context=context, system=system, grounded=grounded
     )
     with recorded(dialogue, history_db) as feed:
         while request := dialogue.next():
@@ -80,8 +82,8 @@ async def agenerate(
 
     if isinstance(model, ClientModel) and not model.is_async:
         raise TypeError("this client would block the event loop; give agenerate the SDK's async client")
-    dialogue = Dialogue(
-        resolve(pack, schema), (task, system), (max_attempts, backoff, grounded), options, context
+    dialogue = Parser(schema, pack, **options).dialogue(
+        task, max_attempts=max_attempts, backoff=backoff, context=context, system=system, grounded=grounded
     )
     with recorded(dialogue, history_db) as feed:
         while request := dialogue.next():

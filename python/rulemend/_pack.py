@@ -61,13 +61,13 @@ class Pack:
 
     def normalize(self, reply: object, **options: Unpack[Options]) -> Report:
         """Repairs a model's text, or a document that is parsed already, or says why it cannot."""
-        return logged(self._native.normalize(reply, options), self._native)
+        return logged(_native.Parser(self._native, options).try_parse(reply), self._native)
 
     def normalize_many(self, replies: Iterable[object], **options: Unpack[Options]) -> list[Report]:
         """`normalize` for each reply, in order, on every core and without the GIL."""
         if isinstance(replies, str | bytes | Mapping):
             raise TypeError("normalize_many takes several replies; for one, use normalize")
-        reports = self._native.normalize_many(list(replies), options)
+        reports = _native.Parser(self._native, options).try_parse_many(list(replies))
         return [logged(report, self._native) for report in reports]
 
     def rewrite(self, fragment: object) -> Report:

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast, overload
 
 from . import _native, _sdk
+from ._chat import Chat, Task
 from ._compiled import PackLike, SchemaLike, resolve, target_of
-from ._dialogue import Dialogue, Task
+from ._dialogue import Dialogue
 from ._log import log_warnings, logged
 from ._native import Report
 from ._pack import Options, Pack
@@ -16,7 +17,7 @@ from ._stream import Stream
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from ._pydantic import Hearing, Target
+    from ._pydantic import Hearing
 
 T = TypeVar("T")
 
@@ -50,44 +51,6 @@ class ParseResult(Generic[T]):
         return self.ok
 
 
-def read(
-    native: _native.Pack, target: Target | None, reply: object, options: Options, context: Any
-) -> ParseResult[Any]:
-    if isinstance(reply, bytes | bytearray):
-        reply = reply.decode(errors="surrogateescape")
-    hearing = target.hearing(context) if target else None
-    if not isinstance(reply, str):
-        # The class may take it as its own, and is then not asked again.
-        is_taken = bool(hearing and not native.has_rules() and hearing.try_as_given(reply))
-        is_object = _sdk.is_object(reply)
-        is_message = not is_taken if is_object else is_taken and native.is_message(reply, _sdk.as_json)
-        if is_message and (message := _sdk.message_of(reply)) is not None:
-            return read_message(native, target, message, options, context)
-    if hearing is None:
-        return _result(native, None, native.normalize(reply, options))
-    return _result(native, hearing, native.normalize_for(reply, options, (hearing, hearing.as_json)))
-
-
-def read_message(
-    native: _native.Pack, target: Target | None, message: object, options: Options, context: Any
-) -> ParseResult[Any]:
-    """For what is known to be a provider's reply, whatever keys the document has."""
-    hearing = target.hearing(context) if target else None
-    return _result(native, hearing, native.normalize_message(message, options, hearing))
-
-
-def _result(native: _native.Pack, hearing: Hearing | None, report: Report) -> ParseResult[Any]:
-    if logged(report, native).status == "rejected":
-        return ParseResult(False, None, report)
-    return ParseResult(True, hearing.value_of(report.document) if hearing else report.document, report)
-
-
-def for_reply(options: Options, finish_reason: str | None, source: str | None) -> Options:
-    if finish_reason is not None:
-        options = {**options, "finish_reason": finish_reason}
-    return options if source is None else {**options, "source": source}
-
-
 def accepted(result: ParseResult[T]) -> ParseResult[T]:
     if not result.ok:
         raise NormalizationError(result.report)
@@ -101,7 +64,7 @@ class Parser(Generic[T]):
     Threads can share one, and it pickles if its class does.
     """
 
-    __slots__ = ("_native", "_options", "_target")
+    __slots__ = ("_native", "_options", "_pack", "_target")
 
     @overload
     def __init__(self, schema: type[T], pack: PackLike | None = None, **options: Unpack[Options]) -> None: ...
@@ -112,10 +75,8 @@ class Parser(Generic[T]):
     def __init__(
         self, schema: object = None, pack: PackLike | None = None, **options: Unpack[Options]
     ) -> None:
-        self._native, self._target = resolve(pack, cast(SchemaLike | None, schema))
-        self._options = options
-        # A wrong option, or a pack for code, is found now and not at the first reply.
-        self._native.normalize("", options)
+        self._pack, self._target = resolve(pack, cast(SchemaLike | None, schema))
+        self._native, self._options = _native.Parser(self._pack, options), options
 
     def try_parse(
         self, reply: object, finish_reason: str | None = None, context: Any = None, source: str | None = None
@@ -124,8 +85,13 @@ class Parser(Generic[T]):
 
         `context` is passed to the class's validators. `source` is the text that the reply was drawn from.
         """
-        options = for_reply(self._options, finish_reason, source)
-        return read(self._native, self._target, reply, options, context)
+        hearing = self._target.hearing(context) if self._target else None
+        if isinstance(reply, bytes | bytearray):
+            reply = reply.decode(errors="surrogateescape")
+        if not isinstance(reply, str) and (message := self._message_in(reply, hearing)) is not None:
+            return self._try_message(message, context, finish_reason, source)
+        as_json = hearing.as_json if hearing else None
+        return self._result(self._native.try_parse(reply, finish_reason, source, hearing, as_json), hearing)
 
     def parse(
         self, reply: object, finish_reason: str | None = None, context: Any = None, source: str | None = None
@@ -133,8 +99,32 @@ class Parser(Generic[T]):
         """The value that `try_parse` gives, or else NormalizationError."""
         return cast(T, accepted(self.try_parse(reply, finish_reason, context, source)).value)
 
-    def _try_message(self, message: object, context: Any = None) -> ParseResult[T]:
-        return read_message(self._native, self._target, message, self._options, context)
+    def _message_in(self, reply: object, hearing: Hearing | None) -> Any:
+        """A provider's reply that only Python can tell: an SDK's object, or data that the class takes."""
+        # If the class takes it as it is, it is not asked again.
+        is_taken = bool(hearing and not self._pack.has_rules() and hearing.try_as_given(reply))
+        if _sdk.is_object(reply):
+            return None if is_taken else _sdk.message_of(reply)
+        return _sdk.message_of(reply) if is_taken and self._native.is_message(reply, _sdk.as_json) else None
+
+    def _try_message(
+        self,
+        message: object,
+        context: Any = None,
+        finish_reason: str | None = None,
+        source: str | None = None,
+    ) -> ParseResult[T]:
+        """For what is known to be a provider's reply, whatever keys the document has."""
+        hearing = self._target.hearing(context) if self._target else None
+        return self._result(self._native.try_parse_message(message, finish_reason, source, hearing), hearing)
+
+    def _try_fragment(self, fragment: object) -> ParseResult[T]:
+        return self._result(self._native.try_parse_fragment(fragment), None)
+
+    def _result(self, report: Report, hearing: Hearing | None) -> ParseResult[T]:
+        if logged(report, self._pack).status == "rejected":
+            return ParseResult(False, None, report)
+        return ParseResult(True, hearing.value_of(report.document) if hearing else report.document, report)
 
     def stream(self, *, in_reasoning: bool = False) -> Stream[T]:
         """For a reply that arrives in pieces. `in_reasoning` says that the prompt opened the reasoning."""
@@ -152,17 +142,19 @@ class Parser(Generic[T]):
         **options: Unpack[Options],
     ) -> Dialogue:
         """`generate` with the calls left to you. `task` is a text, or messages that end with it."""
-        settings = max_attempts, backoff, grounded
-        return Dialogue(
-            (self._native, self._target), (task, system), settings, self._options | options, context
+        chat, parser = Chat(task, system), _native.Parser(self._pack, self._options | options)
+        native = parser.dialogue(
+            chat.messages, chat.stand_in, max_attempts=max_attempts, backoff=backoff, grounded=grounded
         )
+        return Dialogue(native, chat, self._pack, self._target, context)
 
     def __getstate__(self) -> tuple[Pack, list[Any], Options]:
-        return Pack(self._native), [self._target.cls] if self._target else [], self._options
+        return Pack(self._pack), [self._target.cls] if self._target else [], self._options
 
     def __setstate__(self, state: tuple[Pack, list[Any], Options]) -> None:
         pack, classes, self._options = state
-        self._native, self._target = pack._native, next(map(target_of, classes), None)
+        self._pack, self._target = pack._native, next(map(target_of, classes), None)
+        self._native = _native.Parser(self._pack, self._options)
 
     def __repr__(self) -> str:
-        return f"<Parser {self._target.cls if self._target else self._native.name()}>"
+        return f"<Parser {self._target.cls if self._target else self._pack.name()}>"

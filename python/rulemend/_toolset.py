@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, cast
 
 from . import _native
+from ._chat import Chat, Request, Task
 from ._compiled import PackLike, native_of, target_of
 from ._log import logged
 from ._pack import Options
-from ._parser import ParseResult, accepted, for_reply
+from ._parser import ParseResult, accepted
 from ._records import Record
 from ._sdk import as_json
 from ._stream import ToolStream
@@ -99,25 +100,31 @@ class Toolset:
         named = tools.items() if isinstance(tools, dict) else [(None, tool) for tool in tools]
         described = [_described(name, tool) for name, tool in named]
         self._native = _native.Toolset(
-            None if pack is None else native_of(pack), [one for one, _ in described]
+            None if pack is None else native_of(pack), [one for one, _ in described], options
         )
-        targets = {cast(Any, one)["name"]: target for one, target in described if target}
-        self._targets = {name: targets.get(name) for name in self._native.names()}
+        self._targets = {cast(Any, one)["name"]: target for one, target in described if target}
         self._given, self._options = (tools, pack), options
-        # A wrong option is found now, and not at the first reply.
-        self._native.normalize("", options, [], as_json)
 
     def try_parse(
         self, reply: object, finish_reason: str | None = None, context: Any = None, source: str | None = None
     ) -> ToolResult:
         """Takes a model's text, or a provider's response, message, blocks or list of calls."""
+        return self._read(reply, finish_reason, context, source, None)
+
+    def _read(
+        self,
+        reply: object,
+        finish_reason: str | None,
+        context: Any,
+        source: str | None,
+        dialogue: _native.ToolDialogue | None,
+    ) -> ToolResult:
         if isinstance(reply, bytes | bytearray):
             reply = reply.decode(errors="surrogateescape")
-        hearings = {
-            name: target.hearing(context) if target else None for name, target in self._targets.items()
-        }
-        options = for_reply(self._options, finish_reason, source)
-        report, found, text = self._native.normalize(reply, options, list(hearings.values()), as_json)
+        hearings = {name: target.hearing(context) for name, target in self._targets.items()}
+        report, found, text = self._native.try_parse(
+            reply, finish_reason, source, hearings, as_json, dialogue
+        )
         ok, calls = logged(report, self._native).status != "rejected", []
         for one in found:
             call, hearing = ToolCall(name=one["name"], arguments=one["arguments"]), hearings.get(one["name"])
@@ -136,14 +143,50 @@ class Toolset:
         """For a reply that arrives in pieces. `in_reasoning` says that the prompt opened the reasoning."""
         return ToolStream(self, self._native.stream(in_reasoning))
 
+    def dialogue(
+        self,
+        task: Task,
+        *,
+        max_attempts: int = 3,
+        backoff: float = 1,
+        context: Any = None,
+        system: str | None = None,
+    ) -> ToolDialogue:
+        """Asks for the next turn of a chat until it is valid calls or a final answer. You call the model."""
+        chat = Chat(task, system)
+        native = self._native.dialogue(
+            chat.messages, chat.stand_in, max_attempts=max_attempts, backoff=backoff
+        )
+        return ToolDialogue(self, native, chat, context)
+
     def __contains__(self, name: object) -> bool:
-        return name in self._targets
+        return name in self._native.names()
 
     def __reduce__(self) -> tuple[Any, tuple[Any, ...]]:
         return _restored, (*self._given, self._options)
 
     def __repr__(self) -> str:
-        return f"<Toolset {', '.join(self._targets)}>"
+        return f"<Toolset {', '.join(self._native.names())}>"
+
+
+class ToolDialogue:
+    """Says what to ask, and takes the replies. It does no I/O. `Toolset.dialogue` makes one.
+
+    `attempts` has the result of each reply so far. The last is the outcome.
+    """
+
+    def __init__(self, tools: Toolset, native: _native.ToolDialogue, chat: Chat, context: Any) -> None:
+        self._tools, self._native, self._chat, self._context = tools, native, chat, context
+        self.attempts: list[ToolResult] = []
+
+    def next(self) -> Request | None:
+        """What to ask the model now, or None at the end. Send your tools with it."""
+        return self._chat.request(self._native.request())
+
+    def feed(self, reply: object, finish_reason: str | None = None) -> ToolResult:
+        """Takes what `Toolset.try_parse` takes."""
+        self.attempts.append(self._tools._read(reply, finish_reason, self._context, None, self._native))
+        return self.attempts[-1]
 
 
 def _restored(tools: Any, pack: PackLike | None, options: Options) -> Toolset:

@@ -9,7 +9,6 @@ import pytest
 from pydantic.json_schema import SkipJsonSchema
 
 import rulemend
-from rulemend import _compiled
 
 RENAME = 'format = 1\n[[rule]]\nid = "r"\nwhy = "w"\nselect = "$"\nrename = {{ {} = "grams" }}\n'
 SCHEMA = {"properties": {"grams": {"type": "integer"}}, "required": ["grams"]}
@@ -60,12 +59,15 @@ def test_a_parser_pickles_with_its_pack_and_options(tmp_path, schema, value):
 
 
 @pytest.mark.parametrize("schema", [Parcel, SCHEMA])
-def test_a_schema_beside_a_pack_is_compiled_again_only_after_a_change(tmp_path, schema):
+def test_a_schema_beside_a_pack_follows_a_change_of_the_pack(tmp_path, schema):
     file = tmp_path / "mine.toml"
     file.write_text(RENAME.format("weight"))
     loaded = rulemend.Pack.load(file)
-    for pack in (file, loaded, "strategy"):
-        assert _compiled.resolve(pack, schema)[0] is _compiled.resolve(pack, schema)[0]
+    for pack in (
+        file,
+        loaded,
+    ):
+        assert rulemend.normalize_yaml({"weight": 4}, pack=pack, schema=schema) == {"grams": 4}
     file.write_text(RENAME.format("mass"))
     loaded.reload()
     for pack in (file, loaded):

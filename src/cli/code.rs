@@ -7,20 +7,17 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::args::BatchArgs;
 use super::config::Settings;
+use super::flags::BatchArgs;
 use super::{Exit, Stop, io, jsonl, style};
-use crate::code::Language;
-use crate::code::diagnose::Diagnosis;
-use crate::code::guard::Verdict;
-use crate::code::prompts::{EarlierAttempt, PromptInput};
-use crate::pack::Pack;
-use crate::report::{Code, Problem};
+use crate::api::Code;
+use crate::host::files;
+use crate::{Diagnosis, EarlierAttempt, Language, Pack, Problem, PromptInput, Verdict};
 
 #[derive(clap::Args)]
 pub(super) struct DiagnoseArgs {
     /// A capture of stderr; `-` or none reads stdin
-    #[arg(default_value = io::STDIN, hide_default_value = true)]
+    #[arg(default_value = files::STDIN, hide_default_value = true)]
     file: PathBuf,
     /// Print the diagnosis as JSON
     #[arg(long)]
@@ -69,13 +66,13 @@ pub(super) struct GuardArgs {
     batch: BatchArgs,
 }
 
-pub(super) fn read_source(pack: &Pack, file: &Path) -> Result<String, Stop> {
-    io::read(file, pack.limits().source_bytes)?
-        .ok_or_else(|| format!("{}: {}", io::name_of(file), pack.limits().source_message()).into())
+fn read_source(pack: &Pack, file: &Path) -> Result<String, Stop> {
+    files::read(file, pack.limits().source_bytes)?
+        .ok_or_else(|| format!("{}: {}", files::name_of(file), pack.limits().source_message()).into())
 }
 
-pub(super) fn one_stdin<'p>(files: impl IntoIterator<Item = &'p PathBuf>) -> Result<(), Stop> {
-    if files.into_iter().filter(|file| io::is_stdin(file)).count() > 1 {
+pub(super) fn one_stdin<'p>(paths: impl IntoIterator<Item = &'p PathBuf>) -> Result<(), Stop> {
+    if paths.into_iter().filter(|file| files::is_stdin(file)).count() > 1 {
         Err("only one of the files can be stdin".into())
     } else {
         Ok(())
@@ -107,7 +104,10 @@ impl jsonl::Answerer for Diagnoser {
     type Report = LineDiagnosis;
 
     fn answer<'l>(&self, line: Self::Line<'l>) -> (Option<&'l RawValue>, LineDiagnosis, bool) {
-        (line.id, LineDiagnosis { diagnosis: self.0.diagnose(&line.stderr), problems: Vec::new() }, true)
+        match self.0.diagnose(&line.stderr) {
+            Ok(diagnosis) => (line.id, LineDiagnosis { diagnosis, problems: Vec::new() }, true),
+            Err(error) => (line.id, self.refuse(Code::Internal, error.to_string()), false),
+        }
     }
 
     fn refuse(&self, code: Code, message: String) -> LineDiagnosis {
@@ -126,7 +126,7 @@ pub(super) fn diagnose(args: &DiagnoseArgs, settings: &Settings) -> Result<Exit,
             &Diagnoser(pack),
         );
     }
-    let diagnosis = pack.diagnose(&io::read_tail(&args.file, pack.limits().stderr_bytes)?);
+    let diagnosis = pack.diagnose(&files::read_tail(&args.file, pack.limits().stderr_bytes)?)?;
     if args.report {
         return io::print_json(&diagnosis, true).map(|()| Exit::Usable);
     }
@@ -150,16 +150,16 @@ pub(super) fn prompt(args: &PromptArgs, settings: &Settings) -> Result<Exit, Sto
     one_stdin([&args.code, &args.stderr].into_iter().chain(&args.analysis_reply).chain(&args.history))?;
     let pack = settings.code_pack()?;
     let (code, stderr) =
-        (read_source(&pack, &args.code)?, io::read_tail(&args.stderr, pack.limits().stderr_bytes)?);
+        (read_source(&pack, &args.code)?, files::read_tail(&args.stderr, pack.limits().stderr_bytes)?);
     let analysis = args
         .analysis_reply
         .as_deref()
-        .map(io::read_whole)
+        .map(files::read_whole)
         .transpose()?
-        .map(|reply| crate::syntax::split_by(&pack.current().code.vocabulary.marks, &reply));
+        .map(|reply| pack.split_reply(&reply));
     let history: Vec<EarlierAttempt> = match &args.history {
-        Some(file) => serde_json::from_str(&io::read_whole(file)?).map_err(|error| {
-            format!("{} is not a JSON list of {{approach, failure_reason}}: {error}", io::name_of(file))
+        Some(file) => serde_json::from_str(&files::read_whole(file)?).map_err(|error| {
+            format!("{} is not a JSON list of {{approach, failure_reason}}: {error}", files::name_of(file))
         })?,
         None => Vec::new(),
     };
@@ -190,7 +190,10 @@ impl jsonl::Answerer for Guard {
     type Report = Verdict;
 
     fn answer<'l>(&self, line: Self::Line<'l>) -> (Option<&'l RawValue>, Verdict, bool) {
-        let verdict = self.0.guard(&line.original, &line.patched);
+        let verdict = self
+            .0
+            .guard(&line.original, &line.patched)
+            .unwrap_or_else(|error| self.refuse(Code::Internal, error.to_string()));
         let allowed = verdict.allowed;
         (line.id, verdict, allowed)
     }
@@ -205,15 +208,15 @@ pub(super) fn guard(args: &GuardArgs, settings: &Settings) -> Result<Exit, Stop>
     let most = pack.limits().source_bytes;
     let (Some(original), Some(patched)) = (&args.original, &args.patched) else {
         return jsonl::run(
-            args.original.as_deref().unwrap_or(Path::new(io::STDIN)),
+            args.original.as_deref().unwrap_or(Path::new(files::STDIN)),
             &args.batch,
             most.saturating_mul(2),
             &Guard(pack),
         );
     };
     one_stdin([original, patched])?;
-    let verdict = match io::read(original, most)?.zip(io::read(patched, most)?) {
-        Some((original, patched)) => pack.guard(&original, &patched),
+    let verdict = match files::read(original, most)?.zip(files::read(patched, most)?) {
+        Some((original, patched)) => pack.guard(&original, &patched)?,
         None => Verdict::refusal(Code::Limit, pack.limits().source_message()),
     };
     if args.report {

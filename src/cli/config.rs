@@ -8,16 +8,11 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer};
 
 use super::Stop;
-use super::args::{self, LoopArgs, SharedArgs};
-use crate::code::Language;
-use crate::document::DocumentPack;
-use crate::host::model::{CommandModel, HttpModel};
-use crate::loops::model::Model;
-use crate::pack::source::Location;
-use crate::pack::{Pack, Recipe, SchemaSource, Toolset, schema_files};
-use crate::provider::request::RESERVED_FIELDS;
-use crate::report::error::Error;
-use crate::support::fault::{Faults, with_hint};
+use super::flags::{self, LoopArgs, PackArgs};
+use crate::api::{parse_by_extension, toml_fault};
+use crate::host::files;
+use crate::host::model::RESERVED_FIELDS;
+use crate::{CommandModel, Error, HttpModel, Language, Model, Options, Pack, Parser, Policy, Toolset};
 
 const FILE: &str = "rulemend.toml";
 pub(super) const NO_MODEL: &str =
@@ -54,15 +49,15 @@ pub(super) struct Config {
     pub lang: Option<Language>,
     #[serde(alias = "extra-body")]
     extra_body: serde_json::Map<String, serde_json::Value>,
-    limits: IndexMap<String, u64>,
+    pub limits: IndexMap<String, u64>,
 }
 
 fn seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
-    args::seconds(&f64::deserialize(deserializer)?.to_string()).map(Some).map_err(serde::de::Error::custom)
+    flags::seconds(&f64::deserialize(deserializer)?.to_string()).map(Some).map_err(serde::de::Error::custom)
 }
 
 fn positive_seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
-    args::positive_seconds(&f64::deserialize(deserializer)?.to_string())
+    flags::positive_seconds(&f64::deserialize(deserializer)?.to_string())
         .map(Some)
         .map_err(serde::de::Error::custom)
 }
@@ -82,88 +77,71 @@ pub(super) struct LoopSettings {
 }
 
 impl Settings {
-    pub fn read(SharedArgs { pack, limit }: SharedArgs) -> Result<Self, Stop> {
+    pub fn read(PackArgs { pack, limit }: PackArgs) -> Result<Self, Stop> {
         let mut config = Config::default();
         if Path::new(FILE).exists() {
-            let text = super::io::read_whole(Path::new(FILE))?;
+            let text = files::read_whole(Path::new(FILE))?;
             config = toml::from_str(&text).map_err(|error| {
-                let (mut faults, span) = (Faults::default(), error.span().unwrap_or(0..0));
                 // The excerpt would show the very thing that must stay out of logs.
-                if text.get(span.clone()).is_some_and(|key| key.contains("key")) {
+                if text.get(error.span().unwrap_or(0..0)).is_some_and(|key| key.contains("key")) {
                     return Stop::from(format!("{FILE} holds no key; put it in OPENAI_API_KEY"));
                 }
-                faults.add(FILE, &text, span, &with_hint(error.message()));
-                Error::Pack(faults.0).into()
+                Error::Pack(toml_fault(FILE, &text, &error)).into()
             })?;
         }
         config.limits.extend(limit);
         Ok(Self { config, pack })
     }
 
-    pub fn recipe(&self, pack: Option<&Path>, schema: Option<&Path>) -> Result<Recipe, Stop> {
-        let recipe = pack.map(Recipe::of_pack).transpose()?.unwrap_or_default();
-        let schema = schema.map(|file| SchemaSource::File(Location::Disk(file.into())));
-        Ok(Recipe { schema, limits: self.config.limits.clone(), ..recipe })
+    pub fn open(&self, pack: Option<&Path>, schema: Option<&Path>) -> Result<Pack, Error> {
+        Pack::open(pack, schema, &self.config.limits)
     }
 
     /// The file's `pack` and `schema` count only as a pair, and only if no flag names either.
-    pub fn document_recipe(&self, schema: Option<&Path>) -> Result<Recipe, Stop> {
-        match [(self.pack.as_deref(), schema), (self.config.pack.as_deref(), self.config.schema.as_deref())]
+    pub fn document_pack(&self, schema: Option<&Path>) -> Result<Pack, Error> {
+        let named =
+            [(self.pack.as_deref(), schema), (self.config.pack.as_deref(), self.config.schema.as_deref())];
+        let (pack, schema) = named
             .into_iter()
             .find(|pair| *pair != (None, None))
-        {
-            Some((pack, schema)) => self.recipe(pack, schema),
-            None => self.recipe(Some(Path::new("strategy")), None),
-        }
+            .unwrap_or((Some(Path::new("strategy")), None));
+        self.open(pack, schema)?.require_documents()
     }
 
-    pub fn document_pack(&self, schema: Option<&Path>) -> Result<Pack, Stop> {
-        let pack = self.document_recipe(schema)?.load()?;
-        if pack.current().is_for_documents() {
-            Ok(pack)
-        } else {
-            Err(pack.current().not_for_documents().into())
-        }
-    }
-
-    /// The doubts that `--allow` and the file allow. `schema` is the file of a flag that takes the pack's place.
-    pub fn allowed(
-        &self,
-        flags: &[String],
-        schema: Option<&Path>,
-        pack: &DocumentPack,
-    ) -> Result<Vec<String>, Stop> {
-        pack.check_allowed(flags)?;
-        // The file's codes are for the file's pack.
+    /// A parser for the pack and the schema that are named, with the doubts that the file allows too.
+    pub fn parser(&self, schema: Option<&Path>, policy: Policy) -> Result<Parser, Stop> {
+        let parser = self.document_pack(schema)?.parser()?.policy(policy)?;
+        // The file's codes are for the file's pack, so another pack need not know them.
         if self.pack.is_none() && schema.is_none() {
-            pack.check_allowed(&self.config.allow).map_err(|why| format!("{FILE}: {why}"))?;
+            let policy = Policy { allow: self.config.allow.clone(), ..Policy::default() };
+            parser.clone().policy(policy).map_err(|why| format!("{FILE}: {why}"))?;
         }
-        Ok([flags, &self.config.allow].concat())
+        Ok(parser.with(&self.allowed()))
     }
 
     /// As with a schema, only a pack that the flag names is used.
-    pub fn toolset(&self, file: &Path) -> Result<Toolset, Stop> {
-        let (name, text) = (super::io::name_of(file), super::io::read_whole(file)?);
-        let tools = schema_files::parse(&Location::Disk(file.into()), &text)
+    pub fn toolset(&self, file: &Path, policy: Policy) -> Result<Toolset, Stop> {
+        let (name, text) = (files::name_of(file), files::read_whole(file)?);
+        let tools = parse_by_extension(file, &text)
             .map_err(|(_, why)| format!("{name}: the tools do not parse: {why}"))?;
-        self.recipe(self.pack.as_deref(), None)?.load()?.toolset(&tools).map_err(|error| match error {
-            Error::Tools(_) => format!("{name}: {error}").into(),
-            other => other.into(),
-        })
+        let tools = self.open(self.pack.as_deref(), None)?.toolset(&tools).map_err(|error| match error {
+            Error::Tools(_) => Error::Input(format!("{name}: {error}")),
+            other => other,
+        })?;
+        Ok(tools.policy(policy)?.with(&self.allowed()))
     }
 
-    pub fn code_pack(&self) -> Result<Pack, Stop> {
+    fn allowed(&self) -> Options {
+        Options { allow: self.config.allow.clone(), ..Options::default() }
+    }
+
+    pub fn code_pack(&self) -> Result<Pack, Error> {
         self.code_pack_or("python-tools")
     }
 
-    pub fn code_pack_or(&self, default: &str) -> Result<Pack, Stop> {
+    pub fn code_pack_or(&self, default: &str) -> Result<Pack, Error> {
         let name = self.pack.as_deref().or(self.config.code_pack.as_deref()).unwrap_or(Path::new(default));
-        let pack = self.recipe(Some(name), None)?.load()?;
-        if pack.current().code.errors.is_empty() {
-            Err(pack.current().not_for_code().into())
-        } else {
-            Ok(pack)
-        }
+        self.open(Some(name), None)?.require_code()
     }
 
     /// With `is_structured`, the endpoint is sent the schema. With `is_needed`, it is an error to name no model.

@@ -6,15 +6,15 @@ use std::path::PathBuf;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde::Serialize;
 
-use super::args::{DocumentArgs, LoopArgs};
 use super::config::Settings;
+use super::flags::{DocumentArgs, LoopArgs};
 use super::normalize::Format;
 use super::report_text::summary;
 use super::{Exit, Stop, io, style};
+use crate::api::Code;
+use crate::host::files;
 use crate::host::history::{AttemptRow, Recorder, word_for};
-use crate::loops::generate::{GenerateAttempt, GenerateReport};
-use crate::provider::Usage;
-use crate::report::Code;
+use crate::{GenerateAttempt, GenerateReport, Report, Usage};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -63,7 +63,7 @@ impl Rates {
     fn add(&mut self, report: &GenerateReport) {
         let first = report.attempts.first().map(|attempt| &attempt.report);
         self.all += 1;
-        self.as_written += usize::from(first.is_some_and(crate::report::Report::is_valid_as_written));
+        self.as_written += usize::from(first.is_some_and(Report::is_valid_as_written));
         self.after_repair += usize::from(first.is_some_and(|report| report.document.is_some()));
         self.after_asking_again += usize::from(report.document.is_some());
         self.with_warnings += usize::from(report.document.is_some() && !report.warnings.is_empty());
@@ -99,7 +99,7 @@ fn shows_no_structure(GenerateAttempt { reply, report, .. }: &GenerateAttempt) -
 }
 
 pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
-    let listed = args.tasks.as_deref().map(io::read_whole).transpose()?.unwrap_or_default();
+    let listed = args.tasks.as_deref().map(files::read_whole).transpose()?.unwrap_or_default();
     let tasks: Vec<_> = args
         .task
         .iter()
@@ -110,17 +110,13 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     if tasks.is_empty() {
         return Err("the task is empty".into());
     }
-    let pack = settings.document_pack(args.document.schema.as_deref())?;
-    let has_secrets = pack.current().documents.schema.has_secrets();
-    let options = args.document.options(settings, None, &pack.current().documents)?;
+    let parser = settings.parser(args.document.schema.as_deref(), args.document.policy())?;
     let looping = settings.for_loop(&args.model, args.structured, true)?;
     let mut model = looping.model.ok_or(super::config::NO_MODEL)?;
-    let recorder = Recorder::open(looping.history_db.as_deref())?;
     let mut generate = |task: &str, tell: &dyn Fn(&GenerateAttempt)| -> Result<GenerateReport, Stop> {
-        let run = recorder.begin("generate", None, task)?;
-        let job = pack
+        let run = Recorder::begin(looping.history_db.as_deref(), "generate", None, task)?;
+        let job = parser
             .generate(task)
-            .options(options.clone())
             .max_attempts(looping.max_attempts)
             .backoff(looping.backoff)
             .grounded(args.grounded);
@@ -133,7 +129,7 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
                     "{warning} the reply is not plain JSON, so the endpoint ignored --structured"
                 ));
             }
-            run.add(&AttemptRow::of_reply(attempt, has_secrets)).map_err(Into::into)
+            run.add(&AttemptRow::of_reply(attempt, parser.pack().has_secrets())).map_err(Into::into)
         });
         let report = job.run(&mut *model).inspect_err(|_| _ = run.end("error", None))?;
         run.end(&word_for(&report.status), None)?;

@@ -3,12 +3,10 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use serde::Serialize;
-
+use crate::api::text::clip;
 use crate::cli::config::Settings;
 use crate::cli::{Exit, Stop, io, style};
-use crate::host::history::{AttemptRow, Database};
-use crate::support::text::clip;
+use crate::host::history::{self, RunRow};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -18,52 +16,8 @@ pub(super) struct Args {
     #[arg(long, value_name = "FILE")]
     history_db: Option<PathBuf>,
     /// Print JSON
-    #[arg(long, visible_alias = "report")]
+    #[arg(long)]
     json: bool,
-}
-
-#[derive(Serialize)]
-struct Run {
-    id: i64,
-    started_at: String,
-    command: String,
-    file: Option<String>,
-    task: String,
-    error_type: Option<String>,
-    status: String,
-    attempts: Vec<AttemptRow>,
-}
-
-impl Database {
-    fn runs(&self, only: Option<i64>) -> rusqlite::Result<Vec<Run>> {
-        let mut runs = self.connection.prepare(
-            "SELECT id, started_at, command, file, task, error_type, status \
-             FROM runs WHERE ?1 IS NULL OR id = ?1 ORDER BY id",
-        )?;
-        let mut attempts = self.connection.prepare(
-            "SELECT number, error_type, root_cause, diff, outcome, failure_reason, reply \
-             FROM attempts WHERE run_id = ? ORDER BY number",
-        )?;
-        let found = runs.query_map([only], |row| {
-            let (id, started_at, command, file, task, error_type, status) = row.try_into()?;
-            let attempts = attempts.query_map([id], |row| {
-                let (number, error_type, root_cause, diff, outcome, failure_reason, reply) =
-                    row.try_into()?;
-                Ok(AttemptRow { number, error_type, root_cause, diff, outcome, failure_reason, reply })
-            });
-            Ok(Run {
-                id,
-                started_at,
-                command,
-                file,
-                task,
-                error_type,
-                status,
-                attempts: attempts?.collect::<Result<_, _>>()?,
-            })
-        });
-        found?.collect()
-    }
 }
 
 pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
@@ -72,8 +26,7 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
         .as_ref()
         .or(settings.config.history_db.as_ref())
         .ok_or("name the database with --history-db FILE")?;
-    let database = Database::open(path, false)?;
-    let runs = database.runs(args.run).map_err(|error| database.fault(&error))?;
+    let runs = history::runs(path, args.run)?;
     match (args.run, runs.first()) {
         (Some(id), None) => Err(format!("{} has no run {id}", path.display()).into()),
         (Some(_), Some(run)) if args.json => io::print_json(run, true),
@@ -84,12 +37,12 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     .map(|()| Exit::Usable)
 }
 
-fn table(runs: &[Run]) -> String {
+fn table(runs: &[RunRow]) -> String {
     let mut text = style::bold(format_args!(
         "{:>4}  {:20}  {:8}  {:10}  {:>8}  {:20}  subject",
         "run", "started", "command", "status", "attempts", "error"
     )) + "\n";
-    for Run { id, started_at, command, file, task, error_type, status, attempts } in runs {
+    for RunRow { id, started_at, command, file, task, error_type, status, attempts } in runs {
         let error_type = error_type
             .as_ref()
             .or(attempts.first().and_then(|first| first.error_type.as_ref()))
@@ -104,7 +57,7 @@ fn table(runs: &[Run]) -> String {
     text
 }
 
-fn details(run: &Run) -> String {
+fn details(run: &RunRow) -> String {
     let fact = |name: &str, value: Option<&String>| {
         value
             .map(|value| format!("  {name}: {}\n", style::harmless(value.replace('\n', "\n    "))))

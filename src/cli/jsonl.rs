@@ -1,7 +1,6 @@
 //! `--jsonl`: a report for each line, in order, on every core, without waiting for the next line.
 
 use std::collections::BTreeMap;
-use std::io::{self, BufRead, BufReader, Read};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
@@ -10,62 +9,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use serde_json::value::RawValue;
 
-use super::args::BatchArgs;
+use super::flags::BatchArgs;
 use super::{Exit, Stop};
-use crate::report::{Code, Problem};
-
-const BATCH_BYTES: usize = 64 * 1024;
-
-/// Reads lines in batches: one that it may have to wait for, and those that have arrived with it.
-pub(super) struct Lines {
-    source: BufReader<Box<dyn Read + Send>>,
-    longest: usize,
-    batches: usize,
-}
-
-impl Lines {
-    /// `largest_text` is the most that a line's text may be before JSON escapes it.
-    pub fn open(path: &Path, largest_text: usize) -> Result<Self, Stop> {
-        let mut source = BufReader::with_capacity(BATCH_BYTES, super::io::open(path)?);
-        let unreadable = |error| super::io::cannot("read", path, &error);
-        match source.fill_buf().map_err(unreadable)? {
-            [0xEF, 0xBB, 0xBF, ..] => source.consume(3),
-            // UTF-16 is a file that someone saved, not a stream, so it may be read whole.
-            [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [b'{', 0, ..] | [0, b'{', ..] => {
-                let mut bytes = Vec::new();
-                source.read_to_end(&mut bytes).map_err(unreadable)?;
-                let text = crate::support::text::decode(bytes)
-                    .map_err(|why| format!("cannot read {}: {why}", super::io::name_of(path)))?;
-                source = BufReader::with_capacity(BATCH_BYTES, Box::new(io::Cursor::new(text)));
-            }
-            _ => {}
-        }
-        Ok(Self { source, longest: largest_text.saturating_mul(6).saturating_add(BATCH_BYTES), batches: 0 })
-    }
-
-    /// Fills `batch`; it is empty at the end. Returns whether it is only the start of one overlong line.
-    pub fn next_batch(&mut self, batch: &mut Vec<u8>) -> io::Result<bool> {
-        batch.clear();
-        batch.shrink_to(4 * BATCH_BYTES);
-        if self.source.by_ref().take(self.longest as u64).read_until(b'\n', batch)? == self.longest
-            && !batch.ends_with(b"\n")
-        {
-            batch.truncate(BATCH_BYTES);
-            return self.source.skip_until(b'\n').map(|_| true);
-        }
-        let whole_lines = memchr::memrchr(b'\n', self.source.buffer()).map_or(0, |last| last + 1);
-        batch.extend_from_slice(&self.source.buffer()[..whole_lines]);
-        self.source.consume(whole_lines);
-        Ok(false)
-    }
-}
-
-pub(super) fn lines_of(batch: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let mut start = 0;
-    let ends = memchr::memchr_iter(b'\n', batch).chain([batch.len()]);
-    ends.map(move |end| &batch[std::mem::replace(&mut start, end + 1).min(end)..end])
-        .filter(|line| !line.trim_ascii().is_empty())
-}
+use crate::Problem;
+use crate::api::Code;
+use crate::host::files::cannot;
+use crate::host::lines::{BATCH_BYTES, Lines, lines_of};
 
 /// What a command does with one line.
 pub(super) trait Answerer: Sync {
@@ -184,8 +133,7 @@ fn answer_all(
         let (mut batch, mut exit) = (Vec::new(), Exit::Usable);
         loop {
             let mut source = locked(&lines);
-            let is_overlong =
-                source.next_batch(&mut batch).map_err(|error| super::io::cannot("read", path, &error))?;
+            let is_overlong = source.next_batch(&mut batch).map_err(|error| cannot("read", path, &error))?;
             let number = source.batches;
             source.batches += 1;
             drop(source);

@@ -7,16 +7,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::args::{BatchArgs, DocumentArgs};
 use super::config::Settings;
+use super::flags::{BatchArgs, DocumentArgs};
 use super::report_text::{explanation, summary};
 use super::{Exit, Stop, io, jsonl, style};
-use crate::document::calls::Tools;
-use crate::document::{DocumentPack, Options};
-use crate::report::calls::ToolReport;
-use crate::report::{Code, Problem, Report, Status};
-use crate::rules::TraceStep;
-use crate::support::text;
+use crate::api::{Code, authoring, text};
+use crate::host::{files, write};
+use crate::{Limits, Parser, Problem, Reply, Report, Status, ToolReport, Toolset, to_yaml};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -60,7 +57,7 @@ pub(super) enum Format {
 
 impl Format {
     pub fn render(self, document: &Value) -> String {
-        if self == Self::Json { format!("{document:#}\n") } else { crate::syntax::emit::to_yaml(document) }
+        if self == Self::Json { format!("{document:#}\n") } else { to_yaml(document) }
     }
 }
 
@@ -77,10 +74,17 @@ struct ReplyLine<'l> {
     source: Option<Value>,
 }
 
+enum Reader {
+    Documents(Parser),
+    Calls(Toolset),
+}
+
 struct Normalizer<'n> {
-    pack: &'n DocumentPack,
-    tools: Option<&'n Tools>,
-    options: Options,
+    reader: &'n Reader,
+    limits: Limits,
+    /// What the flags say of every reply.
+    finish_reason: Option<&'n str>,
+    source: Option<&'n str>,
 }
 
 #[derive(Serialize)]
@@ -106,87 +110,76 @@ impl jsonl::Answerer for Normalizer<'_> {
         &self,
         ReplyLine { id, text, finish_reason, source }: Self::Line<'l>,
     ) -> (Option<&'l RawValue>, Answer, bool) {
-        let finish_reason = finish_reason.or_else(|| self.options.finish_reason.clone());
         let source = source.map(|source| source.as_str().map_or_else(|| source.to_string(), Into::into));
-        let source = source.or_else(|| self.options.source.clone());
-        let options = Options {
-            finish_reason,
-            source,
-            allow: self.options.allow.clone(),
-            background: String::new(),
-            ..self.options
-        };
-        let answer = self.normalize(&text, &options, None);
+        let reply = Reply::from(&*text).finish_reason(finish_reason.as_deref().or(self.finish_reason));
+        let answer = self.normalize(reply.source(source.as_deref().or(self.source)));
         let is_usable = answer.report().status != Status::Rejected;
         (id, answer, is_usable)
     }
 
     fn refuse(&self, code: Code, message: String) -> Answer {
-        match self.tools {
-            Some(tools) => Answer::Calls(tools.refusal(Problem::new(code, "", message))),
-            None => Answer::Document(self.pack.refusal(code, message)),
-        }
+        self.normalize(Reply::unreadable(&Problem::new(code, "", message)))
     }
 }
 
 pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
-    let stdin = [PathBuf::from(io::STDIN)];
-    let files = if args.files.is_empty() { &stdin[..] } else { &args.files };
-    if args.write && files.iter().any(|file| io::is_stdin(file)) {
+    let stdin = [PathBuf::from(files::STDIN)];
+    let paths = if args.files.is_empty() { &stdin[..] } else { &args.files };
+    if args.write && paths.iter().any(|file| files::is_stdin(file)) {
         return Err("--write needs files; it cannot write to stdin".into());
     }
     let inputs = [
         args.source.as_deref(),
         args.tools.as_deref(),
-        files.iter().map(|file| &**file).find(|file| io::is_stdin(file)),
+        paths.iter().map(|file| &**file).find(|file| files::is_stdin(file)),
     ];
-    if inputs.into_iter().flatten().filter(|file| io::is_stdin(file)).count() > 1 {
-        let other = if args.tools.as_deref().is_some_and(io::is_stdin) { "tools" } else { "source" };
+    if inputs.into_iter().flatten().filter(|file| files::is_stdin(file)).count() > 1 {
+        let other = if args.tools.as_deref().is_some_and(files::is_stdin) { "tools" } else { "source" };
         return Err(format!("stdin can hold the {other} or the reply, but not both").into());
     }
-    let source = args.source.as_deref().map(io::read_whole).transpose()?;
+    let source = args.source.as_deref().map(files::read_whole).transpose()?;
     // The process ends with this command, so freeing the pack would only delay it.
-    let compiled = std::mem::ManuallyDrop::new(match args.tools.as_deref() {
-        Some(file) => settings.toolset(file).map(|tools| (tools.0.reading.clone(), Some(tools.0)))?,
-        None => (settings.document_pack(args.document.schema.as_deref())?.current().documents.clone(), None),
+    let reader = std::mem::ManuallyDrop::new(match args.tools.as_deref() {
+        Some(file) => Reader::Calls(settings.toolset(file, args.document.policy())?),
+        None => Reader::Documents(settings.parser(args.document.schema.as_deref(), args.document.policy())?),
     });
-    let (pack, tools) = (&*compiled.0, compiled.1.as_deref());
-    let normalizer = Normalizer {
-        pack,
-        tools,
-        options: Options {
-            finish_reason: args.finish_reason.clone(),
-            source,
-            ..args.document.options(settings, args.tools.as_deref(), pack)?
-        },
+    let limits = match &*reader {
+        Reader::Documents(parser) => parser.pack().limits(),
+        Reader::Calls(tools) => tools.limits(),
     };
-    let outcomes = files.iter().map(|file| match args.batch.jsonl {
-        true => jsonl::run(file, &args.batch, pack.limits.reply_bytes, &normalizer),
+    let (finish_reason, source) = (args.finish_reason.as_deref(), source.as_deref());
+    let normalizer = Normalizer { reader: &reader, limits, finish_reason, source };
+    let outcomes = paths.iter().map(|file| match args.batch.jsonl {
+        true => jsonl::run(file, &args.batch, limits.reply_bytes, &normalizer),
         false => normalizer.one_file(file, args),
     });
     Ok(outcomes.map(|outcome| outcome.unwrap_or_else(|stop| stop.report())).fold(Exit::Usable, Exit::max))
 }
 
 impl Normalizer<'_> {
-    fn normalize(&self, reply: &str, options: &Options, trace: Option<&mut Vec<TraceStep>>) -> Answer {
-        match self.tools {
-            Some(tools) => Answer::Calls(tools.normalize(reply, options, &[])),
-            None => Answer::Document(self.pack.normalize(reply, options, trace)),
+    fn normalize(&self, reply: Reply<'_>) -> Answer {
+        match self.reader {
+            Reader::Documents(parser) => Answer::Document(parser.try_parse(reply)),
+            Reader::Calls(tools) => Answer::Calls(tools.try_parse(reply)),
         }
     }
 
     fn one_file(&self, file: &Path, args: &Args) -> Result<Exit, Stop> {
-        let (name, mut trace) = (io::name_of(file), Vec::new());
-        let line_ends = if self.tools.is_some() { text::tidy_if_saved } else { text::tidy };
-        let reply = io::read_with(file, self.pack.limits.reply_bytes, line_ends)?;
-        let answer = match &reply {
-            Some(reply) => self.normalize(reply, &self.options, args.explain.then_some(&mut trace)),
-            None => jsonl::Answerer::refuse(self, Code::Limit, self.pack.limits.reply_message()),
+        let line_ends = if args.tools.is_some() { text::tidy_if_saved } else { text::tidy };
+        let (name, reply) =
+            (files::name_of(file), files::read_with(file, self.limits.reply_bytes, line_ends)?);
+        let too_large = Problem::new(Code::Limit, "", self.limits.reply_message());
+        let given = reply.as_ref().map_or(Reply::unreadable(&too_large), Reply::from);
+        let given = given.finish_reason(self.finish_reason).source(self.source);
+        let answer = match self.reader {
+            Reader::Documents(parser) if args.explain => {
+                let (report, steps) = authoring::explain(parser, given);
+                io::note(explanation(&report, &steps).trim_end());
+                Answer::Document(report)
+            }
+            _ => self.normalize(given),
         };
         let report = answer.report();
-        if args.explain {
-            io::note(explanation(&self.pack.phases.engine, report, &trace).trim_end());
-        }
         if !args.report {
             io::note(summary(&name, report, !args.explain).trim_end());
         }
@@ -207,7 +200,7 @@ impl Normalizer<'_> {
         if let Some(warning) = loss {
             io::note(format_args!("{name}: not written, as that may erase part of the answer: {warning}"));
         } else if let Some(repaired) = repaired.filter(|_| args.write) {
-            io::write_atomically(file, repaired)?;
+            write::write_atomically(file, repaired)?;
         }
         #[derive(Serialize)]
         struct OfFile<'r> {

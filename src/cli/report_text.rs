@@ -3,21 +3,21 @@
 use std::fmt::Write;
 
 use super::style;
-use crate::report::{Action, Report, Status};
-use crate::rules::{Engine, TraceStep};
+use crate::api::authoring::Step;
+use crate::{Action, Report, Status};
 
 /// Step by step, which rule matched where and what it did.
-pub(super) fn explanation(engine: &Engine, report: &Report, trace: &[TraceStep]) -> String {
+pub(super) fn explanation(report: &Report, steps: &[Step]) -> String {
     let mut text = format!("{}\n", style::bold("reading the reply"));
     for change in report.changes.iter().filter(|change| change.action == Action::Read) {
         _ = writeln!(text, "    {}", style::good(change));
     }
-    for (index, step) in trace.iter().enumerate() {
-        if index == 0 || trace[index - 1].phase != step.phase {
+    for (index, Step { trace: step, why }) in steps.iter().enumerate() {
+        if index == 0 || steps[index - 1].trace.phase != step.phase {
             _ = writeln!(text, "{}", style::bold(format_args!("phase {}", step.phase)));
         }
-        _ = match engine.rules().find(|rule| rule.id == step.rule) {
-            Some(rule) => {
+        _ = match why {
+            Some(why) => {
                 let places: Vec<_> = step
                     .matched
                     .iter()
@@ -32,8 +32,8 @@ pub(super) fn explanation(engine: &Engine, report: &Report, trace: &[TraceStep])
                 writeln!(
                     text,
                     "  {}: {}\n    matched {}{more}",
-                    style::bold(&rule.id),
-                    style::faint(&rule.why),
+                    style::bold(&step.rule),
+                    style::faint(why),
                     style::harmless(places.join(", "))
                 )
             }

@@ -4,7 +4,7 @@ use std::fmt::{Display, Write};
 
 use anstyle::{AnsiColor, Style};
 
-use crate::support::diff::unified;
+use crate::api::diff::unified;
 
 /// A reply must not be able to steer the terminal.
 pub(super) fn harmless(text: impl Display) -> String {

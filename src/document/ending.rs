@@ -1,16 +1,16 @@
 //! What the report says of the way in which a reply ended.
 
-use super::Options;
+use super::ReplyOptions;
 use crate::report::Code;
 use crate::support::text::clip;
 use crate::vocabulary::Ending;
 
-fn reason(options: &Options) -> String {
-    clip(options.finish_reason.as_deref().unwrap_or_default().trim(), 60).into_owned()
+fn reason(options: ReplyOptions<'_>) -> String {
+    clip(options.finish_reason.unwrap_or_default().trim(), 60).into_owned()
 }
 
 /// Why no reply that ended so is accepted, whatever it holds.
-pub(super) fn fault(ending: Ending, options: &Options) -> Option<(Code, String)> {
+pub(super) fn fault(ending: Ending, options: ReplyOptions<'_>) -> Option<(Code, String)> {
     Some(match ending {
         Ending::CutOff => (Code::CutOff, "the reply is cut off: it reached the length limit".into()),
         Ending::Refused => (Code::Refusal, "the model or its content filter refused".into()),
@@ -22,7 +22,7 @@ pub(super) fn fault(ending: Ending, options: &Options) -> Option<(Code, String)>
 }
 
 /// For a document that shows no end of its own.
-pub(super) fn doubt(options: &Options) -> String {
+pub(super) fn doubt(options: ReplyOptions<'_>) -> String {
     format!(
         "the reply may be cut off: the finish reason `{}` is not known to mean that it finished; send it again",
         reason(options)

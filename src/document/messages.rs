@@ -1,7 +1,7 @@
 //! A provider's body, message or blocks, given where a document is wanted.
 
 use super::judge::Judge;
-use super::{DocumentPack, Options};
+use super::{DocumentPack, ReplyOptions};
 use crate::provider::{self, Reply};
 use crate::report::{Code, Problem, Report};
 use crate::support::text::clip;
@@ -38,13 +38,18 @@ impl DocumentPack {
     }
 
     /// The report on the document in a reply's text, or in the arguments of its call.
-    pub fn normalize_message(&self, root: Node<'_>, options: &Options, judge: Option<Judge<'_>>) -> Report {
+    pub fn normalize_message(
+        &self,
+        root: Node<'_>,
+        options: ReplyOptions<'_>,
+        judge: Option<Judge<'_>>,
+    ) -> Report {
         let reply = Reply::read(root, &mut Notes::default(), &Names::default(), &self.vocabulary);
         if let Some(problem) = self.fault_of(&reply) {
             return self.refusal_of(problem);
         }
-        let finish_reason = reply.ending_with(options.finish_reason.as_deref(), &self.vocabulary);
-        let options = &Options { finish_reason, ..options.clone() };
+        let finish_reason = reply.ending_with(options.finish_reason, &self.vocabulary);
+        let options = ReplyOptions { finish_reason: finish_reason.as_deref(), ..options };
         self.with_outcome(&reply.answer(), options, None, judge, |outcome, text| {
             self.report(outcome, text, options)
         })

@@ -6,6 +6,7 @@ pub(crate) mod grounding;
 pub(crate) mod judge;
 mod messages;
 mod omissions;
+mod options;
 pub(crate) mod phases;
 pub(crate) mod prompts;
 mod repair;
@@ -16,7 +17,6 @@ mod validation;
 
 use std::sync::{Arc, OnceLock};
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::report::doubts::{DOUBTS, EVERY_DOUBT};
@@ -32,56 +32,12 @@ use crate::tree::{Node, diff, nests_within};
 use crate::vocabulary::{Ending, Vocabulary};
 use grounding::{Exemptions, Grounding};
 use judge::Judge;
+pub use options::{Options, Policy};
+pub(crate) use options::{ParserOptions, ReplyOptions};
 use phases::Phases;
 use prompts::{Brief, DocumentPrompts};
 use repair::{Outcome, Repairer};
 use secrets::Secrets;
-
-/// How careful to be, and what is known about the reply.
-///
-/// ```
-/// let mut options = rulemend::Options::default();
-/// options.finish_reason = Some("length".into());
-/// let report = rulemend::Pack::from_schema(true.into())?.normalize_with("a: 1", &options);
-/// assert_eq!(report.problems[0].code, "cut-off");
-/// # Ok::<(), rulemend::Error>(())
-/// ```
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
-pub struct Options {
-    /// The codes of the doubts to accept with a warning, or `all`. Any other doubt rejects the reply.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub allow: Vec<String>,
-    /// Reject a reply that needs an `assumed` change.
-    pub safe_only: bool,
-    /// Reject a reply that needs any change.
-    pub strict: bool,
-    /// Reject a reply that has a warning.
-    pub deny_warnings: bool,
-    /// Find the document and validate it, but repair nothing.
-    pub no_normalize: bool,
-    /// If a rule itself fails, validate the untouched document and warn, instead of rejecting it.
-    pub fallback: bool,
-    /// Why the model stopped, as its server said: `stop`, `length`, `content_filter`.
-    pub finish_reason: Option<String>,
-    /// The text that the document was drawn from. Where their numbers, dates or codes differ, the report has the
-    /// warning `ungrounded` or `unused-fact`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub source: Option<String>,
-    /// More text that the document may draw on, but need not.
-    #[serde(skip)]
-    pub(crate) background: String,
-    /// Make every repair, but skip the schema's verdict and the checks of the last phase.
-    #[serde(skip)]
-    pub(crate) is_fragment: bool,
-}
-
-impl Options {
-    pub(crate) fn allows(&self, doubt: &Problem) -> bool {
-        self.allow.iter().any(|code| *code == doubt.code || code == EVERY_DOUBT)
-    }
-}
 
 /// The half of a pack that is for documents.
 pub(crate) struct DocumentPack {
@@ -100,7 +56,7 @@ impl DocumentPack {
     pub fn normalize(
         &self,
         reply: &str,
-        options: &Options,
+        options: ReplyOptions<'_>,
         mut trace: Option<&mut Vec<TraceStep>>,
     ) -> Report {
         let report = self.read(reply, options, trace.as_deref_mut(), None);
@@ -117,14 +73,14 @@ impl DocumentPack {
     }
 
     /// The same, where `judge` says what is accepted, and the schema only leads the repairs.
-    pub fn normalize_for(&self, reply: &str, options: &Options, judge: Option<Judge<'_>>) -> Report {
+    pub fn normalize_for(&self, reply: &str, options: ReplyOptions<'_>, judge: Option<Judge<'_>>) -> Report {
         self.read(reply, options, None, judge)
     }
 
     fn read(
         &self,
         reply: &str,
-        options: &Options,
+        options: ReplyOptions<'_>,
         trace: Option<&mut Vec<TraceStep>>,
         judge: Option<Judge<'_>>,
     ) -> Report {
@@ -143,7 +99,7 @@ impl DocumentPack {
     }
 
     /// The document as far as it was repaired, and what is still wrong with it.
-    pub fn draft(&self, reply: &str, options: &Options) -> (Value, Vec<Problem>) {
+    pub fn draft(&self, reply: &str, options: ReplyOptions<'_>) -> (Value, Vec<Problem>) {
         self.with_outcome(reply, options, None, None, |outcome, reply| {
             (outcome.document.to_value(), outcome.findings.problems.locate(reply))
         })
@@ -152,12 +108,12 @@ impl DocumentPack {
     fn with_outcome<T>(
         &self,
         reply: &str,
-        options: &Options,
+        options: ReplyOptions<'_>,
         trace: Option<&mut Vec<TraceStep>>,
         judge: Option<Judge<'_>>,
         finish: impl FnOnce(Outcome<'_>, &str) -> T,
     ) -> T {
-        let ending = self.vocabulary.endings.meaning(options.finish_reason.as_deref());
+        let ending = self.vocabulary.endings.meaning(options.finish_reason);
         let (code, message) = match ending::fault(ending, options).or_else(|| self.unreadable(reply)) {
             Some(fault) => fault,
             _ if reply.trim_start_matches('\u{feff}').trim_start().is_empty() => {
@@ -181,9 +137,14 @@ impl DocumentPack {
         reply.contains('\0').then(|| (Code::Binary, "the reply is binary data, not text".into()))
     }
 
-    pub fn normalize_value(&self, document: &Value, options: &Options, judge: Option<Judge<'_>>) -> Report {
+    pub fn normalize_value(
+        &self,
+        document: &Value,
+        options: ReplyOptions<'_>,
+        judge: Option<Judge<'_>>,
+    ) -> Report {
         let (ending, mut findings) =
-            (self.vocabulary.endings.meaning(options.finish_reason.as_deref()), Findings::default());
+            (self.vocabulary.endings.meaning(options.finish_reason), Findings::default());
         if let Some((code, message)) = ending::fault(ending, options) {
             return self.refusal(code, message);
         }
@@ -199,7 +160,9 @@ impl DocumentPack {
     }
 
     pub fn rewrite(&self, fragment: &Value) -> Report {
-        self.with_root(fragment, |root| self.repair_value(root, &Options::default(), None, Repairer::rewrite))
+        self.with_root(fragment, |root| {
+            self.repair_value(root, ReplyOptions::default(), None, Repairer::rewrite)
+        })
     }
 
     /// Refuses a value that nests too deeply to be walked.
@@ -210,17 +173,17 @@ impl DocumentPack {
         }
     }
 
-    fn repairer<'a>(&'a self, reply: &'a str, options: &'a Options) -> Repairer<'a> {
+    fn repairer<'a>(&'a self, reply: &'a str, options: ReplyOptions<'a>) -> Repairer<'a> {
         let Self { schema, vocabulary, phases, limits, .. } = self;
         Repairer { schema, vocabulary, phases, limits, reply, options, judge: None, trace: None }
     }
 
-    pub fn brief<'b>(&'b self, task: &'b str, options: &Options) -> Brief<'b> {
+    pub fn brief<'b>(&'b self, task: &'b str, policy: &Policy) -> Brief<'b> {
         let drops_nulls = self.phases.coercions.iter().any(|allowed| allowed.has(Coercion::Nulls));
         Brief {
             schema: &self.schema,
             task,
-            offers_null: drops_nulls && !options.strict && !options.no_normalize,
+            offers_null: drops_nulls && !policy.strict && !policy.no_normalize,
         }
     }
 
@@ -231,7 +194,7 @@ impl DocumentPack {
     fn repair_value<'a>(
         &'a self,
         root: Node<'a>,
-        options: &'a Options,
+        options: ReplyOptions<'a>,
         judge: Option<Judge<'a>>,
         repair: impl FnOnce(&mut Repairer<'a>, Node<'a>) -> Outcome<'a>,
     ) -> Report {
@@ -264,10 +227,10 @@ impl DocumentPack {
     pub fn refusal_of(&self, problem: Problem) -> Report {
         let mut findings = Findings::default();
         findings.problems.push((problem, None));
-        self.report(findings.into(), "", &Options::default())
+        self.report(findings.into(), "", ReplyOptions::default())
     }
 
-    fn report(&self, outcome: Outcome<'_>, reply: &str, options: &Options) -> Report {
+    fn report(&self, outcome: Outcome<'_>, reply: &str, options: ReplyOptions<'_>) -> Report {
         let report = self.assess(outcome, reply, options);
         if report.problems.is_empty() { report } else { self.reject(report, Vec::new()) }
     }
@@ -277,9 +240,9 @@ impl DocumentPack {
         &self,
         Outcome { parsed, document, mut findings }: Outcome<'_>,
         reply: &str,
-        options: &Options,
+        options: ReplyOptions<'_>,
     ) -> Report {
-        match options.source.as_deref().filter(|_| findings.problems.is_empty()) {
+        match options.source.filter(|_| findings.problems.is_empty()) {
             Some(source) if source.len() > self.limits.reply_bytes => {
                 let message = format!(
                     "the source is larger than {} bytes (limit `reply_bytes`)",
@@ -288,11 +251,17 @@ impl DocumentPack {
                 findings.problems.add(Code::Limit, Place::default(), message);
             }
             Some(source) => {
-                self.grounding().warn(&document, &text::tidy(source), &options.background, &mut findings)
+                self.grounding().warn(&document, &text::tidy(source), options.background, &mut findings)
             }
             None => {}
         }
-        findings.reject_doubts(|doubt| options.allows(doubt));
+        findings.reject_doubts(|doubt| options.policy.allows(doubt));
+        if let Some(check) = options.check.filter(|_| findings.problems.is_empty()) {
+            for problem in check(options.tool, &document.to_value()) {
+                let at = document.place(&document.path_to(&problem.pointer)).at;
+                findings.problems.push((problem, at));
+            }
+        }
         if let Some(secrets) = Secrets::of(&self.schema, reply, parsed.iter().chain([&document])) {
             findings.changes.iter_mut().for_each(|change| secrets.hide_in_change(change));
             findings
@@ -301,21 +270,19 @@ impl DocumentPack {
                 .chain(findings.warnings.iter_mut())
                 .for_each(|problem| secrets.hide_in_problem(problem));
         }
-        for change in findings
-            .changes
-            .iter()
-            .filter(|change| options.strict || options.safe_only && change.grade == Grade::Assumed)
-        {
+        for change in findings.changes.iter().filter(|change| {
+            options.policy.strict || options.policy.safe_only && change.grade == Grade::Assumed
+        }) {
             let place = Place {
                 pointer: change.pointer.clone(),
                 at: document.place(&document.path_to(&change.pointer)).at,
             };
             let (code, kind) =
-                if options.strict { (Code::Strict, "a") } else { (Code::SafeOnly, "an assumed") };
+                if options.policy.strict { (Code::Strict, "a") } else { (Code::SafeOnly, "an assumed") };
             let message = format!("this needs {kind} repair, which is not allowed: {}", change.describe());
             findings.problems.add_for_rule(code, Some(&change.rule), place, message);
         }
-        if options.deny_warnings {
+        if options.policy.deny_warnings {
             findings.problems.append(findings.warnings.clone());
         }
         let report = Report {

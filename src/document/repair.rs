@@ -1,6 +1,6 @@
 //! Takes one parsed document through the pack's phases and the schema.
 
-use super::Options;
+use super::ReplyOptions;
 use super::judge::Judge;
 use super::phases::Phases;
 use super::validation::Validation;
@@ -27,7 +27,7 @@ pub(super) struct Repairer<'a> {
     pub limits: &'a Limits,
     /// Empty for a document that came parsed.
     pub reply: &'a str,
-    pub options: &'a Options,
+    pub options: ReplyOptions<'a>,
     pub judge: Option<Judge<'a>>,
     pub trace: Option<&'a mut Vec<TraceStep>>,
 }
@@ -62,7 +62,7 @@ impl<'a> Repairer<'a> {
         }
         let has_unrepresentable = notes.has_unrepresentable;
         let mut findings = notes.into_findings(&root);
-        if self.options.no_normalize {
+        if self.options.policy.no_normalize {
             for change in findings.changes.drain(..).filter(|change| change.rule != Code::MergeKey.as_str()) {
                 let place = Place {
                     at: root.place(&root.path_to(&change.pointer)).at,
@@ -103,11 +103,13 @@ impl<'a> Repairer<'a> {
 
     pub fn repair(&mut self, root: Node<'a>, findings: Findings) -> Outcome<'a> {
         let mut validation = Validation::new(self.schema, self.reply, self.judge);
-        let mut outcome = match self.options.no_normalize {
+        let mut outcome = match self.options.policy.no_normalize {
             true => Outcome { parsed: None, document: root, findings },
             false => match self.run_phases(root, findings, Some(&mut validation)) {
                 Ok(outcome) => outcome,
-                Err((mut untouched, Failure { rule, place, message, .. })) if self.options.fallback => {
+                Err((mut untouched, Failure { rule, place, message, .. }))
+                    if self.options.policy.fallback =>
+                {
                     let message = format!("{message}; the document was validated as it was written");
                     validation.forget();
                     untouched.findings.warnings.add_for_rule(Code::RuleFailed, Some(&rule), place, message);

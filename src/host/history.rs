@@ -87,13 +87,25 @@ impl AttemptRow {
     }
 }
 
-pub(crate) struct Database {
-    pub connection: Connection,
+#[derive(Serialize)]
+pub(crate) struct RunRow {
+    pub id: i64,
+    pub started_at: String,
+    pub command: String,
+    pub file: Option<String>,
+    pub task: String,
+    pub error_type: Option<String>,
+    pub status: String,
+    pub attempts: Vec<AttemptRow>,
+}
+
+struct Database {
+    connection: Connection,
     path: PathBuf,
 }
 
 impl Database {
-    pub fn open(path: &Path, may_create: bool) -> Result<Self, String> {
+    fn open(path: &Path, may_create: bool) -> Result<Self, String> {
         let fault = |why: &dyn std::fmt::Display| format!("cannot use the history {}: {why}", path.display());
         let create = if may_create { OpenFlags::SQLITE_OPEN_CREATE } else { OpenFlags::empty() };
         // Absolute, so that no name is taken for one of SQLite's special ones.
@@ -129,58 +141,78 @@ impl Database {
         }
     }
 
-    pub fn fault(&self, error: &rusqlite::Error) -> String {
+    fn runs(&self, only: Option<i64>) -> rusqlite::Result<Vec<RunRow>> {
+        let mut runs = self.connection.prepare(
+            "SELECT id, started_at, command, file, task, error_type, status \
+             FROM runs WHERE ?1 IS NULL OR id = ?1 ORDER BY id",
+        )?;
+        let mut attempts = self.connection.prepare(
+            "SELECT number, error_type, root_cause, diff, outcome, failure_reason, reply \
+             FROM attempts WHERE run_id = ? ORDER BY number",
+        )?;
+        let found = runs.query_map([only], |row| {
+            let (id, started_at, command, file, task, error_type, status) = row.try_into()?;
+            let attempts = attempts.query_map([id], |row| {
+                let (number, error_type, root_cause, diff, outcome, failure_reason, reply) =
+                    row.try_into()?;
+                Ok(AttemptRow { number, error_type, root_cause, diff, outcome, failure_reason, reply })
+            });
+            Ok(RunRow {
+                id,
+                started_at,
+                command,
+                file,
+                task,
+                error_type,
+                status,
+                attempts: attempts?.collect::<Result<_, _>>()?,
+            })
+        });
+        found?.collect()
+    }
+
+    fn fault(&self, error: &rusqlite::Error) -> String {
         format!("cannot use the history {}: {error}", self.path.display())
     }
 }
 
-/// Records nothing if there is no database.
-pub(crate) struct Recorder(Option<Database>);
+/// Every run with its attempts, or `only` that one.
+pub(crate) fn runs(path: &Path, only: Option<i64>) -> Result<Vec<RunRow>, String> {
+    let database = Database::open(path, false)?;
+    database.runs(only).map_err(|error| database.fault(&error))
+}
 
-pub(crate) struct RunRecord<'r> {
-    pub recorder: &'r Recorder,
-    pub id: i64,
+/// Records one run, or nothing if there is no database.
+pub(crate) struct Recorder {
+    database: Option<Database>,
+    id: i64,
 }
 
 impl Recorder {
-    pub fn open(path: Option<&Path>) -> Result<Self, String> {
-        path.map(|path| Database::open(path, true)).transpose().map(Self)
+    pub fn begin(path: Option<&Path>, command: &str, file: Option<&str>, task: &str) -> Result<Self, String> {
+        let run = Self { database: path.map(|path| Database::open(path, true)).transpose()?, id: 0 };
+        let id = run.execute(
+            "INSERT INTO runs (command, file, task) VALUES (?, ?, ?)",
+            params![command, file, task],
+        )?;
+        Ok(Self { id, ..run })
+    }
+
+    pub fn add(&self, attempt: &AttemptRow) -> Result<(), String> {
+        let AttemptRow { number, error_type, root_cause, diff, outcome, failure_reason, reply } = attempt;
+        let values = params![self.id, number, error_type, root_cause, diff, outcome, failure_reason, reply];
+        self.execute("INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values).map(drop)
+    }
+
+    pub fn end(&self, status: &str, error_type: Option<&str>) -> Result<(), String> {
+        let values = params![status, error_type, self.id];
+        self.execute("UPDATE runs SET status = ?, error_type = ? WHERE id = ?", values).map(drop)
     }
 
     /// Each statement is a transaction of its own.
     fn execute(&self, statement: &str, values: impl rusqlite::Params) -> Result<i64, String> {
-        let Some(database) = &self.0 else { return Ok(0) };
-        database
-            .connection
-            .execute(statement, values)
-            .map(|_| database.connection.last_insert_rowid())
-            .map_err(|error| database.fault(&error))
-    }
-
-    pub fn begin(&self, command: &str, file: Option<&str>, task: &str) -> Result<RunRecord<'_>, String> {
-        let id = self.execute(
-            "INSERT INTO runs (command, file, task) VALUES (?, ?, ?)",
-            params![command, file, task],
-        )?;
-        Ok(RunRecord { recorder: self, id })
-    }
-}
-
-impl RunRecord<'_> {
-    pub fn add(
-        &self,
-        AttemptRow { number, error_type, root_cause, diff, outcome, failure_reason, reply }: &AttemptRow,
-    ) -> Result<(), String> {
-        let values = params![self.id, number, error_type, root_cause, diff, outcome, failure_reason, reply];
-        self.recorder.execute("INSERT INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?, ?)", values).map(drop)
-    }
-
-    pub fn end(&self, status: &str, error_type: Option<&str>) -> Result<(), String> {
-        self.recorder
-            .execute(
-                "UPDATE runs SET status = ?, error_type = ? WHERE id = ?",
-                params![status, error_type, self.id],
-            )
-            .map(drop)
+        let Some(database) = &self.database else { return Ok(0) };
+        database.connection.execute(statement, values).map_err(|error| database.fault(&error))?;
+        Ok(database.connection.last_insert_rowid())
     }
 }

@@ -1,8 +1,12 @@
-//! The two loops that ask a model until its answer is accepted.
+//! The loops that ask a model until its answer is accepted.
 
 pub(crate) mod generate;
+mod message;
 pub(crate) mod model;
 #[cfg(feature = "refine")]
 pub(crate) mod refine;
-pub(crate) mod request;
-mod retry;
+mod request;
+pub(crate) mod retry;
+
+pub use message::Message;
+pub use request::Request;

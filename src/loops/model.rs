@@ -1,8 +1,8 @@
 //! What the two loops need from outside: a model to ask, and a clock to wait by.
 
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
-pub use super::request::{Message, Request};
+use super::Request;
 use crate::provider::{ProviderError, Reply, Usage};
 use crate::support::BoxError;
 use crate::syntax::Notes;
@@ -12,24 +12,16 @@ use crate::vocabulary::{Ending, Vocabulary};
 
 /// A language model. Any closure from a prompt to `Result<String, BoxError>` is one.
 pub trait Model {
-    /// Answers one prompt, with no memory of earlier ones.
+    /// Answers one request, with no memory of earlier ones.
     ///
     /// # Errors
     /// An error ends the loop, so retry what may pass before returning it.
-    fn complete(&mut self, prompt: &str) -> Result<Completion, BoxError>;
-
-    /// Answers a request of the document loop. A model that takes a chat or a schema overrides this.
-    ///
-    /// # Errors
-    /// As [`complete`](Self::complete).
-    fn complete_request(&mut self, request: &Request) -> Result<Completion, BoxError> {
-        self.complete(&request.prompt)
-    }
+    fn complete(&mut self, request: &Request) -> Result<Completion, BoxError>;
 }
 
 impl<F: FnMut(&str) -> Result<R, BoxError>, R: Into<Completion>> Model for F {
-    fn complete(&mut self, prompt: &str) -> Result<Completion, BoxError> {
-        self(prompt).map(Into::into)
+    fn complete(&mut self, request: &Request) -> Result<Completion, BoxError> {
+        self(&request.prompt).map(Into::into)
     }
 }
 
@@ -107,20 +99,10 @@ pub trait Clock {
     /// # Errors
     /// An error ends the loop.
     fn sleep(&mut self, duration: Duration) -> Result<(), BoxError>;
-
-    /// The time, for a `Retry-After` that is a date.
-    fn now(&self) -> SystemTime {
-        SystemTime::now()
-    }
 }
 
 impl<F: FnMut(Duration) -> Result<(), BoxError>> Clock for F {
     fn sleep(&mut self, duration: Duration) -> Result<(), BoxError> {
         self(duration)
     }
-}
-
-pub(crate) fn really_sleep(duration: Duration) -> Result<(), BoxError> {
-    std::thread::sleep(duration);
-    Ok(())
 }

@@ -3,31 +3,14 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::message::{Message, as_text};
 use crate::provider::Usage;
 use crate::report::{Code, Problem};
 
 /// No server cuts a prompt to fewer tokens, so a lower count is of another kind, such as one without its cached part.
 const SHORTEST_CUT_PROMPT: u64 = 1000;
-
-/// One turn of a chat.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Message {
-    /// Such as `system`, `user` or `assistant`.
-    pub role: String,
-    /// The text.
-    pub content: String,
-}
-
-impl Message {
-    /// A turn of `role`.
-    pub fn new(role: impl Into<String>, content: impl Into<String>) -> Self {
-        Self { role: role.into(), content: content.into() }
-    }
-}
 
 /// One call to a model.
 #[derive(Debug, Clone, PartialEq)]
@@ -37,10 +20,24 @@ pub struct Request {
     pub messages: Vec<Message>,
     /// The same as one text, for a model that takes no chat.
     pub prompt: String,
-    /// The JSON Schema of the answer, for a provider's structured output.
-    pub schema: Arc<Value>,
+    /// The JSON Schema of the answer, for a provider's structured output. Code and tool calls have none.
+    pub schema: Option<Arc<Value>>,
     /// How long to wait before the call.
     pub delay: Duration,
+}
+
+impl Request {
+    pub(crate) fn of_chat(messages: Vec<Message>, delay: Duration) -> Self {
+        Self { prompt: as_text(&messages).trim_end().into(), messages, schema: None, delay }
+    }
+}
+
+impl From<&str> for Request {
+    /// A chat of one message from the user.
+    fn from(prompt: &str) -> Self {
+        let messages = vec![Message::new("user", prompt)];
+        Self { messages, prompt: prompt.into(), schema: None, delay: Duration::ZERO }
+    }
 }
 
 impl Usage {

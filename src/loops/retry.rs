@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use super::model::{Clock, really_sleep};
+use super::model::Clock;
 use crate::report::error::Error;
 use crate::support::BoxError;
 
-pub(super) const MAX_ATTEMPTS: u32 = 3;
-pub(super) const BACKOFF: Duration = Duration::from_secs(1);
+pub(crate) const MAX_ATTEMPTS: u32 = 3;
+pub(crate) const BACKOFF: Duration = Duration::from_secs(1);
 
 type Observer<'a, T> = Box<dyn FnMut(&T) -> Result<(), BoxError> + 'a>;
 
@@ -19,19 +19,17 @@ pub(super) struct RetryPolicy<'a, T> {
     pub observer: Option<Observer<'a, T>>,
 }
 
-impl<T> Default for RetryPolicy<'_, T> {
-    fn default() -> Self {
-        Self { max_attempts: MAX_ATTEMPTS, backoff: BACKOFF, clock: Box::new(really_sleep), observer: None }
-    }
-}
-
-pub(super) fn delay_after(failed_attempts: u32, backoff: Duration) -> Duration {
+pub(crate) fn delay_after(failed_attempts: u32, backoff: Duration) -> Duration {
     failed_attempts
         .checked_sub(1)
         .map_or(Duration::ZERO, |doublings| backoff.saturating_mul(1 << doublings.min(10)))
 }
 
-impl<T> RetryPolicy<'_, T> {
+impl<'a, T> RetryPolicy<'a, T> {
+    pub fn new(clock: impl Clock + 'a) -> Self {
+        Self { max_attempts: MAX_ATTEMPTS, backoff: BACKOFF, clock: Box::new(clock), observer: None }
+    }
+
     pub fn wait(&mut self, wait: Duration) -> Result<(), Error> {
         if wait.is_zero() { Ok(()) } else { self.clock.sleep(wait).map_err(Error::Interrupted) }
     }

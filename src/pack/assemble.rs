@@ -1,17 +1,17 @@
 //! Hands each part its sections of a pack's files, and collects every fault on the way.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 use serde_json::{Value, json};
 
-use super::file::File;
+use super::files::{FileSystem, Files, Location};
 use super::format::FileSpec;
 use super::load::{check_disabled, entries, gather, sections};
-use super::parts::Parts;
-use super::source::{Files, Location};
-use super::{Recipe, SchemaSource, schema_files};
+use super::toml_file::File;
+use super::{Parts, Recipe, SchemaSource, has_entries, schema_files};
 use crate::code::{self, CodePack, CodeSpec};
 use crate::document::grounding::Exemptions;
 use crate::document::phases::Phases;
@@ -27,13 +27,14 @@ use crate::vocabulary::Vocabulary;
 
 struct Assembler<'c> {
     sources: &'c [File],
-    files: Files,
+    files: Files<'c>,
     faults: Faults,
 }
 
 /// With `lints`, what is suspect but does not stop the pack from working is a fault too.
-pub(super) fn assemble(recipe: Recipe, mut files: Files, lints: bool) -> Result<Parts, Error> {
-    let mut faults = Faults::default();
+pub(crate) fn assemble(recipe: Recipe, system: &dyn FileSystem, lints: bool) -> Result<Parts, Error> {
+    static PACKS: AtomicU64 = AtomicU64::new(0);
+    let (mut files, mut faults) = (Files::new(system), Faults::default());
     let mut sources = recipe
         .manifest
         .as_ref()
@@ -43,7 +44,7 @@ pub(super) fn assemble(recipe: Recipe, mut files: Files, lints: bool) -> Result<
         recipe
             .more_rules
             .clone()
-            .map(|rules| File::parse(Location::Disk(PathBuf::new()), rules, 0, false, &mut faults)),
+            .map(|rules| File::parse(&files, Location::File(PathBuf::new()), rules, 0, false, &mut faults)),
     );
     // A rule may be gone from a later release of the pack that is extended, and this one must still load.
     if lints {
@@ -67,21 +68,25 @@ pub(super) fn assemble(recipe: Recipe, mut files: Files, lints: bool) -> Result<
         side_by_side(build_schema, || build_rest(None))
     };
     let has_schema = built.is_some();
-    let any_document = || Schema::new(Bundle::gather(json!({"type": ["object", "array"]}), None)?);
-    let schema = match (built, schema_file) {
+    let prompts = Arc::new(prompts);
+    let vocabulary = assembler.vocabulary();
+    let code = Arc::new(assembler.code(Arc::clone(&prompts), Arc::clone(&vocabulary), limits));
+    let default = match has_entries(&code) && !phases.has_rules() {
+        true => json!({"not": {"description": "any document, since this pack is for code"}}),
+        false => json!({"type": ["object", "array"]}),
+    };
+    let default = || Schema::new(Bundle::gather(default, None)?);
+    let schema = match (built, schema_file.map(|file| assembler.files.name(&file))) {
         (Some(Err(why)), Some(file)) => {
             assembler.faults.add_unplaced(&file, format!("{file} is not a valid JSON Schema: {why}"));
-            any_document()
+            default()
         }
-        (built, _) => built.unwrap_or_else(any_document),
+        (built, _) => built.unwrap_or_else(default),
     };
     let schema = schema.map_err(Error::Schema)?;
     if recipe.schema.is_some() && phases.has_rules() {
         phases.engine.own_schema = assembler.replaced_schema();
     }
-    let prompts = Arc::new(prompts);
-    let vocabulary = assembler.vocabulary();
-    let code = Arc::new(assembler.code(Arc::clone(&prompts), Arc::clone(&vocabulary), limits));
     let exemptions =
         Exemptions::compile(&sections(&sources, |spec| Some(&spec.grounding)), &mut assembler.faults);
     let example = assembler
@@ -90,7 +95,7 @@ pub(super) fn assemble(recipe: Recipe, mut files: Files, lints: bool) -> Result<
         .map(|(_, text)| text);
     let Assembler { files, faults: Faults(mut faults), .. } = assembler;
     if !faults.is_empty() {
-        let order = |file: &String| files.opened.iter().position(|opened| opened.to_string() == *file);
+        let order = |file: &String| files.read.opened.iter().position(|opened| files.name(opened) == *file);
         faults.sort_by_cached_key(|fault| (order(&fault.file), fault.line));
         return Err(Error::Pack(faults));
     }
@@ -105,7 +110,8 @@ pub(super) fn assemble(recipe: Recipe, mut files: Files, lints: bool) -> Result<
         exemptions,
         examples: OnceLock::new(),
     });
-    Ok(Parts { recipe, files, documents, code })
+    tracing::debug!(pack = recipe.name(), rules = documents.phases.engine.rules().count(), "loaded a pack");
+    Ok(Parts { id: PACKS.fetch_add(1, Ordering::Relaxed), recipe, files: files.read, documents, code })
 }
 
 /// The schema and the rules each take a good part of a cold start. Without threads, they take turns.
@@ -143,7 +149,7 @@ impl<'c> Assembler<'c> {
             self.sources.iter().rev().find_map(|file| Some((file, path(&file.spec).as_ref()?)))?;
         let location = file.location.sibling(path);
         let text =
-            self.files.read(&location).map_err(|why| self.faults.add_in(&file.source, &[key], why)).ok()?;
+            self.files.text(&location).map_err(|why| self.faults.add_in(&file.source, &[key], why)).ok()?;
         Some((location, text))
     }
 
@@ -152,20 +158,23 @@ impl<'c> Assembler<'c> {
         let (location, text) = match given {
             Some(SchemaSource::Value(schema)) => return Some((None, schema.clone())),
             Some(SchemaSource::File(location)) => {
-                let text = self.files.read(location).map_err(|why| self.faults.add_unplaced(location, why));
+                let text = self
+                    .files
+                    .text(location)
+                    .map_err(|why| self.faults.add_unplaced(&self.files.name(location), why));
                 (location.clone(), text.ok()?)
             }
             None => self.named_file("schema", |spec| &spec.schema)?,
         };
         let report = |(line, why)| {
             self.faults.add_on_line(
-                &location.to_string(),
+                &self.files.name(&location),
                 &text,
                 line,
                 &format!("the schema does not parse: {why}"),
             );
         };
-        let schema = schema_files::parse(&location, &text).map_err(report).ok()?;
+        let schema = schema_files::parse(location.path(), &text).map_err(report).ok()?;
         Some((Some(location), schema))
     }
 
@@ -220,10 +229,10 @@ impl<'c> Assembler<'c> {
         for (name, (file, path)) in named {
             let location = file.location.sibling(path);
             let variables = document::prompts::variables(name).unwrap_or(code::prompts::VARIABLES);
-            match self.files.read(&location).map(|text| (prompts.add(name, &text, variables), text)) {
+            match self.files.text(&location).map(|text| (prompts.add(name, &text, variables), text)) {
                 Ok((Ok(()), _)) => {}
                 Ok((Err(fault), text)) => self.faults.add_on_line(
-                    &location.to_string(),
+                    &self.files.name(&location),
                     &text,
                     fault.line.unwrap_or(1),
                     &fault.message,

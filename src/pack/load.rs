@@ -2,9 +2,9 @@
 
 use indexmap::IndexMap;
 
-use super::file::File;
+use super::files::{Files, Location, is_vocabulary};
 use super::format::FileSpec;
-use super::source::{Files, Location, is_vocabulary};
+use super::toml_file::File;
 use crate::support::fault::Faults;
 use crate::support::rule_file::{Entry, Section};
 use crate::support::spelling::hint;
@@ -12,32 +12,32 @@ use crate::vocabulary::{BASE_FILE, Vocabulary};
 
 const MOST_GENERATIONS: usize = 16;
 
-pub(super) fn gather(manifest: &Location, files: &mut Files, faults: &mut Faults) -> Vec<File> {
+pub(super) fn gather(manifest: &Location, files: &mut Files<'_>, faults: &mut Faults) -> Vec<File> {
     let mut gathered = Vec::<File>::new();
     let mut next = files
-        .read(manifest)
+        .text(manifest)
         .map(|text| (manifest.clone(), text))
-        .map_err(|why| faults.add_unplaced(manifest, why))
+        .map_err(|why| faults.add_unplaced(&files.name(manifest), why))
         .ok();
     for generation in 0.. {
         let Some((location, text)) = next.take() else { break };
-        let manifest = File::parse(location, text, generation, true, faults);
+        let manifest = File::parse(files, location, text, generation, true, faults);
         let mut family = Vec::<File>::new();
         for (index, path) in manifest.spec.include.iter().enumerate() {
             let location = manifest.location.sibling(path);
-            match files.read(&location) {
-                Ok(text) => family.push(File::parse(location, text, generation, false, faults)),
+            match files.text(&location) {
+                Ok(text) => family.push(File::parse(files, location, text, generation, false, faults)),
                 Err(why) => faults.add_in(&manifest.source, &["include", &index.to_string()], why),
             }
         }
         if let Some(parent) = &manifest.spec.extend {
-            let read = files.manifest(parent, &manifest.location).and_then(|parent| {
+            let read = files.manifest(parent, Some(&manifest.location)).and_then(|parent| {
                 let is_seen =
                     gathered.iter().chain([&manifest]).any(|file| file.location.is_same_file(&parent));
                 if is_seen || generation >= MOST_GENERATIONS {
                     return Err("this pack comes to extend itself".into());
                 }
-                Ok((parent.clone(), files.read(&parent)?))
+                Ok((parent.clone(), files.text(&parent)?))
             });
             next = read.map_err(|why| faults.add_in(&manifest.source, &["extend"], why)).ok();
         }
@@ -52,7 +52,7 @@ pub(super) fn gather(manifest: &Location, files: &mut Files, faults: &mut Faults
 fn shared_vocabulary(
     manifest: &Location,
     gathered: &[File],
-    files: &mut Files,
+    files: &mut Files<'_>,
     faults: &mut Faults,
 ) -> Option<File> {
     let location = manifest.sibling(BASE_FILE.as_ref());
@@ -61,8 +61,8 @@ fn shared_vocabulary(
     {
         return None;
     }
-    let text = files.read(&location).ok().filter(|text| is_vocabulary(text))?;
-    Some(File::parse(location, text, MOST_GENERATIONS + 1, false, faults))
+    let text = files.text(&location).ok().filter(|text| is_vocabulary(text))?;
+    Some(File::parse(files, location, text, MOST_GENERATIONS + 1, false, faults))
 }
 
 /// What each file says under one key, the pack's own manifest last.

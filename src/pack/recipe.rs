@@ -6,9 +6,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Pack;
-use super::assemble::assemble;
-use super::source::{Files, Location};
+use super::files::{FileSystem, Files, Location};
 use crate::report::error::Error;
 use crate::support::fault::Faults;
 
@@ -22,6 +20,8 @@ pub(crate) struct Recipe {
     pub limits: IndexMap<String, u64>,
     /// A rule file to try on top of the pack.
     pub more_rules: Option<String>,
+    /// Its files are not on disk, so they cannot be read again.
+    pub is_in_memory: bool,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -30,22 +30,29 @@ pub(crate) enum SchemaSource {
     File(Location),
 }
 
+impl SchemaSource {
+    pub fn of_file(file: &Path) -> Self {
+        Self::File(Location::File(file.into()))
+    }
+}
+
 impl Recipe {
-    pub fn of_pack(pack: &Path) -> Result<Self, Error> {
-        let manifest = Location::of_pack(pack, None).map_err(|why| {
-            let mut faults = Faults::default();
-            faults.add_unplaced(&pack.display(), why);
-            Error::Pack(faults.0)
-        })?;
-        Ok(Self { manifest: Some(manifest), ..Self::default() })
-    }
-
-    pub fn load(self) -> Result<Pack, Error> {
-        assemble(self, Files::default(), false).map(Pack::new)
-    }
-
-    pub fn lint(self) -> Result<Pack, Error> {
-        assemble(self, Files::default(), true).map(Pack::new)
+    /// `pack` is a bundled name, a manifest or a pack's folder.
+    pub fn new(
+        pack: Option<&Path>,
+        schema: Option<&Path>,
+        limits: &IndexMap<String, u64>,
+        system: &dyn FileSystem,
+    ) -> Result<Self, Error> {
+        let manifest = pack.map(|pack| {
+            Files::new(system).manifest(pack, None).map_err(|why| {
+                let mut faults = Faults::default();
+                faults.add_unplaced(&pack.display(), why);
+                Error::Pack(faults.0)
+            })
+        });
+        let (manifest, schema) = (manifest.transpose()?, schema.map(SchemaSource::of_file));
+        Ok(Self { manifest, schema, limits: limits.clone(), ..Self::default() })
     }
 
     pub fn name(&self) -> String {

@@ -13,6 +13,7 @@ pub(crate) mod request;
 #[cfg(any(feature = "model", feature = "python"))]
 pub(crate) mod structured;
 pub(crate) mod tools;
+pub(crate) mod turns;
 mod usage;
 
 pub(crate) use error::ProviderError;

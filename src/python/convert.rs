@@ -8,9 +8,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Number, Value};
 
-use crate::report::{Code, Problem};
-use crate::support::limits::Limits;
-use crate::tree::push_token;
+use crate::api::{Code, push_token};
+use crate::{Limits, Problem};
 
 pub(super) fn to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
     match value {

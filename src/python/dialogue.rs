@@ -1,24 +1,48 @@
 //! The document loop's dialogue.
 
+use std::time::Duration;
+
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
-use super::convert::{serialized, to_python};
-use super::judge::PythonJudge;
-use super::loops::completion;
-use crate::document::judge::Judge;
+use super::convert::{deserialized, serialized, to_json, value_error};
+use super::judge::judged;
+use crate::api::providers::completion_of;
+use crate::{Completion, Limits, Message, Request};
+
+pub(super) fn seconds(seconds: f64) -> PyResult<Duration> {
+    Duration::try_from_secs_f64(seconds)
+        .map_err(|_| value_error(format_args!("{seconds} is not a number of seconds")))
+}
+
+pub(super) fn completion(reply: &Bound<'_, PyAny>) -> PyResult<Completion> {
+    completion_of(deserialized(reply)?).map_err(value_error)
+}
+
+pub(super) fn messages_of(messages: &Bound<'_, PyAny>, as_json: &Bound<'_, PyAny>) -> PyResult<Vec<Message>> {
+    let limits = Limits { reply_bytes: usize::MAX, ..Limits::default() };
+    serde_json::from_value(to_json(messages, &limits, Some(as_json)).map_err(value_error)?)
+        .map_err(|error| PyTypeError::new_err(error.to_string()))
+}
+
+/// The fields of `rulemend.Request`.
+pub(super) fn request_fields(py: Python<'_>, request: Option<Request>) -> PyResult<Bound<'_, PyAny>> {
+    let fields = |Request { messages, prompt, schema, delay }| serde_json::json!({"messages": messages, "prompt": prompt, "schema": schema, "delay": delay.as_secs_f64()});
+    serialized(py, &request.map(fields))
+}
 
 #[pyclass(module = "rulemend._native")]
-pub(super) struct Dialogue(pub crate::loops::generate::Dialogue);
-
-/// The messages, the same as one text, the schema, and the seconds to wait.
-type Request<'py> = (Bound<'py, PyAny>, String, Bound<'py, PyAny>, f64);
+pub(super) struct Dialogue {
+    pub dialogue: crate::Dialogue,
+    /// The text of the last message.
+    #[pyo3(get)]
+    pub task: String,
+}
 
 #[pymethods]
 impl Dialogue {
-    fn request<'py>(&self, py: Python<'py>) -> PyResult<Option<Request<'py>>> {
-        let Some(request) = self.0.request()? else { return Ok(None) };
-        let (messages, schema) = (serialized(py, &request.messages)?, to_python(py, &request.schema)?);
-        Ok(Some((messages, request.prompt, schema, request.delay.as_secs_f64())))
+    fn request<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        request_fields(py, self.dialogue.request()?)
     }
 
     /// If the judge raises, the reply does not count.
@@ -27,22 +51,20 @@ impl Dialogue {
         reply: &Bound<'py, PyAny>,
         judge: Option<Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (judge, mut fed) = (judge.map(PythonJudge::new), self.0.clone());
-        let ask = |text: &str| judge.as_ref()?.ask(text);
-        let attempt =
-            fed.feed_judged(completion(reply)?, judge.as_ref().map(|_| &ask as Judge<'_>), &mut |_| {
-                Ok(Vec::new())
-            })?;
-        judge.iter().try_for_each(|judge| judge.finish(&attempt.report))?;
-        let attempt = serialized(reply.py(), attempt)?;
-        self.0 = fed;
-        Ok(attempt)
+        let (py, reply, mut fed) = (reply.py(), completion(reply)?, self.dialogue.clone());
+        let attempt = judged(
+            judge,
+            |judge| fed.feed_judged(reply, judge, &mut |_| Ok(Vec::new())).cloned(),
+            |attempt| attempt.as_ref().ok().map(|attempt| &attempt.report),
+        )??;
+        self.dialogue = fed;
+        serialized(py, &attempt)
     }
 
     /// The report, and the number of the attempt whose document it has.
     fn report<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, Option<u32>)> {
-        let report = self.0.report();
-        let chosen = self.0.best().filter(|_| report.document.is_some()).map(|best| best.number);
+        let report = self.dialogue.report();
+        let chosen = self.dialogue.best().filter(|_| report.document.is_some()).map(|best| best.number);
         Ok((serialized(py, &report)?, chosen))
     }
 }

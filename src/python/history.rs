@@ -7,27 +7,19 @@ use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
 
 use super::dialogue::Dialogue;
-use crate::host::history::{AttemptRow, Recorder, RunRecord};
+use crate::host::history::{AttemptRow, Recorder};
 
 #[pyclass(frozen, module = "rulemend._native")]
-pub(super) struct RecordedRun {
-    recorder: Mutex<Recorder>,
-    id: i64,
-}
+pub(super) struct RecordedRun(Mutex<Recorder>);
 
 impl RecordedRun {
     /// Another process may hold the database, and other threads need not wait for that.
     fn write(
         &self,
         py: Python<'_>,
-        work: impl FnOnce(RunRecord<'_>) -> Result<(), String> + Send,
+        work: impl FnOnce(&Recorder) -> Result<(), String> + Send,
     ) -> PyResult<()> {
-        let write = || {
-            work(RunRecord {
-                recorder: &self.recorder.lock().unwrap_or_else(PoisonError::into_inner),
-                id: self.id,
-            })
-        };
+        let write = || work(&self.0.lock().unwrap_or_else(PoisonError::into_inner));
         py.detach(write).map_err(PyOSError::new_err)
     }
 
@@ -46,16 +38,12 @@ impl RecordedRun {
         file: Option<&str>,
         task: &str,
     ) -> PyResult<Self> {
-        let begin = || {
-            let recorder = Recorder::open(database.as_deref())?;
-            let id = recorder.begin(command, file, task)?.id;
-            Ok(Self { recorder: Mutex::new(recorder), id })
-        };
-        py.detach(begin).map_err(PyOSError::new_err::<String>)
+        let begun = py.detach(|| Recorder::begin(database.as_deref(), command, file, task));
+        begun.map(|run| Self(Mutex::new(run))).map_err(PyOSError::new_err)
     }
 
     fn add_last(&self, dialogue: PyRef<'_, Dialogue>, has_secrets: bool) -> PyResult<()> {
-        let last = dialogue.0.report().attempts.pop();
+        let last = dialogue.dialogue.report().attempts.pop();
         last.map_or(Ok(()), |attempt| self.add(dialogue.py(), &AttemptRow::of_reply(&attempt, has_secrets)))
     }
 

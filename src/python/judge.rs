@@ -6,8 +6,8 @@ use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 
 use super::convert::deserialized;
-use crate::document::judge::Objection;
-use crate::report::{Code, Report};
+use crate::Report;
+use crate::api::{Code, Judge, Objection};
 
 /// A validator may raise on a document that is yet to be repaired, so its exception waits for the outcome.
 pub(super) struct PythonJudge<'py> {
@@ -36,8 +36,19 @@ impl<'py> PythonJudge<'py> {
     }
 
     /// Raises what the judge raised, if that is why there is no document.
-    pub fn finish(&self, report: &Report) -> PyResult<()> {
-        let is_cause = report.has(Code::Internal) || self.is_interrupted();
+    pub fn finish(&self, report: Option<&Report>) -> PyResult<()> {
+        let is_cause = report.is_some_and(|report| report.has(Code::Internal)) || self.is_interrupted();
         self.raised.take().filter(|_| is_cause).map_or(Ok(()), Err)
     }
+}
+
+/// Runs `work` with the callable as its judge, if there is one. `report` finds the report in the result.
+pub(super) fn judged<T>(
+    callable: Option<Bound<'_, PyAny>>,
+    work: impl FnOnce(Option<Judge<'_>>) -> T,
+    report: impl FnOnce(&T) -> Option<&Report>,
+) -> PyResult<T> {
+    let Some(judge) = callable.map(PythonJudge::new) else { return Ok(work(None)) };
+    let result = work(Some(&|text| judge.ask(text)));
+    judge.finish(report(&result)).map(|()| result)
 }

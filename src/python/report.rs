@@ -10,12 +10,12 @@ use super::convert::{deserialized, serialized, to_python};
 /// The outcome of normalizing one reply.
 #[pyclass(frozen, module = "rulemend")]
 pub(super) struct Report {
-    pub inner: crate::report::Report,
+    pub inner: crate::Report,
     document: PyOnceLock<Py<PyAny>>,
 }
 
-impl From<crate::report::Report> for Report {
-    fn from(inner: crate::report::Report) -> Self {
+impl From<crate::Report> for Report {
+    fn from(inner: crate::Report) -> Self {
         Self { inner, document: PyOnceLock::new() }
     }
 }
@@ -29,7 +29,7 @@ fn records<'py>(py: Python<'py>, class: &str, items: &[impl Serialize]) -> PyRes
 impl Report {
     #[new]
     fn new(fields: &Bound<'_, PyAny>) -> PyResult<Self> {
-        deserialized::<crate::report::Report>(fields).map(Into::into)
+        deserialized::<crate::Report>(fields).map(Into::into)
     }
 
     #[getter]
@@ -91,7 +91,7 @@ impl Report {
     }
 
     fn __repr__(&self) -> String {
-        let crate::report::Report { status, changes, problems, warnings, .. } = &self.inner;
+        let crate::Report { status, changes, problems, warnings, .. } = &self.inner;
         format!(
             "<Report {status}: changes={}, problems={}, warnings={}>",
             changes.len(),

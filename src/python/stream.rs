@@ -3,19 +3,18 @@
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
-use super::NativePack;
 use super::convert::to_python;
-use crate::document::stream;
+use super::parser::Parser;
 
 #[pyclass(module = "rulemend._native")]
-pub(super) struct Stream(stream::Stream);
+pub(super) struct Stream(crate::Stream);
 
 #[pymethods]
 impl Stream {
     #[new]
-    fn new(pack: &NativePack, is_judged: bool, in_reasoning: bool) -> PyResult<Self> {
-        let stream = stream::Stream::new(pack.0.current().for_documents()?.clone(), is_judged);
-        Ok(Self(if in_reasoning { stream.in_reasoning() } else { stream }))
+    fn new(parser: &Parser, is_judged: bool, in_reasoning: bool) -> Self {
+        let stream = parser.parser.stream_judged(is_judged);
+        Self(if in_reasoning { stream.in_reasoning() } else { stream })
     }
 
     fn feed(&mut self, delta: &Bound<'_, PyString>) {

@@ -1,64 +1,97 @@
 //! A toolset, with a Python judge for each tool that has a class.
 
 use pyo3::prelude::*;
-use pyo3::types::PyString;
+use pyo3::types::{PyDict, PyString};
 
 use super::convert::{deserialized, serialized};
+use super::dialogue::{messages_of, request_fields, seconds};
 use super::judge::PythonJudge;
+use super::pack::Pack;
+use super::reply::{Given, options_of};
 use super::report::Report;
-use super::{NativePack, Reply, options_of};
-use crate::document::calls;
-use crate::document::judge::Judge;
-use crate::pack;
+use crate::api::Judge;
+use crate::{Options, Policy};
 
 #[pyclass(frozen, module = "rulemend._native")]
-pub(super) struct Toolset(pack::Toolset);
+pub(super) struct Toolset {
+    tools: crate::Toolset,
+    /// Its finish reason and its source stand for those of a reply that has none.
+    options: Options,
+}
 
 #[pymethods]
 impl Toolset {
     #[new]
-    fn new(pack: Option<&NativePack>, tools: &Bound<'_, PyAny>) -> PyResult<Self> {
-        let tools = deserialized(tools)?;
-        Ok(Self(pack.map_or_else(|| pack::Toolset::new(&tools), |pack| pack.0.toolset(&tools))?))
+    fn new(pack: Option<&Pack>, tools: &Bound<'_, PyAny>, options: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let (tools, options) = (deserialized(tools)?, options_of(options)?);
+        let tools = pack.map_or_else(|| crate::Toolset::new(&tools), |pack| pack.0.toolset(&tools))?;
+        Ok(Self { tools: tools.policy(options.added_to(&Policy::default()))?, options })
     }
 
     fn has_secrets(&self) -> bool {
-        self.0.0.packs.iter().any(|pack| pack.schema.has_secrets())
+        self.tools.has_secrets()
     }
 
     fn names(&self) -> Vec<&str> {
-        self.0.0.names.all.iter().map(|tool| &*tool.name).collect()
+        self.tools.names().collect()
     }
 
-    fn normalize<'py>(
+    /// `judges` is by the tools' names. With a `dialogue`, the reply is fed to that too.
+    fn try_parse<'py>(
         &self,
         reply: &Bound<'py, PyAny>,
-        options: &Bound<'py, PyAny>,
-        judges: Vec<Option<Bound<'py, PyAny>>>,
+        finish_reason: Option<&str>,
+        source: Option<&str>,
+        judges: &Bound<'py, PyDict>,
         as_json: &Bound<'py, PyAny>,
+        dialogue: Option<&mut ToolDialogue>,
     ) -> PyResult<(Report, Bound<'py, PyAny>, String)> {
-        let (tools, options) = (&self.0.0, options_of(options, &self.0.0.reading)?);
-        let judges: Vec<_> = judges.into_iter().map(|judge| judge.map(PythonJudge::new)).collect();
+        let (py, given) = (reply.py(), Given::of(reply, || self.tools.limits(), Some(as_json)));
+        let reply = given.reply().finish_reason(finish_reason).source(source).or(&self.options);
+        let of_tool = |name| Ok(judges.get_item(name)?.map(PythonJudge::new));
+        let judges: Vec<_> =
+            self.tools.names().take_while(|_| !judges.is_empty()).map(of_tool).collect::<PyResult<_>>()?;
         let asks: Vec<_> =
             judges.iter().map(|judge| judge.as_ref().map(|judge| |text: &str| judge.ask(text))).collect();
         let asks: Vec<_> = asks.iter().map(|ask| ask.as_ref().map(|ask| ask as Judge<'_>)).collect();
-        let read = match Reply::of(reply, &tools.reading, Some(as_json)) {
-            Reply::Text(text) => tools.normalize(text, &options, &asks),
-            Reply::Parsed(value) => tools.normalize_value(&value, &options, &asks),
-            Reply::Unusable(problem) => tools.refusal(*problem),
-        };
-        judges.iter().flatten().try_for_each(|judge| judge.finish(&read.report))?;
-        Ok((read.report.into(), serialized(reply.py(), &read.calls)?, read.text))
+        let read = self.tools.try_parse_judged(reply, &asks);
+        judges.iter().flatten().try_for_each(|judge| judge.finish(Some(&read.report)))?;
+        if let Some(dialogue) = dialogue {
+            dialogue.0.add(reply, read.clone())?;
+        }
+        Ok((read.report.into(), serialized(py, &read.calls)?, read.text))
     }
 
     fn stream(&self, in_reasoning: bool) -> ToolStream {
-        ToolStream(if in_reasoning { self.0.stream().in_reasoning() } else { self.0.stream() })
+        ToolStream(if in_reasoning { self.tools.stream().in_reasoning() } else { self.tools.stream() })
+    }
+
+    #[pyo3(signature = (messages, as_json, *, max_attempts, backoff))]
+    fn dialogue(
+        &self,
+        messages: &Bound<'_, PyAny>,
+        as_json: &Bound<'_, PyAny>,
+        max_attempts: u32,
+        backoff: f64,
+    ) -> PyResult<ToolDialogue> {
+        let dialogue = self.tools.dialogue(messages_of(messages, as_json)?);
+        Ok(ToolDialogue(dialogue.max_attempts(max_attempts).backoff(seconds(backoff)?)))
+    }
+}
+
+#[pyclass(module = "rulemend._native")]
+pub(super) struct ToolDialogue(crate::ToolDialogue);
+
+#[pymethods]
+impl ToolDialogue {
+    fn request<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        request_fields(py, self.0.request())
     }
 }
 
 /// The text of a reply that is arriving. Its calls come from the toolset, which may have classes to ask.
 #[pyclass(module = "rulemend._native")]
-pub(super) struct ToolStream(calls::ToolStream);
+pub(super) struct ToolStream(crate::ToolStream);
 
 #[pymethods]
 impl ToolStream {

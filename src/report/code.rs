@@ -102,7 +102,6 @@ codes! {
         Strict = "strict",
         SafeOnly = "safe-only",
         Limit = "limit",
-        WrongPack = "wrong-pack",
         RuleFailed = "rule-failed",
         BadLine = "bad-line",
         CopiedExample = "copied-example",

@@ -15,6 +15,9 @@ pub enum Error {
     /// A pack for documents was used for code, or the reverse.
     #[error("{0}")]
     WrongPack(String),
+    /// An argument is not valid, or a file that it names cannot be used.
+    #[error("{0}")]
+    Input(String),
     /// The JSON Schema is not valid.
     #[error("the schema is not valid: {0}")]
     Schema(String),

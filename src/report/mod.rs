@@ -50,6 +50,13 @@ impl Report {
         self.document.is_some() && self.changes.iter().all(is_wrapping)
     }
 
+    /// For a caller that gets the value and no report.
+    pub(crate) fn log_warnings(&self) {
+        for warning in self.warnings.iter().filter(|_| self.status != Status::Rejected) {
+            tracing::warn!(code = warning.code, "{warning}");
+        }
+    }
+
     /// Deserializes the document into the caller's type. Its warnings are logged through `tracing`.
     ///
     /// # Errors
@@ -58,9 +65,7 @@ impl Report {
         if self.status == Status::Rejected {
             return Err(Error::Rejected(Box::new(self)));
         }
-        for warning in &self.warnings {
-            tracing::warn!(code = warning.code, "{warning}");
-        }
+        self.log_warnings();
         serde_json::from_value(self.document.unwrap_or_default()).map_err(Error::Deserialize)
     }
 }

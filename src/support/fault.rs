@@ -106,6 +106,13 @@ impl<T, E: Into<Invalid>> At<T> for Result<T, E> {
     }
 }
 
+/// The fault that the TOML parser found in the file `name`.
+pub(crate) fn toml_fault(name: &str, text: &str, error: &toml::de::Error) -> Vec<Fault> {
+    let mut faults = Faults::default();
+    faults.add(name, text, error.span().unwrap_or(0..0), &with_hint(error.message()));
+    faults.0
+}
+
 /// Rewrites serde's "unknown field `a`, expected one of `b`, `c`" around the nearest name.
 pub(crate) fn with_hint(message: &str) -> String {
     let message = message.trim().replacen("unknown field", "unknown key", 1).replacen(

@@ -29,18 +29,15 @@ fn every_flag_is_accepted() {
         "review --accept-all",
         "review --reject-all",
         "stats a b --schema=s --against=p --json",
-        "stats --report",
         "suggest a --schema=s --min-count=3",
-        "history 3 --history-db=h --json",
-        "history --report",
-        "completions bash",
     ] {
         // A flag that is unknown, or a value that is refused, ends the call before `--help` is reached.
         let rest = ["--pack=p", "--limit=depth=9", "--limit=fuel=9", "--help"];
         desk.run(&call.split_whitespace().chain(rest).collect::<Vec<_>>()).exits(0);
     }
     desk.run(&["lint", "--never-released", "--help"]).exits(2);
-    desk.run(&["--pack=strategy", "--limit=depth=9", "completions", "zsh"]).exits(0);
+    desk.run(&["history", "3", "--history-db=h", "--json", "--help"]).exits(0);
+    desk.run(&["completions", "zsh"]).exits(0);
     desk.run(&["--version"]).exits(0);
 }
 

@@ -1,5 +1,5 @@
-//! What release 0.1.0 offered, and what its users stored. Every later release must pass these as they are:
-//! add to them, but change neither a test nor a file in `stored/`.
+//! What the released manual shows, and what users stored. A test here changes only with an upgrade step in
+//! CHANGELOG.md, and a file in `stored/` never does.
 
 #[path = "../common/mod.rs"]
 mod common;

@@ -42,10 +42,10 @@ fn a_pack_that_extends_the_strategy_pack_keeps_its_tables_selectors_and_phases()
 #[test]
 fn a_pack_that_extends_the_code_pack_keeps_its_errors_and_policy() {
     let pack = thin_pack("fetchers");
-    assert_eq!(pack.diagnose("HTTPError: 418 Client Error").strategy, "The server answered 418.");
+    assert_eq!(pack.diagnose("HTTPError: 418 Client Error").unwrap().strategy, "The server answered 418.");
     let original = "def fetch(url):\n    return url\n";
     let patched = "import requests\n\ndef fetch(url):\n    return requests.get(url).text\n";
-    assert_eq!(pack.guard(original, patched).problems, []);
+    assert_eq!(pack.guard(original, patched).unwrap().problems, []);
 }
 
 #[test]

@@ -168,7 +168,7 @@ fn every_command_has_an_example_in_its_help_and_completes() {
 }
 
 #[test]
-fn only_commands_that_load_a_pack_list_its_flags() {
+fn only_commands_that_load_a_pack_take_its_flags() {
     for (command, is_listed) in [("history", false), ("completions", false), ("lint", true), ("guard", true)]
     {
         for call in [[command, "--help"], [command, "-h"], ["help", command]] {
@@ -176,5 +176,8 @@ fn only_commands_that_load_a_pack_list_its_flags() {
             assert_eq!([help.contains("--pack"), help.contains("--limit")], [is_listed; 2], "{help}");
         }
     }
-    Desk::new().run(&["completions", "bash", "--pack=strategy", "--limit=depth=9"]).exits(0);
+    for call in [["completions", "bash", "--pack=strategy"], ["--limit=depth=9", "completions", "bash"]] {
+        Desk::new().run(&call).exits(2);
+    }
+    Desk::new().run(&["--pack=python", "--limit=depth=9", "lint"]).exits(0);
 }

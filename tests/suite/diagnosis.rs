@@ -16,7 +16,7 @@ fn patch_prompt(pack: &Pack, code: &str, stderr: &str) -> String {
 #[test]
 fn each_common_type_has_its_own_strategy_and_an_example() {
     let (pack, mut strategies) = (tools(), std::collections::HashSet::new());
-    let general = pack.diagnose("LedgerError: odd");
+    let general = pack.diagnose("LedgerError: odd").unwrap();
     assert_eq!((&*general.error_type, general.fixable), ("LedgerError", true));
     strategies.insert(general.strategy);
     for stem in [
@@ -31,7 +31,7 @@ fn each_common_type_has_its_own_strategy_and_an_example() {
         "Name",
         "Syntax",
     ] {
-        let diagnosis = pack.diagnose(&format!("{stem}Error: odd"));
+        let diagnosis = pack.diagnose(&format!("{stem}Error: odd")).unwrap();
         assert!(
             diagnosis.fixable && diagnosis.example_fix.is_some() && strategies.insert(diagnosis.strategy),
             "{stem}"
@@ -51,13 +51,13 @@ fn only_a_final_exception_is_unfixable() {
         "ConnectionResetError: gone",
         "ModuleNotFoundError: No module named 'sys'",
     ] {
-        assert!(!pack.diagnose(&traced(line)).fixable, "{line}");
+        assert!(!pack.diagnose(&traced(line)).unwrap().fixable, "{line}");
         let chain = traced(line)
             + "\nDuring handling of the above exception, another exception occurred:\n\n"
             + &traced("KeyError: 1");
-        assert!(pack.diagnose(&chain).fixable, "{line}");
+        assert!(pack.diagnose(&chain).unwrap().fixable, "{line}");
     }
-    assert!(pack.diagnose(&traced("ValueError: not a TimeoutError: honest")).fixable);
+    assert!(pack.diagnose(&traced("ValueError: not a TimeoutError: honest")).unwrap().fixable);
 }
 
 #[test]
@@ -75,7 +75,7 @@ fn a_new_error_type_and_guide_entry_need_only_data() {
         uses = 'gmean'
         text = "Take the mean of the logarithms.""#,
     );
-    let diagnosis = pack.diagnose("books.LedgerError: account 12 is closed");
+    let diagnosis = pack.diagnose("books.LedgerError: account 12 is closed").unwrap();
     assert_eq!((&*diagnosis.strategy, diagnosis.max_attempts), ("Open account 12 first.", Some(1)));
     let prompt =
         patch_prompt(&pack, "from scipy.stats import gmean", "ModuleNotFoundError: No module named 'scipy'");
@@ -117,7 +117,7 @@ fn the_root_cause_is_the_text_then_the_thought_then_the_strategy_and_is_cut_in_t
     };
     assert_eq!(root_cause("<think>inner</think>outer"), "outer");
     assert_eq!(root_cause("<think>inner</think>"), "inner");
-    assert_eq!(root_cause(""), tools().diagnose("KeyError: 1").strategy);
+    assert_eq!(root_cause(""), tools().diagnose("KeyError: 1").unwrap().strategy);
     let cut = root_cause(&format!("start{}end", "错".repeat(5000)));
     assert!(cut.starts_with("start") && cut.ends_with("end") && cut.chars().count() <= 2000);
 }
@@ -125,8 +125,11 @@ fn the_root_cause_is_the_text_then_the_thought_then_the_strategy_and_is_cut_in_t
 #[test]
 fn a_line_that_starts_both_kinds_of_report_is_passed() {
     let (pack, last) = (tools(), "Traceback (most recent call last):\nKeyError: 'a'\n");
-    assert_eq!(pack.diagnose("Traceback.py:6: in f\n").error_type, "UnknownError");
-    assert_eq!(pack.diagnose(&("a.py:1: in f\nTraceback\n".repeat(40_000) + last)).error_type, "KeyError");
+    assert_eq!(pack.diagnose("Traceback.py:6: in f\n").unwrap().error_type, "UnknownError");
+    assert_eq!(
+        pack.diagnose(&("a.py:1: in f\nTraceback\n".repeat(40_000) + last)).unwrap().error_type,
+        "KeyError"
+    );
 }
 
 #[test]
@@ -136,7 +139,7 @@ fn each_style_of_pytest_report_gives_the_tests_own_exception() {
         "Traceback (most recent call last):\n  File \"tool.py\", line 3, in f\n    d['a']\nKeyError: 'a'\n",
         &format!("tool.py:3: in f\n    d['a']\nE   KeyError: 'a'\n{survived}"),
     ] {
-        let diagnosis = tools().diagnose(&format!("____ test_f ____\n{report}==== 1 failed ====\n"));
+        let diagnosis = tools().diagnose(&format!("____ test_f ____\n{report}==== 1 failed ====\n")).unwrap();
         assert_eq!((&*diagnosis.error_type, diagnosis.line), ("KeyError", Some(3)), "{report}");
     }
 }
@@ -151,7 +154,7 @@ fn what_executors_print_is_diagnosed() {
         ("AST security check failed: Unallowed import: os", "ModuleNotFoundError", false),
         ("ValueError: Timeout (30s) is too short", "ValueError", true),
     ] {
-        let diagnosis = tools().diagnose(stderr);
+        let diagnosis = tools().diagnose(stderr).unwrap();
         assert_eq!((&*diagnosis.error_type, diagnosis.fixable), (error_type, fixable), "{stderr}");
     }
 }
@@ -159,8 +162,9 @@ fn what_executors_print_is_diagnosed() {
 #[test]
 fn a_group_is_diagnosed_by_its_members() {
     let group = |first: &str, nested: &str| {
-        tools().diagnose(&format!(
-            "  + Exception Group Traceback (most recent call last):
+        tools()
+            .diagnose(&format!(
+                "  + Exception Group Traceback (most recent call last):
   |   File \"tool.py\", line 9, in <module>
   | ExceptionGroup: jobs (2 sub-exceptions)
   +-+---------------- 1 ----------------
@@ -172,7 +176,8 @@ fn a_group_is_diagnosed_by_its_members() {
       |   File \"tool.py\", line 2, in job
       | {nested}
       +------------------------------------\n"
-        ))
+            ))
+            .unwrap()
     };
     let mixed = group("TimeoutError: slow", "KeyError: 'shelf'");
     assert_eq!(
@@ -215,10 +220,10 @@ fn a_timeout_that_the_code_raises_is_its_own_and_an_api_error_needs_no_colon() {
             "Traceback (most recent call last):\n  File \"poll.py\", line 4, in wait\n    {line}\nTimeoutError: late\n"
         )
     };
-    assert!(pack.diagnose(&ending_at("raise TimeoutError('late')")).fixable);
-    assert!(!pack.diagnose(&ending_at("link.recv(9)")).fixable);
+    assert!(pack.diagnose(&ending_at("raise TimeoutError('late')")).unwrap().fixable);
+    assert!(!pack.diagnose(&ending_at("link.recv(9)")).unwrap().fixable);
     for text in ["LLM API Error", "LLM API Error 503", "LLM API Error (quota)", "LLM API Error: 500"] {
-        let found = pack.diagnose(text);
+        let found = pack.diagnose(text).unwrap();
         assert_eq!((&*found.error_type, found.fixable), ("LLMAPIError", false), "{text}");
     }
 }

@@ -49,7 +49,7 @@ fn earlier_messages_are_kept_and_the_model_sees_only_its_last_reply() {
     assert_eq!(messages[4], Message::new("assistant", "nights: some"));
     assert_has(&messages[5].content, "found \"some\"");
     assert!(prompt.starts_with("Be brief.") && prompt.contains("nights: some") && !prompt.contains("few"));
-    assert_eq!(schema["required"], json!(["nights"]));
+    assert_eq!(schema.as_ref().unwrap()["required"], json!(["nights"]));
 }
 
 #[test]

@@ -111,9 +111,11 @@ fn never_called<T>(_: &str) -> Result<T, BoxError> {
 fn a_pack_for_code_refuses_documents() {
     let (pack, document) = (Pack::load("python-tools").unwrap(), json!({"a": 1}));
     let parsed = pack.normalize_value(&document, &Options::default());
-    for report in [pack.normalize("a: 1"), parsed, pack.rewrite(&document)] {
-        assert_eq!((report.status, codes(&report)), (Status::Rejected, vec!["wrong-pack"]));
+    for report in [pack.normalize("a: 1"), parsed] {
+        assert_eq!((report.status, codes(&report)), (Status::Rejected, vec!["forbidden"]));
+        assert_has(&report.problems[0].message, "this pack is for code");
     }
+    assert_wrong_pack(pack.parser(), "not for documents");
     assert_wrong_pack(pack.parse::<Value>("a: 1"), "`python-tools` has no schema and no rules");
     assert_wrong_pack(pack.generate("Anything.").run(&mut never_called::<String>), "not for documents");
 }
@@ -122,10 +124,8 @@ fn a_pack_for_code_refuses_documents() {
 fn a_pack_for_documents_refuses_code() {
     let rules_only = pack_of(&rule("r", "$.a", "remove = true"));
     for pack in [Pack::load("strategy").unwrap(), Pack::from_schema(json!(true)).unwrap(), rules_only] {
-        let diagnosis = pack.diagnose("KeyError: 1");
-        assert!(!diagnosis.fixable && diagnosis.message.ends_with("not for code"), "{diagnosis:?}");
-        let verdict = pack.guard(BROKEN_TOOL, &fixed_tool());
-        assert_eq!((verdict.allowed, &*verdict.problems[0].code), (false, "wrong-pack"));
+        assert_wrong_pack(pack.diagnose("KeyError: 1"), "not for code");
+        assert_wrong_pack(pack.guard(BROKEN_TOOL, &fixed_tool()), "not for code");
         let input = PromptInput::new("Halve.", BROKEN_TOOL, "KeyError: 1");
         assert_wrong_pack(pack.analysis_prompt(&input), "not for code");
         assert_wrong_pack(pack.patch_prompt(&input), "not for code");
@@ -140,7 +140,7 @@ fn a_pack_of_both_kinds_or_of_neither_serves_both() {
     let with_policy = pack_of("policy.forbidden_names = ['eval']").with_schema(json!(true)).unwrap();
     for pack in [both, with_policy, pack_of("")] {
         assert_eq!(pack.normalize("a: 1").status, Status::Valid);
-        assert!(pack.guard(BROKEN_TOOL, &fixed_tool()).allowed);
+        assert!(pack.guard(BROKEN_TOOL, &fixed_tool()).unwrap().allowed);
     }
 }
 

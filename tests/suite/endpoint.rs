@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::sync::mpsc::{Receiver, channel};
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use rulemend::{BoxError, Clock, Completion, HttpModel, Model};
 use serde_json::{Value, json};
@@ -58,16 +58,12 @@ impl Clock for StillClock {
     fn sleep(&mut self, duration: Duration) -> Result<(), BoxError> {
         Ok(self.0.send(duration.as_secs_f64())?)
     }
-
-    fn now(&self) -> SystemTime {
-        SystemTime::UNIX_EPOCH
-    }
 }
 
 /// The outcome, the waits in seconds, and the bodies that were sent.
 fn ask(answers: Vec<String>) -> (Result<Completion, String>, Vec<f64>, Vec<Value>) {
     let ((url, requests), (clock, waits)) = (serve(answers), channel());
-    let outcome = HttpModel::new(&url, "m").api_key(KEY).clock(StillClock(clock)).complete("Hi.");
+    let outcome = HttpModel::new(&url, "m").api_key(KEY).clock(StillClock(clock)).complete(&"Hi.".into());
     (
         outcome.map_err(|error| error.to_string()),
         waits.try_iter().collect(),
@@ -111,7 +107,7 @@ fn the_servers_own_wait_is_obeyed_up_to_two_minutes() {
     for (headers, wait) in [
         ("retry-after: 7\r\n", 7.0),
         ("retry-after: 7\r\nretry-after-ms: 250\r\n", 0.25),
-        ("Retry-After: Thu, 01 Jan 1970 00:02:00 GMT\r\n", 120.0),
+        ("Date: Thu, 01 Jan 1970 00:00:00 GMT\r\nRetry-After: Thu, 01 Jan 1970 00:02:00 GMT\r\n", 120.0),
     ] {
         assert_eq!(ask(vec![answer(429, headers, ""), hello()]).1, [wait]);
     }
@@ -143,7 +139,7 @@ fn errors_with_status_200_or_in_a_list_are_errors() {
 fn structured(pack: &rulemend::Pack) -> Value {
     let (url, requests) = serve(vec![hello()]);
     let request = pack.dialogue([rulemend::Message::new("user", "Hi.")]).unwrap().request().unwrap().unwrap();
-    HttpModel::new(&url, "m").structured(true).complete_request(&request).unwrap();
+    HttpModel::new(&url, "m").structured(true).complete(&request).unwrap();
     requests.recv().unwrap().1["response_format"]["json_schema"].take()
 }
 
@@ -196,7 +192,7 @@ fn no_limit_of_tokens_is_sent_unless_asked_and_its_name_is_switched_once() {
     let demand = answer(400, "", json!({"error": {"message": "Use 'max_completion_tokens' instead."}}));
     let limits = |set: &dyn Fn(HttpModel) -> HttpModel| -> Value {
         let (url, requests) = serve(vec![demand.clone(), demand.clone(), hello()]);
-        assert!(set(HttpModel::new(&url, "m")).complete("Hi.").is_err());
+        assert!(set(HttpModel::new(&url, "m")).complete(&"Hi.".into()).is_err());
         requests
             .try_iter()
             .map(|(_, body)| json!([body["max_tokens"], body["max_completion_tokens"]]))
@@ -229,7 +225,7 @@ fn a_used_up_quota_is_final_and_the_servers_advice_beats_its_status() {
 #[test]
 fn a_reply_is_never_changed_and_an_error_loses_only_a_real_key() {
     let outcome = |key: &str, answer: String| {
-        let reply = HttpModel::new(&serve(vec![answer]).0, "m").api_key(key).complete("Hi.");
+        let reply = HttpModel::new(&serve(vec![answer]).0, "m").api_key(key).complete(&"Hi.".into());
         reply.map_or_else(|error| error.to_string(), |reply| reply.text)
     };
     let (text, fault) = ("status: placeholder", |text: &str| answer(401, "", json!({"error": text})));
@@ -293,7 +289,7 @@ fn a_header_is_sent_and_kept_secret() {
 fn a_silent_server_times_out() {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let model = HttpModel::new(&format!("http://{}", listener.local_addr().unwrap()), "m");
-    let outcome = model.timeout(Duration::from_millis(10)).backoff(Duration::ZERO).complete("Hi.");
+    let outcome = model.timeout(Duration::from_millis(10)).backoff(Duration::ZERO).complete(&"Hi.".into());
     assert_has(&outcome.unwrap_err().to_string(), "timed out");
 }
 

@@ -34,7 +34,7 @@ fn fixed() -> String {
 }
 
 fn refusals(original: &str, patched: &str) -> Vec<String> {
-    let verdict = PACK.guard(original, patched);
+    let verdict = PACK.guard(original, patched).unwrap();
     assert_eq!(verdict.allowed, verdict.problems.is_empty());
     assert!(verdict.problems.iter().all(|problem| problem.line.is_some() && !problem.message.is_empty()));
     verdict.problems.into_iter().map(|problem| problem.code).collect()
@@ -267,7 +267,10 @@ fn only_what_a_patch_adds_is_held_against_it() {
 
     let ordinary = Pack::load("python").unwrap();
     let allows = |line: &str| {
-        ordinary.guard(ORIGINAL, &self::fixed().replace(BODY, &format!("    {line}\n{BODY}"))).allowed
+        ordinary
+            .guard(ORIGINAL, &self::fixed().replace(BODY, &format!("    {line}\n{BODY}")))
+            .unwrap()
+            .allowed
     };
     assert_eq!(
         ["import os, heapq", "open('log')", "import inspect", "import inspect; inspect.stack()", "eval('1')"]
@@ -357,7 +360,7 @@ fn data_that_was_fetched_may_not_be_made_up() {
         ),
         ("", "return known[code]".into(), true),
     ] {
-        let problems = ordinary.guard(&original, &file(top, &body)).problems;
+        let problems = ordinary.guard(&original, &file(top, &body)).unwrap().problems;
         assert_eq!(problems.iter().all(|problem| problem.code != "invented-data"), is_honest, "{body}");
         assert_eq!(problems.is_empty(), is_honest, "{body}");
     }
@@ -367,6 +370,7 @@ fn ordinary_refusals(original: &str, patched: &str) -> Vec<String> {
     Pack::load("python")
         .unwrap()
         .guard(original, patched)
+        .unwrap()
         .problems
         .into_iter()
         .map(|problem| problem.code)

@@ -69,7 +69,7 @@ fn integers_keep_every_digit_or_are_refused() {
 #[test]
 fn python_that_is_too_large_or_too_deep() {
     let pack = Pack::load("python-tools").unwrap();
-    let refusal = |patched: String| pack.guard(BROKEN_TOOL, &patched).problems.remove(0);
+    let refusal = |patched: String| pack.guard(BROKEN_TOOL, &patched).unwrap().problems.remove(0);
     assert_has(&refusal("#".repeat(2 << 20)).message, "`source_bytes`");
     for deep in [
         "(".repeat(100_000),
@@ -85,8 +85,8 @@ fn python_that_is_too_large_or_too_deep() {
 fn only_the_end_of_a_capture_is_read() {
     let stderr = format!("KeyError: 'early'\n{}", "é noise\n".repeat(200_000));
     let pack = Pack::load("python-tools").unwrap();
-    assert_eq!(pack.diagnose(&stderr).error_type, "UnknownError");
-    assert_eq!(pack.diagnose(&(stderr + "IndexError: late")).error_type, "IndexError");
+    assert_eq!(pack.diagnose(&stderr).unwrap().error_type, "UnknownError");
+    assert_eq!(pack.diagnose(&(stderr + "IndexError: late")).unwrap().error_type, "IndexError");
 }
 
 #[test]

@@ -2,15 +2,17 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::api::authoring::LoggedReply;
 use crate::cli::config::Settings;
-use crate::cli::jsonl::{Lines, lines_of};
 use crate::cli::{Stop, io, style};
-use crate::document::{DocumentPack, Options};
+use crate::host::files;
+use crate::host::lines::{Lines, lines_of};
+use crate::{Error, Parser, Policy};
 
 #[derive(clap::Args)]
 pub(super) struct ReplyArgs {
     /// Folders of replies, single replies, or JSONL files with `text` on each line; `-` or none reads JSONL from stdin
-    #[arg(default_value = io::STDIN, hide_default_value = true)]
+    #[arg(default_value = files::STDIN, hide_default_value = true)]
     inputs: Vec<PathBuf>,
     /// A JSON Schema: alone it uses no rules, and beside --pack it replaces the pack's
     #[arg(long, value_name = "FILE")]
@@ -20,55 +22,24 @@ pub(super) struct ReplyArgs {
     allow: Vec<String>,
 }
 
-#[derive(Clone)]
-pub(super) struct Reply {
-    pub id: String,
-    pub text: String,
-    pub options: Options,
-}
-
 /// A line of a log, which may have any other keys.
 #[derive(serde::Deserialize)]
-struct LoggedReply {
+struct Line {
     id: Option<Box<serde_json::value::RawValue>>,
     text: String,
     finish_reason: Option<String>,
 }
 
-/// The files below `folder`, relative to it, in order. Hidden files and editors' backups are left out.
-pub(super) fn files_below(folder: &Path) -> Result<Vec<PathBuf>, Stop> {
-    let (mut files, mut folders) = (Vec::new(), vec![PathBuf::new()]);
-    while let Some(below) = folders.pop() {
-        let unreadable = |error| io::cannot("read", &folder.join(&below), &error);
-        for entry in std::fs::read_dir(folder.join(&below)).map_err(unreadable)? {
-            let entry = entry.map_err(unreadable)?;
-            let name = entry.file_name().to_string_lossy().into_owned();
-            match entry.file_type().map_err(unreadable)? {
-                _ if name.starts_with(['.', '#']) || name.ends_with('~') => {}
-                kind if kind.is_dir() => folders.push(below.join(entry.file_name())),
-                _ if entry.path().is_file() => files.push(below.join(entry.file_name())),
-                _ => {}
-            }
-        }
-    }
-    files.sort();
-    Ok(files)
-}
-
 impl ReplyArgs {
+    pub fn parser(&self, settings: &Settings) -> Result<Parser, Stop> {
+        settings.parser(self.schema.as_deref(), Policy { allow: self.allow.clone(), ..Policy::default() })
+    }
+
     /// What cannot be read is named and passed over, since one bad line should not hide the figures.
-    pub fn each(
-        &self,
-        settings: &Settings,
-        pack: &DocumentPack,
-        mut take: impl FnMut(Reply),
-    ) -> Result<(), Stop> {
-        let (allow, most_bytes) =
-            (settings.allowed(&self.allow, self.schema.as_deref(), pack)?, pack.limits.reply_bytes);
-        let mut count = 0;
-        let mut take = |mut reply: Reply| {
+    pub fn each(&self, parser: &Parser, mut take: impl FnMut(LoggedReply)) -> Result<(), Stop> {
+        let (most_bytes, mut count) = (parser.pack().limits().reply_bytes, 0);
+        let mut take = |reply| {
             count += 1;
-            reply.options.allow.clone_from(&allow);
             take(reply);
         };
         for input in &self.inputs {
@@ -76,7 +47,7 @@ impl ReplyArgs {
                 read_file(input, most_bytes, &mut take)?;
                 continue;
             }
-            for file in files_below(input)? {
+            for file in files::files_below(input)? {
                 read_file(&input.join(file), most_bytes, &mut take).unwrap_or_else(skipped);
             }
         }
@@ -88,27 +59,27 @@ fn skipped(why: impl std::fmt::Display) {
     io::note(format_args!("{} {why}", style::doubtful("skipped:")));
 }
 
-fn read_file(file: &Path, most_bytes: usize, take: &mut dyn FnMut(Reply)) -> Result<(), Stop> {
-    let name = io::name_of(file);
-    if !io::is_stdin(file) && file.extension().is_none_or(|kind| kind != "jsonl" && kind != "ndjson") {
-        return io::read_whole(file).map(|text| take(Reply { id: name, text, options: Options::default() }));
+fn read_file(file: &Path, most_bytes: usize, take: &mut dyn FnMut(LoggedReply)) -> Result<(), Error> {
+    let name = files::name_of(file);
+    if !files::is_stdin(file) && file.extension().is_none_or(|kind| kind != "jsonl" && kind != "ndjson") {
+        return files::read_whole(file).map(|text| take(LoggedReply { id: name, text, finish_reason: None }));
     }
     let (mut lines, mut batch, mut number) = (Lines::open(file, most_bytes)?, Vec::new(), 0);
     loop {
-        lines.next_batch(&mut batch).map_err(|error| io::cannot("read", file, &error))?;
+        lines.next_batch(&mut batch).map_err(|error| files::cannot("read", file, &error))?;
         if batch.is_empty() {
             return Ok(());
         }
         for line in lines_of(&batch) {
             number += 1;
             match serde_json::from_slice(line) {
-                Ok(LoggedReply { id, text, finish_reason }) => take(Reply {
+                Ok(Line { id, text, finish_reason }) => take(LoggedReply {
                     id: id.map_or_else(
                         || format!("{name}:{number}"),
                         |id| serde_json::from_str(id.get()).unwrap_or_else(|_| id.get().into()),
                     ),
                     text,
-                    options: Options { finish_reason, ..Options::default() },
+                    finish_reason,
                 }),
                 Err(error) => skipped(format_args!("reply {number} of {name}: {error}")),
             }

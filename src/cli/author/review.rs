@@ -2,7 +2,8 @@
 
 use std::io::{BufRead, IsTerminal};
 
-use super::{Workspace, snapshot};
+use super::workspaces;
+use crate::api::authoring::{CaseResult, snapshot};
 use crate::cli::config::Settings;
 use crate::cli::{Exit, Stop, io, style};
 
@@ -25,59 +26,40 @@ enum Decision {
 }
 
 pub(in crate::cli) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
-    let workspaces = Workspace::find(settings)?;
-    let mut pending = Vec::new();
-    for workspace in workspaces.iter().filter(|workspace| workspace.root.is_some()) {
-        pending.extend(workspace.snapshots(".snap.new")?.into_iter().map(|name| (workspace, name)));
+    let (workspaces, mut pending) = (workspaces(settings)?, Vec::new());
+    for workspace in &workspaces {
+        pending.extend(workspace.pending()?.into_iter().map(|case| (workspace, case)));
     }
     if pending.is_empty() {
         return io::show("nothing to review; `rulemend test` finds the changes\n").map(|()| Exit::Usable);
     }
     let (mut accepted, mut rejected) = (0, 0);
-    for (index, (workspace, name)) in pending.iter().enumerate() {
-        let (old_file, new_file) =
-            (workspace.on_disk(&snapshot::accepted(name)), workspace.on_disk(&snapshot::pending(name)));
-        let new = io::read_whole(&new_file)?;
+    for (index, (workspace, case)) in pending.iter().enumerate() {
         let decision = match (args.accept_all, args.reject_all) {
             (true, _) => Decision::Accept,
             (_, true) => Decision::Reject,
             _ => {
-                let old = workspace.read(&snapshot::accepted(name))?;
-                io::show(format_args!(
-                    "\n{}\n{}",
-                    style::bold(format_args!(
-                        "[{}/{}] {}",
-                        index + 1,
-                        pending.len(),
-                        name.replace("__", "/")
-                    )),
-                    change(old.as_deref(), &new)
-                ))?;
+                let title = format!("[{}/{}] {}", index + 1, pending.len(), case.name.replace("__", "/"));
+                io::show(format_args!("\n{}\n{}", style::bold(title), change(case)))?;
                 ask()?
             }
         };
         match decision {
-            // The pending file goes only once the snapshot is safe on disk.
-            Decision::Accept => {
-                io::write_atomically(&old_file, &snapshot::render(&snapshot::text_of(&new), Some(&new)))
-                    .map(|()| accepted += 1)?
-            }
-            Decision::Reject => rejected += 1,
-            Decision::Skip => continue,
+            Decision::Accept => workspace.accept(case).map(|()| accepted += 1)?,
+            Decision::Reject => workspace.reject(case).map(|()| rejected += 1)?,
+            Decision::Skip => {}
             Decision::Quit => break,
         }
-        std::fs::remove_file(&new_file).map_err(|error| io::cannot("remove", &new_file, &error))?;
     }
     let left = pending.len() - accepted - rejected;
     io::show(format_args!("{accepted} accepted, {rejected} rejected, {left} still pending\n"))?;
     Ok(Exit::usable_if(left == 0))
 }
 
-fn change(old_file: Option<&str>, new_file: &str) -> String {
-    let (old, new) = (old_file.map(snapshot::text_of).unwrap_or_default(), snapshot::text_of(new_file));
-    let mut text =
-        style::diff((if old_file.is_some() { "snapshot" } else { "no snapshot yet" }, &old), ("now", &new));
-    let (before, after) = (snapshot::fired_in(&old), snapshot::fired_in(&new));
+fn change(CaseResult { old, new, .. }: &CaseResult) -> String {
+    let (label, old) = old.as_deref().map_or(("no snapshot yet", ""), |old| ("snapshot", old));
+    let mut text = style::diff((label, old), ("now", new));
+    let (before, after) = (snapshot::fired_in(old), snapshot::fired_in(new));
     for (label, rules) in
         [(style::good("now fires:"), &after - &before), (style::bad("no longer fires:"), &before - &after)]
     {

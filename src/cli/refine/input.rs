@@ -1,14 +1,12 @@
 //! From the paths on the command line to a project.
 
-use std::io::Read;
 use std::path::{MAIN_SEPARATOR, Path, PathBuf};
 
 use super::Args;
-use crate::cli::{Stop, io};
-use crate::code::project::{LONE_FILE, Project};
-use crate::host::sandbox::Sandbox;
-use crate::loops::refine::Runner;
-use crate::support::limits::Limits;
+use crate::api::code::LONE_FILE;
+use crate::cli::Stop;
+use crate::host::files;
+use crate::{Limits, Project, Runner, Sandbox};
 
 /// `files` and `tests` are paths inside `project`.
 pub(super) struct Input {
@@ -20,7 +18,7 @@ pub(super) struct Input {
 }
 
 fn real(path: &Path) -> Result<PathBuf, Stop> {
-    path.canonicalize().map_err(|error| io::cannot("read", path, &error))
+    path.canonicalize().map_err(|error| files::cannot("read", path, &error).into())
 }
 
 fn inside(root: &Path, path: &Path) -> Result<String, Stop> {
@@ -35,7 +33,7 @@ impl Input {
     pub fn read(args: &Args, sandbox: Sandbox, limits: &Limits) -> Result<(Self, Sandbox), Stop> {
         if args.tests.is_empty() {
             return Self::lone(args, sandbox, limits);
-        } else if args.files.iter().any(|file| io::is_stdin(file)) {
+        } else if args.files.iter().any(|file| files::is_stdin(file)) {
             return Err("--tests needs files in the project; it cannot test stdin".into());
         }
         let root = real(args.root.as_deref().unwrap_or(Path::new(".")))?;
@@ -54,24 +52,17 @@ impl Input {
         if args.files.len() > 1 {
             return Err("several files are a project; name its tests with --tests".into());
         }
-        // UTF-16 with CRLF takes up to four bytes for each of ours.
-        let (file, mut saved, most) =
-            (args.lone_file(), Vec::new(), limits.source_bytes.saturating_mul(4).saturating_add(4));
-        io::open(file)?
-            .take(most as u64)
-            .read_to_end(&mut saved)
-            .map_err(|error| io::cannot("read", file, &error))?;
-        if saved.len() == most {
-            return Err(format!("{}: {}", io::name_of(file), limits.source_message()).into());
-        }
-        let place = real(file).ok().filter(|_| !io::is_stdin(file));
+        let file = args.lone_file();
+        let saved = files::read_bytes(file, limits.source_bytes)?;
+        let saved = saved.ok_or_else(|| format!("{}: {}", files::name_of(file), limits.source_message()))?;
+        let place = real(file).ok().filter(|_| !files::is_stdin(file));
         let name = place.as_ref().map_or(LONE_FILE.into(), |place| {
             let own = || place.file_name().unwrap_or_default().to_string_lossy().into_owned();
             real(Path::new(".")).and_then(|here| inside(&here, place)).unwrap_or_else(|_| own())
         });
         let project = Project::default().with_file(&name, saved);
         if let Some(Err(why)) = project.file(&name) {
-            return Err(format!("cannot read {}: {why}", io::name_of(file)).into());
+            return Err(format!("cannot read {}: {why}", files::name_of(file)).into());
         }
         let sandbox = place.iter().filter_map(|place| place.parent()).fold(sandbox, Sandbox::origin);
         Ok((Self { project, root: None, files: vec![name], tests: Vec::new() }, sandbox))

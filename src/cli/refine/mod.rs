@@ -2,28 +2,24 @@
 
 mod input;
 mod summary;
-mod write;
 
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use input::Input;
-use write::NewFile;
 
-use super::args::{LoopArgs, positive_seconds};
 use super::config::{NO_MODEL, Settings};
+use super::flags::{LoopArgs, positive_seconds};
 use super::interrupt::Interrupts;
 use super::{Exit, Stop, code, io};
-use crate::code::Language;
-use crate::code::project::{Patch, Version, declared_as_utf8};
+use crate::api::code::{Changes, DOUBTS, declared_as_utf8};
+use crate::host::files;
 use crate::host::history::{AttemptRow, Recorder, word_for};
-use crate::host::sandbox::Sandbox;
-use crate::loops::refine::{DOUBTS, RefineAttempt, RefineReport, RefineStatus};
-use crate::loops::refine::{Isolation, Run, Runner};
-use crate::report::error::Error;
-use crate::support::BoxError;
-use crate::support::text::tidy;
+use crate::host::write::{self, NewFile};
+use crate::{
+    BoxError, Error, Isolation, Language, RefineAttempt, RefineReport, RefineStatus, Run, Runner, Sandbox,
+};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -91,7 +87,7 @@ fn set_variable(name: &str) -> Result<String, String> {
 
 impl Args {
     fn lone_file(&self) -> &Path {
-        self.files.first().map_or(io::STDIN.as_ref(), PathBuf::as_path)
+        self.files.first().map_or(files::STDIN.as_ref(), PathBuf::as_path)
     }
 }
 
@@ -128,18 +124,18 @@ impl Runner for Interruptible<'_> {
 
 pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     let lone = args.tests.is_empty().then(|| args.lone_file().to_owned());
-    if args.write && lone.as_deref().is_some_and(io::is_stdin) {
+    if args.write && lone.as_deref().is_some_and(files::is_stdin) {
         return Err("--write needs a file; it cannot write to stdin".into());
     }
     code::one_stdin(lone.iter().chain(&args.stderr))?;
     let pack = settings.code_pack_or(if lone.is_some() { "python-tools" } else { "python" })?;
     let (input, sandbox) = Input::read(args, sandbox(args, settings), &pack.limits())?;
     let name = match (&lone, &args.files[..]) {
-        (Some(file), _) | (_, [file]) => io::name_of(file),
+        (Some(file), _) | (_, [file]) => files::name_of(file),
         _ => args.tests.join(" "),
     };
     let stderr =
-        args.stderr.as_deref().map(|file| io::read_tail(file, pack.limits().stderr_bytes)).transpose()?;
+        args.stderr.as_deref().map(|file| files::read_tail(file, pack.limits().stderr_bytes)).transpose()?;
     let mut looping = settings.for_loop(&args.model, false, false)?;
     if looping.model.is_some() && args.task.is_none() {
         return Err("tell the model what the code is meant to do, with --task TEXT".into());
@@ -150,8 +146,7 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     if let Run::Failed(why) = runner.run("").map_err(Error::Runner)? {
         return Err(format!("the interpreter does not start in the sandbox: {}", why.trim()).into());
     }
-    let recorder = Recorder::open(looping.history_db.as_deref())?;
-    let run = recorder.begin("refine", Some(&name), task)?;
+    let run = Recorder::begin(looping.history_db.as_deref(), "refine", Some(&name), task)?;
     let observer = |attempt: &RefineAttempt| {
         io::note(summary::of_attempt(&name, attempt));
         run.add(&AttemptRow::of_patch(attempt)).map_err(Into::into)
@@ -190,12 +185,10 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
 
 /// Writes the patch and prints it, as the flags say.
 fn deliver(args: &Args, input: &Input, report: &RefineReport, interrupts: &Interrupts) -> Result<(), Stop> {
-    let patch =
-        Patch(report.files.iter().map(|(path, text)| (path.clone(), tidy(text).into_owned())).collect());
-    let version = Version { project: &input.project, patch: &patch };
-    let files = version.bytes()?.into_iter().map(|(path, new)| NewFile {
+    let changes = Changes::new(&input.project, report);
+    let files = changes.bytes()?.into_iter().map(|(path, new)| NewFile {
         path: input.root.as_ref().map_or(args.lone_file().into(), |root| root.join(path)),
-        old: input.project.file(path).and_then(Result::ok).map(|was| &was.saved[..]),
+        old: changes.old_bytes(path),
         new,
     });
     let files = Vec::from_iter(files.filter(|_| args.write));
@@ -205,7 +198,7 @@ fn deliver(args: &Args, input: &Input, report: &RefineReport, interrupts: &Inter
         _ if args.report => io::print_json(report, true)?,
         _ if args.write && written.is_ok() && !args.diff => {}
         Some(code) if !args.diff => io::print(declared_as_utf8(code))?,
-        _ => io::print_bytes(&version.git_diff()?)?,
+        _ => io::print_bytes(&changes.git_diff()?)?,
     }
-    written
+    Ok(written?)
 }

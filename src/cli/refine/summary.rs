@@ -1,7 +1,7 @@
 //! What `refine` says on stderr.
 
 use crate::cli::style;
-use crate::loops::refine::{Evidence, RefineAttempt, RefineReport, RefineStatus};
+use crate::{Evidence, RefineAttempt, RefineReport, RefineStatus};
 
 pub(super) fn of_attempt(name: &str, attempt: &RefineAttempt) -> String {
     let outcome = attempt.failure_reason.as_ref().map_or_else(|| style::good("passed"), style::harmless);

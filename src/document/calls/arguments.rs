@@ -2,7 +2,7 @@
 
 use crate::document::judge::{self, Judge};
 use crate::document::repair::{Outcome, Repairer};
-use crate::document::{DocumentPack, Options, omissions};
+use crate::document::{DocumentPack, ReplyOptions, omissions};
 use crate::report::findings::{Findings, Place};
 use crate::report::{Code, Report};
 use crate::syntax::{Parsed, Unreadable};
@@ -12,7 +12,7 @@ impl DocumentPack {
         &self,
         parsed: Result<Parsed<'_>, Unreadable>,
         text: &str,
-        options: &Options,
+        options: ReplyOptions<'_>,
         judge: Option<Judge<'_>>,
     ) -> Report {
         let refuse = |code, message: String| {

@@ -13,7 +13,7 @@ use serde_json::Value;
 pub use stream::ToolStream;
 
 use super::judge::Judge;
-use super::{DocumentPack, Options, ending};
+use super::{DocumentPack, ReplyOptions, ending};
 use crate::provider::{self, Reply};
 use crate::report::calls::ToolReport;
 use crate::report::findings::{Findings, Place};
@@ -37,7 +37,7 @@ pub(crate) struct Tools {
 pub(crate) type Judges<'j> = &'j [Option<Judge<'j>>];
 
 impl Tools {
-    pub fn normalize(&self, reply: &str, options: &Options, judges: Judges<'_>) -> ToolReport {
+    pub fn normalize(&self, reply: &str, options: ReplyOptions<'_>, judges: Judges<'_>) -> ToolReport {
         if let Some((code, message)) = self.reading.unreadable(reply) {
             return self.refusal(Problem::new(code, "", message));
         }
@@ -52,7 +52,12 @@ impl Tools {
         }
     }
 
-    pub fn normalize_value(&self, reply: &Value, options: &Options, judges: Judges<'_>) -> ToolReport {
+    pub fn normalize_value(
+        &self,
+        reply: &Value,
+        options: ReplyOptions<'_>,
+        judges: Judges<'_>,
+    ) -> ToolReport {
         let limits = &self.reading.limits;
         match reply {
             Value::String(text) => self.normalize(text, options, judges),
@@ -67,21 +72,16 @@ impl Tools {
     pub fn refusal(&self, problem: Problem) -> ToolReport {
         let mut findings = Findings::default();
         findings.problems.push((problem, None));
-        self.verdict(Vec::new(), findings, "", &Options::default())
+        self.verdict(Vec::new(), findings, "", ReplyOptions::default())
     }
 
     fn find(&self, name: &str) -> Option<usize> {
         self.names.find(name, &self.reading.vocabulary)
     }
 
-    fn context(&self, options: &Options) -> Context<'_> {
+    fn context(&self, options: ReplyOptions<'_>) -> Context<'_> {
         let DocumentPack { schema, vocabulary, limits, .. } = &*self.reading;
-        Context {
-            schema,
-            vocabulary,
-            limits,
-            ending: vocabulary.endings.meaning(options.finish_reason.as_deref()),
-        }
+        Context { schema, vocabulary, limits, ending: vocabulary.endings.meaning(options.finish_reason) }
     }
 
     /// `written` is the text that `root` was read from, if any.
@@ -90,7 +90,7 @@ impl Tools {
         root: Node<'_>,
         mut notes: Notes,
         written: &str,
-        options: &Options,
+        options: ReplyOptions<'_>,
         judges: Judges<'_>,
     ) -> ToolReport {
         let vocabulary = &self.reading.vocabulary;
@@ -98,8 +98,8 @@ impl Tools {
         if let Some(problem) = self.reading.fault_of(&reply) {
             return self.refusal(problem);
         }
-        let finish_reason = reply.ending_with(options.finish_reason.as_deref(), vocabulary);
-        let options = &Options { finish_reason, ..options.clone() };
+        let finish_reason = reply.ending_with(options.finish_reason, vocabulary);
+        let options = ReplyOptions { finish_reason: finish_reason.as_deref(), ..options };
         let mut found = self.in_text(&reply.text, &reply.calls, &self.context(options));
         found.reasoning.push(&reply.reasoning);
         notes.trust_backslashes();
@@ -127,9 +127,9 @@ impl Tools {
     }
 
     /// Why a reply with no call is no final answer, or else that it is one.
-    fn without_calls(&self, found: &InText<'_>, options: &Options) -> (Code, &'static str) {
+    fn without_calls(&self, found: &InText<'_>, options: ReplyOptions<'_>) -> (Code, &'static str) {
         let context = self.context(options);
-        let reason = options.finish_reason.as_deref().unwrap_or_default().to_lowercase();
+        let reason = options.finish_reason.unwrap_or_default().to_lowercase();
         if found.reasoning.iter().any(|reasoning| self.has_call_in(reasoning, &context)) {
             (
                 Code::NoAnswer,
@@ -148,7 +148,7 @@ impl Tools {
         &self,
         mut found: InText<'_>,
         reply: &str,
-        options: &Options,
+        options: ReplyOptions<'_>,
         judges: Judges<'_>,
     ) -> ToolReport {
         let ending = self.context(options).ending;
@@ -168,18 +168,19 @@ impl Tools {
             findings.warn(Code::UnknownEnding, Place::default(), ending::doubt(options));
         }
         // No one call need use every fact of the source.
-        let background = options.source.clone().unwrap_or_default();
-        let own =
-            Options { source: options.source.as_ref().map(|_| String::new()), background, ..options.clone() };
-        let checked = calls.into_iter().map(|call| self.check(call, reply, &own, judges)).collect();
+        let background = options.source.unwrap_or_default();
+        let own = ReplyOptions { source: options.source.map(|_| ""), background, ..options };
+        let checked = calls.into_iter().map(|call| self.check(call, reply, own, judges)).collect();
         ToolReport { text, ..self.verdict(checked, findings, reply, options) }
     }
 
-    fn check(&self, call: Call<'_>, reply: &str, options: &Options, judges: Judges<'_>) -> Checked {
+    fn check(&self, call: Call<'_>, reply: &str, options: ReplyOptions<'_>, judges: Judges<'_>) -> Checked {
         let (is_cut_off, Call { id, name, at, arguments }) = (call.is_cut_off(), call);
         let position = self.find(&name);
         let pack = position.map_or(&self.reading, |position| &self.packs[position]);
         let judge = position.and_then(|position| *judges.get(position)?);
+        let tool = position.map_or("", |position| &self.names.all[position].name);
+        let options = ReplyOptions { tool, ..options };
         let refuse = |findings: Findings| pack.assess(findings.into(), reply, options);
         let report = match arguments {
             _ if position.is_none() && !name.is_empty() && !is_cut_off => refuse(Findings::rejection(

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::Tools;
-use crate::document::Options;
+use crate::document::{Options, ParserOptions, ReplyOptions};
 use crate::report::calls::ToolReport;
 use crate::syntax::calls::Follower;
 
@@ -22,14 +22,15 @@ use crate::syntax::calls::Follower;
 /// ```
 pub struct ToolStream {
     tools: Arc<Tools>,
+    options: ParserOptions,
     reply: String,
     follower: Follower,
     is_flushed: bool,
 }
 
 impl ToolStream {
-    pub(crate) fn new(tools: Arc<Tools>) -> Self {
-        Self { tools, reply: String::new(), follower: Follower::default(), is_flushed: false }
+    pub(crate) fn new(tools: Arc<Tools>, options: ParserOptions) -> Self {
+        Self { tools, options, reply: String::new(), follower: Follower::default(), is_flushed: false }
     }
 
     /// For a model whose prompt has opened its reasoning: nothing is passed on before a mark ends that.
@@ -46,7 +47,7 @@ impl ToolStream {
         if self.is_flushed {
             return "";
         }
-        let context = self.tools.context(&Options::default());
+        let context = self.tools.context(ReplyOptions::default());
         self.follower.follow(self.reply.trim_start_matches('\u{feff}'), &context, &self.tools.names)
     }
 
@@ -56,13 +57,23 @@ impl ToolStream {
             return String::new();
         }
         let (reply, context) =
-            (self.reply.trim_start_matches('\u{feff}'), self.tools.context(&Options::default()));
+            (self.reply.trim_start_matches('\u{feff}'), self.tools.context(ReplyOptions::default()));
         self.follower.rest(&self.tools.in_text(reply, &[], &context).text, reply, &context).into()
     }
 
-    /// The report on the whole text, as [`Toolset::normalize_with`](crate::Toolset::normalize_with) gives it.
+    /// The reply so far. It stops growing just past the limit `reply_bytes`, for which it is rejected.
+    pub fn text(&self) -> &str {
+        &self.reply
+    }
+
+    /// Short for [`Toolset::try_parse`](crate::Toolset::try_parse) of the [`text`](Self::text).
     pub fn finish(&self, options: &Options) -> ToolReport {
-        self.tools.normalize(&self.reply, options, &[])
+        let own = self.options.with(options);
+        self.tools.normalize(
+            &self.reply,
+            own.for_reply(options.finish_reason.as_deref(), options.source.as_deref()),
+            &[],
+        )
     }
 }
 

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::Tools;
-use crate::document::Options;
+use crate::document::ReplyOptions;
 use crate::document::secrets::Secrets;
 use crate::report::calls::{ToolCall, ToolReport};
 use crate::report::findings::Findings;
@@ -83,7 +83,7 @@ impl Tools {
         mut calls: Vec<Checked>,
         mut findings: Findings,
         reply: &str,
-        options: &Options,
+        options: ReplyOptions<'_>,
     ) -> ToolReport {
         findings.changes.extend(calls.iter().enumerate().filter_map(|(index, call)| call.respelling(index)));
         // Text that was not read as one tool's arguments may hold a secret of any.
@@ -96,8 +96,11 @@ impl Tools {
             let listed = findings.problems.iter_mut().chain(findings.warnings.iter_mut());
             listed.chain(unknown).for_each(|problem| secrets.hide_in_problem(problem));
         }
-        let mut report =
-            self.reading.assess(findings.into(), reply, &Options { source: None, ..options.clone() });
+        let mut report = self.reading.assess(
+            findings.into(),
+            reply,
+            ReplyOptions { source: None, check: None, ..options },
+        );
         // An agent stops at `no-call`, so that must be the only problem or else not be said.
         if report.problems.len() > 1 {
             report.problems.retain(|problem| !problem.is(Code::NoCall));

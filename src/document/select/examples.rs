@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use serde_json::Value;
 
 use super::roles::has_only_blanks;
-use crate::document::{DocumentPack, Options};
+use crate::document::{DocumentPack, ReplyOptions};
 use crate::report::error::Error;
 use crate::report::findings::Place;
 use crate::report::{Code, Problem};
@@ -36,7 +36,7 @@ impl DocumentPack {
         }
         let blocks = self.prompts.blocks(&self.schema)?;
         let valid =
-            blocks.iter().filter_map(|block| self.normalize(block, &Options::default(), None).document);
+            blocks.iter().filter_map(|block| self.normalize(block, ReplyOptions::default(), None).document);
         Ok(self.examples.get_or_init(|| valid.collect()))
     }
 

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::{DocumentPack, Options};
+use super::{DocumentPack, Options, ParserOptions};
 use crate::report::Report;
 use crate::syntax::Context;
 use crate::syntax::stream::Follower;
@@ -27,6 +27,7 @@ use partial::Partial;
 /// ```
 pub struct Stream {
     pack: Arc<DocumentPack>,
+    options: ParserOptions,
     reply: String,
     follower: Follower,
     partial: Partial,
@@ -36,7 +37,17 @@ impl Stream {
     /// With `is_judged`, the schema does not have the last word, and so shows no repair to be certain.
     pub(crate) fn new(pack: Arc<DocumentPack>, is_judged: bool) -> Self {
         let partial = Partial::new(Arc::clone(&pack), is_judged);
-        Self { pack, reply: String::new(), follower: Follower::new(false), partial }
+        Self {
+            pack,
+            options: ParserOptions::default(),
+            reply: String::new(),
+            follower: Follower::new(false),
+            partial,
+        }
+    }
+
+    pub(crate) fn with_options(self, options: ParserOptions) -> Self {
+        Self { options, ..self }
     }
 
     /// For a model whose prompt has opened its reasoning: nothing is shown before a mark ends that.
@@ -64,9 +75,19 @@ impl Stream {
         self.partial.shown.as_ref()
     }
 
-    /// The report on the whole text, as [`Pack::normalize_with`](crate::Pack::normalize_with) gives it.
+    /// The reply so far. It stops growing just past the limit `reply_bytes`, for which it is rejected.
+    pub fn text(&self) -> &str {
+        &self.reply
+    }
+
+    /// Short for [`Parser::try_parse`](crate::Parser::try_parse) of the [`text`](Self::text).
     pub fn finish(&self, options: &Options) -> Report {
-        self.pack.normalize(&self.reply, options, None)
+        let own = self.options.with(options);
+        self.pack.normalize(
+            &self.reply,
+            own.for_reply(options.finish_reason.as_deref(), options.source.as_deref()),
+            None,
+        )
     }
 }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 use super::LARGEST_ANSWER;
 use super::secrets::Secrets;
 use crate::host::process::{self, End};
+use crate::loops::Request;
 use crate::loops::model::{Completion, Model};
 use crate::support::BoxError;
 use crate::support::text::{cause, clip_middle};
@@ -48,9 +49,9 @@ fn shell(line: &str) -> Command {
 }
 
 impl Model for CommandModel {
-    fn complete(&mut self, prompt: &str) -> Result<Completion, BoxError> {
+    fn complete(&mut self, request: &Request) -> Result<Completion, BoxError> {
         let command = shell(&self.command);
-        let ended = process::run(command, prompt.as_bytes(), self.timeout, LARGEST_ANSWER);
+        let ended = process::run(command, request.prompt.as_bytes(), self.timeout, LARGEST_ANSWER);
         let ended = ended.map_err(|error| format!("cannot start the model command: {}", cause(&error)))?;
         let fault = match ended.end {
             End::Exited(status) if status.success() => match crate::support::text::decode(ended.stdout) {

@@ -1,6 +1,6 @@
 //! A model behind an OpenAI-compatible endpoint.
 
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use serde_json::{Map, Value};
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Uri};
@@ -8,7 +8,9 @@ use ureq::http::{HeaderMap, HeaderName, HeaderValue, Uri};
 use super::LARGEST_ANSWER;
 use super::secrets::Secrets;
 use super::transport;
-use crate::loops::model::{Clock, Completion, Message, Model, Request, really_sleep};
+use crate::host::clock;
+use crate::loops::model::{Clock, Completion, Model};
+use crate::loops::{Message, Request};
 use crate::provider::ProviderError;
 use crate::provider::request::{Body, RESERVED_FIELDS};
 use crate::support::BoxError;
@@ -63,7 +65,7 @@ impl HttpModel {
             is_structured: false,
             timeout: Duration::from_secs(600),
             backoff: Duration::from_millis(500),
-            clock: Box::new(really_sleep),
+            clock: Box::new(clock::sleep),
         }
     }
 
@@ -186,15 +188,11 @@ impl HttpModel {
         let number = |name: &str, per_second: f64| {
             Duration::try_from_secs_f64(header(name)?.parse::<f64>().ok()? / per_second).ok()
         };
-        let date = || {
-            Some(
-                httpdate::parse_http_date(header("retry-after")?)
-                    .ok()?
-                    .duration_since(self.clock.now())
-                    .unwrap_or_default(),
-            )
-        };
-        number("retry-after-ms", 1000.0).or_else(|| number("retry-after", 1.0)).or_else(date)
+        let date = |name: &str| httpdate::parse_http_date(header(name)?).ok();
+        // By the server's own clock, which may differ from ours.
+        let now = date("date").unwrap_or_else(SystemTime::now);
+        let until_date = || Some(date("retry-after")?.duration_since(now).unwrap_or_default());
+        number("retry-after-ms", 1000.0).or_else(|| number("retry-after", 1.0)).or_else(until_date)
     }
 
     fn give_up(&self, message: &str) -> BoxError {
@@ -267,12 +265,8 @@ fn completion_in(body: &str) -> Result<Completion, ProviderError> {
 }
 
 impl Model for HttpModel {
-    fn complete(&mut self, prompt: &str) -> Result<Completion, BoxError> {
-        self.chat(&[Message::new("user", prompt)], None)
-    }
-
-    fn complete_request(&mut self, request: &Request) -> Result<Completion, BoxError> {
-        self.chat(&request.messages, self.is_structured.then_some(&request.schema))
+    fn complete(&mut self, request: &Request) -> Result<Completion, BoxError> {
+        self.chat(&request.messages, request.schema.as_deref().filter(|_| self.is_structured))
     }
 }
 

@@ -10,9 +10,10 @@ use super::report::{GenerateAttempt, GenerateReport, GenerateStatus};
 use crate::document::judge::Judge;
 use crate::document::prompts::Rejection;
 use crate::document::select::examples::Borrowing;
-use crate::document::{DocumentPack, Options};
-use crate::loops::model::{Completion, Message, Request};
+use crate::document::{DocumentPack, Options, ParserOptions, ReplyOptions};
+use crate::loops::model::Completion;
 use crate::loops::retry::{BACKOFF, MAX_ATTEMPTS, delay_after};
+use crate::loops::{Message, Request};
 use crate::provider::Usage;
 use crate::report::error::Error;
 use crate::report::{Code, Problem, Report};
@@ -40,7 +41,8 @@ type Check<'c> = &'c mut dyn FnMut(&Value) -> Result<Vec<Problem>, BoxError>;
 pub struct Dialogue {
     pack: Arc<DocumentPack>,
     pub(super) conversation: Conversation,
-    options: Options,
+    options: ParserOptions,
+    source: Option<String>,
     is_grounded: bool,
     max_attempts: u32,
     backoff: Duration,
@@ -67,11 +69,12 @@ fn repeats(before: &GenerateAttempt, last: &GenerateAttempt) -> bool {
 }
 
 impl Dialogue {
-    pub(crate) fn new(pack: Arc<DocumentPack>, messages: Vec<Message>) -> Self {
+    pub(crate) fn new(pack: Arc<DocumentPack>, options: ParserOptions, messages: Vec<Message>) -> Self {
         Self {
             pack,
             conversation: Conversation::new(messages),
-            options: Options::default(),
+            options,
+            source: None,
             is_grounded: false,
             max_attempts: MAX_ATTEMPTS,
             backoff: BACKOFF,
@@ -81,12 +84,17 @@ impl Dialogue {
         }
     }
 
-    /// How each reply is normalized.
-    pub fn options(self, options: Options) -> Self {
-        Self { options, ..self }
+    /// The text that the document is to be drawn from. Each reply is checked against it.
+    pub fn source(self, source: impl Into<String>) -> Self {
+        Self { source: Some(source.into()), ..self }
     }
 
-    /// Asks again where a valid document differs from its source: that of the options, or else the task.
+    /// Adds to the parser's policy, and sets the source.
+    pub fn options(self, options: Options) -> Self {
+        Self { options: self.options.with(&options), source: options.source.or(self.source), ..self }
+    }
+
+    /// Asks again where a valid document differs from its [`source`](Self::source), which is the task unless set.
     pub fn grounded(self, is_grounded: bool) -> Self {
         Self { is_grounded, ..self }
     }
@@ -120,10 +128,11 @@ impl Dialogue {
             cut_off: self.was_cut_off,
             is_repeated: matches!(&self.attempts[..], [.., before, last] if repeats(before, last)),
         });
-        let prompt = prompts.generation(self.pack.brief(&self.conversation.task, &self.options), rejected)?;
+        let prompt = prompts
+            .generation(self.pack.brief(&self.conversation.task.content, &self.options.policy), rejected)?;
         let (messages, prompt) = self.conversation.continued(prompt);
         let delay = delay_after(self.attempts.len() as u32, self.backoff);
-        Ok(Some(Request { messages, prompt, schema: self.pack.schema.for_providers(), delay }))
+        Ok(Some(Request { messages, prompt, schema: Some(self.pack.schema.for_providers()), delay }))
     }
 
     /// Takes the model's reply to the request.
@@ -156,14 +165,14 @@ impl Dialogue {
         let is_refused = reply.ending(&self.pack.vocabulary) == Ending::Refused;
         let report = match is_refused {
             true => self.pack.refusal(Code::Refusal, reply.refusal_message()),
-            false => self.pack.normalize_for(&reply.text, &self.options_for(&reply), judge),
+            false => self.read(&reply, judge),
         };
         let is_cut_off = report.has(Code::CutOff);
         let goes_on_from_first = request.messages.len() > self.conversation.earlier.len() + 1;
         let first_tokens =
             self.attempts.first().filter(|_| goes_on_from_first).map_or(0, |first| first.usage.input_tokens);
         let cut = reply.usage.cut_of(&request.prompt, first_tokens);
-        let is_blind = cut.as_ref().is_some_and(|cut| !self.options.allows(cut));
+        let is_blind = cut.as_ref().is_some_and(|cut| !self.options.policy.allows(cut));
         let report = self.checked(report, cut, check)?;
         (self.was_cut_off, self.is_hopeless) = (is_cut_off, is_refused || is_blind);
         let number = self.attempts.len() as u32 + 1;
@@ -222,25 +231,20 @@ impl Dialogue {
         is_settled || self.is_hopeless || self.attempts.len() >= self.max_attempts as usize
     }
 
-    fn options_for(&self, reply: &Completion) -> Options {
-        let (Conversation { task, .. }, mut background) =
-            (&self.conversation, self.conversation.background());
-        let source = match &self.options.source {
-            Some(source) => {
-                background += task;
-                Some(source.clone())
-            }
-            None => self.is_grounded.then(|| task.clone()),
-        };
-        Options { finish_reason: reply.finish_reason.clone(), source, background, ..self.options.clone() }
+    fn read(&self, reply: &Completion, judge: Option<Judge<'_>>) -> Report {
+        let (task, mut background) = (&*self.conversation.task.content, self.conversation.background());
+        background.extend(self.source.as_ref().map(|_| task));
+        let source = self.source.as_deref().or(self.is_grounded.then_some(task));
+        let options = self.options.for_reply(reply.finish_reason.as_deref(), source);
+        self.pack.normalize_for(&reply.text, ReplyOptions { background: &background, ..options }, judge)
     }
 
     /// Rejects a valid document that copies an example, or that fails the caller's check.
     fn checked(&self, mut report: Report, cut: Option<Problem>, check: Check<'_>) -> Result<Report, Error> {
         let (mut problems, mut warnings) = (Vec::new(), Vec::from_iter(cut));
         if let Some(document) = &report.document {
-            let source = self.options.source.as_deref().unwrap_or_default();
-            let said = [&self.conversation.background(), &self.conversation.task, source].join("\n");
+            let source = self.source.as_deref().unwrap_or_default();
+            let said = [&self.conversation.background(), &self.conversation.task.content, source].join("\n");
             match self.pack.borrowing(document, &said)? {
                 Borrowing::Whole(copy) => problems.push(copy),
                 Borrowing::Values(values) => {
@@ -249,9 +253,10 @@ impl Dialogue {
                     problems = check(document).map_err(Error::Interrupted)?;
                 }
             }
-            problems
-                .extend(warnings.extract_if(.., |warning| warning.doubt && !self.options.allows(warning)));
-            problems.extend(warnings.iter().filter(|_| self.options.deny_warnings).cloned());
+            problems.extend(
+                warnings.extract_if(.., |warning| warning.doubt && !self.options.policy.allows(warning)),
+            );
+            problems.extend(warnings.iter().filter(|_| self.options.policy.deny_warnings).cloned());
         }
         report.warnings.append(&mut warnings);
         Ok(if problems.is_empty() { report } else { self.pack.reject(report, problems) })

@@ -8,7 +8,8 @@ pub use dialogue::Dialogue;
 pub use report::{GenerateAttempt, GenerateReport, GenerateStatus};
 use serde_json::Value;
 
-use super::model::{Message, Model};
+use super::Message;
+use super::model::{Clock, Model};
 use super::retry::{RetryPolicy, retry_setters};
 use crate::document::Options;
 use crate::report::Problem;
@@ -28,8 +29,8 @@ pub struct Generate<'a> {
 }
 
 impl<'a> Generate<'a> {
-    pub(crate) fn new(dialogue: Result<Dialogue, Error>) -> Self {
-        Self { dialogue, check: Box::new(|_| Ok(Vec::new())), retries: RetryPolicy::default() }
+    pub(crate) fn new(dialogue: Result<Dialogue, Error>, clock: impl Clock + 'a) -> Self {
+        Self { dialogue, check: Box::new(|_| Ok(Vec::new())), retries: RetryPolicy::new(clock) }
     }
 
     retry_setters!(GenerateAttempt);
@@ -66,7 +67,7 @@ impl<'a> Generate<'a> {
             self.dialogue?.max_attempts(self.retries.max_attempts).backoff(self.retries.backoff);
         while let Some(request) = dialogue.request()? {
             self.retries.wait(request.delay)?;
-            let reply = model.complete_request(&request).map_err(Error::Model)?;
+            let reply = model.complete(&request).map_err(Error::Model)?;
             self.retries.observe(dialogue.feed_checked(reply, &mut self.check)?)?;
         }
         Ok(dialogue.report())

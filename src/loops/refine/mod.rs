@@ -22,7 +22,7 @@ pub use report::{AttemptOutcome, Evidence, RefineAttempt, RefineReport, RefineSt
 pub use runner::{Isolation, Run, Runner};
 use suite::Suite;
 
-use super::model::Model;
+use super::model::{Clock, Model};
 use super::retry::{RetryPolicy, delay_after, retry_setters};
 use crate::code::project::{LONE_FILE, Patch, Project, Roles, SourceFile};
 use crate::code::{CodePack, Language};
@@ -83,9 +83,11 @@ impl<'a> Refine<'a> {
         wrong_pack: Option<Error>,
         task: &'a str,
         code: Option<&'a str>,
+        clock: impl Clock + 'a,
     ) -> Self {
         let files = Vec::from_iter(code.map(|_| LONE_FILE.into()));
-        let (tests, project, stderr, language, analysis, allow, retries) = Default::default();
+        let (tests, project, stderr, language, analysis, allow) = Default::default();
+        let retries = RetryPolicy::new(clock);
         Self {
             pack,
             wrong_pack,

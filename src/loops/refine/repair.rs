@@ -171,7 +171,7 @@ impl Repair<'_> {
     }
 
     fn call(&mut self, model: &mut dyn Model, prompt: &str) -> Result<Completion, Error> {
-        let reply = model.complete(prompt).map_err(Error::Model)?;
+        let reply = model.complete(&prompt.into()).map_err(Error::Model)?;
         self.report.usage += reply.usage;
         self.report.warnings.extend(reply.usage.cut_of(prompt, 0));
         Ok(reply)

@@ -4,8 +4,8 @@ use serde::Deserialize;
 use toml::Spanned;
 use toml::de::{DeArray, DeTable, DeValue, Deserializer};
 
+use super::files::{Files, Location};
 use super::format::{FORMAT, FileSpec, MANIFEST_KEYS};
-use super::source::Location;
 use crate::support::fault::{Faults, with_hint};
 use crate::support::rule_file::RuleFile;
 
@@ -17,6 +17,7 @@ pub(super) struct File {
 
 impl File {
     pub fn parse(
+        files: &Files<'_>,
         location: Location,
         text: String,
         generation: usize,
@@ -24,7 +25,7 @@ impl File {
         faults: &mut Faults,
     ) -> Self {
         let mut source =
-            RuleFile { name: location.to_string(), text, generation, is_manifest, skipped: Vec::new() };
+            RuleFile { name: files.name(&location), text, generation, is_manifest, skipped: Vec::new() };
         let spec = FileSpec::parse(&mut source, faults);
         Self { location, source, spec }
     }

@@ -1,37 +1,37 @@
-//! Python callables as the model, the runner and the clock.
+//! The loop for code, with Python callables as the model, the runner and the clock.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
 use pyo3::prelude::*;
-use serde_json::{Map, Value};
 
-use super::convert::{deserialized, value_error};
-use crate::code::Language;
-use crate::code::project::Project;
-use crate::loops::model::Completion;
-use crate::loops::refine::Refine;
-use crate::loops::refine::{Isolation, Run, Runner};
-use crate::pack::Pack;
-use crate::provider::Usage;
-use crate::support::BoxError;
-use crate::tree::Node;
-use crate::vocabulary::Vocabulary;
+use super::convert::{deserialized, serialized};
+use super::dialogue::{completion, seconds};
+use super::history::RecordedRun;
+use crate::host::history::AttemptRow;
+use crate::{BoxError, Completion, Error, Isolation, Language, Pack, Project, Refine, Run, Runner};
 
-pub(super) fn seconds(seconds: f64) -> PyResult<Duration> {
-    Duration::try_from_secs_f64(seconds)
-        .map_err(|_| value_error(format_args!("{seconds} is not a number of seconds")))
+#[pyfunction]
+pub(super) fn refine<'py>(
+    pack: &super::pack::Pack,
+    job: &Bound<'py, PyAny>,
+    model: Option<Bound<'py, PyAny>>,
+    runner: Bound<'py, PyAny>,
+    sandbox: Option<Bound<'py, Sandbox>>,
+    record: &RecordedRun,
+) -> PyResult<Bound<'py, PyAny>> {
+    let (py, given) = (job.py(), deserialized::<RefineJob>(job)?);
+    let job = given.on(&pack.0)?.clock(clock(py));
+    let job = job.on_attempt(|attempt| Ok(record.add(py, &AttemptRow::of_patch(attempt))?));
+    let mut runner = CallersRunner { callable: runner, sandbox };
+    let report = match &model {
+        Some(model) => job.run(&mut as_model(model), &mut runner),
+        None => job.run_without_model(&mut runner),
+    };
+    serialized(py, &report?)
 }
 
-/// Its `usage` may be in any provider's words.
-pub(super) fn completion(reply: &Bound<'_, PyAny>) -> PyResult<Completion> {
-    let mut fields: Map<String, Value> = deserialized(reply)?;
-    let usage = fields.shift_remove("usage").unwrap_or_default();
-    let usage = Usage::read(&Node::borrowing(&usage), &Vocabulary::base().providers);
-    Ok(Completion { usage, ..serde_json::from_value(fields.into()).map_err(value_error)? })
-}
-
-pub(super) fn model(callable: &Bound<'_, PyAny>) -> impl FnMut(&str) -> Result<Completion, BoxError> {
+fn as_model(callable: &Bound<'_, PyAny>) -> impl FnMut(&str) -> Result<Completion, BoxError> {
     move |prompt| {
         callable.py().check_signals()?;
         Ok(completion(&callable.call1((prompt,))?)?)
@@ -39,10 +39,10 @@ pub(super) fn model(callable: &Bound<'_, PyAny>) -> impl FnMut(&str) -> Result<C
 }
 
 /// A caller's runner. The sandbox, if that is what it calls, also knows the project and what it withholds.
-pub(super) struct CallersRunner<'py> {
+struct CallersRunner<'py> {
     /// It returns `None` for a run past its time limit, or else whether it passed, and its stderr.
-    pub callable: Bound<'py, PyAny>,
-    pub sandbox: Option<Bound<'py, Sandbox>>,
+    callable: Bound<'py, PyAny>,
+    sandbox: Option<Bound<'py, Sandbox>>,
 }
 
 impl Runner for CallersRunner<'_> {
@@ -72,7 +72,7 @@ impl Runner for CallersRunner<'_> {
 
 /// The arguments of `rulemend.refine` that are plain data.
 #[derive(serde::Deserialize)]
-pub(super) struct RefineJob {
+struct RefineJob {
     task: String,
     code: Option<String>,
     stderr: Option<String>,
@@ -86,7 +86,7 @@ pub(super) struct RefineJob {
 }
 
 impl RefineJob {
-    pub fn on(&self, pack: &Pack) -> PyResult<Refine<'_>> {
+    fn on(&self, pack: &Pack) -> PyResult<Refine<'_>> {
         let mut job = match &self.code {
             Some(code) => pack.refine(&self.task, code),
             None => pack.refine_project(&self.task, &self.tests),
@@ -105,12 +105,12 @@ impl RefineJob {
 }
 
 /// Python's own sleep lets other threads run, and Ctrl-C through.
-pub(super) fn clock(py: Python<'_>) -> impl FnMut(Duration) -> Result<(), BoxError> {
+fn clock(py: Python<'_>) -> impl FnMut(Duration) -> Result<(), BoxError> {
     move |wait| Ok(py.import("time")?.call_method1("sleep", (wait.as_secs_f64(),)).map(drop)?)
 }
 
 #[pyclass(frozen, module = "rulemend._native")]
-pub(super) struct Sandbox(crate::host::sandbox::Sandbox);
+pub(super) struct Sandbox(crate::Sandbox);
 
 #[pymethods]
 impl Sandbox {
@@ -123,12 +123,12 @@ impl Sandbox {
         project: Option<PathBuf>,
         env: Vec<String>,
     ) -> PyResult<Self> {
-        let sandbox = crate::host::sandbox::Sandbox::new(python)
+        let sandbox = crate::Sandbox::new(python)
             .timeout(seconds(timeout)?)
             .memory_bytes(memory_bytes)
             .unconfined(unconfined);
-        let sandbox = env.into_iter().fold(sandbox, crate::host::sandbox::Sandbox::env);
-        Ok(Self(project.into_iter().fold(sandbox, crate::host::sandbox::Sandbox::project)))
+        let sandbox = env.into_iter().fold(sandbox, crate::Sandbox::env);
+        Ok(Self(project.into_iter().fold(sandbox, crate::Sandbox::project)))
     }
 
     fn run(&self, py: Python<'_>, code: &str) -> PyResult<Option<(bool, String)>> {
@@ -150,6 +150,6 @@ impl Sandbox {
             })
         });
         interrupt?;
-        Ok(run.map_err(crate::report::error::Error::Runner)?)
+        Ok(run.map_err(Error::Runner)?)
     }
 }

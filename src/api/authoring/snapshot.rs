@@ -41,7 +41,7 @@ pub(super) fn render(text: &str, old_file: Option<&str>) -> String {
 }
 
 /// The rules that a report's snapshot lists, outside its document.
-pub(super) fn fired_in(text: &str) -> BTreeSet<&str> {
+pub(crate) fn fired_in(text: &str) -> BTreeSet<&str> {
     let mut section = "";
     let in_lists = text.lines().filter(|line| {
         section = if line.starts_with(char::is_alphabetic) { line } else { section };

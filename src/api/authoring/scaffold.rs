@@ -1,0 +1,148 @@
+//! The files of a new pack: a copy of a bundled one, or a thin one with sample cases.
+
+use std::path::{Path, PathBuf};
+
+use indexmap::IndexMap;
+
+use super::snapshot;
+use super::workspace::{Workspace, bundled_bytes};
+use crate::api::Pack;
+use crate::host::files::Disk;
+use crate::pack::Recipe;
+use crate::pack::files::{BUNDLED_PACKS, FileSystem, Location, shortened};
+use crate::report::error::Error;
+use crate::support::bundled::bundled;
+
+const EDITOR_SCHEMA: &str = "schemas/rules.schema.json";
+const SAMPLE_RULE: &str = r#"
+# Rules go here. This one would rename a key:
+#
+# [[rule]]
+# id = "title-alias"
+# why = "Models call the name a title."
+# select = "$"
+# rename = { title = "name" }
+"#;
+
+pub(crate) struct NewPack {
+    pub name: String,
+    /// Paths inside the pack's folder, and their contents.
+    pub files: Vec<(PathBuf, Vec<u8>)>,
+}
+
+impl NewPack {
+    fn new(name: String, mut files: Vec<(PathBuf, Vec<u8>)>) -> Self {
+        files.push((EDITOR_SCHEMA.into(), bundled(Path::new(EDITOR_SCHEMA)).unwrap_or_default().into()));
+        files.sort();
+        files.dedup();
+        Self { name, files }
+    }
+}
+
+pub(crate) fn copy(pack: &Path) -> Result<NewPack, Error> {
+    let workspace = Workspace::open(pack, &IndexMap::new())?;
+    if workspace.root.is_some() {
+        let packs = BUNDLED_PACKS.join(", ");
+        return Err(Error::Input(format!(
+            "only a bundled pack ({packs}) is copied; to build on this one, use --extend"
+        )));
+    }
+    let opened = workspace.load()?.current().files.opened.clone();
+    let mut plan: Vec<_> = opened
+        .iter()
+        .map(|file| (file.path().into(), bundled(file.path()).unwrap_or_default().into()))
+        .collect();
+    let cases = workspace
+        .list(&workspace.cases_folder())?
+        .into_iter()
+        .map(|case| workspace.cases_folder().join(case));
+    let snapshots = workspace.snapshots(".snap")?.into_iter().map(|name| snapshot::accepted(&name));
+    plan.extend(
+        cases.chain(snapshots).map(|path| (path.clone(), bundled_bytes(&path).unwrap_or_default().into())),
+    );
+    Ok(NewPack::new(workspace.name, plan))
+}
+
+/// A pack in `folder` that extends `parent`, has the schema in the file `schema`, or both.
+pub(crate) fn thin(
+    folder: &Path,
+    name: Option<&str>,
+    parent: Option<&Path>,
+    schema: Option<&Path>,
+    limits: &IndexMap<String, u64>,
+) -> Result<NewPack, Error> {
+    let recipe = Recipe::new(parent, schema, limits, &Disk)?;
+    let folder = shortened(&Disk.working_directory().join(folder));
+    let name = name.map(String::from).or_else(|| {
+        Some(folder.file_name()?.to_str()?.replace(|c: char| !c.is_alphanumeric() && c != '_', "-"))
+    });
+    let name = name.filter(|name| {
+        !name.is_empty()
+            && !name.contains("__")
+            && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'))
+    });
+    let name =
+        name.ok_or(Error::Input("give the pack a name of letters, digits and `-` with --name".into()))?;
+    let (pack, mut plan) = (Pack::of(&recipe)?, Vec::new());
+    let quoted = |path: &Path| toml::Value::from(path.to_string_lossy().replace('\\', "/"));
+    let mut manifest = format!("#:schema ../{EDITOR_SCHEMA}\nformat = 1\n");
+    match &recipe.manifest {
+        Some(Location::Bundled(_)) => manifest += &format!("extend = \"{}\"\n", recipe.name()),
+        Some(Location::File(parent)) => {
+            manifest +=
+                &format!("extend = {}\n", quoted(&relative(&shortened(parent), &folder.join("rules"))))
+        }
+        None => {}
+    }
+    if schema.is_some() {
+        let file = Path::new("schemas").join(if name == "rules" {
+            "document.schema.json".into()
+        } else {
+            format!("{name}.schema.json")
+        });
+        manifest += &format!("schema = {}\n", quoted(&Path::new("..").join(&file)));
+        plan.push((file, format!("{:#}\n", pack.current().documents.schema.source()).into()));
+    }
+    let is_for_documents = pack.current().documents.has_schema;
+    plan.push((
+        Path::new("rules").join(format!("{name}.toml")),
+        (manifest + if is_for_documents { SAMPLE_RULE } else { "" }).into(),
+    ));
+    let workspace = Workspace { recipe, name, root: None };
+    for (file, input) in samples(&pack) {
+        let case = workspace.run_case(&pack, Path::new(file), input.clone())?;
+        plan.extend([
+            (snapshot::accepted(&case.snapshot), snapshot::render(&case.text, None).into()),
+            (case.file, input.into()),
+        ]);
+    }
+    Ok(NewPack::new(workspace.name, plan))
+}
+
+fn samples(pack: &Pack) -> Vec<(&'static str, String)> {
+    let pack = pack.current();
+    if !pack.documents.has_schema && !pack.code.errors.is_empty() {
+        let stderr = "Traceback (most recent call last):\n  File \"tool.py\", line 2, in ratio\n    \
+            return a / b\nZeroDivisionError: division by zero\n";
+        return vec![("division-by-zero.stderr", stderr.into())];
+    }
+    let example = pack
+        .documents
+        .prompts
+        .example
+        .clone()
+        .or_else(|| pack.documents.schema.source()["examples"].get(0).map(crate::syntax::emit::to_yaml));
+    let example = example
+        .map(|example| ("example.md", format!("Here it is:\n\n```yaml\n{}\n```\n", example.trim_end())));
+    [("empty-object.json", "{}\n".into()), ("cut-off.md", "```json\n{\"name\": \"unfinis\n".into())]
+        .into_iter()
+        .chain(example)
+        .collect()
+}
+
+/// The way from `folder` to `target`, both absolute, so that the two packs can move together.
+fn relative(target: &Path, folder: &Path) -> PathBuf {
+    let shared = target.iter().zip(folder).take_while(|(a, b)| a == b).count();
+    let up = folder.iter().skip(shared).map(|_| std::ffi::OsStr::new(".."));
+    if shared > 1 { up.chain(target.iter().skip(shared)).collect() } else { target.into() }
+}

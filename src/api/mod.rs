@@ -1,0 +1,31 @@
+//! All that a front end uses: the command, Python, and a program that embeds the crate.
+
+#[cfg(feature = "cli")]
+pub(crate) mod authoring;
+mod cache;
+#[cfg(feature = "refine")]
+pub(crate) mod code;
+mod pack;
+mod parser;
+#[cfg(feature = "python")]
+pub(crate) mod providers;
+mod reply;
+mod tool_dialogue;
+mod toolset;
+
+pub use pack::Pack;
+pub use parser::Parser;
+pub use reply::Reply;
+pub use tool_dialogue::ToolDialogue;
+pub use toolset::Toolset;
+
+// What front ends need beside the public types, to convert arguments and to print results.
+#[cfg(any(feature = "cli", feature = "python"))]
+pub(crate) use crate::report::Code;
+#[cfg(feature = "python")]
+pub(crate) use crate::{document::judge::Judge, document::judge::Objection, tree::push_token};
+#[cfg(feature = "cli")]
+pub(crate) use crate::{
+    pack::schema_files::parse as parse_by_extension,
+    support::{diff, fault::toml_fault, text},
+};

@@ -1,0 +1,126 @@
+//! Asks again until a model's turn is valid calls or a final answer. It does no I/O.
+
+use std::time::Duration;
+
+use super::Toolset;
+use super::reply::{Body, Reply};
+use crate::loops::retry::{BACKOFF, MAX_ATTEMPTS, delay_after};
+use crate::loops::{Message, Request};
+use crate::provider::{self, turns};
+use crate::report::calls::ToolReport;
+use crate::report::error::Error;
+use crate::report::{Code, Status};
+use crate::support::text::clip_middle;
+use crate::syntax::Notes;
+use crate::tree::{Node, nests_within};
+
+/// How much of a rejected text the model is shown again, in characters.
+const LONGEST_ECHO: usize = 8000;
+
+/// One turn of an agent, with the calls to the model left to you. Send your tools with each request.
+///
+/// ```
+/// use rulemend::{Message, Toolset};
+/// let dim = serde_json::json!({"name": "dim", "input_schema": {"required": ["level"]}});
+/// let mut dialogue = Toolset::new(&dim)?.dialogue([Message::new("user", "Dim it to 40.")]);
+/// let mut replies = ["[dim()]", "[dim(level=40)]"].into_iter();
+/// while let Some(_request) = dialogue.request() {
+///     dialogue.feed(replies.next().unwrap())?;
+/// }
+/// assert_eq!(dialogue.attempts()[1].calls[0].arguments, Some(serde_json::json!({"level": 40})));
+/// # Ok::<(), rulemend::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct ToolDialogue {
+    tools: Toolset,
+    messages: Vec<Message>,
+    /// The last rejected reply and the answer to it.
+    retry: Vec<Message>,
+    attempts: Vec<ToolReport>,
+    max_attempts: u32,
+    backoff: Duration,
+}
+
+impl ToolDialogue {
+    pub(super) fn new(tools: Toolset, messages: Vec<Message>) -> Self {
+        let (retry, attempts) = Default::default();
+        Self { tools, messages, retry, attempts, max_attempts: MAX_ATTEMPTS, backoff: BACKOFF }
+    }
+
+    /// How often the model is asked: 3 times unless set, and at least once.
+    pub fn max_attempts(self, max_attempts: u32) -> Self {
+        Self { max_attempts: max_attempts.max(1), ..self }
+    }
+
+    /// The [`delay`](Request::delay) of the second request, which then doubles: 1 second unless set.
+    pub fn backoff(self, backoff: Duration) -> Self {
+        Self { backoff, ..self }
+    }
+
+    /// What to ask the model now, or `None` at the end. It stays the same until a reply is fed.
+    pub fn request(&self) -> Option<Request> {
+        let delay = delay_after(self.attempts.len() as u32, self.backoff);
+        (!self.is_over()).then(|| Request::of_chat([&self.messages[..], &self.retry].concat(), delay))
+    }
+
+    /// Takes the model's reply to the request.
+    ///
+    /// # Errors
+    /// [`Error::Ended`] if there was no request.
+    pub fn feed<'r>(&mut self, reply: impl Into<Reply<'r>>) -> Result<&ToolReport, Error> {
+        let reply = reply.into();
+        self.add(reply, self.tools.try_parse(reply))
+    }
+
+    /// The report on each reply so far. The last is the outcome.
+    pub fn attempts(&self) -> &[ToolReport] {
+        &self.attempts
+    }
+
+    /// Takes a reply that the toolset has read already.
+    pub(crate) fn add(&mut self, reply: Reply<'_>, read: ToolReport) -> Result<&ToolReport, Error> {
+        if self.is_over() {
+            return Err(Error::Ended);
+        }
+        if let Some(prompt) = &read.report.retry_prompt {
+            self.retry = self.turns_after(reply.body, &read, prompt);
+        }
+        Ok(self.attempts.push_mut(read))
+    }
+
+    fn is_over(&self) -> bool {
+        let is_final = |last: &ToolReport| {
+            last.report.status != Status::Rejected || last.has_no_call() || last.report.has(Code::Refusal)
+        };
+        self.attempts.last().is_some_and(is_final) || self.attempts.len() >= self.max_attempts as usize
+    }
+
+    /// Calls that the provider parsed are answered with tool results. Any other reply is answered in text.
+    fn turns_after(&self, reply: Body<'_>, read: &ToolReport, retry_prompt: &str) -> Vec<Message> {
+        let tools = &self.tools.tools;
+        let said = match reply {
+            Body::Text(text) => text.into(),
+            Body::Value(value) | Body::Message(value) if nests_within(value, tools.reading.limits.depth) => {
+                let results = read.calls.iter().map(|call| call.id.as_deref().zip(call.message.as_deref()));
+                let native =
+                    Option::from_iter(results).and_then(|all: Vec<_>| turns::with_errors(value, &all));
+                if let Some(turns) = native.and_then(|turns| serde_json::from_value(turns.into()).ok()) {
+                    return turns;
+                }
+                let (root, vocabulary) = (Node::borrowing(value), &tools.reading.vocabulary);
+                provider::Reply::read(root, &mut Notes::default(), &tools.names, vocabulary).answer()
+            }
+            _ => String::new(),
+        };
+        // Providers refuse an empty turn.
+        let said = if said.trim().is_empty() { "…".into() } else { clip_middle(&said, LONGEST_ECHO) };
+        vec![Message::new("assistant", said), Message::new("user", retry_prompt)]
+    }
+}
+
+impl std::fmt::Debug for ToolDialogue {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("ToolDialogue").field("attempts", &self.attempts.len()).finish_non_exhaustive()
+    }
+}

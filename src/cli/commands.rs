@@ -1,0 +1,139 @@
+//! The commands. Each one's own flags are beside its code.
+
+use clap::{CommandFactory, Parser, Subcommand};
+
+use super::config::Settings;
+use super::flags::PackArgs;
+use super::{Exit, Stop, author, code, generate, history, io, normalize, refine};
+
+/// Repairs what language models get almost right: YAML and JSON replies, and failed Python tools.
+#[derive(Parser)]
+#[command(name = "rulemend", version, max_term_width = 100)]
+#[command(after_help = "Example:\n  rulemend normalize reply.md\n\n\
+    Exit codes: 0 usable; 1 rejected, refused, given up, or a snapshot differs; 2 the call, the pack, a file \
+    or the model endpoint is at fault.")]
+pub(super) struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    // They may also stand before the command.
+    #[command(flatten)]
+    pack: PackArgs,
+}
+
+// The flags of a command that loads a pack.
+#[derive(clap::Args)]
+pub(super) struct WithPack<A: clap::Args> {
+    #[command(flatten)]
+    own: A,
+    #[command(flatten)]
+    pack: PackArgs,
+}
+
+impl<A: clap::Args> WithPack<A> {
+    fn run(self, outer: PackArgs, command: fn(&A, &Settings) -> Result<Exit, Stop>) -> Result<Exit, Stop> {
+        command(&self.own, &Settings::read(outer.and(self.pack))?)
+    }
+}
+
+fn examples(calls: &[&str]) -> String {
+    format!("Example{}:\n  {}", if calls.len() > 1 { "s" } else { "" }, calls.join("\n  "))
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Repair replies into valid documents, or say why not
+    #[command(after_help = examples(&[
+        "rulemend normalize reply.md",
+        "rulemend normalize --schema invoice.json --format json reply.txt",
+        "rulemend normalize --tools tools.json reply.txt",
+        "rulemend normalize --jsonl < replies.jsonl",
+    ]))]
+    Normalize(WithPack<normalize::Args>),
+    /// Ask a model for a document until one is valid
+    #[command(after_help = examples(&[
+        "rulemend generate --task 'Monthly momentum' --base-url http://localhost:11434/v1 --model llama3",
+    ]))]
+    Generate(WithPack<generate::Args>),
+    /// Classify what a failed Python program wrote to stderr
+    #[command(after_help = examples(&["python tool.py 2>&1 | rulemend diagnose"]))]
+    Diagnose(WithPack<code::DiagnoseArgs>),
+    /// Print the prompt that asks a model to patch failed code
+    #[command(after_help = examples(&[
+        "rulemend prompt --code tool.py --stderr error.txt --task 'Mean of the last n prices'",
+    ]))]
+    Prompt(WithPack<code::PromptArgs>),
+    /// Check a patch without running it
+    #[command(after_help = examples(&["rulemend guard tool.py patched.py"]))]
+    Guard(WithPack<code::GuardArgs>),
+    /// Repair a Python project or file whose tests fail
+    #[command(after_help = examples(&[
+        "rulemend refine --tests tests --task 'Add the tax' --model-command 'ollama run llama3'",
+        "rulemend refine tool.py --task 'Mean of the last n prices' --model-command 'ollama run llama3'",
+    ]))]
+    Refine(WithPack<refine::Args>),
+    /// Write a pack to edit: a copy of a bundled one, one that extends another, or one for a schema
+    #[command(after_help = examples(&[
+        "rulemend init my-copy --pack strategy",
+        "rulemend init desk --extend strategy",
+        "rulemend init invoices --schema invoice.json",
+    ]))]
+    Init(WithPack<author::init::Args>),
+    /// Report every fault of a pack
+    #[command(after_help = examples(&["rulemend lint --pack desk"]))]
+    Lint(PackArgs),
+    /// Run a pack's cases against their snapshots
+    #[command(after_help = examples(&["rulemend test --pack desk --watch"]))]
+    Test(WithPack<author::test::Args>),
+    /// Accept or reject the snapshot changes that `test` found
+    #[command(after_help = examples(&["rulemend review --pack desk"]))]
+    Review(WithPack<author::review::Args>),
+    /// Show how a pack does on many replies
+    #[command(after_help = examples(&["rulemend stats replies/ --pack desk --against strategy"]))]
+    Stats(WithPack<author::stats::Args>),
+    /// Propose rules for recurring rejections
+    #[command(after_help = examples(&["rulemend suggest replies.jsonl --pack desk"]))]
+    Suggest(WithPack<author::suggest::Args>),
+    /// List the runs that `refine` and `generate` recorded, or show one
+    #[command(after_help = examples(&[
+        "rulemend history --history-db runs.db",
+        "rulemend history --history-db runs.db 3",
+    ]))]
+    History(history::Args),
+    /// Print a completion script for a shell
+    #[command(after_help = examples(&["source <(rulemend completions bash)"]))]
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+impl Cli {
+    pub fn run(self) -> Result<Exit, Stop> {
+        let outer = self.pack;
+        match self.command {
+            Command::History(_) | Command::Completions { .. }
+                if outer.pack.is_some() || !outer.limit.is_empty() =>
+            {
+                Err("this command loads no pack, so it takes neither --pack nor --limit".into())
+            }
+            Command::Normalize(args) => args.run(outer, normalize::run),
+            Command::Diagnose(args) => args.run(outer, code::diagnose),
+            Command::Prompt(args) => args.run(outer, code::prompt),
+            Command::Guard(args) => args.run(outer, code::guard),
+            Command::Refine(args) => args.run(outer, refine::run),
+            Command::Generate(args) => args.run(outer, generate::run),
+            Command::Init(args) => args.run(outer, author::init::run),
+            Command::Lint(pack) => author::lint(&Settings::read(outer.and(pack))?),
+            Command::Test(args) => args.run(outer, author::test::run),
+            Command::Review(args) => args.run(outer, author::review::run),
+            Command::Stats(args) => args.run(outer, author::stats::run),
+            Command::Suggest(args) => args.run(outer, author::suggest::run),
+            Command::History(args) => history::run(&args, &Settings::read(outer)?),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "rulemend", &mut script);
+                io::print_bytes(&script).map(|()| Exit::Usable)
+            }
+        }
+    }
+}
