@@ -1,4 +1,4 @@
-"""Programs written against the names of release 0.1.0. These tests are only ever added to."""
+"""Programs that follow the released manual. One changes only with an upgrade step in CHANGELOG.md."""
 
 import pickle
 import sys
@@ -27,7 +27,7 @@ class Parcel(pydantic.BaseModel):
 def assert_record(record, cls, fields):
     assert isinstance(record, cls) and isinstance(record, dict)
     for field in fields.split():
-        assert getattr(record, field) == record.get(field)
+        assert getattr(record, field) is record[field]
 
 
 def test_packs_and_reports(repo):
@@ -47,7 +47,8 @@ def test_packs_and_reports(repo):
 
     valid, rejected = pack.normalize_many(replies=[{"grams": 1}, "grams: heavy"], **OPTIONS)
     assert (valid.status, rejected.problems[0].code) == ("valid", "type")
-    assert_record(rejected.problems[0], rulemend.Problem, "code pointer message line column rule")
+    assert_record(rejected.problems[0], rulemend.Problem, "code pointer message line column")
+    assert rejected.problems[0].rule is None
     with pytest.raises(rulemend.PackError) as raised:
         rulemend.Pack.load("absent.toml")
     assert isinstance(raised.value, ValueError)
