@@ -32,6 +32,7 @@ mod large_schemas;
 mod layout;
 mod limits;
 mod nothing_lost;
+mod parsers;
 mod properties;
 mod providers;
 mod queries;
