@@ -63,10 +63,7 @@ def test_a_schema_beside_a_pack_follows_a_change_of_the_pack(tmp_path, schema):
     file = tmp_path / "mine.toml"
     file.write_text(RENAME.format("weight"))
     loaded = rulemend.Pack.load(file)
-    for pack in (
-        file,
-        loaded,
-    ):
+    for pack in (file, loaded):
         assert rulemend.normalize_yaml({"weight": 4}, pack=pack, schema=schema) == {"grams": 4}
     file.write_text(RENAME.format("mass"))
     loaded.reload()
