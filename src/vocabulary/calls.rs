@@ -269,7 +269,7 @@ impl CallForms {
     }
 
     /// The end of the mark at `at` that belongs inside or after a call, or of the start of one that opens a call.
-    pub fn remnant(&self, text: &str, at: usize) -> Option<usize> {
+    pub fn stray_mark(&self, text: &str, at: usize) -> Option<usize> {
         self.may_start(text, at).then_some(())?;
         let mut heads = self.own_named().flat_map(|form| &form.open).map(Template::head).filter(is_markup);
         let whole = self.inner_marks().find_map(|mark| Some(mark.at(text, at)?.end));

@@ -3,12 +3,12 @@
 use foldhash::HashSet;
 
 use super::Tools;
-use super::made::{Standing, standings};
+use super::decision::{Decision, decisions};
 use crate::document::select::skipped;
 use crate::report::findings::{Findings, Place};
 use crate::report::{Action, Code, Grade};
 use crate::support::text::clip;
-use crate::syntax::calls::{Call, Group, Scanned, Text, scan};
+use crate::syntax::calls::{Call, Scanned, Snippet, Text, scan};
 use crate::syntax::{Context, Span, SpanKind, Wrapping};
 use crate::tree::Node;
 
@@ -37,12 +37,12 @@ impl Tools {
         parsed: &[Call<'_>],
         context: &Context<'_>,
     ) -> InText<'a> {
-        let Scanned { mut spans, groups, fault } = scan(reply, context, &self.names);
-        let mut standings = standings(&groups, &mut spans, reply, context.vocabulary);
-        self.settle_mentions(&groups, &mut standings, reply, parsed);
+        let Scanned { mut spans, snippets, fault } = scan(reply, context, &self.names);
+        let mut decisions = decisions(&snippets, &mut spans, reply, context.vocabulary);
+        self.settle_mentions(&snippets, &mut decisions, reply, parsed);
         let reasoning = spans.iter().filter(|span| span.kind == SpanKind::Reasoning);
         let mut found = InText {
-            text: text_of(reply, &spans, &groups, &standings),
+            text: text_of(reply, &spans, &snippets, &decisions),
             reasoning: reasoning.map(|span| &reply[span.range.clone()]).collect(),
             ..InText::default()
         };
@@ -52,19 +52,19 @@ impl Tools {
         spans.retain(|span| span.kind != SpanKind::Data);
         found.findings.changes = skipped::changes(reply, &spans, &(0..0), Wrapping::Bracketed);
         let mut shown = 0;
-        for (group, standing) in groups.into_iter().zip(standings) {
-            match standing {
-                Standing::NoCall => {}
-                Standing::Shown if shown == MOST_LISTED => {}
-                Standing::Shown => {
-                    let call = clip(reply[group.span.clone()].split('\n').next().unwrap_or_default(), 50);
+        for (snippet, decision) in snippets.into_iter().zip(decisions) {
+            match decision {
+                Decision::NoCall => {}
+                Decision::Shown if shown == MOST_LISTED => {}
+                Decision::Shown => {
+                    let call = clip(reply[snippet.span.clone()].split('\n').next().unwrap_or_default(), 50);
                     let message =
                         format!("the call at `{}` is only quoted, and was left out", call.trim_matches('`'));
-                    found.findings.warn(Code::QuotedCall, Place::in_reply(group.span.start), message);
+                    found.findings.warn(Code::QuotedCall, Place::in_reply(snippet.span.start), message);
                     shown += 1;
                 }
-                Standing::Made => found.add(group, reply),
-                _ => self.ask_again(&group, &mut found.findings),
+                Decision::Made => found.add(snippet, reply),
+                _ => self.ask_again(&snippet, &mut found.findings),
             }
         }
         found
@@ -73,42 +73,45 @@ impl Tools {
     /// Beside calls that are made, one in quotes is only shown. So is a sentence that describes one of them.
     fn settle_mentions(
         &self,
-        groups: &[Group<'_>],
-        standings: &mut [Standing],
+        snippets: &[Snippet<'_>],
+        decisions: &mut [Decision],
         reply: &str,
         parsed: &[Call<'_>],
     ) {
-        if !standings.iter().any(|standing| matches!(standing, Standing::Quoted | Standing::InSentence)) {
+        if !decisions.iter().any(|decision| matches!(decision, Decision::Quoted | Decision::InSentence)) {
             return;
         }
-        let is_made = |(_, standing): &(&Group<'_>, &Standing)| **standing == Standing::Made;
-        let in_text =
-            groups.iter().zip(&*standings).filter(is_made).map(|(group, _)| reply[group.span.clone()].into());
+        let is_made = |(_, decision): &(&Snippet<'_>, &Decision)| **decision == Decision::Made;
+        let in_text = snippets
+            .iter()
+            .zip(&*decisions)
+            .filter(is_made)
+            .map(|(snippet, _)| reply[snippet.span.clone()].into());
         let written =
             |call: &Call<'_>| Some(format!("{} {}", call.name, call.arguments.as_ref().ok()?.written()));
         let made: Vec<String> =
             in_text.chain(parsed.iter().filter_map(written)).take(super::MOST_CALLS).collect();
         let made: Vec<HashSet<_>> = made.iter().map(|call| words(call).collect()).collect();
-        for (group, standing) in groups.iter().zip(standings).filter(|_| !made.is_empty()) {
+        for (snippet, decision) in snippets.iter().zip(decisions).filter(|_| !made.is_empty()) {
             let is_described = || {
-                let mut said: Vec<_> = words(&reply[group.span.clone()]).collect();
+                let mut said: Vec<_> = words(&reply[snippet.span.clone()]).collect();
                 // Between its name and its first value stand the words of the sentence.
-                if group.is_attempt {
-                    said = said.pop().into_iter().chain(words(&group.calls[0].name)).collect();
+                if snippet.is_attempt {
+                    said = said.pop().into_iter().chain(words(&snippet.calls[0].name)).collect();
                 }
                 made.iter().any(|call| said.iter().all(|word| call.contains(word)))
             };
-            *standing = match *standing {
-                Standing::Quoted => Standing::Shown,
-                Standing::InSentence if is_described() => Standing::NoCall,
+            *decision = match *decision {
+                Decision::Quoted => Decision::Shown,
+                Decision::InSentence if is_described() => Decision::NoCall,
                 other => other,
             };
         }
     }
 
-    fn ask_again(&self, group: &Group<'_>, findings: &mut Findings) {
-        let tool = group.calls.iter().find_map(|call| self.find(&call.name)).unwrap_or_default();
-        let what = match group.is_attempt && !group.is_in_code_span {
+    fn ask_again(&self, snippet: &Snippet<'_>, findings: &mut Findings) {
+        let tool = snippet.calls.iter().find_map(|call| self.find(&call.name)).unwrap_or_default();
+        let what = match snippet.is_attempt && !snippet.is_in_code_span {
             true => "this call is in a form that cannot be read",
             false => "it is unclear whether this call is made or only shown",
         };
@@ -116,8 +119,9 @@ impl Tools {
             "{what}; send each call that you mean by itself, as {}, or else give your answer with no call in it",
             self.names.all[tool].form()
         );
-        let code = if group.is_attempt && !group.is_in_code_span { Code::Syntax } else { Code::Ambiguous };
-        findings.problems.add(code, Place::in_reply(group.span.start), message);
+        let code =
+            if snippet.is_attempt && !snippet.is_in_code_span { Code::Syntax } else { Code::Ambiguous };
+        findings.problems.add(code, Place::in_reply(snippet.span.start), message);
     }
 
     /// Whether `reasoning` holds a call as the model would make it, and not only a thought of one.
@@ -127,39 +131,40 @@ impl Tools {
         let end = marks
             .lone_closer(reasoning, start..reasoning.len())
             .map_or(reasoning.len(), |closer| closer.start);
-        let Scanned { mut spans, groups, .. } = scan(&reasoning[start..end], context, &self.names);
-        let standings = standings(&groups, &mut spans, &reasoning[start..end], context.vocabulary);
-        let names_tool = |group: &Group<'_>| group.calls.iter().any(|call| self.find(&call.name).is_some());
-        let mut found = groups.iter().zip(standings).filter(|(group, _)| names_tool(group));
-        found.any(|(group, standing)| group.mark.is_some() || standing == Standing::Made)
+        let Scanned { mut spans, snippets, .. } = scan(&reasoning[start..end], context, &self.names);
+        let decisions = decisions(&snippets, &mut spans, &reasoning[start..end], context.vocabulary);
+        let names_tool =
+            |snippet: &Snippet<'_>| snippet.calls.iter().any(|call| self.find(&call.name).is_some());
+        let mut found = snippets.iter().zip(decisions).filter(|(snippet, _)| names_tool(snippet));
+        found.any(|(snippet, decision)| snippet.mark.is_some() || decision == Decision::Made)
     }
 }
 
 impl<'a> InText<'a> {
-    fn add(&mut self, group: Group<'a>, reply: &str) {
-        if self.calls.is_empty() && (group.mark.is_some() || group.is_named) {
-            let form = clip(group.mark.unwrap_or(&reply[group.span.clone()]), 60);
+    fn add(&mut self, snippet: Snippet<'a>, reply: &str) {
+        if self.calls.is_empty() && (snippet.mark.is_some() || snippet.is_named) {
+            let form = clip(snippet.mark.unwrap_or(&reply[snippet.span.clone()]), 60);
             let change = [form.into(), "a call".into()];
             self.findings.repaired(Code::CallFormat, Action::Read, String::new(), change, Grade::Safe);
         }
-        self.findings.append(group.notes.into_findings(&Node::default()));
-        self.calls.extend(group.calls);
+        self.findings.append(snippet.notes.into_findings(&Node::default()));
+        self.calls.extend(snippet.calls);
     }
 }
 
-fn text_of(reply: &str, spans: &[Span], groups: &[Group<'_>], standings: &[Standing]) -> String {
+fn text_of(reply: &str, spans: &[Span], snippets: &[Snippet<'_>], decisions: &[Decision]) -> String {
     let group_at = |position: usize| {
         let span = spans.get(position).filter(|span| span.kind == SpanKind::Data)?;
-        let index = groups.binary_search_by_key(&span.range.start, |group| group.span.start).ok()?;
-        Some((&groups[index], standings[index]))
+        let index = snippets.binary_search_by_key(&span.range.start, |snippet| snippet.span.start).ok()?;
+        Some((&snippets[index], decisions[index]))
     };
     let is_fenced_call = |position: usize| {
-        group_at(position).is_some_and(|(group, standing)| group.is_fenced && standing == Standing::Made)
+        group_at(position).is_some_and(|(snippet, decision)| snippet.is_fenced && decision == Decision::Made)
     };
     let (mut text, mut kept) = (Text::default(), 0);
     for (position, Span { kind, range }) in spans.iter().enumerate() {
         let is_cut = match (kind, group_at(position)) {
-            (_, Some((_, Standing::Shown | Standing::NoCall))) | (SpanKind::Talk, _) => false,
+            (_, Some((_, Decision::Shown | Decision::NoCall))) | (SpanKind::Prose, _) => false,
             (SpanKind::Fence, _) => is_fenced_call(position + 1) || is_fenced_call(position.wrapping_sub(1)),
             _ => true,
         };
@@ -169,7 +174,7 @@ fn text_of(reply: &str, spans: &[Span], groups: &[Group<'_>], standings: &[Stand
         }
         if is_cut
             && group_at(position)
-                .is_some_and(|(group, standing)| standing != Standing::Made || !group.is_whole())
+                .is_some_and(|(snippet, decision)| decision != Decision::Made || !snippet.is_whole())
         {
             return text.finish();
         }

@@ -1,9 +1,9 @@
 //! From a reply to its tool calls, each checked against its own tool's schema.
 
 mod arguments;
+mod call_group;
+mod decision;
 mod in_text;
-mod made;
-mod runs;
 mod stream;
 mod verdict;
 

@@ -1,11 +1,15 @@
 //! Decides which of the documents in a reply is the answer, by the table in docs/reading.md.
 
+mod detached_fields;
 pub(crate) mod examples;
-mod labels;
+pub(super) mod prose;
 pub(super) mod roles;
 pub(super) mod skipped;
 mod stray_fields;
-pub(super) mod talk;
+/// The name by which `omissions` imports [`Prose`].
+pub(super) mod talk {
+    pub(crate) use super::prose::Prose as Talk;
+}
 
 use std::ops::Range;
 
@@ -21,8 +25,8 @@ use crate::syntax::{
 };
 use crate::tree::{Data, Node};
 use crate::vocabulary::{Ending, Phrase};
+use prose::{Prose, refusal};
 use roles::{has_only_blanks, keys_written_in};
-use talk::{Talk, refusal};
 
 /// A candidate after its trial.
 struct Tried<'a> {
@@ -46,22 +50,22 @@ impl<'a> Repairer<'a> {
                 Ok(division) => division,
                 Err(fault) => return Findings::from(fault).into(),
             };
-        let (count, mut talk) = (candidates.len(), Talk::new(reply, &spans, vocabulary));
+        let (count, mut prose) = (candidates.len(), Prose::new(reply, &spans, vocabulary));
         candidates.retain(|one| !one.read.as_ref().is_ok_and(|read| schema.is_echoed_in(&read.root)));
         let has_echo = candidates.len() < count;
-        let asides = self.keep_attempts(&mut candidates, &talk);
-        talk.add(
+        let asides = self.keep_attempts(&mut candidates, &prose);
+        prose.add(
             asides
                 .iter()
                 .filter(|aside| aside.wrapping == Wrapping::Unfenced)
                 .map(|aside| aside.span.clone()),
         );
         let tried: Vec<_> = candidates.into_iter().map(|candidate| self.try_out(candidate)).collect();
-        let Some((answer, last_end)) = self.decide(tried, &talk) else {
+        let Some((answer, last_end)) = self.decide(tried, &prose) else {
             return self.no_answer(&spans, has_echo).into();
         };
         if let Some(rejection) =
-            talk.disowns(&answer.span, answer.wrapping).or_else(|| self.fault_of(&answer, &talk, ending))
+            prose.disowns(&answer.span, answer.wrapping).or_else(|| self.fault_of(&answer, &prose, ending))
         {
             return rejection.into();
         }
@@ -69,12 +73,12 @@ impl<'a> Repairer<'a> {
         if outcome.is_accepted() {
             let Outcome { document, findings, .. } = &mut outcome;
             let copies = answer.span.start..last_end;
-            talk.check(&copies, findings);
-            stray_fields::check(&talk, &copies, document, schema, findings);
+            prose.check(&copies, findings);
+            stray_fields::check(&prose, &copies, document, schema, findings);
             if !findings.warnings.has_at(Code::OmittedData, "") {
-                omissions::check_counts(&talk, document, findings);
+                omissions::check_counts(&prose, document, findings);
             }
-            labels::check(&talk, &spans, &copies, (document, schema), findings);
+            detached_fields::check(&prose, &spans, &copies, (document, schema), findings);
             skipped::warn_of_asides(&asides, schema, findings);
             omissions::check(reply, &spans, document, vocabulary, findings);
             omissions::refuse_template(reply, &spans, copies, vocabulary, &mut findings.problems);
@@ -113,7 +117,7 @@ impl<'a> Repairer<'a> {
             false => format!("use {}", clip(&schema.keys_at(&[]).join(", "), 200)),
         };
         let message = format!("found {}, which has none of the schema's keys; {advice}", document.describe());
-        // Talk can be read as YAML too, but it has headings for keys, or is one line.
+        // Prose can be read as YAML too, but it has headings for keys, or is one line.
         let is_prose = wrapping == Wrapping::Inline
             || wrapping == Wrapping::Unfenced
                 && (keys().any(|key| reads_as_heading(key) || key.contains(' '))
@@ -130,7 +134,7 @@ impl<'a> Repairer<'a> {
     }
 
     /// The attempt to report on, and where the last copy of it ends.
-    fn decide(&self, mut tried: Vec<Tried<'a>>, talk: &Talk<'_>) -> Option<(Tried<'a>, usize)> {
+    fn decide(&self, mut tried: Vec<Tried<'a>>, prose: &Prose<'_>) -> Option<(Tried<'a>, usize)> {
         let Some(chosen) = tried.iter().position(|one| one.accepted().is_some()) else {
             let is_final =
                 |one: &Tried<'_>| one.outcome.as_ref().is_err_and(|fault| fault.code != Code::Syntax);
@@ -146,7 +150,7 @@ impl<'a> Repairer<'a> {
         let is_rival = |other: &Tried<'a>| match &other.outcome {
             Ok(outcome) if outcome.is_accepted() => outcome.document != *document,
             Ok(outcome) if is_part_of(&outcome.document, document) => false,
-            _ => !self.is_replaced(other, &answer, talk),
+            _ => !self.is_replaced(other, &answer, prose),
         };
         match tried.into_iter().find(is_rival) {
             Some(rival @ Tried { outcome: Err(_), .. }) => return Some((rival, 0)),
@@ -167,7 +171,7 @@ impl<'a> Repairer<'a> {
     }
 
     /// Whether the model took back a faulty attempt, and then gave all of its fields again.
-    fn is_replaced(&self, faulty: &Tried<'a>, answer: &Tried<'a>, talk: &Talk<'_>) -> bool {
+    fn is_replaced(&self, faulty: &Tried<'a>, answer: &Tried<'a>, prose: &Prose<'_>) -> bool {
         let between = faulty.span.end..answer.span.start;
         let keys = |one: &Tried<'_>| -> foldhash::HashSet<_> {
             keys_written_in(&self.reply[one.span.clone()])
@@ -177,12 +181,12 @@ impl<'a> Repairer<'a> {
         !between.is_empty()
             && [Phrase::Correction, Phrase::Doubt]
                 .into_iter()
-                .any(|phrase| talk.find(phrase, between.clone()).is_some())
+                .any(|phrase| prose.find(phrase, between.clone()).is_some())
             && keys(faulty).is_subset(&keys(answer))
     }
 
     /// Why the one attempt is no answer, whether it is valid or not.
-    fn fault_of(&self, answer: &Tried<'a>, talk: &Talk<'_>, ending: Ending) -> Option<Findings> {
+    fn fault_of(&self, answer: &Tried<'a>, prose: &Prose<'_>, ending: Ending) -> Option<Findings> {
         let phrases = &self.vocabulary.phrases;
         if ending == Ending::Unknown && answer.is_open_ended {
             return Some(Findings::rejection(
@@ -198,8 +202,8 @@ impl<'a> Repairer<'a> {
             return (is_prose && phrases.has(Phrase::Refusal, &self.reply[answer.span.start..]))
                 .then(refusal);
         };
-        // Alone, it is what the model meant to say. Among talk, it is a form that the talk is about.
-        let is_form = !talk.pieces.is_empty()
+        // Alone, it is what the model meant to say. Among prose, it is a form that the prose is about.
+        let is_form = !prose.pieces.is_empty()
             && has_only_blanks(document, &|text| phrases.has(Phrase::Placeholder, text));
         let message = "this is a template with no values in it; fill it in";
         is_form.then(|| Findings::rejection(Code::NoAnswer, Place::in_reply(answer.span.start), message))

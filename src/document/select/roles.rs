@@ -1,6 +1,6 @@
 //! Candidates that are not attempts at the answer: rows 1 to 4 of the table in docs/reading.md.
 
-use super::talk::Talk;
+use super::prose::Prose;
 use crate::document::repair::Repairer;
 use crate::report::Code;
 use crate::syntax::{Candidate, SchemaHints, TYPE_NAMES, Wrapping, reads_as_heading};
@@ -21,8 +21,12 @@ fn set_aside<'a>(
 }
 
 impl<'a> Repairer<'a> {
-    /// Leaves the attempts, and returns the data that talk holds by chance.
-    pub(super) fn keep_attempts(&self, all: &mut Vec<Candidate<'a>>, talk: &Talk<'_>) -> Vec<Candidate<'a>> {
+    /// Leaves the attempts, and returns the data that prose holds by chance.
+    pub(super) fn keep_attempts(
+        &self,
+        all: &mut Vec<Candidate<'a>>,
+        prose: &Prose<'_>,
+    ) -> Vec<Candidate<'a>> {
         if all.len() < 2 {
             return Vec::new();
         }
@@ -30,12 +34,12 @@ impl<'a> Repairer<'a> {
             one.wrapping != Wrapping::Unfenced
                 && one.read.as_ref().is_ok_and(|read| self.schema.recognises(&read.root))
         });
-        let asides = set_aside(all, |one| !self.is_attempt(one, has_marked_answer, talk));
+        let asides = set_aside(all, |one| !self.is_attempt(one, has_marked_answer, prose));
         set_aside(all, |one| self.is_template(one));
-        let is_example = |one: &Candidate<'_>| talk.lead_in_has(Phrase::Example, one.span.start);
+        let is_example = |one: &Candidate<'_>| prose.lead_in_has(Phrase::Example, one.span.start);
         // "For example" may well start the real answer, so the other must come first or be called the answer.
         let is_answer = |(index, one): (usize, &Candidate<'_>)| {
-            !is_example(one) && (index == 0 || talk.lead_in_has(Phrase::Label, one.span.start))
+            !is_example(one) && (index == 0 || prose.lead_in_has(Phrase::Label, one.span.start))
         };
         if all.len() > 1 && all.iter().enumerate().any(is_answer) {
             set_aside(all, is_example);
@@ -43,10 +47,10 @@ impl<'a> Repairer<'a> {
         asides
     }
 
-    fn is_attempt(&self, candidate: &Candidate<'_>, has_marked_answer: bool, talk: &Talk<'_>) -> bool {
+    fn is_attempt(&self, candidate: &Candidate<'_>, has_marked_answer: bool, prose: &Prose<'_>) -> bool {
         let (schema, written) = (self.schema, &self.reply[candidate.span.clone()]);
         let is_unfenced = candidate.wrapping == Wrapping::Unfenced;
-        // Beside JSON or a fence, bullets and `Name: text` are prose; `talk` still compares what they say.
+        // Beside JSON or a fence, bullets and `Name: text` are prose; `prose` still compares what they say.
         let is_key = |key: &str| match (is_unfenced && has_marked_answer, schema.names_any_at_root()) {
             (true, true) => schema.names_exactly_at_root(key),
             (true, false) => !reads_as_heading(key) && !key.starts_with(['-', '*']) && !key.contains(' '),
@@ -68,7 +72,7 @@ impl<'a> Repairer<'a> {
                     has_marked_answer
                         && read.root.as_object().is_some()
                         && candidate.wrapping != Wrapping::Inline
-                        && talk.lead_in_has(Phrase::Label, candidate.span.start)
+                        && prose.lead_in_has(Phrase::Label, candidate.span.start)
                 };
                 schema.recognises(&read.root) || is_announced()
             }

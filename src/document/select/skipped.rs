@@ -24,7 +24,7 @@ pub(crate) fn changes(reply: &str, spans: &[Span], answer: &Range<usize>, wrappi
         (
             Code::Prose,
             first_line(&[
-                SpanKind::Talk,
+                SpanKind::Prose,
                 SpanKind::Marker,
                 SpanKind::Code,
                 SpanKind::Data,

@@ -1,8 +1,8 @@
-//! Finds data in the talk: a field that the answer lacks or gives another value, or more items of its list.
+//! Finds data in the prose: a field that the answer lacks or gives another value, or more items of its list.
 
 use std::ops::Range;
 
-use super::talk::Talk;
+use super::prose::Prose;
 use crate::report::Code;
 use crate::report::findings::{Findings, Place};
 use crate::support::spelling::LooseMap;
@@ -64,30 +64,30 @@ fn differs(said: &str, value: &Node<'_>, is_restated: impl Fn() -> bool) -> bool
 }
 
 pub(super) fn check(
-    talk: &Talk<'_>,
+    prose: &Prose<'_>,
     answer: &Range<usize>,
     document: &Node<'_>,
     schema: &dyn SchemaHints,
     findings: &mut Findings,
 ) {
     if document.as_list().is_some() {
-        return check_items(talk, answer.end, findings);
+        return check_items(prose, answer.end, findings);
     }
-    let Some(object) = document.as_object().filter(|_| !talk.pieces.is_empty()) else { return };
+    let Some(object) = document.as_object().filter(|_| !prose.pieces.is_empty()) else { return };
     let members: LooseMap<_> = object.iter().map(|member| (member.key(), &member.value)).collect();
     let is_restated =
-        std::cell::LazyCell::new(|| talk.find(Phrase::Label, answer.end..talk.reply.len()).is_some());
-    let all = talk.pieces.iter().flat_map(|piece| {
-        pairs(&talk.reply[piece.clone()]).map(|(at, lead, said)| (piece.start + at, lead, said))
+        std::cell::LazyCell::new(|| prose.find(Phrase::Label, answer.end..prose.reply.len()).is_some());
+    let all = prose.pieces.iter().flat_map(|piece| {
+        pairs(&prose.reply[piece.clone()]).map(|(at, lead, said)| (piece.start + at, lead, said))
     });
     let verdicts = all.filter(|(.., said)| !said.is_empty()).filter_map(|(at, lead, said)| {
         let key = endings(lead).find(|key| members.get(key).is_some() || schema.names_at_root(key))?;
         let is_value = said.split_whitespace().nth(MOST_WORDS).is_none();
         let (is_sure, code, why) = match members.get(key) {
-            None if talk.vocabulary.phrases.has(Phrase::Lack, said) => return None,
+            None if prose.vocabulary.phrases.has(Phrase::Lack, said) => return None,
             None => (is_value, Code::SwallowedEntry, "a field that the document lacks"),
             Some(value)
-                if talk.reply[at..].starts_with('>') && value.as_str().is_some_and(|text| text != said) =>
+                if prose.reply[at..].starts_with('>') && value.as_str().is_some_and(|text| text != said) =>
             {
                 (false, Code::Contradicted, "another value than the document has")
             }
@@ -103,7 +103,7 @@ pub(super) fn check(
         Some((at, lead.len().min(key.len() + 1), is_sure, code, why))
     });
     for (at, lead, is_sure, code, why) in verdicts.take(MOST_NAMED) {
-        let (place, line) = (Place::in_reply(at), talk.quote(at - lead));
+        let (place, line) = (Place::in_reply(at), prose.quote(at - lead));
         match is_sure {
             true => findings.problems.add(
                 Code::Ambiguous,
@@ -120,15 +120,15 @@ pub(super) fn check(
 }
 
 /// Numbers or quotations that touch the end of a list may be more of it.
-fn check_items(talk: &Talk<'_>, end: usize, findings: &mut Findings) {
-    let Some(piece) = talk.pieces.iter().find(|piece| piece.start == end) else { return };
-    let text = talk.reply[piece.clone()].trim_start_matches(' ');
+fn check_items(prose: &Prose<'_>, end: usize, findings: &mut Findings) {
+    let Some(piece) = prose.pieces.iter().find(|piece| piece.start == end) else { return };
+    let text = prose.reply[piece.clone()].trim_start_matches(' ');
     let line = text.strip_prefix('\n').unwrap_or(text).split('\n').next().unwrap_or_default();
     let at = piece.end - text.trim_start().len();
     if line.contains(|c: char| c.is_ascii_digit() || c == '"') {
         let message = format!(
             "{} stands outside the list, and may add to it; put every item in the list",
-            talk.quote(at)
+            prose.quote(at)
         );
         match line.contains(char::is_alphabetic) {
             true => findings.warn(Code::SwallowedEntry, Place::in_reply(at), message),

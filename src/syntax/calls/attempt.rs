@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::names::{is_identifier, is_in_word, unescaped, word};
 use super::scan::Scanner;
-use super::{Call, Evidence, Group, Line, Signature};
+use super::{Call, Evidence, Line, Signature, Snippet};
 use crate::syntax::TYPE_NAMES;
 use crate::syntax::parsed::Unreadable;
 
@@ -18,7 +18,7 @@ const PUNCTUATION: &str = ".,;:!?()-–—/#&+，。；：！？、（）";
 
 /// What follows the name of a tool.
 #[derive(Default)]
-pub(super) struct Sequel {
+pub(super) struct Signs {
     pub evidence: Evidence,
     /// The end of the evidence.
     end: usize,
@@ -54,7 +54,7 @@ fn is_key(before: &str, after: &str, takes_any_value: bool) -> bool {
 
 impl Scanner<'_, '_> {
     /// Weighs what follows `name`, which ends as the name of `tool` does.
-    pub(super) fn sequel(&self, name: &Range<usize>, tool: &Signature) -> Sequel {
+    pub(super) fn signs(&self, name: &Range<usize>, tool: &Signature) -> Signs {
         let (written, line) = (&self.text[name.clone()], self.line(name));
         let is_own_name = self.tool(written).is_some() || tool.name.ends_with(written);
         let is_distinct = is_identifier(written) && is_own_name;
@@ -64,15 +64,15 @@ impl Scanner<'_, '_> {
         // `| search | query |` lists a tool.
         let is_in_table = line.before.starts_with("| ") && !line.after.contains(['=', ':', '{', '"']);
         if is_in_address || is_in_table || line.defines_it() {
-            return Sequel { end: name.end, ..Sequel::default() };
+            return Signs { end: name.end, ..Signs::default() };
         }
         // As `CALL find_book` is, and a sentence, a heading or an item of a list is not.
         let is_terse = is_sure
-            && !self.is_fenced_after_talk()
+            && !self.is_fenced_after_prose()
             && !line.is_sentence()
             && line.before.split_whitespace().count() <= 2
             && !line.is_listed();
-        let mut sequel = self.first_argument(name.end, tool, is_terse, is_distinct || !line.follows_word());
+        let mut signs = self.first_argument(name.end, tool, is_terse, is_distinct || !line.follows_word());
         // In "Your search query: …", the two names are one noun.
         let is_in_noun = !is_distinct
             && (!is_sure || line.follows_plain_words() && line.before.contains(char::is_lowercase))
@@ -80,9 +80,9 @@ impl Scanner<'_, '_> {
                 tool.has(word(next)) && next[word(next).len()..].trim_start_matches('*').starts_with(':')
             });
         if is_in_noun {
-            return Sequel { end: name.end, ..Sequel::default() };
+            return Signs { end: name.end, ..Signs::default() };
         }
-        let is_command = is_own_name && !self.is_fenced_after_talk() && self.is_command(name, &line);
+        let is_command = is_own_name && !self.is_fenced_after_prose() && self.is_command(name, &line);
         let after = line.after.trim_start_matches(QUOTES);
         let is_glued = line.before.trim_end_matches(QUOTES).ends_with(|last| is_markup(last) && last != '[')
             || after.starts_with(|next| is_markup(next) && next != ']');
@@ -93,7 +93,7 @@ impl Scanner<'_, '_> {
                 starts_literal(inside) || inside[word(inside).len()..].trim_start().starts_with('=')
             }
             None => {
-                is_glued && (is_distinct || !self.is_fenced_after_talk())
+                is_glued && (is_distinct || !self.is_fenced_after_prose())
                     || is_terse && (self.is_first_field(name, &line) || line.after.starts_with(" \""))
                     || is_terse
                         && is_distinct
@@ -102,7 +102,7 @@ impl Scanner<'_, '_> {
                         && !is_heading
             }
         };
-        sequel.evidence = match sequel.evidence {
+        signs.evidence = match signs.evidence {
             Evidence::Full if is_own_name => Evidence::Full,
             Evidence::Full => Evidence::Name,
             _ if is_sure && is_own_name && after.strip_prefix('(').is_some_and(starts_literal) => {
@@ -111,7 +111,7 @@ impl Scanner<'_, '_> {
             found if is_command || is_sure && (is_named || found == Evidence::Name) => Evidence::Name,
             _ => Evidence::None,
         };
-        sequel
+        signs
     }
 
     /// Whether the line gives an order: `/search tides`, `search: tides`, `read_file a.py` or `Action: search`.
@@ -151,24 +151,24 @@ impl Scanner<'_, '_> {
         tool: &Signature,
         is_terse: bool,
         takes_any_value: bool,
-    ) -> Sequel {
+    ) -> Signs {
         let (text, start) = (&self.text[..self.text.floor_char_boundary(at + REACH)], at);
-        let (mut sequel, mut words_between) = (Sequel { end: at, ..Sequel::default() }, 0);
+        let (mut signs, mut words_between) = (Signs { end: at, ..Signs::default() }, 0);
         while let Some(next) = text[at..].chars().next() {
             let (before, key) = (&text[start..at], word(&text[at..]));
             let after = &self.text[at + key.len().max(next.len_utf8())..];
             // What follows is a call of its own, which the name only announces.
             if self.opening(at).is_some() {
-                return Sequel { end: start, ..Sequel::default() };
+                return Signs { end: start, ..Signs::default() };
             }
             if !next.is_alphanumeric() && !key.starts_with(['_', '\\']) {
                 let ends_sentence =
                     "?。！？".contains(next) || ".!".contains(next) && after.starts_with(char::is_whitespace);
                 if ends_sentence {
-                    return sequel;
+                    return signs;
                 }
                 if next == '{' && words_between == 0 && after.trim_start().starts_with(['"', '\'', '}']) {
-                    (sequel.evidence, sequel.end) = (Evidence::Name, at + 1);
+                    (signs.evidence, signs.end) = (Evidence::Name, at + 1);
                 }
                 at += next.len_utf8();
                 continue;
@@ -177,14 +177,14 @@ impl Scanner<'_, '_> {
             let is_parameter = tool.parameters.iter().any(|own| *own == unescaped(key))
                 || is_identifier(key) && tool.has(key);
             if !is_parameter && !self.names.ending_like(key).is_empty() && !before.ends_with('/') {
-                return Sequel { end: start, ..Sequel::default() };
+                return Signs { end: start, ..Signs::default() };
             }
             at += key.len();
             if is_parameter
                 && (is_key(before, after, takes_any_value) || is_terse && before.trim().is_empty())
             {
                 let value = after.find(|c| is_in_word(c) || c == '\n').filter(|gap| *gap < 20).unwrap_or(0);
-                return Sequel {
+                return Signs {
                     evidence: Evidence::Full,
                     end: at + value + word(&after[value..]).len(),
                     is_open: false,
@@ -193,14 +193,14 @@ impl Scanner<'_, '_> {
             words_between +=
                 usize::from(before.ends_with(char::is_whitespace) && after.starts_with([' ', ',']));
             if words_between > MOST_WORDS_BETWEEN {
-                return sequel;
+                return signs;
             }
         }
-        Sequel { is_open: text.len() == self.text.len(), ..sequel }
+        Signs { is_open: text.len() == self.text.len(), ..signs }
     }
 
     /// The tool that the word at `at` most likely tries to call, with the word's span.
-    pub(super) fn named_at(&self, at: usize) -> Option<(Range<usize>, &Signature, Sequel)> {
+    pub(super) fn named_at(&self, at: usize) -> Option<(Range<usize>, &Signature, Signs)> {
         let name = at..at + word(&self.text[at..]).len();
         let tools = self.names.ending_like(&self.text[name.clone()]);
         let exact = if tools.len() > 1 {
@@ -209,32 +209,32 @@ impl Scanner<'_, '_> {
             None
         };
         let tools = if exact.is_some() { exact.as_slice() } else { tools };
-        let sequels =
-            tools.iter().map(|tool| &self.names.all[*tool]).map(|tool| (tool, self.sequel(&name, tool)));
-        let (tool, sequel) = sequels.max_by_key(|(_, sequel)| sequel.evidence)?;
-        Some((name, tool, sequel))
+        let weighed =
+            tools.iter().map(|tool| &self.names.all[*tool]).map(|tool| (tool, self.signs(&name, tool)));
+        let (tool, signs) = weighed.max_by_key(|(_, signs)| signs.evidence)?;
+        Some((name, tool, signs))
     }
 
     /// The attempt whose name starts at `at`.
-    pub(super) fn attempt_at(&self, at: usize) -> Option<Group<'static>> {
-        let (name, tool, Sequel { evidence, end, .. }) = self.named_at(at)?;
+    pub(super) fn attempt_at(&self, at: usize) -> Option<Snippet<'static>> {
+        let (name, tool, Signs { evidence, end, .. }) = self.named_at(at)?;
         let end = self.text[name.end..end].find("```").map_or(end, |length| name.end + length);
         (evidence > Evidence::None).then(|| self.attempt(at..end, &tool.name, evidence))
     }
 
-    pub(super) fn attempt(&self, span: Range<usize>, name: &str, evidence: Evidence) -> Group<'static> {
+    pub(super) fn attempt(&self, span: Range<usize>, name: &str, evidence: Evidence) -> Snippet<'static> {
         let form = self.tool(name).map(Signature::form).unwrap_or_default();
         let message = format!("this call is in a form that cannot be read; write it as {form}");
         let calls = vec![Call::new(name, span.start, Err(Unreadable::syntax(span.start, message)))];
-        Group { span, is_attempt: true, evidence, calls, ..Group::default() }
+        Snippet { span, is_attempt: true, evidence, calls, ..Snippet::default() }
     }
 
     /// The first attempt in `range` that `counts`.
     pub(super) fn attempt_within(
         &self,
         range: Range<usize>,
-        counts: impl Fn(&Group<'_>) -> bool,
-    ) -> Option<Group<'static>> {
+        counts: impl Fn(&Snippet<'_>) -> bool,
+    ) -> Option<Snippet<'static>> {
         self.words_in(range).filter_map(|at| self.attempt_at(at)).find(counts)
     }
 

@@ -2,14 +2,14 @@
 
 use super::names::{is_identifier, word};
 use super::scan::{SHORT, Scanner};
-use super::{Arguments, Call, Evidence, Group, after_blanks, python};
+use super::{Arguments, Call, Evidence, Snippet, after_blanks, python};
 use crate::syntax::json;
 
 /// How much of broken data is searched for the keys of a call.
 const NEAR: usize = 300;
 
 impl<'a> Scanner<'a, '_> {
-    /// Reads what the word at `at` starts, unless that is talk.
+    /// Reads what the word at `at` starts, unless that is prose.
     pub(super) fn at_word(&mut self, at: usize) -> Option<usize> {
         let (text, name) = (self.text, word(&self.text[at..]));
         if self.progress.fence.is_some() && !self.names.ending_like(name).is_empty() {
@@ -32,14 +32,14 @@ impl<'a> Scanner<'a, '_> {
         let parsed = json::parse(text, start, self.context);
         let read = parsed.as_ref().map(|parsed| parsed.span.end).map_err(Clone::clone);
         let calls = vec![Call::new(name, at, parsed.map(Arguments::Parsed))];
-        Some(self.add(Group { evidence, is_named: true, calls, ..Group::default() }, at, read))
+        Some(self.add(Snippet { evidence, is_named: true, calls, ..Snippet::default() }, at, read))
     }
 
     pub(super) fn bare_json(&mut self, at: usize) -> usize {
-        let (text, mut group) = (self.text, Group::default());
-        let fault = match self.json(at, &mut group) {
-            Ok(end) if group.evidence == Evidence::None => return self.add_other(group, at, end),
-            Ok(end) => return self.add(group, at, Ok(end)),
+        let (text, mut snippet) = (self.text, Snippet::default());
+        let fault = match self.json(at, &mut snippet) {
+            Ok(end) if snippet.evidence == Evidence::None => return self.add_other(snippet, at, end),
+            Ok(end) => return self.add(snippet, at, Ok(end)),
             Err(fault) => fault,
         };
         let (forms, near) = (&self.context.vocabulary.calls, &text[at..text.floor_char_boundary(at + NEAR)]);
@@ -54,48 +54,48 @@ impl<'a> Scanner<'a, '_> {
             && has_any(&forms.name_keys)
             && has_parts
         {
-            group.evidence = Evidence::Full;
+            snippet.evidence = Evidence::Full;
         } else if !self.starts_line(at) {
             // A bracket in a sentence, as in "the range [0, 1)".
             self.failures += usize::from(fault.at > at + SHORT);
             self.read_to = self.read_to.max(fault.at);
             return at + 1;
         } else if fault.is_cut_off() {
-            group.evidence = Evidence::Form;
+            snippet.evidence = Evidence::Form;
         }
-        let end = self.give_up(&mut group, at, fault);
-        if group.evidence == Evidence::Full {
-            self.add(group, at, Ok(end))
+        let end = self.give_up(&mut snippet, at, fault);
+        if snippet.evidence == Evidence::Full {
+            self.add(snippet, at, Ok(end))
         } else {
-            self.add_other(group, at, end)
+            self.add_other(snippet, at, end)
         }
     }
 
     /// Adds data or code that calls no tool by itself, but may hold an attempt.
-    fn add_other(&mut self, mut group: Group<'a>, start: usize, end: usize) -> usize {
+    fn add_other(&mut self, mut snippet: Snippet<'a>, start: usize, end: usize) -> usize {
         let text = self.text;
-        let counts = |attempt: &Group<'_>| {
+        let counts = |attempt: &Snippet<'_>| {
             attempt.evidence == Evidence::Full
                 || matches!(&text[start..attempt.span.start], "{{" | "[[")
                 || text[attempt.span.end..].trim_start_matches(['"', '\'']).starts_with('(')
         };
         let as_value = || self.words_in(start + 1..end).find_map(|at| self.name_as_value(at));
         if let Some(attempt) = self.attempt_within(start + 1..end, counts).or_else(as_value) {
-            group = attempt;
-        } else if !group.is_named && !text[start..end].contains('{') {
+            snippet = attempt;
+        } else if !snippet.is_named && !text[start..end].contains('{') {
             self.read_to = self.read_to.max(end);
             return end;
         }
-        self.add(group, start, Ok(end))
+        self.add(snippet, start, Ok(end))
     }
 
     /// `{"run": "get_time"}` is an attempt. A list of tools' names is not, nor a file that an answer shows.
-    fn name_as_value(&self, at: usize) -> Option<Group<'a>> {
+    fn name_as_value(&self, at: usize) -> Option<Snippet<'a>> {
         let (before, name) = (self.text[..at].strip_suffix(['"', '\''])?, word(&self.text[at..]));
         let is_value =
             before.trim_end().ends_with(':') && self.text[at + name.len()..].starts_with(['"', '\'']);
         let is_tool = is_value && self.names.all.iter().any(|tool| tool.name == name);
-        let is_file = self.is_fenced_after_talk() || before.trim_end().ends_with("\"name\":");
+        let is_file = self.is_fenced_after_prose() || before.trim_end().ends_with("\"name\":");
         (is_tool && (is_identifier(name) || !is_file))
             .then(|| self.attempt(at..at + name.len(), name, Evidence::Name))
     }
@@ -112,22 +112,22 @@ impl<'a> Scanner<'a, '_> {
         };
         let has_form = self.starts_line(at) && python::names_arguments(&text[name.end..]);
         let evidence = evidence.max(if has_form { Evidence::Form } else { Evidence::None });
-        let mut group = Group { evidence, is_named: true, ..Group::default() };
+        let mut snippet = Snippet { evidence, is_named: true, ..Snippet::default() };
         if evidence >= Evidence::Name {
-            let read = python::read(text, at, self.context, &mut group.calls);
-            return Some(self.add(group, at, read));
+            let read = python::read(text, at, self.context, &mut snippet.calls);
+            return Some(self.add(snippet, at, read));
         }
-        // Other code and talk are not searched far.
+        // Other code and prose are not searched far.
         let near = &text[..text.floor_char_boundary(at + 4 * NEAR)];
-        match python::read(near, at, self.context, &mut group.calls) {
-            Ok(end) if group.calls.iter().any(|call| self.tool(&call.name).is_some()) => {
-                Some(self.add(Group { evidence: Evidence::Name, ..group }, at, Ok(end)))
+        match python::read(near, at, self.context, &mut snippet.calls) {
+            Ok(end) if snippet.calls.iter().any(|call| self.tool(&call.name).is_some()) => {
+                Some(self.add(Snippet { evidence: Evidence::Name, ..snippet }, at, Ok(end)))
             }
-            Ok(end) => Some(self.add_other(group, at, end)),
+            Ok(end) => Some(self.add_other(snippet, at, end)),
             Err(fault) => {
                 self.read_to = self.read_to.max(fault.at);
-                group.calls.push(Call::new(&text[name.clone()], at, Err(fault)));
-                Some(self.add(group, at, Ok(name.end + 1)))
+                snippet.calls.push(Call::new(&text[name.clone()], at, Err(fault)));
+                Some(self.add(snippet, at, Ok(name.end + 1)))
             }
         }
     }

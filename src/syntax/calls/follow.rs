@@ -4,7 +4,7 @@
 
 use super::names::{is_in_word, word};
 use super::scan::{Progress, Scanner};
-use super::{Evidence, Group, Line, Names, Text};
+use super::{Evidence, Line, Names, Snippet, Text};
 use crate::syntax::{Context, SpanKind};
 use crate::vocabulary::{Mark, MarkKind};
 
@@ -17,7 +17,7 @@ const LONGEST_CLOSER: usize = 128;
 #[derive(Default, Clone, Copy)]
 enum State {
     #[default]
-    Talk,
+    Prose,
     /// Until a closer of this pair, or any closer if the prompt opened it.
     Reasoning(Option<usize>),
     /// Only the whole reply shows whether the call that starts here is made.
@@ -88,10 +88,10 @@ impl Follower {
                 self.at = at.max(reply.floor_char_boundary(reply.len().saturating_sub(LONGEST_CLOSER)));
                 let Some(closer) = closer else { return false };
                 self.cut(reply, self.kept, closer.end);
-                (self.state, self.progress.follows_call) = (State::Talk, false);
+                (self.state, self.progress.follows_call) = (State::Prose, false);
                 return true;
             }
-            State::Talk => {}
+            State::Prose => {}
         }
         let mut scanner = Scanner::new(reply, context, names, self.progress);
         scanner.read_to = self.read_to;
@@ -100,24 +100,24 @@ impl Follower {
         }
         if let Some(mark @ Mark { kind: MarkKind::Opener(pair), .. }) = marks.at(reply, at)
             && scanner.opening(at).is_none()
-            && !scanner.is_said(&mark)
+            && !scanner.is_plain_text(&mark)
         {
             self.cut(reply, at, mark.span.end);
             self.state = State::Reasoning(Some(pair));
             return true;
         }
         let end = scanner.step(scanner.code_start(at)).max(reply.ceil_char_boundary(at + 1));
-        let (group, span) = (scanner.found.groups.last(), scanner.found.spans.last());
-        let has_read = group.is_some() || scanner.read_to > self.read_to;
+        let (snippet, span) = (scanner.found.snippets.last(), scanner.found.spans.last());
+        let has_read = snippet.is_some() || scanner.read_to > self.read_to;
         if has_read && ends_soon(reply, reply.floor_char_boundary(end.max(scanner.read_to))) {
             return false;
         }
         let claimed = self.progress.claimed;
         let line = || Line::around(reply, &(at..end), claimed..reply.len());
         (self.at, self.progress, self.read_to) = (end, scanner.progress, scanner.read_to);
-        match (group, span.map(|span| span.kind)) {
-            (Some(group), _) if is_never_text(group, &line()) => self.cut(reply, at, end),
-            (Some(group), _) if group.evidence >= Evidence::Name && !group.is_in_code_span => {
+        match (snippet, span.map(|span| span.kind)) {
+            (Some(snippet), _) if is_never_text(snippet, &line()) => self.cut(reply, at, end),
+            (Some(snippet), _) if snippet.evidence >= Evidence::Name && !snippet.is_in_code_span => {
                 self.state = State::Undecided
             }
             // What was given out was reasoning after all.
@@ -135,8 +135,12 @@ impl Follower {
 }
 
 /// Whether the call is either made, or else rejects the reply.
-fn is_never_text(group: &Group<'_>, line: &Line<'_>) -> bool {
-    group.mark.is_some() && group.is_whole() && !group.is_fenced && !line.runs_into_it() && !line.goes_on()
+fn is_never_text(snippet: &Snippet<'_>, line: &Line<'_>) -> bool {
+    snippet.mark.is_some()
+        && snippet.is_whole()
+        && !snippet.is_fenced
+        && !line.runs_into_it()
+        && !line.goes_on()
 }
 
 impl Scanner<'_, '_> {
@@ -156,13 +160,13 @@ impl Scanner<'_, '_> {
         let mark_end = || {
             let opening = vocabulary.calls.opening(text, at, |_, _| true).map(|(_, found)| found.end);
             let mark = || vocabulary.marks.at(text, at).map(|mark| mark.span.end);
-            opening.or_else(mark).or_else(|| vocabulary.calls.remnant(text, at))
+            opening.or_else(mark).or_else(|| vocabulary.calls.stray_mark(text, at))
         };
         let is_open_name = || {
             let name = word(rest);
             rest[name.len()..].trim_start_matches(['.', '\\']).is_empty()
                 && self.names.may_grow(name, vocabulary)
-                || self.named_at(at).is_some_and(|(.., sequel)| sequel.is_open)
+                || self.named_at(at).is_some_and(|(.., signs)| signs.is_open)
         };
         vocabulary.marks.may_grow(rest)
             || vocabulary.calls.may_grow(rest)

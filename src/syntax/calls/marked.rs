@@ -2,7 +2,7 @@
 
 use super::arguments::{fenced_json, unnamed};
 use super::scan::Scanner;
-use super::{Arguments, Call, Envelopes, Group, MOST_CALLS};
+use super::{Arguments, Call, Envelopes, MOST_CALLS, Snippet};
 use super::{after_blanks, is_separator, python, unexpected};
 use crate::syntax::fence::Fence;
 use crate::syntax::parsed::Unreadable;
@@ -18,16 +18,16 @@ impl<'a> Scanner<'a, '_> {
         }
     }
 
-    /// Reads into `group` from the end of a wrapper's opening mark, and gives the wrapper's end.
+    /// Reads into `snippet` from the end of a wrapper's opening mark, and gives the wrapper's end.
     pub(super) fn wrapped(
         &self,
         form: &Wrapper,
         mut end: usize,
-        group: &mut Group<'a>,
+        snippet: &mut Snippet<'a>,
     ) -> Result<usize, Unreadable> {
         let text = self.text;
         let mut has_read = false;
-        while group.calls.len() <= MOST_CALLS {
+        while snippet.calls.len() <= MOST_CALLS {
             let at = text.len() - text[end..].trim_start_matches(is_separator).len();
             if let Some(close) = longest(&form.close, text, at) {
                 return if has_read || form.is_batch {
@@ -38,20 +38,20 @@ impl<'a> Scanner<'a, '_> {
             }
             let is_next = longest(&form.open, text, at).is_some() && !form.is_batch;
             let is_data = text[at..].starts_with(['{', '[']) || Fence::at(text, at).is_some() && !has_read;
-            let starts_talk = text[end..at].contains('\n') && text[at..].starts_with(char::is_alphabetic);
+            let starts_prose = text[end..at].contains('\n') && text[at..].starts_with(char::is_alphabetic);
             end = match self.opening(at) {
                 _ if has_read && (is_next || self.is_finished_at(at)) => return Ok(end),
-                Some((Opening::Named(named), filled)) => self.named(named, at, filled, group)?,
+                Some((Opening::Named(named), filled)) => self.named(named, at, filled, snippet)?,
                 Some((Opening::Wrapper(inner), filled)) if form.is_batch && !inner.is_batch => {
-                    self.wrapped(inner, filled.end, group)?
+                    self.wrapped(inner, filled.end, snippet)?
                 }
                 None if python::called(text, at).is_some() => {
-                    python::read(text, at, self.context, &mut group.calls)?
+                    python::read(text, at, self.context, &mut snippet.calls)?
                 }
-                None if is_data => self.json(at, group)?,
+                None if is_data => self.json(at, snippet)?,
                 // Whole calls show their own end, but not that they are all.
                 _ if has_read
-                    && (form.close.is_empty() || (at == text.len() || starts_talk) && !form.is_batch) =>
+                    && (form.close.is_empty() || (at == text.len() || starts_prose) && !form.is_batch) =>
                 {
                     return Ok(end);
                 }
@@ -69,12 +69,12 @@ impl<'a> Scanner<'a, '_> {
     }
 
     /// Reads one call in JSON, or a list of them.
-    pub(super) fn json(&self, at: usize, group: &mut Group<'a>) -> Result<usize, Unreadable> {
+    pub(super) fn json(&self, at: usize, snippet: &mut Snippet<'a>) -> Result<usize, Unreadable> {
         let (mut parsed, end) = fenced_json(self.text, at, self.context, None)?;
         let mut envelopes =
             Envelopes { names: self.names, vocabulary: self.context.vocabulary, notes: &mut parsed.notes };
-        group.evidence = group.evidence.max(envelopes.read(parsed.root, &mut group.calls));
-        group.notes.append(parsed.notes);
+        snippet.evidence = snippet.evidence.max(envelopes.read(parsed.root, &mut snippet.calls));
+        snippet.notes.append(parsed.notes);
         Ok(end)
     }
 
@@ -84,13 +84,13 @@ impl<'a> Scanner<'a, '_> {
         form: &Named,
         at: usize,
         opening: Filled<'a>,
-        group: &mut Group<'a>,
+        snippet: &mut Snippet<'a>,
     ) -> Result<usize, Unreadable> {
         let (arguments, end) = match self.arguments(form, &opening) {
             Ok((arguments, end)) => (arguments, Ok(end)),
             Err(fault) => (Err(fault.clone()), Err(fault)),
         };
-        group.calls.push(Call { id: opening.id.map(Into::into), ..Call::new(opening.name, at, arguments) });
+        snippet.calls.push(Call { id: opening.id.map(Into::into), ..Call::new(opening.name, at, arguments) });
         end
     }
 

@@ -54,7 +54,7 @@ pub(crate) enum Evidence {
 
 /// The calls in one stretch of a reply.
 #[derive(Default)]
-pub(crate) struct Group<'a> {
+pub(crate) struct Snippet<'a> {
     pub span: Range<usize>,
     /// The model's own mark for a call.
     pub mark: Option<&'a str>,
@@ -70,16 +70,16 @@ pub(crate) struct Group<'a> {
     pub notes: Notes,
 }
 
-/// A reply, with a `Data` span for each group.
+/// A reply, with a `Data` span for each snippet.
 #[derive(Default)]
 pub(crate) struct Scanned<'a> {
     pub spans: Vec<Span>,
-    pub groups: Vec<Group<'a>>,
+    pub snippets: Vec<Snippet<'a>>,
     /// Why the rest of the reply was not read.
     pub fault: Option<Unreadable>,
 }
 
-impl Group<'_> {
+impl Snippet<'_> {
     pub fn is_cut_off(&self) -> bool {
         self.calls.iter().any(Call::is_cut_off)
     }

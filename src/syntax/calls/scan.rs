@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use super::names::{is_identifier, is_in_word, is_unspaced};
-use super::{Call, Evidence, Group, Line, MOST_CALLS, Names, Scanned, Signature};
+use super::{Call, Evidence, Line, MOST_CALLS, Names, Scanned, Signature, Snippet};
 use super::{after_blanks, is_separator, python, unexpected};
 use crate::syntax::fence::Fence;
 use crate::syntax::json::broken::broken_end;
@@ -24,7 +24,7 @@ pub(super) const SHORT: usize = 300;
 pub(super) struct Progress {
     /// The end of the last span.
     pub claimed: usize,
-    /// If a fence is open, whether talk came before it.
+    /// If a fence is open, whether prose came before it.
     pub fence: Option<bool>,
     /// The open fence has defined a function with a tool's name, so it is a program that uses its own.
     pub is_own_code: bool,
@@ -39,7 +39,7 @@ pub(super) struct Scanner<'a, 'c> {
     pub found: Scanned<'a>,
     /// Each may have cost a search to the end of the reply.
     pub failures: usize,
-    /// How far a reader got with what then was talk.
+    /// How far a reader got with what then was prose.
     pub read_to: usize,
 }
 
@@ -54,7 +54,7 @@ pub(crate) fn scan<'a>(text: &'a str, context: &Context<'_>, names: &Names) -> S
     }
     scanner.refuse_open_header();
     scanner.refuse_half_a_mark();
-    scanner.claim(SpanKind::Talk, text.len()..text.len());
+    scanner.claim(SpanKind::Prose, text.len()..text.len());
     scanner.found
 }
 
@@ -72,7 +72,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
     }
 
     /// Whether this is code in an answer, and not the fence around a whole reply.
-    pub fn is_fenced_after_talk(&self) -> bool {
+    pub fn is_fenced_after_prose(&self) -> bool {
         self.progress.fence == Some(true)
     }
 
@@ -93,11 +93,11 @@ impl<'a, 'c> Scanner<'a, 'c> {
         }
     }
 
-    /// Gives `range` its kind. What no one claimed before it is talk, unless it only separates.
+    /// Gives `range` its kind. What no one claimed before it is prose, unless it only separates.
     fn claim(&mut self, kind: SpanKind, range: Range<usize>) -> usize {
         let gap = self.progress.claimed..range.start;
         if !self.text[gap.clone()].chars().all(is_separator) {
-            self.found.spans.push(Span { kind: SpanKind::Talk, range: gap });
+            self.found.spans.push(Span { kind: SpanKind::Prose, range: gap });
         }
         self.found.spans.extend((!range.is_empty()).then(|| Span { kind, range: range.clone() }));
         (self.progress.claimed, self.progress.follows_call) = (range.end, false);
@@ -109,7 +109,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
         let (text, vocabulary) = (self.text, self.context.vocabulary);
         if let Some((form, opening)) = self.opening(at) {
             // One mark may both end the reasoning and start the first call.
-            if self.found.groups.is_empty()
+            if self.found.snippets.is_empty()
                 && !self.progress.follows_call
                 && vocabulary.marks.at(text, at).is_some_and(|mark| mark.kind == MarkKind::Closer)
             {
@@ -119,10 +119,10 @@ impl<'a, 'c> Scanner<'a, 'c> {
         }
         let mark = vocabulary.marks.at(text, at);
         if mark.as_ref().is_none_or(|mark| mark.kind == MarkKind::Marker)
-            && let Some(end) = vocabulary.calls.remnant(text, at)
+            && let Some(end) = vocabulary.calls.stray_mark(text, at)
             && (mark.is_none() || vocabulary.calls.wrapper_end(text, at).is_some())
         {
-            return self.remnant(at..end);
+            return self.stray_mark(at..end);
         }
         if let Some(mark) = mark {
             return self.mark(mark);
@@ -173,60 +173,61 @@ impl<'a, 'c> Scanner<'a, 'c> {
         let (text, line) = (self.text, self.line(&(at..opening.end)));
         let is_mentioned = match form {
             Opening::Named(form) if !form.is_ordinary => {
-                let remnant = self.context.vocabulary.calls.remnant(text, after_blanks(text, opening.end));
+                let stray_mark =
+                    self.context.vocabulary.calls.stray_mark(text, after_blanks(text, opening.end));
                 // In "between <call> and </call> tags", `and` is no name.
                 line.follows_word()
                     && self.tool(opening.name).is_none()
                     && text[at..opening.end].contains(' ')
-                    && (line.goes_on() || remnant.is_some())
+                    && (line.goes_on() || stray_mark.is_some())
             }
             _ => line.only_mentions_it() && python::called(text, after_blanks(text, opening.end)).is_none(),
         };
         if is_mentioned {
             return opening.end;
         }
-        let mut group =
-            Group { mark: Some(&text[at..opening.end]), evidence: Evidence::Full, ..Group::default() };
+        let mut snippet =
+            Snippet { mark: Some(&text[at..opening.end]), evidence: Evidence::Full, ..Snippet::default() };
         let read = match form {
-            Opening::Wrapper(form) => self.wrapped(form, opening.end, &mut group),
-            Opening::Named(form) => self.named(form, at, opening, &mut group),
+            Opening::Wrapper(form) => self.wrapped(form, opening.end, &mut snippet),
+            Opening::Named(form) => self.named(form, at, opening, &mut snippet),
         };
-        self.add(group, at, read)
+        self.add(snippet, at, read)
     }
 
-    pub fn add(&mut self, mut group: Group<'a>, start: usize, read: Result<usize, Unreadable>) -> usize {
-        let end = read.unwrap_or_else(|fault| self.give_up(&mut group, start, fault));
-        group.span = start..self.text.ceil_char_boundary(end.max(start + 1));
-        group.is_fenced = self.progress.fence.is_some();
-        let end = self.claim(SpanKind::Data, group.span.clone());
-        self.progress.follows_call = group.evidence >= Evidence::Name;
-        self.found.groups.push(group);
+    pub fn add(&mut self, mut snippet: Snippet<'a>, start: usize, read: Result<usize, Unreadable>) -> usize {
+        let end = read.unwrap_or_else(|fault| self.give_up(&mut snippet, start, fault));
+        snippet.span = start..self.text.ceil_char_boundary(end.max(start + 1));
+        snippet.is_fenced = self.progress.fence.is_some();
+        let end = self.claim(SpanKind::Data, snippet.span.clone());
+        self.progress.follows_call = snippet.evidence >= Evidence::Name;
+        self.found.snippets.push(snippet);
         end
     }
 
-    /// Lists the fault in its group, and ends that where the next call may start.
-    pub fn give_up(&mut self, group: &mut Group<'a>, start: usize, fault: Unreadable) -> usize {
+    /// Lists the fault in its snippet, and ends that where the next call may start.
+    pub fn give_up(&mut self, snippet: &mut Snippet<'a>, start: usize, fault: Unreadable) -> usize {
         let (text, marks) = (self.text, &self.context.vocabulary.marks);
         let fault_at = fault.at.max(start + 1);
-        let far = if group.mark.is_some() { text.len() } else { broken_end(text, start, fault_at, marks) };
+        let far = if snippet.mark.is_some() { text.len() } else { broken_end(text, start, fault_at, marks) };
         // A line of a log, such as `[12:30] up`, is cheap to pass.
-        self.failures += usize::from(group.evidence >= Evidence::Name || far.max(fault_at) - start > SHORT);
-        let from = if group.evidence < Evidence::Name { start + 1 } else { fault_at };
+        self.failures += usize::from(snippet.evidence >= Evidence::Name || far.max(fault_at) - start > SHORT);
+        let from = if snippet.evidence < Evidence::Name { start + 1 } else { fault_at };
         let end = (from..far).find(|at| self.opening(*at).is_some()).unwrap_or(far);
         let is_listed = |last: &Call<'_>| last.arguments.as_ref().is_err_and(|own| own.at == fault.at);
-        if !group.calls.last().is_some_and(is_listed) {
-            group.calls.push(Call::new("", fault.at, Err(fault)));
+        if !snippet.calls.last().is_some_and(is_listed) {
+            snippet.calls.push(Call::new("", fault.at, Err(fault)));
         }
         end
     }
 
     /// A mark with no call around it. A wrapper's end still marks the call just before it.
-    fn remnant(&mut self, mark: Range<usize>) -> usize {
+    fn stray_mark(&mut self, mark: Range<usize>) -> usize {
         let (text, claimed, line) = (self.text, self.progress.claimed, self.line(&mark));
         let is_end = self.context.vocabulary.calls.wrapper_end(text, mark.start).is_some();
         // XML has `</parameter>` too.
-        let is_code = self.is_fenced_after_talk() && !self.progress.follows_call;
-        let last = self.found.groups.last_mut().filter(|last| last.span.end == claimed);
+        let is_code = self.is_fenced_after_prose() && !self.progress.follows_call;
+        let last = self.found.snippets.last_mut().filter(|last| last.span.end == claimed);
         match last.filter(|_| is_end && after_blanks(text, claimed) == mark.start) {
             Some(last) => {
                 (last.mark, last.evidence) = (last.mark.or(Some(&text[mark.clone()])), Evidence::Full);
@@ -238,15 +239,18 @@ impl<'a, 'c> Scanner<'a, 'c> {
                 mark.end
             }
             None => {
-                let group =
-                    Group { mark: Some(&text[mark.clone()]), evidence: Evidence::Full, ..Group::default() };
-                self.add(group, mark.start, Err(unexpected(text, mark.start, "a whole call")))
+                let snippet = Snippet {
+                    mark: Some(&text[mark.clone()]),
+                    evidence: Evidence::Full,
+                    ..Snippet::default()
+                };
+                self.add(snippet, mark.start, Err(unexpected(text, mark.start, "a whole call")))
             }
         }
     }
 
     /// Whether the mark of reasoning or the token at `span` is part of what the model says.
-    pub fn is_said(&self, Mark { kind, span }: &Mark) -> bool {
+    pub fn is_plain_text(&self, Mark { kind, span }: &Mark) -> bool {
         let (line, is_fenced) = (self.line(span), self.progress.fence.is_some());
         line.only_mentions_it()
             || line.is_in_quotes()
@@ -258,17 +262,18 @@ impl<'a, 'c> Scanner<'a, 'c> {
     }
 
     fn mark(&mut self, mark: Mark) -> usize {
-        let (text, marks, is_said) = (self.text, &self.context.vocabulary.marks, self.is_said(&mark));
+        let (text, marks, is_plain_text) =
+            (self.text, &self.context.vocabulary.marks, self.is_plain_text(&mark));
         let Mark { kind, span } = mark;
         match kind {
-            MarkKind::Opener(pair) if is_said && self.progress.fence.is_some() => {
+            MarkKind::Opener(pair) if is_plain_text && self.progress.fence.is_some() => {
                 // Its closer, if it is in the same fence, would be taken for one with no opener.
                 let near = &text[span.end..text.floor_char_boundary(span.end + LONGEST_CODE_SPAN)];
                 let fence_end = span.end + near.find("```").unwrap_or(near.len());
                 self.read_to = self.read_to.max(fence_end);
                 marks.closer_of(pair, &text[..fence_end], span.end).map_or(span.end, |closer| closer.end)
             }
-            _ if is_said => span.end,
+            _ if is_plain_text => span.end,
             MarkKind::Closer => self.end_reasoning(span.end),
             MarkKind::Opener(pair) => {
                 let closer = marks.closer_of(pair, text, span.end);
@@ -292,9 +297,9 @@ impl<'a, 'c> Scanner<'a, 'c> {
         let has_label =
             self.progress.fence.is_none() && !self.text[fence.label_end..].starts_with(['(', '.', '\\']);
         let end = if has_label { fence.label_end } else { fence.label_end - fence.label.len() };
-        let follows_talk = !self.text[self.progress.claimed..at].trim_end().is_empty();
+        let follows_prose = !self.text[self.progress.claimed..at].trim_end().is_empty();
         (self.progress.fence, self.progress.is_own_code) =
-            (self.progress.fence.xor(Some(follows_talk)), false);
+            (self.progress.fence.xor(Some(follows_prose)), false);
         // A label such as `read_file` names no language.
         if has_label && is_identifier(fence.label) && self.tool(fence.label).is_some() {
             let label = self.claim(SpanKind::Fence, at..end - fence.label.len());
@@ -321,18 +326,18 @@ impl<'a, 'c> Scanner<'a, 'c> {
         // "- `get_time()`: the time" lists a tool.
         let is_listed = self.line(&(at..end)).is_listed();
         let is_bare_name =
-            |attempt: &Group<'_>| attempt.span == inside || is_listed && attempt.evidence == Evidence::Name;
+            |attempt: &Snippet<'_>| attempt.span == inside || is_listed && attempt.evidence == Evidence::Name;
         match self.attempt_within(inside.clone(), |attempt| !is_bare_name(attempt)) {
-            Some(attempt) => self.add(Group { is_in_code_span: true, ..attempt }, at, Ok(end)),
+            Some(attempt) => self.add(Snippet { is_in_code_span: true, ..attempt }, at, Ok(end)),
             None => end,
         }
     }
 
     /// After a call, the model may have started its next turn, and with it the next call.
     fn refuse_open_header(&mut self) {
-        let last = self.found.spans.iter().rev().find(|span| span.kind != SpanKind::Talk);
+        let last = self.found.spans.iter().rev().find(|span| span.kind != SpanKind::Prose);
         let is_header = |span: &Span| span.kind == SpanKind::Marker;
-        let is_marked = self.found.groups.last().is_some_and(|last| last.mark.is_some());
+        let is_marked = self.found.snippets.last().is_some_and(|last| last.mark.is_some());
         if last.is_some_and(is_header) && is_marked && self.context.ending != Ending::Finished {
             self.add_cut(self.progress.claimed, Evidence::Full);
         }
@@ -355,9 +360,15 @@ impl<'a, 'c> Scanner<'a, 'c> {
     fn add_cut(&mut self, at: usize, evidence: Evidence) {
         let (text, fault) = (self.text, unexpected(self.text, self.text.len(), ""));
         let (span, calls) = (at..text.len(), vec![Call::new("", at, Err(fault))]);
-        self.claim(SpanKind::Talk, at..at);
+        self.claim(SpanKind::Prose, at..at);
         self.progress.claimed = text.len();
         self.found.spans.push(Span { kind: SpanKind::Data, range: span.clone() });
-        self.found.groups.push(Group { span, mark: Some(&text[at..]), calls, evidence, ..Group::default() });
+        self.found.snippets.push(Snippet {
+            span,
+            mark: Some(&text[at..]),
+            calls,
+            evidence,
+            ..Snippet::default()
+        });
     }
 }

@@ -36,7 +36,7 @@ impl<'a> Scanner<'a, '_> {
     pub(super) fn is_like_a_call(&self, form: &Named, call: &Filled<'_>) -> bool {
         let first = || self.argument_at(form, call, after_blanks(self.text, call.end));
         is_identifier(call.name)
-            && !self.is_fenced_after_talk()
+            && !self.is_fenced_after_prose()
             && (call.name.rsplit('_').next().is_some_and(|last| self.tool(last).is_some())
                 || first().is_some_and(|(_, tag)| self.names.all.iter().any(|tool| tool.has(tag.name))))
     }

@@ -1,7 +1,7 @@
 //! Gathers the lines of YAML with no fence, from its first entry to the first line that is not of it.
 
 use super::Scanner;
-use super::voice::{Setting, Voice, voice};
+use super::line_kind::{LineKind, Neighbours, classify};
 use crate::support::text::{clip, line_end};
 use crate::syntax::fence::Fence;
 use crate::syntax::parsed::Unreadable;
@@ -15,8 +15,8 @@ pub(super) struct Block {
     /// A line that is no entry ended it, though it may be YAML of a rarer form.
     pub has_foreign_end: bool,
     pub has_known_key: bool,
-    /// The line that ended it, if that looks like an entry and is talk.
-    pub talk_line: Option<usize>,
+    /// The line that ended it, if that looks like an entry and is prose.
+    pub prose_line: Option<usize>,
     pub fault: Option<Unreadable>,
     pub doubts: Vec<(usize, String)>,
 }
@@ -41,24 +41,24 @@ impl Block {
     }
 
     /// False if the line at `at` is not of the block.
-    fn takes(&mut self, voice: Voice, at: usize, line: &str) -> bool {
-        match voice {
-            Voice::Data => {}
-            Voice::Talk => self.talk_line = Some(at),
-            Voice::Remark => {
+    fn takes(&mut self, kind: LineKind, at: usize, line: &str) -> bool {
+        match kind {
+            LineKind::Entry => {}
+            LineKind::Prose => self.prose_line = Some(at),
+            LineKind::DoubtfulProse => {
                 self.doubt(at, line);
-                self.talk_line = Some(at);
+                self.prose_line = Some(at);
             }
-            Voice::Either => {
+            LineKind::DoubtfulEntry => {
                 let advice = "put the document in a fence";
                 self.doubts.push((at, format!("`{}` may be an entry or talk; {advice}", clip(line, 60))));
             }
-            Voice::Unclear => {
+            LineKind::Ambiguous => {
                 let message = "this line may be a field or a remark; put the document in a fence";
                 self.fault.get_or_insert(Unreadable::ambiguous(at, message));
             }
         }
-        self.talk_line.is_none()
+        self.prose_line.is_none()
     }
 }
 
@@ -69,7 +69,7 @@ impl<'a> Scanner<'a, '_> {
         (Line::new(&self.text[at..end]), self.text.get(end + 1..).unwrap_or_default())
     }
 
-    pub(super) fn block(&self, start: usize, first_voice: Voice) -> Block {
+    pub(super) fn block(&self, start: usize, first_kind: LineKind) -> Block {
         let (text, first) = (self.text, self.line_at(start).0);
         let (mut block, mut above) = (Block { end: start, ..Block::default() }, Above::default());
         let (mut at, mut text_floor) = (start, None);
@@ -78,7 +78,7 @@ impl<'a> Scanner<'a, '_> {
             let (content, next_at) = (at + line.indent, text.len() - rest.len());
             let in_text = text_floor.is_some_and(|floor| line.indent > floor);
             if (line.is_blank_or_comment() || line.is_marker()) && !in_text {
-                // Blank lines at the end of a block scalar are its own, but for one that sets talk apart.
+                // Blank lines at the end of a block scalar are its own, but for one that sets prose apart.
                 block.end = if text_floor.is_some() { at } else { block.end };
                 text_floor = text_floor.filter(|_| line.value.is_empty());
                 above.has_heading |= line.value.starts_with("##");
@@ -96,12 +96,12 @@ impl<'a> Scanner<'a, '_> {
                     self.judge_below(&mut block, at, above.last, above.has_gap);
                     return block;
                 }
-                let voice = match at == start {
-                    true => first_voice,
-                    false if is_inside => Voice::Data,
-                    false => self.later_voice(&line, first, above, rest),
+                let kind = match at == start {
+                    true => first_kind,
+                    false if is_inside => LineKind::Entry,
+                    false => self.later_kind(&line, first, above, rest),
                 };
-                if !block.takes(voice, content, text[content..next_at].trim_ascii_end()) {
+                if !block.takes(kind, content, text[content..next_at].trim_ascii_end()) {
                     return block;
                 }
                 block.has_known_key = block.has_known_key
@@ -120,18 +120,18 @@ impl<'a> Scanner<'a, '_> {
             || self.context.vocabulary.marks.at(self.text, at).is_some()
     }
 
-    fn later_voice(&self, line: &Line<'a>, first: Line<'a>, above: Above<'a>, rest: &'a str) -> Voice {
+    fn later_kind(&self, line: &Line<'a>, first: Line<'a>, above: Above<'a>, rest: &'a str) -> LineKind {
         let is_complete =
             |last: Line<'_>| last.key.is_some() && !last.has_no_value() && last.content == first.indent;
         if !line.is_item() {
-            voice(line, || Setting::inside(Some(first), above.has_gap, rest), self.context)
+            classify(line, || Neighbours::inside(Some(first), above.has_gap, rest), self.context)
         } else if above.has_heading && above.last.is_some_and(is_complete) {
             // Bullets under a Markdown heading, where no key can hold them.
-            Voice::Talk
+            LineKind::Prose
         } else if above.has_gap && self.context.vocabulary.phrases.has(Phrase::Talk, line.value) {
-            Voice::Either
+            LineKind::DoubtfulEntry
         } else {
-            Voice::Data
+            LineKind::Entry
         }
     }
 }

@@ -21,7 +21,7 @@ type Read<'a> = Result<Parsed<'a>, Unreadable>;
 
 impl<'a> Scanner<'a, '_> {
     /// Reads brackets outside a fence, and returns where to go on. Some are only part of their sentence.
-    pub(super) fn in_talk(&mut self, start: usize) -> usize {
+    pub(super) fn unfenced_brackets(&mut self, start: usize) -> usize {
         let (text, before) = (self.text, self.text[..start].trim_end_matches([' ', '\t', '*', '`']));
         let follows_mark = self.found.spans.last().is_some_and(|last| last.range.end >= before.len());
         if before.is_empty() || before.ends_with(['\n', ':', '：', '>']) || follows_mark {
@@ -192,7 +192,7 @@ impl<'a> Scanner<'a, '_> {
     /// An object from its first key on, as a model writes it after a prompt that ends with `{`.
     pub(super) fn members(&mut self, start: usize, wrapping: Wrapping) -> Option<usize> {
         let text = self.text;
-        if start < self.talk_end || !json::starts_with_quoted_key(&text[start..]) {
+        if start < self.prose_end || !json::starts_with_quoted_key(&text[start..]) {
             return None;
         }
         let read = json::parse_members(text, start, self.context);
@@ -206,7 +206,7 @@ impl<'a> Scanner<'a, '_> {
             return None;
         }
         let is_whole = |_: &Parsed<'_>| {
-            self.follows_only_talk(start) && !is_part_of_larger_json("", false, &text[end..])
+            self.follows_only_prose(start) && !is_part_of_larger_json("", false, &text[end..])
         };
         let fault = || Unreadable::syntax(start, "invalid JSON: these members are not between `{` and `}`");
         let read = read.ok().filter(is_whole).ok_or_else(fault);

@@ -1,4 +1,4 @@
-//! Fenced blocks: data, code, or talk that only looks like either.
+//! Fenced blocks: data, code, or prose that only looks like either.
 
 use std::ops::Range;
 
@@ -72,7 +72,7 @@ impl Scanner<'_, '_> {
         }
     }
 
-    /// False if the block is talk that may have the answer in it.
+    /// False if the block is prose that may have the answer in it.
     fn closed_block(&mut self, body: Range<usize>, is_yaml: bool, may_be_data: bool) -> bool {
         let inside = &self.text[body.clone()];
         if is_yaml || may_be_data && self.is_bare_value(inside.trim()) {

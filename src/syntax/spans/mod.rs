@@ -2,19 +2,19 @@
 //!
 //! Data is parsed as it is met, so that fences and tags inside its strings are never seen as markup.
 
+mod adjacent;
 mod block;
 mod bracketed;
-mod edges;
 mod fenced;
-mod marks;
+mod line_kind;
 mod scalar;
+mod tags;
 mod unfenced;
-mod voice;
 
 use std::ops::Range;
 
-pub(super) use marks::before_end_tokens;
-pub(crate) use voice::reads_as_heading;
+pub(crate) use line_kind::reads_as_heading;
+pub(super) use tags::before_end_tokens;
 
 use super::fence::Fence;
 use super::parsed::{Parsed, Unreadable};
@@ -37,8 +37,8 @@ pub(crate) enum SpanKind {
     Marker,
     EndToken,
     Comment,
-    /// All the rest, blank lines too. It is dropped only once `document::talk` has read it.
-    Talk,
+    /// All the rest, blank lines too. It is dropped only once `document::prose` has read it.
+    Prose,
 }
 
 #[derive(Debug, Clone)]
@@ -84,7 +84,7 @@ pub(crate) fn divide<'a>(reply: &'a str, context: &Context<'_>) -> Result<Divisi
         looked_ahead: 0,
         whole_tries: 3,
         remark: None,
-        talk_end: 0,
+        prose_end: 0,
         open_tag: None,
     };
     scanner.scan()?;
@@ -108,8 +108,8 @@ struct Scanner<'a, 'c> {
     looked_ahead: usize,
     /// How often all the rest may yet be tried as one document.
     whole_tries: u8,
-    /// Up to here, lines that look like entries were found to be talk.
-    talk_end: usize,
+    /// Up to here, lines that look like entries were found to be prose.
+    prose_end: usize,
     /// A line such as `Analysis: …` that was left out, and that the next entries may belong with.
     remark: Option<usize>,
     /// The name of the latest tag such as `<answer>`.
@@ -117,10 +117,10 @@ struct Scanner<'a, 'c> {
 }
 
 impl<'a> Scanner<'a, '_> {
-    /// Gives `range` its kind. What no one claimed before it is talk.
+    /// Gives `range` its kind. What no one claimed before it is prose.
     fn claim(&mut self, kind: SpanKind, range: Range<usize>) -> usize {
         let claimed = self.found.spans.last().map_or(0, |last| last.range.end);
-        let spans = [(SpanKind::Talk, claimed..range.start), (kind, range.start.max(claimed)..range.end)];
+        let spans = [(SpanKind::Prose, claimed..range.start), (kind, range.start.max(claimed)..range.end)];
         let spans = spans.into_iter().filter(|(_, range)| !range.is_empty());
         self.found.spans.extend(spans.map(|(kind, range)| Span { kind, range }));
         range.end
@@ -183,7 +183,7 @@ impl<'a> Scanner<'a, '_> {
                 let next = self.fenced(mark, &fence);
                 (next, text[..next].ends_with('\n'))
             } else if json::looks_like_data(&text[mark..]) {
-                (self.in_talk(mark), false)
+                (self.unfenced_brackets(mark), false)
             } else {
                 (text.ceil_char_boundary(mark + 1), false)
             };
@@ -211,7 +211,7 @@ impl<'a> Scanner<'a, '_> {
         }
         let is_first = self.is_first(start);
         (is_first.then(|| self.lone_scalar(start).or_else(|| self.lone_flow(start))).flatten())
-            .or_else(|| opens_object(rest).then(|| self.in_talk(start)))
+            .or_else(|| opens_object(rest).then(|| self.unfenced_brackets(start)))
             .or_else(|| self.members(start, Wrapping::Bracketed))
             .or_else(|| self.unfenced(at))
     }
@@ -222,7 +222,7 @@ impl<'a> Scanner<'a, '_> {
             matches!(self.text[range].trim_start().trim_start_matches("---").trim_start(), "")
         };
         let is_silent = |span: &Span| match span.kind {
-            SpanKind::Talk => is_blank(span.range.clone()),
+            SpanKind::Prose => is_blank(span.range.clone()),
             kind => matches!(kind, SpanKind::Reasoning | SpanKind::Marker | SpanKind::Comment),
         };
         let spans = &self.found.spans;

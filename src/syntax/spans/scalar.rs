@@ -4,7 +4,7 @@ use super::{Scanner, Wrapping};
 use crate::syntax::{json, yaml};
 use crate::vocabulary::Phrase;
 
-/// More words than this are talk, unless they are quoted.
+/// More words than this are prose, unless they are quoted.
 const MOST_WORDS: usize = 6;
 
 impl Scanner<'_, '_> {
@@ -29,7 +29,7 @@ impl Scanner<'_, '_> {
         Some(span.end)
     }
 
-    /// Whether unquoted `text` is a value for the whole document. Any talk is a string, so a string must be unlike talk.
+    /// Whether unquoted `text` is a value for the whole document. Any prose is a string, so a string must be unlike prose.
     pub(super) fn is_bare_value(&self, text: &str) -> bool {
         let (schema, phrases) = (self.context.schema, &self.context.vocabulary.phrases);
         let is_name = || {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::block::Block;
-use super::voice::{Setting, Voice, reads_as_heading, voice};
+use super::line_kind::{LineKind, Neighbours, classify, reads_as_heading};
 use super::{Candidate, Scanner, Wrapping};
 use crate::report::Code;
 use crate::support::text::line_end;
@@ -11,8 +11,8 @@ use crate::syntax::fence::Fence;
 use crate::syntax::yaml;
 
 impl Scanner<'_, '_> {
-    /// The voice of the line at `at`, as the first of a document.
-    fn first_voice(&self, at: usize) -> Voice {
+    /// The kind of the line at `at`, as the first of a document.
+    fn first_kind(&self, at: usize) -> LineKind {
         let (schema, (line, rest)) = (self.context.schema, self.line_at(at));
         // In `<b>{"a": 1}`, the colon belongs to the JSON.
         let is_markup = |key: &str| {
@@ -28,27 +28,31 @@ impl Scanner<'_, '_> {
             Some(key) => line.is_marked || !is_markup(key),
             None => line.is_explicit() && line.value.starts_with('?'),
         };
-        if is_entry { voice(&line, || Setting::at_start(&line, rest), self.context) } else { Voice::Talk }
+        if is_entry {
+            classify(&line, || Neighbours::at_start(&line, rest), self.context)
+        } else {
+            LineKind::Prose
+        }
     }
 
     pub(super) fn may_start_yaml(&self, at: usize) -> bool {
-        self.first_voice(at) != Voice::Talk || self.line_at(at).0.is_preamble()
+        self.first_kind(at) != LineKind::Prose || self.line_at(at).0.is_preamble()
     }
 
     /// Reads the YAML that starts on the line at `start`, if any does, and returns where to go on.
     pub(super) fn unfenced(&mut self, start: usize) -> Option<usize> {
-        if start < self.talk_end {
+        if start < self.prose_end {
             return None;
         }
         let (first, known) = (self.line_at(start).0, self.found.candidates.len());
-        let voice = self.first_voice(start);
-        if voice == Voice::Remark {
+        let kind = self.first_kind(start);
+        if kind == LineKind::DoubtfulProse {
             self.remark = Some(start);
         }
-        if matches!(voice, Voice::Talk | Voice::Remark) {
+        if matches!(kind, LineKind::Prose | LineKind::DoubtfulProse) {
             return first.is_preamble().then(|| self.all_the_rest(start))?;
         }
-        let mut block = self.block(start, voice);
+        let mut block = self.block(start, kind);
         let mut above = Block::default();
         self.judge_above(&mut above, start);
         if let Some(at) = self.remark.take() {
@@ -59,14 +63,14 @@ impl Scanner<'_, '_> {
         let is_all = self.is_first(start)
             && self.text[end..].trim_start().is_empty()
             && !self.text[start..end].contains('{');
-        // Headings with none of the schema's keys are talk, and the answer may be in one of their sentences.
+        // Headings with none of the schema's keys are prose, and the answer may be in one of their sentences.
         if self.context.schema.names_any_at_root()
             && !has_known_key
             && !is_all
             && first.key.is_some_and(reads_as_heading)
             && !first.is_item()
         {
-            self.talk_end = end;
+            self.prose_end = end;
             return None;
         }
         if has_foreign_end
@@ -92,7 +96,7 @@ impl Scanner<'_, '_> {
         self.push_yaml(read, span.clone(), Wrapping::Unfenced);
         block.doubts.append(&mut above.doubts);
         self.warn_of(block.doubts, known);
-        self.talk_end = block.talk_line.map_or(0, |at| at + 1);
+        self.prose_end = block.prose_line.map_or(0, |at| at + 1);
         if span.end == end {
             self.leave_open(known);
         }

@@ -3,13 +3,13 @@
 //! These readers know only what is regular. At anything else they stop, and leave it to the reader of whole replies.
 
 mod json;
-mod lead;
+mod preamble;
 mod yaml;
 
 use super::Context;
 use crate::tree::Node;
 use crate::vocabulary::{Mark, MarkKind};
-use lead::{Lead, Start};
+use preamble::{Preamble, Start};
 
 pub(crate) enum Event<'e> {
     Open {
@@ -47,7 +47,7 @@ enum Flow {
 }
 
 enum Mode {
-    Seeking(Lead),
+    Seeking(Preamble),
     Reasoning(usize),
     Json(json::Reader),
     Yaml(yaml::Reader),
@@ -69,7 +69,7 @@ pub(crate) struct Follower {
 
 impl Follower {
     pub fn new(in_reasoning: bool) -> Self {
-        let mode = if in_reasoning { Mode::Waiting } else { Mode::Seeking(Lead::new(0, false)) };
+        let mode = if in_reasoning { Mode::Waiting } else { Mode::Seeking(Preamble::new(0, false)) };
         Self { text: String::new(), at: 0, returns: 0, mode }
     }
 
@@ -103,7 +103,7 @@ impl Follower {
             _ if marks.may_grow(&text[at..]) => return None,
             Mode::Reasoning(pair) => {
                 if let Some(end) = marks.closer_at(*pair, text, at) {
-                    (next, self.mode) = (end, Mode::Seeking(Lead::new(end, true)));
+                    (next, self.mode) = (end, Mode::Seeking(Preamble::new(end, true)));
                 }
                 Flow::On
             }
@@ -118,7 +118,7 @@ impl Follower {
                 }
                 (Some(Mark { kind: MarkKind::Closer, span }), _) => {
                     viewer.see(Event::Withdraw);
-                    (next, *mode) = (span.end, Mode::Seeking(Lead::new(span.end, true)));
+                    (next, *mode) = (span.end, Mode::Seeking(Preamble::new(span.end, true)));
                     Flow::On
                 }
                 (Some(Mark { kind: MarkKind::Opener(pair), span }), Mode::Seeking(_)) => {
@@ -130,12 +130,12 @@ impl Follower {
                     *mode = Mode::Stopped;
                     Flow::On
                 }
-                (Some(Mark { span, .. }), Mode::Seeking(lead)) => {
+                (Some(Mark { span, .. }), Mode::Seeking(preamble)) => {
                     next = span.end;
-                    lead.pass_mark(text, span);
+                    preamble.pass_mark(text, span);
                     Flow::On
                 }
-                (_, Mode::Seeking(lead)) => match lead.push(&text[..next], letter, context) {
+                (_, Mode::Seeking(preamble)) => match preamble.push(&text[..next], letter, context) {
                     Start::NotYet => Flow::On,
                     Start::Never => Flow::Ended,
                     Start::Json => {

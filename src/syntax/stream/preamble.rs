@@ -8,9 +8,9 @@ use crate::syntax::fence::Fence;
 use crate::syntax::yaml::line::Line;
 use crate::vocabulary::Phrase;
 
-/// More talk than this, with no mark that ended reasoning, is likelier to be reasoning.
+/// More prose than this, with no mark that ended reasoning, is likelier to be reasoning.
 const LONGEST_LEAD_IN: usize = 400;
-const LONGEST_TALK: usize = 4000;
+const LONGEST_PROSE: usize = 4000;
 
 pub(super) enum Start {
     NotYet,
@@ -20,13 +20,13 @@ pub(super) enum Start {
     Yaml(yaml::Reader),
 }
 
-pub(super) struct Lead {
-    talk_start: usize,
+pub(super) struct Preamble {
+    prose_start: usize,
     line_start: usize,
     follows_reasoning: bool,
     /// Where the open fence starts, and whether it may hold data.
     fence: Option<(usize, bool)>,
-    /// Talk has brackets, so others outside a fence may be inside those.
+    /// Prose has brackets, so others outside a fence may be inside those.
     has_brackets: bool,
 }
 
@@ -40,14 +40,14 @@ fn is_for_data(fence: &Fence<'_>) -> bool {
     fence.is_labelled(&["", "json", "yaml", "yml"])
 }
 
-impl Lead {
+impl Preamble {
     pub fn new(start: usize, follows_reasoning: bool) -> Self {
-        Self { talk_start: start, line_start: start, follows_reasoning, fence: None, has_brackets: false }
+        Self { prose_start: start, line_start: start, follows_reasoning, fence: None, has_brackets: false }
     }
 
     pub fn pass_mark(&mut self, text: &str, mark: Range<usize>) {
-        if text[self.talk_start..mark.start].trim().is_empty() && self.fence.is_none() {
-            self.talk_start = mark.end;
+        if text[self.prose_start..mark.start].trim().is_empty() && self.fence.is_none() {
+            self.prose_start = mark.end;
         }
         self.line_start = mark.end;
     }
@@ -56,7 +56,7 @@ impl Lead {
     pub fn push(&mut self, text: &str, letter: char, context: &Context<'_>) -> Start {
         let at = text.len() - letter.len_utf8();
         let line = &text[self.line_start..at];
-        if at - self.talk_start > LONGEST_TALK {
+        if at - self.prose_start > LONGEST_PROSE {
             return Start::Never;
         }
         let start = match letter {
@@ -84,11 +84,12 @@ impl Lead {
         start
     }
 
-    /// Whether the talk before `end` leaves it open that the answer starts there.
+    /// Whether the prose before `end` leaves it open that the answer starts there.
     fn allows(&self, text: &str, end: usize, context: &Context<'_>) -> bool {
-        let (talk, phrases) = (text[self.talk_start..end].trim(), &context.vocabulary.phrases);
-        !phrases.has(Phrase::Example, talk)
-            && (self.follows_reasoning || talk.len() <= LONGEST_LEAD_IN && !phrases.has(Phrase::Musing, talk))
+        let (prose, phrases) = (text[self.prose_start..end].trim(), &context.vocabulary.phrases);
+        !phrases.has(Phrase::Example, prose)
+            && (self.follows_reasoning
+                || prose.len() <= LONGEST_LEAD_IN && !phrases.has(Phrase::Musing, prose))
     }
 
     fn at_bracket(&mut self, text: &str, at: usize, context: &Context<'_>) -> Start {
@@ -110,10 +111,10 @@ impl Lead {
                     .any(|phrase| context.vocabulary.phrases.has(*phrase, line))
             };
             // Links start with `[` too, and what is indented may be the value of the line above.
-            let may_be_talk = (text[at..].starts_with('[') && !context.schema.root_is_only_list()
+            let may_be_prose = (text[at..].starts_with('[') && !context.schema.root_is_only_list()
                 || at > self.line_start && text[..self.line_start].ends_with('\n'))
-                && !text[self.talk_start..at].trim().is_empty();
-            line.is_empty() && !may_be_talk || is_tag || ends_sentence && says_so()
+                && !text[self.prose_start..at].trim().is_empty();
+            line.is_empty() && !may_be_prose || is_tag || ends_sentence && says_so()
         };
         let is_placed = fence.is_some() || self.fence.is_none() && !self.has_brackets && is_announced();
         // In YAML's own brackets, quotes and line breaks mean other things.
@@ -129,8 +130,8 @@ impl Lead {
 
     fn at_entry(&self, text: &str, context: &Context<'_>) -> Start {
         let (schema, line) = (context.schema, Line::new(&text[self.line_start..]));
-        let talk = &text[self.talk_start..self.fence.map_or(self.line_start, |(at, _)| at)];
-        let is_first = matches!(talk.trim(), "" | "---");
+        let prose = &text[self.prose_start..self.fence.map_or(self.line_start, |(at, _)| at)];
+        let is_first = matches!(prose.trim(), "" | "---");
         let is_placed = match line.key {
             _ if self.fence.is_some() => line.is_entry(),
             _ if line.indent > 0 && !is_first || self.has_brackets => false,
@@ -139,8 +140,8 @@ impl Lead {
             key => is_first && key.is_some_and(yaml::is_like_data),
         };
         match is_placed {
-            true if self.allows(text, self.talk_start + talk.len(), context) => {
-                Start::Yaml(yaml::Reader::new(self.line_start, self.fence.is_some(), talk.contains('<')))
+            true if self.allows(text, self.prose_start + prose.len(), context) => {
+                Start::Yaml(yaml::Reader::new(self.line_start, self.fence.is_some(), prose.contains('<')))
             }
             true => Start::Never,
             false => Start::NotYet,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::talk::Talk;
+use super::prose::Prose;
 use crate::report::Code;
 use crate::report::findings::{Findings, Place};
 use crate::support::text::clip;
@@ -26,17 +26,17 @@ fn open_key(text: &str) -> Option<&str> {
 }
 
 pub(super) fn check(
-    talk: &Talk<'_>,
+    prose: &Prose<'_>,
     spans: &[Span],
     answer: &Range<usize>,
     (document, schema): (&Node<'_>, &dyn SchemaHints),
     findings: &mut Findings,
 ) {
-    let (reply, phrases) = (talk.reply, &talk.vocabulary.phrases);
+    let (reply, phrases) = (prose.reply, &prose.vocabulary.phrases);
     let is_lacking = |key: &&str| {
         schema.names_exactly_at_root(key) && document.get(key).is_none() && !phrases.has(Phrase::Label, key)
     };
-    let marked = talk.pieces.iter().find_map(|piece| {
+    let marked = prose.pieces.iter().find_map(|piece| {
         let key =
             phrases.marked_fields(&reply[piece.clone()]).find(|key| schema.names_exactly_at_root(key))?;
         Some((piece.start, key))

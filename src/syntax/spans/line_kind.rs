@@ -1,4 +1,4 @@
-//! Whether a line of the form `words: more words`, outside any fence, is an entry or talk.
+//! Whether a line of the form `words: more words`, outside any fence, is an entry or prose.
 
 use crate::syntax::Context;
 use crate::syntax::yaml::line::Line;
@@ -8,25 +8,25 @@ use crate::vocabulary::Phrase;
 const MOST_LINES_AHEAD: usize = 200;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Voice {
-    Data,
+pub(super) enum LineKind {
+    Entry,
     /// It cannot be a part of the answer.
-    Talk,
+    Prose,
     /// It is headed as a remark on the answer, so it is left out, with a doubt.
-    Remark,
+    DoubtfulProse,
     /// It is valid as an entry, so it is kept, with a doubt.
-    Either,
+    DoubtfulEntry,
     /// Keeping it may be as wrong as dropping it.
-    Unclear,
+    Ambiguous,
 }
 
 /// What stands around a line.
 #[derive(Clone, Copy)]
-pub(super) struct Setting<'l> {
+pub(super) struct Neighbours<'l> {
     below: Option<Line<'l>>,
     /// Another entry of the same level, which shows the document's style.
     peer: Option<Line<'l>>,
-    /// A blank line or talk stands between the two.
+    /// A blank line or prose stands between the two.
     is_apart: bool,
 }
 
@@ -34,7 +34,7 @@ fn lines(rest: &str) -> impl Iterator<Item = Line<'_>> {
     rest.lines().take(MOST_LINES_AHEAD).map(Line::new)
 }
 
-impl<'l> Setting<'l> {
+impl<'l> Neighbours<'l> {
     /// Of a line that may start a document. `rest` is the text below it.
     pub fn at_start(line: &Line<'_>, rest: &'l str) -> Self {
         let mut is_apart = false;
@@ -62,22 +62,22 @@ pub(crate) fn reads_as_heading(key: &str) -> bool {
         && !key.contains('_')
 }
 
-pub(super) fn voice<'l>(
+pub(super) fn classify<'l>(
     line: &Line<'l>,
-    setting: impl FnOnce() -> Setting<'l>,
+    setting: impl FnOnce() -> Neighbours<'l>,
     context: &Context<'_>,
-) -> Voice {
-    let Some(key) = line.key.filter(|_| !line.is_item() && !line.is_marked) else { return Voice::Data };
+) -> LineKind {
+    let Some(key) = line.key.filter(|_| !line.is_item() && !line.is_marked) else { return LineKind::Entry };
     if context.schema.names_exactly_at_root(key) && !line.value.starts_with("```") {
-        return Voice::Data;
+        return LineKind::Entry;
     }
-    Entry { line, key, setting: setting(), context }.voice()
+    Entry { line, key, setting: setting(), context }.kind()
 }
 
 struct Entry<'e, 'l> {
     line: &'e Line<'l>,
     key: &'l str,
-    setting: Setting<'l>,
+    setting: Neighbours<'l>,
     context: &'e Context<'e>,
 }
 
@@ -109,25 +109,25 @@ impl Entry<'_, '_> {
         self.setting.peer.is_some_and(|peer| peer.key.is_some_and(reads_as_heading) && !peer.is_item())
     }
 
-    fn voice(&self) -> Voice {
-        let (schema, Setting { below, peer, is_apart }) = (self.context.schema, &self.setting);
+    fn kind(&self) -> LineKind {
+        let (schema, Neighbours { below, peer, is_apart }) = (self.context.schema, &self.setting);
         let next_line = below.filter(|below| !below.is_entry()).map_or("", |below| below.value);
         let value = if self.line.has_no_value() { next_line } else { self.line.value };
         let is_heading = reads_as_heading(self.key);
         let is_aside = self.key.starts_with('(') && !self.key.contains(')') && value.contains(')');
         if is_aside || value.starts_with("```") || value.starts_with(['{', '[']) && self.labels(value) {
-            Voice::Talk
+            LineKind::Prose
         } else if schema.names_at_root(self.key) {
             let signs_off = is_heading
                 && *is_apart
                 && peer.is_some()
                 && !self.is_house_style()
                 && self.line.value.ends_with(['.', '!', '?', '。']);
-            if signs_off && self.has_sentence() { Voice::Unclear } else { Voice::Data }
+            if signs_off && self.has_sentence() { LineKind::Ambiguous } else { LineKind::Entry }
         } else if (is_heading || self.key.contains(' ')) && self.key_is(Phrase::Talk) {
             self.addressed_to_reader()
         } else if !is_heading {
-            Voice::Data
+            LineKind::Entry
         } else if self.line.has_no_value() {
             self.heading()
         } else {
@@ -160,35 +160,35 @@ impl Entry<'_, '_> {
         }
     }
 
-    /// `Here is the file:` is talk, unless it holds a value among other entries.
-    fn addressed_to_reader(&self) -> Voice {
+    /// `Here is the file:` is prose, unless it holds a value among other entries.
+    fn addressed_to_reader(&self) -> LineKind {
         let (schema, has_value) = (self.context.schema, !self.line.has_no_value());
         let may_be_field = self.setting.peer.is_some()
             && schema.admits_at_root(self.key)
             && (has_value || self.has_block() && !schema.names_any_at_root());
         let is_short = self.key.split(' ').nth(2).is_none() && !self.key.contains([',', '!', '\'', '’']);
         if has_value && !self.setting.is_apart && (!self.is_house_style() || self.line.value.contains(": ")) {
-            Voice::Unclear
+            LineKind::Ambiguous
         } else if !may_be_field {
-            Voice::Talk
+            LineKind::Prose
         } else if self.is_house_style()
             || has_value && is_short && self.key.is_ascii() && !self.value_is(Phrase::Talk)
         {
-            Voice::Either
+            LineKind::DoubtfulEntry
         } else if has_value && !schema.names_any_at_root() {
-            Voice::Unclear
+            LineKind::Ambiguous
         } else if has_value {
-            Voice::Remark
+            LineKind::DoubtfulProse
         } else {
-            Voice::Talk
+            LineKind::Prose
         }
     }
 
     /// A capitalised key with nothing after its colon.
-    fn heading(&self) -> Voice {
-        let (schema, Setting { below, peer, is_apart }) = (self.context.schema, self.setting);
+    fn heading(&self) -> LineKind {
+        let (schema, Neighbours { below, peer, is_apart }) = (self.context.schema, self.setting);
         let announces = || self.is_long() || self.key_is(Phrase::Label);
-        let is_talk = match below {
+        let is_prose = match below {
             _ if !self.has_block() => {
                 let heads_prose = is_apart && below.is_some_and(|below| !below.is_entry());
                 let heads_answer =
@@ -205,11 +205,11 @@ impl Entry<'_, '_> {
             }
             _ => self.is_foreign_remark(),
         };
-        if is_talk { Voice::Talk } else { self.kept(self.is_long() || is_apart || !self.has_block()) }
+        if is_prose { LineKind::Prose } else { self.kept(self.is_long() || is_apart || !self.has_block()) }
     }
 
     /// A capitalised key with a value.
-    fn remark(&self) -> Voice {
+    fn remark(&self) -> LineKind {
         let value = self.line.value;
         let is_text = !value.starts_with(['{', '[', '"', '\'', '|', '>']);
         let is_prose = self.is_long()
@@ -220,18 +220,19 @@ impl Entry<'_, '_> {
             && (self.context.schema.names_any_at_root()
                 || self.is_long() && self.value_is(Phrase::Lack)
                 || self.value_is(Phrase::Refusal));
-        let is_talk = has_json && self.setting.is_apart || is_prose && (is_alone || self.is_foreign_remark());
+        let is_prose =
+            has_json && self.setting.is_apart || is_prose && (is_alone || self.is_foreign_remark());
         let may_be_field = || {
             self.setting.peer.is_some()
                 && self.context.schema.admits_at_root(self.key)
                 && !has_json
                 && !self.value_is(Phrase::Talk)
         };
-        match is_talk {
-            true if self.key_is(Phrase::Remark) && may_be_field() => Voice::Remark,
-            true => Voice::Talk,
+        match is_prose {
+            true if self.key_is(Phrase::Remark) && may_be_field() => LineKind::DoubtfulProse,
+            true => LineKind::Prose,
             false if value.starts_with("{\"") && self.key_is(Phrase::Label) && !self.fits_in() => {
-                Voice::Either
+                LineKind::DoubtfulEntry
             }
             false => self.kept(is_prose),
         }
@@ -254,14 +255,14 @@ impl Entry<'_, '_> {
         !self.setting.is_apart && self.setting.peer.is_some() && !self.context.schema.names_any_at_root()
     }
 
-    fn kept(&self, is_like_talk: bool) -> Voice {
+    fn kept(&self, is_like_prose: bool) -> LineKind {
         let stands_out = self.setting.peer.is_some() && !self.is_house_style()
             || self.setting.peer.is_none() && (self.is_long() || self.line.value.starts_with('{'));
         let is_remark = || self.setting.is_apart && self.setting.peer.is_some() && self.has_words_of_remark();
-        if is_like_talk && (stands_out && (!self.fits_in() || self.has_words_of_remark()) || is_remark()) {
-            Voice::Either
+        if is_like_prose && (stands_out && (!self.fits_in() || self.has_words_of_remark()) || is_remark()) {
+            LineKind::DoubtfulEntry
         } else {
-            Voice::Data
+            LineKind::Entry
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The lines that touch YAML with no fence. Each is talk only if something shows that it is.
+//! The lines that touch YAML with no fence. Each is prose only if something shows that it is.
 
 use super::block::Block;
 use super::{Scanner, SpanKind};
@@ -13,7 +13,7 @@ const MOST_LINES: usize = 8;
 
 #[derive(PartialEq)]
 enum Edge {
-    Talk,
+    Prose,
     Either,
     /// It has the marks of an entry, but does not read as one.
     Damaged,
@@ -68,7 +68,7 @@ impl Scanner<'_, '_> {
             || has(Phrase::Talk)
             || line.split(' ').nth(2).is_none() && has(Phrase::Label)
         {
-            Edge::Talk
+            Edge::Prose
         } else if starts_with_key {
             Edge::Damaged
         } else {
@@ -76,12 +76,12 @@ impl Scanner<'_, '_> {
         }
     }
 
-    /// Judges lines, nearest first, up to the first that is blank or surely talk.
+    /// Judges lines, nearest first, up to the first that is blank or surely prose.
     fn judge_paragraph(&self, block: &mut Block, starts: impl Iterator<Item = usize>) {
         for at in starts.take(MOST_LINES) {
             let line = self.text[at..line_end(self.text, at)].trim();
             match self.edge(line) {
-                Edge::Talk => return,
+                Edge::Prose => return,
                 Edge::Either => block.doubt(at, line),
                 Edge::Damaged => return block.refuse(at),
             }
@@ -89,7 +89,7 @@ impl Scanner<'_, '_> {
     }
 
     /// Whether nothing before `start` may be the head of the data there.
-    pub(super) fn follows_only_talk(&self, start: usize) -> bool {
+    pub(super) fn follows_only_prose(&self, start: usize) -> bool {
         let mut above = Block::default();
         self.judge_above(&mut above, self.text[..start].trim_end_matches([' ', '\t']).len());
         self.found.candidates.is_empty() && above.fault.is_none() && above.doubts.is_empty()
@@ -111,7 +111,7 @@ impl Scanner<'_, '_> {
             .take(2)
             .find(|span| span.kind != SpanKind::Data || !self.text[..span.range.end].ends_with('\n'));
         let claimed = marks
-            .map_or(0, |span| if span.kind == SpanKind::Talk { span.range.start } else { span.range.end });
+            .map_or(0, |span| if span.kind == SpanKind::Prose { span.range.start } else { span.range.end });
         let above =
             |at: &usize| self.text[..*at].strip_suffix('\n').map(|above| line_start(above, above.len()));
         self.judge_paragraph(
@@ -133,9 +133,9 @@ impl Scanner<'_, '_> {
             Some(last) if last.value.ends_with(['"', '\'', ']', '}']) || yaml::is_typed(last.value) => {
                 is_lower_case || is_word
             }
-            // Words of talk may as well be the next sentence of a text, but not the rest of a name.
+            // Words of prose may as well be the next sentence of a text, but not the rest of a name.
             Some(last) if (1..3).contains(&last.value.split_whitespace().count()) => {
-                self.edge(stray) != Edge::Talk
+                self.edge(stray) != Edge::Prose
             }
             _ => true,
         };

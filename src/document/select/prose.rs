@@ -1,4 +1,4 @@
-//! Reads the talk around an answer before it is dropped: it may disown the answer, correct it or add to it.
+//! Reads the prose around an answer before it is dropped: it may disown the answer, correct it or add to it.
 
 use std::ops::Range;
 
@@ -8,10 +8,10 @@ use crate::support::text::{clip, line_end, line_start};
 use crate::syntax::{Span, SpanKind, Wrapping};
 use crate::vocabulary::{Phrase, Vocabulary};
 
-/// How much of the talk before a candidate can introduce it.
+/// How much of the prose before a candidate can introduce it.
 const LONGEST_LEAD_IN: usize = 160;
 
-pub(crate) struct Talk<'t> {
+pub(crate) struct Prose<'t> {
     pub reply: &'t str,
     pub vocabulary: &'t Vocabulary,
     /// In order, and none of them blank.
@@ -22,10 +22,10 @@ pub(super) fn refusal() -> Findings {
     Findings::rejection(Code::Refusal, Place::default(), "the model refused, and gave no document")
 }
 
-impl<'t> Talk<'t> {
+impl<'t> Prose<'t> {
     pub fn new(reply: &'t str, spans: &[Span], vocabulary: &'t Vocabulary) -> Self {
         let is_said =
-            |span: &&Span| span.kind == SpanKind::Talk && !reply[span.range.clone()].trim_ascii().is_empty();
+            |span: &&Span| span.kind == SpanKind::Prose && !reply[span.range.clone()].trim_ascii().is_empty();
         Self {
             reply,
             vocabulary,
@@ -33,7 +33,7 @@ impl<'t> Talk<'t> {
         }
     }
 
-    /// Adds text that looked like data, and was found to be talk.
+    /// Adds text that looked like data, and was found to be prose.
     pub fn add(&mut self, ranges: impl Iterator<Item = Range<usize>>) {
         self.pieces.extend(ranges);
         self.pieces.sort_by_key(|piece| piece.start);
@@ -67,7 +67,7 @@ impl<'t> Talk<'t> {
         })
     }
 
-    /// Why the document at `span` is no answer, if the talk says so.
+    /// Why the document at `span` is no answer, if the prose says so.
     pub fn disowns(&self, span: &Range<usize>, wrapping: Wrapping) -> Option<Findings> {
         let (start, sentence) = (span.start, span.end..line_end(self.reply, span.end));
         // Unless they are called the answer, bullets after a refusal or a question are part of it.
@@ -95,7 +95,7 @@ impl<'t> Talk<'t> {
         Some(Findings::rejection(Code::NoAnswer, Place::in_reply(lack.start), message))
     }
 
-    /// Notes what the talk says against the answer.
+    /// Notes what the prose says against the answer.
     pub fn check(&self, answer: &Range<usize>, findings: &mut Findings) {
         let near = self.reply.ceil_char_boundary(answer.start.saturating_sub(LONGEST_LEAD_IN));
         let after = answer.end..self.reply.len();

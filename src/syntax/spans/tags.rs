@@ -71,7 +71,7 @@ impl Scanner<'_, '_> {
             MarkKind::Marker => self.claim(SpanKind::Marker, span),
             MarkKind::EndToken => self.claim(SpanKind::EndToken, span),
         };
-        (self.talk_end, self.remark) = (0, None);
+        (self.prose_end, self.remark) = (0, None);
         if marks.at(text, end).is_none() {
             self.looked_ahead += line_end(text, end) - end;
         }
