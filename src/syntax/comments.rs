@@ -5,16 +5,16 @@ use std::ops::Range;
 use crate::support::text::clip;
 use crate::vocabulary::{Phrase, Vocabulary};
 
-/// Room for a key and a number.
+/// How much of the line before a comment is searched for a key and a number.
 const LOOK_BACK: usize = 100;
 
-/// What a comment shows, with the message for it.
+/// How clearly a comment says that data is left out, with the message for it.
 pub(crate) enum Omission {
     Sure(String),
     Likely(String),
 }
 
-/// Whether a comment has the place of a last entry: nothing of its list or mapping follows it.
+/// Whether a comment stands where a last entry would: no more of its list or mapping follows it.
 fn ends_collection(reply: &str, comment: &Range<usize>) -> bool {
     let before = reply[..comment.start].trim_end_matches([' ', '\t']);
     let next = reply[comment.end..].trim_ascii_start();

@@ -7,6 +7,7 @@ mod escapes;
 mod fence;
 mod hints;
 pub(crate) mod json;
+mod markup;
 pub(crate) mod number;
 mod parsed;
 mod spans;
@@ -17,8 +18,9 @@ mod yaml;
 pub(crate) use comments::{Omission, omission_in};
 pub(crate) use escapes::doubt_other_strings;
 pub(crate) use hints::SchemaHints;
+pub(crate) use markup::{Span, SpanKind};
 pub(crate) use parsed::{Notes, Parsed, Unreadable};
-pub(crate) use spans::{Candidate, Division, Span, SpanKind, Wrapping, divide, reads_as_heading};
+pub(crate) use spans::{Candidate, Division, Wrapping, divide, reads_as_heading};
 #[cfg(feature = "refine")]
 pub(crate) use split::{Block, split_by, split_with_blocks};
 pub use split::{SplitReply, split_reply};
@@ -36,7 +38,7 @@ pub(crate) struct Context<'c> {
     pub ending: Ending,
 }
 
-/// What a template has in the place of a value.
+/// What a template has in the place of a value, as in `{"age": integer}`.
 pub(crate) const TYPE_NAMES: &[&str] =
     &["string", "str", "number", "integer", "int", "float", "boolean", "bool", "array", "list", "object"];
 

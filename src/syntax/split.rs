@@ -4,12 +4,10 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::fence::Fence;
+use super::fence::{Fence, Language};
+use super::markup::{self, Markup, Region};
 use crate::support::text::{indent_of, line_end, tidy};
-use crate::vocabulary::{Mark, MarkKind, Marks, Vocabulary};
-
-const PYTHON_LABELS: &[&str] = &["python", "py", "python3"];
-const DIFF_LABELS: &[&str] = &["diff", "patch", "udiff"];
+use crate::vocabulary::{Marks, Vocabulary};
 
 /// The parts of a model's reply.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,15 +39,15 @@ pub fn split_reply(reply: &str) -> SplitReply {
 /// A fence outside the reasoning.
 #[cfg_attr(not(feature = "refine"), expect(dead_code))]
 pub(crate) struct Block {
-    /// Where it stood in the prose.
+    /// Its offset in the prose, from which it was cut.
     pub at: usize,
-    /// All that follows the opening marks: a label, a file's name, or both.
+    /// All that follows the opening backticks: a label, a file's name, or both.
     pub info: String,
     /// It has Python's label, or none.
     pub may_be_python: bool,
     pub is_labelled_diff: bool,
     pub is_closed: bool,
-    /// Without the margin of the fence itself.
+    /// Without the indentation of the fence itself.
     pub text: String,
 }
 
@@ -67,56 +65,34 @@ pub(crate) fn split_by(marks: &Marks, reply: &str) -> SplitReply {
 pub(crate) fn split_with_blocks(marks: &Marks, reply: &str) -> (SplitReply, String, Vec<Block>) {
     let text = &*tidy(reply);
     let (mut thoughts, mut prose, mut blocks) = (Vec::new(), String::new(), Vec::<Block>::new());
-    let (mut at, mut answer_start) = (0, 0);
-    let is_markup = |at: &usize| matches!(text.as_bytes()[*at], b'`' | b'~') || marks.at(text, *at).is_some();
-    while let Some(mark) = (at..text.len()).find(is_markup) {
-        prose.push_str(&text[at..mark]);
-        if let Some(Mark { kind, span }) = marks.at(text, mark).filter(|_| !prose.ends_with('`')) {
-            let (thought, end) = match kind {
-                MarkKind::Closer => {
-                    (prose, blocks) = Default::default();
-                    (answer_start..mark, span.end)
+    let (mut at, mut kept) = (0, 0);
+    // What precedes this is reasoning or a token, and is already taken out.
+    let mut answer_start = 0;
+    while at < text.len() {
+        match markup::at(text, at, marks) {
+            Some(Markup::Mark(mark)) => {
+                let Region { span, inside, .. } = Region::of(mark, text, marks);
+                match span.range.start {
+                    0 => (prose, blocks) = Default::default(),
+                    start => prose.push_str(&text[kept..start]),
                 }
-                MarkKind::Opener(pair) => {
-                    let closer = marks.closer_of(pair, text, span.end).unwrap_or(text.len()..text.len());
-                    (span.end..closer.start, closer.end)
-                }
-                MarkKind::Marker | MarkKind::EndToken => (span.end..span.end, span.end),
-            };
-            let thought =
-                marks.at(text, thought.start).map_or(thought.start, |header| header.span.end)..thought.end;
-            thoughts.extend(text.get(thought).map(str::trim).filter(|thought| !thought.is_empty()));
-            (at, answer_start) = (end, end);
-        } else if let Some((fence, body)) = opening_fence(text, mark) {
-            let margin = if prose.trim_end_matches(' ').ends_with('\n') {
-                prose.len() - prose.trim_end_matches(' ').len()
-            } else {
-                0
-            };
-            let close = closing_fence(text, &fence, body, margin);
-            let end = close.as_ref().map_or(text.len(), |close| close.start);
-            let draft_ends =
-                marks.lone_closer(text, body..end).filter(|closer| text[..closer.start].ends_with('\n'));
-            if draft_ends.is_none() {
-                let info = text[fence.label_end - fence.label.len()..body].trim();
-                let is_named = info.trim_end_matches('"').ends_with(".py");
-                blocks.push(Block {
-                    at: prose.len(),
-                    info: info.into(),
-                    may_be_python: fence.label.is_empty() || fence.is_labelled(PYTHON_LABELS) || is_named,
-                    is_labelled_diff: fence.is_labelled(DIFF_LABELS),
-                    is_closed: close.is_some(),
-                    text: without_margin(&text[body..end], margin),
-                });
+                let start = inside.start.max(answer_start);
+                let start = marks.at(text, start).map_or(start, |header| header.span.end);
+                thoughts
+                    .extend(text.get(start..inside.end).map(str::trim).filter(|thought| !thought.is_empty()));
+                (at, kept, answer_start) = (span.range.end, span.range.end, span.range.end);
             }
-            at = draft_ends.map(|closer| closer.start).or(close.map(|close| close.end)).unwrap_or(text.len());
-        } else {
-            let run = text[mark..].bytes().take_while(|byte| matches!(byte, b'`' | b'~')).count();
-            at = text.ceil_char_boundary(mark + run.max(1));
-            prose.push_str(&text[mark..at]);
+            Some(Markup::Fence(fence)) if let Some(body) = body_start(text, &fence) => {
+                prose.push_str(&text[kept..at]);
+                let (block, end) = read_block(text, &fence, body, &prose, marks);
+                blocks.extend(block);
+                (at, kept) = (end, end);
+            }
+            Some(Markup::Fence(fence)) => at = fence.label_end,
+            None => at = text.ceil_char_boundary(at + 1),
         }
     }
-    prose.push_str(&text[at..]);
+    prose.push_str(&text[kept..]);
     let is_file = |block: &&Block| block.may_be_python && block.is_closed && !block.text.is_empty();
     let files = || blocks.iter().filter(is_file).map(|block| &block.text);
     let whole_file = files().rfind(|code| code.contains("__main__") && code.contains("def "));
@@ -131,20 +107,47 @@ pub(crate) fn split_with_blocks(marks: &Marks, reply: &str) -> (SplitReply, Stri
     (parts, prose, blocks)
 }
 
-/// A fence with nothing after its label but a file's name, and where its body starts.
-fn opening_fence(text: &str, at: usize) -> Option<(Fence<'_>, usize)> {
-    let fence = Fence::at(text, at)?;
+/// The block whose text starts at `body`, and where to go on. A fence that a draft left open gives none.
+fn read_block(
+    text: &str,
+    fence: &Fence<'_>,
+    body: usize,
+    prose: &str,
+    marks: &Marks,
+) -> (Option<Block>, usize) {
+    let above = prose.trim_end_matches(' ');
+    let margin = if above.ends_with('\n') { prose.len() - above.len() } else { 0 };
+    let close = closing_fence(text, fence, body, margin);
+    let Range { start: body_end, end } = close.clone().unwrap_or(text.len()..text.len());
+    if let Some(closer) = markup::draft_end(text, body..body_end, marks) {
+        return (None, closer);
+    }
+    let info = text[fence.label_end - fence.label.len()..body].trim();
+    let names_python_file = info.trim_end_matches('"').ends_with(".py");
+    let block = Block {
+        at: prose.len(),
+        info: info.into(),
+        may_be_python: fence.label.is_empty() || fence.language() == Language::Python || names_python_file,
+        is_labelled_diff: fence.language() == Language::Diff,
+        is_closed: close.is_some(),
+        text: without_margin(&text[body..body_end], margin),
+    };
+    (Some(block), end)
+}
+
+/// The start of the line below `fence`, if nothing follows its label but a file's name.
+fn body_start(text: &str, fence: &Fence<'_>) -> Option<usize> {
     let mut rest = text[fence.label_end..].bytes().take(200).take_while(|byte| *byte != b'`');
     let end = fence.label_end + rest.position(|byte| byte == b'\n')?;
     let name = text[fence.label_end..end].trim().trim_end_matches('"');
     let is_name = name
         .rsplit_once('.')
         .is_some_and(|(_, kind)| !kind.is_empty() && kind.bytes().all(|letter| letter.is_ascii_lowercase()));
-    (name.is_empty() || is_name).then_some((fence, end + 1))
+    (name.is_empty() || is_name).then_some(end + 1)
 }
 
-/// Marks indented well past the opening fence are inside a docstring. So are those after an odd number
-/// of triple quotes, if later marks make the number even.
+/// Skips backticks inside a docstring: those indented by four more spaces than the opening fence, and those
+/// after an odd number of triple quotes, if later ones follow an even number.
 fn closing_fence(text: &str, fence: &Fence<'_>, mut at: usize, margin: usize) -> Option<Range<usize>> {
     let (mut first, mut quotes) = (None, 0);
     // Code that really leaves a string open must not make the search run on through the reply.

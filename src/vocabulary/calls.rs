@@ -4,78 +4,101 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::VocabularySpec;
-use super::template::{Filled, Hole, Needs, Template, longest};
+use super::marks::Starts;
+use super::template::{Filled, Hole, Needs, Template, Templates, longest};
 use crate::support::rule_file::Strings;
+
+/// The `calls` table of one entry. It has the form of the sum of all entries.
+pub(super) type CallsSpec = CallForms;
 
 /// The forms of tool calls. In a mark, a space stands for any white space or none.
 #[derive(Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
-pub(super) struct CallsSpec {
+#[schemars(rename = "CallsSpec")]
+pub(crate) struct CallForms {
     /// Marks around calls of any form.
-    wrappers: Vec<WrapperSpec>,
+    wrappers: Vec<Wrapper>,
     /// Calls whose opening mark holds the tool's name.
-    named: Vec<NamedSpec>,
+    named: Vec<Named>,
     /// The keys under which a call in JSON has the tool's name.
-    name_keys: Vec<String>,
+    pub name_keys: Vec<String>,
     /// The keys under which it has the arguments.
-    argument_keys: Vec<String>,
+    pub argument_keys: Vec<String>,
     /// The keys under which it has its id. Of two that one call has, the first here counts.
-    id_keys: Vec<String>,
+    pub id_keys: Vec<String>,
     /// The keys under which it names the group that its tool is in.
-    namespace_keys: Vec<String>,
+    pub namespace_keys: Vec<String>,
     /// The keys under which an object holds the call itself.
-    inner_keys: Vec<String>,
+    pub inner_keys: Vec<String>,
     /// The keys of a call that hold nothing of it.
-    idle_keys: Vec<String>,
+    pub idle_keys: Vec<String>,
     /// The keys under which an object holds a list of calls.
-    list_keys: Vec<String>,
+    pub list_keys: Vec<String>,
     /// What a model may put before a tool's name, such as `functions.`.
-    namespaces: Vec<String>,
+    pub namespaces: Vec<String>,
+    #[serde(skip)]
+    starts: Starts,
 }
 
-#[derive(Debug, PartialEq, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct WrapperSpec {
-    open: Strings,
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename = "WrapperSpec")]
+pub(crate) struct Wrapper {
+    #[schemars(with = "Strings")]
+    pub open: Templates,
     /// Left out if only the start is marked.
-    close: Option<Strings>,
+    #[serde(default)]
+    #[schemars(with = "Option<Strings>")]
+    pub close: Templates,
     /// One pair stands around all calls, so without `close` some may be missing.
-    #[serde(default)]
-    batch: bool,
+    #[serde(default, rename = "batch")]
+    pub is_batch: bool,
     /// Other text has these marks too, so they count only if a call follows.
-    #[serde(default)]
-    ordinary: bool,
+    #[serde(default, rename = "ordinary")]
+    pub is_ordinary: bool,
 }
 
-#[derive(Debug, PartialEq, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct NamedSpec {
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename = "NamedSpec")]
+pub(crate) struct Named {
     /// Has the hole `{name}`, and may have `{id}`, `{any}` and `{prefix}`.
-    open: Strings,
+    #[schemars(with = "Strings")]
+    pub open: Templates,
     /// Left out if the call ends with its arguments. It may repeat `{name}`.
-    close: Option<Strings>,
+    #[serde(default)]
+    #[schemars(with = "Option<Strings>")]
+    pub close: Templates,
     /// Marks that may stand before the arguments, in any order.
     #[serde(default)]
-    fillers: Vec<String>,
+    #[schemars(with = "Vec<String>", extend("default" = []))]
+    pub fillers: Templates,
     /// Tags for one argument each. The arguments may always be a JSON object.
     #[serde(default)]
-    arguments: Vec<ArgumentSpec>,
+    pub arguments: Vec<ArgumentTags>,
     /// What stands for `"` around the strings of such an object.
-    quote: Option<String>,
+    pub quote: Option<String>,
     /// Other text has these marks too, so they count only around a tool's name.
-    #[serde(default)]
-    ordinary: bool,
+    #[serde(default, rename = "ordinary")]
+    pub is_ordinary: bool,
 }
 
-#[derive(Debug, PartialEq, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct ArgumentSpec {
+#[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, rename = "ArgumentSpec")]
+pub(crate) struct ArgumentTags {
     /// Has the hole `{key}`.
-    open: Strings,
+    #[schemars(with = "Strings")]
+    pub open: Templates,
     /// May repeat `{key}`.
-    close: Strings,
+    #[schemars(with = "Strings")]
+    pub close: Templates,
     #[serde(default)]
-    value: Written,
+    pub value: Written,
+}
+
+impl ArgumentTags {
+    /// Whether the closing tag repeats the key, so that no other tag can end the value.
+    pub fn closes_by_key(&self) -> bool {
+        self.close.iter().all(Template::has_key)
+    }
 }
 
 /// How the value between an argument's tags is written.
@@ -91,79 +114,12 @@ pub(crate) enum Written {
     Json,
 }
 
-fn all_of(marks: &Option<Strings>) -> &[String] {
-    marks.as_ref().map_or(&[], Strings::all)
-}
-
-impl CallsSpec {
-    /// Each list of marks, with the keys that lead to it and the hole that its marks need.
-    pub fn marks(&self) -> Vec<(String, &[String], Needs)> {
-        let mut all = Vec::new();
-        for (index, WrapperSpec { open, close, .. }) in self.wrappers.iter().enumerate() {
-            all.push((format!("wrappers.{index}.open"), open.all(), Needs::Neither));
-            all.push((format!("wrappers.{index}.close"), all_of(close), Needs::Neither));
-        }
-        for (index, NamedSpec { open, close, fillers, arguments, quote, .. }) in self.named.iter().enumerate()
-        {
-            all.push((format!("named.{index}.open"), open.all(), Needs::One(Hole::Name)));
-            all.push((format!("named.{index}.close"), all_of(close), Needs::AtMost(Hole::Name)));
-            all.push((format!("named.{index}.fillers"), fillers, Needs::Neither));
-            all.push((format!("named.{index}.quote"), quote.as_slice(), Needs::Neither));
-            for (inner, ArgumentSpec { open, close, .. }) in arguments.iter().enumerate() {
-                let path = format!("named.{index}.arguments.{inner}");
-                all.push((format!("{path}.open"), open.all(), Needs::One(Hole::Key)));
-                all.push((format!("{path}.close"), close.all(), Needs::AtMost(Hole::Key)));
-            }
-        }
-        all
-    }
-}
-
-pub(crate) struct Wrapper {
-    pub open: Vec<Template>,
-    pub close: Vec<Template>,
-    pub is_batch: bool,
-    pub is_ordinary: bool,
-}
-
-pub(crate) struct Named {
-    pub open: Vec<Template>,
-    pub close: Vec<Template>,
-    pub fillers: Vec<Template>,
-    pub arguments: Vec<ArgumentTags>,
-    pub quote: Option<String>,
-    pub is_ordinary: bool,
-}
-
-pub(crate) struct ArgumentTags {
-    pub open: Vec<Template>,
-    pub close: Vec<Template>,
-    pub value: Written,
-    /// The closing tag repeats the key, so no other tag can end the value.
-    pub closes_by_key: bool,
-}
-
 pub(crate) enum Opening<'f> {
     Wrapper(&'f Wrapper),
     Named(&'f Named),
 }
 
-pub(crate) struct CallForms {
-    wrappers: Vec<Wrapper>,
-    named: Vec<Named>,
-    /// For each byte that starts a mark, a bit for each byte that can follow it.
-    starts: [u64; 256],
-    pub name_keys: Vec<String>,
-    pub argument_keys: Vec<String>,
-    pub id_keys: Vec<String>,
-    pub namespace_keys: Vec<String>,
-    pub inner_keys: Vec<String>,
-    pub idle_keys: Vec<String>,
-    pub list_keys: Vec<String>,
-    pub namespaces: Vec<String>,
-}
-
-/// Whether a mark's first characters show by themselves that it is one.
+/// Whether a mark that starts so is unlike ordinary text, as `<fu` is and `<f` or `fun` is not.
 fn is_markup(head: &&str) -> bool {
     head.len() > 2 && !head.starts_with(char::is_alphanumeric)
 }
@@ -171,32 +127,10 @@ fn is_markup(head: &&str) -> bool {
 impl CallForms {
     pub(super) fn of(specs: &[&VocabularySpec]) -> Self {
         let specs = || specs.iter().map(|spec| &spec.calls);
-        let words = |list: fn(&CallsSpec) -> &Vec<String>| specs().flat_map(list).cloned().collect();
-        let compiled = |marks: &[String]| marks.iter().map(|mark| Template::new(mark)).collect();
-        let wrapper = |spec: &WrapperSpec| Wrapper {
-            open: compiled(spec.open.all()),
-            close: compiled(all_of(&spec.close)),
-            is_batch: spec.batch,
-            is_ordinary: spec.ordinary,
-        };
-        let tags = |spec: &ArgumentSpec| ArgumentTags {
-            open: compiled(spec.open.all()),
-            close: compiled(spec.close.all()),
-            value: spec.value,
-            closes_by_key: spec.close.all().iter().all(|close| close.contains("{key}")),
-        };
-        let named = |spec: &NamedSpec| Named {
-            open: compiled(spec.open.all()),
-            close: compiled(all_of(&spec.close)),
-            fillers: compiled(&spec.fillers),
-            arguments: spec.arguments.iter().map(tags).collect(),
-            quote: spec.quote.clone(),
-            is_ordinary: spec.ordinary,
-        };
-        let mut forms = Self {
-            wrappers: specs().flat_map(|spec| &spec.wrappers).map(wrapper).collect(),
-            named: specs().flat_map(|spec| &spec.named).map(named).collect(),
-            starts: [0; 256],
+        let words = |list: fn(&Self) -> &Vec<String>| specs().flat_map(list).cloned().collect();
+        let forms = Self {
+            wrappers: specs().flat_map(|spec| &spec.wrappers).cloned().collect(),
+            named: specs().flat_map(|spec| &spec.named).cloned().collect(),
             name_keys: words(|spec| &spec.name_keys),
             argument_keys: words(|spec| &spec.argument_keys),
             id_keys: words(|spec| &spec.id_keys),
@@ -205,23 +139,40 @@ impl CallForms {
             idle_keys: words(|spec| &spec.idle_keys),
             list_keys: words(|spec| &spec.list_keys),
             namespaces: words(|spec| &spec.namespaces),
+            starts: Starts::default(),
         };
-        let mut starts = forms.starts;
-        for mark in forms.openers().chain(forms.inner_marks()) {
-            match *mark.start() {
-                [first, second, ..] => starts[usize::from(first)] |= 1 << (second % 64),
-                [first] => starts[usize::from(first)] = u64::MAX,
-                [] => {}
+        let mut starts = Starts::default();
+        forms.openers().chain(forms.inner_marks()).for_each(|mark| starts.add(mark.start()));
+        Self { starts, ..forms }
+    }
+
+    /// Each list of marks as it was written, with the keys that lead to it and the hole that its marks need.
+    pub(super) fn marks(&self) -> Vec<(String, &[String], Needs)> {
+        let mut all = Vec::new();
+        for (index, Wrapper { open, close, .. }) in self.wrappers.iter().enumerate() {
+            all.push((format!("wrappers.{index}.open"), open.written(), Needs::Neither));
+            all.push((format!("wrappers.{index}.close"), close.written(), Needs::Neither));
+        }
+        for (index, Named { open, close, fillers, arguments, quote, .. }) in self.named.iter().enumerate() {
+            all.push((format!("named.{index}.open"), open.written(), Needs::One(Hole::Name)));
+            all.push((format!("named.{index}.close"), close.written(), Needs::AtMost(Hole::Name)));
+            all.push((format!("named.{index}.fillers"), fillers.written(), Needs::Neither));
+            all.push((format!("named.{index}.quote"), quote.as_slice(), Needs::Neither));
+            for (inner, ArgumentTags { open, close, .. }) in arguments.iter().enumerate() {
+                let path = format!("named.{index}.arguments.{inner}");
+                all.push((format!("{path}.open"), open.written(), Needs::One(Hole::Key)));
+                all.push((format!("{path}.close"), close.written(), Needs::AtMost(Hole::Key)));
             }
         }
-        forms.starts = starts;
-        forms
+        all
     }
 
     fn openers(&self) -> impl Iterator<Item = &Template> {
-        self.wrappers.iter().flat_map(|form| &form.open).chain(self.named.iter().flat_map(|form| &form.open))
+        let lists = self.wrappers.iter().map(|form| &form.open);
+        lists.chain(self.named.iter().map(|form| &form.open)).flat_map(|marks| marks.iter())
     }
 
+    /// Those whose marks stand in no other text.
     fn own_wrappers(&self) -> impl Iterator<Item = &Wrapper> {
         self.wrappers.iter().filter(|form| !form.is_ordinary)
     }
@@ -232,22 +183,18 @@ impl CallForms {
 
     /// The marks that stand only inside or after a call.
     fn inner_marks(&self) -> impl Iterator<Item = &Template> {
-        let tags = self.own_named().flat_map(|form| &form.arguments).filter(|tags| !tags.closes_by_key);
+        let tags = self.own_named().flat_map(|form| &form.arguments).filter(|tags| !tags.closes_by_key());
         let closers =
             self.own_wrappers().map(|form| &form.close).chain(self.own_named().map(|form| &form.close));
-        closers.chain(tags.flat_map(|tags| [&tags.open, &tags.close])).flatten()
+        closers.chain(tags.flat_map(|tags| [&tags.open, &tags.close])).flat_map(|marks| marks.iter())
     }
 
     #[inline]
-    pub fn may_start(&self, text: &str, at: usize) -> bool {
-        match *text.as_bytes().get(at..).unwrap_or_default() {
-            [first, second, ..] => self.starts[usize::from(first)] & 1 << (second % 64) != 0,
-            [first] => self.starts[usize::from(first)] != 0,
-            [] => false,
-        }
+    fn may_start(&self, text: &str, at: usize) -> bool {
+        self.starts.has(text.as_bytes().get(at..).unwrap_or_default())
     }
 
-    /// The longest mark at `at` that starts calls and that `counts`. Of two as long, the later entry's.
+    /// The longest mark at `at` that starts calls and that `counts`. Of two as long, the later entry wins.
     pub fn opening<'t>(
         &self,
         text: &'t str,
@@ -268,10 +215,11 @@ impl CallForms {
         self.own_wrappers().find_map(|form| Some(longest(&form.close, text, at)?.end))
     }
 
-    /// The end of the mark at `at` that belongs inside or after a call, or of the start of one that opens a call.
+    /// The end of a piece of a call at `at`: a mark such as `</function>`, or the start of one, as `<function=` is.
     pub fn stray_mark(&self, text: &str, at: usize) -> Option<usize> {
         self.may_start(text, at).then_some(())?;
-        let mut heads = self.own_named().flat_map(|form| &form.open).map(Template::head).filter(is_markup);
+        let mut heads =
+            self.own_named().flat_map(|form| form.open.iter()).map(Template::head).filter(is_markup);
         let whole = self.inner_marks().find_map(|mark| Some(mark.at(text, at)?.end));
         whole.or_else(|| Some(at + heads.find(|head| text[at..].starts_with(head))?.len()))
     }
@@ -285,6 +233,6 @@ impl CallForms {
     pub fn is_half_a_mark(&self, tail: &str) -> bool {
         let openers =
             self.own_wrappers().map(|form| &form.open).chain(self.own_named().map(|form| &form.open));
-        is_markup(&tail) && openers.flatten().any(|mark| mark.head().starts_with(tail))
+        is_markup(&tail) && openers.flat_map(|marks| marks.iter()).any(|mark| mark.head().starts_with(tail))
     }
 }

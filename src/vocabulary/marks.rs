@@ -1,5 +1,6 @@
 //! Finds reasoning tags, channel markers and end tokens, in any letter case.
 
+use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::VocabularySpec;
@@ -30,11 +31,38 @@ struct Spelling {
 }
 
 pub(crate) struct Marks {
-    /// The most exact first.
+    /// In the order of their first two bytes, and then the longest first.
     all: Vec<(Spelling, MarkKind)>,
+    /// Those of each pair of reasoning marks.
     closers: Vec<Vec<Spelling>>,
-    /// For each byte that starts a mark, a bit for each byte that can follow it.
-    starts: [u64; 256],
+    starts: Starts,
+}
+
+/// A quick test of whether a mark may start at a place: for each first byte, one bit for each second byte.
+#[derive(Debug, Clone, PartialEq)]
+pub(super) struct Starts([u64; 256]);
+
+impl Default for Starts {
+    fn default() -> Self {
+        Self([0; 256])
+    }
+}
+
+impl Starts {
+    pub fn add(&mut self, start: &[u8]) {
+        if let Some(first) = start.first() {
+            self.0[usize::from(*first)] |= start.get(1).map_or(u64::MAX, |second| 1 << (second % 64));
+        }
+    }
+
+    #[inline]
+    pub fn has(&self, text: &[u8]) -> bool {
+        match *text {
+            [first, second, ..] => self.0[usize::from(first)] & 1 << (second % 64) != 0,
+            [first] => self.0[usize::from(first)] != 0,
+            [] => false,
+        }
+    }
 }
 
 pub(super) fn fault_of(mark: &str) -> Option<String> {
@@ -50,9 +78,8 @@ pub(super) fn fault_of(mark: &str) -> Option<String> {
     })
 }
 
-/// The same in either letter case.
-fn bit_of(byte: u8) -> u64 {
-    1 << (byte.to_ascii_lowercase() % 64)
+fn first_two(text: &[u8]) -> Option<[u8; 2]> {
+    text.first_chunk().map(|bytes: &[u8; 2]| bytes.map(|byte| byte.to_ascii_lowercase()))
 }
 
 impl Spelling {
@@ -73,7 +100,7 @@ impl Spelling {
         (start + 1..=start + longest).find(|at| has(*at, tail)).map(|at| at + tail.len())
     }
 
-    /// Whether `text` is its start, but not all of it.
+    /// Whether `text` is its start, but not all of it, as `<thi` is of `<think>`.
     fn starts_with(&self, text: &[u8]) -> bool {
         let (head, shared) = (self.head.as_bytes(), text.len().min(self.head.len()));
         let is_in_name = |tail: &String| {
@@ -91,7 +118,7 @@ impl Marks {
         let (mut all, mut closers) = (Vec::new(), Vec::new());
         let mut add =
             |marks: &[String], kind| all.extend(marks.iter().map(|mark| (Spelling::new(mark), kind)));
-        // Of two equal marks the first counts, so an end token that also closes reasoning is no lone closer.
+        // Of two equal marks the first counts, so `<|end|>` alone is an end token, though it also closes reasoning.
         specs.iter().for_each(|spec| add(&spec.end_tokens, MarkKind::EndToken));
         for pair in specs.iter().flat_map(|spec| &spec.reasoning) {
             add(pair.open.as_ref().map_or(&[], Strings::all), MarkKind::Opener(closers.len()));
@@ -99,39 +126,45 @@ impl Marks {
             closers.push(pair.close.all().iter().map(|mark| Spelling::new(mark)).collect());
         }
         specs.iter().for_each(|spec| add(&spec.markers, MarkKind::Marker));
-        all.sort_by_key(|(spelling, _)| std::cmp::Reverse(spelling.head.len()));
-        let mut starts = [0; 256];
-        for (spelling, _) in &all {
-            if let [first, second, ..] = spelling.head.as_bytes() {
-                starts[usize::from(first.to_ascii_lowercase())] |= bit_of(*second);
-                starts[usize::from(first.to_ascii_uppercase())] |= bit_of(*second);
+        all.sort_by_key(|(Spelling { head, .. }, _)| (first_two(head.as_bytes()), Reverse(head.len())));
+        let mut starts = Starts::default();
+        for [first, second] in all.iter().filter_map(|(spelling, _)| first_two(spelling.head.as_bytes())) {
+            for first in [first, first.to_ascii_uppercase()] {
+                starts.add(&[first, second]);
+                starts.add(&[first, second.to_ascii_uppercase()]);
             }
         }
         Self { all, closers, starts }
     }
 
-    #[inline]
-    fn may_start(&self, text: &[u8]) -> bool {
-        let [first, second, ..] = text else { return false };
-        let followers = self.starts[usize::from(*first)];
-        followers != 0 && followers & bit_of(*second) != 0
-    }
-
     /// The mark that starts at `at`.
     #[inline]
     pub fn at(&self, text: &str, at: usize) -> Option<Mark> {
-        let rest = text.as_bytes().get(at..).filter(|rest| self.may_start(rest))?;
-        self.all
-            .iter()
-            .find_map(|(spelling, kind)| Some(Mark { kind: *kind, span: at..at + spelling.length_in(rest)? }))
+        let rest = text.as_bytes().get(at..).filter(|rest| self.starts.has(rest))?;
+        self.longest(rest).map(|(kind, length)| Mark { kind, span: at..at + length })
+    }
+
+    fn longest(&self, text: &[u8]) -> Option<(MarkKind, usize)> {
+        let start_of = |(spelling, _): &(Spelling, _)| first_two(spelling.head.as_bytes());
+        let start = first_two(text);
+        let alike = self.all[self.all.partition_point(|mark| start_of(mark) < start)..].iter();
+        alike
+            .take_while(|mark| start_of(mark) == start)
+            .find_map(|(own, kind)| Some((*kind, own.length_in(text)?)))
     }
 
     /// The marks that start in `range`.
     pub fn within<'m>(&'m self, text: &'m str, range: Range<usize>) -> impl Iterator<Item = Mark> + 'm {
-        range.filter_map(move |at| self.at(text, at))
+        let bytes = text.as_bytes().get(range.start..text.len().min(range.end + 1)).unwrap_or_default();
+        let mut pairs = bytes.array_windows::<2>();
+        let starts = std::iter::from_fn(move || {
+            pairs.position(|pair| self.starts.has(pair))?;
+            Some(range.start + bytes.len() - pairs.len() - 2)
+        });
+        starts.filter_map(|at| self.at(text, at))
     }
 
-    /// The first mark in `range` that ends reasoning which no mark opened.
+    /// The first mark in `range` that can end reasoning with no opener before it, as `</think>` can.
     pub fn lone_closer(&self, text: &str, range: Range<usize>) -> Option<Range<usize>> {
         self.within(text, range).find(|mark| mark.kind == MarkKind::Closer).map(|mark| mark.span)
     }
@@ -144,12 +177,12 @@ impl Marks {
     /// The end of the closer of the `pair` that starts at `at`.
     #[inline]
     pub fn closer_at(&self, pair: usize, text: &str, at: usize) -> Option<usize> {
-        let rest = text.as_bytes().get(at..).filter(|rest| self.may_start(rest))?;
+        let rest = text.as_bytes().get(at..).filter(|rest| self.starts.has(rest))?;
         self.closers[pair].iter().find_map(|closer| Some(at + closer.length_in(rest)?))
     }
 
     pub fn has_one_starting(&self, first: u8) -> bool {
-        self.starts[usize::from(first)] != 0
+        self.starts.has(&[first])
     }
 
     /// Whether more text could make `tail` a mark, or a longer one.

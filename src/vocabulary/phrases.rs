@@ -1,4 +1,4 @@
-//! Finds the phrases that show what a model meant by its talk and its comments.
+//! Finds the phrases that show what a model meant by its prose and its comments.
 
 use std::ops::Range;
 use std::sync::OnceLock;
@@ -83,7 +83,8 @@ const WORD_EDGE: &str = r"(?-u:\b{start-half}|\b{end-half})";
 
 pub(crate) struct Phrases(HashMap<Phrase, Vec<Pattern>>);
 
-/// Compiling all patterns would double the time of one command, so each waits for a text that has its words.
+/// Compiling all patterns would double the time of one command, so each is compiled only when a text has its
+/// literal words.
 struct Pattern {
     source: String,
     parsed: OnceLock<Option<Hir>>,
@@ -91,7 +92,7 @@ struct Pattern {
     uses: AtomicU32,
 }
 
-/// By then, looking for its words has cost about as much as compiling it, and the regex is the faster test.
+/// After this many searches a pattern is compiled anyway, since the regex is faster than the test of its words.
 const USES_TO_COMPILE: u32 = 500;
 
 fn compile(pattern: &str) -> Result<Regex, String> {
@@ -130,7 +131,7 @@ impl Pattern {
         let search =
             || Some(self.compiled.get_or_init(|| compile(&self.source).ok()).as_ref()?.find(text)?.range());
         if self.uses.load(Relaxed) >= USES_TO_COMPILE {
-            // Both must agree in either order, so that a result does not depend on earlier texts.
+            // The words are still tested, so that the result is the same before and after compiling.
             return search().filter(|_| may_match());
         }
         self.uses.fetch_add(1, Relaxed);
@@ -160,7 +161,7 @@ impl Phrases {
         patterns.iter().filter_map(|pattern| pattern.find(text, &lower)).min_by_key(|found| found.start)
     }
 
-    /// The names in the marks with which tool-call formats start a field.
+    /// The names in marks such as `<parameter name="city">`.
     pub fn marked_fields<'t>(&self, text: &'t str) -> impl Iterator<Item = &'t str> {
         let starts = text
             .match_indices(['<', '['])

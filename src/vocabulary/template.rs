@@ -1,5 +1,9 @@
 //! Marks with a hole for a name, such as `<function={name}>`.
 
+use std::ops::Deref;
+
+use crate::support::rule_file::Strings;
+
 /// The longest text that fills a hole.
 const LONGEST_FILLING: usize = 128;
 const LONGEST_PREFIX: usize = 32;
@@ -10,7 +14,7 @@ pub(super) enum Hole {
     Key,
     Id,
     Any,
-    /// A family's own word before a common tag, as in `<acme:invoke>`. It may be empty.
+    /// A model family's own word before a common tag, as in `<acme:invoke>`. It may be empty.
     Prefix,
 }
 
@@ -31,7 +35,7 @@ pub(super) enum Needs {
     AtMost(Hole),
 }
 
-#[derive(Debug, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 enum Part {
     Text(String),
     /// Any white space, or none.
@@ -39,13 +43,44 @@ enum Part {
     Hole(Hole),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Template {
     parts: Vec<Part>,
     head: String,
 }
 
-/// A template as it was found.
+/// The spellings of one mark.
+#[derive(Debug, Default, Clone, PartialEq, serde::Deserialize)]
+#[serde(from = "Strings")]
+pub(crate) struct Templates {
+    written: Vec<String>,
+    compiled: Vec<Template>,
+}
+
+impl From<Strings> for Templates {
+    fn from(marks: Strings) -> Self {
+        Self {
+            written: marks.all().into(),
+            compiled: marks.all().iter().map(|mark| Template::new(mark)).collect(),
+        }
+    }
+}
+
+impl Deref for Templates {
+    type Target = [Template];
+
+    fn deref(&self) -> &[Template] {
+        &self.compiled
+    }
+}
+
+impl Templates {
+    pub(super) fn written(&self) -> &[String] {
+        &self.written
+    }
+}
+
+/// A match of a template, with the text in its holes.
 #[derive(Debug, Default, Clone, Copy)]
 pub(crate) struct Filled<'t> {
     pub end: usize,
@@ -102,8 +137,12 @@ impl Template {
         &self.head
     }
 
+    pub(super) fn has_key(&self) -> bool {
+        self.parts.contains(&Part::Hole(Hole::Key))
+    }
+
     /// The bytes with which it always starts.
-    pub(super) fn start(&self) -> &[u8] {
+    pub fn start(&self) -> &[u8] {
         if let Some(Part::Text(start)) = self.parts.first() { start.as_bytes() } else { &[] }
     }
 
@@ -124,7 +163,7 @@ pub(crate) fn longest<'t>(templates: &[Template], text: &'t str, at: usize) -> O
 }
 
 impl Filled<'_> {
-    /// Whether two marks that both have a prefix have the same one.
+    /// False if the two have different prefixes, as `<acme:invoke>` and `</other:invoke>` do.
     pub fn is_of_family(&self, other: &Self) -> bool {
         self.prefix.zip(other.prefix).is_none_or(|(own, other)| own == other)
     }
@@ -138,7 +177,7 @@ impl Filled<'_> {
     }
 }
 
-/// The most that `hole` can take of the start of `rest`.
+/// The length of the longest start of `rest` that can fill `hole`.
 fn reach(hole: Hole, is_last: bool, rest: &str) -> usize {
     let (most, ends): (_, fn(char) -> bool) = match hole {
         _ if rest.starts_with('/') => return 0,
@@ -184,7 +223,7 @@ fn fill<'t>(parts: &[Part], text: &'t str, at: usize) -> Option<Filled<'t>> {
     Some(filled)
 }
 
-/// Whether `rest` ends while it still fits the `parts`.
+/// Whether `rest` matches a start of the `parts`, and ends before they do.
 fn runs_out(parts: &[Part], rest: &str) -> bool {
     match parts.split_first() {
         None => false,

@@ -4,7 +4,7 @@ use super::{after_blanks, python, tagged, unexpected};
 use crate::report::Code;
 use crate::syntax::fence::Fence;
 use crate::syntax::parsed::{Notes, Parsed, Unreadable};
-use crate::syntax::spans::before_end_tokens;
+use crate::syntax::spans::{before_end_tokens, is_nesting_sure};
 use crate::syntax::{Context, json};
 use crate::tree::{Data, Node, Object};
 
@@ -119,18 +119,13 @@ pub(super) fn fenced_json<'t>(
     let mut parsed = json::parse_with_quote(text, start, context, quote)?;
     let (mut end, mut next) = (parsed.span.end, after_blanks(text, parsed.span.end));
     let is_last = || text[next + 1..].trim_start().chars().next().is_none_or(|after| "<`".contains(after));
-    if text[next..].starts_with(['}', ']']) && is_last() && closes_only_at_its_end(&parsed.root) {
+    if text[next..].starts_with(['}', ']'])
+        && is_last()
+        && is_nesting_sure(&parsed.root, &mut Vec::new(), &|_, _| false)
+    {
         parsed.notes.repair(Code::ClosingBrace, next, &text[next..=next], "");
         (end, next) = (next + 1, after_blanks(text, next + 1));
     }
     let closer = fence.and_then(|fence| fence.closer_length(&text[next..]));
     Ok((parsed, closer.map_or(end, |length| next + length)))
-}
-
-/// If so, a bracket too many has put nothing at the wrong level, as it may have in `{"a": {"b": 1}, "c": 2}}`.
-fn closes_only_at_its_end(node: &Node<'_>) -> bool {
-    node.children().enumerate().all(|(index, (key, child))| {
-        let has_later_key = key.is_some() && index + 1 < node.child_count();
-        !(has_later_key && child.as_object().is_some()) && closes_only_at_its_end(child)
-    })
 }

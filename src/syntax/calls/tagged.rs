@@ -50,7 +50,7 @@ impl<'a> Scanner<'a, '_> {
     ) -> Result<(Vec<Field<'a>>, usize), Unreadable> {
         let (text, mut fields) = (self.text, Vec::<Field<'a>>::new());
         while let Some((tags, tag)) = self.argument_at(form, call, after_blanks(text, at)) {
-            let next_tag = |at: usize| self.argument_at(form, call, at).filter(|_| !tags.closes_by_key);
+            let next_tag = |at: usize| self.argument_at(form, call, at).filter(|_| !tags.closes_by_key());
             let is_tag = |at: &usize| tag.closer(&tags.close, text, *at).is_some() || next_tag(*at).is_some();
             let (start, found) = (tag.end, (tag.end..text.len()).find(is_tag));
             let close = found.and_then(|end| tag.closer(&tags.close, text, end));

@@ -1,4 +1,4 @@
-//! Gathers the lines of YAML with no fence, from its first entry to the first line that is not of it.
+//! Finds where YAML with no fence ends, by walking its lines from the first entry on.
 
 use super::Scanner;
 use super::line_kind::{LineKind, Neighbours, classify};
@@ -8,30 +8,32 @@ use crate::syntax::parsed::Unreadable;
 use crate::syntax::yaml::line::Line;
 use crate::vocabulary::Phrase;
 
-/// Lines that belong together.
+/// The lines of one unfenced document.
 #[derive(Default)]
 pub(super) struct Block {
     pub end: usize,
-    /// A line that is no entry ended it, though it may be YAML of a rarer form.
-    pub has_foreign_end: bool,
+    /// The line that ended it is no `key: value`, but may be a rarer form of YAML.
+    pub ends_at_other_line: bool,
     pub has_known_key: bool,
-    /// The line that ended it, if that looks like an entry and is prose.
+    /// The offset of the line that ended it, if that is prose in the form `key: value`.
     pub prose_line: Option<usize>,
     pub fault: Option<Unreadable>,
+    /// Each with its offset and its message.
     pub doubts: Vec<(usize, String)>,
 }
 
 /// What came before a line.
 #[derive(Clone, Copy, Default)]
 struct Above<'l> {
-    /// `None` for a line of a scalar's text.
+    /// The last line that is not blank. `None` if that is inside a scalar of several lines.
     last: Option<Line<'l>>,
     has_gap: bool,
+    /// A Markdown heading stands in the gap.
     has_heading: bool,
 }
 
 impl Block {
-    /// Names a line that is left out.
+    /// Raises a doubt about a line that is left out.
     pub fn doubt(&mut self, at: usize, line: &str) {
         let message = format!(
             "`{}` may be talk or a part of the answer; put the whole document in a fence",
@@ -40,7 +42,7 @@ impl Block {
         self.doubts.push((at, message));
     }
 
-    /// False if the line at `at` is not of the block.
+    /// Notes the doubts about the line at `at`, and says whether it belongs to the block.
     fn takes(&mut self, kind: LineKind, at: usize, line: &str) -> bool {
         match kind {
             LineKind::Entry => {}
@@ -50,8 +52,9 @@ impl Block {
                 self.prose_line = Some(at);
             }
             LineKind::DoubtfulEntry => {
-                let advice = "put the document in a fence";
-                self.doubts.push((at, format!("`{}` may be an entry or talk; {advice}", clip(line, 60))));
+                let message =
+                    format!("`{}` may be an entry or talk; put the document in a fence", clip(line, 60));
+                self.doubts.push((at, message));
             }
             LineKind::Ambiguous => {
                 let message = "this line may be a field or a remark; put the document in a fence";
@@ -78,7 +81,7 @@ impl<'a> Scanner<'a, '_> {
             let (content, next_at) = (at + line.indent, text.len() - rest.len());
             let in_text = text_floor.is_some_and(|floor| line.indent > floor);
             if (line.is_blank_or_comment() || line.is_marker()) && !in_text {
-                // Blank lines at the end of a block scalar are its own, but for one that sets prose apart.
+                // A block scalar keeps its trailing blank lines, except the last before prose.
                 block.end = if text_floor.is_some() { at } else { block.end };
                 text_floor = text_floor.filter(|_| line.value.is_empty());
                 above.has_heading |= line.value.starts_with("##");
@@ -90,9 +93,10 @@ impl<'a> Scanner<'a, '_> {
                 if self.is_markup(content) && !(is_inside && line.is_entry()) {
                     return block;
                 }
-                if !(is_inside || line.is_entry() || line.is_explicit() || line.value.starts_with([']', '}']))
-                {
-                    block.has_foreign_end = true;
+                let is_yaml =
+                    is_inside || line.is_entry() || line.is_explicit() || line.value.starts_with([']', '}']);
+                if !is_yaml {
+                    block.ends_at_other_line = true;
                     self.judge_below(&mut block, at, above.last, above.has_gap);
                     return block;
                 }
@@ -123,15 +127,16 @@ impl<'a> Scanner<'a, '_> {
     fn later_kind(&self, line: &Line<'a>, first: Line<'a>, above: Above<'a>, rest: &'a str) -> LineKind {
         let is_complete =
             |last: Line<'_>| last.key.is_some() && !last.has_no_value() && last.content == first.indent;
-        if !line.is_item() {
-            classify(line, || Neighbours::inside(Some(first), above.has_gap, rest), self.context)
-        } else if above.has_heading && above.last.is_some_and(is_complete) {
-            // Bullets under a Markdown heading, where no key can hold them.
-            LineKind::Prose
-        } else if above.has_gap && self.context.vocabulary.phrases.has(Phrase::Talk, line.value) {
-            LineKind::DoubtfulEntry
-        } else {
-            LineKind::Entry
+        let neighbours = || Neighbours { sibling: Some(first), has_gap: above.has_gap, rest };
+        match () {
+            _ if !line.is_item() => classify(line, neighbours, self.context),
+            // Bullets under a Markdown heading, after an entry that already has its value.
+            _ if above.has_heading && above.last.is_some_and(is_complete) => LineKind::Prose,
+            // `- Let me know if you need more` after a blank line.
+            _ if above.has_gap && self.context.vocabulary.phrases.has(Phrase::Talk, line.value) => {
+                LineKind::DoubtfulEntry
+            }
+            _ => LineKind::Entry,
         }
     }
 }

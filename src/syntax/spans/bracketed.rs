@@ -12,40 +12,36 @@ use crate::syntax::{json, yaml};
 use crate::tree::{Data, Node, Style};
 use crate::vocabulary::{Ending, Phrase};
 
-/// After these repairs, the same text may be valid YAML that means something else.
+/// Text that needs one of these repairs as JSON may be valid flow YAML with another meaning.
 const UNLIKE_YAML: &[Code] = &[Code::UnquotedValue, Code::RawNewline, Code::MissingComma, Code::Tuple];
-/// YAML would read these as text.
+/// Signs of broken JSON, which YAML would take for strings.
 const NOT_DATA: &[&str] = &["undefined", "NaN", "Infinity", "...", "…", " //"];
 
 type Read<'a> = Result<Parsed<'a>, Unreadable>;
 
 impl<'a> Scanner<'a, '_> {
-    /// Reads brackets outside a fence, and returns where to go on. Some are only part of their sentence.
+    /// Reads brackets outside a fence, and returns where to go on. Those that are part of a sentence are passed.
     pub(super) fn unfenced_brackets(&mut self, start: usize) -> usize {
         let (text, before) = (self.text, self.text[..start].trim_end_matches([' ', '\t', '*', '`']));
         let follows_mark = self.found.spans.last().is_some_and(|last| last.range.end >= before.len());
         if before.is_empty() || before.ends_with(['\n', ':', '：', '>']) || follows_mark {
-            return self.bracketed(
-                start,
-                Wrapping::Bracketed,
-                before.ends_with("---\n") && self.is_first(start),
-            );
+            let is_yaml = before.ends_with("---\n") && self.is_first(start);
+            return self.bracketed(start, Wrapping::Bracketed, is_yaml);
         }
         let read = json::parse(text, start, self.context);
         self.looked_ahead += read.as_ref().err().map_or(0, |fault| fault.at.saturating_sub(start));
         let end = read.as_ref().map_or_else(|fault| fault.at.max(start + 1), |read| read.span.end);
         let end = text.ceil_char_boundary(end);
         let is_list = text[start..].starts_with('[') && !text[start..end].contains('{');
-        // A subscript, a citation, an interval, a checkbox, or braces mentioned in a sentence.
+        let is_subscript =
+            text[..start].ends_with(|last: char| last.is_ascii_alphanumeric() || "]_)\\".contains(last));
         let is_mention = match &read {
+            // `a box [ ]`, `the braces {}`
             Ok(read) if read.root.child_count() == 0 => true,
             _ if !is_list => false,
-            _ if !self.context.schema.root_is_list() => true,
-            _ if text[..start]
-                .ends_with(|last: char| last.is_ascii_alphanumeric() || "]_)\\".contains(last)) =>
-            {
-                true
-            }
+            // `rows[0]`
+            _ if is_subscript || !self.context.schema.root_is_list() => true,
+            // `as [2] says` and `within [0, 1]`, but not `the answer is [4, 9]`.
             Ok(read) if !text[start..end].contains(['"', '\'', '“']) => {
                 let near = &before[before.floor_char_boundary(before.len().saturating_sub(40))..];
                 read.root.child_count() == 1 || !self.context.vocabulary.phrases.has(Phrase::Label, near)
@@ -55,7 +51,7 @@ impl<'a> Scanner<'a, '_> {
         if is_mention { end } else { self.bracketed(start, Wrapping::Inline, false) }
     }
 
-    /// `[red, green]` is data, and not a link or a remark, only where it is all that the reply says.
+    /// Reads flow YAML such as `[red, green]` if it is the whole reply. Elsewhere it may be a link or a remark.
     pub(super) fn lone_flow(&mut self, start: usize) -> Option<usize> {
         let written = self.text[start..].trim_ascii_end();
         let is_list = written.starts_with('[') && written.ends_with(']') && written.contains([',', ':']);
@@ -70,7 +66,7 @@ impl<'a> Scanner<'a, '_> {
         Some(span.end)
     }
 
-    /// Reads the data at `start` and returns where to go on: never inside it.
+    /// Reads the data at `start` and returns its end, so that no part of broken data is taken for the answer.
     pub(super) fn bracketed(&mut self, start: usize, wrapping: Wrapping, is_yaml: bool) -> usize {
         let text = self.text;
         let (mut read, mut end) = self.value(start, is_yaml);
@@ -81,7 +77,9 @@ impl<'a> Scanner<'a, '_> {
         if let Ok(parsed) = &mut read
             && let Some(after) = text[end..].trim_start().strip_prefix('}')
             && parsed.root.as_object().is_some()
-            && self.has_one_nesting(&parsed.root, &mut Vec::new())
+            && is_nesting_sure(&parsed.root, &mut Vec::new(), &|path, key| {
+                self.context.schema.declares(path, key)
+            })
         {
             parsed.notes.repair(Code::ClosingBrace, end, "}", "");
             end = text.len() - after.len();
@@ -110,19 +108,6 @@ impl<'a> Scanner<'a, '_> {
         end
     }
 
-    /// Whether a brace too many can only be the last. Else a member after an object may belong inside that object.
-    fn has_one_nesting<'n>(&self, node: &'n Node<'_>, path: &mut Vec<Option<&'n str>>) -> bool {
-        let mut follows_object = false;
-        node.children().all(|(key, child)| {
-            let is_placed = !follows_object || key.is_none_or(|key| self.context.schema.declares(path, key));
-            follows_object |= child.as_object().is_some();
-            path.push(key);
-            let is_clear = is_placed && self.has_one_nesting(child, path);
-            path.pop();
-            is_clear
-        })
-    }
-
     fn value(&mut self, start: usize, is_yaml: bool) -> (Read<'a>, usize) {
         let text = self.text;
         let read = json::parse(text, start, self.context);
@@ -139,7 +124,7 @@ impl<'a> Scanner<'a, '_> {
         (as_yaml.map_or(read, Ok), end)
     }
 
-    /// YAML reads much broken JSON in a way of its own, so the text must be called YAML or look like it.
+    /// Reads brackets as YAML if they are labelled so or start with a bare word. It would misread broken JSON.
     fn flow_yaml(&self, span: Range<usize>, is_yaml: bool) -> Option<Parsed<'a>> {
         let written = &self.text[span.clone()];
         let first = written.trim_start_matches(|c: char| matches!(c, '{' | '[') || c.is_ascii_whitespace());
@@ -147,18 +132,18 @@ impl<'a> Scanner<'a, '_> {
         // YAML would fold the line break in a quoted string, which JSON's writer meant to keep.
         let folds = || written.lines().any(|line| !line.matches('"').count().is_multiple_of(2));
         let is_like_yaml = is_yaml && !written.contains("\n//") || is_bare && !folds();
-        let has_blank = written
+        let has_placeholder = written
             .split('<')
             .skip(1)
             .any(|rest| !rest.starts_with(|next: char| " =".contains(next) || next.is_ascii_digit()));
-        if !is_like_yaml || has_blank || NOT_DATA.iter().any(|word| written.contains(word)) {
+        if !is_like_yaml || has_placeholder || NOT_DATA.iter().any(|word| written.contains(word)) {
             return None;
         }
         let mut documents = yaml::parse_as_written(self.text, span, self.context).ok()?;
         documents.pop().filter(|parsed| documents.is_empty() && !holds_json_slip(&parsed.root))
     }
 
-    /// Joins the objects that follow `first` with nothing between them.
+    /// Makes one list of `first` and the objects that follow it with at most a comma between them.
     fn json_lines(&mut self, first: Read<'a>, mut end: usize) -> (Read<'a>, usize) {
         let text = self.text;
         let next = |end: usize| {
@@ -224,9 +209,27 @@ impl<'a> Scanner<'a, '_> {
     }
 }
 
-/// Whether a plain scalar took in quotes or brackets, which shows broken JSON and not YAML.
+/// Whether an extra `}` after `node` can only be a slip at its end. In `{"a": {"b": 1}, "c": 2}}`, `c` may
+/// belong inside `a`, unless the schema `declares` it where it stands.
+pub(in crate::syntax) fn is_nesting_sure<'n>(
+    node: &'n Node<'_>,
+    path: &mut Vec<Option<&'n str>>,
+    declares: &dyn Fn(&[Option<&str>], &str) -> bool,
+) -> bool {
+    let mut follows_object = false;
+    node.children().all(|(key, child)| {
+        let is_placed = !follows_object || key.is_none_or(|key| declares(path, key));
+        follows_object |= child.as_object().is_some();
+        path.push(key);
+        let is_sure = is_placed && is_nesting_sure(child, path, declares);
+        path.pop();
+        is_sure
+    })
+}
+
+/// Whether an unquoted YAML string holds a quote or a piece of a tuple, which shows that it is broken JSON.
 fn holds_json_slip(node: &Node<'_>) -> bool {
-    // A tuple is cut at its comma, or is one word. `(a - b) / 2` is neither.
+    // YAML cuts `(1, 2)` into `(1` and `2)`. `(a - b) / 2` is no tuple.
     let is_tuple = |text: &str| {
         text.starts_with('(')
             && (text.matches('(').count() != text.matches(')').count() || !text.contains([' ', '<', '>']))

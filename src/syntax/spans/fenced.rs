@@ -1,18 +1,14 @@
-//! Fenced blocks: data, code, or prose that only looks like either.
+//! Reads a fenced block as data, or passes it as code.
 
 use std::ops::Range;
 
 use super::{MOST_CANDIDATES, Scanner, SpanKind, Wrapping};
 use crate::support::text::{line_end, line_start};
-use crate::syntax::fence::Fence;
+use crate::syntax::fence::{Fence, Language, is_comment};
 use crate::syntax::parsed::Unreadable;
-use crate::syntax::{json, yaml};
+use crate::syntax::{json, markup, yaml};
 use crate::vocabulary::Ending;
 
-const YAML_LABELS: &[&str] = &["yaml", "yml"];
-const JSON_LABELS: &[&str] = &["json", "jsonc", "json5", "jsonl", "ndjson"];
-const OPEN_LABELS: &[&str] = &["", "text", "txt", "plaintext", "plain", "markdown", "md", "output"];
-const CODE_LABELS: &[&str] = &["javascript", "js", "typescript", "ts", "python", "py"];
 const OPENING_BRACKETS: [char; 4] = ['{', '[', '｛', '［'];
 
 impl Scanner<'_, '_> {
@@ -20,9 +16,9 @@ impl Scanner<'_, '_> {
     pub(super) fn fenced(&mut self, at: usize, fence: &Fence<'_>) -> usize {
         let text = self.text;
         let label_rest = text[fence.label_end..].trim_start_matches([' ', '\t']);
-        let is_data = fence.is_labelled(YAML_LABELS) || fence.is_labelled(JSON_LABELS);
-        let may_be_data = is_data || fence.is_labelled(OPEN_LABELS);
-        let may_be_json = may_be_data || fence.is_labelled(CODE_LABELS);
+        let language = fence.language();
+        let is_data = matches!(language, Language::Json | Language::Yaml);
+        let (may_be_data, may_be_json) = (language.may_hold_yaml(), language.may_hold_json());
         let before = text[..at].trim_end_matches([' ', '\t']);
         let opens_line = before.is_empty() || before.ends_with(['\n', '>']) || self.is_first(at);
         if label_rest.starts_with(OPENING_BRACKETS) && may_be_json {
@@ -48,41 +44,30 @@ impl Scanner<'_, '_> {
         let close = fence.find_close(text, body, may_be_data);
         let end = close.as_ref().map_or(text.len(), |close| close.start);
         self.looked_ahead += end - at;
-        // A lone closing fence, or one that a draft left open, must not hide what follows it.
-        let closer = self.context.vocabulary.marks.lone_closer(text, body..end);
-        if closer.is_some_and(|closer| text[..closer.start].ends_with('\n')) {
+        if markup::draft_end(text, body..end, &self.context.vocabulary.marks).is_some() {
             return body;
         }
         let is_yaml = may_be_data && (is_data || self.may_start_yaml(line_start(text, first)));
         match close {
-            Some(close) if self.closed_block(body..end, is_yaml, may_be_data) => {
+            Some(close) if is_yaml || may_be_data && self.is_bare_value(text[body..end].trim()) => {
+                self.push_yaml(yaml::parse(text, body..end, self.context), body..end, Wrapping::Fenced);
                 self.claim(SpanKind::Fence, close)
             }
-            Some(_) => body,
+            // Prose in a fence, which may have the answer in it.
+            Some(_) if may_be_data && text[body..end].contains(['{', '[', ':']) => body,
+            Some(close) => {
+                self.claim(SpanKind::Code, body..end);
+                self.claim(SpanKind::Fence, close)
+            }
             None if is_yaml && self.context.ending != Ending::Finished => {
-                self.push(
-                    Err(Unreadable::cut_off(end, "its fence never closes")),
-                    body..end,
-                    Wrapping::Fenced,
-                );
+                let fault = Unreadable::cut_off(end, "its fence never closes");
+                self.push(Err(fault), body..end, Wrapping::Fenced);
                 end
             }
+            // It may be a closing fence with no opening one, which must not hide what follows.
             None if may_be_data => body,
             None => self.claim(SpanKind::Code, body..end),
         }
-    }
-
-    /// False if the block is prose that may have the answer in it.
-    fn closed_block(&mut self, body: Range<usize>, is_yaml: bool, may_be_data: bool) -> bool {
-        let inside = &self.text[body.clone()];
-        if is_yaml || may_be_data && self.is_bare_value(inside.trim()) {
-            self.push_yaml(yaml::parse(self.text, body.clone(), self.context), body, Wrapping::Fenced);
-        } else if may_be_data && inside.contains(['{', '[', ':']) {
-            return false;
-        } else {
-            self.claim(SpanKind::Code, body);
-        }
-        true
     }
 
     /// Reads the values from `end` on, up to the closing fence or the first text that is no value.
@@ -97,7 +82,7 @@ impl Scanner<'_, '_> {
             if !text[at..].starts_with(OPENING_BRACKETS) || self.found.candidates.len() > MOST_CANDIDATES {
                 return at;
             }
-            end = self.bracketed(at, Wrapping::Fenced, fence.is_labelled(YAML_LABELS));
+            end = self.bracketed(at, Wrapping::Fenced, fence.language() == Language::Yaml);
         }
     }
 }
@@ -107,7 +92,7 @@ fn after_comments(text: &str, mut at: usize, mut pass: impl FnMut(Range<usize>))
     loop {
         let rest = text[at..].trim_ascii_start();
         at = text.len() - rest.len();
-        if !rest.starts_with("//") && !rest.starts_with('#') {
+        if !is_comment(rest) {
             return at;
         }
         pass(at..line_end(text, at));

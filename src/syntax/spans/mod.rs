@@ -13,49 +13,30 @@ mod unfenced;
 
 use std::ops::Range;
 
+pub(super) use bracketed::is_nesting_sure;
 pub(crate) use line_kind::reads_as_heading;
 pub(super) use tags::before_end_tokens;
 
-use super::fence::Fence;
+use super::fence::is_comment;
+use super::markup::{self, Markup, Region, Span, SpanKind};
 use super::parsed::{Parsed, Unreadable};
 use super::{Context, json};
 use crate::support::text::{indent_of, line_end};
-use crate::vocabulary::Ending;
+use crate::vocabulary::{Ending, Mark};
 
-/// More than this is a listing, not a reply with one answer.
+/// A reply with more documents than this has no one answer.
 const MOST_CANDIDATES: usize = 200;
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum SpanKind {
-    /// One candidate, or the several documents of one YAML stream.
-    Data,
-    Fence,
-    /// The inside of a fence that is not for data.
-    Code,
-    Reasoning,
-    /// A header, a special token, or a tag around the answer.
-    Marker,
-    EndToken,
-    Comment,
-    /// All the rest, blank lines too. It is dropped only once `document::prose` has read it.
-    Prose,
-}
-
-#[derive(Debug, Clone)]
-pub(crate) struct Span {
-    pub kind: SpanKind,
-    pub range: Range<usize>,
-}
 
 /// Data that may be the answer.
 pub(crate) struct Candidate<'a> {
     pub read: Result<Parsed<'a>, Unreadable>,
     pub span: Range<usize>,
     pub wrapping: Wrapping,
-    /// It has no closing mark and nothing follows it, so a cut would not show.
+    /// No bracket, fence or prose shows where it ends, so it may have been cut off unnoticed.
     pub is_open_ended: bool,
 }
 
+/// How a candidate is set off from the text around it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Wrapping {
     Fenced,
@@ -106,18 +87,18 @@ struct Scanner<'a, 'c> {
     found: Division<'a>,
     /// Bytes that may be read again. Bounding them keeps the scan linear on markup that never closes.
     looked_ahead: usize,
-    /// How often all the rest may yet be tried as one document.
+    /// How many more times the whole rest of the reply may be parsed as one YAML document.
     whole_tries: u8,
     /// Up to here, lines that look like entries were found to be prose.
     prose_end: usize,
-    /// A line such as `Analysis: …` that was left out, and that the next entries may belong with.
+    /// The offset of a line such as `Analysis: …` that was left out, but may belong to the entries below it.
     remark: Option<usize>,
     /// The name of the latest tag such as `<answer>`.
     open_tag: Option<&'a str>,
 }
 
 impl<'a> Scanner<'a, '_> {
-    /// Gives `range` its kind. What no one claimed before it is prose.
+    /// Adds a span, after one of prose for any gap before it, and returns its end.
     fn claim(&mut self, kind: SpanKind, range: Range<usize>) -> usize {
         let claimed = self.found.spans.last().map_or(0, |last| last.range.end);
         let spans = [(SpanKind::Prose, claimed..range.start), (kind, range.start.max(claimed)..range.end)];
@@ -131,7 +112,7 @@ impl<'a> Scanner<'a, '_> {
         self.found.candidates.push(Candidate { read, span, wrapping, is_open_ended: false });
     }
 
-    /// Marks the candidates from `first` on as having no closing mark.
+    /// Notes that the candidates from `first` on have no closing bracket or fence.
     fn leave_open(&mut self, first: usize) {
         for candidate in &mut self.found.candidates[first..] {
             candidate.is_open_ended = self.context.ending != Ending::Finished
@@ -169,44 +150,60 @@ impl<'a> Scanner<'a, '_> {
                 (at, at_line_start) = (next, text[..next].ends_with('\n'));
                 continue;
             }
-            let is_markup = |at: &usize| match text.as_bytes()[*at] {
+            let may_start_something = |at: &usize| match text.as_bytes()[*at] {
                 b'\n' | b'{' | b'[' | b'`' | b'~' | b'<' => true,
                 0xEF if text[*at..].starts_with(['｛', '［']) => true,
                 _ => marks.at(text, *at).is_some(),
             };
-            let Some(mark) = (at..text.len()).find(is_markup) else { break };
-            (at, at_line_start) = if text.as_bytes()[mark] == b'\n' {
-                (mark + 1, true)
-            } else if let Some(end) = self.mark(mark)? {
-                (end + indent_of(&text[end..]), true)
-            } else if let Some(fence) = Fence::at(text, mark) {
-                let next = self.fenced(mark, &fence);
-                (next, text[..next].ends_with('\n'))
-            } else if json::looks_like_data(&text[mark..]) {
-                (self.unfenced_brackets(mark), false)
-            } else {
-                (text.ceil_char_boundary(mark + 1), false)
+            let Some(start) = (at..text.len()).find(may_start_something) else { break };
+            let after_mark = |end: usize| (end + indent_of(&text[end..]), true);
+            (at, at_line_start) = match markup::at(text, start, marks) {
+                Some(Markup::Mark(mark)) => after_mark(self.mark(mark)?),
+                Some(Markup::Fence(fence)) => {
+                    let next = self.fenced(start, &fence);
+                    (next, text[..next].ends_with('\n'))
+                }
+                None if text.as_bytes()[start] == b'\n' => (start + 1, true),
+                None if let Some(end) = self.wrapping_tag(start) => after_mark(end),
+                None if json::looks_like_data(&text[start..]) => (self.unfenced_brackets(start), false),
+                None => (text.ceil_char_boundary(start + 1), false),
             };
         }
         Ok(())
     }
 
-    /// Reads what only the start of a line can start, and returns where to go on.
+    /// Takes out the reasoning or the token that `mark` stands for, and returns its end.
+    fn mark(&mut self, mark: Mark) -> Result<usize, Unreadable> {
+        let (text, marks) = (self.text, &self.context.vocabulary.marks);
+        let Region { span: Span { kind, range }, is_closed, .. } = Region::of(mark, text, marks);
+        if !is_closed {
+            return Err(Unreadable::cut_off(
+                range.start,
+                "its reasoning never ends, and a draft is not an answer",
+            ));
+        }
+        if range.start == 0 {
+            self.found = Division::default();
+        }
+        (self.prose_end, self.remark) = (0, None);
+        if marks.at(text, range.end).is_none() {
+            self.looked_ahead += line_end(text, range.end) - range.end;
+        }
+        Ok(self.claim(kind, range))
+    }
+
+    /// Reads what must start a line (a comment, bare YAML or a lone value), and returns where to go on.
     fn line(&mut self, at: usize) -> Option<usize> {
         let start = at + indent_of(&self.text[at..]);
         let rest = &self.text[start..];
-        if rest.starts_with('\n') || self.context.vocabulary.marks.at(rest, 0).is_some() {
+        let marks = &self.context.vocabulary.marks;
+        if rest.starts_with('\n') || marks.at(rest, 0).is_some() {
             return None;
         }
         // Two or more `#` are a heading, and the answer may follow on the same line.
-        if rest.starts_with("//") || rest.starts_with('#') && !rest.starts_with("##") {
-            let line = start..line_end(self.text, start);
-            let end = self
-                .context
-                .vocabulary
-                .marks
-                .lone_closer(self.text, line.clone())
-                .map_or(line.end, |closer| closer.start);
+        if is_comment(rest) && !rest.starts_with("##") {
+            let end = line_end(self.text, start);
+            let end = marks.lone_closer(self.text, start..end).map_or(end, |closer| closer.start);
             return Some(self.claim(SpanKind::Comment, start..end));
         }
         let is_first = self.is_first(start);
@@ -218,9 +215,7 @@ impl<'a> Scanner<'a, '_> {
 
     /// Whether nothing but reasoning, markers and comments stands before `at`.
     fn is_first(&self, at: usize) -> bool {
-        let is_blank = |range: Range<usize>| {
-            matches!(self.text[range].trim_start().trim_start_matches("---").trim_start(), "")
-        };
+        let is_blank = |range: Range<usize>| self.text[range].trim().trim_start_matches("---").is_empty();
         let is_silent = |span: &Span| match span.kind {
             SpanKind::Prose => is_blank(span.range.clone()),
             kind => matches!(kind, SpanKind::Reasoning | SpanKind::Marker | SpanKind::Comment),
@@ -231,7 +226,7 @@ impl<'a> Scanner<'a, '_> {
     }
 }
 
-/// A brace with a quoted key inside opens an object, however damaged its start.
+/// Whether `line` starts with `{` and soon has a quoted key, as the damaged `{name": "x", "age": 3}` does.
 fn opens_object(line: &str) -> bool {
     let inside = line.strip_prefix('{').unwrap_or_default();
     inside[..inside.floor_char_boundary(200)].split('}').next().is_some_and(|inside| inside.contains("\":"))

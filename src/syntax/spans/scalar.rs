@@ -4,7 +4,7 @@ use super::{Scanner, Wrapping};
 use crate::syntax::{json, yaml};
 use crate::vocabulary::Phrase;
 
-/// More words than this are prose, unless they are quoted.
+/// Unquoted text of more words than this is prose.
 const MOST_WORDS: usize = 6;
 
 impl Scanner<'_, '_> {
@@ -16,12 +16,9 @@ impl Scanner<'_, '_> {
                 json::parse(self.text, start, self.context).ok().filter(|parsed| parsed.span == span)?;
             self.push(Ok(whole), span.clone(), Wrapping::Bracketed);
         } else if self.is_bare_value(&self.text[span.clone()]) {
-            let first = self.found.candidates.len();
-            self.push_yaml(
-                yaml::parse(self.text, span.clone(), self.context),
-                span.clone(),
-                Wrapping::Unfenced,
-            );
+            let (first, read) =
+                (self.found.candidates.len(), yaml::parse(self.text, span.clone(), self.context));
+            self.push_yaml(read, span.clone(), Wrapping::Unfenced);
             self.leave_open(first);
         } else {
             return None;
@@ -29,7 +26,7 @@ impl Scanner<'_, '_> {
         Some(span.end)
     }
 
-    /// Whether unquoted `text` is a value for the whole document. Any prose is a string, so a string must be unlike prose.
+    /// Whether unquoted `text` is the whole answer. Where any string would do, `Oslo` is and `Sorry, no.` is not.
     pub(super) fn is_bare_value(&self, text: &str) -> bool {
         let (schema, phrases) = (self.context.schema, &self.context.vocabulary.phrases);
         let is_name = || {

@@ -1,7 +1,5 @@
 //! Finds and reads YAML that has no fence.
 
-use std::ops::Range;
-
 use super::block::Block;
 use super::line_kind::{LineKind, Neighbours, classify, reads_as_heading};
 use super::{Candidate, Scanner, Wrapping};
@@ -29,7 +27,7 @@ impl Scanner<'_, '_> {
             None => line.is_explicit() && line.value.starts_with('?'),
         };
         if is_entry {
-            classify(&line, || Neighbours::at_start(&line, rest), self.context)
+            classify(&line, || Neighbours::of_first(&line, rest), self.context)
         } else {
             LineKind::Prose
         }
@@ -41,7 +39,8 @@ impl Scanner<'_, '_> {
 
     /// Reads the YAML that starts on the line at `start`, if any does, and returns where to go on.
     pub(super) fn unfenced(&mut self, start: usize) -> Option<usize> {
-        if start < self.prose_end {
+        // No entry starts with a bracket, and a line of JSON may be long.
+        if start < self.prose_end || self.text[start..].starts_with(['{', '[']) {
             return None;
         }
         let (first, known) = (self.line_at(start).0, self.found.candidates.len());
@@ -50,7 +49,7 @@ impl Scanner<'_, '_> {
             self.remark = Some(start);
         }
         if matches!(kind, LineKind::Prose | LineKind::DoubtfulProse) {
-            return first.is_preamble().then(|| self.all_the_rest(start))?;
+            return first.is_preamble().then(|| self.rest_as_yaml(start))?;
         }
         let mut block = self.block(start, kind);
         let mut above = Block::default();
@@ -58,12 +57,12 @@ impl Scanner<'_, '_> {
         if let Some(at) = self.remark.take() {
             above.doubt(at, &self.text[at..line_end(self.text, at)]);
         }
-        let Block { end, has_foreign_end, has_known_key, .. } = block;
+        let Block { end, ends_at_other_line, has_known_key, .. } = block;
         self.looked_ahead += end - start;
         let is_all = self.is_first(start)
             && self.text[end..].trim_start().is_empty()
             && !self.text[start..end].contains('{');
-        // Headings with none of the schema's keys are prose, and the answer may be in one of their sentences.
+        // `Step 1: …` lines with none of the schema's keys are prose, and the answer may be inside one.
         if self.context.schema.names_any_at_root()
             && !has_known_key
             && !is_all
@@ -73,29 +72,27 @@ impl Scanner<'_, '_> {
             self.prose_end = end;
             return None;
         }
-        if has_foreign_end
+        if ends_at_other_line
             && above.fault.is_none()
-            && let Some(end) = self.all_the_rest(start)
+            && let Some(end) = self.rest_as_yaml(start)
         {
-            self.warn_of(above.doubts, known);
+            self.add_doubts(above.doubts, known);
             return Some(end);
         }
         let span = start..self.before_closing_marks(start..end);
         let fault = block.fault.or(above.fault);
         let read = fault.map_or_else(|| yaml::parse(self.text, span.clone(), self.context), Err);
-        let is_answer = read
-            .as_ref()
-            .is_ok_and(|read| read.iter().any(|parsed| self.context.schema.recognises(&parsed.root)));
-        // Reasoning may end in the middle of a line that reads like an entry.
-        let closer = self.context.vocabulary.marks.lone_closer(self.text, span.clone());
-        let ends_reasoning =
-            |closer: &Range<usize>| !has_known_key || self.text[closer.end..].starts_with(['\n', '{', '`']);
-        if let Some(closer) = closer.filter(|closer| !is_answer && ends_reasoning(closer)) {
+        let is_answer = || read.iter().flatten().any(|parsed| self.context.schema.recognises(&parsed.root));
+        // In `Plan: count them</think>`, reasoning ends on a line that reads like an entry.
+        if let Some(closer) = self.context.vocabulary.marks.lone_closer(self.text, span.clone())
+            && (!has_known_key || self.text[closer.end..].starts_with(['\n', '{', '`']))
+            && !is_answer()
+        {
             return Some(closer.start).filter(|at| *at > start);
         }
         self.push_yaml(read, span.clone(), Wrapping::Unfenced);
         block.doubts.append(&mut above.doubts);
-        self.warn_of(block.doubts, known);
+        self.add_doubts(block.doubts, known);
         self.prose_end = block.prose_line.map_or(0, |at| at + 1);
         if span.end == end {
             self.leave_open(known);
@@ -103,14 +100,14 @@ impl Scanner<'_, '_> {
         Some(span.end).filter(|end| *end > start)
     }
 
-    fn warn_of(&mut self, doubts: Vec<(usize, String)>, first: usize) {
+    fn add_doubts(&mut self, doubts: Vec<(usize, String)>, first: usize) {
         if let Some(Candidate { read: Ok(parsed), .. }) = self.found.candidates.get_mut(first) {
             doubts.into_iter().for_each(|(at, message)| parsed.notes.warn(Code::SwallowedEntry, at, message));
         }
     }
 
-    /// If the rest of the reply is valid YAML as it stands, it is that and nothing else.
-    fn all_the_rest(&mut self, start: usize) -> Option<usize> {
+    /// Reads all the rest of the reply as YAML, if it is valid with no repair.
+    fn rest_as_yaml(&mut self, start: usize) -> Option<usize> {
         self.whole_tries = self.whole_tries.checked_sub(1)?;
         let (span, known) = (start..self.text.len(), self.found.candidates.len());
         let read = yaml::parse_as_written(self.text, span.clone(), self.context);

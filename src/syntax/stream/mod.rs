@@ -1,14 +1,15 @@
 //! Reads an answer while it arrives, each character once.
 //!
-//! These readers know only what is regular. At anything else they stop, and leave it to the reader of whole replies.
+//! These readers know only regular JSON and block YAML. At anything else they stop showing; the final result
+//! always comes from the reader of whole replies.
 
 mod json;
 mod preamble;
 mod yaml;
 
-use super::Context;
+use super::{Context, markup};
 use crate::tree::Node;
-use crate::vocabulary::{Mark, MarkKind};
+use crate::vocabulary::MarkKind;
 use preamble::{Preamble, Start};
 
 pub(crate) enum Event<'e> {
@@ -22,13 +23,13 @@ pub(crate) enum Event<'e> {
     Item,
     /// More of a string.
     Text(&'e str),
-    /// A whole scalar, which was read from `text`. If it `may_go_on`, it is given again once it cannot.
+    /// A whole scalar, read from `text`. If a later line may continue it, it is given again once none can.
     Scalar {
         node: &'e Node<'e>,
         text: &'e str,
         may_go_on: bool,
     },
-    /// All that came was reasoning.
+    /// All that was shown has turned out to be reasoning.
     Withdraw,
 }
 
@@ -40,14 +41,15 @@ pub(crate) trait Viewer {
 #[derive(PartialEq)]
 enum Flow {
     On,
-    /// The answer is whole, or its reader stands outside any string.
+    /// The reader is done, and stopped outside any string.
     Ended,
-    /// It is unknown whether marks that follow are inside the answer.
+    /// The reader gave up, perhaps inside a string.
     Lost,
 }
 
 enum Mode {
     Seeking(Preamble),
+    /// Until a closer of this pair of marks.
     Reasoning(usize),
     Json(json::Reader),
     Yaml(yaml::Reader),
@@ -107,48 +109,10 @@ impl Follower {
                 }
                 Flow::On
             }
-            mode => match (
-                marks.at(text, at).filter(|_| !text[..at].ends_with('`') || text[..at].ends_with("```")),
-                &mut *mode,
-            ) {
-                (Some(Mark { kind: MarkKind::Closer, .. }), Mode::Unsure) if !text[..at].ends_with('\n') => {
-                    viewer.see(Event::Withdraw);
-                    *mode = Mode::Stopped;
-                    Flow::On
-                }
-                (Some(Mark { kind: MarkKind::Closer, span }), _) => {
-                    viewer.see(Event::Withdraw);
-                    (next, *mode) = (span.end, Mode::Seeking(Preamble::new(span.end, true)));
-                    Flow::On
-                }
-                (Some(Mark { kind: MarkKind::Opener(pair), span }), Mode::Seeking(_)) => {
-                    (next, *mode) = (span.end, Mode::Reasoning(pair));
-                    Flow::On
-                }
-                // Reasoning after the answer takes nothing back.
-                (Some(Mark { kind: MarkKind::Opener(_), .. }), _) if at > 0 => {
-                    *mode = Mode::Stopped;
-                    Flow::On
-                }
-                (Some(Mark { span, .. }), Mode::Seeking(preamble)) => {
-                    next = span.end;
-                    preamble.pass_mark(text, span);
-                    Flow::On
-                }
-                (_, Mode::Seeking(preamble)) => match preamble.push(&text[..next], letter, context) {
-                    Start::NotYet => Flow::On,
-                    Start::Never => Flow::Ended,
-                    Start::Json => {
-                        (next, *mode) = (at, Mode::Json(json::Reader::default()));
-                        Flow::On
-                    }
-                    Start::Yaml(reader) => {
-                        (next, *mode) = (reader.line_start, Mode::Yaml(reader));
-                        Flow::On
-                    }
-                },
-                _ => Flow::On,
-            },
+            _ => {
+                next = self.step_outside_answer(letter, context, viewer);
+                Flow::On
+            }
         };
         match (flow, &self.mode) {
             (Flow::On, _) => {}
@@ -159,5 +123,36 @@ impl Follower {
         }
         self.at = next;
         Some(())
+    }
+
+    /// Passes `letter`, or the mark that it starts, before or after the answer. Returns where to go on.
+    fn step_outside_answer(&mut self, letter: char, context: &Context<'_>, viewer: &mut dyn Viewer) -> usize {
+        let (text, at) = (&*self.text, self.at);
+        let mark = markup::mark_at(text, at, &context.vocabulary.marks);
+        let end = mark.as_ref().map_or(at + letter.len_utf8(), |mark| mark.span.end);
+        let kind = mark.map(|mark| mark.kind);
+        if kind == Some(MarkKind::Closer) {
+            viewer.see(Event::Withdraw);
+        }
+        let (next, mode) = match (kind, &mut self.mode) {
+            (Some(MarkKind::Closer), Mode::Unsure) if !text[..at].ends_with('\n') => (end, Mode::Stopped),
+            (Some(MarkKind::Closer), _) => (end, Mode::Seeking(Preamble::new(end, true))),
+            (Some(MarkKind::Opener(pair)), Mode::Seeking(_)) => (end, Mode::Reasoning(pair)),
+            // Reasoning after the answer takes nothing back.
+            (Some(MarkKind::Opener(_)), _) if at > 0 => (end, Mode::Stopped),
+            (Some(_), Mode::Seeking(preamble)) => {
+                preamble.pass_mark(text, at..end);
+                return end;
+            }
+            (None, Mode::Seeking(preamble)) => match preamble.push(&text[..end], letter, context) {
+                Start::NotYet => return end,
+                Start::Never => (end, Mode::Waiting),
+                Start::Json => (at, Mode::Json(json::Reader::default())),
+                Start::Yaml(reader) => (reader.line_start, Mode::Yaml(reader)),
+            },
+            _ => return end,
+        };
+        self.mode = mode;
+        next
     }
 }

@@ -1,146 +1,142 @@
-//! Follows the text before an answer, for evidence that what starts next is that answer.
+//! Follows the text before the answer, and decides where the answer starts.
+//!
+//! What a stream has shown cannot be taken back, so this needs more evidence than the reader of whole replies.
 
 use std::ops::Range;
 
 use super::yaml;
 use crate::syntax::Context;
-use crate::syntax::fence::Fence;
+use crate::syntax::fence::{Fence, Language, is_comment};
 use crate::syntax::yaml::line::Line;
 use crate::vocabulary::Phrase;
 
-/// More prose than this, with no mark that ended reasoning, is likelier to be reasoning.
-const LONGEST_LEAD_IN: usize = 400;
-const LONGEST_PROSE: usize = 4000;
+/// A longer preamble is likely to be reasoning, unless a mark has already ended that.
+const LONGEST_INTRODUCTION: usize = 400;
+/// After this much prose, nothing is shown.
+const LONGEST_PREAMBLE: usize = 4000;
 
 pub(super) enum Start {
     NotYet,
     Never,
-    /// At this character.
+    /// At the latest character.
     Json,
     Yaml(yaml::Reader),
 }
 
 pub(super) struct Preamble {
-    prose_start: usize,
+    start: usize,
     line_start: usize,
     follows_reasoning: bool,
-    /// Where the open fence starts, and whether it may hold data.
-    fence: Option<(usize, bool)>,
-    /// Prose has brackets, so others outside a fence may be inside those.
+    /// The offset and the language of the open fence. It is `Other` once the fence holds anything but data.
+    fence: Option<(usize, Language)>,
+    /// The prose has had a bracket, so a later one outside a fence may be nested in it.
     has_brackets: bool,
 }
 
-fn fence_in(text: &str, line_start: usize) -> Option<(usize, Fence<'_>)> {
+/// The fence on the line at `line_start`. With more than blanks between its label and `end`, it holds no data.
+fn fence_on_line(text: &str, line_start: usize, end: usize) -> Option<(usize, Language)> {
     let line = &text[line_start..];
     let at = line_start + line.find("```").or_else(|| line.find("~~~"))?;
-    Some((at, Fence::at(text, at)?))
-}
-
-fn is_for_data(fence: &Fence<'_>) -> bool {
-    fence.is_labelled(&["", "json", "yaml", "yml"])
+    let fence = Fence::at(text, at)?;
+    Some((at, if text[fence.label_end..end].trim().is_empty() { fence.language() } else { Language::Other }))
 }
 
 impl Preamble {
     pub fn new(start: usize, follows_reasoning: bool) -> Self {
-        Self { prose_start: start, line_start: start, follows_reasoning, fence: None, has_brackets: false }
+        Self { start, line_start: start, follows_reasoning, fence: None, has_brackets: false }
     }
 
     pub fn pass_mark(&mut self, text: &str, mark: Range<usize>) {
-        if text[self.prose_start..mark.start].trim().is_empty() && self.fence.is_none() {
-            self.prose_start = mark.end;
+        if text[self.start..mark.start].trim().is_empty() && self.fence.is_none() {
+            self.start = mark.end;
         }
         self.line_start = mark.end;
     }
 
-    /// `text` ends with `letter`.
+    /// Takes one more `letter`, with which `text` ends.
     pub fn push(&mut self, text: &str, letter: char, context: &Context<'_>) -> Start {
         let at = text.len() - letter.len_utf8();
         let line = &text[self.line_start..at];
-        if at - self.prose_start > LONGEST_PROSE {
-            return Start::Never;
-        }
         let start = match letter {
-            _ if self.fence.is_some_and(|(_, may_be_data)| !may_be_data) => Start::NotYet,
+            _ if at - self.start > LONGEST_PREAMBLE => Start::Never,
+            _ if self.fence.is_some_and(|(_, language)| !language.may_hold_json()) => Start::NotYet,
             '{' | '[' => self.at_bracket(text, at, context),
             ' ' | '\n' if line.ends_with(':') || line.trim_start() == "-" => self.at_entry(text, context),
             _ => Start::NotYet,
         };
         if letter == '\n' && matches!(start, Start::NotYet) {
-            let line = line.trim();
-            self.fence = match (self.fence, fence_in(text, self.line_start)) {
-                (None, opened) => opened.map(|(at, fence)| {
-                    // After the first word of an entry's value, the marks may be more of that value.
-                    let entry = Line::new(line);
-                    let may_be_text = entry.key.is_some() && !entry.value.starts_with(['`', '~']);
-                    (at, is_for_data(&fence) && text[fence.label_end..].trim().is_empty() && !may_be_text)
-                }),
+            let (line, entry) = (line.trim(), Line::new(line));
+            self.fence = match (self.fence, fence_on_line(text, self.line_start, text.len())) {
                 (Some(_), Some(_)) => None,
-                (Some((at, may_be_data)), None) => {
-                    Some((at, may_be_data && (line.is_empty() || line == "---" || line.starts_with('#'))))
+                (open @ Some(_), None) if line.is_empty() || line == "---" || is_comment(line) => open,
+                (Some((at, _)), None) => Some((at, Language::Other)),
+                // In "mark: three of ```", the backticks may be part of the value.
+                (None, Some((at, _))) if entry.key.is_some() && !entry.value.starts_with(['`', '~']) => {
+                    Some((at, Language::Other))
                 }
+                (None, opened) => opened,
             };
             self.line_start = text.len();
         }
         start
     }
 
-    /// Whether the prose before `end` leaves it open that the answer starts there.
-    fn allows(&self, text: &str, end: usize, context: &Context<'_>) -> bool {
-        let (prose, phrases) = (text[self.prose_start..end].trim(), &context.vocabulary.phrases);
-        !phrases.has(Phrase::Example, prose)
-            && (self.follows_reasoning
-                || prose.len() <= LONGEST_LEAD_IN && !phrases.has(Phrase::Musing, prose))
+    /// Whether the prose before `end` neither announces an example nor reads like reasoning.
+    fn may_lead_to_answer(&self, text: &str, end: usize, context: &Context<'_>) -> bool {
+        let (prose, phrases) = (text[self.start..end].trim(), &context.vocabulary.phrases);
+        let is_like_reasoning = || prose.len() > LONGEST_INTRODUCTION || phrases.has(Phrase::Musing, prose);
+        !phrases.has(Phrase::Example, prose) && (self.follows_reasoning || !is_like_reasoning())
     }
 
     fn at_bracket(&mut self, text: &str, at: usize, context: &Context<'_>) -> Start {
         let line = text[self.line_start..at].trim_matches([' ', '\t', '\r']);
-        let own_fence = || {
-            fence_in(text, self.line_start)
-                .filter(|(_, fence)| is_for_data(fence) && text[fence.label_end..at].trim().is_empty())
+        let fence =
+            self.fence.filter(|_| line.is_empty()).or_else(|| fence_on_line(text, self.line_start, at));
+        let is_first_bracket = !std::mem::replace(&mut self.has_brackets, true);
+        let start = match fence {
+            // In flow YAML, quotes and line breaks have other meanings.
+            Some((_, Language::Yaml)) => return Start::Never,
+            Some((start, language)) if language.may_hold_yaml() => start,
+            // A line of code may well start with a list.
+            Some((start, language)) if language.may_hold_json() && text[at..].starts_with('{') => start,
+            _ if self.fence.is_none() && is_first_bracket && self.is_announced(text, line, at, context) => at,
+            _ => return Start::NotYet,
         };
-        let fence = self.fence.map(|(at, _)| at).filter(|_| line.is_empty()).or_else(|| Some(own_fence()?.0));
-        let is_announced = || {
-            let is_tag = line.starts_with('<') && line.ends_with('>');
-            // Under a schema that names no keys, the words before a colon may be one.
-            let ends_lead = line.ends_with(['!', '.'])
-                || line.ends_with([':', '：']) && context.schema.names_any_at_root();
-            let ends_sentence = ends_lead && text[at..].starts_with('{');
-            let says_so = || {
-                [Phrase::Talk, Phrase::Label]
-                    .iter()
-                    .any(|phrase| context.vocabulary.phrases.has(*phrase, line))
-            };
-            // Links start with `[` too, and what is indented may be the value of the line above.
-            let may_be_prose = (text[at..].starts_with('[') && !context.schema.root_is_only_list()
-                || at > self.line_start && text[..self.line_start].ends_with('\n'))
-                && !text[self.prose_start..at].trim().is_empty();
-            line.is_empty() && !may_be_prose || is_tag || ends_sentence && says_so()
-        };
-        let is_placed = fence.is_some() || self.fence.is_none() && !self.has_brackets && is_announced();
-        // In YAML's own brackets, quotes and line breaks mean other things.
-        let is_yaml =
-            fence.and_then(|at| Fence::at(text, at)).is_some_and(|fence| fence.is_labelled(&["yaml", "yml"]));
-        self.has_brackets = true;
-        match is_placed {
-            true if !is_yaml && self.allows(text, fence.unwrap_or(at), context) => Start::Json,
-            true => Start::Never,
-            false => Start::NotYet,
+        if self.may_lead_to_answer(text, start, context) { Start::Json } else { Start::Never }
+    }
+
+    /// Whether the `line` before the bracket at `at`, outside any fence, shows that the answer starts there.
+    fn is_announced(&self, text: &str, line: &str, at: usize, context: &Context<'_>) -> bool {
+        let (schema, is_object) = (context.schema, text[at..].starts_with('{'));
+        let has = |phrase| context.vocabulary.phrases.has(phrase, line);
+        let may_be_link = !is_object && !schema.root_is_only_list();
+        // Then it may be the value of the line above.
+        let is_indented = at > self.line_start && text[..self.line_start].ends_with('\n');
+        // Under a schema that names no keys, the words before a colon may be a key.
+        let ends_sentence =
+            line.ends_with(['!', '.']) || line.ends_with([':', '：']) && schema.names_any_at_root();
+        match () {
+            _ if line.is_empty() => text[self.start..at].trim().is_empty() || !may_be_link && !is_indented,
+            // `<answer>{`
+            _ if line.starts_with('<') && line.ends_with('>') => true,
+            // `Here it is: {`
+            _ => is_object && ends_sentence && (has(Phrase::Talk) || has(Phrase::Label)),
         }
     }
 
     fn at_entry(&self, text: &str, context: &Context<'_>) -> Start {
         let (schema, line) = (context.schema, Line::new(&text[self.line_start..]));
-        let prose = &text[self.prose_start..self.fence.map_or(self.line_start, |(at, _)| at)];
+        let prose = &text[self.start..self.fence.map_or(self.line_start, |(at, _)| at)];
         let is_first = matches!(prose.trim(), "" | "---");
-        let is_placed = match line.key {
-            _ if self.fence.is_some() => line.is_entry(),
+        let starts_answer = match line.key {
+            _ if let Some((_, language)) = self.fence => language.may_hold_yaml() && line.is_entry(),
             _ if line.indent > 0 && !is_first || self.has_brackets => false,
             _ if line.is_item() => is_first && schema.root_is_only_list(),
             Some(key) if schema.names_any_at_root() => schema.names_exactly_at_root(key),
             key => is_first && key.is_some_and(yaml::is_like_data),
         };
-        match is_placed {
-            true if self.allows(text, self.prose_start + prose.len(), context) => {
+        match starts_answer {
+            true if self.may_lead_to_answer(text, self.start + prose.len(), context) => {
                 Start::Yaml(yaml::Reader::new(self.line_start, self.fence.is_some(), prose.contains('<')))
             }
             true => Start::Never,

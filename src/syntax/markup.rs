@@ -1,0 +1,97 @@
+//! Finds fences, reasoning and special tokens.
+//!
+//! The readers of documents, of tool calls, of code and of streams all ask here, so they agree on what is markup.
+
+use std::ops::Range;
+
+use super::fence::Fence;
+use crate::vocabulary::{Mark, MarkKind, Marks};
+
+/// How far back a line is searched for the backtick that opens a code span.
+const LONGEST_LINE: usize = 300;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum SpanKind {
+    /// A document, a stream of YAML documents, or tool calls.
+    Data,
+    /// The backticks that open or close a block, with the label.
+    Fence,
+    /// The inside of a fence that holds no data.
+    Code,
+    Reasoning,
+    /// A channel header, a special token, or a tag such as `<answer>`.
+    Marker,
+    EndToken,
+    Comment,
+    /// All the rest, with blank lines.
+    Prose,
+}
+
+/// A part of a reply.
+#[derive(Debug, Clone)]
+pub(crate) struct Span {
+    pub kind: SpanKind,
+    pub range: Range<usize>,
+}
+
+pub(super) enum Markup<'a> {
+    Fence(Fence<'a>),
+    Mark(Mark),
+}
+
+/// The fence or the mark that starts at `at`.
+pub(super) fn at<'a>(text: &'a str, at: usize, marks: &Marks) -> Option<Markup<'a>> {
+    mark_at(text, at, marks).map(Markup::Mark).or_else(|| Fence::at(text, at).map(Markup::Fence))
+}
+
+pub(super) fn mark_at(text: &str, at: usize, marks: &Marks) -> Option<Mark> {
+    marks.at(text, at).filter(|mark| !is_quoted(text, &mark.span))
+}
+
+/// Whether the mark is in a code span or ends a string, as in `` `</think>` `` and `"a </think>", "b"`.
+pub(super) fn is_quoted(text: &str, mark: &Range<usize>) -> bool {
+    let (before, after) = (&text[..mark.start], &text.as_bytes()[mark.end..]);
+    let is_span_open = || {
+        let near = &before[before.ceil_char_boundary(before.len().saturating_sub(LONGEST_LINE))..];
+        let runs = near.rsplit('\n').next().unwrap_or_default().split(|c| c != '`');
+        runs.filter(|run| matches!(run.len(), 1 | 2)).count() % 2 == 1
+    };
+    let follows_backtick = before.ends_with('`') && !before.ends_with("```");
+    let precedes_backtick = after.starts_with(b"`") && !after.starts_with(b"```");
+    follows_backtick && (precedes_backtick || is_span_open())
+        || matches!(after, [b'"' | b'\''] | [b'"' | b'\'', b'\n' | b',' | b' ', ..])
+}
+
+/// All that one mark takes out of a reply.
+pub(super) struct Region {
+    /// After a `</think>` with no opener it starts at 0: all that was found before is reasoning too.
+    pub span: Span,
+    /// The text of the reasoning, without its marks.
+    pub inside: Range<usize>,
+    /// False for reasoning that never ends, which runs to the end of the reply.
+    pub is_closed: bool,
+}
+
+impl Region {
+    pub fn of(Mark { kind, span }: Mark, text: &str, marks: &Marks) -> Self {
+        let region = |kind, range, inside| Self { span: Span { kind, range }, inside, is_closed: true };
+        match kind {
+            MarkKind::Opener(pair) => {
+                let closer = marks.closer_of(pair, text, span.end);
+                let (is_closed, closer) = (closer.is_some(), closer.unwrap_or(text.len()..text.len()));
+                Self {
+                    is_closed,
+                    ..region(SpanKind::Reasoning, span.start..closer.end, span.end..closer.start)
+                }
+            }
+            MarkKind::Closer => region(SpanKind::Reasoning, 0..span.end, 0..span.start),
+            MarkKind::Marker => region(SpanKind::Marker, span, 0..0),
+            MarkKind::EndToken => region(SpanKind::EndToken, span, 0..0),
+        }
+    }
+}
+
+/// Where a `</think>` starts a line in the `body` of a fence. That fence is a draft's, and was left open.
+pub(super) fn draft_end(text: &str, body: Range<usize>, marks: &Marks) -> Option<usize> {
+    marks.lone_closer(text, body).map(|closer| closer.start).filter(|at| text[..*at].ends_with('\n'))
+}
