@@ -1,9 +1,9 @@
 //! Where an answer starts and ends: what is kept, what is dropped as talk, and what may be either.
 
-use rulemend::{Pack, Report};
+use rulemend::{Pack, Report, split_reply};
 use serde_json::{Value, json};
 
-use crate::common::{codes, guess};
+use crate::common::{codes, greenhouse, guess};
 
 fn boat() -> Value {
     json!({"type": "object", "properties": {"boat": {"type": "string"}, "crew": {"type": "integer"}, "log": {"type": "string"}}})
@@ -59,6 +59,14 @@ fn what_cannot_be_part_of_the_answer_is_dropped_with_no_warning() {
         "好的，结果如下：\nboat: Tern\ncrew: 4\n\n希望对你有帮助。",
         "Step 1: Find the name.\nStep 2: Count.\nFinal answer: {\"boat\": \"Tern\", \"crew\": 4}",
         "As rows[0] and [2] say, over [0, 1) we get {\"boat\": \"Tern\", \"crew\": 4}.",
+        "**The record**\nboat: Tern\ncrew: 4",
+        "YAML\nboat: Tern\ncrew: 4",
+        "The record for your boat:\n\nBoat: Tern\nCrew: 4",
+        "boat: Tern\ncrew: 4\n\nNote: the flag is not mentioned in the text.",
+        "crew: 4\nboat: Tern\nLet me know if you need more.",
+        "<think>Hm.</think><answer>boat: Tern\ncrew: 4</answer>",
+        "Plan: count them</think>\nboat: Tern\ncrew: 4",
+        "At first I had crew: 3.\n{\"boat\": \"Tern\", \"crew\": 4}\nlog: not mentioned in the text, so left out.",
         "<answer>boat: Tern\ncrew: 4</answer>",
         "crew: 4\nboat: Tern<|im_end|>\n<|endoftext|>",
         "crew: 4\nboat: Tern</s>\n\nThat is all.",
@@ -74,6 +82,67 @@ fn what_cannot_be_part_of_the_answer_is_dropped_with_no_warning() {
             report.problems
         );
         assert_eq!(warnings(&report), [], "{reply}");
+    }
+}
+
+#[test]
+fn a_key_that_only_introduces_the_answer_is_no_part_of_it() {
+    let (open, result) = (json!({"type": ["object", "array"]}), json!({"properties": {"result": {}}}));
+    for (schema, reply, document) in [
+        (&boat(), "Boat record: {\"crew\": 4}", json!({"crew": 4})),
+        (&boat(), "output: {\"crew\": 4}", json!({"crew": 4})),
+        (&result, "Result: {\"result\": 4}", json!({"result": 4})),
+        (&open, "Output: {\"crew\": 4}", json!({"crew": 4})),
+        (&open, "Here it is: {\"crew\": 4}", json!({"crew": 4})),
+        (&open, "Crew list:\n[\"Ann\"]", json!(["Ann"])),
+        (&open, "Result:\n- 4\n- 9", json!([4, 9])),
+        (&open, "Output:\ncrew: 4", json!({"crew": 4})),
+        (&open, "Record:\n\ncrew: 4", json!({"crew": 4})),
+        (&open, "Error: I cannot help with that.", Value::Null),
+    ] {
+        assert_eq!(read(schema.clone(), reply).document.unwrap_or_default(), document, "{reply}");
+    }
+}
+
+#[test]
+fn a_stream_and_a_whole_reply_take_the_same_fences() {
+    let (pack, answer) = (Pack::from_schema(boat()).unwrap(), json!({"boat": "Tern"}));
+    let labels =
+        ["", "json", "JSON", "jsonc", "json5", "ndjson", "yml", "text", "md", "js", "python3", "sh", "diff"];
+    let mut taken = 0;
+    for label in labels {
+        for body in ["{\"boat\": \"Tern\"}", "// The boat\n{\"boat\": \"Tern\"}", "# The boat\nboat: Tern"] {
+            let (reply, mut stream) = (format!("Here:\n```{label}\n{body}\n```"), pack.stream().unwrap());
+            stream.feed(&reply);
+            let whole = pack.normalize(&reply).document;
+            // Brackets in a YAML fence are shown only at the end, since they may be flow YAML.
+            let is_shown = label != "yml" || !body.contains('{');
+            assert_eq!(stream.partial(), whole.as_ref().filter(|_| is_shown), "{reply}");
+            taken += usize::from(whole.as_ref() == Some(&answer));
+        }
+    }
+    assert_eq!(taken, 31);
+}
+
+#[test]
+fn every_reader_agrees_on_where_reasoning_ends() {
+    let (pack, answer) = (Pack::from_schema(boat()).unwrap(), "```json\n{\"crew\": 4}\n```");
+    for (words, is_reasoning) in [
+        ("Is it four?</think>", true),
+        ("Is it `four`</think>", true),
+        ("<THINK>Four.</THINK>", true),
+        ("Four, with no `</think>` tag.", false),
+        ("Four, with no ``</think>`` tag.", false),
+        ("Four, with no \"</think>\" tag.", false),
+    ] {
+        let reply = format!("{words}\n{answer}");
+        let changes = pack.normalize(&reply).changes;
+        assert_eq!(changes.iter().any(|change| change.rule == "reasoning"), is_reasoning, "{reply}");
+        assert_eq!(split_reply(&reply).text_response.is_empty(), is_reasoning, "{reply}");
+        assert_eq!(greenhouse().normalize(&reply).text == answer, is_reasoning, "{reply}");
+        let mut stream = pack.stream().unwrap().in_reasoning();
+        stream.feed(&reply);
+        assert_eq!(stream.partial().is_some(), is_reasoning, "{reply}");
     }
 }
 

@@ -89,13 +89,28 @@ fn every_form_gives_the_same_calls() {
 #[test]
 fn a_cut_at_any_point_never_gives_part_of_a_call() {
     let (tools, both) = (greenhouse(), both());
+    let (mut first_only, mut cut_off) = (0, 0);
     for form in FORMS.iter().map(|form| form.replace("FERN", FERN)) {
+        assert_eq!(tools.normalize(&form).report.document.as_ref(), Some(&both), "{form}");
         for (end, _) in form.char_indices() {
-            let Some(Value::Array(calls)) = tools.normalize(&form[..end]).report.document else { continue };
-            assert!(both.as_array().unwrap().starts_with(&calls), "{}", &form[..end]);
-            assert!(calls.len() == 2 || !form[..end].contains("open_vents"), "{}", &form[..end]);
+            let (part, read) = (&form[..end], tools.normalize(&form[..end]));
+            // Once an argument has begun, the reply is no final answer.
+            assert!(!read.has_no_call() || !part.contains("tree"), "{part}");
+            match &read.report.document {
+                Some(calls) if part.replace('\\', "").contains("open_vents") => {
+                    assert_eq!(*calls, both, "{part}")
+                }
+                Some(calls) => {
+                    assert_eq!(*calls, json!([both[0]]), "{part}");
+                    first_only += 1;
+                }
+                None => cut_off += usize::from(codes(&read.report).contains(&"cut-off")),
+            }
         }
     }
+    // A cut between two calls cannot be seen, and most other cuts are named as such.
+    let cuts: usize = FORMS.iter().map(|form| form.replace("FERN", FERN).chars().count()).sum();
+    assert!(first_only >= FORMS.len() && cut_off * 4 > cuts * 3, "{first_only} and {cut_off} of {cuts}");
 }
 
 #[test]

@@ -1,4 +1,4 @@
-//! Whether a call in a reply is made or only shown, by the list in docs/tools.md.
+//! Decides whether a call is made or only shown. docs/tools.md lists the rules for users.
 
 use std::ops::Range;
 
@@ -8,19 +8,21 @@ use crate::syntax::Span;
 use crate::syntax::calls::{Evidence, Line, Snippet};
 use crate::vocabulary::{Phrase, Vocabulary};
 
-/// How much of the prose on each side of a call speaks of it.
+/// How much of the prose on each side of a call is read.
 const NEAR: usize = 300;
 const SENTENCE_ENDS: [&str; 5] = ["\n", ". ", "! ", "? ", "。"];
+const CLAUSE_ENDS: [&str; 3] = [", ", "; ", " — "];
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Decision {
     Made,
     /// Both its place and the words around it say that it is only shown.
     Shown,
-    /// It stands in quotes, which is enough to leave it out if the reply makes other calls.
+    /// It stands in quotes. It is `Shown` if the reply makes another call, and else `Unclear`.
     Quoted,
-    /// It is part of a sentence, which may only describe a call that the reply makes.
+    /// It is part of a sentence. It is `NoCall` if it describes a call that the reply makes, and else `Unclear`.
     InSentence,
+    /// The model is asked again.
     Unclear,
     /// It is other data or code.
     NoCall,
@@ -33,24 +35,33 @@ pub(super) fn decisions(
     reply: &str,
     vocabulary: &Vocabulary,
 ) -> Vec<Decision> {
-    let (mut decisions, call_groups) =
+    let (mut decisions, groups) =
         (vec![Decision::NoCall; snippets.len()], call_groups(snippets, spans, reply));
     let prose = Prose::new(reply, spans, vocabulary);
     let has_words = |piece: &&Range<usize>| reply[(*piece).clone()].contains(char::is_alphanumeric);
     let (first_words, last_words) =
         (prose.pieces.iter().find(has_words), prose.pieces.iter().rfind(has_words));
-    let has_marks = call_groups.iter().any(|group| snippets[group.snippets.start].mark.is_some());
+    let reply_has_marks = groups.iter().any(|group| snippets[group.snippets.start].mark.is_some());
     let mut follows_call = false;
-    for group in &call_groups {
-        let own = &snippets[group.snippets.clone()];
-        let edges = Edges {
-            opens_reply: !follows_call && first_words.is_none_or(|words| words.start > group.span.start),
-            ends_reply: !follows_call && last_words.is_none_or(|words| words.start < group.span.start),
-            joins_call: follows_call && group.before.is_empty(),
+    for group in &groups {
+        let CallGroup { span, before, after, lead_in, .. } = group;
+        let start = if before.end == span.start { before.start } else { span.start };
+        let end = if after.start == span.end { after.end } else { span.end };
+        let features = Features {
+            prose: &prose,
+            group,
+            snippets: &snippets[group.snippets.clone()],
+            line: Line::around(reply, span, start..end),
+            before: reply.ceil_char_boundary(lead_in.end.saturating_sub(NEAR)).max(lead_in.start)
+                ..lead_in.end,
+            after: after.start..reply.floor_char_boundary(after.start + NEAR).min(after.end),
+            opens_reply: !follows_call && first_words.is_none_or(|words| words.start > span.start),
+            ends_reply: !follows_call && last_words.is_none_or(|words| words.start < span.start),
+            joins_call: follows_call && before.is_empty(),
         };
-        let decision = match Setting::new(&prose, group, own).decision(edges) {
-            // A model that marks one call would mark the other, which may be its plan for the first.
-            Decision::Made if has_marks && own[0].mark.is_none() => Decision::Unclear,
+        let decision = match features.decide() {
+            // A model that marks one call would mark all, so this may only be its plan for the other.
+            Decision::Made if reply_has_marks && features.snippets[0].mark.is_none() => Decision::Unclear,
             decision => decision,
         };
         follows_call |= decision == Decision::Made;
@@ -59,95 +70,88 @@ pub(super) fn decisions(
     decisions
 }
 
-/// Where a group stands in the reply. Only the first that is made can open or end it.
-#[derive(Clone, Copy)]
-struct Edges {
+/// A group of calls, and what stands around it.
+struct Features<'f> {
+    prose: &'f Prose<'f>,
+    group: &'f CallGroup,
+    snippets: &'f [Snippet<'f>],
+    line: Line<'f>,
+    /// The nearest prose on each side.
+    before: Range<usize>,
+    after: Range<usize>,
+    /// No words and no call that is made come before it.
     opens_reply: bool,
+    /// No words come after it, and no call that is made before it.
     ends_reply: bool,
-    /// No prose is between it and a call that is made.
+    /// It directly follows a call that is made.
     joins_call: bool,
 }
 
-/// A group, and the prose that is near it.
-struct Setting<'s> {
-    prose: &'s Prose<'s>,
-    group: &'s CallGroup,
-    snippets: &'s [Snippet<'s>],
-    line: Line<'s>,
-    before: Range<usize>,
-    after: Range<usize>,
-}
-
-impl<'s> Setting<'s> {
-    fn new(prose: &'s Prose<'s>, group: &'s CallGroup, snippets: &'s [Snippet<'s>]) -> Self {
-        let (reply, CallGroup { span, before, after, lead_in, .. }) = (prose.reply, group);
-        let start = if before.end == span.start { before.start } else { span.start };
-        let line =
-            Line::around(reply, span, start..if after.start == span.end { after.end } else { span.end });
-        let before =
-            reply.ceil_char_boundary(lead_in.end.saturating_sub(NEAR)).max(lead_in.start)..lead_in.end;
-        let after = after.start..reply.floor_char_boundary(after.start + NEAR).min(after.end);
-        Self { prose, group, snippets, line, before, after }
-    }
-
-    fn decision(&self, Edges { opens_reply, ends_reply, joins_call }: Edges) -> Decision {
-        let (is_among_code, snippets, line) = (self.group.is_among_code, self.snippets, &self.line);
+impl Features<'_> {
+    fn decide(&self) -> Decision {
+        let Self { prose, group, snippets, ref line, opens_reply, ends_reply, joins_call, .. } = *self;
         let Snippet { is_attempt, is_fenced, is_in_code_span, mark, .. } = snippets[0];
+        let (is_marked, is_among_code) = (mark.is_some(), group.is_among_code);
         let evidence = snippets.iter().map(|snippet| snippet.evidence).max().unwrap_or_default();
 
-        // What its place shows.
+        // Its place.
         let is_quoted = is_in_code_span || !is_attempt && line.is_in_quotes();
-        let is_in_sentence = match mark {
-            Some(_) => line.runs_into_it() && line.goes_on(),
-            None => line.runs_into_it() || !line.after.trim_start_matches([';', ',', '.']).is_empty(),
+        let shares_line = match is_marked {
+            true => line.runs_into_it() && line.goes_on(),
+            false => line.runs_into_it() || !line.after.trim_start_matches([';', ',', '.']).is_empty(),
         };
-        let is_in_prose =
-            is_quoted || is_in_sentence && (line.runs_into_it() || line.goes_on()) && line.is_sentence();
-        let is_own_call = mark.is_some() && !is_fenced && !is_in_sentence && !is_quoted;
-        // A model that calls a tool starts with the call, or stops after it to wait for the result.
-        // But one line of code, or what follows a colon or a question, is as often there for the reader.
-        let written = &self.prose.reply[self.group.span.clone()];
+        let is_in_sentence =
+            is_quoted || shares_line && (line.runs_into_it() || line.goes_on()) && line.is_sentence();
+        let is_native_call = is_marked && !is_fenced && !shares_line && !is_quoted;
+        // A model that calls a tool starts with the call, or stops after it to wait for the result. But one
+        // line of code, or what follows a colon or a question, is as often there for the reader.
+        let written = &prose.reply[group.span.clone()];
         let is_data = written.starts_with('[') || written.starts_with('{') && !is_fenced;
         let follows_full_stop = !is_fenced && self.said_before().ends_with(['.', '。']);
-        let is_at_edge = joins_call
-            || opens_reply && (ends_reply || is_data)
-            || ends_reply && is_data && follows_full_stop;
+        let is_at_edge = opens_reply && (ends_reply || is_data) || ends_reply && is_data && follows_full_stop;
 
-        // What the words around it show.
-        let sentence = self.last(&SENTENCE_ENDS);
+        // The words around it.
+        let sentence = self.since_last(&SENTENCE_ENDS, self.before.start);
         let is_example = self.has_last_word(Phrase::Quotation, &sentence);
-        let is_disowned = is_example || !is_own_call && self.is_supposed();
-        let is_announced = || self.prose.find(Phrase::Intent, sentence.clone()).is_some();
-        let asks = self.prose.reply[self.group.after.clone()].trim_end().ends_with(['?', '？']);
+        let is_not_meant = is_example || !is_native_call && self.is_supposed(&sentence);
+        let is_announced = || prose.find(Phrase::Intent, sentence.clone()).is_some();
+        let precedes_question = prose.reply[group.after.clone()].trim_end().ends_with(['?', '？']);
 
+        // The first true row decides.
         match evidence {
-            Evidence::Form if is_in_sentence || is_among_code => Decision::NoCall,
+            // "It printed [Pot(id=1)]", which names no tool.
+            Evidence::Form if shares_line || is_among_code => Decision::NoCall,
             Evidence::Form if !opens_reply && !joins_call && !is_announced() => Decision::NoCall,
+            // `search(text)` in a program that the answer shows.
             Evidence::Name if is_among_code && !opens_reply && !is_attempt => Decision::NoCall,
-            _ if snippets.iter().any(Snippet::is_cut_off) && !is_in_prose => Decision::Made,
-            _ if (is_in_prose || is_among_code) && is_disowned || is_fenced && is_example => Decision::Shown,
+            // So that the fault is reported as a cut.
+            _ if snippets.iter().any(Snippet::is_cut_off) && !is_in_sentence => Decision::Made,
+            // "You could send `…` next time.", or a fence after "For example:".
+            _ if (is_in_sentence || is_among_code) && is_not_meant || is_fenced && is_example => {
+                Decision::Shown
+            }
             _ if is_quoted => Decision::Quoted,
-            _ if mark.is_none() && (is_in_prose || line.follows_plain_words()) => Decision::InSentence,
-            _ if is_attempt || is_in_sentence || is_among_code => Decision::Unclear,
-            _ if is_disowned || self.group.follows_turn || self.is_withheld() => Decision::Unclear,
-            _ if is_own_call => Decision::Made,
-            _ if !asks && (is_at_edge || is_announced()) => Decision::Made,
+            // "I'll use search(query='tides')"
+            _ if !is_marked && (is_in_sentence || line.follows_plain_words()) => Decision::InSentence,
+            _ if is_attempt || shares_line || is_among_code => Decision::Unclear,
+            _ if is_not_meant || group.follows_turn || self.is_withheld() => Decision::Unclear,
+            _ if is_native_call => Decision::Made,
+            // With no marks, it needs its place or words such as "Let me check:".
+            _ if !precedes_question && (is_at_edge || is_announced()) => Decision::Made,
             _ => Decision::Unclear,
         }
     }
 
-    /// Whether its own clause recalls, supposes or advises it.
-    fn is_supposed(&self) -> bool {
-        let clause = self.last(&[&SENTENCE_ENDS[..], &[", ", "; ", " — "]].concat());
+    /// Whether its own clause recalls, supposes or advises it: "I called …", "… would print one".
+    fn is_supposed(&self, sentence: &Range<usize>) -> bool {
+        let clause = self.since_last(&CLAUSE_ENDS, sentence.start);
         let leads_in =
             !self.line.before.trim().is_empty() || self.prose.reply[clause.clone()].ends_with([':', '：']);
-        let is_attempt = self.snippets.iter().any(|snippet| snippet.is_attempt && !snippet.is_in_code_span);
-        let own_words = if is_attempt { &self.prose.reply[self.group.span.clone()] } else { "" };
-        let signs = self.line.after.split_inclusive(['.', ',']).next().filter(|_| self.line.goes_on());
-        let says = |words: &str| self.prose.vocabulary.phrases.has(Phrase::Supposal, words);
+        let rest = self.line.after.split_inclusive(['.', ',']).next().filter(|_| self.line.goes_on());
+        let rest_supposes =
+            rest.is_some_and(|rest| self.prose.vocabulary.phrases.has(Phrase::Supposal, rest));
         leads_in && self.has_last_word(Phrase::Supposal, &clause)
-            || (says(own_words) || signs.is_some_and(says))
-                && self.prose.find(Phrase::Intent, clause).is_none()
+            || rest_supposes && self.prose.find(Phrase::Intent, clause).is_none()
     }
 
     /// Whether the model asks for consent, takes the call back, or has made up its result.
@@ -158,31 +162,27 @@ impl<'s> Setting<'s> {
         has(Phrase::Proposal, &self.before) || second_thoughts.iter().any(|phrase| has(*phrase, &self.after))
     }
 
-    /// Whether `range` has such a phrase, and no words of intent after the last.
+    /// Whether `range` has such a phrase, and no words of intent, such as "let me", after the last one.
     fn has_last_word(&self, phrase: Phrase, range: &Range<usize>) -> bool {
         let next = |found: &Range<usize>| self.prose.find(phrase, found.end..range.end);
-        let last = std::iter::successors(self.prose.find(phrase, range.clone()), next).last();
-        // Phrases that must start a line are no evidence in the middle of one.
-        let is_inside = |intent: &Range<usize>, from: usize| {
-            intent.start > from + 1 || self.prose.reply[intent.clone()].contains(' ')
+        let Some(last) = std::iter::successors(self.prose.find(phrase, range.clone()), next).last() else {
+            return false;
         };
-        last.is_some_and(|last| {
-            !self
-                .prose
-                .find(Phrase::Intent, last.end..range.end)
-                .is_some_and(|intent| is_inside(&intent, last.end))
-        })
+        // A one-word phrase that must start a line also matches right where the search starts.
+        let is_real =
+            |intent: Range<usize>| intent.start > last.end + 1 || self.prose.reply[intent].contains(' ');
+        !self.prose.find(Phrase::Intent, last.end..range.end).is_some_and(is_real)
     }
 
     fn said_before(&self) -> &str {
         self.prose.reply[self.before.clone()].trim_end()
     }
 
-    /// The prose before the group, from the last of the `ends` on.
-    fn last(&self, ends: &[&str]) -> Range<usize> {
-        let said = self.said_before();
-        let inside = &said[..said.floor_char_boundary(said.len().saturating_sub(1))];
-        let start = ends.iter().filter_map(|end| Some(inside.rfind(end)? + end.len())).max().unwrap_or(0);
-        self.before.start + start..self.before.start + said.len()
+    /// The prose before the group, from the last of the `ends` on, or else from `start`.
+    fn since_last(&self, ends: &[&str], start: usize) -> Range<usize> {
+        let end = self.before.start + self.said_before().len();
+        let inside = self.prose.reply.get(start..self.prose.reply.floor_char_boundary(end.saturating_sub(1)));
+        let found = ends.iter().filter_map(|mark| Some(inside?.rfind(mark)? + mark.len())).max();
+        start + found.unwrap_or(0)..end
     }
 }

@@ -9,10 +9,10 @@ use crate::report::findings::{Findings, Place};
 use crate::report::{Action, Code, Grade};
 use crate::support::text::clip;
 use crate::syntax::calls::{Call, Scanned, Snippet, Text, scan};
-use crate::syntax::{Context, Span, SpanKind, Wrapping};
+use crate::syntax::{Context, Parsed, Span, SpanKind, Wrapping};
 use crate::tree::Node;
 
-/// Of the calls that are left out, this many are listed.
+/// How many of the calls that are only shown get a warning.
 const MOST_LISTED: usize = 20;
 
 #[derive(Default)]
@@ -21,7 +21,7 @@ pub(super) struct InText<'a> {
     /// Without the calls and the reasoning. It ends before a call that cannot be read, whose own end is not known.
     pub text: String,
     pub reasoning: Vec<&'a str>,
-    /// What was left out, and why none may be run.
+    /// What was left out, and the problems of the reply as a whole.
     pub findings: Findings,
 }
 
@@ -30,14 +30,15 @@ fn words(text: &str) -> impl Iterator<Item = String> {
 }
 
 impl Tools {
-    /// `parsed` are the calls that a provider has already taken out of the reply.
+    /// `whole` is the reply as JSON, if it has been parsed. `parsed` are the calls that a provider took out of it.
     pub(super) fn in_text<'a>(
         &self,
         reply: &'a str,
+        whole: Option<Parsed<'a>>,
         parsed: &[Call<'_>],
         context: &Context<'_>,
     ) -> InText<'a> {
-        let Scanned { mut spans, snippets, fault } = scan(reply, context, &self.names);
+        let Scanned { mut spans, snippets, fault } = scan(reply, whole, context, &self.names);
         let mut decisions = decisions(&snippets, &mut spans, reply, context.vocabulary);
         self.settle_mentions(&snippets, &mut decisions, reply, parsed);
         let reasoning = spans.iter().filter(|span| span.kind == SpanKind::Reasoning);
@@ -70,7 +71,7 @@ impl Tools {
         found
     }
 
-    /// Beside calls that are made, one in quotes is only shown. So is a sentence that describes one of them.
+    /// If the reply makes a call, one in quotes is only shown, and a sentence that describes a made one is no call.
     fn settle_mentions(
         &self,
         snippets: &[Snippet<'_>],
@@ -95,7 +96,7 @@ impl Tools {
         for (snippet, decision) in snippets.iter().zip(decisions).filter(|_| !made.is_empty()) {
             let is_described = || {
                 let mut said: Vec<_> = words(&reply[snippet.span.clone()]).collect();
-                // Between its name and its first value stand the words of the sentence.
+                // Of "search with the query tides", only `search` and `tides` are compared.
                 if snippet.is_attempt {
                     said = said.pop().into_iter().chain(words(&snippet.calls[0].name)).collect();
                 }
@@ -111,16 +112,14 @@ impl Tools {
 
     fn ask_again(&self, snippet: &Snippet<'_>, findings: &mut Findings) {
         let tool = snippet.calls.iter().find_map(|call| self.find(&call.name)).unwrap_or_default();
-        let what = match snippet.is_attempt && !snippet.is_in_code_span {
-            true => "this call is in a form that cannot be read",
-            false => "it is unclear whether this call is made or only shown",
+        let (code, what) = match snippet.is_attempt && !snippet.is_in_code_span {
+            true => (Code::Syntax, "this call is in a form that cannot be read"),
+            false => (Code::Ambiguous, "it is unclear whether this call is made or only shown"),
         };
         let message = format!(
             "{what}; send each call that you mean by itself, as {}, or else give your answer with no call in it",
             self.names.all[tool].form()
         );
-        let code =
-            if snippet.is_attempt && !snippet.is_in_code_span { Code::Syntax } else { Code::Ambiguous };
         findings.problems.add(code, Place::in_reply(snippet.span.start), message);
     }
 
@@ -131,7 +130,7 @@ impl Tools {
         let end = marks
             .lone_closer(reasoning, start..reasoning.len())
             .map_or(reasoning.len(), |closer| closer.start);
-        let Scanned { mut spans, snippets, .. } = scan(&reasoning[start..end], context, &self.names);
+        let Scanned { mut spans, snippets, .. } = scan(&reasoning[start..end], None, context, &self.names);
         let decisions = decisions(&snippets, &mut spans, &reasoning[start..end], context.vocabulary);
         let names_tool =
             |snippet: &Snippet<'_>| snippet.calls.iter().any(|call| self.find(&call.name).is_some());
@@ -152,6 +151,7 @@ impl<'a> InText<'a> {
     }
 }
 
+/// The reply without reasoning, tokens, and the calls that are made with their fences.
 fn text_of(reply: &str, spans: &[Span], snippets: &[Snippet<'_>], decisions: &[Decision]) -> String {
     let group_at = |position: usize| {
         let span = spans.get(position).filter(|span| span.kind == SpanKind::Data)?;

@@ -46,9 +46,11 @@ impl Tools {
         let is_providers = |whole: &Parsed<'_>| {
             !provider::signs_of(&whole.root, words).is_empty() || provider::is_error(&whole.root, words)
         };
-        match json::parse_whole(reply, &context).filter(is_providers) {
-            Some(Parsed { root, notes, .. }) => self.of_message(root, notes, reply, options, judges),
-            None => self.of_calls(self.in_text(reply, &[], &context), reply, options, judges),
+        match json::parse_whole(reply, &context) {
+            Some(whole) if is_providers(&whole) => {
+                self.of_message(whole.root, whole.notes, reply, options, judges)
+            }
+            whole => self.of_calls(self.in_text(reply, whole, &[], &context), reply, options, judges),
         }
     }
 
@@ -100,7 +102,7 @@ impl Tools {
         }
         let finish_reason = reply.ending_with(options.finish_reason, vocabulary);
         let options = ReplyOptions { finish_reason: finish_reason.as_deref(), ..options };
-        let mut found = self.in_text(&reply.text, &reply.calls, &self.context(options));
+        let mut found = self.in_text(&reply.text, None, &reply.calls, &self.context(options));
         found.reasoning.push(&reply.reasoning);
         notes.trust_backslashes();
         let mut of_body = notes.into_findings(&Node::default());
@@ -126,7 +128,7 @@ impl Tools {
         self.of_calls(InText { calls: reply.calls, findings: of_body, ..found }, written, options, judges)
     }
 
-    /// Why a reply with no call is no final answer, or else that it is one.
+    /// The code for a reply with no call: `NoCall` if it is a final answer, and else the reason why it is not.
     fn without_calls(&self, found: &InText<'_>, options: ReplyOptions<'_>) -> (Code, &'static str) {
         let context = self.context(options);
         let reason = options.finish_reason.unwrap_or_default().to_lowercase();
@@ -167,7 +169,7 @@ impl Tools {
         if ending == Ending::Unknown {
             findings.warn(Code::UnknownEnding, Place::default(), ending::doubt(options));
         }
-        // No one call need use every fact of the source.
+        // A single call need not use every fact of the source.
         let background = options.source.unwrap_or_default();
         let own = ReplyOptions { source: options.source.map(|_| ""), background, ..options };
         let checked = calls.into_iter().map(|call| self.check(call, reply, own, judges)).collect();

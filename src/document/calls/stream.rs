@@ -58,7 +58,7 @@ impl ToolStream {
         }
         let (reply, context) =
             (self.reply.trim_start_matches('\u{feff}'), self.tools.context(ReplyOptions::default()));
-        self.follower.rest(&self.tools.in_text(reply, &[], &context).text, reply, &context).into()
+        self.follower.rest(&self.tools.in_text(reply, None, &[], &context).text, reply, &context).into()
     }
 
     /// The reply so far. It stops growing just past the limit `reply_bytes`, for which it is rejected.

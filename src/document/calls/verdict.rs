@@ -1,6 +1,6 @@
 //! One report on all the calls of a reply. If one is at fault, none is to be run.
 
-use serde_json::json;
+use serde_json::Value;
 
 use super::Tools;
 use crate::document::ReplyOptions;
@@ -13,7 +13,9 @@ use crate::support::text::clip;
 /// A call, and the report on its arguments.
 pub(super) struct Checked {
     pub id: Option<String>,
+    /// The name as the model wrote it.
     pub written: String,
+    /// The name of the tool that it stands for.
     pub tool: Option<String>,
     pub report: Report,
 }
@@ -38,7 +40,7 @@ impl Checked {
     /// Adds the report on the arguments to `whole`, with pointers from the top of the list.
     fn add_to(&self, whole: &mut Report, index: usize) {
         let (Report { changes, patch, problems, warnings, .. }, base) =
-            (self.report.clone(), format!("/{index}/arguments"));
+            (&self.report, format!("/{index}/arguments"));
         let rebased = |problem: Problem| {
             let pointer = if problem.is(Code::UnknownTool) {
                 format!("/{index}/name")
@@ -47,9 +49,9 @@ impl Checked {
             };
             Problem { pointer, ..problem }
         };
-        whole.problems.extend(problems.into_iter().map(rebased));
-        whole.warnings.extend(warnings.into_iter().map(rebased));
-        whole.changes.extend(changes.into_iter().map(|mut change| {
+        whole.problems.extend(problems.iter().cloned().map(rebased));
+        whole.warnings.extend(warnings.iter().cloned().map(rebased));
+        whole.changes.extend(changes.iter().cloned().map(|mut change| {
             change.pointer.insert_str(0, &base);
             for place in
                 [&mut change.before, &mut change.after].into_iter().filter(|_| change.action == Action::Move)
@@ -61,7 +63,7 @@ impl Checked {
         let renaming = self
             .respelling(index)
             .map(|change| PatchOperation::Replace { path: change.pointer, value: change.after });
-        whole.patch.extend(renaming.into_iter().chain(patch.into_iter().map(|mut step| {
+        whole.patch.extend(renaming.into_iter().chain(patch.iter().cloned().map(|mut step| {
             let (PatchOperation::Add { path, .. }
             | PatchOperation::Remove { path }
             | PatchOperation::Replace { path, .. }) = &mut step;
@@ -71,7 +73,7 @@ impl Checked {
     }
 }
 
-/// A model sees its calls, and not the lines of the text that they were read from.
+/// Drops the line and column, since a model sees its calls and not the text that they were read from.
 fn for_model(problem: &Problem) -> Problem {
     Problem { line: None, column: None, ..problem.clone() }
 }
@@ -101,7 +103,7 @@ impl Tools {
             reply,
             ReplyOptions { source: None, check: None, ..options },
         );
-        // An agent stops at `no-call`, so that must be the only problem or else not be said.
+        // An agent takes `no-call` for a final answer, so it is never listed beside another problem.
         if report.problems.len() > 1 {
             report.problems.retain(|problem| !problem.is(Code::NoCall));
         }
@@ -110,8 +112,11 @@ impl Tools {
         if !report.problems.is_empty() {
             return self.rejection(report, &of_reply, calls);
         }
-        let listed = calls.iter().map(|call| json!({"name": call.name(), "arguments": call.report.document}));
-        report.document = Some(listed.collect());
+        let listed = |call: &Checked| {
+            let arguments = call.report.document.clone().unwrap_or_default();
+            Value::from_iter([("name", call.name().into()), ("arguments", arguments)])
+        };
+        report.document = Some(calls.iter().map(listed).collect());
         report.status = if report.changes.is_empty() { Status::Valid } else { Status::Repaired };
         let accepted = |call: Checked| ToolCall {
             name: call.name().into(),

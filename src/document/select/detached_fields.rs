@@ -1,4 +1,4 @@
-//! Finds a field whose name and value are apart: the value is in markup, in a fence, or is the answer itself.
+//! Finds a field of the schema whose value stands outside the document, or is the document itself.
 
 use std::ops::Range;
 
@@ -36,16 +36,19 @@ pub(super) fn check(
     let is_lacking = |key: &&str| {
         schema.names_exactly_at_root(key) && document.get(key).is_none() && !phrases.has(Phrase::Label, key)
     };
+    // `<parameter name="log">…` in the prose.
     let marked = prose.pieces.iter().find_map(|piece| {
         let key =
             phrases.marked_fields(&reply[piece.clone()]).find(|key| schema.names_exactly_at_root(key))?;
         Some((piece.start, key))
     });
+    // `crew = {…}`, where the document is the value of `crew`.
     let assigned = || {
         let key =
             Some(last_word(reply[..answer.start].trim_end().strip_suffix(['=', '>'])?)).filter(is_lacking)?;
         Some((answer.start, key))
     };
+    // `script:` above a fence.
     let fenced = || {
         let mut blocks = spans.array_windows().filter(|[fence, inside]| {
             fence.kind == SpanKind::Fence && matches!(inside.kind, SpanKind::Code | SpanKind::Data)

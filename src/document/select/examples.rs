@@ -12,18 +12,18 @@ use crate::schema::{Cursor, OWN_KEY};
 use crate::support::text::clip;
 use crate::tree::Node;
 
-/// A shorter example, such as `EUR`, may well be the right answer in other words than the task's.
-const SHORTEST_TELLING: usize = 5;
+/// A shorter example, such as `EUR`, may be right even though the task does not spell it so.
+const SHORTEST_COPY: usize = 5;
 
-/// What a document has from an example, and not from its task.
+/// What a document has copied from an example in the prompt.
 pub(crate) enum Borrowing {
-    /// It is an example, perhaps under another name.
+    /// The whole document is an example, perhaps with a few values changed.
     Whole(Problem),
     Values(Vec<Problem>),
 }
 
-/// A value with its place, whichever item of a list it is in.
-fn likeness((place, written): &(Place, String)) -> (String, String) {
+/// A value with its pointer, less any indices: `/stops/2/place` gives `/stops/place`.
+fn without_indices((place, written): &(Place, String)) -> (String, String) {
     let keys = place.pointer.split('/').filter(|step| step.parse::<usize>().is_err());
     (keys.collect::<Vec<_>>().join("/"), written.clone())
 }
@@ -42,7 +42,7 @@ impl DocumentPack {
 
     /// `said` is all that the caller told the model.
     pub fn borrowing(&self, document: &Value, said: &str) -> Result<Borrowing, Error> {
-        // The form's other types are no valid values of their own fields.
+        // Only these can be copied from the prompt's outline: `integer` in a number's field is invalid anyway.
         let is_blank = |text: &str| {
             ["string", "string or null"].contains(&text)
                 && !said.to_lowercase().contains(text)
@@ -56,7 +56,7 @@ impl DocumentPack {
         let (examples, mut borrowed) = (self.examples()?, HashSet::default());
         let mut from_schema = Vec::new();
         schema_examples(&tree, &self.schema.top(), &mut Vec::new(), &mut |path, text| {
-            if text.len() >= SHORTEST_TELLING && !said.to_lowercase().contains(&text.to_lowercase()) {
+            if text.len() >= SHORTEST_COPY && !said.to_lowercase().contains(&text.to_lowercase()) {
                 from_schema.push((tree.place(path), text.to_owned()));
             }
         });
@@ -65,10 +65,10 @@ impl DocumentPack {
         }
         let compare = |document| self.grounding().compare(&Node::borrowing(document), "", said);
         let unasked = compare(document).ungrounded;
-        let own: HashSet<_> = unasked.iter().map(likeness).collect();
+        let own: HashSet<_> = unasked.iter().map(without_indices).collect();
         for example in examples {
             let foreign = compare(example);
-            let values: HashSet<_> = foreign.ungrounded.iter().map(likeness).collect();
+            let values: HashSet<_> = foreign.ungrounded.iter().map(without_indices).collect();
             // The task may ask for just what the example has.
             let is_asked_for = foreign.checked > 0 && values.is_empty();
             if document == example && !is_asked_for || values.len() > 1 && values.is_subset(&own) {
@@ -77,7 +77,7 @@ impl DocumentPack {
             }
             borrowed.extend(values);
         }
-        let shown = unasked.iter().filter(|value| borrowed.contains(&likeness(value)));
+        let shown = unasked.iter().filter(|value| borrowed.contains(&without_indices(value)));
         Ok(Borrowing::Values(shown.chain(&from_schema).map(warning).collect()))
     }
 }
@@ -94,7 +94,7 @@ fn has_key(node: &Node<'_>, wanted: &str) -> bool {
     node.children().any(|(key, child)| key == Some(wanted) || has_key(child, wanted))
 }
 
-/// Finds each string that the schema has as an example for its place, and does not offer.
+/// Finds each string that the schema has in `examples` for its place, and not as an option or a default.
 fn schema_examples(
     node: &Node<'_>,
     cursor: &Cursor<'_>,

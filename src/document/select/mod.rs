@@ -1,4 +1,4 @@
-//! Decides which of the documents in a reply is the answer, by the table in docs/reading.md.
+//! Decides which of the documents in a reply is the answer, as "Choosing the answer" in docs/reading.md says.
 
 mod detached_fields;
 pub(crate) mod examples;
@@ -28,7 +28,7 @@ use crate::vocabulary::{Ending, Phrase};
 use prose::{Prose, refusal};
 use roles::{has_only_blanks, keys_written_in};
 
-/// A candidate after its trial.
+/// A candidate after repair and validation.
 struct Tried<'a> {
     outcome: Result<Outcome<'a>, Unreadable>,
     span: Range<usize>,
@@ -54,18 +54,14 @@ impl<'a> Repairer<'a> {
         candidates.retain(|one| !one.read.as_ref().is_ok_and(|read| schema.is_echoed_in(&read.root)));
         let has_echo = candidates.len() < count;
         let asides = self.keep_attempts(&mut candidates, &prose);
-        prose.add(
-            asides
-                .iter()
-                .filter(|aside| aside.wrapping == Wrapping::Unfenced)
-                .map(|aside| aside.span.clone()),
-        );
+        let unfenced = asides.iter().filter(|aside| aside.wrapping == Wrapping::Unfenced);
+        prose.add(unfenced.map(|aside| aside.span.clone()));
         let tried: Vec<_> = candidates.into_iter().map(|candidate| self.try_out(candidate)).collect();
         let Some((answer, last_end)) = self.decide(tried, &prose) else {
             return self.no_answer(&spans, has_echo).into();
         };
         if let Some(rejection) =
-            prose.disowns(&answer.span, answer.wrapping).or_else(|| self.fault_of(&answer, &prose, ending))
+            prose.rejects(&answer.span, answer.wrapping).or_else(|| self.fault_of(&answer, &prose, ending))
         {
             return rejection.into();
         }
@@ -83,7 +79,7 @@ impl<'a> Repairer<'a> {
             omissions::check(reply, &spans, document, vocabulary, findings);
             omissions::refuse_template(reply, &spans, copies, vocabulary, &mut findings.problems);
         } else if outcome.parsed.is_none() && ![": |", ": >"].iter().any(|header| reply.contains(header)) {
-            // It may be why nothing could be read, unless it is the text of a block.
+            // A line of Jinja may be why nothing could be read, unless it is inside a block scalar.
             omissions::refuse_template(reply, &spans, 0..0, vocabulary, &mut outcome.findings.problems);
         }
         outcome.findings.changes.splice(0..0, skipped::changes(reply, &spans, &answer.span, answer.wrapping));
@@ -117,7 +113,7 @@ impl<'a> Repairer<'a> {
             false => format!("use {}", clip(&schema.keys_at(&[]).join(", "), 200)),
         };
         let message = format!("found {}, which has none of the schema's keys; {advice}", document.describe());
-        // Prose can be read as YAML too, but it has headings for keys, or is one line.
+        // Prose that was read as YAML has capitalised keys, or only one line.
         let is_prose = wrapping == Wrapping::Inline
             || wrapping == Wrapping::Unfenced
                 && (keys().any(|key| reads_as_heading(key) || key.contains(' '))
@@ -133,15 +129,14 @@ impl<'a> Repairer<'a> {
         }
     }
 
-    /// The attempt to report on, and where the last copy of it ends.
+    /// The candidate to report on, and where the last copy of it ends.
     fn decide(&self, mut tried: Vec<Tried<'a>>, prose: &Prose<'_>) -> Option<(Tried<'a>, usize)> {
         let Some(chosen) = tried.iter().position(|one| one.accepted().is_some()) else {
+            // A cut or a limit is reported before a syntax fault, and a long candidate before a short one.
             let is_final =
                 |one: &Tried<'_>| one.outcome.as_ref().is_err_and(|fault| fault.code != Code::Syntax);
-            return tried
-                .into_iter()
-                .max_by_key(|one| (is_final(one), one.span.len()))
-                .map(|worst| (worst, 0));
+            let reported = tried.into_iter().max_by_key(|one| (is_final(one), one.span.len()))?;
+            return Some((reported, 0));
         };
         let mut answer = tried.remove(chosen);
         let document = answer.accepted()?;
@@ -185,15 +180,12 @@ impl<'a> Repairer<'a> {
             && keys(faulty).is_subset(&keys(answer))
     }
 
-    /// Why the one attempt is no answer, whether it is valid or not.
+    /// Why the chosen candidate is no answer, valid or not: it may be cut off, a refusal or a template.
     fn fault_of(&self, answer: &Tried<'a>, prose: &Prose<'_>, ending: Ending) -> Option<Findings> {
         let phrases = &self.vocabulary.phrases;
         if ending == Ending::Unknown && answer.is_open_ended {
-            return Some(Findings::rejection(
-                Code::CutOff,
-                Place::in_reply(answer.span.end),
-                ending::doubt(self.options),
-            ));
+            let place = Place::in_reply(answer.span.end);
+            return Some(Findings::rejection(Code::CutOff, place, ending::doubt(self.options)));
         }
         let Some(document) = answer.accepted() else {
             let is_recognised =
@@ -202,7 +194,7 @@ impl<'a> Repairer<'a> {
             return (is_prose && phrases.has(Phrase::Refusal, &self.reply[answer.span.start..]))
                 .then(refusal);
         };
-        // Alone, it is what the model meant to say. Among prose, it is a form that the prose is about.
+        // Blanks among prose are a template that the prose is about. Alone, they are only a doubt.
         let is_form = !prose.pieces.is_empty()
             && has_only_blanks(document, &|text| phrases.has(Phrase::Placeholder, text));
         let message = "this is a template with no values in it; fill it in";
@@ -230,6 +222,7 @@ impl<'a> Repairer<'a> {
     }
 }
 
+/// Whether `part` is `whole` with some members left out, at any depth.
 fn is_part_of<'a>(part: &Node<'a>, whole: &Node<'a>) -> bool {
     match (&part.data, &whole.data) {
         (Data::Object(part), Data::Object(whole)) => part

@@ -1,4 +1,4 @@
-//! Reads the prose around an answer before it is dropped: it may disown the answer, correct it or add to it.
+//! Reads the prose around an answer before it is dropped: it may refuse, or correct the answer.
 
 use std::ops::Range;
 
@@ -67,8 +67,8 @@ impl<'t> Prose<'t> {
         })
     }
 
-    /// Why the document at `span` is no answer, if the prose says so.
-    pub fn disowns(&self, span: &Range<usize>, wrapping: Wrapping) -> Option<Findings> {
+    /// The rejection of the document at `span`, if the prose refuses or says that there is no answer.
+    pub fn rejects(&self, span: &Range<usize>, wrapping: Wrapping) -> Option<Findings> {
         let (start, sentence) = (span.start, span.end..line_end(self.reply, span.end));
         // Unless they are called the answer, bullets after a refusal or a question are part of it.
         let is_bullets = wrapping == Wrapping::Unfenced
@@ -84,11 +84,9 @@ impl<'t> Prose<'t> {
         {
             return Some(refusal());
         }
+        let near = self.reply.ceil_char_boundary(start.saturating_sub(3 * LONGEST_LEAD_IN));
         let lack = self
-            .find(
-                Phrase::Lack,
-                self.reply.ceil_char_boundary(start.saturating_sub(3 * LONGEST_LEAD_IN))..start,
-            )
+            .find(Phrase::Lack, near..start)
             .filter(|_| is_bullets || self.lead_in_has(Phrase::Example, start))?;
         let message =
             format!("{} says that there is no answer, so what follows is not one", self.quote(lack.start));
@@ -98,34 +96,28 @@ impl<'t> Prose<'t> {
     /// Notes what the prose says against the answer.
     pub fn check(&self, answer: &Range<usize>, findings: &mut Findings) {
         let near = self.reply.ceil_char_boundary(answer.start.saturating_sub(LONGEST_LEAD_IN));
-        let after = answer.end..self.reply.len();
-        if let Some(Range { start, .. }) = self.find(Phrase::Correction, after.clone()) {
-            let message = format!(
-                "{} corrects the document; give one document, with the correction in it",
-                self.quote(start)
-            );
-            findings.problems.add(Code::Ambiguous, Place::in_reply(start), message);
-        } else if let Some(Range { start, .. }) = self.find(Phrase::Doubt, after) {
-            let message = format!(
-                "{} may correct the document; give the final document, with no talk",
-                self.quote(start)
-            );
-            findings.warn(Code::Contradicted, Place::in_reply(start), message);
+        let find = |phrase, from: usize, words: &str| {
+            let at = self.find(phrase, from..self.reply.len())?.start;
+            Some((Place::in_reply(at), format!("{} {words}", self.quote(at))))
+        };
+        let corrects = "corrects the document; give one document, with the correction in it";
+        let may_correct = "may correct the document; give the final document, with no talk";
+        let omits = "suggests that data is left out; write all of it";
+        let invents = "says that values are made up; give only real ones, or say that there is no answer";
+        if let Some((place, message)) = find(Phrase::Correction, answer.end, corrects) {
+            findings.problems.add(Code::Ambiguous, place, message);
+        } else if let Some((place, message)) = find(Phrase::Doubt, answer.end, may_correct) {
+            findings.warn(Code::Contradicted, place, message);
         }
-        if let Some(Range { start, .. }) = self.find(Phrase::Omission, near..self.reply.len()) {
-            let message = format!("{} suggests that data is left out; write all of it", self.quote(start));
-            findings.warn(Code::OmittedData, Place::in_reply(start), message);
+        if let Some((place, message)) = find(Phrase::Omission, near, omits) {
+            findings.warn(Code::OmittedData, place, message);
         }
-        if let Some(Range { start, .. }) = self.find(Phrase::Invention, near..self.reply.len()) {
-            let message = format!(
-                "{} says that values are made up; give only real ones, or say that there is no answer",
-                self.quote(start)
-            );
-            findings.warn(Code::MadeUp, Place::in_reply(start), message);
+        if let Some((place, message)) = find(Phrase::Invention, near, invents) {
+            findings.warn(Code::MadeUp, place, message);
         }
     }
 
-    /// The line that holds `at`, from there on if it is long.
+    /// The line that holds `at`, in backticks for a message. A long one starts at `at`.
     pub fn quote(&self, at: usize) -> String {
         let at = self.reply.floor_char_boundary(at);
         let start = Some(line_start(self.reply, at)).filter(|start| at - start < 30).unwrap_or(at);

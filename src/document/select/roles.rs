@@ -1,4 +1,4 @@
-//! Candidates that are not attempts at the answer: rows 1 to 4 of the table in docs/reading.md.
+//! Sets aside the candidates that are no attempt at the answer: asides, templates and examples.
 
 use super::prose::Prose;
 use crate::document::repair::Repairer;
@@ -21,7 +21,7 @@ fn set_aside<'a>(
 }
 
 impl<'a> Repairer<'a> {
-    /// Leaves the attempts, and returns the data that prose holds by chance.
+    /// Keeps the attempts in `all`, and returns the asides: data that is only part of the prose.
     pub(super) fn keep_attempts(
         &self,
         all: &mut Vec<Candidate<'a>>,
@@ -30,11 +30,12 @@ impl<'a> Repairer<'a> {
         if all.len() < 2 {
             return Vec::new();
         }
-        let has_marked_answer = all.iter().any(|one| {
+        // One in brackets or in a fence looks like the answer.
+        let has_delimited_answer = all.iter().any(|one| {
             one.wrapping != Wrapping::Unfenced
                 && one.read.as_ref().is_ok_and(|read| self.schema.recognises(&read.root))
         });
-        let asides = set_aside(all, |one| !self.is_attempt(one, has_marked_answer, prose));
+        let asides = set_aside(all, |one| !self.is_attempt(one, has_delimited_answer, prose));
         set_aside(all, |one| self.is_template(one));
         let is_example = |one: &Candidate<'_>| prose.lead_in_has(Phrase::Example, one.span.start);
         // "For example" may well start the real answer, so the other must come first or be called the answer.
@@ -47,41 +48,36 @@ impl<'a> Repairer<'a> {
         asides
     }
 
-    fn is_attempt(&self, candidate: &Candidate<'_>, has_marked_answer: bool, prose: &Prose<'_>) -> bool {
+    fn is_attempt(&self, candidate: &Candidate<'_>, has_delimited_answer: bool, prose: &Prose<'_>) -> bool {
         let (schema, written) = (self.schema, &self.reply[candidate.span.clone()]);
         let is_unfenced = candidate.wrapping == Wrapping::Unfenced;
         // Beside JSON or a fence, bullets and `Name: text` are prose; `prose` still compares what they say.
-        let is_key = |key: &str| match (is_unfenced && has_marked_answer, schema.names_any_at_root()) {
+        let is_key = |key: &str| match (is_unfenced && has_delimited_answer, schema.names_any_at_root()) {
             (true, true) => schema.names_exactly_at_root(key),
             (true, false) => !reads_as_heading(key) && !key.starts_with(['-', '*']) && !key.contains(' '),
             (false, true) => schema.names_at_root(key),
             (false, false) => true,
         };
+        let is_bullets = is_unfenced && written.trim_start().starts_with("- ");
+        let is_announced = |root: &Node<'_>| {
+            root.as_object().is_some()
+                && candidate.wrapping != Wrapping::Inline
+                && prose.lead_in_has(Phrase::Label, candidate.span.start)
+        };
         match &candidate.read {
-            _ if is_unfenced
-                && written.trim_start().starts_with("- ")
-                && (has_marked_answer || !schema.root_is_list()) =>
-            {
-                false
-            }
-            Ok(read) if is_unfenced && has_marked_answer => {
+            _ if is_bullets && (has_delimited_answer || !schema.root_is_list()) => false,
+            Ok(read) if is_unfenced && has_delimited_answer => {
                 read.root.children().any(|(key, _)| key.is_some_and(is_key))
             }
-            Ok(read) => {
-                let is_announced = || {
-                    has_marked_answer
-                        && read.root.as_object().is_some()
-                        && candidate.wrapping != Wrapping::Inline
-                        && prose.lead_in_has(Phrase::Label, candidate.span.start)
-                };
-                schema.recognises(&read.root) || is_announced()
-            }
-            Err(fault) if fault.code != Code::Syntax && !is_unfenced => true,
-            Err(_) => !is_unfenced && !schema.names_any_at_root() || keys_written_in(written).any(is_key),
+            // An object after `Final answer:` is an attempt, even with the wrong keys.
+            Ok(read) => schema.recognises(&read.root) || has_delimited_answer && is_announced(&read.root),
+            // JSON that is cut off, or broken under a schema that takes any key.
+            Err(fault) if !is_unfenced && (fault.code != Code::Syntax || !schema.names_any_at_root()) => true,
+            Err(_) => keys_written_in(written).any(is_key),
         }
     }
 
-    /// It has blanks or the names of types in the place of values.
+    /// Whether it has blanks or names of types for its values: `{"name": "<name>", "age": ...}`.
     fn is_template(&self, candidate: &Candidate<'_>) -> bool {
         let is_blank =
             |text: &str| TYPE_NAMES.contains(&text) || self.vocabulary.phrases.has(Phrase::Placeholder, text);
@@ -96,7 +92,7 @@ impl<'a> Repairer<'a> {
     }
 }
 
-/// Whether `node` has a blank, and beside blanks only values that say nothing.
+/// Whether `node` has a blank, and otherwise only zeros, empty strings, booleans and nulls.
 pub(crate) fn has_only_blanks(node: &Node<'_>, is_blank: &dyn Fn(&str) -> bool) -> bool {
     fn count(node: &Node<'_>, is_blank: &dyn Fn(&str) -> bool) -> Option<usize> {
         match &node.data {

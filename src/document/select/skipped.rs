@@ -1,4 +1,4 @@
-//! Names what stood around the answer.
+//! Reports what was left out around the answer.
 
 use std::ops::Range;
 
@@ -19,41 +19,24 @@ pub(crate) fn changes(reply: &str, spans: &[Span], answer: &Range<usize>, wrappi
         !(line.is_empty() || is_yaml && (line.starts_with('#') || matches!(*line, "---" | "...")))
     };
     let first_line = |wanted| texts(wanted).flat_map(str::lines).map(str::trim).find(is_said);
+    let said = &[SpanKind::Prose, SpanKind::Marker, SpanKind::Code, SpanKind::Data, SpanKind::Comment];
     let skipped = [
         (Code::Reasoning, texts(&[SpanKind::Reasoning]).next()),
-        (
-            Code::Prose,
-            first_line(&[
-                SpanKind::Prose,
-                SpanKind::Marker,
-                SpanKind::Code,
-                SpanKind::Data,
-                SpanKind::Comment,
-            ]),
-        ),
+        (Code::Prose, first_line(said)),
         (Code::Fence, texts(&[SpanKind::Fence]).next_back()),
         (Code::EndToken, texts(&[SpanKind::EndToken]).next()),
     ];
     let change = |(code, text): (Code, Option<&str>)| {
-        let before = clip(text?, 60).into();
-        Some(Change {
-            rule: code.into(),
-            action: Action::Read,
-            pointer: String::new(),
-            before,
-            after: "".into(),
-            grade: Grade::Safe,
-        })
+        let (rule, before, after) = (code.into(), clip(text?, 60).into(), "".into());
+        Some(Change { rule, action: Action::Read, pointer: String::new(), before, after, grade: Grade::Safe })
     };
     skipped.into_iter().filter_map(change).collect()
 }
 
-/// Warns of data that stands by itself and would fit in the answer, though the schema does not name its keys.
+/// Raises a doubt for an aside that stands by itself and has a key that the schema allows in the answer.
 pub(super) fn warn_of_asides(asides: &[Candidate<'_>], schema: &dyn SchemaHints, findings: &mut Findings) {
-    for Candidate { read, span, wrapping, .. } in
-        asides.iter().filter(|aside| aside.wrapping != Wrapping::Inline)
-    {
-        let Ok(read) = read else { continue };
+    for Candidate { read, span, wrapping, .. } in asides {
+        let (Ok(read), false) = (read, *wrapping == Wrapping::Inline) else { continue };
         let may_belong = |key: &str| {
             schema.admits_at_root(key)
                 && !(*wrapping == Wrapping::Unfenced && (reads_as_heading(key) || key.contains(' ')))

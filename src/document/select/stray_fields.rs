@@ -12,8 +12,9 @@ use crate::tree::{Data, Node};
 use crate::vocabulary::Phrase;
 
 const DECORATION: [char; 8] = ['*', '`', '"', '\'', '“', '”', ' ', '$'];
-/// More words than this are a sentence about a field, and not its value.
+/// More words than this after a key are a sentence about the field, and not its value.
 const MOST_WORDS: usize = 3;
+/// How many fields are reported.
 const MOST_NAMED: usize = 20;
 
 /// The offset of each colon, `=` or end of a tag in `piece`, with the text before and after it on its line.
@@ -45,17 +46,16 @@ fn as_number(text: &str) -> Option<f64> {
     }
 }
 
-/// Whether `said` is a value of the same sort as `value`, and another one.
+/// Whether `said` contradicts `value`: another number, the other boolean, or another capitalised name.
 fn differs(said: &str, value: &Node<'_>, is_restated: impl Fn() -> bool) -> bool {
+    // A script with no capitals shows no names, so there the prose must say that it gives the answer.
+    let starts_name =
+        |first: char| first.is_uppercase() || first.is_alphabetic() && !first.is_lowercase() && is_restated();
     match (&value.data, as_number(said)) {
         (Data::Number(number), Some(said)) => number.as_f64() != Some(said),
         (Data::String(text), Some(said)) => as_number(text).is_some_and(|number| number != said),
         (Data::Bool(flag), None) => said.eq_ignore_ascii_case(if *flag { "false" } else { "true" }),
-        (Data::String(text), None)
-            if said.starts_with(|first: char| {
-                first.is_uppercase() || first.is_alphabetic() && !first.is_lowercase() && is_restated()
-            }) && text.len() < 100 =>
-        {
+        (Data::String(text), None) if text.len() < 100 && said.starts_with(starts_name) => {
             let (said, text) = (said.to_lowercase(), text.to_lowercase().replace('_', " "));
             !said.contains(&text) && !text.contains(&said)
         }
@@ -80,46 +80,42 @@ pub(super) fn check(
     let all = prose.pieces.iter().flat_map(|piece| {
         pairs(&prose.reply[piece.clone()]).map(|(at, lead, said)| (piece.start + at, lead, said))
     });
-    let verdicts = all.filter(|(.., said)| !said.is_empty()).filter_map(|(at, lead, said)| {
+    let strays = all.filter(|(.., said)| !said.is_empty()).filter_map(|(at, lead, said)| {
         let key = endings(lead).find(|key| members.get(key).is_some() || schema.names_at_root(key))?;
         let is_value = said.split_whitespace().nth(MOST_WORDS).is_none();
-        let (is_sure, code, why) = match members.get(key) {
+        let is_in_tag = prose.reply[at..].starts_with('>');
+        let (code, is_sure) = match members.get(key) {
+            // `crew: not mentioned`
             None if prose.vocabulary.phrases.has(Phrase::Lack, said) => return None,
-            None => (is_value, Code::SwallowedEntry, "a field that the document lacks"),
-            Some(value)
-                if prose.reply[at..].starts_with('>') && value.as_str().is_some_and(|text| text != said) =>
-            {
-                (false, Code::Contradicted, "another value than the document has")
+            None => (Code::SwallowedEntry, is_value),
+            // `<name>Skua</name>`
+            Some(value) if is_in_tag && value.as_str().is_some_and(|text| text != said) => {
+                (Code::Contradicted, false)
             }
-            Some(value) if !is_value || !differs(said, value, || *is_restated) => return None,
-            // Before the answer, it may be a step on the way to it.
-            Some(_) if at < answer.start => return None,
-            Some(_) => (
-                as_number(said).is_some() || *is_restated,
-                Code::Contradicted,
-                "another value than the document has",
-            ),
+            // Before the answer, another value may be a step on the way to it.
+            Some(value) if at < answer.start || !is_value || !differs(said, value, || *is_restated) => {
+                return None;
+            }
+            Some(_) => (Code::Contradicted, as_number(said).is_some() || *is_restated),
         };
-        Some((at, lead.len().min(key.len() + 1), is_sure, code, why))
+        Some((at, prose.quote(at - lead.len().min(key.len() + 1)), code, is_sure))
     });
-    for (at, lead, is_sure, code, why) in verdicts.take(MOST_NAMED) {
-        let (place, line) = (Place::in_reply(at), prose.quote(at - lead));
-        match is_sure {
-            true => findings.problems.add(
-                Code::Ambiguous,
-                place,
-                format!("{line} gives {why}; put all data in one document"),
-            ),
-            false => findings.warn(
-                code,
-                place,
-                format!("{line} may give {why}; put all data in one document, with no talk"),
-            ),
+    for (at, line, code, is_sure) in strays.take(MOST_NAMED) {
+        let what = match code {
+            Code::Contradicted => "another value than the document has",
+            _ => "a field that the document lacks",
+        };
+        if is_sure {
+            let message = format!("{line} gives {what}; put all data in one document");
+            findings.problems.add(Code::Ambiguous, Place::in_reply(at), message);
+        } else {
+            let message = format!("{line} may give {what}; put all data in one document, with no talk");
+            findings.warn(code, Place::in_reply(at), message);
         }
     }
 }
 
-/// Numbers or quotations that touch the end of a list may be more of it.
+/// Numbers or strings right after a list may be more of its items: `[4, 9] 16, 25`.
 fn check_items(prose: &Prose<'_>, end: usize, findings: &mut Findings) {
     let Some(piece) = prose.pieces.iter().find(|piece| piece.start == end) else { return };
     let text = prose.reply[piece.clone()].trim_start_matches(' ');

@@ -1,4 +1,6 @@
-//! Attempts to call a tool in any markup, known or not: its name beside its arguments.
+//! Finds attempts to call a tool in a form that is not known, such as `@@run search | query: tides`.
+//!
+//! An attempt is never run. It is found so that the reply is sent back, and not taken for a final answer.
 
 use std::ops::Range;
 
@@ -10,22 +12,23 @@ use crate::syntax::parsed::Unreadable;
 
 /// How far after a name its first argument may stand.
 const REACH: usize = 300;
-/// And how many words of a sentence may be between them, as in `search with the arguments {…}`.
+/// How many words may stand between the two, as in `search with the arguments {…}`.
 const MOST_WORDS_BETWEEN: usize = 3;
 /// What sentences and Markdown put around a word.
 const QUOTES: [char; 9] = ['"', '\'', '`', '*', '\\', '“', '”', '‘', '’'];
 const PUNCTUATION: &str = ".,;:!?()-–—/#&+，。；：！？、（）";
 
-/// What follows the name of a tool.
+/// What the text around a tool's name shows.
 #[derive(Default)]
 pub(super) struct Signs {
     pub evidence: Evidence,
     /// The end of the evidence.
     end: usize,
-    /// The text ended where more of it could still have been arguments.
+    /// The text ends so soon that arguments may yet follow.
     pub is_open: bool,
 }
 
+/// A sign that sentences do not have, such as `<`, `=` or `@`.
 fn is_markup(c: char) -> bool {
     !c.is_alphanumeric() && !c.is_whitespace() && !PUNCTUATION.contains(c) && !QUOTES.contains(&c)
 }
@@ -43,6 +46,7 @@ fn is_key(before: &str, after: &str, takes_any_value: bool) -> bool {
         Some(value) if after.starts_with('`') => starts_literal(value),
         Some(value) => !TYPE_NAMES.contains(&word(value)),
         None if after.starts_with('`') => value.starts_with('='),
+        // `query=`, `<query>`, `:query`, `--query` and `query "tides"`.
         None => {
             value.starts_with(is_markup)
                 || glued.ends_with(|last| is_markup(last) || last == ':')
@@ -53,65 +57,67 @@ fn is_key(before: &str, after: &str, takes_any_value: bool) -> bool {
 }
 
 impl Scanner<'_, '_> {
-    /// Weighs what follows `name`, which ends as the name of `tool` does.
-    pub(super) fn signs(&self, name: &Range<usize>, tool: &Signature) -> Signs {
+    /// Weighs the text around the word at `name`, whose last part is that of the name of `tool`.
+    fn signs(&self, name: &Range<usize>, tool: &Signature) -> Signs {
         let (written, line) = (&self.text[name.clone()], self.line(name));
-        let is_own_name = self.tool(written).is_some() || tool.name.ends_with(written);
-        let is_distinct = is_identifier(written) && is_own_name;
-        // `Search` may start a sentence, and `re.search` is another function.
-        let is_sure = is_distinct || tool.name.ends_with(written);
-        let is_in_address = line.before.rsplit(' ').next().is_some_and(|start| start.contains("http"));
-        // `| search | query |` lists a tool.
-        let is_in_table = line.before.starts_with("| ") && !line.after.contains(['=', ':', '{', '"']);
-        if is_in_address || is_in_table || line.defines_it() {
-            return Signs { end: name.end, ..Signs::default() };
-        }
-        // As `CALL find_book` is, and a sentence, a heading or an item of a list is not.
-        let is_terse = is_sure
-            && !self.is_fenced_after_prose()
+        let (after, is_in_code) = (line.after.trim_start_matches(QUOTES), self.is_fenced_after_prose());
+
+        // The name. `re.search` is another function than `search`, and `Search` may only start a sentence.
+        let is_tools_name = self.tool(written).is_some() || tool.name.ends_with(written);
+        let is_identifier = is_tools_name && is_identifier(written);
+        let is_sure_name = is_identifier || tool.name.ends_with(written);
+
+        // Its line. `CALL find_book` is terse; a sentence, a heading or an item of a list is not.
+        let is_terse = is_sure_name
+            && !is_in_code
             && !line.is_sentence()
-            && line.before.split_whitespace().count() <= 2
-            && !line.is_listed();
-        let mut signs = self.first_argument(name.end, tool, is_terse, is_distinct || !line.follows_word());
-        // In "Your search query: …", the two names are one noun.
-        let is_in_noun = !is_distinct
-            && (!is_sure || line.follows_plain_words() && line.before.contains(char::is_lowercase))
-            && line.after.strip_prefix(' ').is_some_and(|next| {
-                tool.has(word(next)) && next[word(next).len()..].trim_start_matches('*').starts_with(':')
-            });
-        if is_in_noun {
+            && !line.is_listed()
+            && line.before.split_whitespace().count() <= 2;
+        let is_table_row = line.before.starts_with("| ") && !line.after.contains(['=', ':', '{', '"']);
+        let precedes_label = line.after.strip_prefix(' ').is_some_and(|next| {
+            tool.has(word(next)) && next[word(next).len()..].trim_start_matches('*').starts_with(':')
+        });
+        let is_in_sentence = line.follows_plain_words() && line.before.contains(char::is_lowercase);
+        // "Your search query: …"
+        let is_part_of_noun = precedes_label && !is_identifier && (!is_sure_name || is_in_sentence);
+        if is_table_row || is_part_of_noun || line.defines_it() {
             return Signs { end: name.end, ..Signs::default() };
         }
-        let is_command = is_own_name && !self.is_fenced_after_prose() && self.is_command(name, &line);
-        let after = line.after.trim_start_matches(QUOTES);
-        let is_glued = line.before.trim_end_matches(QUOTES).ends_with(|last| is_markup(last) && last != '[')
-            || after.starts_with(|next| is_markup(next) && next != ']');
+
+        // What follows it.
+        let argument = self.first_argument(name.end, tool, is_terse, is_identifier || !line.follows_word());
+        let in_parentheses = after.strip_prefix('(');
+        let touches_markup = after.starts_with(|next| is_markup(next) && next != ']')
+            || line.before.trim_end_matches(QUOTES).ends_with(|last| is_markup(last) && last != '[');
         let is_heading = after == ":" && line.follows_word();
-        let is_named = match after.strip_prefix('(').map(str::trim_start) {
+        let ends_line = after.split_whitespace().count() <= 2 && !line.goes_on() && !is_heading;
+        let has_call_syntax = match in_parentheses.map(str::trim_start) {
+            // `search()`, but not "use search() for that" if it takes arguments.
             Some(inside) if inside.starts_with(')') => tool.parameters.is_empty() || !line.runs_into_it(),
+            // `search( "tides")`, `search(text=…)`
             Some(inside) => {
                 starts_literal(inside) || inside[word(inside).len()..].trim_start().starts_with('=')
             }
+            // `<search>`
+            None if touches_markup && (is_identifier || !is_in_code) => true,
+            // `TOOL: get_time`, `RUN search "tides"`
             None => {
-                is_glued && (is_distinct || !self.is_fenced_after_prose())
-                    || is_terse && (self.is_first_field(name, &line) || line.after.starts_with(" \""))
-                    || is_terse
-                        && is_distinct
-                        && after.split_whitespace().count() <= 2
-                        && !line.goes_on()
-                        && !is_heading
+                is_terse
+                    && (is_identifier && ends_line
+                        || line.after.starts_with(" \"")
+                        || self.is_first_field(name, &line))
             }
         };
-        signs.evidence = match signs.evidence {
-            Evidence::Full if is_own_name => Evidence::Full,
+
+        let evidence = match argument.evidence {
+            Evidence::Full if is_tools_name => Evidence::Full,
             Evidence::Full => Evidence::Name,
-            _ if is_sure && is_own_name && after.strip_prefix('(').is_some_and(starts_literal) => {
-                Evidence::Full
-            }
-            found if is_command || is_sure && (is_named || found == Evidence::Name) => Evidence::Name,
+            _ if is_sure_name && in_parentheses.is_some_and(starts_literal) => Evidence::Full,
+            found if is_sure_name && (found == Evidence::Name || has_call_syntax) => Evidence::Name,
+            _ if is_tools_name && !is_in_code && self.is_command(name, &line) => Evidence::Name,
             _ => Evidence::None,
         };
-        signs
+        Signs { evidence, ..argument }
     }
 
     /// Whether the line gives an order: `/search tides`, `search: tides`, `read_file a.py` or `Action: search`.
@@ -120,11 +126,8 @@ impl Scanner<'_, '_> {
         // Prose would have `Search:`.
         let is_label = line.after.starts_with(": ")
             && (!written.starts_with(char::is_uppercase) || !written.contains(char::is_lowercase));
-        let has_path = is_identifier(written)
-            && line
-                .after
-                .strip_prefix(' ')
-                .is_some_and(|path| path.contains(['/', '.']) && !path.contains(' '));
+        let is_path = |path: &str| path.contains(['/', '.']) && !path.contains(' ');
+        let has_path = is_identifier(written) && line.after.strip_prefix(' ').is_some_and(is_path);
         let is_in_mark = || {
             let opening = self.context.vocabulary.calls.opening(self.text, start, |_, _| true);
             opening.is_some_and(|(_, found)| found.end == name.end)
@@ -144,7 +147,7 @@ impl Scanner<'_, '_> {
             && next_label().is_some_and(|(label, _)| label.split_whitespace().count() <= 2)
     }
 
-    /// Looks from `at` for one of the tool's parameters as a key, or else for a JSON object.
+    /// Looks from `at` for a parameter of the tool as a key (`Full`), or else for a JSON object (`Name`).
     fn first_argument(
         &self,
         mut at: usize,
@@ -176,6 +179,7 @@ impl Scanner<'_, '_> {
             // A report has `City: Oslo` where a call has `city: Oslo`.
             let is_parameter = tool.parameters.iter().any(|own| *own == unescaped(key))
                 || is_identifier(key) && tool.has(key);
+            // Another tool's name starts a call of its own, unless it is in a closing tag.
             if !is_parameter && !self.names.ending_like(key).is_empty() && !before.ends_with('/') {
                 return Signs { end: start, ..Signs::default() };
             }
@@ -184,11 +188,8 @@ impl Scanner<'_, '_> {
                 && (is_key(before, after, takes_any_value) || is_terse && before.trim().is_empty())
             {
                 let value = after.find(|c| is_in_word(c) || c == '\n').filter(|gap| *gap < 20).unwrap_or(0);
-                return Signs {
-                    evidence: Evidence::Full,
-                    end: at + value + word(&after[value..]).len(),
-                    is_open: false,
-                };
+                let end = at + value + word(&after[value..]).len();
+                return Signs { evidence: Evidence::Full, end, is_open: false };
             }
             words_between +=
                 usize::from(before.ends_with(char::is_whitespace) && after.starts_with([' ', ',']));
@@ -203,15 +204,10 @@ impl Scanner<'_, '_> {
     pub(super) fn named_at(&self, at: usize) -> Option<(Range<usize>, &Signature, Signs)> {
         let name = at..at + word(&self.text[at..]).len();
         let tools = self.names.ending_like(&self.text[name.clone()]);
-        let exact = if tools.len() > 1 {
-            self.names.find(&self.text[name.clone()], self.context.vocabulary)
-        } else {
-            None
-        };
-        let tools = if exact.is_some() { exact.as_slice() } else { tools };
         let weighed =
             tools.iter().map(|tool| &self.names.all[*tool]).map(|tool| (tool, self.signs(&name, tool)));
-        let (tool, signs) = weighed.max_by_key(|(_, signs)| signs.evidence)?;
+        let (tool, signs) =
+            weighed.max_by_key(|(tool, signs)| (signs.evidence, tool.name == self.text[name.clone()]))?;
         Some((name, tool, signs))
     }
 

@@ -28,7 +28,7 @@ impl<'a> Scanner<'a, '_> {
             let end = attempt.span.end;
             return Some(self.add(attempt, at, Ok(end)));
         }
-        // A call is left so when a server strips the special tokens.
+        // `search{"query": …}` is what is left when a server strips the special tokens.
         let parsed = json::parse(text, start, self.context);
         let read = parsed.as_ref().map(|parsed| parsed.span.end).map_err(Clone::clone);
         let calls = vec![Call::new(name, at, parsed.map(Arguments::Parsed))];
@@ -37,7 +37,15 @@ impl<'a> Scanner<'a, '_> {
 
     pub(super) fn bare_json(&mut self, at: usize) -> usize {
         let (text, mut snippet) = (self.text, Snippet::default());
-        let fault = match self.json(at, &mut snippet) {
+        let read = match self.whole.take().filter(|whole| whole.span.start == at) {
+            Some(whole) => {
+                let end = whole.span.end;
+                self.unpack(whole, &mut snippet);
+                Ok(end)
+            }
+            None => self.json(at, &mut snippet),
+        };
+        let fault = match read {
             Ok(end) if snippet.evidence == Evidence::None => return self.add_other(snippet, at, end),
             Ok(end) => return self.add(snippet, at, Ok(end)),
             Err(fault) => fault,
@@ -49,11 +57,9 @@ impl<'a> Scanner<'a, '_> {
                 .take(12)
         };
         let has_any = |keys: &[String]| words().any(|word| keys.iter().any(|key| key == word));
-        let has_parts = has_any(&forms.argument_keys) || words().any(|word| self.tool(word).is_some());
-        if near.trim_start_matches(['[', ' ', '\n', '\r']).starts_with('{')
-            && has_any(&forms.name_keys)
-            && has_parts
-        {
+        let is_object = near.trim_start_matches(['[', ' ', '\n', '\r']).starts_with('{');
+        let names_tool = || words().any(|word| self.tool(word).is_some());
+        if is_object && has_any(&forms.name_keys) && (has_any(&forms.argument_keys) || names_tool()) {
             snippet.evidence = Evidence::Full;
         } else if !self.starts_line(at) {
             // A bracket in a sentence, as in "the range [0, 1)".
@@ -71,7 +77,7 @@ impl<'a> Scanner<'a, '_> {
         }
     }
 
-    /// Adds data or code that calls no tool by itself, but may hold an attempt.
+    /// Adds data or code that is no call as a whole, but may hold an attempt: `{"do": "search", "query": …}`.
     fn add_other(&mut self, mut snippet: Snippet<'a>, start: usize, end: usize) -> usize {
         let text = self.text;
         let counts = |attempt: &Snippet<'_>| {
@@ -89,7 +95,7 @@ impl<'a> Scanner<'a, '_> {
         self.add(snippet, start, Ok(end))
     }
 
-    /// `{"run": "get_time"}` is an attempt. A list of tools' names is not, nor a file that an answer shows.
+    /// `{"run": "get_time"}` is an attempt. A list of names is not, nor `"name": "search"` in a package.json.
     fn name_as_value(&self, at: usize) -> Option<Snippet<'a>> {
         let (before, name) = (self.text[..at].strip_suffix(['"', '\''])?, word(&self.text[at..]));
         let is_value =
@@ -100,15 +106,13 @@ impl<'a> Scanner<'a, '_> {
             .then(|| self.attempt(at..at + name.len(), name, Evidence::Name))
     }
 
-    /// `evidence` is that of its first name, if that is a tool's.
+    /// Reads `name(…)` or a list of such calls. `evidence` is what the caller has found for a name at `at`.
     pub(super) fn bare_python(&mut self, at: usize, evidence: Evidence) -> Option<usize> {
         let (text, name) = (self.text, python::called(self.text, at)?);
-        let is_bracketed = name.start > at;
-        let evidence = match self.attempt_at(name.start) {
-            Some(attempt) if is_bracketed => attempt.evidence,
-            _ if is_bracketed && self.tool(&text[name.clone()]).is_some() => Evidence::Name,
-            _ if evidence == Evidence::None && self.tool(&text[name.clone()]).is_some() => Evidence::Name,
-            _ => evidence,
+        let evidence = match (name.start > at).then(|| self.attempt_at(name.start)).flatten() {
+            Some(attempt) => attempt.evidence,
+            None if self.tool(&text[name.clone()]).is_some() => evidence.max(Evidence::Name),
+            None => evidence,
         };
         let has_form = self.starts_line(at) && python::names_arguments(&text[name.end..]);
         let evidence = evidence.max(if has_form { Evidence::Form } else { Evidence::None });
@@ -117,7 +121,7 @@ impl<'a> Scanner<'a, '_> {
             let read = python::read(text, at, self.context, &mut snippet.calls);
             return Some(self.add(snippet, at, read));
         }
-        // Other code and prose are not searched far.
+        // It is probably other code, so only its start is read.
         let near = &text[..text.floor_char_boundary(at + 4 * NEAR)];
         match python::read(near, at, self.context, &mut snippet.calls) {
             Ok(end) if snippet.calls.iter().any(|call| self.tool(&call.name).is_some()) => {

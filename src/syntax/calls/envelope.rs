@@ -16,7 +16,7 @@ fn is_inner(member: &Member<'_>, vocabulary: &Vocabulary) -> bool {
     is_among(&vocabulary.calls.inner_keys, member) && member.value.as_object().is_some()
 }
 
-/// Whether `node` has both parts of a call, and so is one whatever it names.
+/// Whether `node` has both a name and arguments, and so is a call even if no tool has that name.
 pub(crate) fn has_form_of_call(node: &Node<'_>, vocabulary: &Vocabulary) -> bool {
     let (forms, members) = (&vocabulary.calls, || node.as_object().into_iter().flat_map(Object::iter));
     members().any(|member| is_inner(member, vocabulary) && member.value.get("name").is_some())
@@ -31,7 +31,7 @@ pub(crate) struct Envelopes<'e> {
     pub notes: &'e mut Notes,
 }
 
-/// The members of one call, from all of its layers.
+/// The members of one call, gathered from all its layers, as in `{"id": …, "function": {"name": …}}`.
 #[derive(Default)]
 struct Parts<'a> {
     id: Option<String>,
@@ -40,16 +40,16 @@ struct Parts<'a> {
     escaped_names: Vec<Range<usize>>,
     arguments: Vec<Node<'a>>,
     is_free_text: bool,
-    /// Those that are neither the name nor the arguments, and whether each is a known part of an envelope.
+    /// The other members, each with whether envelopes are known to have it, as they have `type` and `index`.
     others: Vec<(Member<'a>, bool)>,
 }
 
 impl<'e> Envelopes<'e> {
     fn tool(&self, name: &str) -> Option<&'e Signature> {
-        self.names.find(name, self.vocabulary).map(|position| &self.names.all[position])
+        self.names.get(name, self.vocabulary)
     }
 
-    /// Adds the one call or the several that `node` is, and gives the best evidence that it is any.
+    /// Adds the calls in `node`, and returns the strongest evidence that one of them has.
     pub fn read<'a>(&mut self, node: Node<'a>, calls: &mut Vec<Call<'a>>) -> Evidence {
         let (forms, origin) = (&self.vocabulary.calls, node.origin);
         let is_list =
@@ -90,7 +90,7 @@ impl<'e> Envelopes<'e> {
         matches!(items, [name, arguments] if arguments.as_object().is_some() && name.as_str().is_some_and(|name| self.tool(name).is_some()))
     }
 
-    /// A call with no key for its name. Other data has that form too, so its parameters count.
+    /// Reads `{"search": {…}}`. Settings have that form too, so full evidence needs a parameter of the tool.
     fn keyed<'a>(&mut self, name: &str, arguments: Node<'a>, calls: &mut Vec<Call<'a>>) -> Evidence {
         let is_declared = |key: &str| self.tool(name).is_some_and(|tool| tool.has(key));
         let fits =
@@ -101,23 +101,29 @@ impl<'e> Envelopes<'e> {
     }
 
     fn arguments<'a>(&mut self, root: Node<'a>) -> Arguments<'a> {
-        match root.as_str() {
-            Some(text) if text.trim().is_empty() || text.trim() == "null" => Arguments::of(Object::default()),
-            Some(text) => Arguments::Encoded(text.into()),
-            None => {
-                let span = root.origin.start as usize..root.origin.end as usize;
-                Arguments::Parsed(Parsed { notes: self.notes.take_within(span.clone()), root, span })
-            }
+        let span = root.origin.start as usize..root.origin.end as usize;
+        match root.data {
+            Data::String(text) if matches!(text.trim(), "" | "null") => Arguments::of(Object::default()),
+            Data::String(text) => Arguments::Encoded(text.into()),
+            _ => Arguments::Parsed(Parsed { notes: self.notes.take_within(span.clone()), root, span }),
         }
     }
 
     /// Reads `node` as one call.
     pub fn call<'a>(&mut self, node: Node<'a>) -> (Call<'a>, Evidence) {
-        let (origin, found, mut parts) = (node.origin, node.describe(), Parts::default());
+        let has_name = self
+            .vocabulary
+            .calls
+            .name_keys
+            .iter()
+            .any(|key| node.get(key).and_then(Node::as_str).is_some_and(|name| !name.is_empty()));
+        // Only a fault needs the description.
+        let found = if has_name { String::new() } else { node.describe() };
+        let (origin, mut parts) = (node.origin, Parts::default());
         if let Data::Object(object) = node.data {
             parts.gather(object, self.vocabulary);
         }
-        // The list of tools decides what a name means, backslashes and all.
+        // `get\_time` is looked up among the tools, so its backslash is no doubt.
         parts.escaped_names.drain(..).for_each(|span| _ = self.notes.take_within(span));
         let written = parts.names.first().cloned().unwrap_or_default();
         let name =
@@ -125,7 +131,7 @@ impl<'e> Envelopes<'e> {
         let tool = self.tool(&name);
         let is_parameter = |member: &Member<'_>| tool.is_some_and(|tool| tool.has(member.key()));
         let has_arguments = !parts.arguments.is_empty();
-        // Providers add keys of their own, but never leave the arguments out for them.
+        // A call with an id and arguments comes from a provider, whose unknown keys are ignored.
         let is_providers = parts.id.is_some() && has_arguments;
         let holds_object = |node: &Node<'_>| {
             node.as_object().is_some() || node.as_str().is_some_and(|text| text.starts_with('{'))
@@ -136,6 +142,7 @@ impl<'e> Envelopes<'e> {
             let types = &self.vocabulary.providers.call_types;
             member.key() == "type" && !types.iter().any(|kind| member.value.as_str() == Some(kind))
         };
+        // The members that may be arguments in the wrong place, or show that this is other data.
         let strays: Vec<_> = (parts.others.into_iter())
             .filter(|(member, is_known)| match is_known {
                 true if is_other_kind(member) => !has_object && !is_providers && !parts.is_free_text,
@@ -153,7 +160,9 @@ impl<'e> Envelopes<'e> {
         };
         let fault = |message: String| Err(Unreadable::syntax(origin.start as usize, message));
         let arguments = match (strays.first(), parts.arguments.pop()) {
-            (_, None) if written.is_empty() => fault(format!("found {found}, which names no tool")),
+            (_, None) if written.is_empty() && !has_name => {
+                fault(format!("found {found}, which names no tool"))
+            }
             _ if parts.names.iter().any(|other| *other != written) => {
                 fault("the call names two tools".into())
             }

@@ -1,6 +1,6 @@
-//! Follows a reply as it arrives, and lets through the text that can be no part of a call or of reasoning.
+//! Follows a reply as it arrives, and passes on the text that cannot be part of a call or of reasoning.
 //!
-//! It takes the scanner's own steps, each only once the text after it can no longer change it.
+//! It runs the scanner of whole replies step by step, and waits wherever more text could change a step.
 
 use super::names::{is_in_word, word};
 use super::scan::{Progress, Scanner};
@@ -8,7 +8,8 @@ use super::{Evidence, Line, Names, Snippet, Text};
 use crate::syntax::{Context, SpanKind};
 use crate::vocabulary::{Mark, MarkKind};
 
-/// What is held back is read again as it grows, but in all no more than this many times the reply's length.
+/// Text that is held back is read again with each delta. To keep that linear, following pauses once this many
+/// times the reply's length, and `FREE_BYTES` more, have been read.
 const MOST_READINGS: usize = 32;
 const FREE_BYTES: usize = 64 * 1024;
 /// No mark that ends reasoning is longer.
@@ -28,7 +29,7 @@ enum State {
 pub(crate) struct Follower {
     state: State,
     at: usize,
-    /// What is before this has gone to `text`. A fence waits here for what it holds.
+    /// The reply up to here has gone to `text`. An opening fence is held back until its content is known.
     kept: usize,
     progress: Progress,
     read_to: usize,
@@ -69,6 +70,7 @@ impl Follower {
         &self.text.so_far()[start..]
     }
 
+    /// Leaves `start..end` out of the text.
     fn cut(&mut self, reply: &str, start: usize, end: usize) {
         self.text.keep(&reply[self.kept..start]);
         self.text.cut();
@@ -134,7 +136,7 @@ impl Follower {
     }
 }
 
-/// Whether the call is either made, or else rejects the reply.
+/// Whether the call is cut from the text whatever follows: it is either made, or the reply is rejected.
 fn is_never_text(snippet: &Snippet<'_>, line: &Line<'_>) -> bool {
     snippet.mark.is_some()
         && snippet.is_whole()
@@ -144,7 +146,7 @@ fn is_never_text(snippet: &Snippet<'_>, line: &Line<'_>) -> bool {
 }
 
 impl Scanner<'_, '_> {
-    /// A line's first word is passed on at once, and only a `(` at `at` shows that it started code.
+    /// Where to scan from: `at`, or the start of `print` if `at` is the bracket of a line such as `print(…)`.
     fn code_start(&self, at: usize) -> usize {
         if !self.text[at..].starts_with('(') {
             return at;

@@ -1,4 +1,4 @@
-//! What stands on the line of a call, on each side of it.
+//! The text on each side of a call or a name, on its own line. "It" below is that call or name.
 
 use std::ops::Range;
 
@@ -49,6 +49,7 @@ impl<'t> Line<'t> {
         self.after.trim_end_matches(['"', '*', ')']).ends_with(SENTENCE_ENDS) || self.after.contains(". ")
     }
 
+    /// Whether it stands in quotation marks, in a Markdown quote or in an HTML comment.
     pub fn is_in_quotes(&self) -> bool {
         let opened = self.before.strip_suffix(['"', '\'', '“']);
         self.before.trim() == ">" && self.before.ends_with(' ')

@@ -1,16 +1,15 @@
-//! Calls between a model's own marks.
+//! Calls between marks, such as `<tool_call>…</tool_call>` and `<function=name>…</function>`.
 
 use super::arguments::{fenced_json, unnamed};
 use super::scan::Scanner;
 use super::{Arguments, Call, Envelopes, MOST_CALLS, Snippet};
 use super::{after_blanks, is_separator, python, unexpected};
 use crate::syntax::fence::Fence;
-use crate::syntax::parsed::Unreadable;
-use crate::vocabulary::Ending;
-use crate::vocabulary::{Filled, MarkKind, Named, Opening, Wrapper, longest};
+use crate::syntax::parsed::{Parsed, Unreadable};
+use crate::vocabulary::{Ending, Filled, MarkKind, Named, Opening, Wrapper, longest};
 
 impl<'a> Scanner<'a, '_> {
-    /// Whether the model itself ended the reply at `at`, so that a closing mark may have been its stop sequence.
+    /// Whether the model finished at `at`. A missing closing mark may then have been the stop sequence.
     fn is_finished_at(&self, at: usize) -> bool {
         match self.context.vocabulary.marks.at(self.text, at) {
             Some(mark) => mark.kind == MarkKind::EndToken,
@@ -30,15 +29,15 @@ impl<'a> Scanner<'a, '_> {
         while snippet.calls.len() <= MOST_CALLS {
             let at = text.len() - text[end..].trim_start_matches(is_separator).len();
             if let Some(close) = longest(&form.close, text, at) {
-                return if has_read || form.is_batch {
-                    Ok(close.end)
-                } else {
-                    Err(unexpected(text, at, "a call"))
-                };
+                return (has_read || form.is_batch)
+                    .then_some(close.end)
+                    .ok_or_else(|| unexpected(text, at, "a call"));
             }
             let is_next = longest(&form.open, text, at).is_some() && !form.is_batch;
             let is_data = text[at..].starts_with(['{', '[']) || Fence::at(text, at).is_some() && !has_read;
             let starts_prose = text[end..at].contains('\n') && text[at..].starts_with(char::is_alphabetic);
+            // A whole call needs no closing mark, but a batch does, since more calls may be missing.
+            let may_end = form.close.is_empty() || (at == text.len() || starts_prose) && !form.is_batch;
             end = match self.opening(at) {
                 _ if has_read && (is_next || self.is_finished_at(at)) => return Ok(end),
                 Some((Opening::Named(named), filled)) => self.named(named, at, filled, snippet)?,
@@ -49,19 +48,9 @@ impl<'a> Scanner<'a, '_> {
                     python::read(text, at, self.context, &mut snippet.calls)?
                 }
                 None if is_data => self.json(at, snippet)?,
-                // Whole calls show their own end, but not that they are all.
-                _ if has_read
-                    && (form.close.is_empty() || (at == text.len() || starts_prose) && !form.is_batch) =>
-                {
-                    return Ok(end);
-                }
-                _ => {
-                    return Err(unexpected(
-                        text,
-                        at,
-                        if has_read { "the end of the call" } else { "a call" },
-                    ));
-                }
+                _ if has_read && may_end => return Ok(end),
+                _ if has_read => return Err(unexpected(text, at, "the end of the call")),
+                _ => return Err(unexpected(text, at, "a call")),
             };
             has_read = true;
         }
@@ -70,15 +59,19 @@ impl<'a> Scanner<'a, '_> {
 
     /// Reads one call in JSON, or a list of them.
     pub(super) fn json(&self, at: usize, snippet: &mut Snippet<'a>) -> Result<usize, Unreadable> {
-        let (mut parsed, end) = fenced_json(self.text, at, self.context, None)?;
+        let (parsed, end) = fenced_json(self.text, at, self.context, None)?;
+        self.unpack(parsed, snippet);
+        Ok(end)
+    }
+
+    pub(super) fn unpack(&self, mut parsed: Parsed<'a>, snippet: &mut Snippet<'a>) {
         let mut envelopes =
             Envelopes { names: self.names, vocabulary: self.context.vocabulary, notes: &mut parsed.notes };
         snippet.evidence = snippet.evidence.max(envelopes.read(parsed.root, &mut snippet.calls));
         snippet.notes.append(parsed.notes);
-        Ok(end)
     }
 
-    /// Reads the call whose `opening` mark is at `at`. A fault is that call's own, and is also the error.
+    /// Reads the call whose `opening` mark is at `at`, and returns its end. A broken call is added too.
     pub(super) fn named(
         &self,
         form: &Named,
@@ -94,6 +87,7 @@ impl<'a> Scanner<'a, '_> {
         end
     }
 
+    /// The outer error says that the end of the call is unknown; the inner one, that only an argument is wrong.
     fn arguments(
         &self,
         form: &Named,

@@ -1,4 +1,4 @@
-//! Tool calls as models write them. Whether one was made or only shown is not decided here.
+//! Reads tool calls in a model's text. `document::calls` decides whether each is made or only shown.
 
 mod arguments;
 mod attempt;
@@ -27,50 +27,50 @@ use super::Span;
 use super::parsed::{Notes, Unreadable};
 use crate::support::text::clip;
 
-/// More than this is a model in a loop.
+/// A reply with more calls than this comes from a model that is stuck in a loop.
 pub(crate) const MOST_CALLS: usize = 256;
 
 pub(crate) struct Call<'a> {
     pub id: Option<String>,
-    /// Empty if there is none to be read.
+    /// Empty if no name could be read.
     pub name: String,
     pub at: Option<u32>,
     pub arguments: Result<Arguments<'a>, Unreadable>,
 }
 
-/// What shows that a stretch of text tries to call a tool.
+/// How strongly a piece of text looks like a call, from the weakest to the strongest.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Evidence {
-    /// It is data or code, as a call is.
+    /// It is only data or code.
     #[default]
     None,
-    /// It has the form of a call, but so does `[Row(id=1)]`.
+    /// It has the form of a call, but names no tool: `[Row(id=1)]`.
     Form,
-    /// It has a tool's name as a call would, but so does code that uses a function of that name.
+    /// It uses a tool's name as a call would, but so does code with a function of that name: `search(text)`.
     Name,
-    /// It has a model's own marks, or a tool's name with one of its parameters.
+    /// It has marks such as `<tool_call>`, or a tool's name with one of its parameters: `search(query="a")`.
     Full,
 }
 
-/// The calls in one stretch of a reply.
+/// One piece of a reply that may hold calls: a pair of marks, a JSON value, a Python call or a list of them.
 #[derive(Default)]
 pub(crate) struct Snippet<'a> {
     pub span: Range<usize>,
-    /// The model's own mark for a call.
+    /// The mark that opens it, such as `<tool_call>`.
     pub mark: Option<&'a str>,
-    /// It has no mark, but starts with a name.
+    /// It has no mark, and starts with a name: `search(…)` or `search{…}`.
     pub is_named: bool,
-    /// It is in no form that can be read, so its span is only the part that gave the evidence.
+    /// It is in no known form, so `span` covers only the words that gave the evidence.
     pub is_attempt: bool,
     pub is_in_code_span: bool,
     pub is_fenced: bool,
     pub evidence: Evidence,
     pub calls: Vec<Call<'a>>,
-    /// On all but the arguments.
+    /// The repairs and faults outside the arguments, which have their own.
     pub notes: Notes,
 }
 
-/// A reply, with a `Data` span for each snippet.
+/// A reply, with one `Data` span for each snippet.
 #[derive(Default)]
 pub(crate) struct Scanned<'a> {
     pub spans: Vec<Span>,
@@ -79,7 +79,11 @@ pub(crate) struct Scanned<'a> {
     pub fault: Option<Unreadable>,
 }
 
-impl Snippet<'_> {
+impl<'a> Snippet<'a> {
+    fn marked(mark: &'a str) -> Self {
+        Self { mark: Some(mark), evidence: Evidence::Full, ..Self::default() }
+    }
+
     pub fn is_cut_off(&self) -> bool {
         self.calls.iter().any(Call::is_cut_off)
     }
@@ -108,6 +112,7 @@ fn is_separator(c: char) -> bool {
     c.is_whitespace() || matches!(c, ',' | ';')
 }
 
+/// The fault at `at`: a cut if only half a word or half a mark is left, and else a syntax error.
 fn unexpected(text: &str, at: usize, wanted: &str) -> Unreadable {
     let rest = &text[at..];
     let is_half_a_mark = rest.len() < 60 && rest.starts_with('<') && !rest.contains('>');

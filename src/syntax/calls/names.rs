@@ -4,14 +4,14 @@ use crate::support::spelling::{LooseMap, alike};
 use crate::support::text::clip;
 use crate::vocabulary::Vocabulary;
 
-/// Of a larger set, a message lists the nearest.
+/// How many of the nearest names a message lists.
 const MOST_LISTED: usize = 3;
-/// No name is longer.
+/// No tool's name is longer.
 const LONGEST_WORD: usize = 128;
 
 pub(crate) struct Signature {
     pub name: String,
-    /// The group that the provider's list has it in.
+    /// The namespace that holds it in the provider's list of tools.
     pub namespace: Option<String>,
     pub parameters: Vec<String>,
 }
@@ -46,7 +46,7 @@ pub(super) fn unescaped(word: &str) -> std::borrow::Cow<'_, str> {
     if word.contains('\\') { word.replace("\\_", "_").into() } else { word.into() }
 }
 
-/// Whether no sentence would have `word`, as with `get_time` and `getTime`, and unlike `search`.
+/// Whether `word` is written as code: `get_time` and `getTime` are, and `search` is not.
 pub(super) fn is_identifier(word: &str) -> bool {
     word.contains(['_', '.'])
         || word.chars().skip(1).any(char::is_uppercase) && word.contains(char::is_lowercase)
@@ -99,6 +99,10 @@ impl Names {
         })
     }
 
+    pub(super) fn get(&self, written: &str, vocabulary: &Vocabulary) -> Option<&Signature> {
+        self.find(written, vocabulary).map(|position| &self.all[position])
+    }
+
     /// The position of the one tool that `written` is a spelling of.
     pub fn find(&self, written: &str, vocabulary: &Vocabulary) -> Option<usize> {
         let exact = |name: &str| self.all.iter().position(|tool| tool.name == name);
@@ -135,7 +139,7 @@ impl Names {
     }
 }
 
-/// A server's parser may leave the tokens that follow a name on its end.
+/// A server's parser may leave tokens on a name: `search<|channel|>commentary` gives `search`.
 fn without_marks<'n>(name: &'n str, vocabulary: &Vocabulary) -> &'n str {
     let marks = &vocabulary.marks;
     let Some(first) = marks.within(name, 0..name.len()).next() else { return name };

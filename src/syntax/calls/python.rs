@@ -16,7 +16,7 @@ use crate::syntax::parsed::{Notes, Parsed, Unreadable};
 use crate::syntax::{Context, number};
 use crate::tree::{Data, Member, Node, Object, Origin, Style};
 
-/// The parser recurses on the caller's stack.
+/// The deepest nesting of a value. Python's parser recurses on the caller's stack.
 const DEEPEST: usize = 32;
 
 const QUOTES: [char; 3] = ['"', '\'', '`'];
@@ -38,8 +38,8 @@ pub(super) fn names_arguments(text: &str) -> bool {
     inside.starts_with(')') || inside[word(inside).len()..].trim_start().starts_with('=')
 }
 
-/// Reads one call, or a list or a string of calls, into `calls`, and gives its end. A fault that is no call's
-/// own is the error.
+/// Reads one call, or a list or a string of calls, into `calls`, and gives its end. A fault in one argument is
+/// listed with its call, and any other is the error.
 pub(super) fn read<'a>(
     text: &'a str,
     start: usize,
@@ -72,7 +72,7 @@ pub(super) fn read<'a>(
     Ok(at)
 }
 
-/// Reads the calls in a string that has escapes of its own, and gives its end.
+/// Reads the calls in a string with escapes, such as `"search(query=\"tides\")"`, and gives its end.
 fn escaped_string(
     text: &str,
     start: usize,
@@ -107,7 +107,7 @@ fn escaped_string(
     Some(end)
 }
 
-/// Reads from the bracket at `open`, and gives the end of its partner too.
+/// Reads the arguments from the `(` at `open`, and gives the end of the `)` too.
 pub(super) fn arguments<'a>(
     text: &'a str,
     open: usize,

@@ -9,14 +9,14 @@ use super::{Call, Evidence, Line, MOST_CALLS, Names, Scanned, Signature, Snippet
 use super::{after_blanks, is_separator, python, unexpected};
 use crate::syntax::fence::Fence;
 use crate::syntax::json::broken::broken_end;
-use crate::syntax::parsed::Unreadable;
+use crate::syntax::markup::{self, Region};
+use crate::syntax::parsed::{Parsed, Unreadable};
 use crate::syntax::{Context, Span, SpanKind, json};
-use crate::vocabulary::Ending;
-use crate::vocabulary::{Filled, Mark, MarkKind, Opening};
+use crate::vocabulary::{Ending, Filled, Mark, MarkKind, Opening};
 
 /// How far the end of a code span is searched.
 const LONGEST_CODE_SPAN: usize = 2000;
-/// Broken data that ends within this many bytes does not count as a failure.
+/// Broken data that ends within this many bytes is cheap to pass, and is not counted in `failures`.
 pub(super) const SHORT: usize = 300;
 
 /// Where a scan has got to.
@@ -26,7 +26,7 @@ pub(super) struct Progress {
     pub claimed: usize,
     /// If a fence is open, whether prose came before it.
     pub fence: Option<bool>,
-    /// The open fence has defined a function with a tool's name, so it is a program that uses its own.
+    /// The open fence has defined a function with a tool's name, so its calls are to that function.
     pub is_own_code: bool,
     pub follows_call: bool,
 }
@@ -37,14 +37,22 @@ pub(super) struct Scanner<'a, 'c> {
     pub names: &'c Names,
     pub progress: Progress,
     pub found: Scanned<'a>,
-    /// Each may have cost a search to the end of the reply.
+    /// Broken calls and blocks. Each may cost a search to the end of the reply, so their number is limited.
     pub failures: usize,
-    /// How far a reader got with what then was prose.
+    /// Brackets before this were read once and found to be prose, so they are not read again.
     pub read_to: usize,
+    /// The whole reply, if the caller has already parsed it as JSON.
+    pub whole: Option<Parsed<'a>>,
 }
 
-pub(crate) fn scan<'a>(text: &'a str, context: &Context<'_>, names: &Names) -> Scanned<'a> {
-    let (mut scanner, mut at) = (Scanner::new(text, context, names, Progress::default()), 0);
+pub(crate) fn scan<'a>(
+    text: &'a str,
+    whole: Option<Parsed<'a>>,
+    context: &Context<'_>,
+    names: &Names,
+) -> Scanned<'a> {
+    let (mut scanner, mut at) =
+        (Scanner { whole, ..Scanner::new(text, context, names, Progress::default()) }, 0);
     while at < text.len() {
         if scanner.failures > MOST_CALLS {
             let message = format!("the reply has more than {MOST_CALLS} broken calls or blocks");
@@ -60,11 +68,20 @@ pub(crate) fn scan<'a>(text: &'a str, context: &Context<'_>, names: &Names) -> S
 
 impl<'a, 'c> Scanner<'a, 'c> {
     pub fn new(text: &'a str, context: &'c Context<'c>, names: &'c Names, progress: Progress) -> Self {
-        Self { text, context, names, progress, found: Scanned::default(), failures: 0, read_to: 0 }
+        Self {
+            text,
+            context,
+            names,
+            progress,
+            found: Scanned::default(),
+            failures: 0,
+            read_to: 0,
+            whole: None,
+        }
     }
 
     pub fn tool(&self, name: &str) -> Option<&'c Signature> {
-        self.names.find(name, self.context.vocabulary).map(|position| &self.names.all[position])
+        self.names.get(name, self.context.vocabulary)
     }
 
     pub fn line(&self, span: &Range<usize>) -> Line<'a> {
@@ -93,7 +110,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
         }
     }
 
-    /// Gives `range` its kind. What no one claimed before it is prose, unless it only separates.
+    /// Adds a span and returns its end. A gap before it is prose, unless it has only blanks and commas.
     fn claim(&mut self, kind: SpanKind, range: Range<usize>) -> usize {
         let gap = self.progress.claimed..range.start;
         if !self.text[gap.clone()].chars().all(is_separator) {
@@ -108,12 +125,13 @@ impl<'a, 'c> Scanner<'a, 'c> {
     pub fn step(&mut self, at: usize) -> usize {
         let (text, vocabulary) = (self.text, self.context.vocabulary);
         if let Some((form, opening)) = self.opening(at) {
-            // One mark may both end the reasoning and start the first call.
+            // `assistantcommentary to=…` both ends the reasoning and starts the first call.
             if self.found.snippets.is_empty()
                 && !self.progress.follows_call
                 && vocabulary.marks.at(text, at).is_some_and(|mark| mark.kind == MarkKind::Closer)
             {
-                self.end_reasoning(at);
+                (self.found, self.progress) = Default::default();
+                self.claim(SpanKind::Reasoning, 0..at);
             }
             return self.marked(form, at, opening);
         }
@@ -145,7 +163,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
         end.unwrap_or_else(|| text.ceil_char_boundary(at + 1))
     }
 
-    /// The mark at `at` that starts calls.
+    /// The mark at `at` that starts calls. One that other text has too, such as `Action:`, needs a call after it.
     pub fn opening(&self, at: usize) -> Option<(Opening<'c>, Filled<'a>)> {
         let (text, vocabulary) = (self.text, self.context.vocabulary);
         vocabulary.calls.opening(text, at, |form, found| {
@@ -173,21 +191,19 @@ impl<'a, 'c> Scanner<'a, 'c> {
         let (text, line) = (self.text, self.line(&(at..opening.end)));
         let is_mentioned = match form {
             Opening::Named(form) if !form.is_ordinary => {
-                let stray_mark =
-                    self.context.vocabulary.calls.stray_mark(text, after_blanks(text, opening.end));
+                let (forms, next) = (&self.context.vocabulary.calls, after_blanks(text, opening.end));
                 // In "between <call> and </call> tags", `and` is no name.
                 line.follows_word()
                     && self.tool(opening.name).is_none()
                     && text[at..opening.end].contains(' ')
-                    && (line.goes_on() || stray_mark.is_some())
+                    && (line.goes_on() || forms.stray_mark(text, next).is_some())
             }
             _ => line.only_mentions_it() && python::called(text, after_blanks(text, opening.end)).is_none(),
         };
         if is_mentioned {
             return opening.end;
         }
-        let mut snippet =
-            Snippet { mark: Some(&text[at..opening.end]), evidence: Evidence::Full, ..Snippet::default() };
+        let mut snippet = Snippet::marked(&text[at..opening.end]);
         let read = match form {
             Opening::Wrapper(form) => self.wrapped(form, opening.end, &mut snippet),
             Opening::Named(form) => self.named(form, at, opening, &mut snippet),
@@ -195,6 +211,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
         self.add(snippet, at, read)
     }
 
+    /// Adds the snippet at `start`, where `read` is its end or its fault. Returns its end.
     pub fn add(&mut self, mut snippet: Snippet<'a>, start: usize, read: Result<usize, Unreadable>) -> usize {
         let end = read.unwrap_or_else(|fault| self.give_up(&mut snippet, start, fault));
         snippet.span = start..self.text.ceil_char_boundary(end.max(start + 1));
@@ -205,7 +222,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
         end
     }
 
-    /// Lists the fault in its snippet, and ends that where the next call may start.
+    /// Adds `fault` to the calls of `snippet`, and returns where the next call may start.
     pub fn give_up(&mut self, snippet: &mut Snippet<'a>, start: usize, fault: Unreadable) -> usize {
         let (text, marks) = (self.text, &self.context.vocabulary.marks);
         let fault_at = fault.at.max(start + 1);
@@ -221,7 +238,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
         end
     }
 
-    /// A mark with no call around it. A wrapper's end still marks the call just before it.
+    /// Reads a mark that has no call around it. A `</tool_call>` after a bare call makes that a marked call.
     fn stray_mark(&mut self, mark: Range<usize>) -> usize {
         let (text, claimed, line) = (self.text, self.progress.claimed, self.line(&mark));
         let is_end = self.context.vocabulary.calls.wrapper_end(text, mark.start).is_some();
@@ -239,57 +256,42 @@ impl<'a, 'c> Scanner<'a, 'c> {
                 mark.end
             }
             None => {
-                let snippet = Snippet {
-                    mark: Some(&text[mark.clone()]),
-                    evidence: Evidence::Full,
-                    ..Snippet::default()
-                };
-                self.add(snippet, mark.start, Err(unexpected(text, mark.start, "a whole call")))
+                let fault = unexpected(text, mark.start, "a whole call");
+                self.add(Snippet::marked(&text[mark.clone()]), mark.start, Err(fault))
             }
         }
     }
 
-    /// Whether the mark of reasoning or the token at `span` is part of what the model says.
+    /// Whether a reasoning mark or a special token is only written about, or is part of some code.
     pub fn is_plain_text(&self, Mark { kind, span }: &Mark) -> bool {
         let (line, is_fenced) = (self.line(span), self.progress.fence.is_some());
-        line.only_mentions_it()
-            || line.is_in_quotes()
-            || match kind {
-                MarkKind::Opener(_) => is_fenced,
-                MarkKind::Closer => false,
-                _ => is_fenced && !self.progress.follows_call || line.runs_into_it() && line.goes_on(),
-            }
+        match kind {
+            _ if markup::is_quoted(self.text, span) || line.is_in_quotes() || line.only_mentions_it() => true,
+            MarkKind::Opener(_) => is_fenced,
+            MarkKind::Closer => false,
+            _ => is_fenced && !self.progress.follows_call || line.runs_into_it() && line.goes_on(),
+        }
     }
 
     fn mark(&mut self, mark: Mark) -> usize {
-        let (text, marks, is_plain_text) =
-            (self.text, &self.context.vocabulary.marks, self.is_plain_text(&mark));
-        let Mark { kind, span } = mark;
-        match kind {
-            MarkKind::Opener(pair) if is_plain_text && self.progress.fence.is_some() => {
-                // Its closer, if it is in the same fence, would be taken for one with no opener.
-                let near = &text[span.end..text.floor_char_boundary(span.end + LONGEST_CODE_SPAN)];
-                let fence_end = span.end + near.find("```").unwrap_or(near.len());
-                self.read_to = self.read_to.max(fence_end);
-                marks.closer_of(pair, &text[..fence_end], span.end).map_or(span.end, |closer| closer.end)
-            }
-            _ if is_plain_text => span.end,
-            MarkKind::Closer => self.end_reasoning(span.end),
-            MarkKind::Opener(pair) => {
-                let closer = marks.closer_of(pair, text, span.end);
-                let why = "its reasoning never ends, and a call in it is not made";
-                self.found.fault = closer.is_none().then(|| Unreadable::cut_off(span.start, why));
-                self.claim(SpanKind::Reasoning, span.start..closer.map_or(text.len(), |closer| closer.end))
-            }
-            MarkKind::Marker => self.claim(SpanKind::Marker, span),
-            MarkKind::EndToken => self.claim(SpanKind::EndToken, span),
+        let (text, marks, end) = (self.text, &self.context.vocabulary.marks, mark.span.end);
+        if let (MarkKind::Opener(pair), Some(_)) = (mark.kind, self.progress.fence) {
+            // Pass its closer too, which would else turn all before it into reasoning.
+            let near = &text[end..text.floor_char_boundary(end + LONGEST_CODE_SPAN)];
+            let fence_end = end + near.find("```").unwrap_or(near.len());
+            self.read_to = self.read_to.max(fence_end);
+            return marks.closer_of(pair, &text[..fence_end], end).map_or(end, |closer| closer.end);
         }
-    }
-
-    /// All that has been read so far was reasoning, which no mark opened.
-    fn end_reasoning(&mut self, end: usize) -> usize {
-        (self.found, self.progress) = Default::default();
-        self.claim(SpanKind::Reasoning, 0..end)
+        if self.is_plain_text(&mark) {
+            return end;
+        }
+        let Region { span: Span { kind, range }, is_closed, .. } = Region::of(mark, text, marks);
+        if range.start == 0 {
+            (self.found, self.progress) = Default::default();
+        }
+        let why = "its reasoning never ends, and a call in it is not made";
+        self.found.fault = (!is_closed).then(|| Unreadable::cut_off(range.start, why));
+        self.claim(kind, range)
     }
 
     fn fence(&mut self, at: usize, fence: &Fence<'_>) -> usize {
@@ -308,7 +310,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
         self.claim(SpanKind::Fence, at..end)
     }
 
-    /// The inside of the code span that starts at `at`; or else whether its line is still open.
+    /// The inside of the code span that starts at `at`. The error says whether more text could still close it.
     pub fn inside_code_span(&self, at: usize) -> Result<Range<usize>, bool> {
         let text = self.text;
         let start = text.len() - text[at..].trim_start_matches('`').len();
@@ -319,7 +321,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
             .ok_or(start + line.len() == text.len())
     }
 
-    /// What stands between two backticks on one line is quoted, so it is not read.
+    /// Passes a code span. A call in it is not parsed, but is noted as an attempt.
     fn code_span(&mut self, at: usize) -> usize {
         let Ok(inside) = self.inside_code_span(at) else { return at + 1 };
         let end = inside.end + inside.start - at;
@@ -333,7 +335,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
         }
     }
 
-    /// After a call, the model may have started its next turn, and with it the next call.
+    /// A channel header after the last call may be the start of one more, which was cut off.
     fn refuse_open_header(&mut self) {
         let last = self.found.spans.iter().rev().find(|span| span.kind != SpanKind::Prose);
         let is_header = |span: &Span| span.kind == SpanKind::Marker;
@@ -343,7 +345,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
         }
     }
 
-    /// The reply may end in the first characters of one more call.
+    /// A reply that ends with `<tool_c` was cut off in one more call.
     fn refuse_half_a_mark(&mut self) {
         let (text, forms) = (self.text.trim_end(), &self.context.vocabulary.calls);
         let from = self.progress.claimed.max(text.len().saturating_sub(64));
@@ -363,12 +365,6 @@ impl<'a, 'c> Scanner<'a, 'c> {
         self.claim(SpanKind::Prose, at..at);
         self.progress.claimed = text.len();
         self.found.spans.push(Span { kind: SpanKind::Data, range: span.clone() });
-        self.found.snippets.push(Snippet {
-            span,
-            mark: Some(&text[at..]),
-            calls,
-            evidence,
-            ..Snippet::default()
-        });
+        self.found.snippets.push(Snippet { span, calls, evidence, ..Snippet::marked(&text[at..]) });
     }
 }

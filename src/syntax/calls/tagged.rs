@@ -1,4 +1,4 @@
-//! Arguments with a pair of tags each, whose text shows no type of its own.
+//! Arguments in tags, such as `<parameter=size>12</parameter>`. The schema gives each value its type.
 
 use std::ops::Range;
 
@@ -32,7 +32,7 @@ impl<'a> Scanner<'a, '_> {
         form.arguments.iter().filter_map(found).find(|(_, tag)| tag.is_of_family(call))
     }
 
-    /// Whether `call`, which names no tool, still ends in a tool's name or starts with a parameter of one.
+    /// Whether a tag that names no tool is a call anyway: `<run_search>`, or `<find_pot><query>`.
     pub(super) fn is_like_a_call(&self, form: &Named, call: &Filled<'_>) -> bool {
         let first = || self.argument_at(form, call, after_blanks(self.text, call.end));
         is_identifier(call.name)
@@ -49,10 +49,15 @@ impl<'a> Scanner<'a, '_> {
         mut at: usize,
     ) -> Result<(Vec<Field<'a>>, usize), Unreadable> {
         let (text, mut fields) = (self.text, Vec::<Field<'a>>::new());
+        // A value may be a whole file, so templates are tried only where one can start.
+        let mut starts_tag = [false; 256];
+        let tags = form.arguments.iter().flat_map(|tags| tags.open.iter().chain(&*tags.close));
+        tags.filter_map(|tag| tag.start().first()).for_each(|first| starts_tag[usize::from(*first)] = true);
         while let Some((tags, tag)) = self.argument_at(form, call, after_blanks(text, at)) {
             let next_tag = |at: usize| self.argument_at(form, call, at).filter(|_| !tags.closes_by_key());
             let is_tag = |at: &usize| tag.closer(&tags.close, text, *at).is_some() || next_tag(*at).is_some();
-            let (start, found) = (tag.end, (tag.end..text.len()).find(is_tag));
+            let may_be_tag = |at: &usize| starts_tag[usize::from(text.as_bytes()[*at])];
+            let (start, found) = (tag.end, (tag.end..text.len()).filter(may_be_tag).find(is_tag));
             let close = found.and_then(|end| tag.closer(&tags.close, text, end));
             let ends_call = |at: &usize| call.closer(&form.close, text, *at).is_some();
             let call_end = || (start..found.unwrap_or(text.len())).find(ends_call);
@@ -64,6 +69,7 @@ impl<'a> Scanner<'a, '_> {
                 written: tags.value,
                 lacks_closer: close.is_none(),
             };
+            // One lost closing tag is supplied, if the value can end in only one place.
             if field.lacks_closer {
                 let is_new_parameter = |key: &str| {
                     self.tool(call.name).is_some_and(|tool| tool.has(key))
@@ -71,7 +77,7 @@ impl<'a> Scanner<'a, '_> {
                 };
                 let has_one_end =
                     next_tag(end).map_or(ends_call(&end), |(_, next)| is_new_parameter(next.name));
-                // Of a text of several lines, the last line break may be a part or not.
+                // The last line break of a text of several lines may belong to it or not.
                 let value = text[start..end].trim_end_matches(['\r', '\n']);
                 let has_own_lines = tags.value == Written::OnOwnLines;
                 let is_clear = has_own_lines || !value.contains('\n') || value.len() == end - start;
@@ -94,7 +100,7 @@ impl<'a> Scanner<'a, '_> {
 /// Leaves out the line break after the opening tag, and the one before the closing tag.
 fn own_lines(text: &str, Range { start, end }: Range<usize>) -> Result<Range<usize>, Unreadable> {
     let rest = text[start..end].trim_start_matches([' ', '\t']);
-    // A carriage return is the markup's only if the markup has one after the tag too.
+    // A `\r` before the closing tag is markup only if the opening tag has one after it too.
     let line_break = if rest.starts_with("\r\n") { "\r\n" } else { "\n" };
     let start = rest.strip_prefix(line_break).map_or(start, |below| end - below.len());
     let written = &text[start..end];

@@ -1,13 +1,13 @@
-//! What a reply says, with its calls and its reasoning cut out. The result is the same however it is divided.
+//! Builds a reply's text without its calls and its reasoning. Any division into pieces gives the same text.
 
 use super::is_separator;
 
 #[derive(Default)]
 pub(crate) struct Text {
     said: String,
-    /// White space that counts only if more is said, or if nothing is cut after it.
+    /// Trailing white space. It is dropped if the text ends with a cut.
     blanks: String,
-    /// What has followed the last cut, as long as it only separates.
+    /// The blanks and commas since the last cut, or `None` once words have followed it.
     gap: Option<String>,
 }
 
