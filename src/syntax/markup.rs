@@ -62,6 +62,13 @@ pub(super) fn is_quoted(text: &str, mark: &Range<usize>) -> bool {
         || matches!(after, [b'"' | b'\''] | [b'"' | b'\'', b'\n' | b',' | b' ', ..])
 }
 
+/// Whether the mark at `at` follows a quote, and `text` ends too soon after it to show if one closes it.
+pub(super) fn may_yet_be_quoted(text: &str, at: usize, marks: &Marks) -> bool {
+    const QUOTES: [char; 3] = ['"', '\'', '`'];
+    let ends_soon = |after: &str| after.len() < 3 && after.trim_start_matches(QUOTES).is_empty();
+    text[..at].ends_with(QUOTES) && marks.at(text, at).is_some_and(|mark| ends_soon(&text[mark.span.end..]))
+}
+
 /// All that one mark takes out of a reply.
 pub(super) struct Region {
     /// After a `</think>` with no opener it starts at 0: all that was found before is reasoning too.

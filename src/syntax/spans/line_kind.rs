@@ -162,6 +162,8 @@ impl Features<'_> {
             _ if !self.has_value && !self.has_block => true,
             _ if is_key_unwanted && stands_alone => is_capitalised || is_label,
             _ if is_key_unwanted => is_capitalised && is_label && is_json,
+            // `Here it is: {"a": 1}`
+            _ if stands_alone && is_capitalised && self.key_has(Phrase::Talk) => true,
             // Any key may be data, so every sign is needed.
             _ => stands_alone && is_capitalised && is_label && may_be_answer && !self.has_like_sibling,
         }
@@ -188,6 +190,7 @@ impl Features<'_> {
         let (is_touching, is_long) = (position == Touching, self.has_long_key());
         let heads_text = below.is_some_and(|below| !below.is_entry());
         let heads_plain_key = below.and_then(|below| below.key).is_some_and(|key| !reads_as_heading(key));
+        let heads_field = below.and_then(|below| below.key).is_some_and(|key| schema.names_at_root(key));
         let heads_whole_list = position == Alone && below.is_some_and(|below| below.is_item());
         let is_label = || self.key_has(Phrase::Label);
         match () {
@@ -204,6 +207,8 @@ impl Features<'_> {
             _ if heads_whole_list && (schema.root_is_only_list() || schema.root_is_list() && is_label()) => {
                 Prose
             }
+            // `The record that I found:` above the whole document, indented.
+            _ if has_block && position == Alone && is_long && heads_field => Prose,
             // `Explanation:` above bullets, after the document.
             _ if has_block && self.is_remark_on_answer() => Prose,
             _ if (is_long || !is_touching || !has_block) && self.stands_out() => DoubtfulEntry,

@@ -1,10 +1,12 @@
 //! Finds and reads YAML that has no fence.
 
+use std::ops::Range;
+
 use super::block::Block;
 use super::line_kind::{LineKind, Neighbours, classify, reads_as_heading};
 use super::{Candidate, Scanner, Wrapping};
 use crate::report::Code;
-use crate::support::text::line_end;
+use crate::support::text::{line_end, line_start};
 use crate::syntax::fence::Fence;
 use crate::syntax::yaml;
 
@@ -80,15 +82,18 @@ impl Scanner<'_, '_> {
             return Some(end);
         }
         let span = start..self.before_closing_marks(start..end);
-        let fault = block.fault.or(above.fault);
+        let fault = block.fault.take().or(above.fault);
         let read = fault.map_or_else(|| yaml::parse(self.text, span.clone(), self.context), Err);
         let is_answer = || read.iter().flatten().any(|parsed| self.context.schema.recognises(&parsed.root));
-        // In `Plan: count them</think>`, reasoning ends on a line that reads like an entry.
-        if let Some(closer) = self.context.vocabulary.marks.lone_closer(self.text, span.clone())
-            && (!has_known_key || self.text[closer.end..].starts_with(['\n', '{', '`']))
-            && !is_answer()
-        {
-            return Some(closer.start).filter(|at| *at > start);
+        // In `Plan: count them</think>`, reasoning may end on a line that reads like an entry.
+        if let Some(closer) = self.context.vocabulary.marks.lone_closer(self.text, span.clone()) {
+            if (!has_known_key || self.text[closer.end..].starts_with(['\n', '{', '`'])) && !is_answer() {
+                return Some(closer.start).filter(|at| *at > start);
+            }
+            let at = line_start(self.text, closer.start);
+            if self.may_end_reasoning(at, &closer, first.indent) {
+                block.doubt(at, &self.text[at..closer.end]);
+            }
         }
         self.push_yaml(read, span.clone(), Wrapping::Unfenced);
         block.doubts.append(&mut above.doubts);
@@ -98,6 +103,18 @@ impl Scanner<'_, '_> {
             self.leave_open(known);
         }
         Some(span.end).filter(|end| *end > start)
+    }
+
+    /// Whether `closer` ends the line at `at`, after words under a key that the schema does not ask for.
+    fn may_end_reasoning(&self, at: usize, closer: &Range<usize>, indent: usize) -> bool {
+        let (schema, line) = (self.context.schema, self.line_at(at).0);
+        let is_unasked =
+            |key| !schema.names_at_root(key) && (schema.names_any_at_root() || reads_as_heading(key));
+        let has_words = closer.start > at + line.value_start && !line.value.starts_with('<');
+        line.content == indent
+            && line.key.is_some_and(is_unasked)
+            && has_words
+            && self.text[closer.end..].starts_with('\n')
     }
 
     fn add_doubts(&mut self, doubts: Vec<(usize, String)>, first: usize) {

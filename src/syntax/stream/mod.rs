@@ -102,7 +102,7 @@ impl Follower {
             Mode::Stopped => return None,
             Mode::Json(reader) => reader.push(&text[..next], letter, context, viewer),
             Mode::Yaml(reader) => reader.push(&text[..next], letter, context, viewer),
-            _ if marks.may_grow(&text[at..]) => return None,
+            _ if marks.may_grow(&text[at..]) || markup::may_yet_be_quoted(text, at, marks) => return None,
             Mode::Reasoning(pair) => {
                 if let Some(end) = marks.closer_at(*pair, text, at) {
                     (next, self.mode) = (end, Mode::Seeking(Preamble::new(end, true)));
