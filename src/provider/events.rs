@@ -105,3 +105,33 @@ fn add_chunk(body: &mut Value, choice: &Value, words: &ProviderWords) {
         calls.retain(Value::is_object);
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::assemble;
+
+    #[test]
+    fn typed_events_add_up_to_a_message() {
+        let arguments =
+            |part| json!({"type": "content_block_delta", "index": 0, "delta": {"partial_json": part}});
+        let body = assemble(vec![
+            json!({"type": "message_start", "message": {"content": [], "stop_reason": null}}),
+            json!({"type": "content_block_start", "index": 0, "content_block": {"name": "f", "input": {}}}),
+            arguments("{"),
+            json!({"type": "ping"}),
+            arguments("}"),
+            json!({"type": "message_delta", "delta": {"stop_reason": "max_tokens"}}),
+        ]);
+        assert_eq!(body, json!({"content": [{"name": "f", "input": "{}"}], "stop_reason": "max_tokens"}));
+    }
+
+    #[test]
+    fn chunks_add_up_to_a_completion_unless_one_is_an_error() {
+        let chunk = |text| json!({"choices": [{"delta": {"content": text}}]});
+        assert_eq!(assemble(vec![chunk("a"), chunk("b")])["choices"][0]["message"]["content"], "ab");
+        let error = json!({"error": {"message": "overloaded"}});
+        assert_eq!(assemble(vec![chunk("a"), error.clone()]), error);
+    }
+}

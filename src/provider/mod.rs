@@ -3,7 +3,7 @@
 #[cfg(feature = "python")]
 pub(crate) mod anthropic;
 mod error;
-#[cfg(feature = "python")]
+#[cfg(any(feature = "python", test))]
 pub(crate) mod events;
 pub(crate) mod gemini;
 mod keys;

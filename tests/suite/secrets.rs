@@ -86,3 +86,12 @@ fn the_command_neither_prints_nor_records_a_secret() {
         );
     }
 }
+
+#[test]
+fn a_stream_hides_secret_items_whose_list_also_has_a_union() {
+    let sizes = json!([{"minItems": 2}, {"maxItems": 0}]);
+    let codes = json!({"type": "array", "items": {"type": "string", "writeOnly": true}, "anyOf": sizes});
+    let mut stream = Pack::from_schema(json!({"properties": {"codes": codes}})).unwrap().stream().unwrap();
+    stream.feed(r#"{"codes": ["first-code", "second-"#);
+    assert_eq!(stream.partial(), Some(&json!({"codes": []})));
+}
