@@ -1,4 +1,4 @@
-//! What the report says of the way in which a reply ended.
+//! The problems and warnings that follow from a finish reason.
 
 use super::ReplyOptions;
 use crate::report::Code;
@@ -9,7 +9,7 @@ fn reason(options: ReplyOptions<'_>) -> String {
     clip(options.finish_reason.unwrap_or_default().trim(), 60).into_owned()
 }
 
-/// Why no reply that ended so is accepted, whatever it holds.
+/// The problem for a finish reason that rejects any reply, such as `length`.
 pub(super) fn fault(ending: Ending, options: ReplyOptions<'_>) -> Option<(Code, String)> {
     Some(match ending {
         Ending::CutOff => (Code::CutOff, "the reply is cut off: it reached the length limit".into()),
@@ -21,7 +21,7 @@ pub(super) fn fault(ending: Ending, options: ReplyOptions<'_>) -> Option<(Code, 
     })
 }
 
-/// For a document that shows no end of its own.
+/// The message for an unknown finish reason, where a cut would not show in the document, as in bare YAML.
 pub(super) fn doubt(options: ReplyOptions<'_>) -> String {
     format!(
         "the reply may be cut off: the finish reason `{}` is not known to mean that it finished; send it again",

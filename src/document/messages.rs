@@ -1,4 +1,4 @@
-//! A provider's body, message or blocks, given where a document is wanted.
+//! Finds the document in a provider's response body, message or content blocks.
 
 use super::judge::Judge;
 use super::{DocumentPack, ReplyOptions};
@@ -11,11 +11,11 @@ use crate::tree::Node;
 use crate::vocabulary::Key;
 
 impl DocumentPack {
-    /// Whether `node` is a provider's reply. The document that is wanted may be a message or a call itself, and the schema
-    /// shows that: it names the same keys, or names none and is met.
+    /// Whether `node` is a provider's reply, such as `{"role": …, "content": …}`. It is not if the schema asks for
+    /// just such a document: the schema names those keys, or names no keys and accepts `node`.
     pub fn is_message(&self, node: &Node<'_>) -> bool {
         let (schema, vocabulary) = (&self.schema, &self.vocabulary);
-        // Most documents are told by this alone, which costs less than looking for each sign.
+        // The usual case, and quick to see: the schema names every key.
         if node.as_object().is_some()
             && node.children().all(|(key, _)| key.is_some_and(|key| schema.names_exactly_at_root(key)))
         {
@@ -55,7 +55,7 @@ impl DocumentPack {
         })
     }
 
-    /// Why nothing in `reply` is read.
+    /// The problem that rejects `reply` before its text is read, such as a server's error.
     pub(super) fn fault_of(&self, reply: &Reply<'_>) -> Option<Problem> {
         let (code, message) = match (&reply.error, reply.fault) {
             (Some(error), _) if error.is_filtered => (Code::Refusal, "the content filter refused".into()),

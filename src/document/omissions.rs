@@ -19,12 +19,12 @@ pub(super) fn check(
     vocabulary: &Vocabulary,
     findings: &mut Findings,
 ) {
-    let is_blank = |text: &str| {
-        // Only a blank such as `<name>` is evidence by itself, and few values start like one.
+    let is_placeholder = |text: &str| {
+        // Only a placeholder such as `<name>` is evidence by itself. The first character rules most values out.
         text.starts_with(['<', '_', '[', '.']) && vocabulary.phrases.has(Phrase::Placeholder, text)
     };
-    let blank = has_only_blanks(document, &is_blank).then_some(document);
-    if let Some(node) = blank.or_else(|| stand_in(document, &is_blank)) {
+    let blank = has_only_blanks(document, &is_placeholder).then_some(document);
+    if let Some(node) = blank.or_else(|| find_placeholder(document, &is_placeholder)) {
         let message = match node.as_str() {
             Some(_) => format!("{} may stand for data that is left out; write all of it", node.describe()),
             None => "every value is a blank; write the actual data".into(),
@@ -41,8 +41,11 @@ pub(super) fn check(
     }
 }
 
-/// A last item of quoted dots after others, or a blank that asks for its own field, as `name: <full name>` does.
-fn stand_in<'n, 'a>(node: &'n Node<'a>, is_blank: &dyn Fn(&str) -> bool) -> Option<&'n Node<'a>> {
+/// The `"..."` in `["a", "b", "..."]`, or a placeholder that names its own key, as in `name: <full name>`.
+fn find_placeholder<'n, 'a>(
+    node: &'n Node<'a>,
+    is_placeholder: &dyn Fn(&str) -> bool,
+) -> Option<&'n Node<'a>> {
     let is_dots = |text: &str| {
         let rest = text.strip_prefix("...").or_else(|| text.strip_prefix('…'));
         text == "etc."
@@ -62,8 +65,8 @@ fn stand_in<'n, 'a>(node: &'n Node<'a>, is_blank: &dyn Fn(&str) -> bool) -> Opti
         };
         text.len() < 80
             && match text.bytes().next() {
-                Some(b'<') => names_key() && is_blank(text),
-                Some(b'[') => is_words() && names_key() || is_blank(text),
+                Some(b'<') => names_key() && is_placeholder(text),
+                Some(b'[') => is_words() && names_key() || is_placeholder(text),
                 _ => false,
             }
     };
@@ -71,12 +74,12 @@ fn stand_in<'n, 'a>(node: &'n Node<'a>, is_blank: &dyn Fn(&str) -> bool) -> Opti
         Some([_, .., last]) if last.as_str().is_some_and(is_dots) => Some(last),
         _ => node.children().find_map(|(key, child)| match key.zip(child.as_str()) {
             Some((key, text)) => asks_for(key, text).then_some(child),
-            None => stand_in(child, is_blank),
+            None => find_placeholder(child, is_placeholder),
         }),
     }
 }
 
-/// Talk that counts more items than the document's lists have, as in `the first of the 12 rows`.
+/// Warns of prose that counts more items than the document's lists have, as in `the first of the 12 rows`.
 pub(super) fn check_counts(talk: &Talk<'_>, document: &Node<'_>, findings: &mut Findings) {
     let mut lists = Vec::new();
     if talk.pieces.iter().any(|piece| talk.reply[piece.clone()].contains(|c: char| c.is_ascii_digit())) {
@@ -104,13 +107,13 @@ pub(super) fn check_counts(talk: &Talk<'_>, document: &Node<'_>, findings: &mut 
     }
 }
 
-/// Each list's key and length.
+/// Adds the key and the length of each list under `node`.
 fn add_lists<'n>(key: Option<&'n str>, node: &'n Node<'_>, lists: &mut Vec<(Option<&'n str>, usize)>) {
     lists.extend(node.as_list().map(|items| (key, items.len())));
     node.children().for_each(|(key, child)| add_lists(key, child, lists));
 }
 
-/// A line of Jinja outside the `answer` that was read: the data may depend on it, or go on after it.
+/// Rejects a line of Jinja outside the `answer` that was read: the data may depend on it, or go on after it.
 pub(super) fn refuse_template(
     reply: &str,
     spans: &[Span],

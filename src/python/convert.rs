@@ -40,7 +40,7 @@ pub(super) fn serialized<'py>(py: Python<'py>, value: &impl Serialize) -> PyResu
     to_python(py, &serde_json::to_value(value).map_err(value_error)?)
 }
 
-/// For a caller's own arguments, where what JSON cannot hold is their mistake.
+/// For arguments other than a reply: a value that JSON cannot hold raises `ValueError`.
 pub(super) fn deserialized<T: DeserializeOwned>(object: &Bound<'_, PyAny>) -> PyResult<T> {
     let limits = Limits { reply_bytes: usize::MAX, depth: 500, ..Limits::default() };
     serde_json::from_value(to_json(object, &limits, None).map_err(value_error)?).map_err(value_error)
@@ -60,7 +60,7 @@ pub(super) fn to_json(
 struct Converter<'l, 'py> {
     limits: &'l Limits,
     as_json: Option<&'l Bound<'py, PyAny>>,
-    /// Shared objects, which YAML aliases become, are copied at each use.
+    /// Bounds the result, since an object that is shared, as through a YAML alias, is copied at each use.
     bytes_left: usize,
 }
 

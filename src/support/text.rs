@@ -1,4 +1,4 @@
-//! Text as people save it, and pieces of it that fit in a message.
+//! Encodings and line ends, positions in a text, and excerpts for messages.
 
 use std::borrow::Cow;
 
@@ -27,7 +27,7 @@ impl Encoding {
     }
 }
 
-/// `text` in the encoding of `saved`, with its byte-order mark and the end of its first line.
+/// `text` in the encoding of `saved`, with the same byte-order mark and line ends.
 pub(crate) fn encode_like(text: &str, saved: &[u8]) -> Vec<u8> {
     let encoding = Encoding::of(saved);
     let [mark, cr, lf] = ["\u{feff}", "\r", "\n"].map(|text| encoding.encode(text));
@@ -93,8 +93,8 @@ pub(crate) fn tidy(text: &str) -> Cow<'_, str> {
     Cow::Owned(text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace('\r', "\n"))
 }
 
-/// The same, only if all of its lines end with a carriage return, the last one too. That is how an editor saves a
-/// file, while a model writes one only as data.
+/// As [`tidy`], but changes line ends only if every line has a carriage return, as in a file saved on Windows.
+/// A stray one may be part of the data.
 pub(crate) fn tidy_if_saved(text: &str) -> Cow<'_, str> {
     let is_mixed = memchr::memchr_iter(b'\n', text.as_bytes()).any(|at| !text[..at].ends_with('\r'));
     if !is_mixed && text.ends_with(['\r', '\n']) {
@@ -129,7 +129,7 @@ pub(crate) fn clip_middle(text: &str, most: usize) -> Cow<'_, str> {
     Cow::Owned(format!("{head}{GAP}{tail}"))
 }
 
-/// The system's words for an error, without its number.
+/// An I/O error's message, without its `(os error 2)`.
 pub(crate) fn cause(error: &std::io::Error) -> String {
     let words = error.to_string();
     words.split(" (os error").next().unwrap_or_default().into()

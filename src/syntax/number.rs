@@ -49,7 +49,7 @@ impl Numeral {
     }
 }
 
-/// Whether `node` stands for a number that JSON's text can hold, and its tree cannot.
+/// Whether `node` is a valid JSON number that is too large to keep, such as `1e999` or a 30-digit integer.
 pub(crate) fn is_oversized(node: &Node<'_>) -> bool {
     node.origin.style == Style::Unrepresentable
         && node.as_str().is_some_and(|text| serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok())
@@ -63,7 +63,7 @@ pub(super) fn is_split_at_comma(before: &str, after: &str) -> bool {
 
 /// The offset of a comma in a list that may be part of a number, as in `[1,250.00, 3.50]` and `[$1,200]`.
 ///
-/// `[1,250,3]` has no sign of that, since a writer who puts no space after any comma is an ordinary one.
+/// `[1,250,3]` is not suspect, since compact JSON has no space after any comma.
 pub(super) fn split_at_comma(items: &[Node<'_>], reply: &str) -> Option<usize> {
     let is_tight = |a: &Node<'_>, b: &Node<'_>| a.origin.end + 1 == b.origin.start;
     let ends_in_digit = |item: &Node<'_>| {

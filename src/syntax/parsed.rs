@@ -59,7 +59,7 @@ impl From<Unreadable> for Findings {
     }
 }
 
-/// What a reader noticed, by offset: pointers can be worked out only once the tree is whole.
+/// A reader's repairs, warnings and problems. They are kept by offset, since pointers need the whole tree.
 #[derive(Debug, Default)]
 pub(crate) struct Notes {
     notes: Vec<(usize, Note)>,
@@ -136,7 +136,7 @@ impl Notes {
         self.has_bare_backslash |= other.has_bare_backslash;
     }
 
-    /// For text that another change already names.
+    /// For text that is already listed as one larger change.
     pub fn without_repairs(mut self) -> Self {
         self.notes.retain(|(_, note)| !matches!(note, Note::Repair { .. }));
         self
@@ -152,12 +152,12 @@ impl Notes {
         self.notes.is_empty() && !self.has_unrepresentable
     }
 
-    /// Whether any is more than a repair.
+    /// Whether there is a warning or a problem.
     pub fn has_findings(&self) -> bool {
         self.notes.iter().any(|(_, note)| !matches!(note, Note::Repair { .. }))
     }
 
-    /// For text that a program wrote, whose backslashes are all escapes.
+    /// Drops the doubts about backslashes, for JSON that a server wrote and not a model.
     pub fn trust_backslashes(&mut self) {
         self.notes.retain(|(_, note)| !matches!(note, Note::Warning { code: Code::SwallowedBackslash, .. }));
     }
@@ -166,7 +166,7 @@ impl Notes {
         self.notes.iter().any(|(_, note)| matches!(note, Note::Repair { code, .. } if codes.contains(code)))
     }
 
-    /// The document reads, but cannot be accepted.
+    /// Notes a problem that rejects the document, and lets the reading go on.
     pub fn refuse(&mut self, code: Code, at: usize, message: String) {
         self.notes.push((at, Note::Problem { code, message }));
     }

@@ -1,4 +1,4 @@
-//! Builds what is shown of a stream: only values that will stand so in the final document.
+//! Builds the partial document of a stream. It holds only values that the final document will have too.
 
 use std::sync::Arc;
 
@@ -28,11 +28,14 @@ struct Container {
     items: usize,
 }
 
+/// The place of a value that is arriving.
 struct Slot {
     key: Option<String>,
     outlook: Outlook,
+    /// No repair changes a string here, so it can be shown as it grows.
     keeps_text: bool,
-    is_filled: bool,
+    /// The start of its string is in the partial document.
+    is_started: bool,
     /// The start of a string that is not shown yet.
     held: String,
 }
@@ -62,7 +65,7 @@ impl Viewer for Partial {
 }
 
 /// Whether `text` starts as `<name>` or `...` does.
-fn may_be_blank(text: &str) -> bool {
+fn may_be_placeholder(text: &str) -> bool {
     text.starts_with(['<', '.', '…', '_']) && text.len() < 40
 }
 
@@ -81,7 +84,7 @@ impl Partial {
             key: None,
             outlook,
             keeps_text: false,
-            is_filled: false,
+            is_started: false,
             held: String::new(),
         });
         Self { has_rules: pack.phases.has_rules(), pack, is_judged, shown: None, open: Vec::new(), slot }
@@ -108,17 +111,17 @@ impl Partial {
         let schema = &self.pack.schema;
         let is_shown = !outlook.is_secret(schema) && (!self.has_rules || outlook.is_settled(schema));
         let keeps_text = is_shown.then(|| outlook.keeps_text(schema))?;
-        Some(Slot { key: key.map(Into::into), outlook, keeps_text, is_filled: false, held: String::new() })
+        Some(Slot { key: key.map(Into::into), outlook, keeps_text, is_started: false, held: String::new() })
     }
 
-    /// Whether every repair that the schema leads is sure to be made.
-    fn foresees_repairs(&self) -> bool {
+    /// Whether the schema's repairs, such as `"7"` to 7, are sure to be made: all are enabled, and no rule comes first.
+    fn can_predict_repairs(&self) -> bool {
         !self.has_rules && self.pack.phases.coercions.contains(&Coercions::ALL)
     }
 
     fn member(&mut self, written: &str) -> Option<Slot> {
         let (pack, outlook) = (Arc::clone(&self.pack), self.open.last()?.as_ref()?.outlook.clone());
-        let may_respell = self.foresees_repairs();
+        let may_respell = self.can_predict_repairs();
         let members = self.container()?.as_object()?;
         let key = match outlook.key(&pack.schema, written) {
             KeyOutlook::Named(key) if key == written || may_respell => key,
@@ -137,7 +140,7 @@ impl Partial {
         (self.container()?.as_array()?.len() == index).then(|| self.slot_at(None, outlook))?
     }
 
-    /// Whether `text` may be the schema's own, as the `title` of a model that repeats the schema is.
+    /// Whether `text` may be copied from the schema, as its `title` is when the model repeats the schema.
     fn may_be_echo(&self, slot: &Slot, text: &str) -> bool {
         let own = slot
             .key
@@ -148,16 +151,16 @@ impl Partial {
     }
 
     fn grow(&mut self, text: &str) -> Option<()> {
-        if self.slot.as_ref().filter(|slot| slot.keeps_text)?.is_filled {
+        if self.slot.as_ref().filter(|slot| slot.keeps_text)?.is_started {
             let Value::String(shown) = last_child(self.container()?)? else { return None };
             shown.push_str(text);
             return Some(());
         }
         let mut slot = self.slot.take()?;
         slot.held.push_str(text);
-        if !slot.held.is_empty() && !may_be_blank(&slot.held) && !self.may_be_echo(&slot, &slot.held) {
+        if !slot.held.is_empty() && !may_be_placeholder(&slot.held) && !self.may_be_echo(&slot, &slot.held) {
             self.add(slot.key.clone(), std::mem::take(&mut slot.held).into());
-            slot.is_filled = true;
+            slot.is_started = true;
         }
         self.slot = Some(slot);
         Some(())
@@ -165,8 +168,11 @@ impl Partial {
 
     fn complete(&mut self, node: &Node<'_>, text: &str, may_go_on: bool) -> Option<()> {
         let phrases = &self.pack.vocabulary.phrases;
-        if node.as_str().is_some_and(|text| may_be_blank(text) && phrases.has(Phrase::Placeholder, text)) {
-            // This is a form, and the answer may follow it.
+        if node
+            .as_str()
+            .is_some_and(|text| may_be_placeholder(text) && phrases.has(Phrase::Placeholder, text))
+        {
+            // This is a template, and the real answer may follow it.
             self.open.fill_with(|| None);
             self.slot = None;
         }
@@ -179,8 +185,8 @@ impl Partial {
             .slot
             .take()
             .filter(|slot| !node.as_str().is_some_and(|text| self.may_be_echo(slot, text)))?;
-        let value = self.final_form(node, text, &slot.outlook)?;
-        if !slot.is_filled {
+        let value = self.final_value(node, text, &slot.outlook)?;
+        if !slot.is_started {
             self.add(slot.key, value);
             return Some(());
         }
@@ -188,7 +194,7 @@ impl Partial {
         value.as_str()?.starts_with(shown.as_str()?).then(|| *shown = value)
     }
 
-    fn final_form(&self, node: &Node<'_>, text: &str, outlook: &Outlook) -> Option<Value> {
+    fn final_value(&self, node: &Node<'_>, text: &str, outlook: &Outlook) -> Option<Value> {
         let DocumentPack { schema, vocabulary, limits, .. } = &*self.pack;
         let is_final = |node: &Node<'_>| {
             !node.is_container() && node.origin.style != Style::Unrepresentable && outlook.keeps(schema, node)
@@ -197,7 +203,7 @@ impl Partial {
             return Some(node.to_value());
         }
         let (mut node, mut findings) = (node.clone(), Findings::default());
-        if self.foresees_repairs() && !self.is_judged {
+        if self.can_predict_repairs() && !self.is_judged {
             Coercer::new(schema, text, vocabulary, limits, Coercions::ALL, &mut findings)
                 .foresee(&mut node, outlook);
         }

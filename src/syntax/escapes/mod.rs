@@ -1,12 +1,13 @@
-//! Backslashes in quoted strings. They are escapes unless there is a sign that the writer did not escape.
+//! Backslashes in quoted strings. Each starts an escape, unless the string shows that its writer did not escape
+//! them: `"a\tb"` has a tab, and `"3 \times \sqrt{2}"` has none.
 
-pub(super) mod growing;
 mod paths;
 mod signs;
+pub(super) mod streaming;
 mod unescaped;
 
-use signs::{Run, Sign, runs};
-use unescaped::Unescaped;
+use signs::{BackslashRun, Sign, runs};
+use unescaped::UnescapedText;
 
 use super::parsed::Notes;
 use crate::report::{Code, Grade};
@@ -14,6 +15,7 @@ use crate::support::text::clip;
 use crate::tree::Node;
 use crate::vocabulary::Vocabulary;
 
+/// The number in `u00e9`.
 fn hex4(after: &str) -> Option<u16> {
     let digits =
         after.strip_prefix('u')?.get(..4).filter(|digits| digits.bytes().all(|b| b.is_ascii_hexdigit()))?;
@@ -32,8 +34,8 @@ fn simple_escape(after: &str) -> Option<char> {
     })
 }
 
-/// What to ask the model about `run`.
-fn question(run: &Run<'_>) -> String {
+/// The message for a backslash that has two readings.
+fn question(run: &BackslashRun<'_>) -> String {
     let start = run.before.ceil_char_boundary(run.before.len().saturating_sub(10));
     let excerpt = [&run.before[start..], &"\\".repeat(run.length.min(4)), &clip(run.after, 12)].concat();
     format!(
@@ -42,15 +44,16 @@ fn question(run: &Run<'_>) -> String {
     )
 }
 
-/// The inside of a quoted string, with what it shows of its backslashes.
+/// The text between a string's quotes, and what a scan of its backslashes found.
 pub(super) struct Quoted<'q> {
     body: &'q str,
     vocabulary: &'q Vocabulary,
     /// Whether the writer surely left a backslash unescaped.
     pub is_unescaped: bool,
-    /// Where the first sign stands. A stream has shown all before it as JSON reads it.
+    /// The offset of the first suspect backslash. A stream has already shown the text before it, read as JSON.
     first_sign: usize,
-    doubtful: Option<Run<'q>>,
+    /// The first backslash that may be an escape or text.
+    doubtful: Option<BackslashRun<'q>>,
 }
 
 impl<'q> Quoted<'q> {
@@ -58,19 +61,19 @@ impl<'q> Quoted<'q> {
         Self::with_escapes(body, false, vocabulary)
     }
 
-    /// For a string that the parser of YAML or of Python has taken. Those have more escapes than JSON.
+    /// For a valid YAML or Python string. Those languages have escapes that JSON lacks, such as `\e`.
     pub fn parsed(body: &'q str, vocabulary: &'q Vocabulary) -> Self {
         Self::with_escapes(body, true, vocabulary)
     }
 
-    fn with_escapes(body: &'q str, has_more_escapes: bool, vocabulary: &'q Vocabulary) -> Self {
+    fn with_escapes(body: &'q str, has_extra_escapes: bool, vocabulary: &'q Vocabulary) -> Self {
         let mut quoted =
             Self { body, vocabulary, is_unescaped: false, first_sign: body.len(), doubtful: None };
         let (mut word_edges, mut has_pair, mut has_tab) = (0, false, false);
         for run in runs(body) {
             has_pair |= run.length > 1;
             has_tab |= run.after.starts_with(['t', 'r', 'b', 'f']);
-            let sign = run.sign(has_more_escapes, vocabulary);
+            let sign = run.sign(has_extra_escapes, vocabulary);
             if sign > Sign::None {
                 quoted.first_sign = quoted.first_sign.min(run.before.len());
                 quoted.is_unescaped |= sign == Sign::Sure;
@@ -79,7 +82,7 @@ impl<'q> Quoted<'q> {
             }
         }
         if has_pair {
-            // This writer does escape, so only a backspace is still strange.
+            // A `\\` shows that the writer escapes, so only `\b`, a backspace, is still suspect.
             quoted.doubtful = quoted.doubtful.filter(|run| run.after.starts_with('b'));
         } else if !has_tab {
             quoted.doubtful = quoted.doubtful.or_else(|| paths::ends_in_path(body));
@@ -88,9 +91,9 @@ impl<'q> Quoted<'q> {
             quoted.is_unescaped |= word_edges > 1 || is_path;
             quoted.doubtful = quoted.doubtful.or_else(|| paths::tab_in_path(body));
         }
-        // A writer who leaves line breaks raw may have copied the `\n` of a literal as it stood.
-        if !has_more_escapes && !has_pair && !quoted.is_unescaped && body.contains('\n') {
-            quoted.doubtful = quoted.doubtful.or_else(|| runs(body).find(Run::is_in_literal));
+        // Among raw line breaks, the `\n` in `print('a\nb')` may be two characters of the code.
+        if !has_extra_escapes && !has_pair && !quoted.is_unescaped && body.contains('\n') {
+            quoted.doubtful = quoted.doubtful.or_else(|| runs(body).find(BackslashRun::is_in_literal));
         }
         quoted
     }
@@ -100,15 +103,15 @@ impl<'q> Quoted<'q> {
         !self.is_unescaped && self.doubtful.is_none()
     }
 
-    /// For a string that a standard parser has read.
+    /// Warns of the backslash that has two readings, if there is one.
     pub fn note_doubt(&self, at: usize, notes: &mut Notes) {
         self.doubtful.iter().for_each(|run| notes.warn(Code::SwallowedBackslash, at, question(run)));
     }
 
-    /// Decodes the string that starts at `at` with `quote`.
+    /// Decodes the string, and notes any repair or doubt at `at`, where its opening `quote` stands.
     pub fn read(&self, quote: char, at: usize, notes: &mut Notes) -> Result<String, &'static str> {
         let Self { body, vocabulary, .. } = *self;
-        let unescaped = self.is_unescaped.then(|| Unescaped::of(body, vocabulary));
+        let unescaped = self.is_unescaped.then(|| UnescapedText::of(body, vocabulary));
         let mut doubtful = self.doubtful.filter(|_| unescaped.is_none());
         let (mut text, mut read_to, mut repair) = (String::with_capacity(body.len()), 0, None);
         let (mut is_after_drive, mut has_apostrophe) = (false, false);
@@ -120,7 +123,7 @@ impl<'q> Quoted<'q> {
             let (mut kept, mut is_text) = (run.length / 2, false);
             let is_escape = run.is_odd() && hex4(run.after).is_none() && !run.after.starts_with('\'');
             if let Some(unescaped) = &unescaped {
-                is_after_drive = run.drive().is_some() && (run.is_stray() || run.starts_word())
+                is_after_drive = run.drive().is_some() && (run.is_invalid_escape() || run.starts_word())
                     || is_after_drive && !plain.contains(['"', '\'', '`', '\n']);
                 let mut take = |is_sure: bool, is_standard: bool| {
                     if !is_sure || !is_standard && run.before.len() < self.first_sign {
@@ -131,12 +134,12 @@ impl<'q> Quoted<'q> {
                     }
                 };
                 let pairs = unescaped.pairs(&run, vocabulary);
-                kept = pairs.reading();
+                kept = pairs.value();
                 take(pairs.is_sure(), kept == run.length / 2);
                 if is_escape {
                     let last = unescaped.is_text(&run, is_after_drive, vocabulary);
-                    is_text = last.reading();
-                    take(last.is_sure(), !is_text || run.is_stray());
+                    is_text = last.value();
+                    take(last.is_sure(), !is_text || run.is_invalid_escape());
                     is_after_drive &= is_text;
                 }
             }
@@ -173,13 +176,14 @@ impl<'q> Quoted<'q> {
     }
 }
 
-/// A `\'` among apostrophes that have no backslash, as in `'it\'s'`, is the text's own escape.
-fn apostrophe_in_code(body: &str) -> Option<Run<'_>> {
+/// A `\'` among apostrophes that have no backslash, as in `'it\'s'`, may belong to the text, as in a shell command.
+fn apostrophe_in_code(body: &str) -> Option<BackslashRun<'_>> {
     let has_bare = body.match_indices('\'').any(|(at, _)| !body[..at].ends_with('\\'));
     runs(body).find(|run| has_bare && run.is_odd() && run.after.starts_with('\''))
 }
 
-/// A writer who left one string unescaped may have left another, in which each backslash happens to start an escape.
+/// Once one string is known to be unescaped, as `"C:\Users"` is, warns of others such as `"backup\new.txt"`, in
+/// which each backslash happens to start a valid escape.
 pub(crate) fn doubt_other_strings(node: &Node<'_>, reply: &str, vocabulary: &Vocabulary, notes: &mut Notes) {
     node.children().for_each(|(_, child)| doubt_other_strings(child, reply, vocabulary, notes));
     let written =
@@ -187,8 +191,9 @@ pub(crate) fn doubt_other_strings(node: &Node<'_>, reply: &str, vocabulary: &Voc
     let Some(body) = written.and_then(|written| written.strip_prefix('"')?.strip_suffix('"')) else { return };
     if Quoted::new(body, vocabulary).is_plain() {
         let is_path = paths::is_relative(body);
-        let may_be_text =
-            |run: &Run<'_>| run.is_odd() && (is_path && run.starts_word() || run.is_command(vocabulary));
+        let may_be_text = |run: &BackslashRun<'_>| {
+            run.is_odd() && (is_path && run.starts_word() || run.is_latex_command(vocabulary))
+        };
         if let Some(run) = runs(body).find(may_be_text) {
             notes.warn(Code::SwallowedBackslash, node.origin.start as usize, question(&run));
         }

@@ -1,5 +1,5 @@
-//! Signs that the writer of a string did not escape its backslashes. Text before a backslash and the word after it
-//! decide, so that a stream can ask too.
+//! Signs that the writer of a string did not escape its backslashes. Each depends only on the text before a
+//! backslash and the word after it, so a stream can use them too.
 
 use super::{hex4, simple_escape};
 use crate::vocabulary::Vocabulary;
@@ -8,6 +8,7 @@ use crate::vocabulary::Vocabulary;
 const LOOK_BACK: usize = 200;
 pub(super) const LONGEST_WORD: usize = 24;
 
+/// How strongly a backslash suggests that it is text, and no escape.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Sign {
     /// Correct writers write this all the time, as `\n` before any word.
@@ -16,24 +17,24 @@ pub(super) enum Sign {
     Faint,
     /// It may well be either: `build\release`.
     Doubtful,
-    /// It is no valid escape, or gives a control character before the rest of a command: `\d`, `\frac`.
+    /// It is no valid escape, or starts a LaTeX command: `\d`, `\frac`.
     Sure,
 }
 
-/// A run of backslashes.
+/// One or more backslashes in a row, with all of the string before and after them.
 #[derive(Clone, Copy)]
-pub(super) struct Run<'b> {
+pub(super) struct BackslashRun<'b> {
     pub before: &'b str,
     pub length: usize,
     pub after: &'b str,
 }
 
-pub(super) fn runs(body: &str) -> impl Iterator<Item = Run<'_>> {
+pub(super) fn runs(body: &str) -> impl Iterator<Item = BackslashRun<'_>> {
     let mut at = 0;
     std::iter::from_fn(move || {
         let start = at + memchr::memchr(b'\\', &body.as_bytes()[at..])?;
         at = start + body[start..].bytes().take_while(|byte| *byte == b'\\').count();
-        Some(Run { before: &body[..start], length: at - start, after: &body[at..] })
+        Some(BackslashRun { before: &body[..start], length: at - start, after: &body[at..] })
     })
 }
 
@@ -41,12 +42,13 @@ pub(super) fn is_in_name(letter: char) -> bool {
     letter.is_alphanumeric() || "_-.".contains(letter)
 }
 
-impl<'b> Run<'b> {
+impl<'b> BackslashRun<'b> {
     /// Its last backslash has no partner, and so would escape what follows.
     pub fn is_odd(&self) -> bool {
         self.length % 2 == 1
     }
 
+    /// The ASCII letters after it: `times` in `\times 2`.
     pub fn word(&self) -> &'b str {
         &self.after[..self.after.bytes().take(LONGEST_WORD).take_while(u8::is_ascii_alphabetic).count()]
     }
@@ -55,8 +57,8 @@ impl<'b> Run<'b> {
         &self.before[self.before.ceil_char_boundary(self.before.len().saturating_sub(LOOK_BACK))..]
     }
 
-    /// It starts no escape of JSON's.
-    pub fn is_stray(&self) -> bool {
+    /// JSON has no such escape: `\d`, `\u12`.
+    pub fn is_invalid_escape(&self) -> bool {
         self.is_odd() && simple_escape(self.after).is_none() && hex4(self.after).is_none()
     }
 
@@ -82,7 +84,7 @@ impl<'b> Run<'b> {
         self.length == 1 && self.after.starts_with(['n', 't']) && (is_open('\'') || is_open('"'))
     }
 
-    pub fn is_command(&self, vocabulary: &Vocabulary) -> bool {
+    pub fn is_latex_command(&self, vocabulary: &Vocabulary) -> bool {
         self.word().len() > 1 && vocabulary.latex_commands.contains(self.word())
     }
 
@@ -126,8 +128,8 @@ impl<'b> Run<'b> {
         is_in_place && !self.before.contains("\\n")
     }
 
-    /// A page ends with a word, a sentence or a line, and a command starts a word.
-    fn follows_page(&self) -> bool {
+    /// A real form feed follows a word or a sentence, as in `end.\fnext`, while a LaTeX command follows a space.
+    fn may_end_page(&self) -> bool {
         self.before.ends_with(|last: char| last.is_alphanumeric() || ".!?".contains(last))
     }
 
@@ -136,43 +138,49 @@ impl<'b> Run<'b> {
         ["\\n", "\\t", "\n"].iter().any(|end| before.ends_with(end))
     }
 
-    /// The rest of the command is no word that code or prose has after a tab: `imes`, but not `op` or `frac`.
+    /// Read as a tab, it would leave no likely word: true of `\times` and `\text{`, false of `\top` and `\tfrac`.
     fn is_long_command(&self, vocabulary: &Vocabulary) -> bool {
         let word = self.word();
         self.after[word.len()..].starts_with('{')
             || word.len() > 4 && !vocabulary.latex_commands.contains(&word[1..])
     }
 
-    /// `has_more_escapes` says that those which JSON lacks, such as `\e`, are valid.
-    pub fn sign(&self, has_more_escapes: bool, vocabulary: &Vocabulary) -> Sign {
+    /// With `has_extra_escapes`, the escapes of YAML and Python, such as `\e`, are valid too.
+    pub fn sign(&self, has_extra_escapes: bool, vocabulary: &Vocabulary) -> Sign {
         let Some(letter) = self.after.bytes().next().filter(|_| self.is_odd()) else { return Sign::None };
-        let (word, is_command) = (self.word(), || self.is_command(vocabulary));
+        let (word, is_latex_command) = (self.word(), || self.is_latex_command(vocabulary));
         let follows_name = || self.before.ends_with(is_in_name) && !self.before.ends_with("\\n");
         match letter {
-            _ if !has_more_escapes && self.is_stray() => Sign::Sure,
-            b'b' | b'a' | b'e' | b'v' | b'L' | b'N' | b'P' if word.len() > 2 && is_command() => Sign::Sure,
-            b'f' | b'r' if is_command() && (word.len() > 4 || !self.after[word.len()..].starts_with(' ')) => {
+            _ if !has_extra_escapes && self.is_invalid_escape() => Sign::Sure,
+            b'b' | b'a' | b'e' | b'v' | b'L' | b'N' | b'P' if word.len() > 2 && is_latex_command() => {
                 Sign::Sure
             }
-            b't' if is_command() && self.is_long_command(vocabulary) && !self.is_indentation() => Sign::Sure,
+            b'f' | b'r'
+                if is_latex_command() && (word.len() > 4 || !self.after[word.len()..].starts_with(' ')) =>
+            {
+                Sign::Sure
+            }
+            b't' if is_latex_command() && self.is_long_command(vocabulary) && !self.is_indentation() => {
+                Sign::Sure
+            }
             b'b' | b'f' | b'n' | b'r' | b't'
                 if self.starts_word() && matches!(self.drive(), Some(b'C'..=b'H' | b'c' | b'd')) =>
             {
                 Sign::Doubtful
             }
             b'b' if self.is_word_edge() || self.starts_word() => Sign::Doubtful,
-            b'f' if self.starts_word() && !self.follows_page() => Sign::Doubtful,
+            b'f' if self.starts_word() && !self.may_end_page() => Sign::Doubtful,
             b'a' | b'e' | b'v' | b'L' | b'N' | b'P' if word.len() > 1 => Sign::Doubtful,
             b'_' => Sign::Doubtful,
             b'f' | b'r'
-                if is_command() || self.starts_word() && self.after[word.len()..].starts_with('{') =>
+                if is_latex_command() || self.starts_word() && self.after[word.len()..].starts_with('{') =>
             {
                 Sign::Doubtful
             }
             b'r' if self.starts_word() && follows_name() => Sign::Doubtful,
-            b'n' | b't' if self.follows_operand() && is_command() => Sign::Doubtful,
-            b't' if is_command() && self.is_long_command(vocabulary) => Sign::Doubtful,
-            b't' if is_command() && !self.is_indentation() => Sign::Faint,
+            b'n' | b't' if self.follows_operand() && is_latex_command() => Sign::Doubtful,
+            b't' if is_latex_command() && self.is_long_command(vocabulary) => Sign::Doubtful,
+            b't' if is_latex_command() && !self.is_indentation() => Sign::Faint,
             _ => Sign::None,
         }
     }

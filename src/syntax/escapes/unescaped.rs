@@ -1,19 +1,19 @@
 //! What each backslash means in a string whose writer did not escape them all.
 
 use super::paths;
-use super::signs::{Run, Sign, is_in_name, runs};
+use super::signs::{BackslashRun, Sign, is_in_name, runs};
 use crate::vocabulary::Vocabulary;
 
-/// A reading, and whether it is the only one.
-pub(super) enum Verdict<T> {
+/// What backslashes stand for. A guess makes the reply a doubt.
+pub(super) enum Reading<T> {
     Sure(T),
     Guess(T),
 }
 
-impl<T: Copy> Verdict<T> {
-    pub fn reading(&self) -> T {
-        let (Self::Sure(reading) | Self::Guess(reading)) = self;
-        *reading
+impl<T: Copy> Reading<T> {
+    pub fn value(&self) -> T {
+        let (Self::Sure(value) | Self::Guess(value)) = self;
+        *value
     }
 
     pub fn is_sure(&self) -> bool {
@@ -21,33 +21,36 @@ impl<T: Copy> Verdict<T> {
     }
 }
 
-/// What sort of text the string is.
+/// What sort of text an unescaped string is: a path, LaTeX or a regex.
 #[derive(Default)]
-pub(super) struct Unescaped {
+pub(super) struct UnescapedText {
     is_path: bool,
     is_latex: bool,
-    /// It has an escape of one letter, as regexes have.
+    /// It has a class of characters such as `\d`, as regexes do.
     has_class: bool,
-    /// A command was written with two backslashes.
+    /// A LaTeX command was written with two backslashes: `\\sqrt`.
     has_escaped_command: bool,
-    /// In an environment that was written with one, `\\` ends a row.
+    /// It has `\begin{` with one backslash, so `\\` is LaTeX's end of a row.
     has_bare_environment: bool,
 }
 
-impl Unescaped {
+impl UnescapedText {
     pub fn of(body: &str, vocabulary: &Vocabulary) -> Self {
-        let is_folder = |run: Run<'_>| run.is_stray() && run.word().len() > 1 && !run.is_code_point();
+        let is_folder =
+            |run: BackslashRun<'_>| run.is_invalid_escape() && run.word().len() > 1 && !run.is_code_point();
         let is_path = paths::is_absolute(body) || paths::is_relative(body) && runs(body).any(is_folder);
         let mut found = Self { is_path, ..Self::default() };
         let mut has_brackets = false;
         for run in runs(body) {
             if run.is_odd() {
-                found.is_latex |= run.sign(false, vocabulary) == Sign::Sure && run.is_command(vocabulary);
+                found.is_latex |=
+                    run.sign(false, vocabulary) == Sign::Sure && run.is_latex_command(vocabulary);
                 found.has_bare_environment |= run.after.starts_with("begin{");
-                found.has_class |= run.is_stray() && run.word().len() == 1;
+                found.has_class |= run.is_invalid_escape() && run.word().len() == 1;
                 has_brackets |= run.after.starts_with(['(', '[']);
             } else {
-                found.has_escaped_command |= run.is_command(vocabulary) || run.after.starts_with(['(', ')']);
+                found.has_escaped_command |=
+                    run.is_latex_command(vocabulary) || run.after.starts_with(['(', ')']);
             }
         }
         // A regex has such brackets too, beside classes such as `\d`.
@@ -56,23 +59,28 @@ impl Unescaped {
     }
 
     /// How many backslashes the pairs in `run` stand for.
-    pub fn pairs(&self, run: &Run<'_>, vocabulary: &Vocabulary) -> Verdict<usize> {
+    pub fn pairs(&self, run: &BackslashRun<'_>, vocabulary: &Vocabulary) -> Reading<usize> {
         let starts_command =
-            || run.is_command(vocabulary) || run.after.starts_with(['(', ')', '{', '}', '%', '$']);
+            || run.is_latex_command(vocabulary) || run.after.starts_with(['(', ')', '{', '}', '%', '$']);
         let ends_row = || self.has_bare_environment || !self.has_escaped_command && run.word().len() < 2;
         match run.length {
-            1 => Verdict::Sure(0),
-            length if !self.is_latex => Verdict::Guess(length / 2),
-            2 if starts_command() => Verdict::Sure(1),
-            2 | 3 if ends_row() => Verdict::Sure(2),
-            length => Verdict::Sure(length / 2),
+            1 => Reading::Sure(0),
+            length if !self.is_latex => Reading::Guess(length / 2),
+            2 if starts_command() => Reading::Sure(1),
+            2 | 3 if ends_row() => Reading::Sure(2),
+            length => Reading::Sure(length / 2),
         }
     }
 
-    /// Whether the last backslash of `run` is text. `is_after_drive` says that a path among other text leads to it.
-    pub fn is_text(&self, run: &Run<'_>, is_after_drive: bool, vocabulary: &Vocabulary) -> Verdict<bool> {
+    /// Whether the last backslash of `run` is text. `is_after_drive` is for the rest of a path, as in `see C:\a\new`.
+    pub fn is_text(
+        &self,
+        run: &BackslashRun<'_>,
+        is_after_drive: bool,
+        vocabulary: &Vocabulary,
+    ) -> Reading<bool> {
         // In `log\new`, the word before it may be a folder too.
-        let follows_stray = || {
+        let follows_folder = || {
             let name = run.before.len()
                 - run
                     .before
@@ -86,26 +94,26 @@ impl Unescaped {
                 && !run.before[name..].starts_with('n')
         };
         match run.after.chars().next().unwrap_or('"') {
-            '"' => Verdict::Sure(false),
+            '"' => Reading::Sure(false),
             'n' | 'r' | 't' if self.is_path || is_after_drive => {
                 let is_name = run.starts_word() && (self.is_path || !run.after.starts_with('n'));
-                if is_name { Verdict::Sure(true) } else { Verdict::Guess(run.starts_word()) }
+                if is_name { Reading::Sure(true) } else { Reading::Guess(run.starts_word()) }
             }
-            _ if self.is_path || is_after_drive => Verdict::Sure(true),
-            'n' | 'r' | 't' if self.is_latex && run.is_command(vocabulary) => {
+            _ if self.is_path || is_after_drive => Reading::Sure(true),
+            'n' | 'r' | 't' if self.is_latex && run.is_latex_command(vocabulary) => {
                 // `\ni.e.` starts a line.
-                if run.after[2..].starts_with('.') { Verdict::Guess(false) } else { Verdict::Sure(true) }
+                if run.after[2..].starts_with('.') { Reading::Guess(false) } else { Reading::Sure(true) }
             }
-            'n' if self.is_latex && !(run.starts_word() && follows_stray()) => Verdict::Sure(false),
-            'n' if !run.starts_word() && !self.has_class && !run.is_in_literal() => Verdict::Sure(false),
-            'r' | 't' if self.is_latex && !run.starts_word() => Verdict::Sure(false),
-            'n' | 'r' | 't' => Verdict::Guess(false),
+            'n' if self.is_latex && !(run.starts_word() && follows_folder()) => Reading::Sure(false),
+            'n' if !run.starts_word() && !self.has_class && !run.is_in_literal() => Reading::Sure(false),
+            'r' | 't' if self.is_latex && !run.starts_word() => Reading::Sure(false),
+            'n' | 'r' | 't' => Reading::Guess(false),
             // Markdown escapes an underscore, and SQL and regexes mean the backslash.
-            '_' if !self.is_latex => Verdict::Guess(true),
+            '_' if !self.is_latex => Reading::Guess(true),
             letter if run.is_code_point() || !letter.is_ascii() && letter.is_alphabetic() => {
-                Verdict::Guess(true)
+                Reading::Guess(true)
             }
-            _ => Verdict::Sure(true),
+            _ => Reading::Sure(true),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! The bounds of JSON that is damaged, so that no piece of it is taken for the answer.
+//! Finds the bounds of damaged JSON, so that no piece of it is taken for the answer.
 
 use crate::syntax::fence::Fence;
 use crate::vocabulary::{MarkKind, Marks};
@@ -29,7 +29,7 @@ fn has_stray_closer(after: &str) -> bool {
     })
 }
 
-/// Where JSON that does not parse ends: at its matching bracket, or else at markup that cannot be in it.
+/// Where JSON that does not parse ends: at its matching bracket, or else at a fence or the end of reasoning.
 pub(in crate::syntax) fn broken_end(text: &str, start: usize, fault: usize, marks: &Marks) -> usize {
     let bytes = text.as_bytes();
     let (mut depth, mut in_string, mut at) = (0_usize, false, start);

@@ -1,4 +1,4 @@
-//! What a piece of text starts with, judged without reading it.
+//! Quick tests of what a piece of text starts with, which parse nothing.
 
 pub(super) fn opening_quote(text: &str) -> Option<char> {
     text.chars().next().filter(|first| matches!(first, '"' | '\'' | '“' | '”' | '‘' | '＂'))
@@ -22,7 +22,7 @@ pub(super) fn next_quote(text: &str, mut from: usize, opener: char) -> Option<(u
     }
 }
 
-/// The first byte of `text`, with a full-width bracket, comma or colon as its ASCII form, and what follows it.
+/// The first byte of `text` and the rest. A full-width bracket, comma or colon counts as its ASCII form.
 #[inline]
 pub(in crate::syntax) fn first_mark(text: &str) -> Option<(u8, &str)> {
     match *text.as_bytes() {

@@ -1,4 +1,5 @@
-//! Values whose closing quote is missing or curly. What follows must show where they end.
+//! Strings whose closing quote is missing or curly, as in `{"a": "x, "b": 2}`. The next key or the last brace must
+//! show where they end.
 
 use std::ops::Range;
 
@@ -8,12 +9,12 @@ use crate::support::text::line_end;
 
 const LONGEST_KEY: usize = 100;
 
-/// The text of a value, without a curly quote that ends it and opens nowhere.
+/// `text` without its last character, if that is a curly quote with no partner.
 fn without_curly_closer(text: &str) -> Option<&str> {
     text.strip_suffix(['”', '“', '＂']).filter(|text| text.matches(['”', '“']).count().is_multiple_of(2))
 }
 
-/// Whether `text` cannot hold a bracket or a comment of the JSON around it.
+/// Whether `text` has balanced brackets and ends in no comment, and so took in none of the JSON around it.
 fn is_self_contained(text: &str) -> bool {
     let depth = text.bytes().try_fold(0_usize, |depth, byte| match byte {
         b'{' | b'[' => Some(depth + 1),
@@ -25,7 +26,7 @@ fn is_self_contained(text: &str) -> bool {
 }
 
 impl Reader<'_, '_> {
-    /// If the quote after `body` opens the next key: the length of the value, and of all that was written for it.
+    /// If the quote after `body` opens the next key: the length of the value without, and with, a curly closer.
     pub(super) fn end_before_key(&self, body: Range<usize>) -> Option<(usize, usize)> {
         let near = &self.text[..self.text.floor_char_boundary(body.end + LONGEST_KEY)];
         let (close, after) = next_quote(near, body.end + 1, '"')?;

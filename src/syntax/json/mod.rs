@@ -1,4 +1,5 @@
-//! JSON, with the slips that have only one reading. Nothing that is open is ever closed for the model.
+//! Reads JSON, and repairs the mistakes that have only one reading, such as a trailing comma or single quotes.
+//! A reply that is cut off is never completed.
 
 pub(super) mod broken;
 mod lookahead;
@@ -31,7 +32,7 @@ pub(crate) fn parse<'a>(
     parse_with_quote(text, start, context, None)
 }
 
-/// The object or the list that is all of `text`.
+/// Reads `text` if it is one object or list and nothing else.
 pub(crate) fn parse_whole<'a>(text: &'a str, context: &Context<'_>) -> Option<Parsed<'a>> {
     let own = text.trim();
     (own.starts_with(['{', '[']) && own.ends_with(['}', ']'])).then_some(())?;
@@ -39,7 +40,7 @@ pub(crate) fn parse_whole<'a>(text: &'a str, context: &Context<'_>) -> Option<Pa
     parse(text, start, context).ok().filter(|whole| whole.span.end == start + own.len())
 }
 
-/// The same as [`parse`], where a string may also stand between two of `quote`, with no escapes.
+/// As [`parse`], but a string may also stand, with no escapes, between two of a model's own `quote` token.
 pub(super) fn parse_with_quote<'a>(
     text: &'a str,
     start: usize,
@@ -47,7 +48,7 @@ pub(super) fn parse_with_quote<'a>(
     quote: Option<&str>,
 ) -> Result<Parsed<'a>, Unreadable> {
     let mut reader = Reader { text, at: start, depth: 0, context, quote, notes: Notes::default() };
-    let root = reader.value(Slot::Root)?;
+    let root = reader.value(Position::Root)?;
     Ok(Parsed { root, span: start..reader.at, notes: reader.notes })
 }
 
@@ -65,7 +66,7 @@ pub(super) fn parse_members<'a>(
 
 /// Where a value stands, which decides what may follow it.
 #[derive(Clone, Copy, PartialEq)]
-enum Slot {
+enum Position {
     Root,
     Key,
     Member,
@@ -88,8 +89,8 @@ impl<'a> Reader<'a, '_> {
         if byte.is_ascii() { Some(byte) } else { first_mark(self.rest()).map(|(mark, _)| mark) }
     }
 
-    /// Passes the bracket, comma or colon that `peek` gave.
-    fn pass_mark(&mut self) {
+    /// Skips the bracket, comma or colon that `peek` gave, which may be a full-width one.
+    fn skip_punctuation(&mut self) {
         if self.text.as_bytes()[self.at].is_ascii() {
             self.at += 1;
         } else if let Some((mark, _)) = first_mark(self.rest()) {
@@ -154,16 +155,16 @@ impl<'a> Reader<'a, '_> {
         Ok(())
     }
 
-    fn value(&mut self, slot: Slot) -> Result<Node<'a>, Unreadable> {
+    fn value(&mut self, position: Position) -> Result<Node<'a>, Unreadable> {
         let start = self.at;
         let data = match self.peek() {
             Some(b'{') => Data::Object(self.object()?),
             Some(b'[') => Data::List(self.list(b']')?),
-            Some(b'(') if slot != Slot::Root => Data::List(self.tuple()?),
-            _ => match (self.other_string(slot), opening_quote(self.rest())) {
+            Some(b'(') if position != Position::Root => Data::List(self.tuple()?),
+            _ => match (self.other_string(position), opening_quote(self.rest())) {
                 (Some(text), _) => Data::String(text?),
-                (None, Some(quote)) => Data::String(self.string(quote, slot)?),
-                (None, None) => return self.word(slot),
+                (None, Some(quote)) => Data::String(self.string(quote, position)?),
+                (None, None) => return self.word(position),
             },
         };
         Ok(Node::read_at(data, start, self.at))
@@ -189,7 +190,7 @@ impl<'a> Reader<'a, '_> {
             self.skip_blank()?;
             if self.peek() == Some(b',') {
                 let comma = self.at;
-                self.pass_mark();
+                self.skip_punctuation();
                 self.skip_blank()?;
                 if self.peek() == Some(closer) {
                     self.notes.repair(Code::TrailingComma, comma, ",", "");
@@ -198,7 +199,7 @@ impl<'a> Reader<'a, '_> {
                 self.missing_comma(entry_end, closer)?;
             }
         }
-        self.pass_mark();
+        self.skip_punctuation();
         self.depth -= 1;
         Ok(())
     }
@@ -221,8 +222,8 @@ impl<'a> Reader<'a, '_> {
 
     fn list(&mut self, closer: u8) -> Result<Vec<Node<'a>>, Unreadable> {
         let mut items = Vec::new();
-        self.pass_mark();
-        self.entries(closer, |reader| reader.value(Slot::Item(closer)).map(|item| items.push(item)))?;
+        self.skip_punctuation();
+        self.entries(closer, |reader| reader.value(Position::Item(closer)).map(|item| items.push(item)))?;
         self.notes.check_commas(&items, self.text);
         Ok(items)
     }
@@ -242,17 +243,17 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn object(&mut self) -> Result<Object<'a>, Unreadable> {
-        self.pass_mark();
+        self.skip_punctuation();
         if self.peek() != Some(b'{') {
             return self.members();
         }
         self.notes.repair_once(Code::DoubledBraces, self.at, "{{", || "{".into());
-        self.pass_mark();
+        self.skip_punctuation();
         let members = self.members()?;
         if self.peek() != Some(b'}') {
             return Err(self.unexpected("`}}`"));
         }
-        self.pass_mark();
+        self.skip_punctuation();
         Ok(members)
     }
 
@@ -270,9 +271,9 @@ impl<'a> Reader<'a, '_> {
                 }
                 return Err(reader.unexpected("`:`"));
             }
-            reader.pass_mark();
+            reader.skip_punctuation();
             reader.skip_blank()?;
-            let member = Member::new(key, reader.value(Slot::Member)?).written_at(Some(at));
+            let member = Member::new(key, reader.value(Position::Member)?).written_at(Some(at));
             reader.notes.insert(&mut object, member);
             Ok(())
         })?;
@@ -282,9 +283,9 @@ impl<'a> Reader<'a, '_> {
     fn key(&mut self) -> Result<Cow<'a, str>, Unreadable> {
         let rest = self.rest();
         if starts_with_quoted_key(rest) {
-            return self.string('"', Slot::Key);
+            return self.string('"', Position::Key);
         }
-        // A key that is cut off has no closing quote either, so more must speak for this reading.
+        // `"name: 1` may also be a key that is cut off, so it needs a quoted value or a key of the schema.
         let is_sure = |(key, colon): &(&str, usize)| {
             !rest.starts_with('"')
                 || skip_spaces(&rest[colon + 1..]).starts_with('"')
@@ -295,12 +296,12 @@ impl<'a> Reader<'a, '_> {
             self.at += colon;
             return Ok(key.into());
         }
-        // A form with its own quotes has none around its keys, whatever is in them.
+        // A model with its own quote token writes keys bare, even those with spaces.
         let own_key = || rest.split([':', ',', '{', '}', '[', ']', '<', '\n']).next().map(str::trim_end);
         let word = self.quote.and_then(|_| own_key()).unwrap_or_else(|| bare_word(rest));
-        match (self.other_string(Slot::Key), opening_quote(rest), word) {
+        match (self.other_string(Position::Key), opening_quote(rest), word) {
             (Some(key), ..) => key,
-            (_, Some(quote), _) => self.string(quote, Slot::Key),
+            (_, Some(quote), _) => self.string(quote, Position::Key),
             (.., "") => Err(self.unexpected("a key")),
             (.., word) if word.starts_with("...") => Err(Unreadable::syntax(self.at, super::OMITTED)),
             (.., word) => {

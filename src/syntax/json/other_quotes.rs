@@ -1,16 +1,16 @@
-//! Strings in the quotes of other languages: `"""`, a backtick, `\"`, and a token of the model's.
+//! Strings in the quotes of other languages: `"""`, a backtick, `\"`, and a model's own quote token.
 
 use std::borrow::Cow;
 
 use super::lookahead::next_quote;
 use super::string::{can_end_before, never_closes};
-use super::{Reader, Slot};
+use super::{Position, Reader};
 use crate::report::Code;
 use crate::syntax::parsed::Unreadable;
 
 impl<'a> Reader<'a, '_> {
     /// `None` if no such string starts here.
-    pub(super) fn other_string(&mut self, slot: Slot) -> Option<Result<Cow<'a, str>, Unreadable>> {
+    pub(super) fn other_string(&mut self, position: Position) -> Option<Result<Cow<'a, str>, Unreadable>> {
         let start = self.at;
         if let Some(quote) = self.quote.filter(|quote| self.rest().starts_with(quote)) {
             let body = self.rest()[quote.len()..].split_once(quote).map(|(body, _)| body);
@@ -18,22 +18,22 @@ impl<'a> Reader<'a, '_> {
             return Some(body.map(Into::into).ok_or_else(|| never_closes(self.text)));
         }
         let body = match self.rest().as_bytes() {
-            [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] if slot != Slot::Key => {
-                self.delimited(3, slot)
+            [b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..] if position != Position::Key => {
+                self.delimited(3, position)
             }
-            [b'`', next, ..] if *next != b'`' && slot != Slot::Root => self.delimited(1, slot),
+            [b'`', next, ..] if *next != b'`' && position != Position::Root => self.delimited(1, position),
             [b'\\', b'"', ..] => self.escaped_twice(),
             _ => return None,
         };
         Some(body.and_then(|body| {
             self.notes
                 .repair_once(Code::QuoteStyle, start, &self.text[start..self.at], || format!("\"{body}\""));
-            self.unescaped(&body, start, slot)
+            self.unescaped(&body, start, position)
         }))
     }
 
     /// The text between two runs of `length` quotes. Such runs inside it must pair up.
-    fn delimited(&mut self, length: usize, slot: Slot) -> Result<Cow<'a, str>, Unreadable> {
+    fn delimited(&mut self, length: usize, position: Position) -> Result<Cow<'a, str>, Unreadable> {
         let (text, body_start) = (self.text, self.at + length);
         let mark = text.as_bytes()[self.at];
         let (mut from, mut is_inside) = (body_start, false);
@@ -43,7 +43,7 @@ impl<'a> Reader<'a, '_> {
             if from - quote < length {
                 continue;
             }
-            if !is_inside && can_end_before(&text[from..], slot, self.depth == 1) {
+            if !is_inside && can_end_before(&text[from..], position, self.depth == 1) {
                 let body = &text[body_start..from - length];
                 self.at = from;
                 return Ok(if mark == b'`' { body.replace("\\`", "`").into() } else { body.into() });
@@ -52,7 +52,7 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
-    /// The text between two `\"`, as it was before it was escaped once more.
+    /// Reads a string of JSON that was escaped twice: `\"a\\nb\"` gives `a\nb`, which is yet to be decoded.
     fn escaped_twice(&mut self) -> Result<Cow<'a, str>, Unreadable> {
         let (text, body_start) = (self.text, self.at + 2);
         let backslashes =

@@ -6,7 +6,7 @@ use super::lookahead::{
     first_mark, next_quote, opening_quote, skip_spaces, starts_comment, starts_member, starts_value,
     starts_with_mark,
 };
-use super::{Reader, Slot};
+use super::{Position, Reader};
 use crate::report::Code;
 use crate::support::text::line_end;
 use crate::syntax::Context;
@@ -25,18 +25,18 @@ fn unclear(at: usize) -> Unreadable {
 }
 
 /// Whether the JSON can go on with `after` if the string ends just before it.
-pub(super) fn can_end_before(after: &str, slot: Slot, outermost: bool) -> bool {
+pub(super) fn can_end_before(after: &str, position: Position, outermost: bool) -> bool {
     let next = skip_spaces(after);
     let spaced = next.len() < after.len();
-    let (closer, starts_entry): (u8, fn(&str) -> bool) = match slot {
-        Slot::Root => return true,
-        Slot::Key => return next.is_empty() || starts_with_mark(next, b':') || next.starts_with("/*"),
-        Slot::Member => (b'}', starts_member),
-        Slot::Item(closer) => (closer, starts_value),
+    let (closer, starts_entry): (u8, fn(&str) -> bool) = match position {
+        Position::Root => return true,
+        Position::Key => return next.is_empty() || starts_with_mark(next, b':') || next.starts_with("/*"),
+        Position::Member => (b'}', starts_member),
+        Position::Item(closer) => (closer, starts_value),
     };
     match first_mark(next) {
         None => true,
-        // A Chinese sentence has such commas after its quotations, but no entry after them.
+        // A Chinese sentence has this comma after a quotation too, so a whole entry must follow it.
         Some((b',', entry)) if next.starts_with('，') => {
             starts_value(skip_spaces(entry)) && starts_entry(skip_spaces(entry))
         }
@@ -62,12 +62,12 @@ pub(super) fn can_end_before(after: &str, slot: Slot, outermost: bool) -> bool {
     }
 }
 
-/// Follows the quotes inside a string. They must pair up as they would in a sentence.
+/// Tracks the unescaped quotes inside a string. They must pair up, as in `"the "long" way"`.
 #[derive(Default)]
 pub(in crate::syntax) struct InnerQuotes {
     pub open: bool,
     pub seen: bool,
-    has_lone_mark: bool,
+    has_inch_mark: bool,
 }
 
 impl InnerQuotes {
@@ -85,7 +85,7 @@ impl InnerQuotes {
         }
         if previous.is_ascii_alphanumeric() {
             // An inch mark, or a plural's apostrophe.
-            self.has_lone_mark |= !single;
+            self.has_inch_mark |= !single;
             return (previous.is_ascii_digit() || single && previous == 's') && !matches!(next, ':' | '+');
         }
         self.open = true;
@@ -94,7 +94,7 @@ impl InnerQuotes {
     }
 }
 
-/// The inside of a string, where it ends, and the repair that it needs to end there.
+/// The text between a string's quotes, the offset after it, and the repair that it needs to end there.
 struct Extent<'a> {
     body: &'a str,
     end: usize,
@@ -104,12 +104,13 @@ struct Extent<'a> {
 }
 
 impl<'a> Reader<'a, '_> {
-    pub(super) fn string(&mut self, opener: char, slot: Slot) -> Result<Cow<'a, str>, Unreadable> {
+    pub(super) fn string(&mut self, opener: char, position: Position) -> Result<Cow<'a, str>, Unreadable> {
         let start = self.at;
         let Extent { body, end, repair, doubles_quotes } =
-            self.extent(opener, slot, false).or_else(|fault| {
-                let may_be_last = opener == '"' && slot == Slot::Member && self.depth == 1;
-                let with_code = self.extent(opener, slot, true).ok().filter(|found| found.repair.is_some());
+            self.extent(opener, position, false).or_else(|fault| {
+                let may_be_last = opener == '"' && position == Position::Member && self.depth == 1;
+                let with_code =
+                    self.extent(opener, position, true).ok().filter(|found| found.repair.is_some());
                 with_code
                     .or_else(|| Some(self.unclosed(may_be_last.then(|| self.end_before_brace(start + 1))??)))
                     .ok_or(fault)
@@ -126,13 +127,13 @@ impl<'a> Reader<'a, '_> {
         {
             return Ok(Cow::Borrowed(body));
         }
-        if slot == Slot::Key && body.contains('\n') {
+        if position == Position::Key && body.contains('\n') {
             return Err(unclear(start));
         }
         if body.bytes().any(|byte| byte < b' ') {
             self.notes.repair(Code::RawNewline, start, written, body);
         }
-        let text = self.unescaped(body, start, slot)?;
+        let text = self.unescaped(body, start, position)?;
         Ok(if doubles_quotes { text.replace("''", "'").into() } else { text })
     }
 
@@ -140,12 +141,12 @@ impl<'a> Reader<'a, '_> {
         &mut self,
         body: &str,
         at: usize,
-        slot: Slot,
+        position: Position,
     ) -> Result<Cow<'a, str>, Unreadable> {
         let Context { schema, vocabulary, .. } = *self.context;
-        // A key of the schema shows the reading, even if its underscores are escaped as in Markdown.
+        // A key that the schema names is in no doubt, even with Markdown's escapes: `room\_name`.
         let as_named = || serde_json::from_str::<String>(&format!("\"{}\"", body.replace("\\_", "_"))).ok();
-        if let Some(key) = (slot == Slot::Key && !body.contains("\\\\_"))
+        if let Some(key) = (position == Position::Key && !body.contains("\\\\_"))
             .then(as_named)
             .flatten()
             .filter(|key| schema.names_anywhere(key))
@@ -166,27 +167,32 @@ impl<'a> Reader<'a, '_> {
         Extent { body, end, repair: Some(Code::LostQuote), doubles_quotes: false }
     }
 
-    /// With `knows_code`, quotes between two backticks are text.
-    fn extent(&self, opener: char, slot: Slot, knows_code: bool) -> Result<Extent<'a>, Unreadable> {
+    /// Finds the end of the string that starts here. With `skips_code_spans`, quotes between backticks are text.
+    fn extent(
+        &self,
+        opener: char,
+        position: Position,
+        skips_code_spans: bool,
+    ) -> Result<Extent<'a>, Unreadable> {
         let (text, body_start) = (self.text, self.at + opener.len_utf8());
         let (mut from, mut inner, mut doubles_quotes) = (body_start, InnerQuotes::default(), false);
         loop {
             let (quote, after) = next_quote(text, from, opener).ok_or_else(|| never_closes(text))?;
-            if let Some(code_end) = knows_code.then(|| code_span_end(text, from, quote)).flatten() {
+            if let Some(code_end) = skips_code_spans.then(|| code_span_end(text, from, quote)).flatten() {
                 (from, inner.seen) = (code_end, true);
                 continue;
             }
             let (body, rest) = (&text[body_start..quote], &text[after..]);
             let found =
                 Extent { body, end: after, repair: inner.seen.then_some(Code::InnerQuotes), doubles_quotes };
-            if can_end_before(rest, slot, self.depth == 1) {
-                // Between items, a quote with no partner may as well be one that lost its partner.
-                let is_unpaired = inner.open || inner.has_lone_mark && matches!(slot, Slot::Item(_));
+            if can_end_before(rest, position, self.depth == 1) {
+                // In `["x1" y", "z"]`, the inch mark may as well end an item, with the next one's quote lost.
+                let is_unpaired = inner.open || inner.has_inch_mark && matches!(position, Position::Item(_));
                 return if is_unpaired { Err(unclear(quote)) } else { Ok(found) };
             }
             if !inner.open
                 && opener == '"'
-                && slot == Slot::Member
+                && position == Position::Member
                 && let Some(lengths) = self.end_before_key(body_start..quote)
             {
                 return Ok(self.unclosed(lengths));

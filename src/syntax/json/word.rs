@@ -1,14 +1,14 @@
 //! Values with no quotes: numbers, literals, and text that can be nothing else.
 
 use super::lookahead::{bare_word, first_mark, starts_comment, starts_member, starts_value};
-use super::{Reader, Slot};
+use super::{Position, Reader};
 use crate::report::Code;
 use crate::syntax::number::{self, Numeral};
 use crate::syntax::parsed::Unreadable;
 use crate::syntax::{OMITTED, TYPE_NAMES};
 use crate::tree::{Data, Node, Origin, Style};
 
-/// Programs write these where there is no value, and so they may mean null, a number or themselves.
+/// Each may mean null, a number or the word itself, so none is read as unquoted text.
 const NON_VALUES: &[&str] = &["undefined", "nan", "infinity", "inf", "nil", "none"];
 
 /// The value of a literal, and how JSON spells it.
@@ -37,8 +37,8 @@ fn is_plain_text(text: &str) -> bool {
     let is_operator = |word: &str| matches!(word, "+" | "-" | "/" | "^");
     let is_sum = text.contains(char::is_numeric) && text.split(' ').any(is_operator)
         || text.splitn(2, ['/', '-', '+']).all(|term| term.chars().all(char::is_numeric));
-    // `tru` is a slip, and `string` or `true or false` a template.
-    let is_about_values =
+    // `tru` is a typo, and `string` and `true or false` are placeholders.
+    let is_literal_like =
         ["true", "false", "null"].iter().any(|word| text.len() > 2 && word.starts_with(text))
             || TYPE_NAMES.contains(&text)
             || text.split(' ').filter(|word| literal(word).is_some()).count() > 1;
@@ -50,25 +50,25 @@ fn is_plain_text(text: &str) -> bool {
         && !text.starts_with("0x")
         && !is_call
         && !is_sum
-        && !is_about_values
+        && !is_literal_like
         && text.matches('(').count() == text.matches(')').count()
         && !NON_VALUES.iter().any(|word| text.trim_start_matches(['-', '+']).eq_ignore_ascii_case(word))
 }
 
 impl<'a> Reader<'a, '_> {
-    pub(super) fn word(&mut self, slot: Slot) -> Result<Node<'a>, Unreadable> {
+    pub(super) fn word(&mut self, position: Position) -> Result<Node<'a>, Unreadable> {
         let word = bare_word(self.rest());
         if word.starts_with("...") || self.rest().starts_with('…') {
             return Err(Unreadable::syntax(self.at, OMITTED));
         }
         let after = &self.rest()[word.len()..];
         let next = after.trim_start_matches([' ', '\t', '\u{a0}']);
-        let starts_entry = if slot == Slot::Member { starts_member } else { starts_value };
+        let starts_entry = if position == Position::Member { starts_member } else { starts_value };
         let is_whole = matches!(first_mark(next), None | Some((b',' | b'}' | b']' | b')' | b'\n', _)))
             || starts_comment(next)
             || next.len() < after.len() && starts_entry(next);
-        let text = if is_whole { None } else { self.unquoted_text(slot) };
-        let node = text.or_else(|| self.number_or_literal(word)).or_else(|| self.unquoted_text(slot));
+        let text = if is_whole { None } else { self.unquoted_text(position) };
+        let node = text.or_else(|| self.number_or_literal(word)).or_else(|| self.unquoted_text(position));
         node.ok_or_else(|| self.unexpected("a value"))
     }
 
@@ -105,19 +105,19 @@ impl<'a> Reader<'a, '_> {
         }
     }
 
-    fn unquoted_text(&mut self, slot: Slot) -> Option<Node<'a>> {
+    fn unquoted_text(&mut self, position: Position) -> Option<Node<'a>> {
         let (start, written) = (self.at, up_to_delimiter(self.rest())?);
         let after = &self.rest()[written.len()..];
-        let closed = written.strip_suffix('"').filter(|_| slot == Slot::Member);
+        let closed = written.strip_suffix('"').filter(|_| position == Position::Member);
         let text = closed.unwrap_or(written);
         // `#12` after a word may be more of the text, and `,200` after a digit more of the number.
         let may_go_on =
             after.trim_start_matches(' ').strip_prefix('#').is_some_and(|tag| !tag.starts_with(' '))
-                || slot != Slot::Member && after.starts_with('，')
+                || position != Position::Member && after.starts_with('，')
                 || number::is_split_at_comma(written, after);
         // `36"` may be a number, a text or a length.
         let may_be_typed = closed.is_some() && (text.ends_with(char::is_numeric) || literal(text).is_some());
-        if !matches!(slot, Slot::Member | Slot::Item(b']'))
+        if !matches!(position, Position::Member | Position::Item(b']'))
             || may_go_on
             || may_be_typed
             || !is_plain_text(text)

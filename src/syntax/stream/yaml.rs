@@ -1,4 +1,4 @@
-//! Block YAML, one line at a time. Unquoted text and blocks also grow within their line.
+//! Streams block YAML, one line at a time. Unquoted text and block scalars are also shown as their line grows.
 
 use super::{Event, Flow, Viewer};
 use crate::report::Code;
@@ -6,33 +6,33 @@ use crate::syntax::yaml::line::Line;
 use crate::syntax::{Context, reads_as_heading, yaml};
 use crate::tree::{Data, Node};
 
-/// Words that start like these may yet be no text.
+/// A value such as `tr` is held back, since it may become one of these.
 const TYPED_WORDS: [&str; 3] = ["true", "false", "null"];
 
 pub(super) struct Reader {
     pub line_start: usize,
     is_fenced: bool,
-    /// A tag stands before the answer, so its partner may end a line.
+    /// A tag such as `<answer>` stands before the YAML, so a line may end with its closing tag.
     is_in_tag: bool,
     /// The column of each open container, and whether it is a list.
     open: Vec<(usize, bool)>,
-    /// The latest key or dash, if its value is yet to come.
-    is_vacant: bool,
-    /// The latest value as an entry of its own, until a line shows that it does not go on.
-    unsure: Option<String>,
-    line: Progress,
+    /// The latest key or dash has no value yet.
+    awaits_value: bool,
+    /// The latest value, as `value: …`, while the next line may still continue it.
+    pending_entry: Option<String>,
+    line: LineState,
     block: Option<Block>,
     /// The latest value goes on in the lines that are indented under it, which are not shown.
-    is_passing: bool,
+    is_skipping: bool,
 }
 
 #[derive(Clone, Copy)]
-enum Progress {
+enum LineState {
     Indent,
     Key,
-    /// It is read only once it is whole.
-    Later,
-    Passed,
+    /// The line is read only once it is whole.
+    Deferred,
+    Skipped,
     /// The value starts at `start`, and is shown up to `shown`.
     Value {
         start: usize,
@@ -41,6 +41,7 @@ enum Progress {
     },
 }
 
+/// A block scalar: the lines under `|` or `>`.
 #[derive(Default)]
 struct Block {
     is_folded: bool,
@@ -51,52 +52,52 @@ struct Block {
     text: String,
 }
 
-/// Outside a fence, any other key may be talk.
+/// True of `due_date`, and false of a key that may be prose, such as `Final answer`.
 pub(super) fn is_like_data(key: &str) -> bool {
     !reads_as_heading(key) && key.chars().all(|letter| letter.is_alphanumeric() || "_-".contains(letter))
 }
 
-/// Inside them, indentation does not show where a value ends.
+/// Inside brackets, indentation does not show where a value ends.
 fn opens_brackets(value: &str) -> bool {
     value.starts_with(['[', '{'])
 }
 
-/// Gives the events of the value in `entry`.
-fn replay(node: &Node<'_>, entry: &str, may_go_on: bool, viewer: &mut dyn Viewer) {
+/// Sends the events for `node`, which was read from `entry`.
+fn emit_value(node: &Node<'_>, entry: &str, may_go_on: bool, viewer: &mut dyn Viewer) {
     if !node.is_container() {
         return viewer.see(Event::Scalar { node, text: entry, may_go_on });
     }
     viewer.see(Event::Open { is_list: node.as_list().is_some() });
     for (key, child) in node.children() {
         viewer.see(key.map_or(Event::Item, Event::Key));
-        replay(child, entry, false, viewer);
+        emit_value(child, entry, false, viewer);
     }
     viewer.see(Event::Close);
 }
 
-/// Reads one entry as the reader of whole replies does. Gives whether a later line may continue its value.
-fn give(entry: &str, may_go_on: bool, context: &Context<'_>, viewer: &mut dyn Viewer) -> Option<bool> {
+/// Reads one entry with the full YAML parser, and sends its value. Returns whether a later line may continue that.
+fn emit_entry(entry: &str, may_go_on: bool, context: &Context<'_>, viewer: &mut dyn Viewer) -> Option<bool> {
     let [parsed] = &yaml::parse(entry, 0..entry.len(), context).ok()?[..] else { return None };
     let is_regular = parsed.notes.is_empty() || parsed.notes.has_repair(&[Code::UnquotedValue]);
     let (_, value) = parsed.root.child(0).filter(|_| is_regular)?;
     let is_open = may_go_on && !value.is_container() && !entry.trim_end().ends_with(['"', '\'']);
-    replay(value, entry, is_open, viewer);
+    emit_value(value, entry, is_open, viewer);
     Some(is_open)
 }
 
 impl Reader {
     pub fn new(line_start: usize, is_fenced: bool, is_in_tag: bool) -> Self {
-        let (open, line) = (Vec::new(), Progress::Indent);
+        let (open, line) = (Vec::new(), LineState::Indent);
         Self {
             line_start,
             is_fenced,
             is_in_tag,
             open,
-            is_vacant: true,
-            unsure: None,
+            awaits_value: true,
+            pending_entry: None,
             line,
             block: None,
-            is_passing: false,
+            is_skipping: false,
         }
     }
 
@@ -111,7 +112,7 @@ impl Reader {
             return Flow::Ended;
         }
         if letter == '\n' {
-            (self.line_start, self.line) = (text.len(), Progress::Indent);
+            (self.line_start, self.line) = (text.len(), LineState::Indent);
         }
         Flow::On
     }
@@ -126,18 +127,18 @@ impl Reader {
         let at = line.len() - letter.len_utf8();
         match self.line {
             _ if letter == ' ' => return Some(()),
-            Progress::Indent => self.line = self.after_indent(at, letter, viewer)?,
-            Progress::Key if line[..at].ends_with(' ') && line[..at].trim_end().ends_with(':') => {
+            LineState::Indent => self.line = self.after_indent(at, letter, viewer)?,
+            LineState::Key if line[..at].ends_with(' ') && line[..at].trim_end().ends_with(':') => {
                 let parts = Line::new(line);
-                self.line = Progress::Later;
+                self.line = LineState::Deferred;
                 if parts.key.is_some() && parts.value_start == at {
                     self.enter(line, context, viewer)?;
-                    self.line = Progress::Value { start: at, shown: at, grows: letter.is_alphabetic() };
+                    self.line = LineState::Value { start: at, shown: at, grows: letter.is_alphabetic() };
                 }
             }
             _ => {}
         }
-        let Progress::Value { start, shown, grows: grows @ true } = &mut self.line else { return Some(()) };
+        let LineState::Value { start, shown, grows: grows @ true } = &mut self.line else { return Some(()) };
         let (is_plain, value) = (self.block.is_none(), &line[*start..]);
         let may_be_mark =
             letter.is_ascii_punctuation() && context.vocabulary.marks.has_one_starting(letter as u8);
@@ -154,16 +155,16 @@ impl Reader {
         Some(())
     }
 
-    /// At the first letter of a line, which stands at `column`.
-    fn after_indent(&mut self, column: usize, letter: char, viewer: &mut dyn Viewer) -> Option<Progress> {
+    /// Decides how to read a line from its first character, which stands at `column`.
+    fn after_indent(&mut self, column: usize, letter: char, viewer: &mut dyn Viewer) -> Option<LineState> {
         let parent = self.open.last().map_or(0, |(column, _)| *column);
-        self.is_passing &= column > parent;
-        if self.is_passing {
-            return Some(Progress::Passed);
+        self.is_skipping &= column > parent;
+        if self.is_skipping {
+            return Some(LineState::Skipped);
         }
         let Some(block) = self.block.as_mut().filter(|_| column > parent) else {
             self.end_block(viewer);
-            return (letter != '\t').then_some(Progress::Key);
+            return (letter != '\t').then_some(LineState::Key);
         };
         let start = *block.indent.get_or_insert(column);
         if column < start || block.is_folded && (column > start || letter == '\t') {
@@ -177,7 +178,7 @@ impl Reader {
         };
         viewer.see(Event::Text(&gap));
         block.text.push_str(&gap);
-        Some(Progress::Value { start, shown: start, grows: true })
+        Some(LineState::Value { start, shown: start, grows: true })
     }
 
     fn end_block(&mut self, viewer: &mut dyn Viewer) {
@@ -194,8 +195,8 @@ impl Reader {
             || self.is_in_tag && line.contains("</")
             || line.contains("```") && !is_code
         {
-            if let Some(entry) = self.unsure.take().filter(|_| line.starts_with("```")) {
-                give(&entry, false, context, viewer);
+            if let Some(entry) = self.pending_entry.take().filter(|_| line.starts_with("```")) {
+                emit_entry(&entry, false, context, viewer);
             }
             return None;
         }
@@ -203,28 +204,28 @@ impl Reader {
             return block.end_line(line, self.line, viewer);
         }
         let parts = Line::new(line);
-        if !matches!(self.line, Progress::Value { .. }) {
-            if self.is_passing || parts.is_blank_or_comment() {
+        if !matches!(self.line, LineState::Value { .. }) {
+            if self.is_skipping || parts.is_blank_or_comment() {
                 return Some(());
             }
             if !parts.is_entry() && self.open.last().is_some_and(|(parent, _)| parts.indent > *parent) {
-                (self.is_passing, self.is_vacant, self.unsure) = (true, false, None);
+                (self.is_skipping, self.awaits_value, self.pending_entry) = (true, false, None);
                 return (!opens_brackets(parts.value) || parts.value.ends_with([']', '}'])).then_some(());
             }
             self.enter(line, context, viewer)?;
         }
-        self.is_vacant = parts.has_no_value();
+        self.awaits_value = parts.has_no_value();
         if let Some(header) = ["|", "|-", ">", ">-"].iter().find(|header| **header == parts.value) {
             let (is_folded, keeps_break) = (header.starts_with('>'), header.len() == 1);
             self.block = Some(Block { is_folded, keeps_break, ..Block::default() });
-        } else if !self.is_vacant {
+        } else if !self.awaits_value {
             // Anchors, tags and other blocks have a meaning that one line does not show.
             (!parts.value.starts_with(['&', '*', '!', '|', '>'])).then_some(())?;
             let entry = format!("value: {}", parts.value);
-            let given = give(&entry, true, context, viewer);
-            (given.is_some() || !opens_brackets(parts.value)).then_some(())?;
-            self.is_passing = given.is_none();
-            self.unsure = given.filter(|may_go_on| *may_go_on).map(|_| entry);
+            let emitted = emit_entry(&entry, true, context, viewer);
+            (emitted.is_some() || !opens_brackets(parts.value)).then_some(())?;
+            self.is_skipping = emitted.is_none();
+            self.pending_entry = emitted.filter(|may_go_on| *may_go_on).map(|_| entry);
         }
         Some(())
     }
@@ -259,7 +260,7 @@ impl Reader {
         Some(())
     }
 
-    /// Makes the container at `column` the innermost.
+    /// Opens a container at `column`, or closes those inside the one that is open there.
     fn place(
         &mut self,
         column: usize,
@@ -271,15 +272,15 @@ impl Reader {
             .open
             .last()
             .is_none_or(|(parent, in_list)| column > *parent || column == *parent && is_list && !in_list);
-        if std::mem::replace(&mut self.is_vacant, true) && is_deeper {
+        if std::mem::replace(&mut self.awaits_value, true) && is_deeper {
             (self.open.len() < context.limits.depth).then_some(())?;
             self.open.push((column, is_list));
             viewer.see(Event::Open { is_list });
             return Some(());
         }
         let level = self.open.iter().rposition(|open| *open == (column, is_list))?;
-        if let Some(entry) = self.unsure.take() {
-            give(&entry, false, context, viewer);
+        if let Some(entry) = self.pending_entry.take() {
+            emit_entry(&entry, false, context, viewer);
         }
         self.open.drain(level + 1..).for_each(|_| viewer.see(Event::Close));
         Some(())
@@ -287,8 +288,8 @@ impl Reader {
 }
 
 impl Block {
-    fn end_line(&mut self, line: &str, progress: Progress, viewer: &mut dyn Viewer) -> Option<()> {
-        let Progress::Value { start, shown, .. } = progress else {
+    fn end_line(&mut self, line: &str, state: LineState, viewer: &mut dyn Viewer) -> Option<()> {
+        let LineState::Value { start, shown, .. } = state else {
             self.breaks += 1;
             return (line.len() <= self.indent.unwrap_or(0)).then_some(());
         };
