@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, to_writer};
 
 use crate::report::Problem;
 use crate::report::findings::{Place, ProblemList};
@@ -131,26 +131,37 @@ pub(super) fn text_for(document: &Node<'_>, schema: &Schema, reply: &str) -> Str
         .decimals_in(document, reply)
         .into_iter()
         .map(|(node, digits)| (std::ptr::from_ref(node).addr(), digits));
-    let mut text = String::new();
-    write(document, &decimals.collect(), &mut text);
-    text
+    let mut text = Vec::with_capacity(document.origin.written(reply).map_or(0, str::len));
+    // Writing to memory cannot fail, and serde_json writes UTF-8.
+    _ = write(document, &decimals.collect(), &mut text);
+    String::from_utf8(text).unwrap_or_default()
 }
 
-fn write(node: &Node<'_>, decimals: &HashMap<usize, String>, text: &mut String) {
-    let (open, close) = match decimals.get(&std::ptr::from_ref(node).addr()) {
-        Some(digits) => return text.push_str(&format!("\"{digits}\"")),
-        None if node.as_list().is_some() => ('[', ']'),
-        None if node.is_container() => ('{', '}'),
-        None if number::is_oversized(node) => return text.push_str(node.as_str().unwrap_or_default()),
-        None => return text.push_str(&node.to_value().to_string()),
+fn write(node: &Node<'_>, decimals: &HashMap<usize, String>, text: &mut Vec<u8>) -> serde_json::Result<()> {
+    if let Some(digits) = decimals.get(&std::ptr::from_ref(node).addr()) {
+        return to_writer(text, digits);
+    }
+    let [open, close] = match &node.data {
+        Data::List(_) => *b"[]",
+        Data::Object(_) => *b"{}",
+        Data::String(digits) if number::is_oversized(node) => {
+            text.extend(digits.as_bytes());
+            return Ok(());
+        }
+        Data::String(string) => return to_writer(text, string),
+        _ => return to_writer(text, &node.to_value()),
     };
     text.push(open);
     for (index, (key, child)) in node.children().enumerate() {
-        text.extend((index > 0).then_some(','));
-        text.extend(key.map(|key| format!("{}:", Value::from(key))));
-        write(child, decimals, text);
+        text.extend((index > 0).then_some(b','));
+        if let Some(key) = key {
+            to_writer(&mut *text, key)?;
+            text.push(b':');
+        }
+        write(child, decimals, text)?;
     }
     text.push(close);
+    Ok(())
 }
 
 /// Takes back the warnings about digits that the judge was given after all.

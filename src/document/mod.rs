@@ -134,7 +134,8 @@ impl DocumentPack {
         if reply.len() > self.limits.reply_bytes {
             return Some((Code::Limit, self.limits.reply_message()));
         }
-        reply.contains('\0').then(|| (Code::Binary, "the reply is binary data, not text".into()))
+        memchr::memchr(0, reply.as_bytes())
+            .map(|_| (Code::Binary, "the reply is binary data, not text".into()))
     }
 
     pub fn normalize_value(

@@ -17,9 +17,15 @@ use crate::vocabulary::Vocabulary;
 
 /// The number in `u00e9`.
 fn hex4(after: &str) -> Option<u16> {
-    let digits =
-        after.strip_prefix('u')?.get(..4).filter(|digits| digits.bytes().all(|b| b.is_ascii_hexdigit()))?;
-    u16::from_str_radix(digits, 16).ok()
+    let [b'u', digits @ ..] = after.as_bytes().first_chunk::<5>()? else { return None };
+    digits.iter().try_fold(0, |unit, digit| Some(unit << 4 | char::from(*digit).to_digit(16)? as u16))
+}
+
+/// The character of `u00e9`, or of the surrogate pair `ud83e\udd7e`. `None` for half of a pair.
+fn unicode_escape(after: &str) -> Option<char> {
+    let unit = hex4(after)?;
+    let pair = || char::decode_utf16([unit, hex4(after[5..].strip_prefix('\\')?)?]).next()?.ok();
+    char::from_u32(unit.into()).or_else(pair)
 }
 
 fn simple_escape(after: &str) -> Option<char> {
@@ -72,7 +78,7 @@ impl<'q> Quoted<'q> {
         let (mut word_edges, mut has_pair, mut has_tab) = (0, false, false);
         for run in runs(body) {
             has_pair |= run.length > 1;
-            has_tab |= run.after.starts_with(['t', 'r', 'b', 'f']);
+            has_tab |= matches!(run.after.as_bytes(), [b't' | b'r' | b'b' | b'f', ..]);
             let sign = run.sign(has_extra_escapes, vocabulary);
             if sign > Sign::None {
                 quoted.first_sign = quoted.first_sign.min(run.before.len());
@@ -121,7 +127,6 @@ impl<'q> Quoted<'q> {
             text.push_str(plain);
             read_to = body.len() - run.after.len();
             let (mut kept, mut is_text) = (run.length / 2, false);
-            let is_escape = run.is_odd() && hex4(run.after).is_none() && !run.after.starts_with('\'');
             if let Some(unescaped) = &unescaped {
                 is_after_drive = run.drive().is_some() && (run.is_invalid_escape() || run.starts_word())
                     || is_after_drive && !plain.contains(['"', '\'', '`', '\n']);
@@ -136,21 +141,20 @@ impl<'q> Quoted<'q> {
                 let pairs = unescaped.pairs(&run, vocabulary);
                 kept = pairs.value();
                 take(pairs.is_sure(), kept == run.length / 2);
-                if is_escape {
+                if run.is_odd() && hex4(run.after).is_none() && !run.after.starts_with('\'') {
                     let last = unescaped.is_text(&run, is_after_drive, vocabulary);
                     is_text = last.value();
                     take(last.is_sure(), !is_text || run.is_invalid_escape());
                     is_after_drive &= is_text;
                 }
             }
-            text.extend(std::iter::repeat_n('\\', kept));
+            (0..kept).for_each(|_| text.push('\\'));
             if !run.is_odd() {
                 continue;
             }
-            if let Some(unit) = hex4(run.after) {
-                let low = run.after[5..].strip_prefix('\\').and_then(hex4);
-                let decoded = char::decode_utf16([unit].into_iter().chain(low)).next().and_then(Result::ok);
-                let decoded = decoded.ok_or("this string holds half of a surrogate pair")?;
+            if hex4(run.after).is_some() {
+                let decoded =
+                    unicode_escape(run.after).ok_or("this string holds half of a surrogate pair")?;
                 text.push(decoded);
                 read_to += decoded.len_utf16() * 6 - 1;
             } else if let Some(decoded) = simple_escape(run.after).filter(|_| !is_text) {

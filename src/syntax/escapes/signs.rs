@@ -146,23 +146,28 @@ impl<'b> BackslashRun<'b> {
     }
 
     /// With `has_extra_escapes`, the escapes of YAML and Python, such as `\e`, are valid too.
+    #[inline]
     pub fn sign(&self, has_extra_escapes: bool, vocabulary: &Vocabulary) -> Sign {
-        let Some(letter) = self.after.bytes().next().filter(|_| self.is_odd()) else { return Sign::None };
-        let (word, is_latex_command) = (self.word(), || self.is_latex_command(vocabulary));
+        // Source code has thousands of these, and no word after them changes what they are.
+        match self.after.as_bytes() {
+            _ if !self.is_odd() => Sign::None,
+            [] | [b'"', ..] => Sign::None,
+            [b'n' | b'r' | b't', next, ..] if !next.is_ascii_alphabetic() => Sign::None,
+            [b'n', ..] if !matches!(self.before.as_bytes(), [.., b':' | b' ' | b'$']) => Sign::None,
+            [letter, ..] => self.sign_of_word(*letter, has_extra_escapes, vocabulary),
+        }
+    }
+
+    fn sign_of_word(&self, letter: u8, has_extra_escapes: bool, vocabulary: &Vocabulary) -> Sign {
+        let (word, is_command) = (self.word(), self.is_latex_command(vocabulary));
         let follows_name = || self.before.ends_with(is_in_name) && !self.before.ends_with("\\n");
         match letter {
             _ if !has_extra_escapes && self.is_invalid_escape() => Sign::Sure,
-            b'b' | b'a' | b'e' | b'v' | b'L' | b'N' | b'P' if word.len() > 2 && is_latex_command() => {
+            b'b' | b'a' | b'e' | b'v' | b'L' | b'N' | b'P' if word.len() > 2 && is_command => Sign::Sure,
+            b'f' | b'r' if is_command && (word.len() > 4 || !self.after[word.len()..].starts_with(' ')) => {
                 Sign::Sure
             }
-            b'f' | b'r'
-                if is_latex_command() && (word.len() > 4 || !self.after[word.len()..].starts_with(' ')) =>
-            {
-                Sign::Sure
-            }
-            b't' if is_latex_command() && self.is_long_command(vocabulary) && !self.is_indentation() => {
-                Sign::Sure
-            }
+            b't' if is_command && self.is_long_command(vocabulary) && !self.is_indentation() => Sign::Sure,
             b'b' | b'f' | b'n' | b'r' | b't'
                 if self.starts_word() && matches!(self.drive(), Some(b'C'..=b'H' | b'c' | b'd')) =>
             {
@@ -172,15 +177,13 @@ impl<'b> BackslashRun<'b> {
             b'f' if self.starts_word() && !self.may_end_page() => Sign::Doubtful,
             b'a' | b'e' | b'v' | b'L' | b'N' | b'P' if word.len() > 1 => Sign::Doubtful,
             b'_' => Sign::Doubtful,
-            b'f' | b'r'
-                if is_latex_command() || self.starts_word() && self.after[word.len()..].starts_with('{') =>
-            {
+            b'f' | b'r' if is_command || self.starts_word() && self.after[word.len()..].starts_with('{') => {
                 Sign::Doubtful
             }
             b'r' if self.starts_word() && follows_name() => Sign::Doubtful,
-            b'n' | b't' if self.follows_operand() && is_latex_command() => Sign::Doubtful,
-            b't' if is_latex_command() && self.is_long_command(vocabulary) => Sign::Doubtful,
-            b't' if is_latex_command() && !self.is_indentation() => Sign::Faint,
+            b'n' | b't' if is_command && self.follows_operand() => Sign::Doubtful,
+            b't' if is_command && self.is_long_command(vocabulary) => Sign::Doubtful,
+            b't' if is_command && !self.is_indentation() => Sign::Faint,
             _ => Sign::None,
         }
     }

@@ -1,7 +1,7 @@
 //! Decodes the escapes of a string that is still arriving.
 
 use super::signs::{BackslashRun, LONGEST_WORD, Sign};
-use super::{hex4, simple_escape};
+use super::{simple_escape, unicode_escape};
 use crate::vocabulary::Vocabulary;
 
 pub(in crate::syntax) enum Escape {
@@ -19,16 +19,11 @@ pub(in crate::syntax) fn escape_at(body: &str, at: usize, vocabulary: &Vocabular
     let run = BackslashRun { before: &body[..at], length: 1, after: &body[at + 1..] };
     match run.after.as_bytes() {
         [] => Escape::Incomplete,
-        [b'u', ..] => {
-            let low = run.after.get(5..).and_then(|next| hex4(next.strip_prefix('\\')?));
-            match hex4(run.after)
-                .and_then(|unit| char::decode_utf16([unit].into_iter().chain(low)).next()?.ok())
-            {
-                Some(letter) => Escape::Known(letter, 6 * letter.len_utf16()),
-                None if run.after.len() < 11 => Escape::Incomplete,
-                None => Escape::Ambiguous,
-            }
-        }
+        [b'u', ..] => match unicode_escape(run.after) {
+            Some(letter) => Escape::Known(letter, 6 * letter.len_utf16()),
+            None if run.after.len() < 11 => Escape::Incomplete,
+            None => Escape::Ambiguous,
+        },
         _ if run.word().len() == run.after.len() && run.after.len() <= LONGEST_WORD => Escape::Incomplete,
         _ => match simple_escape(run.after).filter(|_| run.sign(false, vocabulary) == Sign::None) {
             Some(letter) => Escape::Known(letter, 2),

@@ -5,20 +5,21 @@ pub(super) fn opening_quote(text: &str) -> Option<char> {
 }
 
 /// The next unescaped quote that could close a string opened by `opener`, and the offset after it.
-pub(super) fn next_quote(text: &str, mut from: usize, opener: char) -> Option<(usize, usize)> {
+pub(super) fn next_quote(text: &str, from: usize, opener: char) -> Option<(usize, usize)> {
+    let mut after = from;
     loop {
-        let rest = text.get(from..)?;
-        let at = from
+        let rest = text.get(after..)?;
+        let at = after
             + match opener {
-                '"' | '\'' | '`' => memchr::memchr2(opener as u8, b'\\', rest.as_bytes()),
-                '‘' => rest.find(['’', '‘', '\\']),
-                _ => rest.find(['”', '“', '＂', '"', '\\']),
+                '"' | '\'' | '`' => memchr::memchr(opener as u8, rest.as_bytes()),
+                '‘' => rest.find(['’', '‘']),
+                _ => rest.find(['”', '“', '＂', '"']),
             }?;
-        let after = text.ceil_char_boundary(at + 1);
-        if text.as_bytes()[at] != b'\\' {
+        after = text.ceil_char_boundary(at + 1);
+        let backslashes = text.as_bytes()[from..at].iter().rev().take_while(|byte| **byte == b'\\').count();
+        if backslashes.is_multiple_of(2) {
             return Some((at, after));
         }
-        from = text.ceil_char_boundary(after + 1);
     }
 }
 

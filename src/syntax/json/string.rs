@@ -122,15 +122,15 @@ impl<'a> Reader<'a, '_> {
             self.notes.repair(code, start, written, body);
         }
         self.at = end;
-        if !doubles_quotes
-            && !body.bytes().fold(false, |special, byte| special | (byte < b' ') | (byte == b'\\'))
-        {
+        // A fold has no early exit, and so is vectorised.
+        let has_control = body.bytes().fold(false, |found, byte| found | (byte < b' '));
+        if !doubles_quotes && !has_control && memchr::memchr(b'\\', body.as_bytes()).is_none() {
             return Ok(Cow::Borrowed(body));
         }
         if position == Position::Key && body.contains('\n') {
             return Err(unclear(start));
         }
-        if body.bytes().any(|byte| byte < b' ') {
+        if has_control {
             self.notes.repair(Code::RawNewline, start, written, body);
         }
         let text = self.unescaped(body, start, position)?;
