@@ -24,8 +24,7 @@ class Stream(Generic[T]):
 
     def feed(self, delta: str | None) -> None:
         """Takes the next piece of text. None, as in a chunk that has no text, adds nothing."""
-        if delta is not None:
-            self._native.feed(delta)
+        if delta is not None and self._native.feed(delta):
             self._deltas.append(delta)
 
     def partial(self) -> Any:

@@ -34,7 +34,7 @@ pub struct Stream {
 }
 
 impl Stream {
-    /// With `is_judged`, the schema does not have the last word, and so shows no repair to be certain.
+    /// With `is_judged`, a validator decides which values are repaired, so those that may be are not shown.
     pub(crate) fn new(pack: Arc<DocumentPack>, is_judged: bool) -> Self {
         let partial = Partial::new(Arc::clone(&pack), is_judged);
         Self {
@@ -73,6 +73,12 @@ impl Stream {
     /// What is certain of the document so far, for display. It is not validated.
     pub fn partial(&self) -> Option<&Value> {
         self.partial.shown.as_ref()
+    }
+
+    /// While this stays the same, the partial changes only by growing at its end.
+    #[cfg(feature = "python")]
+    pub(crate) fn withdrawals(&self) -> usize {
+        self.partial.withdrawals
     }
 
     /// The reply so far. It stops growing just past the limit `reply_bytes`, for which it is rejected.

@@ -16,6 +16,8 @@ pub(super) struct Partial {
     has_rules: bool,
     is_judged: bool,
     pub shown: Option<Value>,
+    /// How often what was shown turned out to be reasoning.
+    pub withdrawals: usize,
     /// For each open container; `None` for one that is not shown.
     open: Vec<Option<Container>>,
     /// Where the next value goes, unless it is not to be shown.
@@ -87,11 +89,19 @@ impl Partial {
             is_started: false,
             held: String::new(),
         });
-        Self { has_rules: pack.phases.has_rules(), pack, is_judged, shown: None, open: Vec::new(), slot }
+        Self {
+            has_rules: pack.phases.has_rules(),
+            pack,
+            is_judged,
+            shown: None,
+            withdrawals: 0,
+            open: Vec::new(),
+            slot,
+        }
     }
 
     pub fn emptied(&self) -> Self {
-        Self::new(Arc::clone(&self.pack), self.is_judged)
+        Self { withdrawals: self.withdrawals + 1, ..Self::new(Arc::clone(&self.pack), self.is_judged) }
     }
 
     /// The innermost open container, which must be shown.
