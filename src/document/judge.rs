@@ -7,6 +7,7 @@ use serde_json::{Value, to_writer};
 use crate::report::Problem;
 use crate::report::findings::{Place, ProblemList};
 use crate::schema::{Focus, Schema};
+use crate::support::text::first_to_escape;
 use crate::syntax::number;
 use crate::tree::{Data, Node, push_token};
 
@@ -148,19 +149,29 @@ fn write(node: &Node<'_>, decimals: &HashMap<usize, String>, text: &mut Vec<u8>)
             text.extend(digits.as_bytes());
             return Ok(());
         }
-        Data::String(string) => return to_writer(text, string),
+        Data::String(string) => return write_string(string, text),
         _ => return to_writer(text, &node.to_value()),
     };
     text.push(open);
     for (index, (key, child)) in node.children().enumerate() {
         text.extend((index > 0).then_some(b','));
         if let Some(key) = key {
-            to_writer(&mut *text, key)?;
+            write_string(key, text)?;
             text.push(b':');
         }
         write(child, decimals, text)?;
     }
     text.push(close);
+    Ok(())
+}
+
+fn write_string(string: &str, text: &mut Vec<u8>) -> serde_json::Result<()> {
+    if first_to_escape(string).is_some() {
+        return to_writer(text, string);
+    }
+    text.push(b'"');
+    text.extend_from_slice(string.as_bytes());
+    text.push(b'"');
     Ok(())
 }
 

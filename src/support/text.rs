@@ -183,6 +183,31 @@ impl Lines {
     }
 }
 
+/// The offset of the first byte that is one of `wanted`, or less than `floor`, which is at most 128.
+///
+/// It tests eight bytes at once and is inlined, so it beats `memchr` where the byte is near, as a string's end is.
+#[inline(always)]
+pub(crate) fn find_near<const N: usize>(bytes: &[u8], wanted: [u8; N], floor: u8) -> Option<usize> {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    // The lowest bit that this sets is in the first byte that is less than `limit`.
+    let below = |word: u64, limit: u8| word.wrapping_sub(ONES * u64::from(limit)) & !word & (ONES << 7);
+    let (words, rest) = bytes.as_chunks::<8>();
+    for (index, word) in words.iter().map(|word| u64::from_le_bytes(*word)).enumerate() {
+        let equal = wanted.map(|byte| below(word ^ (ONES * u64::from(byte)), 1));
+        let found = equal.iter().fold(below(word, floor), |all, one| all | one);
+        if found != 0 {
+            return Some(index * 8 + found.trailing_zeros() as usize / 8);
+        }
+    }
+    rest.iter().position(|byte| *byte < floor || wanted.contains(byte)).map(|at| words.len() * 8 + at)
+}
+
+/// The offset of the first byte that a JSON string must escape.
+#[inline(always)]
+pub(crate) fn first_to_escape(text: &str) -> Option<usize> {
+    find_near(text.as_bytes(), *b"\"\\", b' ')
+}
+
 /// The offset of the newline that ends the line holding `at`, or the end of the text.
 pub(crate) fn line_end(text: &str, at: usize) -> usize {
     let rest = text.as_bytes().get(at..).unwrap_or_default();
@@ -251,6 +276,19 @@ mod tests {
     fn undecodable_bytes_name_their_line() {
         assert!(decode(b"a: 1\nb: caf\xe9\n".to_vec()).unwrap_err().starts_with("line 2 "));
         assert_eq!(decode(b"\x89PNG\0\0".to_vec()).unwrap_err(), BINARY);
+    }
+
+    #[test]
+    fn the_first_byte_to_escape_is_found_at_every_offset() {
+        for (special, length) in
+            ["\"", "\\", "\0", "\u{1f}"].into_iter().flat_map(|one| (0..20).map(move |n| (one, n)))
+        {
+            let plain: String = "é !#[]\u{7f}".chars().cycle().take(length).collect();
+            assert_eq!(first_to_escape(&plain), None);
+            for after in ["", "\"\n\\ and more"] {
+                assert_eq!(first_to_escape(&format!("{plain}{special}{after}")), Some(plain.len()));
+            }
+        }
     }
 
     #[test]

@@ -188,10 +188,16 @@ impl Notes {
     }
 
     /// Adds a member to an object being read. A key may repeat only with the same value.
+    #[inline]
     pub fn insert<'a>(&mut self, object: &mut Object<'a>, member: Member<'a>) {
-        let Some(first) = object.namesake(&member) else {
-            return object.push(member);
-        };
+        match object.namesake(&member) {
+            Some(first) => self.note_repeated_key(first, &member),
+            None => object.push(member),
+        }
+    }
+
+    #[cold]
+    fn note_repeated_key<'a>(&mut self, first: &Member<'a>, member: &Member<'a>) {
         let (at, second) = (first.at.unwrap_or(0) as usize, member.at.unwrap_or(0) as usize);
         if first.value == member.value {
             return self.repair(Code::RepeatedKey, at, member.key(), "");

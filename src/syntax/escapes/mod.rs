@@ -11,7 +11,7 @@ use unescaped::UnescapedText;
 
 use super::parsed::Notes;
 use crate::report::{Code, Grade};
-use crate::support::text::clip;
+use crate::support::text::{clip, line_end};
 use crate::tree::Node;
 use crate::vocabulary::Vocabulary;
 
@@ -28,6 +28,7 @@ fn unicode_escape(after: &str) -> Option<char> {
     char::from_u32(unit.into()).or_else(pair)
 }
 
+#[inline]
 fn simple_escape(after: &str) -> Option<char> {
     Some(match after.bytes().next()? {
         b'n' => '\n',
@@ -98,7 +99,7 @@ impl<'q> Quoted<'q> {
             quoted.doubtful = quoted.doubtful.or_else(|| paths::tab_in_path(body));
         }
         // Among raw line breaks, the `\n` in `print('a\nb')` may be two characters of the code.
-        if !has_extra_escapes && !has_pair && !quoted.is_unescaped && body.contains('\n') {
+        if !has_extra_escapes && !has_pair && !quoted.is_unescaped && line_end(body, 0) < body.len() {
             quoted.doubtful = quoted.doubtful.or_else(|| runs(body).find(BackslashRun::is_in_literal));
         }
         quoted

@@ -2,6 +2,7 @@
 //! backslash and the word after it, so a stream can use them too.
 
 use super::{hex4, simple_escape};
+use crate::support::text::find_near;
 use crate::vocabulary::Vocabulary;
 
 /// How far back to look for the start of a path or of a line.
@@ -31,11 +32,14 @@ pub(super) struct BackslashRun<'b> {
 
 pub(super) fn runs(body: &str) -> impl Iterator<Item = BackslashRun<'_>> {
     let mut at = 0;
-    std::iter::from_fn(move || {
-        let start = at + memchr::memchr(b'\\', &body.as_bytes()[at..])?;
-        at = start + body[start..].bytes().take_while(|byte| *byte == b'\\').count();
-        Some(BackslashRun { before: &body[..start], length: at - start, after: &body[at..] })
-    })
+    std::iter::from_fn(
+        #[inline(always)]
+        move || {
+            let start = at + find_near(&body.as_bytes()[at..], *b"\\", 0)?;
+            at = start + 1 + body.as_bytes()[start + 1..].iter().take_while(|byte| **byte == b'\\').count();
+            Some(BackslashRun { before: &body[..start], length: at - start, after: &body[at..] })
+        },
+    )
 }
 
 pub(super) fn is_in_name(letter: char) -> bool {
@@ -146,7 +150,7 @@ impl<'b> BackslashRun<'b> {
     }
 
     /// With `has_extra_escapes`, the escapes of YAML and Python, such as `\e`, are valid too.
-    #[inline]
+    #[inline(always)]
     pub fn sign(&self, has_extra_escapes: bool, vocabulary: &Vocabulary) -> Sign {
         // Source code has thousands of these, and no word after them changes what they are.
         match self.after.as_bytes() {

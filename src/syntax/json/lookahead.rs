@@ -1,7 +1,18 @@
 //! Quick tests of what a piece of text starts with, which parse nothing.
 
+use crate::support::text::{find_near, first_to_escape};
+
+#[inline]
 pub(super) fn opening_quote(text: &str) -> Option<char> {
     text.chars().next().filter(|first| matches!(first, '"' | '\'' | '“' | '”' | '‘' | '＂'))
+}
+
+/// The inside of the string in `"` that starts `text`, if it has nothing to decode, and what follows it.
+#[inline(always)]
+pub(super) fn plain_string(text: &str) -> Option<(&str, &str)> {
+    let inside = text.strip_prefix('"')?;
+    let (body, after) = inside.split_at(first_to_escape(inside)?);
+    Some((body, after.strip_prefix('"')?))
 }
 
 /// The next unescaped quote that could close a string opened by `opener`, and the offset after it.
@@ -11,7 +22,7 @@ pub(super) fn next_quote(text: &str, from: usize, opener: char) -> Option<(usize
         let rest = text.get(after..)?;
         let at = after
             + match opener {
-                '"' | '\'' | '`' => memchr::memchr(opener as u8, rest.as_bytes()),
+                '"' | '\'' | '`' => find_near(rest.as_bytes(), [opener as u8], 0),
                 '‘' => rest.find(['’', '‘']),
                 _ => rest.find(['”', '“', '＂', '"']),
             }?;
@@ -34,13 +45,15 @@ pub(in crate::syntax) fn first_mark(text: &str) -> Option<(u8, &str)> {
     }
 }
 
+#[inline]
 pub(super) fn starts_with_mark(text: &str, mark: u8) -> bool {
     first_mark(text).is_some_and(|(first, _)| first == mark)
 }
 
+#[inline]
 pub(super) fn skip_spaces(text: &str) -> &str {
     let text = text.trim_ascii_start();
-    if text.starts_with(['\u{a0}', '\u{3000}']) { text.trim_start() } else { text }
+    if text.starts_with("\u{a0}") || text.starts_with("\u{3000}") { text.trim_start() } else { text }
 }
 
 pub(super) fn starts_comment(text: &str) -> bool {
@@ -83,6 +96,9 @@ pub(super) fn starts_value(text: &str) -> bool {
 
 /// Whether `text` starts with a key and its colon, or ends before it could.
 pub(super) fn starts_member(text: &str) -> bool {
+    if plain_string(text).is_some_and(|(_, after)| after.starts_with(':')) {
+        return true;
+    }
     let quote = opening_quote(text);
     let key_end = match quote {
         Some(quote) => next_quote(text, quote.len_utf8(), quote).map_or(text.len(), |(_, after)| after),

@@ -14,7 +14,8 @@ pub(super) use string::InnerQuotes;
 use std::borrow::Cow;
 
 use lookahead::{
-    bare_word, first_mark, half_quoted_key, opening_quote, skip_spaces, starts_member, starts_value,
+    bare_word, first_mark, half_quoted_key, opening_quote, plain_string, skip_spaces, starts_member,
+    starts_value,
 };
 
 use super::parsed::{Notes, Parsed, Unreadable};
@@ -84,16 +85,21 @@ struct Reader<'a, 'l> {
 }
 
 impl<'a> Reader<'a, '_> {
+    #[inline(always)]
     fn peek(&self) -> Option<u8> {
         let byte = *self.text.as_bytes().get(self.at)?;
         if byte.is_ascii() { Some(byte) } else { first_mark(self.rest()).map(|(mark, _)| mark) }
     }
 
     /// Skips the bracket, comma or colon that `peek` gave, which may be a full-width one.
+    #[inline]
     fn skip_punctuation(&mut self) {
-        if self.text.as_bytes()[self.at].is_ascii() {
-            self.at += 1;
-        } else if let Some((mark, _)) = first_mark(self.rest()) {
+        if self.text.as_bytes()[self.at].is_ascii() { self.at += 1 } else { self.skip_full_width() }
+    }
+
+    #[cold]
+    fn skip_full_width(&mut self) {
+        if let Some((mark, _)) = first_mark(self.rest()) {
             self.notes.repair_once(Code::FullWidth, self.at, &self.rest()[..3], || char::from(mark).into());
             self.at += 3;
         }
@@ -113,7 +119,20 @@ impl<'a> Reader<'a, '_> {
         Unreadable::syntax(self.at, format!("invalid JSON: expected {wanted}, found `{found}`"))
     }
 
+    #[inline(always)]
     fn skip_blank(&mut self) -> Result<(), Unreadable> {
+        loop {
+            match self.text.as_bytes().get(self.at) {
+                Some(b' ' | b'\n' | b'\t' | b'\r') => self.at += 1,
+                Some(b'#' | b'/' | b'\\' | 0x80..) => return self.skip_odd_blank(),
+                _ => return Ok(()),
+            }
+        }
+    }
+
+    /// Skips comments and the spaces that JSON does not allow, too.
+    #[cold]
+    fn skip_odd_blank(&mut self) -> Result<(), Unreadable> {
         loop {
             match self.peek() {
                 Some(b' ' | b'\n' | b'\t' | b'\r') => self.at += 1,
@@ -161,6 +180,7 @@ impl<'a> Reader<'a, '_> {
             Some(b'{') => Data::Object(self.object()?),
             Some(b'[') => Data::List(self.list(b']')?),
             Some(b'(') if position != Position::Root => Data::List(self.tuple()?),
+            _ if let Some(text) = self.plain_string(position) => Data::String(text.into()),
             _ => match (self.other_string(position), opening_quote(self.rest())) {
                 (Some(text), _) => Data::String(text?),
                 (None, Some(quote)) => Data::String(self.string(quote, position)?),
@@ -258,7 +278,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     fn members(&mut self) -> Result<Object<'a>, Unreadable> {
-        let mut object = Object::default();
+        let mut object = Object::with_capacity(8);
         self.entries(b'}', |reader| {
             let at = reader.at as u32;
             let key = reader.key()?;
@@ -280,8 +300,13 @@ impl<'a> Reader<'a, '_> {
         Ok(object)
     }
 
+    #[inline(always)]
     fn key(&mut self) -> Result<Cow<'a, str>, Unreadable> {
         let rest = self.rest();
+        if let Some((key, after)) = plain_string(rest).filter(|(_, after)| after.starts_with(':')) {
+            self.at = self.text.len() - after.len();
+            return Ok(key.into());
+        }
         if starts_with_quoted_key(rest) {
             return self.string('"', Position::Key);
         }

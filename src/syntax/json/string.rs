@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::lookahead::{
-    first_mark, next_quote, opening_quote, skip_spaces, starts_comment, starts_member, starts_value,
-    starts_with_mark,
+    first_mark, next_quote, opening_quote, plain_string, skip_spaces, starts_comment, starts_member,
+    starts_value, starts_with_mark,
 };
 use super::{Position, Reader};
 use crate::report::Code;
@@ -104,6 +104,16 @@ struct Extent<'a> {
 }
 
 impl<'a> Reader<'a, '_> {
+    /// Reads the usual string, which has no escapes and ends at its first quote. `None` leaves any other unread.
+    #[inline(always)]
+    pub(super) fn plain_string(&mut self, position: Position) -> Option<&'a str> {
+        let (body, after) = plain_string(self.rest()).filter(|_| self.quote.is_none())?;
+        // `""` may be the start of `"""`.
+        (!after.starts_with('"') && can_end_before(after, position, self.depth == 1)).then_some(())?;
+        self.at = self.text.len() - after.len();
+        Some(body)
+    }
+
     pub(super) fn string(&mut self, opener: char, position: Position) -> Result<Cow<'a, str>, Unreadable> {
         let start = self.at;
         let Extent { body, end, repair, doubles_quotes } =
