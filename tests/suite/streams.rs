@@ -7,6 +7,7 @@ use rulemend::{Options, Pack, Stream, to_yaml};
 use serde_json::{Value, json};
 
 use crate::common::{REPO, STRATEGY, codes, files_in, repo_pack};
+use crate::properties::holds;
 
 fn walks() -> Pack {
     let stop = json!({"type": "object", "required": ["place"], "properties": {"place": {"type": "string"}, "km": {"type": "number"}}});
@@ -61,6 +62,7 @@ fn follow(pack: &Pack, reply: &str) -> Option<Value> {
         );
         last = now.cloned();
     }
+    // A rejected reply has no document to compare with, so each caller says which replies must be accepted.
     if let Some((shown, document)) = last.as_ref().zip(report.document.as_ref()) {
         assert!(leads_to(shown, document), "{reply}\n{shown}\n{document}");
     }
@@ -86,33 +88,60 @@ fn walk() -> impl Strategy<Value = Value> {
     })
 }
 
-proptest! {
-    #![proptest_config(crate::properties::seeded(150))]
-
-    #[test]
-    fn json_is_shown_whole_by_its_end_and_yaml_never_wrongly(walk in walk(), lead in 0..4_usize) {
-        let pack = walks();
-        let lead = ["", "Here is the walk:\n", "<think>{\"title\": \"Draft\"}</think>", "\u{feff}"][lead];
-        for reply in [format!("{lead}{walk}"), format!("{lead}```json\n{walk:#}\n```").replace('\n', "\r\n")] {
-            let shown = follow(&pack, &reply);
-            prop_assert!(pack.normalize(&reply).document.is_none_or(|document| shown == Some(document)), "{}", reply);
-        }
-        for reply in [format!("{lead}{}", to_yaml(&walk)), format!("{lead}```yaml\n{}```\nEnjoy!", to_yaml(&walk))] {
-            prop_assert!(follow(&pack, &reply).is_some());
+/// Whether `reply` is accepted as `walk`. If it is not, the only excuse is a doubt about one of its backslashes.
+#[track_caller]
+fn is_read_as(pack: &Pack, reply: &str, walk: &Value) -> bool {
+    let report = pack.normalize(reply);
+    match &report.document {
+        Some(document) => assert_eq!(document, walk, "{reply}"),
+        None => {
+            assert!(codes(&report).iter().all(|code| *code == "swallowed-backslash"), "{reply}\n{report:?}")
         }
     }
+    report.document.is_some()
+}
 
-    #[test]
-    fn where_the_reply_is_split_does_not_matter(walk in walk(), is_yaml: bool) {
-        let (pack, reply) = (walks(), if is_yaml { to_yaml(&walk) } else { walk.to_string() });
+const LEADS: [&str; 4] = ["", "Here is the walk:\n", "<think>{\"title\": \"Draft\"}</think>", "\u{feff}"];
+
+#[test]
+fn json_is_shown_whole_by_its_end() {
+    let pack = walks();
+    holds(300, 90, (walk(), prop::sample::select(&LEADS[..]), any::<bool>()), |(walk, lead, is_fenced)| {
+        let fenced = format!("{lead}```json\n{walk:#}\n```").replace('\n', "\r\n");
+        let reply = if is_fenced { fenced } else { format!("{lead}{walk}") };
+        assert_eq!(follow(&pack, &reply).as_ref(), Some(&walk), "{reply}");
+        is_read_as(&pack, &reply, &walk)
+    });
+}
+
+#[test]
+fn yaml_is_never_shown_wrongly() {
+    let pack = walks();
+    holds(300, 100, (walk(), prop::sample::select(&LEADS[..]), any::<bool>()), |(walk, lead, is_fenced)| {
+        let yaml = to_yaml(&walk);
+        let reply =
+            if is_fenced { format!("{lead}```yaml\n{yaml}```\nEnjoy!") } else { format!("{lead}{yaml}") };
+        let shown = follow(&pack, &reply).unwrap();
+        assert!(shown.get("title").is_some() && leads_to(&shown, &walk), "{reply}\n{shown}");
+        is_read_as(&pack, &reply, &walk)
+    });
+}
+
+#[test]
+fn where_the_reply_is_split_does_not_matter() {
+    let (pack, options) = (walks(), &Options::default());
+    holds(150, 90, (walk(), any::<bool>()), |(walk, is_yaml)| {
+        let reply = if is_yaml { to_yaml(&walk) } else { walk.to_string() };
         let whole = fed(&pack, &reply);
+        assert!(whole.partial().is_some());
         for (at, _) in reply.char_indices().step_by(7) {
             let mut stream = fed(&pack, &reply[..at]);
-            prop_assert!(is_yaml || stream.finish(&Options::default()).document.is_none());
+            assert!(is_yaml || stream.finish(options).document.is_none());
             stream.feed(&reply[at..]);
-            prop_assert_eq!(stream.partial(), whole.partial());
+            assert_eq!((stream.partial(), stream.finish(options)), (whole.partial(), whole.finish(options)));
         }
-    }
+        is_read_as(&pack, &reply, &walk)
+    });
 }
 
 #[test]
@@ -234,7 +263,9 @@ fn no_case_of_the_packs_is_contradicted() {
         let pack = repo_pack(name);
         let files = files_in(&Path::new(REPO).join("tests/cases").join(name));
         let replies = files.iter().filter(|file| file.extension().is_none_or(|kind| kind != "toml"));
-        let shown = replies.filter_map(|file| follow(&pack, &std::fs::read_to_string(file).unwrap()));
+        let shown = replies
+            .map(|file| std::fs::read_to_string(file).unwrap())
+            .filter_map(|reply| follow(&pack, &reply).filter(|_| pack.normalize(&reply).document.is_some()));
         assert!(
             shown.filter(|shown| shown.as_object().is_some_and(|members| !members.is_empty())).count() > 20
         );
