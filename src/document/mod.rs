@@ -26,7 +26,7 @@ use crate::rules::TraceStep;
 use crate::schema::{Coercion, Schema};
 use crate::support::limits::Limits;
 use crate::support::spelling::hint;
-use crate::support::text;
+use crate::support::{stack, text};
 use crate::syntax::{Context, json};
 use crate::tree::{Node, diff, nests_within};
 use crate::vocabulary::{Ending, Vocabulary};
@@ -121,10 +121,8 @@ impl DocumentPack {
             }
             _ => {
                 let reply = &*text::tidy(reply);
-                return finish(
-                    Repairer { trace, judge, ..self.repairer(reply, options) }.choose(ending),
-                    reply,
-                );
+                let mut repairer = Repairer { trace, judge, ..self.repairer(reply, options) };
+                return stack::with_room(self.limits.depth, || finish(repairer.choose(ending), reply));
             }
         };
         finish(Findings::rejection(code, Place::default(), message).into(), "")
@@ -168,10 +166,10 @@ impl DocumentPack {
 
     /// Refuses a value that nests too deeply to be walked.
     pub fn with_root<'a>(&self, value: &'a Value, then: impl FnOnce(Node<'a>) -> Report) -> Report {
-        match nests_within(value, self.limits.depth) {
+        stack::with_room(self.limits.depth, || match nests_within(value, self.limits.depth) {
             true => then(Node::borrowing(value)),
             false => self.refusal(Code::Limit, self.limits.depth_message()),
-        }
+        })
     }
 
     fn repairer<'a>(&'a self, reply: &'a str, options: ReplyOptions<'a>) -> Repairer<'a> {
@@ -312,12 +310,13 @@ impl DocumentPack {
 
     /// Rejects a reply for the problems of its report, and for those that the caller found.
     pub fn reject(&self, mut report: Report, mut problems: Vec<Problem>) -> Report {
-        let is_readable =
-            |document: &&Value| self.schema.has_secrets() && nests_within(document, self.limits.depth);
-        if let Some(document) = report.document.as_ref().filter(is_readable).map(Node::borrowing)
-            && let Some(secrets) = Secrets::of(&self.schema, "", [&document])
-        {
-            problems.iter_mut().for_each(|problem| secrets.hide_in_problem(problem));
+        if let Some(document) = report.document.as_ref().filter(|_| self.schema.has_secrets()) {
+            stack::with_room(self.limits.depth, || {
+                let root = nests_within(document, self.limits.depth).then(|| Node::borrowing(document));
+                if let Some(secrets) = root.as_ref().and_then(|root| Secrets::of(&self.schema, "", [root])) {
+                    problems.iter_mut().for_each(|problem| secrets.hide_in_problem(problem));
+                }
+            });
         }
         let cut_off = report.has(Code::CutOff);
         report.problems.extend(problems);

@@ -11,6 +11,12 @@ use serde_json::{Map, Number, Value};
 use crate::api::{Code, push_token};
 use crate::{Limits, Problem};
 
+/// Runs `work` on a new stack if this thread's has no room to convert or compare 500 levels, the highest limit.
+pub(super) fn with_room_to_convert<T>(work: impl FnOnce() -> T) -> T {
+    const NEEDED: usize = if cfg!(debug_assertions) { 3 << 20 } else { 640 << 10 };
+    stacker::maybe_grow(NEEDED, 2 * NEEDED, work)
+}
+
 pub(super) fn to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
     match value {
         Value::Null => Ok(py.None().into_bound(py)),
@@ -37,13 +43,14 @@ pub(super) fn value_error(error: impl ToString) -> PyErr {
 }
 
 pub(super) fn serialized<'py>(py: Python<'py>, value: &impl Serialize) -> PyResult<Bound<'py, PyAny>> {
-    to_python(py, &serde_json::to_value(value).map_err(value_error)?)
+    with_room_to_convert(|| to_python(py, &serde_json::to_value(value).map_err(value_error)?))
 }
 
 /// For arguments other than a reply: a value that JSON cannot hold raises `ValueError`.
 pub(super) fn deserialized<T: DeserializeOwned>(object: &Bound<'_, PyAny>) -> PyResult<T> {
     let limits = Limits { reply_bytes: usize::MAX, depth: 500, ..Limits::default() };
-    serde_json::from_value(to_json(object, &limits, None).map_err(value_error)?).map_err(value_error)
+    let value = to_json(object, &limits, None).map_err(value_error)?;
+    with_room_to_convert(|| serde_json::from_value(value).map_err(value_error))
 }
 
 /// Takes what `yaml.safe_load` or `json.loads` gives. Dates become their ISO text.
@@ -54,7 +61,7 @@ pub(super) fn to_json(
     limits: &Limits,
     as_json: Option<&Bound<'_, PyAny>>,
 ) -> Result<Value, Box<Problem>> {
-    Converter { limits, as_json, bytes_left: limits.reply_bytes }.value(object, 0)
+    with_room_to_convert(|| Converter { limits, as_json, bytes_left: limits.reply_bytes }.value(object, 0))
 }
 
 struct Converter<'l, 'py> {
@@ -134,7 +141,10 @@ impl Converter<'_, '_> {
                 .collect()
         } else if let Ok(mapping) = object.cast::<PyMapping>() {
             self.enter(depth)?;
-            let pairs = mapping.items().and_then(|items| items.extract()).map_err(|_| foreign())?;
+            let pairs = match object.cast_exact::<PyDict>() {
+                Ok(dict) => dict.iter().collect(),
+                Err(_) => mapping.items().and_then(|items| items.extract()).map_err(|_| foreign())?,
+            };
             self.members(pairs, depth + 1).map(Value::Object)
         } else {
             object

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use serde::Serialize;
 
-use super::convert::{deserialized, serialized, to_python};
+use super::convert::{deserialized, serialized, to_python, with_room_to_convert};
 
 /// The outcome of normalizing one reply.
 #[pyclass(frozen, module = "rulemend")]
@@ -40,7 +40,9 @@ impl Report {
     #[getter]
     fn document(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
         let convert = || to_python(py, self.inner.document.as_ref().unwrap_or_default()).map(Bound::unbind);
-        self.document.get_or_try_init(py, convert).map(|document| document.clone_ref(py))
+        self.document
+            .get_or_try_init(py, || with_room_to_convert(convert))
+            .map(|document| document.clone_ref(py))
     }
 
     #[getter]
@@ -75,7 +77,7 @@ impl Report {
 
     /// `to_dict` as JSON text.
     fn to_json(&self) -> PyResult<String> {
-        serde_json::to_string(&self.inner).map_err(super::convert::value_error)
+        with_room_to_convert(|| serde_json::to_string(&self.inner)).map_err(super::convert::value_error)
     }
 
     fn __getitem__<'py>(this: &Bound<'py, Self>, key: &str) -> PyResult<Bound<'py, PyAny>> {
@@ -87,7 +89,7 @@ impl Report {
     }
 
     fn __eq__(&self, other: &Self) -> bool {
-        self.inner == other.inner
+        with_room_to_convert(|| self.inner == other.inner)
     }
 
     fn __repr__(&self) -> String {

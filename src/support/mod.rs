@@ -9,6 +9,7 @@ pub(crate) mod prompts;
 pub(crate) mod rule_file;
 pub(crate) mod search;
 pub(crate) mod spelling;
+pub(crate) mod stack;
 pub(crate) mod subschemas;
 pub(crate) mod template;
 pub(crate) mod text;

@@ -1,6 +1,6 @@
 //! Each limit is refused by name. How quickly is a matter for the benchmarks.
 
-use rulemend::{Options, Pack, Report};
+use rulemend::{Options, Pack, Report, to_yaml};
 use serde_json::{Value, json};
 
 use crate::common::{BROKEN_TOOL, Desk, STRATEGY, assert_has, codes};
@@ -37,6 +37,53 @@ fn nesting_past_100_levels_in_every_form() {
     assert_refused_by(&open_pack().normalize(&"[".repeat(1 << 20)), "depth");
     let deep = (0..101).fold(json!(1), |inner, _| Value::Array(vec![inner]));
     assert_refused_by(&open_pack().normalize_value(&deep, &Options::default()), "depth");
+}
+
+/// As small as a thread's stack is under musl.
+fn on_a_small_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    let thread = std::thread::Builder::new().stack_size(128 << 10);
+    std::thread::scope(|scope| thread.spawn_scoped(scope, work).unwrap().join().unwrap())
+}
+
+/// Objects inside each other, and at the bottom a number.
+fn chain_schema() -> Value {
+    let next = json!({"anyOf": [{"$ref": "#"}, {"type": "integer"}]});
+    json!({"type": "object", "properties": {"next": next}, "required": ["next"]})
+}
+
+fn chain(levels: usize, end: Value) -> Value {
+    (0..levels).fold(end, |inner, _| json!({"next": inner}))
+}
+
+#[test]
+fn a_deep_reply_is_read_on_a_small_stack() {
+    for levels in [1, 30, 60, 100, 500] {
+        let pack = Pack::from_schema(chain_schema()).unwrap().with_limit("depth", levels.max(100)).unwrap();
+        let [valid, quoted, wrong] = [json!(7), json!("7"), json!([])].map(|end| chain(levels as usize, end));
+        let mut texts = vec![
+            valid.to_string(),
+            quoted.to_string().replace("next", "Next"),
+            to_yaml(&valid),
+            json!({"role": "assistant", "content": valid.to_string()}).to_string(),
+        ];
+        // The YAML parser has a limit of its own on brackets.
+        texts.extend((levels < 256).then(|| format!("next: {}", valid["next"]).replace("\":", "\": ")));
+        let options = &Options::default();
+        for text in &texts {
+            let (report, streamed) = on_a_small_stack(|| {
+                let mut stream = pack.stream().unwrap();
+                stream.feed(&format!("{text}\n"));
+                (pack.normalize(text), (stream.finish(options), stream))
+            });
+            assert!(report.document.as_ref() == Some(&valid), "{levels}: {:?}", report.problems);
+            assert!(streamed.0.document == report.document);
+        }
+        let (repaired, rejected) = on_a_small_stack(|| {
+            (pack.normalize_value(&quoted, options), pack.normalize_value(&wrong, options))
+        });
+        assert!(repaired.document == Some(valid) && rejected.retry_prompt.is_some());
+    }
+    assert_refused_by(&on_a_small_stack(|| open_pack().normalize(&"[".repeat(3000))), "depth");
 }
 
 #[test]

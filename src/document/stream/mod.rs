@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::{DocumentPack, Options, ParserOptions};
 use crate::report::Report;
+use crate::support::stack;
 use crate::syntax::Context;
 use crate::syntax::stream::Follower;
 use crate::vocabulary::Ending;
@@ -67,7 +68,7 @@ impl Stream {
         let delta = &delta[..delta.ceil_char_boundary(room)];
         self.reply.push_str(delta);
         let context = Context { schema, vocabulary, limits, ending: Ending::Finished };
-        self.follower.feed(delta, &context, &mut self.partial);
+        stack::with_room(limits.depth, || self.follower.feed(delta, &context, &mut self.partial));
     }
 
     /// What is certain of the document so far, for display. It is not validated.

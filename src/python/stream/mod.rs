@@ -5,6 +5,7 @@ mod copies;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
+use super::convert::with_room_to_convert;
 use super::parser::Parser;
 use copies::Copies;
 
@@ -33,6 +34,6 @@ impl Stream {
     }
 
     fn partial<'py>(&mut self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyAny>>> {
-        self.inner.partial().map(|partial| self.copies.make(py, partial)).transpose()
+        self.inner.partial().map(|partial| with_room_to_convert(|| self.copies.make(py, partial))).transpose()
     }
 }

@@ -1,0 +1,13 @@
+//! Room on the stack for walking a deep document, even in a thread that has little.
+
+/// For all that does not depend on the document's depth, such as compiling a regex.
+const BASE_BYTES: usize = if cfg!(debug_assertions) { 256 << 10 } else { 64 << 10 };
+/// The most that one level of a document takes, in the repair of a recursive union.
+const LEVEL_BYTES: usize = if cfg!(debug_assertions) { 16 << 10 } else { 4 << 10 };
+
+/// Runs `work`, which may recurse through `depth` levels, on a new stack if too little of this one is left.
+pub(crate) fn with_room<T>(depth: usize, work: impl FnOnce() -> T) -> T {
+    let needed = BASE_BYTES + depth * LEVEL_BYTES;
+    // Twice as much, so that a call inside `work` needs no stack of its own.
+    stacker::maybe_grow(needed, 2 * needed, work)
+}
