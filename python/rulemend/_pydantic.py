@@ -1,4 +1,4 @@
-"""A Pydantic class as the judge of documents. This is imported only once a class is given."""
+"""A Pydantic class as the validator of documents. This is imported only once a class is given."""
 
 from __future__ import annotations
 
@@ -63,7 +63,7 @@ def _is_pattern(pattern: str) -> bool:
 
 
 class Hearing:
-    """Puts the documents of one call to the class, and keeps what it made of them."""
+    """Validates the candidate documents of one reply with the class, and keeps the instances."""
 
     def __init__(self, target: Target, context: Any) -> None:
         self._adapter, self._context = target.adapter, context
@@ -77,7 +77,7 @@ class Hearing:
         return bool(self._as_given)
 
     def as_json(self, value: object) -> object:
-        """What stands in a document for a value of a parsed reply that JSON cannot hold."""
+        """The JSON form of a value in a parsed reply that is not JSON, such as a set or a model."""
         if isinstance(value, int | float):
             return str(value) if self._as_given else value
         if isinstance(value, pydantic.BaseModel):
@@ -89,7 +89,7 @@ class Hearing:
         return pydantic_core.to_jsonable_python(value, fallback=repr if self._as_given else None)
 
     def __call__(self, document: str) -> list[dict[str, Any]]:
-        """The class's objections to a document in JSON."""
+        """Validates a document in JSON, and returns the errors."""
         try:
             # As JSON, so that a strict class takes its dates and enums from strings too.
             value = (
@@ -106,7 +106,7 @@ class Hearing:
         return []
 
     def value_of(self, document: object) -> Any:
-        """What the class made of the document that was chosen."""
+        """The instance for the document that was chosen, if the class accepted several."""
         if len(self._accepted) > 1:
             for text, value in reversed(self._accepted):
                 if _is_same(json.loads(text), document):

@@ -36,7 +36,7 @@ enum Cause {
     Own,
 }
 
-/// An objection's place in a document.
+/// Where an error is in the document.
 struct Located {
     path: Vec<u32>,
     place: Place,
@@ -75,7 +75,7 @@ impl Objection {
     }
 }
 
-/// The places that were objected to, and the unions that they are in.
+/// Where to make repairs: at each error, and at the union around it.
 pub(super) fn focus_of(objections: &[Objection], document: &Node<'_>) -> Focus {
     let mut focus = Focus::default();
     for objection in objections {
@@ -87,7 +87,7 @@ pub(super) fn focus_of(objections: &[Objection], document: &Node<'_>) -> Focus {
     focus
 }
 
-/// Lists the objections. Where the schema refuses the same place, its words say more of what is wanted.
+/// Lists the errors as problems. Where the schema fails at the same place, its message is used: it says what is wanted.
 pub(super) fn explain(
     objections: &[Objection],
     document: &Node<'_>,
@@ -175,7 +175,7 @@ fn write_string(string: &str, text: &mut Vec<u8>) -> serde_json::Result<()> {
     Ok(())
 }
 
-/// Takes back the warnings about digits that the judge was given after all.
+/// Drops the warnings about rounded decimals, whose digits [`text_for`] passes on in full.
 pub(super) fn forget_rounding(document: &Node<'_>, schema: &Schema, reply: &str, warnings: &mut ProblemList) {
     if warnings.iter().any(|(warning, _)| warning.is_rounding()) {
         let kept: HashSet<_> =

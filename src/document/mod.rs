@@ -39,7 +39,7 @@ use prompts::{Brief, DocumentPrompts};
 use repair::{Outcome, Repairer};
 use secrets::Secrets;
 
-/// The half of a pack that is for documents.
+/// The part of a pack that repairs documents, as opposed to code.
 pub(crate) struct DocumentPack {
     pub limits: Limits,
     pub schema: Schema,
@@ -60,7 +60,7 @@ impl DocumentPack {
         mut trace: Option<&mut Vec<TraceStep>>,
     ) -> Report {
         let report = self.read(reply, options, trace.as_deref_mut(), None);
-        // A step may be of a draft that is not in the report, whose secrets are not known.
+        // A step may be about a candidate that was not chosen, whose secrets are not known, so all values are hidden.
         for change in trace
             .into_iter()
             .flatten()
@@ -234,7 +234,7 @@ impl DocumentPack {
         if report.problems.is_empty() { report } else { self.reject(report, Vec::new()) }
     }
 
-    /// The report, but for the status and the prompt of a rejection.
+    /// Applies the policy and makes the report. One with problems still needs [`reject`](Self::reject).
     fn assess(
         &self,
         Outcome { parsed, document, mut findings }: Outcome<'_>,
