@@ -31,15 +31,26 @@ pub(super) struct BackslashRun<'b> {
 }
 
 pub(super) fn runs(body: &str) -> impl Iterator<Item = BackslashRun<'_>> {
-    let mut at = 0;
-    std::iter::from_fn(
-        #[inline(always)]
-        move || {
-            let start = at + find_near(&body.as_bytes()[at..], *b"\\", 0)?;
-            at = start + 1 + body.as_bytes()[start + 1..].iter().take_while(|byte| **byte == b'\\').count();
-            Some(BackslashRun { before: &body[..start], length: at - start, after: &body[at..] })
-        },
-    )
+    Runs { body, at: 0 }
+}
+
+struct Runs<'b> {
+    body: &'b str,
+    at: usize,
+}
+
+impl<'b> Iterator for Runs<'b> {
+    type Item = BackslashRun<'b>;
+
+    // The cost of a call for each escape shows in the time of a string that holds a source file.
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let (body, bytes) = (self.body, self.body.as_bytes());
+        let start = self.at + find_near(&bytes[self.at..], *b"\\", 0)?;
+        let length = 1 + bytes[start + 1..].iter().take_while(|byte| **byte == b'\\').count();
+        self.at = start + length;
+        Some(BackslashRun { before: &body[..start], length, after: &body[self.at..] })
+    }
 }
 
 pub(super) fn is_in_name(letter: char) -> bool {
