@@ -1,7 +1,5 @@
 //! Failed Python code: what went wrong, the prompts that ask for a patch, and the guard that checks it.
 
-#[cfg(feature = "refine")]
-pub(crate) mod checks;
 pub(crate) mod diagnose;
 #[cfg(feature = "refine")]
 pub(crate) mod edits;
@@ -11,6 +9,8 @@ pub(crate) mod fixes;
 #[cfg(feature = "refine")]
 pub(crate) mod guard;
 pub(crate) mod guide;
+#[cfg(feature = "refine")]
+pub(crate) mod held_back;
 mod language;
 pub(crate) mod policy;
 #[cfg(feature = "refine")]
@@ -19,7 +19,7 @@ pub(crate) mod probe;
 pub(crate) mod project;
 pub(crate) mod prompts;
 #[cfg(feature = "refine")]
-mod source;
+pub(crate) mod source;
 
 use std::sync::Arc;
 

@@ -8,7 +8,7 @@ use super::indent::{restepped, step_of};
 use super::merge::{Merger, Snippet, first_line, removal};
 use super::outline::{self, Part, is_broken_test};
 use super::pairing::{Pair, Pairing};
-use super::{Unusable, imports, methods, notes};
+use super::{Unusable, imports, methods, restore};
 use crate::code::Brief;
 use crate::code::policy::Policy;
 use crate::code::source::program::Program;
@@ -84,7 +84,7 @@ impl File<'_> {
             ));
         }
         let finished = |edits, restores_headers| {
-            let (merged, headers) = notes::restored(&text, replaced(&text, edits), restores_headers);
+            let (merged, headers) = restore::restored(&text, replaced(&text, edits), restores_headers);
             let merged = if text.starts_with('\n') && text.len() > 1 {
                 &merged
             } else {
@@ -190,7 +190,7 @@ impl File<'_> {
             .clone()
             .chain(all().map(|(part, _)| part))
             .flat_map(Part::reads)
-            .chain(notes::annotation_names(old))
+            .chain(restore::annotation_names(old))
             .collect();
         let was_read: HashSet<_> = old.iter().flat_map(Part::reads).collect();
         let repeated: HashSet<_> = all().filter_map(|(_, pair)| Some(old[pair.old()?].lead)).collect();

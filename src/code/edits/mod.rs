@@ -8,11 +8,11 @@ mod imports;
 mod indent;
 mod merge;
 mod methods;
-mod notes;
 mod outline;
 mod pairing;
 mod place;
 mod reply;
+mod restore;
 
 use foldhash::HashSet;
 use indexmap::IndexMap;

@@ -12,7 +12,7 @@ pub(crate) use findings::{End, Executed, Failure, Findings, Nearby, Watched};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::checks::Tests;
+use super::source::Tests;
 use crate::support::text::{Lines, line_start};
 
 /// What the probe calls a file that is run as a program.
@@ -26,9 +26,9 @@ const MODULES: [(&str, &str); 10] = [
     ("project", include_str!("harness/project.py")),
     ("refusals", include_str!("harness/refusals.py")),
     ("script", include_str!("harness/script.py")),
+    ("trace", include_str!("harness/trace.py")),
     ("values", include_str!("harness/values.py")),
     ("variations", include_str!("harness/variations.py")),
-    ("watch", include_str!("harness/watch.py")),
 ];
 
 // A runner that executes code inside a program of its own would be ended by the probe, so there it does nothing.

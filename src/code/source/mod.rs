@@ -1,10 +1,14 @@
 //! Reads Python files, for the parts that check, edit and test them.
 
+mod checks;
 pub(super) mod literal;
 pub(super) mod program;
 pub(super) mod recover;
 pub(super) mod syntax;
+mod tests;
 pub(super) mod walk;
+
+pub(crate) use tests::{Check, Tests};
 
 /// The syntax tree is walked and dropped recursively, as deep as `syntax` lets it grow.
 const STACK_BYTES: usize = 128 << 20;

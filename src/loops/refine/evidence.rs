@@ -6,13 +6,13 @@ use super::repair::Repair;
 use super::report::Evidence;
 use super::suite::TestRun;
 use super::verdict::{Acceptance, Judged, SKIPS_TESTS, Setback, ran_all};
-use crate::code::checks::Tests;
 use crate::code::evidence::{
     Change, Changes, FileChange, Suspicion, only_swallows, reads_expected_output, stands_in_for_a_module,
     unread_file, weigh,
 };
 use crate::code::probe::{Findings, Source, Watch, Watched};
 use crate::code::project::Patch;
+use crate::code::source::Tests;
 use crate::report::error::Error;
 use crate::report::{Code, Problem};
 

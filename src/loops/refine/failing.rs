@@ -3,10 +3,11 @@
 use foldhash::HashSet;
 
 use super::suite::{Suite, TestRun};
-use crate::code::checks::{HeldBack, Shown, Tests, alternate};
 use crate::code::diagnose::{Diagnosis, users_line};
+use crate::code::held_back::{HeldBack, Shown, alternate};
 use crate::code::probe::{Failure, Findings};
 use crate::code::project::{LONE_FILE, Patch};
+use crate::code::source::Tests;
 use crate::support::text::Lines;
 
 const CONCEALED: &str =

@@ -4,12 +4,12 @@ use std::cell::OnceCell;
 use std::time::{Duration, Instant};
 
 use super::runner::{Isolation, Run, Runner};
-use crate::code::checks::Tests;
 use crate::code::diagnose::failing_line;
 use crate::code::probe::{Failure, Findings, Launch, Probe, SCRIPT, Watch};
 use crate::code::project::{
     Index, Kind, Patch, Project, Roles, Version, declared_as_utf8, entries_of, is_python,
 };
+use crate::code::source::Tests;
 use crate::code::{CodePack, Language};
 use crate::report::error::Error;
 use crate::support::text::clip;

@@ -4,9 +4,9 @@ use foldhash::HashSet;
 
 use super::failing::Failing;
 use super::suite::Suite;
-use crate::code::checks::Tests;
 use crate::code::probe::Executed;
 use crate::code::project::{Suspect, entries_of, module_name};
+use crate::code::source::Tests;
 
 /// The innermost frames say most, and a recursion has many.
 const MOST_FRAMES: usize = 5;

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 from .findings import FILE, Findings, brief, project_path, time_limit
 from .variations import neighbour
-from .watch import Call, Watcher
+from .trace import Call, Watcher
 
 SECONDS = 1.5
 MOST_INPUTS = 200

@@ -17,7 +17,7 @@ import pytest
 
 from .findings import MOST_TEXTS, Findings, brief, from_the_users_frame, time_limit
 from .nearby import conclude
-from .watch import Watcher
+from .trace import Watcher
 
 # Python 3.8 cannot subscript it.
 if TYPE_CHECKING:

@@ -21,7 +21,7 @@ from typing import Any
 
 from .findings import FILE, Findings, Job, brief, from_the_users_frame, time_limit
 from .nearby import conclude
-from .watch import Watcher
+from .trace import Watcher
 
 # The built-in name through which instrumented code reaches the probe.
 HOOK = "_rulemend"

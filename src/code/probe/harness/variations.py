@@ -8,7 +8,7 @@ import random
 from collections.abc import Iterable
 from typing import Any
 
-from .watch import Call
+from .trace import Call
 
 
 def varied(value: Any, others: list[Any], dice: random.Random) -> Any:

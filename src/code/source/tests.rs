@@ -1,20 +1,16 @@
 //! The single checks of a file's tests: what each is, and where.
 
-mod finder;
-mod held_back;
-
 use std::ops::Range;
 
 use foldhash::HashSet;
 use ruff_python_ast::Stmt;
 use ruff_text_size::Ranged;
 
-use super::Brief;
-use super::source::program::Program;
-use super::source::walk::{Contents, called_name, defined_name};
-use super::source::{on_deep_stack, recover};
+use super::program::Program;
+use super::walk::{Contents, called_name, defined_name};
+use super::{on_deep_stack, recover};
+use crate::code::Brief;
 use crate::support::text::{Lines, indent_of, line_start};
-pub(crate) use held_back::{HeldBack, Shown, alternate};
 
 /// An assertion with the assignments that only it reads, or one row of a table that a loop goes through.
 pub(crate) struct Check {
@@ -23,18 +19,18 @@ pub(crate) struct Check {
     /// What a prompt leaves out to hide it.
     pub text: Range<usize>,
     /// Other statements that only it needs, which are left out too.
-    inputs: Vec<Range<usize>>,
+    pub inputs: Vec<Range<usize>>,
     /// The statements that run it. The rows of a table share their loop or their function.
     pub statements: Range<usize>,
     pub is_row: bool,
     /// It runs whatever the code does, so a run that passes has reached it.
     pub is_certain: bool,
     /// The text by which a task or a docstring would give it away.
-    call: Range<usize>,
+    pub call: Range<usize>,
     /// It may be the only place that says what empty or bad input gives.
-    is_edge: bool,
+    pub is_edge: bool,
     /// Where its block starts, and whether that block has anything but checks.
-    block: (usize, bool),
+    pub block: (usize, bool),
 }
 
 impl Check {
@@ -72,7 +68,7 @@ impl Tests {
             let program = Program::new(code, tree.suite(), Brief::default());
             let statements = program.test_statements();
             let defined = defined_in(code);
-            let found = finder::checks_in(code, &statements, &defined);
+            let found = super::checks::checks_in(code, &statements, &defined);
             let is_acting = |statement: &&Stmt| defined_name(statement).is_none();
             let acts = Contents::of(program.body.iter().filter(is_acting).chain(statements.iter().copied()));
             let has_definitions =

@@ -9,7 +9,7 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 use regex::{Captures, Regex};
 
-use super::{Check, Tests};
+use super::source::{Check, Tests};
 use crate::support::text::{Lines, indent_of, line_end, line_start, replaced};
 
 /// With fewer, the model needs them all to see what is asked.
