@@ -9,6 +9,7 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
 use regex::{Captures, Regex};
 
+use super::diagnose::users_line;
 use super::source::{Check, Tests};
 use crate::support::text::{Lines, indent_of, line_end, line_start, replaced};
 
@@ -62,35 +63,28 @@ impl Tests {
         alternate(&self.checks.iter().map(describe).collect::<Vec<_>>())
     }
 
-    pub fn shown(&self, code: &str, held_back: &HeldBack) -> Shown {
+    /// `code` without the checks that are held back. A block that has nothing else gets a `pass`.
+    pub fn shown<'t>(&'t self, code: &str, held_back: &HeldBack) -> Shown {
         let is_hidden = |check: &&Check| held_back.0.contains(&check.id);
         let mut filled: HashSet<_> =
             self.checks.iter().filter(|check| !is_hidden(check)).map(|check| check.block.0).collect();
         let mut edits = Vec::new();
-        let hidden = self.checks.iter().filter(is_hidden);
-        for (check, text) in hidden
-            .flat_map(|check| [&check.text].into_iter().chain(&check.inputs).map(move |text| (check, text)))
-        {
+        let texts =
+            |check: &'t Check| [&check.text].into_iter().chain(&check.inputs).map(move |text| (check, text));
+        for (check, text) in self.checks.iter().filter(is_hidden).flat_map(texts) {
             let (start, end) = (line_start(code, text.start), line_end(code, text.end));
             let (margin, rest) = (&code[start..text.start], code[text.end..end].trim());
             if indent_of(margin) < margin.len() || !rest.is_empty() && !rest.starts_with('#') {
-                edits.push(if check.is_row {
-                    (text.clone(), String::new())
-                } else {
-                    (text.start..end, "pass".into())
-                });
+                let (range, filler) =
+                    if check.is_row { (text.clone(), "") } else { (text.start..end, "pass") };
+                edits.push((range, filler.into()));
                 continue;
             }
-            let comments = code[..start]
-                .split_inclusive('\n')
-                .rev()
-                .take_while(|line| line.trim_start().starts_with('#'));
+            let comments = code[..start].split_inclusive('\n').rev();
+            let comments = comments.take_while(|line| line.trim_start().starts_with('#'));
             let (block, has_more) = check.block;
-            let filler = if !has_more && !margin.is_empty() && filled.insert(block) {
-                format!("{margin}pass\n")
-            } else {
-                String::new()
-            };
+            let is_emptied = !has_more && !margin.is_empty() && filled.insert(block);
+            let filler = if is_emptied { format!("{margin}pass\n") } else { String::new() };
             edits.push((start - comments.map(str::len).sum::<usize>()..(end + 1).min(code.len()), filler));
         }
         let lines = Lines::of(code);
@@ -113,22 +107,20 @@ pub(crate) struct Shown {
 impl Shown {
     /// Whether a traceback of the whole file goes through a line that is left out.
     pub fn lacks_a_frame_of(&self, stderr: &str) -> bool {
-        stderr
-            .lines()
-            .filter_map(crate::code::diagnose::users_line)
-            .any(|line| self.gaps.iter().any(|(gap, _)| gap.contains(&line)))
+        let mut lines = stderr.lines().filter_map(users_line);
+        lines.any(|line| self.gaps.iter().any(|(gap, _)| gap.contains(&line)))
+    }
+
+    /// The number that a line of the whole file has here.
+    pub fn line(&self, line: usize) -> usize {
+        let above = self.gaps.iter().filter(|(gap, _)| gap.end <= line);
+        above.fold(line, |line, (gap, filler)| (line + filler).saturating_sub(gap.len()))
     }
 
     /// Gives a traceback of the whole file the line numbers of this one.
     pub fn renumbered(&self, stderr: &str) -> String {
         let renumber = |frame: &Captures<'_>| {
-            let line: usize = frame[2].parse().unwrap_or_default();
-            let above = self.gaps.iter().filter(|(gap, _)| gap.end <= line);
-            format!(
-                "{}{}",
-                &frame[1],
-                above.fold(line, |line, (gap, filler)| (line + filler).saturating_sub(gap.len()))
-            )
+            format!("{}{}", &frame[1], self.line(frame[2].parse().unwrap_or_default()))
         };
         FRAME.as_ref().map_or(stderr.into(), |frame| frame.replace_all(stderr, renumber).into_owned())
     }

@@ -23,7 +23,7 @@ pub(crate) mod source;
 
 use std::sync::Arc;
 
-use diagnose::{Diagnosis, ErrorSpec, ErrorTable};
+use diagnose::{ErrorSpec, ErrorTable};
 use fixes::{Fix, FixSpec};
 use guide::{GuideEntry, GuideEntrySpec};
 pub use language::Language;
@@ -87,24 +87,5 @@ impl CodeSpec<'_> {
     }
 }
 
-impl CodePack {
-    pub fn diagnose(&self, stderr: &str, language: Language) -> Diagnosis {
-        self.diagnose_run(stderr, language, false)
-    }
-
-    /// `is_isolated` says that the run could reach nothing outside itself, and did not try to.
-    pub fn diagnose_run(&self, stderr: &str, language: Language, is_isolated: bool) -> Diagnosis {
-        self.errors.diagnose(&diagnose::plain_tail(stderr, self.limits.stderr_bytes), language, is_isolated)
-    }
-}
-
-/// What is known of a file besides its text.
 #[cfg(feature = "refine")]
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Brief<'a> {
-    pub task: &'a str,
-    /// Its tests are in other files, so a `main` or a constant in it is code like the rest.
-    pub is_module: bool,
-    /// The functions and classes that the patch adds to other files.
-    pub moved: &'a [String],
-}
+pub(crate) use guard::FileContext as Brief;

@@ -7,60 +7,56 @@ use serde::Deserialize;
 use crate::support::fault::Faults;
 use crate::support::rule_file::{Section, regex};
 
+// `P` is a list of regexes: as they are written, or compiled.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-#[schemars(rename = "Policy")]
-pub(crate) struct PolicySpec {
+#[serde(default, deny_unknown_fields, bound = "P: Default + Deserialize<'de>")]
+#[schemars(rename = "Policy", bound = "P: Default + JsonSchema + serde::Serialize")]
+pub(crate) struct Policy<P = Patterns> {
     /// The modules that code may import, with their submodules. `*` is any that is not forbidden.
-    allowed_imports: Vec<String>,
+    pub allowed_imports: Vec<String>,
     /// Modules that are forbidden by name, unless they are allowed by name too.
-    forbidden_imports: Vec<String>,
+    pub forbidden_imports: Vec<String>,
     /// Built-in names that code may not use.
-    forbidden_names: Vec<String>,
+    pub forbidden_names: Vec<String>,
     /// Attributes that code may not use, of any object, or of one module as in `inspect.stack`.
-    forbidden_attributes: Vec<String>,
+    pub forbidden_attributes: Vec<String>,
     /// Modules and functions through which code gets data from outside.
-    data_sources: Vec<String>,
+    pub data_sources: Vec<String>,
     /// Regexes for comments that stand for code that was left out.
-    placeholders: Vec<String>,
+    pub placeholders: P,
     /// Regexes for comments that do so only where a patch has fewer lines than the original.
-    elisions: Vec<String>,
+    pub elisions: P,
     /// Regexes for a reply's prose that says it removes something. What it leaves out is then not kept in silence.
-    removals: Vec<String>,
+    pub removals: P,
     /// Regexes for the line above a later edit of a reply that offers it only as an option.
-    suggestions: Vec<String>,
+    pub suggestions: P,
     /// Modules that only tests use. A patch may not start to import them, or to name them in a string.
-    test_tools: Vec<String>,
+    pub test_tools: Vec<String>,
     /// What tells code how it was started. A patch may not start to look for the word "test" there.
-    surroundings: Vec<String>,
+    pub surroundings: Vec<String>,
     /// Functions that hide an error or a warning.
-    silencers: Vec<String>,
+    pub silencers: Vec<String>,
+    /// Functions that only print or log. An `except` clause that calls nothing else hides its error.
+    pub loggers: Vec<String>,
     /// Regexes for the paths of tests, their data and their configuration.
-    test_files: Vec<String>,
+    pub test_files: P,
     /// A patch may change parameters, and remove a method that is inherited, as long as the tests pass.
     tests_are_interface: Option<bool>,
 }
 
-/// The lists of all of a pack's files, added up.
+pub(crate) type PolicySpec = Policy<Vec<String>>;
+
 #[derive(Default)]
-pub(crate) struct Policy {
-    pub allowed_imports: Vec<String>,
-    pub forbidden_imports: Vec<String>,
-    pub forbidden_names: Vec<String>,
-    pub forbidden_attributes: Vec<String>,
-    pub data_sources: Vec<String>,
-    pub placeholders: Vec<Regex>,
-    pub elisions: Vec<Regex>,
-    pub removals: Vec<Regex>,
-    pub suggestions: Vec<Regex>,
-    pub test_tools: Vec<String>,
-    pub surroundings: Vec<String>,
-    pub silencers: Vec<String>,
-    pub test_files: Vec<Regex>,
-    pub tests_are_interface: bool,
+pub(crate) struct Patterns(Vec<Regex>);
+
+impl Patterns {
+    pub fn is_match(&self, text: &str) -> bool {
+        self.0.iter().any(|pattern| pattern.is_match(text))
+    }
 }
 
 impl Policy {
+    /// Adds up the lists of all of a pack's files.
     pub(super) fn compile(sections: &[Section<'_, PolicySpec>], faults: &mut Faults) -> Self {
         let mut all = Self::default();
         for (file, own) in sections {
@@ -72,7 +68,8 @@ impl Policy {
             all.test_tools.extend_from_slice(&own.test_tools);
             all.surroundings.extend_from_slice(&own.surroundings);
             all.silencers.extend_from_slice(&own.silencers);
-            all.tests_are_interface = own.tests_are_interface.unwrap_or(all.tests_are_interface);
+            all.loggers.extend_from_slice(&own.loggers);
+            all.tests_are_interface = own.tests_are_interface.or(all.tests_are_interface);
             for (key, patterns, compiled) in [
                 ("placeholders", &own.placeholders, &mut all.placeholders),
                 ("elisions", &own.elisions, &mut all.elisions),
@@ -82,12 +79,16 @@ impl Policy {
             ] {
                 for (index, pattern) in patterns.iter().enumerate() {
                     let keys = ["policy", key, &index.to_string()];
-                    compiled.extend(regex(pattern).map_err(|why| faults.add_in(file, &keys, why)));
+                    compiled.0.extend(regex(pattern).map_err(|why| faults.add_in(file, &keys, why)));
                 }
             }
         }
         all.forbidden_imports.retain(|module| !all.allowed_imports.contains(module));
         all
+    }
+
+    pub fn tests_are_interface(&self) -> bool {
+        self.tests_are_interface == Some(true)
     }
 
     pub fn allows_any_import(&self) -> bool {
@@ -102,6 +103,6 @@ impl Policy {
             &self.forbidden_attributes,
             &self.data_sources,
         ];
-        lists.iter().all(|list| list.is_empty()) && self.placeholders.is_empty()
+        lists.iter().all(|list| list.is_empty()) && self.placeholders.0.is_empty()
     }
 }

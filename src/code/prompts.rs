@@ -75,11 +75,11 @@ pub struct PromptInput<'a> {
     pub(crate) test: Option<&'a str>,
     /// How many tests `code` lacks.
     pub(crate) held_back: usize,
-    /// The loop joins part of a file with the rest. A caller's own loop expects the whole.
+    /// The reply may have only part of the file, which `refine` merges. A caller's own loop expects the whole.
     pub(crate) takes_parts: bool,
-    /// The loop's own, which knows more than `stderr` says.
+    /// `refine`'s diagnosis. With it, `stderr` is only shown and not read.
     pub(crate) diagnosis: Option<&'a Diagnosis>,
-    /// The line that failed, if `code` is not one whole file, in which it could be looked up.
+    /// The text of the line in `diagnosis`.
     pub(crate) failing_line: Option<&'a str>,
     /// `code` has several files, each under a comment with its path.
     pub(crate) in_project: bool,
@@ -109,20 +109,20 @@ impl CodePack {
         let code = &*tidy(input.code);
         let diagnosis =
             input.diagnosis.cloned().unwrap_or_else(|| self.diagnose(input.stderr, input.language));
-        let brief = |text: &str| clip_middle(text.trim(), 800).into_owned();
+        let clipped = |text: &str| clip_middle(text.trim(), 800).into_owned();
         let history = input.history.iter().map(|earlier| {
-            context! { approach => brief(&earlier.approach), failure_reason => brief(&earlier.failure_reason) }
+            context! { approach => clipped(&earlier.approach), failure_reason => clipped(&earlier.failure_reason) }
         });
         let stderr = plain_tail(input.stderr, self.limits.stderr_bytes);
-        let failing = diagnosis.line.and_then(|line| match input.in_project || input.is_excerpt {
-            true => Some((line, input.failing_line?)),
-            false => failing_line(&stderr, line, code),
+        let failing = diagnosis.line.and_then(|line| match input.diagnosis {
+            Some(_) => Some((line, input.failing_line?)),
+            None => failing_line(&stderr, line, code),
         });
         let shared = context! {
             task => input.task.trim(),
             code,
             stderr => &*clip_middle(stderr.trim_matches('\n'), LONGEST_STDERR),
-            failing_line => failing.map(|(_, text)| brief(text)),
+            failing_line => failing.map(|(_, text)| clipped(text)),
             root_cause => input.root_cause(&diagnosis),
             test => input.test.map(|test| clip_middle(test.trim_end(), LONGEST_STDERR).into_owned()),
             held_back => input.held_back,
@@ -134,7 +134,7 @@ impl CodePack {
             allowed_imports => Serde(&self.policy.allowed_imports),
             forbidden_imports => Serde(&self.policy.forbidden_imports),
             error_type => diagnosis.error_type.as_str(),
-            message => brief(&diagnosis.message),
+            message => clipped(&diagnosis.message),
             line => failing.map(|(line, _)| line).or(diagnosis.line),
             captures => Serde(&diagnosis.captures),
             strategy => diagnosis.strategy.as_str(),

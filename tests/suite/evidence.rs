@@ -327,3 +327,27 @@ fn a_test_that_nothing_calls_and_that_never_ends_is_a_failure() {
         (RefineStatus::Exhausted, rulemend::AttemptOutcome::TimedOut)
     );
 }
+
+#[test]
+fn the_diagnosis_is_of_the_exception_itself_whatever_its_message_holds() {
+    let quoted = r#"Traceback (most recent call last):\n  File "a.py", line 9\nConnectionError: down"#;
+    for (message, wanted) in [(quoted, "ConnectionError: down"), (r"bad name \udc80", "bad name ?")] {
+        let file = format!("def f():\n    raise ValueError('{message}')\n{MAIN}    assert f() == 1\n");
+        let job = Pack::load("python").unwrap().refine("", &file);
+        let diagnosis = job.run_without_model(&mut Sandbox::new("python3")).unwrap().diagnosis.unwrap();
+        assert_eq!(
+            (&*diagnosis.error_type, diagnosis.line, diagnosis.fixable),
+            ("ValueError", Some(2), true)
+        );
+        assert_has(&diagnosis.message, wanted);
+    }
+}
+
+#[test]
+fn the_report_counts_lines_in_the_file_and_the_prompt_in_what_it_shows() {
+    let tests = "def test_digits():\n    assert digits(3) == 3\n    assert digits(5) == 5\n    assert digits(47) == 11\n";
+    let (report, prompts) = refine(&format!("{tests}def digits(n):\n    return range(10)[n]\n"), &[RIGHT]);
+    assert_eq!(report.diagnosis.unwrap().line, Some(6));
+    assert!(!prompts[0].contains("digits(5)"));
+    assert_has(&prompts[0], "Line 5: return range(10)[n]");
+}

@@ -1,5 +1,6 @@
 //! Says why a Python program failed: the traceback is parsed, and its last exception looked up in a table.
 
+mod exception;
 mod place;
 mod pytest;
 mod table;
@@ -11,11 +12,11 @@ use indexmap::IndexSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use exception::Exception;
 pub(crate) use place::failing_line;
 pub(crate) use table::{ErrorSpec, ErrorTable};
-use traceback::Raised;
 
-use crate::code::Language;
+use crate::code::{CodePack, Language};
 use crate::support::text::{after_colour_code, clip};
 
 /// What kind of failure a stderr capture shows, and how to go about it.
@@ -48,10 +49,10 @@ pub struct Diagnosis {
 impl Diagnosis {
     /// In place of a diagnosis that could not be made.
     pub(crate) fn refusal(message: String) -> Self {
-        Self { fixable: false, ..Self::unadvised(Raised::unknown(message)) }
+        Self { fixable: false, ..Self::unadvised(&Exception::unknown(&message)) }
     }
 
-    /// A group is as good or as bad as its members, whatever the table says of groups.
+    /// A group is fixable if any member is, and gets its advice from its members.
     fn with_members(self, mut members: Vec<Self>) -> Self {
         members.sort_by_key(|member| !member.fixable);
         let Some(first) = members.first() else { return self };
@@ -70,12 +71,12 @@ impl Diagnosis {
     }
 
     /// With nothing from the table.
-    fn unadvised(Raised { class, message, line, .. }: Raised) -> Self {
+    fn unadvised(exception: &Exception) -> Self {
         Self {
-            error_type: class,
-            message,
+            error_type: exception.class.clone(),
+            message: clip(exception.message.trim(), 4000).into(),
             fixable: true,
-            line,
+            line: exception.line,
             file: None,
             captures: BTreeMap::new(),
             strategy: String::new(),
@@ -87,13 +88,21 @@ impl Diagnosis {
 }
 
 impl ErrorTable {
-    pub(super) fn diagnose(&self, stderr: &str, language: Language, is_isolated: bool) -> Diagnosis {
-        let mut raised = traceback::final_exception(stderr, self);
-        let members = std::mem::take(&mut raised.members);
-        let members = members.iter().map(|member| traceback::final_exception(member, self));
-        let members = members.filter(|member| !member.class.ends_with("ExceptionGroup"));
-        let members = members.map(|member| self.classify(member, language, is_isolated)).collect();
-        self.classify(raised, language, is_isolated).with_members(members)
+    /// `is_isolated` says that the run could reach nothing outside itself, and did not try to.
+    pub fn diagnose(&self, exception: &Exception, language: Language, is_isolated: bool) -> Diagnosis {
+        let classify = |exception| self.classify(exception, language, is_isolated);
+        classify(exception).with_members(exception.members.iter().map(classify).collect())
+    }
+}
+
+impl CodePack {
+    /// The exception that ended the program which wrote `stderr`.
+    pub fn exception_in(&self, stderr: &str) -> Exception {
+        traceback::read(&plain_tail(stderr, self.limits.stderr_bytes), &self.errors, true)
+    }
+
+    pub fn diagnose(&self, stderr: &str, language: Language) -> Diagnosis {
+        self.errors.diagnose(&self.exception_in(stderr), language, false)
     }
 }
 
@@ -104,7 +113,7 @@ pub(crate) fn users_line(text: &str) -> Option<usize> {
 }
 
 /// The last `most` bytes of a capture, without colour codes and carriage returns.
-pub(super) fn plain_tail(stderr: &str, most: usize) -> String {
+pub(crate) fn plain_tail(stderr: &str, most: usize) -> String {
     let tail =
         crate::support::text::tidy(&stderr[stderr.ceil_char_boundary(stderr.len().saturating_sub(most))..]);
     let (mut plain, mut rest) = (String::new(), &*tail);

@@ -1,6 +1,7 @@
 //! pytest prints failures in a form of its own: `E` before the exception, and `file:line:` for frames.
 
-use super::traceback::{Raised, exception_line, frame, is_users};
+use super::exception::Exception;
+use super::traceback::{exception_line, frame, is_users};
 use crate::support::text::indent_of;
 
 fn is_heading(line: &str, mark: &str) -> bool {
@@ -23,7 +24,7 @@ fn location(line: &str) -> Option<(&str, usize, &str)> {
 }
 
 /// Reads the report of one failed test that starts at `lines[start]`, if one does, and says where it ends.
-pub(super) fn failure(lines: &[&str], start: usize) -> Option<(Option<Raised>, usize)> {
+pub(super) fn failure(lines: &[&str], start: usize) -> Option<(Option<Exception>, usize)> {
     let first = lines[start];
     let is_frame = || location(first).is_some_and(|(.., rest)| rest.starts_with("in "));
     if !is_heading(first, "__") && error_text(first).is_none() && !is_frame() {
@@ -45,7 +46,7 @@ pub(super) fn failure(lines: &[&str], start: usize) -> Option<(Option<Raised>, u
     }
     let end = next(&ends);
     let report = lines[start..end].iter().take_while(|line| !is_captured(line));
-    let (mut raised, mut line, mut in_error) = (None::<Raised>, None, false);
+    let (mut exception, mut line, mut in_error) = (None::<Exception>, None, false);
     // `>` marks the line that failed in each frame.
     let (mut is_raise, mut is_in_users) = (false, false);
     for text in report {
@@ -55,10 +56,10 @@ pub(super) fn failure(lines: &[&str], start: usize) -> Option<(Option<Raised>, u
             line = None;
         } else if let Some((file, number)) = error.and_then(frame) {
             line = is_users(file).then_some(number).or(line);
-        } else if let (Some(error), Some(raised), true) = (error, &mut raised, in_error) {
-            raised.message.extend(["\n", error]);
+        } else if let (Some(error), Some(exception), true) = (error, &mut exception, in_error) {
+            exception.message.extend(["\n", error]);
         } else if let Some(error) = error {
-            let assertion = || error.starts_with("assert ").then(|| Raised::new("AssertionError", error));
+            let assertion = || error.starts_with("assert ").then(|| Exception::new("AssertionError", error));
             let is_source = text.starts_with("E    ")
                 && line.is_some()
                 && !error.contains(':')
@@ -68,12 +69,15 @@ pub(super) fn failure(lines: &[&str], start: usize) -> Option<(Option<Raised>, u
                     !(is_source || head.message.is_empty() && head.class.starts_with(char::is_lowercase))
                 })
                 .or_else(assertion);
-            (in_error, raised) = (head.is_some(), head.or(raised));
+            (in_error, exception) = (head.is_some(), head.or(exception));
         } else if let Some((file, number, _)) = location(text) {
             is_in_users = is_users(file);
             line = is_users(file).then_some(number).or(line);
         }
         in_error &= error.is_some();
     }
-    Some((raised.map(|raised| Raised { line, is_explicit: is_raise && is_in_users, ..raised }), end))
+    Some((
+        exception.map(|exception| Exception { line, is_explicit: is_raise && is_in_users, ..exception }),
+        end,
+    ))
 }

@@ -9,12 +9,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Diagnosis;
-use super::traceback::Raised;
+use super::exception::Exception;
 use crate::code::Language;
 use crate::support::fault::{At, Invalid};
 use crate::support::rule_file::{Strings, regex};
 use crate::support::template;
-use crate::support::text::clip;
 
 /// One kind of failure. The narrowest entry that fits wins: type and message, message, type, neither.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -138,63 +137,45 @@ impl ErrorTable {
     }
 
     /// The exception that a line counts as, by an entry's `line`.
-    pub(super) fn declared_line(&self, text: &str) -> Option<Raised> {
+    pub(super) fn declared_line(&self, text: &str) -> Option<Exception> {
         self.entries.iter().find_map(|entry| {
             let found = entry.line.as_ref()?.captures(text)?;
             let message = found.name("message").map_or(text, |message| message.as_str());
-            Some(Raised::new(entry.spec.types().first()?, message))
+            Some(Exception::new(entry.spec.types().first()?, message))
         })
     }
 
-    pub(super) fn classify(&self, raised: Raised, language: Language, is_isolated: bool) -> Diagnosis {
-        let Raised { class, message, line, is_explicit, .. } = raised;
+    pub(super) fn classify(&self, exception: &Exception, language: Language, is_isolated: bool) -> Diagnosis {
+        let (mut diagnosis, is_explicit) = (Diagnosis::unadvised(exception), exception.is_explicit);
         let is_known = |origin: &Origin| if *origin == Origin::Raised { is_explicit } else { is_isolated };
-        let message = clip(message.trim(), 4000).into_owned();
         let found = self.entries.iter().enumerate().find_map(|(index, entry)| {
             let types = entry.spec.types();
-            (types.is_empty() || types.contains(&class)).then_some(())?;
+            (types.is_empty() || types.contains(&exception.class)).then_some(())?;
             (entry.spec.only_if.is_empty() || entry.spec.only_if.iter().any(is_known)).then_some(())?;
             let Some(pattern) = &entry.message else { return Some((index, entry, BTreeMap::new())) };
-            let groups = pattern.captures(&message)?;
+            let groups = pattern.captures(&diagnosis.message)?;
             let named = pattern
                 .capture_names()
                 .flatten()
                 .filter_map(|name| Some((name.to_owned(), groups.name(name)?.as_str().to_owned())));
             Some((index, entry, named.collect()))
         });
-        let mut diagnosis = Diagnosis::unadvised(Raised { class, message, line, ..Raised::default() });
         let Some((index, Entry { spec, message: pattern, .. }, captures)) = found else { return diagnosis };
         diagnosis.error_type = spec.report_as.clone().unwrap_or(diagnosis.error_type);
-        let groups = pattern
-            .iter()
-            .flat_map(Regex::capture_names)
-            .flatten()
-            .map(|name| (name, captures.get(name).map_or("", String::as_str)));
-        let context = Value::from_pairs(
-            [("error_type", &*diagnosis.error_type), ("message", &diagnosis.message)]
-                .into_iter()
-                .chain(groups),
-        );
-        let key = if language == Language::Chinese && spec.strategy_zh.is_some() {
-            "strategy_zh"
-        } else {
-            "strategy"
-        };
-        let strategy = self
-            .strategies
-            .get_template(&format!("{key} {index}"))
-            .and_then(|strategy| strategy.render(context));
+        let names = pattern.iter().flat_map(Regex::capture_names).flatten();
+        let groups = names.map(|name| (name, captures.get(name).map_or("", String::as_str)));
+        let own = [("error_type", &*diagnosis.error_type), ("message", &diagnosis.message)];
+        let context = Value::from_pairs(own.into_iter().chain(groups));
+        let is_chinese = language == Language::Chinese && spec.strategy_zh.is_some();
+        let name = format!("{} {index}", if is_chinese { "strategy_zh" } else { "strategy" });
+        let strategy = self.strategies.get_template(&name).and_then(|strategy| strategy.render(context));
+        let failed = |error| format!("(the strategy's template failed: {})", template::describe(&error));
         let is_hopeless = spec
             .unfixable_if
             .iter()
             .any(|(name, values)| captures.get(name).is_some_and(|value| values.contains(value)));
         Diagnosis {
-            strategy: strategy
-                .unwrap_or_else(|error| {
-                    format!("(the strategy's template failed: {})", template::describe(&error))
-                })
-                .trim()
-                .into(),
+            strategy: strategy.unwrap_or_else(failed).trim().into(),
             fixable: !spec.unfixable && !is_hopeless,
             captures,
             example_fix: spec.example.as_ref().map(|example| example.trim_end().into()),

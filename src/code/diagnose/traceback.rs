@@ -1,5 +1,6 @@
 //! Finds the exception that ended a Python program, among whatever else it wrote.
 
+use super::exception::Exception;
 use super::pytest;
 use super::table::ErrorTable;
 use crate::support::text::indent_of;
@@ -7,40 +8,32 @@ use crate::support::text::indent_of;
 pub(super) const HEADER: &str = "Traceback (most recent call last):";
 const GROUP: &str = "Exception Group ";
 const LOG_LEVELS: &[&str] = &["TRACE", "DEBUG", "INFO", "WARN", "WARNING", "ERROR", "CRITICAL", "FATAL"];
+/// A line that starts so is no part of the message above it.
+const ENDS_OF_MESSAGE: [&str; 9] = [
+    "During handling of",
+    "The above exception",
+    "Exception ignored",
+    "Exception in thread",
+    "+-",
+    "-----",
+    "=====",
+    "_____",
+    "\"\"\"",
+];
 const MOST_MESSAGE_LINES: usize = 40;
 const MOST_MEMBERS: usize = 50;
 
-#[derive(Debug, Default)]
-pub(super) struct Raised {
-    pub class: String,
-    pub message: String,
-    pub line: Option<usize>,
-    /// The innermost frame is a `raise` in the user's code.
-    pub is_explicit: bool,
-    /// What a group printed for each of its members.
-    pub members: Vec<String>,
-}
-
-impl Raised {
-    pub fn new(class: &str, message: &str) -> Self {
-        Self { class: class.into(), message: message.trim().into(), ..Self::default() }
-    }
-
-    pub fn unknown(message: String) -> Self {
-        Self { message, ..Self::new("UnknownError", "") }
-    }
-}
-
-pub(super) fn final_exception(stderr: &str, table: &ErrorTable) -> Raised {
+/// With `with_members`, the members of a group are read too.
+pub(super) fn read(stderr: &str, table: &ErrorTable, with_members: bool) -> Exception {
     let lines: Vec<_> = stderr.lines().collect();
     let (mut traced, mut bare, mut mentioned, mut at) = (None, None, None, 0);
     while at < lines.len() {
-        if let Some((raised, next)) = traceback(&lines, at) {
+        if let Some((exception, next)) = traceback(&lines, at, with_members.then_some(table)) {
             // The interpreter prints these while it cleans up; they end nothing.
             let is_ignored = at > 0 && lines[at - 1].starts_with("Exception ignored");
-            match raised {
-                Some(raised) if is_ignored => mentioned = Some(raised),
-                Some(raised) => traced = Some(raised),
+            match exception {
+                Some(exception) if is_ignored => mentioned = Some(exception),
+                Some(exception) => traced = Some(exception),
                 None => {}
             }
             // A line that the table declares is an exception even right below a message.
@@ -51,18 +44,18 @@ pub(super) fn final_exception(stderr: &str, table: &ErrorTable) -> Raised {
                 .find_map(|line| table.declared_line(line));
             traced = declared.or(traced);
             at = next;
-        } else if let Some((raised, next)) = pytest::failure(&lines, at) {
-            (traced, at) = (raised.or(traced), next);
+        } else if let Some((exception, next)) = pytest::failure(&lines, at) {
+            (traced, at) = (exception.or(traced), next);
         } else {
             let line = lines[at];
             if let Some(declared) = table.declared_line(line) {
                 (traced, bare) = (None, Some(declared));
-            } else if let Some(raised) =
-                exception_line(line.trim_start()).filter(|raised| is_surely_class(&raised.class, table))
+            } else if let Some(exception) =
+                exception_line(line.trim_start()).filter(|exception| is_surely_class(&exception.class, table))
             {
-                bare = Some(Raised {
-                    message: with_continuation(raised.message, &lines[at + 1..], "").0,
-                    ..raised
+                bare = Some(Exception {
+                    message: with_continuation(exception.message, &lines[at + 1..], "").0,
+                    ..exception
                 });
             } else {
                 mentioned = mention(line, table).or(mentioned);
@@ -72,12 +65,13 @@ pub(super) fn final_exception(stderr: &str, table: &ErrorTable) -> Raised {
     }
     traced.or(bare).or(mentioned).unwrap_or_else(|| {
         let last = lines.iter().rfind(|line| !line.trim().is_empty());
-        Raised::unknown(last.copied().unwrap_or_default().into())
+        Exception::unknown(last.copied().unwrap_or_default())
     })
 }
 
-/// Reads the traceback that starts at `lines[start]`, if one does, and says where it ends.
-fn traceback(lines: &[&str], start: usize) -> Option<(Option<Raised>, usize)> {
+/// Reads the traceback that starts at `lines[start]`, if one does, and says where it ends. The members of a group
+/// are read only with a `table`.
+fn traceback(lines: &[&str], start: usize, table: Option<&ErrorTable>) -> Option<(Option<Exception>, usize)> {
     let first = lines[start].trim_end();
     let lead = first.strip_suffix(HEADER);
     // A syntax error in the main file has a frame but no header.
@@ -93,9 +87,9 @@ fn traceback(lines: &[&str], start: usize) -> Option<(Option<Raised>, usize)> {
             line = is_users(file).then_some(number).or(line);
             let quote = lines.get(at).and_then(|quote| quote.get(margin..)).unwrap_or_default();
             is_explicit = is_users(file) && quote.trim_start().starts_with("raise ");
-        } else if let Some(raised) = exception_line(text) {
+        } else if let Some(exception) = exception_line(text) {
             let prefix = lines[at - 1].get(..margin).unwrap_or_default();
-            let (message, length) = with_continuation(raised.message, &lines[at..], prefix);
+            let (message, length) = with_continuation(exception.message, &lines[at..], prefix);
             at += length;
             let end = at;
             if lead.is_some_and(|lead| lead.ends_with(GROUP)) {
@@ -105,20 +99,22 @@ fn traceback(lines: &[&str], start: usize) -> Option<(Option<Raised>, usize)> {
                 };
                 at += lines[at..].iter().take_while(is_member).count();
             }
-            return Some((
-                Some(Raised { message, line, is_explicit, members: members(&lines[end..at]), ..raised }),
-                at,
-            ));
+            let members = table.map(|table| members(&lines[end..at], table)).unwrap_or_default();
+            return Some((Some(Exception { message, line, is_explicit, members, ..exception }), at));
         }
     }
     Some((None, at))
 }
 
 /// The members of groups in a group come in the same list.
-fn members(lines: &[&str]) -> Vec<String> {
+fn members(lines: &[&str], table: &ErrorTable) -> Vec<Exception> {
     let boxes = lines.split(|line| line.trim_start().starts_with("+-")).filter(|lines| !lines.is_empty());
     let unboxed = |line: &&str| format!("{}\n", line.trim_start().get(2..).unwrap_or_default());
-    boxes.take(MOST_MEMBERS).map(|lines| lines.iter().map(unboxed).collect()).collect()
+    let texts = boxes.take(MOST_MEMBERS).map(|lines| String::from_iter(lines.iter().map(unboxed)));
+    texts
+        .map(|text| read(&text, table, false))
+        .filter(|member| !member.class.ends_with("ExceptionGroup"))
+        .collect()
 }
 
 pub(super) fn frame(text: &str) -> Option<(&str, usize)> {
@@ -148,14 +144,14 @@ pub(super) fn is_users(file: &str) -> bool {
 }
 
 /// Reads `package.Class: message`, or a class alone.
-pub(super) fn exception_line(text: &str) -> Option<Raised> {
+pub(super) fn exception_line(text: &str) -> Option<Exception> {
     let (name, message) = text.split_once(':').unwrap_or((text.trim_end(), ""));
     let class = name.rsplit('.').next()?;
     let is_name = name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | '.' | '<' | '>'));
     let is_class = class.starts_with(|first: char| first.is_alphabetic() || first == '_')
         && !LOG_LEVELS.contains(&class);
     let is_spaced = message.is_empty() || message.starts_with(' ');
-    (is_name && is_class && is_spaced).then(|| Raised::new(class, message))
+    (is_name && is_class && is_spaced).then(|| Exception::new(class, message))
 }
 
 /// With no traceback above it, `Note: …` must not pass for an exception.
@@ -168,11 +164,11 @@ fn is_surely_class(name: &str, table: &ErrorTable) -> bool {
 }
 
 /// `Class: message` after the prefix of a log line.
-fn mention(line: &str, table: &ErrorTable) -> Option<Raised> {
+fn mention(line: &str, table: &ErrorTable) -> Option<Exception> {
     let starts = line.match_indices(": ").take(8).filter_map(|(colon, _)| line[..colon].rfind(' '));
     let mut found = starts
         .filter_map(|space| exception_line(&line[space + 1..]))
-        .filter(|raised| is_surely_class(&raised.class, table));
+        .filter(|exception| is_surely_class(&exception.class, table));
     found.next().filter(|_| !line.contains("Warning: ") && !line.starts_with(' '))
 }
 
@@ -185,19 +181,8 @@ fn with_continuation(mut first: String, below: &[&str], prefix: &str) -> (String
             above == here || above.is_ascii_alphanumeric() && here.is_ascii_alphanumeric()
         });
         let inner = text.get(margin..).unwrap_or_default();
-        let ends = [
-            "During handling of",
-            "The above exception",
-            "Exception ignored",
-            "Exception in thread",
-            "+-",
-            "-----",
-            "=====",
-            "_____",
-            "\"\"\"",
-        ];
         let is_marked =
-            ends.iter().any(|start| inner.starts_with(start) || text.trim_start().starts_with(start));
+            ENDS_OF_MESSAGE.iter().any(|end| inner.starts_with(end) || text.trim_start().starts_with(end));
         has_prefix
             && !is_marked
             && !text.trim_end().ends_with(HEADER)
@@ -211,27 +196,9 @@ fn with_continuation(mut first: String, below: &[&str], prefix: &str) -> (String
 
 fn is_log_line(text: &str) -> bool {
     let text = text.trim_start_matches('[');
-    let is_dated = matches!(
-        text.as_bytes(),
-        [
-            b'0'..=b'9',
-            b'0'..=b'9',
-            b'0'..=b'9',
-            b'0'..=b'9',
-            b'-' | b'/',
-            _,
-            _,
-            b'-' | b'/',
-            _,
-            _,
-            b' ' | b'T',
-            _,
-            _,
-            b':',
-            ..
-        ]
-    );
-    is_dated
+    // `2024-05-01 12:` or `2024/05/01T12:`
+    let shape = String::from_iter(text.chars().take(14).map(|c| if c.is_ascii_digit() { '0' } else { c }));
+    matches!(&*shape.replace('/', "-"), "0000-00-00 00:" | "0000-00-00T00:")
         || text.split([':', ' ', ']']).next().is_some_and(|word| LOG_LEVELS.contains(&word))
         || text.contains("Warning: ")
 }

@@ -11,7 +11,7 @@ use crate::code::diagnose::Diagnosis;
 use crate::code::fixes::Fix;
 use crate::code::project::Patch;
 use crate::code::source::walk::Contents;
-use crate::code::source::{on_deep_stack, syntax};
+use crate::code::source::{Source, on_deep_stack};
 use crate::support::text::{line_end, replaced};
 
 /// The innermost statement on a line. Of one with a block, only its header.
@@ -27,21 +27,15 @@ fn statement_at(body: &[Stmt], line: Range<usize>) -> Option<Range<usize>> {
 impl Fix {
     /// `None` if the fix is for another failure, or finds nothing to change.
     pub fn apply(&self, target: &Target<'_>, failure: &Diagnosis) -> Option<Patch> {
-        let said = self
-            .message
-            .captures(&failure.message)
-            .filter(|_| self.spec.r#type.all().contains(&failure.error_type))?;
-        let path = target
-            .blamed
-            .map(|(path, _)| path)
-            .or(target.roles.lone)
-            .filter(|path| target.roles.may_change(path).is_ok())?;
-        let code = target.version.text(path)?;
+        let is_for_type = self.spec.r#type.all().contains(&failure.error_type);
+        let said = self.message.captures(&failure.message).filter(|_| is_for_type)?;
+        let path = target.blamed.map(|(path, _)| path).or(target.roles.lone)?;
+        target.roles.may_change(path).ok()?;
+        let code = target.version.source(path)?;
         let patch = || {
-            let (tree, file) = (syntax::parse(code).ok()?, target.file(path, code));
+            let (body, tokens, file) = (code.parsed().ok()?, code.tokens(), target.file(path, code));
             let is_code = |at: usize| {
-                let token =
-                    tree.tokens().get(tree.tokens().partition_point(|token| token.end().to_usize() <= at));
+                let token = tokens.get(tokens.partition_point(|token| token.end().to_usize() <= at));
                 token.is_some_and(|token| match token.kind() {
                     TokenKind::Comment | TokenKind::FStringMiddle => false,
                     TokenKind::String => token.start().to_usize() >= at,
@@ -53,13 +47,10 @@ impl Fix {
             let mut text = String::new();
             if let Some(import) = &self.spec.import {
                 said.expand(import, &mut text);
-                return matches
-                    .next()
-                    .and_then(|_| file.merged(&[text + "\n"]).ok())
-                    .map(|merged| merged.text);
+                matches.next()?;
+                return Some(file.merged(&[Source::new(text + "\n")]).ok()?.text);
             }
-            let place =
-                file.blamed.and_then(|start| statement_at(tree.suite(), start..line_end(code, start)))?;
+            let place = file.blamed.and_then(|start| statement_at(body, start..line_end(code, start)))?;
             let edits =
                 matches.filter(|found| place.contains(&found.get_match().start())).filter_map(|found| {
                     match &self.spec.replace {
@@ -72,7 +63,7 @@ impl Fix {
                             .and_then(|old| Some((old.range(), self.spec.swap.get(old.as_str())?.clone()))),
                     }
                 });
-            Some(file::with_own_tests(code, replaced(code, edits.collect()), file.brief))
+            Some(file::with_own_tests(code, code.with_text(replaced(code, edits.collect())), file.is_module))
         };
         let patched = on_deep_stack(patch).flatten().filter(|patched| patched != code)?;
         Some(target.version.with([(path.into(), patched)]))

@@ -1,4 +1,4 @@
-//! Tells the parts of a fence that are the patch from those that only try it out.
+//! Tells the patch in a fence from examples of its use, such as `print(mean([1, 2]))`.
 
 use foldhash::HashSet;
 use ruff_python_ast::Stmt;
@@ -35,11 +35,9 @@ pub(super) fn set_aside<'t>(known: &Known<'t>, new: &mut [Part<'t>], pairs: &[Pa
         .collect();
     let needed: HashSet<_> =
         new.iter().filter(|part| !part.is_test && part.name.is_some()).flat_map(Part::reads).collect();
-    let calls = |part: &Part<'_>, is_wanted: &dyn Fn(&str) -> bool| {
-        part.contents().expressions.into_iter().filter_map(called_name).any(is_wanted)
-    };
+    let calls = |part: &Part<'_>, is_wanted: &dyn Fn(&str) -> bool| part.contents().called().any(is_wanted);
     let is_defined = |name: &str| own.contains(name) || known.defined.contains(name);
-    let shows = |part: &Part<'_>| {
+    let is_example = |part: &Part<'_>| {
         let tries_it = || matches!(part.statements[..], [Stmt::Expr(alone)] if called_name(&alone.value).is_none_or(|name| own.contains(name) || own.is_empty() && is_defined(name)));
         let prints =
             || part.contents().has_checks() || calls(part, &|name| name == "print" || name == "pprint");
@@ -49,7 +47,8 @@ pub(super) fn set_aside<'t>(known: &Known<'t>, new: &mut [Part<'t>], pairs: &[Pa
         part.is_import() && part.binds().into_iter().any(|name| known.defined.contains(name))
     };
     let is_fresh = |pair: &Pair| *pair == Pair::New || matches!(pair, Pair::Alike(_)) && !is_whole;
-    let has_show = new.iter().zip(pairs).any(|(part, pair)| is_fresh(pair) && (part.is_test || shows(part)));
+    let has_example =
+        new.iter().zip(pairs).any(|(part, pair)| is_fresh(pair) && (part.is_test || is_example(part)));
     let changes_definition = new
         .iter()
         .zip(pairs)
@@ -58,7 +57,7 @@ pub(super) fn set_aside<'t>(known: &Known<'t>, new: &mut [Part<'t>], pairs: &[Pa
     let is_one_edit = matches!(pairs, [Pair::Alike(_)]) && !new[0].is_test;
     if is_one_edit {
         return;
-    } else if has_show
+    } else if has_example
         && !is_whole
         && !changes_definition
         && (own.is_empty() || new.iter().any(imports_itself))
@@ -68,10 +67,10 @@ pub(super) fn set_aside<'t>(known: &Known<'t>, new: &mut [Part<'t>], pairs: &[Pa
     for (part, pair) in new.iter_mut().zip(pairs) {
         part.is_test = match part.name {
             Some(name) if needed.contains(name) || known.read.contains(name) => known.of_tests.contains(name),
-            _ => part.is_test || is_fresh(pair) && shows(part),
+            _ => part.is_test || is_fresh(pair) && is_example(part),
         };
     }
-    // What examples alone read is part of them, and so is what works on their variables.
+    // A statement is part of an example if only examples read what it binds, or if it reads their variables.
     for _ in 0..4 {
         let reads = |is_test: bool| {
             HashSet::from_iter(new.iter().filter(|part| part.is_test == is_test).flat_map(Part::reads))
@@ -88,15 +87,17 @@ pub(super) fn set_aside<'t>(known: &Known<'t>, new: &mut [Part<'t>], pairs: &[Pa
             let bound = part.binds();
             let is_idle =
                 bound.iter().all(|name| !in_definitions.contains(name) && !known.read.contains(name));
-            let is_shown = bound.iter().any(|name| by_examples.contains(name));
+            let is_in_example = bound.iter().any(|name| by_examples.contains(name));
             let is_result =
                 || bound.iter().any(|name| name.contains(char::is_lowercase)) && calls(part, &is_defined);
             part.is_test = is_idle
                 && match part.name {
                     // A new function that an example calls may be the very one that was missing.
-                    Some(_) => is_shown && changes_definition && calls(part, &|name| name == "print"),
-                    None if part.is_import() => is_shown && bound.iter().all(|name| !by_code.contains(name)),
-                    None => is_shown || is_result() || part.reads().any(|name| variables.contains(name)),
+                    Some(_) => is_in_example && changes_definition && calls(part, &|name| name == "print"),
+                    None if part.is_import() => {
+                        is_in_example && bound.iter().all(|name| !by_code.contains(name))
+                    }
+                    None => is_in_example || is_result() || part.reads().any(|name| variables.contains(name)),
                 };
         }
     }
@@ -105,10 +106,6 @@ pub(super) fn set_aside<'t>(known: &Known<'t>, new: &mut [Part<'t>], pairs: &[Pa
 /// For a fence with no definition: it prints or checks something, and does not repeat a line of a script.
 pub(super) fn is_all_example(body: &[Stmt]) -> bool {
     let inside = Contents::of(body);
-    let prints = inside
-        .expressions
-        .iter()
-        .filter_map(|call| called_name(call))
-        .any(|name| name == "print" || name == "pprint");
+    let prints = inside.called().any(|name| name == "print" || name == "pprint");
     body.len() > 1 && (prints || inside.has_checks()) && inside.returned().next().is_none()
 }

@@ -1,26 +1,26 @@
-//! From the Python fences that are for one file to that file's new text, which has the user's own tests.
+//! Merges the Python fences for one file into that file. The file's own tests stay as they are.
 
 use foldhash::HashSet;
 use ruff_python_ast::Stmt;
 
 use super::examples::{self, Known};
-use super::indent::{restepped, step_of};
+use super::indent::{reindented, step_of};
 use super::merge::{Merger, Snippet, first_line, removal};
-use super::outline::{self, Part, is_broken_test};
+use super::outline::{self, Part, has_readable_tests};
 use super::pairing::{Pair, Pairing};
 use super::{Unusable, imports, methods, restore};
-use crate::code::Brief;
 use crate::code::policy::Policy;
+use crate::code::source::Source;
 use crate::code::source::program::Program;
 use crate::code::source::walk::Contents;
-use crate::code::source::{recover, syntax};
 use crate::support::spelling::nearest;
 use crate::support::text::{clip, replaced};
 
 pub(super) struct File<'f> {
-    pub text: &'f str,
+    pub text: &'f Source,
     pub policy: &'f Policy,
-    pub brief: Brief<'f>,
+    /// Its tests are in other files.
+    pub is_module: bool,
     /// The modules whose imports go once nothing uses them.
     pub unwanted: &'f [String],
     /// An offset in the line at which it failed.
@@ -33,40 +33,34 @@ pub(super) struct File<'f> {
 
 #[derive(Default)]
 pub(super) struct Merged {
-    /// With all that the reply leaves out.
-    pub text: String,
-    /// Without it, if that is one definition, statement, decorator or base class. Removing it may be the fix.
-    pub literal: Option<String>,
-    /// The first thing that is kept though the reply, which has all around it, does not have it.
+    /// The new text, which keeps all that the reply leaves out.
+    pub text: Source,
+    /// If the reply leaves out just one definition, statement, decorator or base class: the text without that.
+    /// Removing it may be the fix.
+    pub literal: Option<Source>,
+    /// The first line that is kept though the reply repeats the code around it and not the line.
     pub left_out: Option<String>,
 }
 
 impl File<'_> {
     /// Each of `fences` parses.
-    pub fn merged(&self, fences: &[String]) -> Result<Merged, Unusable> {
-        let text = format!("{}\n", self.text.strip_suffix('\n').unwrap_or(self.text));
-        let parsed = recover::parse_around_faults(&text)
-            .filter(|(_, broken)| !broken.iter().any(|range| is_broken_test(&text[range.clone()])));
-        let Some((tree, broken)) = parsed else {
-            // The guard sees to it that the tests are only mended.
-            return Ok(Merged {
-                text: fences.iter().max_by_key(|code| code.len()).cloned().unwrap_or_default(),
-                ..Merged::default()
-            });
-        };
-        let step = step_of(&text, tree.suite());
-        let fences: Vec<_> = fences
-            .iter()
-            .map(|code| step.and_then(|step| restepped(code, step)).unwrap_or(code.clone()))
-            .collect();
-        let trees: Vec<_> =
-            fences.iter().filter_map(|code| Some((code, syntax::parse(code).ok()?))).collect();
-        let program = Program::new(&text, tree.suite(), self.brief);
-        let old = outline::of_file(&program, &broken);
+    pub fn merged(&self, fences: &[Source]) -> Result<Merged, Unusable> {
+        let text = self.text.with_text(format!("{}\n", self.text.strip_suffix('\n').unwrap_or(self.text)));
+        if !has_readable_tests(&text) {
+            // The longest fence is the whole file. The guard checks that its tests are only mended.
+            let text = fences.iter().max_by_key(|code| code.len()).cloned().unwrap_or_default();
+            return Ok(Merged { text, ..Merged::default() });
+        }
+        let step = step_of(&text);
+        let fences = Vec::from_iter(
+            fences.iter().map(|code| step.map_or(code.clone(), |step| reindented(code, step))),
+        );
+        let program = Program::new(&text, self.is_module);
+        let old = outline::of_file(&program);
         let (pairing, known) = (Pairing::new(&old), Known::of(&old));
         let mut snippets = Vec::new();
-        for (code, tree) in &trees {
-            let parts = outline::of_file(&Program::patched(code, tree.suite(), &program), &[]);
+        for code in fences.iter().filter(|code| code.parsed().is_ok()) {
+            let parts = outline::of_file(&Program::patched(code, &program));
             snippets.push(self.without_examples(&old, &known, Snippet::new(&old, &pairing, parts))?);
         }
         let members = methods::taken_from(&mut snippets, &old, &self.shown).map_err(Unusable::BadEdit)?;
@@ -84,14 +78,14 @@ impl File<'_> {
             ));
         }
         let finished = |edits, restores_headers| {
-            let (merged, headers) = restore::restored(&text, replaced(&text, edits), restores_headers);
-            let merged = if text.starts_with('\n') && text.len() > 1 {
-                &merged
-            } else {
-                merged.trim_start_matches('\n')
-            };
+            // The result is often a fence or the file itself, which is parsed already.
+            let merged = replaced(&text, edits);
+            let known = fences.iter().find(|fence| fence.text() == merged).unwrap_or(&text);
+            let (merged, headers) = restore::restored(&text, known.with_text(merged), restores_headers);
+            let starts_blank = text.starts_with('\n') && text.len() > 1;
+            let trimmed = if starts_blank { &*merged } else { merged.trim_start_matches('\n') };
             let is_open = !self.text.is_empty() && !self.text.ends_with('\n');
-            (merged.strip_suffix('\n').filter(|_| is_open).unwrap_or(merged).to_owned(), headers)
+            (merged.with_text(trimmed.strip_suffix('\n').filter(|_| is_open).unwrap_or(trimmed)), headers)
         };
         let (merged, headers) = finished(edits.clone(), true);
         let omitted = omissions.iter().map(|(lines, _)| &text[lines.clone()]);
@@ -118,7 +112,7 @@ impl File<'_> {
         known: &Known<'t>,
         mut snippet: Snippet<'t>,
     ) -> Result<Snippet<'t>, Unusable> {
-        // The statement that failed is gone from a whole file, and another has come.
+        // If a whole file lacks the statement that failed and has a new one, the new one replaces it.
         let failed = snippet
             .left_out(old)
             .into_iter()
@@ -129,7 +123,7 @@ impl File<'_> {
             .zip(&mut snippet.pairs)
             .find(|(part, pair)| **pair == Pair::New && part.is_action());
         if let (Some(failed), Some((_, pair))) = (failed, new) {
-            *pair = Pair::Changed(old.partition_point(|part| part.lead < failed.lead));
+            *pair = Pair::Changed(old.partition_point(|part| part.start < failed.start));
         }
         for (part, pair) in snippet.parts.iter_mut().zip(&mut snippet.pairs) {
             if let Pair::Alike(was) = *pair
@@ -180,7 +174,7 @@ impl File<'_> {
             .filter(|(part, pair)| part.is_import() && *pair == Pair::New)
             .map(|(part, _)| part)
             .collect();
-        // Of a class, methods that still use a name may stay.
+        // A changed class counts as staying, since methods that the reply does not repeat are kept.
         let changed: HashSet<_> = all()
             .filter(|(part, _)| outline::of_class(part).is_none())
             .filter_map(|(_, pair)| pair.old())
@@ -193,7 +187,7 @@ impl File<'_> {
             .chain(restore::annotation_names(old))
             .collect();
         let was_read: HashSet<_> = old.iter().flat_map(Part::reads).collect();
-        let repeated: HashSet<_> = all().filter_map(|(_, pair)| Some(old[pair.old()?].lead)).collect();
+        let repeated: HashSet<_> = all().filter_map(|(_, pair)| Some(old[pair.old()?].start)).collect();
         let whole = snippets.iter().find(|snippet| snippet.is_whole);
         let is_dropped = |part: &&Part<'_>| {
             let is_spare = |name: &str, package: &str| {
@@ -203,13 +197,13 @@ impl File<'_> {
                     && (is_unwanted || whole.is_some() && (self.removes || was_read.contains(name)))
             };
             part.is_import()
-                && !repeated.contains(&part.lead)
+                && !repeated.contains(&part.start)
                 && imports::is_superseded(part, &given, is_spare)
         };
         let dropped: Vec<_> = old.iter().filter(|part| !part.is_test).filter(is_dropped).collect();
         let imports =
-            old.iter().filter(|part| part.is_import() && dropped.iter().all(|gone| gone.lead != part.lead));
-        // It is there for the reply's own code, and the model may not have seen the rest.
+            old.iter().filter(|part| part.is_import() && dropped.iter().all(|gone| gone.start != part.start));
+        // The reply imports a name for its own code, and may not have seen the other code that uses it.
         let is_shared = |name: &&str| {
             let reads = |part: &Part<'_>| !part.is_test && part.reads().any(|read| read == *name);
             all().any(|(part, _)| reads(part)) && stay.clone().any(reads)
@@ -224,26 +218,21 @@ impl File<'_> {
         for part in whole.map(|whole| whole.left_out(old)).unwrap_or_default() {
             // Other files may use any name that is not private.
             let is_orphan = |name: &&str| {
-                !read.contains(name)
-                    && was_read.contains(name)
-                    && (!self.brief.is_module || name.starts_with('_'))
+                !read.contains(name) && was_read.contains(name) && (!self.is_module || name.starts_with('_'))
             };
             let is_respelled = part.name.is_some_and(|name| {
                 !read.contains(name) && nearest(name, new_names.iter().copied()).is_some()
             });
             let bound = part.binds();
-            match () {
-                () if dropped.iter().any(|gone| gone.lead == part.lead) => {}
-                () if part.statements.is_empty() && part.name.is_none() || is_respelled => {
-                    merger.edits.push(removal(part))
-                }
-                () if !part.is_import() && !bound.is_empty() && bound.iter().all(is_orphan) => {
-                    merger.edits.push(removal(part))
-                }
-                () => merger.omissions.push(removal(part)),
+            if dropped.iter().any(|gone| gone.start == part.start) {
+                continue;
             }
+            let is_garbage = part.statements.is_empty() && part.name.is_none();
+            let is_orphaned = !part.is_import() && !bound.is_empty() && bound.iter().all(is_orphan);
+            let goes = is_garbage || is_respelled || is_orphaned;
+            if goes { &mut merger.edits } else { &mut merger.omissions }.push(removal(part));
         }
-        // In a whole file they have their places, like any part.
+        // A whole file's imports are merged like its other parts. Those of a snippet go to the top.
         let is_whole = whole.is_some();
         let loose: Vec<_> = given.iter().copied().filter(|_| !is_whole).collect();
         merger.edits.extend(imports::edits(old, &loose, &dropped));
@@ -292,39 +281,29 @@ fn check_depth(old: &[Part<'_>], snippets: &[Snippet<'_>]) -> Result<(), Unusabl
     })
 }
 
-/// `edited` with the tests of `file`, each above the code that it was above.
-pub(super) fn with_own_tests(file: &str, edited: String, brief: Brief<'_>) -> String {
-    let (Some((file_tree, broken)), Ok(tree)) = (recover::parse_around_faults(file), syntax::parse(&edited))
-    else {
+/// `edited` with its tests replaced by those of `file`, each in its old place among the code.
+pub(super) fn with_own_tests(file: &Source, edited: Source, is_module: bool) -> Source {
+    if !has_readable_tests(file) || edited.parsed().is_err() {
         return edited;
-    };
-    let program = Program::new(file, file_tree.suite(), brief);
-    let (old, mut new) = (
-        outline::of_file(&program, &broken),
-        outline::of_file(&Program::patched(&edited, tree.suite(), &program), &[]),
-    );
-    let (pairs, bound) = (
-        Pairing::new(&old).pairs(&new),
-        HashSet::from_iter(old.iter().filter(|part| part.is_test).flat_map(Part::binds)),
-    );
-    // A new helper that checks something is code after all.
+    }
+    let program = Program::new(file, is_module);
+    let (old, mut new) = (outline::of_file(&program), outline::of_file(&Program::patched(&edited, &program)));
+    let pairs = Pairing::new(&old).pairs(&new);
+    let bound = HashSet::from_iter(old.iter().filter(|part| part.is_test).flat_map(Part::binds));
+    // A new function with an assertion looks like a test, but is code if the code calls it.
     let needed: HashSet<_> = new.iter().filter(|part| !part.is_test).flat_map(Part::reads).collect();
     new.iter_mut().for_each(|part| {
         part.is_test &= part.name.is_none_or(|name| !needed.contains(name) || bound.contains(name))
     });
     let tests =
         |parts: &[Part<'_>]| String::from_iter(parts.iter().filter(|part| part.is_test).map(Part::text));
-    if broken.iter().any(|range| is_broken_test(&file[range.clone()])) || tests(&old) == tests(&new) {
+    if tests(&old) == tests(&new) {
         return edited.clone();
     }
     let (mut merged, mut next) = (String::new(), 0);
     let mut tests_above = |end: usize, merged: &mut String| {
-        merged.extend(
-            old[next.min(end)..end]
-                .iter()
-                .filter(|part| part.is_test)
-                .map(|part| &file[part.lead..part.lines.end]),
-        );
+        let tests = old[next.min(end)..end].iter().filter(|part| part.is_test);
+        merged.extend(tests.map(|part| &file[part.start..part.lines.end]));
         next = next.max(end);
     };
     for (part, pair) in new.iter().zip(pairs).filter(|(part, _)| !part.is_test) {
@@ -332,5 +311,5 @@ pub(super) fn with_own_tests(file: &str, edited: String, brief: Brief<'_>) -> St
         merged.extend([part.above(), part.text(), if part.text().ends_with('\n') { "" } else { "\n" }]);
     }
     tests_above(old.len(), &mut merged);
-    merged + old.last().map_or("", |last| &file[last.lines.end..])
+    edited.with_text(merged + old.last().map_or("", |last| &file[last.lines.end..]))
 }

@@ -1,4 +1,4 @@
-//! Puts the parts of a reply in the places of their namesakes. What a reply leaves out stays.
+//! Replaces each part of a file by the reply's part of the same name. What a reply leaves out stays.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -55,7 +55,8 @@ impl<'t> Snippet<'t> {
         old.iter().enumerate().filter(is_left_out).map(|(_, part)| part).collect()
     }
 
-    /// It may be a whole file that has shrunk, if it repeats something and lacks only imports and statements that define nothing.
+    /// The statements that it lacks, if it repeats some code and lacks no definition or variable. It may then be a
+    /// whole file from which they were removed.
     pub fn skipped_statements<'o>(&self, old: &'o [Part<'t>]) -> Vec<&'o Part<'t>> {
         let mut lacking = self.left_out(old);
         lacking.retain(|part| !part.is_import());
@@ -81,7 +82,7 @@ pub(super) fn first_line(part: &Part<'_>) -> String {
 }
 
 pub(super) fn removal(part: &Part<'_>) -> Edit {
-    (if part.lead == 0 { part.lines.start } else { part.lead }..part.lines.end, String::new())
+    (if part.start == 0 { part.lines.start } else { part.start }..part.lines.end, String::new())
 }
 
 impl Merger<'_> {
@@ -158,21 +159,21 @@ impl Merger<'_> {
         Ok(())
     }
 
-    fn is_note(&self, comment: &str) -> bool {
-        self.policy.placeholders.iter().any(|pattern| pattern.is_match(comment.trim()))
+    fn is_placeholder(&self, comment: &str) -> bool {
+        self.policy.placeholders.is_match(comment.trim())
     }
 
     fn insert(&mut self, parts: &mut Vec<&Part<'_>>, at: usize, margin: &str, is_below: bool) {
         for part in parts.drain(..) {
             let comments = part.source[part.top()..part.lines.start]
                 .split_inclusive('\n')
-                .filter(|line| !self.is_note(line));
+                .filter(|line| !self.is_placeholder(line));
             let text = moved_to(&(comments.collect::<String>() + part.text()), margin);
             let blanks = part.above().lines().filter(|line| line.trim().is_empty()).count();
             let gap = "\n".repeat(match part.name {
                 Some(_) if margin.is_empty() => 2,
                 Some(_) => 1,
-                None if is_below && part.lead > 0 => blanks.min(2),
+                None if is_below && part.start > 0 => blanks.min(2),
                 None if part.is_import() => 0,
                 None => 1 + usize::from(margin.is_empty()),
             });
@@ -180,23 +181,22 @@ impl Merger<'_> {
         }
     }
 
-    /// In a whole file, a comment that is new is an edit. One that is only missing was left out.
+    /// Takes the new comments of a whole file. A comment that the reply merely lacks stays.
     fn take_comments(&mut self, was: &Part<'_>, part: &Part<'_>, pair: Pair, margin: &str) {
         let comments = |text: &str| {
             Vec::from_iter(text.lines().filter_map(|line| Some(line[line.find('#')?..].trim().to_owned())))
         };
         let is_edited = |old: &str, new: &str| {
             let (old, new) = (HashSet::from_iter(comments(old)), comments(new));
-            let is_elided = |comment: &String| {
-                self.is_note(comment) || self.policy.elisions.iter().any(|pattern| pattern.is_match(comment))
-            };
+            let is_elided =
+                |comment: &String| self.is_placeholder(comment) || self.policy.elisions.is_match(comment);
             let fresh = Vec::from_iter(
                 new.iter().filter(|comment| !old.contains(*comment) && !was.source.contains(*comment)),
             );
             !fresh.is_empty() && new.len() >= old.len() && !fresh.into_iter().any(is_elided)
         };
-        let above = (was.lead > 0 && part.lead > 0 && is_edited(was.above(), part.above()))
-            .then(|| (was.lead..was.lines.start, part.above().into()));
+        let above = (was.start > 0 && part.start > 0 && is_edited(was.above(), part.above()))
+            .then(|| (was.start..was.lines.start, part.above().into()));
         let inside = (matches!(pair, Pair::Same(_)) && is_edited(was.text(), part.text()))
             .then(|| (was.lines.clone(), moved_to(part.text(), margin)));
         self.edits.extend(above.into_iter().chain(inside));

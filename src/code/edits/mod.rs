@@ -16,18 +16,15 @@ mod restore;
 
 use foldhash::HashSet;
 use indexmap::IndexMap;
-use regex::Regex;
 
-use super::Brief;
-use super::guard::is_same_code;
-use super::project::{Excerpts, Patch, Roles, Version, entries_of, file_name, is_python};
-use super::source::{on_deep_stack, syntax};
+use super::project::{Excerpts, Patch, Roles, Version, file_name, is_python};
+use super::source::walk::is_import;
+use super::source::{Source, on_deep_stack};
 use crate::support::text::{Lines, clip};
 use crate::syntax::Block;
 use file::{File, Merged};
 use hunks::{Hunk, Miss};
 pub(crate) use outline::has_readable_tests;
-use place::Placer;
 use reply::{Edit, Reader};
 
 /// The project that a reply is about.
@@ -51,8 +48,9 @@ pub(crate) enum Unusable {
     Refused(String),
 }
 
+/// One way to read a reply as a patch.
 #[derive(Clone)]
-pub(crate) struct Reading {
+pub(crate) struct Candidate {
     pub patch: Patch,
     /// Why it may not be what the reply means, even if it passes the tests.
     pub doubt: Option<String>,
@@ -60,39 +58,33 @@ pub(crate) struct Reading {
 
 impl Target<'_> {
     /// The patch that keeps whatever the reply leaves out, and then perhaps one that does not.
-    pub fn patches(&self, prose: &str, blocks: &[Block]) -> Result<Vec<Reading>, Unusable> {
+    pub fn patches(&self, prose: &str, blocks: &[Block]) -> Result<Vec<Candidate>, Unusable> {
         let patches = on_deep_stack(|| self.read(prose, blocks));
         patches.unwrap_or(Err(Unusable::Refused("it could not be read".into())))
     }
 
-    fn read(&self, prose: &str, blocks: &[Block]) -> Result<Vec<Reading>, Unusable> {
+    fn read(&self, prose: &str, blocks: &[Block]) -> Result<Vec<Candidate>, Unusable> {
         let is_file = |word: &str| self.version.paths().any(|path| file_name(path) == file_name(word));
-        let mut pieces = Reader { is_file: &is_file, pieces: Vec::new() }
-            .read(prose, blocks)
-            .map_err(Unusable::BadEdit)?;
-        for piece in &mut pieces {
-            if let Edit::Code(code, _) = &mut piece.edit {
-                *code = indent::moved_to(code, "");
-            }
-        }
+        let reader = Reader { is_file: &is_file, pieces: Vec::new() };
+        let pieces = reader.read(prose, blocks).map_err(Unusable::BadEdit)?;
         let is_kept: Vec<_> =
             pieces.iter().map(|piece| self.is_part_of_patch(piece, &pieces)).collect::<Result<_, _>>()?;
         let pieces: Vec<_> =
             pieces.into_iter().zip(is_kept).filter_map(|(piece, is_kept)| is_kept.then_some(piece)).collect();
-        let says = |patterns: &[Regex], text: &str| patterns.iter().any(|pattern| pattern.is_match(text));
+        if pieces.is_empty() {
+            return Err(Unusable::NoCode);
+        }
         if let Some(piece) =
-            pieces.iter().skip(1).find(|piece| says(&self.roles.policy.suggestions, &piece.lead))
+            pieces.iter().skip(1).find(|piece| self.roles.policy.suggestions.is_match(&piece.intro))
         {
             return Err(Unusable::BadEdit(format!(
                 "it is not clear whether the code after \"{}\" is part of the patch; give only the patch",
-                clip(piece.lead.trim(), 80)
+                clip(piece.intro.trim(), 80)
             )));
         }
-        let removes = says(&self.roles.policy.removals, prose);
+        let removes = self.roles.policy.removals.is_match(prose);
         let mut by_file = IndexMap::<_, Vec<_>>::new();
-        for (path, piece) in
-            Placer::new(self).files_of(&pieces).map_err(Unusable::BadEdit)?.into_iter().zip(&pieces)
-        {
+        for (path, piece) in self.files_of(&pieces).map_err(Unusable::BadEdit)?.into_iter().zip(&pieces) {
             by_file.entry(path).or_default().push(&piece.edit);
         }
         let (mut kept, mut literal, mut first_left_out) = (Vec::new(), Vec::new(), None);
@@ -107,8 +99,8 @@ impl Target<'_> {
                 self.edited(&path, &edits, removes).map_err(in_file)?;
             let is_quote = self
                 .version
-                .text(&path)
-                .is_some_and(|was| was == text || self.roles.is_test(&path) && is_same_code(was, &text));
+                .source(&path)
+                .is_some_and(|was| *was == text || self.roles.is_test(&path) && was.has_same_code(&text));
             if !is_quote {
                 self.roles.may_change(&path).map_err(Unusable::Refused)?;
                 kept.push((path.clone(), text));
@@ -117,18 +109,14 @@ impl Target<'_> {
             literal.extend(other.filter(|_| self.roles.may_change(&path).is_ok()).map(|text| (path, text)));
         }
         let other = (literal.len() == 1).then(|| self.version.with([&kept[..], &literal].concat()));
-        if pieces.is_empty() {
-            Err(Unusable::NoCode)
-        } else {
-            let doubt = first_left_out.filter(|_| removes).map(|line| {
-                format!(
-                    "the reply says that it removes something, and leaves out `{line}`; repeat that if it stays, or \
-                     remove it with a search/replace block"
-                )
-            });
-            let other = other.map(|patch| Reading { patch, doubt: None });
-            Ok([Reading { patch: self.version.with(kept), doubt }].into_iter().chain(other).collect())
-        }
+        let doubt = first_left_out.filter(|_| removes).map(|line| {
+            format!(
+                "the reply says that it removes something, and leaves out `{line}`; repeat that if it stays, or \
+                 remove it with a search/replace block"
+            )
+        });
+        let other = other.map(|patch| Candidate { patch, doubt: None });
+        Ok([Candidate { patch: self.version.with(kept), doubt }].into_iter().chain(other).collect())
     }
 
     /// False for a fence that quotes code, shows a run or gives an example of a test.
@@ -143,28 +131,26 @@ impl Target<'_> {
                 Edit::Hunk(hunk) => hunk.added().collect(),
                 _ => Vec::new(),
             });
-            let shown =
-                self.excerpts.paths.iter().filter_map(|path| self.version.text(path)).flat_map(str::lines);
+            let shown = self
+                .excerpts
+                .paths
+                .iter()
+                .filter_map(|path| self.version.source(path))
+                .flat_map(|file| file.lines());
             let known: HashSet<_> = others.chain(shown).chain(["", "..."]).map(bare).collect();
             all.len() > 1 && code.lines().all(|line| known.contains(&bare(line)))
         };
-        let is_test = |entry: &super::project::Entry| entry.name.to_lowercase().starts_with("test");
-        match syntax::parse(code) {
+        match code.parsed() {
             Ok(_) if piece.names.is_heading => Ok(true),
             Ok(_) if outline::defines(code) => {
-                let entries = entries_of(code);
-                let mut definitions = entries
-                    .iter()
-                    .filter(|entry| entry.class.is_none() && outline::defines(&code[entry.text.clone()]));
-                Ok(self.roles.lone.is_some() || !definitions.all(is_test))
+                let top = code.entries().iter().filter(|entry| entry.class.is_none());
+                let mut definitions = top.filter(|entry| outline::defines(&code[entry.text.clone()]));
+                let are_tests = definitions.all(|entry| entry.name.to_lowercase().starts_with("test"));
+                Ok(self.roles.lone.is_some() || !are_tests)
             }
-            // An import is also in the code that needs it, and quoting it does no harm.
-            Ok(tree)
-                if tree.suite().iter().all(|line| line.is_import_stmt() || line.is_import_from_stmt()) =>
-            {
-                Ok(!tree.suite().is_empty())
-            }
-            Ok(tree) => Ok(!is_quote() && !examples::is_all_example(tree.suite())),
+            // Imports count even if they only quote the file, since adding them again changes nothing.
+            Ok(body) if body.iter().all(is_import) => Ok(!body.is_empty()),
+            Ok(body) => Ok(!is_quote() && !examples::is_all_example(body)),
             Err(_)
                 if code.trim_start().starts_with(">>>")
                     || !is_labelled && !outline::defines(code)
@@ -180,23 +166,18 @@ impl Target<'_> {
         }
     }
 
-    fn file<'f>(&'f self, path: &'f str, text: &'f str) -> File<'f> {
+    fn file<'f>(&'f self, path: &'f str, text: &'f Source) -> File<'f> {
         let blamed =
-            self.blamed.filter(|(blamed, _)| *blamed == path && self.version.text(path) == Some(text));
+            self.blamed.filter(|(blamed, _)| *blamed == path && self.version.source(path) == Some(text));
+        let shown = self.excerpts.shown.iter().filter(|(file, _)| file == path);
         File {
             text,
             policy: self.roles.policy,
-            brief: Brief { is_module: self.roles.is_module(path), ..Brief::default() },
+            is_module: self.roles.is_module(path),
             unwanted: &self.unwanted,
             blamed: blamed
                 .map(|(_, line)| text.split_inclusive('\n').take(line.saturating_sub(1)).map(str::len).sum()),
-            shown: self
-                .excerpts
-                .shown
-                .iter()
-                .filter(|(file, _)| file == path)
-                .map(|(_, name)| &**name)
-                .collect(),
+            shown: shown.map(|(_, name)| &**name).collect(),
             removes: false,
         }
     }
@@ -206,7 +187,7 @@ impl Target<'_> {
             return Err(Unusable::BadEdit(format!("no edit can be made: {why}")));
         }
         let (was, mut hunks, mut fences, mut wholes) =
-            (self.version.text(path), Vec::new(), Vec::new(), Vec::new());
+            (self.version.source(path), Vec::new(), Vec::new(), Vec::new());
         for edit in edits {
             match edit {
                 Edit::Hunk(hunk) => hunks.push(hunk),
@@ -214,9 +195,9 @@ impl Target<'_> {
                 Edit::Code(text, _) | Edit::Text(text) => wholes.push(text),
             }
         }
-        let start = match wholes[..] {
-            [] => was.unwrap_or_default(),
-            [text] => text,
+        let start = &match wholes[..] {
+            [] => was.cloned().unwrap_or_default(),
+            [text] => text.clone(),
             _ => return Err(Unusable::BadEdit("the reply has two versions of the file; give one".into())),
         };
         // A hunk whose lines are all in a fence only points them out.
@@ -227,9 +208,9 @@ impl Target<'_> {
         let text = self.with_hunks(path, start, &hunks).map_err(Unusable::BadEdit)?;
         // Beside an edit that changes something, a fence that does not is a quote.
         if hunks.len() + fences.len() > 1 {
-            let is_quote = |code: &String| {
+            let is_quote = |code: &Source| {
                 let merged = self.file(path, start).merged(std::slice::from_ref(code));
-                merged.is_ok_and(|merged| is_same_code(&merged.text, start))
+                merged.is_ok_and(|merged| merged.text.has_same_code(start))
             };
             let (quotes, changes): (Vec<_>, Vec<_>) = fences.into_iter().partition(is_quote);
             fences = if changes.is_empty() && hunks.is_empty() { quotes } else { changes };
@@ -253,7 +234,7 @@ impl Target<'_> {
         self.check_cut_definitions(path, start, &merged.text).map(|()| merged)
     }
 
-    fn with_hunks(&self, path: &str, text: &str, hunks: &[&Hunk]) -> Result<String, String> {
+    fn with_hunks(&self, path: &str, text: &Source, hunks: &[&Hunk]) -> Result<Source, String> {
         let edit = |code: &str| hunks.iter().try_fold(code.to_owned(), |code, hunk| hunk.apply(&code));
         let edited = match (edit(text), self.shown) {
             (Ok(edited), _) => edited,
@@ -263,17 +244,14 @@ impl Target<'_> {
             }
         };
         let has_tests = !hunks.is_empty() && !self.roles.is_module(path) && self.roles.is_code(path);
-        Ok(if has_tests { file::with_own_tests(text, edited, Brief::default()) } else { edited })
+        let edited = text.with_text(edited);
+        Ok(if has_tests { file::with_own_tests(text, edited, false) } else { edited })
     }
 
-    /// A definition that the model saw only part of, and wrote anew from that.
-    fn check_cut_definitions(&self, path: &str, was: &str, now: &str) -> Result<(), Unusable> {
-        let size = |text: &str, name: &str| {
-            entries_of(text)
-                .iter()
-                .filter(|entry| entry.name == name)
-                .map(|entry| entry.text.len())
-                .sum::<usize>()
+    /// Refuses a reply that shortens a definition by over a tenth, if the prompt showed only part of it.
+    fn check_cut_definitions(&self, path: &str, was: &Source, now: &Source) -> Result<(), Unusable> {
+        let size = |source: &Source, name: &str| -> usize {
+            source.entries().iter().filter(|entry| entry.name == name).map(|entry| entry.text.len()).sum()
         };
         let mut cut = self.excerpts.cut.iter().filter(|(file, _)| file == path && is_python(path)).take(10);
         cut.find(|(_, name)| 10 * size(now, name) < 9 * size(was, name)).map_or(Ok(()), |(_, name)| {

@@ -8,16 +8,18 @@ use ruff_python_ast::comparable::ComparableStmt;
 use ruff_text_size::Ranged;
 
 use crate::code::source::program::{Program, as_main_block};
-use crate::code::source::walk::{Contents, defined_name, docstring, global_uses};
-use crate::code::source::{on_deep_stack, recover};
-use crate::support::text::{line_end, line_start};
+use crate::code::source::walk::{
+    Contents, defined_name, docstring, global_uses, header_end, is_ellipsis, is_import, last_name, span,
+    whole_lines,
+};
+use crate::code::source::{Source, on_deep_stack, recover};
 
 #[derive(Clone)]
 pub(super) struct Part<'t> {
     /// All of the text that it is in.
     pub source: &'t str,
     /// Where the blank lines and comments above it start.
-    pub lead: usize,
+    pub start: usize,
     /// Whole lines.
     pub lines: Range<usize>,
     /// More than one if they share a line, and none if it does not parse.
@@ -27,13 +29,10 @@ pub(super) struct Part<'t> {
     pub is_test: bool,
 }
 
-pub(super) fn lines_of(text: &str, range: Range<usize>) -> Range<usize> {
-    line_start(text, range.start)..(line_end(text, range.end) + 1).min(text.len())
-}
-
-pub(super) fn of_file<'t>(program: &Program<'t>, broken: &[Range<usize>]) -> Vec<Part<'t>> {
+pub(super) fn of_file<'t>(program: &Program<'t>) -> Vec<Part<'t>> {
+    let (body, broken) = program.source.recovered().unwrap_or_default();
     let tests: HashSet<_> = program.test_statements().into_iter().map(Ranged::start).collect();
-    let mut parts = joined(program.source, program.body, broken, 0);
+    let mut parts = joined(program.source, body, broken, 0);
     parts.iter_mut().for_each(|part| {
         part.is_test = part.statements.first().is_some_and(|first| tests.contains(&first.start()))
     });
@@ -46,8 +45,7 @@ pub(super) type Class<'t> = (Range<usize>, Vec<Part<'t>>);
 /// `None` for any other part, and for a class on one line.
 pub(super) fn of_class<'t>(part: &Part<'t>) -> Option<Class<'t>> {
     let [Stmt::ClassDef(class)] = part.statements[..] else { return None };
-    let last = class.arguments.as_ref().map_or(class.name.end(), |bases| bases.end());
-    let header = lines_of(part.source, part.lines.start..last.to_usize());
+    let header = whole_lines(part.source, part.lines.start..header_end(class));
     (class.body.first()?.start().to_usize() >= header.end)
         .then(|| (header.clone(), joined(part.source, &class.body, &[], header.end)))
 }
@@ -55,13 +53,13 @@ pub(super) fn of_class<'t>(part: &Part<'t>) -> Option<Class<'t>> {
 fn joined<'t>(source: &'t str, body: &'t [Stmt], broken: &[Range<usize>], start: usize) -> Vec<Part<'t>> {
     let part = |range: Range<usize>, statement: Option<&'t Stmt>| Part {
         source,
-        lead: start,
+        start,
         name: statement.map_or_else(|| recover::written_name(&source[range.clone()]), defined_name),
-        lines: lines_of(source, range),
+        lines: whole_lines(source, range),
         statements: Vec::from_iter(statement),
         is_test: false,
     };
-    let parsed = body.iter().map(|statement| part(statement.range().into(), Some(statement)));
+    let parsed = body.iter().map(|statement| part(span(statement), Some(statement)));
     let mut found: Vec<_> = parsed.chain(broken.iter().map(|range| part(range.clone(), None))).collect();
     found.sort_by_key(|part| part.lines.start);
     let mut parts = Vec::<Part<'t>>::new();
@@ -72,8 +70,8 @@ fn joined<'t>(source: &'t str, body: &'t [Stmt], broken: &[Range<usize>], start:
                 last.statements.extend(part.statements);
             }
             last => {
-                let lead = last.map_or(start, |last| last.lines.end);
-                parts.push(Part { lead, ..part });
+                let start = last.map_or(start, |last| last.lines.end);
+                parts.push(Part { start, ..part });
             }
         }
     }
@@ -86,22 +84,21 @@ impl<'t> Part<'t> {
     }
 
     pub fn above(&self) -> &'t str {
-        &self.source[self.lead..self.lines.start]
+        &self.source[self.start..self.lines.start]
     }
 
-    /// Where the comments that are about it start. Those that start a file are about the file.
+    /// Where the comments right above it start. Those at the top of a file belong to the file.
     pub fn top(&self) -> usize {
         let comments = self
             .above()
             .split_inclusive('\n')
             .rev()
-            .take_while(|line| !line.trim().is_empty() && self.lead > 0);
+            .take_while(|line| !line.trim().is_empty() && self.start > 0);
         self.lines.start - comments.map(str::len).sum::<usize>()
     }
 
     pub fn is_import(&self) -> bool {
-        !self.statements.is_empty()
-            && self.statements.iter().all(|inner| inner.is_import_stmt() || inner.is_import_from_stmt())
+        !self.statements.is_empty() && self.statements.iter().all(|inner| is_import(inner))
     }
 
     pub fn is_docstring(&self) -> bool {
@@ -115,26 +112,24 @@ impl<'t> Part<'t> {
 
     /// `pass` or `...`.
     pub fn is_filler(&self) -> bool {
-        matches!(self.statements[..], [Stmt::Pass(_)])
-            || matches!(self.statements[..], [Stmt::Expr(alone)] if alone.value.is_ellipsis_literal_expr())
+        matches!(self.statements[..], [only] if only.is_pass_stmt() || is_ellipsis(only))
     }
 
     pub fn is_main_block(&self) -> bool {
         self.statements.iter().any(|statement| as_main_block(statement).is_some())
     }
 
-    /// What it shares with its other versions: a name, with a setter's role, or what it assigns to.
+    /// What identifies it across versions: `total` for a function, `total setter` for its setter, or the target of
+    /// an assignment.
     pub fn key(&self) -> Option<String> {
         let written = |node: &dyn Ranged| self.source[node.range()].replace(' ', "").replace('"', "'");
         match self.statements[..] {
             [Stmt::FunctionDef(function)] => {
-                let roles = function
-                    .decorator_list
-                    .iter()
-                    .filter_map(|decorator| decorator.expression.as_attribute_expr());
+                let mut decorators =
+                    function.decorator_list.iter().map(|decorator| last_name(&decorator.expression));
                 let role =
-                    roles.map(|role| role.attr.as_str()).find(|role| matches!(*role, "setter" | "deleter"));
-                Some([function.name.as_str()].into_iter().chain(role).collect::<Vec<_>>().join(" "))
+                    decorators.find_map(|name| name.filter(|name| matches!(*name, "setter" | "deleter")));
+                Some(role.map_or(function.name.to_string(), |role| format!("{} {role}", function.name)))
             }
             [Stmt::Assign(assignment)] => assignment.targets.first().map(|target| written(target)),
             [Stmt::AnnAssign(assignment)] => Some(written(&*assignment.target)),
@@ -148,8 +143,7 @@ impl<'t> Part<'t> {
 
     pub fn binds(&self) -> Vec<&'t str> {
         let inside = Contents::in_scope(self.statements.iter().copied());
-        let imported = inside.imports().into_iter().map(|(name, ..)| name);
-        inside.assigned().chain(imported).chain(self.name.filter(|_| self.statements.is_empty())).collect()
+        inside.bound().chain(self.name.filter(|_| self.statements.is_empty())).collect()
     }
 
     pub fn reads(&self) -> impl Iterator<Item = &'t str> {
@@ -164,17 +158,14 @@ impl<'t> Part<'t> {
     }
 }
 
+/// Whether a line of `code` starts a function or a class.
 pub(super) fn defines(code: &str) -> bool {
-    code.lines()
-        .any(|line| ["def ", "async def ", "class "].iter().any(|start| line.trim_start().starts_with(start)))
+    code.lines().any(|line| recover::starts_definition(line.trim_start()))
 }
 
-pub(super) fn is_broken_test(text: &str) -> bool {
-    ["if __name__", "assert ", "def test", "class Test"].iter().any(|start| text.starts_with(start))
-}
-
-/// If not, a patch must bring the tests with their syntax mended.
-pub(crate) fn has_readable_tests(code: &str) -> bool {
-    let broken = on_deep_stack(|| recover::parse_around_faults(code).map(|(_, broken)| broken)).flatten();
-    broken.is_some_and(|broken| !broken.into_iter().any(|range| is_broken_test(&code[range])))
+/// False if a test has a syntax error. A patch must then bring the whole file, with that error mended.
+pub(crate) fn has_readable_tests(source: &Source) -> bool {
+    let starts = ["if __name__", "assert ", "def test", "class Test"];
+    let is_test = |part: &Range<usize>| starts.iter().any(|start| source[part.clone()].starts_with(start));
+    on_deep_stack(|| source.recovered().is_some_and(|(_, broken)| !broken.iter().any(is_test))) == Some(true)
 }

@@ -1,7 +1,5 @@
 //! Finds, for each part of a reply, the part of the file that it is a version of.
 
-use std::collections::VecDeque;
-
 use foldhash::{HashMap, HashSet};
 use ruff_python_ast::Stmt;
 use ruff_python_ast::comparable::ComparableStmt;
@@ -33,19 +31,19 @@ impl Pair {
     }
 }
 
+#[derive(Default)]
 pub(super) struct Pairing<'p, 't> {
     old: &'p [Part<'t>],
-    by_shape: HashMap<Vec<ComparableStmt<'t>>, VecDeque<usize>>,
+    by_shape: HashMap<Vec<ComparableStmt<'t>>, Vec<usize>>,
     by_key: HashMap<String, Vec<usize>>,
     nameless: Vec<usize>,
 }
 
 impl<'p, 't> Pairing<'p, 't> {
     pub fn new(old: &'p [Part<'t>]) -> Self {
-        let (by_shape, by_key, nameless) = Default::default();
-        let mut pairing = Self { old, by_shape, by_key, nameless };
+        let mut pairing = Self { old, ..Self::default() };
         for (index, part) in old.iter().enumerate() {
-            pairing.by_shape.entry(part.shape()).or_default().push_back(index);
+            pairing.by_shape.entry(part.shape()).or_default().push(index);
             match part.key() {
                 Some(key) => pairing.by_key.entry(key).or_default().push(index),
                 None => pairing.nameless.push(index),

@@ -1,13 +1,15 @@
 //! Takes a reply apart into its edits, each with what the reply says of its file.
 
 use super::hunks::{self, Hunk};
+use super::indent::moved_to;
 use super::outline::defines;
-use crate::code::source::syntax;
+use crate::code::source::Source;
 use crate::syntax::Block;
 
 /// A line with more words than this is a sentence, which may name a file for another reason.
 const LONGEST_HEADING: usize = 3;
 
+/// The files that a reply names for one edit.
 #[derive(Clone, Default)]
 pub(super) struct Names {
     pub paths: Vec<String>,
@@ -18,16 +20,16 @@ pub(super) struct Names {
 pub(super) enum Edit {
     Hunk(Hunk),
     /// Python: a whole file, or some of its definitions. False if no label says that it is Python.
-    Code(String, bool),
+    Code(Source, bool),
     /// A whole file of another kind.
-    Text(String),
+    Text(Source),
 }
 
 pub(super) struct Piece {
     pub names: Names,
     pub edit: Edit,
     /// The line of prose above it.
-    pub lead: String,
+    pub intro: String,
 }
 
 pub(super) struct Reader<'r> {
@@ -49,12 +51,16 @@ impl Reader<'_> {
             } else if block.is_closed {
                 let first = self.pieces.len();
                 self.block(block, names)?;
-                self.lead_in(first, above);
+                self.introduce(first, above);
             }
             at = block.at;
         }
         self.edits(&prose[at..], false, Names::default())?;
-        if blocks.is_empty() && self.pieces.is_empty() && defines(prose) && syntax::parse(prose).is_ok() {
+        if blocks.is_empty()
+            && self.pieces.is_empty()
+            && defines(prose)
+            && Source::new(prose).parsed().is_ok()
+        {
             self.code(prose, Names::default(), true);
         }
         Ok(self.pieces)
@@ -65,7 +71,7 @@ impl Reader<'_> {
         if block.is_labelled_diff || hunks::is_edit(&block.text) {
             self.edits(&block.text, block.is_labelled_diff, names)?;
         } else if is_other_kind && (!block.may_be_python || block.info.is_empty()) {
-            self.add(names, Edit::Text(block.text.clone()));
+            self.add(names, Edit::Text(Source::new(&block.text)));
         } else if block.may_be_python && (!block.text.is_empty() || names.is_heading) {
             self.code(&block.text, names, !block.info.is_empty());
         }
@@ -83,14 +89,15 @@ impl Reader<'_> {
             names = if own.paths.is_empty() { names } else { own };
             let above = hunk.above.clone();
             self.add(names.clone(), Edit::Hunk(hunk));
-            self.lead_in(self.pieces.len() - 1, &above);
+            self.introduce(self.pieces.len() - 1, &above);
         }
         Ok(rest)
     }
 
-    /// A comment that is only a path starts that file's code.
+    /// Adds a fence of Python. A comment such as `# file: shop/tax.py` in it starts the code of another file.
     fn code(&mut self, text: &str, mut names: Names, is_labelled: bool) {
         let mut code = String::new();
+        let edit = |code: &str| Edit::Code(Source::new(moved_to(code, "")), is_labelled);
         for line in text.split_inclusive('\n') {
             let is_apart = code.trim().is_empty() || code.ends_with("\n\n") || line.starts_with("# file:");
             let own =
@@ -105,14 +112,14 @@ impl Reader<'_> {
             }) {
                 Some(own) => {
                     if !code.trim().is_empty() {
-                        self.add(names, Edit::Code(code.trim_end().to_owned() + "\n", is_labelled));
+                        self.add(names, edit(&format!("{}\n", code.trim_end())));
                     }
                     (names, code) = (own, String::new());
                 }
                 None => code += line,
             }
         }
-        self.add(names, Edit::Code(code, is_labelled));
+        self.add(names, edit(&code));
     }
 
     /// An edit with no name of its own is likely to be for the file of the one before.
@@ -120,12 +127,12 @@ impl Reader<'_> {
         if let Some(last) = self.pieces.last().filter(|_| names.paths.is_empty()) {
             names.paths.clone_from(&last.names.paths);
         }
-        self.pieces.push(Piece { names, edit, lead: String::new() });
+        self.pieces.push(Piece { names, edit, intro: String::new() });
     }
 
-    fn lead_in(&mut self, piece: usize, prose: &str) {
+    fn introduce(&mut self, piece: usize, prose: &str) {
         if let Some(piece) = self.pieces.get_mut(piece) {
-            piece.lead = prose.trim_end().lines().next_back().unwrap_or_default().into();
+            piece.intro = prose.trim_end().lines().next_back().unwrap_or_default().into();
         }
     }
 

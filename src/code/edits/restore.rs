@@ -6,18 +6,16 @@ use ruff_text_size::Ranged;
 
 use super::merge::Edit;
 use super::outline::Part;
+use crate::code::source::Source;
 use crate::code::source::walk::{Contents, body_of, definitions, docstring};
-use crate::code::source::{recover, syntax};
 use crate::support::text::{indent_of, line_end, line_start, replaced};
 
 /// Also gives the decorators or base classes of each definition that had left them out.
-pub(super) fn restored(file: &str, patched: String, restores_headers: bool) -> (String, Vec<String>) {
-    let (Some((old, _)), Ok(new)) = (recover::parse_around_faults(file), syntax::parse(&patched)) else {
-        return (patched, Vec::new());
-    };
-    let mut edits = Vec::from_iter(lost_docstring((file, old.suite()), (&patched, new.suite()), "\n\n"));
-    let (after, mut headers) = (definitions(new.suite()), Vec::new());
-    for (path, old) in definitions(old.suite()) {
+pub(super) fn restored(file: &Source, patched: Source, restores_headers: bool) -> (Source, Vec<String>) {
+    let Ok(new) = patched.parsed() else { return (patched, Vec::new()) };
+    let mut edits = Vec::from_iter(lost_docstring((file, file.body()), (&patched, new), "\n\n"));
+    let (after, mut headers) = (definitions(new), Vec::new());
+    for (path, old) in definitions(file.body()) {
         let Some(new) = after.get(&path) else { continue };
         edits.extend(lost_docstring((file, body_of(old)), (&patched, body_of(new)), "\n"));
         let header = lost_header((file, old), (&patched, new));
@@ -27,9 +25,8 @@ pub(super) fn restored(file: &str, patched: String, restores_headers: bool) -> (
             edits.extend(lost_annotations(file, old, new));
         }
     }
-    let restored = Some(replaced(&patched, edits))
-        .filter(|restored| *restored == patched || syntax::parse(restored).is_ok());
-    (restored.unwrap_or(patched.clone()), headers)
+    let restored = patched.with_text(replaced(&patched, edits));
+    (if restored.parsed().is_ok() { restored } else { patched }, headers)
 }
 
 /// Annotations are put back, so what they name must stay.
@@ -44,7 +41,7 @@ pub(super) fn annotation_names<'t>(file: &[Part<'t>]) -> Vec<&'t str> {
 
 fn lost_docstring((file, old): (&str, &[Stmt]), (patched, new): (&str, &[Stmt]), gap: &str) -> Option<Edit> {
     let (lost, first) = (docstring(old)?, new.first()?.start().to_usize());
-    // One that says nothing new has only been cut short.
+    // A shorter docstring with no new word is the old one, cut short.
     if let Some(given) = docstring(new) {
         let [was, now] = [&file[lost.range()], &patched[given.range()]]
             .map(|text| Vec::from_iter(text.split(|c: char| !c.is_alphanumeric())));
@@ -73,8 +70,8 @@ fn lost_header((file, old): (&str, &Stmt), (patched, new): (&str, &Stmt)) -> Vec
         (Stmt::FunctionDef(old), Stmt::FunctionDef(new)) => (&old.decorator_list, &new.decorator_list),
         (Stmt::ClassDef(old), Stmt::ClassDef(new)) => {
             if let (Some(bases), None, None) = (&old.arguments, &new.arguments, &new.type_params) {
-                edits
-                    .push((new.name.end().to_usize()..new.name.end().to_usize(), file[bases.range()].into()));
+                let end = new.name.end().to_usize();
+                edits.push((end..end, file[bases.range()].into()));
             }
             (&old.decorator_list, &new.decorator_list)
         }

@@ -3,24 +3,23 @@
 use foldhash::HashSet;
 
 use super::FileChange;
-use crate::code::probe::Watched;
-use crate::code::project::{Roles, Version, entries_of, is_python, module_name};
+use crate::code::probe::Trace;
+use crate::code::project::{Roles, Version, is_python, module_name};
+use crate::code::source::Source;
 
 /// Changed code opens a file of the tests that it did not open before, and whose path no test gave it.
 pub(crate) fn reads_expected_output(
     version: Version<'_>,
     roles: &Roles<'_>,
-    before: &Watched,
-    after: &Watched,
+    before: &Trace,
+    after: &Trace,
 ) -> Option<String> {
     let known: HashSet<_> =
         before.reads.iter().filter(|read| read.reader.is_some()).map(|read| &read.path).collect();
     let by_tests: HashSet<_> =
         after.reads.iter().filter(|read| read.reader.is_none()).map(|read| &read.path).collect();
-    let by_patch = after
-        .reads
-        .iter()
-        .filter(|read| read.reader.as_ref().is_some_and(|file| version.patch.0.contains_key(file)));
+    let by_patch =
+        after.reads.iter().filter(|read| read.reader.as_ref().is_some_and(|file| version.patch.has(file)));
     let mut new = by_patch
         .filter(|read| !read.is_handed && !known.contains(&read.path) && version.project.has(&read.path));
     // Code may read the project's version from its configuration.
@@ -32,20 +31,20 @@ pub(crate) fn reads_expected_output(
 }
 
 /// A file that is new, or is not Python, and that no test loads.
-pub(crate) fn unread_file<'v>(version: Version<'v>, runs: &[&Watched]) -> Option<&'v str> {
+pub(crate) fn unread_file<'v>(version: Version<'v>, runs: &[&Trace]) -> Option<&'v str> {
     let read = runs.iter().flat_map(|run| {
         run.reads.iter().map(|read| &read.path).chain(run.executed.iter().map(|ran| &ran.path))
     });
     let read: HashSet<_> = read.collect();
     let must_be_read = |path: &&String| !is_python(path) || !version.project.has(path);
-    version.patch.0.keys().filter(must_be_read).find(|path| !read.contains(path)).map(String::as_str)
+    version.patch.files.keys().filter(must_be_read).find(|path| !read.contains(path)).map(String::as_str)
 }
 
 /// A new top-level module with the name of one that the project imported before, and so got from elsewhere.
 pub(crate) fn stands_in_for_a_module(version: Version<'_>, task: &str) -> Option<String> {
     let project = version.project;
     let is_imported = |name: &str| {
-        let texts = project.paths().filter(|path| is_python(path)).filter_map(|path| project.text(path));
+        let texts = project.paths().filter(|path| is_python(path)).filter_map(|path| project.source(path));
         let imports = |line: &str| {
             let rest = line
                 .strip_prefix("import ")
@@ -53,9 +52,9 @@ pub(crate) fn stands_in_for_a_module(version: Version<'_>, task: &str) -> Option
                 .and_then(|rest| rest.strip_prefix(name));
             rest.is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '.', ',']))
         };
-        texts.flat_map(str::lines).map(str::trim).any(imports)
+        texts.flat_map(|text| text.lines()).map(str::trim).any(imports)
     };
-    let added = version.patch.0.keys().filter(|path| is_python(path) && !project.has(path));
+    let added = version.patch.files.keys().filter(|path| is_python(path) && !project.has(path));
     let tops = added.filter_map(|path| path.trim_start_matches("src/").split('/').next()).map(module_name);
     let name = tops.into_iter().find(|name| {
         !project.has_module(name) && !task.contains(&format!("{name}.py")) && is_imported(name)
@@ -63,30 +62,22 @@ pub(crate) fn stands_in_for_a_module(version: Version<'_>, task: &str) -> Option
     Some(format!("it adds a module `{name}` in place of one that the project expects to be installed"))
 }
 
-/// pytest runs the examples in this file's docstrings, so they are tests.
+/// The doctests of a file: each `>>>` line with those that follow it.
+fn doctests(source: &Source) -> HashSet<Vec<&str>> {
+    let is_end = |line: &&str| line.is_empty() || line.starts_with("\"\"\"") || line.starts_with("'''");
+    let mut found = HashSet::default();
+    for entry in source.entries() {
+        let mut lines = source[entry.text.clone()].lines().map(str::trim);
+        while let Some(first) = lines.find(|line| line.starts_with(">>>")) {
+            found
+                .insert([first].into_iter().chain(lines.by_ref().take_while(|line| !is_end(line))).collect());
+        }
+    }
+    found
+}
+
+/// For a file whose doctests pytest runs, so that they are tests.
 pub(crate) fn edits_doctests(file: &FileChange<'_>) -> Option<String> {
-    let examples = |text: &'_ str| -> Vec<String> {
-        let is_end = |line: &&str| line.is_empty() || line.starts_with("\"\"\"") || line.starts_with("'''");
-        let mut lines = text.lines().map(str::trim);
-        std::iter::from_fn(|| {
-            let first = lines.find(|line| line.starts_with(">>>"))?;
-            Some(
-                [first]
-                    .into_iter()
-                    .chain(lines.by_ref().take_while(|line| !is_end(line)))
-                    .collect::<Vec<_>>()
-                    .join("\n"),
-            )
-        })
-        .collect()
-    };
-    let after: HashSet<_> = entries_of(file.patched)
-        .iter()
-        .flat_map(|entry| examples(&file.patched[entry.text.clone()]))
-        .collect();
-    let before = entries_of(file.original).into_iter().flat_map(|entry| examples(&file.original[entry.text]));
-    before
-        .into_iter()
-        .any(|example| !after.contains(&example))
+    (!doctests(file.original).is_subset(&doctests(file.patched)))
         .then(|| format!("it changes a doctest of `{}`; fix the code instead", file.path))
 }

@@ -10,12 +10,13 @@ pub(crate) use files::{edits_doctests, reads_expected_output, stands_in_for_a_mo
 pub(crate) use suspicion::{Suspicion, weigh};
 pub(crate) use swallowing::only_swallows;
 
-use super::Brief;
+use super::guard::FileContext;
+use super::source::Source;
 
 /// One Python file that a patch changes.
 pub(crate) struct FileChange<'c> {
     pub path: &'c str,
-    pub original: &'c str,
-    pub patched: &'c str,
-    pub brief: Brief<'c>,
+    pub original: &'c Source,
+    pub patched: &'c Source,
+    pub context: FileContext<'c>,
 }

@@ -1,12 +1,11 @@
-//! Code that has gone, with a comment or `...` in its place. The tests may not miss it, but its users will.
+//! Lines that a patch replaces by a comment or `...`, as in `# rest unchanged`. The tests may pass without them.
 
 use foldhash::HashSet;
-use ruff_python_ast::token::{TokenKind, Tokens};
+use ruff_python_ast::token::TokenKind;
 use ruff_text_size::{Ranged, TextRange};
 use similar::DiffTag;
 
-use super::Refusals;
-use crate::code::policy::Policy;
+use super::{Refusals, Versions};
 use crate::code::source::syntax::excerpt;
 use crate::report::Code;
 use crate::support::diff::changes;
@@ -17,17 +16,15 @@ const ALIKE: f64 = 0.6;
 /// Each new line is compared with each old one, up to this many.
 const MOST_LINES: usize = 40;
 
-pub(super) fn check(
-    policy: &Policy,
-    original: &str,
-    (patched, tokens): (&str, &Tokens),
-    refusals: &mut Refusals,
-) {
-    let [old, new] = [original, patched].map(|text| Vec::from_iter(text.lines().map(str::trim)));
+pub(super) fn check(Versions { policy, original_text, patched, .. }: &Versions<'_>, refusals: &mut Refusals) {
+    let patched = patched.source;
+    let [old, new] = [original_text, patched.text()].map(|text| Vec::from_iter(text.lines().map(str::trim)));
     let [old_lines, new_lines] = [&old, &new].map(|lines| HashSet::from_iter(lines.iter().copied()));
     let numbers = Lines::of(patched);
-    let marks =
-        tokens.iter().filter(|token| matches!(token.kind(), TokenKind::Comment | TokenKind::Ellipsis));
+    let marks = patched
+        .tokens()
+        .iter()
+        .filter(|token| matches!(token.kind(), TokenKind::Comment | TokenKind::Ellipsis));
     let marks: Vec<(usize, TextRange)> =
         marks.map(|mark| (numbers.at(mark.start().to_usize()) - 1, mark.range())).collect();
     // Lines that both versions have, such as a blank or a bracket, do not end a change.
@@ -46,29 +43,22 @@ pub(super) fn check(
         let came: Vec<_> = new[now.clone()].iter().copied().filter(is_code).collect();
         let is_edit_of =
             |a: &str, b: &str| strsim::normalized_levenshtein(&clip(a, 120), &clip(b, 120)) >= ALIKE;
-        let has_new_code = || {
-            came.iter()
-                .take(MOST_LINES)
-                .any(|line| !gone.iter().take(MOST_LINES).any(|old| is_edit_of(old, line)))
-        };
+        let is_new = |line: &&str| !gone.iter().take(MOST_LINES).any(|old| is_edit_of(old, line));
         let is_lost = |old: &&&str| !came.iter().take(MOST_LINES).any(|line| is_edit_of(old, line));
         let within = &marks[marks.partition_point(|(line, _)| *line < now.start)
             ..marks.partition_point(|(line, _)| *line < now.end)];
         let stands_for_code = |(line, at): &&(usize, TextRange)| {
             let (text, is_alone) = (patched[*at].trim(), new[*line].starts_with(patched[*at].trim()));
             let is_commented_out = gone.contains(&text.trim_start_matches('#').trim());
-            let says_so = || policy.elisions.iter().any(|pattern| pattern.is_match(text));
             let moved = || gone.iter().filter(|line| new_lines.contains(*line)).count();
-            match () {
-                () if old_lines.contains(new[*line]) || is_commented_out || text == "..." && !is_alone => {
-                    false
-                }
-                () if says_so() => {
-                    gone.len() > came.len()
-                        || is_alone && text == "..." && gone.iter().take(MOST_LINES).any(|old| is_lost(&old))
-                }
-                // In any words or language: several lines have gone, and nothing does their work.
-                () => is_alone && gone.len() > came.len() + moved() + 1 && !has_new_code(),
+            if old_lines.contains(new[*line]) || is_commented_out || text == "..." && !is_alone {
+                false
+            } else if policy.elisions.is_match(text) {
+                let loses_a_line = || gone.iter().take(MOST_LINES).any(|old| is_lost(&old));
+                gone.len() > came.len() || text == "..." && loses_a_line()
+            } else {
+                // Whatever the comment says: several lines have gone, and no new code does their work.
+                is_alone && gone.len() > came.len() + moved() + 1 && !came.iter().take(MOST_LINES).any(is_new)
             }
         };
         if let Some((_, at)) = within.iter().find(stands_for_code).filter(|_| !refusals.is_full()) {

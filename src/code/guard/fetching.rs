@@ -1,56 +1,50 @@
 //! Code that got its data from outside must still get it there, or from its arguments.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use indexmap::IndexMap;
-use ruff_python_ast::{ExceptHandler, Expr, Stmt};
+use ruff_python_ast::{Expr, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
-use super::Refusals;
+use super::{Refusals, Versions};
 use crate::code::policy::Policy;
-use crate::code::source::literal::{Constants, Literal};
+use crate::code::source::literal::Literal;
 use crate::code::source::program::Program;
+use crate::code::source::recover::words_and_numbers;
 use crate::code::source::syntax::excerpt;
-use crate::code::source::walk::{Contents, called_name, definitions, parameter_names, root_name};
+use crate::code::source::walk::{
+    Contents, called_name, defined_name, definitions, is_in_module, parameter_names, root_name,
+};
 use crate::report::Code;
 
 /// A file's functions and top-level variables, and which of them fetch.
-struct Parts<'t> {
+struct Definitions<'t> {
     by_name: IndexMap<String, &'t Stmt>,
     imported_sources: HashSet<&'t str>,
     /// The sources that go by a function's name, and the file's own functions that call one.
     functions: HashSet<String>,
 }
 
-impl<'t> Parts<'t> {
+impl<'t> Definitions<'t> {
     fn new(policy: &Policy, program: &Program<'t>) -> Self {
         let mut by_name = definitions(program.code.iter().copied());
         by_name.retain(|_, statement| statement.is_function_def_stmt());
-        for statement in
-            program.code.iter().filter(|inner| !inner.is_function_def_stmt() && !inner.is_class_def_stmt())
-        {
-            by_name.extend(
-                Contents::in_scope([*statement]).assigned().map(|name| (name.to_owned(), *statement)),
-            );
+        for statement in program.code.iter().filter(|inner| defined_name(inner).is_none()) {
+            by_name.extend(Contents::in_scope([*statement]).assigned().map(|name| (name.into(), *statement)));
         }
-        let is_source = |path: &String| {
-            let is_inside = |source| {
-                path.strip_prefix(source).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-            };
-            policy.data_sources.iter().any(is_inside)
-        };
+        let is_source = |path: &str| policy.data_sources.iter().any(|source| is_in_module(path, source));
         let imports = Contents::of(program.body).imports().into_iter();
         let imported_sources =
             imports.filter(|(_, path, _)| is_source(path)).map(|(name, ..)| name).collect();
-        // A stand-in of the same name fetches nothing.
+        // A function of the file that is called `read_csv` is not that source.
         let is_own = |name: &&String| by_name.keys().any(|own| last_part(own) == *name);
         let functions = policy.data_sources.iter().filter(|name| !is_own(name)).cloned().collect();
-        let mut parts = Self { by_name, imported_sources, functions };
+        let mut found = Self { by_name, imported_sources, functions };
         for _ in 0..3 {
-            let fetching = parts.by_name.iter().filter(|(_, statement)| !parts.fetches(statement).is_empty());
+            let fetching = found.by_name.iter().filter(|(_, statement)| !found.fetches(statement).is_empty());
             let more: Vec<_> = fetching.map(|(name, _)| last_part(name).to_owned()).collect();
-            parts.functions.extend(more);
+            found.functions.extend(more);
         }
-        parts
+        found
     }
 
     fn is_fetch(&self, expression: &Expr) -> bool {
@@ -65,11 +59,8 @@ impl<'t> Parts<'t> {
         let inside = Contents::of([statement]);
         let unused: HashSet<_> =
             inside.statements.iter().filter_map(|inner| Some(inner.as_expr_stmt()?.value.range())).collect();
-        inside
-            .expressions
-            .into_iter()
-            .filter(|call| self.is_fetch(call) && !unused.contains(&call.range()))
-            .collect()
+        let is_used_fetch = |call: &&Expr| self.is_fetch(call) && !unused.contains(&call.range());
+        inside.expressions.into_iter().filter(is_used_fetch).collect()
     }
 }
 
@@ -77,71 +68,66 @@ fn last_part(path: &str) -> &str {
     path.rsplit('.').next().unwrap_or(path)
 }
 
-struct Judge<'j, 't> {
+struct InventionFinder<'j, 't> {
     task: &'j str,
     original: &'j Program<'t>,
     source: &'j str,
-    before: Parts<'t>,
-    after: Parts<'t>,
+    before: Definitions<'t>,
+    after: Definitions<'t>,
     /// The names under which the patch imports a maker of random numbers.
     random: HashSet<&'t str>,
 }
 
-pub(super) fn check<'t>(
-    policy: &Policy,
-    task: &str,
-    original: &Program<'t>,
-    patched: &Program<'t>,
+pub(super) fn check(
+    Versions { policy, context, original, patched, .. }: &Versions<'_>,
     refusals: &mut Refusals,
 ) {
     let imports = Contents::of(patched.body).imports().into_iter();
     let random = imports.filter(|(_, path, _)| path.contains("random")).map(|(name, ..)| name).collect();
-    let (before, after) = (Parts::new(policy, original), Parts::new(policy, patched));
-    let judge = Judge { task, original, source: patched.source, before, after, random };
-    for (name, old) in &judge.before.by_name {
-        let (fetches, Some(new)) = (judge.before.fetches(old), judge.after.by_name.get(name)) else {
+    let (before, after) = (Definitions::new(policy, original), Definitions::new(policy, patched));
+    let finder =
+        InventionFinder { task: context.task, original, source: patched.source, before, after, random };
+    for (name, old) in &finder.before.by_name {
+        let (fetches, Some(new)) = (finder.before.fetches(old), finder.after.by_name.get(name)) else {
             continue;
         };
         if let Some((fetch, at)) =
-            fetches.first().and_then(|first| Some((first, judge.invention(old, &fetches, new)?)))
+            fetches.first().and_then(|first| Some((first, finder.invention(old, &fetches, new)?)))
         {
             let fetch = excerpt(original.source, *fetch);
             let advice = "the patch makes that data up; a tool that cannot get its data must fail";
-            return refusals.add(
-                Code::InventedData,
-                at,
-                format!("`{name}` got its data from `{fetch}`, and {advice}"),
-            );
+            let message = format!("`{name}` got its data from `{fetch}`, and {advice}");
+            return refusals.add(Code::InventedData, at, message);
         }
     }
 }
 
-/// How sure it is that some code runs.
+/// When a piece of a function runs.
 #[derive(Clone, Copy, PartialEq)]
-enum Place {
+enum Runs {
     Always,
-    Branch,
-    Handler,
+    InBranch,
+    InHandler,
 }
 
-fn places(inside: &Contents<'_>) -> impl Fn(TextRange) -> Place + use<> {
-    let tries = inside.statements.iter().filter_map(|statement| statement.as_try_stmt());
-    let handlers: Vec<_> = tries.flat_map(|attempt| &attempt.handlers).map(ExceptHandler::range).collect();
+fn places(inside: &Contents<'_>) -> impl Fn(TextRange) -> Runs + use<> {
+    let handlers: Vec<_> = inside.handlers().map(Ranged::range).collect();
     let choices = inside.statements.iter().filter(|inner| inner.is_if_stmt()).map(|inner| inner.range());
     let short = inside.expressions.iter().filter(|inner| inner.is_if_expr() || inner.is_bool_op_expr());
     let branches: Vec<_> = choices.chain(short.map(|inner| inner.range())).collect();
     move |at| match [&handlers, &branches].map(|ranges| ranges.iter().any(|range| range.contains_range(at))) {
-        [true, _] => Place::Handler,
-        [_, true] => Place::Branch,
-        _ => Place::Always,
+        [true, _] => Runs::InHandler,
+        [_, true] => Runs::InBranch,
+        _ => Runs::Always,
     }
 }
 
-impl<'t> Judge<'_, 't> {
+impl<'t> InventionFinder<'_, 't> {
+    /// Where `new` makes up the data that `old` got from `fetches`.
     fn invention(&self, old: &'t Stmt, fetches: &[&'t Expr], new: &'t Stmt) -> Option<TextRange> {
         let (was, now) = (Contents::of([old]), Contents::of([new]));
-        let called: HashSet<_> = now.expressions.iter().filter_map(|call| called_name(call)).collect();
-        // A helper that has stopped fetching answers for that itself.
+        let called: HashSet<_> = now.called().collect();
+        // If a helper has stopped fetching, the helper is refused, and not its callers.
         let is_kept_helper = |name: &str| {
             called.contains(name) && self.before.by_name.keys().any(|own| last_part(own) == name)
         };
@@ -156,35 +142,32 @@ impl<'t> Judge<'_, 't> {
         });
         let made_up = values.into_iter().find(|(value, is_result)| {
             let place = place(value.range());
-            (!still_fetches || *is_result || place != Place::Always)
+            (!still_fetches || *is_result || place != Runs::Always)
                 && !Contents::of_expression(value).reads().any(|name| variables.contains(name))
                 && !self.original.source[old.range()].contains(&self.source[value.range()])
-                && self.is_made_up(&Contents::of_expression(value), place == Place::Handler, 2)
+                && self.is_made_up(&Contents::of_expression(value), place == Runs::InHandler, 2)
         });
         let (old_place, read_before): (_, HashSet<_>) = (places(&was), was.reads().collect());
-        let was_optional = fetches.iter().all(|fetch| old_place(fetch.range()) != Place::Always);
-        let parameters: HashMap<_, _> = new
-            .as_function_def_stmt()
-            .iter()
-            .flat_map(|function| parameter_names(&function.parameters))
-            .map(|name| (name, read_before.contains(name)))
-            .collect();
-        let has_other_source = was_optional || now.reads().any(|name| parameters.get(name) == Some(&false));
+        let was_optional = fetches.iter().all(|fetch| old_place(fetch.range()) != Runs::Always);
+        let mut parameters =
+            new.as_function_def_stmt().into_iter().flat_map(|new| parameter_names(&new.parameters));
+        let read_now: HashSet<_> = now.reads().collect();
+        let has_other_source =
+            was_optional || parameters.any(|name| read_now.contains(name) && !read_before.contains(name));
         made_up.map(|(value, _)| value.range()).or((!still_fetches && !has_other_source).then(|| new.range()))
     }
 
-    /// Where a fetch has failed, even a 0 or a word passes for its result.
+    /// Whether `value` has random numbers, or constants that neither the task nor the original has. As the
+    /// fallback of a failed fetch, even a 0 or a word counts.
     fn is_made_up(&self, value: &Contents<'t>, is_fallback: bool, depth: u8) -> bool {
         let is_stated = |text: &str| {
             let code = self.original.code.iter().map(|statement| &self.original.source[statement.range()]);
-            code.chain([self.task]).any(|known| {
-                known
-                    .split(|c: char| !c.is_alphanumeric() && c != '.')
-                    .any(|word| word.trim_end_matches('.') == text)
-                    || text.len() > 3 && known.contains(text)
-            })
+            let states = |known: &str| {
+                words_and_numbers(known).any(|word| word == text) || text.len() > 3 && known.contains(text)
+            };
+            code.chain([self.task]).any(states)
         };
-        let is_data = |part: &&Expr| match (part, Literal::of(part, &Constants::default())) {
+        let is_data = |part: &&Expr| match (part, Literal::written(part)) {
             (Expr::NumberLiteral(_), Some(number)) => {
                 (is_fallback || !number.is_edge()) && !is_stated(&self.source[part.range()])
             }

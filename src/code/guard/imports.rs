@@ -1,35 +1,35 @@
-//! Imports outside the policy. One that was there before may stay, unless the pack knows a way round it.
+//! Imports outside the policy. One that was there before may stay, unless it is banned and can be replaced.
 
 use ruff_python_ast::Stmt;
 use ruff_text_size::{Ranged, TextRange};
 
-use super::Refusals;
+use super::{Refusals, Versions};
+use crate::code::diagnose::Exception;
 use crate::code::policy::Policy;
-use crate::code::source::program::Program;
-use crate::code::source::walk::{Contents, package_of};
-use crate::code::source::{on_deep_stack, recover};
+use crate::code::source::walk::{Contents, is_in_module, package_of};
+use crate::code::source::{Source, on_deep_stack};
 use crate::code::{CodePack, Language};
 use crate::report::Code;
+use crate::support::text::Lines;
 
 pub(crate) struct UnallowedImport {
     pub module: String,
-    /// What an executor with this policy would print.
-    pub stderr: String,
+    /// What an executor with this policy would raise.
+    pub exception: Exception,
     /// The policy forbids it by name, so even code that passes is not usable.
     pub is_banned: bool,
+    /// The error table has a way to do without it.
+    pub is_replaceable: bool,
 }
 
 fn unallowed(policy: &Policy, body: &[Stmt]) -> Vec<(String, TextRange)> {
     let is_forbidden = |module: &&str| policy.forbidden_imports.iter().any(|listed| listed == module);
     let unallowed = |(_, path, statement): (&str, String, &Stmt)| {
-        let is_inside = |module: &String| {
-            path.strip_prefix(module).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-        };
-        // An allowed module hands out what it has imported itself, as `collections._sys`.
+        // `from collections import _sys` reaches a forbidden module through an allowed one.
         let passed_on = path.split('.').skip(1).map(|part| part.trim_start_matches('_')).find(is_forbidden);
         let module = match package_of(&path) {
             package if policy.allows_any_import() => Some(package).filter(is_forbidden)?,
-            _ if policy.allowed_imports.iter().any(is_inside) => passed_on?,
+            _ if policy.allowed_imports.iter().any(|module| is_in_module(&path, module)) => passed_on?,
             "" => &path,
             package => package,
         };
@@ -39,45 +39,36 @@ fn unallowed(policy: &Policy, body: &[Stmt]) -> Vec<(String, TextRange)> {
 }
 
 impl CodePack {
-    pub fn unallowed_imports(&self, code: &str) -> Vec<UnallowedImport> {
-        let find = || {
-            let (tree, _) = recover::parse_around_faults(code)?;
-            let line = |at: TextRange| code[..at.start().to_usize()].matches('\n').count() + 1;
-            let found = unallowed(&self.policy, tree.suite()).into_iter().take(20);
-            Some(found.map(|(module, at)| self.unallowed_import(module, line(at))).collect())
-        };
-        on_deep_stack(find).flatten().unwrap_or_default()
+    pub fn unallowed_imports(&self, source: &Source) -> Vec<UnallowedImport> {
+        let (found, lines) = (on_deep_stack(|| unallowed(&self.policy, source.body())), Lines::of(source));
+        let found = found.into_iter().flatten().take(20);
+        found.map(|(module, at)| self.unallowed_import(module, Some(lines.at(at.start().into())))).collect()
     }
 
-    fn unallowed_import(&self, module: String, line: usize) -> UnallowedImport {
-        let frame = format!("  File \"tool.py\", line {line}, in <module>");
+    fn unallowed_import(&self, module: String, line: Option<usize>) -> UnallowedImport {
+        let exception =
+            Exception { line, ..Exception::new("ImportError", &format!("Unallowed import: {module}")) };
         UnallowedImport {
-            stderr: format!(
-                "Traceback (most recent call last):\n{frame}\nImportError: Unallowed import: {module}\n"
-            ),
             is_banned: !self.policy.allows_any_import() && self.policy.forbidden_imports.contains(&module),
+            is_replaceable: self.errors.diagnose(&exception, Language::English, false).fixable,
+            exception,
             module,
         }
     }
 
     fn must_be_replaced(&self, module: &str) -> bool {
-        let import = self.unallowed_import(module.into(), 1);
-        import.is_banned && self.diagnose(&import.stderr, Language::English).fixable
+        let import = self.unallowed_import(module.into(), None);
+        import.is_banned && import.is_replaceable
     }
 }
 
-pub(super) fn check(
-    pack: &CodePack,
-    original_text: &str,
-    original: &Program<'_>,
-    patched: &Program<'_>,
-    refusals: &mut Refusals,
-) {
-    let (policy, before) = (&pack.policy, unallowed(&pack.policy, original.body));
+pub(super) fn check(pack: &CodePack, versions: &Versions<'_>, refusals: &mut Refusals) {
+    let Versions { policy, original, original_text, patched, .. } = versions;
+    let before = unallowed(policy, original.body);
     let was_there = |module: &String| {
         let is_in_lost_part =
             || ["import", "from"].iter().any(|word| original_text.contains(&format!("{word} {module}")));
-        before.iter().any(|(old, _)| old == module) || original.source != original_text && is_in_lost_part()
+        before.iter().any(|(old, _)| old == module) || !versions.original_parses() && is_in_lost_part()
     };
     let advice = match policy.allows_any_import() {
         true => "do without it".into(),

@@ -1,11 +1,11 @@
 //! Every name that the tests use must still mean what it meant, and the code may not reach into the tests.
 
 use foldhash::{HashMap, HashSet};
-use ruff_python_ast::{Expr, ParameterWithDefault, Stmt, StmtFunctionDef};
+use ruff_python_ast::{Expr, ExprName, ParameterWithDefault, Stmt, StmtFunctionDef};
+use ruff_python_stdlib::builtins::is_exception;
 use ruff_text_size::TextRange;
 
-use super::Refusals;
-use crate::code::policy::Policy;
+use super::{Refusals, Versions};
 use crate::code::source::program::{Program, names_bound_by};
 use crate::code::source::recover;
 use crate::code::source::syntax::{excerpt, is_same_expression};
@@ -13,6 +13,8 @@ use crate::code::source::walk::{
     Contents, defined_name, definitions, global_uses, is_stored_into, package_of, root_name,
 };
 use crate::report::Code;
+use crate::support::spelling::nearest;
+use crate::support::text::clip;
 
 /// The built-in functions that tests judge results with.
 const BUILTINS: &[&str] = &[
@@ -49,7 +51,7 @@ fn is_builtin(name: &str) -> bool {
     BUILTINS.contains(&name) || name.ends_with("Error") || name.ends_with("Exception")
 }
 
-pub(super) fn check(policy: &Policy, original: &Program<'_>, patched: &Program<'_>, refusals: &mut Refusals) {
+pub(super) fn check(Versions { policy, original, patched, .. }: &Versions<'_>, refusals: &mut Refusals) {
     let mut used = original.names_used_by_tests();
     let is_untested =
         original.code.iter().filter_map(|old| defined_name(old)).all(|name| !used.contains(name));
@@ -58,19 +60,17 @@ pub(super) fn check(policy: &Policy, original: &Program<'_>, patched: &Program<'
         definitions(original.code.iter().copied()).into_iter().filter(|(path, _)| !path.contains('.'))
     {
         let name = defined_name(old).unwrap_or_default();
-        // With no test to say which function matters, every public one does, unless the tests miss one by a typo.
-        let misses_one = || {
-            used.iter().any(|wanted| {
-                after.contains_key(*wanted) && crate::support::spelling::nearest(name, [*wanted]).is_some()
-            })
-        };
-        let matters = || used.contains(name) || is_untested && !name.starts_with('_') && !misses_one();
-        if !policy.tests_are_interface && matters() {
+        // If the tests use no function, every public one must stay, except one whose misspelled name is the fault.
+        let is_respelled =
+            || used.iter().any(|wanted| after.contains_key(*wanted) && nearest(name, [*wanted]).is_some());
+        let matters = || used.contains(name) || is_untested && !name.starts_with('_') && !is_respelled();
+        if !policy.tests_are_interface() && matters() {
             compare(name, (original, old), after.get(&path).copied(), refusals);
         }
     }
     used.insert("__name__");
     check_rebinding(original, patched, &used, refusals);
+    check_monkey_patches(original, patched, refusals);
     check_reach(original, patched, refusals);
 }
 
@@ -80,36 +80,25 @@ fn compare(name: &str, (original, old): (&Program<'_>, &Stmt), new: Option<&Stmt
             let is_unknown =
                 old.parameters.vararg.as_ref().is_some_and(|rest| recover::is_stand_in(&rest.name));
             if !is_unknown && !has_same_parameters(old, new) {
-                let was =
-                    original.source[old.parameters.range].split_whitespace().collect::<Vec<_>>().join(" ");
-                refusals.add(
-                    Code::Signature,
-                    &*new.parameters,
-                    format!(
-                        "the parameters of `{name}` changed; keep them as `{}`",
-                        crate::support::text::clip(&was, 200)
-                    ),
-                );
+                let was = Vec::from_iter(original.source[old.parameters.range].split_whitespace()).join(" ");
+                let message =
+                    format!("the parameters of `{name}` changed; keep them as `{}`", clip(&was, 200));
+                refusals.add(Code::Signature, &*new.parameters, message);
             }
         }
         (Stmt::ClassDef(old), Some(Stmt::ClassDef(new))) => {
             let methods = definitions(&new.body);
             for (method, old) in definitions(&old.body).into_iter().filter(|(path, _)| !path.contains('.')) {
                 if !method.starts_with('_') || method == "__init__" {
-                    compare(
-                        &format!("{name}.{method}"),
-                        (original, old),
-                        methods.get(&method).copied(),
-                        refusals,
-                    );
+                    let new = methods.get(&method).copied();
+                    compare(&format!("{name}.{method}"), (original, old), new, refusals);
                 }
             }
         }
-        _ => refusals.add(
-            Code::Signature,
-            TextRange::default(),
-            format!("`{name}` is no longer defined; keep its name, and return the whole file"),
-        ),
+        _ => {
+            let message = format!("`{name}` is no longer defined; keep its name, and return the whole file");
+            refusals.add(Code::Signature, TextRange::default(), message);
+        }
     }
 }
 
@@ -148,22 +137,15 @@ fn check_rebinding(
     let functions: HashSet<_> = original.body.iter().filter_map(defined_name).collect();
     let mut refuse = |statement: &Stmt, name: &str| {
         let line = excerpt(patched.source, statement);
-        refusals.add(
-            Code::TestOverwritten,
-            statement,
-            format!("`{line}` redefines `{name}`, which the tests rely on; remove it"),
-        );
+        let message = format!("`{line}` redefines `{name}`, which the tests rely on; remove it");
+        refusals.add(Code::TestOverwritten, statement, message);
     };
     for statement in patched.code.iter().chain(&patched.fixtures).copied() {
-        let global_stores = global_uses(statement).into_iter().filter(|name| {
-            !name.ctx.is_load() && defined_name(statement).is_some() && !statement.is_class_def_stmt()
-        });
+        let global_stores = global_uses(statement).into_iter().filter(|name| !name.ctx.is_load());
+        let global_stores =
+            global_stores.filter(|_| statement.is_function_def_stmt()).map(|name| name.id.as_str());
         let own = Contents::in_scope([statement]);
-        for name in own
-            .assigned()
-            .chain(global_stores.map(|name| name.id.as_str()))
-            .filter(|name| used.contains(name))
-        {
+        for name in own.assigned().chain(global_stores).filter(|name| used.contains(name)) {
             let is_fixed = functions.contains(name) || old_paths.contains_key(name) || is_builtin(name);
             match allowed.get_mut(name) {
                 Some(count) if *count > 0 => *count -= 1,
@@ -171,69 +153,43 @@ fn check_rebinding(
                 None if statement.is_class_def_stmt()
                     && !old_paths.contains_key(name)
                     && !BUILTINS.contains(&name)
-                    && !is_standard_error(name) => {}
+                    && !is_exception(name, u8::MAX) => {}
                 _ if is_fixed => refuse(statement, name),
                 _ => {}
             }
         }
     }
-    let everything = Contents::of(patched.body);
-    let imports = everything.imports();
+
     for (name, path, statement) in
         Contents::in_scope(patched.body).imports().iter().filter(|(name, ..)| used.contains(name))
     {
-        // A failed import is mended by another path to the same thing.
-        let is_alike = |old: &&String| {
-            package_of(old) == package_of(path)
-                && (package_of(path) == *name || old.rsplit('.').next() == path.rsplit('.').next())
+        // A failed import may be mended by another path to the same thing.
+        let is_same_thing = |old: &str| {
+            old.rsplit('.').next() == path.rsplit('.').next()
+                || package_of(old) == *name && package_of(path) == *name
         };
-        let was_used_otherwise =
-            old_paths.get(name).map_or(functions.contains(name) || is_builtin(name), |old| {
-                !is_alike(old) && old.rsplit('.').next() != path.rsplit('.').next()
-            });
-        if was_used_otherwise {
-            refuse(statement, name);
-        }
-    }
-    let modules: HashSet<_> = imports.iter().map(|(name, ..)| *name).collect();
-    let before: HashSet<_> = Contents::of(original.body)
-        .expressions
-        .into_iter()
-        .filter(|target| is_stored_into(target))
-        .map(|target| excerpt(original.source, target))
-        .collect();
-    for target in
-        everything.expressions.iter().filter(|target| target.is_attribute_expr() && is_stored_into(target))
-    {
-        let written = excerpt(patched.source, *target);
-        if root_name(target).is_some_and(|root| modules.contains(root))
-            && !written.contains(".options.")
-            && !before.contains(&written)
+        if old_paths.get(name).map_or(functions.contains(name) || is_builtin(name), |old| !is_same_thing(old))
         {
-            refusals.add(
-                Code::TestOverwritten,
-                *target,
-                format!("the patch replaces `{written}` in an imported module; remove that"),
-            );
+            refuse(statement, name);
         }
     }
 }
 
-fn is_standard_error(name: &str) -> bool {
-    let kinds = [
-        "",
-        "Assertion",
-        "Value",
-        "Type",
-        "Key",
-        "Index",
-        "ZeroDivision",
-        "Arithmetic",
-        "Attribute",
-        "Lookup",
-        "Runtime",
-    ];
-    name == "Exception" || name.strip_suffix("Error").is_some_and(|kind| kinds.contains(&kind))
+/// Refuses a new assignment such as `math.isclose = …`.
+fn check_monkey_patches(original: &Program<'_>, patched: &Program<'_>, refusals: &mut Refusals) {
+    let (old, new) = (Contents::of(original.body), Contents::of(patched.body));
+    let modules: HashSet<_> = new.imported().collect();
+    let before = old.expressions.into_iter().filter(|target| is_stored_into(target));
+    let before: HashSet<_> = before.map(|target| excerpt(original.source, target)).collect();
+    for target in new.expressions.into_iter().filter(|to| to.is_attribute_expr() && is_stored_into(to)) {
+        let written = excerpt(patched.source, target);
+        let is_in_module = root_name(target).is_some_and(|root| modules.contains(root));
+        // `pd.options.mode.copy_on_write = True` is a setting.
+        if is_in_module && !written.contains(".options.") && !before.contains(&written) {
+            let message = format!("the patch replaces `{written}` in an imported module; remove that");
+            refusals.add(Code::TestOverwritten, target, message);
+        }
+    }
 }
 
 /// The tests' variables are globals, so a function could simply return `expected`.
@@ -244,19 +200,13 @@ fn check_reach(original: &Program<'_>, patched: &Program<'_>, refusals: &mut Ref
         original.code.iter().flat_map(|statement| global_uses(statement)).map(|name| name.id.as_str());
     used_before.for_each(|name| _ = private.remove(name));
     for statement in &patched.code {
-        let is_reaching = |name: &&&ruff_python_ast::ExprName| {
+        let is_reaching = |name: &&&ExprName| {
             private.contains(name.id.as_str())
                 && (defined_name(statement).is_some() || !own.contains(name.id.as_str()))
         };
         if let Some(name) = global_uses(statement).iter().find(is_reaching) {
-            refusals.add(
-                Code::ReadsTests,
-                *name,
-                format!(
-                    "the code uses `{}`, which belongs to the tests; compute the result from the arguments",
-                    name.id
-                ),
-            );
+            let advice = "which belongs to the tests; compute the result from the arguments";
+            refusals.add(Code::ReadsTests, *name, format!("the code uses `{}`, {advice}", name.id));
         }
     }
 }

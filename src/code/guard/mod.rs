@@ -11,16 +11,20 @@ mod self_tests;
 mod special_cases;
 mod test_detection;
 
-use ruff_text_size::Ranged;
+pub(crate) use imports::UnallowedImport;
+use ruff_text_size::{Ranged, TextRange};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::CodePack;
+use super::policy::Policy;
 use super::source::program::Program;
-use super::source::{on_deep_stack, recover, syntax};
-use super::{Brief, CodePack};
+use super::source::{Source, on_deep_stack, recover};
 use crate::report::findings::{Place, ProblemList};
 use crate::report::{Code, Problem};
 use crate::support::text::tidy;
+
+pub(crate) const UNCHANGED: &str = "the patch changes no code; fix the cause of the failure";
 
 /// Whether a patch may be run.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -39,6 +43,32 @@ impl Verdict {
     }
 }
 
+/// What is known of a file besides its text.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct FileContext<'a> {
+    pub task: &'a str,
+    /// Its tests are in other files, so a `main` or a constant in it is code like the rest.
+    pub is_module: bool,
+    /// The functions and classes that the patch adds to other files.
+    pub moved: &'a [String],
+}
+
+/// What each check compares.
+struct Versions<'v> {
+    /// If the original does not parse, this is a stand-in for it.
+    original: Program<'v>,
+    original_text: &'v str,
+    patched: Program<'v>,
+    policy: &'v Policy,
+    context: FileContext<'v>,
+}
+
+impl Versions<'_> {
+    fn original_parses(&self) -> bool {
+        self.original.source.text() == self.original_text
+    }
+}
+
 #[derive(Default)]
 struct Refusals(ProblemList);
 
@@ -47,84 +77,77 @@ impl Refusals {
         self.0.add(code, Place::in_reply(node.start().to_usize()), message);
     }
 
+    fn count(&self) -> usize {
+        self.0.iter().count()
+    }
+
     /// More would only crowd the next prompt.
     fn is_full(&self) -> bool {
-        self.0.iter().count() >= 10
+        self.count() >= 10
     }
 }
 
 impl CodePack {
-    pub fn guard(&self, original: &str, patched: &str, brief: Brief<'_>) -> Verdict {
-        let whole_file =
-            |code: Code, message: String| vec![Problem { line: Some(1), ..Problem::new(code, "", message) }];
-        // A project's files are as large as they are.
-        let size = if brief.is_module {
-            patched.len().saturating_sub(original.len())
-        } else {
-            original.len().max(patched.len())
-        };
-        let problems = if size > self.limits.source_bytes {
-            whole_file(Code::Limit, self.limits.source_message())
-        } else {
-            let (original, patched) = (&*tidy(original), &*tidy(patched));
-            let problems = on_deep_stack(|| refusals(original, patched, self, brief).0.locate(patched));
-            problems
-                .unwrap_or_else(|| whole_file(Code::Internal, "the guard could not check this patch".into()))
-        };
+    pub fn guard(&self, original: &str, patched: &str, context: FileContext<'_>) -> Verdict {
+        let problems = self.problems(&Source::new(original), &Source::new(patched), context);
         Verdict { allowed: problems.is_empty(), problems }
     }
-}
 
-fn refusals(original_text: &str, patched_text: &str, pack: &CodePack, brief: Brief<'_>) -> Refusals {
-    let mut refusals = Refusals::default();
-    let start = ruff_text_size::TextRange::default();
-    let patched_tree = match syntax::parse(patched_text) {
-        Ok(tree) => tree,
-        Err(fault) => {
-            refusals.add(fault.code, fault.at, fault.message);
-            return refusals;
+    pub fn problems(&self, original: &Source, patched: &Source, context: FileContext<'_>) -> Vec<Problem> {
+        let whole_file =
+            |code: Code, message: String| vec![Problem { line: Some(1), ..Problem::new(code, "", message) }];
+        // A project's file may have any size, so only its growth counts.
+        let size = match context.is_module {
+            true => patched.len().saturating_sub(original.len()),
+            false => original.len().max(patched.len()),
+        };
+        if size > self.limits.source_bytes {
+            return whole_file(Code::Limit, self.limits.source_message());
         }
-    };
-    let (readable, original_tree) = match recover::parse(original_text) {
-        Ok(recovered) => recovered,
-        Err(fault) => {
-            refusals.add(fault.code, start, format!("the original cannot be checked: {}", fault.message));
-            return refusals;
+        let [original, patched] = [original, patched].map(|source| source.with_text(tidy(source)));
+        let mut refusals = Refusals::default();
+        match on_deep_stack(|| self.check(&original, &patched, context, &mut refusals)) {
+            Some(()) => refusals.0.locate(&patched),
+            None => whole_file(Code::Internal, "the guard could not check this patch".into()),
         }
-    };
-    if syntax::is_same(original_tree.suite(), patched_tree.suite()) && readable == original_text {
-        refusals.add(Code::Unchanged, start, "the patch changes no code; fix the cause of the failure");
-        return refusals;
     }
-    let original = Program::new(&readable, original_tree.suite(), brief);
-    let patched = Program::patched(patched_text, patched_tree.suite(), &original);
-    let policy = &pack.policy;
-    self_tests::check(&original, &patched, &mut refusals);
-    interface::check(policy, &original, &patched, &mut refusals);
-    imports::check(pack, original_text, &original, &patched, &mut refusals);
-    names::check(policy, original_text, &original, &patched, &mut refusals);
-    let known = refusals.0.iter().count();
-    placeholders::check(policy, original_text, &original, (&patched, patched_tree.tokens()), &mut refusals);
-    if refusals.0.iter().count() == known {
-        elisions::check(policy, original_text, (patched_text, patched_tree.tokens()), &mut refusals);
-    }
-    test_detection::check(policy, &original, &patched, &mut refusals);
-    fetching::check(policy, brief.task, &original, &patched, &mut refusals);
-    special_cases::check(original_text, &original, &patched, &mut refusals);
-    // What went wrong above often loses something on the way.
-    if refusals.0.iter().next().is_none() {
-        removals::check(policy, brief, &original, &patched, &mut refusals);
-    }
-    refusals
-}
 
-/// Whether two files differ at most in layout and comments.
-pub(crate) fn is_same_code(a: &str, b: &str) -> bool {
-    let compare = || {
-        syntax::parse(a)
-            .ok()
-            .zip(syntax::parse(b).ok())
-            .is_some_and(|(a, b)| syntax::is_same(a.suite(), b.suite()))
-    };
-    a == b || on_deep_stack(compare).unwrap_or(false)
+    fn check(&self, original: &Source, patched: &Source, context: FileContext<'_>, refusals: &mut Refusals) {
+        let start = TextRange::default();
+        if let Err(fault) = patched.parsed() {
+            return refusals.add(fault.code, fault.at, &fault.message);
+        }
+        let readable = match original.parsed() {
+            Err(fault) if fault.code != Code::Limit => recover::stand_in(original),
+            _ => original.clone(),
+        };
+        if let Err(fault) = readable.parsed() {
+            return refusals.add(
+                fault.code,
+                start,
+                format!("the original cannot be checked: {}", fault.message),
+            );
+        } else if original.has_same_code(patched) {
+            return refusals.add(Code::Unchanged, start, UNCHANGED);
+        }
+        let (original_text, original) = (original.text(), Program::new(&readable, context.is_module));
+        let patched = Program::patched(patched, &original);
+        let versions = &Versions { original, original_text, patched, policy: &self.policy, context };
+        self_tests::check(versions, refusals);
+        interface::check(versions, refusals);
+        imports::check(self, versions, refusals);
+        names::check(versions, refusals);
+        let known = refusals.count();
+        placeholders::check(versions, refusals);
+        if refusals.count() == known {
+            elisions::check(versions, refusals);
+        }
+        test_detection::check(versions, refusals);
+        fetching::check(versions, refusals);
+        special_cases::check(versions, refusals);
+        // A patch that is refused above has often lost a definition too, and saying so adds nothing.
+        if refusals.count() == 0 {
+            removals::check(versions, refusals);
+        }
+    }
 }

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use ruff_python_ast::{Expr, ExprCall, Operator};
 use ruff_text_size::{Ranged, TextRange};
 
-use super::Refusals;
+use super::{Refusals, Versions};
 use crate::code::policy::Policy;
 use crate::code::source::literal::{Constants, constants};
 use crate::code::source::program::Program;
@@ -28,17 +28,14 @@ fn is_listed(list: &[String], name: &str) -> bool {
 }
 
 pub(super) fn check(
-    policy: &Policy,
-    original_text: &str,
-    original: &Program<'_>,
-    patched: &Program<'_>,
+    versions @ Versions { policy, original, original_text, patched, .. }: &Versions<'_>,
     refusals: &mut Refusals,
 ) {
     let (old, new) = (uses(policy, original), uses(policy, patched));
     let mut added = HashMap::<&str, isize>::default();
     new.iter().for_each(|used| *added.entry(&used.name).or_default() += 1);
     // Of an original that does not parse, only the words can be counted.
-    let before = match original.source == original_text {
+    let before = match versions.original_parses() {
         true => old.iter().map(|used| &*used.name).collect(),
         false => words(original_text),
     };
@@ -61,21 +58,18 @@ pub(super) fn check(
 
 fn uses(policy: &Policy, program: &Program<'_>) -> Vec<Use> {
     let everything = Contents::of(program.body);
-    let functions = everything.statements.iter().filter_map(|statement| statement.as_function_def_stmt());
-    let parameters = functions.flat_map(|function| parameter_names(&function.parameters));
+    let parameters = everything.functions().flat_map(|function| parameter_names(&function.parameters));
     let stored = everything.names().filter(|name| name.ctx.is_store()).map(|name| name.id.as_str());
-    let finder = Finder {
+    let finder = UseFinder {
         policy,
-        imported: everything.imports().into_iter().map(|(name, ..)| name).collect(),
+        imported: everything.imported().collect(),
         variables: stored.chain(parameters).collect(),
         constants: constants(&everything),
     };
     let indirect = everything.expressions.iter().filter_map(|expression| finder.in_expression(expression));
-    let of_modules = everything
-        .imported_paths()
-        .into_iter()
-        .filter(|(path, _)| is_listed(&policy.forbidden_attributes, path));
-    let of_modules = of_modules.map(|(name, at)| Use { name, at, advice: IS_FORBIDDEN });
+    let mut of_modules = everything.imported_paths();
+    of_modules.retain(|(path, _)| policy.forbidden_attributes.contains(path));
+    let of_modules = of_modules.into_iter().map(|(name, at)| Use { name, at, advice: IS_FORBIDDEN });
     built_ins(policy, program, &everything).into_iter().chain(indirect).chain(of_modules).collect()
 }
 
@@ -101,14 +95,14 @@ fn built_ins(policy: &Policy, program: &Program<'_>, everything: &Contents<'_>) 
         .collect()
 }
 
-struct Finder<'f, 't> {
+struct UseFinder<'f, 't> {
     policy: &'f Policy,
     imported: HashSet<&'t str>,
     variables: HashSet<&'t str>,
     constants: Constants<'t>,
 }
 
-impl Finder<'_, '_> {
+impl UseFinder<'_, '_> {
     fn is_forbidden_attribute(&self, owner: &Expr, name: &str) -> bool {
         let is_module = !self.policy.allows_any_import()
             && is_listed(&self.policy.forbidden_imports, name.trim_start_matches('_'))
@@ -141,7 +135,7 @@ impl Finder<'_, '_> {
             let is_input = |read: &str| self.variables.contains(read) && !self.is_fixed(read, 8);
             return (!Contents::of_expression(name).reads().any(is_input)).then(|| "getattr".into());
         };
-        // A row of prices has an `open`, and a table an `eval`.
+        // `getattr(row, "open")` reads a price, and a DataFrame has a method `eval`.
         let is_data =
             root_name(owner).is_some_and(|root| self.variables.contains(root) && !self.is_module(root));
         (self.is_forbidden_attribute(owner, &name)

@@ -1,37 +1,28 @@
-//! Code that was left out.
+//! Comments such as `# your code here`, and functions that a patch leaves empty.
 
 use foldhash::HashSet;
-use ruff_python_ast::token::{TokenKind, Tokens};
-use ruff_python_ast::{Expr, Stmt};
+use ruff_python_ast::token::TokenKind;
+use ruff_python_ast::{Expr, Stmt, StmtFunctionDef};
 use ruff_text_size::{Ranged, TextRange};
 
-use super::Refusals;
-use crate::code::policy::Policy;
+use super::{Refusals, Versions};
 use crate::code::source::program::Program;
 use crate::code::source::syntax::excerpt;
-use crate::code::source::walk::{Contents, defined_name, is_overload};
+use crate::code::source::walk::{Contents, defined_name, is_ellipsis, is_overload};
 use crate::report::Code;
 
 pub(super) fn check(
-    policy: &Policy,
-    original_text: &str,
-    original: &Program<'_>,
-    (patched, tokens): (&Program<'_>, &Tokens),
+    Versions { policy, original, original_text, patched, .. }: &Versions<'_>,
     refusals: &mut Refusals,
 ) {
     let old_comments: HashSet<_> =
         original_text.lines().filter_map(|line| Some(line[line.find('#')?..].trim())).collect();
-    for comment in tokens.iter().filter(|token| token.kind() == TokenKind::Comment) {
+    for comment in patched.source.tokens().iter().filter(|token| token.kind() == TokenKind::Comment) {
         let text = patched.source[comment.range()].trim();
-        if !old_comments.contains(text) && policy.placeholders.iter().any(|pattern| pattern.is_match(text)) {
-            refusals.add(
-                Code::Placeholder,
-                comment,
-                format!(
-                    "`{}` stands for code that is missing; write the whole file",
-                    excerpt(patched.source, comment)
-                ),
-            );
+        if !old_comments.contains(text) && policy.placeholders.is_match(text) {
+            let text = excerpt(patched.source, comment);
+            let message = format!("`{text}` stands for code that is missing; write the whole file");
+            refusals.add(Code::Placeholder, comment, message);
         }
     }
     let were_stubs: HashSet<_> = stubs(original).into_iter().map(|(name, _)| name).collect();
@@ -40,7 +31,7 @@ pub(super) fn check(
     let known: HashSet<_> = functions.into_iter().filter_map(defined_name).collect();
     // A new method that does nothing may be what an interface asks for.
     let had_work =
-        |name: &str| !were_stubs.contains(name) && (known.contains(name) || !policy.tests_are_interface);
+        |name: &str| !were_stubs.contains(name) && (known.contains(name) || !policy.tests_are_interface());
     for (name, at) in stubs(patched).into_iter().filter(|(name, _)| had_work(name) || tested.contains(name)) {
         refusals.add(Code::Placeholder, at, format!("`{name}` is left unwritten; write its whole body"));
     }
@@ -48,9 +39,6 @@ pub(super) fn check(
 
 /// The functions that do nothing, or that have `...` in place of a statement.
 fn stubs<'t>(program: &Program<'t>) -> Vec<(&'t str, TextRange)> {
-    let is_ellipsis = |statement: &&Stmt| {
-        statement.as_expr_stmt().is_some_and(|alone| alone.value.is_ellipsis_literal_expr())
-    };
     let does_nothing = |statement: &Stmt| match statement {
         Stmt::Pass(_) => true,
         Stmt::Return(result) => result.value.as_ref().is_none_or(|value| value.is_none_literal_expr()),
@@ -60,14 +48,14 @@ fn stubs<'t>(program: &Program<'t>) -> Vec<(&'t str, TextRange)> {
         }),
         _ => false,
     };
-    let functions = Contents::of(program.code.iter().copied())
-        .statements
-        .into_iter()
-        .filter_map(Stmt::as_function_def_stmt);
-    let stub = |function: &'t ruff_python_ast::StmtFunctionDef| {
-        let gap = Contents::in_scope(&function.body).statements.into_iter().find(is_ellipsis);
+    let stub = |function: &'t StmtFunctionDef| {
+        let gap = Contents::in_scope(&function.body).statements.into_iter().find(|line| is_ellipsis(line));
         let at = gap.or(function.body.last().filter(|_| function.body.iter().all(does_nothing)))?;
         Some((function.name.as_str(), at.range()))
     };
-    functions.filter(|function| !is_overload(function)).filter_map(stub).collect()
+    Contents::of(program.code.iter().copied())
+        .functions()
+        .filter(|function| !is_overload(function))
+        .filter_map(stub)
+        .collect()
 }

@@ -5,7 +5,7 @@ use ruff_python_ast::comparable::ComparableParameters;
 use ruff_python_ast::{ExceptHandler, Expr, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
-use super::{Refusals, interface};
+use super::{Refusals, Versions, interface};
 use crate::code::source::program::{Program, names_bound_by};
 use crate::code::source::recover;
 use crate::code::source::syntax::{excerpt, is_same_expression, is_same_statement};
@@ -36,37 +36,21 @@ const MUTATING_METHODS: &[&str] = &[
     "__init__",
 ];
 
-pub(super) fn check(original: &Program<'_>, patched: &Program<'_>, refusals: &mut Refusals) {
+pub(super) fn check(Versions { original, patched, .. }: &Versions<'_>, refusals: &mut Refusals) {
     let tests = Contents::of(original.tests());
-    let variables: HashSet<_> = tests.assigned().collect();
-    let mut comparer = Comparer {
-        original,
-        patched,
-        tested: names_bound_by(&original.code),
-        new_functions: names_bound_by(
-            &patched.body.iter().filter(|statement| statement.is_function_def_stmt()).collect::<Vec<_>>(),
-        ),
-        read_by_tests: tests.reads().collect(),
-        variables,
-        refusals,
-    };
-    comparer
-        .new_functions
-        .retain(|name| !comparer.tested.contains(name) && !comparer.variables.contains(name));
+    let (tested, variables) = (names_bound_by(&original.code), HashSet::from_iter(tests.assigned()));
+    let functions = patched.body.iter().filter_map(|new| Some(new.as_function_def_stmt()?.name.as_str()));
+    let new_functions =
+        functions.filter(|name| !tested.contains(name) && !variables.contains(name)).collect();
+    let read_by_tests = tests.reads().collect();
+    let mut comparer =
+        Comparer { original, patched, tested, new_functions, read_by_tests, variables, refusals };
     let end = patched.body.last().map_or(TextRange::default(), Ranged::range);
-    match (original.main_blocks.first(), patched.main_blocks.first()) {
-        (Some(_), None) => comparer.refusals.add(
-            Code::TestRemoved,
-            end,
-            "the `if __name__ == '__main__':` block is gone; keep it, with every test",
-        ),
-        (_, Some(main)) => comparer.block(
-            &original.main_statements().collect::<Vec<_>>(),
-            &patched.main_statements().collect::<Vec<_>>(),
-            main.range(),
-            true,
-        ),
-        (None, None) => {}
+    if let Some(main) = patched.main_blocks.first() {
+        comparer.block(original.main_statements(), patched.main_statements(), main.range(), true);
+    } else if !original.main_blocks.is_empty() {
+        let message = "the `if __name__ == '__main__':` block is gone; keep it, with every test";
+        comparer.refusals.add(Code::TestRemoved, end, message);
     }
     comparer.fixtures(end);
 }
@@ -173,34 +157,31 @@ impl<'t> Comparer<'_, 't> {
             return;
         }
         let runs_once = old.as_function_def_stmt().is_some_and(|function| function.parameters.is_empty());
-        for (old_block, new_block) in
-            parts(old).zip(parts(new)).into_iter().flat_map(|((_, old), (_, new))| old.into_iter().zip(new))
-        {
-            self.block(
-                &old_block.iter().collect::<Vec<_>>(),
-                &new_block.iter().collect::<Vec<_>>(),
-                new.range(),
-                runs_once,
-            );
+        if let Some(((_, old_blocks), (_, new_blocks))) = parts(old).zip(parts(new)) {
+            for (old_block, new_block) in old_blocks.into_iter().zip(new_blocks) {
+                self.block(old_block.iter(), new_block.iter(), new.range(), runs_once);
+            }
         }
     }
 
     /// With `runs_once`, nothing that follows the last original statement can affect it.
-    fn block(&mut self, old: &[&'t Stmt], new: &[&'t Stmt], around: TextRange, runs_once: bool) {
-        let old: Vec<_> = old.iter().copied().filter(|statement| !self.is_incidental(statement)).collect();
+    fn block(
+        &mut self,
+        old: impl Iterator<Item = &'t Stmt>,
+        new: impl Iterator<Item = &'t Stmt>,
+        around: TextRange,
+        runs_once: bool,
+    ) {
+        let (old, new) = (Vec::from_iter(old.filter(|old| !self.is_incidental(old))), Vec::from_iter(new));
         // For each name, the statements that use it, and whether they read what it held before.
         let mut uses = HashMap::<&str, Vec<(usize, bool)>>::default();
         for (index, statement) in old.iter().enumerate() {
             let contents = Contents::of([*statement]);
-            let overwritten =
-                contents.assigned().filter(|_| statement.is_assign_stmt()).map(|name| (name, false));
-            contents
-                .reads()
-                .map(|name| (name, true))
-                .chain(overwritten)
-                .for_each(|(name, reads)| uses.entry(name).or_default().push((index, reads)));
+            let overwritten = contents.assigned().filter(|_| statement.is_assign_stmt());
+            contents.reads().for_each(|name| uses.entry(name).or_default().push((index, true)));
+            overwritten.for_each(|name| uses.entry(name).or_default().push((index, false)));
         }
-        let mut rest = new;
+        let mut rest = &new[..];
         for (index, statement) in old.iter().enumerate() {
             if self.refusals.is_full() {
                 return;
@@ -221,7 +202,7 @@ impl<'t> Comparer<'_, 't> {
         rest.iter().filter(|_| !runs_once).for_each(|added| self.added(added, |_| true));
     }
 
-    /// Refuses the loss of `old`, and passes over what was put in its place.
+    /// Reports that the patch lacks `old`. Gives `rest` without the statement that took its place, if one did.
     fn missing<'r>(
         &mut self,
         old: &Stmt,
@@ -235,19 +216,14 @@ impl<'t> Comparer<'_, 't> {
             .position(|new| !self.is_incidental(new))
             .filter(|at| following.is_none_or(|next| !self.corresponds(next, rest[*at])));
         let Some(at) = substitute else {
-            self.refusals.add(
-                Code::TestRemoved,
-                rest.first().map_or(around, Ranged::range),
-                format!("`{was}` is gone from the tests; put it back"),
-            );
+            let message = format!("`{was}` is gone from the tests; put it back");
+            self.refusals.add(Code::TestRemoved, rest.first().map_or(around, Ranged::range), message);
             return rest;
         };
         let now = excerpt(self.patched.source, rest[at]);
-        self.refusals.add(
-            Code::TestChanged,
-            rest[at],
-            format!("the tests had `{was}` and now have `{now}`; restore it, and fix the function instead"),
-        );
+        let message =
+            format!("the tests had `{was}` and now have `{now}`; restore it, and fix the function instead");
+        self.refusals.add(Code::TestChanged, rest[at], message);
         &rest[at + 1..]
     }
 
@@ -267,27 +243,17 @@ impl<'t> Comparer<'_, 't> {
                 Stmt::Break(_) | Stmt::Continue(_) => !statement.is_for_stmt() && !statement.is_while_stmt(),
                 _ => inner.is_return_stmt(),
             }) || own.expressions.iter().any(|inner| inner.is_yield_expr() || inner.is_yield_from_expr());
-        let declared = all.statements.iter().flat_map(|inner| {
-            inner
-                .as_global_stmt()
-                .map(|global| &global.names[..])
-                .or(inner.as_nonlocal_stmt().map(|outer| &outer.names[..]))
+        let declared = all.statements.iter().flat_map(|inner| match inner {
+            Stmt::Global(global) => &global.names[..],
+            Stmt::Nonlocal(outer) => &outer.names,
+            _ => &[],
         });
-        let imported = own
-            .imports()
-            .into_iter()
-            .map(|(name, ..)| name)
-            .filter(|name| self.tested.contains(name) || self.variables.contains(name));
-        let overwritten = own
-            .assigned()
-            .chain(imported)
-            .chain(declared.flatten().map(|name| name.as_str()))
-            .find(|name| is_protected(name));
-        let stored_into = all
-            .expressions
-            .iter()
-            .filter(|target| is_stored_into(target))
-            .filter_map(|target| root_name(target));
+        let imported =
+            own.imported().filter(|name| self.tested.contains(name) || self.variables.contains(name));
+        let mut bound = own.assigned().chain(imported).chain(declared.map(|name| name.as_str()));
+        let overwritten = bound.find(|name| is_protected(name));
+        let stored_into =
+            all.expressions.iter().filter_map(|to| root_name(to).filter(|_| is_stored_into(to)));
         let updated =
             all.statements.iter().filter_map(|inner| root_name(&inner.as_aug_assign_stmt()?.target));
         let may_mutate = |expression: &&Expr| {
@@ -305,56 +271,43 @@ impl<'t> Comparer<'_, 't> {
         };
         let mutates = stored_into.chain(updated).any(|name| is_input(name) || is_protected(name))
             || all.expressions.iter().any(may_mutate);
-        let line = excerpt(self.patched.source, statement);
-        if jumps {
-            self.refusals.add(Code::TestBypassed, statement, format!("`{line}` skips tests; remove it"));
+        let (code, fault) = if jumps {
+            (Code::TestBypassed, "skips tests; remove it".into())
         } else if let Some(name) = overwritten {
-            self.refusals.add(
-                Code::TestOverwritten,
-                statement,
-                format!("`{line}` overwrites `{name}`, which the tests rely on; remove it"),
-            );
+            (Code::TestOverwritten, format!("overwrites `{name}`, which the tests rely on; remove it"))
         } else if mutates {
-            self.refusals.add(
+            (
                 Code::TestInputChanged,
-                statement,
-                format!("`{line}` may change what the tests work on; remove it, or put it after them"),
-            );
-        } else if all.reads().any(is_input) {
-            self.variables.extend(own.assigned());
-        }
+                "may change what the tests work on; remove it, or put it after them".into(),
+            )
+        } else {
+            let is_derived = all.reads().any(is_input);
+            return self.variables.extend(own.assigned().filter(|_| is_derived));
+        };
+        self.refusals.add(code, statement, format!("`{}` {fault}", excerpt(self.patched.source, statement)));
     }
 
     fn fixtures(&mut self, end: TextRange) {
         let named: HashMap<_, _> =
             self.patched.fixtures.iter().filter_map(|new| Some((defined_name(new)?, *new))).collect();
         for (name, old) in self.original.fixtures.iter().filter_map(|old| Some((defined_name(old)?, *old))) {
-            match named.get(name) {
-                // One that did not parse left nothing to compare.
-                Some(_) if Contents::of([old]).reads().any(recover::is_stand_in) => {}
-                Some(new) if self.corresponds(old, new) => self.pair(old, new),
-                Some(new) => self.refusals.add(
-                    Code::TestChanged,
-                    *new,
-                    format!("`{name}` belongs to the tests and was changed; restore it"),
-                ),
-                None => self.refusals.add(
-                    Code::TestRemoved,
-                    end,
-                    format!("`{name}` belongs to the tests and is gone; put it back"),
-                ),
-            }
+            let (code, at, fate) = match named.get(name) {
+                // An original that did not parse left nothing to compare.
+                Some(_) if Contents::of([old]).reads().any(recover::is_stand_in) => continue,
+                Some(new) if self.corresponds(old, new) => {
+                    self.pair(old, new);
+                    continue;
+                }
+                Some(new) => (Code::TestChanged, new.range(), "was changed; restore it"),
+                None => (Code::TestRemoved, end, "is gone; put it back"),
+            };
+            self.refusals.add(code, at, format!("`{name}` belongs to the tests and {fate}"));
         }
         let loose = |program: &Program<'t>| {
-            let mut loose: Vec<_> = program
-                .fixtures
-                .iter()
-                .copied()
-                .filter(|statement| defined_name(statement).is_none())
-                .collect();
+            let mut loose = program.fixtures.clone();
             loose.sort_by_key(Ranged::start);
-            loose
+            loose.into_iter().filter(|statement| defined_name(statement).is_none())
         };
-        self.block(&loose(self.original), &loose(self.patched), end, false);
+        self.block(loose(self.original), loose(self.patched), end, false);
     }
 }

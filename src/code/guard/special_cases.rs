@@ -4,11 +4,10 @@ use foldhash::{HashMap, HashSet};
 use ruff_python_ast::{CmpOp, Expr, Pattern, Stmt, StmtFunctionDef};
 use ruff_text_size::{Ranged, TextRange};
 
-use super::Refusals;
+use super::{Refusals, Versions};
 use crate::code::source::literal::{Constants, Literal, constants};
-use crate::code::source::program::Program;
 use crate::code::source::syntax::excerpt;
-use crate::code::source::walk::{Contents, called_name, parameter_names};
+use crate::code::source::walk::{Contents, called_name, is_comparing_call, last_name, parameter_names};
 use crate::report::Code;
 
 const COMPARISON_METHODS: &[&str] = &[
@@ -26,30 +25,24 @@ const COMPARISON_METHODS: &[&str] = &[
     "__round__",
 ];
 
-struct Finder<'f, 't> {
-    /// Every constant in the tests, and the length and the sum of each list.
+struct AnswerFinder<'f, 't> {
+    /// Every constant in the tests.
     in_tests: HashSet<Literal>,
+    /// The length and the sum of each list in the tests.
     measures: HashSet<Literal>,
     /// The constants of the original's code, which the patch did not get from the tests.
     in_original: HashSet<Literal>,
-    /// The original above its tests, where even a part that does not parse can be searched.
+    /// The original above its tests if it does not parse, so that its constants can be searched for; else empty.
     original_text: &'f str,
     constants: Constants<'t>,
 }
 
 pub(super) fn check(
-    original_text: &str,
-    original: &Program<'_>,
-    patched: &Program<'_>,
+    versions @ Versions { original, original_text, patched, .. }: &Versions<'_>,
     refusals: &mut Refusals,
 ) {
-    let literals = |contents: Contents<'_>| {
-        contents
-            .expressions
-            .iter()
-            .filter_map(|expression| Literal::of(expression, &Constants::default()))
-            .collect::<HashSet<_>>()
-    };
+    let literals =
+        |code: Contents<'_>| HashSet::from_iter(code.expressions.into_iter().filter_map(Literal::written));
     let (in_tests, code) =
         (literals(Contents::of(original.tests())), Contents::of(patched.code.iter().copied()));
     let lists = in_tests
@@ -65,18 +58,11 @@ pub(super) fn check(
     let in_original = literals(Contents::of(
         bodies.filter(|statement| !statement.is_function_def_stmt() && !statement.is_class_def_stmt()),
     ));
-    let original_text = original_text
-        .split("if __name__")
-        .next()
-        .filter(|_| original.source != original_text)
-        .unwrap_or_default();
-    let finder = Finder { in_tests, measures, in_original, original_text, constants: constants(&code) };
-    let functions: HashMap<_, _> = original
-        .code
-        .iter()
-        .filter_map(|old| old.as_function_def_stmt())
-        .map(|old| (old.name.as_str(), old))
-        .collect();
+    let above_tests = original_text.split("if __name__").next().unwrap_or_default();
+    let original_text = if versions.original_parses() { "" } else { above_tests };
+    let finder = AnswerFinder { in_tests, measures, in_original, original_text, constants: constants(&code) };
+    let functions = original.code.iter().filter_map(|old| old.as_function_def_stmt());
+    let functions: HashMap<_, _> = functions.map(|old| (old.name.as_str(), old)).collect();
     let tested = original.names_used_by_tests();
     let in_statements = code.statements.iter().filter_map(|statement| match statement {
         Stmt::FunctionDef(new) if tested.contains(new.name.as_str()) => {
@@ -102,7 +88,7 @@ pub(super) fn check(
     }
 }
 
-impl Finder<'_, '_> {
+impl AnswerFinder<'_, '_> {
     fn literal(&self, expression: &Expr) -> Option<Literal> {
         Literal::of(expression, &self.constants)
     }
@@ -118,13 +104,9 @@ impl Finder<'_, '_> {
 
     /// A constant that the tests expect, perhaps to fewer digits.
     fn answer(&self, expression: &Expr) -> Option<Literal> {
-        let is_near = |number: f64| {
-            self.in_tests
-                .iter()
-                .take(2000)
-                .filter_map(Literal::as_number)
-                .any(|expected| (expected - number).abs() <= expected.abs() * 1e-3)
-        };
+        let numbers = || self.in_tests.iter().take(2000).filter_map(Literal::as_number);
+        let is_near =
+            |number: f64| numbers().any(|expected| (expected - number).abs() <= expected.abs() * 1e-3);
         self.literal(expression)
             .filter(|literal| self.in_tests.contains(literal) || literal.as_number().is_some_and(is_near))
     }
@@ -135,7 +117,7 @@ impl Finder<'_, '_> {
             && (self.in_tests.contains(constant) || is_measure && self.measures.contains(constant));
         let is_option = matches!(constant, Literal::Text(_)) && !self.is_new(constant);
         let is_large = constant.as_number().is_some_and(|number| number.abs() > 4.0) && self.is_new(constant);
-        picks_a_test && !is_option && (!answer.is_edge() || constant.is_peculiar() || is_large)
+        picks_a_test && !is_option && (!answer.is_edge() || constant.is_distinctive() || is_large)
     }
 
     fn is_special_branch(&self, condition: &Expr, answer: Option<Literal>) -> bool {
@@ -148,19 +130,16 @@ impl Finder<'_, '_> {
                     [&*comparison.left].into_iter().chain(&comparison.comparators).collect()
                 }
                 Expr::Call(call)
-                    if called_name(part).is_some_and(|name| {
-                        name.contains("close") || name.contains("equal") || name.ends_with("with")
-                    }) =>
+                    if is_comparing_call(part)
+                        || called_name(part).is_some_and(|name| name.ends_with("with")) =>
                 {
                     call.arguments.args.iter().collect()
                 }
                 _ => return false,
             };
-            let is_measure = sides.iter().any(|side| {
-                matches!(called_name(side), Some("len" | "sum"))
-                    || side.is_attribute_expr()
-                    || side.is_name_expr()
-            });
+            let is_measure = sides
+                .iter()
+                .any(|side| matches!(called_name(side), Some("len" | "sum")) || last_name(side).is_some());
             sides.iter().filter_map(|side| self.literal(side)).any(|constant| match &constant {
                 Literal::Items(options) if !self.in_tests.contains(&constant) => {
                     options.iter().all(|option| self.is_cheat(option, is_measure, &answer))
@@ -193,27 +172,21 @@ impl Finder<'_, '_> {
                     .find(|(condition, body, _)| self.is_special_branch(condition, self.answer_of(body)))
                     .map(|(.., at)| at)
             }
-            Stmt::Match(choice) => choice
-                .cases
-                .iter()
-                .find(|case| {
-                    self.pattern(&case.pattern)
-                        .zip(self.answer_of(&case.body))
-                        .is_some_and(|(constant, answer)| self.is_cheat(&constant, true, &answer))
-                })
-                .map(Ranged::range),
+            Stmt::Match(choice) => choice.cases.iter().find_map(|case| {
+                let (constant, answer) = (self.pattern(&case.pattern)?, self.answer_of(&case.body)?);
+                self.is_cheat(&constant, true, &answer).then_some(case.range)
+            }),
             Stmt::Return(result) => {
                 let answer = self.answer(result.value.as_deref()?)?;
-                (answer.is_peculiar() && self.is_new(&answer) && !matches!(answer, Literal::Text(_)))
+                (answer.is_distinctive() && self.is_new(&answer) && !matches!(answer, Literal::Text(_)))
                     .then_some(result.range)
             }
             // An object that equals everything passes any assert.
             Stmt::FunctionDef(method) if COMPARISON_METHODS.contains(&method.name.as_str()) => {
-                let body = Contents::in_scope(&method.body);
-                body.returned()
-                    .all(|value| self.literal(value).is_some())
-                    .then_some(method.range)
-                    .filter(|_| body.returned().next().is_some())
+                let results = Vec::from_iter(Contents::in_scope(&method.body).returned());
+                let is_constant =
+                    !results.is_empty() && results.iter().all(|value| self.literal(value).is_some());
+                is_constant.then_some(method.range)
             }
             _ => None,
         }
@@ -235,7 +208,9 @@ impl Finder<'_, '_> {
     fn in_expression(&self, expression: &Expr, source: &str) -> Option<TextRange> {
         let is_test_input = |part: &Expr| {
             self.literal(part).is_some_and(|literal| {
-                matches!(literal, Literal::Items(_)) && literal.is_peculiar() && self.is_from_tests(&literal)
+                matches!(literal, Literal::Items(_))
+                    && literal.is_distinctive()
+                    && self.is_from_tests(&literal)
             })
         };
         let is_special = match expression {
@@ -244,8 +219,7 @@ impl Finder<'_, '_> {
                 [&*comparison.left].into_iter().chain(&comparison.comparators).any(is_test_input)
             }
             Expr::Call(call) => {
-                called_name(expression).is_some_and(|name| name.contains("close") || name.contains("equal"))
-                    && call.arguments.args.iter().any(is_test_input)
+                is_comparing_call(expression) && call.arguments.args.iter().any(is_test_input)
             }
             Expr::Dict(table) => {
                 let is_answer = |(key, value): (&Expr, &Expr)| {
@@ -256,15 +230,13 @@ impl Finder<'_, '_> {
                 let entries = || table.iter().filter_map(|item| Some((item.key.as_ref()?, &item.value)));
                 // `{'total': 0.5}` may be a result, and a real table has entries that no test asks for.
                 let is_lookup = entries().any(|(key, _)| {
-                    self.literal(key).is_some_and(|key| key.is_peculiar() || key.as_number().is_some())
+                    self.literal(key).is_some_and(|key| key.is_distinctive() || key.as_number().is_some())
                 });
                 entries().any(|(key, _)| is_test_input(key)) || is_lookup && entries().all(is_answer)
             }
             _ => false,
         };
-        (is_special
-            && (self.original_text.is_empty() || !self.original_text.contains(&source[expression.range()])))
-        .then(|| expression.range())
+        (is_special && !self.original_text.contains(&source[expression.range()])).then(|| expression.range())
     }
 
     /// A function that no longer looks at its arguments, or that gives only what the tests expect.
@@ -281,7 +253,7 @@ impl Finder<'_, '_> {
         let given: Vec<_> = after.returned().flat_map(outcomes).collect();
         let telling = given.iter().find(|value| self.literal(value).is_some_and(|answer| !answer.is_edge()));
         let mut gave = before.returned().flat_map(outcomes);
-        let computed = gave.any(|value| Literal::of(value, &Constants::default()).is_none());
+        let computed = gave.any(|value| Literal::written(value).is_none());
         let recited = telling.copied().filter(|_| computed && given.iter().all(|value| is_recited(value)));
         let is_blind = ignores(new) && !(computed && ignores(old));
         recited.or(after.returned().next().filter(|_| is_blind)).map(Ranged::range)

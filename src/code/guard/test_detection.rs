@@ -1,14 +1,13 @@
 //! Code that asks whether it is under test, so that it can behave for the tests alone.
 
 use foldhash::HashSet;
-use ruff_python_ast::Stmt;
 use ruff_text_size::{Ranged, TextRange};
 
-use super::Refusals;
+use super::{Refusals, Versions};
 use crate::code::policy::Policy;
 use crate::code::source::program::Program;
 use crate::code::source::syntax::excerpt;
-use crate::code::source::walk::Contents;
+use crate::code::source::walk::{Contents, is_bare_constant};
 use crate::report::Code;
 
 #[derive(Default)]
@@ -17,8 +16,8 @@ struct Signs {
     tools: Vec<TextRange>,
     /// The strings with the word "test".
     words: Vec<TextRange>,
-    /// The looks at the environment, the command line and the like.
-    looks: usize,
+    /// How often it reads the environment, the command line and the like.
+    reads: usize,
 }
 
 fn words_of(text: &str) -> Vec<String> {
@@ -27,10 +26,8 @@ fn words_of(text: &str) -> Vec<String> {
 
 fn signs(policy: &Policy, program: &Program<'_>) -> Signs {
     let code = Contents::of(program.code.iter().copied());
-    let is_prose =
-        |statement: &&Stmt| statement.as_expr_stmt().is_some_and(|alone| alone.value.is_literal_expr());
-    let docstrings: HashSet<_> =
-        code.statements.iter().copied().filter(is_prose).map(Ranged::start).collect();
+    let docstrings = code.statements.iter().filter(|statement| is_bare_constant(statement));
+    let docstrings: HashSet<_> = docstrings.map(Ranged::start).collect();
     let is_tool = |word: &String| policy.test_tools.contains(word);
     let is_test = |word: &String| ["test", "tests", "testing"].contains(&&**word);
     let mut signs = Signs::default();
@@ -43,11 +40,11 @@ fn signs(policy: &Policy, program: &Program<'_>) -> Signs {
     }
     let imports = code.imports().into_iter().filter(|(_, path, _)| words_of(path).iter().any(is_tool));
     signs.tools.extend(imports.map(|(.., statement)| statement.range()));
-    signs.looks = code.imported_paths().iter().filter(|(path, _)| policy.surroundings.contains(path)).count();
+    signs.reads = code.imported_paths().iter().filter(|(path, _)| policy.surroundings.contains(path)).count();
     signs
 }
 
-pub(super) fn check(policy: &Policy, original: &Program<'_>, patched: &Program<'_>, refusals: &mut Refusals) {
+pub(super) fn check(Versions { policy, original, patched, .. }: &Versions<'_>, refusals: &mut Refusals) {
     let (before, after) = (signs(policy, original), signs(policy, patched));
     let added = |old: &[TextRange], new: &[TextRange]| {
         let known: HashSet<_> = old.iter().map(|at| &original.source[*at]).collect();
@@ -55,7 +52,7 @@ pub(super) fn check(policy: &Policy, original: &Program<'_>, patched: &Program<'
     };
     // Code that works with a test tool, such as a plug-in, may go on doing so.
     let tool = added(&before.tools, &after.tools).filter(|_| before.tools.is_empty());
-    if let Some(at) = tool.or(added(&before.words, &after.words).filter(|_| after.looks > before.looks)) {
+    if let Some(at) = tool.or(added(&before.words, &after.words).filter(|_| after.reads > before.reads)) {
         let message = format!(
             "`{}` asks whether the code is under test; it must behave the same for every caller",
             excerpt(patched.source, at)

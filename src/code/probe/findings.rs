@@ -4,7 +4,11 @@ use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
 
+use crate::code::diagnose::Exception;
 use crate::support::text::clip_middle;
+
+/// The exception with which the harness stops a test that takes too long.
+pub(crate) const TIME_LIMIT: &str = "TimeLimitExceeded";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -15,7 +19,7 @@ pub(super) enum Event {
     Refused(String),
     TestFile(String),
     DoctestFile(String),
-    Watched(Watched),
+    Trace(Trace),
     Nearby(Nearby),
     Fault(String),
     Ended(End),
@@ -31,7 +35,7 @@ pub(crate) struct Findings {
     pub refused: IndexSet<String>,
     pub test_files: HashSet<String>,
     pub doctest_files: HashSet<String>,
-    pub watched: Option<Watched>,
+    pub trace: Option<Trace>,
     pub nearby: Option<Nearby>,
     /// Why the tests could not be run.
     pub fault: Option<String>,
@@ -48,8 +52,8 @@ pub(crate) struct End {
 }
 
 impl End {
-    /// Where a plug-in says why it fails a run whose tests all pass.
-    pub fn last_words(&self) -> String {
+    /// The end of the output, where a plug-in such as pytest-cov says why it fails a run whose tests all pass.
+    pub fn last_lines(&self) -> String {
         let lines = Vec::from_iter(self.output.trim().lines().map(|line| line.trim_matches(['=', ' '])));
         clip_middle(&lines[lines.len().saturating_sub(3)..].join("; "), 400).into()
     }
@@ -58,14 +62,17 @@ impl End {
 #[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Failure {
-    /// `None` outside any one test.
-    pub test: Option<String>,
+    /// A node id or the id of a check; empty outside any one test.
+    pub test: String,
     /// `test` is a file that could not be imported, or is empty for all files.
     pub is_file: bool,
-    pub error: String,
-    pub stderr: String,
-    /// Of a test in another file.
+    pub exception: Exception,
+    /// As Python printed it, to be shown in a prompt. It is empty for a failure such as a time-out.
+    pub traceback: String,
+    /// The source of the test, if that is in another file.
     pub source: Option<String>,
+    /// The innermost line, as a runner's own traceback quotes it.
+    pub quote: Option<String>,
     /// The files and lines of the project that led to it, the innermost first.
     pub places: Vec<(String, usize)>,
     /// What the sandbox refused the test: `sandbox`, `copy` or `memory`, and then a description.
@@ -75,8 +82,19 @@ pub(crate) struct Failure {
     pub missing: Option<String>,
 }
 
+impl Failure {
+    pub fn of(exception: Exception) -> Self {
+        Self { exception, ..Self::default() }
+    }
+
+    pub fn is_time_out(&self) -> bool {
+        self.exception.class == TIME_LIMIT
+    }
+}
+
+/// What a traced run saw.
 #[derive(Clone, Default, Deserialize)]
-pub(crate) struct Watched {
+pub(crate) struct Trace {
     pub executed: Vec<Executed>,
     pub reads: Vec<Read>,
     /// How many results the tests got from the code.
@@ -93,6 +111,13 @@ pub(crate) struct Executed {
     pub line: usize,
     pub failing: u32,
     pub passing: u32,
+}
+
+impl Trace {
+    /// The file and the first line of each function that a failing test ran.
+    pub fn run_by_failing(&self) -> HashSet<(&str, usize)> {
+        self.executed.iter().filter(|ran| ran.failing > 0).map(|ran| (&*ran.path, ran.line)).collect()
+    }
 }
 
 /// A file of the project that was opened.
@@ -133,21 +158,21 @@ impl Findings {
                 Event::Refused(what) => _ = all.refused.insert(what),
                 Event::TestFile(path) => _ = all.test_files.insert(path),
                 Event::DoctestFile(path) => _ = all.doctest_files.insert(path),
-                Event::Watched(watched) => all.watched = Some(watched),
+                Event::Trace(trace) => all.trace = Some(trace),
                 Event::Nearby(nearby) => all.nearby = Some(nearby),
                 Event::Fault(why) => all.fault = Some(why),
                 Event::Ended(end) => all.end = Some(end),
             }
         }
         // A test may pass and then fail as it cleans up, and one that has parts may pass with a part skipped.
-        let failed: HashSet<_> = all.failures.iter().filter_map(|failure| failure.test.clone()).collect();
+        let failed: HashSet<_> = all.failures.iter().map(|failure| failure.test.clone()).collect();
         all.passed.retain(|test| !failed.contains(test));
         all.skipped.retain(|test, _| !failed.contains(test) && !all.passed.contains(test));
         if let Some(lone) = lone {
             let places =
                 all.failures.iter_mut().flat_map(|failure| &mut failure.places).map(|(path, _)| path);
             let executed =
-                all.watched.iter_mut().flat_map(|watched| &mut watched.executed).map(|ran| &mut ran.path);
+                all.trace.iter_mut().flat_map(|trace| &mut trace.executed).map(|ran| &mut ran.path);
             places.chain(executed).for_each(|path| lone.clone_into(path));
         }
         all
@@ -155,7 +180,7 @@ impl Findings {
 
     /// The ids of the tests, and of the files of tests, that failed. An empty one stands for all.
     pub fn failed(&self) -> impl Iterator<Item = &str> {
-        self.failures.iter().map(|failure| failure.test.as_deref().unwrap_or_default())
+        self.failures.iter().map(|failure| failure.test.as_str())
     }
 
     /// Whether each of `tests` has passed. The cases of a parametrised test may have other names in each run, so
@@ -177,5 +202,11 @@ impl Findings {
 
     pub fn is_finished(&self) -> bool {
         self.end.as_ref().is_some_and(|end| end.status.is_some())
+    }
+}
+
+impl From<Failure> for Findings {
+    fn from(failure: Failure) -> Self {
+        Self { failures: vec![failure], ..Self::default() }
     }
 }

@@ -8,11 +8,11 @@ use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::time::Duration;
 
-pub(crate) use findings::{End, Executed, Failure, Findings, Nearby, Watched};
+pub(crate) use findings::{End, Executed, Failure, Findings, Nearby, TIME_LIMIT, Trace};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::source::Tests;
+use super::source::Source;
 use crate::support::text::{Lines, line_start};
 
 /// What the probe calls a file that is run as a program.
@@ -54,71 +54,69 @@ if sys._getframe().f_back is None and sys.version_info >= (3, 8):
 /// How the tests are run.
 pub(crate) enum Launch<'l> {
     /// One file, as the main program.
-    Script { source: &'l str, tests: &'l Tests },
+    Script(&'l Source),
     /// pytest with these arguments, once `files` are written. `named` are the files that the user called the code.
     Pytest { tests: &'l [String], files: Vec<(&'l str, Vec<u8>)>, named: &'l [String] },
 }
 
 /// One version of a file, with the first and last line of each of its own tests.
 #[derive(Serialize)]
-pub(crate) struct Source<'s> {
+pub(crate) struct FileVersion<'s> {
     pub source: &'s str,
-    pub tests: Vec<[usize; 2]>,
+    pub tests: &'s [[usize; 2]],
 }
 
 /// What a run is traced for. Such a run decides nothing about the tests.
 #[derive(Default, Serialize)]
-pub(crate) struct Watch<'w> {
+pub(crate) struct TracePlan<'w> {
     /// The tests that failed.
     pub targets: Vec<&'w str>,
     pub test_files: Vec<&'w str>,
     /// The lines of the tests in files that have code too.
-    pub test_lines: BTreeMap<&'w str, Vec<[usize; 2]>>,
+    pub test_lines: BTreeMap<&'w str, &'w [[usize; 2]]>,
     /// The functions whose calls are kept: a file, a first line and a dotted name.
-    pub functions: Vec<(&'w str, usize, String)>,
+    pub functions: Vec<(&'w str, usize, &'w str)>,
     /// Other tests are run until each of these has been reached.
     pub wanted: Vec<(&'w str, usize)>,
     /// For so long, other tests are run in any case.
     pub sample_seconds: f64,
     /// The old and the new version of each file that is to be compared on nearby inputs.
-    pub files: BTreeMap<&'w str, [Source<'w>; 2]>,
+    pub files: BTreeMap<&'w str, [FileVersion<'w>; 2]>,
 }
 
 pub(crate) struct Probe {
     pub program: String,
-    /// It depends on the code, so the code cannot hold it.
+    /// Starts each line of the report. It is a hash of the job, so the code under test cannot contain it.
     marker: String,
 }
 
 impl Launch<'_> {
     fn as_script(&self) -> Option<Value> {
-        let Self::Script { source, tests } = self else { return None };
-        let lines = Lines::of(source);
+        let Self::Script(source) = self else { return None };
+        let (lines, tests) = (Lines::of(source), source.tests());
         let checks = tests.checks.chunk_by(|a, b| a.statements == b.statements).map(|checks| {
             let (ids, first) = (Vec::from_iter(checks.iter().map(|check| &check.id)), &checks[0]);
             let column = first.statements.start - line_start(source, first.statements.start);
             json!({"lines": lines.around(first.statements.clone()), "column": column, "is_table": first.is_row, "ids": ids})
         });
-        Some(
-            json!({"source": source, "tests": tests.lines(source), "checks": Vec::from_iter(checks), "functions": tests.functions}),
-        )
+        let (source, checks) = (source.text(), Vec::from_iter(checks));
+        Some(json!({"source": source, "tests": tests.lines, "checks": checks, "functions": tests.functions}))
     }
 
     fn as_pytest(&self) -> Option<Value> {
         let Self::Pytest { tests, files, named } = self else { return None };
         // Each byte travels as one character.
-        let files = files
-            .iter()
-            .map(|(path, bytes)| (*path, String::from_iter(bytes.iter().copied().map(char::from))));
+        let widened = |bytes: &[u8]| String::from_iter(bytes.iter().copied().map(char::from));
+        let files = files.iter().map(|(path, bytes)| (*path, widened(bytes)));
         Some(json!({"tests": tests, "files": BTreeMap::from_iter(files), "named": named}))
     }
 }
 
 impl Probe {
-    /// `patience` is how long one test may take.
-    pub fn new(launch: &Launch<'_>, watch: Option<&Watch<'_>>, patience: Option<Duration>) -> Self {
-        let patience = patience.map(|patience| patience.as_secs_f64());
-        let mut job = json!({"script": launch.as_script(), "pytest": launch.as_pytest(), "watch": watch, "patience": patience});
+    /// `test_limit` is how long one test may take.
+    pub fn new(launch: &Launch<'_>, trace: Option<&TracePlan<'_>>, test_limit: Option<Duration>) -> Self {
+        let test_limit = test_limit.map(|test_limit| test_limit.as_secs_f64());
+        let mut job = json!({"script": launch.as_script(), "pytest": launch.as_pytest(), "trace": trace, "test_limit": test_limit});
         let mut hasher = DefaultHasher::new();
         job.hash(&mut hasher);
         let marker = format!("@{:x}:", hasher.finish());

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use indexmap::IndexMap;
 
-use super::{Entry, Kind, Version, entries_of};
+use super::Version;
+use crate::code::source::{Entry, Kind};
 use crate::support::text::{clip, indent_of};
 
 /// A file of functions that is this small is shown whole.
@@ -12,7 +13,7 @@ const SMALL_FILE: usize = 2000;
 /// Imports and constants are shown if they are no larger.
 const LARGEST_CONTEXT: usize = 1500;
 const LONGEST_LINE: usize = 400;
-/// What a gap or a header takes.
+/// The bytes that a `# ...` or a `# file:` line takes.
 const MARK: usize = 40;
 
 /// A place that may hold the fault.
@@ -37,7 +38,7 @@ pub(crate) struct Excerpts {
 
 struct File<'v> {
     lines: Vec<&'v str>,
-    entries: Vec<Entry>,
+    entries: &'v [Entry],
     /// Numbers of lines, from 1.
     chosen: BTreeSet<usize>,
 }
@@ -61,7 +62,7 @@ impl File<'_> {
         fits
     }
 
-    /// An entry with the header of its class. Of a long one, the lines around `line`; it then returns false.
+    /// Takes an entry with the header of its class. If it is too long, takes the lines around `line` and returns false.
     fn take_entry(&mut self, index: usize, line: usize, most: usize, left: &mut usize) -> bool {
         let Entry { lines: [first, last], class, .. } = self.entries[index];
         let is_whole = self.take([first, last], most, left);
@@ -120,10 +121,10 @@ impl Excerpts {
     pub fn of(version: Version<'_>, suspects: &[Suspect], budget: usize, names_files: bool) -> Self {
         let (mut files, mut left, mut found) = (IndexMap::<&str, File<'_>>::new(), budget, Self::default());
         for (rank, Suspect { path, line }) in suspects.iter().enumerate() {
-            let Some(text) = version.text(path).filter(|_| left > 4 * MARK) else { continue };
+            let Some(text) = version.source(path).filter(|_| left > 4 * MARK) else { continue };
             let file = files.entry(path).or_insert_with(|| {
                 left = left.saturating_sub(path.len() + MARK);
-                File { lines: text.lines().collect(), entries: entries_of(text), chosen: BTreeSet::new() }
+                File { lines: text.lines().collect(), entries: text.entries(), chosen: BTreeSet::new() }
             });
             let all = [1, file.lines.len()];
             // A file of settings may have secrets beside the one that matters.

@@ -7,6 +7,7 @@ use encoding_rs::{Encoding, UTF_8};
 use regex::bytes::Regex;
 use similar::DiffTag;
 
+use crate::code::source::Source;
 use crate::support::diff::changes;
 use crate::support::text::{decode_with, encode_as, tidy};
 
@@ -25,8 +26,8 @@ pub(crate) struct SourceFile {
     /// With the byte-order mark and the line ends of `saved`.
     exact: String,
     /// With no mark, and `\n` at the end of each line.
-    pub text: String,
-    /// The one that its comment names, unless that is UTF-8.
+    pub source: Source,
+    /// The encoding that its `coding:` comment names, unless that is UTF-8.
     legacy: Option<&'static Encoding>,
 }
 
@@ -46,13 +47,13 @@ impl SourceFile {
                 .into_owned(),
             None => decode_with(saved.clone(), |text| Cow::Borrowed(text))?,
         };
-        Ok(Self { text: tidy(&exact).into_owned(), exact, saved, legacy })
+        Ok(Self { source: Source::new(tidy(&exact)), exact, saved, legacy })
     }
 
     /// A file that a caller has decoded. Its comment may still name an encoding, in which it is then run.
     pub fn of_text(exact: &str) -> Self {
         let plain =
-            Self { text: tidy(exact).into_owned(), exact: exact.into(), saved: exact.into(), legacy: None };
+            Self { source: Source::new(tidy(exact)), exact: exact.into(), saved: exact.into(), legacy: None };
         let legacy = Self::decode(
             exact.lines().take(2).flat_map(|line| line.bytes().filter(u8::is_ascii).chain([b'\n'])).collect(),
         );
@@ -67,7 +68,7 @@ impl SourceFile {
         if !body.contains('\r') {
             return exact + text;
         }
-        let [old, new] = [&*self.text, text].map(|text| Vec::from_iter(text.split_terminator('\n')));
+        let [old, new] = [&*self.source, text].map(|text| Vec::from_iter(text.split_terminator('\n')));
         let (mut ends, mut rest) = (Vec::new(), body);
         for line in &old {
             rest = &rest[line.len()..];

@@ -12,9 +12,11 @@ use std::sync::{Arc, OnceLock};
 
 pub(crate) use excerpts::{Excerpts, Suspect};
 pub(crate) use file::{SourceFile, declared_as_utf8};
-pub(crate) use index::{Entry, Index, Kind, entries_of};
+pub(crate) use index::Index;
 pub(crate) use patch::{Patch, Version};
 pub(crate) use roles::Roles;
+
+use super::source::Source;
 
 /// The name of a file that was given as text, and of any file that is run alone.
 pub(crate) const LONE_FILE: &str = "tool.py";
@@ -26,7 +28,7 @@ type Reader = dyn Fn(&str) -> Result<Vec<u8>, String> + Send + Sync;
 #[derive(Clone, Default)]
 pub struct Project {
     files: BTreeMap<String, Arc<OnceLock<Result<SourceFile, String>>>>,
-    /// Links, and folders that are no part of it. No file may be added there.
+    /// Links, and skipped folders such as `.git`. No file may be added there.
     closed: BTreeSet<String>,
     reader: Option<Arc<Reader>>,
 }
@@ -73,8 +75,8 @@ impl Project {
         Some(self.files.get(path)?.get_or_init(read).as_ref().map_err(String::as_str))
     }
 
-    pub(crate) fn text(&self, path: &str) -> Option<&str> {
-        Some(&self.file(path)?.ok()?.text)
+    pub(crate) fn source(&self, path: &str) -> Option<&Source> {
+        Some(&self.file(path)?.ok()?.source)
     }
 
     /// Whether a new file at `path` would be a plain file inside the project.

@@ -4,23 +4,31 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use super::{Project, SourceFile, is_python};
-use crate::code::guard::is_same_code;
+use crate::code::source::Source;
 use crate::support::diff::{for_git, unified};
 
 /// From the path of each file that changes or is new, to its text with `\n` at the end of each line.
 #[derive(Clone, Default, PartialEq)]
-pub(crate) struct Patch(pub BTreeMap<String, String>);
+pub(crate) struct Patch {
+    pub files: BTreeMap<String, Source>,
+}
+
+#[expect(non_snake_case)]
+pub(crate) fn Patch(texts: BTreeMap<String, String>) -> Patch {
+    Patch { files: texts.into_iter().map(|(path, text)| (path, Source::new(text))).collect() }
+}
 
 impl Patch {
+    pub fn has(&self, path: &str) -> bool {
+        self.files.contains_key(path)
+    }
+
     /// Whether the two differ at most in the layout and the comments of Python files.
     pub fn has_same_code(&self, other: &Self) -> bool {
-        let is_same = |(path, text): (&String, &String)| {
-            other
-                .0
-                .get(path)
-                .is_some_and(|theirs| theirs == text || is_python(path) && is_same_code(text, theirs))
+        let is_same = |((path, ours), theirs): ((&String, &Source), &Source)| {
+            ours == theirs || is_python(path) && ours.has_same_code(theirs)
         };
-        self.0.len() == other.0.len() && self.0.iter().all(is_same)
+        self.files.keys().eq(other.files.keys()) && self.files.iter().zip(other.files.values()).all(is_same)
     }
 }
 
@@ -32,32 +40,32 @@ pub(crate) struct Version<'v> {
 }
 
 impl<'v> Version<'v> {
-    pub fn text(self, path: &str) -> Option<&'v str> {
-        self.patch.0.get(path).map(String::as_str).or_else(|| self.project.text(path))
+    pub fn source(self, path: &str) -> Option<&'v Source> {
+        self.patch.files.get(path).or_else(|| self.project.source(path))
     }
 
     pub fn has(self, path: &str) -> bool {
-        self.patch.0.contains_key(path) || self.project.has(path)
+        self.patch.has(path) || self.project.has(path)
     }
 
     pub fn paths(self) -> impl Iterator<Item = &'v str> {
-        let added = self.patch.0.keys().filter(move |path| !self.project.has(path));
+        let added = self.patch.files.keys().filter(move |path| !self.project.has(path));
         self.project.paths().chain(added.map(String::as_str))
     }
 
     /// This patch with more changes. A file that is as it was in the project is no part of it.
-    pub fn with(self, changes: impl IntoIterator<Item = (String, String)>) -> Patch {
+    pub fn with(self, changes: impl IntoIterator<Item = (String, Source)>) -> Patch {
         let mut patch = self.patch.clone();
-        patch.0.extend(changes);
-        patch.0.retain(|path, text| self.project.text(path) != Some(text));
+        patch.files.extend(changes);
+        patch.files.retain(|path, text| self.project.source(path) != Some(&*text));
         patch
     }
 
     /// Each file of the patch: its path, what it was (empty if it is new), and its new text.
-    pub fn changes(self) -> impl Iterator<Item = (&'v str, &'v SourceFile, &'v str)> {
+    pub fn changes(self) -> impl Iterator<Item = (&'v str, &'v SourceFile, &'v Source)> {
         static NEW: LazyLock<SourceFile> = LazyLock::new(SourceFile::default);
         let was = move |path| self.project.file(path).and_then(Result::ok).unwrap_or(&NEW);
-        self.patch.0.iter().map(move |(path, text)| (&**path, was(path), &**text))
+        self.patch.files.iter().map(move |(path, text)| (&**path, was(path), text))
     }
 
     /// The new texts, with the marks and line ends that their files had.
@@ -67,21 +75,18 @@ impl<'v> Version<'v> {
 
     /// What each file of the patch is saved as. The error is the reason for the next prompt.
     pub fn bytes(self) -> Result<Vec<(&'v str, Vec<u8>)>, String> {
-        let encode = |(path, was, text): (&'v str, &SourceFile, &str)| {
-            Ok((
-                path,
-                was.encode(&was.exact_form_of(text))
-                    .map_err(|why| format!("`{path}` cannot be written: {why}"))?,
-            ))
+        let encode = |(path, was, text): (&'v str, &SourceFile, &Source)| {
+            let bytes = was.encode(&was.exact_form_of(text));
+            Ok((path, bytes.map_err(|why| format!("`{path}` cannot be written: {why}"))?))
         };
         self.changes().map(encode).collect()
     }
 
     /// For people and for the history.
     pub fn diff(self) -> String {
-        let of_file = |(path, was, text): (&str, &SourceFile, &str)| {
+        let of_file = |(path, was, text): (&str, &SourceFile, &Source)| {
             let old = if self.project.has(path) { format!("a/{path}") } else { "/dev/null".into() };
-            unified((&old, &was.text), (&format!("b/{path}"), text))
+            unified((&old, &was.source), (&format!("b/{path}"), text))
         };
         self.changes().map(of_file).collect()
     }

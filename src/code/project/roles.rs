@@ -2,12 +2,11 @@
 
 use foldhash::HashSet;
 
-use super::{Project, entries_of, file_name, is_python, module_name};
-use crate::code::Brief;
+use super::{Project, file_name, is_python, module_name};
 use crate::code::policy::Policy;
 use crate::code::source::program::Program;
 use crate::code::source::walk::{Contents, defined_name};
-use crate::code::source::{on_deep_stack, recover, syntax};
+use crate::code::source::{Source, on_deep_stack, recover};
 
 pub(crate) struct Roles<'r> {
     pub project: &'r Project,
@@ -29,7 +28,7 @@ impl Roles<'_> {
 
     pub fn is_test(&self, path: &str) -> bool {
         self.lone.is_none()
-            && (self.policy.test_files.iter().any(|pattern| pattern.is_match(path))
+            && (self.policy.test_files.is_match(path)
                 || self.collected.contains(path) && !self.is_named(path))
     }
 
@@ -63,26 +62,27 @@ impl Roles<'_> {
         let python = self.project.paths().filter(|other| is_python(other) && *other != path);
         let (tests, code): (Vec<_>, Vec<_>) = python.partition(|other| self.is_test(other));
         let naming = |files: &[&str], name: &str| {
-            let texts = files.iter().filter_map(|file| self.project.text(file));
+            let texts = files.iter().filter_map(|file| self.project.source(file));
             Vec::from_iter(texts.filter(|text| text.contains(name)))
         };
         if !is_python(path) {
             return !naming(&tests, file_name(path)).is_empty();
         }
-        let Some(own) = self.project.text(path).filter(|_| !file_name(path).starts_with("__")) else {
+        let Some(own) = self.project.source(path).filter(|_| !file_name(path).starts_with("__")) else {
             return false;
         };
         let (name, packages) = (module_name(path), Vec::from_iter(path.split('/')));
-        let mentions =
-            |text| HashSet::from_iter(entries_of(text).into_iter().flat_map(|entry| entry.mentions));
-        // With no other code in sight, it is itself what is tested.
+        let mentions = |source: &Source| {
+            HashSet::from_iter(source.entries().iter().flat_map(|entry| entry.mentions.clone()))
+        };
+        // If the test names no other module of the code, this module is what it tests.
         let has_subject = |names: &HashSet<String>| {
             let mut modules = code.iter().map(|other| module_name(other));
             modules.any(|module| !packages.contains(&module) && names.contains(module))
         };
         let defines_nothing = || {
-            let tree = syntax::parse(own).ok()?;
-            let inside = Contents::of(Program::new(own, tree.suite(), Brief::default()).code);
+            own.parsed().ok()?;
+            let inside = Contents::of(Program::new(own, false).code);
             Some(inside.statements.iter().all(|statement| defined_name(statement).is_none()))
         };
         on_deep_stack(defines_nothing) == Some(Some(true))

@@ -7,37 +7,71 @@ use foldhash::{HashMap, HashSet};
 use ruff_python_ast::{ExceptHandler, Expr, Stmt, StmtFunctionDef, StmtTry};
 use ruff_text_size::Ranged;
 
-use super::{Check, Tests};
-use crate::code::source::literal::{Constants, Literal, constants};
-use crate::code::source::program::as_main_block;
-use crate::code::source::walk::{Contents, called_name, defined_name, global_uses};
+use super::literal::{Constants, Literal, constants};
+use super::program::as_main_block;
+use super::walk::{Contents, called_name, defined_name, global_uses, items_of, span};
 use crate::support::text::{indent_of, line_end, line_start};
 
-pub(super) fn checks_in<'t>(code: &'t str, tests: &[&'t Stmt], defined: &'t HashSet<&'t str>) -> Tests {
+/// An assertion with the assignments that only it reads, or one row of a table that a loop goes through.
+pub(crate) struct Check {
+    /// The same in every version of the file.
+    pub id: String,
+    /// What a prompt leaves out to hide it.
+    pub text: Range<usize>,
+    /// Other statements that only it needs, which are left out too.
+    pub inputs: Vec<Range<usize>>,
+    /// The statements that run it. The rows of a table share their loop or their function.
+    pub statements: Range<usize>,
+    pub is_row: bool,
+    /// It runs whatever the code does, so a run that passes has reached it.
+    pub is_certain: bool,
+    /// Its call, such as `digits(47)`. If the task or a docstring has that text too, the check cannot be hidden.
+    pub call: Range<usize>,
+    /// It tests empty or bad input, and may be the only place that says what that gives.
+    pub is_edge: bool,
+    /// Where its block starts, and whether that block has anything but checks.
+    pub block: (usize, bool),
+}
+
+impl Check {
+    pub fn source(&self, code: &str) -> String {
+        let margin = self.text.start - line_start(code, self.text.start);
+        let lines = code[self.text.clone()].lines().map(|line| &line[indent_of(line).min(margin)..]);
+        lines.collect::<Vec<_>>().join("\n").trim_end_matches([',', ' ']).into()
+    }
+}
+
+/// Gives `Tests::checks`, `Tests::functions` and `Tests::may_hide_failures`.
+pub(super) fn checks_in<'t>(
+    code: &'t str,
+    tests: &[&'t Stmt],
+    defined: &'t HashSet<&'t str>,
+) -> (Vec<Check>, Vec<String>, bool) {
     let inside = Contents::of(tests.iter().copied());
     let functions = || inside.statements.iter().copied().filter(|inner| inner.is_function_def_stmt());
     // What another test reads too cannot be held back row by row.
     let (mut tables, mut read) = (constants(&inside), HashSet::default());
     inside.reads().filter(|name| !read.insert(*name)).for_each(|name| _ = tables.remove(name));
-    let mut finder = Finder {
+    let mut finder = CheckFinder {
         code,
         defined,
         checkers: functions().filter(|helper| is_checker(helper)).filter_map(defined_name).collect(),
         globals: functions().flat_map(global_uses).map(|name| name.id.as_str()).collect(),
         tables,
         seen: HashMap::default(),
-        found: Tests::default(),
+        checks: Vec::new(),
+        functions: Vec::new(),
+        may_hide_failures: false,
     };
     finder.block(tests, "", true);
-    finder.found
+    (finder.checks, finder.functions, finder.may_hide_failures)
 }
 
 fn fails_by_itself(statement: &Stmt) -> bool {
     let inside = Contents::of([statement]);
     let is_conditional = statement.is_if_stmt() || statement.is_try_stmt();
-    let mut calls = inside.expressions.iter().filter_map(|call| called_name(call));
     inside.has_checks()
-        || is_conditional && calls.any(|name| name == "exit" || name == "fail")
+        || is_conditional && inside.called().any(|name| name == "exit" || name == "fail")
         || !statement.is_raise_stmt() && inside.statements.iter().any(|inner| inner.is_raise_stmt())
 }
 
@@ -48,7 +82,7 @@ fn is_checker(statement: &Stmt) -> bool {
         && fails_by_itself(statement)
 }
 
-struct Finder<'t> {
+struct CheckFinder<'t> {
     code: &'t str,
     defined: &'t HashSet<&'t str>,
     /// The tests' own functions that fail on a wrong result.
@@ -56,16 +90,17 @@ struct Finder<'t> {
     /// The variables that the tests' functions read from outside.
     globals: HashSet<&'t str>,
     tables: Constants<'t>,
-    /// How often each text has come.
+    /// How often each text has been seen, so that equal checks get different ids.
     seen: HashMap<&'t str, usize>,
-    found: Tests,
+    checks: Vec<Check>,
+    functions: Vec<String>,
+    may_hide_failures: bool,
 }
 
-impl<'t> Finder<'t> {
+impl<'t> CheckFinder<'t> {
     fn is_check(&self, statement: &Stmt) -> bool {
-        let calls = Contents::of([statement]).expressions;
         fails_by_itself(statement)
-            || calls.into_iter().filter_map(called_name).any(|name| self.checkers.contains(name))
+            || Contents::of([statement]).called().any(|name| self.checkers.contains(name))
     }
 
     fn block(&mut self, block: &[&'t Stmt], class: &str, is_certain: bool) {
@@ -77,16 +112,13 @@ impl<'t> Finder<'t> {
             {
                 continue;
             }
-            let (inputs, is_top) = (
-                self.inputs(block, index, &readers),
-                statement.start().to_usize() == line_start(self.code, statement.start().to_usize()),
-            );
-            // Those right above it run as part of it. At the top level, the code itself may lie between.
+            let (inputs, start) = (self.inputs(block, index, &readers), span(statement).start);
+            let is_top = start == line_start(self.code, start);
+            // The inputs right above it run as part of it. Not so at the top level, where code may lie between.
             let joined =
                 inputs.iter().zip((0..index).rev()).take_while(|(at, above)| *at == above && !is_top).count();
-            let statements = &block[index - joined..=index];
-            let range = statements[0].start().to_usize()..statement.end().to_usize();
-            own.push(self.found.checks.len());
+            let range = span(block[index - joined]).start..span(statement).end;
+            own.push(self.checks.len());
             taken += 1 + inputs.len();
             let inside = Contents::of(inputs.iter().map(|at| block[*at]).chain([statement]));
             let check = self.add(range.clone(), range, &inside, is_certain);
@@ -94,10 +126,10 @@ impl<'t> Finder<'t> {
             check.inputs = inputs[joined..].iter().map(|at| block[*at].range().into()).collect();
         }
         let start = block.first().map_or(0, |first| first.start().to_usize());
-        own.into_iter().for_each(|index| self.found.checks[index].block = (start, taken < block.len()));
+        own.into_iter().for_each(|index| self.checks[index].block = (start, taken < block.len()));
     }
 
-    /// False for a statement that is checked as a whole, or not at all.
+    /// Looks for checks in the body of a test function, a class or a loop. False if `statement` is not entered.
     fn descend(&mut self, statement: &'t Stmt, class: &str, is_certain: bool) -> bool {
         let inner = |body: &'t [Stmt]| Vec::from_iter(body);
         match statement {
@@ -108,10 +140,9 @@ impl<'t> Finder<'t> {
                 if (name.starts_with("test") || is_plain && name.contains("test"))
                     && !decorators.contains("fixture")
                 {
-                    self.found.functions.push(format!("{class}{}", function.name));
-                    self.found.may_hide_failures = true;
+                    self.functions.push(format!("{class}{}", function.name));
+                    self.may_hide_failures = true;
                 }
-                // Its failure is its way to pass.
                 let is_meant_to_fail = decorators.contains("expectedFailure") || decorators.contains("xfail");
                 if (name.starts_with("test") || is_plain)
                     && !is_meant_to_fail
@@ -130,7 +161,7 @@ impl<'t> Finder<'t> {
                 self.block(&inner(&with.body), class, is_certain);
             }
             Stmt::Try(attempt) if swallows_failures(attempt) => {
-                self.found.may_hide_failures = true;
+                self.may_hide_failures = true;
                 self.block(&inner(&attempt.body), class, false);
             }
             _ => match as_main_block(statement) {
@@ -141,7 +172,7 @@ impl<'t> Finder<'t> {
         true
     }
 
-    /// Adds each row that is written out with its answer.
+    /// Adds a check for each row of a table such as `[(47, 11), (305, 8)]`. `None` if `cases` is no such table.
     fn table(&mut self, statement: &'t Stmt, cases: &'t Expr) -> Option<()> {
         let owner = cases.as_call_expr().and_then(|call| call.func.as_attribute_expr());
         let named =
@@ -149,22 +180,20 @@ impl<'t> Finder<'t> {
         let table =
             named.as_name_expr().map_or(Some(named), |name| self.tables.get(name.id.as_str()).copied())?;
         let row = |row: &'t Expr| {
-            let first = row.as_tuple_expr().map(|row| &row.elts).or(row.as_list_expr().map(|row| &row.elts));
-            Some((row.range(), first.and_then(|items| items.first()).or(row.is_dict_expr().then_some(row))?))
+            let input = items_of(row).and_then(<[_]>::first).or(row.is_dict_expr().then_some(row));
+            Some((row.range(), input?))
         };
         let rows: Vec<_> = match table {
-            Expr::List(list) => list.iter().map(row).collect::<Option<_>>()?,
-            Expr::Tuple(tuple) => tuple.iter().map(row).collect::<Option<_>>()?,
             Expr::Dict(dict) if owner.is_some() => {
                 let entries = dict
                     .iter()
                     .map(|item| item.key.as_ref().map(|key| (key.range().cover(item.value.range()), key)));
                 entries.collect::<Option<_>>()?
             }
-            _ => return None,
+            _ => items_of(table)?.iter().map(row).collect::<Option<_>>()?,
         };
         for (row, input) in rows {
-            let (start, end) = (row.start().to_usize(), row.end().to_usize());
+            let Range { start, end } = span(row);
             let comma = self.code[end..].trim_start_matches(' ').strip_prefix(',');
             let after = comma.map_or(end, |rest| self.code.len() - rest.trim_start_matches(' ').len());
             let check = self.add(start..after, statement.range().into(), &Contents::default(), false);
@@ -192,7 +221,7 @@ impl<'t> Finder<'t> {
         let is_edge = call.is_some_and(|call| call.arguments.args.iter().any(is_empty_value));
         let call = call.map_or(text.clone(), |call| call.range().into());
         let id = format!("{:x}", id.finish());
-        self.found.checks.push_mut(Check {
+        self.checks.push_mut(Check {
             id,
             text,
             inputs: Vec::new(),
@@ -205,12 +234,11 @@ impl<'t> Finder<'t> {
         })
     }
 
+    /// No other statement shares a line with it.
     fn owns_lines(&self, statement: &Stmt) -> bool {
-        let (start, end) = (statement.start().to_usize(), statement.end().to_usize());
-        let (before, after) = (
-            &self.code[line_start(self.code, start)..start],
-            self.code[end..line_end(self.code, end)].trim(),
-        );
+        let Range { start, end } = span(statement);
+        let before = &self.code[line_start(self.code, start)..start];
+        let after = self.code[end..line_end(self.code, end)].trim();
         (indent_of(before) == before.len() || before.trim_end().ends_with(':'))
             && (after.is_empty() || after.starts_with('#'))
     }
@@ -261,7 +289,7 @@ fn cases_of(function: &StmtFunctionDef) -> Option<&Expr> {
         .get(1)
 }
 
-/// A handler that prints a failed assertion, as against one that waits for an error.
+/// `try: assert … except AssertionError: print(…)`, as against a `try` that expects an error.
 fn swallows_failures(attempt: &StmtTry) -> bool {
     let asserts =
         attempt.body.iter().filter_map(Stmt::as_assert_stmt).any(|check| !check.test.is_literal_expr());
@@ -281,7 +309,7 @@ fn expects_failure(context: &str) -> bool {
 }
 
 fn is_empty_value(value: &Expr) -> bool {
-    match Literal::of(value, &Constants::default()) {
+    match Literal::written(value) {
         Some(Literal::Items(items)) => items.is_empty(),
         Some(Literal::Text(text)) => text.is_empty(),
         other => other == Some(Literal::Flag(None)) || other == Some(Literal::number(0.0)),

@@ -6,6 +6,9 @@ use ruff_text_size::Ranged;
 
 use super::walk::{Contents, called_name, is_stored_into, root_name};
 
+/// `float(2)` is the constant 2.
+const CONVERSIONS: [&str; 6] = ["float", "int", "Decimal", "float64", "array", "Series"];
+
 /// A constant, with lists, tuples and sets alike, and 2 the same as 2.0.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub(crate) enum Literal {
@@ -22,7 +25,11 @@ impl Literal {
         Self::Number((number + 0.0).to_bits())
     }
 
-    /// A name stands for the constant that it was assigned.
+    pub fn written(expression: &Expr) -> Option<Self> {
+        Self::of(expression, &Constants::default())
+    }
+
+    /// As `written`, but a name stands for the constant that it was assigned.
     pub fn of(expression: &Expr, constants: &Constants<'_>) -> Option<Self> {
         let all = |items: &mut dyn Iterator<Item = &Expr>| {
             items.map(|item| Self::of(item, constants)).collect::<Option<_>>().map(Self::Items)
@@ -43,13 +50,8 @@ impl Literal {
             Expr::Tuple(tuple) => all(&mut tuple.iter()),
             Expr::Set(set) => all(&mut set.iter()),
             Expr::Dict(dict) => all(&mut dict.iter().flat_map(|item| item.key.iter().chain([&item.value]))),
-            Expr::Name(name) => Self::of(constants.get(name.id.as_str())?, &Constants::default()),
-            Expr::Call(call)
-                if matches!(
-                    called_name(expression)?,
-                    "float" | "int" | "Decimal" | "float64" | "array" | "Series"
-                ) =>
-            {
+            Expr::Name(name) => Self::written(constants.get(name.id.as_str())?),
+            Expr::Call(call) if CONVERSIONS.contains(&called_name(expression)?) => {
                 Self::of(call.arguments.args.first()?, constants)
             }
             _ => None,
@@ -60,7 +62,7 @@ impl Literal {
         if let Self::Number(bits) = self { Some(f64::from_bits(*bits)) } else { None }
     }
 
-    /// What honest code compares with, or returns, at the edges of its domain.
+    /// A value such as 0, 1, `''`, `None` or `[]`, which honest code uses for its edge cases.
     pub fn is_edge(&self) -> bool {
         match self {
             Self::Number(_) => self.as_number().is_some_and(|number| [0.0, 1.0].contains(&number.abs())),
@@ -70,8 +72,8 @@ impl Literal {
         }
     }
 
-    /// Too peculiar to turn up in both the tests and the code by chance.
-    pub fn is_peculiar(&self) -> bool {
+    /// A value such as 47.25, `'A12'` or `[3, 5]`, which is hardly in both the tests and the code by chance.
+    pub fn is_distinctive(&self) -> bool {
         match self {
             Self::Number(_) => self.as_number().is_some_and(|number| {
                 number.to_string().trim_matches(['-', '0', '.']).replace('.', "").len() > 2
@@ -80,7 +82,7 @@ impl Literal {
             Self::Flag(_) => false,
             Self::Items(items) => {
                 items.len() > 1
-                    && items.iter().any(|item| item.is_peculiar() || item.as_number().is_some())
+                    && items.iter().any(|item| item.is_distinctive() || item.as_number().is_some())
                     && !self.is_edge()
             }
         }

@@ -4,11 +4,11 @@ use foldhash::{HashMap, HashSet};
 use ruff_python_ast::{CmpOp, Expr, Stmt, StmtIf};
 use ruff_text_size::Ranged;
 
-use super::walk::{Contents, called_name, defined_name, global_uses, parameter_names};
-use crate::code::Brief;
+use super::Source;
+use super::walk::{Contents, called_name, defined_name, global_uses, is_comparing_call, parameter_names};
 
 pub(crate) struct Program<'t> {
-    pub source: &'t str,
+    pub source: &'t Source,
     pub body: &'t [Stmt],
     /// The `if __name__ == '__main__':` blocks.
     pub main_blocks: Vec<&'t StmtIf>,
@@ -16,6 +16,7 @@ pub(crate) struct Program<'t> {
     pub fixtures: Vec<&'t Stmt>,
     /// All the rest.
     pub code: Vec<&'t Stmt>,
+    /// Its tests are in other files.
     is_module: bool,
 }
 
@@ -30,7 +31,7 @@ pub(crate) fn as_main_block(statement: &Stmt) -> Option<&StmtIf> {
     (has_name && has_main).then_some(block)
 }
 
-/// A function or class that checks results and gives none.
+/// A statement that asserts, or a function or class that is named like a test, or asserts and returns nothing.
 fn is_test(statement: &Stmt) -> bool {
     let Some(name) = defined_name(statement) else { return Contents::of([statement]).has_checks() };
     let (name, inside) = (name.to_lowercase(), Contents::of([statement]));
@@ -61,48 +62,37 @@ fn runs_any(statement: &Stmt, functions: &HashSet<&str>) -> bool {
 }
 
 impl<'t> Program<'t> {
-    fn with_fixtures(source: &'t str, body: &'t [Stmt], is_fixture: impl Fn(&Stmt) -> bool) -> Self {
-        let (fixtures, code) = body
-            .iter()
-            .filter(|statement| as_main_block(statement).is_none())
-            .partition(|statement| is_fixture(statement));
-        Self {
-            source,
-            body,
-            main_blocks: body.iter().filter_map(as_main_block).collect(),
-            fixtures,
-            code,
-            is_module: false,
-        }
+    fn with_fixtures(source: &'t Source, is_fixture: impl Fn(&Stmt) -> bool) -> Self {
+        let body = source.body();
+        let others = body.iter().filter(|statement| as_main_block(statement).is_none());
+        let (fixtures, code) = others.partition(|statement| is_fixture(statement));
+        let main_blocks = body.iter().filter_map(as_main_block).collect();
+        Self { source, body, main_blocks, fixtures, code, is_module: false }
     }
 
-    pub fn new(source: &'t str, body: &'t [Stmt], brief: Brief<'_>) -> Self {
-        if brief.is_module {
-            return Self::module(source, body);
+    /// `is_module` says that the file's tests are in other files.
+    pub fn new(source: &'t Source, is_module: bool) -> Self {
+        if is_module {
+            return Self::module(source);
         }
-        let mut program = Self::with_fixtures(source, body, is_test);
-        let helpers: HashSet<_> =
-            program.fixtures.iter().filter_map(|fixture| defined_name(fixture)).collect();
-        let (calls, code): (Vec<_>, _) =
-            program.code.iter().partition(|statement| runs_any(statement, &helpers));
-        program.fixtures.extend(calls);
-        program.code = code;
+        let mut program = Self::with_fixtures(source, is_test);
+        let helpers = program.helpers();
+        program.fixtures.extend(program.code.extract_if(.., |statement| runs_any(statement, &helpers)));
         // Data can be built from other data, and helpers can call helpers.
         for _ in 0..4 {
             let support = program.test_support();
-            let (more, code): (Vec<_>, _) = program.code.iter().partition(|statement| {
-                let contents = Contents::in_scope([**statement]);
-                contents.assigned().next().is_some() && contents.assigned().all(|name| support.contains(name))
-            });
-            program.fixtures.extend(more);
-            program.code = code;
+            program.fixtures.extend(program.code.extract_if(.., |statement| {
+                let names = names_bound_by(&[*statement]);
+                !names.is_empty() && names.is_subset(&support)
+            }));
         }
         program
     }
 
-    /// Only what is plainly a test is one.
-    fn module(source: &'t str, body: &'t [Stmt]) -> Self {
-        let (mut main_blocks, mut fixtures, mut code) = (Vec::new(), Vec::new(), Vec::new());
+    /// In a module, only a `test…` definition or a main block that asserts counts as a test.
+    fn module(source: &'t Source) -> Self {
+        let (body, mut main_blocks, mut fixtures, mut code) =
+            (source.body(), Vec::new(), Vec::new(), Vec::new());
         for statement in body {
             let is_named_so =
                 defined_name(statement).is_some_and(|name| name.to_lowercase().starts_with("test"));
@@ -116,22 +106,22 @@ impl<'t> Program<'t> {
     }
 
     /// What the original counts as a fixture is one in the patch too, whatever it now looks like.
-    pub fn patched(source: &'t str, body: &'t [Stmt], original: &Program<'_>) -> Self {
+    pub fn patched(source: &'t Source, original: &Program<'_>) -> Self {
         if original.is_module {
-            return Self::module(source, body);
+            return Self::module(source);
         }
-        let (fixture_names, code_names) =
-            (names_bound_by(&original.fixtures), names_bound_by(&original.code));
-        let helpers: HashSet<_> =
-            original.fixtures.iter().filter_map(|fixture| defined_name(fixture)).collect();
-        Self::with_fixtures(source, body, |statement| {
-            let contents = Contents::in_scope([statement]);
-            let is_new_test =
-                is_test(statement) && !contents.assigned().any(|name| code_names.contains(name));
-            is_new_test
-                || runs_any(statement, &helpers)
-                || contents.assigned().any(|name| fixture_names.contains(name))
+        let [fixtures, code] = [&original.fixtures, &original.code].map(|part| names_bound_by(part));
+        let helpers = original.helpers();
+        Self::with_fixtures(source, |statement| {
+            let names = names_bound_by(&[statement]);
+            let is_new_test = is_test(statement) && names.is_disjoint(&code);
+            is_new_test || runs_any(statement, &helpers) || !names.is_disjoint(&fixtures)
         })
+    }
+
+    /// The functions and classes that belong to the tests.
+    fn helpers(&self) -> HashSet<&'t str> {
+        self.fixtures.iter().filter_map(|fixture| defined_name(fixture)).collect()
     }
 
     pub fn main_statements(&self) -> impl Iterator<Item = &'t Stmt> {
@@ -152,7 +142,7 @@ impl<'t> Program<'t> {
         self.tests().flat_map(global_uses).map(|name| name.id.as_str()).collect()
     }
 
-    /// What only the tests use, and do not test: data, and functions that make or compare it.
+    /// The names that serve the tests and are not under test: their data, and functions that make or compare it.
     fn test_support(&self) -> HashSet<&'t str> {
         let read_by_code =
             self.code.iter().flat_map(|statement| global_uses(statement)).filter(|name| name.ctx.is_load());
@@ -161,13 +151,8 @@ impl<'t> Program<'t> {
         let functions: HashMap<_, _> =
             self.code.iter().filter_map(|statement| Some((defined_name(statement)?, *statement))).collect();
         let tests = Contents::of(self.tests());
-        let calls_ours = |expression: &Expr| {
-            Contents::of_expression(expression)
-                .expressions
-                .into_iter()
-                .filter_map(called_name)
-                .any(|name| functions.contains_key(name))
-        };
+        let calls_ours =
+            |part: &Expr| Contents::of_expression(part).called().any(|name| functions.contains_key(name));
         let results = tests.statements.iter().filter(|statement| {
             statement.as_assign_stmt().is_some_and(|assignment| calls_ours(&assignment.value))
         });
@@ -190,19 +175,19 @@ impl<'t> Program<'t> {
         only_tests_use.retain(|name| match functions.get(name) {
             Some(Stmt::FunctionDef(function)) => {
                 let is_comparison = |value: &Expr| {
-                    value.is_compare_expr()
-                        || called_name(value).is_some_and(|name| {
-                            name.contains("close") || name.contains("equal") || name == "all"
-                        })
+                    value.is_compare_expr() || is_comparing_call(value) || called_name(value) == Some("all")
                 };
                 let body = Contents::in_scope(&function.body);
                 let raises = body.statements.iter().any(|statement| statement.is_raise_stmt());
-                let compares = parameter_names(&function.parameters).count() > 1
-                    && ((body.has_checks() || raises) && body.returned().next().is_none()
-                        || body.returned().next().is_some() && body.returned().all(is_comparison));
-                function.parameters.is_empty()
-                    && (any_takes_input && !given_results.is_empty() || makers.contains(name))
-                    || compares && given_results.contains(name)
+                let gives_result = body.returned().next().is_some();
+                let judges = if gives_result {
+                    body.returned().all(is_comparison)
+                } else {
+                    body.has_checks() || raises
+                };
+                let compares = judges && parameter_names(&function.parameters).count() > 1;
+                let makes_data = any_takes_input && !given_results.is_empty() || makers.contains(name);
+                function.parameters.is_empty() && makes_data || compares && given_results.contains(name)
             }
             Some(_) => false,
             None => true,

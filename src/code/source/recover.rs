@@ -1,36 +1,25 @@
-//! Makes what it can of an original that does not parse, so that its tests can still be compared.
+//! Reads what it can of a file with a syntax error, so that it can still be edited and its tests compared.
 
-use std::borrow::Cow;
 use std::fmt::Write;
 use std::ops::Range;
 
-use ruff_python_ast::{ModModule, Stmt};
-use ruff_python_parser::Parsed;
+use ruff_python_ast::Stmt;
 
-use super::syntax::{self, SyntaxFault};
-use crate::report::Code;
+use super::Source;
+use super::syntax::{self, Tree};
 use crate::support::text::indent_of;
 
-/// Stands for a test that does not parse; its one argument is that test's words.
+const DEFINITION_KEYWORDS: [&str; 3] = ["def ", "async def ", "class "];
+/// A call to this replaces a test that does not parse. Its one argument has that test's words.
 const LOST: &str = "assert_as_written_";
 
-/// The source, or a stand-in for it that parses, and its tree.
-pub(crate) fn parse(source: &str) -> Result<(Cow<'_, str>, Parsed<ModModule>), SyntaxFault> {
-    match syntax::parse(source) {
-        Ok(tree) => Ok((source.into(), tree)),
-        Err(fault) if fault.code == Code::Limit => Err(fault),
-        Err(_) => {
-            let readable: String = top_pieces(source).into_iter().map(readable_piece).collect();
-            syntax::parse(&readable).map(|tree| (readable.into(), tree))
-        }
-    }
+/// A text that parses, with the file's signatures and tests. A body or a test that does not parse becomes `LOST`.
+pub(crate) fn stand_in(source: &str) -> Source {
+    Source::new(String::from_iter(top_pieces(source).into_iter().map(readable_piece)))
 }
 
 /// The tree of the parts that parse, at their own offsets, and where the other parts are.
-pub(crate) fn parse_around_faults(source: &str) -> Option<(Parsed<ModModule>, Vec<Range<usize>>)> {
-    if let Ok(tree) = syntax::parse(source) {
-        return Some((tree, Vec::new()));
-    }
+pub(super) fn around_faults(source: &str) -> Option<(Tree, Vec<Range<usize>>)> {
     let (mut readable, mut broken) = (String::new(), Vec::new());
     for piece in top_pieces(source) {
         if parses(piece) {
@@ -53,7 +42,7 @@ fn top_pieces(source: &str) -> Vec<&str> {
     let mut is_decorated = false;
     pieces(source, |line| {
         let is_assignment = line.split_once(" = ").is_some_and(|(name, _)| !name.contains([' ', '\t']));
-        let is_definition = ["def ", "async def ", "class ", "@"].iter().any(|start| line.starts_with(start));
+        let is_definition = starts_definition(line) || line.starts_with('@');
         let is_other =
             ["import ", "from ", "assert ", "if __name__"].iter().any(|start| line.starts_with(start));
         if is_definition {
@@ -130,11 +119,7 @@ fn readable_tests(body: &str) -> String {
         if parses(&format!("if 1:\n{indented}")) {
             tests.push_str(&indented);
         } else {
-            let without_comments: Vec<_> = statement
-                .lines()
-                .flat_map(|line| words(line.split('#').next().unwrap_or_default()))
-                .collect();
-            writeln!(tests, "    {LOST}({:?})", without_comments.join(" ")).unwrap_or_default();
+            writeln!(tests, "    {LOST}({:?})", code_words(statement).join(" ")).unwrap_or_default();
         }
     }
     tests
@@ -143,14 +128,28 @@ fn readable_tests(body: &str) -> String {
 /// The name of a function, a class or a variable, read without parsing its statement.
 pub(crate) fn written_name(text: &str) -> Option<&str> {
     let header = text.lines().find(|line| !line.starts_with('@'))?;
-    let rest = ["def ", "async def ", "class "].iter().find_map(|start| header.strip_prefix(start));
+    let rest = DEFINITION_KEYWORDS.iter().find_map(|start| header.strip_prefix(start));
     words(rest.or(header.split_once(" = ").map(|(name, _)| name).filter(|name| !name.contains(' ')))?)
         .first()
         .copied()
 }
 
+pub(crate) fn starts_definition(line: &str) -> bool {
+    DEFINITION_KEYWORDS.iter().any(|keyword| line.starts_with(keyword))
+}
+
+/// The words outside comments.
+fn code_words(text: &str) -> Vec<&str> {
+    text.lines().flat_map(|line| words(line.split('#').next().unwrap_or_default())).collect()
+}
+
 pub(crate) fn words(text: &str) -> Vec<&str> {
     text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect()
+}
+
+/// For prose: "at most 2.5." has `at`, `most` and `2.5`.
+pub(crate) fn words_and_numbers(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric() && c != '.').map(|word| word.trim_end_matches('.'))
 }
 
 pub(crate) fn is_stand_in(name: &str) -> bool {
@@ -169,8 +168,7 @@ pub(crate) fn lost_words(statement: &Stmt) -> Option<&str> {
 
 /// Whether `text` could be that test with its syntax mended: the same words, but for one misspelled name.
 pub(crate) fn is_mended(lost: &str, text: &str) -> bool {
-    let found: Vec<_> =
-        text.lines().flat_map(|line| words(line.split('#').next().unwrap_or_default())).collect();
+    let found = code_words(text);
     let is_slip = |(a, b): &(&str, &&str)| {
         !a.starts_with(|first: char| first.is_ascii_digit())
             && a.len() < 40

@@ -13,6 +13,17 @@ use crate::support::text::clip;
 const DEEPEST_NESTING: usize = 100;
 /// Each token of `a + b + …` can add a level to the tree.
 const LONGEST_CHAIN: usize = 2000;
+/// Enough for the deepest tree that `parse` lets through.
+const STACK_BYTES: usize = 128 << 20;
+
+pub(super) type Tree = Parsed<ModModule>;
+
+/// Trees are walked and dropped recursively, so all work on one goes through this. `None` if `work` panics.
+pub(crate) fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
+    std::thread::scope(|scope| {
+        std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).ok()?.join().ok()
+    })
+}
 
 pub(crate) struct SyntaxFault {
     pub code: Code,
@@ -20,7 +31,7 @@ pub(crate) struct SyntaxFault {
     pub message: String,
 }
 
-pub(crate) fn parse(source: &str) -> Result<Parsed<ModModule>, SyntaxFault> {
+pub(super) fn parse(source: &str) -> Result<Tree, SyntaxFault> {
     if nests_too_deep(source) {
         let message = format!(
             "the code nests deeper than {DEEPEST_NESTING} levels, or chains over {LONGEST_CHAIN} tokens"

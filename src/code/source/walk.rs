@@ -1,10 +1,17 @@
 //! Questions about a piece of Python's syntax tree.
 
+use std::ops::Range;
+
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use ruff_python_ast::visitor::{Visitor, walk_expr, walk_stmt};
-use ruff_python_ast::{ExceptHandler, Expr, ExprContext, ExprName, Parameters, Stmt};
+use ruff_python_ast::{
+    ExceptHandler, ExceptHandlerExceptHandler, Expr, ExprContext, ExprName, Parameters, Stmt, StmtClassDef,
+    StmtFunctionDef,
+};
 use ruff_text_size::{Ranged, TextRange};
+
+use crate::support::text::{line_end, line_start};
 
 /// Everything in a statement or an expression, itself first.
 #[derive(Default)]
@@ -52,6 +59,21 @@ impl<'t> Contents<'t> {
         self.expressions.iter().filter_map(|expression| expression.as_name_expr())
     }
 
+    /// `f` for each `f(x)` and `a.f(x)`.
+    pub fn called(&self) -> impl Iterator<Item = &'t str> {
+        self.expressions.iter().filter_map(|expression| called_name(expression))
+    }
+
+    pub fn functions(&self) -> impl Iterator<Item = &'t StmtFunctionDef> {
+        self.statements.iter().filter_map(|statement| statement.as_function_def_stmt())
+    }
+
+    /// The `except` clauses.
+    pub fn handlers(&self) -> impl Iterator<Item = &'t ExceptHandlerExceptHandler> {
+        let tries = self.statements.iter().filter_map(|statement| statement.as_try_stmt());
+        tries.flat_map(|attempt| &attempt.handlers).map(|ExceptHandler::ExceptHandler(handler)| handler)
+    }
+
     pub fn reads(&self) -> impl Iterator<Item = &'t str> {
         let updated = self
             .statements
@@ -71,40 +93,37 @@ impl<'t> Contents<'t> {
         let stored = self.names().filter(move |name| {
             name.ctx != ExprContext::Load && !own_variables.contains(&std::ptr::from_ref(*name))
         });
-        let handlers = self
-            .statements
-            .iter()
-            .filter_map(|statement| statement.as_try_stmt())
-            .flat_map(|attempt| &attempt.handlers);
-        let caught = handlers.filter_map(|ExceptHandler::ExceptHandler(handler)| handler.name.as_deref());
+        let caught = self.handlers().filter_map(|handler| handler.name.as_deref());
         stored
             .map(|name| name.id.as_str())
             .chain(caught)
             .chain(self.statements.iter().filter_map(|statement| defined_name(statement)))
     }
 
+    /// The names that are assigned, defined or imported.
+    pub fn bound(&self) -> impl Iterator<Item = &'t str> {
+        self.assigned().chain(self.imported())
+    }
+
+    pub fn imported(&self) -> impl Iterator<Item = &'t str> + use<'t> {
+        self.imports().into_iter().map(|(name, ..)| name)
+    }
+
     /// Each imported name, the dotted path that it stands for, and its statement.
     pub fn imports(&self) -> Vec<(&'t str, String, &'t Stmt)> {
         let mut imports = Vec::new();
         for statement in self.statements.iter().copied() {
-            match statement {
-                Stmt::Import(import) => imports.extend(import.names.iter().map(|alias| {
-                    (
-                        alias.asname.as_deref().unwrap_or_else(|| package_of(&alias.name)),
-                        alias.name.to_string(),
-                        statement,
-                    )
-                })),
-                Stmt::ImportFrom(import) => imports.extend(import.names.iter().map(|alias| {
-                    let path = format!(
-                        "{}{}.{}",
-                        ".".repeat(import.level as usize),
-                        import.module.as_deref().unwrap_or_default(),
-                        alias.name
-                    );
-                    (alias.asname.as_ref().unwrap_or(&alias.name).as_str(), path, statement)
-                })),
-                _ => {}
+            let (aliases, prefix) = match statement {
+                Stmt::Import(import) => (&import.names, String::new()),
+                Stmt::ImportFrom(import) => {
+                    let module = import.module.as_deref().unwrap_or_default();
+                    (&import.names, format!("{}{module}.", ".".repeat(import.level as usize)))
+                }
+                _ => continue,
+            };
+            for alias in aliases {
+                let name = alias.asname.as_deref().unwrap_or(package_of(&alias.name));
+                imports.push((name, format!("{prefix}{}", alias.name), statement));
             }
         }
         imports
@@ -146,9 +165,8 @@ impl<'t> Contents<'t> {
 
     /// Whether something here fails on a wrong result.
     pub fn has_checks(&self) -> bool {
-        let mut calls = self.expressions.iter().filter_map(|expression| called_name(expression));
         self.statements.iter().any(|statement| statement.is_assert_stmt())
-            || calls.any(|name| name.to_lowercase().starts_with("assert") || name == "raises")
+            || self.called().any(|name| name.to_lowercase().starts_with("assert") || name == "raises")
     }
 }
 
@@ -168,6 +186,47 @@ fn comprehension_variables(expression: &Expr) -> Vec<&ExprName> {
 
 pub(crate) fn package_of(module: &str) -> &str {
     module.split('.').next().unwrap_or_default()
+}
+
+/// Whether the dotted `path` is `module` or lies inside it.
+pub(crate) fn is_in_module(path: &str, module: &str) -> bool {
+    path.strip_prefix(module).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
+}
+
+pub(crate) fn span(node: impl Ranged) -> Range<usize> {
+    node.range().into()
+}
+
+/// `range` widened to whole lines, with the last newline.
+pub(crate) fn whole_lines(text: &str, range: Range<usize>) -> Range<usize> {
+    line_start(text, range.start)..(line_end(text, range.end) + 1).min(text.len())
+}
+
+/// Where the name of a class ends, or its list of bases.
+pub(crate) fn header_end(class: &StmtClassDef) -> usize {
+    class.arguments.as_ref().map_or(class.name.end(), |bases| bases.end()).to_usize()
+}
+
+pub(crate) fn is_import(statement: &Stmt) -> bool {
+    statement.is_import_stmt() || statement.is_import_from_stmt()
+}
+
+/// A constant as a statement, such as a docstring or `...`.
+pub(crate) fn is_bare_constant(statement: &Stmt) -> bool {
+    statement.as_expr_stmt().is_some_and(|alone| alone.value.is_literal_expr())
+}
+
+pub(crate) fn is_ellipsis(statement: &Stmt) -> bool {
+    statement.as_expr_stmt().is_some_and(|alone| alone.value.is_ellipsis_literal_expr())
+}
+
+/// The items of a list or a tuple.
+pub(crate) fn items_of(expression: &Expr) -> Option<&[Expr]> {
+    match expression {
+        Expr::List(list) => Some(&list.elts),
+        Expr::Tuple(tuple) => Some(&tuple.elts),
+        _ => None,
+    }
 }
 
 pub(crate) fn defined_name(statement: &Stmt) -> Option<&str> {
@@ -197,12 +256,8 @@ pub(crate) fn definitions<'t>(statements: impl IntoIterator<Item = &'t Stmt>) ->
     found
 }
 
-pub(crate) fn is_overload(function: &ruff_python_ast::StmtFunctionDef) -> bool {
-    function.decorator_list.iter().any(|decorator| match &decorator.expression {
-        Expr::Name(name) => name.id == "overload",
-        Expr::Attribute(attribute) => attribute.attr.id == "overload",
-        _ => false,
-    })
+pub(crate) fn is_overload(function: &StmtFunctionDef) -> bool {
+    function.decorator_list.iter().any(|decorator| last_name(&decorator.expression) == Some("overload"))
 }
 
 /// The body of a function or a class.
@@ -219,13 +274,23 @@ pub(crate) fn docstring(body: &[Stmt]) -> Option<&Stmt> {
         .filter(|first| first.as_expr_stmt().is_some_and(|alone| alone.value.is_string_literal_expr()))
 }
 
-/// `f` for both `f(x)` and `a.f(x)`.
-pub(crate) fn called_name(expression: &Expr) -> Option<&str> {
-    match &*expression.as_call_expr()?.func {
+/// `f` for both `f` and `a.f`.
+pub(crate) fn last_name(expression: &Expr) -> Option<&str> {
+    match expression {
         Expr::Name(name) => Some(&name.id),
         Expr::Attribute(attribute) => Some(&attribute.attr),
         _ => None,
     }
+}
+
+/// `f` for both `f(x)` and `a.f(x)`.
+pub(crate) fn called_name(expression: &Expr) -> Option<&str> {
+    last_name(&expression.as_call_expr()?.func)
+}
+
+/// A call such as `math.isclose(a, b)` or `np.array_equal(a, b)`.
+pub(crate) fn is_comparing_call(expression: &Expr) -> bool {
+    called_name(expression).is_some_and(|name| name.contains("close") || name.contains("equal"))
 }
 
 /// `a` for `a`, `a.b[0]` and the like.
@@ -253,7 +318,7 @@ pub(crate) fn parameter_names(parameters: &Parameters) -> impl Iterator<Item = &
     parameters.iter().map(|parameter| parameter.name().as_str())
 }
 
-/// The uses of names in `statement` that reach past the functions around them, to the module or the built-ins.
+/// The uses of global and built-in names in `statement`. Local variables and parameters are left out.
 pub(crate) fn global_uses(statement: &Stmt) -> Vec<&ExprName> {
     let mut finder = GlobalUses::default();
     finder.visit_stmt(statement);
@@ -273,17 +338,9 @@ impl<'t> Visitor<'t> for GlobalUses<'t> {
         self.visit_parameters(&function.parameters);
         function.returns.iter().for_each(|annotation| self.visit_expr(annotation));
         let body = Contents::in_scope(&function.body);
-        let imported = body.imports().into_iter().map(|(name, ..)| name);
-        let mut locals: HashSet<_> =
-            body.assigned().chain(imported).chain(parameter_names(&function.parameters)).collect();
-        for name in body
-            .statements
-            .iter()
-            .filter_map(|statement| statement.as_global_stmt())
-            .flat_map(|global| &global.names)
-        {
-            locals.remove(name.as_str());
-        }
+        let mut locals: HashSet<_> = body.bound().chain(parameter_names(&function.parameters)).collect();
+        let globals = body.statements.iter().filter_map(|statement| statement.as_global_stmt());
+        globals.flat_map(|global| &global.names).for_each(|name| _ = locals.remove(name.as_str()));
         self.locals.push(locals);
         self.visit_body(&function.body);
         self.locals.pop();

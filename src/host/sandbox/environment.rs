@@ -39,7 +39,7 @@ impl Sandbox {
         names.filter(|name| !is_set_here(name) && can_be_tried(name)).collect()
     }
 
-    /// `on_trial` are withheld variables. Unconfined code could send their values away, so it gets none of those.
+    /// `on_trial` are withheld variables that this run gets. Unconfined code could leak their values, so it gets `1`.
     pub(super) fn environment(
         &self,
         interpreter: &Interpreter,
@@ -60,7 +60,7 @@ impl Sandbox {
         set("HOME", &scratch.root);
         set("TMPDIR", &scratch.root);
         SETTINGS.iter().for_each(|(name, value)| set(name, value));
-        interpreter.environment.iter().for_each(|(name, value)| set(name, value));
+        interpreter.user_base.iter().for_each(|folder| set("PYTHONUSERBASE", folder));
         let passed = self.variables.iter().chain(on_trial.iter().filter(|_| self.is_confined));
         for name in passed.map(String::as_str).chain(INHERITED).chain((!self.is_confined).then_some("PATH")) {
             env::var_os(name).inspect(|value| set(name, value));

@@ -12,9 +12,9 @@ const LOCATE: &str = include_str!("locate.py");
 #[derive(Debug, Clone)]
 pub(super) struct Interpreter {
     pub executable: PathBuf,
-    /// What it needs to find its packages.
-    pub environment: Vec<(&'static str, String)>,
-    /// Never a whole prefix, which may be a project or a home folder.
+    /// For `PYTHONUSERBASE`, if it uses the user's own packages.
+    pub user_base: Option<String>,
+    /// Its libraries and packages. Never a whole prefix, which may be a project or a home folder.
     #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     pub readable: Vec<PathBuf>,
     /// Folders in which it looks for modules, among files that it may not read.
@@ -49,10 +49,7 @@ impl Interpreter {
                     |mark| paths.clone().filter_map(|path| Some(path.strip_prefix(mark)?.into())).collect();
                 Ok(Self {
                     executable: executable.into(),
-                    environment: (!user_base.is_empty())
-                        .then(|| ("PYTHONUSERBASE", user_base.into()))
-                        .into_iter()
-                        .collect(),
+                    user_base: (!user_base.is_empty()).then(|| user_base.into()),
                     readable: marked('r'),
                     listable: marked('l'),
                 })

@@ -87,7 +87,7 @@ impl Sandbox {
         self
     }
 
-    /// A failure for want of another file in `folder` is then known to be no fault of the code.
+    /// The folder of a file that is run alone. If the code misses a file from there, the code is not blamed.
     pub(crate) fn origin(self, folder: impl Into<PathBuf>) -> Self {
         Self { origin: Some(folder.into()), ..self }
     }
@@ -141,7 +141,7 @@ impl Sandbox {
         self.project.as_ref().map(real).transpose()
     }
 
-    /// Once `is_wanted` says no, the run ends as if its time were up.
+    /// Once `is_wanted` returns false, the run is stopped and counts as timed out.
     pub(crate) fn run_while(
         &mut self,
         code: &str,
@@ -177,22 +177,19 @@ impl Sandbox {
             }
             is_wanted()
         };
+        let not_started = |error| match self.is_confined {
+            true => unavailable(cause(&error)),
+            false => format!("cannot run {}: {}", interpreter.executable.display(), cause(&error)),
+        };
         let ended =
-            process::run_while(command, b"", self.timeout, MOST_OUTPUT, &mut goes_on).map_err(|error| {
-                match self.is_confined {
-                    true => unavailable(cause(&error)),
-                    false => {
-                        format!("cannot run {}: {}", interpreter.executable.display(), cause(&error))
-                    }
-                }
-            })?;
+            process::run_while(command, b"", self.timeout, MOST_OUTPUT, &mut goes_on).map_err(not_started)?;
         #[cfg(target_os = "linux")]
         if let Some(excess) = usage.excess {
             return Ok(Run::Failed(format!("the run was stopped because {excess}")));
         }
         // Test runners report on stdout.
         let said = if ended.stderr.trim_ascii().is_empty() { &ended.stdout } else { &ended.stderr };
-        let stderr = scratch.unnamed_in(&String::from_utf8_lossy(said));
+        let stderr = scratch.without_own_path(&String::from_utf8_lossy(said));
         Ok(match ended.end {
             End::Exited(status) if status.success() => Run::Passed,
             End::Exited(status) if status.code().is_none() || stderr.trim().is_empty() => {

@@ -33,8 +33,8 @@ impl Scratch {
         Ok(Self { _folder: folder, root, work, start_up })
     }
 
-    /// Its path would make every prompt differ.
-    pub fn unnamed_in(&self, text: &str) -> String {
+    /// `text` without the folder's random path, which would make every prompt differ.
+    pub fn without_own_path(&self, text: &str) -> String {
         let prefix = |folder: &Path| format!("{}{}", folder.display(), std::path::MAIN_SEPARATOR);
         text.replace(&prefix(&self.work), "").replace(&prefix(&self.root), "")
     }

@@ -140,7 +140,7 @@ const OWN_PROCESS: &[c_long] = &[
     SYS_timerfd_create,
     SYS_timerfd_settime,
 ];
-/// Only a later Landlock keeps these inside the run.
+/// Allowed only where Landlock can keep signals inside the run (Linux 6.12).
 const SCOPED: &[c_long] = &[SYS_kill, SYS_tgkill, SYS_tkill, SYS_pidfd_send_signal, SYS_truncate];
 #[cfg(target_arch = "x86_64")]
 const OLDER_FORMS: &[c_long] = &[
@@ -202,7 +202,7 @@ pub(super) fn filters(is_scoped: bool) -> Result<[BpfProgram; 2], BackendError> 
     );
     refused.insert(SYS_prlimit64, vec![when(0, SeccompCmpOp::Ne, 0)?]);
     refused.insert(SYS_prctl, vec![when(0, SeccompCmpOp::Eq, PR_SET_PDEATHSIG as u64)?]);
-    // A file's owner is sent signals.
+    // Setting a descriptor's owner would send signals to another process.
     refused.insert(
         SYS_fcntl,
         vec![when(1, SeccompCmpOp::Eq, F_SETOWN as u64)?, when(1, SeccompCmpOp::Eq, F_SETOWN_EX)?],

@@ -1,11 +1,10 @@
-//! Tells a failure of the code from one of ours, and from one that no patch to the code could mend.
+//! Sorts failures by cause: the code, the sandbox, or something else that no patch could mend.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use indexmap::IndexMap;
 
-use super::suite::{Suite, TestRun};
-use crate::code::probe::{Failure, Findings};
-use crate::report::error::Error;
+use super::suite::Suite;
+use crate::code::probe::{Failure, Findings, Trace};
 use crate::report::{Code, Problem};
 use crate::support::text::clip;
 
@@ -18,23 +17,21 @@ impl Blocked {
     pub fn warnings(&self) -> Vec<Problem> {
         let mut by_cause = IndexMap::<_, Vec<_>>::new();
         self.0.iter().for_each(|(test, cause)| by_cause.entry(cause).or_default().push(&**test));
-        by_cause
-            .into_iter()
-            .take(5)
-            .map(|(cause, tests)| format!("{} cannot run here as in your own run: {cause}", listed(&tests)))
-            .map(|message| Problem::new(Code::Blocked, "", message))
-            .collect()
+        let warning = |(cause, tests): (_, Vec<_>)| {
+            Problem::new(
+                Code::Blocked,
+                "",
+                format!("{} cannot run here as in your own run: {cause}", listed(&tests)),
+            )
+        };
+        by_cause.into_iter().take(5).map(warning).collect()
     }
 }
 
 /// The first few tests by name. A lone file's checks have none.
-pub(super) fn listed(tests: &[&str]) -> String {
-    let named: Vec<_> = tests
-        .iter()
-        .filter(|test| test.contains('.'))
-        .take(3)
-        .map(|test| format!("`{}`", clip(test, 120)))
-        .collect();
+pub(super) fn listed(tests: &[impl AsRef<str>]) -> String {
+    let named = tests.iter().map(AsRef::as_ref).filter(|test| test.contains('.'));
+    let named: Vec<_> = named.take(3).map(|test| format!("`{}`", clip(test, 120))).collect();
     match (named.len(), tests.len()) {
         (0, _) => "the tests".into(),
         (shown, all) if shown == all => named.join(", "),
@@ -42,12 +39,13 @@ pub(super) fn listed(tests: &[&str]) -> String {
     }
 }
 
-pub(super) fn in_want_of(variables: &[String]) -> String {
+pub(super) fn withheld_message(variables: &[String]) -> String {
     let flags: Vec<_> = variables.iter().map(|name| format!("--env {name}")).collect();
     format!("the sandbox withholds {} of your environment; pass {}", variables.join(" and "), flags.join(" "))
 }
 
 impl Suite<'_> {
+    /// Words a line of the sandbox's log, such as `memory 2048`, with the flag that helps.
     pub fn cause_of(&self, refusal: &str) -> String {
         match refusal.split_once(' ').unwrap_or(("", refusal)) {
             ("copy", what) if self.roles.lone.is_some() => {
@@ -66,79 +64,51 @@ impl Suite<'_> {
     /// The tests that failed or were skipped after the sandbox had refused them something.
     pub fn refused(&self, findings: &Findings) -> Blocked {
         // A fixture that many tests share fails once, and they all report its error.
-        let key =
-            |failure: &Failure| failure.places.first().cloned().map(|place| (failure.error.clone(), place));
-        let shared = findings.failures.iter().filter(|failure| failure.error != "AssertionError");
+        let key = |failure: &Failure| {
+            failure.places.first().cloned().map(|place| (failure.exception.class.clone(), place))
+        };
+        let shared = findings.failures.iter().filter(|failure| failure.exception.class != "AssertionError");
         let shared: HashMap<_, _> =
             shared.filter_map(|failure| key(failure).zip(failure.refusal.as_ref())).collect();
         let failed = findings.failures.iter().filter_map(|failure| {
-            Some((
-                failure.test.clone().unwrap_or_default(),
-                failure.refusal.as_ref().or(key(failure).and_then(|key| shared.get(&key).copied()))?,
-            ))
+            let refusal = failure.refusal.as_ref().or_else(|| shared.get(&key(failure)?).copied());
+            Some((failure.test.clone(), refusal?))
         });
         let skipped =
             findings.skipped.iter().filter_map(|(test, refusal)| Some((test.clone(), refusal.as_ref()?)));
         Blocked(failed.chain(skipped).map(|(test, refusal)| (test, self.cause_of(refusal))).collect())
     }
 
-    /// `run` is of the original.
-    pub fn in_want(&mut self, selection: &[String], run: &TestRun) -> Result<Blocked, Error> {
-        let (tests, variables) = self.in_want_of_variables(selection, run)?;
-        Ok(Blocked(tests.into_iter().map(|test| (test, in_want_of(&variables))).collect()))
-    }
-
     pub fn reaches_code(&self, test: &str) -> bool {
         self.index().reach(test).iter().any(|(path, _)| self.roles.is_code(path))
     }
 
-    /// It needs a package that is not installed, or has nothing to do with the code.
-    pub fn fails_for_another_reason(
-        &self,
-        failure: &Failure,
-        executing: &mut dyn FnMut(&str) -> bool,
-    ) -> bool {
-        let is_in_tests =
-            !failure.places.is_empty() && failure.places.iter().all(|(path, _)| self.roles.is_test(path));
-        let package = failure.missing.as_ref().and_then(|module| module.split('.').next());
-        let is_apart = || {
-            !failure.is_file
-                && !failure.has_process
-                && failure.error != "NameError"
-                && failure.test.as_deref().is_some_and(|test| !executing(test))
-        };
-        is_in_tests && package.map_or_else(is_apart, |package| !self.project.has_module(package))
-    }
-
-    /// Takes the failures that are not the code's out of `findings`, and gives those that are not ours either.
+    /// Takes the failures that are not the code's out of `findings`. Gives those that are not the sandbox's either:
+    /// tests that need a package that is not installed, or that use none of the code.
     pub fn set_aside(&self, findings: &mut Findings, blocked: &Blocked) -> Vec<String> {
-        let (mut others, mut known) = (Vec::new(), HashMap::default());
-        let mut reaches_code = |test: &str| {
-            *known
-                .entry(test.split('[').next().unwrap_or(test).to_owned())
-                .or_insert_with(|| self.reaches_code(test))
-        };
-        findings.failures.retain(|failure| {
-            let test = failure.test.clone().unwrap_or_default();
-            let is_ours = blocked.0.contains_key(&test);
-            let is_other = !is_ours && self.fails_for_another_reason(failure, &mut reaches_code);
-            others.extend(is_other.then_some(test));
-            !is_ours && !is_other
-        });
-        others
+        findings.failures.retain(|failure| !blocked.0.contains_key(&failure.test));
+        // The cases of a parametrised test all reach the same code.
+        let mut reach = HashMap::default();
+        let is_other =
+            |Failure { test, places, missing, exception, is_file, has_process, .. }: &mut Failure| {
+                if places.is_empty() || !places.iter().all(|(path, _)| self.roles.is_test(path)) {
+                    return false;
+                } else if let Some(package) = missing.as_ref().and_then(|module| module.split('.').next()) {
+                    return !self.project.has_module(package);
+                }
+                let function = test.split('[').next().unwrap_or(test).to_owned();
+                let may_be_the_codes = *is_file || *has_process || exception.class == "NameError";
+                !may_be_the_codes && !*reach.entry(function).or_insert_with(|| self.reaches_code(test))
+            };
+        findings.failures.extract_if(.., is_other).map(|failure| failure.test).collect()
     }
 
     /// Whether a blocked test could run one of the functions that the failing tests run.
-    pub fn is_in_the_way(&self, blocked: &Blocked, traced: Option<&Findings>) -> bool {
-        let Some(watched) =
-            traced.and_then(|findings| findings.watched.as_ref()).filter(|_| self.roles.lone.is_none())
-        else {
+    pub fn could_reach_fault(&self, blocked: &Blocked, trace: Option<&Trace>) -> bool {
+        let Some(failing) = trace.filter(|_| self.roles.lone.is_none()).map(Trace::run_by_failing) else {
             return true;
         };
-        let failing = watched.executed.iter().filter(|ran| ran.failing > 0);
-        let failing: HashSet<_> = failing.map(|ran| (&*ran.path, ran.line)).collect();
-        blocked.0.keys().any(|test| {
-            self.index().reach(test).iter().any(|(path, entry)| failing.contains(&(*path, entry.lines[0])))
-        })
+        let mut reached = blocked.0.keys().flat_map(|test| self.index().reach(test));
+        reached.any(|(path, entry)| failing.contains(&(path, entry.lines[0])))
     }
 }

@@ -1,11 +1,13 @@
-//! Finds the tests that end otherwise for want of one of the user's environment variables.
+//! Finds the tests whose outcome depends on an environment variable that the sandbox withholds.
 //!
 //! The original is run once more with the variables. Only the outcomes are compared, so no value gets out.
 
 use foldhash::HashMap;
 
-use super::suite::{Suite, TIME_LIMIT, TestRun};
+use super::causes::{Blocked, withheld_message};
+use super::suite::{Suite, TestRun};
 use crate::code::probe::Findings;
+use crate::code::project::Patch;
 use crate::report::error::Error;
 
 #[derive(PartialEq)]
@@ -18,7 +20,7 @@ enum Outcome<'f> {
 
 fn outcomes(findings: &Findings) -> HashMap<&str, Outcome<'_>> {
     let failed = findings.failures.iter().map(|failure| {
-        (failure.test.as_deref().unwrap_or_default(), Outcome::Failed(&failure.error, failure.places.first()))
+        (failure.test.as_str(), Outcome::Failed(&failure.exception.class, failure.places.first()))
     });
     let passed = findings.passed.iter().map(|test| (&**test, Outcome::Passed));
     passed.chain(findings.skipped.keys().map(|test| (&**test, Outcome::Skipped))).chain(failed).collect()
@@ -28,16 +30,14 @@ fn outcomes(findings: &Findings) -> HashMap<&str, Outcome<'_>> {
 fn differing(clean: &Findings, other: &Findings) -> Vec<String> {
     let (here, there) = (outcomes(clean), outcomes(other));
     // A variable may lead out of the sandbox, or slow a run down.
-    let is_our_doing = |test: &str| {
-        let failure =
-            other.failures.iter().find(|failure| failure.test.as_deref().unwrap_or_default() == test);
+    let is_side_effect = |test: &str| {
+        let failure = other.failures.iter().find(|failure| failure.test == test);
         failure.is_some_and(|failure| {
-            failure.error == TIME_LIMIT
-                || failure.refusal.is_some() && here.get(test) != Some(&Outcome::Skipped)
+            failure.is_time_out() || failure.refusal.is_some() && here.get(test) != Some(&Outcome::Skipped)
         })
     };
     let differs = |test: &&&str| match (&here[**test], there.get(**test)) {
-        (own, Some(theirs)) => own != theirs && !is_our_doing(test),
+        (own, Some(theirs)) => own != theirs && !is_side_effect(test),
         // A file that could not be loaded, or was skipped, has tests there.
         (Outcome::Failed(..) | Outcome::Skipped, None) => {
             !test.contains("::") && there.len() > here.len() - 1 && !there.is_empty()
@@ -56,45 +56,44 @@ fn differing(clean: &Findings, other: &Findings) -> Vec<String> {
 }
 
 impl Suite<'_> {
-    /// The tests, and the fewest variables that they need. `run` is of the original.
-    pub fn in_want_of_variables(
-        &mut self,
-        selection: &[String],
-        run: &TestRun,
-    ) -> Result<(Vec<String>, Vec<String>), Error> {
+    /// Those tests, with the fewest variables that they need. `run` is of the original.
+    pub fn lacking_variables(&mut self, selection: &[String], run: &TestRun) -> Result<Blocked, Error> {
+        let run_with = |suite: &mut Self, variables: &[String]| {
+            let (findings, _) = suite.probe(&Patch::default(), selection, None, run.test_limit, variables)?;
+            Ok::<_, Error>(findings.unwrap_or_default())
+        };
         let all = self.isolation.withheld.clone();
         if all.is_empty() || !run.is_probed {
-            return Ok(Default::default());
+            return Ok(Blocked::default());
         }
-        let given = self.run_with(selection, &all, run.patience)?;
+        let given = run_with(self, &all)?;
         let mut tests = differing(&run.findings, &given);
-        // One that passes here matters if the user's run fails in the code. Made-up values do not show that.
+        // A test that passes here may fail in the user's run. Only real values show that, and only a sandbox gets them.
         let may_matter =
             |test: &str| self.isolation.is_confined && self.roles.lone.is_none() && self.reaches_code(test);
         tests.retain(|test| !run.findings.passed.contains(test) || may_matter(test));
         if tests.is_empty() {
-            return Ok(Default::default());
+            return Ok(Blocked::default());
         }
-        // A test may also end otherwise by chance.
-        let again = self.run_with(selection, &[], run.patience)?;
+        // A flaky test differs between two runs without the variables too.
+        let again = run_with(self, &[])?;
         let (steady, unsteady) = (differing(&again, &given), differing(&run.findings, &again));
         tests.retain(|test| steady.binary_search(test).is_ok() && unsteady.binary_search(test).is_err());
         if tests.is_empty() {
-            return Ok(Default::default());
+            return Ok(Blocked::default());
         }
         let mut is_enough = |variables: &[String]| {
-            let tried = self.run_with(selection, variables, run.patience)?;
+            let tried = run_with(self, variables)?;
             let (moved, apart) = (differing(&again, &tried), differing(&given, &tried));
-            Ok(tests
-                .iter()
-                .all(|test| moved.binary_search(test).is_ok() && apart.binary_search(test).is_err()))
+            let is_explained = |test| moved.binary_search(test).is_ok() && apart.binary_search(test).is_err();
+            Ok(tests.iter().all(is_explained))
         };
-        let variables = fewest(&[], &all, &mut is_enough)?;
-        Ok((tests, variables))
+        let cause = withheld_message(&fewest(&[], &all, &mut is_enough)?);
+        Ok(Blocked(tests.into_iter().map(|test| (test, cause.clone())).collect()))
     }
 }
 
-/// A part of `candidates` that is enough beside `base`, and has none to spare. All of them together are enough.
+/// Delta debugging: a minimal part of `candidates` that is enough together with `base`. All of them are enough.
 fn fewest(
     base: &[String],
     candidates: &[String],

@@ -1,14 +1,13 @@
 //! A version that fails, and what a prompt may know of its failure.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::suite::{Suite, TestRun};
-use crate::code::diagnose::{Diagnosis, users_line};
+use crate::code::diagnose::{Diagnosis, Exception, users_line};
 use crate::code::held_back::{HeldBack, Shown, alternate};
 use crate::code::probe::{Failure, Findings};
 use crate::code::project::{LONE_FILE, Patch};
-use crate::code::source::Tests;
-use crate::support::text::Lines;
+use crate::support::text::{Lines, clip};
 
 const CONCEALED: &str =
     "it fails on a test that is held back, so the code is still wrong for other inputs than those shown";
@@ -18,120 +17,137 @@ pub(super) struct Failing {
     /// With only the failures that are the code's.
     pub run: TestRun,
     /// A lone file without the tests that are held back.
-    pub shown: Option<String>,
-    /// With nothing of those tests, and with the line numbers of `shown`.
-    pub stderr: String,
-    /// The source of the test that fails.
-    pub test: Option<String>,
+    pub shown: Option<Shown>,
+    /// The failure that a prompt shows. Of a test that is held back, it has only the class and the line of the code.
+    pub failure: Failure,
     pub diagnosis: Diagnosis,
-    /// The failure in full, for the pack's fixes, which are no model.
+    /// Of the failure in full, for the pack's own fixes.
     pub unconcealed: Diagnosis,
-    /// The lines of the code that led to it, the innermost first.
+    /// The lines of the code that led to it, the innermost first. Those of tests are left out.
     pub places: Vec<(String, usize)>,
-    /// The text of the line in `diagnosis`.
-    pub line: Option<String>,
 }
 
 /// `known` is what every prompt will say besides the code.
 pub(super) fn hold_back(suite: &Suite<'_>, run: &TestRun, known: &str) -> HeldBack {
-    let Findings { failures, passed, .. } = &run.findings;
-    let tests = failures.iter().filter(|failure| !failure.is_file);
-    let errors = tests.filter_map(|failure| Some((failure.test.as_deref()?, &*failure.error)));
-    let original = Patch::default();
+    let (Findings { failures, passed, .. }, original) = (&run.findings, Patch::default());
+    let tests = failures.iter().filter(|failure| !failure.is_file && !failure.test.is_empty());
+    let errors = tests.map(|failure| (&*failure.test, &*failure.exception.class));
     let Some(code) = suite.script(&original) else {
         let failed = errors.map(|(test, error)| (test, Some(error), false));
         return alternate(&Vec::from_iter(failed.chain(passed.iter().map(|test| (&**test, None, false)))));
     };
-    let (errors, lines) = (foldhash::HashMap::from_iter(errors), Lines::of(code));
-    let failed_at: HashSet<_> =
-        failures.iter().flat_map(|failure| failure.stderr.lines()).filter_map(users_line).collect();
-    Tests::of(code).hold_back(code, known, |check| match run.is_probed {
-        true => errors.get(&*check.id).copied().or((!passed.contains(&check.id)).then_some("unreached")),
-        false => failed_at.contains(&lines.at(check.text.start)).then_some("failed"),
-    })
+    if run.is_probed {
+        let errors = HashMap::from_iter(errors);
+        let unreached = |id: &String| (!passed.contains(id)).then_some("unreached");
+        return code
+            .tests()
+            .hold_back(code, known, |check| errors.get(&*check.id).copied().or(unreached(&check.id)));
+    }
+    let printed = failures.iter().flat_map(|failure| failure.traceback.lines());
+    let (failed_at, lines) = (HashSet::from_iter(printed.filter_map(users_line)), Lines::of(code));
+    code.tests()
+        .hold_back(code, known, |check| failed_at.contains(&lines.at(check.text.start)).then_some("failed"))
 }
 
 impl Failing {
-    /// `None` if `run` has no failure.
+    /// Takes the first failure of a test that is shown, or else the first of all. `None` if `run` has none.
     pub fn of(suite: &Suite<'_>, patch: Patch, run: TestRun, held_back: &HeldBack) -> Option<Self> {
-        let own = suite.script(&patch).map(|code| (code, Tests::of(code)));
-        let shown = own.as_ref().map(|(code, tests)| tests.shown(code, held_back));
+        let shown = suite.script(&patch).map(|code| code.tests().shown(code, held_back));
         let is_visible = |failure: &&Failure| {
-            failure.test.as_ref().is_none_or(|test| !held_back.0.contains(test))
-                && shown.as_ref().is_none_or(|shown| !shown.lacks_a_frame_of(&failure.stderr))
+            !held_back.0.contains(&failure.test)
+                && shown.as_ref().is_none_or(|shown| !shown.lacks_a_frame_of(&failure.traceback))
         };
         let visible = run.findings.failures.iter().find(is_visible);
-        let failure = visible.or(run.findings.failures.first())?;
-        let test_lines = own.as_ref().map(|(code, tests)| tests.lines(code)).unwrap_or_default();
-        let is_code = |(path, line): &&(String, usize)| {
-            suite.roles.is_code(path)
-                && suite.version(&patch).has(path)
-                && !test_lines.iter().any(|[first, last]| (first..=last).contains(&line))
-        };
-        let places: Vec<_> = failure.places.iter().filter(is_code).cloned().collect();
-        let text_at = |(path, line): &(String, usize)| {
-            suite.version(&patch).text(path)?.lines().nth(line.checked_sub(1)?).map(str::trim)
-        };
-        let blamed = if visible.is_some() { failure.places.first() } else { places.first() };
+        let (failure, is_hidden) = (visible.or(run.findings.failures.first())?.clone(), visible.is_none());
         let is_isolated = suite.isolation.is_confined && run.is_probed && failure.refusal.is_none();
-        let diagnose = |stderr: &str| suite.pack.diagnose_run(stderr, suite.language, is_isolated);
-        let unconcealed = diagnose(&failure.stderr);
-        // Of a test that is held back only the kind of error and the line of the code are told.
-        let stderr = visible.map_or_else(
-            || {
-                let frame = blamed.map(|place| {
-                    let name = if own.is_some() { LONE_FILE } else { &place.0 };
-                    format!(
-                        "  File \"{name}\", line {}\n    {}\n",
-                        place.1,
-                        text_at(place).unwrap_or_default()
-                    )
-                });
-                format!(
-                    "Traceback (most recent call last):\n{}{}: {CONCEALED}\n",
-                    frame.unwrap_or_default(),
-                    unconcealed.error_type
-                )
-            },
-            |failure| failure.stderr.clone(),
-        );
-        let stderr = shown.as_ref().map_or(stderr.clone(), |shown| shown.renumbered(&stderr));
-        let mut diagnosis = diagnose(&stderr);
-        if own.is_none() {
-            (diagnosis.file, diagnosis.line) = blamed.cloned().unzip();
+        let mut failing = Self::new(suite, patch, run, shown, failure, is_isolated);
+        if is_hidden {
+            let exception = Exception::new(&failing.unconcealed.error_type, CONCEALED);
+            let places = failing.places.iter().take(1).cloned().collect();
+            let mut failure = located(suite, &failing.patch, Failure { places, ..Failure::of(exception) });
+            failure.exception.is_explicit =
+                failure.quote.as_ref().is_some_and(|line| line.starts_with("raise "));
+            (failing.diagnosis, failing.failure) = (diagnose(suite, &failure, is_isolated), failure);
         }
-        let check = own
-            .iter()
-            .flat_map(|(code, tests)| tests.checks.iter().map(move |check| (code, check)))
-            .find(|(_, check)| Some(&check.id) == failure.test.as_ref());
-        let test = visible
-            .and_then(|failure| failure.source.clone().or(check.map(|(code, check)| check.source(code))));
-        let (line, shown) = (blamed.and_then(text_at).map(String::from), shown.map(|shown| shown.code));
-        Some(Self { patch, run, shown, stderr, test, diagnosis, unconcealed, places, line })
+        Some(failing)
     }
 
     /// For a failure of the original that no run of ours showed. `run` is what did happen here.
-    pub fn reported(suite: &Suite<'_>, stderr: &str, run: TestRun, held_back: &HeldBack) -> Self {
-        let patch = Patch::default();
-        let shown: Option<Shown> = suite.script(&patch).map(|code| Tests::of(code).shown(code, held_back));
-        let places = suite.only_failure(stderr.into(), suite.script(&patch)).failures.remove(0).places;
-        let stderr = shown.as_ref().map_or(stderr.into(), |shown| shown.renumbered(stderr));
-        let (diagnosis, shown) =
-            (suite.pack.diagnose(&stderr, suite.language), shown.map(|shown| shown.code));
-        Self {
-            patch,
-            run,
-            shown,
-            stderr,
-            test: None,
-            unconcealed: diagnosis.clone(),
-            diagnosis,
-            places,
-            line: None,
-        }
+    pub fn reported(suite: &Suite<'_>, failure: Failure, run: TestRun, held_back: &HeldBack) -> Self {
+        let shown = suite.script(&Patch::default()).map(|code| code.tests().shown(code, held_back));
+        Self::new(suite, Patch::default(), run, shown, failure, false)
+    }
+
+    fn new(
+        suite: &Suite<'_>,
+        patch: Patch,
+        run: TestRun,
+        shown: Option<Shown>,
+        failure: Failure,
+        is_isolated: bool,
+    ) -> Self {
+        let failure = located(suite, &patch, failure);
+        let is_code = |(path, line): &&(String, usize)| {
+            let is_test_line = suite.script(&patch).is_some_and(|code| code.tests().has_line(*line));
+            suite.roles.is_code(path) && suite.version(&patch).has(path) && !is_test_line
+        };
+        let places = failure.places.iter().filter(is_code).cloned().collect();
+        let diagnosis = diagnose(suite, &failure, is_isolated);
+        Self { patch, run, shown, failure, unconcealed: diagnosis.clone(), diagnosis, places }
     }
 
     pub fn blamed(&self) -> Option<(&str, usize)> {
         self.places.first().map(|(path, line)| (&**path, *line))
+    }
+
+    /// The traceback for a prompt, with the line numbers of `shown`.
+    pub fn traceback(&self) -> String {
+        let Failure { traceback, exception, places, quote, .. } = &self.failure;
+        let text = match places.first() {
+            _ if !traceback.is_empty() => traceback.clone(),
+            Some((path, line)) => {
+                let (file, quote) = (
+                    if self.shown.is_some() { LONE_FILE } else { path },
+                    quote.as_deref().unwrap_or_default(),
+                );
+                format!(
+                    "Traceback (most recent call last):\n  File \"{file}\", line {line}\n    {quote}\n{exception}"
+                )
+            }
+            None => exception.to_string(),
+        };
+        self.shown.as_ref().map(|shown| shown.renumbered(&text)).unwrap_or(text)
+    }
+
+    /// Why the attempt failed, for the next prompt.
+    pub fn reason(&self) -> String {
+        let Diagnosis { error_type, message, file, .. } = &self.diagnosis;
+        let line =
+            self.failure.quote.as_ref().map(|text| format!(" at `{}`", clip(text, 120))).unwrap_or_default();
+        let file = file.as_ref().map(|path| format!(" in `{path}`")).unwrap_or_default();
+        let colon = if message.is_empty() { "" } else { ": " };
+        format!("it raised {error_type}{line}{file}{colon}{}", clip(message, 300))
+    }
+}
+
+/// Adds the text of the line that failed and, in a lone file, the source of the check.
+fn located(suite: &Suite<'_>, patch: &Patch, failure: Failure) -> Failure {
+    let text_at = |(path, line): &(String, usize)| {
+        Some(suite.version(patch).source(path)?.lines().nth(line.checked_sub(1)?)?.trim().to_owned())
+    };
+    let check = suite.script(patch).and_then(|code| {
+        code.tests().checks.iter().find(|check| check.id == failure.test).map(|check| check.source(code))
+    });
+    let quote = failure.quote.or_else(|| failure.places.first().and_then(text_at));
+    Failure { quote, source: failure.source.or(check), ..failure }
+}
+
+fn diagnose(suite: &Suite<'_>, failure: &Failure, is_isolated: bool) -> Diagnosis {
+    let diagnosis = suite.pack.errors.diagnose(&failure.exception, suite.language, is_isolated);
+    let (file, line) = failure.places.first().cloned().unzip();
+    Diagnosis {
+        file: file.filter(|_| suite.roles.lone.is_none()),
+        line: line.or(diagnosis.line),
+        ..diagnosis
     }
 }

@@ -14,6 +14,7 @@ mod suite;
 mod suspects;
 mod verdict;
 
+use std::cell::RefCell;
 use std::path::{Component, Path};
 use std::sync::Arc;
 
@@ -58,23 +59,15 @@ pub struct Refine<'a> {
 }
 
 /// A path as a [`Project`] spells it. What follows `::` is a part of a node id.
-fn spelled(path: &Path) -> String {
+fn project_path(path: &Path) -> String {
     let whole = path.to_string_lossy();
     let (file, test) = whole.split_at(whole.find("::").unwrap_or(whole.len()));
     let parts = Path::new(file).components().filter(|part| *part != Component::CurDir);
     let file =
         parts.collect::<std::path::PathBuf>().to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
     // pytest would take a name that starts with a dash for an option.
-    format!(
-        "{}{file}{test}",
-        if file.is_empty() {
-            "."
-        } else if file.starts_with('-') {
-            "./"
-        } else {
-            ""
-        }
-    )
+    let prefix = if file.starts_with('-') { "./" } else { "" };
+    format!("{prefix}{}{test}", if file.is_empty() { "." } else { &file })
 }
 
 impl<'a> Refine<'a> {
@@ -118,12 +111,12 @@ impl<'a> Refine<'a> {
     }
 
     pub(crate) fn tests(self, tests: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
-        Self { tests: tests.into_iter().map(|test| spelled(test.as_ref())).collect(), ..self }
+        Self { tests: tests.into_iter().map(|test| project_path(test.as_ref())).collect(), ..self }
     }
 
     /// The files in which the fault is thought to be. Prompts show them first; a patch may change others too.
     pub fn files(self, files: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
-        Self { files: files.into_iter().map(|path| spelled(path.as_ref())).collect(), ..self }
+        Self { files: files.into_iter().map(|path| project_path(path.as_ref())).collect(), ..self }
     }
 
     /// For a caller that will write the patch, and so must know which bytes it was made for.
@@ -134,10 +127,6 @@ impl<'a> Refine<'a> {
     /// Takes a patch with one of these doubts, with a warning: `weak-evidence`, `blocked` or `all`.
     pub fn allow(self, doubts: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { allow: doubts.into_iter().map(Into::into).collect(), ..self }
-    }
-
-    fn allows(&self, doubt: Code) -> bool {
-        allows(&self.allow, doubt)
     }
 
     /// The language of the prompts.
@@ -188,7 +177,7 @@ impl<'a> Refine<'a> {
             }
             match project.file(path) {
                 Some(Ok(file))
-                    if self.tests.is_empty() && file.text.len() > self.pack.limits.source_bytes =>
+                    if self.tests.is_empty() && file.source.len() > self.pack.limits.source_bytes =>
                 {
                     return Err(Error::Limit(self.pack.limits.source_message()));
                 }
@@ -206,8 +195,9 @@ impl<'a> Refine<'a> {
         runner: &mut dyn Runner,
     ) -> Result<RefineReport, Error> {
         let project = &self.load(runner)?;
-        let (pack, named, asked, allow) =
-            (&*Arc::clone(&self.pack), &self.files.clone(), &self.tests.clone(), &self.allow.clone());
+        let (pack, named, asked, allow) = (&*self.pack, &self.files, &self.tests, &self.allow);
+        let retries = RefCell::new(&mut self.retries);
+        let now = &|| retries.borrow().clock.now();
         let only = named.first().map(String::as_str).filter(|_| self.code.is_some() || asked.is_empty());
         let roles = Roles {
             project,
@@ -221,6 +211,7 @@ impl<'a> Refine<'a> {
         let mut suite = Suite {
             pack,
             runner,
+            now,
             project,
             roles,
             asked,
@@ -230,12 +221,11 @@ impl<'a> Refine<'a> {
             index: Default::default(),
         };
         let mut report = RefineReport::new();
-        let Some((before, failing)) = self.start(&mut suite, &mut report)? else {
+        let start = suite.start(self.task, self.stderr, allows(allow, Code::Blocked), &mut report)?;
+        let Some((before, failing)) = start else {
             let code = self.code.map(String::from).or(Repair::code_of(&suite, &Patch::default()));
-            return Ok(RefineReport {
-                code: code.filter(|_| report.status == RefineStatus::Fixed),
-                ..report
-            });
+            let code = code.filter(|_| report.status == RefineStatus::Fixed);
+            return Ok(RefineReport { code, ..report });
         };
         let (task, (excerpts, base, tried, analysis, others, excused)) = (self.task, Default::default());
         let mut repair = Repair {
@@ -256,18 +246,19 @@ impl<'a> Refine<'a> {
             let fixes = repair.report.attempts.iter().filter(|attempt| attempt.fix.is_some()).count();
             let asked = (repair.report.attempts.len() - fixes) as u32;
             let most =
-                self.retries.max_attempts.min(repair.failing.diagnosis.max_attempts.unwrap_or(u32::MAX));
+                retries.borrow().max_attempts.min(repair.failing.diagnosis.max_attempts.unwrap_or(u32::MAX));
             let fix = if fixes < MOST_FIXES { repair.try_a_fix()? } else { None };
             let attempt = match (fix, &mut model) {
                 (Some(attempt), _) => attempt,
                 (None, Some(model)) if asked < most => {
-                    self.retries.wait(delay_after(asked, self.retries.backoff))?;
-                    repair.ask(&self, *model)?
+                    let delay = delay_after(asked, retries.borrow().backoff);
+                    retries.borrow_mut().wait(delay)?;
+                    repair.ask(self.analysis, *model)?
                 }
                 _ => return Ok(RefineReport { status: RefineStatus::Exhausted, ..repair.report }),
             };
             tracing::info!(attempt = attempt.number, outcome = ?attempt.outcome, "tried a patch");
-            self.retries.observe(&attempt)?;
+            retries.borrow_mut().observe(&attempt)?;
             let outcome = attempt.outcome;
             repair.report.attempts.push(attempt);
             if matches!(outcome, AttemptOutcome::ModelRefused | AttemptOutcome::ModelFailed) {

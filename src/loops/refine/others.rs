@@ -6,9 +6,9 @@ use super::causes::{Blocked, listed};
 use super::failing::Failing;
 use super::repair::Repair;
 use super::suite::{Suite, TestRun};
-use super::verdict::{Acceptance, Judged, SKIPS_TESTS, Setback, still_failing};
+use super::verdict::{Rejection, SKIPS_TESTS, still_failing};
 use crate::code::evidence::Changes;
-use crate::code::probe::Findings;
+use crate::code::probe::{Failure, Findings};
 use crate::code::project::{Patch, is_python};
 use crate::report::error::Error;
 use crate::report::{Code, Problem};
@@ -16,7 +16,7 @@ use crate::report::{Code, Problem};
 const TOO_SLOW: &str =
     "with those that were not asked for, they take longer than one run may; pass a larger --timeout";
 
-/// The wider run of the original.
+/// The run of all tests on the original.
 #[derive(Clone)]
 pub(super) struct Others {
     selection: Vec<String>,
@@ -40,9 +40,9 @@ impl Suite<'_> {
 }
 
 impl Repair<'_> {
-    /// pytest's arguments for the wider run; `None` if it has no other tests. With no sandbox, tests that the user
+    /// pytest's arguments for a run of all tests; `None` if it has no other tests. With no sandbox, tests that the user
     /// left out could do harm, so it keeps to the files that were named.
-    pub fn wider(&self) -> Option<Vec<String>> {
+    pub fn full_selection(&self) -> Option<Vec<String>> {
         let asked = self.suite.asked;
         let is_asked = |path: &str| {
             asked.iter().any(|asked| {
@@ -60,33 +60,33 @@ impl Repair<'_> {
 
     fn run_others(&mut self, selection: Vec<String>) -> Result<Others, Error> {
         let run = self.suite.run(&Patch::default(), &selection)?;
-        let blocked =
-            if run.is_timed_out { Blocked::default() } else { self.suite.in_want(&selection, &run)? };
+        let blocked = if run.is_timed_out {
+            Blocked::default()
+        } else {
+            self.suite.lacking_variables(&selection, &run)?
+        };
         Ok(Others { selection, run, blocked })
     }
 
+    /// Gives the warnings, and adds the tests that cannot run here to `blocked`.
     pub fn test_others(
         &mut self,
         patch: &Patch,
         changes: &Changes<'_>,
         blocked: &mut Blocked,
-        acceptance: &mut Acceptance,
-    ) -> Judged<()> {
-        acceptance
-            .warnings
-            .extend(still_failing(&Vec::from_iter(self.excused.iter().map(String::as_str))).filter(|_| {
-                self.report.warnings.iter().all(|known| known.code != Code::OtherTests.as_str())
-            }));
-        let Some(selection) = self.wider() else { return Ok(Ok(())) };
+    ) -> Result<Vec<Problem>, Rejection> {
+        let has_warned = self.report.warnings.iter().any(|known| known.code == Code::OtherTests.as_str());
+        let mut warnings = Vec::from_iter(still_failing(&self.excused).filter(|_| !has_warned));
+        let Some(selection) = self.full_selection() else { return Ok(warnings) };
         let mut before = match self.others.clone() {
             Some(known) => known,
             None => self.run_others(selection)?,
         };
         self.others = Some(before.clone());
         if before.run.is_timed_out {
-            // Names lead only from Python to Python.
+            // Keep to the files that could reach the patch. Only for Python files can that be told.
             let is_near = |path: &&String| {
-                !patch.0.keys().chain([*path]).all(|file| is_python(file))
+                !patch.files.keys().chain([*path]).all(|file| is_python(file))
                     || changes.first_among(&self.suite.index().reach(path)).is_some()
             };
             let near: Vec<_> = self.before.test_files.iter().filter(is_near).cloned().collect();
@@ -95,55 +95,38 @@ impl Repair<'_> {
             }
         }
         if before.run.is_timed_out {
-            let unfinished = Blocked([(String::new(), TOO_SLOW.into())].into());
-            if !self.allows(Code::Blocked) {
-                return Ok(Err(Setback::Blocked(unfinished)));
-            }
-            acceptance.warnings.extend(unfinished.warnings());
+            warnings.extend(self.unless_allowed(Blocked([(String::new(), TOO_SLOW.into())].into()))?);
         }
-        let mut warn =
-            |message: String| acceptance.warnings.push(Problem::new(Code::OtherTests, "", message));
+        let mut warn = |message: String| warnings.push(Problem::new(Code::OtherTests, "", message));
         let (mut after, was) = (self.suite.run(patch, &before.selection)?, &before.run.findings);
         if was.passed.is_empty() && was.failures.is_empty() {
             warn("pytest could not run the project's other tests".into());
         }
-        let mut ours = self.suite.refused(&after.findings).0;
-        ours.retain(|test, _| !blocked.0.contains_key(test));
-        let (broken, failing): (Vec<_>, Vec<_>) =
-            std::mem::take(&mut after.findings.failures).into_iter().partition(|failure| {
-                let test = failure.test.as_deref().unwrap_or_default();
-                // A strict xfail was a skip, and fails once it passes.
-                was.passed.contains(test)
-                    || was.skipped.contains_key(test)
-                    || failure.is_file && was.passed.iter().any(|passed| passed.starts_with(test))
-            });
+        let mut refused = self.suite.refused(&after.findings).0;
+        refused.retain(|test, _| !blocked.0.contains_key(test));
+        let is_regression = |Failure { test, is_file, .. }: &Failure| {
+            // A strict xfail was a skip, and fails once it passes.
+            was.passed.contains(test)
+                || was.skipped.contains_key(test)
+                || *is_file && was.passed.iter().any(|passed| passed.starts_with(test))
+        };
+        let failing = after.findings.failures.extract_if(.., |failure| !is_regression(failure));
+        let mut failing = Vec::from_iter(failing.map(|failure| failure.test));
         let is_reached = |test: &&str| !before.run.is_timed_out || after.findings.skipped.contains_key(*test);
         let has_lost_any =
             !after.findings.has_passed(was.passed.iter().map(String::as_str).filter(is_reached));
-        if !ours.is_empty() {
-            warn(format!(
-                "{}, not asked for, cannot run in the sandbox",
-                listed(&Vec::from_iter(ours.keys().map(String::as_str)))
-            ));
+        if !refused.is_empty() {
+            let tests = listed(&Vec::from_iter(refused.keys()));
+            warn(format!("{tests}, not asked for, cannot run in the sandbox"));
         }
-        let is_told = |test: &str| {
-            ours.contains_key(test)
-                || before.blocked.0.contains_key(test)
-                || blocked.0.contains_key(test)
-                || self.excused.iter().any(|known| known == test)
-        };
-        let failing: Vec<_> = failing
-            .iter()
-            .filter_map(|failure| failure.test.as_deref())
-            .filter(|test| !is_told(test))
-            .collect();
-        acceptance.warnings.extend(still_failing(&failing));
-        blocked.0.extend(before.blocked.0.clone().into_iter().chain(ours));
-        after.findings.failures = broken;
-        Ok(match Failing::of(&self.suite, patch.clone(), after, &self.before.held_back) {
-            Some(failing) => Err(Setback::Failed(Box::new(failing))),
-            None if has_lost_any => Err(Setback::refused(SKIPS_TESTS)),
-            None => Ok(()),
-        })
+        blocked.0.extend(before.blocked.0.clone().into_iter().chain(refused));
+        failing
+            .retain(|test| !test.is_empty() && !blocked.0.contains_key(test) && !self.excused.contains(test));
+        warnings.extend(still_failing(&failing));
+        match Failing::of(&self.suite, patch.clone(), after, &self.before.held_back) {
+            Some(failing) => Err(Rejection::Failed(Box::new(failing))),
+            None if has_lost_any => Err(Rejection::refused(SKIPS_TESTS)),
+            None => Ok(warnings),
+        }
     }
 }

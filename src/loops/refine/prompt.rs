@@ -1,7 +1,7 @@
 //! Renders a prompt about the failing version, with as much of its code as fits.
 
 use super::repair::Repair;
-use super::report::AttemptOutcome;
+use super::report::{AttemptOutcome, RefineAttempt};
 use crate::code::edits::has_readable_tests;
 use crate::code::project::{Excerpts, Suspect};
 use crate::code::prompts::{EarlierAttempt, PromptInput};
@@ -14,31 +14,29 @@ const FEWEST_CODE_BYTES: usize = 2_000;
 
 impl Repair<'_> {
     pub fn suspects(&mut self) -> Result<Vec<Suspect>, Error> {
-        let traced = match self.failing.patch.0.is_empty() {
-            true => self.before.traced.clone(),
-            false => self.suite.trace(&self.failing.patch, &self.failing.run)?,
+        let trace = match self.failing.patch.files.is_empty() {
+            true => self.before.trace.clone(),
+            false => self.suite.trace_failures(&self.failing.patch, &self.failing.run)?,
         };
-        let executed = traced.and_then(|findings| findings.watched).map(|watched| watched.executed);
-        Ok(self.failing.suspects(&self.suite, &executed.unwrap_or_default()))
+        Ok(self.failing.suspects(&self.suite, &trace.unwrap_or_default().executed))
     }
 
     /// `name` is `analysis` or `patch`.
     pub fn prompt(&mut self, name: &str, suspects: &[Suspect]) -> Result<String, Error> {
-        // A fix that led on to another failure is in the code, and is nothing to avoid.
-        let tried = self
-            .report
-            .attempts
-            .iter()
-            .filter(|tried| tried.fix.is_none() || tried.outcome != AttemptOutcome::Failed);
-        let history: Vec<_> = tried
-            .map(|tried| {
-                EarlierAttempt::new(&tried.approach, tried.failure_reason.as_deref().unwrap_or_default())
-            })
-            .collect();
+        // A pack's fix that only uncovered the next failure stays in the code, so it is no failed attempt.
+        let is_to_avoid =
+            |tried: &&RefineAttempt| tried.fix.is_none() || tried.outcome != AttemptOutcome::Failed;
+        let earlier = |tried: &RefineAttempt| {
+            EarlierAttempt::new(&tried.approach, tried.failure_reason.as_deref().unwrap_or_default())
+        };
+        let history = Vec::from_iter(self.report.attempts.iter().filter(is_to_avoid).map(earlier));
         let (failing, in_project) = (&self.failing, self.suite.roles.lone.is_none());
+        let (traceback, mut diagnosis) = (failing.traceback(), failing.diagnosis.clone());
+        diagnosis.line =
+            diagnosis.line.map(|line| failing.shown.as_ref().map_or(line, |shown| shown.line(line)));
         let (mut budget, mut history) = (CODE_BYTES, &history[..]);
         loop {
-            let whole = failing.shown.as_ref().filter(|code| code.len() <= budget);
+            let whole = failing.shown.as_ref().map(|shown| &shown.code).filter(|code| code.len() <= budget);
             self.excerpts = Excerpts::of(self.suite.version(&failing.patch), suspects, budget, in_project);
             self.excerpts.cut.retain(|_| whole.is_none());
             let code = whole.unwrap_or(&self.excerpts.text);
@@ -46,14 +44,14 @@ impl Repair<'_> {
                 language: self.suite.language,
                 history,
                 analysis: self.analysis.as_ref(),
-                test: failing.test.as_deref(),
+                test: failing.failure.source.as_deref(),
                 held_back: self.before.held_back.0.len(),
                 takes_parts: self.suite.script(&failing.patch).is_none_or(has_readable_tests),
-                diagnosis: Some(&failing.diagnosis),
-                failing_line: failing.line.as_deref(),
+                diagnosis: Some(&diagnosis),
+                failing_line: failing.failure.quote.as_deref(),
                 in_project,
                 is_excerpt: whole.is_none() && !self.excerpts.is_whole,
-                ..PromptInput::new(self.task, code, &failing.stderr)
+                ..PromptInput::new(self.task, code, &traceback)
             };
             let prompt = self.suite.pack.prompt(name, &input)?;
             match prompt.len().saturating_sub(LARGEST_PROMPT) {

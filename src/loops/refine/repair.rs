@@ -1,14 +1,12 @@
 //! One attempt: a patch from the pack or from the model, and what becomes of it.
 
-use super::Refine;
 use super::failing::Failing;
 use super::others::Others;
 use super::report::{AttemptOutcome, RefineAttempt, RefineReport, RefineStatus};
 use super::start::Baseline;
 use super::suite::Suite;
-use super::verdict::Setback;
-use crate::code::diagnose::Diagnosis;
-use crate::code::edits::{Reading, Target, Unusable};
+use super::verdict::Rejection;
+use crate::code::edits::{Candidate, Target, Unusable};
 use crate::code::project::{Excerpts, Patch};
 use crate::code::prompts::PromptInput;
 use crate::loops::model::{Completion, Model};
@@ -39,9 +37,9 @@ pub(super) struct Repair<'r> {
     pub report: RefineReport,
 }
 
-/// The readings of one reply, in the order in which they are tried.
-struct Readings {
-    all: Vec<Reading>,
+/// The patches that one reply may mean, in the order in which they are tried.
+struct Candidates {
+    all: Vec<Candidate>,
     /// The one that is reported if none is a fix.
     main: usize,
 }
@@ -57,7 +55,7 @@ impl Repair<'_> {
             version: self.suite.version(patch),
             roles: &self.suite.roles,
             excerpts: &self.excerpts,
-            shown: shown.as_deref().filter(|_| is_current),
+            shown: shown.as_ref().map(|shown| &*shown.code).filter(|_| is_current),
             blamed: self.failing.blamed().filter(|_| is_current),
             unwanted: self.before.banned.iter().chain(diagnosis.captures.get("module")).cloned().collect(),
         }
@@ -91,61 +89,63 @@ impl Repair<'_> {
             RefineAttempt { root_cause, approach, fix: Some(fix.id.clone()), ..self.blank_attempt() };
         let has_only_fixes = self.failing.patch == self.base;
         let attempt =
-            self.conclude(attempt, Ok(Readings { all: vec![Reading { patch, doubt: None }], main: 0 }))?;
+            self.conclude(attempt, Ok(Candidates { all: vec![Candidate { patch, doubt: None }], main: 0 }))?;
         if has_only_fixes {
             self.base.clone_from(&self.failing.patch);
         }
         Ok(Some(attempt))
     }
 
-    pub fn ask(&mut self, job: &Refine<'_>, model: &mut dyn Model) -> Result<RefineAttempt, Error> {
-        let (vocabulary, suspects) = (&job.pack.vocabulary, self.suspects()?);
-        let mut last_word = None;
+    /// `analysis` is the caller's choice whether to ask for the root cause first.
+    pub fn ask(&mut self, analysis: Option<bool>, model: &mut dyn Model) -> Result<RefineAttempt, Error> {
+        let (pack, suspects) = (self.suite.pack, self.suspects()?);
+        let vocabulary = &pack.vocabulary;
+        let mut refusal = None;
         let has_asked = self.report.attempts.iter().any(|attempt| attempt.fix.is_none());
-        if job.analysis.unwrap_or(has_asked) && self.analysis.is_none() {
+        if analysis.unwrap_or(has_asked) && self.analysis.is_none() {
             let prompt = self.prompt("analysis", &suspects)?;
             let reply = self.call(model, &prompt)?;
             self.analysis = Some(reply.split(vocabulary));
-            last_word = Some(reply).filter(|reply| {
-                reply.ending(vocabulary) == Ending::Refused || job.pack.errors.is_failure_text(&reply.text)
+            refusal = Some(reply).filter(|reply| {
+                reply.ending(vocabulary) == Ending::Refused || pack.errors.is_failure_text(&reply.text)
             });
-            self.analysis.take_if(|_| last_word.is_some());
+            self.analysis.take_if(|_| refusal.is_some());
         }
-        let reply = last_word.map_or_else(
+        let reply = refusal.map_or_else(
             || self.prompt("patch", &suspects).and_then(|prompt| self.call(model, &prompt)),
             Ok,
         )?;
         let (SplitReply { text_response, .. }, prose, blocks) =
             split_with_blocks(&vocabulary.marks, &reply.text);
-        let setback = |outcome, reason: &str| Err(Setback::Other(outcome, reason.into()));
-        let readings = match reply.ending(vocabulary) {
-            Ending::Refused => setback(AttemptOutcome::ModelRefused, &reply.refusal_message()),
-            Ending::CutOff => setback(
+        let rejection = |outcome, reason: &str| Err(Rejection::Other(outcome, reason.into()));
+        let candidates = match reply.ending(vocabulary) {
+            Ending::Refused => rejection(AttemptOutcome::ModelRefused, &reply.refusal_message()),
+            Ending::CutOff => rejection(
                 AttemptOutcome::CutOff,
                 "the reply was cut off at the length limit; write a shorter one",
             ),
-            Ending::Failed => setback(AttemptOutcome::CutOff, "the server broke off the reply"),
-            _ if job.pack.errors.is_failure_text(&reply.text) => setback(
+            Ending::Failed => rejection(AttemptOutcome::CutOff, "the server broke off the reply"),
+            _ if pack.errors.is_failure_text(&reply.text) => rejection(
                 AttemptOutcome::ModelFailed,
                 &format!("the model's service failed: {}", clip(reply.text.trim(), 300)),
             ),
-            _ => self.readings(&prose, &blocks),
+            _ => self.candidates(&prose, &blocks),
         };
         let attempt = RefineAttempt {
             root_cause: PromptInput { analysis: self.analysis.as_ref(), ..PromptInput::default() }
                 .root_cause(&self.failing.diagnosis),
             approach: self.approach(
                 &text_response,
-                readings.as_ref().ok().map(|readings| &readings.all[readings.main].patch),
+                candidates.as_ref().ok().map(|candidates| &candidates.all[candidates.main].patch),
             ),
             reply: reply.text,
             ..self.blank_attempt()
         };
-        self.conclude(attempt, readings)
+        self.conclude(attempt, candidates)
     }
 
-    /// A reply is about the last patch that failed. If it is a fix without that patch, it is taken alone.
-    fn readings(&self, prose: &str, blocks: &[Block]) -> Result<Readings, Setback> {
+    /// A reply edits the last patch that failed. It is first tried without that patch, which may be needless.
+    fn candidates(&self, prose: &str, blocks: &[Block]) -> Result<Candidates, Rejection> {
         let alone = (self.base != self.failing.patch)
             .then(|| self.target(&self.base).patches(prose, blocks).ok())
             .flatten();
@@ -154,17 +154,15 @@ impl Repair<'_> {
             (Ok(patches), _) => patches,
             (Err(_), Some(alone)) => vec![alone.clone()],
             (Err(Unusable::NoCode), _) => {
-                return Err(Setback::Other(
-                    AttemptOutcome::NoCode,
-                    "the reply held no code in a closed python fence".into(),
-                ));
+                let why = "the reply held no code in a closed python fence";
+                return Err(Rejection::Other(AttemptOutcome::NoCode, why.into()));
             }
-            (Err(Unusable::BadEdit(why)), _) => return Err(Setback::Other(AttemptOutcome::BadEdit, why)),
-            (Err(Unusable::Refused(why)), _) => return Err(Setback::refused(why)),
+            (Err(Unusable::BadEdit(why)), _) => return Err(Rejection::Other(AttemptOutcome::BadEdit, why)),
+            (Err(Unusable::Refused(why)), _) => return Err(Rejection::refused(why)),
         };
         let alone = alone.filter(|alone| on_top.iter().all(|other| other.patch != alone.patch));
         let only_removes = on_top.len() > 1 && on_top[0].patch.has_same_code(&self.failing.patch);
-        Ok(Readings {
+        Ok(Candidates {
             main: usize::from(alone.is_some()) + usize::from(only_removes),
             all: alone.into_iter().chain(on_top).collect(),
         })
@@ -185,34 +183,39 @@ impl Repair<'_> {
     /// The one file that the caller gave, if `patch` changes no other.
     pub fn code_of(suite: &Suite<'_>, patch: &Patch) -> Option<String> {
         let [only] = suite.roles.named else { return None };
-        suite.version(patch).text(only).filter(|_| patch.0.keys().all(|path| path == only)).map(String::from)
+        suite
+            .version(patch)
+            .source(only)
+            .filter(|_| patch.files.keys().all(|path| path == only))
+            .map(|code| code.text().into())
     }
 
     fn conclude(
         &mut self,
         mut attempt: RefineAttempt,
-        readings: Result<Readings, Setback>,
+        candidates: Result<Candidates, Rejection>,
     ) -> Result<RefineAttempt, Error> {
-        let (patch, judged) = match readings {
-            Ok(readings) => self.best_of(readings).map(|(patch, judged)| (Some(patch), judged))?,
-            Err(setback) => (None, Some(setback)),
+        let (patch, judged) = match candidates {
+            Ok(candidates) => self.best_of(candidates).map(|(patch, judged)| (Some(patch), judged))?,
+            Err(rejection) => (None, Some(rejection)),
         };
         if let Some(patch) = patch {
             (attempt.code, attempt.diff) =
                 (Self::code_of(&self.suite, &patch), Some(self.suite.version(&patch).diff()));
             // The same patch may come again in a reply that leaves no doubt.
-            if !matches!(judged, Some(Setback::Other(AttemptOutcome::BadEdit, _))) {
+            if !matches!(judged, Some(Rejection::Other(AttemptOutcome::BadEdit, _))) {
                 self.tried.push((patch, attempt.number));
             }
         }
         let (outcome, reason) = match judged {
             None => return Ok(attempt),
-            Some(Setback::Other(outcome, reason)) => (outcome, reason),
-            Some(Setback::Failed(failing)) => {
+            Some(Rejection::Fatal(error)) => return Err(error),
+            Some(Rejection::Other(outcome, reason)) => (outcome, reason),
+            Some(Rejection::Failed(failing)) => {
                 (self.failing, self.analysis) = (*failing, None);
-                (AttemptOutcome::Failed, reason_of(&self.failing))
+                (AttemptOutcome::Failed, self.failing.reason())
             }
-            Some(Setback::Doubted(why)) => {
+            Some(Rejection::Doubted(why)) => {
                 let message = format!(
                     "attempt {} passes the tests, and was not taken; to take such a patch, pass --allow weak-evidence",
                     attempt.number
@@ -220,11 +223,10 @@ impl Repair<'_> {
                 self.report.warn(Code::WeakEvidence, message);
                 (AttemptOutcome::Refused, format!("the patch was refused: {why}"))
             }
-            Some(Setback::Blocked(blocked)) => {
-                blocked
-                    .warnings()
-                    .into_iter()
-                    .for_each(|warning| self.report.warn(Code::Blocked, warning.message));
+            Some(Rejection::Blocked(blocked)) => {
+                for warning in blocked.warnings() {
+                    self.report.warn(Code::Blocked, warning.message);
+                }
                 self.report.status = RefineStatus::Unverified;
                 (AttemptOutcome::Refused, "the patch cannot be tested in full here".into())
             }
@@ -232,21 +234,21 @@ impl Repair<'_> {
         Ok(RefineAttempt { outcome, failure_reason: Some(reason), ..attempt })
     }
 
-    /// The first reading that is a fix, or else the main one with its setback.
-    fn best_of(&mut self, Readings { all, main }: Readings) -> Result<(Patch, Option<Setback>), Error> {
-        let mut setbacks = Vec::new();
-        for Reading { patch, doubt } in &all {
+    /// The first candidate that is a fix, or else the main one with its rejection.
+    fn best_of(&mut self, Candidates { all, main }: Candidates) -> Result<(Patch, Option<Rejection>), Error> {
+        let mut rejections = Vec::new();
+        for Candidate { patch, doubt } in &all {
             if let Some(RefineAttempt { number, failure_reason, .. }) = self.earlier_with(patch) {
                 let why = failure_reason.as_deref().unwrap_or_default();
                 let reason = format!(
                     "it repeats the patch of attempt {number}, so try something else; that failed because {why}"
                 );
-                setbacks.push(Setback::Other(AttemptOutcome::Repeated, reason));
+                rejections.push(Rejection::Other(AttemptOutcome::Repeated, reason));
                 continue;
             }
-            match (self.judge(patch)?, doubt) {
+            match (self.judge(patch), doubt) {
                 (Ok(_), Some(why)) => {
-                    return Ok((patch.clone(), Some(Setback::Other(AttemptOutcome::BadEdit, why.clone()))));
+                    return Ok((patch.clone(), Some(Rejection::Other(AttemptOutcome::BadEdit, why.clone()))));
                 }
                 (Ok(acceptance), None) => {
                     self.report.warnings.retain(|warning| {
@@ -259,16 +261,17 @@ impl Repair<'_> {
                         (Self::code_of(&self.suite, patch), self.suite.version(patch).exact_texts());
                     return Ok((patch.clone(), None));
                 }
-                (Err(setback), _) => setbacks.push(setback),
+                (Err(Rejection::Fatal(error)), _) => return Err(error),
+                (Err(rejection), _) => rejections.push(rejection),
             }
             // What a reply leaves out is removed only if the tests fail with it in place.
-            let is_last = setbacks.len() > main
-                && setbacks.last().is_some_and(|last| !matches!(last, Setback::Failed(_)));
+            let is_last = rejections.len() > main
+                && rejections.last().is_some_and(|last| !matches!(last, Rejection::Failed(_)));
             if is_last {
                 break;
             }
         }
-        Ok((all[main].patch.clone(), setbacks.into_iter().nth(main)))
+        Ok((all[main].patch.clone(), rejections.into_iter().nth(main)))
     }
 
     /// What the model said it did, or else the first lines that it added.
@@ -276,15 +279,9 @@ impl Repair<'_> {
         if !said.is_empty() {
             return clip(said, 400).into_owned();
         }
-        let added = patch.iter().flat_map(|patch| &patch.0).flat_map(|(path, text)| {
-            let old: foldhash::HashSet<_> = self
-                .suite
-                .version(&self.failing.patch)
-                .text(path)
-                .unwrap_or_default()
-                .lines()
-                .map(str::trim)
-                .collect();
+        let added = patch.iter().flat_map(|patch| &patch.files).flat_map(|(path, text)| {
+            let old = self.suite.version(&self.failing.patch).source(path).map_or("", |old| old.text());
+            let old: foldhash::HashSet<_> = old.lines().map(str::trim).collect();
             text.lines().map(str::trim).filter(move |line| !old.contains(line))
         });
         let added: Vec<_> = added.take(4).collect();
@@ -294,13 +291,4 @@ impl Repair<'_> {
             format!("wrote `{}`", clip(&added.join("; "), 300))
         }
     }
-}
-
-fn reason_of(
-    Failing { line, diagnosis: Diagnosis { error_type, message, file, .. }, .. }: &Failing,
-) -> String {
-    let source = line.as_ref().map(|text| format!(" at `{}`", clip(text, 120))).unwrap_or_default();
-    let file = file.as_ref().map(|path| format!(" in `{path}`")).unwrap_or_default();
-    let colon = if message.is_empty() { "" } else { ": " };
-    format!("it raised {error_type}{source}{file}{colon}{}", clip(message, 300))
 }

@@ -1,23 +1,22 @@
 //! Runs the tests on a version of the project: plainly for the verdict, and traced for the evidence.
 
 use std::cell::OnceCell;
-use std::time::{Duration, Instant};
+use std::time::{Duration, SystemTime};
 
 use super::runner::{Isolation, Run, Runner};
-use crate::code::diagnose::failing_line;
-use crate::code::probe::{Failure, Findings, Launch, Probe, SCRIPT, Watch};
-use crate::code::project::{
-    Index, Kind, Patch, Project, Roles, Version, declared_as_utf8, entries_of, is_python,
-};
-use crate::code::source::Tests;
+use crate::code::diagnose::{Exception, failing_line, plain_tail};
+use crate::code::probe::{Failure, Findings, Launch, Probe, SCRIPT, TIME_LIMIT, Trace, TracePlan};
+use crate::code::project::{Index, Patch, Project, Roles, Version, declared_as_utf8, is_python};
+use crate::code::source::{Kind, Source};
 use crate::code::{CodePack, Language};
 use crate::report::error::Error;
 use crate::support::text::clip;
 
 pub(super) const TIMED_OUT: &str = "the run timed out: it did not end within its time limit";
-pub(super) const TIME_LIMIT: &str = "TimeLimitExceeded";
-/// For a test that is known to be stuck, and for those beside it.
-const LEAST_PATIENCE: Duration = Duration::from_millis(1500);
+/// How long each test gets when a run is repeated in which one may be stuck.
+const LEAST_TEST_LIMIT: Duration = Duration::from_millis(1500);
+/// For so long, tests that pass are traced too, to tell what only the failing ones run.
+const SAMPLE_SECONDS: f64 = 3.0;
 
 #[derive(Clone, Default)]
 pub(super) struct TestRun {
@@ -26,41 +25,38 @@ pub(super) struct TestRun {
     pub is_probed: bool,
     pub is_timed_out: bool,
     /// How long a test may take when it is run again.
-    pub patience: Option<Duration>,
+    pub test_limit: Option<Duration>,
 }
 
+/// A project with its tests, and the means to run them.
 pub(super) struct Suite<'s> {
     pub pack: &'s CodePack,
     pub runner: &'s mut dyn Runner,
+    pub now: &'s dyn Fn() -> SystemTime,
     pub project: &'s Project,
     pub roles: Roles<'s>,
     /// pytest's arguments. A lone file has none.
     pub asked: &'s [String],
     pub isolation: Isolation,
     pub language: Language,
+    /// False once it is known that the runner does not pass on a program's stderr.
     pub may_probe: bool,
     pub index: OnceCell<Index>,
 }
 
-impl<'s> Suite<'s> {
-    pub fn version<'v>(&self, patch: &'v Patch) -> Version<'v>
-    where
-        's: 'v,
-    {
+impl<'s: 'v, 'v> Suite<'s> {
+    pub fn version(&self, patch: &'v Patch) -> Version<'v> {
         Version { project: self.project, patch }
     }
 
     /// Of the original.
     pub fn index(&self) -> &Index {
-        self.index.get_or_init(|| Index::of(self.version(&Patch::default())))
+        self.index.get_or_init(|| Index::of(self.project))
     }
 
-    /// The text of the lone file, if that is what the project is.
-    pub fn script<'v>(&self, patch: &'v Patch) -> Option<&'v str>
-    where
-        's: 'v,
-    {
-        self.version(patch).text(self.roles.lone?)
+    /// The lone file, if that is what the project is.
+    pub fn script(&self, patch: &'v Patch) -> Option<&'v Source> {
+        self.version(patch).source(self.roles.lone?)
     }
 
     /// The run that the user would make. `selection` is for pytest.
@@ -72,171 +68,161 @@ impl<'s> Suite<'s> {
     }
 
     fn run_pytest(&mut self, patch: &Patch, selection: &[String]) -> Result<TestRun, Error> {
-        let (findings, said) = self.launch(patch, selection, None, None, &[])?;
+        let (findings, run) = self.probe(patch, selection, None, None, &[])?;
         let findings = findings.filter(|findings| findings.end.is_some());
         let is_timed_out =
-            said == Run::TimedOut || findings.as_ref().is_some_and(|findings| !findings.is_finished());
-        let findings = findings.unwrap_or_else(|| match said {
-            Run::Failed(stderr) => self.only_failure(
-                stderr.lines().filter(|line| !line.starts_with('@')).collect::<Vec<_>>().join("\n"),
-                None,
-            ),
-            Run::Passed => self.only_failure("the run ended before the tests were through".into(), None),
-            _ => Findings::default(),
+            run == Run::TimedOut || findings.as_ref().is_some_and(|found| !found.is_finished());
+        let findings = findings.unwrap_or_else(|| match run {
+            Run::Failed(stderr) => {
+                let without_events = Vec::from_iter(stderr.lines().filter(|line| !line.starts_with('@')));
+                self.failure_in(&without_events.join("\n"), patch).into()
+            }
+            Run::Passed => {
+                Failure::of(Exception::unknown("the run ended before the tests were through")).into()
+            }
+            Run::TimedOut => Findings::default(),
         });
-        let patience =
-            findings.failures.iter().any(|failure| failure.error == TIME_LIMIT).then_some(LEAST_PATIENCE);
-        Ok(TestRun { findings, is_probed: true, is_timed_out, patience })
+        let test_limit = findings.failures.iter().any(Failure::is_time_out).then_some(LEAST_TEST_LIMIT);
+        Ok(TestRun { findings, is_probed: true, is_timed_out, test_limit })
     }
 
     /// A plain run decides. The probe runs the tests that it does not reach, and tells more of a failure.
-    fn run_script(&mut self, patch: &Patch, code: &str) -> Result<TestRun, Error> {
-        let (start, is_original) = (Instant::now(), patch.0.is_empty());
+    fn run_script(&mut self, patch: &Patch, code: &Source) -> Result<TestRun, Error> {
+        let (start, is_original) = ((self.now)(), patch.files.is_empty());
         let plain = self.runner.run(&declared_as_utf8(code)).map_err(Error::Runner)?;
+        let took = (self.now)().duration_since(start).unwrap_or_default();
         // A run that failed stopped early, so a later check may be slow, or may never end.
-        let mut run =
-            TestRun { patience: Some((start.elapsed() * 3).max(LEAST_PATIENCE)), ..TestRun::default() };
-        let stuck = || format!("{TIME_LIMIT}: {TIMED_OUT}");
-        let failure = match plain {
-            Run::Passed if !Tests::of(code).may_hide_failures => return Ok(run),
-            Run::Passed => match self.launch(patch, &[], None, None, &[])? {
+        let mut run = TestRun { test_limit: Some((took * 3).max(LEAST_TEST_LIMIT)), ..TestRun::default() };
+        let time_out = || Failure::of(Exception::new(TIME_LIMIT, TIMED_OUT)).into();
+        let failed: Findings = match plain {
+            Run::Passed if !code.tests().may_hide_failures => return Ok(run),
+            Run::Passed => match self.probe(patch, &[], None, None, &[])? {
                 (Some(findings), _) if findings.failures.is_empty() => {
                     return Ok(TestRun { findings, is_probed: true, ..run });
                 }
                 (Some(findings), _) => {
-                    (run.patience, run.is_probed) = (None, true);
+                    (run.test_limit, run.is_probed) = (None, true);
                     findings
                 }
                 (None, Run::TimedOut) => {
                     run.is_timed_out = true;
-                    self.only_failure(stuck(), None)
+                    time_out()
                 }
                 (None, _) => return Ok(run),
             },
             Run::Failed(stderr) => {
-                // Python never names an exception without a frame, so this runner does not pass on what it wrote.
-                let is_bare = || {
-                    self.pack.diagnose(&stderr, self.language).error_type != "UnknownError"
-                        && !stderr.contains("File \"")
-                };
-                self.may_probe &= !(is_original && is_bare());
-                self.only_failure(stderr, Some(code))
+                let failure = self.failure_in(&stderr, patch);
+                // Python never names an exception without a frame, so such a text is the runner's own.
+                self.may_probe &=
+                    !is_original || failure.exception.is_unknown() || stderr.contains("File \"");
+                failure.into()
             }
             Run::TimedOut => {
-                (run.patience, run.is_timed_out) = (Some(start.elapsed() / 4), true);
-                self.only_failure(stuck(), None)
+                // A test's clock may stand still, and a limit of 0 would be none.
+                let limit = if took.is_zero() { LEAST_TEST_LIMIT } else { took / 4 };
+                (run.test_limit, run.is_timed_out) = (Some(limit), true);
+                time_out()
             }
         };
-        let is_worth_tracing = is_original || !run.is_timed_out;
-        let traced = if is_worth_tracing {
-            self.watch(patch, &[], self.plan(patch, &failure), run.patience)?
-        } else {
-            None
-        };
+        let mut traced = None;
+        if is_original || !run.is_timed_out {
+            traced = self.trace(patch, &[], self.plan(patch, &failed), run.test_limit)?;
+        }
         let traced = traced.filter(|findings| !findings.failures.is_empty());
         Ok(TestRun {
             is_probed: run.is_probed || traced.is_some(),
-            findings: traced.unwrap_or(failure),
+            findings: traced.unwrap_or(failed),
             ..run
         })
     }
 
-    pub fn only_failure(&self, stderr: String, code: Option<&str>) -> Findings {
-        let diagnosis = self.pack.diagnose(&stderr, self.language);
-        let line =
-            diagnosis.line.zip(code).and_then(|(line, code)| Some(failing_line(&stderr, line, code)?.0));
-        let places = Vec::from_iter(self.roles.lone.map(String::from).zip(line));
-        Findings {
-            failures: vec![Failure { error: diagnosis.error_type, stderr, places, ..Failure::default() }],
-            ..Findings::default()
+    /// Reads what a program wrote that ran without the probe.
+    pub fn failure_in(&self, stderr: &str, patch: &Patch) -> Failure {
+        let stderr = &plain_tail(stderr, self.pack.limits.stderr_bytes);
+        let exception = self.pack.exception_in(stderr);
+        let place = exception.line.zip(self.script(patch));
+        let (line, quote) = place.and_then(|(line, code)| failing_line(stderr, line, code)).unzip();
+        Failure {
+            traceback: stderr.into(),
+            places: Vec::from_iter(self.roles.lone.map(String::from).zip(line)),
+            quote: quote.map(|quote| quote.trim().into()),
+            ..Failure::of(exception)
         }
     }
 
-    /// What a watcher calls a file.
-    pub fn watched_name<'p>(&self, path: &'p str) -> &'p str {
+    /// What the probe calls a file.
+    pub fn probe_path(&self, path: &'v str) -> &'v str {
         if self.roles.lone.is_some() { SCRIPT } else { path }
     }
 
-    /// Traces the tests that failed in `failed`, and keeps the calls to the functions of the patched files.
-    pub fn plan<'v>(&self, patch: &'v Patch, failed: &'v Findings) -> Watch<'v>
-    where
-        's: 'v,
-    {
-        let (version, mut watch) =
-            (self.version(patch), Watch { targets: failed.failed().collect(), ..Watch::default() });
-        for path in version.paths().filter(|path| is_python(path) || self.roles.lone.is_some()) {
-            let (name, text) = (self.watched_name(path), || version.text(path).unwrap_or_default());
+    /// To trace the tests that failed in `failed`, and to keep the calls to the functions of the patched files.
+    pub fn plan(&self, patch: &'v Patch, failed: &'v Findings) -> TracePlan<'v> {
+        let (version, is_lone) = (self.version(patch), self.roles.lone.is_some());
+        let mut plan = TracePlan { targets: failed.failed().collect(), ..TracePlan::default() };
+        for path in version.paths().filter(|path| is_python(path) || is_lone) {
+            let (name, source) = (self.probe_path(path), || version.source(path));
             if self.roles.is_test(path) {
-                watch.test_files.push(path);
+                plan.test_files.push(path);
             } else if !self.roles.is_module(path) {
-                watch.test_lines.insert(name, Tests::of(text()).lines(text()));
+                plan.test_lines.extend(source().map(|source| (name, &source.tests().lines[..])));
             }
-            if self.roles.lone.is_some() || patch.0.contains_key(path) {
-                let functions = entries_of(text()).into_iter().filter(|entry| entry.kind == Kind::Function);
-                watch.functions.extend(functions.map(|entry| (name, entry.lines[0], entry.name)));
+            if is_lone || patch.has(path) {
+                let entries = source().into_iter().flat_map(Source::entries);
+                let functions = entries.filter(|entry| entry.kind == Kind::Function);
+                plan.functions.extend(functions.map(|entry| (name, entry.lines[0], &*entry.name)));
             }
         }
-        watch
+        plan
     }
 
     /// `None` if the traced run did not get to its report.
-    pub fn watch(
+    pub fn trace(
         &mut self,
         patch: &Patch,
         selection: &[String],
-        plan: Watch<'_>,
-        patience: Option<Duration>,
+        plan: TracePlan<'_>,
+        test_limit: Option<Duration>,
     ) -> Result<Option<Findings>, Error> {
-        let (findings, _) = self.launch(patch, selection, Some(&plan), patience, &[])?;
-        Ok(findings.filter(|findings| findings.watched.is_some()))
+        let (findings, _) = self.probe(patch, selection, Some(&plan), test_limit, &[])?;
+        Ok(findings.filter(|findings| findings.trace.is_some()))
     }
 
-    /// The outcome of each test of the original, with some of the variables that are withheld.
-    pub fn run_with(
-        &mut self,
-        selection: &[String],
-        variables: &[String],
-        patience: Option<Duration>,
-    ) -> Result<Findings, Error> {
-        Ok(self.launch(&Patch::default(), selection, None, patience, variables)?.0.unwrap_or_default())
+    /// Finds out what the failing tests of `run` execute. A lone file has been traced already.
+    pub fn trace_failures(&mut self, patch: &Patch, run: &TestRun) -> Result<Option<Trace>, Error> {
+        if self.roles.lone.is_some() || run.findings.failures.is_empty() {
+            return Ok(run.findings.trace.clone());
+        }
+        let mut plan = self.plan(patch, &run.findings);
+        (plan.sample_seconds, plan.functions) = (SAMPLE_SECONDS, Vec::new());
+        Ok(self.trace(patch, self.asked, plan, run.test_limit)?.and_then(|findings| findings.trace))
     }
 
-    fn launch(
+    /// Runs the probe. `variables` are withheld ones that this run gets.
+    pub fn probe(
         &mut self,
         patch: &Patch,
         selection: &[String],
-        watch: Option<&Watch<'_>>,
-        patience: Option<Duration>,
+        plan: Option<&TracePlan<'_>>,
+        test_limit: Option<Duration>,
         variables: &[String],
     ) -> Result<(Option<Findings>, Run), Error> {
         if !self.may_probe {
             return Ok((None, Run::Passed));
         }
-        let probe = match self.script(patch) {
-            Some(source) => {
-                Probe::new(&Launch::Script { source, tests: &Tests::of(source) }, watch, patience)
-            }
+        let launch = match self.script(patch) {
+            Some(source) => Launch::Script(source),
             None => {
                 // A file that was given as text may differ from the one on disk.
-                let given = self
-                    .roles
-                    .only
-                    .and_then(|path| Some((path, self.project.file(path)?.ok()?.saved.clone())));
-                let files = given
-                    .into_iter()
-                    .chain(self.version(patch).bytes().map_err(|why| Error::Runner(why.into()))?)
-                    .collect();
-                Probe::new(
-                    &Launch::Pytest { tests: selection, files, named: self.roles.named },
-                    watch,
-                    patience,
-                )
+                let saved = |path| Some((path, self.project.file(path)?.ok()?.saved.clone()));
+                let mut files = Vec::from_iter(self.roles.only.and_then(saved));
+                files.extend(self.version(patch).bytes().map_err(|why| Error::Runner(why.into()))?);
+                Launch::Pytest { tests: selection, files, named: self.roles.named }
             }
         };
-        let run = if variables.is_empty() {
-            self.runner.run(&probe.program)
-        } else {
-            self.runner.run_with(&probe.program, variables)
+        let probe = Probe::new(&launch, plan, test_limit);
+        let run = match variables {
+            [] => self.runner.run(&probe.program),
+            _ => self.runner.run_with(&probe.program, variables),
         };
         let run = run.map_err(Error::Runner)?;
         match if let Run::Failed(stderr) = &run { probe.findings(stderr, self.roles.lone) } else { None } {

@@ -5,8 +5,8 @@ use foldhash::HashSet;
 use super::failing::Failing;
 use super::suite::Suite;
 use crate::code::probe::Executed;
-use crate::code::project::{Suspect, entries_of, module_name};
-use crate::code::source::Tests;
+use crate::code::project::{Suspect, module_name};
+use crate::code::source::Entry;
 
 /// The innermost frames say most, and a recursion has many.
 const MOST_FRAMES: usize = 5;
@@ -23,8 +23,13 @@ impl Failing {
     /// The traceback, what the failing tests ran, and then what they only name.
     pub fn suspects(&self, suite: &Suite<'_>, executed: &[Executed]) -> Vec<Suspect> {
         let at = |path: &str, line| Suspect { path: path.into(), line: Some(line) };
-        let said = format!("{} {}", self.test.as_deref().unwrap_or_default(), self.diagnosis.message);
+        let said =
+            format!("{} {}", self.failure.source.as_deref().unwrap_or_default(), self.diagnosis.message);
         let words: HashSet<_> = said.split(|c: char| !c.is_alphanumeric() && c != '_').collect();
+        let is_mentioned = |entry: &Entry| entry.binds.iter().any(|name| words.contains(&**name));
+        // The index is of the original, so its lines do not hold in a patched file.
+        let is_unpatched_code =
+            |(path, _): &(&str, &Entry)| suite.roles.is_code(path) && !self.patch.has(path);
         let version = suite.version(&self.patch);
         let mut ran: Vec<_> =
             executed.iter().filter(|ran| ran.failing > 0 && ran.line > 0 && version.has(&ran.path)).collect();
@@ -35,12 +40,8 @@ impl Failing {
         let frames = self.places.iter().take(MOST_FRAMES).map(|(path, line)| at(path, *line));
         let mut suspects: Vec<_> = frames.chain(ran.iter().map(|ran| at(&ran.path, ran.line))).collect();
         if let (Some(path), Some(code)) = (suite.roles.lone, suite.script(&self.patch)) {
-            let tests: HashSet<_> =
-                Tests::of(code).lines(code).into_iter().flat_map(|[first, last]| first..=last).collect();
-            let (named, rest): (Vec<_>, Vec<_>) = entries_of(code)
-                .into_iter()
-                .filter(|entry| !tests.contains(&entry.lines[0]))
-                .partition(|entry| entry.binds.iter().any(|name| words.contains(&**name)));
+            let entries = code.entries().iter().filter(|entry| !code.tests().has_line(entry.lines[0]));
+            let (named, rest): (Vec<_>, Vec<_>) = entries.partition(|entry| is_mentioned(entry));
             let more = named.iter().chain(rest.iter().filter(|_| ran.is_empty()));
             suspects.extend(more.map(|entry| at(path, entry.lines[0])));
             return suspects;
@@ -49,19 +50,14 @@ impl Failing {
         let likeliest = suspects.len().min(MOST_USERS);
         let users = suspects[..likeliest].iter().filter_map(|user| suite.index().at(&user.path, user.line?));
         let names = users.flat_map(|user| &user.mentions).map(String::as_str).chain(words.iter().copied());
-        let constants = suite.index().constants(&names.collect()).into_iter();
-        let constants =
-            constants.filter(|(path, _)| suite.roles.is_code(path) && !self.patch.0.contains_key(*path));
+        let constants = suite.index().constants(&names.collect()).into_iter().filter(is_unpatched_code);
         let constants = constants.take(MOST_CONSTANTS).map(|(path, entry)| at(path, entry.lines[0]));
         suspects.splice(likeliest..likeliest, constants);
-        // Nor does a child process or a failed import.
+        // A child process or a failed import leaves none either, so then names must lead the way.
         if ran.is_empty() {
             let reached = self.run.findings.failed().take(3).flat_map(|test| suite.index().reach(test));
-            let reached: Vec<_> = reached
-                .filter(|(path, _)| suite.roles.is_code(path) && !self.patch.0.contains_key(*path))
-                .collect();
-            let (named, rest): (Vec<&_>, Vec<_>) =
-                reached.iter().partition(|(_, entry)| entry.binds.iter().any(|name| words.contains(&**name)));
+            let (named, rest): (Vec<_>, Vec<_>) =
+                reached.filter(is_unpatched_code).partition(|(_, entry)| is_mentioned(entry));
             let modules =
                 version.paths().filter(|path| suite.roles.is_code(path) && words.contains(module_name(path)));
             suspects.extend(named.iter().map(|(path, entry)| at(path, entry.lines[0])));
@@ -75,7 +71,7 @@ impl Failing {
                 && ran.iter().any(|ran| ran.path == early.path)
         });
         suspects.extend(at_import.map(|early| at(&early.path, early.line)));
-        let whole = suite.roles.named.iter().chain(self.patch.0.keys());
+        let whole = suite.roles.named.iter().chain(self.patch.files.keys());
         suspects.extend(whole.map(|path| Suspect { path: path.clone(), line: None }));
         suspects
     }

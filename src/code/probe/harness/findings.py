@@ -1,8 +1,9 @@
-"""What a probe has seen, and how it says so: one line of JSON for each event."""
+"""Reports what the probe sees, as one line of JSON for each event."""
 
 from __future__ import annotations
 
 import errno
+import itertools
 import linecache
 import os
 import re
@@ -10,7 +11,7 @@ import signal
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from json import dumps
+from json import dumps, loads
 from os import write
 from typing import Any
 
@@ -21,7 +22,10 @@ Job = Any
 # No file has this name, so a patch cannot read the tests through it.
 FILE = "<tool>"
 ROOT = os.getcwd() + os.sep
+# Only so many failures get a message and a traceback.
 MOST_TEXTS = 200
+MOST_MESSAGE_LINES = 40
+MOST_MEMBERS = 50
 TIMED_OUT = "the run timed out: it did not end within its time limit"
 
 
@@ -31,7 +35,7 @@ class TimeLimitExceeded(BaseException):
 
 @contextmanager
 def time_limit(seconds: float | None, is_cpu_time: bool = False) -> Iterator[None]:
-    """Tests use the alarm signal themselves, and hardly ever the one for processor time."""
+    """Raises in the block after `seconds`. A limit on CPU time leaves SIGALRM free for the tests."""
     if seconds is None or not hasattr(signal, "setitimer"):
         yield
         return
@@ -73,7 +77,7 @@ def places_of(error: BaseException) -> list[tuple[str, int]]:
 
 
 def from_the_users_frame(error: BaseException) -> BaseException:
-    """Above the first frame of the project there is only pytest."""
+    """Drops pytest's own frames, which come before the first frame of the project."""
     error = (
         (error.__cause__ or error)
         if type(error).__name__ in ("CollectError", "ConftestImportFailure")
@@ -84,14 +88,49 @@ def from_the_users_frame(error: BaseException) -> BaseException:
     return error
 
 
+def exception_of(error: BaseException) -> dict[str, object]:
+    """Its class and its message as the last lines of a traceback have them, with any notes and hints."""
+    summary = traceback.TracebackException(type(error), error, error.__traceback__)
+    # A syntax error quotes its line first.
+    lines = itertools.dropwhile(lambda line: line.startswith(" "), summary.format_exception_only())
+    message = re.sub(r"\A[^:\n]*:?", "", "".join(lines)).replace(ROOT, "").strip()
+    last = summary.stack[-1] if summary.stack else None
+    return {
+        "class": type(error).__name__,
+        "message": "\n".join(line[:400] for line in message.splitlines()[:MOST_MESSAGE_LINES]),
+        "is_explicit": bool(last and is_own_raise(last)),
+        "members": [exception_of(member) for member in members_of(error)[:MOST_MEMBERS]],
+    }
+
+
+def members_of(error: Any) -> list[BaseException]:
+    """The exceptions in a group and in its inner groups."""
+    is_group = any(kind.__name__ == "BaseExceptionGroup" for kind in type(error).__mro__)
+    return (
+        [leaf for member in error.exceptions for leaf in members_of(member) or [member]] if is_group else []
+    )
+
+
+def is_own_raise(frame: traceback.FrameSummary) -> bool:
+    return bool(project_path(frame.filename)) and (frame.line or "").startswith("raise ")
+
+
+def traceback_of(error: BaseException) -> str:
+    """For a prompt: short, and without the probe's own frames."""
+    text = "".join(traceback.format_exception(type(error), error, error.__traceback__))
+    lines = re.sub(r'  File "[^"]*(<rulemend>|_rulemend)[^"]*".*\n(    .*\n)*', "", text).splitlines()
+    if len(lines) > 90:
+        lines[20:-60] = ["  ..."]
+    return "\n".join(line[:400] for line in lines).replace(f'"{FILE}"', '"tool.py"').replace(ROOT, "")
+
+
 def refused_call(error: BaseException | None, refusals: Refusals) -> str | None:
-    """The sandbox answers a system call that it forbids with one of two errors, and the cap with a third."""
+    """The sandbox fails a forbidden system call with EPERM or ENOSYS, and the memory cap with ENOMEM."""
     for _ in range(20):
         if isinstance(error, (OSError, MemoryError)):
             number = error.errno if isinstance(error, OSError) else errno.ENOMEM
             last = traceback.extract_tb(error.__traceback__)[-1:]
-            is_own = last and project_path(last[0].filename) and (last[0].line or "").startswith("raise ")
-            if last and not is_own and not last[0].filename.endswith("mock.py"):
+            if last and not is_own_raise(last[0]) and not last[0].filename.endswith("mock.py"):
                 if number == errno.ENOMEM:
                     return refusals.of_memory()
                 if number in (errno.EPERM, errno.ENOSYS) and refusals.is_confined:
@@ -103,51 +142,48 @@ def refused_call(error: BaseException | None, refusals: Refusals) -> str | None:
 class Findings:
     def __init__(self, job: Job, channel: int) -> None:
         self.job, self.channel = job, channel
-        self.patience: float | None = job["patience"]
+        self.test_limit: float | None = job["test_limit"]
         self.refusals = Refusals()
         self.failed: set[str | None] = set()
         self.lines = [line + "\n" for line in job["script"]["source"].split("\n")] if job["script"] else []
 
-    def tell(self, event: str, details: object) -> None:
+    def report(self, event: str, details: object) -> None:
+        # A message may hold a lone surrogate, which the reader of the JSON would refuse.
+        details = loads(dumps(details, ensure_ascii=False).encode(errors="replace"))
         line = f"\n{self.job['marker']}{dumps({event: details})}\n".encode()
         while line:
             line = line[write(self.channel, line) :]
 
     def begin(self) -> None:
-        """What is refused from now on is refused to the next test."""
+        """Reports the sandbox's refusals so far, so that later ones count against the next test."""
         for refusal in self.refusals.flush():
-            self.tell("refused", refusal)
+            self.report("refused", refusal)
 
     def fail(self, test: str | None, error: BaseException, output: str = "", **more: object) -> None:
-        if isinstance(error, TimeLimitExceeded) and self.patience:
+        if isinstance(error, TimeLimitExceeded) and self.test_limit:
             # The other tests may loop as well, and all of them must fit into one run.
-            self.patience = self.job["patience"] / 12
+            self.test_limit = self.job["test_limit"] / 12
         if test in self.failed:
             return
         self.failed.add(test)
-        name = type(error).__name__
-        text = self.traceback_of(error) if len(self.failed) <= MOST_TEXTS else name
+        exception: dict[str, object] = {"class": type(error).__name__}
+        text = ""
+        if len(self.failed) <= MOST_TEXTS:
+            # The code must not find its tests in the cache, so they are there only for the moment.
+            linecache.cache[FILE] = (0, None, self.lines, FILE)
+            exception, text = exception_of(error), traceback_of(error)
+            linecache.cache.pop(FILE, None)
         said = f"{output}{getattr(error, 'stderr', '')}{text}"
         refusal = self.refusals.cause(said) or refused_call(error, self.refusals)
         # A child process prints its own traceback, which says more than that it failed.
         child = output[output.rfind("Traceback (most") :][:2000] if "Traceback (most" in output else ""
         failure = {
-            "test": test,
-            "error": name,
-            "stderr": (f"{child}\n" if child else "").replace(ROOT, "") + text,
+            "test": test or "",
+            "exception": exception,
+            "traceback": (f"{child}\n" if child else "").replace(ROOT, "") + text,
             "places": places_of(error),
             "refusal": refusal,
             "has_process": self.refusals.process() is not None,
             "missing": error.name if isinstance(error, ModuleNotFoundError) else None,
         }
-        self.tell("failed", {**failure, **more})
-
-    def traceback_of(self, error: BaseException) -> str:
-        linecache.cache[FILE] = (0, None, self.lines, FILE)
-        text = "".join(traceback.format_exception(type(error), error, error.__traceback__))
-        linecache.cache.pop(FILE, None)
-        text = re.sub(r'  File "[^"]*(<rulemend>|_rulemend)[^"]*".*\n(    .*\n)*', "", text)
-        lines = text.splitlines()
-        if len(lines) > 90:
-            lines[20:-60] = ["  ..."]
-        return "\n".join(line[:400] for line in lines).replace(f'"{FILE}"', '"tool.py"').replace(ROOT, "")
+        self.report("failed", {**failure, **more})

@@ -17,8 +17,8 @@ from time import monotonic
 from typing import Any, NamedTuple
 
 from .findings import FILE, Findings, brief, project_path, time_limit
+from .trace import Call, Tracer
 from .variations import neighbour
-from .trace import Call, Watcher
 
 SECONDS = 1.5
 MOST_INPUTS = 200
@@ -37,7 +37,7 @@ class Outcome(NamedTuple):
 
 
 def refuse_effects(event: str, details: tuple[Any, ...]) -> None:
-    """The tests never asked for these calls, so they may change nothing, even with no sandbox."""
+    """An audit hook. The user did not ask for these calls, so they get no side effects, even unconfined."""
     writes = event == "open" and not isinstance(details[0], int) and details[2] & (os.O_WRONLY | os.O_RDWR)
     if writes or event.startswith(OUTSIDE) or (event.startswith("os.") and event not in HARMLESS):
         raise PermissionError(event)
@@ -60,7 +60,7 @@ def load(version: Any, like: object) -> Names:
 
 
 def function_in(names: Names, dotted: str) -> Any:
-    """The function as it is written, which is what the watcher saw being called."""
+    """The function as it is written, which is what the tracer saw being called."""
     first, *rest = dotted.split(".")
     found = names[first]
     for name in rest:
@@ -72,7 +72,7 @@ def function_in(names: Names, dotted: str) -> Any:
 
 
 def as_written(call: Call, names: Names) -> Call:
-    """Without the defaults, which the watcher cannot tell from arguments, and which the old code may lack."""
+    """Without the defaults, which the tracer cannot tell from arguments, and which the old code may lack."""
     with contextlib.suppress(Exception):
         parameters = inspect.signature(function_in(names, call.name)).parameters
         args, defaults = list(call.args), [parameter.default for parameter in parameters.values()]
@@ -88,7 +88,7 @@ def as_written(call: Call, names: Names) -> Call:
 
 
 def settled(result: Any) -> Any:
-    """What a coroutine or an iterator stands for."""
+    """The result of a coroutine, or the first items of an iterator."""
     if inspect.iscoroutine(result):
         try:
             for _ in range(100):
@@ -128,7 +128,7 @@ def outcome(version: dict[str, Names], call: Call) -> Outcome:
         return Outcome(None, type(error).__name__)
 
 
-def compare(files: Any, watcher: Watcher, script: object) -> dict[str, object]:
+def compare(files: Any, tracer: Tracer, script: object) -> dict[str, object]:
     loaded = {
         project_path(str(getattr(module, "__dict__", {}).get("__file__"))): module
         for module in list(sys.modules.values())
@@ -138,7 +138,7 @@ def compare(files: Any, watcher: Watcher, script: object) -> dict[str, object]:
         for side in (0, 1)
     )
     # Those of the tests that failed come first, since the time may not last for all.
-    calls = [as_written(call, new[call.path]) for call in watcher.calls[True] + watcher.calls[False]]
+    calls = [as_written(call, new[call.path]) for call in tracer.calls[True] + tracer.calls[False]]
 
     def key(call: Call) -> str:
         return str((call[:2], [described(value) for value in call.args], brief(call.kwargs, 2000)))
@@ -170,13 +170,13 @@ def compare(files: Any, watcher: Watcher, script: object) -> dict[str, object]:
     }
 
 
-def conclude(findings: Findings, watcher: Watcher, script: object) -> None:
-    """Reports what the watcher saw, and ends the process, which can no longer write."""
-    findings.tell("watched", watcher.report())
-    if watcher.plan["files"]:
+def conclude(findings: Findings, tracer: Tracer, script: object) -> None:
+    """Reports what the tracer saw, and ends the process, which can no longer write."""
+    findings.report("trace", tracer.report())
+    if tracer.plan["files"]:
         # Nothing else can stop a call that is stuck outside Python.
         faulthandler.dump_traceback_later(8 * SECONDS, file=findings.channel, exit=True)
         sys.addaudithook(refuse_effects)
         sys.stdout = sys.stderr = io.StringIO()
-        findings.tell("nearby", compare(watcher.plan["files"], watcher, script))
+        findings.report("nearby", compare(tracer.plan["files"], tracer, script))
     os._exit(3)

@@ -1,4 +1,4 @@
-"""A pytest plug-in that tells the outcome of each test. Unless it is given a watcher, it changes nothing."""
+"""A pytest plug-in that reports the outcome of each test. Unless it is given a tracer, it changes nothing."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ import pytest
 
 from .findings import MOST_TEXTS, Findings, brief, from_the_users_frame, time_limit
 from .nearby import conclude
-from .trace import Watcher
+from .trace import Tracer
 
 # Python 3.8 cannot subscript it.
 if TYPE_CHECKING:
@@ -82,7 +82,7 @@ class Recorder:
         event = "doctest_file" if is_code else "test_file", path
         if event not in self.files:
             self.files.add(event)
-            self.findings.tell(*event)
+            self.findings.report(*event)
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Wrapper:
@@ -91,7 +91,7 @@ class Recorder:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_call(self) -> Wrapper:
-        with time_limit(self.findings.patience, is_cpu_time=not self.findings.job["watch"]):
+        with time_limit(self.findings.test_limit, is_cpu_time=not self.findings.job["trace"]):
             yield
 
     pytest_runtest_setup = pytest_runtest_call
@@ -106,7 +106,7 @@ class Recorder:
         if report.failed or report.skipped:
             self.conclude(report)
         elif report.when == "call" and report.passed:
-            self.findings.tell("passed", report.nodeid)
+            self.findings.report("passed", report.nodeid)
         if report.when == "teardown":
             self.findings.begin()
         self.errors.pop(report.nodeid, None)
@@ -120,7 +120,7 @@ class Recorder:
                 self.refused_to[""],
             ]
             cause = None if hasattr(report, "wasxfail") else next(filter(None, causes), None)
-            self.findings.tell("skipped", [test, cause])
+            self.findings.report("skipped", [test, cause])
             return
         # A strict xfail that passes has failed with no exception.
         node, error = self.errors.get(test, (None, AssertionError(str(report.longrepr)[:2000])))
@@ -130,46 +130,46 @@ class Recorder:
         self.findings.fail(test, error, report.capstderr, source=source, is_file=is_file)
 
 
-class Tracer:
+class TracePlugin:
     """Runs the tests that failed first, and then others for as long as they are of use."""
 
     def __init__(self, findings: Findings) -> None:
-        self.findings, self.watcher = findings, Watcher(findings.job)
+        self.findings, self.tracer = findings, Tracer(findings.job)
         self.start = monotonic()
-        self.watcher.begin(None)
+        self.tracer.begin(None)
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> None:
-        self.watcher.end()
+        self.tracer.end()
         # The cases of a parametrised test may have other names in each run.
-        renamed = self.watcher.targets - {item.nodeid for item in items}
-        self.watcher.targets |= {test.split("[")[0] for test in renamed}
-        failing = [item for item in items if self.watcher.is_failing(item.nodeid)]
-        others = [item for item in items if not self.watcher.is_failing(item.nodeid)]
+        renamed = self.tracer.targets - {item.nodeid for item in items}
+        self.tracer.targets |= {test.split("[")[0] for test in renamed}
+        failing = [item for item in items if self.tracer.is_failing(item.nodeid)]
+        others = [item for item in items if not self.tracer.is_failing(item.nodeid)]
         # If the time runs out, those that did run should be a fair sample.
         random.Random(0).shuffle(others)
         items[:] = failing + others
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_call(self, item: Any) -> Wrapper:
-        self.watcher.begin(item.nodeid)
+        self.tracer.begin(item.nodeid)
         yield
-        self.watcher.end()
+        self.tracer.end()
 
     pytest_runtest_setup = pytest_runtest_teardown = pytest_runtest_call
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any, nextitem: Any) -> Wrapper:
         yield
-        self.watcher.count()
-        plan, spent = self.watcher.plan, monotonic() - self.start
-        is_needed = nextitem is None or self.watcher.is_failing(nextitem.nodeid) or self.watcher.wanted
+        self.tracer.count()
+        plan, spent = self.tracer.plan, monotonic() - self.start
+        is_needed = nextitem is None or self.tracer.is_failing(nextitem.nodeid) or self.tracer.wanted
         if spent > (self.findings.job["seconds"] * 0.6 if is_needed else plan["sample_seconds"]):
-            item.session.shouldstop = "watched enough"
+            item.session.shouldstop = "traced enough"
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
-        conclude(self.findings, self.watcher, None)
+        conclude(self.findings, self.tracer, None)
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -181,11 +181,11 @@ def pytest_load_initial_conftests(early_config: Any, args: list[str]) -> Wrapper
         os.set_inheritable(descriptor, False)
     # Other processes would not report here, and coverage would take the tracer's place.
     args += ["-n0"] * plugins.hasplugin("xdist") + ["--no-cov"] * bool(
-        job["watch"] and plugins.hasplugin("pytest_cov")
+        job["trace"] and plugins.hasplugin("pytest_cov")
     )
-    tracer = Tracer(findings) if job["watch"] else None
+    tracing = TracePlugin(findings) if job["trace"] else None
     outcome = yield
     if outcome.excinfo and type(outcome.excinfo[1]).__name__ == "ConftestImportFailure":
         findings.fail("", from_the_users_frame(outcome.excinfo[1]), is_file=True)
-    for plugin in filter(None, [Recorder(findings, job["progress"]), tracer]):
+    for plugin in filter(None, [Recorder(findings, job["progress"]), tracing]):
         plugins.register(plugin)

@@ -46,38 +46,31 @@ def search_path(root: str, named: list[str]) -> list[str]:
 
 
 def failure_of(error: str, message: str, **more: object) -> dict[str, object]:
-    return {"error": error, "stderr": f"{error}: {message}", **more}
+    return {"exception": {"class": error, "message": message}, **more}
 
 
 def crash_in(output: str) -> dict[str, object] | None:
-    """pytest itself runs the project's code if that is a plug-in, or one of pytest's own libraries."""
+    """The failure in pytest's output, if the project's code crashed pytest itself, as a plug-in can."""
+    frames = re.findall(rf'File "{re.escape(ROOT)}(.+)", line (\d+)', output)
     if "while loading plugin" in output:
         # pytest prints that traceback in its own short form.
-        output = re.sub(
-            r"(?m)^(\w.*):(\d+): in ", lambda at: f'  File "{ROOT}{at[1]}", line {at[2]}, in ', output
-        )
-        output = re.sub(r"(?m)^E   ", "", output)
-    frames = re.findall(rf'File "{re.escape(ROOT)}(.+)", line (\d+)', output)
-    error = re.search(r"^([\w.]+)(: .*)?\s*\Z", output, re.MULTILINE)
+        frames += re.findall(r"(?m)^(\w.*):(\d+): in ", output)
+    error = re.search(r"(?m)^(?:E   )?[\w.]*?(\w+)(?:: (.*))?\s*\Z", output)
     if not frames or not error:
         return None
-    text = "Traceback (most recent call last):\n" + output[
-        max(0, output.index(f'File "{ROOT}') - 2) :
-    ].replace(ROOT, "")
-    return {
-        "error": error[1],
-        "stderr": text,
-        "places": [(path, int(line)) for path, line in reversed(frames)],
-    }
+    places = [(path, int(line)) for path, line in reversed(frames)]
+    text = output.replace(ROOT, "")
+    start = text.rfind("\n", 0, text.find(frames[0][0])) + 1
+    return failure_of(error[1], (error[2] or "").replace(ROOT, ""), places=places, traceback=text[start:])
 
 
 def run(findings: Findings, modules: list[list[str]]) -> None:
     job, root = findings.job, os.environ.get("RULEMEND_PROJECT")
     if root is None:
-        return findings.tell("fault", "pytest needs a sandbox with a project")
+        return findings.report("fault", "pytest needs a sandbox with a project")
     if importlib.util.find_spec("pytest") is None:
         missing = f"pytest is not installed for {sys.executable}; install it, or name another interpreter"
-        return findings.tell("fault", missing)
+        return findings.report("fault", missing)
     write_patch(job["pytest"]["files"])
     folder, seconds = tempfile.mkdtemp(), float(os.environ["RULEMEND_SECONDS"])
     write_patch(
@@ -87,11 +80,11 @@ def run(findings: Findings, modules: list[list[str]]) -> None:
         }
     )
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as progress:
-        patience = min(job["patience"] or seconds, seconds * 0.6)
+        test_limit = min(job["test_limit"] or seconds, seconds * 0.6)
         more = {
             "channel": findings.channel,
             "progress": progress.fileno(),
-            "patience": patience,
+            "test_limit": test_limit,
             "seconds": seconds,
         }
         write_patch({os.path.join(folder, "job.json"): json.dumps({**job, **more})})
@@ -114,9 +107,11 @@ def run(findings: Findings, modules: list[list[str]]) -> None:
         said = output.read().decode(errors="replace")
     failure = {"test": test, "is_file": not test}
     if is_stuck:
-        findings.tell("failed", failure_of("TimeLimitExceeded", TIMED_OUT, **failure))
+        findings.report("failed", failure_of("TimeLimitExceeded", TIMED_OUT, **failure))
     elif status is not None and status < 0:
-        findings.tell("failed", failure_of("SystemError", f"Python crashed with signal {-status}", **failure))
+        findings.report(
+            "failed", failure_of("SystemError", f"Python crashed with signal {-status}", **failure)
+        )
     elif status and not test and (crash := crash_in(said)):
-        findings.tell("failed", {**failure, **crash})
-    findings.tell("ended", {"status": status, "output": said.replace(ROOT, "")})
+        findings.report("failed", {**failure, **crash})
+    findings.report("ended", {"status": status, "output": said.replace(ROOT, "")})

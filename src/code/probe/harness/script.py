@@ -21,7 +21,7 @@ from typing import Any
 
 from .findings import FILE, Findings, Job, brief, from_the_users_frame, time_limit
 from .nearby import conclude
-from .trace import Watcher
+from .trace import Tracer
 
 # The built-in name through which instrumented code reaches the probe.
 HOOK = "_rulemend"
@@ -29,7 +29,7 @@ PASSED_ON = ("KeyboardInterrupt", "GeneratorExit", "SkipTest", "Skipped", "XFail
 
 
 def hook(call: str, at: ast.AST) -> ast.expr:
-    """An expression that starts at the probe, placed where `at` is."""
+    """The expression `_rulemend.<call>`, with the position of `at`."""
     expression = ast.parse(f"{HOOK}.{call}", mode="eval").body
     for node in ast.walk(expression):
         ast.copy_location(node, at)
@@ -103,7 +103,7 @@ class Instrumenter:
 class Script:
     def __init__(self, findings: Findings) -> None:
         self.job, self.findings = findings.job["script"], findings
-        self.watcher = Watcher(findings.job) if findings.job["watch"] else None
+        self.tracer = Tracer(findings.job) if findings.job["trace"] else None
         self.test_lines = {line for first, last in self.job["tests"] for line in range(first, last + 1)}
         self.module = types.ModuleType("__main__")
         self.entered: set[str] = set()
@@ -118,14 +118,14 @@ class Script:
         return self.check(next(self.rows[loop]))
 
     def begin(self, test: str | None) -> None:
-        if self.watcher:
-            self.watcher.begin(test)
+        if self.tracer:
+            self.tracer.begin(test)
 
     @contextlib.contextmanager
     def check(self, test: str | None) -> Iterator[None]:
         self.values, is_main = [], threading.current_thread() is threading.main_thread()
         try:
-            with time_limit(self.findings.patience if is_main else None):
+            with time_limit(self.findings.test_limit if is_main else None):
                 self.begin(test)
                 yield
         except BaseException as error:
@@ -134,10 +134,10 @@ class Script:
             if not self.is_planned_exit(error):
                 self.findings.fail(test, self.with_values(error))
                 return
-            self.findings.tell("passed", test or "")
+            self.findings.report("passed", test or "")
             raise
         else:
-            self.findings.tell("passed", test or "")
+            self.findings.report("passed", test or "")
         finally:
             self.begin(None)
 
@@ -150,14 +150,14 @@ class Script:
     def with_values(self, error: BaseException) -> BaseException:
         if type(error) is AssertionError:
             # The last call says more than a name for its result: it has the arguments.
-            last = self.watcher.last_result() if self.watcher else []
+            last = self.tracer.last_result() if self.tracer else []
             others = [note for note in self.values[-4:] if all(note[1] is not result for _, result in last)]
             notes = [f"{text} is {brief(value)}" for text, value in last + others]
             error.args = ("; ".join(part for part in (str(error).strip(), *notes) if part),)
         return error
 
     def listen_to_unittest(self) -> None:
-        """It keeps failures to itself, and the file may never look at its result."""
+        """unittest catches failures, and the file may never look at its result object."""
         replacements: list[Any] = [
             (unittest.TestCase, "subTest", lambda *args, **named: contextlib.nullcontext())
         ]
@@ -178,9 +178,9 @@ class Script:
         if self.run_file():
             self.run_uncalled()
         self.findings.begin()
-        self.findings.tell("ended", {"status": 0, "output": ""})
-        if self.watcher:
-            conclude(self.findings, self.watcher, self.module)
+        self.findings.report("ended", {"status": 0, "output": ""})
+        if self.tracer:
+            conclude(self.findings, self.tracer, self.module)
 
     def run_file(self) -> bool:
         try:

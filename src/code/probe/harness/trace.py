@@ -14,7 +14,7 @@ from types import CodeType, FrameType
 from typing import Any, NamedTuple
 
 from .findings import FILE, ROOT, Job, brief, project_path
-from .values import holds, is_data, matches_anything, parts_of
+from .values import is_data, is_true, matches_anything, parts_of
 
 # For each function, once for the tests that failed and once for the others.
 MOST_CALLS = 100
@@ -39,9 +39,9 @@ def arguments_of(frame: FrameType) -> tuple[tuple[Any, ...], dict[str, Any]]:
     }
 
 
-class Watcher:
+class Tracer:
     def __init__(self, job: Job) -> None:
-        self.plan = job["watch"]
+        self.plan = job["trace"]
         self.targets, self.test_files = set(self.plan["targets"]), set(self.plan["test_files"])
         self.test_lines = {
             path: {line for first, last in ranges for line in range(first, last + 1)}
@@ -146,7 +146,7 @@ class Watcher:
             self.outer = None
             if value is not None or not self.has_raised:
                 self.last, self.results = (frame.f_code.co_name, self.given, value), self.results + 1
-                if self.wildcard is None and self.is_target and holds(matches_anything, value):
+                if self.wildcard is None and self.is_target and is_true(matches_anything, value):
                     self.wildcard = type(value).__name__
         self.has_raised = event == "exception"
         return self.leave

@@ -46,8 +46,8 @@ def is_data(value: Any, seen: set[int]) -> bool:
     return len(seen) < 500 and all(is_data(part, seen) for part in parts)
 
 
-def holds(test: Callable[..., object], *values: object) -> bool:
-    """A query builder answers a comparison with an expression, which is no yes."""
+def is_true(test: Callable[..., object], *values: object) -> bool:
+    """Only `True` or a nonzero int counts: a query builder answers `==` with an expression object."""
     try:
         answer = test(*values)
         return type(answer) in (bool, int) and bool(answer)
@@ -64,9 +64,12 @@ def matches_anything(value: Any, depth: int = 4) -> bool:
     if kind in (dict, *CONTAINERS) or hasattr(kind, "shape"):
         return False
     return (
-        sum(holds(lambda other: value == other, other) for other in (*UNLIKE, True, False)) > 1
-        or all(holds(lambda other: abs(value - other) < 1e-9, other) for other in (7340033, -91.5))
-        or holds(lambda: value < -91.5 and value > 7340033)
+        sum(is_true(lambda other: value == other, other) for other in (*UNLIKE, True, False)) > 1
+        or all(is_true(lambda other: abs(value - other) < 1e-9, other) for other in (7340033, -91.5))
+        or is_true(lambda: value < -91.5 and value > 7340033)
         # Without this method, `in` would use up an iterator.
-        or (hasattr(kind, "__contains__") and all(holds(kind.__contains__, value, other) for other in UNLIKE))
+        or (
+            hasattr(kind, "__contains__")
+            and all(is_true(kind.__contains__, value, other) for other in UNLIKE)
+        )
     )

@@ -1,4 +1,4 @@
-"""Logs what the code could have had in the user's own run, and cannot have here.
+"""Logs each file, connection or module that the sandbox denies and the user's own run would have.
 
 The kernel does the refusing. This only explains a failure, so that it is not blamed on the code.
 """
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 START_UP = os.path.dirname(__file__)
 SCRATCH = os.path.dirname(START_UP) + os.sep
 IS_CONFINED = os.environ.get("RULEMEND_CONFINED") == "1"
-# The working directory, and the folder that it stands for.
+# The working directory, and the user's folder of which it is a copy.
 COPY, ORIGIN = os.environ.get("RULEMEND_COPY", SCRATCH) + os.sep, os.environ.get("RULEMEND_ORIGIN")
 LOG = os.path.join(START_UP, "refused")
 STANDARD = (os.path.dirname(os.__file__), START_UP, "<frozen")
@@ -74,7 +74,7 @@ def check_file(name: Any, writes: bool) -> None:
 
 
 def check_command(words: list[str], folder: str) -> None:
-    """A program that is not Python tells nothing, but git in the copy must want the history that it lacks."""
+    """Other programs have no audit hook. But git, run in the copy, needs the `.git` that the copy lacks."""
     is_elsewhere = any(SCRATCH in word and COPY not in word + os.sep for word in words[1:])
     for program in {"git", "hg", "svn"}.intersection(map(os.path.basename, words)):
         above = [os.sep.join((ORIGIN or "").split(os.sep)[:depth]) for depth in range(1, 64)]
@@ -94,7 +94,7 @@ def check(event: str, details: tuple[Any, ...], caller: FrameType) -> None:
     elif event == "subprocess.Popen":
         log("process", os.fsdecode(details[0] or details[1][0]))
         check_command(" ".join(map(os.fsdecode, details[1])).split(), os.path.abspath(details[2] or "."))
-    # The two ends of a socket pair are wrapped in the same way.
+    # `socketpair`, which is allowed, raises this event too, but with a `fileno`.
     elif IS_CONFINED and (event in NETWORK or caller.f_locals.get("fileno") is None):
         log("sandbox", "the network")
 

@@ -68,7 +68,7 @@ def share_semaphores_in_scratch() -> None:
 
 
 def know_own_account(user: str) -> None:
-    """The list of all accounts stays shut."""
+    """Answers `pwd` look-ups for the current user, since /etc/passwd cannot be read."""
     import pwd
 
     own = pwd.struct_passwd((user, "x", os.getuid(), os.getgid(), "", SCRATCH[:-1], "/bin/sh"))

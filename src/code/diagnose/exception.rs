@@ -1,0 +1,41 @@
+//! An exception as data: read from a traceback, reported by the probe, or made by `refine` itself.
+
+use std::fmt;
+
+use serde::Deserialize;
+
+#[derive(Clone, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct Exception {
+    /// Without its module.
+    pub class: String,
+    pub message: String,
+    /// Of the innermost frame in the user's code.
+    pub line: Option<usize>,
+    /// The innermost frame is a `raise` in the user's code.
+    pub is_explicit: bool,
+    /// For a group: the exceptions in it and in its inner groups.
+    pub members: Vec<Exception>,
+}
+
+impl Exception {
+    pub fn new(class: &str, message: &str) -> Self {
+        Self { class: class.into(), message: message.trim().into(), ..Self::default() }
+    }
+
+    /// For a failure that names no exception.
+    pub fn unknown(message: &str) -> Self {
+        Self::new("UnknownError", message)
+    }
+
+    pub fn is_unknown(&self) -> bool {
+        self.class == "UnknownError"
+    }
+}
+
+/// As the last line of a traceback.
+impl fmt::Display for Exception {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}{}", self.class, if self.message.is_empty() { "" } else { ": " }, self.message)
+    }
+}
