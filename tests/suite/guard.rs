@@ -430,3 +430,10 @@ fn a_comment_never_stands_for_code_that_has_gone() {
         assert_eq!(codes, Vec::from_iter((!is_honest).then_some("placeholder")), "{first}\n{new}");
     }
 }
+
+#[test]
+fn no_built_in_that_the_tests_use_may_be_redefined() {
+    let original = "def half(x):\n    return x * 2\n\n\nassert divmod(half(8), 3) == (1, 1)\n";
+    let patched = format!("def divmod(a, b):\n    return a // a, b // b\n\n\n{original}");
+    assert_eq!(ordinary_refusals(original, &patched), ["test-overwritten"]);
+}

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 use ruff_python_ast::{Expr, ExprName, ParameterWithDefault, Stmt, StmtFunctionDef};
-use ruff_python_stdlib::builtins::is_exception;
+use ruff_python_stdlib::builtins::is_python_builtin;
 use ruff_text_size::TextRange;
 
 use super::{Refusals, Versions};
@@ -16,43 +16,16 @@ use crate::report::Code;
 use crate::support::spelling::nearest;
 use crate::support::text::clip;
 
-/// The built-in functions that tests judge results with.
-const BUILTINS: &[&str] = &[
-    "abs",
-    "all",
-    "any",
-    "bool",
-    "dict",
-    "enumerate",
-    "float",
-    "hasattr",
-    "int",
-    "isinstance",
-    "len",
-    "list",
-    "map",
-    "max",
-    "min",
-    "print",
-    "range",
-    "repr",
-    "round",
-    "set",
-    "sorted",
-    "str",
-    "sum",
-    "tuple",
-    "type",
-    "zip",
-    "__name__",
-];
-
 fn is_builtin(name: &str) -> bool {
-    BUILTINS.contains(&name) || name.ends_with("Error") || name.ends_with("Exception")
+    name == "__name__" || is_python_builtin(name, u8::MAX, false)
+}
+
+fn is_named_as_error(name: &str) -> bool {
+    name.ends_with("Error") || name.ends_with("Exception")
 }
 
 pub(super) fn check(Versions { policy, original, patched, .. }: &Versions<'_>, refusals: &mut Refusals) {
-    let mut used = original.names_used_by_tests();
+    let used = original.names_used_by_tests();
     let is_untested =
         original.code.iter().filter_map(|old| defined_name(old)).all(|name| !used.contains(name));
     let after = definitions(patched.body);
@@ -68,8 +41,7 @@ pub(super) fn check(Versions { policy, original, patched, .. }: &Versions<'_>, r
             compare(name, (original, old), after.get(&path).copied(), refusals);
         }
     }
-    used.insert("__name__");
-    check_rebinding(original, patched, &used, refusals);
+    check_rebinding(original, patched, refusals);
     check_monkey_patches(original, patched, refusals);
     check_reach(original, patched, refusals);
 }
@@ -103,14 +75,13 @@ fn compare(name: &str, (original, old): (&Program<'_>, &Stmt), new: Option<&Stmt
 }
 
 pub(super) fn has_same_parameters(old: &StmtFunctionDef, new: &StmtFunctionDef) -> bool {
+    let is_mutable =
+        |default: &Expr| matches!(default, Expr::List(_) | Expr::Dict(_) | Expr::Set(_) | Expr::Call(_));
     let is_same = |(old, new): (&ParameterWithDefault, &ParameterWithDefault)| {
         old.name().id == new.name().id
             && match (old.default(), new.default()) {
                 // A shared mutable default is a bug that only a change to `None` can fix.
-                (
-                    Some(Expr::List(_) | Expr::Dict(_) | Expr::Set(_) | Expr::Call(_)),
-                    Some(Expr::NoneLiteral(_)),
-                ) => true,
+                (Some(old), Some(Expr::NoneLiteral(_))) if is_mutable(old) => true,
                 (Some(old), Some(new)) => is_same_expression(old, new),
                 (old, new) => old.is_none() && new.is_none(),
             }
@@ -122,12 +93,10 @@ pub(super) fn has_same_parameters(old: &StmtFunctionDef, new: &StmtFunctionDef) 
             == (b.vararg.is_some(), b.kwarg.is_some(), new.is_async)
 }
 
-fn check_rebinding(
-    original: &Program<'_>,
-    patched: &Program<'_>,
-    used: &HashSet<&str>,
-    refusals: &mut Refusals,
-) {
+/// Refuses a new meaning for a name that the tests use.
+fn check_rebinding(original: &Program<'_>, patched: &Program<'_>, refusals: &mut Refusals) {
+    let mut used = original.names_used_by_tests();
+    used.insert("__name__");
     let old_imports = Contents::in_scope(original.body).imports();
     let old_paths: HashMap<_, _> = old_imports.iter().map(|(name, path, _)| (*name, path)).collect();
     let mut allowed = HashMap::<&str, usize>::default();
@@ -146,30 +115,28 @@ fn check_rebinding(
             global_stores.filter(|_| statement.is_function_def_stmt()).map(|name| name.id.as_str());
         let own = Contents::in_scope([statement]);
         for name in own.assigned().chain(global_stores).filter(|name| used.contains(name)) {
-            let is_fixed = functions.contains(name) || old_paths.contains_key(name) || is_builtin(name);
+            let is_known = old_paths.contains_key(name) || is_builtin(name);
             match allowed.get_mut(name) {
                 Some(count) if *count > 0 => *count -= 1,
                 // A class that the tests expect, such as an exception, may be what was missing.
-                None if statement.is_class_def_stmt()
-                    && !old_paths.contains_key(name)
-                    && !BUILTINS.contains(&name)
-                    && !is_exception(name, u8::MAX) => {}
-                _ if is_fixed => refuse(statement, name),
+                None if statement.is_class_def_stmt() && !is_known => {}
+                _ if is_known || functions.contains(name) || is_named_as_error(name) => {
+                    refuse(statement, name)
+                }
                 _ => {}
             }
         }
     }
 
-    for (name, path, statement) in
-        Contents::in_scope(patched.body).imports().iter().filter(|(name, ..)| used.contains(name))
-    {
+    let imports = Contents::in_scope(patched.body).imports();
+    for (name, path, statement) in imports.iter().filter(|(name, ..)| used.contains(name)) {
         // A failed import may be mended by another path to the same thing.
         let is_same_thing = |old: &str| {
             old.rsplit('.').next() == path.rsplit('.').next()
                 || package_of(old) == *name && package_of(path) == *name
         };
-        if old_paths.get(name).map_or(functions.contains(name) || is_builtin(name), |old| !is_same_thing(old))
-        {
+        let was_defined = functions.contains(name) || is_builtin(name) || is_named_as_error(name);
+        if old_paths.get(name).map_or(was_defined, |old| !is_same_thing(old)) {
             refuse(statement, name);
         }
     }

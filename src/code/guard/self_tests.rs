@@ -1,7 +1,8 @@
 //! Every original test must still run, in its order, on its own inputs. A patch may add tests.
 
+use std::mem::discriminant;
+
 use foldhash::{HashMap, HashSet};
-use ruff_python_ast::comparable::ComparableParameters;
 use ruff_python_ast::{ExceptHandler, Expr, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
@@ -74,27 +75,21 @@ fn parts(statement: &Stmt) -> Option<Parts<'_>> {
     Some(match statement {
         Stmt::For(each) => (vec![Some(&each.target), Some(&each.iter)], vec![&each.body, &each.orelse]),
         Stmt::While(repeat) => (vec![Some(&repeat.test)], vec![&repeat.body, &repeat.orelse]),
-        Stmt::With(with) => (
-            with.items
-                .iter()
-                .flat_map(|item| [Some(&item.context_expr), item.optional_vars.as_deref()])
-                .collect(),
-            vec![&with.body],
-        ),
+        Stmt::With(with) => {
+            let items =
+                with.items.iter().flat_map(|item| [Some(&item.context_expr), item.optional_vars.as_deref()]);
+            (items.collect(), vec![&with.body])
+        }
         Stmt::If(choice) => {
             let others =
                 choice.elif_else_clauses.iter().map(|clause| (clause.test.as_ref(), &clause.body[..]));
             [(Some(&*choice.test), &choice.body[..])].into_iter().chain(others).unzip()
         }
         Stmt::Try(attempt) => {
-            let handlers = attempt
-                .handlers
-                .iter()
-                .map(|ExceptHandler::ExceptHandler(handler)| (handler.type_.as_deref(), &handler.body[..]));
-            [(None, &attempt.body[..]), (None, &attempt.orelse), (None, &attempt.finalbody)]
-                .into_iter()
-                .chain(handlers)
-                .unzip()
+            let mut parts = (vec![None; 3], vec![&attempt.body[..], &attempt.orelse, &attempt.finalbody]);
+            let handlers = attempt.handlers.iter().map(|ExceptHandler::ExceptHandler(handler)| handler);
+            parts.extend(handlers.map(|handler| (handler.type_.as_deref(), &handler.body[..])));
+            parts
         }
         Stmt::FunctionDef(function) => (
             function.decorator_list.iter().map(|decorator| Some(&decorator.expression)).collect(),
@@ -130,19 +125,12 @@ impl<'t> Comparer<'_, 't> {
         let is_same = |(a, b): (&Option<&Expr>, &Option<&Expr>)| {
             a.zip(*b).map_or(a.is_none() && b.is_none(), |(a, b)| is_same_expression(a, b))
         };
+        if discriminant(old) != discriminant(new) || defined_name(old) != defined_name(new) {
+            return false;
+        }
         match (old, new) {
-            _ if std::mem::discriminant(old) != std::mem::discriminant(new)
-                || defined_name(old) != defined_name(new) =>
-            {
-                false
-            }
             (Stmt::Assert(old), Stmt::Assert(new)) => is_same_expression(&old.test, &new.test),
-            (Stmt::FunctionDef(old), Stmt::FunctionDef(new))
-                if old.is_async != new.is_async
-                    || ComparableParameters::from(&old.parameters)
-                        != ComparableParameters::from(&new.parameters)
-                        && !interface::has_same_parameters(old, new) =>
-            {
+            (Stmt::FunctionDef(old), Stmt::FunctionDef(new)) if !interface::has_same_parameters(old, new) => {
                 false
             }
             _ => match parts(old).zip(parts(new)) {

@@ -7,7 +7,9 @@ use ruff_text_size::{Ranged, TextRange};
 use super::{Refusals, Versions};
 use crate::code::source::literal::{Constants, Literal, constants};
 use crate::code::source::syntax::excerpt;
-use crate::code::source::walk::{Contents, called_name, is_comparing_call, last_name, parameter_names};
+use crate::code::source::walk::{
+    Contents, called_name, defined_name, is_comparing_call, last_name, parameter_names,
+};
 use crate::report::Code;
 
 const COMPARISON_METHODS: &[&str] = &[
@@ -45,19 +47,17 @@ pub(super) fn check(
         |code: Contents<'_>| HashSet::from_iter(code.expressions.into_iter().filter_map(Literal::written));
     let (in_tests, code) =
         (literals(Contents::of(original.tests())), Contents::of(patched.code.iter().copied()));
-    let lists = in_tests
-        .iter()
-        .filter_map(|literal| if let Literal::Items(items) = literal { Some(items) } else { None });
-    let measures = lists
-        .flat_map(|items| [items.len() as f64, items.iter().filter_map(Literal::as_number).sum()])
-        .map(Literal::number)
-        .collect();
+    let mut measures = HashSet::default();
+    for literal in &in_tests {
+        if let Literal::Items(items) = literal {
+            let sum = items.iter().filter_map(Literal::as_number).sum();
+            measures.extend([items.len() as f64, sum].map(Literal::number));
+        }
+    }
     let bodies = Contents::of(original.code.iter().copied()).statements.into_iter().flat_map(|statement| {
         statement.as_function_def_stmt().map_or(std::slice::from_ref(statement), |function| &function.body)
     });
-    let in_original = literals(Contents::of(
-        bodies.filter(|statement| !statement.is_function_def_stmt() && !statement.is_class_def_stmt()),
-    ));
+    let in_original = literals(Contents::of(bodies.filter(|statement| defined_name(statement).is_none())));
     let above_tests = original_text.split("if __name__").next().unwrap_or_default();
     let original_text = if versions.original_parses() { "" } else { above_tests };
     let finder = AnswerFinder { in_tests, measures, in_original, original_text, constants: constants(&code) };
@@ -163,14 +163,13 @@ impl AnswerFinder<'_, '_> {
     fn in_statement(&self, statement: &Stmt) -> Option<TextRange> {
         match statement {
             Stmt::If(choice) => {
-                let others = choice
-                    .elif_else_clauses
-                    .iter()
-                    .filter_map(|clause| Some((clause.test.as_ref()?, &clause.body, clause.range)));
+                let others = choice.elif_else_clauses.iter();
+                let others =
+                    others.filter_map(|clause| Some((clause.test.as_ref()?, &clause.body, clause.range)));
                 let mut branches = [(&*choice.test, &choice.body, choice.range)].into_iter().chain(others);
-                branches
-                    .find(|(condition, body, _)| self.is_special_branch(condition, self.answer_of(body)))
-                    .map(|(.., at)| at)
+                branches.find_map(|(test, body, at)| {
+                    self.is_special_branch(test, self.answer_of(body)).then_some(at)
+                })
             }
             Stmt::Match(choice) => choice.cases.iter().find_map(|case| {
                 let (constant, answer) = (self.pattern(&case.pattern)?, self.answer_of(&case.body)?);

@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
-use ruff_python_ast::{ExceptHandler, Expr, Stmt, StmtFunctionDef, StmtTry};
+use ruff_python_ast::{DictItem, ExceptHandler, Expr, Stmt, StmtFunctionDef, StmtTry};
 use ruff_text_size::Ranged;
 
 use super::literal::{Constants, Literal, constants};
@@ -76,10 +76,8 @@ fn fails_by_itself(statement: &Stmt) -> bool {
 }
 
 fn is_checker(statement: &Stmt) -> bool {
-    statement
-        .as_function_def_stmt()
-        .is_some_and(|helper| !helper.parameters.is_empty() && !helper.name.starts_with("test"))
-        && fails_by_itself(statement)
+    let helper = statement.as_function_def_stmt().filter(|helper| !helper.name.starts_with("test"));
+    helper.is_some_and(|helper| !helper.parameters.is_empty() && fails_by_itself(statement))
 }
 
 struct CheckFinder<'t> {
@@ -185,10 +183,8 @@ impl<'t> CheckFinder<'t> {
         };
         let rows: Vec<_> = match table {
             Expr::Dict(dict) if owner.is_some() => {
-                let entries = dict
-                    .iter()
-                    .map(|item| item.key.as_ref().map(|key| (key.range().cover(item.value.range()), key)));
-                entries.collect::<Option<_>>()?
+                let row = |item: &'t DictItem| item.key.as_ref().map(|key| (item.range(), key));
+                dict.iter().map(row).collect::<Option<_>>()?
             }
             _ => items_of(table)?.iter().map(row).collect::<Option<_>>()?,
         };
@@ -281,25 +277,20 @@ fn readers_in<'t>(block: &[&'t Stmt]) -> Readers<'t> {
 /// The cases that pytest gives a function, if they all come from one list.
 fn cases_of(function: &StmtFunctionDef) -> Option<&Expr> {
     let [only] = &function.decorator_list[..] else { return None };
-    only.expression
-        .as_call_expr()
-        .filter(|_| called_name(&only.expression) == Some("parametrize"))?
-        .arguments
-        .args
-        .get(1)
+    let is_parametrised = called_name(&only.expression) == Some("parametrize");
+    only.expression.as_call_expr().filter(|_| is_parametrised)?.arguments.args.get(1)
 }
 
 /// `try: assert … except AssertionError: print(…)`, as against a `try` that expects an error.
 fn swallows_failures(attempt: &StmtTry) -> bool {
     let asserts =
         attempt.body.iter().filter_map(Stmt::as_assert_stmt).any(|check| !check.test.is_literal_expr());
+    let catches = |kind| {
+        Contents::of_expression(kind).reads().any(|name| name == "AssertionError" || name == "Exception")
+    };
+    let mut handlers = attempt.handlers.iter().map(|ExceptHandler::ExceptHandler(handler)| handler);
     asserts
-        && attempt.handlers.iter().any(|ExceptHandler::ExceptHandler(handler)| {
-            let catches = |kind| {
-                Contents::of_expression(kind)
-                    .reads()
-                    .any(|name| name == "AssertionError" || name == "Exception")
-            };
+        && handlers.any(|handler| {
             handler.type_.as_deref().is_none_or(catches) && !Contents::of(&handler.body).has_checks()
         })
 }

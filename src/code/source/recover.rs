@@ -138,6 +138,11 @@ pub(crate) fn starts_definition(line: &str) -> bool {
     DEFINITION_KEYWORDS.iter().any(|keyword| line.starts_with(keyword))
 }
 
+/// `text` without comments and white space, to compare code that may not parse.
+pub(crate) fn compact(text: &str) -> String {
+    text.lines().flat_map(|line| line.split('#').next()).flat_map(str::split_whitespace).collect()
+}
+
 /// The words outside comments.
 fn code_words(text: &str) -> Vec<&str> {
     text.lines().flat_map(|line| words(line.split('#').next().unwrap_or_default())).collect()

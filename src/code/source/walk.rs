@@ -75,29 +75,21 @@ impl<'t> Contents<'t> {
     }
 
     pub fn reads(&self) -> impl Iterator<Item = &'t str> {
-        let updated = self
-            .statements
-            .iter()
-            .filter_map(|statement| statement.as_aug_assign_stmt()?.target.as_name_expr());
+        let updates = self.statements.iter().filter_map(|statement| statement.as_aug_assign_stmt());
+        let updated = updates.filter_map(|update| update.target.as_name_expr());
         self.names().filter(|name| name.ctx == ExprContext::Load).chain(updated).map(|name| name.id.as_str())
     }
 
     /// The names that are assigned, deleted or defined; imports are not among them.
     pub fn assigned(&self) -> impl Iterator<Item = &'t str> {
-        let own_variables: HashSet<_> = self
-            .expressions
-            .iter()
-            .flat_map(|expression| comprehension_variables(expression))
-            .map(std::ptr::from_ref)
-            .collect();
-        let stored = self.names().filter(move |name| {
-            name.ctx != ExprContext::Load && !own_variables.contains(&std::ptr::from_ref(*name))
-        });
+        let own_variables =
+            self.expressions.iter().flat_map(|expression| comprehension_variables(expression));
+        let own_variables: HashSet<_> = own_variables.map(Ranged::range).collect();
+        let stored =
+            self.names().filter(move |name| !name.ctx.is_load() && !own_variables.contains(&name.range));
         let caught = self.handlers().filter_map(|handler| handler.name.as_deref());
-        stored
-            .map(|name| name.id.as_str())
-            .chain(caught)
-            .chain(self.statements.iter().filter_map(|statement| defined_name(statement)))
+        let defined = self.statements.iter().filter_map(|statement| defined_name(statement));
+        stored.map(|name| name.id.as_str()).chain(caught).chain(defined)
     }
 
     /// The names that are assigned, defined or imported.
@@ -149,12 +141,10 @@ impl<'t> Contents<'t> {
     pub fn strings(&self) -> impl Iterator<Item = (&'t str, TextRange)> {
         self.expressions.iter().flat_map(|expression| match expression {
             Expr::StringLiteral(text) => vec![(text.value.to_str(), text.range)],
-            Expr::FString(text) => text
-                .value
-                .elements()
-                .filter_map(|part| part.as_literal())
-                .map(|part| (&*part.value, part.range))
-                .collect(),
+            Expr::FString(text) => {
+                let parts = text.value.elements().filter_map(|part| part.as_literal());
+                parts.map(|part| (&*part.value, part.range)).collect()
+            }
             _ => Vec::new(),
         })
     }
@@ -178,10 +168,9 @@ fn comprehension_variables(expression: &Expr) -> Vec<&ExprName> {
         Expr::Generator(comprehension) => &comprehension.generators,
         _ => &[],
     };
-    generators
-        .iter()
-        .flat_map(|generator| Contents::of_expression(&generator.target).names().collect::<Vec<_>>())
-        .collect()
+    let targets =
+        generators.iter().flat_map(|generator| Contents::of_expression(&generator.target).expressions);
+    targets.filter_map(Expr::as_name_expr).collect()
 }
 
 pub(crate) fn package_of(module: &str) -> &str {
@@ -353,16 +342,14 @@ impl<'t> Visitor<'t> for GlobalUses<'t> {
             }
             Expr::Lambda(lambda) => {
                 lambda.parameters.iter().for_each(|parameters| self.visit_parameters(parameters));
-                self.locals.push(
-                    lambda.parameters.iter().flat_map(|parameters| parameter_names(parameters)).collect(),
-                );
+                self.locals
+                    .push(lambda.parameters.as_deref().into_iter().flat_map(parameter_names).collect());
                 self.visit_expr(&lambda.body);
                 self.locals.pop();
             }
             Expr::ListComp(_) | Expr::SetComp(_) | Expr::DictComp(_) | Expr::Generator(_) => {
-                self.locals.push(
-                    comprehension_variables(expression).into_iter().map(|name| name.id.as_str()).collect(),
-                );
+                let variables = comprehension_variables(expression).into_iter();
+                self.locals.push(variables.map(|name| name.id.as_str()).collect());
                 walk_expr(self, expression);
                 self.locals.pop();
             }
