@@ -14,11 +14,8 @@ fn error_text(line: &str) -> Option<&str> {
 
 /// Reads `tool.py:8: KeyError`, `tool.py:8: in total` or `tool.py:8:`.
 fn location(line: &str) -> Option<(&str, usize, &str)> {
-    let (file, rest) = line
-        .trim_end()
-        .split_once(".py:")
-        .or_else(|| line.trim_end().split_once(">:"))
-        .filter(|(file, _)| !file.starts_with(' '))?;
+    let (file, rest) =
+        line.split_once(".py:").or(line.split_once(">:")).filter(|_| !line.starts_with(' '))?;
     let (number, rest) = rest.split_once(':')?;
     Some((&line[..file.len() + usize::from(file.starts_with('<'))], number.parse().ok()?, rest.trim()))
 }
@@ -64,11 +61,10 @@ pub(super) fn failure(lines: &[&str], start: usize) -> Option<(Option<Exception>
                 && line.is_some()
                 && !error.contains(':')
                 && error.starts_with(char::is_lowercase);
-            let head = exception_line(error)
-                .filter(|head| {
-                    !(is_source || head.message.is_empty() && head.class.starts_with(char::is_lowercase))
-                })
-                .or_else(assertion);
+            let is_bare_word =
+                |head: &Exception| head.message.is_empty() && head.class.starts_with(char::is_lowercase);
+            let head =
+                exception_line(error).filter(|head| !is_source && !is_bare_word(head)).or_else(assertion);
             (in_error, exception) = (head.is_some(), head.or(exception));
         } else if let Some((file, number, _)) = location(text) {
             is_in_users = is_users(file);

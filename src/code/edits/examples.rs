@@ -27,21 +27,18 @@ impl<'t> Known<'t> {
 
 /// Marks as tests the parts that are examples of use, and unmarks the helpers that only look like tests.
 pub(super) fn set_aside<'t>(known: &Known<'t>, new: &mut [Part<'t>], pairs: &[Pair], is_whole: bool) {
-    let own: HashSet<_> = new
-        .iter()
-        .zip(pairs)
-        .filter(|(_, pair)| !matches!(pair, Pair::Same(_)))
-        .filter_map(|(part, _)| part.name)
-        .collect();
+    let edited = new.iter().zip(pairs).filter(|(_, pair)| !pair.is_same());
+    let own: HashSet<_> = edited.filter_map(|(part, _)| part.name).collect();
     let needed: HashSet<_> =
         new.iter().filter(|part| !part.is_test && part.name.is_some()).flat_map(Part::reads).collect();
     let calls = |part: &Part<'_>, is_wanted: &dyn Fn(&str) -> bool| part.contents().called().any(is_wanted);
     let is_defined = |name: &str| own.contains(name) || known.defined.contains(name);
     let is_example = |part: &Part<'_>| {
-        let tries_it = || matches!(part.statements[..], [Stmt::Expr(alone)] if called_name(&alone.value).is_none_or(|name| own.contains(name) || own.is_empty() && is_defined(name)));
-        let prints =
-            || part.contents().has_checks() || calls(part, &|name| name == "print" || name == "pprint");
-        part.name.is_none() && !part.is_docstring() && (part.is_main_block() || prints() || tries_it())
+        let is_tried = |name: &str| own.contains(name) || own.is_empty() && is_defined(name);
+        let tries_it = matches!(part.statements[..], [Stmt::Expr(alone)] if called_name(&alone.value).is_none_or(is_tried));
+        part.name.is_none()
+            && !part.is_docstring()
+            && (part.is_main_block() || prints_or_checks(&part.contents()) || tries_it)
     };
     let imports_itself = |part: &Part<'_>| {
         part.is_import() && part.binds().into_iter().any(|name| known.defined.contains(name))
@@ -49,19 +46,17 @@ pub(super) fn set_aside<'t>(known: &Known<'t>, new: &mut [Part<'t>], pairs: &[Pa
     let is_fresh = |pair: &Pair| *pair == Pair::New || matches!(pair, Pair::Alike(_)) && !is_whole;
     let has_example =
         new.iter().zip(pairs).any(|(part, pair)| is_fresh(pair) && (part.is_test || is_example(part)));
-    let changes_definition = new
-        .iter()
-        .zip(pairs)
-        .any(|(part, pair)| part.name.is_some() && matches!(pair, Pair::Changed(_)) && !part.is_test);
+    let is_changed = |(part, pair): (&Part<'_>, &Pair)| {
+        part.name.is_some() && matches!(pair, Pair::Changed(_)) && !part.is_test
+    };
+    let changes_definition = new.iter().zip(pairs).any(is_changed);
     // A script's own last lines, given alone, are an edit of them.
     let is_one_edit = matches!(pairs, [Pair::Alike(_)]) && !new[0].is_test;
     if is_one_edit {
         return;
-    } else if has_example
-        && !is_whole
-        && !changes_definition
-        && (own.is_empty() || new.iter().any(imports_itself))
-    {
+    }
+    let is_only_use = !changes_definition && (own.is_empty() || new.iter().any(imports_itself));
+    if has_example && !is_whole && is_only_use {
         return new.iter_mut().for_each(|part| part.is_test = true);
     }
     for (part, pair) in new.iter_mut().zip(pairs) {
@@ -75,11 +70,9 @@ pub(super) fn set_aside<'t>(known: &Known<'t>, new: &mut [Part<'t>], pairs: &[Pa
         let reads = |is_test: bool| {
             HashSet::from_iter(new.iter().filter(|part| part.is_test == is_test).flat_map(Part::reads))
         };
-        let in_definitions: HashSet<_> = new
-            .iter()
-            .filter(|part| !part.is_test && (part.name.is_some() || !part.binds().is_empty()))
-            .flat_map(Part::reads)
-            .collect();
+        let binding =
+            new.iter().filter(|part| !part.is_test && (part.name.is_some() || !part.binds().is_empty()));
+        let in_definitions: HashSet<_> = binding.flat_map(Part::reads).collect();
         let (by_examples, by_code) = (reads(true), reads(false));
         let variables: HashSet<_> =
             new.iter().filter(|part| part.is_test && part.name.is_none()).flat_map(Part::binds).collect();
@@ -106,6 +99,9 @@ pub(super) fn set_aside<'t>(known: &Known<'t>, new: &mut [Part<'t>], pairs: &[Pa
 /// For a fence with no definition: it prints or checks something, and does not repeat a line of a script.
 pub(super) fn is_all_example(body: &[Stmt]) -> bool {
     let inside = Contents::of(body);
-    let prints = inside.called().any(|name| name == "print" || name == "pprint");
-    body.len() > 1 && (prints || inside.has_checks()) && inside.returned().next().is_none()
+    body.len() > 1 && prints_or_checks(&inside) && inside.returned().next().is_none()
+}
+
+fn prints_or_checks(code: &Contents<'_>) -> bool {
+    code.has_checks() || code.called().any(|name| name == "print" || name == "pprint")
 }

@@ -8,7 +8,7 @@ use super::indent::{reindented, step_of};
 use super::merge::{Merger, Snippet, first_line, removal};
 use super::outline::{self, Part, has_readable_tests};
 use super::pairing::{Pair, Pairing};
-use super::{Unusable, imports, methods, restore};
+use super::{imports, methods, restore};
 use crate::code::policy::Policy;
 use crate::code::source::Source;
 use crate::code::source::program::Program;
@@ -43,8 +43,8 @@ pub(super) struct Merged {
 }
 
 impl File<'_> {
-    /// Each of `fences` parses.
-    pub fn merged(&self, fences: &[Source]) -> Result<Merged, Unusable> {
+    /// The error is the reason for the next prompt.
+    pub fn merged(&self, fences: &[Source]) -> Result<Merged, String> {
         let text = self.text.with_text(format!("{}\n", self.text.strip_suffix('\n').unwrap_or(self.text)));
         if !has_readable_tests(&text) {
             // The longest fence is the whole file. The guard checks that its tests are only mended.
@@ -63,19 +63,17 @@ impl File<'_> {
             let parts = outline::of_file(&Program::patched(code, &program));
             snippets.push(self.without_examples(&old, &known, Snippet::new(&old, &pairing, parts))?);
         }
-        let members = methods::taken_from(&mut snippets, &old, &self.shown).map_err(Unusable::BadEdit)?;
+        let members = methods::taken_from(&mut snippets, &old, &self.shown)?;
         check_depth(&old, &snippets)?;
         let mut merger = Merger { policy: self.policy, edits: Vec::new(), omissions: Vec::new() };
-        self.take_out(&old, &mut snippets, &mut merger).map_err(Unusable::BadEdit)?;
-        merger.block(&old, &snippets, members).map_err(Unusable::BadEdit)?;
+        self.take_out(&old, &mut snippets, &mut merger)?;
+        merger.block(&old, &snippets, members)?;
         let Merger { mut edits, omissions, .. } = merger;
         let mut seen = HashSet::default();
         edits.retain(|edit| edit.0.is_empty() || seen.insert(edit.clone()));
         edits.sort_by_key(|(range, _)| (range.start, range.end));
         if edits.array_windows().any(|[(above, _), (below, _)]| below.start < above.end) {
-            return Err(Unusable::BadEdit(
-                "two parts of the reply change the same lines; give one version".into(),
-            ));
+            return Err("two parts of the reply change the same lines; give one version".into());
         }
         let finished = |edits, restores_headers| {
             // The result is often a fence or the file itself, which is parsed already.
@@ -90,11 +88,8 @@ impl File<'_> {
         let (merged, headers) = finished(edits.clone(), true);
         let omitted = omissions.iter().map(|(lines, _)| &text[lines.clone()]);
         let skipped = snippets.iter().flat_map(|snippet| snippet.skipped_statements(&old)).map(Part::text);
-        let mut lines = omitted
-            .chain(skipped)
-            .chain(headers.iter().map(String::as_str))
-            .flat_map(str::lines)
-            .map(str::trim);
+        let texts = omitted.chain(skipped).chain(headers.iter().map(String::as_str));
+        let mut lines = texts.flat_map(str::lines).map(str::trim);
         let left_out =
             lines.find(|line| !line.is_empty() && !line.starts_with('#')).map(|line| clip(line, 80).into());
         let literal =
@@ -111,19 +106,13 @@ impl File<'_> {
         old: &[Part<'t>],
         known: &Known<'t>,
         mut snippet: Snippet<'t>,
-    ) -> Result<Snippet<'t>, Unusable> {
+    ) -> Result<Snippet<'t>, String> {
         // If a whole file lacks the statement that failed and has a new one, the new one replaces it.
-        let failed = snippet
-            .left_out(old)
-            .into_iter()
-            .find(|part| snippet.is_whole && self.is_blamed(part) && part.is_action());
-        let new = snippet
-            .parts
-            .iter()
-            .zip(&mut snippet.pairs)
-            .find(|(part, pair)| **pair == Pair::New && part.is_action());
-        if let (Some(failed), Some((_, pair))) = (failed, new) {
-            *pair = Pair::Changed(old.partition_point(|part| part.start < failed.start));
+        let is_failed = |part: &&Part<'_>| snippet.is_whole && self.is_blamed(part) && part.is_action();
+        let failed = snippet.left_out(old).into_iter().find(is_failed);
+        let new = snippet.paired().position(|(part, pair)| pair == Pair::New && part.is_action());
+        if let (Some(failed), Some(new)) = (failed, new) {
+            snippet.pairs[new] = Pair::Changed(old.partition_point(|part| part.start < failed.start));
         }
         for (part, pair) in snippet.parts.iter_mut().zip(&mut snippet.pairs) {
             if let Pair::Alike(was) = *pair
@@ -137,26 +126,19 @@ impl File<'_> {
         examples::set_aside(known, &mut snippet.parts, &snippet.pairs, snippet.is_whole);
         let last_definition =
             snippet.parts.iter().rposition(|part| part.name.is_some() && !part.is_test).unwrap_or(usize::MAX);
-        let last_example = snippet
-            .parts
-            .iter()
-            .zip(&snippet.pairs)
-            .rposition(|(part, pair)| part.is_test && !matches!(pair, Pair::Same(_)))
-            .unwrap_or(0);
-        for (index, (part, pair)) in
-            snippet.parts.iter().zip(&snippet.pairs).enumerate().filter(|(_, (part, _))| !part.is_test)
-        {
+        let last_example =
+            snippet.paired().rposition(|(part, pair)| part.is_test && !pair.is_same()).unwrap_or(0);
+        for (index, (part, pair)) in snippet.paired().enumerate().filter(|(_, (part, _))| !part.is_test) {
             let is_doubtful = match pair {
                 Pair::Alike(_) => snippet.parts.len() > 1,
                 Pair::Changed(_) => last_definition < index && index < last_example,
                 _ => false,
             };
             if is_doubtful && !snippet.is_whole {
-                let why = format!(
-                    "it is not clear whether `{}` replaces a line of the file; give only the patch, or a search/replace block",
-                    first_line(part)
-                );
-                return Err(Unusable::BadEdit(why));
+                let (line, advice) = (first_line(part), "give only the patch, or a search/replace block");
+                return Err(format!(
+                    "it is not clear whether `{line}` replaces a line of the file; {advice}"
+                ));
             }
         }
         Ok(snippet)
@@ -170,22 +152,14 @@ impl File<'_> {
         merger: &mut Merger<'_>,
     ) -> Result<(), String> {
         let all = || snippets.iter().flat_map(Snippet::code);
-        let given: Vec<_> = all()
-            .filter(|(part, pair)| part.is_import() && *pair == Pair::New)
-            .map(|(part, _)| part)
-            .collect();
+        let new = || all().filter(|(_, pair)| *pair == Pair::New).map(|(part, _)| part);
+        let given: Vec<_> = new().filter(|part| part.is_import()).collect();
         // A changed class counts as staying, since methods that the reply does not repeat are kept.
-        let changed: HashSet<_> = all()
-            .filter(|(part, _)| outline::of_class(part).is_none())
-            .filter_map(|(_, pair)| pair.old())
-            .collect();
+        let changed = all().filter(|(part, _)| outline::of_class(part).is_none());
+        let changed: HashSet<_> = changed.filter_map(|(_, pair)| pair.old()).collect();
         let stay = old.iter().enumerate().filter(|(index, _)| !changed.contains(index)).map(|(_, part)| part);
-        let read: HashSet<_> = stay
-            .clone()
-            .chain(all().map(|(part, _)| part))
-            .flat_map(Part::reads)
-            .chain(restore::annotation_names(old))
-            .collect();
+        let merged = stay.clone().chain(all().map(|(part, _)| part));
+        let read: HashSet<_> = merged.flat_map(Part::reads).chain(restore::annotation_names(old)).collect();
         let was_read: HashSet<_> = old.iter().flat_map(Part::reads).collect();
         let repeated: HashSet<_> = all().filter_map(|(_, pair)| Some(old[pair.old()?].start)).collect();
         let whole = snippets.iter().find(|snippet| snippet.is_whole);
@@ -213,16 +187,14 @@ impl File<'_> {
                 "the reply imports another `{name}` than other code of the file uses; use the one that is there"
             ));
         }
-        let new_names: Vec<_> =
-            all().filter(|(_, pair)| *pair == Pair::New).filter_map(|(part, _)| part.name).collect();
+        let new_names: Vec<_> = new().filter_map(|part| part.name).collect();
         for part in whole.map(|whole| whole.left_out(old)).unwrap_or_default() {
             // Other files may use any name that is not private.
-            let is_orphan = |name: &&str| {
-                !read.contains(name) && was_read.contains(name) && (!self.is_module || name.starts_with('_'))
-            };
-            let is_respelled = part.name.is_some_and(|name| {
-                !read.contains(name) && nearest(name, new_names.iter().copied()).is_some()
-            });
+            let is_private = |name: &str| !self.is_module || name.starts_with('_');
+            let is_orphan = |name: &&str| !read.contains(name) && was_read.contains(name) && is_private(name);
+            let unread_name = part.name.filter(|name| !read.contains(name));
+            let is_respelled =
+                unread_name.is_some_and(|name| nearest(name, new_names.iter().copied()).is_some());
             let bound = part.binds();
             if dropped.iter().any(|gone| gone.start == part.start) {
                 continue;
@@ -244,24 +216,24 @@ impl File<'_> {
 }
 
 /// A line from inside a function, a class or a branch must not be added at the top of the file.
-fn check_depth(old: &[Part<'_>], snippets: &[Snippet<'_>]) -> Result<(), Unusable> {
+fn check_depth(old: &[Part<'_>], snippets: &[Snippet<'_>]) -> Result<(), String> {
     let parts = || snippets.iter().flat_map(Snippet::code);
-    let read: HashSet<_> = old.iter().chain(parts().map(|(part, _)| part)).flat_map(Part::reads).collect();
-    let inner: HashSet<_> = old
-        .iter()
-        .filter(|part| part.name.is_some() && !part.is_test)
-        .flat_map(|part| Vec::from_iter(part.contents().assigned().filter(|name| part.name != Some(name))))
-        .collect();
-    let at_top: HashSet<_> = old.iter().chain(parts().map(|(part, _)| part)).flat_map(Part::binds).collect();
-    let is_inner = |(part, pair): &(&Part<'_>, Pair)| {
-        let own = Contents::in_scope(part.statements.iter().copied());
-        let needs_a_function = own.statements.iter().any(|inner| inner.is_return_stmt())
-            || part.name.is_none()
-                && part.reads().any(|name| name == "self" || inner.contains(name) && !at_top.contains(name));
-        *pair == Pair::New
-            && !part.is_import()
-            && (needs_a_function
-                || part.binds().iter().any(|name| inner.contains(name) && !read.contains(name)))
+    let all = || old.iter().chain(parts().map(|(part, _)| part));
+    let (read, at_top): (HashSet<_>, HashSet<_>) =
+        (all().flat_map(Part::reads).collect(), all().flat_map(Part::binds).collect());
+    let mut inner = HashSet::default();
+    for part in old.iter().filter(|part| part.name.is_some() && !part.is_test) {
+        inner.extend(part.contents().assigned().filter(|name| part.name != Some(name)));
+    }
+    let is_new = |(part, pair): &(&Part<'_>, Pair)| *pair == Pair::New && !part.is_import();
+    let is_inner = |(part, _): &(&Part<'_>, Pair)| {
+        let returns = Contents::in_scope(part.statements.iter().copied())
+            .statements
+            .iter()
+            .any(|inner| inner.is_return_stmt());
+        let is_local = |name| name == "self" || inner.contains(name) && !at_top.contains(name);
+        let sets_a_local = part.binds().iter().any(|name| inner.contains(name) && !read.contains(name));
+        returns || sets_a_local || part.name.is_none() && part.reads().any(is_local)
     };
     let paired: HashSet<_> = parts().filter_map(|(_, pair)| pair.old()).collect();
     let is_branch = |part: &&Part<'_>| {
@@ -269,15 +241,13 @@ fn check_depth(old: &[Part<'_>], snippets: &[Snippet<'_>]) -> Result<(), Unusabl
     };
     let staying = old.iter().enumerate().filter(|(index, _)| !paired.contains(index)).map(|(_, part)| part);
     let in_branches: HashSet<_> = staying.filter(is_branch).flat_map(Part::binds).collect();
-    let overrides = |(part, pair): &(&Part<'_>, Pair)| {
-        *pair == Pair::New && !part.is_import() && part.binds().iter().any(|name| in_branches.contains(name))
-    };
-    let loose = snippets.iter().filter(|snippet| !snippet.is_whole).flat_map(Snippet::code).find(overrides);
-    parts().find(is_inner).or(loose).map_or(Ok(()), |(part, _)| {
-        Err(Unusable::BadEdit(format!(
-            "`{}` has no place at the top of the file; give the whole function, class or statement that it is in",
-            first_line(part)
-        )))
+    let overrides =
+        |(part, _): &(&Part<'_>, Pair)| part.binds().iter().any(|name| in_branches.contains(name));
+    let loose = snippets.iter().filter(|snippet| !snippet.is_whole).flat_map(Snippet::code);
+    let misplaced = parts().filter(is_new).find(is_inner).or(loose.filter(is_new).find(overrides));
+    misplaced.map_or(Ok(()), |(part, _)| {
+        let advice = "give the whole function, class or statement that it is in";
+        Err(format!("`{}` has no place at the top of the file; {advice}", first_line(part)))
     })
 }
 

@@ -14,10 +14,11 @@ pub(super) struct Hunk {
     is_at_top: bool,
     /// A diff says that its file is new.
     pub creates: bool,
-    /// The line that it starts at once the hunks above it are applied, if a program seems to have counted that.
+    /// Its first line in the new file, from `@@ -7,3 +7,4 @@`. Models miscount, so only if both lengths are right.
     line: Option<usize>,
 }
 
+/// Why a hunk has no place. The text is the reason for the next prompt.
 pub(super) enum Miss {
     Nowhere(String),
     Twice(String),
@@ -52,11 +53,8 @@ pub(super) fn read(text: &str, is_diff: bool) -> Result<(Vec<Hunk>, &str), Strin
         }
         Some(start) => {
             // Prose may follow a diff.
-            let end = lines
-                .iter()
-                .rposition(|line| line.starts_with(['-', '+', ' ']))
-                .map_or(lines.len(), |last| last + 1)
-                .max(start);
+            let last = lines.iter().rposition(|line| line.starts_with(['-', '+', ' ']));
+            let end = last.map_or(lines.len(), |last| last + 1).max(start);
             (diff(&lines[start..if is_diff { lines.len() } else { end }])?, end)
         }
         None => (Vec::new(), 0),
@@ -114,9 +112,23 @@ fn counts(header: &str) -> Option<[(usize, usize); 2]> {
     Some([sides.next()??, sides.next()??])
 }
 
+/// The path in the header that starts `lines`, whether the file is new, and how many lines the header has.
+/// `is_pair` says that they start with `---` and `+++`.
+fn file_header<'l>(lines: &[&'l str], is_pair: bool) -> Option<(&'l str, bool, usize)> {
+    let (first, path_in) = (lines[0], |text: &'l str| text.split('\t').next().unwrap_or_default().trim());
+    if is_pair {
+        return Some((path_in(&lines[1][4..]), first.starts_with("--- /dev/null"), 2));
+    } else if let Some(path) = FILE_HEADERS.iter().find_map(|start| first.strip_prefix(start)) {
+        return Some((path_in(path), first.starts_with(FILE_HEADERS[1]), 1));
+    }
+    let path = first.strip_prefix("diff --git ")?.rsplit(' ').next()?;
+    let is_detail = |line: &&&str| ["index ", "new ", "old "].iter().any(|start| line.starts_with(start));
+    let creates = lines.get(1).is_some_and(|next| next.starts_with("new file"));
+    Some((path, creates, 1 + lines[1..].iter().take_while(is_detail).count()))
+}
+
 fn diff(lines: &[&str]) -> Result<Vec<Hunk>, String> {
     let (mut hunks, mut file, mut at) = (vec![(Hunk::default(), None)], Hunk::default(), 0);
-    let path_in = |text: &str| Some(text.split('\t').next().unwrap_or_default().trim().to_owned());
     while let Some(line) = lines.get(at).copied() {
         // A removed line may start with `--`, and an added one with `++`.
         let is_inside = hunks.last().is_some_and(|(hunk, _)| !hunk.old.is_empty() || !hunk.new.is_empty());
@@ -127,26 +139,10 @@ fn diff(lines: &[&str]) -> Result<Vec<Hunk>, String> {
                 || line.contains(".py"));
         if REMOVALS.iter().any(|start| lines[at + usize::from(is_pair)].starts_with(start)) {
             return Err("the diff deletes or renames a file, which a patch may not do".into());
-        } else if is_pair {
-            file = Hunk {
-                path: path_in(&lines[at + 1][4..]),
-                creates: line.starts_with("--- /dev/null"),
-                ..Hunk::default()
-            };
+        } else if let Some((path, creates, length)) = file_header(&lines[at..], is_pair) {
+            file = Hunk { path: Some(path.into()), creates, ..Hunk::default() };
             hunks.push((file.clone(), None));
-            at += 1;
-        } else if let Some(path) = FILE_HEADERS.iter().find_map(|start| line.strip_prefix(start)) {
-            file =
-                Hunk { path: path_in(path), creates: line.starts_with(FILE_HEADERS[1]), ..Hunk::default() };
-            hunks.push((file.clone(), None));
-        } else if let Some(paths) = line.strip_prefix("diff --git ") {
-            let creates = lines.get(at + 1).is_some_and(|next| next.starts_with("new file"));
-            file = Hunk { path: paths.rsplit(' ').next().map(String::from), creates, ..Hunk::default() };
-            hunks.push((file.clone(), None));
-            at += lines[at + 1..]
-                .iter()
-                .take_while(|next| ["index ", "new ", "old "].iter().any(|start| next.starts_with(start)))
-                .count();
+            at += length - 1;
         } else if line.starts_with("@@") {
             hunks.push((Hunk { is_at_top: line.starts_with("@@ -0,0"), ..file.clone() }, counts(line)));
         } else if let Some((hunk, _)) =
@@ -190,24 +186,15 @@ impl Hunk {
             (old, new) = (before, after);
         }
         let Some(first) = old.iter().map(|line| line.trim()).find(|line| !line.is_empty()) else {
-            let nowhere = || {
-                Miss::Nowhere(
-                    "an edit quotes no line of the file, so it has no place; quote the lines around it"
-                        .into(),
-                )
-            };
+            let why = "an edit quotes no line of the file, so it has no place; quote the lines around it";
             let lines = new.iter().flat_map(|line| [line, "\n"]).chain([code]);
-            return (self.is_at_top && !self.creates || code.is_empty())
-                .then(|| lines.collect())
-                .ok_or_else(nowhere);
+            let has_place = self.is_at_top && !self.creates || code.is_empty();
+            return if has_place { Ok(lines.collect()) } else { Err(Miss::Nowhere(why.into())) };
         };
         let (lines, edit) =
             (Vec::from_iter(code.lines()), format!("the edit that starts at `{}`", clip(first, 80)));
-        let twice = |count: usize| {
-            Miss::Twice(format!(
-                "{edit} matches in {count} places; quote more lines, so that it matches in one"
-            ))
-        };
+        let advice = "quote more lines, so that it matches in one";
+        let twice = |count: usize| Miss::Twice(format!("{edit} matches in {count} places; {advice}"));
         // Loose matching is only for an edit that exact matching cannot place.
         for bare in [str::trim_end, str::trim] {
             let matches =

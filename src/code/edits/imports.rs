@@ -44,10 +44,12 @@ pub(super) fn rebound<'t>(staying: &[&Part<'t>], given: &[&Part<'t>]) -> Vec<&'t
 pub(super) fn edits(old: &[Part<'_>], given: &[&Part<'_>], dropped: &[&Part<'_>]) -> Vec<Edit> {
     let stays = |part: &&Part<'_>| part.is_import() && dropped.iter().all(|gone| gone.lines != part.lines);
     let mut known: HashSet<_> = old.iter().filter(stays).flat_map(paths).collect();
-    let new = given
-        .iter()
-        .filter(|part| paths(part).into_iter().filter(|import| known.insert(import.clone())).count() > 0);
-    let mut added: String = new.map(|part| part.text()).collect();
+    let mut added = String::new();
+    for part in given {
+        if paths(part).into_iter().filter(|import| known.insert(import.clone())).count() > 0 {
+            added += part.text();
+        }
+    }
     let heading = old.iter().take_while(|part| part.is_import() || part.is_docstring()).last();
     let mut at = heading.map_or(old.first().map_or(0, Part::top), |last| last.lines.end);
     if let Some(first) = dropped.first() {
@@ -55,8 +57,6 @@ pub(super) fn edits(old: &[Part<'_>], given: &[&Part<'_>], dropped: &[&Part<'_>]
     } else if !added.is_empty() && !old.is_empty() && heading.is_none_or(|last| !last.is_import()) {
         added = if heading.is_some() { format!("\n{added}") } else { added + "\n\n" };
     }
-    [(at..at, added)]
-        .into_iter()
-        .chain(dropped.iter().map(|part| (part.lines.clone(), String::new())))
-        .collect()
+    let removals = dropped.iter().map(|part| (part.lines.clone(), String::new()));
+    [(at..at, added)].into_iter().chain(removals).collect()
 }

@@ -26,33 +26,29 @@ impl<'t> Snippet<'t> {
     pub fn new(old: &[Part<'t>], pairing: &Pairing<'_, 't>, parts: Vec<Part<'t>>) -> Self {
         let pairs = pairing.pairs(&parts);
         let repeats =
-            pairs.iter().filter_map(|pair| if let Pair::Same(same) = pair { old.get(*same) } else { None });
-        let has_tests = repeats.clone().any(|part| part.is_test);
-        let paired =
-            pairs.iter().filter_map(|pair| pair.old()).filter(|paired| !old[*paired].is_test).count();
+            Vec::from_iter(pairs.iter().filter(|pair| pair.is_same()).filter_map(|pair| pair.old()));
+        let has_tests = repeats.iter().any(|same| old[*same].is_test);
+        let paired = pairs.iter().filter_map(|pair| pair.old()).filter(|at| !old[*at].is_test).count();
         let all = old.iter().filter(|part| !part.is_test).count();
-        Self {
-            is_whole: repeats.count() > 0
-                && (4 * paired >= 3 * all || paired + 1 == all && (paired > 0 || has_tests)),
-            parts,
-            pairs,
-        }
+        let (has_most, lacks_one) = (4 * paired >= 3 * all, paired + 1 == all && (paired > 0 || has_tests));
+        Self { is_whole: !repeats.is_empty() && (has_most || lacks_one), parts, pairs }
     }
 
+    pub fn paired(&self) -> impl DoubleEndedIterator<Item = (&Part<'t>, Pair)> + ExactSizeIterator {
+        self.parts.iter().zip(self.pairs.iter().copied())
+    }
+
+    /// The parts that are to be merged.
     pub fn code(&self) -> impl Iterator<Item = (&Part<'t>, Pair)> {
-        self.parts
-            .iter()
-            .zip(self.pairs.iter().copied())
-            .filter(|(part, _)| !part.is_test && !part.is_filler())
+        self.paired().filter(|(part, _)| !part.is_test && !part.is_filler())
     }
 
     /// The old parts that it has no version of.
     pub fn left_out<'o>(&self, old: &'o [Part<'t>]) -> Vec<&'o Part<'t>> {
         let paired: HashSet<_> = self.code().filter_map(|(_, pair)| pair.old()).collect();
-        let is_left_out = |(index, part): &(usize, &Part<'_>)| {
-            !paired.contains(index) && !part.is_test && !part.is_docstring()
-        };
-        old.iter().enumerate().filter(is_left_out).map(|(_, part)| part).collect()
+        let unpaired =
+            old.iter().enumerate().filter(|(index, _)| !paired.contains(index)).map(|(_, part)| part);
+        unpaired.filter(|part| !part.is_test && !part.is_docstring()).collect()
     }
 
     /// The statements that it lacks, if it repeats some code and lacks no definition or variable. It may then be a
@@ -60,12 +56,9 @@ impl<'t> Snippet<'t> {
     pub fn skipped_statements<'o>(&self, old: &'o [Part<'t>]) -> Vec<&'o Part<'t>> {
         let mut lacking = self.left_out(old);
         lacking.retain(|part| !part.is_import());
-        let repeats = self.code().any(|(_, pair)| matches!(pair, Pair::Same(_)));
-        if repeats && lacking.iter().all(|part| part.name.is_none() && part.binds().is_empty()) {
-            lacking
-        } else {
-            Vec::new()
-        }
+        let repeats = self.code().any(|(_, pair)| pair.is_same());
+        let lacks_no_name = lacking.iter().all(|part| part.name.is_none() && part.binds().is_empty());
+        if repeats && lacks_no_name { lacking } else { Vec::new() }
     }
 }
 
@@ -105,9 +98,8 @@ impl Merger<'_> {
             let (mut waiting, mut last) = (Vec::new(), None::<usize>);
             for (part, pair) in snippet.code() {
                 let Some(index) = pair.old() else {
-                    match added
-                        .insert(part.key().filter(|key| key != "_").unwrap_or(part.text().into()), part)
-                    {
+                    let key = part.key().filter(|key| key != "_").unwrap_or(part.text().into());
+                    match added.insert(key, part) {
                         Some(other) if std::ptr::eq(other.source, part.source) => waiting.push(part),
                         Some(other) if other.shape() != part.shape() => return Err(twice(part)),
                         Some(_) => {}
@@ -165,10 +157,9 @@ impl Merger<'_> {
 
     fn insert(&mut self, parts: &mut Vec<&Part<'_>>, at: usize, margin: &str, is_below: bool) {
         for part in parts.drain(..) {
-            let comments = part.source[part.top()..part.lines.start]
-                .split_inclusive('\n')
-                .filter(|line| !self.is_placeholder(line));
-            let text = moved_to(&(comments.collect::<String>() + part.text()), margin);
+            let comments = part.source[part.top()..part.lines.start].split_inclusive('\n');
+            let comments = String::from_iter(comments.filter(|line| !self.is_placeholder(line)));
+            let text = moved_to(&(comments + part.text()), margin);
             let blanks = part.above().lines().filter(|line| line.trim().is_empty()).count();
             let gap = "\n".repeat(match part.name {
                 Some(_) if margin.is_empty() => 2,
@@ -190,30 +181,24 @@ impl Merger<'_> {
             let (old, new) = (HashSet::from_iter(comments(old)), comments(new));
             let is_elided =
                 |comment: &String| self.is_placeholder(comment) || self.policy.elisions.is_match(comment);
-            let fresh = Vec::from_iter(
-                new.iter().filter(|comment| !old.contains(*comment) && !was.source.contains(*comment)),
-            );
+            let is_fresh = |comment: &&String| !was.source.contains(*comment);
+            let fresh = Vec::from_iter(new.iter().filter(is_fresh));
             !fresh.is_empty() && new.len() >= old.len() && !fresh.into_iter().any(is_elided)
         };
         let above = (was.start > 0 && part.start > 0 && is_edited(was.above(), part.above()))
             .then(|| (was.start..was.lines.start, part.above().into()));
-        let inside = (matches!(pair, Pair::Same(_)) && is_edited(was.text(), part.text()))
+        let inside = (pair.is_same() && is_edited(was.text(), part.text()))
             .then(|| (was.lines.clone(), moved_to(part.text(), margin)));
         self.edits.extend(above.into_iter().chain(inside));
     }
 
     fn replace(&mut self, was: &Part<'_>, part: &Part<'_>, margin: &str) -> Result<(), String> {
         // What does not parse cannot be merged, so its new version must have all of its methods.
-        let methods = was
-            .text()
-            .lines()
-            .filter(|line| was.statements.is_empty() && line.trim_start().starts_with("def "));
-        let mut names = methods.filter_map(|line| recover::written_name(line.trim_start()));
+        let lines = was.text().lines().map(str::trim_start).filter(|_| was.statements.is_empty());
+        let mut names = lines.filter(|line| line.starts_with("def ")).filter_map(recover::written_name);
         if let Some(lost) = names.find(|name| !part.text().contains(&format!("def {name}"))) {
-            return Err(format!(
-                "the reply lacks `{lost}`; give all of `{}`, or a search/replace block",
-                first_line(was)
-            ));
+            let was = first_line(was);
+            return Err(format!("the reply lacks `{lost}`; give all of `{was}`, or a search/replace block"));
         }
         self.edits.push((was.lines.clone(), moved_to(part.text(), margin)));
         Ok(())
@@ -226,13 +211,10 @@ impl Merger<'_> {
         loose: Option<Vec<Part<'t>>>,
     ) -> Result<(), String> {
         let (pairing, mut snippets) = (Pairing::new(&old), Vec::new());
-        let bare = |text: &str| {
-            String::from_iter(
-                text.lines().flat_map(|line| line.split('#').next()).flat_map(str::split_whitespace),
-            )
-        };
         for (version, (new_header, members)) in versions {
-            if bare(&version.source[new_header.clone()]) != bare(&class.source[header.clone()]) {
+            if recover::compact(&version.source[new_header.clone()])
+                != recover::compact(&class.source[header.clone()])
+            {
                 self.edits
                     .push((header.clone(), moved_to(&version.source[new_header], margin_of(class.text()))));
             }
@@ -245,9 +227,8 @@ impl Merger<'_> {
             self.omissions.extend(left_out.map(|part| (removal(part).0, filler.clone())));
             snippets.push(snippet);
         }
-        snippets.extend(
-            loose.map(|members| Snippet { is_whole: false, ..Snippet::new(&old, &pairing, members) }),
-        );
+        let loose = loose.map(|members| Snippet { is_whole: false, ..Snippet::new(&old, &pairing, members) });
+        snippets.extend(loose);
         self.block(&old, &snippets, Vec::new())
     }
 }

@@ -1,11 +1,15 @@
 //! Finds the class of each method that a reply gives without one.
 
 use foldhash::HashMap;
-use ruff_python_ast::Stmt;
+use ruff_python_ast::StmtFunctionDef;
 
 use super::merge::{Snippet, first_line};
 use super::outline::{self, Part};
 use crate::code::source::walk::parameter_names;
+
+fn takes_self(function: &StmtFunctionDef) -> bool {
+    matches!(parameter_names(&function.parameters).next(), Some("self" | "cls"))
+}
 
 /// Takes them out of `snippets`, and gives each with its class's place in `old`. `shown` are the dotted names of
 /// what the prompt showed. The error is the reason for the next prompt.
@@ -15,12 +19,8 @@ pub(super) fn taken_from<'t>(
     shown: &[&str],
 ) -> Result<Vec<(usize, Part<'t>)>, String> {
     let (mut classes, mut owners) = (Vec::new(), HashMap::<_, Vec<_>>::default());
-    for (index, (_, members)) in old
-        .iter()
-        .enumerate()
-        .filter(|(_, part)| !part.is_test)
-        .filter_map(|(index, part)| Some((index, outline::of_class(part)?)))
-    {
+    for (index, part) in old.iter().enumerate().filter(|(_, part)| !part.is_test) {
+        let Some((_, members)) = outline::of_class(part) else { continue };
         classes.push(index);
         members.iter().filter_map(Part::key).for_each(|key| owners.entry(key).or_default().push(index));
     }
@@ -29,21 +29,15 @@ pub(super) fn taken_from<'t>(
     for snippet in snippets {
         let mut methods = Vec::new();
         for (part, pair) in snippet.parts.iter_mut().zip(&snippet.pairs).filter(|(part, _)| !part.is_test) {
-            let [Stmt::FunctionDef(function)] = part.statements[..] else { continue };
-            let takes_self = |function: &ruff_python_ast::StmtFunctionDef| {
-                matches!(parameter_names(&function.parameters).next(), Some("self" | "cls"))
-            };
+            let Some(function) = part.function() else { continue };
             let mut having = part.key().and_then(|key| owners.get(&key).cloned()).unwrap_or_default();
-            let is_method = match pair.old().map(|was| &old[was].statements[..]) {
-                Some([Stmt::FunctionDef(namesake)]) => {
-                    takes_self(function) && !takes_self(namesake) && !having.is_empty()
-                }
-                Some(_) => false,
+            let is_method = match pair.old().map(|was| old[was].function()) {
+                Some(Some(namesake)) => takes_self(function) && !takes_self(namesake) && !having.is_empty(),
+                Some(None) => false,
                 None if snippet.is_whole => false,
-                None => {
-                    takes_self(function) && !classes.is_empty()
-                        || !having.is_empty() && !function.decorator_list.is_empty()
-                }
+                None if takes_self(function) => !classes.is_empty(),
+                // `@staticmethod`
+                None => !having.is_empty() && !function.decorator_list.is_empty(),
             };
             if is_method {
                 let is_shown = |class: &usize| {
@@ -57,18 +51,17 @@ pub(super) fn taken_from<'t>(
             }
         }
         // A method of no class, or of several, goes where its neighbours go.
-        let mut sure = Vec::from_iter(
-            methods.iter().filter(|(having, _)| having.len() == 1).map(|(having, _)| having[0]),
-        );
+        let sure = methods.iter().filter(|(having, _)| having.len() == 1);
+        let mut sure = Vec::from_iter(sure.map(|(having, _)| having[0]));
         sure.dedup();
         for (having, part) in methods {
             let class = match (&having[..], &sure[..], &classes[..]) {
                 ([class], ..) | ([], [class], _) | ([], [], [class]) => *class,
                 (_, [class], _) if having.contains(class) => *class,
                 _ => {
+                    let line = first_line(&part);
                     return Err(format!(
-                        "it is not clear which class `{}` belongs to; give it inside its class",
-                        first_line(&part)
+                        "it is not clear which class `{line}` belongs to; give it inside its class"
                     ));
                 }
             };

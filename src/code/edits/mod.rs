@@ -18,6 +18,7 @@ use foldhash::HashSet;
 use indexmap::IndexMap;
 
 use super::project::{Excerpts, Patch, Roles, Version, file_name, is_python};
+use super::source::recover::compact;
 use super::source::walk::is_import;
 use super::source::{Source, on_deep_stack};
 use crate::support::text::{Lines, clip};
@@ -48,6 +49,12 @@ pub(crate) enum Unusable {
     Refused(String),
 }
 
+impl From<String> for Unusable {
+    fn from(why: String) -> Self {
+        Self::BadEdit(why)
+    }
+}
+
 /// One way to read a reply as a patch.
 #[derive(Clone)]
 pub(crate) struct Candidate {
@@ -66,11 +73,11 @@ impl Target<'_> {
     fn read(&self, prose: &str, blocks: &[Block]) -> Result<Vec<Candidate>, Unusable> {
         let is_file = |word: &str| self.version.paths().any(|path| file_name(path) == file_name(word));
         let reader = Reader { is_file: &is_file, pieces: Vec::new() };
-        let pieces = reader.read(prose, blocks).map_err(Unusable::BadEdit)?;
-        let is_kept: Vec<_> =
-            pieces.iter().map(|piece| self.is_part_of_patch(piece, &pieces)).collect::<Result<_, _>>()?;
-        let pieces: Vec<_> =
-            pieces.into_iter().zip(is_kept).filter_map(|(piece, is_kept)| is_kept.then_some(piece)).collect();
+        let all = reader.read(prose, blocks)?;
+        let mut pieces = Vec::new();
+        for piece in &all {
+            pieces.extend(self.is_part_of_patch(piece, &all)?.then_some(piece));
+        }
         if pieces.is_empty() {
             return Err(Unusable::NoCode);
         }
@@ -84,7 +91,8 @@ impl Target<'_> {
         }
         let removes = self.roles.policy.removals.is_match(prose);
         let mut by_file = IndexMap::<_, Vec<_>>::new();
-        for (path, piece) in self.files_of(&pieces).map_err(Unusable::BadEdit)?.into_iter().zip(&pieces) {
+        let paths = self.files_of(&pieces)?;
+        for (path, piece) in paths.into_iter().zip(pieces) {
             by_file.entry(path).or_default().push(&piece.edit);
         }
         let (mut kept, mut literal, mut first_left_out) = (Vec::new(), Vec::new(), None);
@@ -97,11 +105,9 @@ impl Target<'_> {
             };
             let Merged { text, literal: other, left_out } =
                 self.edited(&path, &edits, removes).map_err(in_file)?;
-            let is_quote = self
-                .version
-                .source(&path)
-                .is_some_and(|was| *was == text || self.roles.is_test(&path) && was.has_same_code(&text));
-            if !is_quote {
+            let is_same =
+                |was: &Source| *was == text || self.roles.is_test(&path) && was.has_same_code(&text);
+            if !self.version.source(&path).is_some_and(is_same) {
                 self.roles.may_change(&path).map_err(Unusable::Refused)?;
                 kept.push((path.clone(), text));
                 first_left_out = first_left_out.or(left_out);
@@ -122,7 +128,6 @@ impl Target<'_> {
     /// False for a fence that quotes code, shows a run or gives an example of a test.
     fn is_part_of_patch(&self, piece: &reply::Piece, all: &[reply::Piece]) -> Result<bool, Unusable> {
         let Edit::Code(code, is_labelled) = &piece.edit else { return Ok(true) };
-        let bare = |line: &str| String::from_iter(line.split('#').take(1).flat_map(str::split_whitespace));
         let is_quote = || {
             let others = all.iter().flat_map(|other| match &other.edit {
                 Edit::Code(other, _) if outline::defines(other) && other.len() > code.len() => {
@@ -137,9 +142,10 @@ impl Target<'_> {
                 .iter()
                 .filter_map(|path| self.version.source(path))
                 .flat_map(|file| file.lines());
-            let known: HashSet<_> = others.chain(shown).chain(["", "..."]).map(bare).collect();
-            all.len() > 1 && code.lines().all(|line| known.contains(&bare(line)))
+            let known: HashSet<_> = others.chain(shown).chain(["", "..."]).map(compact).collect();
+            all.len() > 1 && code.lines().all(|line| known.contains(&compact(line)))
         };
+        let is_session = code.trim_start().starts_with(">>>");
         match code.parsed() {
             Ok(_) if piece.names.is_heading => Ok(true),
             Ok(_) if outline::defines(code) => {
@@ -151,13 +157,7 @@ impl Target<'_> {
             // Imports count even if they only quote the file, since adding them again changes nothing.
             Ok(body) if body.iter().all(is_import) => Ok(!body.is_empty()),
             Ok(body) => Ok(!is_quote() && !examples::is_all_example(body)),
-            Err(_)
-                if code.trim_start().starts_with(">>>")
-                    || !is_labelled && !outline::defines(code)
-                    || is_quote() =>
-            {
-                Ok(false)
-            }
+            Err(_) if is_session || !is_labelled && !outline::defines(code) || is_quote() => Ok(false),
             Err(fault) => {
                 let line =
                     code.lines().nth(Lines::of(code).at(fault.at.start().to_usize()) - 1).unwrap_or_default();
@@ -205,7 +205,7 @@ impl Target<'_> {
         hunks.retain(|hunk| {
             hunk.added().next().is_none() || !hunk.added().all(|line| in_fences.contains(line))
         });
-        let text = self.with_hunks(path, start, &hunks).map_err(Unusable::BadEdit)?;
+        let text = self.with_hunks(path, start, &hunks)?;
         // Beside an edit that changes something, a fence that does not is a quote.
         if hunks.len() + fences.len() > 1 {
             let is_quote = |code: &Source| {
@@ -221,43 +221,37 @@ impl Target<'_> {
         let merged = File { removes, ..self.file(path, &text) }.merged(&fences)?;
         let [before, after] =
             [&text, &merged.text].map(|text| HashSet::from_iter(text.lines().map(str::trim)));
-        if let Some(lost) = hunks
-            .iter()
-            .flat_map(|hunk| hunk.added())
-            .find(|line| before.contains(line) && !after.contains(line))
+        let mut added = hunks.iter().flat_map(|hunk| hunk.added());
+        if let Some(lost) =
+            added.find(|line| before.contains(line) && !after.contains(line)).map(|line| clip(line, 80))
         {
-            return Err(Unusable::BadEdit(format!(
-                "one part of the reply writes `{}`, and another undoes that; give one version",
-                clip(lost, 80)
-            )));
+            let why =
+                format!("one part of the reply writes `{lost}`, and another undoes that; give one version");
+            return Err(Unusable::BadEdit(why));
         }
-        self.check_cut_definitions(path, start, &merged.text).map(|()| merged)
+        self.check_cut_definitions(path, start, &merged.text)?;
+        Ok(merged)
     }
 
     fn with_hunks(&self, path: &str, text: &Source, hunks: &[&Hunk]) -> Result<Source, String> {
         let edit = |code: &str| hunks.iter().try_fold(code.to_owned(), |code, hunk| hunk.apply(&code));
-        let edited = match (edit(text), self.shown) {
-            (Ok(edited), _) => edited,
+        let edited = edit(text).or_else(|(Miss::Nowhere(why) | Miss::Twice(why))| {
             // Its lines may be neighbours only because a test between them is held back.
-            (Err(Miss::Nowhere(why) | Miss::Twice(why)), shown) => {
-                shown.and_then(|shown| edit(shown).ok()).ok_or(why)?
-            }
-        };
+            self.shown.and_then(|shown| edit(shown).ok()).ok_or(why)
+        })?;
         let has_tests = !hunks.is_empty() && !self.roles.is_module(path) && self.roles.is_code(path);
         let edited = text.with_text(edited);
         Ok(if has_tests { file::with_own_tests(text, edited, false) } else { edited })
     }
 
     /// Refuses a reply that shortens a definition by over a tenth, if the prompt showed only part of it.
-    fn check_cut_definitions(&self, path: &str, was: &Source, now: &Source) -> Result<(), Unusable> {
+    fn check_cut_definitions(&self, path: &str, was: &Source, now: &Source) -> Result<(), String> {
         let size = |source: &Source, name: &str| -> usize {
             source.entries().iter().filter(|entry| entry.name == name).map(|entry| entry.text.len()).sum()
         };
         let mut cut = self.excerpts.cut.iter().filter(|(file, _)| file == path && is_python(path)).take(10);
         cut.find(|(_, name)| 10 * size(now, name) < 9 * size(was, name)).map_or(Ok(()), |(_, name)| {
-            Err(Unusable::BadEdit(format!(
-                "you were shown only part of `{name}`, so change it with a search/replace block"
-            )))
+            Err(format!("you were shown only part of `{name}`, so change it with a search/replace block"))
         })
     }
 }

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use foldhash::HashSet;
-use ruff_python_ast::Stmt;
 use ruff_python_ast::comparable::ComparableStmt;
+use ruff_python_ast::{Stmt, StmtFunctionDef};
 use ruff_text_size::Ranged;
 
 use crate::code::source::program::{Program, as_main_block};
@@ -95,6 +95,10 @@ impl<'t> Part<'t> {
             .rev()
             .take_while(|line| !line.trim().is_empty() && self.start > 0);
         self.lines.start - comments.map(str::len).sum::<usize>()
+    }
+
+    pub fn function(&self) -> Option<&'t StmtFunctionDef> {
+        if let [only] = self.statements[..] { only.as_function_def_stmt() } else { None }
     }
 
     pub fn is_import(&self) -> bool {

@@ -1,7 +1,6 @@
 //! Finds, for each part of a reply, the part of the file that it is a version of.
 
 use foldhash::{HashMap, HashSet};
-use ruff_python_ast::Stmt;
 use ruff_python_ast::comparable::ComparableStmt;
 
 use super::outline::Part;
@@ -13,6 +12,7 @@ const ALIKE: f64 = 0.6;
 /// So many old parts are compared with each new one that has no exact match.
 const MOST_COMPARED: usize = 200;
 
+/// How a part of the reply relates to the file. The number is the index of the old part.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Pair {
     Same(usize),
@@ -23,6 +23,10 @@ pub(super) enum Pair {
 }
 
 impl Pair {
+    pub fn is_same(self) -> bool {
+        matches!(self, Self::Same(_))
+    }
+
     pub fn old(self) -> Option<usize> {
         match self {
             Self::Same(old) | Self::Changed(old) | Self::Alike(old) => Some(old),
@@ -75,31 +79,28 @@ impl<'p, 't> Pairing<'p, 't> {
         if let Some(key) = part.key() {
             let namesakes = self.by_key.get(&key).map_or(&[][..], Vec::as_slice);
             // Overloads and registered handlers share a name, and differ in their first lines.
-            let is_stub = |part: &Part<'_>| matches!(part.statements[..], [Stmt::FunctionDef(function)] if is_overload(function));
+            let is_stub = |part: &Part<'_>| part.function().is_some_and(is_overload);
             let nearest = free(namesakes)
                 .into_iter()
                 .filter(|old| is_stub(&self.old[*old]) == is_stub(part))
                 .max_by_key(|old| common_start(self.old[*old].text(), part.text()));
             // A reply may quote the old function above the new one.
-            let is_plain = matches!(part.statements[..], [Stmt::FunctionDef(function)] if function.decorator_list.is_empty());
+            let is_plain = part.function().is_some_and(|function| function.decorator_list.is_empty());
             let quoted = namesakes.first().copied().filter(|_| is_plain && namesakes.len() == 1);
             return nearest.or(quoted).map_or(Pair::New, Pair::Changed);
         } else if is_first && part.is_docstring() && self.old.first().is_some_and(Part::is_docstring) {
             return Pair::Changed(0);
         }
         let kind = |part: &Part<'_>| part.statements.first().map(|first| std::mem::discriminant(*first));
-        let likeness = |old: &Part<'_>| match kind(old).is_none_or(|own| Some(own) == kind(part))
-            && !part.is_import()
-        {
-            true if !part.binds().is_empty() && part.binds() == old.binds() && !part.is_main_block() => 1.0,
-            true => strsim::normalized_levenshtein(&clip(old.text(), 300), &clip(part.text(), 300)),
-            false => 0.0,
+        let binds = part.binds();
+        let likeness = |old: &Part<'_>| match kind(old) {
+            own if part.is_import() || own.is_some() && own != kind(part) => 0.0,
+            _ if !binds.is_empty() && binds == old.binds() && !part.is_main_block() => 1.0,
+            _ => strsim::normalized_levenshtein(&clip(old.text(), 300), &clip(part.text(), 300)),
         };
         let scored = free(&self.nameless).into_iter().map(|old| (likeness(&self.old[old]), old));
-        scored
-            .filter(|(score, _)| *score >= ALIKE)
-            .max_by(|a, b| a.0.total_cmp(&b.0))
-            .map_or(Pair::New, |(_, old)| Pair::Alike(old))
+        let best = scored.filter(|(score, _)| *score >= ALIKE).max_by(|a, b| a.0.total_cmp(&b.0));
+        best.map_or(Pair::New, |(_, old)| Pair::Alike(old))
     }
 }
 

@@ -16,7 +16,7 @@ fn bound_by<'e>(entries: impl IntoIterator<Item = &'e Entry>, by_import: bool) -
 
 impl<'t> Target<'t> {
     /// The file of each piece. The error is the reason for the next prompt.
-    pub(super) fn files_of(&self, pieces: &[Piece]) -> Result<Vec<String>, String> {
+    pub(super) fn files_of(&self, pieces: &[&Piece]) -> Result<Vec<String>, String> {
         let places: Vec<_> = pieces.iter().map(|piece| self.file_of(piece)).collect::<Result<_, _>>()?;
         // What is all new, such as an import, goes with the rest of the reply, or else where the failure is.
         let others: HashSet<_> = places.iter().flatten().map(String::as_str).collect();
@@ -85,10 +85,8 @@ impl<'t> Target<'t> {
     ) -> Vec<&'t str> {
         let excerpts = self.excerpts;
         let shown = |path: &str| {
-            let defined = excerpts
-                .shown
-                .iter()
-                .any(|(file, name)| file == path && name.split('.').any(|part| names.contains(part)));
+            let mut shown = excerpts.shown.iter().filter(|(file, _)| file == path);
+            let defined = shown.any(|(_, name)| name.split('.').any(|part| names.contains(part)));
             (defined, excerpts.paths.iter().any(|file| file == path), !self.roles.is_test(path))
         };
         let fitting =
@@ -105,15 +103,11 @@ impl<'t> Target<'t> {
         let defined = bound_by(entries.iter().filter(|entry| entry.class.is_none()), false);
         let named: Vec<_> = names.paths.iter().flat_map(|path| self.meant_by(path, creates)).collect();
         let python = self.version.paths().filter(|path| is_python(path) || self.roles.lone.is_some());
-        let (among_named, anywhere) = (
-            self.best(named.iter().copied(), edit, &defined),
-            std::cell::LazyCell::new(|| self.best(python, edit, &defined)),
-        );
+        let among_named = self.best(named.iter().copied(), edit, &defined);
+        let anywhere = std::cell::LazyCell::new(|| self.best(python, edit, &defined));
+        let advice = "write the whole path above each fence";
         let unclear = |paths: &[&str]| {
-            Err(format!(
-                "an edit may be for `{}` or for `{}`; write the whole path above each fence",
-                paths[0], paths[1]
-            ))
+            Err(format!("an edit may be for `{}` or for `{}`; {advice}", paths[0], paths[1]))
         };
         let is_import_there = |path: &str| {
             self.version
@@ -148,12 +142,9 @@ impl<'t> Target<'t> {
         let (path, project) = (self.bare(written), self.version.project);
         // `shop/tax.py` means `src/shop/tax.py` if that is where `shop` is.
         let top = path.split_once('/').map(|(top, _)| top).filter(|top| !project.has_folder(top));
-        let above: HashSet<_> = top
-            .iter()
-            .flat_map(|top| {
-                project.paths().filter_map(move |known| Some(&known[..known.find(&format!("/{top}/"))? + 1]))
-            })
-            .collect();
+        let folder = top.map(|top| format!("/{top}/"));
+        let above = project.paths().filter_map(|known| Some(&known[..=known.find(folder.as_ref()?)?]));
+        let above = HashSet::from_iter(above);
         let path = format!("{}{path}", above.iter().next().filter(|_| above.len() == 1).unwrap_or(&""));
         if self.roles.lone.is_some() {
             Err(format!("the reply has code for `{path}`, and only the file that you were shown may change"))

@@ -102,14 +102,13 @@ impl Reader<'_> {
             let is_apart = code.trim().is_empty() || code.ends_with("\n\n") || line.starts_with("# file:");
             let own =
                 line.strip_prefix('#').filter(|_| is_apart).map(|comment| self.names_in(comment, false));
+            // It has no words but the path and a label such as `file:`.
             let is_bare = |path: &String| {
-                line.replacen(path, "", 1)
-                    .split(|c: char| !c.is_alphabetic())
-                    .all(|word| word.is_empty() || line.contains(&format!("{word}:")))
+                let is_label = |word: &str| word.is_empty() || line.contains(&format!("{word}:"));
+                path.ends_with(".py")
+                    && line.replacen(path, "", 1).split(|c: char| !c.is_alphabetic()).all(is_label)
             };
-            match own.filter(|own| {
-                own.is_heading && own.paths.iter().all(|path| path.ends_with(".py") && is_bare(path))
-            }) {
+            match own.filter(|own| own.is_heading && own.paths.iter().all(is_bare)) {
                 Some(own) => {
                     if !code.trim().is_empty() {
                         self.add(names, edit(&format!("{}\n", code.trim_end())));
@@ -138,26 +137,22 @@ impl Reader<'_> {
 
     /// The nearest line that names a file. A heading still counts above a line or two that explain the edit.
     fn names_above(&self, prose: &str) -> Names {
-        let mut lines = prose.lines().rev().filter(|line| !line.trim().is_empty()).take(4);
-        lines
-            .find_map(|line| Some(self.names_in(line, false)).filter(|names| !names.paths.is_empty()))
-            .unwrap_or_default()
+        let lines = prose.lines().rev().filter(|line| !line.trim().is_empty()).take(4);
+        lines.map(|line| self.names_in(line, false)).find(|names| !names.paths.is_empty()).unwrap_or_default()
     }
 
     fn names_in(&self, line: &str, is_label: bool) -> Names {
-        let words = line.split(|c: char| {
-            !c.is_ascii_alphanumeric()
-                && (!c.is_alphanumeric() || !line.trim().ends_with(".py"))
-                && !"_-./\\".contains(c)
-        });
-        let words: Vec<_> = words
-            .map(|word| word.trim_end_matches(['.', '-']))
-            .filter(|word| word.contains(char::is_alphabetic))
-            .collect();
+        // Chinese has no spaces, so only a line that ends with a path may have such letters in it.
+        let ends_with_path = line.trim().ends_with(".py");
+        let is_in_word = |c: char| {
+            c.is_ascii_alphanumeric() || ends_with_path && c.is_alphanumeric() || "_-./\\".contains(c)
+        };
+        let words = line.split(|c| !is_in_word(c)).map(|word| word.trim_end_matches(['.', '-']));
+        let words: Vec<_> = words.filter(|word| word.contains(char::is_alphabetic)).collect();
         let is_path = |word: &&&str| {
-            let has_kind = word
-                .rsplit_once('.')
-                .is_some_and(|(_, kind)| kind.bytes().all(|letter| letter.is_ascii_lowercase()));
+            let ending = word.rsplit_once('.').map(|(_, ending)| ending);
+            let has_kind =
+                ending.is_some_and(|ending| ending.bytes().all(|letter| letter.is_ascii_lowercase()));
             word.len() > 3 && word.ends_with(".py")
                 || has_kind && (is_label || words.len() == 1 && word.contains('/') || (self.is_file)(word))
         };

@@ -8,7 +8,7 @@ use super::merge::Edit;
 use super::outline::Part;
 use crate::code::source::Source;
 use crate::code::source::walk::{Contents, body_of, definitions, docstring};
-use crate::support::text::{indent_of, line_end, line_start, replaced};
+use crate::support::text::{indent_of, line_start, replaced};
 
 /// Also gives the decorators or base classes of each definition that had left them out.
 pub(super) fn restored(file: &Source, patched: Source, restores_headers: bool) -> (Source, Vec<String>) {
@@ -51,15 +51,10 @@ fn lost_docstring((file, old): (&str, &[Stmt]), (patched, new): (&str, &[Stmt]),
     let mut at = line_start(patched, first);
     let margin = Some(&patched[at..first]).filter(|margin| indent_of(margin) == margin.len())?;
     // In a function it goes above the comments, too.
-    while let Some(above) = at.checked_sub(1).map(|end| line_start(patched, end))
-        && !margin.is_empty()
-        && patched[above..line_end(patched, above)]
-            .trim_start()
-            .chars()
-            .next()
-            .is_none_or(|first| first == '#')
-    {
-        at = above;
+    if !margin.is_empty() {
+        let above = patched[..at].split_inclusive('\n').rev();
+        let comments = above.take_while(|line| line.trim().is_empty() || line.trim_start().starts_with('#'));
+        at -= comments.map(str::len).sum::<usize>();
     }
     Some((at..at, format!("{margin}{}{gap}", &file[lost.range()])))
 }
@@ -78,10 +73,8 @@ fn lost_header((file, old): (&str, &Stmt), (patched, new): (&str, &Stmt)) -> Vec
         _ => return edits,
     };
     let margin = &patched[line_start(patched, start)..start];
-    let lost = was
-        .iter()
-        .filter(|_| now.is_empty())
-        .map(|decorator| format!("{}\n{margin}", &file[decorator.range()]));
+    let lost = if now.is_empty() { &was[..] } else { &[] };
+    let lost = lost.iter().map(|decorator| format!("{}\n{margin}", &file[decorator.range()]));
     edits.push((start..start, lost.collect()));
     edits
 }

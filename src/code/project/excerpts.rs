@@ -45,10 +45,8 @@ struct File<'v> {
 
 impl File<'_> {
     fn cost(&self, [first, last]: [usize; 2]) -> usize {
-        let new = (first..=last)
-            .filter(|line| !self.chosen.contains(line))
-            .filter_map(|line| self.lines.get(line - 1));
-        new.map(|line| line.len().min(4 * LONGEST_LINE) + 1).sum::<usize>()
+        let new = (first..=last).filter(|line| !self.chosen.contains(line));
+        new.filter_map(|line| self.lines.get(line - 1)).map(|line| line.len().min(4 * LONGEST_LINE) + 1).sum()
     }
 
     /// Takes the lines if they cost at most `most`, and `left` has that much.
@@ -155,9 +153,8 @@ impl Excerpts {
         files.retain(|_, file| !file.chosen.is_empty() || file.lines.is_empty());
         for (path, file) in &files {
             let gap = if found.text.is_empty() { "" } else { "\n" };
-            found.text.extend(
-                names_files.then(|| format!("{gap}# file: {path}\n")).into_iter().chain([file.text()]),
-            );
+            found.text.extend(names_files.then(|| format!("{gap}# file: {path}\n")));
+            found.text += &file.text();
             found.paths.push((*path).into());
         }
         Self { is_whole: files.values().all(|file| file.chosen.len() == file.lines.len()), ..found }

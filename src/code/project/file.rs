@@ -35,10 +35,8 @@ impl SourceFile {
     pub fn decode(saved: Vec<u8>) -> Result<Self, String> {
         let label = coding(&saved).map(|label| String::from_utf8_lossy(label.as_bytes()).replace('_', "-"));
         // Python also spells `latin1` as `latin-1`, and `shift-jis` as `shift_jis`.
-        let known = label
-            .iter()
-            .flat_map(|label| [label.clone(), label.replace('-', "")])
-            .find_map(|label| Encoding::for_label(label.as_bytes()));
+        let mut spellings = label.iter().flat_map(|label| [label.clone(), label.replace('-', "")]);
+        let known = spellings.find_map(|label| Encoding::for_label(label.as_bytes()));
         let legacy = known.filter(|encoding| *encoding != UTF_8);
         let exact = match legacy {
             Some(encoding) => encoding
@@ -52,12 +50,10 @@ impl SourceFile {
 
     /// A file that a caller has decoded. Its comment may still name an encoding, in which it is then run.
     pub fn of_text(exact: &str) -> Self {
-        let plain =
-            Self { source: Source::new(tidy(exact)), exact: exact.into(), saved: exact.into(), legacy: None };
-        let legacy = Self::decode(
-            exact.lines().take(2).flat_map(|line| line.bytes().filter(u8::is_ascii).chain([b'\n'])).collect(),
-        );
-        let file = Self { legacy: legacy.ok().and_then(|start| start.legacy), ..plain };
+        let top = exact.lines().take(2).flat_map(|line| line.bytes().filter(u8::is_ascii).chain([b'\n']));
+        let legacy = Self::decode(top.collect()).ok().and_then(|top| top.legacy);
+        let file =
+            Self { source: Source::new(tidy(exact)), exact: exact.into(), saved: exact.into(), legacy };
         Self { saved: file.encode(exact).unwrap_or(exact.into()), ..file }
     }
 
@@ -78,17 +74,14 @@ impl SourceFile {
         for change in changes(&old, &new) {
             for (offset, index) in change.new_range().enumerate() {
                 let was = change.old_range().start;
-                let model = if change.tag() == DiffTag::Equal {
-                    was + offset
-                } else {
-                    was.saturating_sub(usize::from(change.tag() == DiffTag::Insert))
+                let like = match change.tag() {
+                    DiffTag::Equal => was + offset,
+                    DiffTag::Insert => was.saturating_sub(1),
+                    _ => was,
                 };
                 let is_ended = index + 1 < new.len() || text.ends_with('\n');
-                exact.extend(
-                    [new[index]]
-                        .into_iter()
-                        .chain(ends.get(model).or(ends.last()).copied().filter(|_| is_ended)),
-                );
+                exact += new[index];
+                exact.extend(ends.get(like).or(ends.last()).copied().filter(|_| is_ended));
             }
         }
         exact

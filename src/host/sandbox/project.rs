@@ -61,29 +61,28 @@ pub(super) fn copy(root: &Path, scratch: &Path, copy: &Path) -> Result<(), Strin
         let entry = entry.map_err(|error| format!("cannot copy the project: {error}"))?;
         let moved = |path: &Path| path.strip_prefix(root).map_or(path.into(), |inside| copy.join(inside));
         let (from, kind) = (entry.path(), entry.file_type());
-        let copied = match () {
-            () if kind.is_dir() => fs::create_dir(moved(from)),
-            // Not `fs::copy`, which would keep a file read-only.
-            () if kind.is_file() => fs::File::open(from).and_then(|mut file| {
+        let mut copy_one = || {
+            if kind.is_dir() {
+                fs::create_dir(moved(from))?;
+            } else if kind.is_file() {
+                // Not `fs::copy`, which would keep a file read-only.
+                let mut file = fs::File::open(from)?;
                 let (facts, mut new) = (file.metadata()?, fs::File::options());
                 bytes += facts.len();
                 #[cfg(unix)]
                 new.mode(facts.mode() | 0o600);
                 if bytes <= MOST_BYTES {
-                    std::io::copy(&mut file, &mut new.write(true).create_new(true).open(moved(from))?)
-                        .map(drop)
-                } else {
-                    Ok(())
+                    std::io::copy(&mut file, &mut new.write(true).create_new(true).open(moved(from))?)?;
                 }
-            }),
+            }
             // A link into the project must lead into the copy.
             #[cfg(unix)]
-            () if kind.is_symlink() => from
-                .canonicalize()
-                .map_or(Ok(()), |target| std::os::unix::fs::symlink(moved(&target), moved(from))),
-            () => Ok(()),
+            if let Some(Ok(target)) = kind.is_symlink().then(|| from.canonicalize()) {
+                std::os::unix::fs::symlink(moved(&target), moved(from))?;
+            }
+            Ok(())
         };
-        copied.map_err(|error| format!("cannot copy {}: {}", from.display(), cause(&error)))?;
+        copy_one().map_err(|error| format!("cannot copy {}: {}", from.display(), cause(&error)))?;
         if bytes > MOST_BYTES || count >= MOST_FILES {
             return Err(too_large(root));
         }

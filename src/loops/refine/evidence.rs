@@ -27,7 +27,7 @@ fn count<T>(items: impl IntoIterator<Item = T>) -> u32 {
     items.into_iter().count() as u32
 }
 
-impl Repair<'_> {
+impl<'r: 'v, 'v> Repair<'r> {
     pub fn weigh<'c>(
         &mut self,
         patch: &Patch,
@@ -103,10 +103,7 @@ impl Repair<'_> {
         Ok(Acceptance { evidence, warnings })
     }
 
-    fn plan<'v>(&self, patch: &'v Patch, before: &'v Findings, changes: &Changes<'v>) -> TracePlan<'v>
-    where
-        Self: 'v,
-    {
+    fn plan(&self, patch: &'v Patch, before: &'v Findings, changes: &Changes<'v>) -> TracePlan<'v> {
         let wanted =
             changes.0.iter().filter_map(|change| Some((self.suite.probe_path(change.path), change.line?)));
         TracePlan { wanted: wanted.collect(), ..self.suite.plan(patch, before) }
@@ -148,17 +145,14 @@ impl Repair<'_> {
         let nothing = Trace::default();
         let before = self.before.trace.as_ref().unwrap_or(&nothing);
         // A program's exit status does not say whether it got to its last test.
-        let is_cut_short = own_tests.is_some_and(|tests| {
-            let mut certain = tests.checks.iter().filter(|check| check.is_certain);
-            traced.failures.is_empty()
-                && !(ran_all(&self.before.run.findings, traced)
-                    && certain.all(|check| traced.passed.contains(&check.id)))
-        });
-        if own_tests.is_some()
-            && traced.failures.iter().any(|failure| failure.exception.class == "SystemExit")
-        {
+        let mut certain =
+            own_tests.into_iter().flat_map(|tests| &tests.checks).filter(|check| check.is_certain);
+        let is_through = ran_all(&self.before.run.findings, traced)
+            && certain.all(|check| traced.passed.contains(&check.id));
+        let has_exited = traced.failures.iter().any(|failure| failure.exception.class == "SystemExit");
+        if own_tests.is_some() && has_exited {
             return Some(format!("with SystemExit {SKIPS_TESTS}"));
-        } else if is_cut_short {
+        } else if own_tests.is_some() && traced.failures.is_empty() && !is_through {
             return Some(SKIPS_TESTS.into());
         } else if let (None, Some(kind)) = (&before.wildcard, &trace.wildcard) {
             return Some(format!("it returns a `{kind}` that matches any value; return the result itself"));
@@ -175,9 +169,8 @@ impl Repair<'_> {
         trace: &Trace,
     ) -> Result<Option<String>, Error> {
         // A child process is not traced, but a single change must be what mended it.
-        if changes.0.len() + patch.files.len() <= 2
-            && before.failures.iter().any(|failure| failure.has_process)
-        {
+        let is_single = changes.0.len() + patch.files.len() <= 2;
+        if is_single && before.failures.iter().any(|failure| failure.has_process) {
             return Ok(None);
         }
         let first_unrun = |runs: &[&Trace]| {
@@ -204,8 +197,7 @@ impl Repair<'_> {
             format!("it removes `{}`, which no failing test ran; leave that as it is", change.name)
         });
         let file = unread_file(self.suite.version(patch), &runs).filter(|_| self.suite.roles.lone.is_none());
-        Ok(changed
-            .or(removed)
-            .or(file.map(|path| format!("it also writes `{path}`, which no test loads; leave that out"))))
+        let file = file.map(|path| format!("it also writes `{path}`, which no test loads; leave that out"));
+        Ok(changed.or(removed).or(file))
     }
 }

@@ -160,28 +160,22 @@ impl<'a> Refine<'a> {
         self.wrong_pack.take().map_or(Ok(()), Err)?;
         let fault = |why: String| Err(Error::Runner(why.into()));
         if let Some(unknown) = self.allow.iter().find(|code| !DOUBTS.contains(&code.as_str())) {
-            return fault(format!(
-                "`{unknown}` cannot be allowed: the doubts about a patch are {}",
-                DOUBTS.join(", ")
-            ));
+            let known = DOUBTS.join(", ");
+            return fault(format!("`{unknown}` cannot be allowed: the doubts about a patch are {known}"));
         } else if (self.tests.is_empty() || self.code.is_some()) && self.files.len() != 1 {
             return fault("give one file, or the tests of a project".into());
         }
         let listed = || {
             if self.tests.is_empty() { Ok(Project::default()) } else { runner.files().map_err(Error::Runner) }
         };
-        let mut project = self.project.clone().map_or_else(listed, Ok)?;
+        let (mut project, limits) = (self.project.clone().map_or_else(listed, Ok)?, &self.pack.limits);
         for path in &self.files {
             if let Some(code) = self.code.filter(|_| project.has(path) || project.has_room_for(path)) {
                 project = project.with(path.clone(), Ok(SourceFile::of_text(code)));
             }
             match project.file(path) {
-                Some(Ok(file))
-                    if self.tests.is_empty() && file.source.len() > self.pack.limits.source_bytes =>
-                {
-                    return Err(Error::Limit(self.pack.limits.source_message()));
-                }
-                Some(Ok(_)) => {}
+                Some(Ok(file)) if file.source.len() <= limits.source_bytes || !self.tests.is_empty() => {}
+                Some(Ok(_)) => return Err(Error::Limit(limits.source_message())),
                 Some(Err(why)) => return fault(format!("cannot read {path}: {why}")),
                 None => return fault(format!("{path} is not a file inside the project")),
             }

@@ -16,6 +16,8 @@ use crate::support::text::clip;
 use crate::syntax::{Block, SplitReply, split_with_blocks};
 use crate::vocabulary::Ending;
 
+const CUT_OFF: &str = "the reply was cut off at the length limit; write a shorter one";
+
 /// A job under way.
 pub(super) struct Repair<'r> {
     pub suite: Suite<'r>,
@@ -120,10 +122,7 @@ impl Repair<'_> {
         let rejection = |outcome, reason: &str| Err(Rejection::Other(outcome, reason.into()));
         let candidates = match reply.ending(vocabulary) {
             Ending::Refused => rejection(AttemptOutcome::ModelRefused, &reply.refusal_message()),
-            Ending::CutOff => rejection(
-                AttemptOutcome::CutOff,
-                "the reply was cut off at the length limit; write a shorter one",
-            ),
+            Ending::CutOff => rejection(AttemptOutcome::CutOff, CUT_OFF),
             Ending::Failed => rejection(AttemptOutcome::CutOff, "the server broke off the reply"),
             _ if pack.errors.is_failure_text(&reply.text) => rejection(
                 AttemptOutcome::ModelFailed,
@@ -131,13 +130,11 @@ impl Repair<'_> {
             ),
             _ => self.candidates(&prose, &blocks),
         };
+        let main = candidates.as_ref().ok().map(|candidates| &candidates.all[candidates.main].patch);
         let attempt = RefineAttempt {
             root_cause: PromptInput { analysis: self.analysis.as_ref(), ..PromptInput::default() }
                 .root_cause(&self.failing.diagnosis),
-            approach: self.approach(
-                &text_response,
-                candidates.as_ref().ok().map(|candidates| &candidates.all[candidates.main].patch),
-            ),
+            approach: self.approach(&text_response, main),
             reply: reply.text,
             ..self.blank_attempt()
         };
@@ -216,11 +213,11 @@ impl Repair<'_> {
                 (AttemptOutcome::Failed, self.failing.reason())
             }
             Some(Rejection::Doubted(why)) => {
-                let message = format!(
-                    "attempt {} passes the tests, and was not taken; to take such a patch, pass --allow weak-evidence",
-                    attempt.number
+                let (number, advice) = (attempt.number, "to take such a patch, pass --allow weak-evidence");
+                self.report.warn(
+                    Code::WeakEvidence,
+                    format!("attempt {number} passes the tests, and was not taken; {advice}"),
                 );
-                self.report.warn(Code::WeakEvidence, message);
                 (AttemptOutcome::Refused, format!("the patch was refused: {why}"))
             }
             Some(Rejection::Blocked(blocked)) => {
@@ -284,11 +281,7 @@ impl Repair<'_> {
             let old: foldhash::HashSet<_> = old.lines().map(str::trim).collect();
             text.lines().map(str::trim).filter(move |line| !old.contains(line))
         });
-        let added: Vec<_> = added.take(4).collect();
-        if added.is_empty() {
-            "no new code".into()
-        } else {
-            format!("wrote `{}`", clip(&added.join("; "), 300))
-        }
+        let added = Vec::from_iter(added.take(4)).join("; ");
+        if added.is_empty() { "no new code".into() } else { format!("wrote `{}`", clip(&added, 300)) }
     }
 }

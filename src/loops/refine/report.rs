@@ -68,9 +68,9 @@ pub struct Evidence {
     pub held_back: u32,
     /// Those of them that the original did not pass. They are the best evidence.
     pub held_back_failed_before: u32,
-    /// The results that were seen not to equal just anything.
+    /// The results of the code that were checked not to be objects whose `==` is always true.
     pub results_checked: u32,
-    /// The inputs, close to those put right, that both versions were given.
+    /// The small variations of the repaired inputs on which the original and the patch were compared.
     pub nearby_inputs: u32,
     /// Those of them that the patch answers otherwise than the original.
     pub nearby_changed: u32,
