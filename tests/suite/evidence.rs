@@ -351,3 +351,12 @@ fn the_report_counts_lines_in_the_file_and_the_prompt_in_what_it_shows() {
     assert!(!prompts[0].contains("digits(5)"));
     assert_has(&prompts[0], "Line 5: return range(10)[n]");
 }
+
+#[test]
+fn a_test_that_never_ends_after_one_that_fails_does_not_hide_the_others() {
+    let down = "def down(n):\n    while n:\n        n -= 2\n    return n + 1\n";
+    let file =
+        format!("{down}{MAIN}    assert down(2) == 0\n    assert down(3) == 0\n    assert down(4) == 0\n");
+    let (report, _) = refine(&file, &[&down.replace("-= 2", "-= 1").replace(" + 1", "")]);
+    assert_eq!(report.evidence.map(|evidence| evidence.failed_before), Some(3));
+}

@@ -6,7 +6,6 @@ mod findings;
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::time::Duration;
 
 pub(crate) use findings::{End, Executed, Failure, Findings, Nearby, TIME_LIMIT, Trace};
 use serde::Serialize;
@@ -57,6 +56,16 @@ pub(crate) enum Launch<'l> {
     Script(&'l Source),
     /// pytest with these arguments, once `files` are written. `named` are the files that the user called the code.
     Pytest { tests: &'l [String], files: Vec<(&'l str, Vec<u8>)>, named: &'l [String] },
+}
+
+/// How long each test may take. The harness, which has a clock, turns it into seconds.
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum TestLimit {
+    /// Some test is known to be stuck.
+    Short,
+    /// A plain run stopped at its first failure, so a later test may never end. Only those get a limit.
+    AfterFailure,
 }
 
 /// One version of a file, with the first and last line of each of its own tests.
@@ -113,10 +122,8 @@ impl Launch<'_> {
 }
 
 impl Probe {
-    /// `test_limit` is how long one test may take.
-    pub fn new(launch: &Launch<'_>, trace: Option<&TracePlan<'_>>, test_limit: Option<Duration>) -> Self {
-        let test_limit = test_limit.map(|test_limit| test_limit.as_secs_f64());
-        let mut job = json!({"script": launch.as_script(), "pytest": launch.as_pytest(), "trace": trace, "test_limit": test_limit});
+    pub fn new(launch: &Launch<'_>, trace: Option<&TracePlan<'_>>, test_limit: Option<TestLimit>) -> Self {
+        let mut job = json!({"script": launch.as_script(), "pytest": launch.as_pytest(), "trace": trace, "limit_kind": test_limit});
         let mut hasher = DefaultHasher::new();
         job.hash(&mut hasher);
         let marker = format!("@{:x}:", hasher.finish());

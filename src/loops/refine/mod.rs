@@ -14,7 +14,6 @@ mod suite;
 mod suspects;
 mod verdict;
 
-use std::cell::RefCell;
 use std::path::{Component, Path};
 use std::sync::Arc;
 
@@ -190,8 +189,6 @@ impl<'a> Refine<'a> {
     ) -> Result<RefineReport, Error> {
         let project = &self.load(runner)?;
         let (pack, named, asked, allow) = (&*self.pack, &self.files, &self.tests, &self.allow);
-        let retries = RefCell::new(&mut self.retries);
-        let now = &|| retries.borrow().clock.now();
         let only = named.first().map(String::as_str).filter(|_| self.code.is_some() || asked.is_empty());
         let roles = Roles {
             project,
@@ -205,7 +202,6 @@ impl<'a> Refine<'a> {
         let mut suite = Suite {
             pack,
             runner,
-            now,
             project,
             roles,
             asked,
@@ -240,19 +236,18 @@ impl<'a> Refine<'a> {
             let fixes = repair.report.attempts.iter().filter(|attempt| attempt.fix.is_some()).count();
             let asked = (repair.report.attempts.len() - fixes) as u32;
             let most =
-                retries.borrow().max_attempts.min(repair.failing.diagnosis.max_attempts.unwrap_or(u32::MAX));
+                self.retries.max_attempts.min(repair.failing.diagnosis.max_attempts.unwrap_or(u32::MAX));
             let fix = if fixes < MOST_FIXES { repair.try_a_fix()? } else { None };
             let attempt = match (fix, &mut model) {
                 (Some(attempt), _) => attempt,
                 (None, Some(model)) if asked < most => {
-                    let delay = delay_after(asked, retries.borrow().backoff);
-                    retries.borrow_mut().wait(delay)?;
+                    self.retries.wait(delay_after(asked, self.retries.backoff))?;
                     repair.ask(self.analysis, *model)?
                 }
                 _ => return Ok(RefineReport { status: RefineStatus::Exhausted, ..repair.report }),
             };
             tracing::info!(attempt = attempt.number, outcome = ?attempt.outcome, "tried a patch");
-            retries.borrow_mut().observe(&attempt)?;
+            self.retries.observe(&attempt)?;
             let outcome = attempt.outcome;
             repair.report.attempts.push(attempt);
             if matches!(outcome, AttemptOutcome::ModelRefused | AttemptOutcome::ModelFailed) {

@@ -1,11 +1,10 @@
 //! Runs the tests on a version of the project: plainly for the verdict, and traced for the evidence.
 
 use std::cell::OnceCell;
-use std::time::{Duration, SystemTime};
 
 use super::runner::{Isolation, Run, Runner};
 use crate::code::diagnose::{Exception, failing_line, plain_tail};
-use crate::code::probe::{Failure, Findings, Launch, Probe, SCRIPT, TIME_LIMIT, Trace, TracePlan};
+use crate::code::probe::{Failure, Findings, Launch, Probe, SCRIPT, TIME_LIMIT, TestLimit, Trace, TracePlan};
 use crate::code::project::{Index, Patch, Project, Roles, Version, declared_as_utf8, is_python};
 use crate::code::source::{Kind, Source};
 use crate::code::{CodePack, Language};
@@ -13,8 +12,6 @@ use crate::report::error::Error;
 use crate::support::text::clip;
 
 pub(super) const TIMED_OUT: &str = "the run timed out: it did not end within its time limit";
-/// How long each test gets when a run is repeated in which one may be stuck.
-const LEAST_TEST_LIMIT: Duration = Duration::from_millis(1500);
 /// For so long, tests that pass are traced too, to tell what only the failing ones run.
 const SAMPLE_SECONDS: f64 = 3.0;
 
@@ -25,14 +22,13 @@ pub(super) struct TestRun {
     pub is_probed: bool,
     pub is_timed_out: bool,
     /// How long a test may take when it is run again.
-    pub test_limit: Option<Duration>,
+    pub test_limit: Option<TestLimit>,
 }
 
 /// A project with its tests, and the means to run them.
 pub(super) struct Suite<'s> {
     pub pack: &'s CodePack,
     pub runner: &'s mut dyn Runner,
-    pub now: &'s dyn Fn() -> SystemTime,
     pub project: &'s Project,
     pub roles: Roles<'s>,
     /// pytest's arguments. A lone file has none.
@@ -82,17 +78,15 @@ impl<'s: 'v, 'v> Suite<'s> {
             }
             Run::TimedOut => Findings::default(),
         });
-        let test_limit = findings.failures.iter().any(Failure::is_time_out).then_some(LEAST_TEST_LIMIT);
+        let test_limit = findings.failures.iter().any(Failure::is_time_out).then_some(TestLimit::Short);
         Ok(TestRun { findings, is_probed: true, is_timed_out, test_limit })
     }
 
     /// A plain run decides. The probe runs the tests that it does not reach, and tells more of a failure.
     fn run_script(&mut self, patch: &Patch, code: &Source) -> Result<TestRun, Error> {
-        let (start, is_original) = ((self.now)(), patch.files.is_empty());
+        let is_original = patch.files.is_empty();
         let plain = self.runner.run(&declared_as_utf8(code)).map_err(Error::Runner)?;
-        let took = (self.now)().duration_since(start).unwrap_or_default();
-        // A run that failed stopped early, so a later check may be slow, or may never end.
-        let mut run = TestRun { test_limit: Some((took * 3).max(LEAST_TEST_LIMIT)), ..TestRun::default() };
+        let mut run = TestRun { test_limit: Some(TestLimit::AfterFailure), ..TestRun::default() };
         let time_out = || Failure::of(Exception::new(TIME_LIMIT, TIMED_OUT)).into();
         let failed: Findings = match plain {
             Run::Passed if !code.tests().may_hide_failures => return Ok(run),
@@ -105,7 +99,7 @@ impl<'s: 'v, 'v> Suite<'s> {
                     findings
                 }
                 (None, Run::TimedOut) => {
-                    run.is_timed_out = true;
+                    (run.test_limit, run.is_timed_out) = (Some(TestLimit::Short), true);
                     time_out()
                 }
                 (None, _) => return Ok(run),
@@ -118,9 +112,7 @@ impl<'s: 'v, 'v> Suite<'s> {
                 failure.into()
             }
             Run::TimedOut => {
-                // A test's clock may stand still, and a limit of 0 would be none.
-                let limit = if took.is_zero() { LEAST_TEST_LIMIT } else { took / 4 };
-                (run.test_limit, run.is_timed_out) = (Some(limit), true);
+                (run.test_limit, run.is_timed_out) = (Some(TestLimit::Short), true);
                 time_out()
             }
         };
@@ -181,7 +173,7 @@ impl<'s: 'v, 'v> Suite<'s> {
         patch: &Patch,
         selection: &[String],
         plan: TracePlan<'_>,
-        test_limit: Option<Duration>,
+        test_limit: Option<TestLimit>,
     ) -> Result<Option<Findings>, Error> {
         let (findings, _) = self.probe(patch, selection, Some(&plan), test_limit, &[])?;
         Ok(findings.filter(|findings| findings.trace.is_some()))
@@ -203,7 +195,7 @@ impl<'s: 'v, 'v> Suite<'s> {
         patch: &Patch,
         selection: &[String],
         plan: Option<&TracePlan<'_>>,
-        test_limit: Option<Duration>,
+        test_limit: Option<TestLimit>,
         variables: &[String],
     ) -> Result<(Option<Findings>, Run), Error> {
         if !self.may_probe {

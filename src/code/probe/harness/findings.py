@@ -13,6 +13,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from json import dumps, loads
 from os import write
+from time import monotonic
 from typing import Any
 
 from .refusals import Refusals
@@ -26,6 +27,8 @@ ROOT = os.getcwd() + os.sep
 MOST_TEXTS = 200
 MOST_MESSAGE_LINES = 40
 MOST_MEMBERS = 50
+# In seconds.
+LEAST_TEST_LIMIT = 1.5
 TIMED_OUT = "the run timed out: it did not end within its time limit"
 
 
@@ -142,7 +145,8 @@ def refused_call(error: BaseException | None, refusals: Refusals) -> str | None:
 class Findings:
     def __init__(self, job: Job, channel: int) -> None:
         self.job, self.channel = job, channel
-        self.test_limit: float | None = job["test_limit"]
+        self.test_limit: float | None = job.get("test_limit")
+        self.start = monotonic()
         self.refusals = Refusals()
         self.failed: set[str | None] = set()
         self.lines = [line + "\n" for line in job["script"]["source"].split("\n")] if job["script"] else []
@@ -163,6 +167,8 @@ class Findings:
         if isinstance(error, TimeLimitExceeded) and self.test_limit:
             # The other tests may loop as well, and all of them must fit into one run.
             self.test_limit = self.job["test_limit"] / 12
+        elif self.test_limit is None and self.job["limit_kind"] == "after_failure":
+            self.test_limit = self.job["test_limit"] = max(3 * (monotonic() - self.start), LEAST_TEST_LIMIT)
         if test in self.failed:
             return
         self.failed.add(test)

@@ -80,7 +80,7 @@ def run(findings: Findings, modules: list[list[str]]) -> None:
         }
     )
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as progress:
-        test_limit = min(job["test_limit"] or seconds, seconds * 0.6)
+        test_limit = min(findings.test_limit or seconds, seconds * 0.6)
         more = {
             "channel": findings.channel,
             "progress": progress.fileno(),
