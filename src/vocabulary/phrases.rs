@@ -81,7 +81,11 @@ const LONGEST_MARK: usize = 120;
 /// Anywhere but between two ASCII letters or digits: Chinese has no spaces between its words.
 const WORD_EDGE: &str = r"(?-u:\b{start-half}|\b{end-half})";
 
-pub(crate) struct Phrases(HashMap<Phrase, Vec<Pattern>>);
+pub(crate) struct Phrases {
+    patterns: HashMap<Phrase, Vec<Pattern>>,
+    /// All field marks as one anchored regex, since a source file in a string has thousands of places to try.
+    field_mark: OnceLock<Option<Regex>>,
+}
 
 /// Compiling all patterns would double the time of one command, so each is compiled only when a text has its
 /// literal words.
@@ -151,22 +155,30 @@ impl Phrases {
             };
             all.entry(*phrase).or_default().extend(sources.iter().map(pattern));
         }
-        Self(all)
+        Self { patterns: all, field_mark: OnceLock::new() }
     }
 
     /// Where `text` first has such a phrase.
     pub fn find(&self, phrase: Phrase, text: &str) -> Option<Range<usize>> {
-        let patterns = self.0.get(&phrase).filter(|_| !text.trim_ascii().is_empty())?;
+        let patterns = self.patterns.get(&phrase).filter(|_| !text.trim_ascii().is_empty())?;
         let lower = text.to_lowercase();
         patterns.iter().filter_map(|pattern| pattern.find(text, &lower)).min_by_key(|found| found.start)
     }
 
     /// The names in marks such as `<parameter name="city">`.
     pub fn marked_fields<'t>(&self, text: &'t str) -> impl Iterator<Item = &'t str> {
-        let starts = text
-            .match_indices(['<', '['])
-            .map(|(at, _)| &text[at..text.floor_char_boundary(at + LONGEST_MARK)]);
-        let marks = starts.filter_map(|near| Some(&near[self.find(Phrase::FieldMark, near)?]));
+        let compile = || {
+            let sources = self
+                .patterns
+                .get(&Phrase::FieldMark)?
+                .iter()
+                .map(|pattern| format!("(?:{})", pattern.source));
+            regex(&format!(r"(?im)\A(?:{}){WORD_EDGE}", sources.reduce(|all, next| all + "|" + &next)?)).ok()
+        };
+        let marks = memchr::memchr2_iter(b'<', b'[', text.as_bytes()).filter_map(move |at| {
+            let near = &text[at..text.floor_char_boundary(at + LONGEST_MARK)];
+            Some(self.field_mark.get_or_init(compile).as_ref()?.find(near)?.as_str())
+        });
         marks.filter_map(|mark| {
             mark.rsplit(|c: char| !c.is_alphanumeric() && c != '_').find(|word| !word.is_empty())
         })
