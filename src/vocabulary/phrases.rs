@@ -1,5 +1,6 @@
 //! Finds the phrases that show what a model meant by its prose and its comments.
 
+use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::OnceLock;
 use std::sync::atomic::AtomicU32;
@@ -129,9 +130,14 @@ fn has_words(pattern: &Hir, lower: &str) -> bool {
 }
 
 impl Pattern {
-    fn find(&self, text: &str, lower: &str) -> Option<Range<usize>> {
+    /// `lower` keeps `text` in lower case for the next pattern.
+    fn find(&self, text: &str, lower: &OnceCell<String>) -> Option<Range<usize>> {
         let parsed = || self.parsed.get_or_init(|| regex_syntax::parse(&self.source).ok());
-        let may_match = || parsed().as_ref().is_some_and(|parsed| has_words(parsed, lower));
+        let may_match = || {
+            parsed()
+                .as_ref()
+                .is_some_and(|parsed| has_words(parsed, lower.get_or_init(|| text.to_lowercase())))
+        };
         let search =
             || Some(self.compiled.get_or_init(|| compile(&self.source).ok()).as_ref()?.find(text)?.range());
         if self.uses.load(Relaxed) >= USES_TO_COMPILE {
@@ -161,7 +167,7 @@ impl Phrases {
     /// Where `text` first has such a phrase.
     pub fn find(&self, phrase: Phrase, text: &str) -> Option<Range<usize>> {
         let patterns = self.patterns.get(&phrase).filter(|_| !text.trim_ascii().is_empty())?;
-        let lower = text.to_lowercase();
+        let lower = OnceCell::new();
         patterns.iter().filter_map(|pattern| pattern.find(text, &lower)).min_by_key(|found| found.start)
     }
 

@@ -182,9 +182,11 @@ fn reach(hole: Hole, is_last: bool, rest: &str) -> usize {
     let (most, ends): (_, fn(char) -> bool) = match hole {
         _ if rest.starts_with('/') => return 0,
         Hole::Name if rest.starts_with(' ') => return 0,
-        Hole::Prefix => (LONGEST_PREFIX, |c| !c.is_alphanumeric() && !"_-:|｜".contains(c)),
-        _ if is_last => (LONGEST_FILLING, |c| !c.is_alphanumeric() && !"_-.\\".contains(c)),
-        _ => (LONGEST_FILLING, |c| "\n<>{}[]\"(".contains(c)),
+        Hole::Prefix => {
+            (LONGEST_PREFIX, |c| !c.is_alphanumeric() && !matches!(c, '_' | '-' | ':' | '|' | '｜'))
+        }
+        _ if is_last => (LONGEST_FILLING, |c| !c.is_alphanumeric() && !matches!(c, '_' | '-' | '.' | '\\')),
+        _ => (LONGEST_FILLING, |c| matches!(c, '\n' | '<' | '>' | '{' | '}' | '[' | ']' | '"' | '(')),
     };
     let near = &rest[..rest.floor_char_boundary(most)];
     near.find(ends).unwrap_or(near.len())

@@ -56,7 +56,8 @@ impl DocumentPack {
     }
 }
 
-/// In a document `Paris` with no quotes is text. In a call, `file_content` is as likely a variable that the model imagines.
+/// In a document, `Paris` with no quotes is text. In a call, `file_content` is as likely to be a variable that
+/// the model imagines.
 fn refuse_variables(findings: &mut Findings) {
     let is_name = |text: &&str| {
         text.starts_with(|first: char| first.is_alphabetic() || "_$".contains(first))
