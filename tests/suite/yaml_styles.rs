@@ -1,4 +1,4 @@
-//! Writes a document in one of the many styles that YAML allows.
+//! Writes a document in one of the many styles that YAML allows, and tests the mending of single lines.
 
 use serde_json::Value;
 
@@ -101,4 +101,32 @@ fn a_document_in_flow_style_may_hold_formulas() {
     assert_eq!(read("{a: (x - y) / 2, b: [x < 3 & y<=4]}"), Some(expected));
     assert_eq!(read("{a: (1, 2)}"), Some(serde_json::json!({"a": [1, 2]})));
     assert_eq!(read("{a: <your value>}"), None);
+}
+
+fn ticket(lines: &str) -> Option<Value> {
+    let reply = crate::common::fenced("yaml", &format!("floor: 1\n{lines}\n"));
+    crate::common::repo_pack("any-schema").normalize(&reply).document
+}
+
+#[test]
+fn a_line_with_one_repair_is_mended() {
+    for (lines, pointer, text) in [
+        ("title: >= 5 rooms", "/title", ">= 5 rooms"),
+        ("title: > 10 rooms", "/title", "> 10 rooms"),
+        ("title: \"Dune\" by Herbert", "/title", "\"Dune\" by Herbert"),
+        ("title: x\nreporter:\n  - name: Ada\n  phone: none", "/reporter/name", "Ada"),
+    ] {
+        assert_eq!(
+            ticket(lines).as_ref().and_then(|ticket| ticket.pointer(pointer)),
+            Some(&text.into()),
+            "{lines}"
+        );
+    }
+}
+
+#[test]
+fn a_line_with_two_readings_is_not_mended() {
+    for lines in ["title: &first Leak: tap", "title: Leak: see #532", "title: \"Leak \"tap", "title: | tap"] {
+        assert_eq!(ticket(lines), None, "{lines}");
+    }
 }
