@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
-use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError, Span, StrInput, Tag};
+use saphyr_parser::{Event, Marker, Parser, ScalarStyle, ScanError, Span, Tag};
 
 use super::comments::doubt_after;
+use super::input::Text;
 use super::mend::Mended;
 use super::offsets::Offsets;
 use super::tags::{self, Meaning, TAG_OR_TEXT};
@@ -30,11 +31,11 @@ pub(super) fn documents<'a>(
         reply,
         start: range.start,
         mended,
-        events: Parser::new_from_str(yaml),
+        events: Parser::new(Text::new(yaml)),
         offsets: Offsets::new(yaml),
         anchors: HashMap::default(),
         used_anchors: None,
-        comments_read_to: yaml.contains('#').then_some(range.start),
+        comments_read_to: memchr::memchr(b'#', yaml.as_bytes()).is_some().then_some(range.start),
         has_directives: yaml.starts_with('%') || yaml.contains("\n%TAG "),
         notes,
         context,
@@ -68,7 +69,7 @@ pub(super) struct Builder<'a, 'y> {
     pub reply: &'a str,
     start: usize,
     pub mended: Option<&'y Mended>,
-    events: Parser<'y, StrInput<'y>>,
+    events: Parser<'y, Text<'y>>,
     offsets: Offsets<'y>,
     anchors: HashMap<usize, Node<'a>>,
     used_anchors: Option<HashSet<usize>>,

@@ -5,6 +5,7 @@ mod build;
 mod collections;
 mod comments;
 mod indent;
+mod input;
 pub(super) mod line;
 mod mend;
 mod offsets;
@@ -46,7 +47,8 @@ pub(super) fn is_typed(value: &str) -> bool {
 }
 
 fn refuse_omissions<'a>(documents: Vec<Parsed<'a>>, yaml: &str) -> Result<Vec<Parsed<'a>>, Unreadable> {
-    let suspects = documents.iter().filter(|_| yaml.contains("...") || yaml.contains('…'));
+    let suspects =
+        documents.iter().filter(|_| yaml.contains("...") || !yaml.is_ascii() && yaml.contains("…"));
     match suspects.filter_map(|document| omissions::dots_in(&document.root)).min() {
         Some(at) => Err(Unreadable::syntax(at, super::OMITTED)),
         None => Ok(documents),
