@@ -1,6 +1,8 @@
 //! Comparing names without regard to case and separators, and finding near misses.
 
-use foldhash::HashMap;
+use std::hash::BuildHasher;
+
+use hashbrown::HashTable;
 use unicode_normalization::UnicodeNormalization;
 
 /// A longer name gets no hint, since comparing takes quadratic time.
@@ -76,13 +78,15 @@ pub(crate) fn snake_case(name: &str) -> String {
 
 /// Whether two names differ only in case and separators, as `dueDate` and `due_date` do.
 pub(crate) fn alike(a: &str, b: &str) -> bool {
-    with_folded(a, |a| with_folded(b, |b| a == b))
+    a.eq_ignore_ascii_case(b) || with_folded(a, |a| with_folded(b, |b| a == b))
 }
 
 /// A map whose keys are looked up ignoring case, spaces, `-` and `_`.
 #[derive(Debug, Clone)]
 pub(crate) struct LooseMap<T> {
-    entries: HashMap<Box<[u8]>, T>,
+    /// Each key as it was first given, with its `loose_hash`.
+    entries: HashTable<(u64, Box<str>, T)>,
+    seed: u64,
     /// A bit for the ends of each key. Most lookups miss, and this tells so without folding the name.
     ends: u128,
 }
@@ -95,22 +99,46 @@ fn bit_of_ends(name: &[u8]) -> Option<u128> {
 
 impl<T> Default for LooseMap<T> {
     fn default() -> Self {
-        Self { entries: HashMap::default(), ends: 0 }
+        Self {
+            entries: HashTable::new(),
+            seed: foldhash::fast::RandomState::default().hash_one(0) | 1,
+            ends: 0,
+        }
     }
 }
 
 impl<T> LooseMap<T> {
+    /// The same for names that are alike, and quicker than folding them.
+    fn loose_hash(&self, name: &str) -> u64 {
+        let add = |hash: u64, byte: &u8| match byte {
+            b' ' | b'-' | b'_' => hash,
+            _ => (hash.rotate_left(5) ^ u64::from(byte | 0x20)).wrapping_mul(self.seed),
+        };
+        let hash = |name: &str| name.as_bytes().iter().fold(self.seed, add);
+        let name = name.trim_ascii();
+        let hash = if name.is_ascii() { hash(name) } else { hash(&composed_lower_case(name)) };
+        hash ^ hash >> 32
+    }
+
     pub fn insert(&mut self, name: &str, value: T) -> Option<T> {
-        let folded: Box<[u8]> = with_folded(name, |folded| folded.into());
-        self.ends |= bit_of_ends(&folded).unwrap_or(0);
-        self.entries.insert(folded, value)
+        self.ends |= with_folded(name, bit_of_ends).unwrap_or(0);
+        let hash = self.loose_hash(name);
+        if let Some((.., old)) = self.entries.find_mut(hash, |(own, key, _)| *own == hash && alike(key, name))
+        {
+            return Some(std::mem::replace(old, value));
+        }
+        self.entries.insert_unique(hash, (hash, name.into(), value), |entry| entry.0);
+        None
     }
 
     pub fn get(&self, name: &str) -> Option<&T> {
-        match bit_of_ends(name.as_bytes().trim_ascii()) {
-            Some(bit) if self.ends & bit == 0 && name.is_ascii() => None,
-            _ => with_folded(name, |folded| self.entries.get(folded)),
+        if bit_of_ends(name.as_bytes().trim_ascii()).is_some_and(|bit| self.ends & bit == 0)
+            && name.is_ascii()
+        {
+            return None;
         }
+        let hash = self.loose_hash(name);
+        self.entries.find(hash, |(own, key, _)| *own == hash && alike(key, name)).map(|(.., value)| value)
     }
 }
 

@@ -91,17 +91,26 @@ impl<'a> Object<'a> {
         self.members.get_mut(position).map(|member| &mut member.value)
     }
 
+    #[inline]
     pub fn position(&self, key: &str) -> Option<usize> {
-        // The first byte rules most keys out without a call to compare them.
+        // The length and the first byte rule most keys out without a call to compare them.
         let is_it = |member: &Member<'_>| {
-            member.key.as_bytes().first() == key.as_bytes().first()
+            member.key.len() == key.len()
+                && member.key.as_bytes().first() == key.as_bytes().first()
                 && member.key == key
                 && !member.value.is_gone()
         };
         match &self.index {
-            Some(index) => index.find(key, |position| is_it(&self.members[position])),
+            Some(index) => self.position_in(index, key),
             None => self.members.iter().position(is_it),
         }
+    }
+
+    #[inline(never)]
+    fn position_in(&self, index: &Index, key: &str) -> Option<usize> {
+        index.find(key, |position| {
+            self.members[position].key == key && !self.members[position].value.is_gone()
+        })
     }
 
     /// As [`position`](Self::position), but reads no key that has another fingerprint.
