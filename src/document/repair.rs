@@ -177,10 +177,13 @@ impl<'a> Repairer<'a> {
                     if let Some(validation) = validation.as_deref_mut().filter(|_| !allowed.is_empty()) {
                         let focus = validation.focus(document, findings, has_rules);
                         let coercer = Coercer::new(schema, reply, vocabulary, limits, allowed, findings);
-                        has_unnamed_key |= coercer
+                        let has_met_one = coercer
                             .warning_of_near_misses(!has_rules)
                             .with_focus(focus)
                             .run(document, size, sections);
+                        // A pass over the whole document shows whether the rules have renamed them all.
+                        let is_recount = has_rules && sections == Sections::ALL;
+                        has_unnamed_key = has_met_one || has_unnamed_key && !is_recount;
                     }
                 };
             let job =
