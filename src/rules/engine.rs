@@ -313,6 +313,9 @@ impl<'a> Execution<'_, 'a> {
             shared: Vec::new(),
             undeclared: None,
         };
+        if rule.when.wants_undeclared() && plan.undeclared(document).is_empty() {
+            return Ok(Effect::None);
+        }
         let fail = |path: &[u32], why: String| {
             Failure::new(&rule.id, document.place(path), format!("rule `{}` failed: {why}", rule.id))
         };

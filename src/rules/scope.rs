@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
-use regex::Regex;
 use serde_json::Value;
 
 use super::expression::Grammar;
 use super::jinja::{Formula, MATCH_VARIABLES, Templates};
+use super::query::pattern::Pattern;
 use super::query::selection::Selectors;
 use super::table::{Table, TableSpec};
 use crate::support::fault::{At, Invalid};
@@ -18,7 +18,7 @@ use crate::support::spelling::hint;
 pub(crate) struct Scope {
     tables: Arc<IndexMap<String, Arc<Table>>>,
     pub(super) selectors: Selectors,
-    patterns: HashMap<String, Regex>,
+    patterns: HashMap<String, Pattern>,
     pub(super) grammars: IndexMap<String, Arc<Grammar>>,
     pub(super) templates: Templates,
     /// The current rule's own variables: those of its `with`, and `captures` if it has a pattern.
@@ -41,11 +41,11 @@ impl Scope {
         }
     }
 
-    pub(super) fn pattern(&mut self, source: &str) -> Result<Regex, String> {
+    pub(super) fn pattern(&mut self, source: &str) -> Result<Pattern, String> {
         if let Some(known) = self.patterns.get(source) {
             return Ok(known.clone());
         }
-        let pattern = crate::support::rule_file::regex(source)?;
+        let pattern = Pattern::new(source)?;
         self.patterns.insert(source.into(), pattern.clone());
         Ok(pattern)
     }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::jinja::{Formula, groups};
+use super::query::pattern::Pattern;
 use super::query::prefilter::{Depth, RequiredKeys};
 use super::query::{Filter, Hit, SingularQuery};
 use super::scope::Scope;
@@ -80,9 +80,13 @@ pub(super) trait TestContext {
 }
 
 /// The tests of one `when` or `unless`, cheapest first.
-#[derive(Debug)]
-pub(super) struct Tests(Vec<Test>);
+#[derive(Debug, Default)]
+pub(super) struct Tests {
+    quick: Vec<Test>,
+    slow: Vec<SlowTest>,
+}
 
+/// A test that needs only the document.
 #[derive(Debug)]
 enum Test {
     Kind([bool; 6]),
@@ -90,10 +94,15 @@ enum Test {
     OtherKey(Arc<Table>),
     Has(Arc<Table>),
     OnlyKeys(Arc<Table>),
-    KeyPattern(Regex),
-    Pattern(Regex),
+    KeyPattern(Pattern),
+    Pattern(Pattern),
     Listed(SingularQuery, Arc<Table>),
     Filter(Filter),
+}
+
+/// A test that needs a [`TestContext`].
+#[derive(Debug)]
+enum SlowTest {
     Undeclared(bool),
     Any(Vec<Tests>),
     Expression(Formula),
@@ -140,14 +149,14 @@ impl Tests {
                 Filter::parse(filter).map_err(|why| format!("invalid filter: {why}")).at("filter")?,
             ));
         }
-        tests.extend(spec.undeclared.map(Test::Undeclared));
+        let mut slow = Vec::from_iter(spec.undeclared.map(SlowTest::Undeclared));
         if let Some(alternatives) = &spec.any {
-            tests.push(Test::Any(Self::alternatives(alternatives, scope).at("any")?));
+            slow.push(SlowTest::Any(Self::alternatives(alternatives, scope).at("any")?));
         }
         if let Some(expression) = &spec.expr {
-            tests.push(Test::Expression(scope.expression(expression).at("expr")?));
+            slow.push(SlowTest::Expression(scope.expression(expression).at("expr")?));
         }
-        Ok(Self(tests))
+        Ok(Self { quick: tests, slow })
     }
 
     fn alternatives(specs: &[AlternativeSpec], scope: &mut Scope) -> Result<Vec<Self>, Invalid> {
@@ -156,7 +165,8 @@ impl Tests {
         }
         let compile = |(index, spec): (usize, &AlternativeSpec)| match spec {
             AlternativeSpec::Key(key) => {
-                Ok(Self(vec![Test::Has(scope.table(&TableSpec::Names(vec![key.clone()]))?)]))
+                let has = Test::Has(scope.table(&TableSpec::Names(vec![key.clone()]))?);
+                Ok(Self { quick: vec![has], slow: Vec::new() })
             }
             AlternativeSpec::Tests(tests) => Self::compile(tests, scope).at(&index.to_string()),
         };
@@ -164,7 +174,7 @@ impl Tests {
     }
 
     pub fn required_keys(&self) -> RequiredKeys {
-        RequiredKeys::all(self.0.iter().map(|test| match test {
+        RequiredKeys::all(self.quick.iter().map(|test| match test {
             Test::Key(keys) => keys.required_keys(Depth::MATCH),
             Test::Has(keys) if !keys.entries().is_empty() => keys.required_keys(Depth::MATCH.below(1)),
             Test::Listed(place, _) => place.required_keys.clone(),
@@ -175,50 +185,37 @@ impl Tests {
 
     /// Whether a test may look at more than the match.
     pub fn reads_root(&self) -> bool {
-        self.0.iter().any(|test| match test {
+        self.quick.iter().any(|test| match test {
             Test::Listed(place, _) => place.reads_root,
             Test::Filter(filter) => filter.reads_root,
-            Test::Any(alternatives) => alternatives.iter().any(Self::reads_root),
-            other => matches!(other, Test::Expression(_)),
+            _ => false,
+        }) || self.slow.iter().any(|test| match test {
+            SlowTest::Any(alternatives) => alternatives.iter().any(Self::reads_root),
+            other => matches!(other, SlowTest::Expression(_)),
         })
     }
 
+    /// Whether it has `undeclared = true`, and so matches nothing in a document whose keys are all declared.
+    pub fn wants_undeclared(&self) -> bool {
+        matches!(self.slow.first(), Some(SlowTest::Undeclared(true)))
+    }
+
     /// Whether every test holds and none of `unless` does. Expressions, which can fail, come last.
-    #[inline]
+    #[inline(always)]
     pub fn admit(
         &self,
         unless: &Self,
         hit: Hit<'_, '_>,
         context: &mut dyn TestContext,
     ) -> Result<bool, String> {
-        if self.0.iter().any(|test| test.holds(hit) == Some(false))
-            || unless.0.iter().any(|test| test.holds(hit) == Some(true))
-        {
+        if !self.quick.iter().all(|test| test.holds(hit)) || unless.quick.iter().any(|test| test.holds(hit)) {
             return Ok(false);
         }
-        self.slow_tests_admit(unless, hit, context)
-    }
-
-    fn slow_tests_admit(
-        &self,
-        unless: &Self,
-        hit: Hit<'_, '_>,
-        context: &mut dyn TestContext,
-    ) -> Result<bool, String> {
-        let wanted = self.0.iter().map(|test| (test, true));
-        for (test, wanted) in wanted.chain(unless.0.iter().map(|test| (test, false))) {
-            let holds = match test {
-                Test::Undeclared(is_wanted) => context.is_undeclared(hit) == *is_wanted,
-                Test::Any(alternatives) => {
-                    let mut outcomes =
-                        alternatives.iter().map(|tests| tests.admit(&Self::none(), hit, context));
-                    outcomes.find(|outcome| *outcome != Ok(false)).unwrap_or(Ok(false))?
+        for (tests, wanted) in [(&self.slow, true), (&unless.slow, false)] {
+            for test in tests {
+                if test.holds(hit, context)? != wanted {
+                    return Ok(false);
                 }
-                Test::Expression(expression) => context.is_true(expression, hit)?,
-                _ => continue,
-            };
-            if holds != wanted {
-                return Ok(false);
             }
         }
         Ok(true)
@@ -226,22 +223,34 @@ impl Tests {
 
     /// What `pattern`, or else `key_pattern`, finds in the match.
     pub fn captures(&self, hit: Hit<'_, '_>) -> Option<minijinja::Value> {
-        self.0.iter().rev().find_map(|test| match test {
-            Test::Pattern(pattern) => Some(groups(pattern, &pattern.captures(hit.node.as_str()?)?)),
-            Test::KeyPattern(pattern) => Some(groups(pattern, &pattern.captures(hit.key?)?)),
+        self.quick.iter().rev().find_map(|test| match test {
+            Test::Pattern(pattern) => {
+                Some(groups(&pattern.regex, &pattern.regex.captures(hit.node.as_str()?)?))
+            }
+            Test::KeyPattern(pattern) => Some(groups(&pattern.regex, &pattern.regex.captures(hit.key?)?)),
             _ => None,
         })
     }
+}
 
-    pub fn none() -> Self {
-        Self(Vec::new())
+impl SlowTest {
+    fn holds(&self, hit: Hit<'_, '_>, context: &mut dyn TestContext) -> Result<bool, String> {
+        match self {
+            Self::Undeclared(is_wanted) => Ok(context.is_undeclared(hit) == *is_wanted),
+            Self::Any(alternatives) => {
+                let mut outcomes =
+                    alternatives.iter().map(|tests| tests.admit(&Tests::default(), hit, context));
+                outcomes.find(|outcome| *outcome != Ok(false)).unwrap_or(Ok(false))
+            }
+            Self::Expression(expression) => context.is_true(expression, hit),
+        }
     }
 }
 
 impl Test {
-    /// `None` for a test that needs more than the document.
-    fn holds(&self, hit: Hit<'_, '_>) -> Option<bool> {
-        Some(match self {
+    #[inline(always)]
+    fn holds(&self, hit: Hit<'_, '_>) -> bool {
+        match self {
             Self::Kind(kinds) => match hit.node.data {
                 Data::Null | Data::Gone => kinds[0],
                 Data::Bool(_) => kinds[1],
@@ -265,7 +274,6 @@ impl Test {
                 place.find(hit).and_then(Node::as_str).is_some_and(|text| table.get(text).is_some())
             }
             Self::Filter(filter) => filter.holds(hit),
-            Self::Undeclared(_) | Self::Any(_) | Self::Expression(_) => return None,
-        })
+        }
     }
 }

@@ -1,7 +1,9 @@
 //! The names that a document defines, and their repair in expressions: `RSI_14`, `rsi_14.value` and `RSI(14)`
 //! all become `rsi_14`.
 
-use foldhash::{HashMap, HashSet};
+use std::cell::OnceCell;
+
+use foldhash::HashMap;
 use ruff_python_ast::Expr;
 use ruff_text_size::Ranged;
 
@@ -10,64 +12,119 @@ use super::kinds::Kind;
 use super::source::{Edits, Source};
 use super::{Analysis, Grammar, Rejection};
 use crate::rules::identifiers::is_word_character;
+use crate::rules::query::prefilter::PresentKeys;
 use crate::support::spelling::with_folded;
 use crate::tree::{Data, Node};
 
 #[derive(Default)]
 pub(in crate::rules) struct Definitions<'d> {
-    names: HashSet<&'d str>,
-    by_lower_case: HashMap<String, Vec<&'d str>>,
-    numbers: HashSet<&'d str>,
-    formulas: Vec<(&'d str, &'d str)>,
-    kinds: HashMap<&'d str, Kind<'static>>,
+    /// Each object that defines a name, in order.
+    objects: Vec<(&'d str, &'d Node<'d>)>,
+    names: HashMap<&'d str, Defined>,
+    // Only an expression that needs a repair asks for these two.
+    by_lower_case: OnceCell<HashMap<String, Vec<&'d str>>>,
     /// The name that a call stands for; `None` if it fits several.
-    calls: HashMap<(Vec<u8>, u64), Option<&'d str>>,
+    by_call: OnceCell<HashMap<(Vec<u8>, u64), Option<&'d str>>>,
+    /// The names that the grammar's `definitions.numbers` selects.
+    numbers: Vec<&'d str>,
 }
+
+struct Defined {
+    kind: Kind<'static>,
+    /// How many formulas for this name are not analyzed yet.
+    pending: usize,
+}
+
+/// The analyses of a document's formulas under one grammar, by their text. It holds only those that use no later
+/// formula, since these come out the same wherever they stand.
+pub(in crate::rules) type Formulas = HashMap<String, Analysis>;
 
 fn call_key(function: &str, argument: f64) -> (Vec<u8>, u64) {
     (with_folded(function, <[u8]>::to_vec), argument.to_bits())
 }
 
 impl<'d> Definitions<'d> {
-    pub fn add(&mut self, definition: &'d Node<'_>, keys: &DefinitionKeys) {
-        let Some(name) = definition.get(&keys.name).and_then(Node::as_str) else { return };
-        self.names.insert(name);
-        self.by_lower_case.entry(name.to_ascii_lowercase()).or_default().push(name);
-        let formula = keys.formula.as_ref().and_then(|key| definition.get(key)?.as_str());
-        self.formulas.extend(formula.map(|formula| (name, formula)));
-        let Some((function, argument)) = &keys.call else { return };
-        if let Some(function) = definition.get(function).and_then(Node::as_str)
-            && let Some(Data::Number(argument)) = definition.get(argument).map(|node| &node.data)
-        {
-            let key = call_key(function, argument.as_f64().unwrap_or_default());
-            self.calls.entry(key).and_modify(|only| *only = None).or_insert(Some(name));
+    /// `present` are the keys of `root`.
+    pub fn of(root: &'d Node<'d>, present: &PresentKeys, grammar: &Grammar, formulas: &mut Formulas) -> Self {
+        let mut all = Self::default();
+        let Some(keys) = &grammar.definition_keys else { return all };
+        let named = |object: &'d Node<'d>| Some((object.get(&keys.name)?.as_str()?, object));
+        all.objects = keys.select.nodes(root, present).into_iter().filter_map(named).collect();
+        let numbers = keys.numbers.iter().flat_map(|numbers| numbers.nodes(root, present));
+        all.numbers = numbers.filter_map(|object| Some(named(object)?.0)).collect();
+        all.numbers.sort_unstable();
+        all.names.reserve(all.objects.len());
+        let mut pending = Vec::new();
+        for (name, object) in &all.objects {
+            let formula = keys.formula.as_ref().and_then(|key| object.get(key)?.as_str());
+            let defined = all.names.entry(name).or_insert(Defined { kind: Kind::Unknown, pending: 0 });
+            defined.pending += usize::from(formula.is_some());
+            pending.extend(formula.map(|formula| (*name, formula)));
         }
+        for (name, formula) in pending {
+            let kind = all.kind_of_formula(formula, grammar, formulas);
+            all.names.entry(name).and_modify(|defined| {
+                *defined = Defined { kind: kind.unwrap_or(defined.kind), pending: defined.pending - 1 };
+            });
+        }
+        all
     }
 
-    pub fn add_number(&mut self, definition: &'d Node<'_>, keys: &DefinitionKeys) {
-        self.numbers.extend(definition.get(&keys.name).and_then(Node::as_str));
+    /// A name whose formula comes later counts as unknown.
+    fn kind_of_formula(
+        &self,
+        text: &str,
+        grammar: &Grammar,
+        formulas: &mut Formulas,
+    ) -> Option<Kind<'static>> {
+        let is_final = |analysis: &Analysis| {
+            analysis
+                .names
+                .iter()
+                .filter_map(|name| self.names.get(name.as_str()))
+                .all(|used| used.pending == 0)
+        };
+        if let Some(known) = formulas.get(text).filter(|known| is_final(known)) {
+            return Some(known.kind);
+        }
+        let analysis = super::analyze(text, grammar, false, self).ok()?;
+        let kind = analysis.kind;
+        if is_final(&analysis) {
+            formulas.insert(text.into(), analysis);
+        }
+        Some(kind)
     }
 
     pub(super) fn is_number(&self, name: &str, grammar: &Grammar) -> bool {
-        self.numbers.contains(name) || !self.has(name) && grammar.numbers.iter().any(|given| given == name)
+        self.numbers.binary_search(&name).is_ok()
+            || !self.has(name) && grammar.numbers.iter().any(|given| given == name)
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
-        self.names.contains(name)
-    }
-
-    /// Works out the kind of each formula, in order. A name that is defined later counts as unknown.
-    pub fn read_formulas(&mut self, grammar: &Grammar) {
-        for (name, formula) in std::mem::take(&mut self.formulas) {
-            if let Ok(Analysis { kind, .. }) = super::analyze(formula, grammar, false, &|| &*self) {
-                self.kinds.insert(name, kind);
-            }
-        }
+        self.names.contains_key(name)
     }
 
     /// What `name` holds, as far as its formula shows.
     pub(super) fn kind_of(&self, name: &str) -> Kind<'static> {
-        self.kinds.get(name).copied().unwrap_or(Kind::Unknown)
+        self.names.get(name).map_or(Kind::Unknown, |defined| defined.kind)
+    }
+
+    /// The one name that is defined as `function(argument)`.
+    fn of_call(&self, function: &str, argument: f64, keys: &DefinitionKeys) -> Option<&'d str> {
+        let (function_key, argument_key) = keys.call.as_ref()?;
+        let by_call = self.by_call.get_or_init(|| {
+            let mut by_call = HashMap::default();
+            for (name, object) in &self.objects {
+                if let Some(function) = object.get(function_key).and_then(Node::as_str)
+                    && let Some(Data::Number(argument)) = object.get(argument_key).map(|node| &node.data)
+                {
+                    let key = call_key(function, argument.as_f64().unwrap_or_default());
+                    by_call.entry(key).and_modify(|only| *only = None).or_insert(Some(*name));
+                }
+            }
+            by_call
+        });
+        *by_call.get(&call_key(function, argument))?
     }
 
     /// The one known name that an unknown `name` differs from only in case.
@@ -76,7 +133,12 @@ impl<'d> Definitions<'d> {
         if is_known {
             return None;
         }
-        let defined = self.by_lower_case.get(&name.to_ascii_lowercase()).into_iter().flatten().copied();
+        let by_lower_case = self.by_lower_case.get_or_init(|| {
+            let mut all = HashMap::<_, Vec<_>>::default();
+            self.names.keys().for_each(|name| all.entry(name.to_ascii_lowercase()).or_default().push(*name));
+            all
+        });
+        let defined = by_lower_case.get(&name.to_ascii_lowercase()).into_iter().flatten().copied();
         let mut alike = defined.chain(grammar.given().filter(|given| given.eq_ignore_ascii_case(name)));
         alike.next().filter(|first| alike.all(|other| other == *first))
     }
@@ -86,19 +148,19 @@ fn is_called(expr: &Expr, parent: Option<&Expr>) -> bool {
     matches!(parent, Some(Expr::Call(call)) if call.func.range() == expr.range())
 }
 
-pub(super) fn edits<'d>(
+pub(super) fn edits(
     source: &Source<'_>,
     grammar: &Grammar,
-    definitions: &dyn Fn() -> &'d Definitions<'d>,
+    definitions: &Definitions<'_>,
 ) -> Result<Edits, Rejection> {
     let Some(keys) = grammar.definition_keys.as_ref() else { return Ok(Vec::new()) };
     let name_for = |expr: &Expr, parent: Option<&Expr>| match expr {
-        Expr::Name(name) if !is_called(expr, parent) => definitions().in_other_case(&name.id, grammar),
+        Expr::Name(name) if !is_called(expr, parent) => definitions.in_other_case(&name.id, grammar),
         Expr::Attribute(attribute) => {
             let is_idle =
                 keys.idle_attributes.iter().any(|idle| *idle == *attribute.attr) && !is_called(expr, parent);
             let owner = attribute.value.as_name_expr()?.id.as_str();
-            is_idle.then(|| definitions().names.get(owner).copied())?
+            is_idle.then(|| definitions.names.get_key_value(owner).map(|(name, _)| *name))?
         }
         Expr::Call(call) => {
             let function =
@@ -108,7 +170,7 @@ pub(super) fn edits<'d>(
                 ([], [only]) if only.arg.as_deref() == Some(&keys.call.as_ref()?.1) => &only.value,
                 _ => return None,
             };
-            *definitions().calls.get(&call_key(&function.id, source.text[argument.range()].parse().ok()?))?
+            definitions.of_call(&function.id, source.text[argument.range()].parse().ok()?, keys)
         }
         _ => None,
     };
@@ -116,10 +178,7 @@ pub(super) fn edits<'d>(
     let is_identifier =
         |name: &&str| name.chars().all(is_word_character) && !name.starts_with(char::is_numeric);
     source.innermost(|expr, parent| {
-        Ok(name_for(expr, parent)
-            .filter(is_identifier)
-            .map(|name| (expr.range(), name.into()))
-            .into_iter()
-            .collect())
+        let name = name_for(expr, parent).filter(is_identifier);
+        Ok(name.map_or_else(Vec::new, |name| vec![(expr.range(), name.into())]))
     })
 }

@@ -1,6 +1,8 @@
 //! A pack's `[grammars]`: what its expressions may be made of.
 
+use foldhash::HashSet;
 use indexmap::IndexMap;
+use ruff_python_stdlib::keyword::is_keyword;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -118,6 +120,10 @@ pub(in crate::rules) struct Grammar {
     pub(super) numbers: Vec<String>,
     names: Vec<String>,
     spellings: IndexMap<String, String>,
+    /// The `spelling_bit` of each. Nearly all tokens have no other spelling, and this rules them out.
+    spelling_bits: u128,
+    /// The first parts of the functions and constants: `np` for `np.log`.
+    roots: HashSet<String>,
     pub(super) is_elementwise: bool,
     pub definition_keys: Option<DefinitionKeys>,
     pub(super) advice: IndexMap<Topic, String>,
@@ -153,10 +159,13 @@ impl Grammar {
         self.spellings.extend(
             spec.spellings.iter().map(|(other, proper)| (other.to_ascii_lowercase(), proper.clone())),
         );
+        self.spelling_bits = self.spellings.keys().fold(0, |bits, other| bits | spelling_bit(other));
         self.advice.extend(spec.advice.clone());
         self.is_elementwise = spec.elementwise.unwrap_or(self.is_elementwise);
         let groups: Vec<_> = self.methods.keys().chain(spec.methods.keys()).cloned().collect();
         self.functions.extend(signatures(&spec.functions, &groups).at("functions")?);
+        let listed = self.functions.keys().chain(&self.constants);
+        self.roots = listed.filter_map(|listed| listed.split('.').next()).map(Into::into).collect();
         for (group, methods) in &spec.methods {
             let methods = signatures(methods, &groups).at(group).at("methods")?;
             self.methods.entry(group.clone()).or_default().extend(methods);
@@ -198,30 +207,27 @@ impl Grammar {
 
     /// Why a definition cannot have `name`, such as "a keyword of Python".
     pub fn reserved_as(&self, name: &str) -> Option<&'static str> {
-        let mut listed = self.functions.keys().chain(&self.constants);
         if is_keyword(name) {
             Some("a keyword of Python")
         } else if self.numbers.iter().any(|given| given == name) {
             Some("a value that is always there")
         } else {
-            listed
-                .any(|listed| listed.split('.').next() == Some(name))
-                .then_some("something that expressions can call")
+            self.roots.contains(name).then_some("something that expressions can call")
         }
     }
 
     pub(super) fn spelling_of(&self, written: &str) -> Option<&str> {
-        self.spellings
-            .iter()
-            .find(|(other, _)| other.eq_ignore_ascii_case(written))
-            .map(|(_, proper)| proper.as_str())
+        if self.spelling_bits & spelling_bit(written) == 0 {
+            return None;
+        }
+        let found = self.spellings.iter().find(|(other, _)| other.eq_ignore_ascii_case(written));
+        found.map(|(_, proper)| proper.as_str())
     }
 }
 
-fn is_keyword(word: &str) -> bool {
-    (2..=8).contains(&word.len())
-        && word.bytes().all(|byte| byte.is_ascii_alphabetic())
-        && !ruff_python_parser::parse_expression(word).is_ok_and(|parsed| parsed.expr().is_name_expr())
+/// One of 128 bits, by the first byte in either case and by the length.
+fn spelling_bit(text: &str) -> u128 {
+    1 << ((usize::from(text.bytes().next().unwrap_or(0).to_ascii_lowercase()) + text.len() * 37) % 128)
 }
 
 fn signatures(written: &[String], groups: &[String]) -> Result<Signatures, Invalid> {

@@ -12,11 +12,12 @@ mod respell;
 mod signature;
 mod source;
 
-pub(super) use definitions::Definitions;
+pub(super) use definitions::{Definitions, Formulas};
 pub(super) use grammar::Grammar;
 pub(crate) use grammar::GrammarsSpec;
 use grammar::Topic;
 use kinds::Kind;
+use ruff_python_ast::name::Name;
 use source::Source;
 
 /// Why an expression cannot run.
@@ -36,22 +37,23 @@ impl Rejection {
 }
 
 /// What is known of an expression that can run.
+#[derive(Clone)]
 pub(super) struct Analysis {
     /// `None` if it can run as it was written.
     pub repaired: Option<String>,
     /// The names that it reads, but for those that the grammar gives.
-    pub names: Vec<String>,
+    pub names: Vec<Name>,
     kind: Kind<'static>,
     /// Why it may not do what it seems to.
     pub doubt: Option<String>,
 }
 
 /// The error says why the text cannot run, with the grammar's advice.
-pub(super) fn analyze<'d>(
+pub(super) fn analyze(
     text: &str,
     grammar: &Grammar,
     is_condition: bool,
-    definitions: &dyn Fn() -> &'d Definitions<'d>,
+    definitions: &Definitions<'_>,
 ) -> Result<Analysis, String> {
     let written = text.trim_ascii();
     let repair = || {
@@ -65,7 +67,7 @@ pub(super) fn analyze<'d>(
             precedence::check_mixed_logic(&source)?;
         }
         let mut analysis = check::whole(&source, grammar, is_condition, definitions)?;
-        let is_truth = |name: &str| definitions().kind_of(name).is_truth();
+        let is_truth = |name: &str| definitions.kind_of(name).is_truth();
         if grammar.is_elementwise
             && source.edit_until_done(|source| elementwise::edits(source, is_condition, &is_truth))?
         {

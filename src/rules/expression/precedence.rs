@@ -15,7 +15,7 @@ struct Term<'e> {
 }
 
 pub(super) fn edits(source: &Source<'_>) -> Result<Edits, Rejection> {
-    if !source.text.contains(['&', '|']) {
+    if !has_signs(source) {
         return Ok(Vec::new());
     }
     source.innermost(|expr, _| {
@@ -46,6 +46,9 @@ pub(super) fn edits(source: &Source<'_>) -> Result<Edits, Rejection> {
 
 /// To Python, `not a & b` negates both and `a and b | c` needs `a`. A reader may well take them otherwise.
 pub(super) fn check_mixed_logic(source: &Source<'_>) -> Result<(), Rejection> {
+    if !has_signs(source) {
+        return Ok(());
+    }
     let check = |expr: &Expr, parent: Option<&Expr>| {
         let (Expr::BinOp(joined), Some(parent)) = (expr, parent) else { return Ok(Vec::new()) };
         let is_mixed = match (parent, joined.op) {
@@ -60,6 +63,10 @@ pub(super) fn check_mixed_logic(source: &Source<'_>) -> Result<(), Rejection> {
         }
     };
     source.innermost(check).map(drop)
+}
+
+fn has_signs(source: &Source<'_>) -> bool {
+    source.text.bytes().any(|byte| matches!(byte, b'&' | b'|'))
 }
 
 fn unclear(source: &Source<'_>, part: &Expr) -> Rejection {

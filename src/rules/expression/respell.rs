@@ -70,14 +70,13 @@ fn is_digits(text: &str) -> bool {
 
 impl<'w> Words<'w> {
     fn of(source: &'w Source<'_>, grammar: &'w Grammar) -> Self {
-        let (tokens, mut words, mut inside) = (source.tokens(), Vec::<Word<'_>>::new(), None::<usize>);
+        let (tokens, mut inside) = (source.tokens(), None::<usize>);
+        let mut words = Vec::<Word<'_>>::with_capacity(tokens.len());
         for (index, token) in tokens.iter().enumerate() {
-            let is_layout =
-                token.kind() != TokenKind::Unknown && source.text[token.range()].trim().is_empty();
-            if is_layout
-                || token.range().is_empty()
-                || words.last().is_some_and(|last| last.range.end() > token.start())
-            {
+            let is_layout = token.kind() != TokenKind::Unknown
+                && source.text[token.range()].chars().all(char::is_whitespace);
+            let is_part_of_last = words.last().is_some_and(|last| last.range.end() > token.start());
+            if is_layout || is_part_of_last || token.range().is_empty() {
                 continue;
             }
             let is_attribute = words.last().is_some_and(|last| last.written == ".");

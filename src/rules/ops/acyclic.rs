@@ -56,7 +56,7 @@ impl Operation for Acyclic {
             let position = hit.node.as_object()?.position(&self.spec.uses)?;
             let (path, (_, node)) = (hit.path_to_child(position), hit.node.child(position)?);
             let names: Vec<_> = match plan.expressions.names(&path) {
-                Some(parsed) => parsed.iter().map(Cow::from).collect(),
+                Some(parsed) => parsed.iter().map(|name| name.as_str().into()).collect(),
                 None if node.is_container() => node
                     .children()
                     .filter_map(|(key, item)| key.map(Cow::from).or_else(|| as_name(item)))

@@ -1,6 +1,5 @@
 //! `expression`: a string must be a Python expression that can run, and is repaired until it is.
 
-use std::cell::LazyCell;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -12,7 +11,6 @@ use crate::rules::plan::Severity;
 use crate::rules::plan::expressions::ExpressionFault;
 use crate::rules::scope::Scope;
 use crate::support::fault::At;
-use crate::tree::Sections;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -44,31 +42,13 @@ impl Operation for Expression {
 
     fn plan_all<'r>(&'r self, hits: &[Hit<'_, '_>], plan: &mut Plan<'_, 'r>) -> AllPlanned {
         let Some(root) = hits.first().map(|hit| hit.root) else { return Ok(()) };
-        let keys = (plan.keys, Sections::ALL);
-        let definitions = LazyCell::new(|| {
-            let mut definitions = Definitions::default();
-            if let Some(definition_keys) = &self.grammar.definition_keys {
-                definition_keys.select.each(root, keys, &mut Vec::new(), |hit| {
-                    root.descend(hit.path)
-                        .into_iter()
-                        .for_each(|node| definitions.add(node, definition_keys));
-                });
-                definition_keys.numbers.iter().for_each(|numbers| {
-                    numbers.each(root, keys, &mut Vec::new(), |hit| {
-                        root.descend(hit.path)
-                            .into_iter()
-                            .for_each(|node| definitions.add_number(node, definition_keys));
-                    })
-                });
-            }
-            definitions.read_formulas(&self.grammar);
-            definitions
-        });
+        let formulas = plan.expressions.formulas_of(&self.grammar);
+        let definitions = Definitions::of(root, plan.keys, &self.grammar, formulas);
         for (index, hit) in hits.iter().enumerate() {
             let text = hit.node.as_str().unwrap_or_default();
-            let (names, fault) = match expression::analyze(text, &self.grammar, self.is_condition, &|| {
-                &*definitions
-            }) {
+            let known = plan.expressions.formulas_of(&self.grammar).get(text).filter(|_| !self.is_condition);
+            let analyze = || expression::analyze(text, &self.grammar, self.is_condition, &definitions);
+            let (names, fault) = match known.cloned().map_or_else(analyze, Ok) {
                 Ok(Analysis { repaired: Some(text), .. }) => {
                     plan.replace_text(*hit, text).map_err(|why| (index, why))?;
                     continue;

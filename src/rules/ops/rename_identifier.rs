@@ -15,6 +15,7 @@ use crate::rules::scope::Scope;
 use crate::rules::table::{Table, TableSpec};
 use crate::support::fault::At;
 use crate::support::rule_file::Strings;
+use crate::tree::Sections;
 
 /// A name of more words than this is not looked for in text.
 const MOST_WORDS: usize = 12;
@@ -63,7 +64,7 @@ impl Operation for RenameIdentifier {
         }
         let root = hits[0].root;
         let mut references = Vec::new();
-        plan.each(&self.references, root, |hit| {
+        self.references.each(root, (plan.keys, Sections::ALL), &mut Vec::new(), |hit| {
             references.extend(root.descend(hit.path).map(|node| (hit.path.to_vec(), node)))
         });
         references.sort_by(|a, b| a.0.cmp(&b.0));

@@ -6,6 +6,7 @@ use serde::Deserialize;
 
 use super::{CompiledOperation, Hit, Operation, Plan, Planned};
 use crate::rules::jinja::{Formula, groups};
+use crate::rules::query::pattern::Pattern;
 use crate::rules::scope::Scope;
 use crate::support::fault::At;
 
@@ -33,7 +34,7 @@ impl Spec {
 }
 
 struct Replace {
-    pattern: Regex,
+    pattern: Pattern,
     with: Replacement,
 }
 
@@ -46,7 +47,7 @@ pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOpera
     let pattern = scope.pattern(&spec.pattern).at("pattern")?;
     let with = match (&spec.with, &spec.template) {
         (Some(text), None) => {
-            check_groups(text, &pattern).map(|()| Replacement::Text(text.clone())).at("with")?
+            check_groups(text, &pattern.regex).map(|()| Replacement::Text(text.clone())).at("with")?
         }
         (None, Some(template)) if template.contains("${") && !template.contains("{{") => {
             return Err("in a template, write a group as `{{ captures[1] }}`; `${1}` is for `with`")
@@ -84,13 +85,13 @@ impl Operation for Replace {
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
         let text = hit.node.as_str().unwrap_or_default();
         let (mut replaced, mut copied) = (String::new(), 0);
-        for found in self.pattern.captures_iter(text) {
+        for found in self.pattern.regex.captures_iter(text) {
             let (whole, length) = (found.get_match(), replaced.len());
             replaced.push_str(&text[copied..whole.start()]);
             match &self.with {
                 Replacement::Text(with) => found.expand(with, &mut replaced),
                 Replacement::Template(template) => {
-                    let captures = [("captures", groups(&self.pattern, &found))];
+                    let captures = [("captures", groups(&self.pattern.regex, &found))];
                     replaced += &plan.evaluate(template, hit, &captures)?.to_string();
                 }
             }

@@ -68,14 +68,14 @@ impl Operation for Resolve {
 
     fn plan_all<'r>(&'r self, hits: &[Hit<'_, '_>], plan: &mut Plan<'_, 'r>) -> AllPlanned {
         let Some(root) = hits.first().map(|hit| hit.root) else { return Ok(()) };
-        let mut defined = IndexSet::<&str, foldhash::fast::RandomState>::default();
-        plan.each(&self.among, root, |name| defined.extend(root.descend(name.path).and_then(Node::as_str)));
+        let defined: IndexSet<_, foldhash::fast::RandomState> =
+            self.among.nodes(root, plan.keys).into_iter().filter_map(Node::as_str).collect();
         let first_few = || defined.iter().copied().take(30);
         for (index, hit) in hits.iter().enumerate() {
             let text = hit.node.as_str().unwrap_or_default();
             let parsed = plan.expressions.names(hit.path).filter(|_| self.in_text);
             let mut names = match parsed {
-                Some(names) => names.iter().map(String::as_str).collect(),
+                Some(names) => names.iter().map(|name| name.as_str()).collect(),
                 None if self.in_text => names_in(text).collect(),
                 None => vec![text],
             };

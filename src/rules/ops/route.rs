@@ -47,7 +47,7 @@ impl Route {
     fn target(&self, item: Hit<'_, '_>, plan: &mut Plan<'_, '_>) -> Result<Option<&[Step]>, String> {
         for (when, steps) in &self.0 {
             let can_go = !steps.is_empty() || item.node.as_object().is_some();
-            if can_go && when.admit(&Tests::none(), item, plan)? {
+            if can_go && when.admit(&Tests::default(), item, plan)? {
                 return Ok(Some(steps));
             }
         }

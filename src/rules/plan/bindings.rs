@@ -28,7 +28,7 @@ pub(in crate::rules) struct Binding {
 impl Binding {
     pub fn compile(name: &str, spec: &BindingSpec, scope: &mut Scope) -> Result<Self, Invalid> {
         let (select, when) = match spec {
-            BindingSpec::All(select) => (scope.selectors.compile(select)?, Tests::none()),
+            BindingSpec::All(select) => (scope.selectors.compile(select)?, Tests::default()),
             BindingSpec::Tested { .. } if MATCH_VARIABLES.contains(&name) => {
                 return Err(format!("the tests need `{name}` for themselves; choose another name").into());
             }

@@ -1,16 +1,19 @@
 //! What `expression` rules have found. It is reported only at the end, since any later change discards it.
 
 use foldhash::HashMap;
+use ruff_python_ast::name::Name;
 
 use super::Severity;
 use crate::report::findings::Findings;
+use crate::rules::expression::{Formulas, Grammar};
 use crate::support::text::clip_middle;
 use crate::tree::Node;
 
 #[derive(Default)]
 pub(in crate::rules) struct ExpressionResults {
-    names: HashMap<Vec<u32>, Vec<String>>,
+    names: HashMap<Vec<u32>, Vec<Name>>,
     faults: Vec<ExpressionFault>,
+    formulas: HashMap<*const Grammar, Formulas>,
 }
 
 pub(in crate::rules) struct ExpressionFault {
@@ -21,7 +24,11 @@ pub(in crate::rules) struct ExpressionFault {
 }
 
 impl ExpressionResults {
-    pub fn add_names(&mut self, path: &[u32], names: Vec<String>) {
+    pub fn formulas_of(&mut self, grammar: &Grammar) -> &mut Formulas {
+        self.formulas.entry(std::ptr::from_ref(grammar)).or_default()
+    }
+
+    pub fn add_names(&mut self, path: &[u32], names: Vec<Name>) {
         self.names.insert(path.into(), names);
     }
 
@@ -30,7 +37,7 @@ impl ExpressionResults {
     }
 
     /// The names that the text at `path` reads, if a rule has parsed it. One that was refused reads none.
-    pub fn names(&self, path: &[u32]) -> Option<&[String]> {
+    pub fn names(&self, path: &[u32]) -> Option<&[Name]> {
         self.names.get(path).map(Vec::as_slice)
     }
 

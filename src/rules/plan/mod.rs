@@ -10,7 +10,6 @@ use minijinja::value::Serde;
 use super::jinja::{Formula, GrowthBudget, Templates, to_template_value};
 use super::query::Hit;
 use super::query::prefilter::PresentKeys;
-use super::query::selection::Selection;
 use super::when::{TestContext, Tests};
 use crate::report::findings::{Findings, ProblemList};
 use crate::schema::Schema;
@@ -54,8 +53,7 @@ impl Severity {
 
 impl TestContext for Plan<'_, '_> {
     fn is_undeclared(&mut self, Hit { root, path, .. }: Hit<'_, '_>) -> bool {
-        let all = self.undeclared.get_or_insert_with(|| self.schema.undeclared(root));
-        all.binary_search_by(|found| found[..].cmp(path)).is_ok()
+        self.undeclared(root).binary_search_by(|found| found[..].cmp(path)).is_ok()
     }
 
     fn is_true(&mut self, expression: &Formula, hit: Hit<'_, '_>) -> Result<bool, String> {
@@ -64,8 +62,8 @@ impl TestContext for Plan<'_, '_> {
 }
 
 impl<'r> Plan<'_, 'r> {
-    pub fn each<'a>(&self, selection: &Selection, root: &Node<'a>, found: impl FnMut(Hit<'_, 'a>)) {
-        selection.each(root, (self.keys, Sections::ALL), &mut Vec::new(), found);
+    pub fn undeclared(&mut self, root: &Node<'_>) -> &[Vec<u32>] {
+        self.undeclared.get_or_insert_with(|| self.schema.undeclared(root))
     }
 
     fn variable(&mut self, name: &str, hit: Hit<'_, '_>) -> Result<Value, String> {
@@ -106,7 +104,7 @@ impl<'r> Plan<'_, 'r> {
     fn bound(&mut self, binding: &Binding, root: &Node<'_>) -> Result<Value, String> {
         let (mut values, keys) = (Vec::new(), (self.keys, Sections::ALL));
         binding.select.each(root, keys, &mut Vec::new(), |hit| {
-            let is_admitted = binding.when.admit(&Tests::none(), hit, self);
+            let is_admitted = binding.when.admit(&Tests::default(), hit, self);
             values.extend(is_admitted.map(|is_so| is_so.then(|| to_template_value(hit.node))).transpose());
         });
         values.into_iter().collect()

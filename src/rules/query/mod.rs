@@ -4,6 +4,7 @@
 //! `prepare` corrects what the library gets wrong. `walk` and `prefilter` are for speed (docs/figures.md).
 
 pub(super) mod paths;
+pub(super) mod pattern;
 pub(super) mod prefilter;
 mod prepare;
 mod queryable;

@@ -3,6 +3,7 @@
 use foldhash::HashSet;
 
 use super::Query;
+use super::walk::Walk;
 use crate::tree::{Node, Sections};
 
 #[derive(Default)]
@@ -18,9 +19,13 @@ impl Paths {
 
     pub fn matches(&self, root: &Node<'_>) -> HashSet<Vec<u32>> {
         let mut found = HashSet::default();
-        for query in &self.0 {
-            query.each(root, Sections::ALL, &mut Vec::new(), |hit| _ = found.insert(hit.path.to_vec()));
-        }
+        let mut walk = Walk {
+            root,
+            sections: Sections::ALL,
+            path: &mut Vec::new(),
+            found: &mut |_, _, path| _ = found.insert(path.to_vec()),
+        };
+        self.0.iter().for_each(|query| walk.run(&query.segments, root, None));
         found
     }
 }

@@ -6,10 +6,9 @@ use std::cmp::Ordering;
 
 use foldhash::HashMap;
 use jsonpath_rust::query::queryable::Queryable;
-use regex::Regex;
 use serde_json::Number;
 
-use crate::support::rule_file::regex;
+use super::pattern::Pattern;
 use crate::tree::{Data, Node, compare_numbers};
 
 pub(super) const COUNT: &str = "count";
@@ -80,23 +79,25 @@ fn is_less(left: &Node<'_>, right: &Node<'_>) -> bool {
 }
 
 /// In an RFC 9485 pattern, `.` matches neither `\n` nor `\r`.
-pub(super) fn pattern(source: &str, is_whole: bool) -> Result<Regex, String> {
-    regex(&if is_whole { format!(r"(?R)\A(?:{source})\z") } else { format!("(?R){source}") })
+pub(super) fn pattern(source: &str, is_whole: bool) -> Result<Pattern, String> {
+    Pattern::new(&if is_whole { format!(r"(?R)\A(?:{source})\z") } else { format!("(?R){source}") })
 }
 
 fn is_match(text: &str, source: &str, is_whole: bool) -> bool {
     /// A pattern may come from the document, so they cannot all be kept.
     const MOST_KEPT: usize = 64;
-    thread_local!(static COMPILED: RefCell<[HashMap<String, Option<Regex>>; 2]> = RefCell::default());
+    thread_local!(static COMPILED: RefCell<[HashMap<String, Option<Pattern>>; 2]> = RefCell::default());
     COMPILED.with_borrow_mut(|compiled| {
         let compiled = &mut compiled[usize::from(is_whole)];
-        if !compiled.contains_key(source) {
-            if compiled.len() == MOST_KEPT {
-                compiled.clear();
-            }
-            compiled.insert(source.into(), pattern(source, is_whole).ok());
+        let is_match =
+            |pattern: &Option<Pattern>| pattern.as_ref().is_some_and(|pattern| pattern.is_match(text));
+        if let Some(known) = compiled.get(source) {
+            return is_match(known);
         }
-        compiled[source].as_ref().is_some_and(|pattern| pattern.is_match(text))
+        if compiled.len() == MOST_KEPT {
+            compiled.clear();
+        }
+        is_match(compiled.entry(source.into()).or_insert(pattern(source, is_whole).ok()))
     })
 }
 

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::prefilter::{KeyIndex, Prefilter, PresentKeys, RequiredKeys};
+use super::walk::Walk;
 use super::{Hit, Query};
 use crate::support::fault::{At, Invalid};
 use crate::support::rule_file::Strings;
@@ -25,13 +26,26 @@ impl Selection {
         path: &mut Vec<u32>,
         mut found: impl FnMut(Hit<'_, 'a>),
     ) {
-        for (query, _) in self.0.iter().filter(|(_, prefilter)| keys.passes(prefilter)) {
-            query.each(root, sections, path, &mut found);
-        }
+        let mut walk =
+            Walk { root, sections, path, found: &mut |node, key, path| found(Hit { root, node, key, path }) };
+        self.passing(keys).for_each(|query| walk.run(&query.segments, root, None));
+    }
+
+    /// The nodes that match, for a caller that needs no paths.
+    pub fn nodes<'n, 'a>(&self, root: &'n Node<'a>, keys: &PresentKeys) -> Vec<&'n Node<'a>> {
+        let (mut nodes, path) = (Vec::with_capacity(16), &mut Vec::with_capacity(8));
+        let mut walk =
+            Walk { root, sections: Sections::ALL, path, found: &mut |node, _, _| nodes.push(node) };
+        self.passing(keys).for_each(|query| walk.run(&query.segments, root, None));
+        nodes
+    }
+
+    fn passing(&self, keys: &PresentKeys) -> impl Iterator<Item = &Query> {
+        self.0.iter().filter(|(_, prefilter)| keys.passes(prefilter)).map(|(query, _)| &**query)
     }
 
     pub fn may_match(&self, keys: &PresentKeys) -> bool {
-        self.0.iter().any(|(_, prefilter)| keys.passes(prefilter))
+        self.passing(keys).next().is_some()
     }
 
     /// Adds the keys that the rule's tests and operation require to each query's prefilter.

@@ -12,25 +12,9 @@ use jsonpath_rust::query::queryable::Queryable;
 use jsonpath_rust::query::state::State;
 use jsonpath_rust::query::{Query as _, js_path_process};
 
-use super::{Hit, Query};
-use crate::tree::{Node, Sections};
+use crate::tree::{Data, Member, Node, Object, Sections};
 
 type Found<'f, 'n, 'a> = &'f mut dyn FnMut(&'n Node<'a>, Option<&'n str>, &[u32]);
-
-impl Query {
-    /// Calls `found` for each match in `sections`. `path` is scratch space, so that a miss allocates nothing.
-    pub fn each<'a>(
-        &self,
-        root: &Node<'a>,
-        sections: Sections,
-        path: &mut Vec<u32>,
-        mut found: impl FnMut(Hit<'_, 'a>),
-    ) {
-        path.clear();
-        let found: Found<'_, '_, 'a> = &mut |node, key, path| found(Hit { root, node, key, path });
-        Walk { root, sections, path, found }.run(&self.segments, root, None);
-    }
-}
 
 /// One of the nodes that `segments` find from `start`.
 pub(super) fn find<'n, 'a>(
@@ -87,6 +71,7 @@ fn walked<'a>(test: &Test, root: &Node<'a>, current: &Node<'a>) -> Option<bool> 
     Node::extension_custom(name, values).as_bool()
 }
 
+#[inline]
 pub(super) fn selectors_of(segment: &Segment) -> &[Selector] {
     match segment {
         Segment::Descendant(inner) => selectors_of(inner),
@@ -95,74 +80,96 @@ pub(super) fn selectors_of(segment: &Segment) -> &[Selector] {
     }
 }
 
-struct Walk<'w, 'n, 'a> {
-    root: &'n Node<'a>,
-    sections: Sections,
-    path: &'w mut Vec<u32>,
-    found: Found<'w, 'n, 'a>,
+/// Calls `found` for each match in `sections`. The caller lends `path`, so that a miss allocates nothing.
+pub(super) struct Walk<'w, 'n, 'a> {
+    pub root: &'n Node<'a>,
+    pub sections: Sections,
+    pub path: &'w mut Vec<u32>,
+    pub found: Found<'w, 'n, 'a>,
 }
 
 impl<'n, 'a> Walk<'_, 'n, 'a> {
-    fn run(&mut self, segments: &[Segment], node: &'n Node<'a>, key: Option<&'n str>) {
-        let Some((segment, rest)) = segments.split_first() else { return (self.found)(node, key, self.path) };
-        // Most steps are names, and these need none of what follows.
-        if let Segment::Selector(Selector::Name(name)) = segment {
-            return self.step_to(name, rest, node);
+    #[inline(always)]
+    pub fn run(&mut self, segments: &[Segment], node: &'n Node<'a>, key: Option<&'n str>) {
+        match (segments.split_first(), &node.data) {
+            (None, _) => (self.found)(node, key, self.path),
+            (Some(_), Data::Object(object)) => self.in_object(segments, object),
+            (Some(_), Data::List(items)) => self.in_list(segments, node, items),
+            _ => {}
         }
-        self.fan_out(segments, node);
     }
 
-    #[inline(never)]
-    fn fan_out(&mut self, segments: &[Segment], node: &'n Node<'a>) {
-        let Some((segment, rest)) = segments.split_first() else { return };
-        let count = node.child_count();
+    fn in_object(&mut self, segments: &[Segment], object: &'n Object<'a>) {
+        let [segment, rest @ ..] = segments else { return };
         for selector in selectors_of(segment) {
-            match selector {
-                Selector::Name(name) => self.step_to(name, rest, node),
-                Selector::Wildcard => (0..count).for_each(|index| self.step(rest, node, index)),
-                Selector::Index(_) | Selector::Slice(..) => {
-                    let Some(items) = node.as_list() else { continue };
-                    let alone = JpQuery::new(vec![Segment::Selector(selector.clone())]);
-                    let picked = js_path_process(&alone, node).unwrap_or_default();
-                    for index in picked.iter().filter_map(|item| items.element_offset(item.val)) {
-                        self.step(rest, node, index);
+            let filter = match selector {
+                Selector::Name(name) => {
+                    if let Some(index) = object.position(name) {
+                        self.enter_member(rest, index, &object.iter().as_slice()[index]);
                     }
+                    continue;
                 }
-                Selector::Filter(filter) => {
-                    for (index, (_, child)) in node.children().enumerate() {
-                        if holds(filter, self.root, child) {
-                            self.step(rest, node, index);
-                        }
-                    }
+                Selector::Index(_) | Selector::Slice(..) => continue,
+                Selector::Wildcard => None,
+                Selector::Filter(filter) => Some(filter),
+            };
+            for (index, member) in object.iter().enumerate() {
+                if filter.is_none_or(|filter| holds(filter, self.root, &member.value)) {
+                    self.enter_member(rest, index, member);
                 }
             }
         }
         if matches!(segment, Segment::Descendant(_)) {
-            (0..count).for_each(|index| self.step(segments, node, index));
+            object.iter().enumerate().for_each(|(index, member)| self.enter_member(segments, index, member));
+        }
+    }
+
+    fn in_list(&mut self, segments: &[Segment], list: &'n Node<'a>, items: &'n [Node<'a>]) {
+        let [segment, rest @ ..] = segments else { return };
+        for selector in selectors_of(segment) {
+            let filter = match selector {
+                Selector::Name(_) => continue,
+                Selector::Index(_) | Selector::Slice(..) => {
+                    for index in picked(selector, list, items) {
+                        self.enter(rest, index, &items[index], None);
+                    }
+                    continue;
+                }
+                Selector::Wildcard => None,
+                Selector::Filter(filter) => Some(filter),
+            };
+            for (index, item) in items.iter().enumerate() {
+                if filter.is_none_or(|filter| holds(filter, self.root, item)) {
+                    self.enter(rest, index, item, None);
+                }
+            }
+        }
+        if matches!(segment, Segment::Descendant(_)) {
+            items.iter().enumerate().for_each(|(index, item)| self.enter(segments, index, item, None));
         }
     }
 
     #[inline(always)]
-    fn step_to(&mut self, name: &str, segments: &[Segment], parent: &'n Node<'a>) {
-        if let Some(index) = parent.as_object().and_then(|object| object.position(name)) {
-            self.step(segments, parent, index);
+    fn enter_member(&mut self, segments: &[Segment], index: usize, member: &'n Member<'a>) {
+        if !self.path.is_empty() || self.sections.has(member) {
+            self.enter(segments, index, &member.value, Some(member.key()));
         }
     }
 
     #[inline(always)]
-    fn step(&mut self, segments: &[Segment], parent: &'n Node<'a>, index: usize) {
-        let Some((key, child)) = parent.child(index) else { return };
-        let member = || parent.as_object()?.at(index);
-        if !segments.is_empty() && !child.is_container()
-            || self.path.is_empty() && member().is_some_and(|section| !self.sections.has(section))
-        {
-            return;
+    fn enter(&mut self, segments: &[Segment], index: usize, child: &'n Node<'a>, key: Option<&'n str>) {
+        if segments.is_empty() || child.is_container() {
+            self.path.push(index as u32);
+            self.run(segments, child, key);
+            self.path.pop();
         }
-        self.path.push(index as u32);
-        match segments {
-            [] => (self.found)(child, key, self.path),
-            _ => self.run(segments, child, key),
-        }
-        self.path.pop();
     }
+}
+
+/// The positions that an index or a slice selects.
+#[inline(never)]
+fn picked<'a>(selector: &Selector, list: &Node<'a>, items: &[Node<'a>]) -> Vec<usize> {
+    let alone = JpQuery::new(vec![Segment::Selector(selector.clone())]);
+    let found = js_path_process(&alone, list).unwrap_or_default();
+    found.iter().filter_map(|item| items.element_offset(item.val)).collect()
 }

@@ -24,7 +24,7 @@ fn near(name: &str, listed: Option<&Signatures>) -> String {
 impl<'g> Checker<'_, 'g, '_> {
     pub(super) fn check_not_hidden(&self, listed: &str) -> Result<(), Rejection> {
         let first = listed.split('.').next().unwrap_or_default();
-        match (self.definitions)().has(first) {
+        match self.definitions.has(first) {
             true => Err(Rejection::new(format!(
                 "the name `{first}` is defined, and hides `{listed}`; choose another name"
             ))),
@@ -75,7 +75,7 @@ impl<'g> Checker<'_, 'g, '_> {
         }
         let is_in_module = |(module, _)| {
             functions.keys().any(|listed| listed.split_once('.').is_some_and(|(known, _)| known == module))
-                && !(self.definitions)().has(module)
+                && !self.definitions.has(module)
         };
         let method =
             call.func.as_attribute_expr().filter(|_| !name.split_once('.').is_some_and(is_in_module));

@@ -18,15 +18,15 @@ type Checked<'g> = Result<Kind<'g>, Rejection>;
 struct Checker<'c, 'g, 'd> {
     source: &'c Source<'c>,
     grammar: &'g Grammar,
-    definitions: &'c dyn Fn() -> &'d Definitions<'d>,
+    definitions: &'c Definitions<'d>,
     analysis: Analysis,
 }
 
-pub(super) fn whole<'d>(
+pub(super) fn whole(
     source: &Source<'_>,
     grammar: &Grammar,
     is_condition: bool,
-    definitions: &dyn Fn() -> &'d Definitions<'d>,
+    definitions: &Definitions<'_>,
 ) -> Result<Analysis, Rejection> {
     let analysis = Analysis { repaired: None, names: Vec::new(), kind: Kind::Unknown, doubt: None };
     let (mut checker, root) = (Checker { source, grammar, definitions, analysis }, source.root());
@@ -65,7 +65,7 @@ impl<'g> Checker<'_, 'g, '_> {
     fn condition(&mut self, expr: &Expr, under: Form) -> Checked<'g> {
         let kind = self.operand(expr)?;
         let is_number =
-            |name: &ExprName| !kind.is_truth() && (self.definitions)().is_number(&name.id, self.grammar);
+            |name: &ExprName| !kind.is_truth() && self.definitions.is_number(&name.id, self.grammar);
         if !kind.is_condition() || origin(expr).as_name_expr().is_some_and(is_number) {
             if !expr.is_name_expr() || under == Form::Masks {
                 return Err(self.no_condition(expr));
@@ -103,11 +103,10 @@ impl<'g> Checker<'_, 'g, '_> {
     fn kind(&mut self, expr: &Expr) -> Checked<'g> {
         match expr {
             Expr::Name(name) => {
-                let definitions = (self.definitions)();
-                if definitions.has(&name.id) || self.grammar.given().all(|given| *name.id != *given) {
-                    self.analysis.names.push(name.id.to_string());
+                if self.definitions.has(&name.id) || self.grammar.given().all(|given| *name.id != *given) {
+                    self.analysis.names.push(name.id.clone());
                 }
-                Ok(definitions.kind_of(&name.id))
+                Ok(self.definitions.kind_of(&name.id))
             }
             Expr::NumberLiteral(number) if matches!(number.value, Number::Int(_)) => Ok(Kind::Integer),
             Expr::NumberLiteral(number) if matches!(number.value, Number::Float(_)) => Ok(Kind::Float),
