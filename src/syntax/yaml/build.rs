@@ -74,7 +74,7 @@ pub(super) struct Builder<'a, 'y> {
     anchors: HashMap<usize, Node<'a>>,
     used_anchors: Option<HashSet<usize>>,
     /// `None` if there are no comments.
-    pub comments_read_to: Option<usize>,
+    comments_read_to: Option<usize>,
     has_directives: bool,
     pub notes: Notes,
     pub context: &'y Context<'y>,
@@ -228,6 +228,18 @@ impl<'a, 'y> Builder<'a, 'y> {
             self.notes.warn(Code::SwallowedComment, start, doubt);
         }
         node
+    }
+
+    /// Reads the comments between the latest scalar and the one at `next`.
+    pub(super) fn check_comments_before(&mut self, next: Range<usize>) {
+        let Some(mut at) = self.comments_read_to else { return };
+        while let Some(hash) =
+            self.reply.get(at..next.start).and_then(|gap| gap.find('#')).map(|ahead| at + ahead)
+        {
+            at = line_end(self.reply, hash);
+            self.notes.check_comment(self.reply, hash..at, self.context.vocabulary);
+        }
+        self.comments_read_to = Some(at.max(next.end));
     }
 
     fn lacks_last_newline(&self, end: usize) -> bool {

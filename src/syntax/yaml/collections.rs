@@ -6,12 +6,13 @@ use std::ops::Range;
 use saphyr_parser::{Event, ScalarStyle, Span};
 
 use super::build::Builder;
+use super::comments::{doubt_message, tight_comment};
 use super::line::Line;
 use super::scalar;
 use crate::report::Code;
 use crate::support::text::{clip, indent_of, is_odd_space, line_end, line_start};
 use crate::syntax::parsed::Unreadable;
-use crate::tree::{Data, Member, Node, Object, Style};
+use crate::tree::{Data, Member, Node, Object, Origin, Style};
 
 impl<'a, 'y> Builder<'a, 'y> {
     pub(super) fn list(&mut self, start: usize, depth: usize) -> Result<Node<'a>, Unreadable> {
@@ -38,6 +39,22 @@ impl<'a, 'y> Builder<'a, 'y> {
             self.notes.check_commas(&items, self.reply);
         }
         Ok(Node::read_at(Data::List(items), start, end))
+    }
+
+    /// The null after the colon or dash that ends `lead`. A tight comment there may be the value.
+    fn empty_value(&mut self, lead: Range<usize>) -> Node<'a> {
+        let origin = match tight_comment(self.reply, lead.end) {
+            Some(comment) => {
+                self.notes.warn(
+                    Code::SwallowedComment,
+                    comment.start,
+                    doubt_message(&self.reply[comment.clone()]),
+                );
+                Origin::new(comment.start, comment.end, Style::Plain)
+            }
+            None => Origin::new(lead.start, lead.end, Style::Settled),
+        };
+        Node { data: Data::Null, origin }
     }
 
     fn empty_item(&mut self, span: Span) -> Node<'a> {

@@ -1,5 +1,5 @@
 //! Feeds the text to the YAML parser. Its own `StrInput` decodes each character several times, and makes it
-//! reserve 128 bytes for every word, which together take a quarter of its time.
+//! reserve 128 bytes for every word, which costs over a tenth of its time.
 
 use saphyr_parser::Input;
 use saphyr_parser::input::{is_blank_or_breakz, is_flow};
@@ -73,6 +73,11 @@ impl Input for Text<'_> {
 
     fn peek_opt(&self) -> Option<char> {
         (self.at < self.text.len()).then(|| self.peek())
+    }
+
+    #[inline(always)]
+    fn next_is_blank_or_breakz(&self) -> bool {
+        is_blank_or_breakz(self.byte(0).into())
     }
 
     #[inline(always)]

@@ -18,6 +18,8 @@ use std::ops::Range;
 
 pub(crate) use comments::doubt_after;
 
+use omissions::refuse_omissions;
+
 use super::Context;
 use super::parsed::{Notes, Parsed, Unreadable};
 use crate::report::Code;
@@ -29,7 +31,7 @@ pub(super) fn parse<'a>(
     range: Range<usize>,
     context: &Context<'_>,
 ) -> Result<Vec<Parsed<'a>>, Unreadable> {
-    refuse_omissions(read(reply, range.clone(), context)?, &reply[range])
+    read(reply, range, context).and_then(refuse_omissions)
 }
 
 /// The same, with nothing mended.
@@ -38,21 +40,12 @@ pub(super) fn parse_as_written<'a>(
     range: Range<usize>,
     context: &Context<'_>,
 ) -> Result<Vec<Parsed<'a>>, Unreadable> {
-    refuse_omissions(build::documents(reply, range.clone(), None, Notes::default(), context)?, &reply[range])
+    build::documents(reply, range, None, Notes::default(), context).and_then(refuse_omissions)
 }
 
 /// Whether an unquoted value is a number, a boolean or null.
 pub(super) fn is_typed(value: &str) -> bool {
     !value.is_empty() && scalar::resolve(line::without_comment(value).into(), 0, 0).as_str().is_none()
-}
-
-fn refuse_omissions<'a>(documents: Vec<Parsed<'a>>, yaml: &str) -> Result<Vec<Parsed<'a>>, Unreadable> {
-    let suspects =
-        documents.iter().filter(|_| yaml.contains("...") || !yaml.is_ascii() && yaml.contains("…"));
-    match suspects.filter_map(|document| omissions::dots_in(&document.root)).min() {
-        Some(at) => Err(Unreadable::syntax(at, super::OMITTED)),
-        None => Ok(documents),
-    }
 }
 
 fn read<'a>(

@@ -1,14 +1,21 @@
 //! Finds `- ...` in the place of items that were left out. To YAML it is a valid string.
 
+use crate::syntax::OMITTED;
+use crate::syntax::parsed::{Parsed, Unreadable};
 use crate::tree::{Node, Style};
 
+pub(super) fn refuse_omissions(documents: Vec<Parsed<'_>>) -> Result<Vec<Parsed<'_>>, Unreadable> {
+    let first = documents.iter().find_map(|document| dots_in(&document.root));
+    first.map_or(Ok(documents), |at| Err(Unreadable::syntax(at, OMITTED)))
+}
+
 /// The offset of the first unquoted item of dots.
-pub(super) fn dots_in(node: &Node<'_>) -> Option<usize> {
+fn dots_in(node: &Node<'_>) -> Option<usize> {
     node.children().find_map(|(key, child)| match child.as_str() {
         Some(text) if key.is_none() && child.origin.style == Style::Plain && is_dots(text) => {
             Some(child.origin.start as usize)
         }
-        _ => dots_in(child),
+        _ => child.is_container().then(|| dots_in(child))?,
     })
 }
 
