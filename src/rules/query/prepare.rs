@@ -46,7 +46,7 @@ impl Preparer {
         }
     }
 
-    /// The library compares numbers as floats and within a tolerance, so two numbers get another test.
+    /// The library compares numbers as floats and within a tolerance, so all but small integers get a test of ours.
     fn comparison(&mut self, comparison: &mut Comparison) -> Result<Option<FilterAtom>, String> {
         let (left, name, right, not) = match comparison {
             Comparison::Eq(a, b) => (a, EQUAL, b, false),
@@ -54,9 +54,7 @@ impl Preparer {
             Comparison::Lt(a, b) | Comparison::Gt(b, a) => (a, LESS, b, false),
             Comparison::Lte(a, b) | Comparison::Gte(b, a) => (a, LESS_OR_EQUAL, b, false),
         };
-        let is_exact = [&*left, &*right].iter().any(|side| {
-            matches!(side, Comparable::Literal(Literal::String(_) | Literal::Bool(_) | Literal::Null))
-        }) || is_small_integer(left) && is_small_integer(right);
+        let is_exact = is_small_integer(left) && is_small_integer(right);
         for side in [&mut *left, &mut *right] {
             match side {
                 Comparable::Function(function) => self.value_function(function)?,

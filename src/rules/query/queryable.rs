@@ -55,18 +55,25 @@ impl Queryable for Node<'_> {
 
     /// A query that finds nothing is left out of `arguments`.
     fn extension_custom(name: &str, arguments: Vec<Cow<'_, Self>>) -> Self {
-        Self::from(match (name, &arguments[..]) {
-            (COUNT, nodes) => return Data::Number(nodes.len().into()).into(),
-            (MATCH | SEARCH, [text, source]) => text
-                .as_str()
-                .zip(source.as_str())
-                .is_some_and(|(text, source)| is_match(text, source, name == MATCH)),
-            (EQUAL | LESS_OR_EQUAL, []) => true,
-            (EQUAL, [left, right]) => left == right,
-            (LESS, [left, right]) => is_less(left, right),
-            (LESS_OR_EQUAL, [left, right]) => is_less(left, right) || left == right,
-            _ => false,
-        })
+        match (name, &arguments[..]) {
+            (COUNT, nodes) => Data::Number(nodes.len().into()).into(),
+            (_, nodes) => {
+                compare(name, nodes.first().map(|node| &**node), nodes.get(1).map(|node| &**node)).into()
+            }
+        }
+    }
+}
+
+/// Calls one of the functions of two arguments. `None` stands for a query that found nothing.
+pub(super) fn compare<'a>(name: &str, left: Option<&Node<'a>>, right: Option<&Node<'a>>) -> bool {
+    match (name, left, right) {
+        (EQUAL | LESS_OR_EQUAL, ..) if left == right => true,
+        (LESS | LESS_OR_EQUAL, Some(left), Some(right)) => is_less(left, right),
+        (MATCH | SEARCH, Some(text), Some(source)) => text
+            .as_str()
+            .zip(source.as_str())
+            .is_some_and(|(text, source)| is_match(text, source, name == MATCH)),
+        _ => false,
     }
 }
 

@@ -6,12 +6,13 @@
 use std::borrow::Cow;
 
 use jsonpath_rust::parser::model::{
-    Filter, FilterAtom, FnArg, JpQuery, Segment, Selector, Test, TestFunction,
+    Filter, FilterAtom, FnArg, JpQuery, Literal, Segment, Selector, Test, TestFunction,
 };
 use jsonpath_rust::query::queryable::Queryable;
 use jsonpath_rust::query::state::State;
 use jsonpath_rust::query::{Query as _, js_path_process};
 
+use super::queryable::compare;
 use crate::tree::{Data, Member, Node, Object, Sections};
 
 type Found<'f, 'n, 'a> = &'f mut dyn FnMut(&'n Node<'a>, Option<&'n str>, &[u32]);
@@ -37,7 +38,7 @@ pub(super) fn find<'n, 'a>(
 }
 
 /// The library takes a single node only for a single test, so `&&` and `||` are followed here too.
-pub(super) fn holds<'a>(filter: &Filter, root: &Node<'a>, current: &Node<'a>) -> bool {
+pub(super) fn holds<'a>(filter: &'a Filter, root: &Node<'a>, current: &Node<'a>) -> bool {
     match filter {
         Filter::Or(parts) => parts.iter().any(|part| holds(part, root, current)),
         Filter::And(parts) => parts.iter().all(|part| holds(part, root, current)),
@@ -53,7 +54,7 @@ pub(super) fn holds<'a>(filter: &Filter, root: &Node<'a>, current: &Node<'a>) ->
 }
 
 /// The outcome of an existence test, or of one of our functions; `None` for a test that is left to the library.
-fn walked<'a>(test: &Test, root: &Node<'a>, current: &Node<'a>) -> Option<bool> {
+fn walked<'a>(test: &'a Test, root: &Node<'a>, current: &Node<'a>) -> Option<bool> {
     let node_at = |query: &Test| match query {
         Test::RelQuery(segments) => Some(find(segments, root, current)),
         Test::AbsQuery(query) => Some(find(&query.segments, root, root)),
@@ -61,14 +62,14 @@ fn walked<'a>(test: &Test, root: &Node<'a>, current: &Node<'a>) -> Option<bool> 
     };
     let Test::Function(function) = test else { return Some(node_at(test)?.is_some()) };
     let TestFunction::Custom(name, arguments) = &**function else { return None };
-    let mut values = Vec::with_capacity(arguments.len());
-    for argument in arguments {
-        values.extend(match argument {
-            FnArg::Test(query) => node_at(query)?.map(Cow::Borrowed),
-            literal => literal.process(State::nothing(root)).ok_val().map(Cow::Owned),
-        });
-    }
-    Node::extension_custom(name, values).as_bool()
+    let [left, right] = &arguments[..] else { return None };
+    let value_of = |argument: &'a FnArg| match argument {
+        FnArg::Test(query) => Some(node_at(query)?.map(Cow::Borrowed)),
+        // Borrowed, where the library would copy it for each node.
+        FnArg::Literal(Literal::String(text)) => Some(Some(Cow::Owned(Data::String(text.into()).into()))),
+        literal => Some(literal.process(State::nothing(root)).ok_val().map(Cow::Owned)),
+    };
+    Some(compare(name, value_of(left)?.as_deref(), value_of(right)?.as_deref()))
 }
 
 #[inline]
