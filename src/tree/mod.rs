@@ -106,36 +106,28 @@ impl<'a> Node<'a> {
 
     /// A copy that borrows nothing, placed at `origin` throughout.
     pub fn detached(&self, origin: Origin) -> Node<'static> {
+        self.copy(Some(origin))
+    }
+
+    /// A copy that borrows nothing, and keeps its places in the reply.
+    pub fn owned(&self) -> Node<'static> {
+        self.copy(None)
+    }
+
+    fn copy(&self, origin: Option<Origin>) -> Node<'static> {
+        let member = |member: &Member<'_>| {
+            let at = member.at.filter(|_| origin.is_none());
+            Member::new(member.key().to_owned(), member.value.copy(origin)).written_at(at)
+        };
         let data = match &self.data {
             Data::Null | Data::Gone => Data::Null,
             Data::Bool(flag) => Data::Bool(*flag),
             Data::Number(number) => Data::Number(number.clone()),
             Data::String(text) => Data::String(Cow::Owned(text.to_string())),
-            Data::List(items) => Data::List(items.iter().map(|item| item.detached(origin)).collect()),
-            Data::Object(object) => Data::Object(
-                object
-                    .iter()
-                    .map(|member| Member::new(member.key().to_owned(), member.value.detached(origin)))
-                    .collect(),
-            ),
+            Data::List(items) => Data::List(items.iter().map(|item| item.copy(origin)).collect()),
+            Data::Object(object) => Data::Object(object.iter().map(member).collect()),
         };
-        Node { data, origin }
-    }
-
-    /// A copy that borrows nothing, and keeps its places in the reply.
-    pub fn owned(&self) -> Node<'static> {
-        let member = |member: &Member<'_>| {
-            Member::new(member.key().to_owned(), member.value.owned()).written_at(member.at)
-        };
-        match &self.data {
-            Data::List(items) => {
-                Node { data: Data::List(items.iter().map(Self::owned).collect()), origin: self.origin }
-            }
-            Data::Object(object) => {
-                Node { data: Data::Object(object.iter().map(member).collect()), origin: self.origin }
-            }
-            _ => self.detached(self.origin),
-        }
+        Node { data, origin: origin.unwrap_or(self.origin) }
     }
 
     pub fn to_value(&self) -> Value {

@@ -22,10 +22,7 @@ pub(super) fn edits(
         let mut edits = Vec::new();
         match expr {
             Expr::BoolOp(logic) if !is_condition && logic.values.iter().any(may_be_number) => {
-                let quoted = source.quote(expr);
-                return Err(Rejection::new(format!(
-                    "{quoted} gives one of its values, which pandas cannot; compare each"
-                )));
+                return source.reject(expr, "{} gives one of its values, which pandas cannot; compare each");
             }
             Expr::BoolOp(logic) => {
                 let sign = if logic.op == BoolOp::And { Operator::BitAnd } else { Operator::BitOr };
@@ -47,10 +44,10 @@ pub(super) fn edits(
             }
             Expr::Compare(chain) if chain.ops.len() > 1 => {
                 if [&*chain.left].into_iter().chain(&chain.comparators).any(Expr::is_boolean_literal_expr) {
-                    let quoted = source.quote(expr);
-                    return Err(Rejection::new(format!(
-                        "{quoted} compares a number with True or False; put the other comparison in brackets"
-                    )));
+                    return source.reject(
+                        expr,
+                        "{} compares a number with True or False; put the other comparison in brackets",
+                    );
                 }
                 edits.extend(enclose(expr.range(), ")"));
                 for middle in &chain.comparators[..chain.ops.len() - 1] {

@@ -6,6 +6,9 @@ use ruff_text_size::TextRange;
 use super::Rejection;
 use super::source::{Edits, Source, enclose};
 
+const UNCLEAR: &str = "in {}, it is unclear what `&` or `|` joins; write each comparison in full, joined by `and` \
+                       and `or`, with brackets";
+
 /// What stands between two of `&`, `|` and the comparison operators.
 struct Term<'e> {
     expr: &'e Expr,
@@ -34,7 +37,7 @@ pub(super) fn edits(source: &Source<'_>) -> Result<Edits, Rejection> {
         let is_compared_again =
             |clause: &&[Term<'_>]| clause.len() > 1 && clause.iter().any(|term| term.expr.is_compare_expr());
         if has_lone_name || clauses.iter().any(is_compared_again) {
-            return Err(unclear(source, expr));
+            return source.reject(expr, UNCLEAR);
         }
         let bracket = |clause: &&[Term<'_>]| match clause {
             [first, .., last] => Some(enclose(first.span.cover(last.span), ")")),
@@ -57,7 +60,7 @@ pub(super) fn check_mixed_logic(source: &Source<'_>) -> Result<(), Rejection> {
             _ => false,
         };
         if is_mixed && !source.is_bracketed(expr, parent) {
-            Err(unclear(source, parent))
+            source.reject(parent, UNCLEAR)
         } else {
             Ok(Vec::new())
         }
@@ -67,11 +70,6 @@ pub(super) fn check_mixed_logic(source: &Source<'_>) -> Result<(), Rejection> {
 
 fn has_signs(source: &Source<'_>) -> bool {
     source.text.bytes().any(|byte| matches!(byte, b'&' | b'|'))
-}
-
-fn unclear(source: &Source<'_>, part: &Expr) -> Rejection {
-    let advice = "write each comparison in full, joined by `and` and `or`, with brackets";
-    Rejection::new(format!("in {}, it is unclear what `&` or `|` joins; {advice}", source.quote(part)))
 }
 
 fn add_terms<'e>(

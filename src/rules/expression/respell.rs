@@ -27,18 +27,14 @@ pub(super) fn edits(source: &Source<'_>, grammar: &Grammar, is_condition: bool) 
     for (index, word) in words.0.iter().enumerate() {
         if word.proper != word.written && !words.is_keyword_argument(index) {
             if let Some(ambiguity) = words.ambiguity(index, is_condition) {
-                return Err(Rejection::new(format!(
-                    "in {}, {ambiguity}",
-                    source.quote(TextRange::up_to(source.text.text_len()))
-                )));
+                return source
+                    .reject(TextRange::up_to(source.text.text_len()), &format!("in {{}}, {ambiguity}"));
             }
             edits.push((word.range, words.spaced(index)));
         }
         if word.proper == "%" && words.is_percent_sign(index) {
-            let percentage = source.quote(words.0[index - 1].range.cover(word.range));
-            return Err(Rejection::new(format!(
-                "Python has no percentages such as {percentage}; write a plain number"
-            )));
+            let percentage = words.0[index - 1].range.cover(word.range);
+            return source.reject(percentage, "Python has no percentages such as {}; write a plain number");
         }
         if word.proper == "," && words.groups_digits(index) {
             if !words.is_among_arguments(index) {

@@ -154,6 +154,11 @@ impl<'t> Source<'t> {
         self.span(expr, parent) != expr.range()
     }
 
+    /// The `{}` in `message` stands for the quoted part.
+    pub fn reject<T>(&self, part: impl Ranged, message: &str) -> Result<T, Rejection> {
+        Err(Rejection::new(message.replacen("{}", &self.quote(part), 1)))
+    }
+
     /// A part of the text, for a message.
     pub fn quote(&self, part: impl Ranged) -> String {
         format!("`{}`", clip(&self.text[part.range()], 60))

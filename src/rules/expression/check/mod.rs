@@ -13,6 +13,8 @@ use super::source::Source;
 use super::{Analysis, Definitions, Grammar, Rejection, Topic};
 use calls::dotted;
 
+const NOT_ALLOWED: &str = "is not allowed here";
+
 type Checked<'g> = Result<Kind<'g>, Rejection>;
 
 struct Checker<'c, 'g, 'd> {
@@ -49,11 +51,10 @@ impl<'g> Checker<'_, 'g, '_> {
     }
 
     fn require(&self, form: Form, part: impl Ranged) -> Result<(), Rejection> {
-        if self.grammar.allows(form) {
-            Ok(())
-        } else {
-            Err(self.rejection(Topic::Syntax, part, "is not allowed here"))
-        }
+        self.grammar
+            .allows(form)
+            .then_some(())
+            .ok_or_else(|| self.rejection(Topic::Syntax, part, NOT_ALLOWED))
     }
 
     fn no_condition(&self, expr: &Expr) -> Rejection {
@@ -89,11 +90,10 @@ impl<'g> Checker<'_, 'g, '_> {
                 let methods =
                     self.grammar.methods.get(group).into_iter().flat_map(|methods| methods.keys().take(4));
                 let methods: Vec<_> = methods.map(|name| format!("`.{name}()`")).collect();
-                let quoted = self.source.quote(expr);
-                Err(Rejection::new(format!(
-                    "{quoted} is unfinished; follow it with one such as {}",
-                    methods.join(", ")
-                )))
+                self.source.reject(
+                    expr,
+                    &format!("{{}} is unfinished; follow it with one such as {}", methods.join(", ")),
+                )
             }
             _ if kind.is_operand() => Ok(kind),
             _ => Err(self.rejection(Topic::Syntax, expr, "is not a number or a name")),
@@ -140,7 +140,7 @@ impl<'g> Checker<'_, 'g, '_> {
             Expr::Tuple(_) => {
                 Err(self.rejection(Topic::Syntax, expr, "is several expressions with commas between"))
             }
-            _ => Err(self.rejection(Topic::Syntax, expr, "is not allowed here")),
+            _ => Err(self.rejection(Topic::Syntax, expr, NOT_ALLOWED)),
         }
     }
 
@@ -164,28 +164,25 @@ impl<'g> Checker<'_, 'g, '_> {
 
     fn binary(&mut self, binary: &ExprBinOp) -> Checked<'g> {
         use Operator::{Add, BitAnd, BitOr, BitXor, Div, FloorDiv, Mod, Mult, Pow, Sub};
-        let refuse = |source: &Source<'_>, fault: &str| {
-            Err(Rejection::new(format!("in {}, {fault}", source.quote(binary))))
-        };
         match binary.op {
             BitAnd | BitOr => {
                 return self.joined(Form::Masks, binary, [&*binary.left, &binary.right]);
             }
             Add | Sub | Mult | Div | FloorDiv | Mod | Pow => self.require(Form::Arithmetic, binary)?,
             BitXor => {
-                return refuse(
-                    self.source,
-                    "`^` is not allowed; write `**` for a power, or `!=` between two comparisons",
+                return self.source.reject(
+                    binary,
+                    "in {}, `^` is not allowed; write `**` for a power, or `!=` between two comparisons",
                 );
             }
-            _ => return Err(self.rejection(Topic::Syntax, binary, "is not allowed here")),
+            _ => return Err(self.rejection(Topic::Syntax, binary, NOT_ALLOWED)),
         }
         let kinds = [self.operand(&binary.left)?, self.operand(&binary.right)?];
         if kinds.iter().all(|kind| kind.is_truth() || *kind == Kind::Bool) && !matches!(binary.op, Add | Mult)
         {
-            return refuse(
-                self.source,
-                "both sides are true or false; multiply one by 1 to make it a number",
+            return self.source.reject(
+                binary,
+                "in {}, both sides are true or false; multiply one by 1 to make it a number",
             );
         }
         if binary.op == Add && kinds == [Kind::Truth; 2] {
@@ -210,10 +207,7 @@ impl<'g> Checker<'_, 'g, '_> {
                     self.condition(&unary.operand, Form::Masks)?,
                     Kind::InexactTruth | Kind::UnknownWithGaps
                 ) {
-                    let quoted = self.source.quote(&*unary.operand);
-                    return Err(Rejection::new(format!(
-                        "`~` cannot negate {quoted}; write the opposite comparison, or shift it with `fill_value=False`"
-                    )));
+                    return self.source.reject(&*unary.operand, "`~` cannot negate {}; write the opposite comparison, or shift it with `fill_value=False`");
                 }
                 Ok(Kind::Truth)
             }
@@ -250,18 +244,16 @@ impl<'g> Checker<'_, 'g, '_> {
             if matches!(side, Expr::UnaryOp(unary) if unary.op == UnaryOp::Invert)
                 && !self.source.is_bracketed(side, whole)
             {
-                let quoted = self.source.quote(compare);
-                return Err(Rejection::new(format!(
-                    "in {quoted}, `~` negates one side alone; put what it negates in brackets"
-                )));
+                return self
+                    .source
+                    .reject(compare, "in {}, `~` negates one side alone; put what it negates in brackets");
             }
             if !is_test_of_truth
                 && side.as_bool_op_expr().is_some_and(|logic| logic.values.iter().any(Expr::is_name_expr))
             {
-                let quoted = self.source.quote(compare);
-                return Err(Rejection::new(format!(
-                    "{quoted} does not compare each of the names; write each comparison in full"
-                )));
+                return self
+                    .source
+                    .reject(compare, "{} does not compare each of the names; write each comparison in full");
             }
             let kind = self.kind(side)?;
             varies |= !(takes_text && kind == Kind::Text) && self.as_operand(kind, side)?.varies();
