@@ -21,6 +21,9 @@ impl From<crate::Report> for Report {
 }
 
 fn records<'py>(py: Python<'py>, class: &str, items: &[impl Serialize]) -> PyResult<Vec<Bound<'py, PyAny>>> {
+    if items.is_empty() {
+        return Ok(Vec::new());
+    }
     let class = py.import("rulemend._records")?.getattr(class)?;
     items.iter().map(|item| class.call1((serialized(py, item)?,))).collect()
 }

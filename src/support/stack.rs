@@ -2,8 +2,8 @@
 
 /// For all that does not depend on the document's depth, such as compiling a regex.
 const BASE_BYTES: usize = if cfg!(debug_assertions) { 256 << 10 } else { 64 << 10 };
-/// The most that one level of a document takes, in the repair of a recursive union.
-const LEVEL_BYTES: usize = if cfg!(debug_assertions) { 16 << 10 } else { 4 << 10 };
+/// For one level of a document. A recursive union takes the most, here or in a validator such as Pydantic's.
+const LEVEL_BYTES: usize = if cfg!(debug_assertions) { 16 << 10 } else { 8 << 10 };
 
 /// Runs `work`, which may recurse through `depth` levels, on a new stack if too little of this one is left.
 pub(crate) fn with_room<T>(depth: usize, work: impl FnOnce() -> T) -> T {
