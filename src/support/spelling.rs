@@ -78,7 +78,7 @@ pub(crate) fn snake_case(name: &str) -> String {
 
 /// Whether two names differ only in case and separators, as `dueDate` and `due_date` do.
 pub(crate) fn alike(a: &str, b: &str) -> bool {
-    a.eq_ignore_ascii_case(b) || with_folded(a, |a| with_folded(b, |b| a == b))
+    a == b || a.eq_ignore_ascii_case(b) || with_folded(a, |a| with_folded(b, |b| a == b))
 }
 
 /// A map whose keys are looked up ignoring case, spaces, `-` and `_`.

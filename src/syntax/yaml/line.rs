@@ -69,6 +69,7 @@ impl<'a> Line<'a> {
     /// Whether the lines indented under this one are the text of a scalar.
     pub fn opens_text(&self) -> bool {
         let value = match self.value.as_bytes() {
+            [] | [b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9', ..] => return false,
             [b'?' | b':', b' ', ..] if self.key.is_none() => Line::new(&self.value[2..]).value,
             _ => self.value,
         };
