@@ -24,7 +24,7 @@ pub(in crate::rules) struct Definitions<'d> {
     // Only an expression that needs a repair asks for these two.
     by_lower_case: OnceCell<HashMap<String, Vec<&'d str>>>,
     /// The name that a call stands for; `None` if it fits several.
-    by_call: OnceCell<HashMap<(Vec<u8>, u64), Option<&'d str>>>,
+    by_call: OnceCell<HashMap<CallKey, Option<&'d str>>>,
     /// The names that the grammar's `definitions.numbers` selects.
     numbers: Vec<&'d str>,
 }
@@ -39,7 +39,10 @@ struct Defined {
 /// formula, since these come out the same wherever they stand.
 pub(in crate::rules) type Formulas = HashMap<String, Analysis>;
 
-fn call_key(function: &str, argument: f64) -> (Vec<u8>, u64) {
+/// The folded name of a function, and the bits of its one argument.
+type CallKey = (Vec<u8>, u64);
+
+fn call_key(function: &str, argument: f64) -> CallKey {
     (with_folded(function, <[u8]>::to_vec), argument.to_bits())
 }
 
