@@ -2,8 +2,8 @@
 
 use std::io::{self, Read, Write};
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::sync::{Arc, Mutex, PoisonError};
-use std::thread::{self, JoinHandle};
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
 use std::time::{Duration, Instant};
 
 pub(crate) enum End {
@@ -21,35 +21,30 @@ pub(crate) struct Ended {
 
 /// What a pipe has given so far.
 struct Capture {
-    bytes: Arc<Mutex<Vec<u8>>>,
-    reader: JoinHandle<()>,
+    bytes: Vec<u8>,
+    chunks: Receiver<Vec<u8>>,
 }
 
 impl Capture {
     fn start(pipe: Option<impl Read + Send + 'static>, most: usize) -> io::Result<Self> {
-        let bytes = Arc::new(Mutex::new(Vec::new()));
-        let (shared, mut pipe) =
-            (Arc::clone(&bytes), pipe.ok_or(io::ErrorKind::BrokenPipe)?.take(most as u64 + 1));
-        let reader = thread::Builder::new().spawn(move || {
+        let mut pipe = pipe.ok_or(io::ErrorKind::BrokenPipe)?.take(most as u64 + 1);
+        let (sender, chunks) = mpsc::channel();
+        thread::Builder::new().spawn(move || {
             let mut chunk = [0; 16 * 1024];
             while let Ok(length @ 1..) = pipe.read(&mut chunk) {
-                shared.lock().unwrap_or_else(PoisonError::into_inner).extend_from_slice(&chunk[..length]);
+                _ = sender.send(chunk[..length].to_vec());
             }
         })?;
-        Ok(Self { bytes, reader })
+        Ok(Self { bytes: Vec::new(), chunks })
     }
 
-    fn len(&self) -> usize {
-        self.bytes.lock().unwrap_or_else(PoisonError::into_inner).len()
-    }
-
-    /// A process that left the group may hold the pipe open for ever, so the wait is short.
-    fn finish(self) -> Vec<u8> {
+    /// Takes in what comes until the pipe closes or `wait` is over, and returns the size of all so far.
+    fn receive(&mut self, wait: Duration) -> usize {
         let start = Instant::now();
-        while !self.reader.is_finished() && start.elapsed() < Duration::from_secs(2) {
-            thread::sleep(Duration::from_millis(1));
+        while let Ok(chunk) = self.chunks.recv_timeout(wait.saturating_sub(start.elapsed())) {
+            self.bytes.extend(chunk);
         }
-        std::mem::take(&mut self.bytes.lock().unwrap_or_else(PoisonError::into_inner))
+        self.bytes.len()
     }
 }
 
@@ -108,13 +103,8 @@ pub(crate) fn die_with_parent(command: &mut Command) {
     unsafe { command.pre_exec(|| Ok(_ = libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL))) };
 }
 
-pub(crate) fn run(
-    command: Command,
-    stdin: &[u8],
-    timeout: Duration,
-    most_output: usize,
-) -> io::Result<Ended> {
-    run_while(command, stdin, timeout, most_output, &mut |_| true)
+pub(crate) fn run(command: Command, stdin: &[u8], timeout: Duration, most_bytes: usize) -> io::Result<Ended> {
+    run_while(command, stdin, timeout, most_bytes, &mut |_| true)
 }
 
 /// `is_wanted` is given the id of the process group. Once it says no, the run ends as if its time were up.
@@ -122,34 +112,29 @@ pub(crate) fn run_while(
     mut command: Command,
     stdin: &[u8],
     timeout: Duration,
-    most_output: usize,
+    most_bytes: usize,
     is_wanted: &mut dyn FnMut(u32) -> bool,
 ) -> io::Result<Ended> {
-    let mut group =
-        Group::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()))?;
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut group = Group::spawn(&mut command)?;
     let (pipe, input) = (group.child.stdin.take(), stdin.to_vec());
     // A child need not read its input.
     thread::Builder::new().spawn(move || pipe.map(|mut pipe| pipe.write_all(&input)))?;
-    let (stdout, stderr) = (
-        Capture::start(group.child.stdout.take(), most_output)?,
-        Capture::start(group.child.stderr.take(), most_output)?,
-    );
+    let mut stdout = Capture::start(group.child.stdout.take(), most_bytes)?;
+    let mut stderr = Capture::start(group.child.stderr.take(), most_bytes)?;
+    let mut is_flooded = |wait| stdout.receive(wait).max(stderr.receive(wait)) > most_bytes;
     let start = Instant::now();
     let end = loop {
+        let pause = (start.elapsed() / 8).clamp(Duration::from_micros(500), Duration::from_millis(20));
         match group.child.try_wait()? {
             Some(status) => break End::Exited(status),
-            None if stdout.len().max(stderr.len()) > most_output => break End::Flooded,
+            None if is_flooded(Duration::ZERO) => break End::Flooded,
             None if start.elapsed() >= timeout || !is_wanted(group.id()) => break End::TimedOut,
-            None => thread::sleep(
-                (start.elapsed() / 8).clamp(Duration::from_micros(500), Duration::from_millis(20)),
-            ),
+            None => thread::sleep(pause),
         }
     };
     drop(group);
-    let (stdout, stderr) = (stdout.finish(), stderr.finish());
-    Ok(Ended {
-        end: if stdout.len().max(stderr.len()) > most_output { End::Flooded } else { end },
-        stdout,
-        stderr,
-    })
+    // A process that left the group may hold a pipe open for ever, so the wait is short.
+    let end = if is_flooded(Duration::from_secs(2)) { End::Flooded } else { end };
+    Ok(Ended { end, stdout: stdout.bytes, stderr: stderr.bytes })
 }

@@ -16,14 +16,10 @@ pub(crate) struct Body {
     pub max_tokens: Option<u32>,
     pub extra: Map<String, Value>,
     /// The server has asked for the limit under its newer name.
-    renames_limit: bool,
+    pub renames_limit: bool,
 }
 
 impl Body {
-    pub fn new(model: String) -> Self {
-        Self { model, ..Self::default() }
-    }
-
     pub fn json(&self, messages: &impl Serialize, schema: Option<&Value>) -> Value {
         let mut body = self.extra.clone();
         body.retain(|field, _| !RESERVED_FIELDS.contains(&field.as_str()));

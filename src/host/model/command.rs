@@ -3,13 +3,12 @@
 use std::process::Command;
 use std::time::Duration;
 
-use super::LARGEST_ANSWER;
-use super::secrets::Secrets;
+use super::{LARGEST_ANSWER, hide_keys};
 use crate::host::process::{self, End};
 use crate::loops::Request;
 use crate::loops::model::{Completion, Model};
 use crate::support::BoxError;
-use crate::support::text::{cause, clip_middle};
+use crate::support::text::{cause, clip_middle, decode};
 
 /// A [`Model`] that runs a shell command for each prompt: the prompt on its stdin, the reply on its stdout.
 #[derive(Debug, Clone)]
@@ -54,19 +53,15 @@ impl Model for CommandModel {
         let ended = process::run(command, request.prompt.as_bytes(), self.timeout, LARGEST_ANSWER);
         let ended = ended.map_err(|error| format!("cannot start the model command: {}", cause(&error)))?;
         let fault = match ended.end {
-            End::Exited(status) if status.success() => match crate::support::text::decode(ended.stdout) {
+            End::Exited(status) if status.success() => match decode(ended.stdout) {
                 Ok(reply) => return Ok(reply.into()),
                 Err(why) => format!("gave a reply that cannot be read: {why}"),
             },
             End::Exited(status) => {
-                let mut secrets = Secrets::default();
-                secrets.add(&std::env::var("OPENAI_API_KEY").unwrap_or_default());
-                let said = secrets.hide_in(String::from_utf8_lossy(&ended.stderr).trim());
-                format!(
-                    "ended with {status}{}{}",
-                    if said.is_empty() { "" } else { ": " },
-                    clip_middle(&said, 600)
-                )
+                let key = std::env::var("OPENAI_API_KEY");
+                let said = hide_keys(String::from_utf8_lossy(&ended.stderr).trim(), &key);
+                let colon = if said.is_empty() { "" } else { ": " };
+                format!("ended with {status}{colon}{}", clip_middle(&said, 600))
             }
             End::TimedOut => format!("timed out after {:?}", self.timeout),
             End::Flooded => format!("wrote more than {LARGEST_ANSWER} bytes"),

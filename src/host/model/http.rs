@@ -5,16 +5,14 @@ use std::time::{Duration, SystemTime};
 use serde_json::{Map, Value};
 use ureq::http::{HeaderMap, HeaderName, HeaderValue, Uri};
 
-use super::LARGEST_ANSWER;
-use super::secrets::Secrets;
-use super::transport;
+use super::{LARGEST_ANSWER, hide_keys, transport};
 use crate::host::clock;
+use crate::loops::Request;
 use crate::loops::model::{Clock, Completion, Model};
-use crate::loops::{Message, Request};
 use crate::provider::ProviderError;
 use crate::provider::request::{Body, RESERVED_FIELDS};
 use crate::support::BoxError;
-use crate::support::text::clip;
+use crate::support::text::{cause, clip};
 
 const MOST_RETRIES: u32 = 4;
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
@@ -40,26 +38,17 @@ pub struct HttpModel {
     agent: Result<ureq::Agent, String>,
 }
 
-/// A request that gave no completion.
-struct Fault {
-    message: String,
-    may_pass: bool,
-    retry_after: Option<Duration>,
-}
-
 impl HttpModel {
     /// `base_url` usually ends in `/v1`. A reply may take 10 minutes, and has no limit of tokens.
     pub fn new(base_url: &str, model: impl Into<String>) -> Self {
-        let (base, query) =
-            base_url.trim().split_at(base_url.trim().find('?').unwrap_or(base_url.trim().len()));
-        let url = format!(
-            "{}/chat/completions{query}",
-            base.trim_end_matches('/').trim_end_matches("/chat/completions")
-        );
+        let base_url = base_url.trim();
+        let (base, query) = base_url.split_at(base_url.find('?').unwrap_or(base_url.len()));
+        let base = base.trim_end_matches('/').trim_end_matches("/chat/completions");
+        let url = format!("{base}/chat/completions{query}");
         Self {
             agent: transport::agent(&url),
             url,
-            body: Body::new(model.into()),
+            body: Body { model: model.into(), ..Body::default() },
             key: None,
             headers: Vec::new(),
             is_structured: false,
@@ -131,42 +120,33 @@ impl HttpModel {
         Ok(headers)
     }
 
-    fn request(&self, body: &Value) -> Result<Completion, Fault> {
-        let lasting = |message: String| Fault { message, may_pass: false, retry_after: None };
+    fn request(&self, body: &Value) -> Result<Completion, ProviderError> {
+        let lasting = |message| ProviderError { message, is_final: true, ..ProviderError::default() };
         let agent = self.agent.clone().map_err(lasting)?;
         let mut request = agent.post(&self.url).config().timeout_global(Some(self.timeout)).build();
         for (name, value) in &self.all_headers().map_err(lasting)? {
             request = request.header(name, value);
         }
-        let mut answer = request.send(body.to_string()).map_err(|error| self.fault_of(error))?;
+        let mut answer = request.send(body.to_string()).map_err(|error| self.explain(error))?;
         let body = answer.body_mut().with_config().limit(LARGEST_ANSWER as u64).read_to_vec();
-        let (body, status) = (body.map_err(|error| self.fault_of(error))?, answer.status());
-        let error = match completion_in(String::from_utf8_lossy(&body).trim_start_matches('\u{feff}').trim())
-        {
+        let body = body.map_err(|error| self.explain(error))?;
+        let (status, headers) = (answer.status(), answer.headers());
+        let mut error = match completion_in(&String::from_utf8_lossy(&body)) {
             Ok(completion) if status.is_success() => return Ok(completion),
-            Ok(_) => ProviderError::default(),
             Err(error) if error.is_filtered => {
-                return Ok(Completion {
-                    finish_reason: Some("content_filter".into()),
-                    ..Completion::default()
-                });
+                return Ok(Completion { finish_reason: Some("content_filter".into()), ..Default::default() });
             }
-            Err(error) => error,
+            other => other.err().unwrap_or_default(),
         };
         let status = error.status.filter(|_| status.is_success()).unwrap_or(status.as_u16());
-        let advice =
-            answer.headers().get("x-should-retry").and_then(|advice| advice.to_str().ok()?.parse().ok());
-        Err(Fault {
-            message: format!("status {status}: {}", error.message),
-            may_pass: !error.is_final && advice.unwrap_or(matches!(status, 408 | 409 | 429 | 500..600)),
-            retry_after: self
-                .retry_after(answer.headers())
-                .filter(|wait| !wait.is_zero())
-                .or(error.retry_after),
-        })
+        let advice = headers.get("x-should-retry").and_then(|advice| advice.to_str().ok()?.parse().ok());
+        error.message = format!("status {status}: {}", error.message);
+        error.is_final |= !advice.unwrap_or(matches!(status, 408 | 409 | 429 | 500..600));
+        error.retry_after = retry_after(headers).filter(|wait| !wait.is_zero()).or(error.retry_after);
+        Err(error)
     }
 
-    fn fault_of(&self, error: ureq::Error) -> Fault {
+    fn explain(&self, error: ureq::Error) -> ProviderError {
         use ureq::Error as E;
         let (message, may_pass) = match error {
             E::BodyExceedsLimit(_) => (format!("the answer is larger than {LARGEST_ANSWER} bytes"), false),
@@ -177,96 +157,68 @@ impl HttpModel {
             other if other.to_string().contains("invalid peer certificate") => {
                 (format!("{other}; for a private certificate authority, set SSL_CERT_FILE"), false)
             }
-            E::Io(error) => (crate::support::text::cause(&error), true),
+            E::Io(error) => (cause(&error), true),
             other => (other.to_string(), matches!(other, E::ConnectionFailed | E::Protocol(_))),
         };
-        Fault { message, may_pass, retry_after: None }
-    }
-
-    fn retry_after(&self, headers: &HeaderMap) -> Option<Duration> {
-        let header = |name: &str| headers.get(name)?.to_str().ok().map(str::trim);
-        let number = |name: &str, per_second: f64| {
-            Duration::try_from_secs_f64(header(name)?.parse::<f64>().ok()? / per_second).ok()
-        };
-        let date = |name: &str| httpdate::parse_http_date(header(name)?).ok();
-        // By the server's own clock, which may differ from ours.
-        let now = date("date").unwrap_or_else(SystemTime::now);
-        let until_date = || Some(date("retry-after")?.duration_since(now).unwrap_or_default());
-        number("retry-after-ms", 1000.0).or_else(|| number("retry-after", 1.0)).or_else(until_date)
+        ProviderError { message, is_final: !may_pass, ..ProviderError::default() }
     }
 
     fn give_up(&self, message: &str) -> BoxError {
         // Only the host, since the rest of a URL may hold a secret.
-        let host = self
-            .url
-            .parse::<Uri>()
-            .ok()
-            .and_then(|uri| Some(format!(" at {}", uri.authority()?.as_str().rsplit('@').next()?)));
-        let mut secrets = Secrets::default();
-        self.key
-            .iter()
-            .chain(self.headers.iter().map(|(_, value)| value))
-            .for_each(|value| secrets.add(value));
-        let message = secrets.hide_in(message);
+        let uri: Uri = self.url.parse().unwrap_or_default();
+        let host = uri.authority().and_then(|all| Some(format!(" at {}", all.as_str().rsplit('@').next()?)));
+        let message = hide_keys(message, self.headers.iter().map(|(_, value)| value).chain(&self.key));
         format!("the model endpoint{} failed: {}", host.unwrap_or_default(), clip(&message, 1000)).into()
-    }
-
-    fn chat(&mut self, messages: &[Message], schema: Option<&Value>) -> Result<Completion, BoxError> {
-        let mut retries = 0;
-        loop {
-            let fault = match self.request(&self.body.json(&messages, schema)) {
-                Ok(completion) => return Ok(completion),
-                Err(fault) => fault,
-            };
-            if !fault.may_pass && self.body.adapts_to(&fault.message) {
-                continue;
-            }
-            if schema.is_some()
-                && STRUCTURE_WORDS.iter().any(|word| fault.message.to_lowercase().contains(word))
-            {
-                return Err(self.give_up(&format!(
-                    "it has no structured output, or none for this schema; ask without `--structured`. It says {}",
-                    fault.message
-                )));
-            }
-            if !fault.may_pass || retries == MOST_RETRIES {
-                return Err(self.give_up(&fault.message));
-            }
-            let jittered = || {
-                self.backoff
-                    .saturating_mul(1 << retries)
-                    .min(LONGEST_WAIT)
-                    .mul_f64(1.0 - fastrand::f64() / 4.0)
-            };
-            let wait = fault.retry_after.unwrap_or_else(jittered);
-            if wait > LONGEST_WAIT {
-                return Err(self.give_up(&format!(
-                    "it asks for a wait of {} seconds, and the most is 120; {}",
-                    wait.as_secs(),
-                    fault.message
-                )));
-            }
-            tracing::warn!(?wait, "the model endpoint failed; trying again");
-            self.clock.sleep(wait)?;
-            retries += 1;
-        }
     }
 }
 
+fn retry_after(headers: &HeaderMap) -> Option<Duration> {
+    let header = |name: &str| headers.get(name)?.to_str().ok().map(str::trim);
+    let number = |name: &str, per_second: f64| {
+        Duration::try_from_secs_f64(header(name)?.parse::<f64>().ok()? / per_second).ok()
+    };
+    let date = |name: &str| httpdate::parse_http_date(header(name)?).ok();
+    // By the server's own clock, which may differ from ours.
+    let now = date("date").unwrap_or_else(SystemTime::now);
+    let until_date = || Some(date("retry-after")?.duration_since(now).unwrap_or_default());
+    number("retry-after-ms", 1000.0).or_else(|| number("retry-after", 1.0)).or_else(until_date)
+}
+
 fn completion_in(body: &str) -> Result<Completion, ProviderError> {
-    match serde_json::from_str(body) {
-        Ok(parsed) => Completion::read(&parsed),
-        Err(_) => Err(ProviderError {
-            status: body.is_empty().then_some(502),
-            message: format!("the answer is not JSON: {body}"),
-            ..ProviderError::default()
-        }),
-    }
+    let body = body.trim_start_matches('\u{feff}').trim();
+    Completion::read(&serde_json::from_str(body).map_err(|_| {
+        let message = format!("the answer is not JSON: {body}");
+        ProviderError { status: body.is_empty().then_some(502), message, ..ProviderError::default() }
+    })?)
 }
 
 impl Model for HttpModel {
     fn complete(&mut self, request: &Request) -> Result<Completion, BoxError> {
-        self.chat(&request.messages, request.schema.as_deref().filter(|_| self.is_structured))
+        let (schema, mut retries) = (request.schema.as_deref().filter(|_| self.is_structured), 0);
+        let why = loop {
+            let error = match self.request(&self.body.json(&request.messages, schema)) {
+                Ok(completion) => return Ok(completion),
+                Err(error) if error.is_final && self.body.adapts_to(&error.message) => continue,
+                Err(error) => error,
+            };
+            let said = error.message;
+            if schema.is_some() && STRUCTURE_WORDS.iter().any(|word| said.to_lowercase().contains(word)) {
+                let why = "it has no structured output, or none for this schema";
+                break format!("{why}; ask without `--structured`. It says {said}");
+            }
+            let backoff = self.backoff.saturating_mul(1 << retries).min(LONGEST_WAIT);
+            let wait = error.retry_after.unwrap_or(backoff.mul_f64(1.0 - fastrand::f64() / 4.0));
+            if error.is_final || retries == MOST_RETRIES {
+                break said;
+            } else if wait > LONGEST_WAIT {
+                let seconds = wait.as_secs();
+                break format!("it asks for a wait of {seconds} seconds, and the most is 120; {said}");
+            }
+            tracing::warn!(?wait, "the model endpoint failed; trying again");
+            self.clock.sleep(wait)?;
+            retries += 1;
+        };
+        Err(self.give_up(&why))
     }
 }
 

@@ -10,10 +10,8 @@ use ureq::{Agent, Proxy};
 pub(super) fn agent(url: &str) -> Result<Agent, String> {
     let uri: Uri = url.parse().unwrap_or_default();
     let proxy = proxy(&uri)?;
-    let has_tls = [Some(&uri), proxy.as_ref().map(Proxy::uri)]
-        .into_iter()
-        .flatten()
-        .any(|uri| uri.scheme_str() == Some("https"));
+    let is_secure = |uri: &Uri| uri.scheme_str() == Some("https");
+    let has_tls = is_secure(&uri) || proxy.as_ref().map(Proxy::uri).is_some_and(is_secure);
     let roots = if has_tls { roots()? } else { RootCerts::WebPki };
     // A redirect could carry the prompt to another host.
     let config = Agent::config_builder()
@@ -29,9 +27,8 @@ pub(super) fn agent(url: &str) -> Result<Agent, String> {
 fn roots() -> Result<RootCerts, String> {
     let found = rustls_native_certs::load_native_certs();
     let certificates: Vec<_> = found.certs.iter().map(|der| Certificate::from_der(der).to_owned()).collect();
-    let named = ["SSL_CERT_FILE", "SSL_CERT_DIR"]
-        .into_iter()
-        .find(|name| std::env::var_os(name).is_some_and(|path| !path.is_empty()));
+    let is_set = |name: &&str| std::env::var_os(name).is_some_and(|path| !path.is_empty());
+    let named = ["SSL_CERT_FILE", "SSL_CERT_DIR"].into_iter().find(is_set);
     match (certificates.is_empty(), named, found.errors.first()) {
         (false, ..) => Ok(RootCerts::new_with_certs(&certificates)),
         (true, Some(name), Some(error)) => Err(format!("{name} cannot be read: {error}")),
@@ -56,21 +53,15 @@ fn proxy(uri: &Uri) -> Result<Option<Proxy>, String> {
         |address| address.to_canonical().is_loopback() || address.is_unspecified(),
     );
     let exceptions = variable("NO_PROXY").unwrap_or_default().to_lowercase();
-    if is_loopback || exceptions.split(',').any(|entry| covers(entry.trim(), &host, port)) {
-        return Ok(None);
-    }
+    let is_direct = is_loopback || exceptions.split(',').any(|entry| covers(entry.trim(), &host, port));
     let names = [if is_secure { "HTTPS_PROXY" } else { "HTTP_PROXY" }, "ALL_PROXY"];
-    let Some((name, url)) = names.into_iter().find_map(|name| Some((name, variable(name)?))) else {
-        return Ok(None);
-    };
+    let setting = names.into_iter().find_map(|name| Some((name, variable(name)?)));
+    let Some((name, url)) = setting.filter(|_| !is_direct) else { return Ok(None) };
     // The URL may hold a password, so no error shows it.
-    match Proxy::new(&url) {
-        _ if url.to_lowercase().starts_with("socks") => {
-            Err(format!("{name} names a SOCKS proxy; only HTTP proxies work"))
-        }
-        Ok(proxy) => Ok(Some(proxy)),
-        Err(_) => Err(format!("{name} is not the URL of a proxy")),
+    if url.to_lowercase().starts_with("socks") {
+        return Err(format!("{name} names a SOCKS proxy; only HTTP proxies work"));
     }
+    Proxy::new(&url).map(Some).map_err(|_| format!("{name} is not the URL of a proxy"))
 }
 
 fn is_within(host: &str, domain: &str) -> bool {
@@ -83,11 +74,8 @@ fn covers(entry: &str, host: &str, port: u16) -> bool {
     if let (Ok(network), Ok(address)) = (entry.parse::<ipnet::IpNet>(), host.parse::<IpAddr>()) {
         return network.contains(&address);
     }
-    let name = entry
-        .strip_suffix(&format!(":{port}"))
-        .filter(|_| entry != host)
-        .unwrap_or(entry)
-        .trim_matches(['[', ']']);
+    let name = entry.strip_suffix(&format!(":{port}")).filter(|_| entry != host).unwrap_or(entry);
+    let name = name.trim_matches(['[', ']']);
     match name.trim_start_matches('*') {
         "" => name == "*",
         subdomains if subdomains.starts_with('.') => host.ends_with(subdomains),
