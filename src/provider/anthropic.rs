@@ -53,9 +53,8 @@ fn close(schema: &mut Value) -> Result<(), String> {
     // Branches with no type, such as `{"required": ["a"]}`, only put a condition on the object's keys.
     let is_condition = |keyword: &str, value: &Value| {
         let is_untyped = |branch: &Value| branch.get("type").is_none() && branch.get("$ref").is_none();
-        takes_objects
-            && keyword.ends_with("Of")
-            && value.as_array().is_some_and(|all| all.iter().all(is_untyped))
+        let are_untyped = value.as_array().is_some_and(|all| all.iter().all(is_untyped));
+        takes_objects && keyword.ends_with("Of") && are_untyped
     };
     let (mut supported, mut others): (Map<_, _>, Map<_, _>) = std::mem::take(keywords)
         .into_iter()

@@ -14,10 +14,8 @@ pub(crate) fn assemble(events: Vec<Value>) -> Value {
     let words = &Vocabulary::base().providers;
     let (mut body, mut untyped) = (json!({}), Vec::new());
     for event in events.into_iter().filter(Value::is_object) {
-        let object_at = |keys: &[Key]| {
-            keys.iter().find_map(|key| in_value(key, &event).filter(|found| found.is_object()))
-        };
-        if words.error_keys.iter().any(|key| in_value(key, &event).is_some()) {
+        let object_at = |keys: &[Key]| in_value(keys, &event).find(|found| found.is_object());
+        if in_value(&words.error_keys, &event).next().is_some() {
             return event;
         } else if event["choices"].is_array() {
             add_chunk(&mut body, &event["choices"][0], words);
@@ -72,7 +70,7 @@ fn add_delta(body: &mut Value, event: &Value, words: &ProviderWords) {
             append(&mut item(&mut body["content"], event)[to], &delta[from]);
         }
     }
-    if let Some(reason) = words.finish_keys.iter().find_map(|key| in_value(key, delta)) {
+    if let Some(reason) = in_value(&words.finish_keys, delta).next() {
         body["stop_reason"] = reason.clone();
     }
 }

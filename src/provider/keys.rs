@@ -42,9 +42,10 @@ pub(super) fn take<'a>(key: &Key, node: &mut Node<'a>) -> Option<Node<'a>> {
     found.is_container().then(|| std::mem::take(found))
 }
 
-pub(super) fn in_value<'v>(key: &Key, value: &'v Value) -> Option<&'v Value> {
+/// As [`all`], in a plain value.
+pub(super) fn in_value<'v>(keys: &[Key], value: &'v Value) -> impl Iterator<Item = &'v Value> {
     let member = |value: &'v Value, step: &Vec<String>| step.iter().find_map(|key| value.get(key));
-    key.steps.iter().try_fold(value, member).filter(|found| !found.is_null())
+    keys.iter().filter_map(move |key| key.steps.iter().try_fold(value, member)).filter(|at| !at.is_null())
 }
 
 pub(super) fn is_among(types: &[String], kind: Option<&str>) -> bool {

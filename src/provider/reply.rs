@@ -1,5 +1,7 @@
 //! Reads a body, a message, its blocks or a list of calls, from any provider.
 
+use itertools::Itertools;
+
 use super::keys::{self, is_among};
 use super::{ProviderError, Usage};
 use crate::syntax::Notes;
@@ -55,14 +57,8 @@ impl<'a> Reply<'a> {
     /// Takes the notes on each call's arguments out of `notes`.
     pub fn read(node: Node<'a>, notes: &mut Notes, names: &Names, vocabulary: &Vocabulary) -> Self {
         let envelopes = Envelopes { names, vocabulary, notes };
-        let words = &vocabulary.providers;
-        let mut reader = Reader {
-            reply: Self::default(),
-            words,
-            envelopes,
-            lacks_reason: false,
-            may_lack_arguments: false,
-        };
+        let (reply, words) = (Self::default(), &vocabulary.providers);
+        let mut reader = Reader { reply, words, envelopes, lacks_reason: false, may_lack_arguments: false };
         reader.block(node);
         // A stream that breaks off after a tool's name would run the tool with its defaults.
         if reader.lacks_reason && reader.may_lack_arguments && reader.reply.finish_reason.is_none() {
@@ -75,7 +71,7 @@ impl<'a> Reply<'a> {
     pub fn answer(&self) -> String {
         let arguments = self.calls.iter().filter_map(|call| Some(call.arguments.as_ref().ok()?.written()));
         let parts = [self.text.clone()].into_iter().chain(arguments);
-        parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n")
+        parts.filter(|part| !part.is_empty()).join("\n")
     }
 
     /// Its own finish reason, or the one that the caller was `given`, whichever is worse: `length` over `stop`.
@@ -108,18 +104,14 @@ impl<'a> Reader<'a, '_> {
 
     fn object(&mut self, node: Node<'a>) {
         let (words, vocabulary) = (self.words, self.envelopes.vocabulary);
-        let inner = vocabulary
-            .calls
-            .inner_keys
-            .iter()
-            .find_map(|key| node.get(key).filter(|inner| inner.is_container()));
-        let type_of = |node: &'_ Node<'_>| node.get("type").and_then(Node::as_str).map(str::to_owned);
+        let forms = &vocabulary.calls;
+        let inner = forms.inner_keys.iter().find_map(|key| node.get(key).filter(|at| at.is_container()));
         let kind = type_of(&node).or_else(|| inner.and_then(type_of));
-        let (kind, has) = (kind.as_deref(), |key: &str| node.get(key).is_some_and(|value| !value.is_null()));
+        let has = |key: &str| node.get(key).is_some_and(|value| !value.is_null());
         let is_call = match kind {
             Some(_) => is_among(&words.call_types, kind) || is_among(&words.free_text_types, kind),
             None => {
-                let mut parts = vocabulary.calls.name_keys.iter().chain(&vocabulary.calls.argument_keys);
+                let mut parts = forms.name_keys.iter().chain(&forms.argument_keys);
                 !has("role") && (inner.is_some() || parts.any(|key| has(key)) || node.as_object().is_none())
             }
         };
@@ -212,7 +204,9 @@ impl<'a> Reader<'a, '_> {
         for list in forms.list_keys.iter().filter_map(&mut take_member) {
             match list.data {
                 Data::List(calls) => {
-                    calls.into_iter().take(MOST_CALLS + 1).for_each(|call| self.listed(call))
+                    // An item of such a list is a call whatever its form, unless the provider runs it.
+                    let is_own = |call: &Node<'_>| !is_among(&words.hosted_types, type_of(call));
+                    calls.into_iter().take(MOST_CALLS + 1).filter(is_own).for_each(|call| self.call(call))
                 }
                 _ => self.call(list),
             }
@@ -227,8 +221,7 @@ impl<'a> Reader<'a, '_> {
                 choices.into_iter().take(1).for_each(|choice| self.layer(choice));
             }
         }
-        for inner in words.layer_keys.iter().filter_map(|key| keys::take(key, &mut layer)).collect::<Vec<_>>()
-        {
+        for inner in words.layer_keys.iter().filter_map(|key| keys::take(key, &mut layer)).collect_vec() {
             match inner.data {
                 Data::Object(_) if inner.get("type").is_none() => self.layer(inner),
                 _ => self.block(inner),
@@ -246,11 +239,8 @@ impl<'a> Reader<'a, '_> {
             self.reply.calls.append(&mut keyed);
         }
     }
+}
 
-    /// An item of a list of calls is one, whatever its form, unless the provider runs it.
-    fn listed(&mut self, call: Node<'a>) {
-        if !is_among(&self.words.hosted_types, call.get("type").and_then(Node::as_str)) {
-            self.call(call);
-        }
-    }
+fn type_of<'n>(node: &'n Node<'_>) -> Option<&'n str> {
+    node.get("type")?.as_str()
 }

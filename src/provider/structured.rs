@@ -26,9 +26,7 @@ pub(super) fn has_type(schema: &Value, name: &str) -> bool {
 
 /// Whether it limits the type of a value, itself or through other subschemas.
 pub(super) fn has_kind(schema: &Value) -> bool {
-    ["type", "$ref", "enum", "const", "anyOf", "oneOf", "allOf"]
-        .iter()
-        .any(|keyword| schema.get(keyword).is_some())
+    ["type", "$ref", "enum", "const", "anyOf", "oneOf", "allOf"].iter().any(|key| schema.get(key).is_some())
 }
 
 /// Leaves out what Ollama refuses or crashes on. That only allows more, and the reply is checked all the same.
@@ -38,14 +36,10 @@ fn loosen(schema: &mut Value) {
         // With a `type` added, a branch would hide the `properties` beside it.
         ("anyOf" | "oneOf" | "allOf", Value::Array(branches)) => branches.iter().all(has_kind),
         ("pattern", Value::String(pattern)) => {
-            pattern.starts_with('^')
-                && pattern.ends_with('$')
-                && !pattern.contains('\\')
-                && !pattern.contains("(?")
+            let is_anchored = pattern.starts_with('^') && pattern.ends_with('$');
+            is_anchored && !pattern.contains('\\') && !pattern.contains("(?")
         }
-        ("minLength" | "maxLength" | "minItems" | "maxItems", bound) => {
-            bound.as_u64() <= Some(MOST_REPETITIONS)
-        }
+        ("minLength" | "maxLength" | "minItems" | "maxItems", _) => value.as_u64() <= Some(MOST_REPETITIONS),
         ("if" | "then" | "else" | "not" | "propertyNames" | "dependentSchemas", _) => false,
         ("contains" | "minContains" | "maxContains", _) => false,
         _ => true,
@@ -70,38 +64,29 @@ fn is_within_limits(root: &Value) -> bool {
 }
 
 /// How deep objects and lists nest. A reference that leads back to itself adds no level.
-fn levels<'s>(
-    schema: &'s Value,
-    root: &'s Value,
-    known: &mut HashMap<&'s str, usize>,
-    depth: usize,
-) -> usize {
+fn levels<'s>(schema: &'s Value, root: &'s Value, seen: &mut HashMap<&'s str, usize>, depth: usize) -> usize {
     if depth > 10 * MOST_LEVELS {
         return depth;
     }
     let Some(reference) = schema["$ref"].as_str() else {
         let nested = children(schema).filter(|(keyword, _)| *keyword != "$defs");
-        let level =
-            |(keyword, inner)| usize::from(keyword != "anyOf") + levels(inner, root, known, depth + 1);
+        let level = |(keyword, inner)| usize::from(keyword != "anyOf") + levels(inner, root, seen, depth + 1);
         return nested.filter(|(_, inner)| inner.is_object()).map(level).max().unwrap_or(0);
     };
-    if !known.contains_key(reference) {
-        known.insert(reference, 0);
+    if !seen.contains_key(reference) {
+        seen.insert(reference, 0);
         let target = reference.strip_prefix('#').and_then(|pointer| root.pointer(pointer));
-        let found = target.map_or(0, |target| levels(target, root, known, depth + 1));
-        known.insert(reference, found);
+        let found = target.map_or(0, |target| levels(target, root, seen, depth + 1));
+        seen.insert(reference, found);
     }
-    known[reference]
+    seen[reference]
 }
 
 /// Whether OpenAI's strict mode takes the schema as it is. Rewriting one to fit would change what it allows.
 fn is_strict(schema: &Value) -> bool {
-    let is_closed = || {
-        let required =
-            |key: &String| schema["required"].as_array().is_some_and(|all| all.contains(&json!(key)));
-        schema["additionalProperties"] == false
-            && schema["properties"].as_object().is_some_and(|all| all.keys().all(required))
-    };
+    let required = |key: &String| schema["required"].as_array().is_some_and(|all| all.contains(&json!(key)));
+    let is_closed = schema["additionalProperties"] == false
+        && schema["properties"].as_object().is_some_and(|all| all.keys().all(required));
     let is_allowed = |(keyword, value): (&String, &Value)| match keyword.as_str() {
         "properties" | "$defs" => value.as_object().is_some_and(|all| all.values().all(is_strict)),
         "anyOf" => value.as_array().is_some_and(|all| all.iter().all(is_strict)),
@@ -113,7 +98,7 @@ fn is_strict(schema: &Value) -> bool {
         _ => false,
     };
     ["type", "anyOf", "$ref"].iter().any(|keyword| schema.get(keyword).is_some())
-        && (!has_type(schema, "object") || is_closed())
+        && (!has_type(schema, "object") || is_closed)
         && (!has_type(schema, "array") || schema.get("items").is_some())
         && schema.as_object().is_some_and(|keywords| keywords.iter().all(is_allowed))
 }

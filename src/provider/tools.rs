@@ -1,5 +1,6 @@
 //! The names and schemas in a list of tools, as any provider takes it.
 
+use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
 use super::gemini;
@@ -19,8 +20,7 @@ pub(crate) fn read(tools: &Value, words: &ProviderWords) -> Result<Vec<Tool>, St
     let mut pending = vec![(tools, None, None)];
     while let Some((layer, namespace, outer_kind)) = pending.pop() {
         let (number, name) = (found.len() + 1, layer["name"].as_str().filter(|name| !name.trim().is_empty()));
-        let (kind, inner) =
-            (layer["type"].as_str(), words.tool_keys.iter().find_map(|key| in_value(key, layer)));
+        let (kind, inner) = (layer["type"].as_str(), in_value(&words.tool_keys, layer).next());
         match (layer, inner, name) {
             (Value::Array(items), ..) => {
                 pending.extend(items.iter().rev().map(|item| (item, namespace, None)))
@@ -34,18 +34,11 @@ pub(crate) fn read(tools: &Value, words: &ProviderWords) -> Result<Vec<Tool>, St
                 let tool = |schema| Tool { name: name.into(), namespace: namespace.map(Into::into), schema };
                 found.extend(schema.map(tool));
             }
-            (Value::Object(tool), ..) => {
-                if !is_hosted(tool, kind) {
-                    return Err(format!("tool {number} has no `name`"));
-                }
-                has_hosted = true;
-            }
+            (Value::Object(tool), ..) if is_hosted(tool, kind) => has_hosted = true,
+            (Value::Object(_), ..) => return Err(format!("tool {number} has no `name`")),
             _ => {
-                let written = layer.to_string();
-                return Err(format!(
-                    "tool {number} is {}, not an object with a name and a schema",
-                    clip(&written, 40)
-                ));
+                let written = clip(&layer.to_string(), 40).into_owned();
+                return Err(format!("tool {number} is {written}, not an object with a name and a schema"));
             }
         }
     }
@@ -69,10 +62,7 @@ fn is_hosted(entry: &Map<String, Value>, kind: Option<&str>) -> bool {
 
 /// Tools of one name in different namespaces are told apart as `namespace.name`.
 fn with_unique_names(mut tools: Vec<Tool>) -> Result<Vec<Tool>, String> {
-    let shared = |tools: &[Tool]| {
-        let mut seen = foldhash::HashSet::default();
-        tools.iter().filter(|tool| !seen.insert(&tool.name)).map(|tool| tool.name.clone()).collect::<Vec<_>>()
-    };
+    let shared = |tools: &[Tool]| tools.iter().map(|tool| tool.name.clone()).duplicates().collect_vec();
     let twice = shared(&tools);
     for tool in tools.iter_mut().filter(|tool| twice.contains(&tool.name)) {
         tool.namespace.take().into_iter().for_each(|namespace| tool.name.insert_str(0, &(namespace + ".")));
@@ -82,7 +72,7 @@ fn with_unique_names(mut tools: Vec<Tool>) -> Result<Vec<Tool>, String> {
 
 /// `None` for a tool that the provider runs.
 fn schema_of(tool: &Value, kind: Option<&str>, words: &ProviderWords) -> Result<Option<Value>, String> {
-    if let Some(schema) = words.schema_keys.iter().find_map(|key| in_value(key, tool)) {
+    if let Some(schema) = in_value(&words.schema_keys, tool).next() {
         let mut schema = schema.clone();
         gemini::standardize(&mut schema);
         return Ok(Some(schema));
@@ -94,15 +84,15 @@ fn schema_of(tool: &Value, kind: Option<&str>, words: &ProviderWords) -> Result<
     if let Some((key, _)) = tool.as_object().into_iter().flatten().find(is_schema) {
         return Err(format!("has `{key}`; put its schema under `parameters` or `input_schema`"));
     }
-    Ok(match kind {
-        None | Some("function") => Some(json!({"type": "object", "additionalProperties": false})),
-        _ if is_among(&words.free_text_types, kind) => Some(
-            json!({"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]}),
-        ),
+    Ok(Some(match kind {
+        None | Some("function") => json!({"type": "object", "additionalProperties": false}),
+        _ if is_among(&words.free_text_types, kind) => {
+            json!({"type": "object", "properties": {"input": {"type": "string"}}, "required": ["input"]})
+        }
         // Only the provider knows its parameters.
         Some(kind) if words.client_tool_types.iter().any(|start| kind.starts_with(start)) => {
-            Some(json!({"type": "object"}))
+            json!({"type": "object"})
         }
-        Some(_) => None,
-    })
+        Some(_) => return Ok(None),
+    }))
 }
