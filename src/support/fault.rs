@@ -1,6 +1,5 @@
 //! Faults in the files that users write, and the excerpts that point at them.
 
-use std::fmt;
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
@@ -10,7 +9,8 @@ use super::spelling::nearest;
 use super::text::{clip, line_end};
 
 /// One fault in a pack. It displays as an excerpt of the file with the value underlined.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{excerpt}")]
 #[non_exhaustive]
 pub struct Fault {
     /// The file at fault.
@@ -20,12 +20,6 @@ pub struct Fault {
     /// What is wrong.
     pub message: String,
     excerpt: String,
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.excerpt)
-    }
 }
 
 /// More would not be read, and each costs a pass over its file.
@@ -40,12 +34,8 @@ impl Faults {
     }
 
     pub fn add_unplaced(&mut self, file: &dyn ToString, message: String) {
-        self.0.push(Fault {
-            file: file.to_string(),
-            line: None,
-            excerpt: format!("error: {message}"),
-            message,
-        });
+        let excerpt = format!("error: {message}");
+        self.0.push(Fault { file: file.to_string(), line: None, message, excerpt });
     }
 
     pub fn add(&mut self, file: &str, text: &str, span: Range<usize>, message: &str) {
@@ -56,9 +46,8 @@ impl Faults {
             Some((title, near)) => (title, Some(format!("did you mean{near}"))),
             None => (&*message, None),
         };
-        let snippet = Snippet::source(text)
-            .path(&file)
-            .annotation(AnnotationKind::Primary.span(start..end).label(label));
+        let underline = AnnotationKind::Primary.span(start..end).label(label);
+        let snippet = Snippet::source(text).path(&file).annotation(underline);
         let excerpt = Renderer::plain().render(&[Level::ERROR.primary_title(title).element(snippet)]);
         let line = Some(text[..start].matches('\n').count() + 1);
         self.0.push(Fault { file, line, message, excerpt });
@@ -79,7 +68,7 @@ impl Faults {
 }
 
 /// A fault in a section of a rule file, and the TOML keys that lead to the value at fault.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub(crate) struct Invalid {
     pub keys: Vec<String>,
     pub message: String,
@@ -98,8 +87,7 @@ pub(crate) trait At<T> {
 
 impl<T, E: Into<Invalid>> At<T> for Result<T, E> {
     fn at(self, key: &str) -> Result<T, Invalid> {
-        self.map_err(|fault| {
-            let mut fault = fault.into();
+        self.map_err(Into::into).map_err(|mut fault: Invalid| {
             fault.keys.insert(0, key.into());
             fault
         })
@@ -115,11 +103,8 @@ pub(crate) fn toml_fault(name: &str, text: &str, error: &toml::de::Error) -> Vec
 
 /// Rewrites serde's "unknown field `a`, expected one of `b`, `c`" around the nearest name.
 pub(crate) fn with_hint(message: &str) -> String {
-    let message = message.trim().replacen("unknown field", "unknown key", 1).replacen(
-        "missing field",
-        "missing key",
-        1,
-    );
+    let message = message.trim().replacen("unknown field", "unknown key", 1);
+    let message = message.replacen("missing field", "missing key", 1);
     let message = message.replacen("unknown variant", "unknown value", 1);
     let mut names = message.split('`').skip(1).step_by(2);
     match (names.next(), message.split_once(", expected")) {

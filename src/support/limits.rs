@@ -55,11 +55,8 @@ impl Limits {
             "stderr_bytes" => self.stderr_bytes = size,
             "fuel" => self.fuel = value,
             _ => {
-                return Err(format!(
-                    "unknown limit `{name}`; the limits are {}{}",
-                    NAMES.join(", "),
-                    crate::support::spelling::hint(name, NAMES)
-                ));
+                let (names, hint) = (NAMES.join(", "), super::spelling::hint(name, NAMES));
+                return Err(format!("unknown limit `{name}`; the limits are {names}{hint}"));
             }
         }
         Ok(())

@@ -43,18 +43,13 @@ impl Prompts {
     /// The pack's own template wins, even in another language, over a bundled one.
     pub fn in_language(&self, name: &str, language: &str) -> Option<String> {
         let names = [format!("{name}-{language}"), name.into(), format!("{name}-en")];
-        names
-            .iter()
-            .find(|name| self.declared.contains(name))
-            .or_else(|| names.iter().find(|name| bundled_prompt(name).is_some()))
-            .cloned()
+        let own = names.iter().find(|name| self.declared.contains(name));
+        own.or_else(|| names.iter().find(|name| bundled_prompt(name).is_some())).cloned()
     }
 
     pub fn is_as_bundled(&self, name: &str) -> bool {
-        let template = self.environment.get_template(name);
-        template.is_ok_and(|template| {
-            Some(template.source().trim_end()) == bundled_prompt(name).map(str::trim_end)
-        })
+        let Ok(template) = self.environment.get_template(name) else { return false };
+        Some(template.source().trim_end()) == bundled_prompt(name).map(str::trim_end)
     }
 
     pub fn render(&self, name: &str, context: Value) -> Result<String, RenderFault> {
@@ -75,11 +70,8 @@ fn fenced(text: &str, label: Option<&str>) -> String {
 
 /// Leaves text as it is, unless it could open a fence that would swallow what follows.
 fn inert(text: &str) -> String {
-    if text.contains("```") || text.contains("~~~") {
-        format!("\n{}\n", fenced(text, Some("text")))
-    } else {
-        text.into()
-    }
+    let has_fence = text.contains("```") || text.contains("~~~");
+    if has_fence { format!("\n{}\n", fenced(text, Some("text"))) } else { text.into() }
 }
 
 /// Takes optional fields out of a schema's outline, with all that is below them.

@@ -1,13 +1,13 @@
 //! What a provider's `finish_reason` says about a reply.
 
 use foldhash::HashMap;
+use schemars::JsonSchema;
+use serde::Deserialize;
 
 use super::VocabularySpec;
 
 /// How a reply ended. If a reason has several parts, as `stop: SAFETY` does, the worst counts.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Deserialize, schemars::JsonSchema,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Ending {
     #[serde(skip)]

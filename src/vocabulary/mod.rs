@@ -76,19 +76,14 @@ impl Vocabulary {
         for Entry { spec, file, index, .. } in added {
             let found = spec.faults();
             specs.extend(found.is_empty().then_some(*spec));
-            for (keys, why) in found {
-                let keys: Vec<_> =
-                    ["vocabulary", index].into_iter().chain(keys.iter().map(|key| &**key)).collect();
-                faults.add_in(file, &keys, why);
-            }
+            found.into_iter().for_each(|fault| faults.add_in(file, &["vocabulary", index], fault));
         }
         Arc::new(Self::of(&specs))
     }
 
     fn of(specs: &[&VocabularySpec]) -> Self {
-        let latex_commands = specs.iter().flat_map(|spec| &spec.latex_commands).cloned().collect();
         Self {
-            latex_commands,
+            latex_commands: specs.iter().flat_map(|spec| &spec.latex_commands).cloned().collect(),
             marks: Marks::of(specs),
             phrases: Phrases::of(specs),
             currencies: currencies::Currencies::of(specs),

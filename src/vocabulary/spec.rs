@@ -7,7 +7,8 @@ use serde::Deserialize;
 use super::calls::CallsSpec;
 use super::facts::FactsSpec;
 use super::fields::FieldWords;
-use super::{Ending, Phrase, ProviderWords};
+use super::{Ending, Phrase, ProviderWords, endings, marks, phrases, template};
+use crate::support::fault::Invalid;
 use crate::support::rule_file::Strings;
 
 /// Marks and phrases of replies. An entry may have any of the lists, and the lists of all entries add up.
@@ -61,17 +62,16 @@ pub(super) struct ReasoningSpec {
 }
 
 impl VocabularySpec {
-    /// Each fault, with the keys that lead to it from the entry.
-    pub(super) fn faults(&self) -> Vec<(Vec<String>, String)> {
+    pub(super) fn faults(&self) -> Vec<Invalid> {
         let mut faults = Vec::new();
         let mut check = |keys: &[&str], items: &[String], fault: &dyn Fn(&str) -> Option<String>| {
             for (index, item) in items.iter().enumerate() {
                 let keys = keys.iter().map(|key| key.to_string()).chain([index.to_string()]);
-                faults.extend(fault(item).map(|why| (keys.collect(), why)));
+                faults.extend(fault(item).map(|message| Invalid { keys: keys.collect(), message }));
             }
         };
-        check(&["markers"], &self.markers, &super::marks::fault_of);
-        check(&["end_tokens"], &self.end_tokens, &super::marks::fault_of);
+        check(&["markers"], &self.markers, &marks::fault_of);
+        check(&["end_tokens"], &self.end_tokens, &marks::fault_of);
         check(&["latex_commands"], &self.latex_commands, &|word| {
             let is_word = word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_alphabetic());
             (!is_word).then(|| "give two or more letters, with no backslash".into())
@@ -79,29 +79,25 @@ impl VocabularySpec {
         for (index, ReasoningSpec { open, close }) in self.reasoning.iter().enumerate() {
             for (key, marks) in [("open", open.as_ref()), ("close", Some(close))] {
                 let marks = marks.map_or(&[][..], Strings::all);
-                check(&["reasoning", &index.to_string(), key], marks, &super::marks::fault_of);
+                check(&["reasoning", &index.to_string(), key], marks, &marks::fault_of);
             }
         }
         for (sign, codes) in &self.currencies {
             let is_mark = |mark: &str| !mark.is_empty() && !mark.contains(char::is_numeric);
-            check(&["currencies", sign], codes, &|code| {
-                (!is_mark(sign) || !is_mark(code))
-                    .then(|| "give a sign and codes with no digits in them".into())
-            });
+            let why = || "give a sign and codes with no digits in them".into();
+            check(&["currencies", sign], codes, &|code| (!is_mark(sign) || !is_mark(code)).then(why));
         }
         for (phrase, patterns) in &self.phrases {
-            check(&["phrases", &key_of(phrase)], patterns, &super::phrases::fault_of);
+            check(&["phrases", &key_of(phrase)], patterns, &phrases::fault_of);
         }
         for (ending, words) in &self.finish_reasons {
-            check(&["finish_reasons", &key_of(ending)], words, &super::endings::fault_of);
+            check(&["finish_reasons", &key_of(ending)], words, &endings::fault_of);
         }
         for (path, marks, needs) in self.calls.marks() {
             let keys: Vec<_> = ["calls"].into_iter().chain(path.split('.')).collect();
-            check(&keys, marks, &|mark| super::template::fault_of(mark, needs));
+            check(&keys, marks, &|mark| template::fault_of(mark, needs));
         }
-        for ([table, word], why) in self.facts.faults() {
-            faults.push((["facts", table, word].map(Into::into).into(), why.into()));
-        }
+        faults.extend(self.facts.faults());
         faults
     }
 }

@@ -123,8 +123,7 @@ fn with_month_name(tokens: &[Token<'_>], years: Range<u16>) -> Option<Dates> {
         ends.push(at + length);
         let is_link =
             |token: &&Token<'_>| token.is_any_of(",.") || token.means(|word| word.is_filler || word.is_range);
-        let links =
-            &tokens[at + length..][..tokens[at + length..].iter().take(3).take_while(is_link).count()];
+        let links: Vec<_> = tokens[at + length..].iter().take(3).take_while(is_link).collect();
         is_range = links.iter().any(|link| link.means(|word| word.is_range));
         at += length + links.len();
         // A word such as `to` or `and` ends the date, unless it stands between two days.

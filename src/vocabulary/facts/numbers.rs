@@ -64,13 +64,9 @@ fn in_digits(tokens: &[Token<'_>]) -> Option<Amount> {
     let prefixes = digit_groups(tokens);
     // A comma that is one of several, as in `1,2,3`, is no decimal point.
     let is_list = prefixes.get(2).is_some_and(|(_, text)| text.matches(',').count() == 2);
-    let (mut length, text, mut values) = prefixes
-        .iter()
-        .enumerate()
-        .rev()
-        .filter(|(index, _)| *index != 1 || !is_list)
-        .map(|(_, (length, text))| (*length, text, values_of(text)))
-        .find(|(_, _, values)| !values.is_empty())?;
+    let candidates = prefixes.iter().filter(|prefix| !is_list || **prefix != prefixes[1]);
+    let mut readings = candidates.map(|(length, text)| (*length, text, values_of(text)));
+    let (mut length, text, mut values) = readings.rfind(|(.., values)| !values.is_empty())?;
     let items: Vec<_> = text.split([',', ' ']).collect();
     let has_items = items.len() > 1 && items.iter().all(|item| *item == "0" || !item.starts_with("00"));
     let items = items.into_iter().filter(|_| has_items).filter_map(decimal).collect();
@@ -111,10 +107,8 @@ fn with_number_words(
                 || token.is_any_of("-") && token.is_attached()
         };
         let links = tokens[length..].iter().take(2).take_while(is_link).count();
-        let Some(next) = tokens.get(length + links).filter(|next| length == 0 || next.gap < Gap::Spaces)
-        else {
-            break;
-        };
+        let next = tokens.get(length + links);
+        let Some(next) = next.filter(|next| length == 0 || next.gap < Gap::Spaces) else { break };
         let (last, before) = (parts.last().copied(), tokens.get(length.wrapping_sub(1)));
         let follows_scale = before.is_some_and(|token| token.means(|word| word.scale.is_some()));
         let follows_digits = before.is_some_and(|token| token.kind == Kind::Digits);
@@ -162,13 +156,9 @@ pub(crate) fn amount(tokens: &[Token<'_>]) -> Option<Amount> {
         let read =
             digits.values.iter().filter_map(|value| with_number_words(tokens, Some(*value), digits.length));
         let (lengths, values): (Vec<_>, Vec<_>) = read.unzip();
-        return Some(match lengths.first().filter(|length| **length > digits.length) {
-            Some(&length) => {
-                let scale = tokens[digits.length].meaning.and_then(|word| word.scale);
-                Amount { length, values, scale, ..Amount::default() }
-            }
-            None => digits,
-        });
+        let Some(&length) = lengths.first().filter(|end| **end > digits.length) else { return Some(digits) };
+        let scale = tokens[digits.length].meaning.and_then(|word| word.scale);
+        return Some(Amount { length, values, scale, ..Amount::default() });
     }
     let word = tokens.first()?.meaning.filter(|word| word.number.or(word.scale).is_some())?;
     let (length, value) = with_number_words(tokens, word.number, usize::from(word.number.is_some()))?;

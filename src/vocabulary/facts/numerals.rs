@@ -30,21 +30,12 @@ impl<'t> Numeral<'t> {
         let is_middle = |group: &str| {
             is_digits(group) && (group.len() == 3 || group.len() == 2 && separator == Some(','))
         };
-        let is_grouped = |last: &str| {
-            first.len() <= 3
-                && !first.starts_with('0')
-                && last.len() == 3
-                && is_digits(last)
-                && groups.clone().all(is_middle)
-        };
+        let is_first = first.len() <= 3 && !first.starts_with('0');
+        let is_last = |group: &str| group.len() == 3 && is_digits(group);
+        let is_grouped = |last| is_first && is_last(last) && groups.clone().all(is_middle);
+        let has_pairs = groups.clone().any(|group| group.len() == 2);
         let is_valid = is_digits(first) && last.is_none_or(is_grouped);
-        is_valid.then(|| Self {
-            whole,
-            decimals,
-            separator,
-            point,
-            has_pairs: groups.any(|group| group.len() == 2),
-        })
+        is_valid.then_some(Self { whole, decimals, separator, point, has_pairs })
     }
 
     /// As JSON writes it: `1234.50`.

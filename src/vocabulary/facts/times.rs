@@ -19,16 +19,14 @@ pub(crate) struct Time {
 pub(crate) fn time(tokens: &[Token<'_>], words: &FactWords) -> Option<Time> {
     let has_colon = tokens.get(1).zip(tokens.get(2)).is_some_and(|(mark, next)| mark.joins(next, ":"));
     let parts = joined_digits(tokens, ":.");
-    let (hour, minute, mut seconds): (u16, u16, _) = match parts[..] {
-        [hour, ..] if hour.len() > 2 => return None,
-        [_, minute, ..] if minute.len() != 2 => return None,
-        [hour] => (hour.parse().ok()?, 0, None),
-        [hour, minute] => (hour.parse().ok()?, minute.parse().ok()?, None),
-        [hour, minute, seconds] if has_colon => {
-            (hour.parse().ok()?, minute.parse().ok()?, Some(seconds.to_owned()))
-        }
+    let (hour, minute, mut seconds) = match parts[..] {
+        [hour] => (hour, "00", None),
+        [hour, minute] => (hour, minute, None),
+        [hour, minute, seconds] if has_colon => (hour, minute, Some(seconds.to_owned())),
         _ => return None,
     };
+    let hour: u16 = hour.parse().ok().filter(|_| hour.len() <= 2)?;
+    let minute: u16 = minute.parse().ok().filter(|number| minute.len() == 2 && *number < 60)?;
     let (mut length, mut own_offset) = (2 * parts.len() - 1, None);
     if let Some(seconds) = &mut seconds {
         if let [point, fraction, ..] = &tokens[length..]
@@ -49,13 +47,9 @@ pub(crate) fn time(tokens: &[Token<'_>], words: &FactWords) -> Option<Time> {
         None if hour > 0 && parts[0].len() == 1 => vec![hour, hour + 12],
         None => vec![hour],
     };
-    (minute < 60).then(|| Time {
-        length: length + half.map_or(0, |(more, _)| more),
-        minutes: hours.into_iter().map(|hour| hour * 60 + minute).collect(),
-        seconds,
-        offset: own_offset,
-        has_day_half: half.is_some(),
-    })
+    length += half.map_or(0, |(more, _)| more);
+    let minutes = hours.into_iter().map(|hour| hour * 60 + minute).collect();
+    Some(Time { length, minutes, seconds, offset: own_offset, has_day_half: half.is_some() })
 }
 
 /// Reads `pm` or `p.m`: how many tokens it takes, and the hour at which that half of the day starts.

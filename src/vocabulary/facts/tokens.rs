@@ -120,14 +120,8 @@ pub(crate) fn tokens<'v>(text: &'v str, words: &'v FactWords) -> Vec<Token<'v>> 
 
 /// The runs of digits at the start of `tokens` that one and the same of `marks` joins: `3/4/2025` gives 3, 4, 2025.
 pub(crate) fn joined_digits<'t>(tokens: &'t [Token<'_>], marks: &str) -> Vec<&'t str> {
-    let Some((first, rest)) = tokens.split_first().filter(|(first, _)| first.kind == Kind::Digits) else {
-        return Vec::new();
-    };
-    let more = rest
-        .as_chunks::<2>()
-        .0
-        .iter()
-        .take(4)
-        .take_while(|[mark, digits]| mark.joins(digits, marks) && mark.text == rest[0].text);
+    let [first @ Token { kind: Kind::Digits, .. }, rest @ ..] = tokens else { return Vec::new() };
+    let pairs = rest.as_chunks::<2>().0.iter().take(4);
+    let more = pairs.take_while(|[mark, digits]| mark.joins(digits, marks) && mark.text == rest[0].text);
     [first].into_iter().chain(more.map(|[_, digits]| digits)).map(|digits| &*digits.text).collect()
 }

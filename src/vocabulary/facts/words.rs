@@ -6,6 +6,7 @@ use rust_decimal::Decimal;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::support::fault::Invalid;
 use crate::vocabulary::VocabularySpec;
 
 /// Words of numbers and dates. Letter case does not count.
@@ -78,29 +79,28 @@ fn decimal(number: f64) -> Option<Decimal> {
 }
 
 impl FactsSpec {
-    /// Each fault, with the two keys that lead to it.
-    pub(in crate::vocabulary) fn faults(&self) -> Vec<([&str; 2], &'static str)> {
-        let mut faults = Vec::new();
-        let tables = [("numbers", &self.numbers), ("hints", &self.hints), ("scales", &self.scales)];
-        let singles = tables.into_iter().flat_map(|(name, table)| {
-            table.iter().map(move |(word, number)| ([name, word.as_str()], std::slice::from_ref(number)))
-        });
-        let units = self.units.iter().map(|(word, all)| (["units", word], &all[..]));
-        let sizes = self
-            .measures
-            .iter()
-            .flat_map(|(kind, units)| units.values().map(move |all| (["measures", kind], &all[..])));
-        for (keys, numbers) in singles.chain(units).chain(sizes) {
-            if numbers.iter().any(|number| *number < 0.0 || decimal(*number).is_none()) {
-                faults.push((keys, "give a number that is not negative, of at most 28 digits"));
-            }
+    pub(in crate::vocabulary) fn faults(&self) -> Vec<Invalid> {
+        let fault = |table: &str, word: &str, why: &str| Invalid {
+            keys: ["facts", table, word].map(Into::into).into(),
+            message: why.into(),
+        };
+        let mut numbers = Vec::new();
+        for (name, table) in [("numbers", &self.numbers), ("hints", &self.hints), ("scales", &self.scales)] {
+            numbers.extend(table.iter().map(|(word, number)| (name, word, vec![*number])));
         }
+        numbers.extend(self.units.iter().map(|(word, factors)| ("units", word, factors.clone())));
+        for (kind, units) in &self.measures {
+            numbers.extend(units.values().map(|sizes| ("measures", kind, sizes.clone())));
+        }
+        numbers.retain(|(.., all)| all.iter().any(|number| *number < 0.0 || decimal(*number).is_none()));
+        let why = "give a number that is not negative, of at most 28 digits";
+        let mut faults: Vec<_> = numbers.iter().map(|(table, word, _)| fault(table, word, why)).collect();
         let months = self.months.iter().filter(|(_, month)| !(1..=12).contains(*month));
-        faults.extend(months.map(|(word, _)| (["months", word], "give a month from 1 to 12")));
+        faults.extend(months.map(|(word, _)| fault("months", word, "give a month from 1 to 12")));
         let weekdays = self.weekdays.iter().filter(|(_, day)| !(1..=7).contains(*day));
-        faults.extend(weekdays.map(|(word, _)| (["weekdays", word], "give a weekday from 1 to 7")));
+        faults.extend(weekdays.map(|(word, _)| fault("weekdays", word, "give a weekday from 1 to 7")));
         let halves = self.day_halves.iter().filter(|(_, hour)| ![0, 12].contains(*hour));
-        faults.extend(halves.map(|(word, _)| (["day_halves", word], "give 0 or 12")));
+        faults.extend(halves.map(|(word, _)| fault("day_halves", word, "give 0 or 12")));
         faults
     }
 }
@@ -122,10 +122,8 @@ impl FactWords {
             for (kind, units) in &spec.measures {
                 let kind = kinds.insert_full(kind).0 as u8;
                 for (word, sizes) in units {
-                    words
-                        .entry(word)
-                        .sizes
-                        .extend(sizes.iter().filter_map(|size| Some((kind, decimal(*size)?))));
+                    let sizes = sizes.iter().filter_map(|size| Some((kind, decimal(*size)?)));
+                    words.entry(word).sizes.extend(sizes);
                 }
             }
             spec.rates.iter().for_each(|word| words.entry(word).is_rate = true);
