@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use minijinja::value::Serde;
 use minijinja::{Value, context};
 
@@ -11,33 +12,30 @@ use crate::schema::Schema;
 use crate::support::prompts::Prompts;
 use crate::support::text::{clip, clip_middle};
 
+const MOST_LISTED: usize = 40;
 const LONGEST_RETRY: usize = 1999;
 /// A reply longer than this is shown back to the model without its middle.
 const LONGEST_ECHO: usize = 16_000;
 
-const RETRY_VARIABLES: &[&str] = &["problems", "more", "cut_off"];
-const GENERATE_VARIABLES: &[&str] = &["task", "form", "outline", "example", "schema", "mistakes"];
-const REGENERATE_VARIABLES: &[&str] = &[
-    "task",
-    "form",
-    "outline",
-    "example",
-    "schema",
-    "first_prompt",
-    "reply",
-    "retry_prompt",
-    "problems",
-    "cut_off",
-];
-
 /// The variables of the template `name`, if it is one of these prompts.
 pub(crate) fn variables(name: &str) -> Option<&'static [&'static str]> {
-    match name {
-        "retry" | "recheck" | "retry-calls" | "call-result" => Some(RETRY_VARIABLES),
-        "generate" => Some(GENERATE_VARIABLES),
-        "regenerate" => Some(REGENERATE_VARIABLES),
-        _ => None,
-    }
+    Some(match name {
+        "retry" | "recheck" | "retry-calls" | "call-result" => &["problems", "more", "cut_off"],
+        "generate" => &["task", "form", "outline", "example", "schema", "mistakes"],
+        "regenerate" => &[
+            "task",
+            "form",
+            "outline",
+            "example",
+            "schema",
+            "first_prompt",
+            "reply",
+            "retry_prompt",
+            "problems",
+            "cut_off",
+        ],
+        _ => return None,
+    })
 }
 
 pub(crate) struct DocumentPrompts {
@@ -98,38 +96,22 @@ impl DocumentPrompts {
         let Some(Rejection { reply, problems, retry_prompt, cut_off, is_repeated }) = rejected else {
             return Ok(first_prompt.into());
         };
-        let problems = |most: usize| -> Value {
-            problems.iter().take(most).map(|problem| problem_value(problem, &one_line(problem))).collect()
-        };
         // A model that has copied its reply once would copy it again, so it starts afresh. A reply that may hold
         // a secret is not shown either: if that were masked, the model would copy the mask.
         if is_repeated && !cut_off || schema.has_secrets() {
-            return Ok(self
-                .templates
-                .render("generate", context! { mistakes => problems(8), ..first })?
-                .into());
+            let mistakes = listed(problems, 8);
+            return Ok(self.templates.render("generate", context! { mistakes, ..first })?.into());
         }
-        let reply = clip_middle(reply.trim(), LONGEST_ECHO);
-        let context = context! {
-            first_prompt => first_prompt.as_str(),
-            reply => &*reply,
-            retry_prompt,
-            problems => problems(40),
-            cut_off,
-            ..first
-        };
+        let (first_prompt, reply) = (first_prompt.as_str(), &*clip_middle(reply.trim(), LONGEST_ECHO));
+        let problems = listed(problems, MOST_LISTED);
+        let context = context! { first_prompt, reply, retry_prompt, problems, cut_off, ..first };
         let text = self.templates.render("regenerate", context)?;
         // A template of the pack's own has its way, and providers refuse an empty turn.
-        Ok(
-            match retry_prompt
-                .filter(|_| !cut_off && !reply.is_empty() && self.templates.is_as_bundled("regenerate"))
-            {
-                Some(retry_prompt) => {
-                    Prompt { text, turns: vec![first_prompt, reply.into(), retry_prompt.into()] }
-                }
-                None => text.into(),
-            },
-        )
+        let is_chat = !cut_off && !reply.is_empty() && self.templates.is_as_bundled("regenerate");
+        Ok(match retry_prompt.filter(|_| is_chat) {
+            Some(retry) => Prompt { text, turns: [first_prompt, reply, retry].map(Into::into).into() },
+            None => text.into(),
+        })
     }
 
     /// If the template `name` fails, a plain list serves in its place, and `warnings` say so.
@@ -140,44 +122,30 @@ impl DocumentPrompts {
         cut_off: bool,
         warnings: &mut Vec<Problem>,
     ) -> String {
-        self.listing(name, problems, cut_off).unwrap_or_else(|(plain, error)| {
+        self.listing(name, problems, cut_off).unwrap_or_else(|error| {
             let warning = Problem::warning(Code::TemplateFailed, "", error.to_string());
             warnings.extend((!warnings.contains(&warning)).then_some(warning));
-            plain
+            clip(&problems.iter().take(MOST_LISTED).map(one_line).join("\n"), LONGEST_RETRY).into_owned()
         })
     }
 
     /// Asks for a valid document to be checked against its source.
     pub fn recheck(&self, warnings: &[Problem]) -> Result<String, Error> {
-        self.listing("recheck", warnings, false).map_err(|(_, error)| error)
+        self.listing("recheck", warnings, false)
     }
 
-    fn listing(&self, name: &str, problems: &[Problem], cut_off: bool) -> Result<String, (String, Error)> {
-        let lines: Vec<_> = problems.iter().take(40).map(one_line).collect();
-        let mut shown = lines.len();
+    fn listing(&self, name: &str, problems: &[Problem], cut_off: bool) -> Result<String, Error> {
+        let mut shown = problems.len().min(MOST_LISTED);
         loop {
-            let listed =
-                problems.iter().zip(&lines).take(shown).map(|(problem, text)| problem_value(problem, text));
-            let context = context! {
-                problems => listed.collect::<Value>(),
-                more => problems.len() - shown,
-                cut_off,
-            };
-            let prompt = self
-                .templates
-                .render(name, context)
-                .map_err(|error| (clip(&lines.join("\n"), LONGEST_RETRY).into_owned(), error.into()))?;
+            let (listed, more) = (listed(problems, shown), problems.len() - shown);
+            let prompt = self.templates.render(name, context! { problems => listed, more, cut_off })?;
             let mut excess = prompt.chars().count().saturating_sub(LONGEST_RETRY);
             if excess == 0 || shown <= 1 {
-                return Ok(if excess == 0 {
-                    prompt
-                } else {
-                    clip_middle(&prompt, LONGEST_RETRY).into_owned()
-                });
+                return Ok(clip_middle(&prompt, LONGEST_RETRY).into_owned());
             }
             while excess > 0 && shown > 1 {
                 shown -= 1;
-                excess = excess.saturating_sub(lines[shown].chars().count());
+                excess = excess.saturating_sub(one_line(&problems[shown]).chars().count());
             }
         }
     }
@@ -187,18 +155,13 @@ impl DocumentPrompts {
 fn one_line(problem: &Problem) -> String {
     let brief = Problem::new("", clip_middle(&problem.pointer, 120), clip(&problem.message, 500));
     let line = Problem { line: problem.line, ..brief }.to_string();
-    match memchr::memchr2(b'\n', b'\r', line.as_bytes()) {
-        Some(_) => line.replace(['\n', '\r'], " "),
-        None => line,
-    }
+    if line.contains('\n') || line.contains('\r') { line.replace(['\n', '\r'], " ") } else { line }
 }
 
-fn problem_value(problem: &Problem, text: &str) -> Value {
-    context! {
-        text,
-        code => problem.code.as_str(),
-        pointer => problem.pointer.as_str(),
-        message => problem.message.as_str(),
-        line => problem.line,
-    }
+/// The first `most` problems, as templates see them.
+fn listed(problems: &[Problem], most: usize) -> Value {
+    let value = |problem @ Problem { code, pointer, message, line, .. }: &Problem| {
+        context! { text => one_line(problem), code, pointer, message, line => *line }
+    };
+    problems.iter().take(most).map(value).collect()
 }

@@ -1,6 +1,7 @@
 //! Keeps the values of `writeOnly` fields out of messages and of the list of changes.
 
 use foldhash::HashSet;
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::report::{Action, Change, Code, Problem};
@@ -72,16 +73,13 @@ impl Hidden {
             Value::String(text) => self.mask(text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.mask_value(item)),
             Value::Object(members) => members.values_mut().for_each(|member| self.mask_value(member)),
-            Value::Null => {}
-            scalar => {
-                if self.end_of_match(&scalar.to_string(), 0).is_some() {
-                    *scalar = MASK.into();
-                }
-            }
+            _ if value.is_null() || self.end_of_match(&value.to_string(), 0).is_none() => {}
+            _ => *value = MASK.into(),
         }
     }
 }
 
+#[derive(Default)]
 pub(super) struct Secrets {
     values: Hidden,
     /// Text that was not read as a value may hold a secret anywhere, so no excerpt of the reply is shown.
@@ -95,8 +93,7 @@ impl Secrets {
         reply: &str,
         documents: impl IntoIterator<Item = &'n Node<'n>>,
     ) -> Option<Self> {
-        let mut secrets =
-            schema.has_secrets().then(|| Self { values: Hidden::default(), excerpts: Hidden::default() })?;
+        let mut secrets = schema.has_secrets().then(Self::default)?;
         secrets.excerpts.add(reply);
         let keys: LooseMap<()> = schema.secret_keys().map(|key| (key, ())).collect();
         values_after(&keys, reply).for_each(|value| secrets.values.add(value));
@@ -111,14 +108,12 @@ impl Secrets {
     }
 
     pub fn hide_in_change(&self, Change { action, before, after, .. }: &mut Change) {
-        for value in [before, after] {
-            match action {
-                Action::Rename | Action::Move => {}
-                Action::Read => {
-                    [&self.excerpts, &self.values].iter().for_each(|hidden| hidden.mask_value(value))
-                }
-                _ => self.values.mask_value(value),
+        for value in [before, after].into_iter().filter(|_| !matches!(action, Action::Rename | Action::Move))
+        {
+            if *action == Action::Read {
+                self.excerpts.mask_value(value);
             }
+            self.values.mask_value(value);
         }
     }
 
@@ -149,9 +144,7 @@ fn under_keys<'n>(keys: &LooseMap<()>, node: &'n Node<'n>, found: &mut Vec<&'n N
 /// The first word after each of the keys. It finds secrets that parsing dropped: a duplicate, or one in a comment.
 fn values_after<'r>(keys: &LooseMap<()>, reply: &'r str) -> impl Iterator<Item = &'r str> {
     let is_edge = |c: char| c.is_whitespace() || "\"'`,:={}[]\\".contains(c);
-    let words = reply.split(is_edge).filter(|word| !word.is_empty());
-    let pairs = words.clone().zip(words.skip(1));
-    pairs
-        .filter(|(key, value)| keys.get(key).is_some() && !["null", "|", ">", "-"].contains(value))
-        .map(|(_, value)| value)
+    let pairs = reply.split(is_edge).filter(|word| !word.is_empty()).tuple_windows();
+    let is_value = |word| !["null", "|", ">", "-"].contains(&word);
+    pairs.filter_map(move |(key, value)| (keys.get(key).is_some() && is_value(value)).then_some(value))
 }

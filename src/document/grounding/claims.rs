@@ -114,8 +114,7 @@ impl<'s> Collector<'_, 's> {
         readings.extend(amounts(&scaled, &unit_sizes(&key, &described)));
         self.facts.numbers.add(&[Reading::Number(value)]);
         self.hold(&readings, field);
-        let claim = Claim { path: path.into(), written: written.into(), readings, ..Claim::default() };
-        self.claim(claim, field);
+        self.claim(Claim { path: path.into(), written: written.into(), readings, ..Claim::default() }, field);
     }
 
     fn add_text(&mut self, text: &str, path: &[u32], field: &Field<'_>) {
@@ -178,8 +177,7 @@ impl<'s> Collector<'_, 's> {
     }
 
     fn claim(&mut self, claim: Claim, field: &Field<'_>) {
-        if !field.is_exempt && !field.descriptions.iter().any(|description| self.offers(description, &claim))
-        {
+        if !field.is_exempt && !field.descriptions.iter().any(|said| self.offers(said, &claim)) {
             self.facts.claims.push(claim);
         }
     }

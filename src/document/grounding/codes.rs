@@ -1,7 +1,7 @@
 //! Finds codes such as `AB-12`, and finds them again however they are punctuated.
 
 use std::collections::BTreeSet;
-use std::ops::{Bound, Range};
+use std::ops::Bound;
 
 use foldhash::HashSet;
 
@@ -19,13 +19,10 @@ fn is_plain(token: &Token<'_>) -> bool {
 pub(super) fn compound_length(tokens: &[Token<'_>]) -> usize {
     let mut length = usize::from(tokens.first().is_some_and(is_plain));
     while length > 0 {
+        let continues = |token: &Token<'_>| token.is_attached() && is_plain(token);
         length += match &tokens[length..] {
-            [next, ..] if next.is_attached() && is_plain(next) => 1,
-            [mark, next, ..]
-                if mark.is_any_of("-_.@") && mark.is_attached() && next.is_attached() && is_plain(next) =>
-            {
-                2
-            }
+            [next, ..] if continues(next) => 1,
+            [mark, next, ..] if mark.is_any_of("-_.@") && mark.is_attached() && continues(next) => 2,
             _ => break,
         };
     }
@@ -91,7 +88,7 @@ pub(super) fn find<'k>(keys: &'k BTreeSet<String>, tokens: &[Token<'_>]) -> (Has
             };
             if *key == spelled {
                 found.insert(key.as_str());
-                is_used[Range { start, end: at + 1 }].fill(true);
+                is_used[start..=at].fill(true);
             }
         }
     }

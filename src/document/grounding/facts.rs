@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use itertools::iproduct;
 use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 
@@ -36,6 +37,8 @@ pub(super) struct Fact {
     pub is_hint: bool,
     /// The tokens of the code that it is a part of.
     pub code: Option<Range<usize>>,
+    /// It is a source's, and the document holds it.
+    pub is_used: bool,
 }
 
 pub(super) fn whole(number: impl Into<Decimal>) -> Reading {
@@ -43,16 +46,13 @@ pub(super) fn whole(number: impl Into<Decimal>) -> Reading {
 }
 
 pub(super) fn times(values: &[Decimal], factors: &[Decimal]) -> Vec<Reading> {
-    let products =
-        values.iter().flat_map(|value| factors.iter().filter_map(|factor| value.checked_mul(*factor)));
+    let products = iproduct!(values, factors).filter_map(|(value, factor)| value.checked_mul(*factor));
     products.map(Reading::Number).collect()
 }
 
 pub(super) fn amounts(values: &[Decimal], sizes: &[(u8, Decimal)]) -> Vec<Reading> {
-    let of_value = |value: Decimal| {
-        sizes.iter().filter_map(move |(kind, size)| Some(Reading::Amount(*kind, value.checked_mul(*size)?)))
-    };
-    values.iter().copied().flat_map(of_value).collect()
+    let products = iproduct!(values, sizes).map(|(value, (kind, size))| (*kind, value.checked_mul(*size)));
+    products.filter_map(|(kind, amount)| Some(Reading::Amount(kind, amount?))).collect()
 }
 
 struct Scanner<'s, 'v> {
@@ -138,18 +138,15 @@ impl Scanner<'_, '_> {
         let end = at + amount.length + unit_length;
         self.bare =
             (shared.is_empty() && (sizes.is_empty() || unit_length == 0)).then_some((end, amount.values));
-        self.facts.push(Fact {
-            tokens: at..end,
-            readings,
-            items: amount.items.iter().copied().map(Reading::Number).collect(),
-            is_hint: amount.is_hint || is_list_marker(rest),
-            code: None,
-        });
+        let items = amount.items.into_iter().map(Reading::Number).collect();
+        let is_hint = amount.is_hint || is_list_marker(rest);
+        self.facts.push(Fact { tokens: at..end, readings, items, is_hint, ..Fact::default() });
         Some(end - at)
     }
 
     /// In `1 hour 15 minutes` and in `1 1/2`, each part also stands for the sum.
     fn add_up(&mut self, at: usize, part: &mut Vec<Reading>, sizes: &[(u8, Decimal)], is_fraction: bool) {
+        use Reading::{Amount, Number};
         let is_joined = |first: &&mut Fact| {
             self.tokens[at].gap < Gap::Line
                 && (first.tokens.end == at
@@ -157,20 +154,14 @@ impl Scanner<'_, '_> {
         };
         let Some(first) = self.facts.last_mut().filter(is_joined) else { return };
         let mut sums = Vec::new();
-        for pair in
-            first.readings.iter().take(8).flat_map(|large| part.iter().map(move |small| (*large, *small)))
-        {
-            match pair {
-                (Reading::Amount(kind, large), Reading::Amount(same, small))
-                    if kind == same && small < large =>
-                {
+        for (large, small) in iproduct!(first.readings.iter().take(8), part.iter()) {
+            match (*large, *small) {
+                (Amount(kind, large), Amount(same, small)) if kind == same && small < large => {
                     let Some(sum) = large.checked_add(small) else { continue };
-                    sums.push(Reading::Amount(kind, sum));
-                    sums.extend(
-                        sizes.iter().filter_map(|(_, size)| sum.checked_div(*size)).map(Reading::Number),
-                    );
+                    sums.push(Amount(kind, sum));
+                    sums.extend(sizes.iter().filter_map(|(_, size)| sum.checked_div(*size)).map(Number));
                 }
-                (Reading::Number(large), Reading::Number(small)) if is_fraction && small < Decimal::ONE => {
+                (Number(large), Number(small)) if is_fraction && small < Decimal::ONE => {
                     let sum = Vec::from_iter(large.checked_add(small));
                     sums.extend([times(&sum, &[Decimal::ONE]), amounts(&sum, sizes)].concat());
                 }

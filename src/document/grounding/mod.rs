@@ -44,19 +44,17 @@ pub(crate) struct Exemptions {
 
 impl Exemptions {
     pub fn compile(sections: &[Section<'_, GroundingSpec>], faults: &mut Faults) -> Self {
-        let mut all = Self::default();
-        for (file, spec) in sections {
-            for (key, sources, paths) in
-                [("exempt", &spec.exempt, &mut all.exempt), ("ignore", &spec.ignore, &mut all.ignore)]
-            {
-                for (index, source) in sources.iter().enumerate() {
-                    paths.add(source).unwrap_or_else(|why| {
-                        faults.add_in(file, &["grounding", key, &index.to_string()], why)
-                    });
+        let mut paths = |key, list: fn(&GroundingSpec) -> &[String]| {
+            let mut paths = Paths::default();
+            for (file, spec) in sections {
+                for (index, source) in list(spec).iter().enumerate() {
+                    let keys = ["grounding", key, &index.to_string()];
+                    paths.add(source).unwrap_or_else(|why| faults.add_in(file, &keys, why));
                 }
             }
-        }
-        all
+            paths
+        };
+        Self { exempt: paths("exempt", |spec| &spec.exempt), ignore: paths("ignore", |spec| &spec.ignore) }
     }
 }
 
@@ -86,12 +84,12 @@ impl Claim {
 impl<'g> Grounding<'g> {
     /// A fact of `background` supports the document too, but is never reported as unused.
     pub fn compare<'t>(&self, document: &Node<'_>, source: &'t str, background: &str) -> Comparison<'t> {
-        let (source, background) =
-            (Source::read(source, &self.vocabulary.facts), Source::read(background, &self.vocabulary.facts));
+        let mut source = Source::read(source, &self.vocabulary.facts);
+        let mut background = Source::read(background, &self.vocabulary.facts);
         let held = self.facts_of(document, source.years().chain(background.years()).collect());
         let mut support = Support::default();
         background.compare(&held, &mut support);
-        let is_used = source.compare(&held, &mut support);
+        source.compare(&held, &mut support);
         let mut totals = HashSet::default();
         // Where a field for a number is empty, a total may be what belongs there.
         if !held.empty_fields.iter().any(|field| field.takes_number) {
@@ -101,22 +99,15 @@ impl<'g> Grounding<'g> {
         Comparison {
             checked: held.claims.len(),
             ungrounded: lacking.map(|claim| (document.place(&claim.path), claim.written.clone())).collect(),
-            unused: source.unused(&is_used, &held, &totals),
+            unused: source.unused(&held, &totals),
         }
     }
 
     fn facts_of(&self, document: &Node<'_>, years: HashSet<u16>) -> DocumentFacts<'g> {
         let ignored = self.exemptions.ignore.matches(document);
-        let names =
-            ignored.iter().filter_map(|path| document.descend(path)?.as_str()).map(Into::into).collect();
-        let mut collector = Collector {
-            vocabulary: self.vocabulary,
-            years,
-            exempt: self.exemptions.exempt.matches(document),
-            ignored,
-            names,
-            facts: DocumentFacts::default(),
-        };
+        let names = ignored.iter().filter_map(|at| Some(document.descend(at)?.as_str()?.into())).collect();
+        let (exempt, facts) = (self.exemptions.exempt.matches(document), DocumentFacts::default());
+        let mut collector = Collector { vocabulary: self.vocabulary, years, exempt, ignored, names, facts };
         collector.collect(document, &self.schema.top(), &mut Vec::new(), &Field::default());
         collector.facts
     }

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use foldhash::HashSet;
+use itertools::Itertools;
 use rust_decimal::prelude::ToPrimitive;
 
 use super::claims::DocumentFacts;
@@ -54,49 +55,36 @@ impl<'t: 'v, 'v> Source<'t, 'v> {
         })
     }
 
-    /// Adds to `support`, and tells for each fact whether the document holds it.
-    pub fn compare<'h>(&self, held: &'h DocumentFacts<'_>, support: &mut Support<'h>) -> Vec<bool> {
+    /// Adds to `support`, and marks the facts that the document holds.
+    pub fn compare<'h>(&mut self, held: &'h DocumentFacts<'_>, support: &mut Support<'h>) {
         let (codes, is_spelled) = codes::find(&held.codes, &self.tokens);
         support.codes.extend(codes);
-        let compare = |fact: &Fact| {
+        for fact in &mut self.facts {
             let mut equivalents = fact.equivalents();
             equivalents.retain(|values| values.iter().all(|value| held.values.contains(value)));
             equivalents.iter().chain([&fact.readings]).for_each(|readings| support.values.add(readings));
             // Text that has lost the zeros of `00417` is another code.
             let has_zeros = fact.code.as_ref().is_some_and(|code| code.len() == 1);
             let values = if has_zeros { &held.numbers } else { &held.values };
-            is_spelled[fact.tokens.start] || !equivalents.is_empty() || values.has(&fact.readings)
-        };
-        self.facts.iter().map(compare).collect()
+            fact.is_used =
+                is_spelled[fact.tokens.start] || !equivalents.is_empty() || values.has(&fact.readings);
+        }
     }
 
     /// `totals` follow from the document, so it need not hold them.
-    pub fn unused(
-        &self,
-        is_used: &[bool],
-        held: &DocumentFacts<'_>,
-        totals: &HashSet<Reading>,
-    ) -> Vec<Unused<'t>> {
-        let is_expected = |fact: &Fact| {
-            !fact.is_hint && fact.code.clone().is_none_or(|code| !codes::is_address(&self.tokens[code]))
-        };
-        let (mut used, mut unused) = (0, Vec::new());
-        let mut seen = HashSet::default();
-        for (fact, is_used) in self.facts.iter().zip(is_used).filter(|(fact, _)| is_expected(fact)) {
-            if *is_used || fact.readings.iter().any(|reading| totals.contains(reading)) {
-                used += usize::from(seen.insert((true, self.written(fact))));
-            } else if seen.insert((false, self.written(fact))) {
-                unused.push(fact);
-            }
-        }
-        if unused.len() > FEW.max(used) {
-            let (fields, rows) = (self.words_of_empty_fields(held), self.lost_rows(is_used, held));
+    pub fn unused(&self, held: &DocumentFacts<'_>, totals: &HashSet<Reading>) -> Vec<Unused<'t>> {
+        let is_address = |code: Range<usize>| codes::is_address(&self.tokens[code]);
+        let is_used = |fact: &&Fact| fact.is_used || fact.readings.iter().any(|one| totals.contains(one));
+        let is_expected = |fact: &&Fact| !fact.is_hint && !fact.code.clone().is_some_and(is_address);
+        let distinct =
+            self.facts.iter().filter(is_expected).unique_by(|fact| (is_used(fact), self.written(fact)));
+        let (used, mut unused): (Vec<_>, Vec<_>) = distinct.partition(is_used);
+        if unused.len() > FEW.max(used.len()) {
+            let (fields, rows) = (words_of_empty_fields(held), self.lost_rows(held));
             unused.retain(|fact| {
                 let context = &self.tokens[self.context(fact)];
-                rows.contains(&fact.tokens.start)
-                    || fields
-                        .iter()
-                        .any(|words| words.iter().all(|word| context.iter().any(|token| token.text == *word)))
+                let is_near = |word: &String| context.iter().any(|token| token.text == *word);
+                rows.contains(&fact.tokens.start) || fields.iter().any(|words| words.iter().all(is_near))
             });
         }
         let quote = |fact: &Fact| Unused {
@@ -107,41 +95,25 @@ impl<'t: 'v, 'v> Source<'t, 'v> {
         unused.into_iter().map(quote).collect()
     }
 
-    /// The longer words in the key of each field that is still empty.
-    fn words_of_empty_fields(&self, held: &DocumentFacts<'_>) -> BTreeSet<Vec<String>> {
-        let keys: BTreeSet<_> = held.empty_fields.iter().map(|field| field.key).collect();
-        let words = |key: &str| -> Vec<_> {
-            let key = as_words(key).to_lowercase();
-            let words = key.split(|c: char| !c.is_alphabetic());
-            words.filter(|word| word.len() >= SHORTEST_KEYWORD).map(Into::into).collect()
-        };
-        keys.into_iter().map(words).filter(|words| !words.is_empty()).collect()
-    }
-
     /// The unused facts in rows of a table of which two or more other rows became items of a list. Rows of one
     /// table have the same punctuation and the same number of facts.
-    fn lost_rows(&self, is_used: &[bool], held: &DocumentFacts<'_>) -> HashSet<usize> {
-        let mut starts: Vec<_> =
-            (0..self.tokens.len()).filter(|at| self.tokens[*at].gap == Gap::Line).collect();
+    fn lost_rows(&self, held: &DocumentFacts<'_>) -> HashSet<usize> {
+        let mut starts = self.tokens.iter().positions(|token| token.gap == Gap::Line).collect_vec();
         starts.push(self.tokens.len());
         let line_of = |fact: &Fact| starts.partition_point(|start| *start <= fact.tokens.start) - 1;
-        let stated: Vec<_> = self.facts.iter().zip(is_used).filter(|(fact, _)| !fact.is_hint).collect();
         let mut by_layout = foldhash::HashMap::<_, (usize, Vec<usize>)>::default();
-        for row in stated.chunk_by(|(a, _), (b, _)| line_of(a) == line_of(b)) {
-            let line = line_of(row[0].0);
-            if row.len() == 1 && self.tokens[starts[line]].kind != Kind::Mark {
+        for (line, row) in &self.facts.iter().filter(|fact| !fact.is_hint).chunk_by(|fact| line_of(fact)) {
+            let (tokens, row) = (&self.tokens[starts[line]..starts[line + 1]], row.collect_vec());
+            if row.len() == 1 && tokens[0].kind != Kind::Mark {
                 continue;
             }
-            let marks =
-                self.tokens[starts[line]..starts[line + 1]].iter().filter(|token| token.kind == Kind::Mark);
-            let layout: BTreeSet<_> =
-                marks.map(|mark| &*mark.text).filter(|mark| !".,-'".contains(mark)).collect();
+            let marks = tokens.iter().filter(|token| token.kind == Kind::Mark && !token.is_any_of(".,-'"));
+            let layout: BTreeSet<_> = marks.map(|mark| &*mark.text).collect();
             let (taken, lost) = by_layout.entry((row.len(), layout)).or_default();
-            let is_listed = |fact: &Fact| fact.readings.iter().any(|reading| held.listed.contains(reading));
-            if row.iter().all(|(_, is_used)| **is_used) {
-                *taken += usize::from(row.iter().any(|(fact, _)| is_listed(fact)));
-            } else {
-                lost.extend(row.iter().find(|(_, is_used)| !**is_used).map(|(fact, _)| fact.tokens.start));
+            let is_listed = |fact: &&Fact| fact.readings.iter().any(|reading| held.listed.contains(reading));
+            match row.iter().find(|fact| !fact.is_used) {
+                Some(fact) => lost.push(fact.tokens.start),
+                None => *taken += usize::from(row.iter().any(is_listed)),
             }
         }
         by_layout.into_values().filter(|(taken, _)| *taken > 1).flat_map(|(_, lost)| lost).collect()
@@ -165,12 +137,20 @@ impl<'t: 'v, 'v> Source<'t, 'v> {
                     || self.tokens[at - 1].is_any_of(".;!?") && !token.is_attached()
             })
         };
-        let is_edge = |at: &usize| {
-            starts_sentence(at)
-                || !self.tokens[*at].is_attached()
-                    && !(start.saturating_sub(CONTEXT)..end + CONTEXT).contains(at)
-        };
+        let near = start.saturating_sub(CONTEXT)..end + CONTEXT;
+        let is_edge = |at: &_| starts_sentence(at) || !self.tokens[*at].is_attached() && !near.contains(at);
         let (first, last) = (start.saturating_sub(3 * CONTEXT), end + 3 * CONTEXT);
         (first..=start).rev().find(is_edge).unwrap_or(first)..(end..last).find(is_edge).unwrap_or(last)
     }
+}
+
+/// The longer words in the key of each field that is still empty.
+fn words_of_empty_fields(held: &DocumentFacts<'_>) -> BTreeSet<Vec<String>> {
+    let words = |key: &str| -> Vec<_> {
+        let key = as_words(key).to_lowercase();
+        let words = key.split(|c: char| !c.is_alphabetic());
+        words.filter(|word| word.len() >= SHORTEST_KEYWORD).map(Into::into).collect()
+    };
+    let keys = held.empty_fields.iter().map(|field| field.key).unique();
+    keys.map(words).filter(|words| !words.is_empty()).collect()
 }
