@@ -209,7 +209,7 @@ impl DocumentPack {
     /// Names a code in `allow` that is no doubt of the engine's or of this pack's.
     pub fn check_allowed(&self, allow: &[String]) -> Result<(), String> {
         let own = self.phases.engine.rules().filter(|rule| rule.may_doubt()).map(|rule| &*rule.id);
-        let known = || DOUBTS.iter().map(|(code, ..)| code.as_str()).chain([EVERY_DOUBT]).chain(own.clone());
+        let known = || DOUBTS.iter().map(|code| code.as_str()).chain([EVERY_DOUBT]).chain(own.clone());
         match allow.iter().find(|code| known().all(|doubt| doubt != *code)) {
             Some(code) => {
                 Err(format!("`{code}` cannot be allowed: no doubt has that code{}", hint(code, known())))
@@ -258,7 +258,8 @@ impl DocumentPack {
         if let Some(check) = options.check.filter(|_| findings.problems.is_empty()) {
             for problem in check(options.tool, &document.to_value()) {
                 let at = document.place(&document.path_to(&problem.pointer)).at;
-                findings.problems.push((problem, at));
+                // As a rule's, so that no code of the caller's is taken for one of the engine's.
+                findings.problems.push((Problem { rule: Some(problem.code.clone()), ..problem }, at));
             }
         }
         if let Some(secrets) = Secrets::of(&self.schema, reply, parsed.iter().chain([&document])) {

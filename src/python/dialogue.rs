@@ -54,7 +54,7 @@ impl Dialogue {
         let (py, reply, mut fed) = (reply.py(), completion(reply)?, self.dialogue.clone());
         let attempt = judged(
             judge,
-            |judge| fed.feed_judged(reply, judge, &mut |_| Ok(Vec::new())).cloned(),
+            |judge| fed.feed_judged(reply, judge).cloned(),
             |attempt| attempt.as_ref().ok().map(|attempt| &attempt.report),
         )??;
         self.dialogue = fed;

@@ -152,8 +152,9 @@ fn no_id_or_code_of_a_users_is_taken_for_the_engines() {
     let second_prompt = |id: &str, reply: &'static str| {
         let pack = pack_of(&rule(id, "$.late", "reject = 'it is too late'"));
         let mut prompts = Vec::new();
-        let job = pack.generate("Order.").max_attempts(2).backoff(Duration::ZERO);
-        let job = job.check(|_| Ok(vec![Problem::new(id, "", "it is too dear")]));
+        let code = id.to_owned();
+        let parser = pack.parser().unwrap().check(move |_| vec![Problem::new(&code, "", "it is too dear")]);
+        let job = parser.generate("Order.").max_attempts(2).backoff(Duration::ZERO);
         let report = job.run(&mut |prompt: &str| {
             prompts.push(prompt.to_owned());
             Ok(reply)

@@ -85,6 +85,8 @@ fn a_check_of_calls_is_told_the_tool_and_stops_them_all() {
     );
     assert!(read.calls.iter().all(|call| call.arguments.is_none()));
     assert_has(read.calls[1].message.as_ref().unwrap(), "7 nights at most");
+    let odd_code = hotel().check(|_, _| vec![Problem::new("no-call", "", "not today")]);
+    assert!(!odd_code.try_parse("[book(nights=2)]").has_no_call());
 }
 
 #[test]

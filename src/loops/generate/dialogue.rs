@@ -3,8 +3,6 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use serde_json::Value;
-
 use super::conversation::Conversation;
 use super::report::{GenerateAttempt, GenerateReport, GenerateStatus};
 use crate::document::judge::Judge;
@@ -17,10 +15,7 @@ use crate::loops::{Message, Request};
 use crate::provider::Usage;
 use crate::report::error::Error;
 use crate::report::{Code, Problem, Report};
-use crate::support::BoxError;
 use crate::vocabulary::Ending;
-
-type Check<'c> = &'c mut dyn FnMut(&Value) -> Result<Vec<Problem>, BoxError>;
 
 /// The document loop with the calls left to you, so that any client or runtime can drive it.
 ///
@@ -47,8 +42,6 @@ pub struct Dialogue {
     max_attempts: u32,
     backoff: Duration,
     attempts: Vec<GenerateAttempt>,
-    /// As the engine found. The report cannot tell, since a caller's problem may have any code.
-    was_cut_off: bool,
     /// The model refused, or the server cuts the prompt, which another try would only make longer.
     is_hopeless: bool,
 }
@@ -79,7 +72,6 @@ impl Dialogue {
             max_attempts: MAX_ATTEMPTS,
             backoff: BACKOFF,
             attempts: Vec::new(),
-            was_cut_off: false,
             is_hopeless: false,
         }
     }
@@ -125,7 +117,7 @@ impl Dialogue {
             reply,
             problems: mismatches.as_deref().unwrap_or(&report.problems),
             retry_prompt: recheck.as_deref().or(report.retry_prompt.as_deref()),
-            cut_off: self.was_cut_off,
+            cut_off: report.has(Code::CutOff),
             is_repeated: matches!(&self.attempts[..], [.., before, last] if repeats(before, last)),
         });
         let prompt = prompts
@@ -140,26 +132,13 @@ impl Dialogue {
     /// # Errors
     /// [`Error::Template`] if one of the pack's templates fails, [`Error::Ended`] if there was no request.
     pub fn feed(&mut self, reply: impl Into<Completion>) -> Result<&GenerateAttempt, Error> {
-        self.feed_checked(reply, |_| Ok(Vec::new()))
-    }
-
-    /// [`feed`](Self::feed), with the caller's own check of a valid document. Its problems reject the reply.
-    ///
-    /// # Errors
-    /// As `feed`, or [`Error::Interrupted`] with the check's error. The reply then does not count.
-    pub fn feed_checked(
-        &mut self,
-        reply: impl Into<Completion>,
-        mut check: impl FnMut(&Value) -> Result<Vec<Problem>, BoxError>,
-    ) -> Result<&GenerateAttempt, Error> {
-        self.feed_judged(reply.into(), None, &mut check)
+        self.feed_judged(reply.into(), None)
     }
 
     pub(crate) fn feed_judged(
         &mut self,
         reply: Completion,
         judge: Option<Judge<'_>>,
-        check: Check<'_>,
     ) -> Result<&GenerateAttempt, Error> {
         let request = self.request()?.ok_or(Error::Ended)?;
         let is_refused = reply.ending(&self.pack.vocabulary) == Ending::Refused;
@@ -167,14 +146,13 @@ impl Dialogue {
             true => self.pack.refusal(Code::Refusal, reply.refusal_message()),
             false => self.read(&reply, judge),
         };
-        let is_cut_off = report.has(Code::CutOff);
         let goes_on_from_first = request.messages.len() > self.conversation.earlier.len() + 1;
         let first_tokens =
             self.attempts.first().filter(|_| goes_on_from_first).map_or(0, |first| first.usage.input_tokens);
         let cut = reply.usage.cut_of(&request.prompt, first_tokens);
         let is_blind = cut.as_ref().is_some_and(|cut| !self.options.policy.allows(cut));
-        let report = self.checked(report, cut, check)?;
-        (self.was_cut_off, self.is_hopeless) = (is_cut_off, is_refused || is_blind);
+        let report = self.checked(report, cut)?;
+        self.is_hopeless = is_refused || is_blind;
         let number = self.attempts.len() as u32 + 1;
         tracing::info!(attempt = number, status = %report.status, "asked for a document");
         let Completion { text, finish_reason, usage, .. } = reply;
@@ -239,18 +217,17 @@ impl Dialogue {
         self.pack.normalize_for(&reply.text, ReplyOptions { background: &background, ..options }, judge)
     }
 
-    /// Rejects a valid document that copies an example, or that fails the caller's check.
-    fn checked(&self, mut report: Report, cut: Option<Problem>, check: Check<'_>) -> Result<Report, Error> {
+    /// Rejects a valid document that copies an example, or whose prompt was cut.
+    fn checked(&self, mut report: Report, cut: Option<Problem>) -> Result<Report, Error> {
         let (mut problems, mut warnings) = (Vec::new(), Vec::from_iter(cut));
         if let Some(document) = &report.document {
             let source = self.source.as_deref().unwrap_or_default();
             let said = [&self.conversation.background(), &self.conversation.task.content, source].join("\n");
             match self.pack.borrowing(document, &said)? {
                 Borrowing::Whole(copy) => problems.push(copy),
+                // With a source, they are `ungrounded` already.
                 Borrowing::Values(values) => {
-                    // With a source, they are `ungrounded` already.
-                    warnings.extend(values.into_iter().filter(|_| mismatches(&report).is_empty()));
-                    problems = check(document).map_err(Error::Interrupted)?;
+                    warnings.extend(values.into_iter().filter(|_| mismatches(&report).is_empty()))
                 }
             }
             problems.extend(

@@ -6,31 +6,25 @@ mod report;
 
 pub use dialogue::Dialogue;
 pub use report::{GenerateAttempt, GenerateReport, GenerateStatus};
-use serde_json::Value;
 
 use super::Message;
 use super::model::{Clock, Model};
 use super::retry::{RetryPolicy, retry_setters};
 use crate::document::Options;
-use crate::report::Problem;
 use crate::report::error::Error;
-use crate::support::BoxError;
 
-type Check<'a> = Box<dyn FnMut(&Value) -> Result<Vec<Problem>, BoxError> + 'a>;
-
-/// One job for the document loop, which runs a [`Dialogue`] with a [`Model`]. [`Pack::generate`](crate::Pack::generate)
+/// One job for the document loop, which runs a [`Dialogue`] with a [`Model`]. [`Parser::generate`](crate::Parser::generate)
 /// makes it.
 #[must_use]
 pub struct Generate<'a> {
     /// Making a job cannot fail, so an error waits for `run`.
     dialogue: Result<Dialogue, Error>,
-    check: Check<'a>,
     retries: RetryPolicy<'a, GenerateAttempt>,
 }
 
 impl<'a> Generate<'a> {
     pub(crate) fn new(dialogue: Result<Dialogue, Error>, clock: impl Clock + 'a) -> Self {
-        Self { dialogue, check: Box::new(|_| Ok(Vec::new())), retries: RetryPolicy::new(clock) }
+        Self { dialogue, retries: RetryPolicy::new(clock) }
     }
 
     retry_setters!(GenerateAttempt);
@@ -53,22 +47,17 @@ impl<'a> Generate<'a> {
         self
     }
 
-    /// The caller's own check of a valid document. Problems reject it, and an error ends the loop.
-    pub fn check(self, check: impl FnMut(&Value) -> Result<Vec<Problem>, BoxError> + 'a) -> Self {
-        Self { check: Box::new(check), ..self }
-    }
-
     /// Runs the loop.
     ///
     /// # Errors
-    /// If the model, the clock, the check, the observer or a template fails, or the pack is for code.
+    /// If the model, the clock, the observer or a template fails, or the pack is for code.
     pub fn run(mut self, model: &mut dyn Model) -> Result<GenerateReport, Error> {
         let mut dialogue =
             self.dialogue?.max_attempts(self.retries.max_attempts).backoff(self.retries.backoff);
         while let Some(request) = dialogue.request()? {
             self.retries.wait(request.delay)?;
             let reply = model.complete(&request).map_err(Error::Model)?;
-            self.retries.observe(dialogue.feed_checked(reply, &mut self.check)?)?;
+            self.retries.observe(dialogue.feed(reply)?)?;
         }
         Ok(dialogue.report())
     }
