@@ -49,8 +49,9 @@ class ToolStream:
 
     def feed(self, delta: str | None) -> str:
         """Takes the next piece of the reply, and gives the text that can now be shown."""
-        text = self._native.feed(delta or "")
-        self._deltas.append(delta or "")
+        text, is_kept = self._native.feed(delta or "")
+        if delta and is_kept:
+            self._deltas.append(delta)
         return text
 
     def flush(self) -> str:

@@ -123,8 +123,12 @@ def test_text_that_was_shown_is_not_decoded_again(start):
     assert stream.partial() == {"title": "潮水" * 1000 + "退🌊"}
 
 
-def test_deltas_past_the_limit_are_not_kept():
-    stream = rulemend.Parser(pack=rulemend.Pack.from_schema(True).with_limit("reply_bytes", 100)).stream()
+@pytest.mark.parametrize("is_for_tools", [False, True])
+def test_deltas_past_the_limit_are_not_kept(is_for_tools):
+    pack = rulemend.Pack.from_schema(True).with_limit("reply_bytes", 100)
+    stream = (
+        rulemend.Toolset([{"name": "ring"}], pack) if is_for_tools else rulemend.Parser(pack=pack)
+    ).stream()
     tracemalloc.start()
     try:
         for number in range(5000):

@@ -95,8 +95,10 @@ pub(super) struct ToolStream(crate::ToolStream);
 
 #[pymethods]
 impl ToolStream {
-    fn feed(&mut self, delta: &Bound<'_, PyString>) -> &str {
-        self.0.feed(&delta.to_string_lossy())
+    /// Also returns whether any of `delta` was kept. Past the limit `reply_bytes`, none is.
+    fn feed(&mut self, delta: &Bound<'_, PyString>) -> (String, bool) {
+        let before = self.0.text().len();
+        (self.0.feed(&delta.to_string_lossy()).into(), self.0.text().len() > before)
     }
 
     fn flush(&mut self) -> String {
