@@ -104,7 +104,10 @@ impl Parser {
     /// Whether `try_parse` would take `value` for a provider's response and not for the document.
     #[cfg(feature = "python")]
     pub(crate) fn is_message(&self, value: &Value) -> bool {
-        self.documents().is_message(&crate::tree::Node::borrowing(value))
+        let pack = self.documents();
+        crate::support::stack::with_room(pack.limits.depth, || {
+            pack.is_message(&crate::tree::Node::borrowing(value))
+        })
     }
 
     pub(crate) fn pack(&self) -> &Pack {

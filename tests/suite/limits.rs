@@ -1,6 +1,6 @@
 //! Each limit is refused by name. How quickly is a matter for the benchmarks.
 
-use rulemend::{Options, Pack, Report, to_yaml};
+use rulemend::{Options, Pack, Report, Toolset, to_yaml};
 use serde_json::{Value, json};
 
 use crate::common::{BROKEN_TOOL, Desk, STRATEGY, assert_has, codes};
@@ -84,6 +84,35 @@ fn a_deep_reply_is_read_on_a_small_stack() {
         assert!(repaired.document == Some(valid) && rejected.retry_prompt.is_some());
     }
     assert_refused_by(&on_a_small_stack(|| open_pack().normalize(&"[".repeat(3000))), "depth");
+}
+
+#[test]
+fn a_deep_call_is_read_on_a_small_stack() {
+    let tools = Toolset::new(&json!([{"name": "follow", "parameters": chain_schema()}])).unwrap();
+    for levels in [1, 30, 60, 97] {
+        let (arguments, valid) = (chain(levels, json!("7")), chain(levels, json!(7)));
+        let call = json!({"name": "follow", "arguments": arguments});
+        let block = json!([{"type": "tool_use", "id": "a", "name": "follow", "input": arguments}]);
+        let mut reports = vec![on_a_small_stack(|| tools.try_parse(&block))];
+        let mut texts = vec![call.to_string(), format!("<tool_call>{call}</tool_call>")];
+        // A call in Python's form has a limit of its own.
+        texts.extend((levels < 32).then(|| format!("follow(next={})", arguments["next"])));
+        for text in texts {
+            reports.extend(on_a_small_stack(|| {
+                let mut stream = tools.stream();
+                stream.feed(&text);
+                stream.flush();
+                [tools.try_parse(&text), stream.finish(&Options::default())]
+            }));
+        }
+        for report in reports {
+            assert!(
+                report.calls[0].arguments.as_ref() == Some(&valid),
+                "{levels}: {:?}",
+                report.report.problems
+            );
+        }
+    }
 }
 
 #[test]

@@ -18,6 +18,7 @@ use crate::provider::{self, Reply};
 use crate::report::calls::ToolReport;
 use crate::report::findings::{Findings, Place};
 use crate::report::{Code, Problem};
+use crate::support::stack;
 use crate::syntax::calls::{Call, MOST_CALLS, Names};
 use crate::syntax::{Context, Notes, Parsed, Unreadable, json};
 use crate::tree::{Node, nests_within};
@@ -46,12 +47,12 @@ impl Tools {
         let is_providers = |whole: &Parsed<'_>| {
             !provider::signs_of(&whole.root, words).is_empty() || provider::is_error(&whole.root, words)
         };
-        match json::parse_whole(reply, &context) {
+        stack::with_room(context.limits.depth, || match json::parse_whole(reply, &context) {
             Some(whole) if is_providers(&whole) => {
                 self.of_message(whole.root, whole.notes, reply, options, judges)
             }
             whole => self.of_calls(self.in_text(reply, whole, &[], &context), reply, options, judges),
-        }
+        })
     }
 
     pub fn normalize_value(
@@ -61,13 +62,13 @@ impl Tools {
         judges: Judges<'_>,
     ) -> ToolReport {
         let limits = &self.reading.limits;
-        match reply {
+        stack::with_room(limits.depth, || match reply {
             Value::String(text) => self.normalize(text, options, judges),
             _ if !nests_within(reply, limits.depth) => {
                 self.refusal(Problem::new(Code::Limit, "", limits.depth_message()))
             }
             _ => self.of_message(Node::borrowing(reply), Notes::default(), "", options, judges),
-        }
+        })
     }
 
     /// The report on input that is not read at all.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use super::Tools;
 use crate::document::{Options, ParserOptions, ReplyOptions};
 use crate::report::calls::ToolReport;
+use crate::support::stack;
 use crate::syntax::calls::Follower;
 
 /// Passes a reply's text on as it arrives, without its calls and its reasoning. Only [`finish`](Self::finish)
@@ -48,7 +49,8 @@ impl ToolStream {
             return "";
         }
         let context = self.tools.context(ReplyOptions::default());
-        self.follower.follow(self.reply.trim_start_matches('\u{feff}'), &context, &self.tools.names)
+        let (follower, reply) = (&mut self.follower, self.reply.trim_start_matches('\u{feff}'));
+        stack::with_room(context.limits.depth, || follower.follow(reply, &context, &self.tools.names))
     }
 
     /// At the end of the reply, gives the text that was held back and has turned out to be no call.
@@ -58,7 +60,9 @@ impl ToolStream {
         }
         let (reply, context) =
             (self.reply.trim_start_matches('\u{feff}'), self.tools.context(ReplyOptions::default()));
-        self.follower.rest(&self.tools.in_text(reply, None, &[], &context).text, reply, &context).into()
+        let text =
+            stack::with_room(context.limits.depth, || self.tools.in_text(reply, None, &[], &context).text);
+        self.follower.rest(&text, reply, &context).into()
     }
 
     /// The reply so far. It stops growing just past the limit `reply_bytes`, for which it is rejected.
