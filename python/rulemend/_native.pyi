@@ -6,7 +6,7 @@ from ._records import Change, Problem
 
 __version__: str
 
-_Judge = Callable[[str], object]
+_Judge = Callable[[bytes], object]
 _AsJson = Callable[[object], object]
 
 class PackError(ValueError): ...

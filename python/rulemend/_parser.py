@@ -124,7 +124,7 @@ class Parser(Generic[T]):
     def _result(self, report: Report, hearing: Hearing | None) -> ParseResult[T]:
         if logged(report, self._pack).status == "rejected":
             return ParseResult(False, None, report)
-        return ParseResult(True, hearing.value_of(report.document) if hearing else report.document, report)
+        return ParseResult(True, hearing.value_in(report) if hearing else report.document, report)
 
     def stream(self, *, in_reasoning: bool = False) -> Stream[T]:
         """For a reply that arrives in pieces. `in_reasoning` says that the prompt opened the reasoning."""

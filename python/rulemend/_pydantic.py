@@ -67,7 +67,7 @@ class Hearing:
 
     def __init__(self, target: Target, context: Any) -> None:
         self._adapter, self._context = target.adapter, context
-        self._accepted: list[tuple[str, Any]] = []
+        self._accepted: list[tuple[bytes, Any]] = []
         self._as_given: list[Any] = []
 
     def try_as_given(self, reply: object) -> bool:
@@ -88,7 +88,7 @@ class Hearing:
             return value.get_secret_value()
         return pydantic_core.to_jsonable_python(value, fallback=repr if self._as_given else None)
 
-    def __call__(self, document: str) -> list[dict[str, Any]]:
+    def __call__(self, document: bytes) -> list[dict[str, Any]]:
         """Validates a document in JSON, and returns the errors."""
         try:
             # As JSON, so that a strict class takes its dates and enums from strings too.
@@ -98,12 +98,16 @@ class Hearing:
                 else self._adapter.validate_json(document, context=self._context)
             )
         except pydantic.ValidationError as error:
-            # Only the branches of nested unions give more errors than there are characters.
+            # Only the branches of nested unions give more errors than there are bytes.
             return [
                 _objection(fault) for fault in error.errors(include_url=False)[: max(len(document), 1000)]
             ]
         self._accepted.append((document, value))
         return []
+
+    def value_in(self, report: _native.Report) -> Any:
+        """`value_of` the report's document, which is built only if there is a choice."""
+        return self.value_of(report.document if len(self._accepted) > 1 else None)
 
     def value_of(self, document: object) -> Any:
         """The instance for the document that was chosen, if the class accepted several."""

@@ -170,3 +170,17 @@ with ThreadPoolExecutor(1) as thread:
 def test_a_deep_reply_is_read_on_a_small_stack():
     # In a process of its own, since an overflow would end this one.
     subprocess.run([sys.executable, "-c", ON_A_SMALL_STACK], check=True)
+
+
+@pytest.mark.parametrize(
+    "reply", ['{"title": "Dal\\n", "minutes": 40, "steps": ["é"]}\r\n', "title: Dal\nminutes: 40\n"]
+)
+def test_a_class_gives_the_report_that_its_schema_does(reply):
+    report, plain = (rulemend.Parser(of).try_parse(reply).report for of in (Recipe, {"type": "object"}))
+    assert report.status == "valid" and report.document["minutes"] == 40
+    assert (report, report.document, report.to_dict(), report.to_json()) == (
+        plain,
+        plain.document,
+        plain.to_dict(),
+        plain.to_json(),
+    )

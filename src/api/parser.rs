@@ -91,6 +91,24 @@ impl Parser {
         self.read(reply.body, reply.options(&self.options), judge)
     }
 
+    /// The same, but a document that needed no change may be left out of the report, to be made on demand.
+    #[cfg(feature = "python")]
+    pub(crate) fn try_parse_deferred(
+        &self,
+        reply: Reply<'_>,
+        judge: Option<Judge<'_>>,
+    ) -> (Report, Option<super::DeferredDocument>) {
+        match (reply.body, judge) {
+            (Body::Text(text), Some(judge)) => super::DeferredDocument::normalize(
+                self.documents(),
+                text,
+                reply.options(&self.options),
+                judge,
+            ),
+            _ => (self.try_parse_judged(reply, judge), None),
+        }
+    }
+
     pub(crate) fn stream_judged(&self, is_judged: bool) -> Stream {
         Stream::new(self.documents(), is_judged).with_options(self.options.clone())
     }

@@ -52,6 +52,51 @@ pub(crate) struct DocumentPack {
     pub examples: OnceLock<Vec<Value>>,
 }
 
+/// The document of a reply that needed no change. It is read from the reply again if it is asked for.
+#[cfg(feature = "python")]
+pub(crate) struct DeferredDocument {
+    pack: Arc<DocumentPack>,
+    reply: String,
+    ending: Ending,
+}
+
+#[cfg(feature = "python")]
+impl DeferredDocument {
+    /// As [`DocumentPack::normalize_for`], but if the reply is a valid document and nothing else, the report lacks it.
+    /// A caller with a Pydantic class has the instance, and seldom wants the document too.
+    pub fn normalize(
+        pack: Arc<DocumentPack>,
+        reply: &str,
+        options: ReplyOptions<'_>,
+        judge: Judge<'_>,
+    ) -> (Report, Option<Self>) {
+        pack.with_outcome(reply, options, None, Some(judge), |mut outcome, reply| {
+            let Outcome { document, findings, .. } = &outcome;
+            let is_bare =
+                document.is_container() && document.origin.written(reply) == Some(reply.trim_ascii());
+            if !(is_bare && outcome.is_accepted() && findings.changes.is_empty()) || pack.is_message(document)
+            {
+                return (pack.conclude(outcome, reply, options, Some(judge)), None);
+            }
+            let report = pack.report_findings(&mut outcome, reply, options);
+            if !report.problems.is_empty() {
+                return (pack.reject(report, Vec::new()), None);
+            }
+            let ending = pack.vocabulary.endings.meaning(options.finish_reason);
+            (report, Some(Self { pack: Arc::clone(&pack), reply: reply.into(), ending }))
+        })
+    }
+
+    pub fn read(&self) -> Option<Value> {
+        let DocumentPack { schema, vocabulary, limits, .. } = &*self.pack;
+        let context = Context { schema, vocabulary, limits, ending: self.ending };
+        stack::with_room(limits.depth, || {
+            let only = crate::syntax::divide(&self.reply, &context).ok()?.candidates.pop()?;
+            Some(only.read.ok()?.root.to_value())
+        })
+    }
+}
+
 impl DocumentPack {
     pub fn normalize(
         &self,
@@ -85,17 +130,28 @@ impl DocumentPack {
         judge: Option<Judge<'_>>,
     ) -> Report {
         self.with_outcome(reply, options, trace, judge, |outcome, reply| {
-            // A good reply is parsed only once.
-            let is_document = outcome.is_accepted()
-                && !self.is_message(outcome.parsed.as_ref().unwrap_or(&outcome.document));
-            let Self { schema, vocabulary, limits, .. } = self;
-            let context = Context { schema, vocabulary, limits, ending: Ending::Finished };
-            let whole = (!is_document).then(|| json::parse_whole(reply, &context)).flatten();
-            match whole.filter(|whole| self.is_message(&whole.root)) {
-                Some(message) => self.normalize_message(message.root, options, judge),
-                None => self.report(outcome, reply, options),
-            }
+            self.conclude(outcome, reply, options, judge)
         })
+    }
+
+    /// The report on `outcome`, or on the document inside the reply if that is a provider's message.
+    fn conclude(
+        &self,
+        outcome: Outcome<'_>,
+        reply: &str,
+        options: ReplyOptions<'_>,
+        judge: Option<Judge<'_>>,
+    ) -> Report {
+        // A good reply is parsed only once.
+        let is_document =
+            outcome.is_accepted() && !self.is_message(outcome.parsed.as_ref().unwrap_or(&outcome.document));
+        let Self { schema, vocabulary, limits, .. } = self;
+        let context = Context { schema, vocabulary, limits, ending: Ending::Finished };
+        let whole = (!is_document).then(|| json::parse_whole(reply, &context)).flatten();
+        match whole.filter(|whole| self.is_message(&whole.root)) {
+            Some(message) => self.normalize_message(message.root, options, judge),
+            None => self.report(outcome, reply, options),
+        }
     }
 
     /// The document as far as it was repaired, and what is still wrong with it.
@@ -235,12 +291,20 @@ impl DocumentPack {
     }
 
     /// Applies the policy and makes the report. One with problems still needs [`reject`](Self::reject).
-    fn assess(
-        &self,
-        Outcome { parsed, document, mut findings }: Outcome<'_>,
-        reply: &str,
-        options: ReplyOptions<'_>,
-    ) -> Report {
+    fn assess(&self, mut outcome: Outcome<'_>, reply: &str, options: ReplyOptions<'_>) -> Report {
+        let report = self.report_findings(&mut outcome, reply, options);
+        if !report.problems.is_empty() {
+            return report;
+        }
+        let parsed = outcome.parsed.filter(|_| report.status == Status::Repaired);
+        let patch = parsed.map(|parsed| diff(&parsed, &outcome.document)).unwrap_or_default();
+        Report { document: Some(outcome.document.to_value()), patch, ..report }
+    }
+
+    /// Moves the findings into a report that has no document and no patch yet.
+    fn report_findings(&self, outcome: &mut Outcome<'_>, reply: &str, options: ReplyOptions<'_>) -> Report {
+        let (mut findings, Outcome { parsed, document, .. }) =
+            (std::mem::take(&mut outcome.findings), &*outcome);
         match options.source.filter(|_| findings.problems.is_empty()) {
             Some(source) if source.len() > self.limits.reply_bytes => {
                 let message = format!(
@@ -250,7 +314,7 @@ impl DocumentPack {
                 findings.problems.add(Code::Limit, Place::default(), message);
             }
             Some(source) => {
-                self.grounding().warn(&document, &text::tidy(source), options.background, &mut findings)
+                self.grounding().warn(document, &text::tidy(source), options.background, &mut findings)
             }
             None => {}
         }
@@ -262,7 +326,7 @@ impl DocumentPack {
                 findings.problems.push((Problem { rule: Some(problem.code.clone()), ..problem }, at));
             }
         }
-        if let Some(secrets) = Secrets::of(&self.schema, reply, parsed.iter().chain([&document])) {
+        if let Some(secrets) = Secrets::of(&self.schema, reply, parsed.iter().chain([document])) {
             findings.changes.iter_mut().for_each(|change| secrets.hide_in_change(change));
             findings
                 .problems
@@ -299,14 +363,7 @@ impl DocumentPack {
             problems = report.problems.len(),
             "normalized a reply"
         );
-        if !report.problems.is_empty() {
-            return report;
-        }
-        let patch = parsed
-            .filter(|_| report.status == Status::Repaired)
-            .map(|parsed| diff(&parsed, &document))
-            .unwrap_or_default();
-        Report { document: Some(document.to_value()), patch, ..report }
+        report
     }
 
     /// Rejects a reply for the problems of its report, and for those that the caller found.

@@ -31,7 +31,9 @@ impl<'py> PythonJudge<'py> {
         if self.is_interrupted() {
             return None;
         }
-        let objections = self.callable.call1((document,)).and_then(|objections| deserialized(&objections));
+        // As bytes, since a `str` would be decoded here only to be encoded again by Pydantic.
+        let objections =
+            self.callable.call1((document.as_bytes(),)).and_then(|objections| deserialized(&objections));
         objections.map_err(|error| self.raised.replace(Some(error))).ok()
     }
 

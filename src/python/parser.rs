@@ -51,8 +51,8 @@ impl Parser {
         if judge.is_none() && matches!(given, Given::Text(text) if text.len() > WORTH_RELEASING) {
             return Ok(without_gil(py, || self.parser.try_parse(reply)).into());
         }
-        judged(judge, |judge| self.parser.try_parse_judged(reply, judge), |report| Some(report))
-            .map(Into::into)
+        judged(judge, |judge| self.parser.try_parse_deferred(reply, judge), |(report, _)| Some(report))
+            .map(|(report, deferred)| Report::with_deferred(report, deferred))
     }
 
     fn try_parse_message<'py>(

@@ -1,22 +1,38 @@
 //! A report that stays in Rust until one of its attributes is read.
 
+use std::borrow::Cow;
+
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use serde::Serialize;
 
 use super::convert::{deserialized, serialized, to_python, with_room_to_convert};
+use crate::api::DeferredDocument;
 
 /// The outcome of normalizing one reply.
 #[pyclass(frozen, module = "rulemend")]
 pub(super) struct Report {
-    pub inner: crate::Report,
+    inner: crate::Report,
+    /// The document, if `inner` was made without it.
+    deferred: Option<DeferredDocument>,
     document: PyOnceLock<Py<PyAny>>,
 }
 
 impl From<crate::Report> for Report {
     fn from(inner: crate::Report) -> Self {
-        Self { inner, document: PyOnceLock::new() }
+        Self::with_deferred(inner, None)
+    }
+}
+
+impl Report {
+    pub fn with_deferred(inner: crate::Report, deferred: Option<DeferredDocument>) -> Self {
+        Self { inner, deferred, document: PyOnceLock::new() }
+    }
+
+    fn whole(&self) -> Cow<'_, crate::Report> {
+        let Some(deferred) = &self.deferred else { return Cow::Borrowed(&self.inner) };
+        Cow::Owned(crate::Report { document: deferred.read(), ..self.inner.clone() })
     }
 }
 
@@ -42,7 +58,7 @@ impl Report {
 
     #[getter]
     fn document(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
-        let convert = || to_python(py, self.inner.document.as_ref().unwrap_or_default()).map(Bound::unbind);
+        let convert = || to_python(py, self.whole().document.as_ref().unwrap_or_default()).map(Bound::unbind);
         self.document
             .get_or_try_init(py, || with_room_to_convert(convert))
             .map(|document| document.clone_ref(py))
@@ -75,12 +91,12 @@ impl Report {
 
     /// The report as the command prints it with `--report`.
     fn to_dict<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        serialized(py, &self.inner)
+        serialized(py, &self.whole())
     }
 
     /// `to_dict` as JSON text.
     fn to_json(&self) -> PyResult<String> {
-        with_room_to_convert(|| serde_json::to_string(&self.inner)).map_err(super::convert::value_error)
+        with_room_to_convert(|| serde_json::to_string(&self.whole())).map_err(super::convert::value_error)
     }
 
     fn __getitem__<'py>(this: &Bound<'py, Self>, key: &str) -> PyResult<Bound<'py, PyAny>> {
@@ -92,7 +108,7 @@ impl Report {
     }
 
     fn __eq__(&self, other: &Self) -> bool {
-        with_room_to_convert(|| self.inner == other.inner)
+        with_room_to_convert(|| self.whole() == other.whole())
     }
 
     fn __repr__(&self) -> String {
