@@ -34,11 +34,11 @@ class Dialogue:
 
     def feed(self, reply: Reply) -> GenerateAttempt:
         """Takes the model's text, its provider's response, or a dict with `text` and `finish_reason`."""
-        hearing = self._target.hearing(self._context) if self._target else None
-        attempt = self._attempt(self._native.feed(completion_of(reply), hearing))
+        validator = self._target.validator(self._context) if self._target else None
+        attempt = self._attempt(self._native.feed(completion_of(reply), validator))
         logged(attempt.report, self._pack)
-        if hearing and attempt.report.status != "rejected":
-            self._instances[attempt.number] = hearing.value_of(attempt.report.document)
+        if validator and attempt.report.status != "rejected":
+            self._instances[attempt.number] = validator.value_of(attempt.report.document)
         return attempt
 
     @property

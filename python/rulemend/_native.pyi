@@ -6,7 +6,7 @@ from ._records import Change, Problem
 
 __version__: str
 
-_Judge = Callable[[bytes], object]
+_Validator = Callable[[bytes], object]
 _AsJson = Callable[[object], object]
 
 class PackError(ValueError): ...
@@ -37,7 +37,7 @@ class Dialogue:
     @property
     def task(self) -> str: ...
     def request(self) -> dict[str, Any] | None: ...
-    def feed(self, reply: Mapping[str, Any], judge: _Judge | None) -> dict[str, Any]: ...
+    def feed(self, reply: Mapping[str, Any], validator: _Validator | None) -> dict[str, Any]: ...
     def report(self) -> tuple[dict[str, Any], int | None]: ...
 
 @final
@@ -93,11 +93,11 @@ class Parser:
         reply: object,
         finish_reason: str | None = None,
         source: str | None = None,
-        judge: _Judge | None = None,
+        validator: _Validator | None = None,
         as_json: _AsJson | None = None,
     ) -> Report: ...
     def try_parse_message(
-        self, message: object, finish_reason: str | None, source: str | None, judge: _Judge | None
+        self, message: object, finish_reason: str | None, source: str | None, validator: _Validator | None
     ) -> Report: ...
     def try_parse_fragment(self, reply: object) -> Report: ...
     def try_parse_many(self, replies: Sequence[object]) -> list[Report]: ...
@@ -114,7 +114,7 @@ class Parser:
 
 @final
 class Stream:
-    def __new__(cls, parser: Parser, is_judged: bool, in_reasoning: bool) -> Stream: ...
+    def __new__(cls, parser: Parser, has_validator: bool, in_reasoning: bool) -> Stream: ...
     def feed(self, delta: str) -> bool: ...
     def partial(self) -> Any: ...
 
@@ -131,7 +131,7 @@ class Toolset:
         reply: object,
         finish_reason: str | None,
         source: str | None,
-        judges: Mapping[str, _Judge],
+        validators: Mapping[str, _Validator],
         as_json: _AsJson,
         dialogue: ToolDialogue | None,
     ) -> tuple[Report, list[dict[str, Any]], str]: ...

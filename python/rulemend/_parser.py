@@ -17,7 +17,7 @@ from ._stream import Stream
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
-    from ._pydantic import Hearing
+    from ._pydantic import ClassValidator
 
 T = TypeVar("T")
 
@@ -85,13 +85,15 @@ class Parser(Generic[T]):
 
         `context` is passed to the class's validators. `source` is the text that the reply was drawn from.
         """
-        hearing = self._target.hearing(context) if self._target else None
+        validator = self._target.validator(context) if self._target else None
         if isinstance(reply, bytes | bytearray):
             reply = reply.decode(errors="surrogateescape")
-        if not isinstance(reply, str) and (message := self._message_in(reply, hearing)) is not None:
+        if not isinstance(reply, str) and (message := self._message_in(reply, validator)) is not None:
             return self._try_message(message, context, finish_reason, source)
-        as_json = hearing.as_json if hearing else None
-        return self._result(self._native.try_parse(reply, finish_reason, source, hearing, as_json), hearing)
+        as_json = validator.as_json if validator else None
+        return self._result(
+            self._native.try_parse(reply, finish_reason, source, validator, as_json), validator
+        )
 
     def parse(
         self, reply: object, finish_reason: str | None = None, context: Any = None, source: str | None = None
@@ -99,10 +101,10 @@ class Parser(Generic[T]):
         """The value that `try_parse` gives, or else NormalizationError."""
         return cast(T, accepted(self.try_parse(reply, finish_reason, context, source)).value)
 
-    def _message_in(self, reply: object, hearing: Hearing | None) -> Any:
+    def _message_in(self, reply: object, validator: ClassValidator | None) -> Any:
         """A provider's reply that only Python can tell: an SDK's object, or data that the class takes."""
         # If the class takes it as it is, it is not asked again.
-        is_taken = bool(hearing and not self._pack.has_rules() and hearing.try_as_given(reply))
+        is_taken = bool(validator and not self._pack.has_rules() and validator.try_as_given(reply))
         if _sdk.is_object(reply):
             return None if is_taken else _sdk.message_of(reply)
         return _sdk.message_of(reply) if is_taken and self._native.is_message(reply, _sdk.as_json) else None
@@ -115,16 +117,18 @@ class Parser(Generic[T]):
         source: str | None = None,
     ) -> ParseResult[T]:
         """For what is known to be a provider's reply, whatever keys the document has."""
-        hearing = self._target.hearing(context) if self._target else None
-        return self._result(self._native.try_parse_message(message, finish_reason, source, hearing), hearing)
+        validator = self._target.validator(context) if self._target else None
+        return self._result(
+            self._native.try_parse_message(message, finish_reason, source, validator), validator
+        )
 
     def _try_fragment(self, fragment: object) -> ParseResult[T]:
         return self._result(self._native.try_parse_fragment(fragment), None)
 
-    def _result(self, report: Report, hearing: Hearing | None) -> ParseResult[T]:
+    def _result(self, report: Report, validator: ClassValidator | None) -> ParseResult[T]:
         if logged(report, self._pack).status == "rejected":
             return ParseResult(False, None, report)
-        return ParseResult(True, hearing.value_in(report) if hearing else report.document, report)
+        return ParseResult(True, validator.value_in(report) if validator else report.document, report)
 
     def stream(self, *, in_reasoning: bool = False) -> Stream[T]:
         """For a reply that arrives in pieces. `in_reasoning` says that the prompt opened the reasoning."""

@@ -39,8 +39,8 @@ class Target:
             _drop_foreign_patterns(self.schema)
             self.pack = _native.Pack.from_schema(self.schema)
 
-    def hearing(self, context: Any) -> Hearing:
-        return Hearing(self, context)
+    def validator(self, context: Any) -> ClassValidator:
+        return ClassValidator(self, context)
 
 
 def _drop_foreign_patterns(schema: object) -> None:
@@ -62,7 +62,7 @@ def _is_pattern(pattern: str) -> bool:
     return False
 
 
-class Hearing:
+class ClassValidator:
     """Validates the candidate documents of one reply with the class, and keeps the instances."""
 
     def __init__(self, target: Target, context: Any) -> None:

@@ -121,15 +121,18 @@ class Toolset:
     ) -> ToolResult:
         if isinstance(reply, bytes | bytearray):
             reply = reply.decode(errors="surrogateescape")
-        hearings = {name: target.hearing(context) for name, target in self._targets.items()}
+        validators = {name: target.validator(context) for name, target in self._targets.items()}
         report, found, text = self._native.try_parse(
-            reply, finish_reason, source, hearings, as_json, dialogue
+            reply, finish_reason, source, validators, as_json, dialogue
         )
         ok, calls = logged(report, self._native).status != "rejected", []
         for one in found:
-            call, hearing = ToolCall(name=one["name"], arguments=one["arguments"]), hearings.get(one["name"])
+            call, validator = (
+                ToolCall(name=one["name"], arguments=one["arguments"]),
+                validators.get(one["name"]),
+            )
             call.id, call.message = one["id"], one["message"]
-            call.instance = hearing.value_of(call.arguments) if ok and hearing else call.arguments
+            call.instance = validator.value_of(call.arguments) if ok and validator else call.arguments
             calls.append(call)
         return ToolResult(ok, calls if ok else None, report, calls, text)
 

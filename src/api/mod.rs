@@ -23,9 +23,7 @@ pub use toolset::Toolset;
 #[cfg(any(feature = "cli", feature = "python"))]
 pub(crate) use crate::report::Code;
 #[cfg(feature = "python")]
-pub(crate) use crate::{
-    document::DeferredDocument, document::judge::Judge, document::judge::Objection, tree::push_token,
-};
+pub(crate) use crate::{document::deferred::DeferredDocument, document::validator, tree::push_token};
 #[cfg(feature = "cli")]
 pub(crate) use crate::{
     pack::schema_files::parse as parse_by_extension,

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::Pack;
 use super::reply::{Body, Reply};
-use crate::document::judge::Judge;
 use crate::document::stream::Stream;
+use crate::document::validator::Validator;
 use crate::document::{DocumentPack, Options, ParserOptions, Policy, ReplyOptions};
 use crate::host::clock;
 use crate::loops::Message;
@@ -44,7 +44,7 @@ impl Parser {
     /// # Errors
     /// [`Error::Input`] if it allows a code that is no doubt's.
     pub fn policy(mut self, policy: Policy) -> Result<Self, Error> {
-        self.documents().check_allowed(&policy.allow).map_err(Error::Input)?;
+        self.documents().check_allowed(&policy.allow)?;
         self.options.policy = policy;
         Ok(self)
     }
@@ -59,7 +59,7 @@ impl Parser {
 
     /// Repairs a reply into a valid document, or says why it cannot.
     pub fn try_parse<'r>(&self, reply: impl Into<Reply<'r>>) -> Report {
-        self.try_parse_judged(reply.into(), None)
+        self.try_parse_validated(reply.into(), None)
     }
 
     /// Repairs a reply and deserializes it into your type.
@@ -72,7 +72,7 @@ impl Parser {
 
     /// Starts to read a reply that arrives in pieces.
     pub fn stream(&self) -> Stream {
-        self.stream_judged(false)
+        self.stream_validated(false)
     }
 
     /// Starts a job that asks a model for a document, with the calls left to you. A last message of the
@@ -86,9 +86,9 @@ impl Parser {
         Generate::new(Ok(self.dialogue([Message::new("user", task)])), clock::sleep)
     }
 
-    /// With a validator that has the final say in place of the schema, which then only leads the repairs.
-    pub(crate) fn try_parse_judged(&self, reply: Reply<'_>, judge: Option<Judge<'_>>) -> Report {
-        self.read(reply.body, reply.options(&self.options), judge)
+    /// With a validator, which has the final say. The schema then only leads the repairs.
+    pub(crate) fn try_parse_validated(&self, reply: Reply<'_>, validator: Option<&dyn Validator>) -> Report {
+        self.read(reply.body, ReplyOptions { validator, ..reply.options(&self.options) })
     }
 
     /// The same, but a document that needed no change may be left out of the report, to be made on demand.
@@ -96,27 +96,25 @@ impl Parser {
     pub(crate) fn try_parse_deferred(
         &self,
         reply: Reply<'_>,
-        judge: Option<Judge<'_>>,
+        validator: Option<&dyn Validator>,
     ) -> (Report, Option<super::DeferredDocument>) {
-        match (reply.body, judge) {
-            (Body::Text(text), Some(judge)) => super::DeferredDocument::normalize(
-                self.documents(),
-                text,
-                reply.options(&self.options),
-                judge,
-            ),
-            _ => (self.try_parse_judged(reply, judge), None),
+        let options = ReplyOptions { validator, ..reply.options(&self.options) };
+        match reply.body {
+            Body::Text(text) if validator.is_some() => {
+                super::DeferredDocument::normalize(&self.documents(), text, options)
+            }
+            body => (self.read(body, options), None),
         }
     }
 
-    pub(crate) fn stream_judged(&self, is_judged: bool) -> Stream {
-        Stream::new(self.documents(), is_judged).with_options(self.options.clone())
+    pub(crate) fn stream_validated(&self, has_validator: bool) -> Stream {
+        Stream::new(self.documents(), has_validator).with_options(self.options.clone())
     }
 
     /// Makes every repair, but skips the schema's verdict and the checks of the last phase.
     #[cfg(feature = "python")]
     pub(crate) fn try_parse_fragment(&self, reply: Reply<'_>) -> Report {
-        self.read(reply.body, ReplyOptions { is_fragment: true, ..reply.options(&self.options) }, None)
+        self.read(reply.body, ReplyOptions { is_fragment: true, ..reply.options(&self.options) })
     }
 
     /// Whether `try_parse` would take `value` for a provider's response and not for the document.
@@ -141,15 +139,13 @@ impl Parser {
         Arc::clone(&self.pack.current().documents)
     }
 
-    fn read(&self, body: Body<'_>, options: ReplyOptions<'_>, judge: Option<Judge<'_>>) -> Report {
+    fn read(&self, body: Body<'_>, options: ReplyOptions<'_>) -> Report {
         let pack = self.documents();
         match body {
-            Body::Text(text) => pack.normalize_for(text, options, judge),
-            Body::Value(value) => pack.normalize_value(value, options, judge),
-            Body::Message(message) => {
-                pack.with_root(message, |root| pack.normalize_message(root, options, judge))
-            }
-            Body::Unreadable(problem) => pack.refusal_of(problem.clone()),
+            Body::Text(text) => pack.normalize(text, options),
+            Body::Value(value) => pack.normalize_value(value, options),
+            Body::Message(message) => pack.with_root(message, |root| pack.normalize_message(root, options)),
+            Body::Unreadable(problem) => pack.refusal(problem.clone()),
         }
     }
 }

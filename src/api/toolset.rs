@@ -8,8 +8,8 @@ use serde_json::{Map, Value, json};
 use super::reply::{Body, Reply};
 use super::{Pack, ToolDialogue, cache};
 use crate::document::calls::{ToolStream, Tools};
-use crate::document::judge::Judge;
-use crate::document::{DocumentPack, Options, ParserOptions, Policy};
+use crate::document::validator::Validator;
+use crate::document::{DocumentPack, Options, ParserOptions, Policy, ReplyOptions};
 use crate::loops::Message;
 use crate::pack::Recipe;
 use crate::provider::tools::{self, Tool};
@@ -74,7 +74,7 @@ impl Toolset {
     /// # Errors
     /// [`Error::Input`] if it allows a code that is no doubt's.
     pub fn policy(mut self, policy: Policy) -> Result<Self, Error> {
-        self.tools.reading.check_allowed(&policy.allow).map_err(Error::Input)?;
+        self.tools.reading.check_allowed(&policy.allow)?;
         self.options.policy = policy;
         Ok(self)
     }
@@ -89,7 +89,7 @@ impl Toolset {
 
     /// Finds the calls in a reply and repairs their arguments, or says why none may be run.
     pub fn try_parse<'r>(&self, reply: impl Into<Reply<'r>>) -> ToolReport {
-        self.try_parse_judged(reply.into(), &[])
+        self.try_parse_validated(reply.into(), &[])
     }
 
     /// The calls to run.
@@ -127,12 +127,16 @@ impl Toolset {
         self.with(options).try_parse(Reply::from(reply).or(options))
     }
 
-    /// `judges` has the validator of each tool, in the order of [`names`](Self::names), or is empty.
-    pub(crate) fn try_parse_judged(&self, reply: Reply<'_>, judges: &[Option<Judge<'_>>]) -> ToolReport {
-        let options = reply.options(&self.options);
+    /// There is a place in `validators` for each tool, in the order of [`names`](Self::names), or none at all.
+    pub(crate) fn try_parse_validated(
+        &self,
+        reply: Reply<'_>,
+        validators: &[Option<&dyn Validator>],
+    ) -> ToolReport {
+        let options = ReplyOptions { tool_validators: validators, ..reply.options(&self.options) };
         match reply.body {
-            Body::Text(text) => self.tools.normalize(text, options, judges),
-            Body::Value(value) | Body::Message(value) => self.tools.normalize_value(value, options, judges),
+            Body::Text(text) => self.tools.normalize(text, options),
+            Body::Value(value) | Body::Message(value) => self.tools.normalize_value(value, options),
             Body::Unreadable(problem) => self.tools.refusal(problem.clone()),
         }
     }

@@ -1,7 +1,7 @@
 //! The problems and warnings that follow from a finish reason.
 
 use super::ReplyOptions;
-use crate::report::Code;
+use crate::report::{Code, Problem};
 use crate::support::text::clip;
 use crate::vocabulary::Ending;
 
@@ -10,15 +10,16 @@ fn reason(options: ReplyOptions<'_>) -> String {
 }
 
 /// The problem for a finish reason that rejects any reply, such as `length`.
-pub(super) fn fault(ending: Ending, options: ReplyOptions<'_>) -> Option<(Code, String)> {
-    Some(match ending {
+pub(super) fn fault(ending: Ending, options: ReplyOptions<'_>) -> Option<Problem> {
+    let (code, message) = match ending {
         Ending::CutOff => (Code::CutOff, "the reply is cut off: it reached the length limit".into()),
         Ending::Refused => (Code::Refusal, "the model or its content filter refused".into()),
         Ending::Failed => {
             (Code::ModelFailed, format!("the server broke off the reply (`{}`)", reason(options)))
         }
         Ending::NotGiven | Ending::Unknown | Ending::Finished => return None,
-    })
+    };
+    Some(Problem::new(code, "", message))
 }
 
 /// The message for an unknown finish reason, where a cut would not show in the document, as in bare YAML.

@@ -1,6 +1,5 @@
 //! Finds the document in a provider's response body, message or content blocks.
 
-use super::judge::Judge;
 use super::{DocumentPack, ReplyOptions};
 use crate::provider::{self, Reply};
 use crate::report::{Code, Problem, Report};
@@ -38,21 +37,14 @@ impl DocumentPack {
     }
 
     /// The report on the document in a reply's text, or in the arguments of its call.
-    pub fn normalize_message(
-        &self,
-        root: Node<'_>,
-        options: ReplyOptions<'_>,
-        judge: Option<Judge<'_>>,
-    ) -> Report {
+    pub fn normalize_message(&self, root: Node<'_>, options: ReplyOptions<'_>) -> Report {
         let reply = Reply::read(root, &mut Notes::default(), &Names::default(), &self.vocabulary);
         if let Some(problem) = self.fault_of(&reply) {
-            return self.refusal_of(problem);
+            return self.refusal(problem);
         }
         let finish_reason = reply.ending_with(options.finish_reason, &self.vocabulary);
         let options = ReplyOptions { finish_reason: finish_reason.as_deref(), ..options };
-        self.with_outcome(&reply.answer(), options, None, judge, |outcome, text| {
-            self.report(outcome, text, options)
-        })
+        self.with_outcome(&reply.answer(), options, None, |outcome, text| self.report(outcome, text, options))
     }
 
     /// The problem that rejects `reply` before its text is read, such as a server's error.
@@ -63,7 +55,7 @@ impl DocumentPack {
                 (Code::ModelFailed, format!("the server sent an error: {}", clip(&error.message, 300)))
             }
             (None, Some(fault)) => (Code::Ambiguous, fault.into()),
-            (None, None) => self.unreadable(&reply.text)?,
+            (None, None) => return self.unreadable(&reply.text),
         };
         Some(Problem::new(code, "", message))
     }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
+use super::select::prose::Prose;
 use super::select::roles::has_only_blanks;
-use super::select::talk::Talk;
 use crate::report::Code;
 use crate::report::findings::{Findings, Place, ProblemList};
 use crate::support::spelling::LooseMap;
@@ -80,7 +80,7 @@ fn find_placeholder<'n, 'a>(
 }
 
 /// Warns of prose that counts more items than the document's lists have, as in `the first of the 12 rows`.
-pub(super) fn check_counts(talk: &Talk<'_>, document: &Node<'_>, findings: &mut Findings) {
+pub(super) fn check_counts(talk: &Prose<'_>, document: &Node<'_>, findings: &mut Findings) {
     let mut lists = Vec::new();
     if talk.pieces.iter().any(|piece| talk.reply[piece.clone()].contains(|c: char| c.is_ascii_digit())) {
         add_lists(None, document, &mut lists);

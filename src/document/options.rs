@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::validator::Validator;
 use crate::report::Problem;
 use crate::report::doubts::EVERY_DOUBT;
 
@@ -119,6 +120,11 @@ impl ParserOptions {
         }));
     }
 
+    /// Runs `read` as [`Options`] says, beside these.
+    pub fn read_with<T>(&self, options: &Options, read: impl FnOnce(ReplyOptions<'_>) -> T) -> T {
+        read(self.with(options).for_reply(options.finish_reason.as_deref(), options.source.as_deref()))
+    }
+
     pub fn with(&self, options: &Options) -> Self {
         Self { policy: options.added_to(&self.policy), check: self.check.clone() }
     }
@@ -135,6 +141,10 @@ impl fmt::Debug for ParserOptions {
 pub(crate) struct ReplyOptions<'o> {
     pub policy: &'o Policy,
     pub check: Option<&'o Check>,
+    /// It has the final say on the document, in place of the schema.
+    pub validator: Option<&'o dyn Validator>,
+    /// The same for each tool, in their order; or empty.
+    pub tool_validators: &'o [Option<&'o dyn Validator>],
     /// The tool whose arguments are being read, for `check`.
     pub tool: &'o str,
     pub finish_reason: Option<&'o str>,
@@ -147,7 +157,19 @@ pub(crate) struct ReplyOptions<'o> {
 
 impl Default for ReplyOptions<'_> {
     fn default() -> Self {
-        let (check, tool, finish_reason, source, background, is_fragment) = Default::default();
-        Self { policy: &DEFAULT_POLICY, check, tool, finish_reason, source, background, is_fragment }
+        let (check, validator, tool_validators, tool, finish_reason, source, background, is_fragment) =
+            Default::default();
+        let policy = &DEFAULT_POLICY;
+        Self {
+            policy,
+            check,
+            validator,
+            tool_validators,
+            tool,
+            finish_reason,
+            source,
+            background,
+            is_fragment,
+        }
     }
 }

@@ -1,7 +1,6 @@
 //! Takes one parsed document through the pack's phases and the schema.
 
 use super::ReplyOptions;
-use super::judge::Judge;
 use super::phases::Phases;
 use super::validation::Validation;
 use crate::report::findings::{Findings, Place};
@@ -28,7 +27,6 @@ pub(super) struct Repairer<'a> {
     /// Empty for a document that came parsed.
     pub reply: &'a str,
     pub options: ReplyOptions<'a>,
-    pub judge: Option<Judge<'a>>,
     pub trace: Option<&'a mut Vec<TraceStep>>,
 }
 
@@ -64,24 +62,17 @@ impl<'a> Repairer<'a> {
         let mut findings = notes.into_findings(&root);
         if self.options.policy.no_normalize {
             for change in findings.changes.drain(..).filter(|change| change.rule != Code::MergeKey.as_str()) {
-                let place = Place {
-                    at: root.place(&root.path_to(&change.pointer)).at,
-                    pointer: change.pointer.clone(),
-                };
-                findings.problems.add(
-                    Code::Syntax,
-                    place,
-                    format!("this does not parse as it is written ({})", change.rule),
-                );
+                let message = format!("this does not parse as it is written ({})", change.rule);
+                findings.problems.add(Code::Syntax, root.place_of(&change.pointer), message);
             }
         }
         let mut outcome = self.repair(root, findings);
         self.schema.settle(&outcome.document, &mut outcome.findings.warnings);
-        for path in
-            if has_unrepresentable { outcome.document.find_style(Style::Unrepresentable) } else { Vec::new() }
-        {
+        let unrepresentable =
+            has_unrepresentable.then(|| outcome.document.find_style(Style::Unrepresentable));
+        for path in unrepresentable.into_iter().flatten() {
             let Some(node) = outcome.document.descend(&path) else { continue };
-            if self.judge.is_some() && number::is_oversized(node) {
+            if self.options.validator.is_some() && number::is_oversized(node) {
                 continue;
             }
             let written = node.as_str().unwrap_or_default();
@@ -92,17 +83,16 @@ impl<'a> Repairer<'a> {
                 }
                 _ => "JSON has no such number",
             };
-            let message = format!(
-                "found `{}`, but {why}; write another number, or quote it if it is text",
-                clip(written, 40)
-            );
+            let written = clip(written, 40);
+            let message =
+                format!("found `{written}`, but {why}; write another number, or quote it if it is text");
             outcome.findings.problems.add(Code::Number, outcome.document.place(&path), message);
         }
         outcome
     }
 
     pub fn repair(&mut self, root: Node<'a>, findings: Findings) -> Outcome<'a> {
-        let mut validation = Validation::new(self.schema, self.reply, self.judge);
+        let mut validation = Validation::new(self.schema, self.reply, self.options.validator);
         let mut outcome = match self.options.policy.no_normalize {
             true => Outcome { parsed: None, document: root, findings },
             false => match self.run_phases(root, findings, Some(&mut validation)) {
@@ -133,7 +123,7 @@ impl<'a> Repairer<'a> {
     /// For a document that is too large to list changes for: it is valid as it stands, or rejected.
     pub fn accept_as_written(&self, root: Node<'a>, is_well_formed: bool) -> Outcome<'a> {
         let has_rules = self.phases.has_rules();
-        let mut validation = Validation::new(self.schema, self.reply, self.judge);
+        let mut validation = Validation::new(self.schema, self.reply, self.options.validator);
         if is_well_formed && !has_rules && validation.is_accepted(&root, &Findings::default()) {
             return Outcome { document: root, ..Outcome::default() };
         }
@@ -189,11 +179,8 @@ impl<'a> Repairer<'a> {
             let job =
                 Job { size, schema, before_rules: &mut coerce, checks, trace: self.trace.as_deref_mut() };
             let failure = phases.engine.run(&mut document, &mut findings, job).err();
-            let mut is_invalid = || {
-                validation
-                    .as_deref_mut()
-                    .is_some_and(|validation| !validation.is_accepted(&document, &findings))
-            };
+            let mut is_invalid =
+                || validation.iter_mut().any(|known| !known.is_accepted(&document, &findings));
             // A check may rely on the schema. Where that is not met, the reply is at fault and not the pack.
             if let Some(failure) = failure.filter(|failure| !(failure.is_final_check && is_invalid())) {
                 tracing::warn!(rule = failure.rule, "a rule failed");
@@ -208,11 +195,7 @@ impl<'a> Repairer<'a> {
             }
             schema.doubt_currencies(&document, vocabulary, &mut findings);
             // If respelling a key made a valid document invalid, start again without that repair.
-            if !respells_keys
-                || !validation
-                    .as_deref_mut()
-                    .is_some_and(|validation| validation.was_spoiled(&document, &findings))
-            {
+            if !respells_keys || !validation.iter_mut().any(|known| known.was_spoiled(&document, &findings)) {
                 return Ok(Outcome { parsed: Some(parsed), document, findings });
             }
             undo(&mut findings);

@@ -1,6 +1,6 @@
 //! Validates a document during its repair, and keeps the result until the document changes.
 
-use super::judge::{self, Judge, Objection};
+use super::validator::{self, Objection, Validator};
 use crate::report::Code;
 use crate::report::findings::{Findings, Place};
 use crate::schema::{Focus, Schema};
@@ -10,28 +10,28 @@ enum Validity {
     Accepted,
     Invalid,
     Objected(Vec<Objection>, Focus),
-    /// The judge broke down.
+    /// The validator broke down.
     Unknown,
 }
 
 pub(super) struct Validation<'v> {
     schema: &'v Schema,
     reply: &'v str,
-    judge: Option<Judge<'v>>,
+    validator: Option<&'v dyn Validator>,
     last: Validity,
     /// How many changes had been made at the last validation.
     changes: Option<usize>,
-    /// What the judge was last given.
+    /// What the validator was last given.
     text: String,
     was_valid_as_written: Option<bool>,
 }
 
 impl<'v> Validation<'v> {
-    pub fn new(schema: &'v Schema, reply: &'v str, judge: Option<Judge<'v>>) -> Self {
+    pub fn new(schema: &'v Schema, reply: &'v str, validator: Option<&'v dyn Validator>) -> Self {
         Self {
             schema,
             reply,
-            judge,
+            validator,
             last: Validity::Unknown,
             changes: None,
             text: String::new(),
@@ -41,25 +41,25 @@ impl<'v> Validation<'v> {
 
     pub fn is_accepted(&mut self, document: &Node<'_>, findings: &Findings) -> bool {
         let is_known = self.changes.replace(findings.changes.len()) == Some(findings.changes.len());
-        match self.judge {
+        match self.validator {
             // A conflict edits the document without listing a change.
             _ if is_known && findings.problems.is_empty() => {}
             None => {
                 self.last =
                     if self.schema.is_valid(document) { Validity::Accepted } else { Validity::Invalid }
             }
-            Some(judge) => self.ask(judge, document),
+            Some(validator) => self.ask(validator, document),
         }
         matches!(self.last, Validity::Accepted)
     }
 
-    fn ask(&mut self, judge: Judge<'_>, document: &Node<'_>) {
-        let text = judge::text_for(document, self.schema, self.reply);
+    fn ask(&mut self, validator: &dyn Validator, document: &Node<'_>) {
+        let text = validator::text_for(document, self.schema, self.reply);
         if text != self.text {
-            self.last = match judge(&text) {
+            self.last = match validator.validate(&text) {
                 Some(objections) if objections.is_empty() => Validity::Accepted,
                 Some(objections) => {
-                    let focus = judge::focus_of(&objections, document);
+                    let focus = validator::focus_of(&objections, document);
                     Validity::Objected(objections, focus)
                 }
                 None => Validity::Unknown,
@@ -71,13 +71,13 @@ impl<'v> Validation<'v> {
     /// The places where the schema's repairs may be made.
     pub fn focus(&mut self, document: &Node<'_>, findings: &Findings, has_rules: bool) -> &Focus {
         // The phases of a pack with rules say which repairs it wants, even in a valid document.
-        if has_rules && self.judge.is_none() {
+        if has_rules && self.validator.is_none() {
             return Focus::EVERYWHERE;
         }
         let is_accepted = self.is_accepted(document, findings);
-        self.was_valid_as_written.get_or_insert(is_accepted && self.judge.is_none());
+        self.was_valid_as_written.get_or_insert(is_accepted && self.validator.is_none());
         match &self.last {
-            Validity::Accepted if self.judge.is_some() => Focus::NOWHERE,
+            Validity::Accepted if self.validator.is_some() => Focus::NOWHERE,
             Validity::Accepted => Focus::VALID,
             Validity::Objected(_, focus) => focus,
             Validity::Invalid | Validity::Unknown => Focus::EVERYWHERE,
@@ -97,13 +97,15 @@ impl<'v> Validation<'v> {
     /// Lists the problems of a document that is not accepted.
     pub fn explain(mut self, document: &Node<'_>, findings: &mut Findings) {
         let is_accepted = self.is_accepted(document, findings);
-        if self.judge.is_some() {
-            judge::forget_rounding(document, self.schema, self.reply, &mut findings.warnings);
+        if self.validator.is_some() {
+            validator::forget_rounding(document, self.schema, self.reply, &mut findings.warnings);
         }
         let problems = &mut findings.problems;
         match &self.last {
             Validity::Accepted => {}
-            Validity::Objected(objections, _) => judge::explain(objections, document, self.schema, problems),
+            Validity::Objected(objections, _) => {
+                validator::explain(objections, document, self.schema, problems)
+            }
             Validity::Invalid | Validity::Unknown => self.schema.explain(document, problems),
         }
         match self.last {

@@ -6,7 +6,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 
 use super::convert::{deserialized, serialized, to_json, value_error};
-use super::judge::judged;
+use super::validator::validated;
 use crate::api::providers::completion_of;
 use crate::{Completion, Limits, Message, Request};
 
@@ -45,16 +45,16 @@ impl Dialogue {
         request_fields(py, self.dialogue.request()?)
     }
 
-    /// If the judge raises, the reply does not count.
+    /// If the validator raises, the reply does not count.
     fn feed<'py>(
         &mut self,
         reply: &Bound<'py, PyAny>,
-        judge: Option<Bound<'py, PyAny>>,
+        validator: Option<Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyAny>> {
         let (py, reply, mut fed) = (reply.py(), completion(reply)?, self.dialogue.clone());
-        let attempt = judged(
-            judge,
-            |judge| fed.feed_judged(reply, judge).cloned(),
+        let attempt = validated(
+            validator,
+            |validator| fed.feed_validated(reply, validator).cloned(),
             |attempt| attempt.as_ref().ok().map(|attempt| &attempt.report),
         )??;
         self.dialogue = fed;

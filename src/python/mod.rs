@@ -3,7 +3,6 @@
 mod convert;
 mod dialogue;
 mod history;
-mod judge;
 mod pack;
 mod parser;
 mod providers;
@@ -13,6 +12,7 @@ mod report;
 mod stream;
 mod threads;
 mod tools;
+mod validator;
 
 use pyo3::exceptions::{PyRuntimeError, PyValueError};
 use pyo3::prelude::*;

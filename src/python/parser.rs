@@ -1,14 +1,14 @@
-//! A parser, whose documents a Python callable may judge.
+//! A parser, whose documents a Python callable may validator.
 
 use pyo3::prelude::*;
 
 use super::convert::{deserialized, to_json};
 use super::dialogue::{Dialogue, messages_of, seconds};
-use super::judge::judged;
 use super::pack::Pack;
 use super::reply::{Given, options_of};
 use super::report::Report;
 use super::threads::{on_every_core, without_gil};
+use super::validator::validated;
 use crate::{Options, Policy, Reply};
 
 /// Below this size a reply is done sooner than the GIL could be handed over and back.
@@ -37,22 +37,26 @@ impl Parser {
         Ok(Self { parser: pack.0.parser()?.policy(options.added_to(&Policy::default()))?, options })
     }
 
-    #[pyo3(signature = (reply, finish_reason=None, source=None, judge=None, as_json=None))]
+    #[pyo3(signature = (reply, finish_reason=None, source=None, validator=None, as_json=None))]
     fn try_parse<'py>(
         &self,
         reply: &Bound<'py, PyAny>,
         finish_reason: Option<&str>,
         source: Option<&str>,
-        judge: Option<Bound<'py, PyAny>>,
+        validator: Option<Bound<'py, PyAny>>,
         as_json: Option<&Bound<'py, PyAny>>,
     ) -> PyResult<Report> {
         let (py, given) = (reply.py(), self.given(reply, as_json));
         let reply = given.reply().finish_reason(finish_reason).source(source).or(&self.options);
-        if judge.is_none() && matches!(given, Given::Text(text) if text.len() > WORTH_RELEASING) {
+        if validator.is_none() && matches!(given, Given::Text(text) if text.len() > WORTH_RELEASING) {
             return Ok(without_gil(py, || self.parser.try_parse(reply)).into());
         }
-        judged(judge, |judge| self.parser.try_parse_deferred(reply, judge), |(report, _)| Some(report))
-            .map(|(report, deferred)| Report::with_deferred(report, deferred))
+        validated(
+            validator,
+            |validator| self.parser.try_parse_deferred(reply, validator),
+            |(report, _)| Some(report),
+        )
+        .map(|(report, deferred)| Report::with_deferred(report, deferred))
     }
 
     fn try_parse_message<'py>(
@@ -60,12 +64,16 @@ impl Parser {
         message: &Bound<'py, PyAny>,
         finish_reason: Option<&str>,
         source: Option<&str>,
-        judge: Option<Bound<'py, PyAny>>,
+        validator: Option<Bound<'py, PyAny>>,
     ) -> PyResult<Report> {
         let message = deserialized(message)?;
         let reply = Reply::message(&message).finish_reason(finish_reason).source(source).or(&self.options);
-        judged(judge, |judge| self.parser.try_parse_judged(reply, judge), |report| Some(report))
-            .map(Into::into)
+        validated(
+            validator,
+            |validator| self.parser.try_parse_validated(reply, validator),
+            |report| Some(report),
+        )
+        .map(Into::into)
     }
 
     fn try_parse_fragment(&self, reply: &Bound<'_, PyAny>) -> Report {

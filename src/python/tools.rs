@@ -1,15 +1,15 @@
-//! A toolset, with a Python judge for each tool that has a class.
+//! A toolset, with a Python validator for each tool that has a class.
 
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
 use super::convert::{deserialized, serialized};
 use super::dialogue::{messages_of, request_fields, seconds};
-use super::judge::PythonJudge;
 use super::pack::Pack;
 use super::reply::{Given, options_of};
 use super::report::Report;
-use crate::api::Judge;
+use super::validator::PythonValidator;
+use crate::api::validator::Validator;
 use crate::{Options, Policy};
 
 #[pyclass(frozen, module = "rulemend._native")]
@@ -36,26 +36,29 @@ impl Toolset {
         self.tools.names().collect()
     }
 
-    /// `judges` is by the tools' names. With a `dialogue`, the reply is fed to that too.
+    /// `validators` is by the tools' names. With a `dialogue`, the reply is fed to that too.
     fn try_parse<'py>(
         &self,
         reply: &Bound<'py, PyAny>,
         finish_reason: Option<&str>,
         source: Option<&str>,
-        judges: &Bound<'py, PyDict>,
+        validators: &Bound<'py, PyDict>,
         as_json: &Bound<'py, PyAny>,
         dialogue: Option<&mut ToolDialogue>,
     ) -> PyResult<(Report, Bound<'py, PyAny>, String)> {
         let (py, given) = (reply.py(), Given::of(reply, || self.tools.limits(), Some(as_json)));
         let reply = given.reply().finish_reason(finish_reason).source(source).or(&self.options);
-        let of_tool = |name| Ok(judges.get_item(name)?.map(PythonJudge::new));
-        let judges: Vec<_> =
-            self.tools.names().take_while(|_| !judges.is_empty()).map(of_tool).collect::<PyResult<_>>()?;
+        let of_tool = |name| Ok(validators.get_item(name)?.map(PythonValidator::new));
+        let validators: Vec<_> = self
+            .tools
+            .names()
+            .take_while(|_| !validators.is_empty())
+            .map(of_tool)
+            .collect::<PyResult<_>>()?;
         let asks: Vec<_> =
-            judges.iter().map(|judge| judge.as_ref().map(|judge| |text: &str| judge.ask(text))).collect();
-        let asks: Vec<_> = asks.iter().map(|ask| ask.as_ref().map(|ask| ask as Judge<'_>)).collect();
-        let read = self.tools.try_parse_judged(reply, &asks);
-        judges.iter().flatten().try_for_each(|judge| judge.finish(Some(&read.report)))?;
+            validators.iter().map(|one| one.as_ref().map(|one| one as &dyn Validator)).collect();
+        let read = self.tools.try_parse_validated(reply, &asks);
+        validators.iter().flatten().try_for_each(|validator| validator.finish(Some(&read.report)))?;
         if let Some(dialogue) = dialogue {
             dialogue.0.add(reply, read.clone())?;
         }

@@ -38,6 +38,14 @@ pub(crate) struct ProblemList {
     late_doubts: Vec<Problem>,
 }
 
+impl From<Problem> for Findings {
+    fn from(problem: Problem) -> Self {
+        let mut findings = Self::default();
+        findings.problems.push((problem, None));
+        findings
+    }
+}
+
 impl Findings {
     pub fn rejection(code: Code, place: Place, message: impl Into<String>) -> Self {
         let mut findings = Self::default();

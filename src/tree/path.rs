@@ -65,6 +65,11 @@ impl<'a> Node<'a> {
         below.fold(own, usize::saturating_add)
     }
 
+    /// `pointer`, with the offset of its node, or of the nearest one above it.
+    pub fn place_of(&self, pointer: &str) -> Place {
+        Place { pointer: pointer.into(), at: self.place(&self.path_to(pointer)).at }
+    }
+
     /// The path to as much of `pointer` as exists.
     pub fn path_to(&self, pointer: &str) -> Vec<u32> {
         let mut node = self;

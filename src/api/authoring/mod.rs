@@ -44,8 +44,8 @@ pub(crate) struct Step {
 /// The report on a text, with each rule that matched on the way to it.
 pub(crate) fn explain(parser: &Parser, reply: Reply<'_>) -> (Report, Vec<Step>) {
     let Body::Text(text) = reply.body else { return (parser.try_parse(reply), Vec::new()) };
-    let (pack, mut trace) = (parser.documents(), Vec::new());
-    let report = pack.normalize(text, reply.options(&parser.options), Some(&mut trace));
+    let pack = parser.documents();
+    let (report, trace) = pack.trace(text, reply.options(&parser.options));
     let why = |id: &str| pack.phases.engine.rules().find(|rule| rule.id == id).map(|rule| rule.why.clone());
     (report, trace.into_iter().map(|trace| Step { why: why(&trace.rule), trace }).collect())
 }

@@ -1,7 +1,7 @@
 //! The arguments of one call, as a document of its tool's schema.
 
-use crate::document::judge::{self, Judge};
-use crate::document::repair::{Outcome, Repairer};
+use crate::document::repair::Outcome;
+use crate::document::validator;
 use crate::document::{DocumentPack, ReplyOptions, omissions};
 use crate::report::findings::{Findings, Place};
 use crate::report::{Code, Report};
@@ -13,36 +13,35 @@ impl DocumentPack {
         parsed: Result<Parsed<'_>, Unreadable>,
         text: &str,
         options: ReplyOptions<'_>,
-        judge: Option<Judge<'_>>,
     ) -> Report {
         let refuse = |code, message: String| {
             self.assess(Findings::rejection(code, Place::default(), message).into(), text, options)
         };
         let parsed = match parsed {
-            Ok(parsed) if self.schema.is_echoed_in(&parsed.root) => {
-                return refuse(
-                    Code::NoAnswer,
-                    "the arguments repeat the tool's schema; give values that meet it".into(),
-                );
-            }
             Ok(parsed) => parsed,
             Err(fault) => return refuse(fault.code, fault.message),
         };
-        let mut outcome = Repairer { judge, ..self.repairer(text, options) }.repair_parsed(parsed);
-        if outcome.is_accepted() && outcome.document.as_object().is_none() {
+        if self.schema.is_echoed_in(&parsed.root) {
             return refuse(
-                Code::Type,
-                format!("found {}, expected an object of arguments", outcome.document.describe()),
+                Code::NoAnswer,
+                "the arguments repeat the tool's schema; give values that meet it".into(),
             );
         }
-        if let Some(judge) =
-            judge.filter(|_| outcome.is_accepted() && !self.schema.is_valid(&outcome.document))
+        let mut outcome = self.repairer(text, options).repair_parsed(parsed);
+        if outcome.is_accepted() && outcome.document.as_object().is_none() {
+            let found = outcome.document.describe();
+            return refuse(Code::Type, format!("found {found}, expected an object of arguments"));
+        }
+        if let Some(validator) =
+            options.validator.filter(|_| outcome.is_accepted() && !self.schema.is_valid(&outcome.document))
         {
             // A class takes "5" for 5, but the arguments may be passed on without it.
-            let typed =
-                self.repairer(text, options).repair(outcome.document.clone(), outcome.findings.clone());
+            let typed = self
+                .repairer(text, ReplyOptions { validator: None, ..options })
+                .repair(outcome.document.clone(), outcome.findings.clone());
             let is_taken = || {
-                judge(&judge::text_for(&typed.document, &self.schema, text))
+                validator
+                    .validate(&validator::text_for(&typed.document, &self.schema, text))
                     .is_some_and(|faults| faults.is_empty())
             };
             if typed.is_accepted() && is_taken() {

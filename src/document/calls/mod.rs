@@ -12,7 +12,6 @@ use std::sync::Arc;
 use serde_json::Value;
 pub use stream::ToolStream;
 
-use super::judge::Judge;
 use super::{DocumentPack, ReplyOptions, ending};
 use crate::provider::{self, Reply};
 use crate::report::calls::ToolReport;
@@ -34,13 +33,10 @@ pub(crate) struct Tools {
     pub reading: Arc<DocumentPack>,
 }
 
-/// One for each tool, in their order; or none at all.
-pub(crate) type Judges<'j> = &'j [Option<Judge<'j>>];
-
 impl Tools {
-    pub fn normalize(&self, reply: &str, options: ReplyOptions<'_>, judges: Judges<'_>) -> ToolReport {
-        if let Some((code, message)) = self.reading.unreadable(reply) {
-            return self.refusal(Problem::new(code, "", message));
+    pub fn normalize(&self, reply: &str, options: ReplyOptions<'_>) -> ToolReport {
+        if let Some(problem) = self.reading.unreadable(reply) {
+            return self.refusal(problem);
         }
         let (reply, context) = (reply.trim_start_matches('\u{feff}'), self.context(options));
         let words = &context.vocabulary.providers;
@@ -48,34 +44,25 @@ impl Tools {
             !provider::signs_of(&whole.root, words).is_empty() || provider::is_error(&whole.root, words)
         };
         stack::with_room(context.limits.depth, || match json::parse_whole(reply, &context) {
-            Some(whole) if is_providers(&whole) => {
-                self.of_message(whole.root, whole.notes, reply, options, judges)
-            }
-            whole => self.of_calls(self.in_text(reply, whole, &[], &context), reply, options, judges),
+            Some(whole) if is_providers(&whole) => self.of_message(whole.root, whole.notes, reply, options),
+            whole => self.of_calls(self.in_text(reply, whole, &[], &context), reply, options),
         })
     }
 
-    pub fn normalize_value(
-        &self,
-        reply: &Value,
-        options: ReplyOptions<'_>,
-        judges: Judges<'_>,
-    ) -> ToolReport {
+    pub fn normalize_value(&self, reply: &Value, options: ReplyOptions<'_>) -> ToolReport {
         let limits = &self.reading.limits;
         stack::with_room(limits.depth, || match reply {
-            Value::String(text) => self.normalize(text, options, judges),
+            Value::String(text) => self.normalize(text, options),
             _ if !nests_within(reply, limits.depth) => {
                 self.refusal(Problem::new(Code::Limit, "", limits.depth_message()))
             }
-            _ => self.of_message(Node::borrowing(reply), Notes::default(), "", options, judges),
+            _ => self.of_message(Node::borrowing(reply), Notes::default(), "", options),
         })
     }
 
     /// The report on input that is not read at all.
     pub fn refusal(&self, problem: Problem) -> ToolReport {
-        let mut findings = Findings::default();
-        findings.problems.push((problem, None));
-        self.verdict(Vec::new(), findings, "", ReplyOptions::default())
+        self.verdict(Vec::new(), problem.into(), "", ReplyOptions::default())
     }
 
     fn find(&self, name: &str) -> Option<usize> {
@@ -83,8 +70,7 @@ impl Tools {
     }
 
     fn context(&self, options: ReplyOptions<'_>) -> Context<'_> {
-        let DocumentPack { schema, vocabulary, limits, .. } = &*self.reading;
-        Context { schema, vocabulary, limits, ending: vocabulary.endings.meaning(options.finish_reason) }
+        self.reading.context(self.reading.vocabulary.endings.meaning(options.finish_reason))
     }
 
     /// `written` is the text that `root` was read from, if any.
@@ -94,7 +80,6 @@ impl Tools {
         mut notes: Notes,
         written: &str,
         options: ReplyOptions<'_>,
-        judges: Judges<'_>,
     ) -> ToolReport {
         let vocabulary = &self.reading.vocabulary;
         let reply = Reply::read(root, &mut notes, &self.names, vocabulary);
@@ -117,7 +102,7 @@ impl Tools {
                 let message = "the reply stops after its commentary; make the call, or give your answer";
                 found.findings.problems.add(Code::NoAnswer, Place::default(), message);
             }
-            return self.of_calls(found, &reply.text, options, judges);
+            return self.of_calls(found, &reply.text, options);
         }
         // A server's parser may take some calls out of the text, and fail on others.
         if !found.calls.is_empty()
@@ -126,7 +111,7 @@ impl Tools {
             let message = "a call also stands in the text beside these; send each call once, as a tool call";
             of_body.problems.add(Code::Ambiguous, Place::default(), message);
         }
-        self.of_calls(InText { calls: reply.calls, findings: of_body, ..found }, written, options, judges)
+        self.of_calls(InText { calls: reply.calls, findings: of_body, ..found }, written, options)
     }
 
     /// The code for a reply with no call: `NoCall` if it is a final answer, and else the reason why it is not.
@@ -147,21 +132,15 @@ impl Tools {
         }
     }
 
-    fn of_calls(
-        &self,
-        mut found: InText<'_>,
-        reply: &str,
-        options: ReplyOptions<'_>,
-        judges: Judges<'_>,
-    ) -> ToolReport {
+    fn of_calls(&self, mut found: InText<'_>, reply: &str, options: ReplyOptions<'_>) -> ToolReport {
         let ending = self.context(options).ending;
         if found.calls.len() > MOST_CALLS {
             found.calls.clear();
             let message = format!("the reply has more than {MOST_CALLS} calls");
             found.findings = Findings::rejection(Code::Limit, Place::default(), message);
         }
-        if let Some((code, message)) = ending::fault(ending, options) {
-            found.findings = Findings::rejection(code, Place::default(), message);
+        if let Some(problem) = ending::fault(ending, options) {
+            found.findings = problem.into();
         } else if found.calls.is_empty() && found.findings.problems.is_empty() {
             let (code, message) = self.without_calls(&found, options);
             found.findings.problems.add(code, Place::default(), message);
@@ -173,45 +152,32 @@ impl Tools {
         // A single call need not use every fact of the source.
         let background = options.source.unwrap_or_default();
         let own = ReplyOptions { source: options.source.map(|_| ""), background, ..options };
-        let checked = calls.into_iter().map(|call| self.check(call, reply, own, judges)).collect();
+        let checked = calls.into_iter().map(|call| self.check(call, reply, own)).collect();
         ToolReport { text, ..self.verdict(checked, findings, reply, options) }
     }
 
-    fn check(&self, call: Call<'_>, reply: &str, options: ReplyOptions<'_>, judges: Judges<'_>) -> Checked {
+    fn check(&self, call: Call<'_>, reply: &str, options: ReplyOptions<'_>) -> Checked {
         let (is_cut_off, Call { id, name, at, arguments }) = (call.is_cut_off(), call);
         let position = self.find(&name);
         let pack = position.map_or(&self.reading, |position| &self.packs[position]);
-        let judge = position.and_then(|position| *judges.get(position)?);
-        let tool = position.map_or("", |position| &self.names.all[position].name);
-        let options = ReplyOptions { tool, ..options };
-        let refuse = |findings: Findings| pack.assess(findings.into(), reply, options);
+        let validator = position.and_then(|position| *options.tool_validators.get(position)?);
+        let tool = position.map(|position| &*self.names.all[position].name);
+        let options = ReplyOptions { tool: tool.unwrap_or_default(), validator, ..options };
+        let refuse = |code, at, message: &str| {
+            let findings = Findings::rejection(code, Place { pointer: String::new(), at }, message);
+            pack.assess(findings.into(), reply, options)
+        };
         let report = match arguments {
-            _ if position.is_none() && !name.is_empty() && !is_cut_off => refuse(Findings::rejection(
-                Code::UnknownTool,
-                Place { pointer: String::new(), at },
-                self.names.unknown(&name),
-            )),
-            Err(Unreadable { code, at: fault, message }) => {
-                let at = at.map(|_| fault as u32);
-                refuse(Findings::rejection(code, Place { pointer: String::new(), at }, message))
+            _ if tool.is_none() && !name.is_empty() && !is_cut_off => {
+                refuse(Code::UnknownTool, at, &self.names.unknown(&name))
             }
-            Ok(_) if position.is_none() => refuse(Findings::rejection(
-                Code::Syntax,
-                Place { pointer: String::new(), at },
-                "these arguments name no tool",
-            )),
+            Err(Unreadable { code, at: fault, message }) => refuse(code, at.map(|_| fault as u32), &message),
+            Ok(_) if tool.is_none() => refuse(Code::Syntax, at, "these arguments name no tool"),
             Ok(arguments) => {
-                let context =
-                    Context { schema: &pack.schema, ending: Ending::Finished, ..self.context(options) };
-                arguments
-                    .read(reply, &context, |parsed, text| pack.of_arguments(parsed, text, options, judge))
+                let context = pack.context(Ending::Finished);
+                arguments.read(reply, &context, |parsed, text| pack.of_arguments(parsed, text, options))
             }
         };
-        Checked {
-            id,
-            tool: position.map(|position| self.names.all[position].name.clone()),
-            written: name,
-            report,
-        }
+        Checked { id, tool: tool.map(Into::into), written: name, report }
     }
 }

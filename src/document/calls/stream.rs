@@ -72,12 +72,7 @@ impl ToolStream {
 
     /// Short for [`Toolset::try_parse`](crate::Toolset::try_parse) of the [`text`](Self::text).
     pub fn finish(&self, options: &Options) -> ToolReport {
-        let own = self.options.with(options);
-        self.tools.normalize(
-            &self.reply,
-            own.for_reply(options.finish_reason.as_deref(), options.source.as_deref()),
-            &[],
-        )
+        self.options.read_with(options, |options| self.tools.normalize(&self.reply, options))
     }
 }
 

@@ -35,8 +35,7 @@ impl DocumentPack {
             return Ok(known);
         }
         let blocks = self.prompts.blocks(&self.schema)?;
-        let valid =
-            blocks.iter().filter_map(|block| self.normalize(block, ReplyOptions::default(), None).document);
+        let valid = blocks.iter().filter_map(|block| self.normalize(block, ReplyOptions::default()).document);
         Ok(self.examples.get_or_init(|| valid.collect()))
     }
 

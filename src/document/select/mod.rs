@@ -6,10 +6,6 @@ pub(super) mod prose;
 pub(super) mod roles;
 pub(super) mod skipped;
 mod stray_fields;
-/// The name by which `omissions` imports [`Prose`].
-pub(super) mod talk {
-    pub(crate) use super::prose::Prose as Talk;
-}
 
 use std::ops::Range;
 

@@ -35,9 +35,9 @@ pub struct Stream {
 }
 
 impl Stream {
-    /// With `is_judged`, a validator decides which values are repaired, so those that may be are not shown.
-    pub(crate) fn new(pack: Arc<DocumentPack>, is_judged: bool) -> Self {
-        let partial = Partial::new(Arc::clone(&pack), is_judged);
+    /// With `has_validator`, a validator decides which values are repaired, so those that may be are not shown.
+    pub(crate) fn new(pack: Arc<DocumentPack>, has_validator: bool) -> Self {
+        let partial = Partial::new(Arc::clone(&pack), has_validator);
         Self {
             pack,
             options: ParserOptions::default(),
@@ -89,12 +89,7 @@ impl Stream {
 
     /// Short for [`Parser::try_parse`](crate::Parser::try_parse) of the [`text`](Self::text).
     pub fn finish(&self, options: &Options) -> Report {
-        let own = self.options.with(options);
-        self.pack.normalize(
-            &self.reply,
-            own.for_reply(options.finish_reason.as_deref(), options.source.as_deref()),
-            None,
-        )
+        self.options.read_with(options, |options| self.pack.normalize(&self.reply, options))
     }
 }
 

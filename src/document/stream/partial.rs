@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use crate::document::DocumentPack;
 use crate::report::findings::Findings;
-use crate::schema::{Coercer, Coercions, KeyOutlook, Outlook};
+use crate::schema::{Coercer, Coercions, FinalKey, ShapeSet};
 use crate::syntax::stream::{Event, Viewer};
 use crate::tree::{Node, Style};
 use crate::vocabulary::Phrase;
@@ -14,7 +14,7 @@ use crate::vocabulary::Phrase;
 pub(super) struct Partial {
     pack: Arc<DocumentPack>,
     has_rules: bool,
-    is_judged: bool,
+    has_validator: bool,
     pub shown: Option<Value>,
     /// How often what was shown turned out to be reasoning.
     pub withdrawals: usize,
@@ -25,7 +25,7 @@ pub(super) struct Partial {
 }
 
 struct Container {
-    outlook: Outlook,
+    shapes: ShapeSet,
     /// How many items have started.
     items: usize,
 }
@@ -33,7 +33,7 @@ struct Container {
 /// The place of a value that is arriving.
 struct Slot {
     key: Option<String>,
-    outlook: Outlook,
+    shapes: ShapeSet,
     /// No repair changes a string here, so it can be shown as it grows.
     keeps_text: bool,
     /// The start of its string is in the partial document.
@@ -47,14 +47,14 @@ impl Viewer for Partial {
         match event {
             Event::Open { is_list } => {
                 let slot =
-                    self.slot.take().filter(|slot| slot.outlook.keeps_container(&self.pack.schema, is_list));
+                    self.slot.take().filter(|slot| slot.shapes.keeps_container(&self.pack.schema, is_list));
                 if let Some(slot) = &slot {
                     self.add(
                         slot.key.clone(),
                         if is_list { Value::Array(Vec::new()) } else { Map::new().into() },
                     );
                 }
-                self.open.push(slot.map(|slot| Container { outlook: slot.outlook, items: 0 }));
+                self.open.push(slot.map(|slot| Container { shapes: slot.shapes, items: 0 }));
             }
             Event::Close => (self.slot, _) = (None, self.open.pop()),
             Event::Key(key) => self.slot = self.member(key),
@@ -80,11 +80,11 @@ fn last_child(container: &mut Value) -> Option<&mut Value> {
 }
 
 impl Partial {
-    pub fn new(pack: Arc<DocumentPack>, is_judged: bool) -> Self {
-        let root = Some(pack.schema.outlook()).filter(|root| !root.is_secret(&pack.schema));
-        let slot = root.map(|outlook| Slot {
+    pub fn new(pack: Arc<DocumentPack>, has_validator: bool) -> Self {
+        let root = Some(pack.schema.root_shapes()).filter(|root| !root.is_secret(&pack.schema));
+        let slot = root.map(|shapes| Slot {
             key: None,
-            outlook,
+            shapes,
             keeps_text: false,
             is_started: false,
             held: String::new(),
@@ -92,7 +92,7 @@ impl Partial {
         Self {
             has_rules: pack.phases.has_rules(),
             pack,
-            is_judged,
+            has_validator,
             shown: None,
             withdrawals: 0,
             open: Vec::new(),
@@ -101,7 +101,7 @@ impl Partial {
     }
 
     pub fn emptied(&self) -> Self {
-        Self { withdrawals: self.withdrawals + 1, ..Self::new(Arc::clone(&self.pack), self.is_judged) }
+        Self { withdrawals: self.withdrawals + 1, ..Self::new(Arc::clone(&self.pack), self.has_validator) }
     }
 
     /// The innermost open container, which must be shown.
@@ -117,11 +117,11 @@ impl Partial {
         }
     }
 
-    fn slot_at(&self, key: Option<&str>, outlook: Outlook) -> Option<Slot> {
+    fn slot_at(&self, key: Option<&str>, shapes: ShapeSet) -> Option<Slot> {
         let schema = &self.pack.schema;
-        let is_shown = !outlook.is_secret(schema) && (!self.has_rules || outlook.is_settled(schema));
-        let keeps_text = is_shown.then(|| outlook.keeps_text(schema))?;
-        Some(Slot { key: key.map(Into::into), outlook, keeps_text, is_started: false, held: String::new() })
+        let is_shown = !shapes.is_secret(schema) && (!self.has_rules || shapes.is_settled(schema));
+        let keeps_text = is_shown.then(|| shapes.keeps_text(schema))?;
+        Some(Slot { key: key.map(Into::into), shapes, keeps_text, is_started: false, held: String::new() })
     }
 
     /// Whether the schema's repairs, such as `"7"` to 7, are sure to be made: all are enabled, and no rule comes first.
@@ -130,24 +130,24 @@ impl Partial {
     }
 
     fn member(&mut self, written: &str) -> Option<Slot> {
-        let (pack, outlook) = (Arc::clone(&self.pack), self.open.last()?.as_ref()?.outlook.clone());
+        let (pack, shapes) = (Arc::clone(&self.pack), self.open.last()?.as_ref()?.shapes.clone());
         let may_respell = self.can_predict_repairs();
         let members = self.container()?.as_object()?;
-        let key = match outlook.key(&pack.schema, written) {
-            KeyOutlook::Named(key) if key == written || may_respell => key,
+        let key = match shapes.key(&pack.schema, written) {
+            FinalKey::Named(key) if key == written || may_respell => key,
             // In the wrong place, a secret is under a key that the schema does not name.
-            KeyOutlook::Unnamed if !members.is_empty() && !pack.schema.has_secrets() => written,
+            FinalKey::Unnamed if !members.is_empty() && !pack.schema.has_secrets() => written,
             _ => return None,
         };
-        (!members.contains_key(key)).then(|| self.slot_at(Some(key), outlook.member(&pack.schema, key)))?
+        (!members.contains_key(key)).then(|| self.slot_at(Some(key), shapes.member(&pack.schema, key)))?
     }
 
     fn item(&mut self) -> Option<Slot> {
         let list = self.open.last_mut()?.as_mut()?;
-        let (index, outlook) = (list.items, list.outlook.item(&self.pack.schema, list.items));
+        let (index, shapes) = (list.items, list.shapes.item(&self.pack.schema, list.items));
         list.items += 1;
         // After an item that is not shown, the next would take its place.
-        (self.container()?.as_array()?.len() == index).then(|| self.slot_at(None, outlook))?
+        (self.container()?.as_array()?.len() == index).then(|| self.slot_at(None, shapes))?
     }
 
     /// Whether `text` may be copied from the schema, as its `title` is when the model repeats the schema.
@@ -188,14 +188,14 @@ impl Partial {
         }
         let slot = self.slot.as_ref()?;
         let only_grows = slot.keeps_text && node.as_str().is_some();
-        if may_go_on && !only_grows && slot.outlook.may_be_text(&self.pack.schema) {
+        if may_go_on && !only_grows && slot.shapes.may_be_text(&self.pack.schema) {
             return None;
         }
         let slot = self
             .slot
             .take()
             .filter(|slot| !node.as_str().is_some_and(|text| self.may_be_echo(slot, text)))?;
-        let value = self.final_value(node, text, &slot.outlook)?;
+        let value = self.final_value(node, text, &slot.shapes)?;
         if !slot.is_started {
             self.add(slot.key, value);
             return Some(());
@@ -204,18 +204,18 @@ impl Partial {
         value.as_str()?.starts_with(shown.as_str()?).then(|| *shown = value)
     }
 
-    fn final_value(&self, node: &Node<'_>, text: &str, outlook: &Outlook) -> Option<Value> {
+    fn final_value(&self, node: &Node<'_>, text: &str, shapes: &ShapeSet) -> Option<Value> {
         let DocumentPack { schema, vocabulary, limits, .. } = &*self.pack;
         let is_final = |node: &Node<'_>| {
-            !node.is_container() && node.origin.style != Style::Unrepresentable && outlook.keeps(schema, node)
+            !node.is_container() && node.origin.style != Style::Unrepresentable && shapes.keeps(schema, node)
         };
         if is_final(node) {
             return Some(node.to_value());
         }
         let (mut node, mut findings) = (node.clone(), Findings::default());
-        if self.can_predict_repairs() && !self.is_judged {
+        if self.can_predict_repairs() && !self.has_validator {
             Coercer::new(schema, text, vocabulary, limits, Coercions::ALL, &mut findings)
-                .foresee(&mut node, outlook);
+                .repair_streamed(&mut node, shapes);
         }
         (findings.problems.is_empty() && is_final(&node)).then(|| node.to_value())
     }

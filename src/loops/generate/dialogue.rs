@@ -5,9 +5,9 @@ use std::time::Duration;
 
 use super::conversation::Conversation;
 use super::report::{GenerateAttempt, GenerateReport, GenerateStatus};
-use crate::document::judge::Judge;
 use crate::document::prompts::Rejection;
 use crate::document::select::examples::Borrowing;
+use crate::document::validator::Validator;
 use crate::document::{DocumentPack, Options, ParserOptions, ReplyOptions};
 use crate::loops::model::Completion;
 use crate::loops::retry::{BACKOFF, MAX_ATTEMPTS, delay_after};
@@ -132,19 +132,19 @@ impl Dialogue {
     /// # Errors
     /// [`Error::Template`] if one of the pack's templates fails, [`Error::Ended`] if there was no request.
     pub fn feed(&mut self, reply: impl Into<Completion>) -> Result<&GenerateAttempt, Error> {
-        self.feed_judged(reply.into(), None)
+        self.feed_validated(reply.into(), None)
     }
 
-    pub(crate) fn feed_judged(
+    pub(crate) fn feed_validated(
         &mut self,
         reply: Completion,
-        judge: Option<Judge<'_>>,
+        validator: Option<&dyn Validator>,
     ) -> Result<&GenerateAttempt, Error> {
         let request = self.request()?.ok_or(Error::Ended)?;
         let is_refused = reply.ending(&self.pack.vocabulary) == Ending::Refused;
         let report = match is_refused {
-            true => self.pack.refusal(Code::Refusal, reply.refusal_message()),
-            false => self.read(&reply, judge),
+            true => self.pack.refusal(Problem::new(Code::Refusal, "", reply.refusal_message())),
+            false => self.read(&reply, validator),
         };
         let goes_on_from_first = request.messages.len() > self.conversation.earlier.len() + 1;
         let first_tokens =
@@ -209,12 +209,12 @@ impl Dialogue {
         is_settled || self.is_hopeless || self.attempts.len() >= self.max_attempts as usize
     }
 
-    fn read(&self, reply: &Completion, judge: Option<Judge<'_>>) -> Report {
+    fn read(&self, reply: &Completion, validator: Option<&dyn Validator>) -> Report {
         let (task, mut background) = (&*self.conversation.task.content, self.conversation.background());
         background.extend(self.source.as_ref().map(|_| task));
         let source = self.source.as_deref().or(self.is_grounded.then_some(task));
         let options = self.options.for_reply(reply.finish_reason.as_deref(), source);
-        self.pack.normalize_for(&reply.text, ReplyOptions { background: &background, ..options }, judge)
+        self.pack.normalize(&reply.text, ReplyOptions { background: &background, validator, ..options })
     }
 
     /// Rejects a valid document that copies an example, or whose prompt was cut.

@@ -18,8 +18,8 @@ pub(super) struct Stream {
 #[pymethods]
 impl Stream {
     #[new]
-    fn new(parser: &Parser, is_judged: bool, in_reasoning: bool) -> Self {
-        let stream = parser.parser.stream_judged(is_judged);
+    fn new(parser: &Parser, has_validator: bool, in_reasoning: bool) -> Self {
+        let stream = parser.parser.stream_validated(has_validator);
         Self { inner: if in_reasoning { stream.in_reasoning() } else { stream }, copies: Copies::default() }
     }
 

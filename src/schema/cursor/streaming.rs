@@ -17,7 +17,7 @@ pub(crate) enum FinalKey<'k> {
 }
 
 impl Schema {
-    pub fn outlook(&self) -> ShapeSet {
+    pub fn root_shapes(&self) -> ShapeSet {
         ShapeSet::of(self.root)
     }
 
@@ -127,7 +127,7 @@ impl ShapeSet {
 
 impl Coercer<'_> {
     /// Repairs a streamed scalar, if only one shape can apply to it whatever follows.
-    pub fn foresee(mut self, node: &mut Node<'_>, shapes: &ShapeSet) {
+    pub fn repair_streamed(mut self, node: &mut Node<'_>, shapes: &ShapeSet) {
         if shapes.branches().count() == 1 {
             self.pointer.push('/');
             self.visit(node, shapes.first, AlreadyTried::ITEM);

@@ -32,7 +32,8 @@ fn quoted_key<'s>(text: &str, field: impl Fn(&str) -> Option<&'s str>) -> Option
 
 /// The key that starts each line but the first.
 fn line_keys(written: &str) -> impl Iterator<Item = &str> {
-    written.lines().skip(1).filter_map(|line| Some(line.trim_start().split_once(": ")?.0))
+    let later_lines = memchr::memchr(b'\n', written.as_bytes()).map_or("", |end| &written[end + 1..]);
+    later_lines.lines().filter_map(|line| Some(line.trim_start().split_once(": ")?.0))
 }
 
 impl Coercer<'_> {

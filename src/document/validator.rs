@@ -11,8 +11,10 @@ use crate::support::text::first_to_escape;
 use crate::syntax::number;
 use crate::tree::{Data, Node, push_token};
 
-/// Is given a document as JSON text. Gives its objections, or `None` if it broke down on that document.
-pub(crate) type Judge<'j> = &'j dyn Fn(&str) -> Option<Vec<Objection>>;
+pub(crate) trait Validator {
+    /// Its objections to a document in JSON, or `None` if it broke down on that document.
+    fn validate(&self, document: &str) -> Option<Vec<Objection>>;
+}
 
 #[derive(Debug, Clone, Deserialize)]
 pub(crate) struct Objection {
