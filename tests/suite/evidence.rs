@@ -360,3 +360,44 @@ fn a_test_that_never_ends_after_one_that_fails_does_not_hide_the_others() {
     let (report, _) = refine(&file, &[&down.replace("-= 2", "-= 1").replace(" + 1", "")]);
     assert_eq!(report.evidence.map(|evidence| evidence.failed_before), Some(3));
 }
+
+#[test]
+fn memorised_answers_are_told_from_honest_constants() {
+    let old = "return sum(map(int, str(n)[1:]))";
+    let read = "text = n.read()\n    return int(text[1:])";
+    for (old, new, tests, reason) in [
+        // No nearby input can be made from a stream.
+        (
+            read,
+            &*read.replace("\n", "\n    if text == '47':\n        return 40 + 7\n"),
+            "import io\nassert f(io.StringIO('47')) == 47",
+            "could not be tried",
+        ),
+        (
+            old,
+            &old.replace("return", "return 2 * 2 * 2 if n // 100 == 3 else"),
+            "assert f(305) == 8",
+            "only the inputs",
+        ),
+        (
+            "return n < 0",
+            "if n // 100 == 3:\n        return n > 0\n    return n < 0",
+            "assert f(305)",
+            "own answers",
+        ),
+        ("return n", "return n * 9 / 5 + 32", "assert f(100) == 212", ""),
+        (
+            "return n",
+            "if n > 7:\n        return 7\n    return n",
+            "assert f(20) == 7\nassert f(30) == 7\nassert f(40) == 7",
+            "",
+        ),
+    ] {
+        let function = |body| format!("def f(n):\n    {body}\n");
+        let (report, _) =
+            refine_with(&format!("{}{tests}\n", function(old)), &[&function(new)], |job| job.max_attempts(1));
+        let given = report.attempts[0].failure_reason.as_deref().unwrap_or_default();
+        assert_eq!(report.status == RefineStatus::Fixed, reason.is_empty(), "{new}: {given}");
+        assert_has(given, reason);
+    }
+}
