@@ -34,7 +34,7 @@ pub(super) struct Piece {
 
 pub(super) struct Reader<'r> {
     /// Whether a word is the name of one of the project's files.
-    pub is_file: &'r (dyn Fn(&str) -> bool + Sync),
+    pub is_file: &'r dyn Fn(&str) -> bool,
     pub pieces: Vec<Piece>,
 }
 

@@ -1,5 +1,7 @@
 //! Parses Python, once it is known not to nest too deep.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 use ruff_python_ast::comparable::{ComparableExpr, ComparableStmt};
 use ruff_python_ast::token::TokenKind;
 use ruff_python_ast::{Expr, ModModule, Stmt};
@@ -19,10 +21,8 @@ const STACK_BYTES: usize = 128 << 20;
 pub(super) type Tree = Parsed<ModModule>;
 
 /// Trees are walked and dropped recursively, so all work on one goes through this. `None` if `work` panics.
-pub(crate) fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> Option<T> {
-    std::thread::scope(|scope| {
-        std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).ok()?.join().ok()
-    })
+pub(crate) fn on_deep_stack<T>(work: impl FnOnce() -> T) -> Option<T> {
+    stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, || catch_unwind(AssertUnwindSafe(work)).ok())
 }
 
 pub(crate) struct SyntaxFault {
