@@ -1,5 +1,7 @@
 //! Runs phases of rules until the document stops changing.
 
+use itertools::Itertools;
+
 use super::jinja::{GrowthBudget, Templates};
 use super::plan::Plan;
 use super::plan::editor::Editor;
@@ -88,13 +90,8 @@ pub(crate) struct Job<'j, 'a> {
 
 impl Engine {
     pub fn new(phases: Vec<Phase>, scope: Scope, limits: Limits) -> Self {
-        Self {
-            phases,
-            own_schema: None,
-            templates: scope.templates,
-            key_index: scope.selectors.key_index,
-            limits,
-        }
+        let Scope { templates, selectors, .. } = scope;
+        Self { phases, own_schema: None, templates, key_index: selectors.key_index, limits }
     }
 
     pub fn rules(&self) -> impl Iterator<Item = &Rule> + Clone {
@@ -109,14 +106,13 @@ impl Engine {
         job: Job<'_, 'a>,
     ) -> Result<(), Failure> {
         let Job { size, schema, before_rules, checks, trace } = job;
-        let budget = GrowthBudget { bytes: size.saturating_mul(20).max(MIB) };
         let mut run = Execution {
             engine: self,
             schema,
             document,
             findings,
             trace,
-            budget,
+            budget: GrowthBudget { bytes: size.saturating_mul(20).max(MIB) },
             expressions: ExpressionResults::default(),
             keys: None,
             version: 1,
@@ -215,11 +211,8 @@ impl<'a> Execution<'_, 'a> {
                     None => {
                         before_rules(index, sections, self.document, self.findings);
                         self.add_to_trace(phase, "", Vec::new(), known_changes);
-                        if self.findings.changes.len() > known_changes {
-                            Effect::Changed
-                        } else {
-                            Effect::None
-                        }
+                        let has_changed = self.findings.changes.len() > known_changes;
+                        if has_changed { Effect::Changed } else { Effect::None }
                     }
                 };
                 // An operation must be given all of its matches, not only the new ones.
@@ -262,18 +255,13 @@ impl<'a> Execution<'_, 'a> {
     }
 
     fn check(&mut self, phase: &Phase) -> Result<(), Failure> {
-        phase
-            .checks
-            .iter()
-            .map(|rule| self.apply(phase, rule, Sections::ALL).map(drop))
-            .fold(Ok(()), Result::and)
+        let outcomes = phase.checks.iter().map(|rule| self.apply(phase, rule, Sections::ALL).map(drop));
+        outcomes.fold(Ok(()), Result::and)
     }
 
     fn unsettled(&self, subject: &str, first_change: usize) -> Failure {
-        let mut rules: Vec<_> =
-            self.findings.changes[first_change..].iter().map(|change| change.rule.as_str()).collect();
-        rules.sort_unstable();
-        rules.dedup();
+        let changes = self.findings.changes[first_change..].iter();
+        let rules: Vec<_> = changes.map(|change| change.rule.as_str()).sorted().dedup().collect();
         let message =
             format!("{subject} not settle; these rules keep changing the document: {}", rules.join(", "));
         Failure::new(rules.first().copied().unwrap_or_default(), Place::default(), message)
@@ -281,11 +269,8 @@ impl<'a> Execution<'_, 'a> {
 
     #[inline(always)]
     fn apply(&mut self, phase: &Phase, rule: &Rule, sections: Sections) -> Result<Effect, Failure> {
-        if sections == Sections::NONE
-            || !rule
-                .select
-                .may_match(self.keys.get_or_insert_with(|| self.engine.key_index.keys_of(self.document)))
-        {
+        let keys_of = || self.engine.key_index.keys_of(self.document);
+        if sections == Sections::NONE || !rule.select.may_match(self.keys.get_or_insert_with(keys_of)) {
             return Ok(Effect::None);
         }
         self.run_rule(phase, rule, if rule.reads_root { Sections::ALL } else { sections })
@@ -296,19 +281,18 @@ impl<'a> Execution<'_, 'a> {
         let document = &*self.document;
         let keys = self.keys.get_or_insert_with(|| self.engine.key_index.keys_of(document));
         let (first_change, depth_limit) = (self.findings.changes.len(), self.engine.limits.depth);
-        let (templates, findings, budget) = (&self.engine.templates, &mut *self.findings, &mut self.budget);
         let mut plan = Plan {
             rule_id: &rule.id,
             when: &rule.when,
             bindings: &rule.bindings,
             edits: Vec::new(),
-            templates,
+            templates: &self.engine.templates,
             schema: self.schema,
             own_schema: self.engine.own_schema.as_ref(),
             keys,
-            findings,
+            findings: self.findings,
             expressions: &mut self.expressions,
-            budget,
+            budget: &mut self.budget,
             depth_limit,
             shared: Vec::new(),
             undeclared: None,
@@ -344,13 +328,12 @@ impl<'a> Execution<'_, 'a> {
         rule.operation.plan_all(&hits, &mut plan).map_err(|(index, why)| fail(hits[index].path, why))?;
         let edits = plan.edits;
         let changed = !edits.is_empty();
-        if changed {
-            Editor { document: self.document, rule_id: &rule.id, grade: rule.grade, findings: self.findings }
-                .apply(edits);
-            if rule.operation.may_deepen() && self.document.depth() > depth_limit {
-                let message = format!("after rule `{}`, {}", rule.id, self.engine.limits.depth_message());
-                return Err(Failure::new(&rule.id, Place::default(), message));
-            }
+        let may_deepen = edits.iter().any(|(path, edit)| edit.may_deepen(path));
+        Editor { document: self.document, rule_id: &rule.id, grade: rule.grade, findings: self.findings }
+            .apply(edits);
+        if may_deepen && self.document.depth() > depth_limit {
+            let message = format!("after rule `{}`, {}", rule.id, self.engine.limits.depth_message());
+            return Err(Failure::new(&rule.id, Place::default(), message));
         }
         self.add_to_trace(phase, &rule.id, matched, first_change);
         Ok(if changed { Effect::Changed } else { Effect::Matched })

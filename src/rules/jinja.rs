@@ -10,9 +10,11 @@ use serde_json::Number;
 
 use super::table::Table;
 use crate::support::template;
+use crate::support::text::clip;
 use crate::tree::{Data, Member, Node, Origin};
 
 pub(super) const MATCH_VARIABLES: &[&str] = &["value", "key", "parent", "root", "schema", "fields"];
+const UNDEFINED: &str = "its expression reads a value that is not there";
 
 pub(crate) struct Templates {
     environment: Environment<'static>,
@@ -60,11 +62,7 @@ impl Templates {
             false => compiled.render(context).map(Value::from),
         });
         let value = outcome.map_err(|error| template::describe(&error))?;
-        if value.is_undefined() {
-            Err("its expression reads a value that is not there".into())
-        } else {
-            Ok(value)
-        }
+        if value.is_undefined() { Err(UNDEFINED.into()) } else { Ok(value) }
     }
 }
 
@@ -72,11 +70,8 @@ pub(super) fn to_template_value(node: &Node<'_>) -> Value {
     match &node.data {
         Data::Null | Data::Gone => Value::from(()),
         Data::Bool(flag) => Value::from(*flag),
-        Data::Number(number) => match (number.as_i64(), number.as_u64()) {
-            (Some(integer), _) => Value::from(integer),
-            (_, Some(integer)) => Value::from(integer),
-            _ => Value::from(number.as_f64()),
-        },
+        Data::Number(number) if let Some(integer) = number.as_i64() => Value::from(integer),
+        Data::Number(number) => number.as_u64().map_or_else(|| Value::from(number.as_f64()), Value::from),
         Data::String(text) => Value::from(&**text),
         Data::List(items) => Value::from(items.iter().map(to_template_value).collect::<Vec<_>>()),
         Data::Object(object) => {
@@ -111,12 +106,8 @@ impl GrowthBudget {
         origin: Origin,
         levels: usize,
     ) -> Result<Node<'static>, String> {
-        let not_json = || {
-            format!(
-                "its expression gives `{}`, which JSON cannot hold",
-                crate::support::text::clip(&value.to_string(), 40)
-            )
-        };
+        let not_json =
+            || format!("its expression gives `{}`, which JSON cannot hold", clip(&value.to_string(), 40));
         let items = || value.try_iter().map_err(|_| not_json());
         self.spend(2 + value.as_str().map_or(0, str::len))?;
         let data = match value.kind() {
@@ -143,7 +134,7 @@ impl GrowthBudget {
                 });
                 Data::Object(members.collect::<Result<_, String>>()?)
             }
-            ValueKind::Undefined => return Err("its expression reads a value that is not there".into()),
+            ValueKind::Undefined => return Err(UNDEFINED.into()),
             _ => return Err(not_json()),
         };
         Ok(Node { data, origin })

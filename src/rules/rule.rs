@@ -1,11 +1,13 @@
 //! A rule, as written and as compiled.
 
 use indexmap::IndexMap;
+use itertools::chain;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::ops::{self, Operation};
+use super::plan::Severity;
 use super::plan::bindings::{Binding, BindingSpec};
 use super::query::prefilter::RequiredKeys;
 use super::query::selection::Selection;
@@ -117,45 +119,21 @@ impl Rule {
         let select = scope.selectors.compile(&spec.select).at("select");
         let when = Tests::compile(&spec.when, scope).at("when");
         let unless = Tests::compile(&spec.unless, scope).at("unless");
-        match (select, when, unless, bindings, spec.operation(scope)) {
-            (Ok(select), Ok(when), Ok(unless), Ok(bindings), Ok(operation)) => {
-                let select = select.requiring(
-                    &RequiredKeys::all([when.required_keys(), operation.required_keys()]),
-                    &mut scope.selectors.key_index,
-                );
-                let reads_root =
-                    select.reads_root() || when.reads_root() || unless.reads_root() || operation.reads_root();
-                let (id, why, grade) = (spec.id.clone(), spec.why.clone(), spec.grade);
-                Ok(Self {
-                    id,
-                    why,
-                    is_inherited,
-                    grade,
-                    select,
-                    when,
-                    unless,
-                    bindings,
-                    operation,
-                    reads_root,
-                })
-            }
-            (a, b, c, d, e) => {
-                Err([a.err(), b.err(), c.err(), d.err(), e.err()].into_iter().flatten().collect())
-            }
-        }
-    }
-
-    pub fn is_check(&self) -> bool {
-        self.operation.is_check()
+        let operation = spec.operation(scope);
+        let (select, when, unless, bindings, operation) = match (select, when, unless, bindings, operation) {
+            (Ok(select), Ok(when), Ok(unless), Ok(bindings), Ok(op)) => (select, when, unless, bindings, op),
+            (a, b, c, d, e) => return Err(chain!(a.err(), b.err(), c.err(), d.err(), e.err()).collect()),
+        };
+        let required_keys = RequiredKeys::all([when.required_keys(), operation.required_keys()]);
+        let select = select.requiring(&required_keys, &mut scope.selectors.key_index);
+        let reads_root =
+            select.reads_root() || when.reads_root() || unless.reads_root() || operation.reads_root();
+        let (id, why, grade) = (spec.id.clone(), spec.why.clone(), spec.grade);
+        Ok(Self { id, why, is_inherited, grade, select, when, unless, bindings, operation, reads_root })
     }
 
     pub fn may_doubt(&self) -> bool {
         self.operation.may_doubt()
-    }
-
-    /// For a `map` rule, the paths of keys that it selects and the table that it maps by.
-    pub fn mapping(&self) -> Option<(Vec<Vec<Option<&str>>>, &super::table::Table)> {
-        Some((self.select.paths(), self.operation.value_table()?))
     }
 }
 
@@ -180,15 +158,15 @@ impl RuleSpec {
             r#move => ops::r#move::compile,
             order => ops::order::compile,
             remove => ops::remove::compile,
-            default => ops::set::compile_default,
-            set => ops::set::compile,
+            default => |values, scope| ops::set::compile(values, true, scope),
+            set => |values, scope| ops::set::compile(values, false, scope),
             replace => ops::replace::compile,
             compute => ops::compute::compile,
             rename_identifier => ops::rename_identifier::compile,
             expression => ops::expression::compile,
-            reject => ops::reject::compile,
-            doubt => ops::reject::compile_doubt,
-            warn => ops::reject::compile_warning,
+            reject => |message, scope| ops::reject::compile(message, Severity::Problem, scope),
+            doubt => |message, scope| ops::reject::compile(message, Severity::Doubt, scope),
+            warn => |message, scope| ops::reject::compile(message, Severity::Warning, scope),
             unique => ops::unique::compile,
             identifier => ops::identifier::compile,
             resolve => ops::resolve::compile,

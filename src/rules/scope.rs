@@ -5,18 +5,17 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use indexmap::IndexMap;
-use serde_json::Value;
 
 use super::expression::Grammar;
 use super::jinja::{Formula, MATCH_VARIABLES, Templates};
 use super::query::pattern::Pattern;
 use super::query::selection::Selectors;
 use super::table::{Table, TableSpec};
-use crate::support::fault::{At, Invalid};
+use crate::support::fault::Invalid;
 use crate::support::spelling::hint;
 
 pub(crate) struct Scope {
-    tables: Arc<IndexMap<String, Arc<Table>>>,
+    pub(super) tables: Arc<IndexMap<String, Arc<Table>>>,
     pub(super) selectors: Selectors,
     patterns: HashMap<String, Pattern>,
     pub(super) grammars: IndexMap<String, Arc<Grammar>>,
@@ -60,18 +59,17 @@ impl Scope {
             }
             TableSpec::Named(name) => {
                 self.used_tables.insert(name.clone());
-                let near = || hint(name, self.tables.keys().map(String::as_str));
-                self.tables
-                    .get(name)
-                    .cloned()
-                    .ok_or_else(|| format!("no table is named `{name}`{}", near()).into())
+                Ok(named(&self.tables, "table", name)?)
             }
         }
     }
 
+    pub(super) fn optional_table(&mut self, spec: &Option<TableSpec>) -> Result<Option<Arc<Table>>, Invalid> {
+        spec.as_ref().map(|spec| self.table(spec)).transpose()
+    }
+
     pub(super) fn grammar(&self, name: &str) -> Result<Arc<Grammar>, String> {
-        let near = || hint(name, self.grammars.keys().map(String::as_str));
-        self.grammars.get(name).cloned().ok_or_else(|| format!("no grammar is named `{name}`{}", near()))
+        named(&self.grammars, "grammar", name)
     }
 
     /// As `table`, but `has = "size"` is the one key `size` if no table has that name.
@@ -90,10 +88,6 @@ impl Scope {
         table.cycle_fault().map_or(Ok(table), Err)
     }
 
-    pub fn cycle_in(&self, table: &str) -> Option<Invalid> {
-        self.tables.get(table)?.cycle_fault()
-    }
-
     pub(super) fn expression(&mut self, source: &str) -> Result<Formula, Invalid> {
         self.formula(source, true, &[])
     }
@@ -106,29 +100,18 @@ impl Scope {
         self.formula(source, false, extra)
     }
 
-    /// Strings are templates, and one that is a single `{{ … }}` keeps the type of its expression.
-    pub(super) fn values(
-        &mut self,
-        values: &IndexMap<String, Value>,
-    ) -> Result<Vec<(String, Formula)>, Invalid> {
-        let mut compile = |value: &Value| {
-            let Some(source) = value.as_str() else { return Ok(Formula::Constant(value.clone())) };
-            match source.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}")) {
-                Some(inside) if !inside.contains("{{") => self.expression(inside),
-                _ => self.text(source, &[]),
-            }
-        };
-        values.iter().map(|(key, value)| Ok((key.clone(), compile(value).at(key)?))).collect()
-    }
-
     fn formula(&mut self, source: &str, is_expression: bool, extra: &[&str]) -> Result<Formula, Invalid> {
-        for call in
-            source.split("lookup(").skip(1).filter_map(|rest| rest.trim_start().strip_prefix(['\'', '"']))
-        {
+        for rest in source.split("lookup(").skip(1) {
+            let Some(call) = rest.trim_start().strip_prefix(['\'', '"']) else { continue };
             self.table(&TableSpec::Named(call.split(['\'', '"']).next().unwrap_or_default().into()))?;
         }
         let bindings = self.bindings.iter().map(String::as_str);
         let known: Vec<_> = MATCH_VARIABLES.iter().chain(extra).copied().chain(bindings).collect();
         Ok(self.templates.add(source, is_expression, &known)?)
     }
+}
+
+fn named<T>(all: &IndexMap<String, Arc<T>>, kind: &str, name: &str) -> Result<Arc<T>, String> {
+    let near = || hint(name, all.keys().map(String::as_str));
+    all.get(name).cloned().ok_or_else(|| format!("no {kind} is named `{name}`{}", near()))
 }

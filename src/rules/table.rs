@@ -1,6 +1,7 @@
 //! Lookup tables.
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -70,35 +71,20 @@ impl Table {
         RequiredKeys::one_of(self.entries.iter().map(|(name, _)| name.as_str()), depth)
     }
 
+    /// The first chain of entries that leads back to itself, as a fault of the entry that starts it.
     pub(super) fn cycle_fault(&self) -> Option<Invalid> {
-        let cycle = self.cycle()?;
-        Some(Invalid {
-            keys: vec![cycle[0].into()],
-            message: format!("these aliases form a cycle: {}", cycle.join(" -> ")),
-        })
-    }
-
-    /// The first chain of entries that leads back to itself, from the entry that starts it.
-    fn cycle(&self) -> Option<Vec<&str>> {
         let next = |position: usize| {
             let next = *self.positions.get(self.entries[position].1.as_str()?)?;
             (next != position).then_some(next)
         };
-        let chain = |start: usize| std::iter::successors(Some(start), move |position| next(*position));
-        let mut reached_from = vec![None; self.entries.len()];
-        for start in 0..self.entries.len() {
-            let Some(again) = chain(start).find(|position| reached_from[*position].replace(start).is_some())
-            else {
-                continue;
-            };
-            // Chains merge, so only a walk that comes round proves a cycle.
-            let round: Vec<_> =
-                chain(again).skip(1).take(64).take_while(|position| *position != again).collect();
-            if round.last().and_then(|last| next(*last)) == Some(again) {
-                let positions = [again].into_iter().chain(round).chain([again]);
-                return Some(positions.map(|position| self.entries[position].0.as_str()).collect());
-            }
-        }
-        None
+        let mut is_seen = vec![false; self.entries.len()];
+        (0..self.entries.len()).find_map(|start| {
+            let chain = std::iter::successors(Some(start), |position| next(*position));
+            let chain: Vec<_> = chain.take_while(|at| !std::mem::replace(&mut is_seen[*at], true)).collect();
+            let again = next(*chain.last()?)?;
+            let cycle = &chain[chain.iter().position(|position| *position == again)?..];
+            let names = cycle.iter().chain([&again]).map(|position| &self.entries[*position].0).join(" -> ");
+            Err::<(), _>(format!("these aliases form a cycle: {names}")).at(&self.entries[again].0).err()
+        })
     }
 }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::jinja::{Formula, groups};
 use super::query::pattern::Pattern;
 use super::query::prefilter::{Depth, RequiredKeys};
-use super::query::{Filter, Hit, SingularQuery};
+use super::query::{Filter, Hit, Query};
 use super::scope::Scope;
 use super::table::{Table, TableSpec};
 use crate::support::fault::{At, Invalid};
@@ -96,7 +96,7 @@ enum Test {
     OnlyKeys(Arc<Table>),
     KeyPattern(Pattern),
     Pattern(Pattern),
-    Listed(SingularQuery, Arc<Table>),
+    Listed(Query, Arc<Table>),
     Filter(Filter),
 }
 
@@ -113,42 +113,26 @@ impl Tests {
         let mut tests = Vec::new();
         if let Some(kinds) = spec.kind.as_ref().map(Strings::all) {
             if let Some(unknown) = kinds.iter().find(|kind| !KINDS.contains(&kind.as_str())) {
-                return Err(format!(
-                    "unknown kind `{unknown}`; the kinds are {}{}",
-                    KINDS.join(", "),
-                    hint(unknown, KINDS)
-                ))
-                .at("kind");
+                let (all, near) = (KINDS.join(", "), hint(unknown, KINDS));
+                return Err(format!("unknown kind `{unknown}`; the kinds are {all}{near}")).at("kind");
             }
             tests.push(Test::Kind(KINDS.map(|kind| kinds.iter().any(|wanted| wanted == kind))));
         }
-        if let Some(keys) = &spec.key {
-            tests.push(Test::Key(scope.table(keys).at("key")?));
-        }
-        if let Some(keys) = &spec.other_key {
-            tests.push(Test::OtherKey(scope.table(keys).at("other_key")?));
-        }
-        if let Some(keys) = &spec.has {
-            tests.push(Test::Has(scope.keys(keys).at("has")?));
-        }
-        if let Some(keys) = &spec.only_keys {
-            tests.push(Test::OnlyKeys(scope.keys(keys).at("only_keys")?));
-        }
-        if let Some(pattern) = &spec.key_pattern {
-            tests.push(Test::KeyPattern(scope.pattern(pattern).at("key_pattern")?));
-        }
-        if let Some(pattern) = &spec.pattern {
-            tests.push(Test::Pattern(scope.pattern(pattern).at("pattern")?));
-        }
+        tests.extend(scope.optional_table(&spec.key).at("key")?.map(Test::Key));
+        tests.extend(scope.optional_table(&spec.other_key).at("other_key")?.map(Test::OtherKey));
+        let mut keys = |spec: &Option<TableSpec>| spec.as_ref().map(|spec| scope.keys(spec)).transpose();
+        tests.extend(keys(&spec.has).at("has")?.map(Test::Has));
+        tests.extend(keys(&spec.only_keys).at("only_keys")?.map(Test::OnlyKeys));
+        let mut pattern =
+            |source: &Option<String>| source.as_ref().map(|text| scope.pattern(text)).transpose();
+        tests.extend(pattern(&spec.key_pattern).at("key_pattern")?.map(Test::KeyPattern));
+        tests.extend(pattern(&spec.pattern).at("pattern")?.map(Test::Pattern));
         for (query, table) in &spec.listed {
-            let place = SingularQuery::parse(query).at(query).at("listed")?;
+            let place = Query::parse_singular(query).at(query).at("listed")?;
             tests.push(Test::Listed(place, scope.table(table).at(query).at("listed")?));
         }
-        if let Some(filter) = &spec.filter {
-            tests.push(Test::Filter(
-                Filter::parse(filter).map_err(|why| format!("invalid filter: {why}")).at("filter")?,
-            ));
-        }
+        let filter = spec.filter.as_deref().map(Filter::parse).transpose();
+        tests.extend(filter.map_err(|why| format!("invalid filter: {why}")).at("filter")?.map(Test::Filter));
         let mut slow = Vec::from_iter(spec.undeclared.map(SlowTest::Undeclared));
         if let Some(alternatives) = &spec.any {
             slow.push(SlowTest::Any(Self::alternatives(alternatives, scope).at("any")?));
@@ -224,10 +208,8 @@ impl Tests {
     /// What `pattern`, or else `key_pattern`, finds in the match.
     pub fn captures(&self, hit: Hit<'_, '_>) -> Option<minijinja::Value> {
         self.quick.iter().rev().find_map(|test| match test {
-            Test::Pattern(pattern) => {
-                Some(groups(&pattern.regex, &pattern.regex.captures(hit.node.as_str()?)?))
-            }
-            Test::KeyPattern(pattern) => Some(groups(&pattern.regex, &pattern.regex.captures(hit.key?)?)),
+            Test::Pattern(Pattern { regex, .. }) => Some(groups(regex, &regex.captures(hit.node.as_str()?)?)),
+            Test::KeyPattern(Pattern { regex, .. }) => Some(groups(regex, &regex.captures(hit.key?)?)),
             _ => None,
         })
     }

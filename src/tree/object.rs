@@ -38,6 +38,16 @@ pub(crate) struct Clash {
 }
 
 impl Clash {
+    pub fn new(kept: &Node<'_>, refused: &Node<'_>, at: Option<u32>) -> Self {
+        Self { pointer: String::new(), at, kept: kept.describe(), refused: refused.describe() }
+    }
+
+    fn under(self, key: &str) -> Self {
+        let mut pointer = String::new();
+        push_token(&mut pointer, key);
+        Self { pointer: pointer + &self.pointer, ..self }
+    }
+
     /// Lists it as a problem of the object at `place`.
     pub fn report(self, rule: Option<&str>, place: Place, findings: &mut Findings) {
         let place = Place { pointer: place.pointer + &self.pointer, at: self.at.or(place.at) };
@@ -55,10 +65,6 @@ impl<'a> Member<'a> {
 
     pub fn written_at(self, at: Option<u32>) -> Self {
         Self { at, ..self }
-    }
-
-    pub fn renamed(self, key: impl Into<Cow<'a, str>>) -> Self {
-        Self::new(key, self.value).written_at(self.at)
     }
 
     pub fn fingerprint(&self) -> u32 {
@@ -113,17 +119,13 @@ impl<'a> Object<'a> {
         })
     }
 
-    /// As [`position`](Self::position), but reads no key that has another fingerprint.
-    pub fn position_by(&self, key: &str, fingerprint: u32) -> Option<usize> {
-        if self.index.is_some() {
-            return self.position(key);
-        }
-        self.iter().position(|own| own.fingerprint == fingerprint && own.key == key && !own.value.is_gone())
-    }
-
-    /// The member that has the same key as `other`.
+    /// The member that has the same key as `other`. It reads no key that has another fingerprint.
     pub fn namesake(&self, other: &Member<'_>) -> Option<&Member<'a>> {
-        self.at(self.position_by(&other.key, other.fingerprint)?)
+        if self.index.is_some() {
+            return self.at(self.position(&other.key)?);
+        }
+        self.iter()
+            .find(|own| own.fingerprint == other.fingerprint && own.key == other.key && !own.value.is_gone())
     }
 
     pub fn get(&self, key: &str) -> Option<&Node<'a>> {
@@ -153,19 +155,11 @@ impl<'a> Object<'a> {
                 added.into_iter().try_for_each(|inner| kept.merge(inner))
             }
             (_, data) => {
-                let added = Node::from(data);
-                if agree(kept, &added) {
-                    return Ok(());
-                }
-                let at = member.at.or(member.value.origin.at());
-                Err(Clash { pointer: String::new(), at, kept: kept.describe(), refused: added.describe() })
+                let (added, at) = (Node::from(data), member.at.or(member.value.origin.at()));
+                if agree(kept, &added) { Ok(()) } else { Err(Clash::new(kept, &added, at)) }
             }
         };
-        outcome.map_err(|clash| {
-            let mut pointer = String::new();
-            push_token(&mut pointer, &member.key);
-            Clash { pointer: pointer + &clash.pointer, ..clash }
-        })
+        outcome.map_err(|clash| clash.under(&member.key))
     }
 
     /// Takes a member out and leaves [`Data::Gone`] in its place.
@@ -177,7 +171,8 @@ impl<'a> Object<'a> {
     /// Renames a member in its place, or merges it into the member that has the key already.
     pub fn rename(&mut self, position: usize, key: &str) -> Result<(), Clash> {
         if self.position(key).is_some() {
-            return self.take(position).map_or(Ok(()), |member| self.merge(member.renamed(key.to_owned())));
+            let Some(Member { value, at, .. }) = self.take(position) else { return Ok(()) };
+            return self.merge(Member::new(key.to_owned(), value).written_at(at));
         }
         let old = std::mem::replace(&mut self.members[position].key, Cow::Owned(key.to_owned()));
         self.members[position].fingerprint = fingerprint(key);
@@ -209,11 +204,7 @@ impl<'a> Object<'a> {
 impl<'a> Node<'a> {
     /// The clash, if `other` cannot stand for this value of `key`.
     pub fn clash_with(&self, other: &Node<'a>, key: &str) -> Option<Clash> {
-        (!agree(self, other)).then(|| {
-            let mut pointer = String::new();
-            push_token(&mut pointer, key);
-            Clash { pointer, at: self.origin.at(), kept: self.describe(), refused: other.describe() }
-        })
+        (!agree(self, other)).then(|| Clash::new(self, other, self.origin.at()).under(key))
     }
 }
 

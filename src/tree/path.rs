@@ -111,9 +111,8 @@ impl<'a> Node<'a> {
     pub fn find_style(&self, style: Style) -> Vec<Vec<u32>> {
         let mut found = if self.origin.style == style { vec![Vec::new()] } else { Vec::new() };
         for (index, (_, child)) in self.children().enumerate() {
-            found.extend(
-                child.find_style(style).into_iter().map(|below| [&[index as u32], &below[..]].concat()),
-            );
+            let paths = child.find_style(style).into_iter();
+            found.extend(paths.map(|below| [&[index as u32], &below[..]].concat()));
             if found.len() > 100 {
                 break;
             }

@@ -16,17 +16,10 @@ impl Sections {
         let of = |pointer: &str| {
             parse_pointer(pointer).next().map_or(u64::MAX, |key| 1 << (fingerprint(&key) >> 26))
         };
-        let sources = changes
-            .iter()
-            .filter(|change| change.action == Action::Move)
-            .filter_map(|change| change.before.as_str());
-        Self(
-            changes
-                .iter()
-                .map(|change| change.pointer.as_str())
-                .chain(sources)
-                .fold(0, |all, pointer| all | of(pointer)),
-        )
+        let moves = changes.iter().filter(|change| change.action == Action::Move);
+        let sources = moves.filter_map(|change| change.before.as_str());
+        let pointers = changes.iter().map(|change| change.pointer.as_str()).chain(sources);
+        Self(pointers.fold(0, |all, pointer| all | of(pointer)))
     }
 
     pub fn add(&mut self, other: Self) {

@@ -22,27 +22,23 @@ impl EngineSpec<'_> {
             for name in tables.keys().filter(|name| !is_used(name)) {
                 let near = hint(name, scope.used_tables.iter().map(String::as_str));
                 faults.add_in(file, &["tables", name], format!("no rule uses the table `{name}`{near}"));
-                if let Some(cycle) = scope.cycle_in(name) {
+                if let Some(cycle) = scope.tables[name].cycle_fault() {
                     faults.add_in(file, &["tables", name], cycle);
                 }
             }
         }
     }
 
-    pub(super) fn lint_ids(&self, faults: &mut Faults) {
-        for Entry { spec: RuleSpec { id, .. }, file, index, .. } in &self.rules {
-            if file.generation == 0 && Code::OF_DOCUMENTS.iter().any(|code| code.as_str() == id) {
+    pub(super) fn lint_rules(&self, faults: &mut Faults) {
+        for Entry { spec, file, index, .. } in self.rules.iter().filter(|entry| entry.file.generation == 0) {
+            let id = &spec.id;
+            if Code::OF_DOCUMENTS.iter().any(|code| code.as_str() == id) {
                 let message = format!(
                     "`{id}` is one of rulemend's own codes, so reports would mix the two; choose another id"
                 );
                 faults.add_in(file, &["rule", index, "id"], message);
             }
-        }
-    }
-
-    pub(super) fn lint_replacements(&self, faults: &mut Faults) {
-        for Entry { spec, file, index, .. } in &self.rules {
-            if file.generation == 0 && spec.replace.as_ref().is_some_and(|replace| replace.misnames_group()) {
+            if spec.replace.as_ref().is_some_and(|replace| replace.misnames_group()) {
                 let message = "this would be copied as it is; write a group as `${1}`, or use `template`";
                 faults.add_in(file, &["rule", index, "replace", "with"], message);
             }
@@ -56,31 +52,27 @@ impl EngineSpec<'_> {
         schema: &Schema,
         faults: &mut Faults,
     ) {
-        let Some((paths, table)) = rule.mapping() else { return };
+        let Some(table) = rule.operation.value_table() else { return };
+        let paths = rule.select.paths();
         let options: Option<Vec<_>> = paths.iter().map(|path| schema.options_at(path)).collect();
         let Some(options) = options.map(|lists| lists.concat()).filter(|options| !options.is_empty()) else {
             return;
         };
+        let texts = || options.iter().filter_map(|option| option.as_str());
         let is_allowed = |value: &Value| {
-            let is_respelled =
-                |text| options.iter().filter_map(|option| option.as_str()).any(|option| alike(option, text));
+            let is_respelled = |text| texts().any(|option| alike(option, text));
             let is_mapped_on = |text| table.get(text).is_some_and(|next| next != value);
             options.contains(&value)
                 || value.as_str().is_some_and(|text| is_respelled(text) || is_mapped_on(text))
         };
         for (name, value) in table.entries().iter().filter(|(_, value)| !is_allowed(value)) {
-            let near =
-                hint(value.as_str().unwrap_or_default(), options.iter().filter_map(|option| option.as_str()));
-            let message = format!(
-                "rule `{}` maps `{name}` to {value}, which the schema does not allow there{near}",
-                rule.id
-            );
+            let (id, near) = (&rule.id, hint(value.as_str().unwrap_or_default(), texts()));
+            let message =
+                format!("rule `{id}` maps `{name}` to {value}, which the schema does not allow there{near}");
             let mut tables =
-                self.tables.iter().rev().flat_map(|(file, tables)| {
-                    tables.iter().map(move |(table, entries)| (file, table, entries))
-                });
-            match tables.find(|(.., entries)| entries.get(name) == Some(value)) {
-                Some((file, table, _)) => faults.add_in(file, &["tables", table, name], message),
+                self.tables.iter().rev().flat_map(|(file, own)| std::iter::repeat(file).zip(*own));
+            match tables.find(|(_, (_, entries))| entries.get(name) == Some(value)) {
+                Some((file, (table, _))) => faults.add_in(file, &["tables", table, name], message),
                 None => faults.add_in(entry.file, &["rule", &entry.index, "map", name], message),
             }
         }

@@ -40,10 +40,9 @@ impl EngineSpec<'_> {
         let mut tables = IndexMap::<String, Table>::new();
         for (file, own_tables) in &self.tables {
             for (name, entries) in *own_tables {
-                let own = Table::new(entries.clone())
-                    .map_err(|fault| faults.add_in(file, &["tables", name], fault))
-                    .unwrap_or_default();
-                tables.entry(name.clone()).or_default().extend(own);
+                let own =
+                    Table::new(entries.clone()).map_err(|why| faults.add_in(file, &["tables", name], why));
+                tables.entry(name.clone()).or_default().extend(own.unwrap_or_default());
             }
         }
         let mut scope = Scope::new(tables, limits.fuel);
@@ -55,12 +54,20 @@ impl EngineSpec<'_> {
             .flat_map(|(file, own)| own.iter().map(move |(name, select)| (name, (file, select))))
             .collect();
         for (name, (file, select)) in selectors {
-            scope
-                .selectors
-                .define(name, select)
-                .unwrap_or_else(|fault| faults.add_in(file, &["selectors", name], fault));
+            if let Err(fault) = scope.selectors.define(name, select) {
+                faults.add_in(file, &["selectors", name], fault);
+            }
         }
-        let grammars = Grammar::compile_all(&self.grammars, &mut scope.selectors, faults);
+        // Grammars of one name add up.
+        let mut grammars = IndexMap::<String, Grammar>::new();
+        for (file, own_grammars) in &self.grammars {
+            for (name, spec) in *own_grammars {
+                if let Err(fault) = grammars.entry(name.clone()).or_default().add(spec, &mut scope.selectors)
+                {
+                    faults.add_in(file, &["grammars", name], fault);
+                }
+            }
+        }
         scope.grammars = grammars.into_iter().map(|(name, grammar)| (name, grammar.into())).collect();
         scope
     }
@@ -92,7 +99,9 @@ impl EngineSpec<'_> {
                 position(name).map_err(|why| faults.add_in(file, &[keys[0], keys[1], "phase"], why)).ok()
             });
             match Rule::compile(entry.spec, file.generation > 0, &mut scope) {
-                Ok(rule) if rule.is_check() => phases[named.unwrap_or(names.len() - 1)].checks.push(rule),
+                Ok(rule) if rule.operation.severity().is_some() => {
+                    phases[named.unwrap_or(names.len() - 1)].checks.push(rule)
+                }
                 Ok(rule) => {
                     if let Some(schema) = lints.and_then(|lints| lints.schema) {
                         self.lint_mapping(&rule, entry, schema, faults);
@@ -104,8 +113,7 @@ impl EngineSpec<'_> {
         }
         if lints.is_some() {
             self.lint_tables(&scope, faults);
-            self.lint_ids(faults);
-            self.lint_replacements(faults);
+            self.lint_rules(faults);
         }
         Engine::new(phases, scope, limits)
     }

@@ -4,10 +4,12 @@
 use std::cell::OnceCell;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use ruff_python_ast::Expr;
+use ruff_python_ast::name::Name;
 use ruff_text_size::Ranged;
 
-use super::grammar::DefinitionKeys;
+use super::grammar::{DefinitionKeys, DefinitionsSpec};
 use super::kinds::Kind;
 use super::source::{Edits, Source};
 use super::{Analysis, Grammar, Rejection};
@@ -22,7 +24,7 @@ pub(in crate::rules) struct Definitions<'d> {
     objects: Vec<(&'d str, &'d Node<'d>)>,
     names: HashMap<&'d str, Defined>,
     // Only an expression that needs a repair asks for these two.
-    by_lower_case: OnceCell<HashMap<String, Vec<&'d str>>>,
+    by_lower_case: OnceCell<std::collections::HashMap<String, Vec<&'d str>>>,
     /// The name that a call stands for; `None` if it fits several.
     by_call: OnceCell<HashMap<CallKey, Option<&'d str>>>,
     /// The names that the grammar's `definitions.numbers` selects.
@@ -30,7 +32,7 @@ pub(in crate::rules) struct Definitions<'d> {
 }
 
 struct Defined {
-    kind: Kind<'static>,
+    kind: Kind,
     /// How many formulas for this name are not analyzed yet.
     pending: usize,
 }
@@ -51,7 +53,7 @@ impl<'d> Definitions<'d> {
     pub fn of(root: &'d Node<'d>, present: &PresentKeys, grammar: &Grammar, formulas: &mut Formulas) -> Self {
         let mut all = Self::default();
         let Some(keys) = &grammar.definition_keys else { return all };
-        let named = |object: &'d Node<'d>| Some((object.get(&keys.name)?.as_str()?, object));
+        let named = |object: &'d Node<'d>| Some((object.get(&keys.spec.name)?.as_str()?, object));
         all.objects = keys.select.nodes(root, present).into_iter().filter_map(named).collect();
         let numbers = keys.numbers.iter().flat_map(|numbers| numbers.nodes(root, present));
         all.numbers = numbers.filter_map(|object| Some(named(object)?.0)).collect();
@@ -59,7 +61,7 @@ impl<'d> Definitions<'d> {
         all.names.reserve(all.objects.len());
         let mut pending = Vec::new();
         for (name, object) in &all.objects {
-            let formula = keys.formula.as_ref().and_then(|key| object.get(key)?.as_str());
+            let formula = keys.spec.formula.as_ref().and_then(|key| object.get(key)?.as_str());
             let defined = all.names.entry(name).or_insert(Defined { kind: Kind::Unknown, pending: 0 });
             defined.pending += usize::from(formula.is_some());
             pending.extend(formula.map(|formula| (*name, formula)));
@@ -74,19 +76,9 @@ impl<'d> Definitions<'d> {
     }
 
     /// A name whose formula comes later counts as unknown.
-    fn kind_of_formula(
-        &self,
-        text: &str,
-        grammar: &Grammar,
-        formulas: &mut Formulas,
-    ) -> Option<Kind<'static>> {
-        let is_final = |analysis: &Analysis| {
-            analysis
-                .names
-                .iter()
-                .filter_map(|name| self.names.get(name.as_str()))
-                .all(|used| used.pending == 0)
-        };
+    fn kind_of_formula(&self, text: &str, grammar: &Grammar, formulas: &mut Formulas) -> Option<Kind> {
+        let is_pending = |name: &Name| self.names.get(name.as_str()).is_some_and(|used| used.pending > 0);
+        let is_final = |analysis: &Analysis| !analysis.names.iter().any(is_pending);
         if let Some(known) = formulas.get(text).filter(|known| is_final(known)) {
             return Some(known.kind);
         }
@@ -108,12 +100,12 @@ impl<'d> Definitions<'d> {
     }
 
     /// What `name` holds, as far as its formula shows.
-    pub(super) fn kind_of(&self, name: &str) -> Kind<'static> {
+    pub(super) fn kind_of(&self, name: &str) -> Kind {
         self.names.get(name).map_or(Kind::Unknown, |defined| defined.kind)
     }
 
     /// The one name that is defined as `function(argument)`.
-    fn of_call(&self, function: &str, argument: f64, keys: &DefinitionKeys) -> Option<&'d str> {
+    fn of_call(&self, function: &str, argument: f64, keys: &DefinitionsSpec) -> Option<&'d str> {
         let (function_key, argument_key) = keys.call.as_ref()?;
         let by_call = self.by_call.get_or_init(|| {
             let mut by_call = HashMap::default();
@@ -132,15 +124,11 @@ impl<'d> Definitions<'d> {
 
     /// The one known name that an unknown `name` differs from only in case.
     fn in_other_case<'n>(&'n self, name: &str, grammar: &'n Grammar) -> Option<&'n str> {
-        let is_known = self.has(name) || grammar.given().any(|given| given == name);
-        if is_known {
+        if self.has(name) || grammar.given().contains(&name) {
             return None;
         }
-        let by_lower_case = self.by_lower_case.get_or_init(|| {
-            let mut all = HashMap::<_, Vec<_>>::default();
-            self.names.keys().for_each(|name| all.entry(name.to_ascii_lowercase()).or_default().push(*name));
-            all
-        });
+        let lower_cased = self.names.keys().map(|name| (name.to_ascii_lowercase(), *name));
+        let by_lower_case = self.by_lower_case.get_or_init(|| lower_cased.into_group_map());
         let defined = by_lower_case.get(&name.to_ascii_lowercase()).into_iter().flatten().copied();
         let mut alike = defined.chain(grammar.given().filter(|given| given.eq_ignore_ascii_case(name)));
         alike.next().filter(|first| alike.all(|other| other == *first))
@@ -156,7 +144,7 @@ pub(super) fn edits(
     grammar: &Grammar,
     definitions: &Definitions<'_>,
 ) -> Result<Edits, Rejection> {
-    let Some(keys) = grammar.definition_keys.as_ref() else { return Ok(Vec::new()) };
+    let Some(DefinitionKeys { spec: keys, .. }) = &grammar.definition_keys else { return Ok(Vec::new()) };
     let name_for = |expr: &Expr, parent: Option<&Expr>| match expr {
         Expr::Name(name) if !is_called(expr, parent) => definitions.in_other_case(&name.id, grammar),
         Expr::Attribute(attribute) => {

@@ -1,5 +1,6 @@
 //! Writes `and`, `or`, `not` and chained comparisons with `&`, `|` and `~`, which work on whole columns.
 
+use itertools::Itertools;
 use ruff_python_ast::{BoolOp, Expr, Operator, UnaryOp};
 use ruff_text_size::{Ranged, TextRange};
 
@@ -26,28 +27,21 @@ pub(super) fn edits(
             }
             Expr::BoolOp(logic) => {
                 let sign = if logic.op == BoolOp::And { Operator::BitAnd } else { Operator::BitOr };
-                for pair in logic.values.windows(2) {
-                    let gap = TextRange::new(
-                        source.span(&pair[0], expr).end(),
-                        source.span(&pair[1], expr).start(),
-                    );
+                for (left, right) in logic.values.iter().tuple_windows() {
+                    let gap = TextRange::new(source.span(left, expr).end(), source.span(right, expr).start());
                     edits.push((gap, source.text[gap].replace(logic.op.as_str(), sign.as_str())));
                 }
                 edits.extend(logic.values.iter().flat_map(|operand| as_mask(operand, expr, Some(sign))));
             }
             Expr::UnaryOp(unary) if unary.op == UnaryOp::Not => {
-                edits.push((
-                    TextRange::new(expr.start(), source.span(&unary.operand, expr).start()),
-                    "~".into(),
-                ));
+                let word = TextRange::new(expr.start(), source.span(&unary.operand, expr).start());
+                edits.push((word, "~".into()));
                 edits.extend(as_mask(&unary.operand, expr, None));
             }
             Expr::Compare(chain) if chain.ops.len() > 1 => {
                 if [&*chain.left].into_iter().chain(&chain.comparators).any(Expr::is_boolean_literal_expr) {
-                    return source.reject(
-                        expr,
-                        "{} compares a number with True or False; put the other comparison in brackets",
-                    );
+                    let why = "{} compares a number with True or False; put the other comparison in brackets";
+                    return source.reject(expr, why);
                 }
                 edits.extend(enclose(expr.range(), ")"));
                 for middle in &chain.comparators[..chain.ops.len() - 1] {
@@ -68,9 +62,6 @@ fn bracketed(source: &Source<'_>, operand: &Expr, parent: &Expr, sign: Option<Op
         Expr::Name(_) | Expr::Call(_) | Expr::UnaryOp(_) => true,
         _ => false,
     };
-    if binds_tightly || source.is_bracketed(operand, parent) {
-        Vec::new()
-    } else {
-        enclose(operand.range(), ")").into()
-    }
+    let is_fit = binds_tightly || source.is_bracketed(operand, parent);
+    if is_fit { Vec::new() } else { enclose(operand.range(), ")").into() }
 }

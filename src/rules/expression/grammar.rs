@@ -2,14 +2,15 @@
 
 use foldhash::HashSet;
 use indexmap::IndexMap;
+use itertools::Itertools;
 use ruff_python_stdlib::keyword::is_keyword;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::signature::Signature;
 use crate::rules::query::selection::{Selection, Selectors};
-use crate::support::fault::{At, Faults, Invalid};
-use crate::support::rule_file::{Section, Strings};
+use crate::support::fault::{At, Invalid};
+use crate::support::rule_file::Strings;
 use crate::support::spelling::hint;
 
 /// The group of the methods that any value has.
@@ -83,29 +84,26 @@ pub(super) enum Topic {
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Definitions")]
-struct DefinitionsSpec {
+pub(super) struct DefinitionsSpec {
     /// Queries for the objects.
     select: Strings,
     /// Queries for those of them that hold numbers, never true or false.
     numbers: Option<Strings>,
     /// The key that holds the name.
-    name: String,
+    pub name: String,
     /// The key that holds the expression for a name, which shows whether it is a number or a condition.
-    formula: Option<String>,
+    pub formula: Option<String>,
     /// Attributes that add nothing to a defined name, and are taken off it.
     #[serde(default)]
-    idle_attributes: Vec<String>,
+    pub idle_attributes: Vec<String>,
     /// The keys for a function and its one number: a call that fits one definition becomes its name.
-    call: Option<(String, String)>,
+    pub call: Option<(String, String)>,
 }
 
 pub(in crate::rules) struct DefinitionKeys {
     pub select: Selection,
     pub numbers: Option<Selection>,
-    pub(super) name: String,
-    pub(super) formula: Option<String>,
-    pub(super) idle_attributes: Vec<String>,
-    pub(super) call: Option<(String, String)>,
+    pub(super) spec: DefinitionsSpec,
 }
 
 /// The overloads of each name. The first that fits a call is used.
@@ -130,25 +128,7 @@ pub(in crate::rules) struct Grammar {
 }
 
 impl Grammar {
-    /// Grammars of one name add up, those of extended packs first.
-    pub fn compile_all(
-        sections: &[Section<'_, GrammarsSpec>],
-        selectors: &mut Selectors,
-        faults: &mut Faults,
-    ) -> IndexMap<String, Self> {
-        let mut grammars = IndexMap::<String, Self>::new();
-        for (file, specs) in sections {
-            for (name, spec) in *specs {
-                let grammar = grammars.entry(name.clone()).or_default();
-                grammar
-                    .add(spec, selectors)
-                    .unwrap_or_else(|fault| faults.add_in(file, &["grammars", name], fault));
-            }
-        }
-        grammars
-    }
-
-    fn add(&mut self, spec: &GrammarSpec, selectors: &mut Selectors) -> Result<(), Invalid> {
+    pub fn add(&mut self, spec: &GrammarSpec, selectors: &mut Selectors) -> Result<(), Invalid> {
         for (index, name) in spec.without.iter().enumerate() {
             self.remove(name).at(&index.to_string()).at("without")?;
         }
@@ -170,17 +150,11 @@ impl Grammar {
             let methods = signatures(methods, &groups).at(group).at("methods")?;
             self.methods.entry(group.clone()).or_default().extend(methods);
         }
-        if let Some(DefinitionsSpec { select, numbers, name, formula, idle_attributes, call }) =
-            spec.definitions.clone()
-        {
-            let select = selectors.compile(&select).at("select").at("definitions")?;
-            let numbers = numbers
-                .map(|numbers| selectors.compile(&numbers))
-                .transpose()
-                .at("numbers")
-                .at("definitions")?;
-            self.definition_keys =
-                Some(DefinitionKeys { select, numbers, name, formula, idle_attributes, call });
+        if let Some(spec) = spec.definitions.clone() {
+            let mut compile = |queries, key| selectors.compile(queries).at(key).at("definitions");
+            let select = compile(&spec.select, "select")?;
+            let numbers = spec.numbers.as_ref().map(|numbers| compile(numbers, "numbers")).transpose()?;
+            self.definition_keys = Some(DefinitionKeys { select, numbers, spec });
         }
         Ok(())
     }
@@ -189,11 +163,8 @@ impl Grammar {
         let lists = self.methods.values_mut().chain([&mut self.functions]);
         let removed = lists.filter_map(|listed| listed.shift_remove(name)).count()
             + self.constants.extract_if(.., |constant| constant == name).count();
-        if removed == 0 {
-            Err(format!("no inherited function, method or constant is named `{name}`"))
-        } else {
-            Ok(())
-        }
+        let unknown = || format!("no inherited function, method or constant is named `{name}`");
+        if removed == 0 { Err(unknown()) } else { Ok(()) }
     }
 
     pub(super) fn allows(&self, form: Form) -> bool {
@@ -234,19 +205,15 @@ fn signatures(written: &[String], groups: &[String]) -> Result<Signatures, Inval
     let results = || {
         ["bool", "Any", "Array", "Self", "Self | None"].into_iter().chain(groups.iter().map(String::as_str))
     };
-    let parse = |written: &str| {
-        let (name, signature) = Signature::parse(written)?;
-        match signature.returns.as_deref().filter(|returns| results().all(|known| known != *returns)) {
-            Some(unknown) => Err(format!(
-                "`{unknown}` is not bool, Any, Array, Self, Self | None or a group of methods{}",
-                hint(unknown, results())
-            )),
-            None => Ok((name, signature)),
-        }
-    };
     let mut all = Signatures::default();
     for (index, written) in written.iter().enumerate() {
-        let (name, signature) = parse(written).at(&index.to_string())?;
+        let (name, signature) = Signature::parse(written).at(&index.to_string())?;
+        if let Some(unknown) = signature.returns.as_deref().filter(|returns| !results().contains(returns)) {
+            let near = hint(unknown, results());
+            let message =
+                format!("`{unknown}` is not bool, Any, Array, Self, Self | None or a group of methods{near}");
+            return Err(message).at(&index.to_string());
+        }
         all.entry(name).or_default().push(signature);
     }
     Ok(all)

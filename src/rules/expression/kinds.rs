@@ -1,7 +1,7 @@
 //! The type of a part of an expression, as far as its text shows.
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Kind<'g> {
+pub(super) enum Kind {
     /// Whatever a name holds.
     Unknown,
     /// The same after a method such as `shift(1)`, which leaves missing values.
@@ -20,25 +20,11 @@ pub(super) enum Kind<'g> {
     Text,
     None,
     List,
-    /// Something that only has the methods of this group.
-    Group(&'g str),
+    /// Something that only has the methods of the group at this index.
+    Group(usize),
 }
 
-impl Kind<'_> {
-    /// The kind of a name that is defined by an expression of this kind.
-    pub fn stored(self) -> Kind<'static> {
-        match self {
-            Self::Value | Self::Array => Kind::Value,
-            Self::Truth => Kind::Truth,
-            Self::InexactTruth => Kind::InexactTruth,
-            Self::UnknownWithGaps => Kind::UnknownWithGaps,
-            Self::Integer => Kind::Integer,
-            Self::Float => Kind::Float,
-            Self::Bool => Kind::Bool,
-            _ => Kind::Unknown,
-        }
-    }
-
+impl Kind {
     pub fn is_truth(self) -> bool {
         matches!(self, Self::Truth | Self::InexactTruth)
     }

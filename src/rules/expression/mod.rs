@@ -43,7 +43,7 @@ pub(super) struct Analysis {
     pub repaired: Option<String>,
     /// The names that it reads, but for those that the grammar gives.
     pub names: Vec<Name>,
-    kind: Kind<'static>,
+    kind: Kind,
     /// Why it may not do what it seems to.
     pub doubt: Option<String>,
 }

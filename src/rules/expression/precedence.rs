@@ -59,11 +59,8 @@ pub(super) fn check_mixed_logic(source: &Source<'_>) -> Result<(), Rejection> {
             (Expr::BoolOp(logic), Operator::BitOr) => logic.op == BoolOp::And,
             _ => false,
         };
-        if is_mixed && !source.is_bracketed(expr, parent) {
-            source.reject(parent, UNCLEAR)
-        } else {
-            Ok(Vec::new())
-        }
+        let is_unclear = is_mixed && !source.is_bracketed(expr, parent);
+        if is_unclear { source.reject(parent, UNCLEAR) } else { Ok(Vec::new()) }
     };
     source.innermost(check).map(drop)
 }

@@ -40,18 +40,15 @@ pub(super) fn edits(source: &Source<'_>, grammar: &Grammar, is_condition: bool) 
             if !words.is_among_arguments(index) {
                 edits.push((word.range, String::new()));
             } else if words.text(index + 1) == "000" {
-                return Err(Rejection::new(
-                    "in a call, a comma starts another argument; write numbers without commas",
-                ));
+                let message = "in a call, a comma starts another argument; write numbers without commas";
+                return Err(Rejection::new(message));
             }
         }
         let gap = words.0.get(index + 1).map(|next| TextRange::new(word.range.end(), next.range.start()));
         let is_break =
             |gap: &TextRange| source.text[*gap].contains(['\n', '\r']) && source.text[*gap].trim().is_empty();
-        edits.extend(
-            gap.filter(|gap| is_break(gap) && words.continues_on_next_line(index, is_condition))
-                .map(|gap| (gap, " ".into())),
-        );
+        let gap = gap.filter(|gap| is_break(gap) && words.continues_on_next_line(index, is_condition));
+        edits.extend(gap.map(|gap| (gap, " ".into())));
     }
     Ok(edits)
 }

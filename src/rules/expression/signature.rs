@@ -7,17 +7,20 @@ use ruff_text_size::Ranged;
 use super::kinds::Kind;
 
 const LONGEST: usize = 500;
-const TYPES: [(&str, Type); 9] = [
-    ("Value", Type::Value),
-    ("Condition", Type::Condition),
-    ("Count", Type::Count),
-    ("int", Type::Int),
-    ("float", Type::Float),
-    ("bool", Type::Bool),
-    ("str", Type::Str),
-    ("list", Type::List),
-    ("None", Type::None),
+/// Each type by name, with its test of an argument's kind and text.
+const TYPES: [(&str, Admits); 9] = [
+    ("Value", |kind, _| kind.is_operand()),
+    ("Condition", |kind, _| kind.is_condition()),
+    ("Count", |kind, written| kind == Kind::Integer && !written.starts_with(['-', '0'])),
+    ("int", |kind, _| kind == Kind::Integer),
+    ("float", |kind, _| kind.is_number()),
+    ("bool", |kind, _| kind == Kind::Bool),
+    ("str", |kind, _| kind == Kind::Text),
+    ("list", |kind, _| kind == Kind::List),
+    ("None", |kind, _| kind == Kind::None),
 ];
+
+type Admits = fn(Kind, &str) -> bool;
 
 #[derive(Debug)]
 pub(super) struct Signature {
@@ -39,15 +42,7 @@ struct Parameter {
 
 #[derive(Debug, Clone)]
 enum Type {
-    Value,
-    Condition,
-    Count,
-    Int,
-    Float,
-    Bool,
-    Str,
-    List,
-    None,
+    Named(Admits),
     Literal(String),
     /// `int[0:window]`. Each end is a number or another parameter's name, and is included.
     Bounded(Box<Type>, [Option<String>; 2]),
@@ -61,15 +56,13 @@ fn literal(expr: &Expr, source: &str) -> String {
 
 fn types(annotation: Option<&Expr>, source: &str) -> Result<Vec<Type>, String> {
     match annotation {
-        None => Ok(vec![Type::Value]),
+        None => Ok(vec![Type::Named(|kind, _| kind.is_operand())]),
         Some(Expr::BinOp(union)) if union.op == Operator::BitOr => {
             Ok([types(Some(&union.left), source)?, types(Some(&union.right), source)?].concat())
         }
         Some(Expr::Subscript(listed)) if &source[listed.value.range()] == "Literal" => {
-            let options = listed
-                .slice
-                .as_tuple_expr()
-                .map_or(std::slice::from_ref(&*listed.slice), |tuple| &tuple.elts);
+            let options = listed.slice.as_tuple_expr().map(|tuple| &tuple.elts[..]);
+            let options = options.unwrap_or(std::slice::from_ref(&*listed.slice));
             Ok(options.iter().map(|option| Type::Literal(literal(option, source))).collect())
         }
         Some(Expr::Subscript(bounded)) if let Expr::Slice(range) = &*bounded.slice => {
@@ -80,9 +73,10 @@ fn types(annotation: Option<&Expr>, source: &str) -> Result<Vec<Type>, String> {
         }
         Some(other) => {
             let written = &source[other.range()];
-            let known = TYPES.into_iter().find(|(name, _)| *name == written).map(|(_, known)| vec![known]);
+            let known = TYPES.into_iter().find(|(name, _)| *name == written);
             let names = || TYPES.map(|(name, _)| name).join(", ");
-            known.ok_or_else(|| format!("unknown type `{written}`; the types are {} and Literal[…]", names()))
+            let unknown = || format!("unknown type `{written}`; the types are {} and Literal[…]", names());
+            Ok(vec![Type::Named(known.ok_or_else(unknown)?.1)])
         }
     }
 }
@@ -105,13 +99,8 @@ impl Signature {
         {
             for ParameterWithDefault { parameter, default, .. } in list {
                 let (name, types) = (parameter.name.to_string(), types(parameter.annotation(), &source)?);
-                parameters.push(Parameter {
-                    name,
-                    types,
-                    is_required: default.is_none(),
-                    takes_position,
-                    takes_keyword,
-                });
+                let is_required = default.is_none();
+                parameters.push(Parameter { name, types, is_required, takes_position, takes_keyword });
             }
         }
         let rest = all.vararg.as_ref().map(|rest| types(rest.annotation(), &source)).transpose()?;
@@ -120,18 +109,15 @@ impl Signature {
     }
 
     /// Whether the call's arguments fit. `kind_of` is not asked about one that is, or must be, a listed literal.
-    pub fn takes<'g, E>(
+    pub fn takes<E>(
         &self,
         arguments: &ruff_python_ast::Arguments,
         source: &str,
-        mut kind_of: impl FnMut(&Expr) -> Result<Kind<'g>, E>,
+        mut kind_of: impl FnMut(&Expr) -> Result<Kind, E>,
     ) -> Result<bool, E> {
         let by_position = arguments.args.iter().enumerate().map(|(index, value)| {
-            (
-                self.parameters.get(index).filter(|parameter| parameter.takes_position),
-                self.rest.as_ref(),
-                value,
-            )
+            let parameter = self.parameters.get(index).filter(|parameter| parameter.takes_position);
+            (parameter, self.rest.as_ref(), value)
         });
         let by_keyword = arguments.keywords.iter().map(|keyword| {
             let is_named = |parameter: &&Parameter| {
@@ -152,17 +138,17 @@ impl Signature {
                 return Ok(false);
             };
             given.extend(parameter.map(|parameter| &parameter.name));
-            if !types
-                .iter()
-                .any(|wanted| matches!(wanted, Type::Literal(text) if *text == literal(value, source)))
-            {
-                if types.iter().all(|wanted| matches!(wanted, Type::Literal(_))) {
-                    return Ok(false);
-                }
-                let kind = kind_of(value)?;
-                if !types.iter().any(|wanted| wanted.admits(kind, &source[value.range()], &number)) {
-                    return Ok(false);
-                }
+            let is_listed =
+                |wanted: &Type| matches!(wanted, Type::Literal(text) if *text == literal(value, source));
+            if types.iter().any(is_listed) {
+                continue;
+            }
+            if types.iter().all(|wanted| matches!(wanted, Type::Literal(_))) {
+                return Ok(false);
+            }
+            let kind = kind_of(value)?;
+            if !types.iter().any(|wanted| wanted.admits(kind, &source[value.range()], &number)) {
+                return Ok(false);
             }
         }
         Ok(self.parameters.iter().all(|parameter| !parameter.is_required || given.contains(&&parameter.name)))
@@ -170,17 +156,9 @@ impl Signature {
 }
 
 impl Type {
-    fn admits(&self, kind: Kind<'_>, written: &str, number: &dyn Fn(&str) -> Option<f64>) -> bool {
+    fn admits(&self, kind: Kind, written: &str, number: &dyn Fn(&str) -> Option<f64>) -> bool {
         match self {
-            Self::Value => kind.is_operand(),
-            Self::Condition => kind.is_condition(),
-            Self::Count => kind == Kind::Integer && !written.starts_with(['-', '0']),
-            Self::Int => kind == Kind::Integer,
-            Self::Float => kind.is_number(),
-            Self::Bool => kind == Kind::Bool,
-            Self::Str => kind == Kind::Text,
-            Self::List => kind == Kind::List,
-            Self::None => kind == Kind::None,
+            Self::Named(admits) => admits(kind, written),
             Self::Literal(_) => false,
             Self::Bounded(inner, ends) => {
                 let [low, high] = ends.each_ref().map(|end| number(end.as_deref()?));

@@ -11,19 +11,12 @@ use crate::vocabulary::facts::dates;
 const SECONDS_A_DAY: i64 = 24 * 60 * 60;
 
 pub(super) fn add(environment: &mut Environment<'static>) {
-    let gap_between = |a: &Value, b: &Value| Moment::read(a)?.since(&Moment::read(b)?);
-    environment
-        .add_test("date", |value: &Value| Moment::read(value).is_some_and(|moment| moment.day.is_some()));
-    environment.add_test("before", move |a: &Value, b: &Value| {
-        gap_between(a, b).is_some_and(|gap| gap.is_negative())
-    });
-    environment.add_test("after", move |a: &Value, b: &Value| {
-        gap_between(a, b).is_some_and(|gap| gap.is_positive())
-    });
+    let order = |a: &Value, b: &Value| Some(Moment::read(a)?.since(&Moment::read(b)?)?.signum());
+    environment.add_test("date", |value: &Value| Moment::read_date(value).is_some());
+    environment.add_test("before", move |a: &Value, b: &Value| order(a, b) == Some(-1));
+    environment.add_test("after", move |a: &Value, b: &Value| order(a, b) == Some(1));
     environment.add_filter("days_since", |a: &Value, b: &Value| {
-        let read = |value| {
-            Moment::read(value).filter(|moment| moment.day.is_some()).ok_or_else(|| not_a("date", value))
-        };
+        let read = |value| Moment::read_date(value).ok_or_else(|| not_a("date", value));
         Ok::<_, Error>(read(a)?.since(&read(b)?).unwrap_or_default().as_secs() / SECONDS_A_DAY)
     });
 }
@@ -44,6 +37,10 @@ impl Moment {
         let offset =
             pieces.to_numeric_offset().map(|offset| SignedDuration::from_secs(offset.seconds().into()));
         Some(Self { day: date, time: pieces.time(), offset })
+    }
+
+    fn read_date(value: &Value) -> Option<Self> {
+        Self::read(value).filter(|moment| moment.day.is_some())
     }
 
     /// Only what both have counts: a time on a day is neither before nor after that day.

@@ -30,12 +30,8 @@ fn number(result: Option<Decimal>) -> Result<Value, Error> {
     let digits =
         result.ok_or_else(|| invalid("the result has over 28 digits".into()))?.normalize().to_string();
     let fraction = || digits.parse::<f64>().ok().filter(|float| float.to_string() == digits).map(Value::from);
-    Ok(digits
-        .parse::<i64>()
-        .ok()
-        .map(Value::from)
-        .or_else(fraction)
-        .unwrap_or_else(|| digits.as_str().into()))
+    let integer = digits.parse::<i64>().ok().map(Value::from);
+    Ok(integer.or_else(fraction).unwrap_or_else(|| digits.as_str().into()))
 }
 
 /// With `keys`, the items are objects, and each adds the product of those members.

@@ -16,11 +16,8 @@ use crate::support::text::clip;
 pub(super) fn add(environment: &mut Environment<'static>, tables: Arc<IndexMap<String, Arc<Table>>>) {
     environment.add_filter("lookup", move |name: &Value, table: &str| {
         let table = tables.get(table).ok_or_else(|| invalid(format!("no table is named `{table}`")))?;
-        Ok::<_, Error>(
-            name.as_str()
-                .and_then(|name| table.get(name))
-                .map_or(Value::UNDEFINED, |found| Serde(found).into()),
-        )
+        let found = name.as_str().and_then(|name| table.get(name));
+        Ok::<_, Error>(found.map_or(Value::UNDEFINED, |found| Serde(found).into()))
     });
     environment.add_filter("without", without);
     decimals::add(environment);

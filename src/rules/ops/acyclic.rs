@@ -4,14 +4,8 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 use minijinja::Value;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
-use super::{AllPlanned, CompiledOperation, Data, Hit, Node, Operation, Plan};
-use crate::rules::jinja::Formula;
-use crate::rules::plan::Severity;
-use crate::rules::scope::Scope;
-use crate::support::fault::At;
+use super::prelude::*;
 
 /// A message shows at most this many names of a cycle.
 const MOST_SHOWN: usize = 20;
@@ -55,29 +49,27 @@ impl Operation for Acyclic {
         let uses = |hit: &Hit<'_, '_>| {
             let position = hit.node.as_object()?.position(&self.spec.uses)?;
             let (path, (_, node)) = (hit.path_to_child(position), hit.node.child(position)?);
-            let names: Vec<_> = match plan.expressions.names(&path) {
-                Some(parsed) => parsed.iter().map(|name| name.as_str().into()).collect(),
-                None if node.is_container() => node
-                    .children()
-                    .filter_map(|(key, item)| key.map(Cow::from).or_else(|| as_name(item)))
-                    .collect(),
-                None => vec![as_name(node)?],
-            };
-            Some(names.iter().filter_map(|name| indexes.get(name).copied()).collect())
+            let index_of = |name: Cow<'_, str>| indexes.get(&*name).copied();
+            let item_name = |(key, item)| Option::map(key, Cow::Borrowed).or_else(|| as_name(item));
+            Some(match plan.expressions.names.get(&path) {
+                Some(parsed) => parsed.iter().filter_map(|name| index_of(name.as_str().into())).collect(),
+                None if node.is_container() => {
+                    node.children().filter_map(item_name).filter_map(index_of).collect()
+                }
+                None => vec![index_of(as_name(node)?)?],
+            })
         };
         for cycle in cycles(hits.iter().map(|hit| uses(hit).unwrap_or_default()).collect()) {
-            let (first, names) =
-                (cycle[0], cycle.iter().chain(&cycle[..1]).map(|index| Value::from(name(*index).as_deref())));
-            let extra = [("cycle", names.take(MOST_SHOWN).collect())];
-            let message =
-                |plan: &mut Plan<'_, '_>| Ok(plan.evaluate(&self.message, hits[first], &extra)?.to_string());
-            plan.raise(Severity::Problem, hits[first], message).map_err(|why| (first, why))?;
+            let names = cycle.iter().chain(&cycle[..1]).map(|index| Value::from(name(*index).as_deref()));
+            let (hit, extra) = (hits[cycle[0]], [("cycle", names.take(MOST_SHOWN).collect())]);
+            plan.raise(Severity::Problem, hit, |plan| plan.render(&self.message, hit, &extra))
+                .map_err(|why| (cycle[0], why))?;
         }
         Ok(())
     }
 
-    fn is_check(&self) -> bool {
-        true
+    fn severity(&self) -> Option<Severity> {
+        Some(Severity::Problem)
     }
 }
 

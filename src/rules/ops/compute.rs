@@ -1,8 +1,6 @@
 //! `compute`: replaces a value by the result of an expression.
 
-use super::{CompiledOperation, Edit, Hit, Operation, Plan, Planned};
-use crate::rules::jinja::Formula;
-use crate::rules::scope::Scope;
+use super::prelude::*;
 
 struct Compute(Formula);
 
@@ -14,7 +12,7 @@ impl Operation for Compute {
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
         let value = plan.make(&self.0, hit)?;
         if value != *hit.node {
-            plan.edits.push(Edit::Replace { path: hit.path.into(), value });
+            plan.edit(hit.path, Edit::Replace(value));
         }
         Ok(())
     }

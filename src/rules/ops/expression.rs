@@ -1,16 +1,8 @@
 //! `expression`: a string must be a Python expression that can run, and is repaired until it is.
 
-use std::sync::Arc;
-
-use schemars::JsonSchema;
-use serde::Deserialize;
-
-use super::{AllPlanned, CompiledOperation, Hit, Operation, Plan};
-use crate::rules::expression::{self, Analysis, Definitions, Grammar};
-use crate::rules::plan::Severity;
+use super::prelude::*;
+use crate::rules::expression::{self, Analysis, Definitions};
 use crate::rules::plan::expressions::ExpressionFault;
-use crate::rules::scope::Scope;
-use crate::support::fault::At;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -29,10 +21,8 @@ struct Expression {
 }
 
 pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOperation {
-    Ok(Box::new(Expression {
-        grammar: scope.grammar(&spec.grammar).at("grammar")?,
-        is_condition: spec.condition,
-    }))
+    let grammar = scope.grammar(&spec.grammar).at("grammar")?;
+    Ok(Box::new(Expression { grammar, is_condition: spec.condition }))
 }
 
 impl Operation for Expression {
@@ -56,10 +46,10 @@ impl Operation for Expression {
                 Ok(Analysis { names, doubt, .. }) => (names, doubt.map(|message| (message, Severity::Doubt))),
                 Err(message) => (Vec::new(), Some((message, Severity::Problem))),
             };
-            plan.expressions.add_names(hit.path, names);
+            plan.expressions.names.insert(hit.path.into(), names);
             if let Some((message, severity)) = fault {
                 let (path, rule) = (hit.path.into(), plan.rule_id.into());
-                plan.expressions.add_fault(ExpressionFault { path, rule, message, severity });
+                plan.expressions.faults.push(ExpressionFault { path, rule, message, severity });
             }
         }
         Ok(())

@@ -1,12 +1,6 @@
 //! `hoist`: moves the members of an object into the object that holds it.
 
-use std::borrow::Cow;
-
-use schemars::JsonSchema;
-use serde::Deserialize;
-
-use super::{CompiledOperation, Edit, Hit, Operation, Plan, Planned, keep_key, must_be_true};
-use crate::rules::scope::Scope;
+use super::prelude::*;
 
 /// `true`, or `{ key_as = "name" }` to keep the key that would be lost as a member.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -18,7 +12,7 @@ pub(crate) enum Spec {
 }
 
 impl Spec {
-    pub(super) fn key_as(&self) -> Result<Option<String>, super::Invalid> {
+    pub(super) fn key_as(&self) -> Result<Option<String>, Invalid> {
         match self {
             Self::DropKey(flag) => must_be_true(*flag).map(|()| None),
             Self::KeepKey { key_as } => Ok(Some(key_as.clone())),
@@ -35,21 +29,15 @@ pub(in crate::rules) fn compile(spec: &Spec, _: &mut Scope) -> CompiledOperation
 }
 
 impl Operation for Hoist {
-    fn may_apply(&self, Hit { node, .. }: Hit<'_, '_>) -> bool {
-        node.as_object().is_some()
+    fn may_apply(&self, Hit { node, key, .. }: Hit<'_, '_>) -> bool {
+        key.is_some() && node.as_object().is_some()
     }
 
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
-        if let Some(key) = hit.key {
-            plan.edits.extend(
-                self.key_as.as_ref().map(|key_as| keep_key(hit.path.into(), (key, hit.node), key_as)),
-            );
-            plan.edits.push(Edit::Move {
-                path: hit.path.into(),
-                base: hit.path.len() - 1,
-                steps: Cow::Borrowed(&[]),
-            });
+        if let (Some(key), Some(key_as)) = (hit.key, &self.key_as) {
+            plan.edit(hit.path, keep_key(key, hit.node, key_as));
         }
+        plan.edit(hit.path, Edit::Move { base: hit.path.len() - 1, steps: Vec::new().into() });
         Ok(())
     }
 }

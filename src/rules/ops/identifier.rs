@@ -1,15 +1,6 @@
 //! `identifier`: a name that is defined must be one that expressions can use.
 
-use std::sync::Arc;
-
-use schemars::JsonSchema;
-use serde::Deserialize;
-
-use super::{CompiledOperation, Hit, Operation, Plan, Planned};
-use crate::rules::expression::Grammar;
-use crate::rules::plan::Severity;
-use crate::rules::scope::Scope;
-use crate::support::fault::At;
+use super::prelude::*;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -27,16 +18,13 @@ pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOpera
 
 impl Operation for Identifier {
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
-        let Some((name, owner)) = hit.node.as_str().and_then(|name| Some((name, self.0.reserved_as(name)?)))
-        else {
-            return Ok(());
-        };
-        plan.raise(Severity::Problem, hit, |_| {
-            Ok(format!("`{name}` is {owner}; choose another name, and use that everywhere"))
-        })
+        let name = hit.node.as_str().unwrap_or_default();
+        let Some(owner) = self.0.reserved_as(name) else { return Ok(()) };
+        let message = format!("`{name}` is {owner}; choose another name, and use that everywhere");
+        plan.raise(Severity::Problem, hit, |_| Ok(message))
     }
 
-    fn is_check(&self) -> bool {
-        true
+    fn severity(&self) -> Option<Severity> {
+        Some(Severity::Problem)
     }
 }

@@ -1,27 +1,18 @@
 //! `map`: replaces a string by its entry in a table.
 
-use std::sync::Arc;
-
 use serde_json::Value;
 
-use super::{CompiledOperation, Edit, Hit, Node, Operation, Plan, Planned};
-use crate::rules::scope::Scope;
-use crate::rules::table::{Table, TableSpec};
+use super::prelude::*;
 
-struct Map {
-    table: Arc<Table>,
-    has_containers: bool,
-}
+struct Map(Arc<Table>);
 
 pub(in crate::rules) fn compile(spec: &TableSpec, scope: &mut Scope) -> CompiledOperation {
-    let table = scope.aliases(spec)?;
-    let has_containers = table.entries().iter().any(|(_, value)| value.is_array() || value.is_object());
-    Ok(Box::new(Map { table, has_containers }))
+    Ok(Box::new(Map(scope.aliases(spec)?)))
 }
 
 impl Map {
     fn replacement(&self, node: &Node<'_>) -> Option<&Value> {
-        self.table.get(node.as_str()?).filter(|value| !node.equals(value))
+        self.0.get(node.as_str()?).filter(|value| !node.equals(value))
     }
 }
 
@@ -34,16 +25,12 @@ impl Operation for Map {
         if let Some(value) = self.replacement(hit.node) {
             let value = Node::borrowing(value).detached(hit.node.origin.settled());
             plan.budget.spend(value.weight())?;
-            plan.edits.push(Edit::Replace { path: hit.path.into(), value });
+            plan.edit(hit.path, Edit::Replace(value));
         }
         Ok(())
     }
 
-    fn may_deepen(&self) -> bool {
-        self.has_containers
-    }
-
     fn value_table(&self) -> Option<&Table> {
-        Some(&self.table)
+        Some(&self.0)
     }
 }

@@ -1,7 +1,6 @@
 //! `merge`: turns a list of objects into one object.
 
-use super::{CompiledOperation, Edit, Hit, Operation, Plan, Planned, must_be_true};
-use crate::rules::scope::Scope;
+use super::prelude::*;
 
 struct Merge;
 
@@ -16,7 +15,7 @@ impl Operation for Merge {
     }
 
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
-        plan.edits.push(Edit::Regroup { path: hit.path.into(), targets: vec![&[]; hit.node.child_count()] });
+        plan.edit(hit.path, Edit::Regroup(vec![&[]; hit.node.child_count()]));
         Ok(())
     }
 }

@@ -9,6 +9,7 @@ pub(super) mod map;
 pub(super) mod merge;
 pub(super) mod r#move;
 pub(super) mod order;
+mod prelude;
 pub(super) mod reject;
 pub(super) mod remove;
 pub(super) mod rename;
@@ -21,12 +22,7 @@ pub(super) mod to_list;
 pub(super) mod unique;
 pub(super) mod wrap;
 
-use super::plan::Plan;
-use super::plan::editor::Edit;
-use super::query::Hit;
-use super::query::prefilter::{Depth, RequiredKeys};
-use crate::support::fault::Invalid;
-use crate::tree::{Data, Node};
+use prelude::{Data, Edit, Hit, Invalid, Node, Plan, RequiredKeys, Severity, Table};
 
 type CompiledOperation = Result<Box<dyn Operation>, Invalid>;
 /// The error says why the rule itself failed.
@@ -57,22 +53,17 @@ pub(super) trait Operation: Send + Sync {
         Ok(())
     }
 
-    /// Whether it only raises problems, doubts or warnings, and never edits.
-    fn is_check(&self) -> bool {
-        false
+    /// For a check, which never edits, what it raises.
+    fn severity(&self) -> Option<Severity> {
+        None
     }
 
     fn may_doubt(&self) -> bool {
-        false
+        self.severity() == Some(Severity::Doubt)
     }
 
     /// Whether what it does at a match depends on other parts of the document.
     fn reads_root(&self) -> bool {
-        false
-    }
-
-    /// Whether the limit `depth` must be checked after its edits.
-    fn may_deepen(&self) -> bool {
         false
     }
 
@@ -81,7 +72,7 @@ pub(super) trait Operation: Send + Sync {
     }
 
     /// The table of `map`, whose values `lint` checks against the schema.
-    fn value_table(&self) -> Option<&super::table::Table> {
+    fn value_table(&self) -> Option<&Table> {
         None
     }
 }
@@ -90,8 +81,7 @@ fn must_be_true(flag: bool) -> Result<(), Invalid> {
     if flag { Ok(()) } else { Err("write `true`; to turn a rule off, list its id under `disable`".into()) }
 }
 
-/// Keeps the key of the object at `path` as its member `key_as`, for an edit that would lose the key.
-fn keep_key<'r>(path: Vec<u32>, (key, node): (&str, &Node<'_>), key_as: &'r str) -> Edit<'r> {
-    let value = Node { data: Data::String(key.to_owned().into()), origin: node.origin.settled() };
-    Edit::Add { path, key: key_as, value }
+/// Keeps the key of the object `node` as its member `key_as`, for an edit that would lose the key.
+fn keep_key<'r>(key: &str, node: &Node<'_>, key_as: &'r str) -> Edit<'r> {
+    Edit::Add(key_as, Node { data: Data::String(key.to_owned().into()), origin: node.origin.settled() })
 }

@@ -1,15 +1,6 @@
 //! `move`: takes a value elsewhere. A container that this empties goes too.
 
-use std::borrow::Cow;
-
-use schemars::JsonSchema;
-use serde::Deserialize;
-
-use super::{CompiledOperation, Depth, Edit, Hit, Operation, Plan, Planned, RequiredKeys};
-use crate::rules::plan::editor::{Step, parse_steps};
-use crate::rules::scope::Scope;
-use crate::rules::table::TableSpec;
-use crate::support::fault::At;
+use super::prelude::*;
 use crate::support::spelling::LooseMap;
 
 /// A place starts at the root (`$`), at what holds the match (`^`), or a level higher (`^^`).
@@ -47,10 +38,8 @@ pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOpera
                 let home = Destination::parse(place.as_str().unwrap_or_default(), true);
                 home.map(|home| (key.clone(), home)).map_err(|why| format!("the home of `{key}`: {why}"))
             };
-            Move::Homes(
-                table.entries().iter().map(parse).collect::<Result<_, _>>().at("homes")?,
-                table.required_keys(Depth::MATCH),
-            )
+            let homes = table.entries().iter().map(parse).collect::<Result<_, _>>().at("homes")?;
+            Move::Homes(homes, table.required_keys(Depth::MATCH))
         }
         _ => return Err("`move` has exactly one of `to`, `into` and `homes`".into()),
     }))
@@ -63,19 +52,15 @@ impl Destination {
             (None, rest) if rest.len() < place.len() => (Some(place.len() - rest.len()), rest),
             _ => return Err("a place starts with `$`, or with `^` for what holds the match".into()),
         };
-        let steps = if rest.is_empty() && may_be_bare {
-            Vec::new()
-        } else {
-            parse_steps(rest.trim_start_matches('.'))?
-        };
+        let is_bare = rest.is_empty() && may_be_bare;
+        let steps = if is_bare { Vec::new() } else { parse_steps(rest.trim_start_matches('.'))? };
         Ok(Self { levels_up, steps })
     }
 
     /// The length of the path that the steps start from.
     fn base(&self, hit: Hit<'_, '_>) -> Option<usize> {
-        self.levels_up
-            .map_or(Some(0), |levels| hit.path.len().checked_sub(levels))
-            .filter(|_| !hit.path.is_empty())
+        let base = self.levels_up.map_or(Some(0), |levels| hit.path.len().checked_sub(levels));
+        base.filter(|_| !hit.path.is_empty())
     }
 
     /// Whether the steps are those that lead to the node that is `levels` above the match.
@@ -110,21 +95,17 @@ impl Operation for Move {
 
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
         let Some(place) = self.destination(hit) else { return Ok(()) };
-        let (path, base) =
-            (hit.path.to_vec(), place.base(hit).ok_or("it would move a value out of the document")?);
-        plan.edits.push(match (self, &place.steps[..], hit.key) {
-            (Self::To(_), [Step::Key(key)], Some(_)) if base + 1 == path.len() => Edit::Rename { path, key },
-            (Self::To(_), steps, _) => Edit::Move { path, base, steps: Cow::Borrowed(steps) },
+        let base = place.base(hit).ok_or("it would move a value out of the document")?;
+        let edit = match (self, &place.steps[..], hit.key) {
+            (Self::To(_), [Step::Key(key)], Some(_)) if base + 1 == hit.path.len() => Edit::Rename(key),
+            (Self::To(_), steps, _) => Edit::Move { base, steps: steps.into() },
             (_, steps, Some(key)) => {
-                Edit::Move { path, base, steps: [steps, &[Step::Key(key.into())]].concat().into() }
+                Edit::Move { base, steps: [steps, &[Step::Key(key.into())]].concat().into() }
             }
             (_, _, None) => return Err("`into` needs a key, and a list item has none".into()),
-        });
+        };
+        plan.edit(hit.path, edit);
         Ok(())
-    }
-
-    fn may_deepen(&self) -> bool {
-        true
     }
 
     fn required_keys(&self) -> RequiredKeys {

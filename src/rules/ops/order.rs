@@ -3,12 +3,9 @@
 use std::collections::BTreeSet;
 
 use foldhash::HashMap;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
-use super::{CompiledOperation, Data, Edit, Hit, Node, Operation, Plan, Planned};
+use super::prelude::*;
 use crate::rules::identifiers::names_in;
-use crate::rules::scope::Scope;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -27,15 +24,11 @@ pub(in crate::rules) fn compile(spec: &Spec, _: &mut Scope) -> CompiledOperation
 impl Spec {
     /// Each step takes the first item that waits for no other. `None` if there is a cycle.
     fn sorted(&self, items: &[Node<'_>]) -> Option<Vec<usize>> {
-        let names = items
-            .iter()
-            .enumerate()
-            .filter_map(|(index, item)| Some((item.get(&self.name)?.as_str()?, index)));
-        let (indexes, mut users) = (names.collect::<HashMap<_, _>>(), vec![Vec::new(); items.len()]);
-        let mut waits = vec![0; items.len()];
-        for (index, uses) in
-            items.iter().enumerate().filter_map(|(index, item)| Some((index, item.get(&self.uses)?)))
-        {
+        let named = |index: usize| Some((items[index].get(&self.name)?.as_str()?, index));
+        let indexes: HashMap<_, _> = (0..items.len()).filter_map(named).collect();
+        let (mut users, mut waits) = (vec![Vec::new(); items.len()], vec![0; items.len()]);
+        for (index, item) in items.iter().enumerate() {
+            let Some(uses) = item.get(&self.uses) else { continue };
             let texts = uses.as_list().unwrap_or(std::slice::from_ref(uses)).iter().filter_map(Node::as_str);
             let names = texts.flat_map(|text| {
                 if indexes.contains_key(text) { vec![text] } else { names_in(text).collect() }
@@ -67,8 +60,7 @@ impl Operation for Spec {
         let items = hit.node.as_list().unwrap_or_default();
         if let Some(order) = self.sorted(items).filter(|order| !order.is_sorted()) {
             let data = Data::List(order.into_iter().map(|index| items[index].owned()).collect());
-            plan.edits
-                .push(Edit::Replace { path: hit.path.into(), value: Node { data, origin: hit.node.origin } });
+            plan.edit(hit.path, Edit::Replace(Node { data, origin: hit.node.origin }));
         }
         Ok(())
     }

@@ -1,7 +1,6 @@
 //! `remove`: drops a value.
 
-use super::{CompiledOperation, Edit, Hit, Operation, Plan, Planned, must_be_true};
-use crate::rules::scope::Scope;
+use super::prelude::*;
 
 struct Remove;
 
@@ -15,7 +14,7 @@ impl Operation for Remove {
         if hit.path.is_empty() {
             return Err("it would remove the whole document".into());
         }
-        plan.edits.push(Edit::Remove { path: hit.path.into() });
+        plan.edit(hit.path, Edit::Remove);
         Ok(())
     }
 }

@@ -1,11 +1,6 @@
 //! `rename`: gives the keys of an object other names, in their places.
 
-use std::sync::Arc;
-
-use super::{CompiledOperation, Depth, Edit, Hit, Operation, Plan, Planned, RequiredKeys};
-use crate::rules::scope::Scope;
-use crate::rules::table::{Table, TableSpec};
-use crate::support::fault::At;
+use super::prelude::*;
 
 struct Rename(Arc<Table>);
 
@@ -30,9 +25,7 @@ impl Operation for Rename {
 
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
         for (position, (key, _)) in hit.node.children().enumerate() {
-            plan.edits.extend(
-                self.new_name(key).map(|key| Edit::Rename { path: hit.path_to_child(position), key }),
-            );
+            plan.edits.extend(self.new_name(key).map(|key| (hit.path_to_child(position), Edit::Rename(key))));
         }
         Ok(())
     }

@@ -1,20 +1,12 @@
 //! `rename_identifier`: rewrites names in snake case, and every whole-word use of them.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
 
 use foldhash::HashMap;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
-use super::{AllPlanned, CompiledOperation, Hit, Operation, Plan};
+use super::prelude::*;
 use crate::rules::identifiers::{is_attribute, snake_case, words};
-use crate::rules::plan::Severity;
-use crate::rules::query::selection::Selection;
-use crate::rules::scope::Scope;
-use crate::rules::table::{Table, TableSpec};
-use crate::support::fault::At;
-use crate::support::rule_file::Strings;
 use crate::tree::Sections;
 
 /// A name of more words than this is not looked for in text.
@@ -36,16 +28,9 @@ struct RenameIdentifier {
 }
 
 pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOperation {
-    Ok(Box::new(RenameIdentifier {
-        references: scope.selectors.compile(&spec.references).at("references")?,
-        reserved: spec
-            .reserved
-            .as_ref()
-            .map(|words| scope.table(words))
-            .transpose()
-            .at("reserved")?
-            .unwrap_or_default(),
-    }))
+    let references = scope.selectors.compile(&spec.references).at("references")?;
+    let reserved = scope.optional_table(&spec.reserved).at("reserved")?.unwrap_or_default();
+    Ok(Box::new(RenameIdentifier { references, reserved }))
 }
 
 fn is_snake_case(name: &str) -> bool {
@@ -63,13 +48,11 @@ impl Operation for RenameIdentifier {
             return Ok(());
         }
         let root = hits[0].root;
-        let mut references = Vec::new();
+        let mut references = BTreeMap::new();
         self.references.each(root, (plan.keys, Sections::ALL), &mut Vec::new(), |hit| {
             references.extend(root.descend(hit.path).map(|node| (hit.path.to_vec(), node)))
         });
-        references.sort_by(|a, b| a.0.cmp(&b.0));
-        references.dedup_by(|a, b| a.0 == b.0);
-        let texts = || references.iter().filter_map(|(_, node)| node.as_str());
+        let texts = || references.values().filter_map(|node| node.as_str());
         let used_words = std::cell::LazyCell::new(|| {
             let is_variable = |text: &str, word: &Range<usize>| {
                 !is_attribute(text, word.start) && !text[word.end..].starts_with('(')
@@ -121,9 +104,8 @@ impl Operation for RenameIdentifier {
             outcome.map_err(|why| (index, why))?;
         }
         let most_words = renames.keys().map(|old| words(old).count()).max().unwrap_or(0);
-        for (path, node) in
-            references.iter().filter(|(path, _)| hits.binary_search_by(|hit| hit.path.cmp(path)).is_err())
-        {
+        let is_name = |path: &[u32]| hits.binary_search_by(|hit| hit.path.cmp(path)).is_ok();
+        for (path, node) in references.iter().filter(|(path, _)| !is_name(path)) {
             if let Some(text) = node.as_str().and_then(|text| rewrite(text, &renames, most_words)) {
                 plan.replace_text(Hit { root, node, key: None, path }, text).map_err(|why| (0, why))?;
             }

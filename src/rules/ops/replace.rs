@@ -1,14 +1,10 @@
 //! `replace`: rewrites what a regex matches in a string.
 
 use regex::Regex;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
-use super::{CompiledOperation, Hit, Operation, Plan, Planned};
-use crate::rules::jinja::{Formula, groups};
+use super::prelude::*;
+use crate::rules::jinja::groups;
 use crate::rules::query::pattern::Pattern;
-use crate::rules::scope::Scope;
-use crate::support::fault::At;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -62,11 +58,8 @@ pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOpera
 /// The regex crate would put nothing in place of a group that does not exist.
 fn check_groups(text: &str, pattern: &Regex) -> Result<(), String> {
     for reference in text.replace("$$", "").split('$').skip(1) {
-        let name = reference
-            .trim_start_matches('{')
-            .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
-            .next()
-            .unwrap_or_default();
+        let is_outside_name = |c: char| !c.is_ascii_alphanumeric() && c != '_';
+        let name = reference.trim_start_matches('{').split(is_outside_name).next().unwrap_or_default();
         let is_numbered = name.parse().is_ok_and(|index: usize| index < pattern.captures_len());
         if !name.is_empty() && !is_numbered && !pattern.capture_names().any(|group| group == Some(name)) {
             return Err(format!(
@@ -92,7 +85,7 @@ impl Operation for Replace {
                 Replacement::Text(with) => found.expand(with, &mut replaced),
                 Replacement::Template(template) => {
                     let captures = [("captures", groups(&self.pattern.regex, &found))];
-                    replaced += &plan.evaluate(template, hit, &captures)?.to_string();
+                    replaced += &plan.render(template, hit, &captures)?;
                 }
             }
             plan.budget.spend((replaced.len() - length).saturating_sub(whole.end() - copied))?;

@@ -1,21 +1,10 @@
 //! `resolve`: a name must be one that the document defines.
 
-use std::sync::Arc;
-
 use indexmap::IndexSet;
 use minijinja::Value;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
-use super::{AllPlanned, CompiledOperation, Hit, Node, Operation, Plan};
+use super::prelude::*;
 use crate::rules::identifiers::names_in;
-use crate::rules::jinja::Formula;
-use crate::rules::plan::Severity;
-use crate::rules::query::selection::Selection;
-use crate::rules::scope::Scope;
-use crate::rules::table::{Table, TableSpec};
-use crate::support::fault::At;
-use crate::support::rule_file::Strings;
 use crate::support::spelling::hint;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -54,7 +43,7 @@ pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOpera
     };
     Ok(Box::new(Resolve {
         among: scope.selectors.compile(&spec.among).at("among")?,
-        also: spec.also.as_ref().map(|also| scope.table(also)).transpose().at("also")?.unwrap_or_default(),
+        also: scope.optional_table(&spec.also).at("also")?.unwrap_or_default(),
         in_text: spec.in_text,
         message: scope.text(message, &["name", "defined"]).at(key)?,
         severity,
@@ -73,7 +62,7 @@ impl Operation for Resolve {
         let first_few = || defined.iter().copied().take(30);
         for (index, hit) in hits.iter().enumerate() {
             let text = hit.node.as_str().unwrap_or_default();
-            let parsed = plan.expressions.names(hit.path).filter(|_| self.in_text);
+            let parsed = plan.expressions.names.get(hit.path).filter(|_| self.in_text);
             let mut names = match parsed {
                 Some(names) => names.iter().map(|name| name.as_str()).collect(),
                 None if self.in_text => names_in(text).collect(),
@@ -88,7 +77,7 @@ impl Operation for Resolve {
                 let message = |plan: &mut Plan<'_, '_>| {
                     let extra =
                         [("name", Value::from(name)), ("defined", first_few().map(Value::from).collect())];
-                    Ok(plan.evaluate(&self.message, *hit, &extra)?.to_string() + &hint(name, first_few()))
+                    Ok(plan.render(&self.message, *hit, &extra)? + &hint(name, first_few()))
                 };
                 plan.raise(self.severity, *hit, message).map_err(|why| (index, why))?;
             }
@@ -96,11 +85,7 @@ impl Operation for Resolve {
         Ok(())
     }
 
-    fn may_doubt(&self) -> bool {
-        self.severity == Severity::Doubt
-    }
-
-    fn is_check(&self) -> bool {
-        true
+    fn severity(&self) -> Option<Severity> {
+        Some(self.severity)
     }
 }

@@ -1,14 +1,7 @@
 //! `route`: turns a list into an object by sending each item to a place in it.
 
-use schemars::JsonSchema;
-use serde::Deserialize;
-
-use super::{CompiledOperation, Edit, Hit, Invalid, Operation, Plan, Planned};
-use crate::rules::plan::Severity;
-use crate::rules::plan::editor::{Step, parse_steps};
-use crate::rules::scope::Scope;
+use super::prelude::*;
 use crate::rules::when::{Tests, TestsSpec};
-use crate::support::fault::At;
 
 /// Where some of the items go.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -30,10 +23,8 @@ struct Route(Vec<(Tests, Vec<Step>)>);
 pub(in crate::rules) fn compile(routes: &[Spec], scope: &mut Scope) -> CompiledOperation {
     let mut compile_one = |route: &Spec| {
         let steps = match (&route.to, route.merge) {
-            (Some(place), false) if place.starts_with('[') => {
-                Err("the place must start with a key").at("to")?
-            }
-            (Some(place), false) => parse_steps(place).at("to")?,
+            (Some(to), false) if to.starts_with('[') => Err("the place must start with a key").at("to")?,
+            (Some(to), false) => parse_steps(to).at("to")?,
             (None, true) => Vec::new(),
             _ => return Err(Invalid::from("a route has either `to` or `merge = true`")),
         };
@@ -73,12 +64,8 @@ impl Operation for Route {
             }
         }
         if targets.len() == hit.node.child_count() {
-            plan.edits.push(Edit::Regroup { path: hit.path.into(), targets });
+            plan.edit(hit.path, Edit::Regroup(targets));
         }
         Ok(())
-    }
-
-    fn may_deepen(&self) -> bool {
-        true
     }
 }

@@ -3,24 +3,28 @@
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::{CompiledOperation, Edit, Hit, Operation, Plan, Planned};
-use crate::rules::jinja::Formula;
-use crate::rules::scope::Scope;
+use super::prelude::*;
 
 struct Set {
     values: Vec<(String, Formula)>,
     only_if_absent: bool,
 }
 
-pub(in crate::rules) fn compile(values: &IndexMap<String, Value>, scope: &mut Scope) -> CompiledOperation {
-    Ok(Box::new(Set { values: scope.values(values)?, only_if_absent: false }))
-}
-
-pub(in crate::rules) fn compile_default(
+/// Strings are templates, and one that is a single `{{ … }}` keeps the type of its expression.
+pub(in crate::rules) fn compile(
     values: &IndexMap<String, Value>,
+    only_if_absent: bool,
     scope: &mut Scope,
 ) -> CompiledOperation {
-    Ok(Box::new(Set { values: scope.values(values)?, only_if_absent: true }))
+    let mut formula = |value: &Value| {
+        let Some(source) = value.as_str() else { return Ok(Formula::Constant(value.clone())) };
+        match source.strip_prefix("{{").and_then(|rest| rest.strip_suffix("}}")) {
+            Some(inside) if !inside.contains("{{") => scope.expression(inside),
+            _ => scope.text(source, &[]),
+        }
+    };
+    let values = values.iter().map(|(key, value)| Ok((key.clone(), formula(value).at(key)?)));
+    Ok(Box::new(Set { values: values.collect::<Result<_, Invalid>>()?, only_if_absent }))
 }
 
 impl Operation for Set {
@@ -37,12 +41,10 @@ impl Operation for Set {
                 continue;
             }
             let value = plan.make(formula, hit)?;
-            match present.map(|present| present.clash_with(&value, key)) {
-                None => plan.edits.push(Edit::Add { path: hit.path.into(), key, value }),
-                Some(Some(clash)) => {
-                    clash.report(Some(plan.rule_id), hit.root.place(hit.path), plan.findings)
-                }
-                Some(None) => {}
+            if present.is_none() {
+                plan.edit(hit.path, Edit::Add(key, value));
+            } else if let Some(clash) = present.and_then(|present| present.clash_with(&value, key)) {
+                clash.report(Some(plan.rule_id), hit.root.place(hit.path), plan.findings);
             }
         }
         Ok(())

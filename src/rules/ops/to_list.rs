@@ -1,9 +1,7 @@
 //! `to_list`: turns an object into the list of its values.
 
 pub(crate) use super::hoist::Spec;
-use super::{CompiledOperation, Edit, Hit, Operation, Plan, Planned, keep_key};
-use crate::rules::plan::editor::Step;
-use crate::rules::scope::Scope;
+use super::prelude::*;
 
 struct ToList {
     key_as: Option<String>,
@@ -22,13 +20,10 @@ impl Operation for ToList {
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
         for (position, (key, value)) in hit.node.children().enumerate() {
             if let (Some(key), Some(key_as)) = (key, &self.key_as) {
-                plan.edits.push(keep_key(hit.path_to_child(position), (key, value), key_as));
+                plan.edit(hit.path_to_child(position), keep_key(key, value, key_as));
             }
         }
-        plan.edits.push(Edit::Regroup {
-            path: hit.path.into(),
-            targets: vec![&[Step::Append]; hit.node.child_count()],
-        });
+        plan.edit(hit.path, Edit::Regroup(vec![&[Step::Append]; hit.node.child_count()]));
         Ok(())
     }
 }

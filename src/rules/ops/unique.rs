@@ -4,10 +4,7 @@ use std::borrow::Cow;
 
 use foldhash::{HashSet, HashSetExt};
 
-use super::{AllPlanned, CompiledOperation, Hit, Operation, Plan};
-use crate::rules::jinja::Formula;
-use crate::rules::plan::Severity;
-use crate::rules::scope::Scope;
+use super::prelude::*;
 
 struct Unique(Formula);
 
@@ -25,14 +22,14 @@ impl Operation for Unique {
                 (false, Cow::Owned(value.to_string()))
             };
             if !seen.insert(hit.node.as_str().map_or_else(as_json, |text| (true, Cow::Borrowed(text)))) {
-                plan.raise(Severity::Problem, *hit, |plan| plan.render(&self.0, *hit))
+                plan.raise(Severity::Problem, *hit, |plan| plan.render(&self.0, *hit, &[]))
                     .map_err(|why| (index, why))?;
             }
         }
         Ok(())
     }
 
-    fn is_check(&self) -> bool {
-        true
+    fn severity(&self) -> Option<Severity> {
+        Some(Severity::Problem)
     }
 }

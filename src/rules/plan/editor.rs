@@ -17,38 +17,32 @@ pub(in crate::rules) enum Step {
     Append,
 }
 
+/// What to do to one node.
 pub(in crate::rules) enum Edit<'r> {
-    Replace {
-        path: Vec<u32>,
-        value: Node<'static>,
-    },
-    Rename {
-        path: Vec<u32>,
-        key: &'r str,
-    },
-    Remove {
-        path: Vec<u32>,
-    },
-    Add {
-        path: Vec<u32>,
-        key: &'r str,
-        value: Node<'static>,
-    },
+    Replace(Node<'static>),
+    Rename(&'r str),
+    Remove,
+    Add(&'r str, Node<'static>),
     /// `steps` start at the ancestor whose path is `base` long.
     Move {
-        path: Vec<u32>,
         base: usize,
         steps: Cow<'r, [Step]>,
     },
-    Wrap {
-        path: Vec<u32>,
-        steps: &'r [Step],
-    },
+    Wrap(&'r [Step]),
     /// Turns a list into an object or an object into a list, and puts each child at its own steps.
-    Regroup {
-        path: Vec<u32>,
-        targets: Vec<&'r [Step]>,
-    },
+    Regroup(Vec<&'r [Step]>),
+}
+
+impl Edit<'_> {
+    /// Whether the limit `depth` must be checked after it is made at `path`.
+    pub fn may_deepen(&self, path: &[u32]) -> bool {
+        match self {
+            Self::Replace(value) => value.is_container(),
+            Self::Move { base, steps } => base + steps.len() > path.len(),
+            Self::Regroup(targets) => targets.iter().any(|steps| steps.len() > 1),
+            other => matches!(other, Self::Wrap(_)),
+        }
+    }
 }
 
 pub(in crate::rules) struct Editor<'e, 'a> {
@@ -59,12 +53,12 @@ pub(in crate::rules) struct Editor<'e, 'a> {
 }
 
 impl<'a> Editor<'_, 'a> {
-    pub fn apply(mut self, edits: Vec<Edit<'_>>) {
-        let prune = edits.iter().any(|edit| matches!(edit, Edit::Move { .. }));
+    pub fn apply(mut self, edits: Vec<(Vec<u32>, Edit<'_>)>) {
+        let prune = edits.iter().any(|(_, edit)| matches!(edit, Edit::Move { .. }));
         let leaves_gaps =
-            prune || edits.iter().any(|edit| matches!(edit, Edit::Remove { .. } | Edit::Rename { .. }));
-        for edit in edits {
-            self.make(edit);
+            prune || edits.iter().any(|(_, edit)| matches!(edit, Edit::Remove | Edit::Rename(_)));
+        for (path, edit) in edits {
+            self.make(&path, edit);
         }
         if leaves_gaps {
             self.document.sweep(prune);
@@ -80,14 +74,14 @@ impl<'a> Editor<'_, 'a> {
         self.document.descend_mut(path).map(std::mem::take).filter(|node| !node.is_gone())
     }
 
-    fn make(&mut self, edit: Edit<'_>) -> Option<()> {
+    fn make(&mut self, path: &[u32], edit: Edit<'_>) -> Option<()> {
         match edit {
-            Edit::Replace { path, value } => {
+            Edit::Replace(value) => {
                 let after = value.to_value();
-                let before = std::mem::replace(self.document.descend_mut(&path)?, value).to_value();
-                self.record(Action::Replace, self.document.place(&path).pointer, before, after);
+                let before = std::mem::replace(self.document.descend_mut(path)?, value).to_value();
+                self.record(Action::Replace, self.document.place(path).pointer, before, after);
             }
-            Edit::Rename { path, key } => {
+            Edit::Rename(key) => {
                 let (position, parent) = path.split_last()?;
                 let mut place = self.document.place(parent);
                 let object = self.document.descend_mut(parent)?.as_object_mut()?;
@@ -100,27 +94,27 @@ impl<'a> Editor<'_, 'a> {
                     Err(clash) => clash.report(Some(self.rule_id), place, self.findings),
                 }
             }
-            Edit::Remove { path } => {
-                let before = self.take(&path)?.to_value();
-                self.record(Action::Remove, self.document.place(&path).pointer, before, Value::Null);
+            Edit::Remove => {
+                let before = self.take(path)?.to_value();
+                self.record(Action::Remove, self.document.place(path).pointer, before, Value::Null);
             }
-            Edit::Add { path, key, value } => {
+            Edit::Add(key, value) => {
                 let after = value.to_value();
-                let pointer = self.put(&path, &[Step::Key(key.into())], value, None)?;
+                let pointer = self.put(path, &[Step::Key(key.into())], value, None)?;
                 self.record(Action::Add, pointer, Value::Null, after);
             }
-            Edit::Move { path, base, steps } => {
-                let from = self.document.place(&path);
-                let node = self.take(&path)?;
+            Edit::Move { base, steps } => {
+                let from = self.document.place(path);
+                let node = self.take(path)?;
                 self.relocate(node, from, &path[..base], &steps);
             }
-            Edit::Wrap { path, steps } => {
-                let from = self.document.place(&path);
-                let slot = self.document.descend_mut(&path)?;
+            Edit::Wrap(steps) => {
+                let from = self.document.place(path);
+                let slot = self.document.descend_mut(path)?;
                 let node = std::mem::replace(slot, Node { data: Data::Null, origin: slot.origin.settled() });
-                self.relocate(node, from, &path, steps);
+                self.relocate(node, from, path, steps);
             }
-            Edit::Regroup { path, targets } => self.regroup(&path, &targets)?,
+            Edit::Regroup(targets) => self.regroup(path, &targets)?,
         }
         Some(())
     }
@@ -129,11 +123,7 @@ impl<'a> Editor<'_, 'a> {
         let places: Vec<_> =
             (0..targets.len() as u32).map(|index| self.document.place(&[path, &[index]].concat())).collect();
         let container = self.document.descend_mut(path)?;
-        let other_kind = if container.as_list().is_some() {
-            Data::Object(Object::default())
-        } else {
-            Data::List(Vec::new())
-        };
+        let other_kind = empty_container(container.as_list().is_none());
         let mut old = Node::from(std::mem::replace(&mut container.data, other_kind));
         if targets.is_empty() {
             let after = container.to_value();
@@ -154,14 +144,15 @@ impl<'a> Editor<'_, 'a> {
     /// Puts `node` at `steps` from `base` and returns its pointer, or else records the conflict.
     fn put(&mut self, base: &[u32], steps: &[Step], node: Node<'a>, at: Option<u32>) -> Option<String> {
         let mut place = self.document.place(base);
-        match put(self.document.descend_mut(base)?, steps, node, at, &mut place.pointer) {
-            Ok(()) => Some(place.pointer),
-            Err(clash) => {
-                clash.report(Some(self.rule_id), place, self.findings);
-                None
-            }
-        }
+        let outcome = put(self.document.descend_mut(base)?, steps, node, at, &mut place.pointer);
+        let Err(clash) = outcome else { return Some(place.pointer) };
+        clash.report(Some(self.rule_id), place, self.findings);
+        None
     }
+}
+
+fn empty_container<'a>(is_list: bool) -> Data<'a> {
+    if is_list { Data::List(Vec::new()) } else { Data::Object(Object::default()) }
 }
 
 /// Makes the containers along `steps`, and appends each step that it takes to `pointer`.
@@ -173,11 +164,7 @@ fn put<'a>(
     pointer: &mut String,
 ) -> Result<(), Clash> {
     if target.is_null() {
-        target.data = if steps.first() == Some(&Step::Append) {
-            Data::List(Vec::new())
-        } else {
-            Data::Object(Object::default())
-        };
+        target.data = empty_container(steps.first() == Some(&Step::Append));
     }
     let placeholder = Node { data: Data::Null, origin: node.origin.settled() };
     match (steps, &mut target.data) {
@@ -207,7 +194,7 @@ fn put<'a>(
             }
             put(items.push_mut(placeholder), rest, node, at, pointer)
         }
-        _ => Err(Clash { pointer: String::new(), at, kept: target.describe(), refused: node.describe() }),
+        _ => Err(Clash::new(target, &node, at)),
     }
 }
 

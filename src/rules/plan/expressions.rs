@@ -11,8 +11,9 @@ use crate::tree::Node;
 
 #[derive(Default)]
 pub(in crate::rules) struct ExpressionResults {
-    names: HashMap<Vec<u32>, Vec<Name>>,
-    faults: Vec<ExpressionFault>,
+    /// By path, the names that each parsed text reads. One that was refused reads none.
+    pub names: HashMap<Vec<u32>, Vec<Name>>,
+    pub faults: Vec<ExpressionFault>,
     formulas: HashMap<*const Grammar, Formulas>,
 }
 
@@ -26,19 +27,6 @@ pub(in crate::rules) struct ExpressionFault {
 impl ExpressionResults {
     pub fn formulas_of(&mut self, grammar: &Grammar) -> &mut Formulas {
         self.formulas.entry(std::ptr::from_ref(grammar)).or_default()
-    }
-
-    pub fn add_names(&mut self, path: &[u32], names: Vec<Name>) {
-        self.names.insert(path.into(), names);
-    }
-
-    pub fn add_fault(&mut self, fault: ExpressionFault) {
-        self.faults.push(fault);
-    }
-
-    /// The names that the text at `path` reads, if a rule has parsed it. One that was refused reads none.
-    pub fn names(&self, path: &[u32]) -> Option<&[Name]> {
-        self.names.get(path).map(Vec::as_slice)
     }
 
     /// Skips a place where a check has listed a problem already, since that message is the more exact.

@@ -19,11 +19,15 @@ use bindings::Binding;
 use editor::Edit;
 use expressions::ExpressionResults;
 
+/// The variables that an operation adds to those of its rule.
+type Extra<'e> = &'e [(&'e str, Value)];
+
 pub(super) struct Plan<'p, 'r> {
     pub rule_id: &'r str,
     pub when: &'r Tests,
     pub bindings: &'r [Binding],
-    pub edits: Vec<Edit<'r>>,
+    /// Each with the path of its node.
+    pub edits: Vec<(Vec<u32>, Edit<'r>)>,
     pub templates: &'p Templates,
     pub schema: &'p Schema,
     pub own_schema: Option<&'p Schema>,
@@ -62,6 +66,10 @@ impl TestContext for Plan<'_, '_> {
 }
 
 impl<'r> Plan<'_, 'r> {
+    pub fn edit(&mut self, path: impl Into<Vec<u32>>, edit: Edit<'r>) {
+        self.edits.push((path.into(), edit));
+    }
+
     pub fn undeclared(&mut self, root: &Node<'_>) -> &[Vec<u32>] {
         self.undeclared.get_or_insert_with(|| self.schema.undeclared(root))
     }
@@ -110,41 +118,31 @@ impl<'r> Plan<'_, 'r> {
         values.into_iter().collect()
     }
 
-    pub fn evaluate(
-        &mut self,
-        formula: &Formula,
-        hit: Hit<'_, '_>,
-        extra: &[(&str, Value)],
-    ) -> Result<Value, String> {
-        match formula {
-            Formula::Constant(value) => Ok(Serde(value).into()),
-            Formula::Compiled { name, variables, is_expression } => {
-                let context = variables.iter().map(|variable| {
-                    let given = extra.iter().find(|(given, _)| given == variable);
-                    let value =
-                        given.map_or_else(|| self.variable(variable, hit), |(_, value)| Ok(value.clone()));
-                    Ok((variable.as_str(), value?))
-                });
-                let context = Value::from_pairs(context.collect::<Result<Vec<_>, String>>()?);
-                self.templates.run(name, *is_expression, context)
-            }
-        }
+    fn evaluate(&mut self, formula: &Formula, hit: Hit<'_, '_>, extra: Extra<'_>) -> Result<Value, String> {
+        let (name, variables, is_expression) = match formula {
+            Formula::Constant(value) => return Ok(Serde(value).into()),
+            Formula::Compiled { name, variables, is_expression } => (name, variables, *is_expression),
+        };
+        let context =
+            variables.iter().map(|variable| match extra.iter().find(|(given, _)| given == variable) {
+                Some((_, value)) => Ok((variable.as_str(), value.clone())),
+                None => Ok((variable.as_str(), self.variable(variable, hit)?)),
+            });
+        let context = Value::from_pairs(context.collect::<Result<Vec<_>, String>>()?);
+        self.templates.run(name, is_expression, context)
     }
 
     /// A new node, placed in the reply where the match is.
     pub fn make(&mut self, formula: &Formula, hit: Hit<'_, '_>) -> Result<Node<'static>, String> {
         let value = self.evaluate(formula, hit, &[])?;
-        self.budget.make_node(
-            &value,
-            hit.node.origin.settled(),
-            self.depth_limit.saturating_sub(hit.path.len()),
-        )
+        let levels = self.depth_limit.saturating_sub(hit.path.len());
+        self.budget.make_node(&value, hit.node.origin.settled(), levels)
     }
 
     pub fn replace_text(&mut self, hit: Hit<'_, '_>, text: String) -> Result<(), String> {
         self.budget.spend(text.len())?;
         let value = Node { data: crate::tree::Data::String(text.into()), origin: hit.node.origin.settled() };
-        self.edits.push(Edit::Replace { path: hit.path.into(), value });
+        self.edit(hit.path, Edit::Replace(value));
         Ok(())
     }
 
@@ -157,19 +155,22 @@ impl<'r> Plan<'_, 'r> {
     ) -> Result<(), String> {
         let (is_doubt, list) = (severity == Severity::Doubt, severity.list_in(self.findings));
         let is_full = if is_doubt { list.only_counts_doubt(self.rule_id) } else { list.is_full() };
-        let message = if is_full { None } else { Some(message(self)?) };
-        let list = severity.list_in(self.findings);
-        match message {
-            Some(message) => {
-                let message = clip_middle(message.trim(), 500).into_owned();
-                list.add_from_rule(self.rule_id, is_doubt, hit.root.place(hit.path), message);
-            }
-            None => list.count_one_more(),
+        if is_full {
+            list.count_one_more();
+            return Ok(());
         }
+        let (message, place) =
+            (clip_middle(message(self)?.trim(), 500).into_owned(), hit.root.place(hit.path));
+        severity.list_in(self.findings).add_from_rule(self.rule_id, is_doubt, place, message);
         Ok(())
     }
 
-    pub fn render(&mut self, message: &Formula, hit: Hit<'_, '_>) -> Result<String, String> {
-        Ok(self.evaluate(message, hit, &[])?.to_string())
+    pub fn render(
+        &mut self,
+        message: &Formula,
+        hit: Hit<'_, '_>,
+        extra: Extra<'_>,
+    ) -> Result<String, String> {
+        Ok(self.evaluate(message, hit, extra)?.to_string())
     }
 }

@@ -37,14 +37,6 @@ pub(super) struct Filter {
     pub reads_root: bool,
 }
 
-/// A query for one node, such as `@` or `@.kind`.
-#[derive(Debug)]
-pub(super) struct SingularQuery {
-    segments: Vec<Segment>,
-    pub required_keys: RequiredKeys,
-    pub reads_root: bool,
-}
-
 /// A node that a query found.
 #[derive(Clone, Copy)]
 pub(super) struct Hit<'h, 'a> {
@@ -62,10 +54,34 @@ impl Hit<'_, '_> {
 
 impl Query {
     pub fn parse(source: &str) -> Result<Self, String> {
-        let (mut segments, mut preparer) = (parse(source, 0)?, Preparer::default());
+        let invalid = |why| format!("invalid JSONPath `{source}`: {why}");
+        let (mut segments, mut preparer) = (parse(source, 0).map_err(invalid)?, Preparer::default());
         let (required_keys, depth) = required_keys::of_segments(&segments, Depth::FromRoot(0));
-        preparer.segments(&mut segments)?;
+        preparer.segments(&mut segments).map_err(invalid)?;
         Ok(Self { segments, required_keys, depth, reads_root: preparer.reads_root })
+    }
+
+    /// A query for one node, such as `@.kind` or `$.kind`.
+    pub fn parse_singular(source: &str) -> Result<Self, String> {
+        let mut expression = parse_filter(source)?;
+        // Stored packs may have the query in parentheses.
+        while let ast::Filter::Atom(FilterAtom::Filter { expr, not: false }) = expression {
+            expression = *expr;
+        }
+        if let ast::Filter::Atom(FilterAtom::Test { expr, not: false }) = &expression
+            && let Test::RelQuery(segments) | Test::AbsQuery(ast::JpQuery { segments }) = &**expr
+            && prepare::is_singular(segments)
+        {
+            let reads_root = matches!(**expr, Test::AbsQuery(_));
+            let required_keys = required_keys::of_filter(&expression, Depth::MATCH);
+            return Ok(Self { segments: segments.clone(), required_keys, depth: Depth::Any, reads_root });
+        }
+        Err("expected a query for one node, such as `@` or `@.kind`".into())
+    }
+
+    /// The node that a query from `parse_singular` finds.
+    pub fn find<'h, 'a>(&self, hit: Hit<'h, 'a>) -> Option<&'h Node<'a>> {
+        walk::find(&self.segments, hit.root, if self.reads_root { hit.root } else { hit.node })
     }
 
     /// The keys along a query of plain names and wildcards (`None`), for looking its place up in a schema.
@@ -92,34 +108,6 @@ impl Filter {
     }
 }
 
-impl SingularQuery {
-    pub fn parse(source: &str) -> Result<Self, String> {
-        let mut expression = parse_filter(source)?;
-        // Stored packs may have the query in parentheses.
-        while let ast::Filter::Atom(FilterAtom::Filter { expr, not: false }) = expression {
-            expression = *expr;
-        }
-        let required_keys = required_keys::of_filter(&expression, Depth::MATCH);
-        let query = match expression {
-            ast::Filter::Atom(FilterAtom::Test { expr, not: false }) => match *expr {
-                Test::RelQuery(segments) => Some((segments, false)),
-                Test::AbsQuery(query) => Some((query.segments, true)),
-                Test::Function(_) => None,
-            },
-            _ => None,
-        };
-        let (segments, reads_root) = query
-            .filter(|(segments, _)| prepare::is_singular(segments))
-            .ok_or("expected a query for one node, such as `@` or `@.kind`")?;
-        Ok(Self { segments, required_keys, reads_root })
-    }
-
-    pub fn find<'h, 'a>(&self, hit: Hit<'h, 'a>) -> Option<&'h Node<'a>> {
-        let start = if self.reads_root { hit.root } else { hit.node };
-        walk::find(&self.segments, hit.root, start)
-    }
-}
-
 fn parse_filter(source: &str) -> Result<ast::Filter, String> {
     match <[_; 1]>::try_from(parse(&format!("$[?{source}]"), 3)?) {
         Ok([Segment::Selector(Selector::Filter(only))]) => Ok(only),
@@ -132,15 +120,11 @@ fn parse(source: &str, added: usize) -> Result<Vec<Segment>, String> {
     check_nesting(source)?;
     parse_json_path(source.trim()).map(|query| query.segments).map_err(|error| {
         let error = error.to_string();
-        let column = error
-            .split_once("--> ")
-            .and_then(|(_, rest)| rest.lines().next()?.split_once(':')?.1.trim().parse::<usize>().ok());
-        match column {
-            Some(column) => {
-                format!("it stops making sense at character {}", column.saturating_sub(added).max(1))
-            }
-            None => error,
-        }
+        let position = error.split_once("--> ").and_then(|(_, rest)| rest.lines().next()?.split_once(':'));
+        let Some(Ok(column)) = position.map(|(_, column)| column.trim().parse::<usize>()) else {
+            return error;
+        };
+        format!("it stops making sense at character {}", column.saturating_sub(added).max(1))
     })
 }
 

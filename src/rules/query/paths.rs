@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::Query;
-use super::walk::Walk;
+use super::walk::{Found, Walk};
 use crate::tree::{Node, Sections};
 
 #[derive(Default)]
@@ -12,20 +12,15 @@ pub(crate) struct Paths(Vec<Query>);
 impl Paths {
     /// The error says what is wrong with the query.
     pub fn add(&mut self, source: &str) -> Result<(), String> {
-        self.0
-            .push(Query::parse(source.trim()).map_err(|why| format!("invalid JSONPath `{source}`: {why}"))?);
+        self.0.push(Query::parse(source)?);
         Ok(())
     }
 
     pub fn matches(&self, root: &Node<'_>) -> HashSet<Vec<u32>> {
-        let mut found = HashSet::default();
-        let mut walk = Walk {
-            root,
-            sections: Sections::ALL,
-            path: &mut Vec::new(),
-            found: &mut |_, _, path| _ = found.insert(path.to_vec()),
-        };
+        let (mut paths, path) = (HashSet::default(), &mut Vec::new());
+        let found: Found<'_, '_, '_> = &mut |_, _, path| _ = paths.insert(path.to_vec());
+        let mut walk = Walk { root, sections: Sections::ALL, path, found };
         self.0.iter().for_each(|query| walk.run(&query.segments, root, None));
-        found
+        paths
     }
 }

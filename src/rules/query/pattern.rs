@@ -15,10 +15,8 @@ pub(in crate::rules) struct Pattern {
 impl Pattern {
     pub fn new(source: &str) -> Result<Self, String> {
         let first_bytes = || {
-            let prefixes = Extractor::new()
-                .limit_class(64)
-                .limit_literal_len(1)
-                .extract(&regex_syntax::parse(source).ok()?);
+            let syntax = regex_syntax::parse(source).ok()?;
+            let prefixes = Extractor::new().limit_class(64).limit_literal_len(1).extract(&syntax);
             let mut first_bytes = Box::new([false; 256]);
             for prefix in prefixes.literals()? {
                 first_bytes[usize::from(*prefix.as_bytes().first()?)] = true;

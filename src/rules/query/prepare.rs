@@ -137,11 +137,8 @@ const TAKES_A_QUERY: &str = "this function takes a query";
 
 /// An integer that a float holds exactly. The parser takes no literal that is larger.
 fn is_small_integer(side: &Comparable) -> bool {
-    matches!(
-        side,
-        Comparable::Literal(Literal::Int(_))
-            | Comparable::Function(TestFunction::Length(_) | TestFunction::Count(_))
-    )
+    use TestFunction::{Count, Length};
+    matches!(side, Comparable::Literal(Literal::Int(_)) | Comparable::Function(Length(_) | Count(_)))
 }
 
 pub(super) fn is_singular(segments: &[Segment]) -> bool {

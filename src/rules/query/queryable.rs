@@ -55,32 +55,24 @@ impl Queryable for Node<'_> {
 
     /// A query that finds nothing is left out of `arguments`.
     fn extension_custom(name: &str, arguments: Vec<Cow<'_, Self>>) -> Self {
-        match (name, &arguments[..]) {
-            (COUNT, nodes) => Data::Number(nodes.len().into()).into(),
-            (_, nodes) => {
-                compare(name, nodes.first().map(|node| &**node), nodes.get(1).map(|node| &**node)).into()
-            }
+        if name == COUNT {
+            return Data::Number(arguments.len().into()).into();
         }
+        compare(name, arguments.first().map(|node| &**node), arguments.get(1).map(|node| &**node)).into()
     }
 }
 
 /// Calls one of the functions of two arguments. `None` stands for a query that found nothing.
 pub(super) fn compare<'a>(name: &str, left: Option<&Node<'a>>, right: Option<&Node<'a>>) -> bool {
-    match (name, left, right) {
+    match (name, left.map(|node| &node.data), right.map(|node| &node.data)) {
         (EQUAL | LESS_OR_EQUAL, ..) if left == right => true,
-        (LESS | LESS_OR_EQUAL, Some(left), Some(right)) => is_less(left, right),
-        (MATCH | SEARCH, Some(text), Some(source)) => text
-            .as_str()
-            .zip(source.as_str())
-            .is_some_and(|(text, source)| is_match(text, source, name == MATCH)),
-        _ => false,
-    }
-}
-
-fn is_less(left: &Node<'_>, right: &Node<'_>) -> bool {
-    match (&left.data, &right.data) {
-        (Data::Number(left), Data::Number(right)) => compare_numbers(left, right) == Some(Ordering::Less),
-        (Data::String(left), Data::String(right)) => left < right,
+        (LESS | LESS_OR_EQUAL, Some(Data::String(left)), Some(Data::String(right))) => left < right,
+        (LESS | LESS_OR_EQUAL, Some(Data::Number(left)), Some(Data::Number(right))) => {
+            compare_numbers(left, right) == Some(Ordering::Less)
+        }
+        (MATCH | SEARCH, Some(Data::String(text)), Some(Data::String(source))) => {
+            is_match(text, source, name == MATCH)
+        }
         _ => false,
     }
 }

@@ -106,18 +106,15 @@ impl Selectors {
     }
 
     pub fn compile(&mut self, select: &Strings) -> Result<Selection, Invalid> {
-        let compiled = self.expand(select)?.into_iter().map(|source| {
-            if let Some(known) = self.queries.get(&source) {
-                return Ok(Arc::clone(known));
-            }
-            let query = Query::parse(&source).map_err(|why| format!("invalid JSONPath `{source}`: {why}"))?;
-            Ok(Arc::clone(self.queries.entry(source).or_insert(Arc::new(query))))
-        });
-        compiled
-            .map(|query| {
-                query.map(|query| with_prefilter(query, &RequiredKeys::default(), &mut self.key_index))
-            })
-            .collect::<Result<_, Invalid>>()
-            .map(Selection)
+        let mut compiled = Vec::new();
+        for source in self.expand(select)? {
+            let query = match self.queries.get(&source) {
+                Some(known) => Arc::clone(known),
+                None => Arc::new(Query::parse(&source)?),
+            };
+            self.queries.insert(source, Arc::clone(&query));
+            compiled.push(with_prefilter(query, &RequiredKeys::default(), &mut self.key_index));
+        }
+        Ok(Selection(compiled))
     }
 }

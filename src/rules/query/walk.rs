@@ -15,7 +15,7 @@ use jsonpath_rust::query::{Query as _, js_path_process};
 use super::queryable::compare;
 use crate::tree::{Data, Member, Node, Object, Sections};
 
-type Found<'f, 'n, 'a> = &'f mut dyn FnMut(&'n Node<'a>, Option<&'n str>, &[u32]);
+pub(super) type Found<'f, 'n, 'a> = &'f mut dyn FnMut(&'n Node<'a>, Option<&'n str>, &[u32]);
 
 /// One of the nodes that `segments` find from `start`.
 pub(super) fn find<'n, 'a>(

@@ -24,15 +24,11 @@ fn near(name: &str, listed: Option<&Signatures>) -> String {
 impl<'g> Checker<'_, 'g, '_> {
     pub(super) fn check_not_hidden(&self, listed: &str) -> Result<(), Rejection> {
         let first = listed.split('.').next().unwrap_or_default();
-        match self.definitions.has(first) {
-            true => Err(Rejection::new(format!(
-                "the name `{first}` is defined, and hides `{listed}`; choose another name"
-            ))),
-            false => Ok(()),
-        }
+        let message = || format!("the name `{first}` is defined, and hides `{listed}`; choose another name");
+        if self.definitions.has(first) { Err(Rejection::new(message())) } else { Ok(()) }
     }
 
-    pub(super) fn call(&mut self, call: &ExprCall) -> Checked<'g> {
+    pub(super) fn call(&mut self, call: &ExprCall) -> Checked {
         let (signatures, receiver) = self.callee(call)?;
         let (source, mut kinds) = (self.source, Vec::new());
         // Each argument is checked once, however many signatures are tried.
@@ -41,18 +37,14 @@ impl<'g> Checker<'_, 'g, '_> {
             None => self.kind(argument).inspect(|kind| kinds.push((argument.range(), *kind))),
         };
         let mut fitting = signatures.iter().filter_map(|signature| {
-            signature
-                .takes(&call.arguments, &source.text, &mut kind_of)
-                .map(|fits| fits.then_some(signature))
-                .transpose()
+            let fits = signature.takes(&call.arguments, &source.text, &mut kind_of);
+            fits.map(|fits| fits.then_some(signature)).transpose()
         });
         let signature = fitting.next().unwrap_or_else(|| {
             let form =
                 signatures.first().and_then(|first| first.written.split(" ->").next()).unwrap_or_default();
-            let quoted = source.quote(call);
-            Err(Rejection::new(format!(
-                "the arguments in {quoted} do not fit `{form}`, where each setting is a constant"
-            )))
+            let why = format!("the arguments in {{}} do not fit `{form}`, where each setting is a constant");
+            source.reject(call, &why)
         })?;
         Ok(match signature.returns.as_deref() {
             Some("bool") => Kind::Truth,
@@ -62,12 +54,12 @@ impl<'g> Checker<'_, 'g, '_> {
             Some("Self | None") if receiver.is_truth() => Kind::InexactTruth,
             Some("Self | None") if receiver.is_condition() => Kind::UnknownWithGaps,
             None | Some("Self" | "Self | None" | VALUE) => Kind::Value,
-            Some(group) => Kind::Group(group),
+            Some(group) => self.grammar.methods.get_index_of(group).map_or(Kind::Value, Kind::Group),
         })
     }
 
     /// The signatures of what is called, and for a method the kind of its receiver.
-    fn callee(&mut self, call: &ExprCall) -> Result<(&'g [Signature], Kind<'g>), Rejection> {
+    fn callee(&mut self, call: &ExprCall) -> Result<(&'g [Signature], Kind), Rejection> {
         let Grammar { functions, methods, .. } = self.grammar;
         let name = dotted(&call.func).unwrap_or_default();
         if let Some(function) = functions.get(&name) {
@@ -81,32 +73,25 @@ impl<'g> Checker<'_, 'g, '_> {
             call.func.as_attribute_expr().filter(|_| !name.split_once('.').is_some_and(is_in_module));
         let Some(method) = method else {
             if methods.get(VALUE).is_some_and(|methods| methods.contains_key(&name)) {
-                return Err(Rejection::new(format!(
-                    "`{name}` is a method, not a function; write `x.{name}(…)`"
-                )));
+                let message = format!("`{name}` is a method, not a function; write `x.{name}(…)`");
+                return Err(Rejection::new(message));
             }
             let fault = format!("calls a function that is not listed{}", near(&name, Some(functions)));
             return Err(self.rejection(Topic::Call, call, &fault));
         };
-        let receiver = self.kind(&method.value)?;
-        let has_method = methods.values().any(|listed| listed.contains_key(method.attr.as_str()));
-        if !has_method && functions.contains_key(method.attr.as_str()) {
-            return Err(Rejection::new(format!(
-                "`{0}` is a function, not a method; write `{0}(x)`",
-                method.attr
-            )));
+        let (receiver, name) = (self.kind(&method.value)?, method.attr.as_str());
+        if !methods.values().any(|listed| listed.contains_key(name)) && functions.contains_key(name) {
+            return Err(Rejection::new(format!("`{name}` is a function, not a method; write `{name}(x)`")));
         }
         let listed = match receiver {
-            Kind::Group(group) => methods.get(group),
+            Kind::Group(group) => Some(&methods[group]),
             Kind::Array => None,
             _ => methods.get(VALUE).filter(|_| receiver.varies()),
         };
-        listed
-            .and_then(|listed| listed.get(method.attr.as_str()))
-            .map(|found| (&found[..], receiver))
-            .ok_or_else(|| {
-                let fault = format!("has no listed method `{}`{}", method.attr, near(&method.attr, listed));
-                self.rejection(Topic::Attribute, &*method.value, &fault)
-            })
+        let Some(found) = listed.and_then(|listed| listed.get(name)) else {
+            let fault = format!("has no listed method `{name}`{}", near(name, listed));
+            return Err(self.rejection(Topic::Attribute, &*method.value, &fault));
+        };
+        Ok((found, receiver))
     }
 }

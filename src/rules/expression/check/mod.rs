@@ -2,6 +2,7 @@
 
 mod calls;
 
+use itertools::Itertools;
 use ruff_python_ast::{
     CmpOp, Expr, ExprBinOp, ExprCompare, ExprName, ExprUnaryOp, Number, Operator, UnaryOp,
 };
@@ -15,7 +16,7 @@ use calls::dotted;
 
 const NOT_ALLOWED: &str = "is not allowed here";
 
-type Checked<'g> = Result<Kind<'g>, Rejection>;
+type Checked = Result<Kind, Rejection>;
 
 struct Checker<'c, 'g, 'd> {
     source: &'c Source<'c>,
@@ -36,7 +37,8 @@ pub(super) fn whole(
     if is_condition && root.is_call_expr() && !kind.is_truth() {
         return Err(checker.no_condition(root));
     }
-    Ok(Analysis { kind: kind.stored(), ..checker.analysis })
+    // Stored under a name, an array becomes a column.
+    Ok(Analysis { kind: if kind == Kind::Array { Kind::Value } else { kind }, ..checker.analysis })
 }
 
 /// What a chain of methods starts from: `a` in `a.shift(1).abs()`.
@@ -45,16 +47,17 @@ fn origin(expr: &Expr) -> &Expr {
     method.map_or(expr, |method| origin(&method.value))
 }
 
-impl<'g> Checker<'_, 'g, '_> {
+impl Checker<'_, '_, '_> {
     fn rejection(&self, topic: Topic, part: impl Ranged, fault: &str) -> Rejection {
         Rejection::about(topic, format!("{} {fault}", self.source.quote(part)))
     }
 
+    fn bad_syntax<T>(&self, part: impl Ranged, fault: &str) -> Result<T, Rejection> {
+        Err(self.rejection(Topic::Syntax, part, fault))
+    }
+
     fn require(&self, form: Form, part: impl Ranged) -> Result<(), Rejection> {
-        self.grammar
-            .allows(form)
-            .then_some(())
-            .ok_or_else(|| self.rejection(Topic::Syntax, part, NOT_ALLOWED))
+        if self.grammar.allows(form) { Ok(()) } else { self.bad_syntax(part, NOT_ALLOWED) }
     }
 
     fn no_condition(&self, expr: &Expr) -> Rejection {
@@ -63,7 +66,7 @@ impl<'g> Checker<'_, 'g, '_> {
 
     /// Checks an operand that must be true or false. A bare number is a doubt under `and`, which takes any but 0
     /// for true, and a rejection under `&`.
-    fn condition(&mut self, expr: &Expr, under: Form) -> Checked<'g> {
+    fn condition(&mut self, expr: &Expr, under: Form) -> Checked {
         let kind = self.operand(expr)?;
         let is_number =
             |name: &ExprName| !kind.is_truth() && self.definitions.is_number(&name.id, self.grammar);
@@ -79,28 +82,24 @@ impl<'g> Checker<'_, 'g, '_> {
         Ok(kind)
     }
 
-    fn operand(&mut self, expr: &Expr) -> Checked<'g> {
+    fn operand(&mut self, expr: &Expr) -> Checked {
         let kind = self.kind(expr)?;
         self.as_operand(kind, expr)
     }
 
-    fn as_operand(&self, kind: Kind<'g>, expr: &Expr) -> Checked<'g> {
+    fn as_operand(&self, kind: Kind, expr: &Expr) -> Checked {
         match kind {
             Kind::Group(group) => {
                 let methods =
-                    self.grammar.methods.get(group).into_iter().flat_map(|methods| methods.keys().take(4));
-                let methods: Vec<_> = methods.map(|name| format!("`.{name}()`")).collect();
-                self.source.reject(
-                    expr,
-                    &format!("{{}} is unfinished; follow it with one such as {}", methods.join(", ")),
-                )
+                    self.grammar.methods[group].keys().take(4).map(|name| format!("`.{name}()`")).join(", ");
+                self.source.reject(expr, &format!("{{}} is unfinished; follow it with one such as {methods}"))
             }
             _ if kind.is_operand() => Ok(kind),
-            _ => Err(self.rejection(Topic::Syntax, expr, "is not a number or a name")),
+            _ => self.bad_syntax(expr, "is not a number or a name"),
         }
     }
 
-    fn kind(&mut self, expr: &Expr) -> Checked<'g> {
+    fn kind(&mut self, expr: &Expr) -> Checked {
         match expr {
             Expr::Name(name) => {
                 if self.definitions.has(&name.id) || self.grammar.given().all(|given| *name.id != *given) {
@@ -115,7 +114,7 @@ impl<'g> Checker<'_, 'g, '_> {
             Expr::NoneLiteral(_) => Ok(Kind::None),
             Expr::List(list) => list.iter().try_fold(Kind::List, |list, item| match self.kind(item)? {
                 Kind::Integer | Kind::Float | Kind::Bool | Kind::Text => Ok(list),
-                _ => Err(self.rejection(Topic::Syntax, expr, "may hold only constants")),
+                _ => self.bad_syntax(expr, "may hold only constants"),
             }),
             Expr::BoolOp(logic) => self.joined(Form::Logic, expr, &logic.values),
             Expr::If(choice) => {
@@ -128,19 +127,17 @@ impl<'g> Checker<'_, 'g, '_> {
             Expr::UnaryOp(unary) => self.unary(unary),
             Expr::Compare(compare) => self.comparison(compare, expr),
             Expr::Call(call) => self.call(call),
-            Expr::Attribute(_) if dotted(expr).is_some_and(|name| self.grammar.constants.contains(&name)) => {
-                self.check_not_hidden(&dotted(expr).unwrap_or_default()).map(|()| Kind::Float)
-            }
-            Expr::Attribute(_) => {
-                Err(self.rejection(Topic::Attribute, expr, "reads an attribute, which is not allowed"))
-            }
+            Expr::Attribute(_) => match dotted(expr).filter(|name| self.grammar.constants.contains(name)) {
+                Some(constant) => self.check_not_hidden(&constant).map(|()| Kind::Float),
+                None => {
+                    Err(self.rejection(Topic::Attribute, expr, "reads an attribute, which is not allowed"))
+                }
+            },
             Expr::Subscript(_) => {
                 Err(self.rejection(Topic::Subscript, expr, "has a subscript, which is not allowed"))
             }
-            Expr::Tuple(_) => {
-                Err(self.rejection(Topic::Syntax, expr, "is several expressions with commas between"))
-            }
-            _ => Err(self.rejection(Topic::Syntax, expr, NOT_ALLOWED)),
+            Expr::Tuple(_) => self.bad_syntax(expr, "is several expressions with commas between"),
+            _ => self.bad_syntax(expr, NOT_ALLOWED),
         }
     }
 
@@ -148,42 +145,33 @@ impl<'g> Checker<'_, 'g, '_> {
         &mut self,
         by: Form,
         whole: impl Ranged,
-        conditions: impl IntoIterator<Item = &'e Expr>,
-    ) -> Checked<'g> {
+        parts: impl IntoIterator<Item = &'e Expr>,
+    ) -> Checked {
         self.require(by, whole)?;
-        let kinds = conditions
-            .into_iter()
-            .map(|condition| self.condition(condition, by))
-            .collect::<Result<Vec<_>, _>>()?;
-        Ok(if kinds.iter().all(|kind| *kind == Kind::InexactTruth) {
-            Kind::InexactTruth
-        } else {
-            Kind::Truth
-        })
+        let mut is_inexact = true;
+        for part in parts {
+            is_inexact &= self.condition(part, by)? == Kind::InexactTruth;
+        }
+        Ok(if is_inexact { Kind::InexactTruth } else { Kind::Truth })
     }
 
-    fn binary(&mut self, binary: &ExprBinOp) -> Checked<'g> {
+    fn binary(&mut self, binary: &ExprBinOp) -> Checked {
         use Operator::{Add, BitAnd, BitOr, BitXor, Div, FloorDiv, Mod, Mult, Pow, Sub};
         match binary.op {
-            BitAnd | BitOr => {
-                return self.joined(Form::Masks, binary, [&*binary.left, &binary.right]);
-            }
+            BitAnd | BitOr => return self.joined(Form::Masks, binary, [&*binary.left, &binary.right]),
             Add | Sub | Mult | Div | FloorDiv | Mod | Pow => self.require(Form::Arithmetic, binary)?,
             BitXor => {
-                return self.source.reject(
-                    binary,
-                    "in {}, `^` is not allowed; write `**` for a power, or `!=` between two comparisons",
-                );
+                let why =
+                    "in {}, `^` is not allowed; write `**` for a power, or `!=` between two comparisons";
+                return self.source.reject(binary, why);
             }
-            _ => return Err(self.rejection(Topic::Syntax, binary, NOT_ALLOWED)),
+            _ => return self.bad_syntax(binary, NOT_ALLOWED),
         }
         let kinds = [self.operand(&binary.left)?, self.operand(&binary.right)?];
         if kinds.iter().all(|kind| kind.is_truth() || *kind == Kind::Bool) && !matches!(binary.op, Add | Mult)
         {
-            return self.source.reject(
-                binary,
-                "in {}, both sides are true or false; multiply one by 1 to make it a number",
-            );
+            let why = "in {}, both sides are true or false; multiply one by 1 to make it a number";
+            return self.source.reject(binary, why);
         }
         if binary.op == Add && kinds == [Kind::Truth; 2] {
             let quoted = self.source.quote(binary);
@@ -198,59 +186,47 @@ impl<'g> Checker<'_, 'g, '_> {
         })
     }
 
-    fn unary(&mut self, unary: &ExprUnaryOp) -> Checked<'g> {
+    fn unary(&mut self, unary: &ExprUnaryOp) -> Checked {
         match unary.op {
             UnaryOp::Not => self.joined(Form::Logic, unary, [&*unary.operand]),
             UnaryOp::Invert => {
                 self.require(Form::Masks, unary)?;
-                if matches!(
-                    self.condition(&unary.operand, Form::Masks)?,
-                    Kind::InexactTruth | Kind::UnknownWithGaps
-                ) {
-                    return self.source.reject(&*unary.operand, "`~` cannot negate {}; write the opposite comparison, or shift it with `fill_value=False`");
+                let kind = self.condition(&unary.operand, Form::Masks)?;
+                if matches!(kind, Kind::InexactTruth | Kind::UnknownWithGaps) {
+                    let why = "`~` cannot negate {}; write the opposite comparison, or shift it with `fill_value=False`";
+                    return self.source.reject(&*unary.operand, why);
                 }
                 Ok(Kind::Truth)
             }
-            UnaryOp::UAdd | UnaryOp::USub => {
-                let kind = self.operand(&unary.operand)?;
-                if kind.is_number() {
-                    Ok(kind)
-                } else {
-                    self.require(Form::Arithmetic, unary).map(|()| Kind::Value)
-                }
-            }
+            UnaryOp::UAdd | UnaryOp::USub => match self.operand(&unary.operand)? {
+                kind if kind.is_number() => Ok(kind),
+                _ => self.require(Form::Arithmetic, unary).map(|()| Kind::Value),
+            },
         }
     }
 
-    fn comparison(&mut self, compare: &ExprCompare, whole: &Expr) -> Checked<'g> {
+    fn comparison(&mut self, compare: &ExprCompare, whole: &Expr) -> Checked {
         self.require(Form::Comparisons, compare)?;
         if compare.ops.len() > 1 {
             self.require(Form::Chains, compare)?;
         }
-        if let Some(word) =
-            compare.ops.iter().find(|op| matches!(op, CmpOp::Is | CmpOp::IsNot | CmpOp::In | CmpOp::NotIn))
-        {
-            return Err(self.rejection(
-                Topic::Syntax,
-                compare,
-                &format!("has `{word}`, which is not allowed"),
-            ));
+        let is_word = |op: &&CmpOp| matches!(op, CmpOp::Is | CmpOp::IsNot | CmpOp::In | CmpOp::NotIn);
+        if let Some(word) = compare.ops.iter().find(is_word) {
+            return self.bad_syntax(compare, &format!("has `{word}`, which is not allowed"));
         }
         let takes_text = self.grammar.allows(Form::Text)
             && compare.ops.iter().all(|op| matches!(op, CmpOp::Eq | CmpOp::NotEq));
         let is_test_of_truth = compare.comparators.iter().all(Expr::is_boolean_literal_expr);
         let mut varies = false;
         for side in [&*compare.left].into_iter().chain(&compare.comparators) {
-            if matches!(side, Expr::UnaryOp(unary) if unary.op == UnaryOp::Invert)
-                && !self.source.is_bracketed(side, whole)
-            {
-                return self
-                    .source
-                    .reject(compare, "in {}, `~` negates one side alone; put what it negates in brackets");
+            let is_inverted = matches!(side, Expr::UnaryOp(unary) if unary.op == UnaryOp::Invert);
+            if is_inverted && !self.source.is_bracketed(side, whole) {
+                let why = "in {}, `~` negates one side alone; put what it negates in brackets";
+                return self.source.reject(compare, why);
             }
-            if !is_test_of_truth
-                && side.as_bool_op_expr().is_some_and(|logic| logic.values.iter().any(Expr::is_name_expr))
-            {
+            let joins_name =
+                matches!(side, Expr::BoolOp(logic) if logic.values.iter().any(Expr::is_name_expr));
+            if joins_name && !is_test_of_truth {
                 return self
                     .source
                     .reject(compare, "{} does not compare each of the names; write each comparison in full");
