@@ -2,7 +2,7 @@
 //!
 //! serde_yaml is no longer maintained, so this is the only module that uses it.
 
-use std::fmt::Write;
+use std::fmt::{self, Write};
 
 use serde_json::{Number, Value};
 
@@ -23,7 +23,7 @@ const LONGEST_SIMPLE_KEY: usize = 1000;
 /// ```
 pub fn to_yaml(document: &Value) -> String {
     let mut yaml = String::new();
-    block(document, 0, &mut yaml);
+    block(document, 0, &mut yaml).unwrap_or_default();
     // A last value that ends like a reply would be read back without that end.
     if before_end_tokens(&yaml, 0..yaml.len(), &Vocabulary::base().marks) < yaml.len() {
         yaml.push_str("...\n");
@@ -49,56 +49,49 @@ pub(crate) fn from_yaml(text: &str) -> Result<Value, (usize, String)> {
 }
 
 /// Writes `value` from the current position; further lines start at `indent`.
-fn block(value: &Value, indent: usize, yaml: &mut String) {
-    let start_line = |index: usize, yaml: &mut String| {
-        yaml.extend(std::iter::repeat_n(' ', if index > 0 { indent } else { 0 }))
-    };
+fn block(value: &Value, indent: usize, yaml: &mut String) -> fmt::Result {
+    let margin = |index: usize| if index > 0 { indent } else { 0 };
     match value {
         Value::Array(items) if !items.is_empty() => {
             for (index, item) in items.iter().enumerate() {
-                start_line(index, yaml);
-                yaml.push_str("- ");
-                block(item, indent + 2, yaml);
+                write!(yaml, "{:1$}- ", "", margin(index))?;
+                block(item, indent + 2, yaml)?;
             }
         }
         Value::Object(members) if !members.is_empty() => {
             for (index, (key, member)) in members.iter().enumerate() {
-                start_line(index, yaml);
+                write!(yaml, "{:1$}", "", margin(index))?;
                 let reads_as_prose = indent == 0 && reads_as_prose(key, member, members.len() == 1);
-                match if reads_as_prose && !key.contains(needs_escape) {
-                    single_quoted(key)
-                } else {
-                    one_line(key)
-                } {
-                    key if key.len() > LONGEST_SIMPLE_KEY => write!(yaml, "? {key}\n{:indent$}:", ""),
-                    key => write!(yaml, "{key}:"),
+                let is_quoted = reads_as_prose && !key.contains(needs_escape);
+                match if is_quoted { single_quoted(key) } else { one_line(key) } {
+                    key if key.len() > LONGEST_SIMPLE_KEY => write!(yaml, "? {key}\n{:indent$}:", "")?,
+                    key => write!(yaml, "{key}:")?,
                 }
-                .unwrap_or_default();
-                if member.as_array().is_some_and(|items| !items.is_empty())
-                    || member.as_object().is_some_and(|map| !map.is_empty())
-                {
-                    write!(yaml, "\n{:indent$}  ", "").unwrap_or_default();
+                let is_block = member.as_array().is_some_and(|items| !items.is_empty())
+                    || member.as_object().is_some_and(|map| !map.is_empty());
+                if is_block {
+                    write!(yaml, "\n{:indent$}  ", "")?
                 } else {
-                    yaml.push(' ');
+                    yaml.push(' ')
                 }
-                block(member, indent + 2, yaml);
+                block(member, indent + 2, yaml)?;
             }
         }
         Value::String(text) if indent > 0 && fits_literal_block(text) => {
             yaml.push_str(if text.ends_with('\n') { "|\n" } else { "|-\n" });
             for line in text.lines() {
-                writeln!(yaml, "{:indent$}{line}", "", indent = if line.is_empty() { 0 } else { indent })
-                    .unwrap_or_default();
+                writeln!(yaml, "{:indent$}{line}", "", indent = if line.is_empty() { 0 } else { indent })?;
             }
         }
         // `"key": true}` would be read back as JSON that lacks its opening brace.
         Value::String(text) if yaml.starts_with('"') && text.contains('}') => {
-            writeln!(yaml, "{}", double_quoted(text)).unwrap_or_default();
+            writeln!(yaml, "{}", double_quoted(text))?;
         }
-        Value::String(text) => writeln!(yaml, "{}", one_line(text)).unwrap_or_default(),
-        Value::Number(number) => writeln!(yaml, "{}", portable_number(number)).unwrap_or_default(),
-        other => writeln!(yaml, "{other}").unwrap_or_default(),
+        Value::String(text) => writeln!(yaml, "{}", one_line(text))?,
+        Value::Number(number) => writeln!(yaml, "{}", portable_number(number))?,
+        other => writeln!(yaml, "{other}")?,
     }
+    Ok(())
 }
 
 /// YAML 1.1 wants a dot in a float and a sign in its exponent.
@@ -161,23 +154,19 @@ fn one_line(text: &str) -> String {
     if text.contains(needs_escape) {
         return double_quoted(text);
     }
-    let quoted = || single_quoted(text);
     const WORDS: &[&str] =
         &["y", "n", "yes", "no", "on", "off", "true", "false", "null", "none", "=", "<<", "~", "…"];
     // Every number, date and time of either YAML version starts with one of these.
     let may_be_typed = text
         .starts_with(|first: char| first.is_ascii_digit() || matches!(first, '-' | '+' | '.' | '?' | ':'));
     // A bare tag or fence would be taken for markup when it is read back as a reply.
-    if may_be_typed
-        || text.starts_with(['<', '~'])
-        || text.starts_with(is_odd_space)
-        || WORDS.iter().any(|word| text.eq_ignore_ascii_case(word))
-    {
-        return quoted();
+    let may_be_markup = text.starts_with(['<', '~']) || text.starts_with(is_odd_space);
+    if may_be_typed || may_be_markup || WORDS.iter().any(|word| text.eq_ignore_ascii_case(word)) {
+        return single_quoted(text);
     }
     if !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
         return text.into();
     }
     let is_plain = serde_yaml::to_string(text).is_ok_and(|written| written.strip_suffix('\n') == Some(text));
-    if is_plain { text.into() } else { quoted() }
+    if is_plain { text.into() } else { single_quoted(text) }
 }

@@ -24,12 +24,8 @@ pub(super) fn used_anchors(yaml: &str, limits: &Limits) -> Result<HashSet<usize>
                 continue;
             }
             Event::SequenceStart(..) | Event::MappingStart(..) => return Err(limits.depth_message()),
-            Event::SequenceEnd | Event::MappingEnd => match open.pop() {
-                Some(closed) => closed,
-                None => break,
-            },
-            Event::Alias(anchor) => {
-                let Some(size) = sizes.get(&anchor).copied() else { continue };
+            Event::SequenceEnd | Event::MappingEnd if let Some(closed) = open.pop() => closed,
+            Event::Alias(anchor) if let Some(&size) = sizes.get(&anchor) => {
                 used.insert(anchor);
                 expanded = expanded.saturating_add(size.bytes);
                 (0, size)
@@ -46,10 +42,8 @@ pub(super) fn used_anchors(yaml: &str, limits: &Limits) -> Result<HashSet<usize>
             sizes.insert(anchor, size);
         }
         if let Some((_, parent)) = open.last_mut() {
-            *parent = Size {
-                bytes: parent.bytes.saturating_add(size.bytes),
-                depth: parent.depth.max(size.depth + 1),
-            };
+            parent.bytes = parent.bytes.saturating_add(size.bytes);
+            parent.depth = parent.depth.max(size.depth + 1);
         }
     }
     Ok(used)

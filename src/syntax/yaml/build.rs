@@ -19,13 +19,15 @@ use crate::syntax::escapes::Quoted;
 use crate::syntax::parsed::{Notes, Parsed, Unreadable};
 use crate::tree::{Data, Node, Origin, Style};
 
+pub(super) type Read<T> = Result<T, Unreadable>;
+
 pub(super) fn documents<'a>(
     reply: &'a str,
     range: Range<usize>,
     mended: Option<&Mended>,
     notes: Notes,
     context: &Context<'_>,
-) -> Result<Vec<Parsed<'a>>, Unreadable> {
+) -> Read<Vec<Parsed<'a>>> {
     let yaml = mended.map_or(&reply[range.clone()], |mended| &mended.text);
     let mut builder = Builder {
         reply,
@@ -48,11 +50,8 @@ pub(super) fn documents<'a>(
             (event, span) => {
                 let root = builder.node(event, span, 0)?;
                 if !root.is_null() || yaml.trim() == "null" && context.schema.root_takes_word("null") {
-                    documents.push(Parsed {
-                        root,
-                        span: range.clone(),
-                        notes: std::mem::take(&mut builder.notes),
-                    });
+                    let notes = std::mem::take(&mut builder.notes);
+                    documents.push(Parsed { root, span: range.clone(), notes });
                 }
             }
         }
@@ -89,7 +88,7 @@ impl<'a, 'y> Builder<'a, 'y> {
     }
 
     #[inline(always)]
-    pub(super) fn next(&mut self) -> Result<(Event<'y>, Span), Unreadable> {
+    pub(super) fn next(&mut self) -> Read<(Event<'y>, Span)> {
         match self.events.next_event() {
             Some(Ok(event)) => Ok(event),
             Some(Err(error)) => Err(self.explain(&error)),
@@ -125,7 +124,7 @@ impl<'a, 'y> Builder<'a, 'y> {
         !self.context.schema.names_any_at_root() && (is_marked || yaml.matches('&').nth(1).is_some())
     }
 
-    fn is_used(&mut self, anchor: usize, at: usize) -> Result<bool, Unreadable> {
+    fn is_used(&mut self, anchor: usize, at: usize) -> Read<bool> {
         if self.used_anchors.is_none() {
             let used = aliases::used_anchors(self.offsets.yaml, self.context.limits);
             self.used_anchors = Some(used.map_err(|message| Unreadable::limit(at, message))?);
@@ -133,12 +132,7 @@ impl<'a, 'y> Builder<'a, 'y> {
         Ok(self.used_anchors.as_ref().is_some_and(|used| used.contains(&anchor)))
     }
 
-    pub(super) fn node(
-        &mut self,
-        event: Event<'y>,
-        span: Span,
-        depth: usize,
-    ) -> Result<Node<'a>, Unreadable> {
+    pub(super) fn node(&mut self, event: Event<'y>, span: Span, depth: usize) -> Read<Node<'a>> {
         let start = self.offset(span.start);
         let anchor = match &event {
             Event::Scalar(_, _, anchor, _) => *anchor,
@@ -223,8 +217,8 @@ impl<'a, 'y> Builder<'a, 'y> {
         }
         let node = scalar::resolve(text, start, end);
         self.notes.check_number(&node, &self.reply[start..end]);
-        if let Some(doubt) = node.as_str().and_then(|_| doubt_after(self.reply, end, self.context.vocabulary))
-        {
+        let doubt = node.as_str().and_then(|_| doubt_after(self.reply, end, self.context.vocabulary));
+        if let Some(doubt) = doubt {
             self.notes.warn(Code::SwallowedComment, start, doubt);
         }
         node
@@ -233,9 +227,7 @@ impl<'a, 'y> Builder<'a, 'y> {
     /// Reads the comments between the latest scalar and the one at `next`.
     pub(super) fn check_comments_before(&mut self, next: Range<usize>) {
         let Some(mut at) = self.comments_read_to else { return };
-        while let Some(hash) =
-            self.reply.get(at..next.start).and_then(|gap| gap.find('#')).map(|ahead| at + ahead)
-        {
+        while let Some(hash) = self.reply.get(at..next.start).and_then(|gap| Some(at + gap.find('#')?)) {
             at = line_end(self.reply, hash);
             self.notes.check_comment(self.reply, hash..at, self.context.vocabulary);
         }
@@ -273,7 +265,7 @@ impl<'a, 'y> Builder<'a, 'y> {
         tag: &Tag,
         has_anchor: bool,
         span: Range<usize>,
-    ) -> Result<Node<'a>, Unreadable> {
+    ) -> Read<Node<'a>> {
         let (written, is_plain) = (tags::written(tag), style == ScalarStyle::Plain);
         let fault =
             |why: &str| Err(Unreadable::syntax(span.start, format!("`{}` {why}", clip(&written, 40))));
@@ -294,11 +286,8 @@ impl<'a, 'y> Builder<'a, 'y> {
             },
             Meaning::Collection => fault("is not the type of the value after it"),
             Meaning::Foreign => {
-                let is_local = tag.handle == "!";
-                let is_sure = !is_local
-                    || self.has_directives
-                    || tags::is_local_tag(&written) && (has_anchor || !is_plain);
-                if !is_sure {
+                let is_sure = tags::is_local_tag(&written) && (has_anchor || !is_plain);
+                if !is_sure && tag.handle == "!" && !self.has_directives {
                     return fault(TAG_OR_TEXT);
                 }
                 self.drop_tag(tag, span.start);

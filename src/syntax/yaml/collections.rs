@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use saphyr_parser::{Event, ScalarStyle, Span};
 
-use super::build::Builder;
+use super::build::{Builder, Read};
 use super::comments::{doubt_message, tight_comment};
 use super::line::Line;
 use super::scalar;
@@ -15,7 +15,7 @@ use crate::syntax::parsed::Unreadable;
 use crate::tree::{Data, Member, Node, Object, Origin, Style};
 
 impl<'a, 'y> Builder<'a, 'y> {
-    pub(super) fn list(&mut self, start: usize, depth: usize) -> Result<Node<'a>, Unreadable> {
+    pub(super) fn list(&mut self, start: usize, depth: usize) -> Read<Node<'a>> {
         let (mut items, mut end) = (Vec::new(), start + 1);
         let is_flow = self.reply[start..].starts_with('[');
         loop {
@@ -45,11 +45,8 @@ impl<'a, 'y> Builder<'a, 'y> {
     fn empty_value(&mut self, lead: Range<usize>) -> Node<'a> {
         let origin = match tight_comment(self.reply, lead.end) {
             Some(comment) => {
-                self.notes.warn(
-                    Code::SwallowedComment,
-                    comment.start,
-                    doubt_message(&self.reply[comment.clone()]),
-                );
+                let message = doubt_message(&self.reply[comment.clone()]);
+                self.notes.warn(Code::SwallowedComment, comment.start, message);
                 Origin::new(comment.start, comment.end, Style::Plain)
             }
             None => Origin::new(lead.start, lead.end, Style::Settled),
@@ -70,28 +67,23 @@ impl<'a, 'y> Builder<'a, 'y> {
     }
 
     /// To YAML, `- a` above ` - b` is one text. It is mended into two items only under a schema that names keys.
-    fn refuse_run_on(&self, item: &Node<'_>) -> Result<(), Unreadable> {
+    fn refuse_run_on(&self, item: &Node<'_>) -> Read<()> {
         let written = item.origin.written(self.reply).unwrap_or_default();
-        let is_in_text = |line: &Line<'_>| {
-            let start = item.origin.start as usize;
-            line.indent >= start - line_start(self.reply, start)
-        };
+        let start = item.origin.start as usize;
+        let next_item = written.lines().skip(1).map(Line::new).find(Line::is_item);
+        if next_item.is_none_or(|line| line.indent >= start - line_start(self.reply, start)) {
+            return Ok(());
+        }
         let is_mendable = self.mended.is_none() && self.context.schema.names_any_at_root();
-        let code = match written.lines().skip(1).map(Line::new).find(Line::is_item) {
-            Some(line) if !is_in_text(&line) => {
-                if is_mendable {
-                    Code::Syntax
-                } else {
-                    Code::Ambiguous
-                }
-            }
-            _ => return Ok(()),
-        };
-        let message = "invalid YAML: this item runs on over the next; align their dashes".into();
-        Err(Unreadable { code, at: item.origin.start as usize, message })
+        let message = "invalid YAML: this item runs on over the next; align their dashes";
+        Err(if is_mendable {
+            Unreadable::syntax(start, message)
+        } else {
+            Unreadable::ambiguous(start, message)
+        })
     }
 
-    pub(super) fn mapping(&mut self, start: usize, depth: usize) -> Result<Node<'a>, Unreadable> {
+    pub(super) fn mapping(&mut self, start: usize, depth: usize) -> Read<Node<'a>> {
         let (mut object, mut merged) = (Object::with_capacity(4), Vec::new());
         let (mut first, mut end) = (None, start + 1);
         let is_flow = self.reply[start..].starts_with('{');
@@ -152,7 +144,7 @@ impl<'a, 'y> Builder<'a, 'y> {
         span: Span,
         written: &Range<usize>,
         depth: usize,
-    ) -> Result<Cow<'a, str>, Unreadable> {
+    ) -> Read<Cow<'a, str>> {
         let text = match event {
             Event::Scalar(text, ScalarStyle::Plain, ..) if text.starts_with(is_odd_space) => {
                 let message = "invalid YAML: this line is indented with special spaces; use plain ones";
@@ -176,22 +168,18 @@ impl<'a, 'y> Builder<'a, 'y> {
 
     fn no_value(&self, key: Range<usize>) -> Unreadable {
         let text = clip(&self.reply[key.clone()], 40);
-        Unreadable::syntax(
-            key.start,
-            format!("invalid YAML: `{text}` has no value; quote text that holds commas or braces"),
-        )
+        let message = format!("invalid YAML: `{text}` has no value; quote text that holds commas or braces");
+        Unreadable::syntax(key.start, message)
     }
 
     /// Applies `<<`: a mapping's own keys win, then the earlier source.
-    fn merge(&mut self, object: &mut Object<'a>, at: usize, sources: Node<'a>) -> Result<(), Unreadable> {
+    fn merge(&mut self, object: &mut Object<'a>, at: usize, sources: Node<'a>) -> Read<()> {
         self.notes.repair_once(Code::MergeKey, at, "<<", || "the merged keys".into());
         let sources = if let Data::List(items) = sources.data { items } else { vec![sources] };
         for source in sources {
             let Data::Object(members) = source.data else {
-                return Err(Unreadable::syntax(
-                    at,
-                    "invalid YAML: `<<` takes a mapping or a list of mappings",
-                ));
+                let message = "invalid YAML: `<<` takes a mapping or a list of mappings";
+                return Err(Unreadable::syntax(at, message));
             };
             for member in members {
                 if object.get(member.key()).is_none() {

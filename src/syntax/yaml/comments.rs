@@ -13,10 +13,8 @@ pub(super) fn tight_comment(reply: &str, end: usize) -> Option<Range<usize>> {
 }
 
 pub(super) fn doubt_message(comment: &str) -> String {
-    format!(
-        "`{}` may be a comment or part of the value; quote the value, or leave the comment out",
-        clip(comment, 40)
-    )
+    let comment = clip(comment, 40);
+    format!("`{comment}` may be a comment or part of the value; quote the value, or leave the comment out")
 }
 
 /// The doubt about the unquoted text that ends at `end`, if a comment seems to continue it.

@@ -41,11 +41,9 @@ impl<'a> Line<'a> {
 
     /// `? key` or `: value`.
     pub fn is_explicit(&self) -> bool {
+        let start = self.key.unwrap_or(self.value).as_bytes();
         self.key.is_none_or(|key| key.starts_with("? "))
-            && matches!(
-                self.key.unwrap_or(self.value).as_bytes(),
-                [b'?' | b':'] | [b'?' | b':', b' ' | b'\t', ..]
-            )
+            && matches!(start, [b'?' | b':'] | [b'?' | b':', b' ' | b'\t', ..])
     }
 
     pub fn has_no_value(&self) -> bool {

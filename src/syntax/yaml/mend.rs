@@ -158,11 +158,8 @@ impl<'a> Mender<'a, '_> {
         match self.open {
             Open::BlockScalar { floor, margin } if column > floor || text.trim().is_empty() => {
                 // Tabs past the block's own margin are part of the text.
-                let own = if text.starts_with(' ') {
-                    text.len() - text.trim_start_matches(' ').len()
-                } else {
-                    line.indent
-                };
+                let spaces = text.len() - text.trim_start_matches(' ').len();
+                let own = if spaces > 0 { spaces } else { line.indent };
                 let margin = margin.or((line.indent > 0).then_some(own));
                 self.open = Open::BlockScalar { floor, margin };
                 return self.write_shifted(text, at, margin.unwrap_or(0).min(indent_of(text)));
@@ -177,12 +174,8 @@ impl<'a> Mender<'a, '_> {
                 // A bracket that closes under its key is against the standard, but most readers take it.
                 if column <= self.floor && text[line.indent..].starts_with([']', '}']) {
                     self.changed = true;
-                    return self.write(
-                        text,
-                        at,
-                        line.indent,
-                        (self.floor + 1).saturating_add_signed(self.shift),
-                    );
+                    let deeper = (self.floor + 1).saturating_add_signed(self.shift);
+                    return self.write(text, at, line.indent, deeper);
                 }
                 return self.write_shifted(text, at, line.indent);
             }

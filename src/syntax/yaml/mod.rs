@@ -17,7 +17,6 @@ mod value;
 use std::ops::Range;
 
 pub(crate) use comments::doubt_after;
-
 use omissions::refuse_omissions;
 
 use super::Context;
@@ -25,12 +24,10 @@ use super::parsed::{Notes, Parsed, Unreadable};
 use crate::report::Code;
 use crate::support::text::line_end;
 
+type Documents<'a> = Result<Vec<Parsed<'a>>, Unreadable>;
+
 /// Reads the documents in `reply[range]`; empty ones are left out.
-pub(super) fn parse<'a>(
-    reply: &'a str,
-    range: Range<usize>,
-    context: &Context<'_>,
-) -> Result<Vec<Parsed<'a>>, Unreadable> {
+pub(super) fn parse<'a>(reply: &'a str, range: Range<usize>, context: &Context<'_>) -> Documents<'a> {
     read(reply, range, context).and_then(refuse_omissions)
 }
 
@@ -39,7 +36,7 @@ pub(super) fn parse_as_written<'a>(
     reply: &'a str,
     range: Range<usize>,
     context: &Context<'_>,
-) -> Result<Vec<Parsed<'a>>, Unreadable> {
+) -> Documents<'a> {
     build::documents(reply, range, None, Notes::default(), context).and_then(refuse_omissions)
 }
 
@@ -48,11 +45,7 @@ pub(super) fn is_typed(value: &str) -> bool {
     !value.is_empty() && scalar::resolve(line::without_comment(value).into(), 0, 0).as_str().is_none()
 }
 
-fn read<'a>(
-    reply: &'a str,
-    range: Range<usize>,
-    context: &Context<'_>,
-) -> Result<Vec<Parsed<'a>>, Unreadable> {
+fn read<'a>(reply: &'a str, range: Range<usize>, context: &Context<'_>) -> Documents<'a> {
     let as_written = || build::documents(reply, range.clone(), None, Notes::default(), context);
     let first = (!may_parse_wrongly(&reply[range.clone()])).then(as_written);
     let first = match first {

@@ -13,11 +13,8 @@ pub(super) struct Offsets<'y> {
 impl<'y> Offsets<'y> {
     pub fn new(yaml: &'y str) -> Self {
         let starts = || [0].into_iter().chain(memchr::memchr_iter(b'\n', yaml.as_bytes()).map(|at| at + 1));
-        Self {
-            yaml,
-            line_starts: if yaml.is_ascii() { Vec::new() } else { starts().collect() },
-            last: (1, 0, 0),
-        }
+        let line_starts = if yaml.is_ascii() { Vec::new() } else { starts().collect() };
+        Self { yaml, line_starts, last: (1, 0, 0) }
     }
 
     #[inline]
@@ -32,13 +29,10 @@ impl<'y> Offsets<'y> {
             Some(start) => (marker.line(), 0, *start),
             None => return self.yaml.len(),
         };
+        let (before, after) = self.yaml.split_at(offset);
         let offset = match marker.col().checked_sub(column) {
-            Some(ahead) => {
-                self.yaml[offset..].char_indices().nth(ahead).map_or(self.yaml.len(), |(at, _)| offset + at)
-            }
-            None => {
-                self.yaml[..offset].char_indices().nth_back(column - marker.col() - 1).map_or(0, |(at, _)| at)
-            }
+            Some(ahead) => offset + after.char_indices().nth(ahead).map_or(after.len(), |(at, _)| at),
+            None => before.char_indices().nth_back(column - marker.col() - 1).map_or(0, |(at, _)| at),
         };
         self.last = (line, marker.col(), offset);
         offset

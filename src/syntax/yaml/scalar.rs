@@ -22,23 +22,15 @@ fn numeral(word: &str) -> Option<Numeral> {
     if !matches!(word.as_bytes(), [b'0'..=b'9' | b'-' | b'+' | b'.', ..]) {
         return None;
     }
-    let radix = [("0x", 16), ("0o", 8)]
-        .into_iter()
-        .find_map(|(prefix, radix)| Some((word.strip_prefix(prefix)?, radix)));
-    match radix {
-        Some((digits, radix)) if !digits.is_empty() && digits.chars().all(|digit| digit.is_digit(radix)) => {
-            Some(
-                u64::from_str_radix(digits, radix)
-                    .map_or(Numeral::Unrepresentable, |n| Numeral::Exact(n.into())),
-            )
-        }
-        _ if matches!(
-            word.trim_start_matches(['-', '+']),
-            ".inf" | ".Inf" | ".INF" | ".nan" | ".NaN" | ".NAN"
-        ) =>
-        {
-            Some(Numeral::Unrepresentable)
-        }
+    let in_radix = |digits: &str, radix| {
+        let is_number = !digits.is_empty() && digits.chars().all(|digit| digit.is_digit(radix));
+        let number = is_number.then(|| u64::from_str_radix(digits, radix))?;
+        Some(number.map_or(Numeral::Unrepresentable, |number| Numeral::Exact(number.into())))
+    };
+    match word.trim_start_matches(['-', '+']) {
+        ".inf" | ".Inf" | ".INF" | ".nan" | ".NaN" | ".NAN" => Some(Numeral::Unrepresentable),
+        _ if let Some(digits) = word.strip_prefix("0x") => in_radix(digits, 16),
+        _ if let Some(digits) = word.strip_prefix("0o") => in_radix(digits, 8),
         _ => number::parse(word),
     }
 }

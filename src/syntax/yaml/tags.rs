@@ -58,10 +58,8 @@ pub(super) fn after_properties(mut text: &str) -> &str {
     for _ in 0..2 {
         let (word, rest) = text.split_once([' ', '\t']).unwrap_or((text, ""));
         let is_anchor = word.strip_prefix('&').is_some_and(is_name);
-        if is_anchor
-            || word.starts_with("!<")
-            || word.strip_prefix("!!").is_some_and(|name| name.starts_with(char::is_lowercase))
-        {
+        let is_core_tag = word.strip_prefix("!!").is_some_and(|name| name.starts_with(char::is_lowercase));
+        if is_anchor || is_core_tag || word.starts_with("!<") {
             text = rest.trim_ascii_start();
         }
     }

@@ -35,11 +35,8 @@ pub(super) fn classify<'a>(
     let (word, rest) = first_word(bare);
     anchors.extend(bare.split([' ', '\t']).take(2).find_map(|word| word.strip_prefix('&')));
     let rest = rest.trim_ascii_start();
-    let structure_follows = if rest.is_empty() {
-        has_lines_below
-    } else {
-        rest.starts_with(['{', '[', '"', '\'', '&', '|', '>'])
-    };
+    let structure_follows =
+        rest.starts_with(['{', '[', '"', '\'', '&', '|', '>']) || rest.is_empty() && has_lines_below;
     let content = after_properties(if is_local_tag(word) && structure_follows { rest } else { bare });
     let properties = bare.len() - content.len();
     match classify_content(&value[properties..], has_lines_below, anchors) {
