@@ -21,15 +21,15 @@ impl SchemaHints for Schema {
     }
 
     fn names_at_root(&self, key: &str) -> bool {
-        self.root_keys.as_ref().is_some_and(|keys| keys.contains(key))
+        self.root_keys.contains(key)
     }
 
     fn names_exactly_at_root(&self, key: &str) -> bool {
-        self.root_keys.as_ref().is_some_and(|keys| keys.of(key) == Some(key))
+        self.root_keys.of(key) == Some(key)
     }
 
     fn names_any_at_root(&self) -> bool {
-        self.root_keys.is_some()
+        !self.root_keys.is_empty()
     }
 
     fn names_anywhere(&self, key: &str) -> bool {
@@ -52,8 +52,7 @@ impl SchemaHints for Schema {
 
     fn root_takes_word(&self, text: &str) -> bool {
         let kinds = self.shapes[self.root].kinds;
-        if text.len() > LONGEST_WORD || kinds == Kinds::OBJECT || kinds == Kinds::LIST || text.contains('\n')
-        {
+        if text.len() > LONGEST_WORD || text.contains('\n') || matches!(kinds, Kinds::OBJECT | Kinds::LIST) {
             return false;
         }
         let is_one_of = |words: &[&str]| words.iter().any(|word| text.eq_ignore_ascii_case(word));
@@ -77,13 +76,8 @@ impl SchemaHints for Schema {
 
     fn field_takes(&self, key: &str, node: &Node<'_>) -> bool {
         let field = self.at_keys(&[Some(key)]);
-        let takes = |shape: &Shape| match &shape.options {
-            Some(options) => {
-                options.values.iter().any(|option| Kinds::of(&Node::borrowing(option)) == Kinds::of(node))
-            }
-            None => shape.unions.is_empty() && shape.kinds.has(Kinds::of(node)),
-        };
-        field.is_empty() || field.shapes().any(takes)
+        field.is_empty()
+            || field.shapes().any(|shape| shape.is_concrete() && shape.kinds.has(Kinds::of(node)))
     }
 
     fn recognises(&self, node: &Node<'_>) -> bool {

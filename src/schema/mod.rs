@@ -29,7 +29,6 @@ use crate::tree::Object;
 pub(crate) struct Schema {
     /// As the user wrote it.
     source: Value,
-    for_providers: OnceLock<Arc<Value>>,
     /// The schema as the validator and the shapes read it.
     whole: Value,
     validators: Validators,
@@ -37,13 +36,12 @@ pub(crate) struct Schema {
     shapes_by_location: OnceLock<foldhash::HashMap<String, ShapeId>>,
     root: ShapeId,
     /// The keys of the root, or of its items if it is a list.
-    root_keys: Option<Spellings>,
+    root_keys: Spellings,
     all_keys: Spellings,
     has_secrets: bool,
     has_decimals: bool,
     /// Whether it was made from a class, such as a Pydantic model, that drops the keys it does not name.
     has_class: bool,
-    exact_keys: OnceLock<foldhash::HashSet<String>>,
 }
 
 impl Schema {
@@ -58,25 +56,21 @@ impl Schema {
         })?;
         let Bundle { source, whole, subschemas, .. } = bundle;
         let (shapes, root) = shape::compile(&whole, subschemas);
-        let all_keys = Spellings::new(shapes.iter().flat_map(Shape::keys));
         let mut schema = Self {
             source,
-            for_providers: OnceLock::new(),
             whole,
             validators,
+            all_keys: Spellings::new(shapes.iter().flat_map(Shape::keys)),
             has_decimals: shapes.iter().any(|shape| shape.notes.decimal.is_some()),
             has_class: shapes.iter().any(|shape| shape.notes.drops_other_keys),
             has_secrets: shapes.iter().any(|shape| shape.notes.is_secret),
             shapes,
             shapes_by_location: OnceLock::new(),
             root,
-            root_keys: None,
-            all_keys,
-            exact_keys: OnceLock::new(),
+            root_keys: Spellings::default(),
         };
         let items = schema.variants(root).flat_map(|shape| schema.variants(shape.items));
-        let keys: Vec<_> = schema.variants(root).chain(items).flat_map(Shape::keys).collect();
-        schema.root_keys = (!keys.is_empty()).then(|| Spellings::new(keys.into_iter()));
+        schema.root_keys = Spellings::new(schema.variants(root).chain(items).flat_map(Shape::keys));
         Ok(schema)
     }
 
@@ -86,11 +80,9 @@ impl Schema {
 
     /// The schema without its `x-rulemend` keywords.
     pub fn for_providers(&self) -> Arc<Value> {
-        Arc::clone(self.for_providers.get_or_init(|| {
-            let mut schema = self.source.clone();
-            bundle::keywords::remove_own(&mut schema);
-            Arc::new(schema)
-        }))
+        let mut schema = self.source.clone();
+        bundle::keywords::remove_own(&mut schema);
+        Arc::new(schema)
     }
 
     /// A shape and, recursively, the branches of its unions and conditions.
@@ -99,9 +91,7 @@ impl Schema {
             let (mut ids, mut next) = (IndexSet::from([id]), 0);
             while let Some(shape) = ids.get_index(next).map(|id| &self.shapes[*id]) {
                 ids.extend(shape.unions.iter().flat_map(|union| &union.branches));
-                ids.extend(
-                    shape.conditions.iter().flat_map(|condition| [condition.then, condition.otherwise]),
-                );
+                ids.extend(shape.conditions.iter().flat_map(|one| [one.then, one.otherwise]));
                 next += 1;
             }
             ids.into_iter().collect()
@@ -122,12 +112,6 @@ impl Schema {
     fn count_named(&self, id: ShapeId, object: &Object<'_>) -> Option<usize> {
         let keys = Some(self.keys_of(id)).filter(|keys| !keys.is_empty())?;
         Some(object.iter().filter(|member| keys.contains(member.key())).count())
-    }
-
-    /// Whether the schema has `key`, in just this spelling, at any place.
-    fn names_exactly(&self, key: &str) -> bool {
-        let all = || self.shapes.iter().flat_map(Shape::keys).map(Into::into).collect();
-        self.exact_keys.get_or_init(all).contains(key)
     }
 
     /// The subschemas that make up a shape: its own, and those that they bring in through `$ref` and `allOf`.

@@ -2,6 +2,16 @@
 
 use serde_json::Value;
 
+/// The items of a list. Any other value has none.
+pub(crate) fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
+}
+
+/// The members of an object. Any other value has none.
+pub(crate) fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    object.as_object().into_iter().flatten()
+}
+
 /// How a keyword's value holds subschemas.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Holds {
@@ -28,22 +38,17 @@ pub(crate) fn holds(keyword: &str, value: &Value) -> Holds {
 
 /// The subschemas in a keyword's value, each with its key or index if it has one.
 pub(crate) fn subschemas<'v>(keyword: &str, value: &'v Value) -> Vec<(Option<String>, &'v Value)> {
-    match (holds(keyword, value), value) {
-        (Holds::One, _) => vec![(None, value)],
-        (Holds::List, Value::Array(items)) => {
-            items.iter().enumerate().map(|(index, item)| (Some(index.to_string()), item)).collect()
-        }
-        (Holds::Map, Value::Object(members)) => {
-            members.iter().map(|(key, member)| (Some(key.clone()), member)).collect()
-        }
-        _ => Vec::new(),
+    match holds(keyword, value) {
+        Holds::One => vec![(None, value)],
+        Holds::List => items(value).enumerate().map(|(at, item)| (Some(at.to_string()), item)).collect(),
+        Holds::Map => members(value).map(|(key, member)| (Some(key.clone()), member)).collect(),
+        Holds::Nothing => Vec::new(),
     }
 }
 
 /// The subschemas one level inside `schema`, each with its keyword.
 pub(crate) fn children(schema: &Value) -> impl Iterator<Item = (&str, &Value)> {
-    let keywords = schema.as_object().into_iter().flatten();
-    keywords.flat_map(|(keyword, value)| {
+    members(schema).flat_map(|(keyword, value)| {
         subschemas(keyword, value).into_iter().map(|(_, inner)| (&**keyword, inner))
     })
 }

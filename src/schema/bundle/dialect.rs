@@ -27,9 +27,8 @@ pub(super) fn modernize(mut subschema: Map<String, Value>, draft: Draft) -> Valu
     for (bound, exclusive) in [("minimum", "exclusiveMinimum"), ("maximum", "exclusiveMaximum")] {
         if let Some(is_exclusive) = subschema.get(exclusive).and_then(Value::as_bool) {
             subschema.shift_remove(exclusive);
-            if let Some(limit) = is_exclusive.then(|| subschema.shift_remove(bound)).flatten() {
-                subschema.insert(exclusive.into(), limit);
-            }
+            let limit = is_exclusive.then(|| subschema.shift_remove(bound)).flatten();
+            subschema.extend(limit.map(|limit| (exclusive.into(), limit)));
         }
     }
     let more_items = subschema.shift_remove("additionalItems");
@@ -62,10 +61,8 @@ pub(super) fn modernize(mut subschema: Map<String, Value>, draft: Draft) -> Valu
 
 /// Drafts 6 and 7 check `contentEncoding` and `contentMediaType`, and later drafts do not.
 fn keep_content_checked(subschema: &mut Map<String, Value>) {
-    let content = subschema
-        .iter()
-        .filter(|(keyword, _)| ["contentEncoding", "contentMediaType"].contains(&&***keyword));
-    let mut checks: Map<_, _> = content.map(|(keyword, value)| (keyword.clone(), value.clone())).collect();
+    let entry = |keyword: &&str| Some((keyword.to_string(), subschema.get(*keyword)?.clone()));
+    let mut checks: Map<_, _> = ["contentEncoding", "contentMediaType"].iter().filter_map(entry).collect();
     if !checks.is_empty() {
         checks.insert("$schema".into(), "http://json-schema.org/draft-07/schema#".into());
         add_to_all_of(subschema, checks.into());
@@ -74,26 +71,18 @@ fn keep_content_checked(subschema: &mut Map<String, Value>) {
 
 /// JavaScript reads `[\w-.]` with a plain hyphen, where a strict reader sees a faulty range.
 fn with_plain_hyphens(pattern: &str) -> String {
-    let starts_with_set = |text: &str| {
-        text.strip_prefix('\\').is_some_and(|rest| rest.starts_with(['d', 'D', 's', 'S', 'w', 'W']))
-    };
-    let (mut plain, mut is_in_class, mut escape) = (String::with_capacity(pattern.len()), false, None);
-    for (at, letter) in pattern.char_indices() {
-        let follows_set =
-            || escape.is_some_and(|escape| escape + 2 == at && starts_with_set(&pattern[escape..]));
-        match letter {
-            _ if escape.is_some_and(|escape| escape + 1 == at) => {}
-            '\\' => escape = Some(at),
-            '[' | ']' => is_in_class = letter == '[',
-            '-' if is_in_class
-                && !pattern[at..].starts_with("-]")
-                && (follows_set() || starts_with_set(&pattern[at + 1..])) =>
-            {
-                plain.push('\\')
-            }
-            _ => {}
+    const SETS: [char; 6] = ['d', 'D', 's', 'S', 'w', 'W'];
+    let (mut plain, mut rest) = (String::new(), pattern.chars());
+    let (mut is_in_class, mut follows_set) = (false, false);
+    while let Some(letter) = rest.next() {
+        let precedes_set = rest.as_str().strip_prefix('\\').is_some_and(|after| after.starts_with(SETS));
+        if letter == '-' && is_in_class && !rest.as_str().starts_with(']') && (follows_set || precedes_set) {
+            plain.push('\\');
         }
-        plain.push(letter);
+        let escaped = if letter == '\\' { rest.next() } else { None };
+        plain.extend([letter].into_iter().chain(escaped));
+        follows_set = escaped.is_some_and(|escaped| SETS.contains(&escaped));
+        is_in_class = letter == '[' || is_in_class && letter != ']';
     }
     plain
 }

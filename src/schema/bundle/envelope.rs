@@ -59,14 +59,13 @@ pub(super) fn open(mut layer: Value) -> Result<Value, String> {
             Value::Object(members) => members,
             other => return Ok(other),
         };
+        let kind = members.get("type").and_then(Value::as_str);
         layer = match inner_layer(&members) {
             Some(inner) => inner,
-            None if members.get("type").is_some_and(|name| name == "json_object") => {
-                json!({"type": "object"})
-            }
+            None if kind == Some("json_object") => json!({"type": "object"}),
             None if checks(&members) => {
+                let is_geminis = matches!(kind, Some("OBJECT" | "ARRAY"));
                 outer.into_iter().for_each(|(keyword, value)| _ = members.entry(keyword).or_insert(value));
-                let is_geminis = members.get("type").is_some_and(|name| name == "OBJECT" || name == "ARRAY");
                 let mut schema = members.into();
                 if is_geminis {
                     gemini::standardize(&mut schema);
@@ -75,11 +74,9 @@ pub(super) fn open(mut layer: Value) -> Result<Value, String> {
             }
             None => return refuse_if_mistaken(&members, is_opened).map(|()| members.into()),
         };
-        outer.extend(
-            PASSED_ON
-                .iter()
-                .filter_map(|(key, keyword)| Some((keyword.to_string(), members.shift_remove(*key)?))),
-        );
+        let passed_on =
+            |(key, keyword): &(&str, &str)| Some((keyword.to_string(), members.shift_remove(*key)?));
+        outer.extend(PASSED_ON.iter().filter_map(passed_on));
         is_opened = true;
     }
 }
@@ -100,10 +97,7 @@ fn refuse_if_mistaken(members: &Map<String, Value>, is_opened: bool) -> Result<(
     };
     let has_known = members.keys().any(|key| is_known(key));
     let stray = members.iter().find(|(key, value)| !is_known(key) && (!has_known || holds_schema(value)));
-    stray.map_or(Ok(()), |(key, _)| {
-        Err(format!(
-            "it would accept anything, since `{}` is not a keyword; give the schema alone, with its fields under `properties`",
-            clip(key, 60)
-        ))
-    })
+    let Some((key, _)) = stray else { return Ok(()) };
+    let advice = "give the schema alone, with its fields under `properties`";
+    Err(format!("it would accept anything, since `{}` is not a keyword; {advice}", clip(key, 60)))
 }

@@ -5,11 +5,12 @@
 //! and `explain` looks inside X by itself. The schema allows the same values as before.
 
 use foldhash::{HashMap, HashSet};
-use serde_json::{Map, Value, json};
+use itertools::Itertools;
+use serde_json::{Value, json};
 
 use super::add_to_all_of;
 use super::keywords::{is_check, listed_values};
-use crate::support::subschemas::{children, subschemas_mut};
+use crate::support::subschemas::{children, items, members, subschemas_mut};
 
 const MARK: &str = "a guard that rulemend added";
 
@@ -20,14 +21,12 @@ pub(in crate::schema) fn guarded(subschema: &Value) -> Option<&Value> {
 
 /// Where the `$ref` of a subschema leads, as a pointer, whether it is under a guard or not.
 pub(in crate::schema) fn target_of(subschema: &Value) -> Option<&str> {
-    let under_guard =
-        || subschema.get("allOf")?.as_array()?.iter().find_map(|part| guarded(part)?.get("$ref"));
+    let under_guard = || items(&subschema["allOf"]).find_map(|part| guarded(part)?.get("$ref"));
     subschema.get("$ref").or_else(under_guard)?.as_str()?.strip_prefix('#')
 }
 
 pub(super) fn add(whole: &mut Value) {
-    let definitions = whole.get("$defs").and_then(Value::as_object).into_iter().flatten();
-    let constants = definitions.filter_map(|(name, definition)| {
+    let constants = members(&whole["$defs"]).filter_map(|(name, definition)| {
         Some((format!("#/$defs/{name}"), constants_of(definition)?.to_vec()))
     });
     Guards { constants: constants.collect(), closing: closing_references(whole) }.add(whole, "#");
@@ -36,40 +35,29 @@ pub(super) fn add(whole: &mut Value) {
 struct Guards {
     /// The values of each definition that only lists some.
     constants: HashMap<String, Vec<Value>>,
-    /// The references that close a cycle: for a definition, those that it makes.
-    closing: HashMap<String, HashSet<String>>,
+    /// The references that close a cycle, each as the definition that makes it and its target.
+    closing: HashSet<(String, String)>,
 }
 
 impl Guards {
     fn add(&self, subschema: &mut Value, owner: &str) {
         let Some(keywords) = subschema.as_object_mut() else { return };
         for (keyword, value) in keywords.iter_mut() {
-            match (keyword.as_str(), value) {
-                ("$defs", Value::Object(all)) => {
-                    all.iter_mut().for_each(|(name, one)| self.add(one, &format!("#/$defs/{name}")))
-                }
-                (_, value) => {
-                    subschemas_mut(keyword, value).into_iter().for_each(|inner| self.add(inner, owner))
-                }
+            if let ("$defs", Value::Object(all)) = (keyword.as_str(), &mut *value) {
+                all.iter_mut().for_each(|(name, one)| self.add(one, &format!("#/$defs/{name}")));
+            } else {
+                subschemas_mut(keyword, value).into_iter().for_each(|inner| self.add(inner, owner));
             }
         }
-        let closes_cycle =
-            |target: &str| self.closing.get(owner).is_some_and(|targets| targets.contains(target));
         for keyword in ["anyOf", "oneOf", "$ref"] {
-            let needs_guard = match keywords.get_mut(keyword) {
-                Some(Value::Array(branches)) => {
-                    self.join_constants(branches);
-                    true
-                }
-                Some(Value::String(target)) => closes_cycle(target),
-                _ => false,
-            };
-            if let Some(value) = needs_guard.then(|| keywords.shift_remove(keyword)).flatten() {
-                let inside = Map::from_iter([(keyword.into(), value)]);
-                let mut guard = json!({"$comment": MARK, "else": false});
-                guard["if"] = inside.into();
-                add_to_all_of(keywords, guard);
+            match keywords.get_mut(keyword) {
+                Some(Value::Array(branches)) => self.join_constants(branches),
+                Some(Value::String(target)) if self.closing.contains(&(owner.into(), target.clone())) => {}
+                _ => continue,
             }
+            let mut guard = json!({"$comment": MARK, "else": false});
+            guard["if"] = Value::from_iter(keywords.shift_remove_entry(keyword));
+            add_to_all_of(keywords, guard);
         }
     }
 
@@ -83,16 +71,13 @@ impl Guards {
             Some(target) if checks_in(branch).count() == 1 => self.constants.get(target).cloned(),
             _ => constants_of(branch).map(<[Value]>::to_vec),
         };
-        let (mut options, mut seen) = (Vec::new(), HashSet::default());
-        let mut meanings = Vec::new();
+        let (mut options, mut meanings, mut seen) = (Vec::new(), Vec::new(), HashSet::default());
         // A value that two branches have stays in both, since `oneOf` refuses it.
         branches.retain(|branch| match listed(branch) {
             Some(values) if values.iter().all(|value| seen.insert(value.to_string())) => {
-                let words =
-                    ["title", "description"].into_iter().filter_map(|keyword| branch[keyword].as_str());
-                let words: Vec<_> = words.collect();
+                let words = ["title", "description"].iter().filter_map(|key| branch[key].as_str()).join(". ");
                 if let ([value], false) = (&values[..], words.is_empty()) {
-                    meanings.push(format!("{value}: {}", words.join(". ")));
+                    meanings.push(format!("{value}: {words}"));
                 }
                 options.extend(values);
                 false
@@ -106,7 +91,7 @@ impl Guards {
 }
 
 fn checks_in(subschema: &Value) -> impl Iterator<Item = &String> {
-    subschema.as_object().into_iter().flat_map(Map::keys).filter(|keyword| is_check(keyword))
+    members(subschema).map(|(keyword, _)| keyword).filter(|keyword| is_check(keyword))
 }
 
 /// The strings or integers that a subschema allows, if it says nothing else.
@@ -123,25 +108,22 @@ fn constants_of(subschema: &Value) -> Option<&[Value]> {
 
 fn references_in<'v>(subschema: &'v Value, found: &mut Vec<&'v str>) {
     found.extend(subschema.get("$ref").and_then(Value::as_str));
-    children(subschema)
-        .filter(|(keyword, _)| *keyword != "$defs")
-        .for_each(|(_, inner)| references_in(inner, found));
+    let inside = children(subschema).filter(|(keyword, _)| *keyword != "$defs");
+    inside.for_each(|(_, inner)| references_in(inner, found));
 }
 
 /// The back edges of a depth-first walk through the definitions.
-fn closing_references(whole: &Value) -> HashMap<String, HashSet<String>> {
+fn closing_references(whole: &Value) -> HashSet<(String, String)> {
     let visit = |owner| {
         let mut targets = Vec::new();
         references_in(whole.pointer(str::trim_start_matches(owner, '#')).unwrap_or_default(), &mut targets);
         (owner, targets)
     };
-    let (mut closing, mut is_open) = (HashMap::<_, HashSet<_>>::default(), HashMap::from_iter([("#", true)]));
+    let (mut closing, mut is_open) = (HashSet::default(), HashMap::from_iter([("#", true)]));
     let mut path = vec![visit("#")];
     while let Some((owner, targets)) = path.last_mut() {
         match targets.pop().map(|target| (target, is_open.get(target).copied())) {
-            Some((target, Some(true))) => {
-                _ = closing.entry(owner.to_string()).or_default().insert(target.to_owned())
-            }
+            Some((target, Some(true))) => _ = closing.insert((owner.to_string(), target.to_owned())),
             Some((_, Some(false))) => {}
             Some((target, None)) => {
                 is_open.insert(target, true);

@@ -21,7 +21,7 @@ pub(crate) use resolver::ReadFile;
 pub(super) use resolver::as_uri_path;
 use resolver::{Address, Resolver};
 
-use crate::support::subschemas::{Holds, holds};
+use crate::support::subschemas::{Holds, holds, items, members};
 use crate::tree::push_token;
 
 /// Dynamic anchors can multiply definitions without end.
@@ -37,8 +37,16 @@ pub(crate) struct Bundle {
     pub(super) subschemas: usize,
 }
 
-/// For each name of a dynamic anchor, the outermost resource that has one.
-type Scope = BTreeMap<String, usize>;
+/// What the references in a subschema are resolved against.
+#[derive(Clone, Default, PartialEq, Eq, Hash)]
+struct Scope {
+    resource: usize,
+    /// For each name of a dynamic anchor, the outermost resource that has one.
+    outermost: BTreeMap<String, usize>,
+}
+
+/// A subschema in draft 2020-12, or what is wrong with it.
+type Translated = Result<Value, String>;
 
 struct Bundler<'r> {
     resolver: Resolver<'r>,
@@ -56,12 +64,13 @@ impl Bundle {
         let resolver = Resolver::new(Rc::clone(&source), file)?;
         let mut bundler =
             Bundler { resolver, names: IndexMap::new(), used_names: Default::default(), subschemas: 0 };
-        bundler.reference_to(Address { document: 0, pointer: String::new() }, Scope::new());
-        let mut whole = bundler.define(0)?;
+        let root = Address::default();
+        bundler.reference_to(root.clone(), &Scope::default());
+        let mut whole = bundler.define(root, &bundler.entering(0, &Scope::default()))?;
         let (mut definitions, mut origins) = (Map::new(), IndexMap::new());
-        while let Some(((address, _), name)) = bundler.names.get_index(definitions.len() + 1) {
+        while let Some(((address, scope), name)) = bundler.names.get_index(definitions.len() + 1) {
             origins.insert(format!("/$defs/{name}"), bundler.resolver.name(address));
-            definitions.insert(name.clone(), bundler.define(definitions.len() + 1)?);
+            definitions.insert(name.clone(), bundler.define(address.clone(), &scope.clone())?);
         }
         if !definitions.is_empty() {
             whole["$defs"] = definitions.into();
@@ -77,21 +86,21 @@ impl Bundle {
     pub(super) fn origin(&self, pointer: &str) -> String {
         let pointer = &*guards::unguarded(&self.whole, pointer);
         let end = pointer.match_indices('/').nth(2).map_or(pointer.len(), |(at, _)| at);
-        self.origins
-            .get(&pointer[..end])
-            .map_or(pointer.into(), |origin| format!("{origin}{}", &pointer[end..]))
+        let (definition, inside) = pointer.split_at(end);
+        self.origins.get(definition).map_or(pointer.into(), |origin| format!("{origin}{inside}"))
     }
 }
 
 impl Bundler<'_> {
-    fn entering(&self, resource: usize, mut scope: Scope) -> Scope {
+    fn entering(&self, resource: usize, outer: &Scope) -> Scope {
+        let mut outermost = outer.outermost.clone();
         for name in &self.resolver.resources[resource].dynamic_anchors {
-            scope.entry(name.clone()).or_insert(resource);
+            outermost.entry(name.clone()).or_insert(resource);
         }
-        scope
+        Scope { resource, outermost }
     }
 
-    fn reference_to(&mut self, target: Address, scope: Scope) -> Value {
+    fn reference_to(&mut self, target: Address, scope: &Scope) -> Value {
         let scope = self.entering(self.resolver.resource_around(target.clone()), scope);
         let last_token = target.pointer.rsplit('/').next().unwrap_or_default();
         let mut name: String =
@@ -107,36 +116,24 @@ impl Bundler<'_> {
         if index == 0 { "#".into() } else { format!("#/$defs/{name}").into() }
     }
 
-    fn define(&mut self, index: usize) -> Result<Value, String> {
-        let Some(((mut address, scope), _)) =
-            self.names.get_index(index).map(|(key, name)| (key.clone(), name))
-        else {
-            return Ok(true.into());
-        };
-        let (document, resource) =
-            (self.resolver.document(address.document), self.resolver.resource_around(address.clone()));
-        self.translate(document.pointer(&address.pointer).unwrap_or_default(), &mut address, resource, &scope)
+    fn define(&mut self, mut address: Address, scope: &Scope) -> Translated {
+        let document = Rc::clone(&self.resolver.documents[address.document].value);
+        self.translate(document.pointer(&address.pointer).unwrap_or_default(), &mut address, scope)
     }
 
-    fn translate(
-        &mut self,
-        subschema: &Value,
-        at: &mut Address,
-        resource: usize,
-        scope: &Scope,
-    ) -> Result<Value, String> {
+    fn translate(&mut self, subschema: &Value, at: &mut Address, scope: &Scope) -> Translated {
         let Some(keywords) = subschema.as_object() else { return Ok(subschema.clone()) };
-        let has_id = keywords.contains_key("$id") || keywords.contains_key("id");
-        if let Some(inner) =
-            has_id.then(|| self.resolver.resource_at(at)).flatten().filter(|inner| *inner != resource)
+        if (keywords.contains_key("$id") || keywords.contains_key("id"))
+            && let Some(&inner) = self.resolver.by_root.get(at)
+            && inner != scope.resource
         {
-            return self.translate(subschema, at, inner, &self.entering(inner, scope.clone()));
+            return self.translate(subschema, at, &self.entering(inner, scope));
         }
         self.subschemas += 1;
         if self.subschemas > MOST_SUBSCHEMAS {
             return Err(format!("its references expand to more than {MOST_SUBSCHEMAS} subschemas"));
         }
-        let (draft, has_ref) = (self.resolver.resources[resource].draft, keywords.contains_key("$ref"));
+        let (draft, has_ref) = (self.resolver.resources[scope.resource].draft, keywords.contains_key("$ref"));
         let (mut translated, mut references, parent) =
             (Map::with_capacity(keywords.len()), Vec::new(), at.pointer.len());
         for (keyword, value) in keywords {
@@ -144,15 +141,14 @@ impl Bundler<'_> {
                 continue;
             }
             push_token(&mut at.pointer, keyword);
-            if let ("$ref" | "$dynamicRef" | "$recursiveRef", Some(reference)) =
-                (keyword.as_str(), value.as_str())
-            {
-                let target = self.target(keyword, reference, resource, scope);
+            let is_reference = matches!(keyword.as_str(), "$ref" | "$dynamicRef" | "$recursiveRef");
+            if let Some(reference) = value.as_str().filter(|_| is_reference) {
+                let target = self.target(keyword, reference, scope);
                 let target = target.map_err(|why| format!("at {}: {why}", self.resolver.name(at)))?;
-                references.push(self.reference_to(target, scope.clone()));
+                references.push(self.reference_to(target, scope));
             } else {
-                translated
-                    .insert(keyword.clone(), self.translate_inside(keyword, value, at, resource, scope)?);
+                let value = self.translate_all(holds(keyword, value), value, at, scope)?;
+                translated.insert(keyword.clone(), value);
             }
             at.pointer.truncate(parent);
         }
@@ -163,47 +159,31 @@ impl Bundler<'_> {
         Ok(dialect::modernize(translated, draft))
     }
 
-    fn translate_inside(
-        &mut self,
-        keyword: &str,
-        value: &Value,
-        at: &mut Address,
-        resource: usize,
-        scope: &Scope,
-    ) -> Result<Value, String> {
+    fn translate_all(&mut self, holds: Holds, value: &Value, at: &mut Address, scope: &Scope) -> Translated {
         let parent = at.pointer.len();
         let mut below = |token: Option<&str>, inner: &Value| {
             at.pointer.truncate(parent);
             token.into_iter().for_each(|token| push_token(&mut at.pointer, token));
-            self.translate(inner, at, resource, scope)
+            self.translate(inner, at, scope)
         };
-        match (holds(keyword, value), value) {
-            (Holds::One, _) => below(None, value),
-            (Holds::List, Value::Array(items)) => {
-                items.iter().enumerate().map(|(index, item)| below(Some(&index.to_string()), item)).collect()
+        match holds {
+            Holds::One => below(None, value),
+            Holds::List => {
+                items(value).enumerate().map(|(at, item)| below(Some(&at.to_string()), item)).collect()
             }
-            (Holds::Map, Value::Object(members)) => {
-                members.iter().map(|(key, member)| Ok((key, below(Some(key), member)?))).collect()
-            }
-            _ => Ok(value.clone()),
+            Holds::Map => members(value).map(|(key, member)| Ok((key, below(Some(key), member)?))).collect(),
+            Holds::Nothing => Ok(value.clone()),
         }
     }
 
     /// A dynamic reference that finds a dynamic anchor goes on to the outermost one of that name.
-    fn target(
-        &mut self,
-        keyword: &str,
-        reference: &str,
-        from: usize,
-        scope: &Scope,
-    ) -> Result<Address, String> {
-        let first = self.resolver.resolve(reference, from)?;
+    fn target(&mut self, keyword: &str, reference: &str, scope: &Scope) -> Result<Address, String> {
+        let first = self.resolver.resolve(reference, scope.resource)?;
         let name = reference.split_once('#').map_or("", |(_, name)| name);
         let anchors = &self.resolver.resources[self.resolver.resource_around(first.clone())].dynamic_anchors;
         let is_dynamic = keyword != "$ref" && anchors.iter().any(|anchor| anchor == name);
-        let outermost =
-            scope.get(name).filter(|_| is_dynamic).and_then(|outer| self.resolver.anchor(*outer, name));
-        Ok(outermost.unwrap_or(first))
+        let outermost = scope.outermost.get(name).filter(|_| is_dynamic);
+        Ok(outermost.and_then(|outer| self.resolver.anchor(*outer, name)).unwrap_or(first))
     }
 }
 

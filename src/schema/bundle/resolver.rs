@@ -17,34 +17,24 @@ use crate::support::text::clip;
 use crate::tree::{nests_within, push_token};
 
 const DEEPEST: usize = 128;
+const BRACKETS: AsciiSet = AsciiSet::EMPTY.add(b'<').add(b'>').add(b'[').add(b']').add(b'{').add(b'}');
 /// What people write in a reference, and a URI may not hold.
-const NOT_IN_URI: &AsciiSet = &CONTROLS
-    .add(b' ')
-    .add(b'"')
-    .add(b'<')
-    .add(b'>')
-    .add(b'[')
-    .add(b']')
-    .add(b'\\')
-    .add(b'^')
-    .add(b'`')
-    .add(b'{')
-    .add(b'|')
-    .add(b'}');
+const NOT_IN_URI: &AsciiSet =
+    &CONTROLS.union(BRACKETS).add(b' ').add(b'"').add(b'\\').add(b'^').add(b'`').add(b'|');
 const NOT_IN_PATH: &AsciiSet = &NOT_IN_URI.add(b'%').add(b'#').add(b'?');
 
 /// Reads a file by its path from the schema's folder: `None` if there is none, an error if it is faulty.
 pub(crate) type ReadFile<'r> = &'r mut dyn FnMut(&Path) -> Option<Result<Value, String>>;
 
 /// A place in one of the documents.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct Address {
     pub document: usize,
     pub pointer: String,
 }
 
-struct Document {
-    value: Rc<Value>,
+pub(super) struct Document {
+    pub value: Rc<Value>,
     file: Option<PathBuf>,
 }
 
@@ -61,10 +51,10 @@ pub(super) struct Resource {
 }
 
 pub(super) struct Resolver<'r> {
-    documents: Vec<Document>,
+    pub documents: Vec<Document>,
     pub resources: Vec<Resource>,
     by_uri: HashMap<String, usize>,
-    by_root: HashMap<Address, usize>,
+    pub by_root: HashMap<Address, usize>,
     read_file: Option<ReadFile<'r>>,
 }
 
@@ -73,21 +63,18 @@ pub(in crate::schema) fn as_uri_path(path: &str) -> String {
 }
 
 pub(super) fn check_depth(document: &Value) -> Result<(), String> {
-    if nests_within(document, DEEPEST) {
-        Ok(())
-    } else {
-        Err(format!("it nests deeper than {DEEPEST} levels"))
-    }
+    let is_shallow = nests_within(document, DEEPEST);
+    is_shallow.then_some(()).ok_or_else(|| format!("it nests deeper than {DEEPEST} levels"))
+}
+
+fn site(uri: &Uri<String>) -> Option<&str> {
+    uri.authority().map(|site| site.host()).filter(|host| !host.is_empty())
 }
 
 /// Whether two URIs name different documents of one site, as `/v1/a` and `/v2/a` do.
 fn are_in_other_folders(a: &Uri<String>, b: &Uri<String>) -> bool {
-    let site = |uri: &Uri<String>| {
-        uri.authority().map(|site| site.host().to_owned()).filter(|host| !host.is_empty())
-    };
-    let folder =
-        |uri: &Uri<String>| uri.path().as_str().rsplit_once('/').map(|(folder, _)| folder.to_owned());
-    site(a).is_some() && site(a) == site(b) && folder(a) != folder(b)
+    let [first, second] = [a, b].map(|uri| uri.path().as_str().rsplit_once('/').map(|(folder, _)| folder));
+    site(a).is_some() && site(a) == site(b) && first != second
 }
 
 fn decoded(text: &str) -> String {
@@ -127,10 +114,6 @@ impl<'r> Resolver<'r> {
         Ok(resolver)
     }
 
-    pub fn document(&self, index: usize) -> Rc<Value> {
-        Rc::clone(&self.documents[index].value)
-    }
-
     pub fn has_other_files(&self) -> bool {
         self.documents[1..].iter().any(|document| document.file.is_some())
     }
@@ -141,10 +124,6 @@ impl<'r> Resolver<'r> {
             Some(file) => format!("{}#{pointer}", file.display()),
             None => pointer.clone(),
         }
-    }
-
-    pub fn resource_at(&self, address: &Address) -> Option<usize> {
-        self.by_root.get(address).copied()
     }
 
     pub fn resource_around(&self, mut address: Address) -> usize {
@@ -173,14 +152,8 @@ impl<'r> Resolver<'r> {
 
     fn add_resource(&mut self, root: Address, uri: Uri<String>, draft: Draft) -> usize {
         self.by_root.insert(root.clone(), self.resources.len());
-        self.resources.push(Resource {
-            root,
-            draft,
-            uri,
-            found_as: None,
-            anchors: HashMap::default(),
-            dynamic_anchors: Vec::new(),
-        });
+        let (found_as, anchors, dynamic_anchors) = Default::default();
+        self.resources.push(Resource { root, draft, uri, found_as, anchors, dynamic_anchors });
         self.resources.len() - 1
     }
 
@@ -220,12 +193,11 @@ impl<'r> Resolver<'r> {
         let (name, fragment) = reference.split_once('#').unwrap_or((reference, ""));
         let resource = if name.is_empty() { from } else { self.find(name, from)? };
         let Address { document, pointer: base } = &self.resources[resource].root;
+        // Generators give a subschema an `$id`, and still mean the whole file by `#`.
+        let pointers = [base.clone() + &decoded(fragment), base.clone() + fragment, decoded(fragment)];
+        let exists = |pointer: &String| self.documents[*document].value.pointer(pointer).is_some();
         let found = match fragment.starts_with('/') {
-            // Generators give a subschema an `$id`, and still mean the whole file by `#`.
-            true => [base.clone() + &decoded(fragment), base.clone() + fragment, decoded(fragment)]
-                .into_iter()
-                .find(|pointer| self.documents[*document].value.pointer(pointer).is_some())
-                .map(|pointer| Address { document: *document, pointer }),
+            true => pointers.into_iter().find(exists).map(|pointer| Address { document: *document, pointer }),
             false => self.anchor(resource, &decoded(fragment)),
         };
         found.ok_or_else(|| format!("`{}` refers to nothing", clip(reference, 200)))
@@ -276,15 +248,13 @@ impl<'r> Resolver<'r> {
         }
         let path = if is_taken { paths.first() } else { paths.last() };
         let (name, path) = (clip(name, 200), clip(path.map_or("", String::as_str), 200));
-        Err(match self.read_file {
-            Some(_) => format!(
-                "`{name}` is another document, and nothing is fetched; save it beside the schema as `{path}`"
-            ),
-            None => format!(
-                "`{name}` is another document, and nothing is fetched; put it under `$defs` with that `$id`, \
-                 or give the schema as a file and save the document beside it as `{path}`"
-            ),
-        })
+        let advice = match self.read_file {
+            Some(_) => "save it beside the schema",
+            None => {
+                "put it under `$defs` with that `$id`, or give the schema as a file and save the document beside it"
+            }
+        };
+        Err(format!("`{name}` is another document, and nothing is fetched; {advice} as `{path}`"))
     }
 }
 
@@ -296,7 +266,6 @@ fn local_paths(name: &str, uri: &Uri<String>) -> Vec<String> {
         true => path.rsplit(['/', ':', '\\']).find(|part| !part.is_empty()).map(Into::into),
         false => Some(decoded(name)),
     };
-    let site =
-        uri.authority().map(|site| site.host()).filter(|host| !host.is_empty() && !path.contains(".."));
+    let site = site(uri).filter(|_| !path.contains(".."));
     site.map(|site| format!("{site}{path}")).into_iter().chain(own_name).collect()
 }

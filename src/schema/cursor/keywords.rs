@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::Cursor;
 use crate::schema::Schema;
 use crate::schema::shape::{ANYTHING, Kinds, Shape, ShapeId};
+use crate::support::subschemas::members;
 use crate::tree::{Node, Object};
 
 /// A range of whole numbers no wider than this is a scale to choose from, such as a rating from 1 to 5.
@@ -84,8 +85,7 @@ impl Schema {
         let mut agreed = IndexMap::new();
         for shape in self.at_node(root, path).iter().flat_map(Cursor::shapes) {
             let mut tightest = IndexMap::new();
-            for (keyword, value) in self.parts(shape).filter_map(Value::as_object).flatten().filter(is_plain)
-            {
+            for (keyword, value) in self.parts(shape).flat_map(members).filter(is_plain) {
                 let known = tightest.entry(keyword.as_str()).or_insert(value);
                 if is_tighter(keyword, value, known) {
                     *known = value;
@@ -111,9 +111,7 @@ impl Schema {
     /// The only values that may stand at `path`, if the schema lists them.
     pub fn options_at(&self, path: &[Option<&str>]) -> Option<Vec<&Value>> {
         let cursor = self.at_keys(path);
-        let branches = cursor.shapes().filter(|shape| {
-            shape.kinds != Kinds::NULL && (shape.options.is_some() || shape.unions.is_empty())
-        });
+        let branches = cursor.shapes().filter(|shape| shape.kinds != Kinds::NULL && shape.is_concrete());
         let lists: Vec<_> = branches.map(|shape| shape.options.as_ref()).collect::<Option<_>>()?;
         (!lists.is_empty()).then(|| lists.into_iter().flat_map(|options| &options.values).collect())
     }

@@ -8,6 +8,9 @@ use crate::schema::shape::{ANYTHING, Kinds, Shape, ShapeId};
 use crate::syntax::number::{self, Numeral};
 use crate::tree::{Data, Node};
 
+/// Numbers, each with its digits as they were written.
+type Decimals<'n> = Vec<(&'n Node<'n>, String)>;
+
 impl Schema {
     /// The outermost values whose shape has a mark. A misspelled key keeps the marks of its field.
     fn marked<'n>(&self, document: &'n Node<'n>, is_marked: fn(&Shape) -> bool) -> Vec<&'n Node<'n>> {
@@ -50,46 +53,33 @@ impl Schema {
     }
 
     /// The numbers that are wanted digit for digit, with the digits that `reply` has for them.
-    pub fn decimals_in<'n>(&self, document: &'n Node<'n>, reply: &str) -> Vec<(&'n Node<'n>, String)> {
+    pub fn decimals_in<'n>(&self, document: &'n Node<'n>, reply: &str) -> Decimals<'n> {
         self.decimals_under(document, self.root, reply)
     }
 
     /// Turns the decimals of a value that was read from `text` into strings, since that text will not be kept.
-    pub(in crate::schema) fn keep_digits(
-        &self,
-        value: &mut Node<'_>,
-        id: ShapeId,
-        text: &str,
-        warnings: &mut ProblemList,
-    ) {
+    pub fn keep_digits(&self, value: &mut Node<'_>, id: ShapeId, text: &str, warnings: &mut ProblemList) {
         let decimals = self.decimals_under(value, id, text).into_iter();
         let decimals: Vec<_> = decimals.map(|(node, digits)| (node.origin.start, digits)).collect();
         let mut path = Vec::new();
         for (start, digits) in decimals {
             value.follow_offset(start, &mut path);
-            if let Some(node) =
-                value.descend_mut(&path).filter(|node| node.origin.start == start && !node.is_container())
-            {
+            let node = value.descend_mut(&path);
+            if let Some(node) = node.filter(|node| node.origin.start == start && !node.is_container()) {
                 node.data = Data::String(digits.into());
                 warnings.retain(|warning, at| !warning.is_rounding() || at != Some(start));
             }
         }
     }
 
-    fn decimals_under<'n>(
-        &self,
-        document: &'n Node<'n>,
-        id: ShapeId,
-        reply: &str,
-    ) -> Vec<(&'n Node<'n>, String)> {
+    fn decimals_under<'n>(&self, document: &'n Node<'n>, id: ShapeId, reply: &str) -> Decimals<'n> {
         let mut found = Vec::new();
         if !self.has_decimals {
             return found;
         }
         Cursor { ignores_spelling: true, ..self.cursor(id) }.walk(document, |at| {
-            if matches!(&at.node.data, Data::Number(number) if number.is_f64())
-                || number::is_oversized(at.node)
-            {
+            let is_float = matches!(&at.node.data, Data::Number(number) if number.is_f64());
+            if is_float || number::is_oversized(at.node) {
                 found.extend(at.cursor().decimal_digits(at.node, reply).map(|digits| (at.node, digits)));
             }
             !at.parent.is_empty()

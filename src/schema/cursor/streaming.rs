@@ -71,21 +71,14 @@ impl ShapeSet {
 
     pub fn key<'k>(&self, schema: &'k Schema, key: &'k str) -> FinalKey<'k> {
         let objects = || self.taking(schema, Kinds::OBJECT);
-        let (mut is_read, mut misspelled_in) = (false, None);
-        for object in objects() {
-            if object.reads(key) {
-                is_read = true;
-            } else if object.key_spellings.contains(key) {
-                misspelled_in = Some(object);
-            }
-        }
+        let misspells = |object: &&Shape| !object.reads(key) && object.key_spellings.contains(key);
         let may_be_removed = |object: &Shape| object.others.is_none() || object.notes.drops_other_keys;
-        match misspelled_in {
+        match objects().find(misspells) {
             Some(only) if objects().count() == 1 => {
                 schema.certain_respelling(only, key).map_or(FinalKey::Unknown, FinalKey::Named)
             }
             Some(_) => FinalKey::Unknown,
-            None if is_read => FinalKey::Named(key),
+            None if objects().any(|object| object.reads(key)) => FinalKey::Named(key),
             None if objects().any(may_be_removed) => FinalKey::Unknown,
             None if objects().all(|object| object.properties.is_empty()) => FinalKey::Named(key),
             None => FinalKey::Unnamed,

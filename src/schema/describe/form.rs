@@ -1,10 +1,12 @@
 //! The schema as a JSON document with types for values, and comments for all else.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use super::{DEEPEST, LONGEST, OWN_KEY, Shown};
 use crate::schema::Schema;
 use crate::schema::shape::{ANYTHING, Kinds, Shape, ShapeId};
+use crate::schema::validate::formats::Temporal;
 use crate::support::text::clip;
 
 /// The text for one value, and the comments above it.
@@ -61,9 +63,8 @@ impl<'s> Writer<'s> {
         comments.extend(schema.meaning(shape, self.path.last().unwrap_or(&"")));
         comments.extend(schema.remarks(shape));
         let mut part = Rendered { text: String::new(), comments };
-        let has_structure = !shape.properties.is_empty() || shape.items != ANYTHING || shape.is_map();
         let mut demands = Vec::new();
-        if shape.unions.is_empty() || has_structure || shape.options.is_some() {
+        if shape.is_concrete() || shape.has_children() {
             demands.push(self.own(shape, &mut part));
         }
         demands.extend(shape.unions.iter().map(|union| self.either(&union.branches, shape, &mut part)));
@@ -88,7 +89,7 @@ impl<'s> Writer<'s> {
             if branch.text == "any" && outer.kinds != Kinds::ALL {
                 branch.text = self.own(outer, &mut Rendered::default());
             }
-            let text = match branch.text.split_once("{\n") {
+            texts.push(match branch.text.split_once("{\n") {
                 _ if is_lone => {
                     part.comments.append(&mut branch.comments);
                     branch.text
@@ -98,24 +99,20 @@ impl<'s> Writer<'s> {
                     format!("{before}{{\n{:indent$}// {comment}\n{after}", "")
                 }
                 _ => part.absorb(&branch.text.clone(), branch),
-            };
-            if !texts.contains(&text) {
-                texts.push(text);
-            }
+            });
         }
-        texts.join(" or ")
+        texts.iter().unique().join(" or ")
     }
 
     fn own(&mut self, shape: &'s Shape, part: &mut Rendered) -> String {
         if let Some(options) = &shape.options {
-            let text = options.values.iter().map(Value::to_string).collect::<Vec<_>>().join(" or ");
+            let text = options.values.iter().join(" or ");
             self.shown.bytes += text.len();
             return text;
         }
-        let is_list = shape.items != ANYTHING || !shape.first_items.is_empty();
         let kinds = match shape.kinds {
             Kinds::ALL if !shape.properties.is_empty() || shape.is_map() => Kinds::OBJECT,
-            Kinds::ALL if is_list => Kinds::LIST,
+            Kinds::ALL if shape.has_children() => Kinds::LIST,
             Kinds::ALL => return "any".into(),
             kinds => kinds,
         };
@@ -123,13 +120,9 @@ impl<'s> Writer<'s> {
         let mut texts = Vec::new();
         texts.extend(kinds.has(Kinds::OBJECT).then(|| self.object(shape, part)));
         texts.extend(kinds.has(Kinds::LIST).then(|| self.list(shape, part)));
-        let scalars = [
-            (Kinds::INTEGER, number),
-            (Kinds::STRING, "string"),
-            (Kinds::BOOLEAN, "boolean"),
-            (Kinds::NULL, "null"),
-        ];
-        texts.extend(scalars.into_iter().filter(|(kind, _)| kinds.has(*kind)).map(|(_, name)| name.into()));
+        let scalars = [Kinds::INTEGER, Kinds::STRING, Kinds::BOOLEAN, Kinds::NULL].into_iter();
+        let scalars = scalars.zip([number, "string", "boolean", "null"]);
+        texts.extend(scalars.filter(|(kind, _)| kinds.has(*kind)).map(|(_, name)| name.into()));
         texts.join(" or ")
     }
 
@@ -145,11 +138,10 @@ impl<'s> Writer<'s> {
 
     fn object(&mut self, shape: &'s Shape, part: &mut Rendered) -> String {
         let patterns =
-            shape.patterns.iter().map(|(pattern, id)| (format!("<key matching {}>", pattern.source()), *id));
+            shape.patterns.iter().map(|(pattern, id)| (format!("<key matching {}>", pattern.source), *id));
         let takes_others =
             |id: &ShapeId| *id != ANYTHING || shape.properties.is_empty() && shape.patterns.is_empty();
-        let entries: Vec<_> =
-            patterns.chain(shape.others.filter(takes_others).map(|id| (OWN_KEY.into(), id))).collect();
+        let entries = patterns.chain(shape.others.filter(takes_others).map(|id| (OWN_KEY.into(), id)));
         let mut lines: Vec<_> = Vec::new();
         if !shape.properties.is_empty() {
             if let Err(first) = self.shown.open(shape, &self.path) {
@@ -160,14 +152,12 @@ impl<'s> Writer<'s> {
                 self.field(key, property.shape, property.required, &mut lines);
             }
         }
-        let mut others: Vec<_> = entries
-            .into_iter()
-            .map(|(key, id)| format!("\"{key}\": {}, ...", part.absorb("each value", self.render(id))))
-            .collect();
-        if shape.properties.is_empty() {
-            return format!("{{{}}}", others.join(", "));
+        for (key, id) in entries {
+            lines.push(format!("\"{key}\": {}, ...", part.absorb("each value", self.render(id))));
         }
-        lines.append(&mut others);
+        if shape.properties.is_empty() {
+            return format!("{{{}}}", lines.join(", "));
+        }
         let indent = self.indent;
         let lines: String = lines.iter().map(|line| format!("{:indent$}{line}\n", "")).collect();
         self.indent -= 2;
@@ -190,32 +180,22 @@ impl<'s> Writer<'s> {
     }
 
     fn limits(&self, shape: &Shape) -> Vec<String> {
-        let schema = self.schema;
-        let bounds = [
-            ("minimum", "maximum", ""),
-            ("minLength", "maxLength", " characters"),
-            ("minItems", "maxItems", " items"),
-        ]
-        .map(|(least, most, unit)| {
-            schema.bounds(shape, least, most, unit).trim().trim_start_matches("of ").to_owned()
-        });
-        let others = [
-            ("exclusiveMinimum", "above"),
-            ("exclusiveMaximum", "below"),
-            ("format", "format"),
-            ("pattern", "matching"),
+        let format = match shape.notes.temporal {
+            Some(Temporal::Date) => "YYYY-MM-DD".into(),
+            Some(Temporal::Time) => "hh:mm:ss".into(),
+            Some(Temporal::DateTime) => "YYYY-MM-DDThh:mm:ss, with the offset if it is known".into(),
+            None => self.schema.words(shape, "format", "format"),
+        };
+        let all = [
+            self.schema.bounds(shape, "minimum", "maximum", ""),
+            self.schema.bounds(shape, "minLength", "maxLength", " characters"),
+            self.schema.bounds(shape, "minItems", "maxItems", " items"),
+            self.schema.words(shape, "above", "exclusiveMinimum"),
+            self.schema.words(shape, "below", "exclusiveMaximum"),
+            format,
+            self.schema.words(shape, "matching", "pattern"),
         ];
-        let others = others.into_iter().filter_map(|(keyword, lead)| {
-            Some(match (keyword, schema.keyword(shape, keyword)?) {
-                ("format", format) if format == "date" => "YYYY-MM-DD".into(),
-                ("format", format) if format == "time" => "hh:mm:ss".into(),
-                ("format", format) if format == "date-time" => {
-                    "YYYY-MM-DDThh:mm:ss, with the offset if it is known".into()
-                }
-                (_, Value::String(text)) => format!("{lead} {text}"),
-                (_, other) => format!("{lead} {other}"),
-            })
-        });
-        bounds.into_iter().filter(|words| !words.is_empty()).chain(others).collect()
+        let given = all.iter().filter(|words| !words.is_empty());
+        given.map(|words| words.trim_start().trim_start_matches("of ").into()).collect()
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use serde_json::Value;
+use itertools::Itertools;
 
 use super::{DEEPEST, LONGEST, Shown};
 use crate::schema::Schema;
@@ -23,11 +23,10 @@ impl Schema {
         let (shown, path, open, text) = Default::default();
         let mut writer = Writer { schema: self, shown, path, open, text };
         let notes = writer.notes(self.root);
-        if self.shapes[self.root].properties.is_empty() || self.root_is_list() {
+        let root = &self.shapes[self.root];
+        if root.properties.is_empty() || self.root_is_list() {
             writer.line(0, &format!("The whole document is {}{notes}.", self.summary(self.root)));
-        } else if self.keyword(&self.shapes[self.root], "description").is_some()
-            || !self.remarks(&self.shapes[self.root]).is_empty()
-        {
+        } else if self.keyword(root, "description").is_some() || !self.remarks(root).is_empty() {
             writer.line(0, notes.trim());
         }
         writer.inside(self.root, 0);
@@ -43,32 +42,28 @@ impl<'s> Writer<'s> {
 
     fn notes(&self, id: ShapeId) -> String {
         let of_shape = |(index, shape): (usize, &Shape)| {
-            let words =
-                [self.schema.meaning(shape, self.path.last().unwrap_or(&"")), self.schema.remarks(shape)]
-                    .concat();
+            let mut words = self.schema.meaning(shape, self.path.last().unwrap_or(&""));
+            words.extend(self.schema.remarks(shape));
             let lead = match shape.options.as_ref().map(|options| &options.values[..]) {
                 Some([only]) if index > 0 => format!("{only}: "),
                 _ => String::new(),
             };
             (!words.is_empty()).then(|| lead + &words.join("; "))
         };
-        let notes: Vec<_> = self.schema.variants(id).enumerate().filter_map(of_shape).collect();
-        if notes.is_empty() { String::new() } else { format!(" ({})", notes.join("; ")) }
+        let notes = self.schema.variants(id).enumerate().filter_map(of_shape).join("; ");
+        if notes.is_empty() { notes } else { format!(" ({notes})") }
     }
 
     fn entry(&mut self, lead: &str, id: ShapeId, indent: usize) {
         let shape = &self.schema.shapes[id];
         let summary = self.schema.summary(id);
+        let mut lists = self.schema.variants(id).flat_map(|shape| &shape.options).peekable();
         let summary = match shape.kinds == Kinds::OBJECT && !shape.properties.is_empty() {
             true => String::new(),
             false if self.schema.forbids(id) => " not allowed".into(),
             // A summary cuts a long list of options short, and a prompt needs them all.
-            false
-                if summary.contains('…') && self.schema.variants(id).any(|shape| shape.options.is_some()) =>
-            {
-                let lists = self.schema.variants(id).flat_map(|shape| &shape.options);
-                let options = lists.flat_map(|options| &options.values);
-                format!(" one of {}", options.map(Value::to_string).collect::<Vec<_>>().join(", "))
+            false if summary.contains('…') && lists.peek().is_some() => {
+                format!(" one of {}", lists.flat_map(|options| &options.values).join(", "))
             }
             false => format!(" {summary}"),
         };
@@ -82,13 +77,7 @@ impl<'s> Writer<'s> {
             return;
         }
         self.open.push(id);
-        let has_members = |shape: &&Shape| {
-            !shape.properties.is_empty()
-                || shape.items != ANYTHING
-                || shape.is_map()
-                || !shape.first_items.is_empty()
-        };
-        let variants: Vec<_> = self.schema.variants(id).filter(has_members).collect();
+        let variants: Vec<_> = self.schema.variants(id).filter(|shape| shape.has_children()).collect();
         for shape in &variants {
             if variants.len() > 1 {
                 self.line(indent, "either:");
@@ -96,7 +85,7 @@ impl<'s> Writer<'s> {
             let indent = if variants.len() > 1 { indent + 2 } else { indent };
             self.fields(shape, indent);
             for (pattern, id) in &shape.patterns {
-                self.entry(&format!("each key matching {}", pattern.source()), *id, indent);
+                self.entry(&format!("each key matching {}", pattern.source), *id, indent);
             }
             if let Some(id) = shape.others.filter(|id| *id != ANYTHING) {
                 self.entry("each key of your own", id, indent);
@@ -104,12 +93,10 @@ impl<'s> Writer<'s> {
             for (at, id) in shape.first_items.iter().enumerate() {
                 self.entry(&format!("item {}", at + 1), *id, indent);
             }
-            match &self.schema.shapes[shape.items] {
-                _ if shape.items == ANYTHING => {}
-                item if !item.properties.is_empty() && self.notes(shape.items).is_empty() => {
-                    self.inside(shape.items, indent)
-                }
-                _ => self.entry("each item", shape.items, indent),
+            if !self.schema.shapes[shape.items].properties.is_empty() && self.notes(shape.items).is_empty() {
+                self.inside(shape.items, indent);
+            } else if shape.items != ANYTHING {
+                self.entry("each item", shape.items, indent);
             }
         }
         self.open.pop();

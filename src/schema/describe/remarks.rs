@@ -1,11 +1,13 @@
 //! What a schema says about one value besides its types and bounds: its description, default and other rules.
 
+use itertools::Itertools;
 use serde_json::Value;
 
 use crate::schema::Schema;
 use crate::schema::bundle::{guarded, target_of};
 use crate::schema::shape::{Shape, ShapeId};
 use crate::support::spelling::alike;
+use crate::support::subschemas::{items, members};
 
 /// These have no short wording, so they are shown as they are written.
 const VERBATIM: &[&[&str]] = &[
@@ -20,10 +22,7 @@ const VERBATIM: &[&[&str]] = &[
 const MOST_FOLLOWED: usize = 12;
 
 fn listed(values: &Value) -> String {
-    let each = values.as_array().into_iter().flatten();
-    each.map(|value| value.as_str().map_or_else(|| value.to_string(), Into::into))
-        .collect::<Vec<_>>()
-        .join(", ")
+    items(values).map(|value| value.as_str().map_or_else(|| value.to_string(), Into::into)).join(", ")
 }
 
 impl Schema {
@@ -52,9 +51,7 @@ impl Schema {
                 remarks.extend(shape.unions.is_empty().then(|| self.required_fields(inside)).flatten());
                 continue;
             }
-            for (keyword, value) in part.as_object().into_iter().flatten() {
-                remarks.extend(self.remark(shape, keyword, value));
-            }
+            remarks.extend(members(part).filter_map(|(keyword, value)| self.remark(shape, keyword, value)));
             for keywords in VERBATIM.iter().filter(|keywords| part.get(keywords[0]).is_some()) {
                 let rule = keywords.iter().filter_map(|keyword| Some((*keyword, part.get(keyword)?.clone())));
                 remarks.push(format!("must meet {}", self.as_written(&rule.collect(), &mut 0)));
@@ -78,9 +75,7 @@ impl Schema {
             "maxProperties" => format!("at most {value} keys"),
             "contentEncoding" | "contentMediaType" => format!("encoded as {}", value.as_str()?),
             "dependentRequired" => {
-                let each =
-                    value.as_object()?.iter().map(|(key, more)| format!("{key} needs {}", listed(more)));
-                each.collect::<Vec<_>>().join("; ")
+                members(value).map(|(key, more)| format!("{key} needs {}", listed(more))).join("; ")
             }
             _ => return None,
         })

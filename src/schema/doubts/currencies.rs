@@ -1,7 +1,7 @@
 //! After `"$5"` has become 5, checks that the field is in that currency, and not in cents or millions.
 
-use crate::report::Code;
 use crate::report::findings::Findings;
+use crate::report::{Change, Code};
 use crate::schema::{Schema, as_words};
 use crate::tree::{Node, parse_pointer};
 use crate::vocabulary::Vocabulary;
@@ -12,14 +12,11 @@ const LEAST_MAXIMUM: f64 = 1000.0;
 impl Schema {
     pub fn doubt_currencies(&self, document: &Node<'_>, vocabulary: &Vocabulary, findings: &mut Findings) {
         let converted = findings.changes.iter().filter(|change| change.rule == Code::NumberAsString.as_str());
-        let amounts: Vec<_> = converted
-            .filter_map(|change| {
-                Some((change, vocabulary.currencies.split(change.before.as_str()?.trim())?.1))
-            })
-            .collect();
-        let Some((_, first)) = amounts.first() else { return };
-        let possible = self.possible_currencies(first, document, vocabulary);
-        let Some((odd, _)) = amounts.iter().find(|(change, codes)| {
+        let codes_of = |change: &Change| Some(vocabulary.currencies.split(change.before.as_str()?.trim())?.1);
+        let mut amounts = converted.filter_map(|change| Some((change, codes_of(change)?))).peekable();
+        let Some((_, first)) = amounts.peek() else { return };
+        let possible = self.currencies_left(first, document, vocabulary);
+        let Some((odd, _)) = amounts.find(|(change, codes)| {
             !possible.iter().any(|code| codes.contains(code))
                 || self.has_other_unit(&change.pointer, codes, vocabulary)
         }) else {
@@ -35,12 +32,7 @@ impl Schema {
     }
 
     /// Those of `codes` that agree with each currency that the document, or a default that it takes, names.
-    fn possible_currencies(
-        &self,
-        codes: &[String],
-        document: &Node<'_>,
-        vocabulary: &Vocabulary,
-    ) -> Vec<String> {
+    fn currencies_left(&self, codes: &[String], document: &Node<'_>, vocabulary: &Vocabulary) -> Vec<String> {
         let (mut possible, currencies) = (codes.to_vec(), &vocabulary.currencies);
         let mut narrow = |named: &[String]| possible.retain(|code| named.contains(code));
         self.top().walk(document, |at| {
@@ -69,10 +61,9 @@ impl Schema {
                 Err(_) => (cursor, key) = (cursor.child(Some(&token), 0), as_words(&token)),
             }
         }
-        let maximum = cursor
-            .values_of("maximum")
-            .chain(cursor.values_of("exclusiveMaximum"))
-            .find_map(|most| most.as_f64());
+        let mut maxima =
+            ["maximum", "exclusiveMaximum"].into_iter().flat_map(|keyword| cursor.values_of(keyword));
+        let maximum = maxima.find_map(|most| most.as_f64());
         let is_other_currency = |named: &[String]| !named.iter().any(|code| codes.contains(code));
         let is_other_unit = |word: String| {
             vocabulary.facts.rescales_money(&word)

@@ -25,15 +25,13 @@ impl<'l> Level<'l> {
     }
 
     /// The fields that a class would leave at their defaults, if it drops the keys that it does not name.
-    fn defaulted(&self) -> Vec<&'l str> {
-        let of_class = |shape: &&'l Shape| {
+    fn defaulted(&self) -> Option<String> {
+        self.shapes.iter().find_map(|shape| {
             let absent: Vec<_> = shape.fields().filter(|key| self.object.get(key).is_none()).collect();
-            let by_alias =
-                shape.notes.aliases.iter().filter(|alias| self.object.get(alias).is_some()).count();
+            let by_alias = shape.notes.aliases.iter().filter_map(|alias| self.object.get(alias)).count();
             (shape.notes.drops_other_keys && !shape.notes.takes_any_key && absent.len() > by_alias)
-                .then_some(absent)
-        };
-        self.shapes.iter().find_map(of_class).into_iter().flatten().collect()
+                .then(|| clip(&absent.join(", "), 120).into_owned())
+        })
     }
 }
 
@@ -84,26 +82,20 @@ impl<'s> Search<'s> {
     fn check_members(&mut self, node: &Node<'_>) {
         let Some(level) = self.levels.last() else { return };
         let is_call = self.levels.len() == 1 && has_form_of_call(node, self.vocabulary);
-        let defaulted = std::cell::LazyCell::new(|| clip(&level.defaulted().join(", "), 120).into_owned());
+        let defaulted = std::cell::LazyCell::new(|| level.defaulted());
         for (index, member) in level.object.iter().enumerate() {
             if member.value.is_null() || !is_undeclared(level.shapes.iter().copied(), member.key()) {
                 continue;
             }
-            let holds_arguments = || {
-                member.value.as_object().is_some()
-                    || member.value.as_str().is_some_and(|text| text.starts_with('{'))
-            };
-            let (code, message) = if is_call && holds_arguments() {
+            let is_encoded = || member.value.as_str().is_some_and(|text| text.starts_with('{'));
+            let (code, message) = if is_call && (member.value.as_object().is_some() || is_encoded()) {
                 let message = "this is a tool call, but a document is wanted; give the fields alone";
                 (Code::MisplacedKey, message.into())
             } else if let Some(advice) = self.advice_for(member, level) {
                 (Code::MisplacedKey, format!("nothing reads this key here; {advice}"))
-            } else if !defaulted.is_empty() {
-                let advice = format!(
-                    "move its value to the field that it belongs in ({}), or leave it out",
-                    *defaulted
-                );
-                (Code::DroppedKey, format!("nothing reads this key; {advice}"))
+            } else if let Some(fields) = &*defaulted {
+                let advice = format!("move its value to the field that it belongs in ({fields})");
+                (Code::DroppedKey, format!("nothing reads this key; {advice}, or leave it out"))
             } else {
                 continue;
             };
@@ -132,11 +124,8 @@ impl<'s> Search<'s> {
             level.object.get(field).and_then(|inner| inner.get(key)).is_none_or(Node::is_null)
         };
         // Few keys get this far, since the search is long in a wide schema.
-        let fields = level
-            .shapes
-            .iter()
-            .filter(|_| self.schema.all_keys.contains(key))
-            .flat_map(|shape| &shape.properties);
+        let shapes = level.shapes.iter().filter(|_| self.schema.all_keys.contains(key));
+        let fields = shapes.flat_map(|shape| &shape.properties);
         let homes = fields.filter(|(_, field)| self.schema.keys_of(field.shape).contains(key));
         homes.map(|(name, _)| name).find(is_lacking).map(|field| format!("it belongs under `{field}`"))
     }

@@ -7,13 +7,12 @@ mod settled;
 mod swallowed;
 mod undeclared;
 
-use super::repair::Coercer;
 use super::repair::numerals::point_may_group;
 use super::repair::wrappers::as_words;
+use super::repair::{Coercer, Coercion};
 use super::shape::{ANYTHING, Kinds, Shape};
 use crate::report::Code;
-use crate::report::findings::Place;
-use crate::tree::{Data, Member, Node, Object, Style, push_token};
+use crate::tree::{Data, Member, Node, Object, Style};
 
 /// A field that is absent is looked for, in another spelling, among this many of the object's keys.
 const MOST_SEARCHED: usize = 64;
@@ -24,40 +23,28 @@ fn is_typo(key: &str, field: &str) -> bool {
     strsim::damerau_levenshtein(&key.to_lowercase(), &field.to_lowercase()) <= most_edits
 }
 
-impl<'c> Coercer<'c> {
+impl Coercer<'_> {
     /// After a bare `address:`, a `city` that only `address` has a place for has lost its indentation.
-    pub(super) fn refuse_lost_indentation(
-        &mut self,
-        empty: &Member<'_>,
-        next: Option<&Member<'_>>,
-        shape: &Shape,
-    ) {
+    pub(super) fn refuse_lost_indentation(&mut self, empty: &Member<'_>, next: &Member<'_>, shape: &Shape) {
         let is_bare = empty.at.is_some() && empty.at == empty.value.origin.at();
-        let Some(next) = next.filter(|next| is_bare && !shape.key_spellings.contains(next.key())) else {
+        let (parent, key) = (empty.key(), next.key());
+        if !is_bare || !self.allowed.has(Coercion::Nulls) || shape.key_spellings.contains(key) {
             return;
-        };
-        let mut inner = self.schema.variants(shape.member(empty.key()));
-        let is_open_map = |inner: &Shape| {
-            inner.kinds == Kinds::OBJECT && inner.properties.is_empty() && inner.unions.is_empty()
-        };
+        }
         let takes = |inner: &Shape| {
-            inner.key_spellings.contains(next.key())
-                || is_open_map(inner) && shape.member(next.key()) == ANYTHING
+            let is_open_map =
+                inner.kinds == Kinds::OBJECT && inner.properties.is_empty() && inner.unions.is_empty();
+            inner.key_spellings.contains(key) || is_open_map && shape.member(key) == ANYTHING
         };
-        if inner.any(takes) {
-            let (mut pointer, parent) = (self.pointer.clone(), empty.key());
-            push_token(&mut pointer, next.key());
+        if self.schema.variants(shape.member(parent)).any(takes) {
             let message =
                 format!("this key belongs under `{parent}`, which is empty; indent it and its siblings");
-            self.findings.problems.add(Code::Ambiguous, Place { pointer, at: next.at }, message);
+            self.findings.problems.add(Code::Ambiguous, self.place_of(key, next.at), message);
         }
     }
 
     /// `12.000` is twelve to JSON. In quotes, or where only whole numbers are wanted, it is as likely twelve thousand.
-    pub(super) fn ambiguous_number<'n>(&self, node: &'n Node<'_>, shape: &Shape) -> Option<&'n str>
-    where
-        'c: 'n,
-    {
+    pub(super) fn ambiguous_number<'n>(&'n self, node: &'n Node<'_>, shape: &Shape) -> Option<&'n str> {
         let written = match &node.data {
             _ if !shape.kinds.has(Kinds::INTEGER) => None,
             Data::Number(number) if number.is_f64() && !shape.kinds.has(Kinds::FRACTION) => {
@@ -83,43 +70,32 @@ impl<'c> Coercer<'c> {
         }
     }
 
-    /// Warns of an unknown `key` that is close to an optional field which the object lacks.
-    pub(super) fn warn_of_near_miss(
-        &mut self,
-        key: &str,
-        at: Option<u32>,
-        object: &Object<'_>,
-        shape: &Shape,
-    ) {
+    /// Warns of an unknown key that is close to an optional field which the object lacks.
+    pub(super) fn warn_of_near_miss(&mut self, member: &Member<'_>, object: &Object<'_>, shape: &Shape) {
+        let is_wanted = self.warns_of_near_misses && shape.others == Some(ANYTHING);
+        if !is_wanted || self.findings.warnings.only_counts_doubt(Code::NearMiss.as_str()) {
+            return;
+        }
+        let (key, fields) = (member.key(), &shape.key_spellings);
         let is_absent = |name: &str| {
             shape.properties.get(name).is_some_and(|property| !property.required)
                 && object.get(name).is_none()
         };
-        let is_respelled = |name: &&str| {
-            object.iter().take(MOST_SEARCHED).any(|other| shape.key_spellings.of(other.key()) == Some(name))
-        };
-        let nearest = || {
-            shape
-                .key_spellings
-                .nearest(key, is_absent)
-                .filter(|near| is_typo(key, near) && !is_respelled(near))
-        };
+        let is_respelled =
+            |name| object.iter().take(MOST_SEARCHED).any(|other| fields.of(other.key()) == Some(name));
+        let nearest =
+            || fields.nearest(key, is_absent).filter(|near| is_typo(key, near) && !is_respelled(near));
         // `is_urgent` for `urgent`, or `category` for `categories`.
         let reworded = || {
             let words = as_words(key).to_lowercase();
             let last_words = words.split_once(' ').map(|(_, rest)| rest.to_owned());
             let plural = words.strip_suffix('y').map(|stem| format!("{stem}ies"));
-            let mut fields =
-                last_words.into_iter().chain(plural).filter_map(|words| shape.key_spellings.of(&words));
-            fields.find(|field| is_absent(field) && !is_respelled(field))
+            let mut named = last_words.into_iter().chain(plural).filter_map(|words| fields.of(&words));
+            named.find(|field| is_absent(field) && !is_respelled(field))
         };
-        if let Some(near) = shape.key_spellings.of(key).or_else(nearest).or_else(reworded) {
-            let mut pointer = self.pointer.clone();
-            push_token(&mut pointer, key);
-            let message = format!(
-                "nothing reads this key; write `{near}` if you mean that field, or else leave it out"
-            );
-            self.findings.warn(Code::NearMiss, Place { pointer, at }, message);
-        }
+        let Some(near) = fields.of(key).or_else(nearest).or_else(reworded) else { return };
+        let message =
+            format!("nothing reads this key; write `{near}` if you mean that field, or else leave it out");
+        self.findings.warn(Code::NearMiss, self.place_of(key, member.at), message);
     }
 }

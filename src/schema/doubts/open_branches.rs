@@ -33,12 +33,10 @@ impl Coercer<'_> {
         let is_best_unrelated = read == 0 && self.schema.count_named(best, object).is_some();
         let is_misspelled = object.iter().any(|member| {
             self.schema.keys_of(first).of(member.key()).is_some_and(|key| key != member.key())
-                && !self.schema.names_exactly(member.key())
+                && !self.schema.all_keys.has_exactly(member.key())
         });
         let may_repair = meant.len() == 1 && (is_best_unrelated || is_misspelled);
-        if let Some((reading, mut findings)) =
-            may_repair.then(|| self.try_branch(node, first, tried)).flatten()
-        {
+        if may_repair && let Some((reading, mut findings)) = self.try_branch(node, first, tried) {
             // As it was written, it may still have been meant for the valid branch.
             if !is_best_unrelated {
                 let message =

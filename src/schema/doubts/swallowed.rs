@@ -1,10 +1,9 @@
 //! A string that runs on into the next field, as `name: Ada, age: 36` does, so that the object lacks that field.
 
 use crate::report::Code;
-use crate::report::findings::Place;
 use crate::schema::repair::Coercer;
 use crate::schema::shape::Shape;
-use crate::tree::{Member, Object, Style, push_token};
+use crate::tree::{Member, Object, Style};
 
 const QUOTES: [char; 4] = ['"', '\'', '“', '”'];
 
@@ -53,31 +52,25 @@ impl Coercer<'_> {
         let is_absent = |key: &&str| object.get(key).is_none();
         let absent = |word: &str| shape.key_spellings.of(word).filter(is_absent);
         let written = origin.written(self.reply).unwrap_or_default();
-        let sure = is_recovered
-            .then(|| bare_keys(text).find_map(absent))
-            .flatten()
-            .or_else(|| quoted_key(text, absent))
-            .or_else(|| {
-                memchr::memchr2(b'<', b'[', text.as_bytes())?;
-                self.vocabulary.phrases.marked_fields(text).find_map(absent)
-            });
+        let marked = || {
+            memchr::memchr2(b'<', b'[', text.as_bytes())?;
+            self.vocabulary.phrases.marked_fields(text).find_map(absent)
+        };
+        let bare = is_recovered.then(|| bare_keys(text).find_map(absent)).flatten();
+        let sure = bare.or_else(|| quoted_key(text, absent)).or_else(marked);
         let exact = |word: &str| absent(word).filter(|key| *key == word);
         let Some(key) = sure.or_else(|| line_keys(written).find_map(exact)) else { return };
-        let mut pointer = self.pointer.clone();
-        push_token(&mut pointer, member.key());
-        let place = Place { pointer, at: origin.at() };
+        let place = self.place_of(member.key(), origin.at());
         if sure.is_some() {
-            let advice = if is_recovered {
-                "put it on its own line or quote the value"
-            } else {
-                "end the value before it"
+            let advice = match is_recovered {
+                true => "put it on its own line or quote the value",
+                false => "end the value before it",
             };
             let message = format!("this value holds `{key}:`, which may be a key of its own; {advice}");
             self.findings.problems.add(Code::Ambiguous, place, message);
         } else {
-            let message = format!(
-                "the line with `{key}:` may be a key or part of this text; unindent it, or give the document as JSON"
-            );
+            let advice = "unindent it, or give the document as JSON";
+            let message = format!("the line with `{key}:` may be a key or part of this text; {advice}");
             self.findings.warn(Code::SwallowedEntry, place, message);
         }
     }

@@ -1,5 +1,7 @@
 //! Keys that a schema does not declare. It may allow them, but a tool would run without those arguments.
 
+use itertools::Itertools;
+
 use crate::report::Code;
 use crate::report::findings::Findings;
 use crate::schema::shape::{Kinds, Shape};
@@ -52,7 +54,7 @@ impl Schema {
                 return false;
             }
             let place = arguments.place(at.path);
-            let message = match &*clip(&object.fields().collect::<Vec<_>>().join(", "), 200) {
+            let message = match &*clip(&object.fields().join(", "), 200) {
                 "" => "the tool takes no arguments; leave this one out".into(),
                 declared => format!("the tool has no such argument; leave it out, or use one of {declared}"),
             };

@@ -5,8 +5,7 @@ use serde_json::Value;
 use super::{AlreadyTried, Coercer, Coercion};
 use crate::report::findings::Place;
 use crate::report::{Action, Code, Grade};
-use crate::schema::shape::symbols;
-use crate::schema::shape::{ANYTHING, Kinds, Shape};
+use crate::schema::shape::{Kinds, Shape, symbols};
 use crate::tree::{Data, Object, Sections, push_token};
 
 impl Coercer<'_> {
@@ -24,8 +23,10 @@ impl Coercer<'_> {
                 continue;
             }
             let id = named.as_ref().map_or_else(|| shape.member(member.key()), |ids| ids[position]);
-            if member.value.is_null() && self.allowed.has(Coercion::Nulls) {
-                self.refuse_lost_indentation(member, object.at(position + 1), shape);
+            if member.value.is_null()
+                && let Some(next) = object.at(position + 1)
+            {
+                self.refuse_lost_indentation(member, next, shape);
             }
             if !has_all_fields || removed {
                 self.refuse_swallowed_key(member, object, shape);
@@ -67,34 +68,25 @@ impl Coercer<'_> {
             if shape.reads(key) {
                 continue;
             }
-            let respelling =
-                shape.key_spellings.of(key).filter(|proper| self.may_respell(key, proper, shape));
+            let proper = shape.key_spellings.of(key).filter(|proper| self.may_respell(key, proper, shape));
             let Some((proper, grade)) =
-                respelling.and_then(|proper| Some((proper, symbols::grade(key, proper, false)?)))
+                proper.zip(proper.and_then(|proper| symbols::grade(key, proper, false)))
             else {
                 self.has_unnamed_key = true;
-                if self.warns_of_near_misses
-                    && shape.others == Some(ANYTHING)
-                    && !self.findings.warnings.only_counts_doubt(Code::NearMiss.as_str())
-                {
-                    self.warn_of_near_miss(key, member.at, object, shape);
-                }
+                self.warn_of_near_miss(member, object, shape);
                 continue;
             };
-            let (mut pointer, before, at) = (self.pointer.clone(), Value::from(key), member.at);
+            let (place, before) = (self.place_of(proper, member.at), Value::from(key));
             renamed = true;
-            match object.rename(position, proper) {
-                Ok(()) => {
-                    push_token(&mut pointer, proper);
-                    if grade == Grade::Assumed {
-                        let place = Place { pointer: pointer.clone(), at };
-                        self.findings.warn(Code::SymbolSpelling, place, symbols::question(&before, proper));
-                    }
-                    let keys = [before, proper.into()];
-                    self.findings.repaired(Code::KeySpelling, Action::Rename, pointer, keys, grade);
-                }
-                Err(clash) => clash.report(None, Place { pointer, at }, self.findings),
+            if let Err(clash) = object.rename(position, proper) {
+                clash.report(None, Place { pointer: self.pointer.clone(), ..place }, self.findings);
+                continue;
             }
+            if grade == Grade::Assumed {
+                self.findings.warn(Code::SymbolSpelling, place.clone(), symbols::question(&before, proper));
+            }
+            let keys = [before, proper.into()];
+            self.findings.repaired(Code::KeySpelling, Action::Rename, place.pointer, keys, grade);
         }
         if renamed {
             self.sections = Sections::ALL;
@@ -105,7 +97,7 @@ impl Coercer<'_> {
     /// A key is respelled if the document was rejected at either spelling, or if nothing would read it as it is.
     fn may_respell(&self, key: &str, proper: &str, Shape { notes, .. }: &Shape) -> bool {
         let is_unread =
-            || !notes.takes_any_key && (notes.drops_other_keys || !self.schema.names_exactly(key));
+            || !notes.takes_any_key && (notes.drops_other_keys || !self.schema.all_keys.has_exactly(key));
         self.allowed.has(Coercion::Keys)
             && ([key, proper].iter().any(|key| self.focus.on_member(key).is_here()) || is_unread())
     }

@@ -15,7 +15,7 @@ use super::shape::{ANYTHING, Kinds, Shape, ShapeId, Test};
 use crate::report::findings::{Findings, Place};
 use crate::report::{Action, Code, Grade};
 use crate::support::limits::Limits;
-use crate::tree::{Data, Node, Sections, Style, push_index};
+use crate::tree::{Data, Node, Sections, Style, push_index, push_token};
 use crate::vocabulary::Vocabulary;
 use focus::Focus;
 use unions::Trials;
@@ -75,14 +75,14 @@ pub(crate) struct Coercer<'c> {
     pub(super) reply: &'c str,
     pub(super) vocabulary: &'c Vocabulary,
     limits: &'c Limits,
-    allowed: Coercions,
+    pub(super) allowed: Coercions,
     pub(super) findings: &'c mut Findings,
     pub(super) pointer: String,
     depth: usize,
     /// Where repairs are called for, at and below the node that the walk is at.
     pub(super) focus: &'c Focus,
     trials: Trials,
-    warns_of_near_misses: bool,
+    pub(super) warns_of_near_misses: bool,
     has_unnamed_key: bool,
     sections: Sections,
 }
@@ -169,6 +169,13 @@ impl<'c> Coercer<'c> {
         Place { pointer: self.pointer.clone(), at: node.origin.at() }
     }
 
+    /// The place of a member of the object that the walk is at.
+    pub(super) fn place_of(&self, key: &str, at: Option<u32>) -> Place {
+        let mut pointer = self.pointer.clone();
+        push_token(&mut pointer, key);
+        Place { pointer, at }
+    }
+
     fn record(&mut self, code: Code, action: Action, values: [Value; 2], grade: Grade) {
         self.findings.repaired(code, action, self.pointer.clone(), values, grade);
         if self.pointer.is_empty() {
@@ -200,7 +207,7 @@ impl<'c> Coercer<'c> {
             self.unwrap(node, id);
         }
         let fits = shape.fits(node) && node.origin.style != Style::Unrepresentable;
-        if !fits && (shape.unions.is_empty() || shape.options.is_some()) {
+        if !fits && shape.is_concrete() {
             self.convert(node, shape, tried);
         }
         shape.notes.temporal.and_then(|format| self.respell_date(node, format));

@@ -46,18 +46,15 @@ impl Reading {
         let text = &*text.replacen('−', "-", 1);
         // No item of a list starts with a zero, as a group of `100,000` does.
         let may_have_items = !is_money && text.contains(',') && !text.contains(",0");
+        if may_have_items && may_be_list {
+            return None;
+        }
         let digits = plain(text, is_money);
+        // `101,102` may be two items, and `1,250` may have a decimal comma.
+        let is_like_items = !digits.contains([',', '.']) && text.split(',').all(|item| item.len() == 3);
+        let has_decimal_comma = !is_whole && !is_english && numerals::is_ambiguous(unsigned(text));
         let is_doubtful = match text.contains(',') {
-            _ if may_have_items && may_be_list => return None,
-            // `101,102` may be two items.
-            true if may_have_items
-                && !digits.contains([',', '.'])
-                && text.split(',').all(|item| item.len() == 3) =>
-            {
-                true
-            }
-            // `1,250` may have a decimal comma.
-            true => !is_whole && !is_english && numerals::is_ambiguous(unsigned(text)),
+            true => may_have_items && is_like_items || has_decimal_comma,
             false => point_may_group(text),
         };
         Some(Self { digits, grade: if is_doubtful { Grade::Assumed } else { Grade::Safe } })

@@ -1,10 +1,8 @@
 //! Converts a value of the wrong type or spelling: `"7"` to 7, `High` to `high`, `x` to `[x]`.
 
-use super::numerals;
-use super::{AlreadyTried, Coercer, Coercion};
+use super::{AlreadyTried, Coercer, Coercion, numerals};
 use crate::report::{Action, Code, Grade};
-use crate::schema::shape::symbols;
-use crate::schema::shape::{Kinds, Shape, ShapeId};
+use crate::schema::shape::{Kinds, Shape, ShapeId, symbols};
 use crate::schema::validate::formats::Temporal;
 use crate::syntax::{doubt_of_comment, number};
 use crate::tree::{Data, Node, Style};
@@ -27,11 +25,9 @@ impl Coercer<'_> {
         let as_list = self.allowed.has(Coercion::Lists) && !tried.is_item && self.is_lone_item(node, shape);
         match reading {
             Some((_, other, _)) if as_list => {
-                let message = format!(
-                    "{} could be {} or a list of one item; write the one you mean",
-                    node.describe(),
-                    other.describe()
-                );
+                let (found, other) = (node.describe(), other.describe());
+                let message =
+                    format!("{found} could be {other} or a list of one item; write the one you mean");
                 self.findings.problems.add(Code::Ambiguous, self.place(node), message);
             }
             Some((code, converted, grade)) => {
@@ -59,10 +55,8 @@ impl Coercer<'_> {
             }
             (Data::String(text), Data::Number(number)) => {
                 if grade == Grade::Assumed {
-                    let message = format!(
-                        "{} has more than one reading; write one number, with no separator for thousands",
-                        node.describe()
-                    );
+                    let advice = "write one number, with no separator for thousands";
+                    let message = format!("{} has more than one reading; {advice}", node.describe());
                     self.doubt(Code::GroupedNumber, node, message);
                 }
                 let digits = numerals::Reading::of(text.trim(), false, false, self.vocabulary);
@@ -85,14 +79,9 @@ impl Coercer<'_> {
 
     /// How sure it is that `node` is one item.
     fn grade_lone_item(&mut self, node: &Node<'_>, item: &Shape) -> Grade {
-        let is_free_text = |text: &&str| {
-            !item.has_option_like(text) && item.notes.temporal.is_none() && item.kinds.has(Kinds::STRING)
-        };
-        if !node
-            .as_str()
-            .filter(is_free_text)
-            .is_some_and(|text| self.vocabulary.phrases.has(Phrase::Several, text))
-        {
+        let is_free_text = item.notes.temporal.is_none() && item.kinds.has(Kinds::STRING);
+        let text = node.as_str().filter(|text| is_free_text && !item.has_option_like(text));
+        if !text.is_some_and(|text| self.vocabulary.phrases.has(Phrase::Several, text)) {
             return Grade::Safe;
         }
         let message = format!("{} may be one item or several; write a list in `[]`", node.describe());
@@ -199,13 +188,10 @@ impl Coercer<'_> {
             }
         }
         let written = node.origin.written(self.reply).filter(|_| node.origin.style == Style::Plain);
+        let is_numbered = |text: &str| text.trim_start_matches('#').starts_with(char::is_numeric);
         match &node.data {
             // `#FF0000` and `#532 is back` are values that YAML took for comments. `#TODO ask` is a comment.
-            Data::Null => written
-                .filter(|comment| {
-                    !comment.contains(' ') || comment.trim_start_matches('#').starts_with(char::is_numeric)
-                })
-                .map(Into::into),
+            Data::Null => written.filter(|text| !text.contains(' ') || is_numbered(text)).map(Into::into),
             _ if written.is_some() => written.map(Into::into),
             Data::Number(number) if !number.is_f64() => Some(number.to_string()),
             _ => None,

@@ -61,10 +61,12 @@ impl Coercer<'_> {
             _ if is_representable && self.focus.is_nowhere() => {}
             _ => {
                 // An object is not made a list of one item if another branch takes objects.
-                let is_taken = node.is_container() && !possible.is_empty();
-                let allowed = if is_taken { self.allowed.without(Coercion::Lists) } else { self.allowed };
-                let candidates = if likely.is_empty() { branches } else { &likely };
-                self.repair_by_trial(node, union, candidates, (allowed, tried));
+                let allowed = self.allowed;
+                if node.is_container() && !possible.is_empty() {
+                    self.allowed = allowed.without(Coercion::Lists);
+                }
+                self.repair_by_trial(node, union, if likely.is_empty() { branches } else { &likely }, tried);
+                self.allowed = allowed;
             }
         }
     }
@@ -98,30 +100,16 @@ impl Coercer<'_> {
         })
     }
 
-    fn repair_by_trial(
-        &mut self,
-        node: &mut Node<'_>,
-        union: &Union,
-        branches: &[ShapeId],
-        (allowed, tried): (Coercions, AlreadyTried),
-    ) {
+    fn repair_by_trial(&mut self, node: &mut Node<'_>, union: &Union, ids: &[ShapeId], tried: AlreadyTried) {
         let is_nested = std::mem::replace(&mut self.trials.is_nested, true);
-        let key = (is_nested && node.is_container())
-            .then(|| (self.pointer.clone(), union.location.clone(), allowed));
-        if let Some((_, after, findings)) =
-            key.as_ref().and_then(|key| self.trials.done.get(key)).filter(|(before, ..)| before == node)
-        {
+        let key = (self.pointer.clone(), union.location.clone(), self.allowed);
+        if let Some((_, after, findings)) = self.trials.done.get(&key).filter(|(before, ..)| before == node) {
             *node = after.clone();
             return self.findings.append(findings.clone());
         }
-        let before = key.as_ref().map(|_| node.owned());
-        let findings = self.with_own_findings(self.reply, |trial| {
-            trial.allowed = allowed;
-            trial.try_branches(node, branches, tried);
-        });
-        self.trials
-            .done
-            .extend(key.zip(before).map(|(key, before)| (key, (before, node.owned(), findings.clone()))));
+        let before = (is_nested && node.is_container()).then(|| node.owned());
+        let findings = self.with_own_findings(self.reply, |trial| trial.try_branches(node, ids, tried));
+        self.trials.done.extend(before.map(|before| (key, (before, node.owned(), findings.clone()))));
         self.findings.append(findings);
         if !is_nested {
             self.trials = Trials { budget: self.trials.budget, ..Trials::default() };

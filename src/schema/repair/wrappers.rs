@@ -8,7 +8,7 @@ use crate::support::limits::Limits;
 use crate::support::spelling::alike;
 use crate::support::text::clip;
 use crate::syntax::{Context, json};
-use crate::tree::{Data, Node, Object, Style, push_token};
+use crate::tree::{Data, Node, Object, Style};
 use crate::vocabulary::{Ending, Phrase};
 
 /// In characters. The rest of a key is not read as words.
@@ -36,9 +36,8 @@ impl Coercer<'_> {
             return;
         }
         while let Some(grade) = self.wrapper_grade(node, id) {
-            let mut from = self.pointer.clone();
             let key = node.child(0).and_then(|(key, _)| key).unwrap_or("0");
-            push_token(&mut from, key);
+            let from = self.place_of(key, None).pointer;
             if grade == Grade::Assumed {
                 let message = format!(
                     "the answer stands under `{}`, which the schema does not name and which may change its \
@@ -111,14 +110,9 @@ impl Coercer<'_> {
         let field = self.pointer.rsplit('/').find(|token| token.parse::<usize>().is_err());
         let names =
             [field, shapes[id].notes.title.as_deref(), shapes[shapes[id].items].notes.title.as_deref()];
-        let is_name = |name: &str| {
-            let name = as_words(name);
-            let last_word = name.rsplit(' ').next().unwrap_or_default();
-            [&*name, last_word]
-                .iter()
-                .any(|name| alike(words.trim_end_matches('s'), name.trim_end_matches('s')))
-        };
-        if names.into_iter().flatten().any(is_name) || phrases.has(Phrase::NeutralKey, &words) {
+        let is_key = |name: &str| alike(words.trim_end_matches('s'), name.trim_end_matches('s'));
+        let is_name = |name: String| is_key(&name) || name.rsplit(' ').next().is_some_and(is_key);
+        if names.into_iter().flatten().map(as_words).any(is_name) || phrases.has(Phrase::NeutralKey, &words) {
             return Some(Grade::Safe);
         }
         // Below the top, any other key may be data, such as a name.
@@ -134,17 +128,10 @@ impl Coercer<'_> {
             return;
         }
         let limits = Limits { depth: self.limits.depth.saturating_sub(self.depth), ..*self.limits };
-        let context = Context {
-            schema: self.schema,
-            vocabulary: self.vocabulary,
-            limits: &limits,
-            ending: Ending::Finished,
-        };
-        let Some(mut parsed) =
-            json::parse(text, 0, &context).ok().filter(|parsed| parsed.span.end == text.len())
-        else {
-            return;
-        };
+        let Self { schema, vocabulary, .. } = *self;
+        let context = Context { schema, vocabulary, limits: &limits, ending: Ending::Finished };
+        let parsed = json::parse(text, 0, &context).ok();
+        let Some(mut parsed) = parsed.filter(|parsed| parsed.span.end == text.len()) else { return };
         let mut found = parsed.notes.into_findings(&parsed.root);
         found.changes.iter_mut().for_each(|change| change.pointer.insert_str(0, &self.pointer));
         let as_written = parsed.root.to_value();
@@ -161,9 +148,7 @@ impl Coercer<'_> {
             self.findings.changes.append(&mut found.changes);
             self.schema.keep_digits(&mut parsed.root, id, text, &mut found.warnings);
             self.findings.warnings.append(found.warnings.moved_to(&self.place(node)));
-            let origin = node.origin.settled();
-            let data: Data<'static> = parsed.root.detached(origin).data;
-            *node = Node { data, origin };
+            *node = parsed.root.detached(node.origin.settled());
         }
     }
 }

@@ -1,8 +1,9 @@
 //! What a subschema says about a value, besides which values it allows.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::schema::validate::formats::Temporal;
+use crate::support::subschemas::{items, members};
 
 /// Users write `x-rulemend-exempt` and `x-rulemend-settled`. The Python package writes the other such keywords.
 #[derive(Debug, Default)]
@@ -37,15 +38,8 @@ pub(in crate::schema) struct Annotations {
     pub is_settled: bool,
 }
 
-fn is_empty(default: &Value) -> bool {
-    default.is_null()
-        || default == ""
-        || default.as_array().is_some_and(Vec::is_empty)
-        || default.as_object().is_some_and(serde_json::Map::is_empty)
-}
-
 fn texts(list: &Value) -> impl Iterator<Item = String> {
-    list.as_array().into_iter().flatten().filter_map(Value::as_str).map(Into::into)
+    items(list).filter_map(Value::as_str).map(Into::into)
 }
 
 impl Annotations {
@@ -55,25 +49,23 @@ impl Annotations {
     }
 
     pub(super) fn add(&mut self, part: &Value) {
-        for (keyword, value) in part.as_object().into_iter().flatten() {
+        for (keyword, value) in members(part) {
             self.has_unevaluated |= keyword.starts_with("unevaluated") && value.is_object();
             match keyword.as_str() {
                 "title" if self.title.is_none() => self.title = value.as_str().map(Into::into),
-                "format" => {
-                    self.temporal =
-                        Temporal::ALL.iter().find(|(name, _)| value == name).map(|(_, kind)| *kind)
-                }
+                "format" => self.temporal = Temporal::ALL.iter().find(|one| value == one.0).map(|one| one.1),
                 "properties" => self.has_properties = true,
-                "default" => self.has_default |= !is_empty(value),
+                "default" => {
+                    self.has_default |= ![json!(null), json!(""), json!([]), json!({})].contains(value)
+                }
                 "additionalProperties" | "unevaluatedProperties" => self.takes_any_key |= *value != false,
                 "dependencies" | "dependentRequired" | "dependentSchemas" => {
-                    for (key, needs) in value.as_object().into_iter().flatten() {
+                    for (key, needs) in members(value) {
                         self.other_keys.extend(texts(needs).chain([key.clone()]));
                     }
                 }
                 "not" | "if" => {
-                    let named =
-                        value["properties"].as_object().into_iter().flat_map(|keys| keys.keys().cloned());
+                    let named = members(&value["properties"]).map(|(key, _)| key.clone());
                     self.other_keys.extend(named.chain(texts(&value["required"])));
                 }
                 "x-rulemend-computed-default" => self.has_default = true,

@@ -3,15 +3,15 @@
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
+use itertools::Itertools;
 use serde_json::Value;
 
-use super::{Shape, ShapeId, Spellings};
-use crate::schema::shape::symbols;
+use super::{Shape, ShapeId, Spellings, symbols};
 use crate::support::spelling::{LooseMap, alike};
 use crate::tree::{Data, Node};
 
-/// Up to this many options or branches, going through them beats an index.
+/// Up to this many branches, going through them beats an index.
 const FEW: usize = 16;
 
 /// The only values that may stand at a place.
@@ -21,23 +21,20 @@ pub(in crate::schema) struct Options {
     pub spellings: Spellings,
     /// Whether some are symbols, which shows that letter case matters among them.
     has_symbols: bool,
-    /// For a long list, its strings and integers, and the positions of the rest.
-    index: Option<(HashSet<String>, HashSet<i64>, Vec<usize>)>,
+    integers: HashSet<i64>,
+    /// Those that are neither strings nor among the `integers`.
+    others: Vec<Value>,
 }
 
 impl Options {
     pub(super) fn new(values: Vec<Value>) -> Self {
-        let index = (values.len() > FEW).then(|| {
-            let others = (0..values.len()).filter(|at| !values[*at].is_string() && !values[*at].is_i64());
-            let texts = values.iter().filter_map(Value::as_str).map(Into::into);
-            (texts.collect(), values.iter().filter_map(Value::as_i64).collect(), others.collect())
-        });
-        let has_symbols = values.iter().filter_map(Value::as_str).any(symbols::is_symbol);
+        let texts = || values.iter().filter_map(Value::as_str);
         Self {
-            has_symbols,
-            spellings: Spellings::new(values.iter().filter_map(Value::as_str)),
+            spellings: Spellings::new(texts()),
+            has_symbols: texts().any(symbols::is_symbol),
+            integers: values.iter().filter_map(Value::as_i64).collect(),
+            others: values.iter().filter(|value| !value.is_string() && !value.is_i64()).cloned().collect(),
             values,
-            index,
         }
     }
 
@@ -50,11 +47,11 @@ impl Options {
     }
 
     pub fn has(&self, node: &Node<'_>) -> bool {
-        match (&self.index, &node.data) {
-            (Some((texts, ..)), Data::String(text)) => texts.contains(&**text),
-            (Some((_, integers, others)), Data::Number(number)) if !number.is_f64() => {
-                number.as_i64().is_some_and(|integer| integers.contains(&integer))
-                    || others.iter().any(|at| node.equals(&self.values[*at]))
+        match &node.data {
+            Data::String(text) => self.spellings.has_exactly(text),
+            Data::Number(number) if !number.is_f64() => {
+                number.as_i64().is_some_and(|integer| self.integers.contains(&integer))
+                    || self.others.iter().any(|option| node.equals(option))
             }
             _ => self.values.iter().any(|option| node.equals(option)),
         }
@@ -66,7 +63,7 @@ pub(in crate::schema) struct Union {
     /// The pointer to the guard around it; see `bundle/guards.rs`.
     pub location: String,
     pub branches: Vec<ShapeId>,
-    tags: OnceLock<Option<Tags>>,
+    pub(super) tags: OnceLock<Option<Tags>>,
 }
 
 /// The key whose value tells the branches of a wide union apart.
@@ -86,18 +83,10 @@ impl Tags {
     fn find(branches: &[ShapeId], shapes: &[Shape]) -> Option<Self> {
         let options_of =
             |branch: ShapeId, key: &str| shapes[shapes[branch].properties.get(key)?.shape].options.as_ref();
-        let mut counts = HashMap::<&str, usize>::default();
-        for (branch, key) in
-            branches.iter().flat_map(|id| shapes[*id].properties.keys().map(move |key| (*id, key)))
-        {
-            *counts.entry(key).or_default() +=
-                usize::from(options_of(branch, key).is_some_and(|own| own.values.len() == 1));
-        }
-        let (_, key) = counts
-            .into_iter()
-            .map(|(key, count)| (count, key))
-            .max()
-            .filter(|(count, _)| *count > FEW / 2)?;
+        let is_constant = |id, key| options_of(id, key).is_some_and(|own| own.values.len() == 1);
+        let constants = |id: ShapeId| shapes[id].fields().filter(move |key| is_constant(id, key));
+        let counts = branches.iter().copied().flat_map(constants).counts().into_iter();
+        let (_, key) = counts.map(|(key, count)| (count, key)).max().filter(|(count, _)| *count > FEW / 2)?;
         let (mut by_tag, mut untagged, mut values) = (LooseMap::<Vec<_>>::default(), Vec::new(), Vec::new());
         for branch in branches.iter().copied() {
             let Some(options) = options_of(branch, key) else {
@@ -116,24 +105,17 @@ impl Tags {
 }
 
 impl Union {
-    pub(super) fn new(location: String, branches: Vec<ShapeId>) -> Self {
-        Self { location, branches, tags: OnceLock::new() }
-    }
-
     pub fn tags(&self, shapes: &[Shape]) -> Option<&Tags> {
-        self.tags
-            .get_or_init(|| (self.branches.len() > FEW).then(|| Tags::find(&self.branches, shapes))?)
-            .as_ref()
+        let find = || (self.branches.len() > FEW).then(|| Tags::find(&self.branches, shapes))?;
+        self.tags.get_or_init(find).as_ref()
     }
 
     /// The branches that `node`'s tag, however it is spelled, does not rule out.
     pub fn candidates(&self, node: &Node<'_>, shapes: &[Shape]) -> Cow<'_, [ShapeId]> {
         let tagged = || {
             let tags = self.tags(shapes)?;
-            let is_tag = |key: &str| alike(key, &tags.key);
-            let tag = node
-                .get(&tags.key)
-                .or_else(|| Some(node.children().find(|(key, _)| key.is_some_and(is_tag))?.1))?;
+            let respelled = || node.children().find(|(key, _)| key.is_some_and(|key| alike(key, &tags.key)));
+            let tag = node.get(&tags.key).or_else(|| Some(respelled()?.1))?;
             let tag = (!tag.is_container() && !tag.is_null()).then(|| tag.to_value())?;
             let own = tags.branches.get(&text_of(&tag).replace("\\_", "_")).into_iter().flatten();
             Some(own.chain(&tags.untagged).copied().collect())

@@ -10,6 +10,7 @@ use super::{
 use crate::schema::bundle::keywords::listed_values;
 use crate::schema::bundle::{guarded, target_of};
 use crate::support::spelling::alike;
+use crate::support::subschemas::{items, members};
 use crate::tree::{Node, push_token};
 
 /// `allOf` can combine subschemas in very many ways; past this many more, a place is left to the validator.
@@ -17,30 +18,21 @@ const MOST_COMBINED: usize = 20_000;
 
 /// Every shape of `schema`, and the id of the root's.
 pub(in crate::schema) fn compile(schema: &Value, subschemas: usize) -> (Vec<Shape>, ShapeId) {
-    let mut compiler = Compiler {
-        schema,
-        most_shapes: subschemas + MOST_COMBINED,
-        shapes: Vec::new(),
-        ids: HashMap::default(),
-        choices: Vec::new(),
-    };
+    let (shapes, ids, choices) = Default::default();
+    let mut compiler = Compiler { schema, most_shapes: subschemas + MOST_COMBINED, shapes, ids, choices };
     compiler.id(Vec::new());
     let root = compiler.id(vec![String::new()]);
     let mut next = root;
     while next < compiler.shapes.len() {
-        let locations = std::mem::take(&mut compiler.shapes[next].locations);
-        compiler.shapes[next] = compiler.build(locations);
+        compiler.build(next);
         next += 1;
     }
     let Compiler { mut shapes, choices, .. } = compiler;
     choices.into_iter().for_each(|id| shapes[id].is_choice = true);
     // A union allows only what some branch does. Later shapes are mostly the branches of earlier ones.
     for id in (0..shapes.len()).rev().cycle().take(shapes.len() * 3) {
-        for index in 0..shapes[id].unions.len() {
-            let allowed =
-                shapes[id].unions[index].branches.iter().map(|branch| shapes[*branch].kinds).collect();
-            shapes[id].kinds.keep(allowed);
-        }
+        let allowed = |union: &Union| union.branches.iter().map(|branch| shapes[*branch].kinds).collect();
+        shapes[id].kinds = shapes[id].unions.iter().map(allowed).fold(shapes[id].kinds, Kinds::and);
     }
     (shapes, root)
 }
@@ -59,13 +51,10 @@ fn below(location: &str, keys: &[&str]) -> String {
     pointer
 }
 
-fn entries(list: Option<&Value>) -> impl Iterator<Item = (String, &Value)> {
-    let entries = list.and_then(Value::as_array).into_iter().flatten();
-    entries.enumerate().map(|(index, entry)| (index.to_string(), entry))
-}
-
-fn members(object: Option<&Value>) -> impl Iterator<Item = (&String, &Value)> {
-    object.and_then(Value::as_object).into_iter().flatten()
+/// The location of each item of the list at `keys`.
+fn item_locations(location: &str, keys: &[&str], list: &Value) -> impl Iterator<Item = String> + use<> {
+    let location = below(location, keys);
+    (0..items(list).count()).map(move |index| format!("{location}/{index}"))
 }
 
 /// `locations`, and all that they bring in through `$ref` and `allOf`.
@@ -76,7 +65,7 @@ fn parts<'s>(schema: &'s Value, locations: &[String]) -> IndexMap<String, &'s Va
             continue;
         };
         pending.extend(target_of(part).map(Into::into));
-        pending.extend(entries(part.get("allOf")).map(|(index, _)| below(&location, &["allOf", &index])));
+        pending.extend(item_locations(&location, &["allOf"], &part["allOf"]));
         parts.insert(location, part);
     }
     parts
@@ -92,29 +81,24 @@ impl<'s> Compiler<'s> {
             return ANYTHING;
         }
         self.ids.insert(locations.clone(), self.shapes.len());
-        self.shapes.push(Shape::unconstrained(locations));
+        self.shapes.push(Shape { locations, kinds: Kinds::ALL, others: Some(ANYTHING), ..Shape::default() });
         self.shapes.len() - 1
     }
 
-    fn build(&mut self, locations: Vec<String>) -> Shape {
-        let parts = parts(self.schema, &locations);
-        let mut shape = Shape::unconstrained(locations);
-        let mut options = None::<Vec<Value>>;
+    fn build(&mut self, id: ShapeId) {
+        let mut shape = std::mem::take(&mut self.shapes[id]);
+        let parts = parts(self.schema, &shape.locations);
         for part in parts.values() {
-            shape.kinds.keep(part.get("type").map_or(Kinds::ALL, Kinds::named));
+            shape.kinds = shape.kinds.and(Kinds::named(&part["type"]));
             shape.notes.add(part);
-            match (&mut options, listed_values(part)) {
-                (Some(options), Some(listed)) => {
-                    let listed = Options::new(listed.to_vec());
-                    options.retain(|option| listed.has(&Node::borrowing(option)));
-                }
-                (None, Some(listed)) => options = Some(listed.to_vec()),
-                (_, None) => {}
-            }
         }
-        if let Some(options) = options {
-            shape.kinds.keep(options.iter().map(|option| Kinds::of(&Node::borrowing(option))).collect());
-            shape.options = Some(Options::new(options));
+        let lists = parts.values().filter_map(|part| Some(Options::new(listed_values(part)?.to_vec())));
+        shape.options = lists.reduce(|common, other| {
+            Options::new(common.values.into_iter().filter(|one| other.has(&Node::borrowing(one))).collect())
+        });
+        if let Some(Options { values, .. }) = &shape.options {
+            shape.kinds =
+                shape.kinds.and(values.iter().map(|one| Kinds::of(&Node::borrowing(one))).collect());
         }
         self.add_members(&mut shape, &parts);
         self.add_items(&mut shape, &parts);
@@ -122,19 +106,19 @@ impl<'s> Compiler<'s> {
             self.add_choices(&mut shape, location, part);
         }
         shape.parts = parts.into_keys().collect();
-        shape
+        self.shapes[id] = shape;
     }
 
     fn add_members(&mut self, shape: &mut Shape, parts: &IndexMap<String, &Value>) {
         let (mut named, mut others) = (IndexMap::<&str, (Vec<String>, bool)>::new(), Some(Vec::new()));
         for (location, part) in parts {
-            for (key, _) in members(part.get("properties")) {
+            for (key, _) in members(&part["properties"]) {
                 named.entry(key).or_default().0.push(below(location, &["properties", key]));
             }
-            for key in entries(part.get("required")).filter_map(|(_, key)| key.as_str()) {
+            for key in items(&part["required"]).filter_map(Value::as_str) {
                 named.entry(key).or_default().1 = true;
             }
-            for (pattern, _) in members(part.get("patternProperties")) {
+            for (pattern, _) in members(&part["patternProperties"]) {
                 let id = self.id(vec![below(location, &["patternProperties", pattern])]);
                 shape.patterns.push((KeyPattern::new(pattern), id));
             }
@@ -163,9 +147,8 @@ impl<'s> Compiler<'s> {
         let mut rest = Vec::new();
         for (location, part) in parts {
             if shape.first_items.is_empty() {
-                shape.first_items = entries(part.get("prefixItems"))
-                    .map(|(index, _)| self.id(vec![below(location, &["prefixItems", &index])]))
-                    .collect();
+                let first = item_locations(location, &["prefixItems"], &part["prefixItems"]);
+                shape.first_items = first.map(|item| self.id(vec![item])).collect();
             }
             rest.extend(part.get("items").map(|_| below(location, &["items"])));
         }
@@ -175,12 +158,11 @@ impl<'s> Compiler<'s> {
     fn add_choices(&mut self, shape: &mut Shape, location: &str, part: &Value) {
         if let Some(inside) = guarded(part) {
             let keyword = if inside.get("oneOf").is_some() { "oneOf" } else { "anyOf" };
-            if !entries(inside.get(keyword)).all(|(_, branch)| only_requires(branch, shape)) {
-                let branches = entries(inside.get(keyword))
-                    .map(|(index, _)| self.id(vec![below(location, &["if", keyword, &index])]));
-                let union = Union::new(location.into(), branches.collect());
-                self.choices.extend(&union.branches);
-                shape.unions.push(union);
+            if !items(&inside[keyword]).all(|branch| only_requires(branch, shape)) {
+                let branches = item_locations(location, &["if", keyword], &inside[keyword]);
+                let branches: Vec<_> = branches.map(|branch| self.id(vec![branch])).collect();
+                self.choices.extend(&branches);
+                shape.unions.push(Union { location: location.into(), branches, tags: Default::default() });
             }
         } else if part.get("if").is_some() {
             let [test, then, otherwise] =
@@ -189,7 +171,7 @@ impl<'s> Compiler<'s> {
             shape.conditions.push(Condition { test: Test::Matches(test), then, otherwise });
         }
         for keyword in ["dependentSchemas", "dependencies"] {
-            for (key, _) in members(part.get(keyword)).filter(|(_, dependent)| dependent.is_object()) {
+            for (key, _) in members(&part[keyword]).filter(|(_, dependent)| dependent.is_object()) {
                 let then = self.id(vec![below(location, &[keyword, key])]);
                 let test = Test::HasKey(key.clone());
                 shape.conditions.push(Condition { test, then, otherwise: ANYTHING });
@@ -200,14 +182,11 @@ impl<'s> Compiler<'s> {
 
 /// Whether a branch only asks for some of the shape's own fields, as `{"required": ["a"]}` does. It leads to no repair.
 fn only_requires(branch: &Value, shape: &Shape) -> bool {
-    let is_count = |property: &Value| {
-        members(Some(property)).all(|(keyword, _)| keyword.starts_with("min") || keyword.starts_with("max"))
-    };
-    members(Some(branch)).all(|(keyword, value)| match keyword.as_str() {
-        "required" => entries(Some(value))
-            .all(|(_, key)| key.as_str().is_some_and(|key| shape.properties.contains_key(key))),
-        "properties" => members(Some(value))
-            .all(|(key, property)| shape.properties.contains_key(key) && is_count(property)),
+    let is_field = |key: &str| shape.properties.contains_key(key);
+    let is_count = |property| members(property).all(|(name, _)| matches!(name.get(..3), Some("min" | "max")));
+    members(branch).all(|(keyword, value)| match keyword.as_str() {
+        "required" => items(value).all(|key| key.as_str().is_some_and(is_field)),
+        "properties" => members(value).all(|(key, property)| is_field(key) && is_count(property)),
         _ => false,
     })
 }

@@ -53,8 +53,8 @@ impl Kinds {
         self.0 & other.0 != 0
     }
 
-    pub(super) fn keep(&mut self, other: Self) {
-        self.0 &= other.0;
+    pub(super) fn and(self, other: Self) -> Self {
+        Self(self.0 & other.0)
     }
 }
 

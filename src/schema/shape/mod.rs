@@ -77,13 +77,19 @@ pub(super) enum Test {
 }
 
 impl Shape {
-    fn unconstrained(locations: Vec<String>) -> Self {
-        Self { locations, kinds: Kinds::ALL, others: Some(ANYTHING), ..Self::default() }
-    }
-
     /// Whether it only chooses among branches: an `anyOf` with no `properties` beside it.
     pub fn is_bare_union(&self) -> bool {
         !self.unions.is_empty() && self.properties.is_empty()
+    }
+
+    /// Whether it says itself which values it takes, and does not leave that to the branches of a union.
+    pub fn is_concrete(&self) -> bool {
+        self.unions.is_empty() || self.options.is_some()
+    }
+
+    /// Whether it gives a shape to any member or item.
+    pub fn has_children(&self) -> bool {
+        !self.properties.is_empty() || self.is_map() || self.items != ANYTHING || !self.first_items.is_empty()
     }
 
     /// Whether it takes a string that need not be an option, a date or a time.
@@ -128,14 +134,9 @@ impl Shape {
     }
 
     pub fn member(&self, key: &str) -> ShapeId {
-        let by_pattern =
-            || self.patterns.iter().find(|(pattern, _)| pattern.is_match(key)).map(|(_, shape)| *shape);
-        self.properties
-            .get(key)
-            .map(|property| property.shape)
-            .or_else(by_pattern)
-            .or(self.others)
-            .unwrap_or(ANYTHING)
+        let named = self.properties.get(key).map(|property| property.shape);
+        let by_pattern = || Some(self.patterns.iter().find(|(pattern, _)| pattern.is_match(key))?.1);
+        named.or_else(by_pattern).or(self.others).unwrap_or(ANYTHING)
     }
 
     /// The shape of each member of a small object, if the schema names them all. Most objects are such.

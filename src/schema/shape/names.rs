@@ -2,6 +2,9 @@
 
 use std::sync::OnceLock;
 
+use indexmap::IndexSet;
+use itertools::Itertools;
+
 use crate::support::spelling::{LooseMap, nearest};
 
 /// Up to this many names, a near miss is looked for among all of them.
@@ -11,7 +14,7 @@ const NEIGHBOURS: usize = 3;
 
 #[derive(Debug, Default)]
 pub(in crate::schema) struct Spellings {
-    names: Vec<String>,
+    names: IndexSet<String, foldhash::fast::RandomState>,
     /// `None` where two names differ only in spelling.
     by_spelling: LooseMap<Option<usize>>,
     /// In lower case, sorted from the front and from the back. One typo leaves one end of a name whole.
@@ -27,10 +30,8 @@ impl Spellings {
     pub fn new<'n>(names: impl Iterator<Item = &'n str>) -> Self {
         let mut all = Self::default();
         for name in names {
-            let known = all.by_spelling.get(name).copied();
-            if known.flatten().is_none_or(|index| all.names[index] != name) {
-                all.by_spelling.insert(name, known.is_none().then_some(all.names.len()));
-                all.names.push(name.into());
+            if let (index, true) = all.names.insert_full(name.into()) {
+                all.by_spelling.insert(name, all.by_spelling.get(name).is_none().then_some(index));
             }
         }
         all
@@ -49,6 +50,10 @@ impl Spellings {
         self.entry(name).is_some()
     }
 
+    pub fn has_exactly(&self, name: &str) -> bool {
+        self.names.contains(name)
+    }
+
     /// Some models escape each underscore, as Markdown does.
     fn entry(&self, name: &str) -> Option<&Option<usize>> {
         let unescaped = || name.contains('\\').then(|| self.by_spelling.get(&name.replace("\\_", "_")))?;
@@ -57,24 +62,17 @@ impl Spellings {
 
     /// The name that `typo` was most likely meant for, among those that are `possible`.
     pub fn nearest(&self, typo: &str, possible: impl Fn(&str) -> bool) -> Option<&str> {
-        let among = |indices: &mut dyn Iterator<Item = usize>| {
-            nearest(typo, indices.map(|index| &*self.names[index]).filter(|name| possible(name)))
-        };
         if self.names.len() <= FEW {
-            return among(&mut (0..self.names.len()));
+            return nearest(typo, self.names.iter().map(String::as_str).filter(|name| possible(name)));
         }
         let orders = self.sorted.get_or_init(|| {
-            [0, 1].map(|end| {
-                let keys = self.names.iter().map(|name| std::mem::take(&mut from_both_ends(name)[end]));
-                let mut order: Vec<_> = keys.zip(0..).collect();
-                order.sort_unstable();
-                order
-            })
+            let keys = |end: usize| self.names.iter().map(move |name| from_both_ends(name)[end].clone());
+            [0, 1].map(|end| keys(end).zip(0..).sorted_unstable().collect())
         });
         let around = orders.iter().zip(from_both_ends(typo)).flat_map(|(order, key)| {
             let at = order.partition_point(|(other, _)| *other < key);
             &order[at.saturating_sub(NEIGHBOURS)..order.len().min(at + NEIGHBOURS)]
         });
-        among(&mut around.map(|(_, index)| *index))
+        nearest(typo, around.map(|(_, index)| &*self.names[*index]).filter(|name| possible(name)))
     }
 }

@@ -10,17 +10,13 @@ use crate::tree::Data;
 
 #[derive(Debug)]
 pub(in crate::schema) struct KeyPattern {
-    source: String,
+    pub source: String,
     compiled: OnceLock<Option<Validator<Tree>>>,
 }
 
 impl KeyPattern {
     pub(super) fn new(source: &str) -> Self {
         Self { source: source.into(), compiled: OnceLock::new() }
-    }
-
-    pub fn source(&self) -> &str {
-        &self.source
     }
 
     pub fn is_match(&self, key: &str) -> bool {

@@ -5,18 +5,17 @@ mod unions;
 
 use std::collections::VecDeque;
 
+use itertools::Itertools;
 use jsonschema::error::ValidationErrorKind as Kind;
 use serde_json::Value;
 
-use super::Refusal;
-use super::formats;
+use super::{Refusal, formats};
 use crate::report::Code;
 use crate::report::findings::{Place, ProblemList};
 use crate::schema::Schema;
 use crate::schema::bundle::{guarded, target_of};
 use crate::schema::describe::summary::{ANY_VALUE, list_options};
-use crate::schema::shape::symbols;
-use crate::schema::shape::{ShapeId, Spellings, Union};
+use crate::schema::shape::{ANYTHING, Shape, ShapeId, Spellings, Union, symbols};
 use crate::support::spelling::{as_hint, nearest};
 use crate::support::text::clip;
 use crate::tree::{Node, Style, push_token};
@@ -33,12 +32,7 @@ impl Schema {
     }
 
     /// The same for a value under one branch. The pointers start at that value.
-    pub(in crate::schema) fn explain_part(
-        &self,
-        id: ShapeId,
-        document: &Node<'_>,
-        problems: &mut ProblemList,
-    ) {
+    pub fn explain_part(&self, id: ShapeId, document: &Node<'_>, problems: &mut ProblemList) {
         let known = problems.iter().map(|(problem, _)| problem.pointer.clone()).collect();
         let known_offsets = problems.iter().filter_map(|(_, at)| at).collect();
         let mut explainer =
@@ -46,11 +40,8 @@ impl Schema {
         self.shapes[id].locations.iter().for_each(|location| explainer.explain_all(location, document, &[]));
         let mut seen = foldhash::HashSet::default();
         while let Some((guard, path)) = explainer.guards.pop_front() {
-            let (Some(inside), Some(node)) =
-                (self.whole.pointer(&guard).and_then(guarded), document.descend(&path))
-            else {
-                continue;
-            };
+            let inside = self.whole.pointer(&guard).and_then(guarded);
+            let Some((inside, node)) = inside.zip(document.descend(&path)) else { continue };
             let target = target_of(inside);
             match target {
                 _ if !seen.insert((target.unwrap_or(&guard).to_owned(), std::ptr::from_ref(node))) => {}
@@ -61,26 +52,25 @@ impl Schema {
         }
     }
 
-    fn shape_at(&self, location: &str) -> Option<ShapeId> {
-        self.shapes_by_location.get_or_init(|| self.locate_shapes()).get(location).copied()
+    /// `ANYTHING` if no shape is written there.
+    fn shape_at(&self, location: &str) -> ShapeId {
+        self.shapes_by_location.get_or_init(|| self.locate_shapes()).get(location).map_or(ANYTHING, |id| *id)
     }
 
     fn union_at(&self, guard: &str) -> Option<(ShapeId, &Union)> {
-        let id = self.shape_at(guard)?;
+        let id = self.shape_at(guard);
         Some((id, self.shapes[id].unions.iter().find(|union| union.location == guard)?))
     }
 
     /// For each subschema and guard, the first shape that is written there, or else that refers to it.
     fn locate_shapes(&self) -> foldhash::HashMap<String, ShapeId> {
-        let written = || {
-            let shapes = self.shapes.iter().enumerate().rev();
-            shapes.flat_map(|(id, shape)| shape.locations.iter().map(move |at| (at.clone(), id)))
-        };
+        let shapes = || self.shapes.iter().enumerate().rev();
+        let written =
+            || shapes().flat_map(|(id, shape)| shape.locations.iter().map(move |at| (at.clone(), id)));
         let referring =
             written().filter_map(|(at, id)| Some((target_of(self.whole.pointer(&at)?)?.to_owned(), id)));
-        let shapes = self.shapes.iter().enumerate().rev();
-        let guards =
-            shapes.flat_map(|(id, shape)| shape.unions.iter().map(move |union| (union.location.clone(), id)));
+        let guards = shapes()
+            .flat_map(|(id, shape)| shape.unions.iter().map(move |union| (union.location.clone(), id)));
         referring.chain(written()).chain(guards).collect()
     }
 }
@@ -121,23 +111,32 @@ impl Explainer<'_> {
             return self.guards.push_back((refusal.location().into(), path));
         }
         let (Some(node), place) = (self.document.descend(&path), self.document.place(&path)) else { return };
-        let shape = self.schema.shape_at(refusal.location());
-        let expected = || {
-            let summary =
-                shape.map(|shape| self.schema.summary(shape)).filter(|summary| summary != ANY_VALUE);
-            summary.unwrap_or_else(|| format!("a value that meets {}", self.keyword_value(error)))
+        let id = self.schema.shape_at(refusal.location());
+        let shape = &self.schema.shapes[id];
+        let by_keyword = || {
+            let value = self.schema.whole.pointer(error.schema_path().as_str()).map(Value::to_string);
+            format!(
+                "a value that meets `{}` {}",
+                error.kind().keyword(),
+                clip(&value.unwrap_or_default(), 160)
+            )
+        };
+        let expected =
+            || Some(self.schema.summary(id)).filter(|words| words != ANY_VALUE).unwrap_or_else(by_keyword);
+        let in_words = || {
+            let line =
+                self.schema.keyword(shape, "description").and_then(|text| text.as_str()?.lines().next());
+            line.map(|line| format!(" ({})", line.trim_end_matches('.'))).unwrap_or_default()
         };
         let (code, allowed) = match error.kind() {
             Kind::Required { property } => {
-                return self.missing(node, place, property.as_str().unwrap_or_default(), shape);
+                return self.missing(node, place, property.as_str().unwrap_or_default(), id);
             }
             Kind::AdditionalProperties { unexpected } | Kind::UnevaluatedProperties { unexpected } => {
                 return unexpected.iter().for_each(|key| self.unknown_key(node, &place, key, shape));
             }
             Kind::Enum { options } => {
-                let spellings = shape
-                    .and_then(|shape| self.schema.shapes[shape].options.as_ref())
-                    .map(|options| &options.spellings);
+                let spellings = shape.options.as_ref().map(|options| &options.spellings);
                 return self.unknown_option(&path, options.as_array().map_or(&[], Vec::as_slice), spellings);
             }
             Kind::Constant { expected_value } => {
@@ -145,39 +144,27 @@ impl Explainer<'_> {
             }
             Kind::Type { .. } if node.origin.style == Style::Unrepresentable => return,
             // The list of options says more than the type would.
-            Kind::Type { .. } if shape.is_some_and(|shape| self.schema.shapes[shape].options.is_some()) => {
-                return;
-            }
+            Kind::Type { .. } if shape.options.is_some() => return,
             Kind::Type { .. } => (Code::Type, expected()),
             Kind::Minimum { .. }
             | Kind::Maximum { .. }
             | Kind::ExclusiveMinimum { .. }
             | Kind::ExclusiveMaximum { .. } => (Code::Range, expected()),
-            Kind::Pattern { .. } | Kind::BacktrackLimitExceeded { .. } | Kind::Format { .. } => {
-                let in_words = shape
-                    .and_then(|shape| self.schema.description(shape))
-                    .map(|words| format!(" ({})", words.trim_end_matches('.')));
-                let example = match error.kind() {
-                    Kind::Format { format } => {
-                        formats::example(format).map(|example| format!(", such as {example}"))
-                    }
-                    _ => None,
-                };
-                let is_worth_it =
-                    !self.schema.has_secrets() && self.problems.iter().nth(MOST_HINTED).is_none();
-                let hint = match (error.kind(), node.as_str()) {
-                    (Kind::Pattern { pattern }, Some(text)) if is_worth_it => {
-                        punctuation::refused_by(pattern, text)
-                    }
-                    _ => None,
-                };
-                (Code::Pattern, [Some(expected()), example, in_words, hint].into_iter().flatten().collect())
+            Kind::Format { format } => {
+                let example = formats::example(format).map(|example| format!(", such as {example}"));
+                (Code::Pattern, expected() + &example.unwrap_or_default() + &in_words())
             }
+            Kind::Pattern { pattern } => {
+                let is_worth_it = !self.schema.has_secrets && self.problems.iter().nth(MOST_HINTED).is_none();
+                let text = node.as_str().filter(|_| is_worth_it);
+                let hint = text.and_then(|text| punctuation::refused_by(pattern, text));
+                (Code::Pattern, expected() + &in_words() + &hint.unwrap_or_default())
+            }
+            Kind::BacktrackLimitExceeded { .. } => (Code::Pattern, expected() + &in_words()),
             Kind::MinLength { limit } => (Code::Length, format!("at least {limit} characters")),
             Kind::MaxLength { limit } => (Code::Length, format!("at most {limit} characters")),
             Kind::MinItems { limit } => (Code::Count, format!("at least {limit}")),
             Kind::MaxItems { limit } => (Code::Count, format!("at most {limit}")),
-            Kind::AdditionalItems { limit } => (Code::Count, format!("at most {limit}")),
             Kind::MinProperties { limit } => (Code::Count, format!("at least {limit} keys")),
             Kind::MaxProperties { limit } => (Code::Count, format!("at most {limit} keys")),
             Kind::MultipleOf { multiple_of } => (Code::Range, format!("a multiple of {multiple_of}")),
@@ -189,43 +176,32 @@ impl Explainer<'_> {
             Kind::PropertyNames { error } => {
                 (Code::UnknownKey, format!("other keys: {}", clip(&error.to_string(), 160)))
             }
-            _ => (Code::Schema, format!("a value that meets {}", self.keyword_value(error))),
+            _ => (Code::Schema, by_keyword()),
         };
         self.add(code, place, format!("found {}; expected {allowed}", node.describe()));
     }
 
-    fn keyword_value(&self, error: &jsonschema::ValidationError<'_>) -> String {
-        let value =
-            self.schema.whole.pointer(error.schema_path().as_str()).map(Value::to_string).unwrap_or_default();
-        format!("`{}` {}", error.kind().keyword(), clip(&value, 160))
-    }
-
-    fn missing(&mut self, object: &Node<'_>, mut place: Place, key: &str, shape: Option<ShapeId>) {
-        let shape = shape.map(|shape| &self.schema.shapes[shape]);
-        let expected = shape
-            .map(|shape| format!("; expected {}", self.schema.summary(shape.member(key))))
-            .unwrap_or_default();
-        let unknown = object
-            .children()
-            .take(MOST_SEARCHED)
-            .filter_map(|(key, _)| key)
-            .filter(|key| shape.is_none_or(|shape| !shape.properties.contains_key(*key)));
-        let near =
-            nearest(key, unknown).map(|near| format!(" (is it `{}`?)", clip(near, 60))).unwrap_or_default();
+    fn missing(&mut self, object: &Node<'_>, mut place: Place, key: &str, id: ShapeId) {
+        let shape = &self.schema.shapes[id];
+        let expected = match id {
+            ANYTHING => String::new(),
+            _ => format!("; expected {}", self.schema.summary(shape.member(key))),
+        };
+        let keys = object.children().take(MOST_SEARCHED).filter_map(|(key, _)| key);
+        let near = nearest(key, keys.filter(|key| !shape.properties.contains_key(*key)));
+        let near = near.map(|near| format!(" (is it `{}`?)", clip(near, 60))).unwrap_or_default();
         push_token(&mut place.pointer, key);
         self.add(Code::Required, place, format!("`{key}` is missing{near}{expected}"));
     }
 
-    fn unknown_key(&mut self, object: &Node<'_>, place: &Place, key: &str, shape: Option<ShapeId>) {
+    fn unknown_key(&mut self, object: &Node<'_>, place: &Place, key: &str, shape: &Shape) {
         if self.problems.is_full() {
             return self.problems.count_one_more();
         }
-        let shape =
-            shape.map(|shape| &self.schema.shapes[shape]).filter(|shape| !shape.properties.is_empty());
-        let allowed = shape.map(|shape| {
-            let keys: Vec<_> = shape.properties.keys().take(150).map(|key| clip(key, 300)).collect();
+        let allowed = (!shape.properties.is_empty()).then(|| {
+            let keys = shape.fields().take(150).map(|key| clip(key, 300)).join(", ");
             let near = shape.key_spellings.nearest(key, |_| true);
-            format!("; the keys are {}{}", clip(&keys.join(", "), 300), as_hint(near))
+            format!("; the keys are {}{}", clip(&keys, 300), as_hint(near))
         });
         let mut place = place.clone();
         push_token(&mut place.pointer, key);

@@ -44,10 +44,8 @@ impl Explainer<'_> {
             !all.iter().any(|one| one.pointer().is_empty() && matches!(one.error.kind(), Kind::Type { .. }))
         });
         if possible.is_empty() {
-            let expected = known.map_or_else(
-                || format!("a value that meets `{keyword}`"),
-                |(shape, _)| schema.summary(shape),
-            );
+            let summary = known.map(|(shape, _)| schema.summary(shape));
+            let expected = summary.unwrap_or_else(|| format!("a value that meets `{keyword}`"));
             return self.add(Code::Type, place, format!("found {}; expected {expected}", node.describe()));
         }
         let tags: Vec<_> = possible.iter().map(|refusals| wrong_tag(refusals)).collect();
@@ -91,18 +89,13 @@ impl Explainer<'_> {
 /// The place and the options of a branch's tag, if the value or one of its members has another.
 fn wrong_tag<'r>(refusals: &'r [Refusal<'_>]) -> Option<(&'r str, &'r [Value])> {
     refusals.iter().find_map(|refusal| {
-        let pointer = refusal.pointer();
-        let levels_down = pointer.matches('/').count();
-        match refusal.error.kind() {
-            Kind::Constant { expected_value } if levels_down <= 1 => {
-                Some((pointer, std::slice::from_ref(&**expected_value)))
-            }
-            Kind::Enum { options } => options
-                .as_array()
-                .filter(|all| levels_down == 0 || levels_down == 1 && all.len() == 1)
-                .map(|all| (pointer, &all[..])),
-            _ => None,
-        }
+        let options = match refusal.error.kind() {
+            Kind::Constant { expected_value } => std::slice::from_ref(&**expected_value),
+            Kind::Enum { options } => options.as_array()?,
+            _ => return None,
+        };
+        let levels_down = refusal.pointer().matches('/').count();
+        (levels_down == 0 || levels_down == 1 && options.len() == 1).then(|| (refusal.pointer(), options))
     })
 }
 
