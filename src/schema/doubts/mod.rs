@@ -2,7 +2,6 @@
 
 mod currencies;
 mod misplaced;
-mod open_branches;
 mod settled;
 mod swallowed;
 mod undeclared;

@@ -184,7 +184,7 @@ impl<'c> Coercer<'c> {
     }
 
     /// Raises a doubt about the current node. Returns the grade for the change that is in doubt.
-    pub(super) fn doubt(&mut self, code: Code, node: &Node<'_>, message: String) -> Grade {
+    fn doubt(&mut self, code: Code, node: &Node<'_>, message: String) -> Grade {
         self.findings.warn(code, self.place(node), message);
         Grade::Assumed
     }

@@ -6,10 +6,13 @@ use crate::report::Code;
 use crate::report::findings::Findings;
 use crate::schema::shape::{Kinds, Shape, ShapeId, Union};
 use crate::support::text::clip;
-use crate::tree::{Node, Style};
+use crate::tree::{Node, Object, Style};
 
 const COPIES_PER_BYTE: usize = 50;
 const LEAST_BUDGET: usize = 2_000_000;
+
+/// A value as it is repaired for one branch, and what was found on the way.
+type Reading<'a> = (Node<'a>, Findings);
 
 /// The budget and the cache for trying branches, each of which repairs a copy of the value.
 #[derive(Default)]
@@ -71,6 +74,67 @@ impl Coercer<'_> {
         }
     }
 
+    /// Visits `node` under the valid branch that names most of its keys, unless it was meant for another
+    /// and is valid only because this one allows unknown keys.
+    fn visit_best_branch(
+        &mut self,
+        node: &mut Node<'_>,
+        valid: &[ShapeId],
+        possible: &[ShapeId],
+        tried: AlreadyTried,
+    ) {
+        let Some(object) = node.as_object() else { return self.visit(node, valid[0], tried) };
+        let spelled_alike =
+            |id: ShapeId| object.iter().filter(|member| self.schema.shapes[id].reads(member.key())).count();
+        let ranked = valid.iter().rev().map(|id| (self.keys_read(*id, object), spelled_alike(*id), *id));
+        let Some((read, _, best)) = ranked.max_by_key(|(read, alike, _)| (*read, *alike)) else { return };
+        // A branch that names all of the keys, or that has its required keys where the best one reads none.
+        let is_meant = |id: &ShapeId| {
+            let (named, required) =
+                (self.schema.count_named(*id, object).unwrap_or(0), self.schema.shapes[*id].required);
+            named > read && (named == object.len() || read == 0 && (1..=named).contains(&required))
+        };
+        let meant: Vec<_> =
+            possible.iter().filter(|_| read < object.len()).copied().filter(is_meant).collect();
+        let [first, ..] = meant[..] else { return self.visit(node, best, tried) };
+        // A branch with fields of its own, none of which is here, is plainly for another answer.
+        let is_best_unrelated = read == 0 && self.schema.count_named(best, object).is_some();
+        let is_misspelled = object.iter().any(|member| {
+            self.schema.keys_of(first).of(member.key()).is_some_and(|key| key != member.key())
+                && !self.schema.all_keys.has_exactly(member.key())
+        });
+        let may_repair = meant.len() == 1 && (is_best_unrelated || is_misspelled);
+        if may_repair && let Some((reading, mut findings)) = self.try_branch(node, first, tried) {
+            // As it was written, it may still have been meant for the valid branch.
+            if !is_best_unrelated {
+                let message =
+                    "the keys are nearly those of one alternative; spell them exactly as the schema does";
+                let grade = self.doubt(Code::NearMiss, node, message.into());
+                findings.changes.iter_mut().for_each(|change| change.grade = grade);
+            }
+            *node = reading;
+            return self.findings.append(findings);
+        }
+        let mut faults = Default::default();
+        self.schema.explain_part(first, node, &mut faults);
+        let fault = faults.iter().next().map(|(fault, _)| format!(": {}", clip(&fault.to_string(), 200)));
+        let lead =
+            "this has the keys of one alternative, but is valid only as another that does not name them";
+        let message = format!("{lead}{}", fault.unwrap_or_default());
+        match is_best_unrelated {
+            true => self.findings.problems.add(Code::Ambiguous, self.place(node), message),
+            false => self.findings.warn(Code::NearMiss, self.place(node), message),
+        }
+    }
+
+    fn keys_read(&self, id: ShapeId, object: &Object<'_>) -> usize {
+        let is_read = |key: &str| {
+            self.schema.keys_of(id).contains(key)
+                || self.schema.variants(id).any(|shape| shape.reads(key) || shape.is_map())
+        };
+        object.iter().filter(|member| is_read(member.key())).count()
+    }
+
     /// The branches that name a key of `node`, and the others. Those that lack a required key are in neither.
     fn split_by_keys(&self, node: &Node<'_>, branches: &[ShapeId]) -> (Vec<ShapeId>, Vec<ShapeId>) {
         let Some(object) = node.as_object() else { return (Vec::new(), branches.to_vec()) };
@@ -117,7 +181,7 @@ impl Coercer<'_> {
     }
 
     fn try_branches<'a>(&mut self, node: &mut Node<'a>, branches: &[ShapeId], tried: AlreadyTried) {
-        let mut readings: Vec<(Node<'a>, Findings)> = Vec::new();
+        let mut readings: Vec<Reading<'a>> = Vec::new();
         for branch in branches {
             let Some(reading) = self.try_branch(node, *branch, tried) else { continue };
             if readings.iter().all(|(other, _)| *other != reading.0) {
@@ -137,12 +201,7 @@ impl Coercer<'_> {
     }
 
     /// `node` as it would be repaired to meet `branch`, if it can be.
-    pub(in crate::schema) fn try_branch<'a>(
-        &mut self,
-        node: &Node<'a>,
-        branch: ShapeId,
-        tried: AlreadyTried,
-    ) -> Option<(Node<'a>, Findings)> {
+    fn try_branch<'a>(&mut self, node: &Node<'a>, id: ShapeId, tried: AlreadyTried) -> Option<Reading<'a>> {
         let left = (self.trials.budget > 0).then(|| self.trials.budget.checked_sub(node.weight())).flatten();
         self.trials.budget = left.unwrap_or(0);
         if left.is_none() {
@@ -155,13 +214,13 @@ impl Coercer<'_> {
         let mut reading = node.clone();
         let findings = self.with_own_findings(self.reply, |trial| {
             trial.focus = Focus::EVERYWHERE;
-            trial.visit(&mut reading, branch, tried);
+            trial.visit(&mut reading, id, tried);
         });
         if findings.problems.iter().any(|(problem, _)| problem.is(Code::Limit)) {
             self.findings.problems.append(findings.problems);
             return None;
         }
-        (findings.problems.is_empty() && self.schema.is_valid_for(branch, &reading))
+        (findings.problems.is_empty() && self.schema.is_valid_for(id, &reading))
             .then_some((reading, findings))
     }
 }
