@@ -4,8 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Pack;
-use crate::code::Brief;
-use crate::code::guard::Verdict;
+use crate::code::guard::{FileContext, Verdict};
 #[cfg(feature = "cli")]
 pub(crate) use crate::code::project::{LONE_FILE, declared_as_utf8};
 use crate::code::project::{Patch, Project, Version};
@@ -30,7 +29,7 @@ impl Pack {
     /// # Errors
     /// [`Error::WrongPack`] if the pack is for documents.
     pub fn guard(&self, original: &str, patched: &str) -> Result<Verdict, Error> {
-        Ok(self.current().for_code()?.guard(original, patched, Brief::default()))
+        Ok(self.current().for_code()?.guard(original, patched, FileContext::default()))
     }
 
     /// Starts a job that repairs `code`, a Python file meant to do `task`.
@@ -68,7 +67,7 @@ pub(crate) struct Changes<'p> {
 impl<'p> Changes<'p> {
     pub fn new(project: &'p Project, report: &RefineReport) -> Self {
         let texts = report.files.iter().map(|(path, text)| (path.clone(), tidy(text).into_owned()));
-        Self { project, patch: Patch(texts.collect()) }
+        Self { project, patch: Patch::of_texts(texts) }
     }
 
     /// The new bytes of each file, in the encoding that it had.

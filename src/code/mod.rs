@@ -86,6 +86,3 @@ impl CodeSpec<'_> {
         CodePack { limits, errors, fixes, policy, vocabulary: self.vocabulary, guides, prompts }
     }
 }
-
-#[cfg(feature = "refine")]
-pub(crate) use guard::FileContext as Brief;

@@ -13,12 +13,11 @@ pub(crate) struct Patch {
     pub files: BTreeMap<String, Source>,
 }
 
-#[expect(non_snake_case)]
-pub(crate) fn Patch(texts: BTreeMap<String, String>) -> Patch {
-    Patch { files: texts.into_iter().map(|(path, text)| (path, Source::new(text))).collect() }
-}
-
 impl Patch {
+    pub fn of_texts(texts: impl Iterator<Item = (String, String)>) -> Self {
+        Self { files: texts.map(|(path, text)| (path, Source::new(text))).collect() }
+    }
+
     pub fn has(&self, path: &str) -> bool {
         self.files.contains_key(path)
     }
