@@ -75,11 +75,9 @@ fn add_terms<'e>(
     sign: Option<Operator>,
     terms: &mut Vec<Term<'e>>,
 ) {
+    let is_sign = |op| matches!(op, Operator::BitAnd | Operator::BitOr);
     match expr {
-        Expr::BinOp(joined)
-            if matches!(joined.op, Operator::BitAnd | Operator::BitOr)
-                && !source.is_bracketed(expr, parent) =>
-        {
+        Expr::BinOp(joined) if is_sign(joined.op) && !source.is_bracketed(expr, parent) => {
             add_terms(source, (&joined.left, expr), sign, terms);
             add_terms(source, (&joined.right, expr), Some(joined.op), terms);
         }

@@ -102,9 +102,8 @@ impl<'w> Words<'w> {
     /// The proper spelling, with spaces where a word replaces a sign: `a&&b` becomes `a and b`.
     fn spaced(&self, index: usize) -> String {
         let (word, before) = (&self.0[index], index.wrapping_sub(1));
-        let room = |is_tight: bool| {
-            if is_tight && is_word(word.proper) && !is_word(word.written) { " " } else { "" }
-        };
+        let needs_room = is_word(word.proper) && !is_word(word.written);
+        let room = |is_tight: bool| if is_tight && needs_room { " " } else { "" };
         let is_tight = self.touches_next(before)
             && self.text(before) != "("
             && self.0[before].proper == self.0[before].written;
@@ -144,10 +143,9 @@ impl<'w> Words<'w> {
     /// Why the proper spelling might not mean what was written.
     fn ambiguity(&self, index: usize, is_condition: bool) -> Option<String> {
         let Word { written, proper, .. } = self.0[index];
+        let is_reversed = || self.touches_next(index) && matches!(self.text(index + 1), "<" | ">");
         match proper {
-            "==" if written == "="
-                && !(self.touches_next(index) && matches!(self.text(index + 1), "<" | ">")) =>
-            {
+            "==" if written == "=" && !is_reversed() => {
                 let is_assignment = index == 1 && !is_condition
                     || self.clause_has(index, -1, COMPARISONS)
                     || self.clause_from(index, 1).any(|word| COMPARISONS.contains(&word.proper));

@@ -65,10 +65,8 @@ impl Destination {
 
     /// Whether the steps are those that lead to the node that is `levels` above the match.
     fn is_at(&self, hit: Hit<'_, '_>, levels: usize) -> bool {
-        let Some(base) = self.base(hit).filter(|base| base + self.steps.len() + levels == hit.path.len())
-        else {
-            return false;
-        };
+        let fits = |base: &usize| base + self.steps.len() + levels == hit.path.len();
+        let Some(base) = self.base(hit).filter(fits) else { return false };
         let mut node = hit.root.descend(&hit.path[..base]);
         self.steps.iter().zip(&hit.path[base..]).all(|(step, position)| {
             let (key, child) = node.and_then(|node| node.child(*position as usize)).unzip();

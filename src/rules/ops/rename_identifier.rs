@@ -1,9 +1,9 @@
 //! `rename_identifier`: rewrites names in snake case, and every whole-word use of them.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
-use std::ops::Range;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::prelude::*;
 use crate::rules::identifiers::{is_attribute, snake_case, words};
@@ -37,6 +37,13 @@ fn is_snake_case(name: &str) -> bool {
     name.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit() || byte == b'_')
 }
 
+/// The words that are neither attributes nor called.
+fn variables_in(text: &str) -> impl Iterator<Item = &str> {
+    let words =
+        words(text).filter(|word| !is_attribute(text, word.start) && !text[word.end..].starts_with('('));
+    words.map(|word| &text[word])
+}
+
 impl Operation for RenameIdentifier {
     fn may_apply(&self, Hit { node, .. }: Hit<'_, '_>) -> bool {
         node.as_str().is_some()
@@ -53,18 +60,9 @@ impl Operation for RenameIdentifier {
             references.extend(root.descend(hit.path).map(|node| (hit.path.to_vec(), node)))
         });
         let texts = || references.values().filter_map(|node| node.as_str());
-        let used_words = std::cell::LazyCell::new(|| {
-            let is_variable = |text: &str, word: &Range<usize>| {
-                !is_attribute(text, word.start) && !text[word.end..].starts_with('(')
-            };
-            let variables = texts().flat_map(|text| {
-                words(text).filter(move |word| is_variable(text, word)).map(|word| &text[word])
-            });
-            variables.collect::<foldhash::HashSet<_>>()
-        });
-
+        let used_words = LazyCell::new(|| texts().flat_map(variables_in).collect::<HashSet<_>>());
         let is_used = |name: &str| words(name).all(|word| used_words.contains(&name[word]));
-        let all_names: foldhash::HashSet<_> = names().filter_map(snake_case).collect();
+        let all_names: HashSet<_> = names().filter_map(snake_case).collect();
 
         let mut owners: HashMap<String, &str> =
             names().filter(|name| is_snake_case(name)).map(|name| (name.into(), name)).collect();
@@ -93,15 +91,13 @@ impl Operation for RenameIdentifier {
                 }
                 _ => None,
             };
-            let outcome = match rejection {
-                Some(rejection) => plan.raise(Severity::Problem, *hit, |_| Ok(rejection)),
-                None => {
-                    owners.insert(new.clone(), old);
-                    renames.insert(old.trim(), new.clone());
-                    plan.replace_text(*hit, new)
-                }
-            };
-            outcome.map_err(|why| (index, why))?;
+            if let Some(rejection) = rejection {
+                plan.raise(Severity::Problem, *hit, |_| Ok(rejection)).map_err(|why| (index, why))?;
+                continue;
+            }
+            owners.insert(new.clone(), old);
+            renames.insert(old.trim(), new.clone());
+            plan.replace_text(*hit, new).map_err(|why| (index, why))?;
         }
         let most_words = renames.keys().map(|old| words(old).count()).max().unwrap_or(0);
         let is_name = |path: &[u32]| hits.binary_search_by(|hit| hit.path.cmp(path)).is_ok();

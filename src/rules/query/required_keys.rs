@@ -40,15 +40,14 @@ pub(super) fn of_filter(filter: &Filter, current: Depth) -> RequiredKeys {
 }
 
 fn of_test(test: &Test, current: Depth) -> RequiredKeys {
+    use TestFunction::{Count, Custom, Length, Match, Search, Value};
     match test {
         Test::RelQuery(segments) => of_segments(segments, current).0,
         Test::AbsQuery(query) => of_segments(&query.segments, Depth::FromRoot(0)).0,
         Test::Function(function) => match &**function {
-            TestFunction::Match(subject, _)
-            | TestFunction::Search(subject, _)
-            | TestFunction::Value(subject) => of_argument(subject, current),
-            TestFunction::Length(subject) => of_argument(subject, current),
-            TestFunction::Count(_) | TestFunction::Custom(..) => RequiredKeys::default(),
+            Match(subject, _) | Search(subject, _) | Value(subject) => of_argument(subject, current),
+            Length(subject) => of_argument(subject, current),
+            Count(_) | Custom(..) => RequiredKeys::default(),
         },
     }
 }

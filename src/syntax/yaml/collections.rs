@@ -58,12 +58,9 @@ impl<'a, 'y> Builder<'a, 'y> {
         let at = self.offset(span.start);
         let start = line_start(self.reply, at);
         let text = &self.reply[start..line_end(self.reply, at)];
-        match Line::new(text) {
-            line if line.is_item() && line.key.is_none() => {
-                self.empty_value(start + line.indent..start + line.content)
-            }
-            _ => Data::Null.into(),
-        }
+        let line = Line::new(text);
+        let is_dash = line.is_item() && line.key.is_none();
+        if is_dash { self.empty_value(start + line.indent..start + line.content) } else { Data::Null.into() }
     }
 
     /// To YAML, `- a` above ` - b` is one text. It is mended into two items only under a schema that names keys.
@@ -114,9 +111,8 @@ impl<'a, 'y> Builder<'a, 'y> {
             after_bare_value = value.origin.style == Style::Plain;
             // Where a list is not indented under its key, the parser places it after its first dash.
             let before = self.reply[..value.origin.start as usize].trim_end_matches(' ').strip_suffix('-');
-            if let Some(before) = before
-                .filter(|before| value.as_list().is_some() && before.trim_end_matches(' ').ends_with('\n'))
-            {
+            let before = before.filter(|before| before.trim_end_matches(' ').ends_with('\n'));
+            if let (Some(before), Data::List(_)) = (before, &value.data) {
                 value.origin.start = before.len() as u32;
             }
             first.get_or_insert(at);
@@ -161,9 +157,8 @@ impl<'a, 'y> Builder<'a, 'y> {
                 other => other.origin.written(self.reply).map(Cow::Borrowed),
             },
         };
-        text.ok_or_else(|| {
-            Unreadable::syntax(written.start, "invalid YAML: a key must be plain or quoted text")
-        })
+        let message = "invalid YAML: a key must be plain or quoted text";
+        text.ok_or_else(|| Unreadable::syntax(written.start, message))
     }
 
     fn no_value(&self, key: Range<usize>) -> Unreadable {

@@ -18,6 +18,7 @@ struct Block<'a> {
 }
 
 /// How to write a line.
+#[derive(Default)]
 pub(super) struct Placement {
     pub column: usize,
     /// The name of the repair, if the line was not where it belongs.
@@ -81,10 +82,8 @@ impl<'a, 's> Blocks<'a, 's> {
         under_parent: bool,
         offset: usize,
     ) -> Option<Placement> {
-        let is_list = line.is_item();
-        let mut placement =
-            Placement { column: 0, repair: None, drop_dash: false, earlier_dashes: Vec::new() };
-        let block = |first, mended| Block {
+        let (is_list, mut placement) = (line.is_item(), Placement::default());
+        let block = |is_list: bool, first, mended| Block {
             is_list,
             first,
             latest: first,
@@ -92,17 +91,15 @@ impl<'a, 's> Blocks<'a, 's> {
             key: None,
             dashes: is_list.then(Vec::new),
         };
-        let exact = self
-            .open
-            .iter()
-            .rposition(|open| open.is_list == is_list && [open.first, open.latest].contains(&column));
+        let is_exact =
+            |open: &Block<'_>| open.is_list == is_list && [open.first, open.latest].contains(&column);
         // A list may start in the column of its key.
         let is_inside =
             |top: &Block<'_>| column > top.latest || column == top.latest && is_list && !top.is_list;
-        match (self.open.last(), exact) {
-            (None, _) => self.open.push(block(column, 0)),
+        match (self.open.last(), self.open.iter().rposition(is_exact)) {
+            (None, _) => self.open.push(block(is_list, column, 0)),
             (Some(top), _) if under_parent && is_inside(top) => {
-                self.open.push(block(column, top.mended + column - top.latest));
+                self.open.push(block(is_list, column, top.mended + column - top.latest));
             }
             (_, Some(level)) => self.open.truncate(level + 1),
             (_, None) => {
@@ -132,12 +129,7 @@ impl<'a, 's> Blocks<'a, 's> {
             dashes => *dashes = None,
         }
         if line.key.is_some() {
-            self.open.push(Block {
-                is_list: false,
-                key: line.key,
-                dashes: None,
-                ..block(column + dash_width, mended + dash_width)
-            });
+            self.open.push(Block { key: line.key, ..block(false, column + dash_width, mended + dash_width) });
         }
         Some(placement)
     }

@@ -12,6 +12,7 @@ use foldhash::HashSet;
 use super::indent::Blocks;
 use super::line::{Line, closing_quote_from};
 use super::tags::{TAG_OR_TEXT, is_local_tag};
+use super::value::ValueForm::*;
 use super::value::{ValueForm, classify, flow_end};
 use crate::report::Code;
 use crate::support::search::partition_near;
@@ -59,20 +60,6 @@ impl Mended {
     }
 }
 
-/// What the previous lines left open.
-#[derive(Clone, Copy, PartialEq)]
-enum Open {
-    Nothing,
-    Parent,
-    /// Holds lines deeper than `floor`; `margin` is how many bytes indent the first of them.
-    BlockScalar {
-        floor: usize,
-        margin: Option<usize>,
-    },
-    Quote(u8),
-    Flow(usize),
-}
-
 struct Mender<'a, 's> {
     mended: Mended,
     notes: Notes,
@@ -80,7 +67,8 @@ struct Mender<'a, 's> {
     blocks: Blocks<'a, 's>,
     anchors: HashSet<&'a str>,
     vocabulary: &'s Vocabulary,
-    open: Open,
+    /// The form of the latest value, which may go on in the next line.
+    open: ValueForm,
     /// How far the latest key or item moved; the lines of its value move with it.
     shift: isize,
     /// The column of the latest key or item.
@@ -102,7 +90,7 @@ pub(super) fn mend(reply: &str, range: Range<usize>, context: &Context<'_>) -> O
         blocks: Blocks::new(context.schema),
         anchors: HashSet::default(),
         vocabulary: context.vocabulary,
-        open: Open::Nothing,
+        open: AsWritten,
         shift: 0,
         floor: 0,
         tab_width: spaces.unwrap_or(2).clamp(2, 8),
@@ -111,9 +99,8 @@ pub(super) fn mend(reply: &str, range: Range<usize>, context: &Context<'_>) -> O
     let mut at = range.start;
     for line in yaml.split_inclusive('\n') {
         // Shifted lines could otherwise make the text grow with the square of its size.
-        if mender.blocks.depth() > context.limits.depth + 1
-            || mender.mended.text.len() > yaml.len() * 10 + 4096
-        {
+        let is_too_long = mender.mended.text.len() > yaml.len() * 10 + 4096;
+        if is_too_long || mender.blocks.depth() > context.limits.depth + 1 {
             return None;
         }
         mender.line(line, at, &reply[at + line.len()..range.end]);
@@ -156,21 +143,21 @@ impl<'a> Mender<'a, '_> {
         let line = Line::new(text);
         let column = self.width(&text[..line.indent]);
         match self.open {
-            Open::BlockScalar { floor, margin } if column > floor || text.trim().is_empty() => {
+            BlockScalar(margin) if column > self.floor || text.trim().is_empty() => {
                 // Tabs past the block's own margin are part of the text.
                 let spaces = text.len() - text.trim_start_matches(' ').len();
                 let own = if spaces > 0 { spaces } else { line.indent };
                 let margin = margin.or((line.indent > 0).then_some(own));
-                self.open = Open::BlockScalar { floor, margin };
+                self.open = BlockScalar(margin);
                 return self.write_shifted(text, at, margin.unwrap_or(0).min(indent_of(text)));
             }
-            Open::BlockScalar { .. } => self.open = Open::Nothing,
-            Open::Quote(quote) => {
-                self.open = closing_quote_from(text, 0, quote).map_or(self.open, |_| Open::Nothing);
+            BlockScalar(_) => self.open = AsWritten,
+            OpenQuote(quote) => {
+                self.open = closing_quote_from(text, 0, quote).map_or(OpenQuote(quote), |_| AsWritten);
                 return self.write_shifted(text, at, line.indent);
             }
-            Open::Flow(open) => {
-                self.open = flow_end(text, open).map_or_else(Open::Flow, |_| Open::Nothing);
+            OpenFlow(open) => {
+                self.open = flow_end(text, open).map_or_else(OpenFlow, |_| AsWritten);
                 // A bracket that closes under its key is against the standard, but most readers take it.
                 if column <= self.floor && text[line.indent..].starts_with([']', '}']) {
                     self.changed = true;
@@ -179,7 +166,7 @@ impl<'a> Mender<'a, '_> {
                 }
                 return self.write_shifted(text, at, line.indent);
             }
-            Open::Nothing | Open::Parent => {}
+            _ => {}
         }
         if line.is_blank_or_comment() {
             self.write(text, at, line.indent, 0);
@@ -191,8 +178,8 @@ impl<'a> Mender<'a, '_> {
         } else {
             self.write_shifted(text, at, line.indent);
             if line.is_explicit() {
-                self.open = Open::Nothing;
-            } else if self.open == Open::Parent {
+                self.open = AsWritten;
+            } else if self.open == Parent {
                 self.value(&line, text, at, below);
             }
         }
@@ -200,9 +187,8 @@ impl<'a> Mender<'a, '_> {
 
     fn entry(&mut self, line: &Line<'a>, text: &'a str, at: usize, below: &str) {
         let column = self.width(&text[..line.indent]);
-        let Some(placement) =
-            self.blocks.place(line, column, self.open == Open::Parent, self.mended.text.len())
-        else {
+        let under_parent = self.open == Parent;
+        let Some(placement) = self.blocks.place(line, column, under_parent, self.mended.text.len()) else {
             self.write_shifted(text, at, line.indent);
             // A wrapped sentence that holds a colon looks like a key of three or more words.
             let is_under_value = column > self.floor + 1 && !line.is_item();
@@ -237,33 +223,27 @@ impl<'a> Mender<'a, '_> {
             let column = self.width(&next[..indent_of(next)]);
             column > self.floor || column == self.floor && line.key.is_some() && Line::new(next).is_item()
         });
-        self.open = Open::Nothing;
-        match classify(line.value, has_lines_below, &mut self.anchors) {
-            ValueForm::AsWritten => {}
-            ValueForm::Parent => self.open = Open::Parent,
-            ValueForm::BlockScalar => self.open = Open::BlockScalar { floor: self.floor, margin: None },
-            ValueForm::OpenQuote(quote) => self.open = Open::Quote(quote),
-            ValueForm::OpenFlow(open) => self.open = Open::Flow(open),
-            ValueForm::Unquoted(length) => {
-                self.mask(text, at, line.value_start, length, None);
+        let start = line.value_start;
+        self.open = classify(line.value, has_lines_below, &mut self.anchors);
+        match self.open {
+            Unquoted(length) => {
+                self.mask(text, at, start, length, None);
                 if let Some((tag, _)) =
                     line.value[..length].split_once(' ').filter(|(word, _)| is_local_tag(word))
                 {
                     let message = format!("`{}` {TAG_OR_TEXT}", clip(tag, 40));
-                    self.notes.warn(Code::SwallowedTag, at + line.value_start, message);
+                    self.notes.warn(Code::SwallowedTag, at + start, message);
                 }
             }
-            ValueForm::SingleQuoted(length, read) => {
-                self.mask(text, at, line.value_start, length, Some(read))
-            }
-            ValueForm::DoubleQuoted(length) => {
-                let (quoted, mut notes) =
-                    (Quoted::new(&line.value[1..length - 1], self.vocabulary), Notes::default());
-                if let Ok(read) = quoted.read('"', at + line.value_start, &mut notes) {
-                    self.mask(text, at, line.value_start, length, Some(read));
+            SingleQuoted(length, ref read) => self.mask(text, at, start, length, Some(read.clone())),
+            DoubleQuoted(length) => {
+                let (body, mut notes) = (&line.value[1..length - 1], Notes::default());
+                if let Ok(read) = Quoted::new(body, self.vocabulary).read('"', at + start, &mut notes) {
+                    self.mask(text, at, start, length, Some(read));
                     self.notes.append(notes.without_repairs());
                 }
             }
+            _ => {}
         }
     }
 }

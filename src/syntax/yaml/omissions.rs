@@ -21,8 +21,6 @@ fn dots_in(node: &Node<'_>) -> Option<usize> {
 
 /// Dots alone, or with a count after them.
 fn is_dots(text: &str) -> bool {
-    let rest = text.strip_prefix("...").or_else(|| text.strip_prefix('…'));
-    rest.is_some_and(|rest| {
-        rest.is_empty() || rest.starts_with([' ', '(']) && rest.contains(char::is_numeric)
-    })
+    let Some(rest) = text.strip_prefix("...").or_else(|| text.strip_prefix('…')) else { return false };
+    rest.is_empty() || rest.starts_with([' ', '(']) && rest.contains(char::is_numeric)
 }

@@ -6,12 +6,14 @@ use super::line::{closing_quote, is_block_header, without_comment};
 use super::tags::{after_properties, is_local_tag, is_name};
 use crate::syntax::json::InnerQuotes;
 
+#[derive(PartialEq)]
 pub(super) enum ValueForm {
     /// It is valid, or has no one repair, in which case the parser will refuse it.
     AsWritten,
     /// Its value is on the lines below.
     Parent,
-    BlockScalar,
+    /// It holds how many bytes indent its first line, once that is read.
+    BlockScalar(Option<usize>),
     OpenQuote(u8),
     /// A flow collection with this many brackets still open.
     OpenFlow(usize),
@@ -23,7 +25,7 @@ pub(super) enum ValueForm {
     DoubleQuoted(usize),
 }
 
-use ValueForm::{AsWritten, BlockScalar, DoubleQuoted, OpenFlow, OpenQuote, Parent, SingleQuoted, Unquoted};
+use ValueForm::*;
 
 /// `anchors` collects the anchors of the lines so far.
 pub(super) fn classify<'a>(
@@ -66,7 +68,7 @@ fn classify_content(value: &str, has_lines_below: bool, anchors: &HashSet<&str>)
         [b'{' | b'[', ..] => flow_end(value, 0).map_or_else(OpenFlow, |end| unquoted_if_followed(value, end)),
         // `>5` starts a block only if there are lines to fill it.
         [b'>', b'0'..=b'9', ..] if !has_lines_below => unquoted(value),
-        _ if is_block_header(bare) => BlockScalar,
+        _ if is_block_header(bare) => BlockScalar(None),
         // `>= 5`, `> 10`
         [b'>', ..] if is_comparison() => unquoted(value),
         [b'*', ..] if is_alias() => AsWritten,

@@ -74,10 +74,8 @@ impl Checker<'_, '_, '_> {
             if !expr.is_name_expr() || under == Form::Masks {
                 return Err(self.no_condition(expr));
             }
-            let quoted = self.source.quote(expr);
-            self.analysis.doubt = Some(format!(
-                "{quoted} is a number that is compared with nothing; compare it with `>`, `<` or `==`"
-            ));
+            let why = "is a number that is compared with nothing; compare it with `>`, `<` or `==`";
+            self.analysis.doubt = Some(format!("{} {why}", self.source.quote(expr)));
         }
         Ok(kind)
     }
@@ -227,9 +225,8 @@ impl Checker<'_, '_, '_> {
             let joins_name =
                 matches!(side, Expr::BoolOp(logic) if logic.values.iter().any(Expr::is_name_expr));
             if joins_name && !is_test_of_truth {
-                return self
-                    .source
-                    .reject(compare, "{} does not compare each of the names; write each comparison in full");
+                let why = "{} does not compare each of the names; write each comparison in full";
+                return self.source.reject(compare, why);
             }
             let kind = self.kind(side)?;
             varies |= !(takes_text && kind == Kind::Text) && self.as_operand(kind, side)?.varies();
