@@ -51,12 +51,9 @@ pub(super) fn rescales_number(reply: &str, comment: Range<usize>, vocabulary: &V
     let (key, words) = (key.to_lowercase(), words_of(&reply[comment]).to_lowercase());
     let key_unit =
         key.rsplit(|gap: char| !gap.is_alphabetic()).find(|word| !word.is_empty()).unwrap_or_default();
-    let last_word = words.rsplit(' ').next().unwrap_or_default();
-    let is_unit_alone = words
-        .split(' ')
-        .rev()
-        .skip(1)
-        .all(|word| vocabulary.facts.get(word).is_some_and(|word| word.is_unit_lead));
+    let mut from_end = words.rsplit(' ');
+    let last_word = from_end.next().unwrap_or_default();
+    let is_unit_alone = from_end.all(|word| vocabulary.facts.get(word).is_some_and(|word| word.is_unit_lead));
     is_unit_alone && vocabulary.facts.are_other_units(key_unit, last_word)
         || !key.contains(last_word.trim_end_matches('s')) && vocabulary.phrases.has(Phrase::Factor, &words)
 }

@@ -1,10 +1,9 @@
-//! Finds fences, reasoning and special tokens.
+//! Finds reasoning and special tokens.
 //!
 //! The readers of documents, of tool calls, of code and of streams all ask here, so they agree on what is markup.
 
 use std::ops::Range;
 
-use super::fence::Fence;
 use crate::vocabulary::{Mark, MarkKind, Marks};
 
 /// How far back a line is searched for the backtick that opens a code span.
@@ -34,16 +33,7 @@ pub(crate) struct Span {
     pub range: Range<usize>,
 }
 
-pub(super) enum Markup<'a> {
-    Fence(Fence<'a>),
-    Mark(Mark),
-}
-
-/// The fence or the mark that starts at `at`.
-pub(super) fn at<'a>(text: &'a str, at: usize, marks: &Marks) -> Option<Markup<'a>> {
-    mark_at(text, at, marks).map(Markup::Mark).or_else(|| Fence::at(text, at).map(Markup::Fence))
-}
-
+/// The mark that starts at `at`, unless it is quoted.
 pub(super) fn mark_at(text: &str, at: usize, marks: &Marks) -> Option<Mark> {
     marks.at(text, at).filter(|mark| !is_quoted(text, &mark.span))
 }
@@ -81,20 +71,16 @@ pub(super) struct Region {
 
 impl Region {
     pub fn of(Mark { kind, span }: Mark, text: &str, marks: &Marks) -> Self {
-        let region = |kind, range, inside| Self { span: Span { kind, range }, inside, is_closed: true };
-        match kind {
+        let (kind, range, inside) = match kind {
             MarkKind::Opener(pair) => {
-                let closer = marks.closer_of(pair, text, span.end);
-                let (is_closed, closer) = (closer.is_some(), closer.unwrap_or(text.len()..text.len()));
-                Self {
-                    is_closed,
-                    ..region(SpanKind::Reasoning, span.start..closer.end, span.end..closer.start)
-                }
+                let closer = marks.closer_of(pair, text, span.end).unwrap_or(text.len()..text.len());
+                (SpanKind::Reasoning, span.start..closer.end, span.end..closer.start)
             }
-            MarkKind::Closer => region(SpanKind::Reasoning, 0..span.end, 0..span.start),
-            MarkKind::Marker => region(SpanKind::Marker, span, 0..0),
-            MarkKind::EndToken => region(SpanKind::EndToken, span, 0..0),
-        }
+            MarkKind::Closer => (SpanKind::Reasoning, 0..span.end, 0..span.start),
+            MarkKind::Marker => (SpanKind::Marker, span, 0..0),
+            MarkKind::EndToken => (SpanKind::EndToken, span, 0..0),
+        };
+        Self { is_closed: inside.end < range.end, span: Span { kind, range }, inside }
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::fence::{Fence, Language};
-use super::markup::{self, Markup, Region};
+use super::markup::{self, Region};
 use crate::support::text::{indent_of, line_end, tidy};
 use crate::vocabulary::{Marks, Vocabulary};
 
@@ -69,59 +69,44 @@ pub(crate) fn split_with_blocks(marks: &Marks, reply: &str) -> (SplitReply, Stri
     // What precedes this is reasoning or a token, and is already taken out.
     let mut answer_start = 0;
     while at < text.len() {
-        match markup::at(text, at, marks) {
-            Some(Markup::Mark(mark)) => {
-                let Region { span, inside, .. } = Region::of(mark, text, marks);
-                match span.range.start {
-                    0 => (prose, blocks) = Default::default(),
-                    start => prose.push_str(&text[kept..start]),
-                }
-                let start = inside.start.max(answer_start);
-                let start = marks.at(text, start).map_or(start, |header| header.span.end);
-                thoughts
-                    .extend(text.get(start..inside.end).map(str::trim).filter(|thought| !thought.is_empty()));
-                (at, kept, answer_start) = (span.range.end, span.range.end, span.range.end);
+        if let Some(mark) = markup::mark_at(text, at, marks) {
+            let Region { span, inside, .. } = Region::of(mark, text, marks);
+            match span.range.start {
+                0 => (prose, blocks) = Default::default(),
+                start => prose.push_str(&text[kept..start]),
             }
-            Some(Markup::Fence(fence)) if let Some(body) = body_start(text, &fence) => {
-                prose.push_str(&text[kept..at]);
-                let (block, end) = read_block(text, &fence, body, &prose, marks);
-                blocks.extend(block);
-                (at, kept) = (end, end);
-            }
-            Some(Markup::Fence(fence)) => at = fence.label_end,
-            None => at = text.ceil_char_boundary(at + 1),
+            let start = inside.start.max(answer_start);
+            let start = marks.at(text, start).map_or(start, |header| header.span.end);
+            thoughts.extend(text.get(start..inside.end).map(str::trim).filter(|thought| !thought.is_empty()));
+            (at, kept, answer_start) = (span.range.end, span.range.end, span.range.end);
+        } else if let Some(fence) = Fence::at(text, at)
+            && let Some(body) = body_start(text, &fence)
+        {
+            prose.push_str(&text[kept..at]);
+            let (block, close) = read_block(text, &fence, body, &prose);
+            let draft_end = markup::draft_end(text, body..close.start, marks);
+            blocks.extend(draft_end.is_none().then_some(block));
+            at = draft_end.unwrap_or(close.end);
+            kept = at;
+        } else {
+            at = Fence::at(text, at).map_or(text.ceil_char_boundary(at + 1), |fence| fence.label_end);
         }
     }
     prose.push_str(&text[kept..]);
     let is_file = |block: &&Block| block.may_be_python && block.is_closed && !block.text.is_empty();
     let files = || blocks.iter().filter(is_file).map(|block| &block.text);
     let whole_file = files().rfind(|code| code.contains("__main__") && code.contains("def "));
-    let parts = SplitReply {
-        thought_trace: thoughts.join("\n\n"),
-        code_payload: whole_file
-            .or(files().max_by_key(|code| code.len()))
-            .map(|code| without_margin(code, usize::MAX)),
-        text_response: prose.trim().into(),
-        raw_response: reply.into(),
-    };
-    (parts, prose, blocks)
+    let code_payload =
+        whole_file.or(files().max_by_key(|code| code.len())).map(|code| without_margin(code, usize::MAX));
+    let (thought_trace, text_response) = (thoughts.join("\n\n"), prose.trim().into());
+    (SplitReply { thought_trace, code_payload, text_response, raw_response: reply.into() }, prose, blocks)
 }
 
-/// The block whose text starts at `body`, and where to go on. A fence that a draft left open gives none.
-fn read_block(
-    text: &str,
-    fence: &Fence<'_>,
-    body: usize,
-    prose: &str,
-    marks: &Marks,
-) -> (Option<Block>, usize) {
+/// The block whose text starts at `body`, and its closing backticks.
+fn read_block(text: &str, fence: &Fence<'_>, body: usize, prose: &str) -> (Block, Range<usize>) {
     let above = prose.trim_end_matches(' ');
     let margin = if above.ends_with('\n') { prose.len() - above.len() } else { 0 };
-    let close = closing_fence(text, fence, body, margin);
-    let Range { start: body_end, end } = close.clone().unwrap_or(text.len()..text.len());
-    if let Some(closer) = markup::draft_end(text, body..body_end, marks) {
-        return (None, closer);
-    }
+    let close = closing_fence(text, fence, body, margin).unwrap_or(text.len()..text.len());
     let info = text[fence.label_end - fence.label.len()..body].trim();
     let names_python_file = info.trim_end_matches('"').ends_with(".py");
     let block = Block {
@@ -129,10 +114,10 @@ fn read_block(
         info: info.into(),
         may_be_python: fence.label.is_empty() || fence.language() == Language::Python || names_python_file,
         is_labelled_diff: fence.language() == Language::Diff,
-        is_closed: close.is_some(),
-        text: without_margin(&text[body..body_end], margin),
+        is_closed: !close.is_empty(),
+        text: without_margin(&text[body..close.start], margin),
     };
-    (Some(block), end)
+    (block, close)
 }
 
 /// The start of the line below `fence`, if nothing follows its label but a file's name.
@@ -140,9 +125,8 @@ fn body_start(text: &str, fence: &Fence<'_>) -> Option<usize> {
     let mut rest = text[fence.label_end..].bytes().take(200).take_while(|byte| *byte != b'`');
     let end = fence.label_end + rest.position(|byte| byte == b'\n')?;
     let name = text[fence.label_end..end].trim().trim_end_matches('"');
-    let is_name = name
-        .rsplit_once('.')
-        .is_some_and(|(_, kind)| !kind.is_empty() && kind.bytes().all(|letter| letter.is_ascii_lowercase()));
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let is_name = !extension.is_empty() && extension.bytes().all(|letter| letter.is_ascii_lowercase());
     (name.is_empty() || is_name).then_some(end + 1)
 }
 

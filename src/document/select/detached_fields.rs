@@ -43,23 +43,17 @@ pub(super) fn check(
         Some((piece.start, key))
     });
     // `crew = {…}`, where the document is the value of `crew`.
-    let assigned = || {
-        let key =
-            Some(last_word(reply[..answer.start].trim_end().strip_suffix(['=', '>'])?)).filter(is_lacking)?;
-        Some((answer.start, key))
-    };
+    let assigned = reply[..answer.start].trim_end().strip_suffix(['=', '>']).map(last_word);
+    let assigned = assigned.filter(is_lacking).map(|key| (answer.start, key));
     // `script:` above a fence.
-    let fenced = || {
-        let mut blocks = spans.array_windows().filter(|[fence, inside]| {
-            fence.kind == SpanKind::Fence && matches!(inside.kind, SpanKind::Code | SpanKind::Data)
-        });
-        blocks.find_map(|[fence, inside]| {
-            let key = open_key(&reply[..fence.range.start])?;
-            let at = key.as_ptr().addr() - reply.as_ptr().addr();
-            (answer.contains(&at) && inside.kind == SpanKind::Code || is_lacking(&key)).then_some((at, key))
-        })
+    let fenced = |[fence, inside]: &[Span; 2]| {
+        let is_block =
+            fence.kind == SpanKind::Fence && matches!(inside.kind, SpanKind::Code | SpanKind::Data);
+        let key = is_block.then(|| open_key(&reply[..fence.range.start]))??;
+        let at = key.as_ptr().addr() - reply.as_ptr().addr();
+        (answer.contains(&at) && inside.kind == SpanKind::Code || is_lacking(&key)).then_some((at, key))
     };
-    if let Some((at, key)) = marked.or_else(assigned).or_else(fenced) {
+    if let Some((at, key)) = marked.or(assigned).or_else(|| spans.array_windows().find_map(fenced)) {
         let message = format!(
             "the value of `{}` stands outside the document; put all data in one document, with no markup",
             clip(key, 40)

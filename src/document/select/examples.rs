@@ -47,10 +47,10 @@ impl DocumentPack {
                 && !said.to_lowercase().contains(text)
                 && !self.schema.has_option(text)
         };
+        let whole = |message| Ok(Borrowing::Whole(Problem::new(Code::CopiedExample, "", message)));
         let tree = Node::borrowing(document);
         if has_only_blanks(&tree, &is_blank) || has_key(&tree, OWN_KEY) && !said.contains(OWN_KEY) {
-            let message = "this is a copy of the form; put the task's values in the place of the types";
-            return Ok(Borrowing::Whole(Problem::new(Code::CopiedExample, "", message)));
+            return whole("this is a copy of the form; put the task's values in the place of the types");
         }
         let (examples, mut borrowed) = (self.examples()?, HashSet::default());
         let mut from_schema = Vec::new();
@@ -71,8 +71,7 @@ impl DocumentPack {
             // The task may ask for just what the example has.
             let is_asked_for = foreign.checked > 0 && values.is_empty();
             if document == example && !is_asked_for || values.len() > 1 && values.is_subset(&own) {
-                let message = "this is a copy of the example; write a document of your own for the task";
-                return Ok(Borrowing::Whole(Problem::new(Code::CopiedExample, "", message)));
+                return whole("this is a copy of the example; write a document of your own for the task");
             }
             borrowed.extend(values);
         }

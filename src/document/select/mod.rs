@@ -9,6 +9,7 @@ mod stray_fields;
 
 use std::ops::Range;
 
+use foldhash::HashSet;
 use serde_json::Value;
 
 use super::repair::{Outcome, Repairer};
@@ -19,7 +20,7 @@ use crate::support::text::{Positions, clip};
 use crate::syntax::{
     self, Candidate, Context, Division, SchemaHints, Span, SpanKind, Unreadable, Wrapping, reads_as_heading,
 };
-use crate::tree::{Data, Node};
+use crate::tree::Node;
 use crate::vocabulary::{Ending, Phrase};
 use prose::{Prose, refusal};
 use roles::{has_only_blanks, keys_written_in};
@@ -29,7 +30,6 @@ struct Tried<'a> {
     outcome: Result<Outcome<'a>, Unreadable>,
     span: Range<usize>,
     wrapping: Wrapping,
-    is_open_ended: bool,
 }
 
 impl<'a> Tried<'a> {
@@ -41,11 +41,11 @@ impl<'a> Tried<'a> {
 impl<'a> Repairer<'a> {
     pub fn choose(&mut self, ending: Ending) -> Outcome<'a> {
         let Self { reply, schema, vocabulary, limits, .. } = *self;
-        let Division { spans, mut candidates } =
-            match syntax::divide(reply, &Context { schema, vocabulary, limits, ending }) {
-                Ok(division) => division,
-                Err(fault) => return Findings::from(fault).into(),
-            };
+        let context = Context { schema, vocabulary, limits, ending };
+        let Division { spans, mut candidates } = match syntax::divide(reply, &context) {
+            Ok(division) => division,
+            Err(fault) => return Findings::from(fault).into(),
+        };
         let (count, mut prose) = (candidates.len(), Prose::new(reply, &spans, vocabulary));
         candidates.retain(|one| !one.read.as_ref().is_ok_and(|read| schema.is_echoed_in(&read.root)));
         let has_echo = candidates.len() < count;
@@ -56,9 +56,8 @@ impl<'a> Repairer<'a> {
         let Some((answer, last_end)) = self.decide(tried, &prose) else {
             return self.no_answer(&spans, has_echo).into();
         };
-        if let Some(rejection) =
-            prose.rejects(&answer.span, answer.wrapping).or_else(|| self.fault_of(&answer, &prose, ending))
-        {
+        let rejection = prose.rejects(&answer.span, answer.wrapping);
+        if let Some(rejection) = rejection.or_else(|| self.fault_of(&answer, &prose, ending)) {
             return rejection.into();
         }
         let mut outcome = answer.outcome.unwrap_or_else(|fault| Findings::from(fault).into());
@@ -82,23 +81,20 @@ impl<'a> Repairer<'a> {
         outcome
     }
 
-    fn try_out(&mut self, Candidate { read, span, wrapping, is_open_ended }: Candidate<'a>) -> Tried<'a> {
+    fn try_out(&mut self, Candidate { read, span, wrapping }: Candidate<'a>) -> Tried<'a> {
         let mut outcome = read.map(|parsed| self.repair_parsed(parsed));
         if let Some(accepted) = outcome.as_mut().ok().filter(|outcome| outcome.is_accepted()) {
             self.doubt_if_unrelated(accepted, wrapping);
         }
-        Tried { outcome, span, wrapping, is_open_ended }
+        Tried { outcome, span, wrapping }
     }
 
     /// A schema that requires nothing accepts any object, even `{"error": "rate limit"}`.
     fn doubt_if_unrelated(&self, Outcome { document, findings, .. }: &mut Outcome<'a>, wrapping: Wrapping) {
         let schema = self.schema;
         let keys = || document.children().filter_map(|(key, _)| key);
-        if keys().next().is_none()
-            || !schema.names_any_at_root()
-            || schema.requires_any()
-            || keys().any(|key| schema.declares_at_root(key))
-        {
+        let is_optional = || schema.names_any_at_root() && !schema.requires_any();
+        if keys().next().is_none() || !is_optional() || keys().any(|key| schema.declares_at_root(key)) {
             return;
         }
         let is_message = keys().all(|key| self.vocabulary.phrases.has(Phrase::ErrorKey, key));
@@ -115,14 +111,12 @@ impl<'a> Repairer<'a> {
                 && (keys().any(|key| reads_as_heading(key) || key.contains(' '))
                     || document.child_count() == 1 && document.depth() == 1);
         let is_lost = may_be_wrapper && schema.drops_other_keys();
+        let is_unrelated = may_be_wrapper && !schema.is_preprocessed() || schema.wants_own_keys();
         let place = document.place(&[]);
         if is_prose || is_message || is_lost {
-            findings.problems.add(Code::Unrelated, place, message);
-        } else if may_be_wrapper && !schema.is_preprocessed() || schema.wants_own_keys() {
-            findings.warn(Code::Unrelated, place, message);
-        } else {
-            findings.warn(Code::OtherKeys, place, message);
+            return findings.problems.add(Code::Unrelated, place, message);
         }
+        findings.warn(if is_unrelated { Code::Unrelated } else { Code::OtherKeys }, place, message);
     }
 
     /// The candidate to report on, and where the last copy of it ends.
@@ -143,43 +137,44 @@ impl<'a> Repairer<'a> {
             Ok(outcome) if is_part_of(&outcome.document, document) => false,
             _ => !self.is_replaced(other, &answer, prose),
         };
-        match tried.into_iter().find(is_rival) {
-            Some(rival @ Tried { outcome: Err(_), .. }) => return Some((rival, 0)),
-            Some(Tried { outcome: Ok(other), .. }) => {
-                let mut starts =
-                    [document.origin.start, other.document.origin.start].map(|start| start as usize);
-                starts.sort_unstable();
-                let first_line = Positions::new(self.reply).advance_to(starts[0]).0;
-                let message = format!(
-                    "this is a second document, and it differs from the one on line {first_line}; give exactly one"
-                );
-                answer.outcome =
-                    Ok(Findings::rejection(Code::Ambiguous, Place::in_reply(starts[1]), message).into());
-            }
-            None => {}
-        }
+        let other = match tried.into_iter().find(is_rival) {
+            None => return Some((answer, last_end)),
+            Some(Tried { outcome: Ok(other), .. }) => other.document,
+            Some(unreadable) => return Some((unreadable, 0)),
+        };
+        let (own, other) = (document.origin.start as usize, other.origin.start as usize);
+        let line = Positions::new(self.reply).advance_to(own.min(other)).0;
+        let message = format!(
+            "this is a second document, and it differs from the one on line {line}; give exactly one"
+        );
+        answer.outcome =
+            Ok(Findings::rejection(Code::Ambiguous, Place::in_reply(own.max(other)), message).into());
         Some((answer, last_end))
     }
 
     /// Whether the model took back a faulty attempt, and then gave all of its fields again.
     fn is_replaced(&self, faulty: &Tried<'a>, answer: &Tried<'a>, prose: &Prose<'_>) -> bool {
         let between = faulty.span.end..answer.span.start;
-        let keys = |one: &Tried<'_>| -> foldhash::HashSet<_> {
-            keys_written_in(&self.reply[one.span.clone()])
-                .filter(|key| self.schema.names_anywhere(key) || !self.schema.names_any_at_root())
-                .collect()
+        let is_key = |key: &&str| self.schema.names_anywhere(key) || !self.schema.names_any_at_root();
+        let keys = |one: &Tried<'_>| {
+            HashSet::from_iter(keys_written_in(&self.reply[one.span.clone()]).filter(is_key))
         };
+        let has = |phrase| prose.find(phrase, between.clone()).is_some();
         !between.is_empty()
-            && [Phrase::Correction, Phrase::Doubt]
-                .into_iter()
-                .any(|phrase| prose.find(phrase, between.clone()).is_some())
+            && (has(Phrase::Correction) || has(Phrase::Doubt))
             && keys(faulty).is_subset(&keys(answer))
     }
 
     /// Why the chosen candidate is no answer, valid or not: it may be cut off, a refusal or a template.
     fn fault_of(&self, answer: &Tried<'a>, prose: &Prose<'_>, ending: Ending) -> Option<Findings> {
         let phrases = &self.vocabulary.phrases;
-        if ending == Ending::Unknown && answer.is_open_ended {
+        let (written, after) = (&self.reply[answer.span.clone()], &self.reply[answer.span.end..]);
+        // No bracket or fence shows where bare YAML or JSON lines end, so they may have been cut off unnoticed.
+        let is_open_ended = || {
+            answer.wrapping == Wrapping::Unfenced
+                || written.starts_with('{') && self.schema.root_is_only_list()
+        };
+        if ending == Ending::Unknown && after.trim_start().is_empty() && is_open_ended() {
             let place = Place::in_reply(answer.span.end);
             return Some(Findings::rejection(Code::CutOff, place, ending::doubt(self.options)));
         }
@@ -208,11 +203,10 @@ impl<'a> Repairer<'a> {
             "" if spans.iter().any(|span| span.kind == SpanKind::Reasoning) => {
                 "the reply holds only reasoning, and a draft is not an answer".into()
             }
-            prose => format!(
-                "found no YAML or JSON document in {}; expected {}",
-                Value::from(clip(prose, 60)),
-                self.schema.root_summary()
-            ),
+            prose => {
+                let (prose, expected) = (Value::from(clip(prose, 60)), self.schema.root_summary());
+                format!("found no YAML or JSON document in {prose}; expected {expected}")
+            }
         };
         Findings::rejection(Code::NoAnswer, Place::default(), message)
     }
@@ -220,10 +214,6 @@ impl<'a> Repairer<'a> {
 
 /// Whether `part` is `whole` with some members left out, at any depth.
 fn is_part_of<'a>(part: &Node<'a>, whole: &Node<'a>) -> bool {
-    match (&part.data, &whole.data) {
-        (Data::Object(part), Data::Object(whole)) => part
-            .iter()
-            .all(|member| whole.get(member.key()).is_some_and(|whole| is_part_of(&member.value, whole))),
-        _ => part == whole,
-    }
+    let Some((part, whole)) = part.as_object().zip(whole.as_object()) else { return part == whole };
+    part.iter().all(|member| whole.get(member.key()).is_some_and(|whole| is_part_of(&member.value, whole)))
 }

@@ -26,11 +26,8 @@ impl<'t> Prose<'t> {
     pub fn new(reply: &'t str, spans: &[Span], vocabulary: &'t Vocabulary) -> Self {
         let is_said =
             |span: &&Span| span.kind == SpanKind::Prose && !reply[span.range.clone()].trim_ascii().is_empty();
-        Self {
-            reply,
-            vocabulary,
-            pieces: spans.iter().filter(is_said).map(|span| span.range.clone()).collect(),
-        }
+        let pieces = spans.iter().filter(is_said).map(|span| span.range.clone()).collect();
+        Self { reply, vocabulary, pieces }
     }
 
     /// Adds text that looked like data, and was found to be prose.
@@ -56,15 +53,12 @@ impl<'t> Prose<'t> {
         let is_near = |piece: &&Range<usize>| {
             start - piece.end < 24 && !self.reply[piece.end..start].contains(['{', '[', ':'])
         };
-        last.filter(is_near).is_some_and(|piece| {
-            let from =
-                self.reply.ceil_char_boundary(piece.end.saturating_sub(LONGEST_LEAD_IN).max(piece.start));
-            let line = self.reply[from..piece.end].trim_end().rsplit('\n').next().unwrap_or_default();
-            let starts_sentence = |(at, _): &(usize, &str)| line[at + 2..].starts_with(char::is_uppercase);
-            let sentence =
-                line.rmatch_indices(". ").find(starts_sentence).map_or(line, |(at, _)| &line[at + 2..]);
-            self.vocabulary.phrases.has(phrase, sentence)
-        })
+        let Some(piece) = last.filter(is_near) else { return false };
+        let from = self.reply.ceil_char_boundary(piece.end.saturating_sub(LONGEST_LEAD_IN).max(piece.start));
+        let line = self.reply[from..piece.end].trim_end().rsplit('\n').next().unwrap_or_default();
+        let mut sentences = line.rmatch_indices(". ").map(|(at, _)| &line[at + 2..]);
+        let sentence = sentences.find(|sentence| sentence.starts_with(char::is_uppercase)).unwrap_or(line);
+        self.vocabulary.phrases.has(phrase, sentence)
     }
 
     /// The rejection of the document at `span`, if the prose refuses or says that there is no answer.
@@ -74,20 +68,17 @@ impl<'t> Prose<'t> {
         let is_bullets = wrapping == Wrapping::Unfenced
             && self.reply[start..].trim_start().starts_with("- ")
             && !self.lead_in_has(Phrase::Label, start);
-        if wrapping == Wrapping::Inline && self.find(Phrase::Refusal, sentence).is_some() {
-            return Some(refusal());
-        }
-        if let Some(refused) = self.find(Phrase::Refusal, 0..start)
-            && (is_bullets
-                || self.find(Phrase::Concession, refused.end..start).is_none()
-                || self.lead_in_has(Phrase::Example, start))
+        let is_no_answer = || is_bullets || self.lead_in_has(Phrase::Example, start);
+        let is_conceded = |refused: Range<usize>| self.find(Phrase::Concession, refused.end..start).is_some();
+        if wrapping == Wrapping::Inline && self.find(Phrase::Refusal, sentence).is_some()
+            || self
+                .find(Phrase::Refusal, 0..start)
+                .is_some_and(|refused| !is_conceded(refused) || is_no_answer())
         {
             return Some(refusal());
         }
         let near = self.reply.ceil_char_boundary(start.saturating_sub(3 * LONGEST_LEAD_IN));
-        let lack = self
-            .find(Phrase::Lack, near..start)
-            .filter(|_| is_bullets || self.lead_in_has(Phrase::Example, start))?;
+        let lack = self.find(Phrase::Lack, near..start).filter(|_| is_no_answer())?;
         let message =
             format!("{} says that there is no answer, so what follows is not one", self.quote(lack.start));
         Some(Findings::rejection(Code::NoAnswer, Place::in_reply(lack.start), message))

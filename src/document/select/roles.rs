@@ -8,25 +8,17 @@ use crate::tree::{Data, Node};
 use crate::vocabulary::Phrase;
 
 /// Moves out the candidates that are `unwanted`, unless that is all of them.
-fn set_aside<'a>(
-    all: &mut Vec<Candidate<'a>>,
-    mut unwanted: impl FnMut(&Candidate<'a>) -> bool,
-) -> Vec<Candidate<'a>> {
-    if all.len() < 2 {
-        return Vec::new();
+fn set_aside<T>(all: &mut Vec<T>, unwanted: impl Fn(&T) -> bool) -> Vec<T> {
+    let mut aside = all.extract_if(.., |one| unwanted(one)).collect();
+    if all.is_empty() {
+        std::mem::swap(all, &mut aside);
     }
-    let (mut aside, kept): (Vec<_>, Vec<_>) = std::mem::take(all).into_iter().partition(|one| unwanted(one));
-    *all = if kept.is_empty() { std::mem::take(&mut aside) } else { kept };
     aside
 }
 
 impl<'a> Repairer<'a> {
     /// Keeps the attempts in `all`, and returns the asides: data that is only part of the prose.
-    pub(super) fn keep_attempts(
-        &self,
-        all: &mut Vec<Candidate<'a>>,
-        prose: &Prose<'_>,
-    ) -> Vec<Candidate<'a>> {
+    pub fn keep_attempts(&self, all: &mut Vec<Candidate<'a>>, prose: &Prose<'_>) -> Vec<Candidate<'a>> {
         if all.len() < 2 {
             return Vec::new();
         }
@@ -42,7 +34,7 @@ impl<'a> Repairer<'a> {
         let is_answer = |(index, one): (usize, &Candidate<'_>)| {
             !is_example(one) && (index == 0 || prose.lead_in_has(Phrase::Label, one.span.start))
         };
-        if all.len() > 1 && all.iter().enumerate().any(is_answer) {
+        if all.iter().enumerate().any(is_answer) {
             set_aside(all, is_example);
         }
         asides
@@ -109,9 +101,6 @@ pub(crate) fn has_only_blanks(node: &Node<'_>, is_blank: &dyn Fn(&str) -> bool) 
 /// The word before each colon.
 pub(super) fn keys_written_in(text: &str) -> impl Iterator<Item = &str> {
     let before_colons = text.split_inclusive(':').filter_map(|piece| piece.strip_suffix(':'));
-    before_colons
-        .filter_map(|piece| {
-            piece.trim_end_matches(['"', '\'', '”', ' ']).rsplit(['"', '\'', '“', '\n', '{', ',']).next()
-        })
-        .map(str::trim)
+    let unquoted = before_colons.map(|piece| piece.trim_end_matches(['"', '\'', '”', ' ']));
+    unquoted.filter_map(|piece| piece.rsplit(['"', '\'', '“', '\n', '{', ',']).next()).map(str::trim)
 }

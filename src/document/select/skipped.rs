@@ -37,14 +37,13 @@ pub(crate) fn changes(reply: &str, spans: &[Span], answer: &Range<usize>, wrappi
 pub(super) fn warn_of_asides(asides: &[Candidate<'_>], schema: &dyn SchemaHints, findings: &mut Findings) {
     for Candidate { read, span, wrapping, .. } in asides {
         let (Ok(read), false) = (read, *wrapping == Wrapping::Inline) else { continue };
-        let may_belong = |key: &str| {
-            schema.admits_at_root(key)
-                && !(*wrapping == Wrapping::Unfenced && (reads_as_heading(key) || key.contains(' ')))
-        };
+        let is_prose =
+            |key: &str| *wrapping == Wrapping::Unfenced && (reads_as_heading(key) || key.contains(' '));
+        let may_belong = |key: &str| schema.admits_at_root(key) && !is_prose(key);
         if read.root.children().any(|(key, _)| key.is_some_and(may_belong)) {
+            let aside = read.root.describe();
             let message = format!(
-                "{} stands apart, and may be a part of the answer; give all data in one document",
-                read.root.describe()
+                "{aside} stands apart, and may be a part of the answer; give all data in one document"
             );
             findings.warn(Code::SwallowedEntry, Place::in_reply(span.start), message);
         }

@@ -83,15 +83,13 @@ pub(super) fn check(
     let strays = all.filter(|(.., said)| !said.is_empty()).filter_map(|(at, lead, said)| {
         let key = endings(lead).find(|key| members.get(key).is_some() || schema.names_at_root(key))?;
         let is_value = said.split_whitespace().nth(MOST_WORDS).is_none();
-        let is_in_tag = prose.reply[at..].starts_with('>');
+        let is_other_tag = |text| text != said && prose.reply[at..].starts_with('>');
         let (code, is_sure) = match members.get(key) {
             // `crew: not mentioned`
             None if prose.vocabulary.phrases.has(Phrase::Lack, said) => return None,
             None => (Code::SwallowedEntry, is_value),
             // `<name>Skua</name>`
-            Some(value) if is_in_tag && value.as_str().is_some_and(|text| text != said) => {
-                (Code::Contradicted, false)
-            }
+            Some(value) if value.as_str().is_some_and(is_other_tag) => (Code::Contradicted, false),
             // Before the answer, another value may be a step on the way to it.
             Some(value) if at < answer.start || !is_value || !differs(said, value, || *is_restated) => {
                 return None;
@@ -122,10 +120,9 @@ fn check_items(prose: &Prose<'_>, end: usize, findings: &mut Findings) {
     let line = text.strip_prefix('\n').unwrap_or(text).split('\n').next().unwrap_or_default();
     let at = piece.end - text.trim_start().len();
     if line.contains(|c: char| c.is_ascii_digit() || c == '"') {
-        let message = format!(
-            "{} stands outside the list, and may add to it; put every item in the list",
-            prose.quote(at)
-        );
+        let quoted = prose.quote(at);
+        let message =
+            format!("{quoted} stands outside the list, and may add to it; put every item in the list");
         match line.contains(char::is_alphabetic) {
             true => findings.warn(Code::SwallowedEntry, Place::in_reply(at), message),
             false => findings.problems.add(Code::Ambiguous, Place::in_reply(at), message),

@@ -63,6 +63,8 @@ impl Scanner<'_, '_> {
         let is_introduction = line.trim_end_matches('*').ends_with([':', '：'])
             && !line.starts_with(['"', '\''])
             && !line.contains(": ");
+        let starts_with_key =
+            || line.split(' ').next().is_some_and(|word| schema.names_exactly_at_root(word));
         let is_short = line.split(' ').nth(2).is_none();
         match () {
             _ if is_pair(line) || is_lone_key || is_item(line) => Adjacent::DamagedEntry,
@@ -70,9 +72,7 @@ impl Scanner<'_, '_> {
             // `Sure thing`, or `YAML output`.
             _ if has(Phrase::Talk) || is_short && has(Phrase::Label) => Adjacent::Prose,
             // `crew 4`, where the schema has `crew`.
-            _ if line.split(' ').next().is_some_and(|word| schema.names_exactly_at_root(word)) => {
-                Adjacent::DamagedEntry
-            }
+            _ if starts_with_key() => Adjacent::DamagedEntry,
             _ => Adjacent::Doubtful,
         }
     }
@@ -91,15 +91,14 @@ impl Scanner<'_, '_> {
 
     /// Whether no text before `start` may be the first part of the data that starts there.
     pub(super) fn follows_only_prose(&self, start: usize) -> bool {
-        let mut above = Block::default();
-        self.judge_above(&mut above, self.text[..start].trim_end_matches([' ', '\t']).len());
+        let above = self.judge_above(self.text[..start].trim_end_matches([' ', '\t']).len());
         self.found.candidates.is_empty() && above.fault.is_none() && above.doubts.is_empty()
     }
 
-    pub(super) fn judge_above(&self, block: &mut Block, mut start: usize) {
+    pub(super) fn judge_above(&self, mut start: usize) -> Block {
         // Items may have blank lines between them.
-        if let Some(above) =
-            self.text[..start].strip_suffix("\n\n").filter(|_| self.text[start..].starts_with("- "))
+        if self.text[start..].starts_with("- ")
+            && let Some(above) = self.text[..start].strip_suffix("\n\n")
         {
             start -= usize::from(is_item(above[line_start(above, above.len())..].trim_start()));
         }
@@ -112,7 +111,9 @@ impl Scanner<'_, '_> {
         };
         let above =
             |at: &usize| self.text[..*at].strip_suffix('\n').map(|above| line_start(above, above.len()));
-        self.judge_paragraph(block, successors(above(&start), above).take_while(|at| *at >= first));
+        let mut block = Block::default();
+        self.judge_paragraph(&mut block, successors(above(&start), above).take_while(|at| *at >= first));
+        block
     }
 
     /// Judges the line at `at`, which is no YAML. `last` is the block's last line, or `None` inside a scalar.

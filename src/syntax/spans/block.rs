@@ -2,9 +2,10 @@
 
 use super::Scanner;
 use super::line_kind::{LineKind, Neighbours, classify};
+use crate::report::Code;
 use crate::support::text::{clip, line_end};
 use crate::syntax::fence::Fence;
-use crate::syntax::parsed::Unreadable;
+use crate::syntax::parsed::{Notes, Unreadable};
 use crate::syntax::yaml::line::Line;
 use crate::vocabulary::Phrase;
 
@@ -18,8 +19,7 @@ pub(super) struct Block {
     /// The offset of the line that ended it, if that is prose in the form `key: value`.
     pub prose_line: Option<usize>,
     pub fault: Option<Unreadable>,
-    /// Each with its offset and its message.
-    pub doubts: Vec<(usize, String)>,
+    pub doubts: Notes,
 }
 
 /// What came before a line.
@@ -35,32 +35,28 @@ struct Above<'l> {
 impl Block {
     /// Raises a doubt about a line that is left out.
     pub fn doubt(&mut self, at: usize, line: &str) {
-        let message = format!(
-            "`{}` may be talk or a part of the answer; put the whole document in a fence",
-            clip(line, 60)
-        );
-        self.doubts.push((at, message));
+        let line = clip(line, 60);
+        let message =
+            format!("`{line}` may be talk or a part of the answer; put the whole document in a fence");
+        self.doubts.warn(Code::SwallowedEntry, at, message);
     }
 
     /// Notes the doubts about the line at `at`, and says whether it belongs to the block.
     fn takes(&mut self, kind: LineKind, at: usize, line: &str) -> bool {
         match kind {
-            LineKind::Entry => {}
-            LineKind::Prose => self.prose_line = Some(at),
-            LineKind::DoubtfulProse => {
-                self.doubt(at, line);
-                self.prose_line = Some(at);
-            }
+            LineKind::Entry | LineKind::Prose => {}
+            LineKind::DoubtfulProse => self.doubt(at, line),
             LineKind::DoubtfulEntry => {
                 let message =
                     format!("`{}` may be an entry or talk; put the document in a fence", clip(line, 60));
-                self.doubts.push((at, message));
+                self.doubts.warn(Code::SwallowedEntry, at, message);
             }
             LineKind::Ambiguous => {
                 let message = "this line may be a field or a remark; put the document in a fence";
                 self.fault.get_or_insert(Unreadable::ambiguous(at, message));
             }
         }
+        self.prose_line = matches!(kind, LineKind::Prose | LineKind::DoubtfulProse).then_some(at);
         self.prose_line.is_none()
     }
 }

@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use super::{Scanner, Wrapping};
+use super::{Read, Scanner, Wrapping};
 use crate::report::Code;
 use crate::support::text::line_end;
 use crate::syntax::json::broken::{broken_end, is_part_of_larger_json};
 use crate::syntax::parsed::{Parsed, Unreadable};
-use crate::syntax::yaml::line::Line;
 use crate::syntax::{json, yaml};
 use crate::tree::{Data, Node, Style};
 use crate::vocabulary::{Ending, Phrase};
@@ -16,8 +15,6 @@ use crate::vocabulary::{Ending, Phrase};
 const UNLIKE_YAML: &[Code] = &[Code::UnquotedValue, Code::RawNewline, Code::MissingComma, Code::Tuple];
 /// Signs of broken JSON, which YAML would take for strings.
 const NOT_DATA: &[&str] = &["undefined", "NaN", "Infinity", "...", "…", " //"];
-
-type Read<'a> = Result<Parsed<'a>, Unreadable>;
 
 impl<'a> Scanner<'a, '_> {
     /// Reads brackets outside a fence, and returns where to go on. Those that are part of a sentence are passed.
@@ -29,7 +26,7 @@ impl<'a> Scanner<'a, '_> {
             return self.bracketed(start, Wrapping::Bracketed, is_yaml);
         }
         let read = json::parse(text, start, self.context);
-        self.looked_ahead += read.as_ref().err().map_or(0, |fault| fault.at.saturating_sub(start));
+        self.reread += read.as_ref().err().map_or(0, |fault| fault.at.saturating_sub(start));
         let end = read.as_ref().map_or_else(|fault| fault.at.max(start + 1), |read| read.span.end);
         let end = text.ceil_char_boundary(end);
         let is_list = text[start..].starts_with('[') && !text[start..end].contains('{');
@@ -62,8 +59,7 @@ impl<'a> Scanner<'a, '_> {
         }
         let span = start..start + written.len();
         let parsed = self.flow_yaml(span.clone(), false)?;
-        self.push(Ok(parsed), span.clone(), Wrapping::Bracketed);
-        Some(span.end)
+        Some(self.push(Ok(parsed), span, Wrapping::Bracketed))
     }
 
     /// Reads the data at `start` and returns its end, so that no part of broken data is taken for the answer.
@@ -74,12 +70,11 @@ impl<'a> Scanner<'a, '_> {
         if may_be_lines {
             (read, end) = self.json_lines(read, end);
         }
+        let declares = |path: &[Option<&str>], key: &str| self.context.schema.declares(path, key);
         if let Ok(parsed) = &mut read
             && let Some(after) = text[end..].trim_start().strip_prefix('}')
             && parsed.root.as_object().is_some()
-            && is_nesting_sure(&parsed.root, &mut Vec::new(), &|path, key| {
-                self.context.schema.declares(path, key)
-            })
+            && is_nesting_sure(&parsed.root, &mut Vec::new(), &declares)
         {
             parsed.notes.repair(Code::ClosingBrace, end, "}", "");
             end = text.len() - after.len();
@@ -92,30 +87,25 @@ impl<'a> Scanner<'a, '_> {
             let message = "invalid JSON: a closing bracket or quote is missing before the end of the fence";
             *fault = Unreadable::syntax(fault.at, message);
         }
-        if read.is_ok()
-            && is_part_of_larger_json(&text[..start], text[start..].starts_with('['), &text[end..])
-        {
+        let is_list = text[start..].starts_with('[');
+        if read.is_ok() && is_part_of_larger_json(&text[..start], is_list, &text[end..]) {
             read = Err(Unreadable::syntax(end, "invalid JSON: its brackets do not match"));
         }
         let is_unclosed = wrapping == Wrapping::Fenced && text[end..].trim_start().is_empty();
         if may_be_lines && is_unclosed && self.context.ending != Ending::Finished {
             read = read.and(Err(Unreadable::cut_off(end, "its fence never closes")));
         }
-        self.push(read, start..end, wrapping);
-        if may_be_lines {
-            self.leave_open(self.found.candidates.len() - 1);
-        }
-        end
+        self.push(read, start..end, wrapping)
     }
 
-    fn value(&mut self, start: usize, is_yaml: bool) -> (Read<'a>, usize) {
+    fn value(&mut self, start: usize, is_yaml: bool) -> (Read<Parsed<'a>>, usize) {
         let text = self.text;
         let read = json::parse(text, start, self.context);
         let end = match &read {
             Ok(parsed) => parsed.span.end,
             Err(fault) if fault.code == Code::Limit => return (read, text.len()),
             Err(fault) => {
-                self.looked_ahead += fault.at.saturating_sub(start);
+                self.reread += fault.at.saturating_sub(start);
                 broken_end(text, start, fault.at, &self.context.vocabulary.marks)
             }
         };
@@ -132,10 +122,8 @@ impl<'a> Scanner<'a, '_> {
         // YAML would fold the line break in a quoted string, which JSON's writer meant to keep.
         let folds = || written.lines().any(|line| !line.matches('"').count().is_multiple_of(2));
         let is_like_yaml = is_yaml && !written.contains("\n//") || is_bare && !folds();
-        let has_placeholder = written
-            .split('<')
-            .skip(1)
-            .any(|rest| !rest.starts_with(|next: char| " =".contains(next) || next.is_ascii_digit()));
+        let is_compared = |next: char| " =".contains(next) || next.is_ascii_digit();
+        let has_placeholder = written.split('<').skip(1).any(|rest| !rest.starts_with(is_compared));
         if !is_like_yaml || has_placeholder || NOT_DATA.iter().any(|word| written.contains(word)) {
             return None;
         }
@@ -144,7 +132,7 @@ impl<'a> Scanner<'a, '_> {
     }
 
     /// Makes one list of `first` and the objects that follow it with at most a comma between them.
-    fn json_lines(&mut self, first: Read<'a>, mut end: usize) -> (Read<'a>, usize) {
+    fn json_lines(&mut self, first: Read<Parsed<'a>>, mut end: usize) -> (Read<Parsed<'a>>, usize) {
         let text = self.text;
         let next = |end: usize| {
             let rest = text[end..].trim_start();
@@ -158,13 +146,9 @@ impl<'a> Scanner<'a, '_> {
         while let Some(at) = next(end) {
             let read;
             (read, end) = self.value(at, false);
-            match read {
-                Ok(parsed) => {
-                    items.push(parsed.root);
-                    notes.append(parsed.notes);
-                }
-                Err(fault) => return (Err(fault), end),
-            }
+            let Ok(parsed) = read else { return (read, end) };
+            items.push(parsed.root);
+            notes.append(parsed.notes);
         }
         if items.iter().all(|item| *item == items[0]) {
             let message = "this may be one answer repeated or a list of equal items; write one list in `[]`";
@@ -183,26 +167,21 @@ impl<'a> Scanner<'a, '_> {
         let read = json::parse_members(text, start, self.context);
         let end =
             read.as_ref().map_or_else(|fault| line_end(text, fault.at.max(start)), |parsed| parsed.span.end);
-        self.looked_ahead += end - start;
-        let is_plain_json = |parsed: &Parsed<'_>| {
-            !parsed.notes.has_repair(&[Code::UnquotedValue, Code::LostQuote, Code::InnerQuotes])
-        };
-        if !read.as_ref().is_ok_and(is_plain_json) && self.may_be_yaml(start) {
+        self.reread += end - start;
+        let unlike_json = [Code::UnquotedValue, Code::LostQuote, Code::InnerQuotes];
+        if !read.as_ref().is_ok_and(|parsed| !parsed.notes.has_repair(&unlike_json))
+            && self.may_be_yaml(start)
+        {
             return None;
         }
-        let is_whole = |_: &Parsed<'_>| {
-            self.follows_only_prose(start) && !is_part_of_larger_json("", false, &text[end..])
-        };
+        let is_whole = || self.follows_only_prose(start) && !is_part_of_larger_json("", false, &text[end..]);
         let fault = || Unreadable::syntax(start, "invalid JSON: these members are not between `{` and `}`");
-        let read = read.ok().filter(is_whole).ok_or_else(fault);
-        self.push(read, start..end, wrapping);
-        Some(end)
+        Some(self.push(read.ok().filter(|_| is_whole()).ok_or_else(fault), start..end, wrapping))
     }
 
     /// Whether the member at `start` has a space after its colon, and no comma after its value.
     fn may_be_yaml(&self, start: usize) -> bool {
-        let written = &self.text[start..line_end(self.text, start)];
-        let line = Line::new(written);
+        let line = self.line_at(start).0;
         let value = json::parse(line.value, 0, self.context).ok();
         let after = value.and_then(|value| line.value[value.span.end..].trim_start().strip_prefix(','));
         line.key.is_some() && after.is_none_or(|next| !next.is_empty() && !next.trim_start().starts_with('"'))

@@ -32,10 +32,8 @@ impl Scanner<'_, '_> {
         // What follows the label may be a title, or the first entry.
         self.claim(SpanKind::Fence, at..if label_rest.starts_with('\n') { body } else { fence.label_end });
         let first = after_comments(text, body, |_| ());
-        if may_be_json
-            && text[first..].starts_with(OPENING_BRACKETS)
-            && (is_data || json::looks_like_data(&text[first..]))
-        {
+        let has_bracket = text[first..].starts_with(OPENING_BRACKETS);
+        if may_be_json && has_bracket && (is_data || json::looks_like_data(&text[first..])) {
             return self.fenced_json(body, fence);
         }
         if may_be_data && let Some(end) = self.members(first, Wrapping::Fenced) {
@@ -43,7 +41,7 @@ impl Scanner<'_, '_> {
         }
         let close = fence.find_close(text, body, may_be_data);
         let end = close.as_ref().map_or(text.len(), |close| close.start);
-        self.looked_ahead += end - at;
+        self.reread += end - at;
         if markup::draft_end(text, body..end, &self.context.vocabulary.marks).is_some() {
             return body;
         }
@@ -59,11 +57,11 @@ impl Scanner<'_, '_> {
                 self.claim(SpanKind::Code, body..end);
                 self.claim(SpanKind::Fence, close)
             }
-            None if is_yaml && self.context.ending != Ending::Finished => {
-                let fault = Unreadable::cut_off(end, "its fence never closes");
-                self.push(Err(fault), body..end, Wrapping::Fenced);
-                end
-            }
+            None if is_yaml && self.context.ending != Ending::Finished => self.push(
+                Err(Unreadable::cut_off(end, "its fence never closes")),
+                body..end,
+                Wrapping::Fenced,
+            ),
             // It may be a closing fence with no opening one, which must not hide what follows.
             None if may_be_data => body,
             None => self.claim(SpanKind::Code, body..end),

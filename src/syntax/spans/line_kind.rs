@@ -64,10 +64,9 @@ impl<'l> Neighbours<'l> {
 
 /// Whether `key` is capitalised as prose is: `Total`, `2. Total` or `总计`, but not `total` or `TOTAL_COST`.
 pub(crate) fn reads_as_heading(key: &str) -> bool {
-    let unnumbered = key.trim_start_matches(|c: char| c.is_ascii_digit()).strip_prefix(['.', ')']);
-    let key = unnumbered
-        .filter(|rest| rest.starts_with(' '))
-        .map_or(key, |rest| rest.trim_start_matches([' ', '*']));
+    let after_digits = key.trim_start_matches(|c: char| c.is_ascii_digit());
+    let unnumbered = after_digits.strip_prefix(". ").or(after_digits.strip_prefix(") "));
+    let key = unnumbered.map_or(key, |rest| rest.trim_start_matches([' ', '*']));
     key.starts_with(|first: char| first.is_uppercase() || !first.is_ascii() && !first.is_lowercase())
         && !key.contains('_')
 }
@@ -129,6 +128,7 @@ impl Features<'_> {
         let is_in_parentheses = key.starts_with('(') && !key.contains(')') && value.contains(')');
         let is_closing_remark =
             self.is_capitalised && self.is_set_off() && self.has_value && value.ends_with(SENTENCE_ENDS);
+        let is_address = || (self.is_capitalised || key.contains(' ')) && self.key_has(Phrase::Talk);
         match () {
             // `(Source: page 3)`
             _ if is_in_parentheses || value.starts_with("```") => Prose,
@@ -137,9 +137,7 @@ impl Features<'_> {
             // `Note: Ask if you need more.` after a blank line, where the schema has `note`.
             _ if self.is_field && is_closing_remark => Ambiguous,
             _ if self.is_field => Entry,
-            _ if (self.is_capitalised || key.contains(' ')) && self.key_has(Phrase::Talk) => {
-                self.address_to_reader()
-            }
+            _ if is_address() => self.address_to_reader(),
             _ if !self.is_capitalised => Entry,
             _ if self.has_value => self.capitalised_with_value(),
             _ => self.heading(),
@@ -173,11 +171,10 @@ impl Features<'_> {
     fn address_to_reader(&self) -> LineKind {
         let Self { schema, position, has_value, has_like_sibling, .. } = *self;
         let holds_data = has_value || self.has_block && has_like_sibling && !schema.names_any_at_root();
+        let may_hold_entry = has_value && (!has_like_sibling || self.value.contains(": "));
         match () {
             // `Here it is: name: Tern` may hold the first entry.
-            _ if has_value && position == Touching && (!has_like_sibling || self.value.contains(": ")) => {
-                Ambiguous
-            }
+            _ if may_hold_entry && position == Touching => Ambiguous,
             _ if position == Alone || !holds_data || !schema.admits_at_root(self.key) => Prose,
             _ if has_like_sibling || !self.is_sentence() => DoubtfulEntry,
             _ => DoubtfulProse,
@@ -193,20 +190,15 @@ impl Features<'_> {
         let heads_field = below.and_then(|below| below.key).is_some_and(|key| schema.names_at_root(key));
         let heads_whole_list = position == Alone && below.is_some_and(|below| below.is_item());
         let is_label = || self.key_has(Phrase::Label);
+        let is_no_key = || !is_touching || is_long || schema.names_any_at_root() || is_label();
+        let wants_list = || schema.root_is_only_list() || schema.root_is_list() && is_label();
         match () {
             // `Summary:` above a paragraph, or `The record that I found:` above a blank line.
             _ if !has_block && !is_touching && (heads_text || is_long && below.is_some()) => Prose,
             // `Record:` above `name: Tern`.
-            _ if !has_block
-                && heads_plain_key
-                && (!is_touching || is_long || schema.names_any_at_root() || is_label()) =>
-            {
-                Prose
-            }
+            _ if !has_block && heads_plain_key && is_no_key() => Prose,
             // `Result:` above `- 4`, where a list is wanted.
-            _ if heads_whole_list && (schema.root_is_only_list() || schema.root_is_list() && is_label()) => {
-                Prose
-            }
+            _ if heads_whole_list && wants_list() => Prose,
             // `The record that I found:` above the whole document, indented.
             _ if has_block && position == Alone && is_long && heads_field => Prose,
             // `Explanation:` above bullets, after the document.
@@ -222,6 +214,8 @@ impl Features<'_> {
         let quotes_json = self.has_plain_value() && value.contains("{\"") && value.contains("\": ");
         let is_remark = is_sentence && self.is_remark_on_answer();
         let may_be_field = || schema.admits_at_root(key) && !quotes_json && !self.value_has(Phrase::Talk);
+        let is_no_data = || schema.names_any_at_root() || self.value_has(Phrase::Refusal);
+        let is_labelled_json = || value.starts_with("{\"") && self.key_has(Phrase::Label);
         let is_among_free_keys = position == Touching && !schema.names_any_at_root();
         match () {
             // `Analysis: the hull is sound.` after the document.
@@ -229,16 +223,9 @@ impl Features<'_> {
             // `Note: I assumed euros.` after the document, or `Step 2: so it is {"a": 1}`.
             _ if is_remark || quotes_json && position != Touching => Prose,
             // `Step 1: Find the name.` or `Error: I cannot help with that.`, with no entry beside it.
-            _ if is_sentence
-                && position == Alone
-                && (schema.names_any_at_root() || self.value_has(Phrase::Refusal)) =>
-            {
-                Prose
-            }
+            _ if is_sentence && position == Alone && is_no_data() => Prose,
             // `Result: {"a": 1}` beside other entries.
-            _ if value.starts_with("{\"") && !is_among_free_keys && self.key_has(Phrase::Label) => {
-                DoubtfulEntry
-            }
+            _ if !is_among_free_keys && is_labelled_json() => DoubtfulEntry,
             // `Warning: the pump is weak.` beside keys in lower case.
             _ if is_sentence && self.stands_out() => DoubtfulEntry,
             _ => Entry,
@@ -290,12 +277,11 @@ impl Features<'_> {
 
     /// Whether it is unlike the entries around it.
     fn stands_out(&self) -> bool {
+        let Self { schema, has_like_sibling, .. } = *self;
         match self.position {
             Alone => self.has_long_key() || self.has_value && self.value.starts_with('{'),
-            Apart => !self.has_like_sibling || self.has_words_of_remark(),
-            Touching => {
-                !self.has_like_sibling && (self.schema.names_any_at_root() || self.has_words_of_remark())
-            }
+            Apart => !has_like_sibling || self.has_words_of_remark(),
+            Touching => !has_like_sibling && (schema.names_any_at_root() || self.has_words_of_remark()),
         }
     }
 }

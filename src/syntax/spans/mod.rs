@@ -14,11 +14,12 @@ mod unfenced;
 use std::ops::Range;
 
 pub(super) use bracketed::is_nesting_sure;
+use itertools::Itertools;
 pub(crate) use line_kind::reads_as_heading;
 pub(super) use tags::before_end_tokens;
 
-use super::fence::is_comment;
-use super::markup::{self, Markup, Region, Span, SpanKind};
+use super::fence::{Fence, is_comment};
+use super::markup::{self, Region, Span, SpanKind};
 use super::parsed::{Parsed, Unreadable};
 use super::{Context, json};
 use crate::support::text::{indent_of, line_end};
@@ -27,13 +28,13 @@ use crate::vocabulary::{Ending, Mark};
 /// A reply with more documents than this has no one answer.
 const MOST_CANDIDATES: usize = 200;
 
+type Read<T> = Result<T, Unreadable>;
+
 /// Data that may be the answer.
 pub(crate) struct Candidate<'a> {
     pub read: Result<Parsed<'a>, Unreadable>,
     pub span: Range<usize>,
     pub wrapping: Wrapping,
-    /// No bracket, fence or prose shows where it ends, so it may have been cut off unnoticed.
-    pub is_open_ended: bool,
 }
 
 /// How a candidate is set off from the text around it.
@@ -56,13 +57,13 @@ pub(crate) struct Division<'a> {
 
 pub(crate) fn divide<'a>(reply: &'a str, context: &Context<'_>) -> Result<Division<'a>, Unreadable> {
     let end = before_end_tokens(reply, 0..reply.len(), &context.vocabulary.marks);
-    let context =
-        &Context { ending: if end < reply.len() { Ending::Finished } else { context.ending }, ..*context };
+    let ending = if end < reply.len() { Ending::Finished } else { context.ending };
+    let (text, context, found) = (&reply[..end], &Context { ending, ..*context }, Division::default());
     let mut scanner = Scanner {
-        text: &reply[..end],
+        text,
         context,
-        found: Division::default(),
-        looked_ahead: 0,
+        found,
+        reread: 0,
         whole_tries: 3,
         remark: None,
         prose_end: 0,
@@ -70,14 +71,8 @@ pub(crate) fn divide<'a>(reply: &'a str, context: &Context<'_>) -> Result<Divisi
     };
     scanner.scan()?;
     scanner.claim(SpanKind::EndToken, end..reply.len());
-    debug_assert!(
-        scanner
-            .found
-            .spans
-            .iter()
-            .try_fold(0, |end, span| (span.range.start == end).then_some(span.range.end))
-            == Some(reply.len())
-    );
+    let follow = |end, span: &Span| (span.range.start == end).then_some(span.range.end);
+    debug_assert_eq!(scanner.found.spans.iter().try_fold(0, follow), Some(reply.len()));
     Ok(scanner.found)
 }
 
@@ -86,7 +81,7 @@ struct Scanner<'a, 'c> {
     context: &'c Context<'c>,
     found: Division<'a>,
     /// Bytes that may be read again. Bounding them keeps the scan linear on markup that never closes.
-    looked_ahead: usize,
+    reread: usize,
     /// How many more times the whole rest of the reply may be parsed as one YAML document.
     whole_tries: u8,
     /// Up to here, lines that look like entries were found to be prose.
@@ -107,44 +102,26 @@ impl<'a> Scanner<'a, '_> {
         range.end
     }
 
-    fn push(&mut self, read: Result<Parsed<'a>, Unreadable>, span: Range<usize>, wrapping: Wrapping) {
-        self.claim(SpanKind::Data, span.clone());
-        self.found.candidates.push(Candidate { read, span, wrapping, is_open_ended: false });
+    /// Adds a candidate, and returns its end.
+    fn push(&mut self, read: Read<Parsed<'a>>, span: Range<usize>, wrapping: Wrapping) -> usize {
+        self.found.candidates.push(Candidate { read, span: span.clone(), wrapping });
+        self.claim(SpanKind::Data, span)
     }
 
-    /// Notes that the candidates from `first` on have no closing bracket or fence.
-    fn leave_open(&mut self, first: usize) {
-        for candidate in &mut self.found.candidates[first..] {
-            candidate.is_open_ended = self.context.ending != Ending::Finished
-                && self.text[candidate.span.end..].trim_start().is_empty();
+    fn push_yaml(&mut self, read: Read<Vec<Parsed<'a>>>, span: Range<usize>, wrapping: Wrapping) -> usize {
+        for document in std::iter::once(read).flatten_ok().take(MOST_CANDIDATES + 1) {
+            self.push(document, span.clone(), wrapping);
         }
-    }
-
-    fn push_yaml(
-        &mut self,
-        read: Result<Vec<Parsed<'a>>, Unreadable>,
-        span: Range<usize>,
-        wrapping: Wrapping,
-    ) {
-        match read {
-            Ok(documents) => {
-                for parsed in documents.into_iter().take(MOST_CANDIDATES + 1) {
-                    self.push(Ok(parsed), span.clone(), wrapping);
-                }
-            }
-            Err(fault) => self.push(Err(fault), span, wrapping),
-        }
+        span.end
     }
 
     fn scan(&mut self) -> Result<(), Unreadable> {
         let (text, marks) = (self.text, &self.context.vocabulary.marks);
         let (mut at, mut at_line_start) = (0, true);
         while at < text.len() {
-            if self.found.candidates.len() > MOST_CANDIDATES || self.looked_ahead > text.len() * 6 + 100_000 {
-                return Err(Unreadable::ambiguous(
-                    at,
-                    "the reply holds many documents or open blocks; give exactly one document",
-                ));
+            if self.found.candidates.len() > MOST_CANDIDATES || self.reread > text.len() * 6 + 100_000 {
+                let message = "the reply holds many documents or open blocks; give exactly one document";
+                return Err(Unreadable::ambiguous(at, message));
             }
             if at_line_start && let Some(next) = self.line(at) {
                 (at, at_line_start) = (next, text[..next].ends_with('\n'));
@@ -157,9 +134,9 @@ impl<'a> Scanner<'a, '_> {
             };
             let Some(start) = (at..text.len()).find(may_start_something) else { break };
             let after_mark = |end: usize| (end + indent_of(&text[end..]), true);
-            (at, at_line_start) = match markup::at(text, start, marks) {
-                Some(Markup::Mark(mark)) => after_mark(self.mark(mark)?),
-                Some(Markup::Fence(fence)) => {
+            (at, at_line_start) = match markup::mark_at(text, start, marks) {
+                Some(mark) => after_mark(self.mark(mark)?),
+                None if let Some(fence) = Fence::at(text, start) => {
                     let next = self.fenced(start, &fence);
                     (next, text[..next].ends_with('\n'))
                 }
@@ -177,17 +154,15 @@ impl<'a> Scanner<'a, '_> {
         let (text, marks) = (self.text, &self.context.vocabulary.marks);
         let Region { span: Span { kind, range }, is_closed, .. } = Region::of(mark, text, marks);
         if !is_closed {
-            return Err(Unreadable::cut_off(
-                range.start,
-                "its reasoning never ends, and a draft is not an answer",
-            ));
+            let why = "its reasoning never ends, and a draft is not an answer";
+            return Err(Unreadable::cut_off(range.start, why));
         }
         if range.start == 0 {
             self.found = Division::default();
         }
         (self.prose_end, self.remark) = (0, None);
         if marks.at(text, range.end).is_none() {
-            self.looked_ahead += line_end(text, range.end) - range.end;
+            self.reread += line_end(text, range.end) - range.end;
         }
         Ok(self.claim(kind, range))
     }

@@ -14,32 +14,25 @@ impl Scanner<'_, '_> {
         if self.text[start..].starts_with('"') {
             let whole =
                 json::parse(self.text, start, self.context).ok().filter(|parsed| parsed.span == span)?;
-            self.push(Ok(whole), span.clone(), Wrapping::Bracketed);
-        } else if self.is_bare_value(&self.text[span.clone()]) {
-            let (first, read) =
-                (self.found.candidates.len(), yaml::parse(self.text, span.clone(), self.context));
-            self.push_yaml(read, span.clone(), Wrapping::Unfenced);
-            self.leave_open(first);
-        } else {
-            return None;
+            return Some(self.push(Ok(whole), span, Wrapping::Bracketed));
         }
-        Some(span.end)
+        let read = || yaml::parse(self.text, span.clone(), self.context);
+        let read = self.is_bare_value(&self.text[span.clone()]).then(read)?;
+        Some(self.push_yaml(read, span, Wrapping::Unfenced))
     }
 
     /// Whether unquoted `text` is the whole answer. Where any string would do, `Oslo` is and `Sorry, no.` is not.
     pub(super) fn is_bare_value(&self, text: &str) -> bool {
         let (schema, phrases) = (self.context.schema, &self.context.vocabulary.phrases);
+        const NOT_IN_NAME: [&str; 10] = ["\n", ": ", " #", "`", "\"", "{", "[", "<", " is ", " are "];
+        let no_answer = [Phrase::Refusal, Phrase::Talk, Phrase::Lack, Phrase::Placeholder];
         let is_name = || {
             text.len() <= 200
                 && text.starts_with(char::is_alphanumeric)
                 && !text.ends_with(['.', '!', '?', ':', '…', '。', '！', '？', '：'])
-                && !["\n", ": ", " #", "`", "\"", "{", "[", "<", " is ", " are "]
-                    .iter()
-                    .any(|mark| text.contains(mark))
+                && !NOT_IN_NAME.iter().any(|mark| text.contains(mark))
                 && text.split_whitespace().count() <= MOST_WORDS
-                && ![Phrase::Refusal, Phrase::Talk, Phrase::Lack, Phrase::Placeholder]
-                    .into_iter()
-                    .any(|phrase| phrases.has(phrase, text))
+                && !no_answer.into_iter().any(|phrase| phrases.has(phrase, text))
         };
         schema.root_takes_word(text) || schema.root_is_text() && is_name()
     }

@@ -9,18 +9,15 @@ const LONGEST_TOKEN: usize = 64;
 
 /// The end token that `text` ends with. There is none in `eos: </s>` or in `<s>old</s>`.
 fn last_token(text: &str, marks: &Marks) -> Option<Mark> {
-    let is_last = |mark: &Mark| {
-        mark.span.end == text.len() && matches!(mark.kind, MarkKind::EndToken | MarkKind::Marker)
-    };
-    let token = marks.within(text, text.len().saturating_sub(LONGEST_TOKEN)..text.len()).find(is_last)?;
+    let is_token = |mark: &Mark| matches!(mark.kind, MarkKind::EndToken | MarkKind::Marker);
+    let mut last_marks = marks.within(text, text.len().saturating_sub(LONGEST_TOKEN)..text.len());
+    let token = last_marks.find(|mark| mark.span.end == text.len() && is_token(mark))?;
     let before = &text[..token.span.start];
     let near = before[before.floor_char_boundary(before.len().saturating_sub(1000))..].rsplit('\n').next()?;
     let is_value = near.ends_with(' ') && (near.trim_end().ends_with(':') || near.trim() == "-");
-    let is_opened = || {
-        text[token.span.clone()]
-            .strip_prefix("</")
-            .is_some_and(|name| near.get(1..).is_some_and(|near| near.contains(&format!("<{name}"))))
-    };
+    let closed = text[token.span.clone()].strip_prefix("</");
+    let is_opened =
+        || closed.zip(near.get(1..)).is_some_and(|(name, near)| near.contains(&format!("<{name}")));
     (!is_value && !is_opened()).then_some(token)
 }
 
@@ -36,11 +33,8 @@ pub(in crate::syntax) fn before_end_tokens(text: &str, range: Range<usize>, mark
 /// The name in the `<name>` or `</name>` that starts `text`, and the length of the tag.
 fn tag(text: &str) -> Option<(&str, usize)> {
     let inside = text.strip_prefix("</").or_else(|| text.strip_prefix('<'))?;
-    let length = inside
-        .bytes()
-        .take(LONGEST_TOKEN)
-        .take_while(|byte| byte.is_ascii_alphabetic() || b"_-".contains(byte))
-        .count();
+    let is_in_name = |byte: &u8| byte.is_ascii_alphabetic() || b"_-".contains(byte);
+    let length = inside.bytes().take(LONGEST_TOKEN).take_while(is_in_name).count();
     (length > 0 && inside[length..].starts_with('>'))
         .then(|| (&inside[..length], text.len() - inside.len() + length + 1))
 }

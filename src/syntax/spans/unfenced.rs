@@ -2,13 +2,11 @@
 
 use std::ops::Range;
 
-use super::block::Block;
 use super::line_kind::{LineKind, Neighbours, classify, reads_as_heading};
-use super::{Candidate, Scanner, Wrapping};
-use crate::report::Code;
+use super::{Scanner, Wrapping};
 use crate::support::text::{line_end, line_start};
 use crate::syntax::fence::Fence;
-use crate::syntax::yaml;
+use crate::syntax::{Notes, yaml};
 
 impl Scanner<'_, '_> {
     /// The kind of the line at `at`, as the first of a document.
@@ -28,11 +26,8 @@ impl Scanner<'_, '_> {
             Some(key) => line.is_marked || !is_markup(key),
             None => line.is_explicit() && line.value.starts_with('?'),
         };
-        if is_entry {
-            classify(&line, || Neighbours::of_first(&line, rest), self.context)
-        } else {
-            LineKind::Prose
-        }
+        let neighbours = || Neighbours::of_first(&line, rest);
+        if is_entry { classify(&line, neighbours, self.context) } else { LineKind::Prose }
     }
 
     pub(super) fn may_start_yaml(&self, at: usize) -> bool {
@@ -45,45 +40,35 @@ impl Scanner<'_, '_> {
         if start < self.prose_end || self.text[start..].starts_with(['{', '[']) {
             return None;
         }
-        let (first, known) = (self.line_at(start).0, self.found.candidates.len());
-        let kind = self.first_kind(start);
+        let (first, kind) = (self.line_at(start).0, self.first_kind(start));
         if kind == LineKind::DoubtfulProse {
             self.remark = Some(start);
         }
         if matches!(kind, LineKind::Prose | LineKind::DoubtfulProse) {
-            return first.is_preamble().then(|| self.rest_as_yaml(start))?;
+            return first.is_preamble().then(|| self.rest_as_yaml(start, &mut Notes::default()))?;
         }
-        let mut block = self.block(start, kind);
-        let mut above = Block::default();
-        self.judge_above(&mut above, start);
+        let (mut block, mut above) = (self.block(start, kind), self.judge_above(start));
         if let Some(at) = self.remark.take() {
             above.doubt(at, &self.text[at..line_end(self.text, at)]);
         }
-        let Block { end, ends_at_other_line, has_known_key, .. } = block;
-        self.looked_ahead += end - start;
+        let (end, has_known_key) = (block.end, block.has_known_key);
+        self.reread += end - start;
         let is_all = self.is_first(start)
             && self.text[end..].trim_start().is_empty()
             && !self.text[start..end].contains('{');
+        let is_headed = first.key.is_some_and(reads_as_heading) && !first.is_item();
         // `Step 1: …` lines with none of the schema's keys are prose, and the answer may be inside one.
-        if self.context.schema.names_any_at_root()
-            && !has_known_key
-            && !is_all
-            && first.key.is_some_and(reads_as_heading)
-            && !first.is_item()
-        {
+        if is_headed && self.context.schema.names_any_at_root() && !has_known_key && !is_all {
             self.prose_end = end;
             return None;
         }
-        if ends_at_other_line
-            && above.fault.is_none()
-            && let Some(end) = self.rest_as_yaml(start)
-        {
-            self.add_doubts(above.doubts, known);
+        let may_go_on = block.ends_at_other_line && above.fault.is_none();
+        if may_go_on && let Some(end) = self.rest_as_yaml(start, &mut above.doubts) {
             return Some(end);
         }
         let span = start..self.before_closing_marks(start..end);
         let fault = block.fault.take().or(above.fault);
-        let read = fault.map_or_else(|| yaml::parse(self.text, span.clone(), self.context), Err);
+        let mut read = fault.map_or_else(|| yaml::parse(self.text, span.clone(), self.context), Err);
         let is_answer = || read.iter().flatten().any(|parsed| self.context.schema.recognises(&parsed.root));
         // In `Plan: count them</think>`, reasoning may end on a line that reads like an entry.
         if let Some(closer) = self.context.vocabulary.marks.lone_closer(self.text, span.clone()) {
@@ -95,14 +80,12 @@ impl Scanner<'_, '_> {
                 block.doubt(at, &self.text[at..closer.end]);
             }
         }
-        self.push_yaml(read, span.clone(), Wrapping::Unfenced);
-        block.doubts.append(&mut above.doubts);
-        self.add_doubts(block.doubts, known);
-        self.prose_end = block.prose_line.map_or(0, |at| at + 1);
-        if span.end == end {
-            self.leave_open(known);
+        if let Ok([first, ..]) = read.as_deref_mut() {
+            first.notes.append(block.doubts);
+            first.notes.append(above.doubts);
         }
-        Some(span.end).filter(|end| *end > start)
+        self.prose_end = block.prose_line.map_or(0, |at| at + 1);
+        Some(self.push_yaml(read, span, Wrapping::Unfenced)).filter(|end| *end > start)
     }
 
     /// Whether `closer` ends the line at `at`, after words under a key that the schema does not ask for.
@@ -117,21 +100,12 @@ impl Scanner<'_, '_> {
             && self.text[closer.end..].starts_with('\n')
     }
 
-    fn add_doubts(&mut self, doubts: Vec<(usize, String)>, first: usize) {
-        if let Some(Candidate { read: Ok(parsed), .. }) = self.found.candidates.get_mut(first) {
-            doubts.into_iter().for_each(|(at, message)| parsed.notes.warn(Code::SwallowedEntry, at, message));
-        }
-    }
-
-    /// Reads all the rest of the reply as YAML, if it is valid with no repair.
-    fn rest_as_yaml(&mut self, start: usize) -> Option<usize> {
+    /// Reads all the rest of the reply as YAML, if it is valid with no repair. The `doubts` then go to it.
+    fn rest_as_yaml(&mut self, start: usize, doubts: &mut Notes) -> Option<usize> {
         self.whole_tries = self.whole_tries.checked_sub(1)?;
-        let (span, known) = (start..self.text.len(), self.found.candidates.len());
-        let read = yaml::parse_as_written(self.text, span.clone(), self.context);
-        let documents =
-            read.ok().filter(|all| !all.is_empty() && all.iter().all(|parsed| parsed.root.is_container()))?;
-        self.push_yaml(Ok(documents), span.clone(), Wrapping::Unfenced);
-        self.leave_open(known);
-        Some(span.end)
+        let read = yaml::parse_as_written(self.text, start..self.text.len(), self.context);
+        let mut documents = read.ok().filter(|all| all.iter().all(|parsed| parsed.root.is_container()))?;
+        documents.first_mut()?.notes.append(std::mem::take(doubts));
+        Some(self.push_yaml(Ok(documents), start..self.text.len(), Wrapping::Unfenced))
     }
 }

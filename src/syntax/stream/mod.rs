@@ -79,17 +79,15 @@ impl Follower {
         for letter in delta.chars() {
             match letter {
                 _ if matches!(self.mode, Mode::Stopped) => return,
-                '\u{feff}' if self.text.is_empty() => continue,
-                '\r' => {
-                    self.returns += 1;
-                    continue;
+                '\u{feff}' if self.text.is_empty() => {}
+                '\r' => self.returns += 1,
+                _ => {
+                    let returns = std::mem::take(&mut self.returns);
+                    let breaks = if letter == '\n' { returns.saturating_sub(3) } else { returns };
+                    self.text.extend(std::iter::repeat_n('\n', breaks).chain([letter]));
+                    while self.step(context, viewer).is_some() {}
                 }
-                _ => {}
             }
-            let returns = std::mem::take(&mut self.returns);
-            let breaks = if letter == '\n' { returns.saturating_sub(3) } else { returns };
-            self.text.extend(std::iter::repeat_n('\n', breaks).chain([letter]));
-            while self.step(context, viewer).is_some() {}
         }
     }
 
