@@ -61,11 +61,12 @@ pub(super) fn call_groups(snippets: &[Snippet<'_>], spans: &mut [Span], reply: &
             (SpanKind::Data, _) => {
                 let (snippets, span, before) = (index..index + 1, range.clone(), std::mem::take(&mut prose));
                 let (lead_in, is_among_code) = fence.clone().unwrap_or((before.clone(), false));
+                let after = 0..0;
                 groups.push(CallGroup {
                     snippets,
                     span,
                     before,
-                    after: 0..0,
+                    after,
                     lead_in,
                     is_among_code,
                     follows_turn,

@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use super::call_group::{CallGroup, call_groups};
 use crate::document::select::prose::Prose;
-use crate::syntax::Span;
-use crate::syntax::calls::{Evidence, Line, Snippet};
+use crate::syntax::calls::{Evidence, Line, Scanned, Snippet};
 use crate::vocabulary::{Phrase, Vocabulary};
 
 /// How much of the prose on each side of a call is read.
@@ -29,14 +28,10 @@ pub(super) enum Decision {
 }
 
 /// One for each snippet. The spans of data that is surely no call become prose.
-pub(super) fn decisions(
-    snippets: &[Snippet<'_>],
-    spans: &mut [Span],
-    reply: &str,
-    vocabulary: &Vocabulary,
-) -> Vec<Decision> {
-    let (mut decisions, groups) =
-        (vec![Decision::NoCall; snippets.len()], call_groups(snippets, spans, reply));
+pub(super) fn decisions(scanned: &mut Scanned<'_>, reply: &str, vocabulary: &Vocabulary) -> Vec<Decision> {
+    let Scanned { snippets, spans, .. } = scanned;
+    let groups = call_groups(snippets, spans, reply);
+    let mut decisions = vec![Decision::NoCall; snippets.len()];
     let prose = Prose::new(reply, spans, vocabulary);
     let has_words = |piece: &&Range<usize>| reply[(*piece).clone()].contains(char::is_alphanumeric);
     let (first_words, last_words) =
@@ -116,6 +111,7 @@ impl Features<'_> {
         let is_not_meant = is_example || !is_native_call && self.is_supposed(&sentence);
         let is_announced = || prose.find(Phrase::Intent, sentence.clone()).is_some();
         let precedes_question = prose.reply[group.after.clone()].trim_end().ends_with(['?', '？']);
+        let is_shown = (is_in_sentence || is_among_code) && is_not_meant || is_fenced && is_example;
 
         // The first true row decides.
         match evidence {
@@ -127,9 +123,7 @@ impl Features<'_> {
             // So that the fault is reported as a cut.
             _ if snippets.iter().any(Snippet::is_cut_off) && !is_in_sentence => Decision::Made,
             // "You could send `…` next time.", or a fence after "For example:".
-            _ if (is_in_sentence || is_among_code) && is_not_meant || is_fenced && is_example => {
-                Decision::Shown
-            }
+            _ if is_shown => Decision::Shown,
             _ if is_quoted => Decision::Quoted,
             // "I'll use search(query='tides')"
             _ if !is_marked && (is_in_sentence || line.follows_plain_words()) => Decision::InSentence,

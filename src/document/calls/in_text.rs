@@ -38,15 +38,14 @@ impl Tools {
         parsed: &[Call<'_>],
         context: &Context<'_>,
     ) -> InText<'a> {
-        let Scanned { mut spans, snippets, fault } = scan(reply, whole, context, &self.names);
-        let mut decisions = decisions(&snippets, &mut spans, reply, context.vocabulary);
-        self.settle_mentions(&snippets, &mut decisions, reply, parsed);
+        let mut scanned = scan(reply, whole, context, &self.names);
+        let mut decisions = decisions(&mut scanned, reply, context.vocabulary);
+        let Scanned { mut spans, snippets, fault } = scanned;
+        settle_mentions(&snippets, &mut decisions, reply, parsed);
         let reasoning = spans.iter().filter(|span| span.kind == SpanKind::Reasoning);
-        let mut found = InText {
-            text: text_of(reply, &spans, &snippets, &decisions),
-            reasoning: reasoning.map(|span| &reply[span.range.clone()]).collect(),
-            ..InText::default()
-        };
+        let reasoning = reasoning.map(|span| &reply[span.range.clone()]).collect();
+        let text = text_of(reply, &spans, &snippets, &decisions);
+        let mut found = InText { text, reasoning, ..InText::default() };
         if let Some(fault) = fault {
             return InText { findings: fault.into(), ..found };
         }
@@ -71,45 +70,6 @@ impl Tools {
         found
     }
 
-    /// If the reply makes a call, one in quotes is only shown, and a sentence that describes a made one is no call.
-    fn settle_mentions(
-        &self,
-        snippets: &[Snippet<'_>],
-        decisions: &mut [Decision],
-        reply: &str,
-        parsed: &[Call<'_>],
-    ) {
-        if !decisions.iter().any(|decision| matches!(decision, Decision::Quoted | Decision::InSentence)) {
-            return;
-        }
-        let is_made = |(_, decision): &(&Snippet<'_>, &Decision)| **decision == Decision::Made;
-        let in_text = snippets
-            .iter()
-            .zip(&*decisions)
-            .filter(is_made)
-            .map(|(snippet, _)| reply[snippet.span.clone()].into());
-        let written =
-            |call: &Call<'_>| Some(format!("{} {}", call.name, call.arguments.as_ref().ok()?.written()));
-        let made: Vec<String> =
-            in_text.chain(parsed.iter().filter_map(written)).take(super::MOST_CALLS).collect();
-        let made: Vec<HashSet<_>> = made.iter().map(|call| words(call).collect()).collect();
-        for (snippet, decision) in snippets.iter().zip(decisions).filter(|_| !made.is_empty()) {
-            let is_described = || {
-                let mut said: Vec<_> = words(&reply[snippet.span.clone()]).collect();
-                // Of "search with the query tides", only `search` and `tides` are compared.
-                if snippet.is_attempt {
-                    said = said.pop().into_iter().chain(words(&snippet.calls[0].name)).collect();
-                }
-                made.iter().any(|call| said.iter().all(|word| call.contains(word)))
-            };
-            *decision = match *decision {
-                Decision::Quoted => Decision::Shown,
-                Decision::InSentence if is_described() => Decision::NoCall,
-                other => other,
-            };
-        }
-    }
-
     fn ask_again(&self, snippet: &Snippet<'_>, findings: &mut Findings) {
         let tool = snippet.calls.iter().find_map(|call| self.find(&call.name)).unwrap_or_default();
         let (code, what) = match snippet.is_attempt && !snippet.is_in_code_span {
@@ -127,15 +87,14 @@ impl Tools {
     pub(super) fn has_call_in(&self, reasoning: &str, context: &Context<'_>) -> bool {
         let marks = &context.vocabulary.marks;
         let start = marks.at(reasoning, 0).map_or(0, |opener| opener.span.end);
-        let end = marks
-            .lone_closer(reasoning, start..reasoning.len())
-            .map_or(reasoning.len(), |closer| closer.start);
-        let Scanned { mut spans, snippets, .. } = scan(&reasoning[start..end], None, context, &self.names);
-        let decisions = decisions(&snippets, &mut spans, &reasoning[start..end], context.vocabulary);
-        let names_tool =
-            |snippet: &Snippet<'_>| snippet.calls.iter().any(|call| self.find(&call.name).is_some());
-        let mut found = snippets.iter().zip(decisions).filter(|(snippet, _)| names_tool(snippet));
-        found.any(|(snippet, decision)| snippet.mark.is_some() || decision == Decision::Made)
+        let closer = marks.lone_closer(reasoning, start..reasoning.len());
+        let inside = &reasoning[start..closer.map_or(reasoning.len(), |closer| closer.start)];
+        let mut scanned = scan(inside, None, context, &self.names);
+        let decisions = decisions(&mut scanned, inside, context.vocabulary);
+        scanned.snippets.iter().zip(decisions).any(|(snippet, decision)| {
+            let names_tool = snippet.calls.iter().any(|call| self.find(&call.name).is_some());
+            names_tool && (snippet.mark.is_some() || decision == Decision::Made)
+        })
     }
 }
 
@@ -148,6 +107,34 @@ impl<'a> InText<'a> {
         }
         self.findings.append(snippet.notes.into_findings(&Node::default()));
         self.calls.extend(snippet.calls);
+    }
+}
+
+/// If the reply makes a call, one in quotes is only shown, and a sentence that describes a made one is no call.
+fn settle_mentions(snippets: &[Snippet<'_>], decisions: &mut [Decision], reply: &str, parsed: &[Call<'_>]) {
+    if !decisions.iter().any(|decision| matches!(decision, Decision::Quoted | Decision::InSentence)) {
+        return;
+    }
+    let in_text = snippets.iter().zip(&*decisions).filter(|(_, decision)| **decision == Decision::Made);
+    let in_text = in_text.map(|(snippet, _)| reply[snippet.span.clone()].into());
+    let written =
+        |call: &Call<'_>| Some(format!("{} {}", call.name, call.arguments.as_ref().ok()?.written()));
+    let made = in_text.chain(parsed.iter().filter_map(written)).take(super::MOST_CALLS);
+    let made: Vec<HashSet<_>> = made.map(|call| words(&call).collect()).collect();
+    let is_described = |snippet: &Snippet<'_>| {
+        let mut said: Vec<_> = words(&reply[snippet.span.clone()]).collect();
+        // Of "search with the query tides", only `search` and `tides` are compared.
+        if snippet.is_attempt {
+            said = said.pop().into_iter().chain(words(&snippet.calls[0].name)).collect();
+        }
+        made.iter().any(|call| said.iter().all(|word| call.contains(word)))
+    };
+    for (snippet, decision) in snippets.iter().zip(decisions).filter(|_| !made.is_empty()) {
+        match decision {
+            Decision::Quoted => *decision = Decision::Shown,
+            Decision::InSentence if is_described(snippet) => *decision = Decision::NoCall,
+            _ => {}
+        }
     }
 }
 
@@ -171,12 +158,11 @@ fn text_of(reply: &str, spans: &[Span], snippets: &[Snippet<'_>], decisions: &[D
         if is_cut {
             text.keep(&reply[std::mem::replace(&mut kept, range.end)..range.start]);
             text.cut();
-        }
-        if is_cut
-            && group_at(position)
-                .is_some_and(|(snippet, decision)| decision != Decision::Made || !snippet.is_whole())
-        {
-            return text.finish();
+            if group_at(position)
+                .is_some_and(|(call, decision)| decision != Decision::Made || !call.is_whole())
+            {
+                return text.finish();
+            }
         }
     }
     text.keep(&reply[kept..]);

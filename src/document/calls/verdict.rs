@@ -27,49 +27,44 @@ impl Checked {
 
     fn respelling(&self, index: usize) -> Option<Change> {
         let proper = self.tool.as_deref().filter(|tool| *tool != self.written)?;
-        Some(Change {
-            rule: Code::NameSpelling.into(),
-            action: Action::Replace,
-            pointer: format!("/{index}/name"),
-            before: self.written.as_str().into(),
-            after: proper.into(),
-            grade: Grade::Safe,
-        })
+        let (rule, pointer) = (Code::NameSpelling.into(), format!("/{index}/name"));
+        let (before, after) = (self.written.as_str().into(), proper.into());
+        Some(Change { rule, action: Action::Replace, pointer, before, after, grade: Grade::Safe })
+    }
+
+    fn into_call(self, message: Option<String>) -> ToolCall {
+        let (name, arguments) = (self.name().into(), self.report.document.filter(|_| message.is_none()));
+        ToolCall { name, id: self.id, arguments, message }
     }
 
     /// Adds the report on the arguments to `whole`, with pointers from the top of the list.
     fn add_to(&self, whole: &mut Report, index: usize) {
         let (Report { changes, patch, problems, warnings, .. }, base) =
             (&self.report, format!("/{index}/arguments"));
-        let rebased = |problem: Problem| {
-            let pointer = if problem.is(Code::UnknownTool) {
-                format!("/{index}/name")
-            } else {
-                base.clone() + &problem.pointer
-            };
-            Problem { pointer, ..problem }
+        let rebased = |problem: &Problem| match problem.is(Code::UnknownTool) {
+            true => Problem { pointer: format!("/{index}/name"), ..problem.clone() },
+            false => Problem { pointer: base.clone() + &problem.pointer, ..problem.clone() },
         };
-        whole.problems.extend(problems.iter().cloned().map(rebased));
-        whole.warnings.extend(warnings.iter().cloned().map(rebased));
-        whole.changes.extend(changes.iter().cloned().map(|mut change| {
+        whole.problems.extend(problems.iter().map(rebased));
+        whole.warnings.extend(warnings.iter().map(rebased));
+        for mut change in changes.iter().cloned() {
             change.pointer.insert_str(0, &base);
-            for place in
-                [&mut change.before, &mut change.after].into_iter().filter(|_| change.action == Action::Move)
-            {
-                *place = (base.clone() + place.as_str().unwrap_or_default()).into();
+            if change.action == Action::Move {
+                let rebased = |place: Value| (base.clone() + place.as_str().unwrap_or_default()).into();
+                [change.before, change.after] = [change.before, change.after].map(rebased);
             }
-            change
-        }));
-        let renaming = self
-            .respelling(index)
-            .map(|change| PatchOperation::Replace { path: change.pointer, value: change.after });
-        whole.patch.extend(renaming.into_iter().chain(patch.iter().cloned().map(|mut step| {
+            whole.changes.push(change);
+        }
+        if let Some(Change { pointer, after, .. }) = self.respelling(index) {
+            whole.patch.push(PatchOperation::Replace { path: pointer, value: after });
+        }
+        for mut step in patch.iter().cloned() {
             let (PatchOperation::Add { path, .. }
             | PatchOperation::Remove { path }
             | PatchOperation::Replace { path, .. }) = &mut step;
             path.insert_str(0, &base);
-            step
-        })));
+            whole.patch.push(step);
+        }
     }
 }
 
@@ -91,18 +86,13 @@ impl Tools {
         // Text that was not read as one tool's arguments may hold a secret of any.
         for secrets in self.packs.iter().filter_map(|pack| Secrets::of(&pack.schema, reply, [])) {
             findings.changes.iter_mut().for_each(|change| secrets.hide_in_change(change));
-            let unknown = calls
-                .iter_mut()
-                .filter(|call| call.tool.is_none())
-                .flat_map(|call| &mut call.report.problems);
+            let unknown = calls.iter_mut().filter(|call| call.tool.is_none());
+            let unknown = unknown.flat_map(|call| &mut call.report.problems);
             let listed = findings.problems.iter_mut().chain(findings.warnings.iter_mut());
             listed.chain(unknown).for_each(|problem| secrets.hide_in_problem(problem));
         }
-        let mut report = self.reading.assess(
-            findings.into(),
-            reply,
-            ReplyOptions { source: None, check: None, ..options },
-        );
+        let options = ReplyOptions { source: None, check: None, ..options };
+        let mut report = self.reading.assess(findings.into(), reply, options);
         // An agent takes `no-call` for a final answer, so it is never listed beside another problem.
         if report.problems.len() > 1 {
             report.problems.retain(|problem| !problem.is(Code::NoCall));
@@ -118,13 +108,8 @@ impl Tools {
         };
         report.document = Some(calls.iter().map(listed).collect());
         report.status = if report.changes.is_empty() { Status::Valid } else { Status::Repaired };
-        let accepted = |call: Checked| ToolCall {
-            name: call.name().into(),
-            id: call.id,
-            arguments: call.report.document,
-            message: None,
-        };
-        ToolReport { report, calls: calls.into_iter().map(accepted).collect(), text: String::new() }
+        let calls = calls.into_iter().map(|call| call.into_call(None)).collect();
+        ToolReport { report, calls, text: String::new() }
     }
 
     fn rejection(&self, mut report: Report, of_reply: &[Problem], checked: Vec<Checked>) -> ToolReport {
@@ -141,23 +126,13 @@ impl Tools {
             let labelled = |problem: &Problem| Problem::new(&problem.code, "", format!("{label}: {problem}"));
             all.extend(own[of_reply.len()..].iter().map(labelled));
             let message = prompts.asking_again("call-result", &own, is_cut_off(&own), &mut report.warnings);
-            calls.push(ToolCall {
-                name: call.name().into(),
-                id: call.id,
-                arguments: None,
-                message: Some(message),
-            });
+            calls.push(call.into_call(Some(message)));
         }
         all.dedup();
         let prompt =
             prompts.asking_again("retry-calls", &all, is_cut_off(&report.problems), &mut report.warnings);
-        let report = Report {
-            status: Status::Rejected,
-            document: None,
-            patch: Vec::new(),
-            retry_prompt: Some(prompt),
-            ..report
-        };
+        (report.status, report.document, report.retry_prompt) = (Status::Rejected, None, Some(prompt));
+        report.patch.clear();
         ToolReport { report, calls, text: String::new() }
     }
 }

@@ -37,41 +37,34 @@ impl<'a> Arguments<'a> {
         context: &Context<'_>,
         then: impl for<'t> FnOnce(Result<Parsed<'t>, Unreadable>, &'t str) -> T,
     ) -> T {
-        match self {
-            Self::Parsed(parsed) => unwrapped(Ok(parsed), reply, context, then),
-            Self::Tagged(fields) => unwrapped(tagged::typed(fields, reply, context), reply, context, then),
-            Self::Encoded(text) => unwrapped(decoded(&text, context), &text, context, then),
+        let (read, text) = match self {
+            Self::Parsed(parsed) => (Ok(parsed), reply),
+            Self::Tagged(fields) => (tagged::typed(fields, reply, context), reply),
+            Self::Encoded(ref text) => (decoded(text, context), &**text),
+        };
+        let Ok(mut parsed) = read else { return then(read, text) };
+        // They may stand under one more `arguments` key, unless the tool has a parameter of that name.
+        let is_wrapper = |key: &str| {
+            context.vocabulary.calls.argument_keys.iter().any(|own| own == key)
+                && context.schema.names_any_at_root()
+                && !context.schema.declares(&[], key)
+        };
+        let only = parsed.root.child(0).filter(|_| parsed.root.child_count() == 1);
+        if let Some((Some(key), inner)) = only
+            && is_wrapper(key)
+        {
+            let encoded = inner.as_str().filter(|encoded| encoded.trim_start().starts_with('{'));
+            if let Some(encoded) = encoded.filter(|_| !parsed.notes.has_findings()) {
+                let mut inner = decoded(encoded, context);
+                inner.iter_mut().for_each(|inner| inner.notes.repair(Code::Wrapper, 0, key, ""));
+                return then(inner, encoded);
+            } else if inner.as_object().is_some() {
+                parsed.notes.repair(Code::Wrapper, parsed.span.start, key, "");
+                parsed.root = parsed.root.child_mut(0).map(std::mem::take).unwrap_or_default();
+            }
         }
+        then(Ok(parsed), text)
     }
-}
-
-/// Takes the arguments out of one more `arguments` key, unless the tool has a parameter of that name.
-fn unwrapped<T>(
-    read: Result<Parsed<'_>, Unreadable>,
-    text: &str,
-    context: &Context<'_>,
-    then: impl for<'t> FnOnce(Result<Parsed<'t>, Unreadable>, &'t str) -> T,
-) -> T {
-    let Ok(mut parsed) = read else { return then(read, text) };
-    let is_wrapper = |key: &&str| {
-        context.vocabulary.calls.argument_keys.iter().any(|own| own == key)
-            && context.schema.names_any_at_root()
-            && !context.schema.declares(&[], key)
-    };
-    let only = parsed.root.child(0).filter(|_| parsed.root.child_count() == 1);
-    let Some((key, inner)) = only.and_then(|(key, inner)| Some((key.filter(is_wrapper)?, inner))) else {
-        return then(Ok(parsed), text);
-    };
-    if let Some(encoded) = inner.as_str().filter(|encoded| encoded.trim_start().starts_with('{')) {
-        let mut inner = decoded(encoded, context);
-        inner.iter_mut().for_each(|inner| inner.notes.repair(Code::Wrapper, 0, key, ""));
-        return if parsed.notes.has_findings() { then(Ok(parsed), text) } else { then(inner, encoded) };
-    }
-    if inner.as_object().is_some() {
-        parsed.notes.repair(Code::Wrapper, parsed.span.start, key, "");
-        parsed.root = parsed.root.child_mut(0).map(std::mem::take).unwrap_or_default();
-    }
-    then(Ok(parsed), text)
 }
 
 pub(super) fn unnamed(at: usize) -> Unreadable {
@@ -84,11 +77,11 @@ fn decoded<'t>(text: &'t str, context: &Context<'_>) -> Result<Parsed<'t>, Unrea
     if own[start..].starts_with(char::is_alphanumeric) {
         return Err(unnamed(start));
     }
-    let (mut parsed, mut after) = if own[start..].starts_with('(') {
-        let (parsed, after) = python::arguments(own, start, context)?;
-        (parsed?, after)
-    } else {
-        fenced_json(own, start, context, None)?
+    let (mut parsed, mut after) = match own[start..].starts_with('(') {
+        true => {
+            python::Reader::new(own, context).arguments(start).and_then(|(read, end)| Ok((read?, end)))?
+        }
+        false => fenced_json(own, start, context, None)?,
     };
     // A server that streams the arguments may send them once more when they are whole.
     if own[after..].trim() == own[start..after].trim_end() {
@@ -119,10 +112,8 @@ pub(super) fn fenced_json<'t>(
     let mut parsed = json::parse_with_quote(text, start, context, quote)?;
     let (mut end, mut next) = (parsed.span.end, after_blanks(text, parsed.span.end));
     let is_last = || text[next + 1..].trim_start().chars().next().is_none_or(|after| "<`".contains(after));
-    if text[next..].starts_with(['}', ']'])
-        && is_last()
-        && is_nesting_sure(&parsed.root, &mut Vec::new(), &|_, _| false)
-    {
+    let is_sure = || is_nesting_sure(&parsed.root, &mut Vec::new(), &|_, _| false);
+    if text[next..].starts_with(['}', ']']) && is_last() && is_sure() {
         parsed.notes.repair(Code::ClosingBrace, next, &text[next..=next], "");
         (end, next) = (next + 1, after_blanks(text, next + 1));
     }

@@ -100,12 +100,12 @@ impl Scanner<'_, '_> {
             }
             // `<search>`
             None if touches_markup && (is_identifier || !is_in_code) => true,
+            None if !is_terse => false,
             // `TOOL: get_time`, `RUN search "tides"`
             None => {
-                is_terse
-                    && (is_identifier && ends_line
-                        || line.after.starts_with(" \"")
-                        || self.is_first_field(name, &line))
+                is_identifier && ends_line
+                    || line.after.starts_with(" \"")
+                    || self.is_first_field(name, &line)
             }
         };
 
@@ -148,14 +148,8 @@ impl Scanner<'_, '_> {
     }
 
     /// Looks from `at` for a parameter of the tool as a key (`Full`), or else for a JSON object (`Name`).
-    fn first_argument(
-        &self,
-        mut at: usize,
-        tool: &Signature,
-        is_terse: bool,
-        takes_any_value: bool,
-    ) -> Signs {
-        let (text, start) = (&self.text[..self.text.floor_char_boundary(at + REACH)], at);
+    fn first_argument(&self, start: usize, tool: &Signature, is_terse: bool, takes_any_value: bool) -> Signs {
+        let (text, mut at) = (&self.text[..self.text.floor_char_boundary(start + REACH)], start);
         let (mut signs, mut words_between) = (Signs { end: at, ..Signs::default() }, 0);
         while let Some(next) = text[at..].chars().next() {
             let (before, key) = (&text[start..at], word(&text[at..]));
@@ -184,9 +178,8 @@ impl Scanner<'_, '_> {
                 return Signs { end: start, ..Signs::default() };
             }
             at += key.len();
-            if is_parameter
-                && (is_key(before, after, takes_any_value) || is_terse && before.trim().is_empty())
-            {
+            let is_first_word = is_terse && before.trim().is_empty();
+            if is_parameter && (is_first_word || is_key(before, after, takes_any_value)) {
                 let value = after.find(|c| is_in_word(c) || c == '\n').filter(|gap| *gap < 20).unwrap_or(0);
                 let end = at + value + word(&after[value..]).len();
                 return Signs { evidence: Evidence::Full, end, is_open: false };
@@ -225,13 +218,8 @@ impl Scanner<'_, '_> {
         Snippet { span, is_attempt: true, evidence, calls, ..Snippet::default() }
     }
 
-    /// The first attempt in `range` that `counts`.
-    pub(super) fn attempt_within(
-        &self,
-        range: Range<usize>,
-        counts: impl Fn(&Snippet<'_>) -> bool,
-    ) -> Option<Snippet<'static>> {
-        self.words_in(range).filter_map(|at| self.attempt_at(at)).find(counts)
+    pub fn attempts_in(&self, range: Range<usize>) -> impl Iterator<Item = Snippet<'static>> {
+        self.words_in(range).filter_map(|at| self.attempt_at(at))
     }
 
     pub(super) fn words_in(&self, range: Range<usize>) -> impl Iterator<Item = usize> {

@@ -37,25 +37,14 @@ impl<'a> Scanner<'a, '_> {
 
     pub(super) fn bare_json(&mut self, at: usize) -> usize {
         let (text, mut snippet) = (self.text, Snippet::default());
-        let read = match self.whole.take().filter(|whole| whole.span.start == at) {
-            Some(whole) => {
-                let end = whole.span.end;
-                self.unpack(whole, &mut snippet);
-                Ok(end)
-            }
-            None => self.json(at, &mut snippet),
-        };
-        let fault = match read {
+        let fault = match self.json(at, &mut snippet) {
             Ok(end) if snippet.evidence == Evidence::None => return self.add_other(snippet, at, end),
             Ok(end) => return self.add(snippet, at, Ok(end)),
             Err(fault) => fault,
         };
         let (forms, near) = (&self.context.vocabulary.calls, &text[at..text.floor_char_boundary(at + NEAR)]);
-        let words = || {
-            near.split(|c: char| c.is_whitespace() || "\"'{[,:".contains(c))
-                .filter(|word| !word.is_empty())
-                .take(12)
-        };
+        let is_gap = |c: char| c.is_whitespace() || "\"'{[,:".contains(c);
+        let words = || near.split(is_gap).filter(|word| !word.is_empty()).take(12);
         let has_any = |keys: &[String]| words().any(|word| keys.iter().any(|key| key == word));
         let is_object = near.trim_start_matches(['[', ' ', '\n', '\r']).starts_with('{');
         let names_tool = || words().any(|word| self.tool(word).is_some());
@@ -70,10 +59,9 @@ impl<'a> Scanner<'a, '_> {
             snippet.evidence = Evidence::Form;
         }
         let end = self.give_up(&mut snippet, at, fault);
-        if snippet.evidence == Evidence::Full {
-            self.add(snippet, at, Ok(end))
-        } else {
-            self.add_other(snippet, at, end)
+        match snippet.evidence {
+            Evidence::Full => self.add(snippet, at, Ok(end)),
+            _ => self.add_other(snippet, at, end),
         }
     }
 
@@ -86,7 +74,7 @@ impl<'a> Scanner<'a, '_> {
                 || text[attempt.span.end..].trim_start_matches(['"', '\'']).starts_with('(')
         };
         let as_value = || self.words_in(start + 1..end).find_map(|at| self.name_as_value(at));
-        if let Some(attempt) = self.attempt_within(start + 1..end, counts).or_else(as_value) {
+        if let Some(attempt) = self.attempts_in(start + 1..end).find(counts).or_else(as_value) {
             snippet = attempt;
         } else if !snippet.is_named && !text[start..end].contains('{') {
             self.read_to = self.read_to.max(end);
@@ -118,12 +106,12 @@ impl<'a> Scanner<'a, '_> {
         let evidence = evidence.max(if has_form { Evidence::Form } else { Evidence::None });
         let mut snippet = Snippet { evidence, is_named: true, ..Snippet::default() };
         if evidence >= Evidence::Name {
-            let read = python::read(text, at, self.context, &mut snippet.calls);
+            let read = python::Reader::new(text, self.context).calls(at, &mut snippet.calls);
             return Some(self.add(snippet, at, read));
         }
         // It is probably other code, so only its start is read.
         let near = &text[..text.floor_char_boundary(at + 4 * NEAR)];
-        match python::read(near, at, self.context, &mut snippet.calls) {
+        match python::Reader::new(near, self.context).calls(at, &mut snippet.calls) {
             Ok(end) if snippet.calls.iter().any(|call| self.tool(&call.name).is_some()) => {
                 Some(self.add(Snippet { evidence: Evidence::Name, ..snippet }, at, Ok(end)))
             }

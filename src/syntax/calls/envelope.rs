@@ -59,30 +59,27 @@ impl<'e> Envelopes<'e> {
                 && !is_inner(member, self.vocabulary)
                 && self.tool(member.key()).is_some()
         };
-        let found: Vec<_> = match node.data {
-            _ if calls.len() > MOST_CALLS => Vec::new(),
+        let strongest = match node.data {
+            _ if calls.len() > MOST_CALLS => None,
             Data::List(mut pair) if self.is_pair(&pair) => {
                 let arguments = pair.swap_remove(1);
-                vec![self.keyed(pair[0].as_str().unwrap_or_default(), arguments, calls)]
+                Some(self.keyed(pair[0].as_str().unwrap_or_default(), arguments, calls))
             }
-            Data::List(items) => items.into_iter().map(|item| self.read(item, calls)).collect(),
+            Data::List(items) => items.into_iter().map(|item| self.read(item, calls)).max(),
             Data::Object(object) if object.iter().any(is_list) => {
-                object.into_iter().filter(is_list).map(|list| self.read(list.value, calls)).collect()
+                object.into_iter().filter(is_list).map(|list| self.read(list.value, calls)).max()
             }
-            Data::Object(object) if object.len() > 0 && object.iter().all(is_keyed) => {
-                let call = |mut member: Member<'a>| {
-                    let arguments = std::mem::take(&mut member.value);
-                    self.keyed(member.key(), arguments, calls)
-                };
-                object.into_iter().map(call).collect()
-            }
+            Data::Object(object) if object.len() > 0 && object.iter().all(is_keyed) => object
+                .into_iter()
+                .map(|member| self.keyed(&member.key().to_owned(), member.value, calls))
+                .max(),
             data => {
                 let (call, evidence) = self.call(Node { data, origin });
                 calls.push(call);
-                return evidence;
+                Some(evidence)
             }
         };
-        found.into_iter().max().unwrap_or_default()
+        strongest.unwrap_or_default()
     }
 
     /// `["search", {"query": "tides"}]`.
@@ -111,12 +108,8 @@ impl<'e> Envelopes<'e> {
 
     /// Reads `node` as one call.
     pub fn call<'a>(&mut self, node: Node<'a>) -> (Call<'a>, Evidence) {
-        let has_name = self
-            .vocabulary
-            .calls
-            .name_keys
-            .iter()
-            .any(|key| node.get(key).and_then(Node::as_str).is_some_and(|name| !name.is_empty()));
+        let mut names = self.vocabulary.calls.name_keys.iter().filter_map(|key| node.get(key)?.as_str());
+        let has_name = names.any(|name| !name.is_empty());
         // Only a fault needs the description.
         let found = if has_name { String::new() } else { node.describe() };
         let (origin, mut parts) = (node.origin, Parts::default());
@@ -159,13 +152,12 @@ impl<'e> Envelopes<'e> {
             _ => Evidence::None,
         };
         let fault = |message: String| Err(Unreadable::syntax(origin.start as usize, message));
+        let has_two_names = parts.names.iter().any(|other| *other != written);
         let arguments = match (strays.first(), parts.arguments.pop()) {
             (_, None) if written.is_empty() && !has_name => {
                 fault(format!("found {found}, which names no tool"))
             }
-            _ if parts.names.iter().any(|other| *other != written) => {
-                fault("the call names two tools".into())
-            }
+            _ if has_two_names => fault("the call names two tools".into()),
             _ if !parts.arguments.is_empty() => fault("the call has two sets of arguments; give one".into()),
             (_, None) if strays.iter().all(is_parameter) => {
                 Ok(self.arguments(Node { data: Data::Object(strays.into_iter().collect()), origin }))
@@ -189,7 +181,8 @@ impl<'a> Parts<'a> {
         let scalar = |keys: &[String]| {
             let found = keys
                 .iter()
-                .find_map(|key| object.get(key).filter(|id| !id.is_null() && !id.is_container()))?;
+                .filter_map(|key| object.get(key))
+                .find(|id| !id.is_null() && !id.is_container())?;
             Some(found.as_str().map_or_else(|| found.to_value().to_string(), Into::into))
         };
         self.id = self.id.take().or_else(|| scalar(&forms.id_keys));

@@ -95,8 +95,8 @@ impl Follower {
             }
             State::Prose => {}
         }
-        let mut scanner = Scanner::new(reply, context, names, self.progress);
-        scanner.read_to = self.read_to;
+        let mut scanner =
+            Scanner { read_to: self.read_to, ..Scanner::new(reply, context, names, self.progress) };
         if scanner.needs_more(at) {
             return false;
         }
@@ -138,11 +138,8 @@ impl Follower {
 
 /// Whether the call is cut from the text whatever follows: it is either made, or the reply is rejected.
 fn is_never_text(snippet: &Snippet<'_>, line: &Line<'_>) -> bool {
-    snippet.mark.is_some()
-        && snippet.is_whole()
-        && !snippet.is_fenced
-        && !line.runs_into_it()
-        && !line.goes_on()
+    let stands_alone = !snippet.is_fenced && !line.runs_into_it() && !line.goes_on();
+    snippet.mark.is_some() && snippet.is_whole() && stands_alone
 }
 
 impl Scanner<'_, '_> {

@@ -2,10 +2,9 @@
 
 use super::arguments::{fenced_json, unnamed};
 use super::scan::Scanner;
-use super::{Arguments, Call, Envelopes, MOST_CALLS, Snippet};
+use super::{Arguments, Call, Envelopes, MOST_CALLS, Read, Snippet};
 use super::{after_blanks, is_separator, python, unexpected};
 use crate::syntax::fence::Fence;
-use crate::syntax::parsed::{Parsed, Unreadable};
 use crate::vocabulary::{Ending, Filled, MarkKind, Named, Opening, Wrapper, longest};
 
 impl<'a> Scanner<'a, '_> {
@@ -18,14 +17,8 @@ impl<'a> Scanner<'a, '_> {
     }
 
     /// Reads into `snippet` from the end of a wrapper's opening mark, and gives the wrapper's end.
-    pub(super) fn wrapped(
-        &self,
-        form: &Wrapper,
-        mut end: usize,
-        snippet: &mut Snippet<'a>,
-    ) -> Result<usize, Unreadable> {
-        let text = self.text;
-        let mut has_read = false;
+    pub fn wrapped(&mut self, form: &Wrapper, mut end: usize, snippet: &mut Snippet<'a>) -> Read<usize> {
+        let (text, mut has_read) = (self.text, false);
         while snippet.calls.len() <= MOST_CALLS {
             let at = text.len() - text[end..].trim_start_matches(is_separator).len();
             if let Some(close) = longest(&form.close, text, at) {
@@ -45,7 +38,7 @@ impl<'a> Scanner<'a, '_> {
                     self.wrapped(inner, filled.end, snippet)?
                 }
                 None if python::called(text, at).is_some() => {
-                    python::read(text, at, self.context, &mut snippet.calls)?
+                    python::Reader::new(text, self.context).calls(at, &mut snippet.calls)?
                 }
                 None if is_data => self.json(at, snippet)?,
                 _ if has_read && may_end => return Ok(end),
@@ -58,57 +51,48 @@ impl<'a> Scanner<'a, '_> {
     }
 
     /// Reads one call in JSON, or a list of them.
-    pub(super) fn json(&self, at: usize, snippet: &mut Snippet<'a>) -> Result<usize, Unreadable> {
-        let (parsed, end) = fenced_json(self.text, at, self.context, None)?;
-        self.unpack(parsed, snippet);
-        Ok(end)
-    }
-
-    pub(super) fn unpack(&self, mut parsed: Parsed<'a>, snippet: &mut Snippet<'a>) {
+    pub fn json(&mut self, at: usize, snippet: &mut Snippet<'a>) -> Read<usize> {
+        let (mut parsed, end) = match self.whole.take_if(|whole| whole.span.start == at) {
+            Some(whole) => {
+                let end = whole.span.end;
+                (whole, end)
+            }
+            None => fenced_json(self.text, at, self.context, None)?,
+        };
         let mut envelopes =
             Envelopes { names: self.names, vocabulary: self.context.vocabulary, notes: &mut parsed.notes };
         snippet.evidence = snippet.evidence.max(envelopes.read(parsed.root, &mut snippet.calls));
         snippet.notes.append(parsed.notes);
+        Ok(end)
     }
 
-    /// Reads the call whose `opening` mark is at `at`, and returns its end. A broken call is added too.
-    pub(super) fn named(
-        &self,
-        form: &Named,
-        at: usize,
-        opening: Filled<'a>,
-        snippet: &mut Snippet<'a>,
-    ) -> Result<usize, Unreadable> {
-        let (arguments, end) = match self.arguments(form, &opening) {
+    /// Reads the call whose opening `mark` is at `at`, and returns its end. A broken call is added too.
+    pub fn named(&self, form: &Named, at: usize, mark: Filled<'a>, snippet: &mut Snippet<'a>) -> Read<usize> {
+        let (arguments, end) = match self.arguments(form, &mark) {
             Ok((arguments, end)) => (arguments, Ok(end)),
             Err(fault) => (Err(fault.clone()), Err(fault)),
         };
-        snippet.calls.push(Call { id: opening.id.map(Into::into), ..Call::new(opening.name, at, arguments) });
+        snippet.calls.push(Call { id: mark.id.map(Into::into), ..Call::new(mark.name, at, arguments) });
         end
     }
 
     /// The outer error says that the end of the call is unknown; the inner one, that only an argument is wrong.
-    fn arguments(
-        &self,
-        form: &Named,
-        opening: &Filled<'a>,
-    ) -> Result<(Result<Arguments<'a>, Unreadable>, usize), Unreadable> {
+    fn arguments(&self, form: &Named, opening: &Filled<'a>) -> Read<(Read<Arguments<'a>>, usize)> {
         let (text, forms, mut at) = (self.text, &self.context.vocabulary.calls, opening.end);
         while let Some(filler) = longest(&form.fillers, text, after_blanks(text, at)) {
             at = filler.end;
         }
         let start = after_blanks(text, at);
-        let (arguments, end, shows_its_end) =
-            if text[start..].starts_with(['{', '"']) || Fence::at(text, start).is_some() {
-                let (parsed, end) = fenced_json(text, start, self.context, form.quote.as_deref())?;
-                (Ok(Arguments::Parsed(parsed)), end, true)
-            } else if text[start..].starts_with('(') {
-                let (arguments, end) = python::arguments(text, start, self.context)?;
-                (arguments.map(Arguments::Parsed), end, true)
-            } else {
-                let (fields, end) = self.fields(form, opening, at)?;
-                (Ok(Arguments::Tagged(fields)), end, false)
-            };
+        let (arguments, end) = if text[start..].starts_with(['{', '"']) || Fence::at(text, start).is_some() {
+            let (parsed, end) = fenced_json(text, start, self.context, form.quote.as_deref())?;
+            (Ok(Arguments::Parsed(parsed)), end)
+        } else if text[start..].starts_with('(') {
+            let (arguments, end) = python::Reader::new(text, self.context).arguments(start)?;
+            (arguments.map(Arguments::Parsed), end)
+        } else {
+            self.fields(form, opening, at).map(|(fields, end)| (Ok(Arguments::Tagged(fields)), end))?
+        };
+        let shows_its_end = !matches!(arguments, Ok(Arguments::Tagged(_)));
         let next = after_blanks(text, end);
         if let Some(end) = opening.closer(&form.close, text, next) {
             return Ok((arguments, end));
@@ -117,12 +101,11 @@ impl<'a> Scanner<'a, '_> {
         let has_ended = self.is_finished_at(next)
             || forms.wrapper_end(text, next).is_some()
             || shows_its_end && (is_last || form.close.is_empty());
-        if has_ended {
-            return Ok((arguments, end));
+        match () {
+            _ if has_ended => Ok((arguments, end)),
+            _ if end > at => Err(unexpected(text, next, "the end of the call")),
+            _ if text[next..].starts_with(char::is_alphanumeric) => Err(unnamed(next)),
+            _ => Err(unexpected(text, next, "the arguments")),
         }
-        if end == at && text[next..].starts_with(char::is_alphanumeric) {
-            return Err(unnamed(next));
-        }
-        Err(unexpected(text, next, if end > at { "the end of the call" } else { "the arguments" }))
     }
 }

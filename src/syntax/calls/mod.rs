@@ -30,6 +30,8 @@ use crate::support::text::clip;
 /// A reply with more calls than this comes from a model that is stuck in a loop.
 pub(crate) const MOST_CALLS: usize = 256;
 
+type Read<T> = Result<T, Unreadable>;
+
 pub(crate) struct Call<'a> {
     pub id: Option<String>,
     /// Empty if no name could be read.

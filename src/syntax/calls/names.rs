@@ -1,5 +1,7 @@
 //! The names of the tools and of their parameters. A name is only ever respelled, never replaced by a near one.
 
+use itertools::Itertools;
+
 use crate::support::spelling::{LooseMap, alike};
 use crate::support::text::clip;
 use crate::vocabulary::Vocabulary;
@@ -64,8 +66,8 @@ impl Signature {
 
     /// A call of it in JSON, with blanks for the values.
     pub fn form(&self) -> String {
-        let blanks = self.parameters.iter().take(4).map(|key| format!("{key:?}: …")).collect::<Vec<_>>();
-        format!("{{\"name\": {:?}, \"arguments\": {{{}}}}}", self.name, blanks.join(", "))
+        let blanks = self.parameters.iter().take(4).map(|key| format!("{key:?}: …")).join(", ");
+        format!("{{\"name\": {:?}, \"arguments\": {{{blanks}}}}}", self.name)
     }
 }
 
@@ -106,23 +108,18 @@ impl Names {
     /// The position of the one tool that `written` is a spelling of.
     pub fn find(&self, written: &str, vocabulary: &Vocabulary) -> Option<usize> {
         let exact = |name: &str| self.all.iter().position(|tool| tool.name == name);
-        exact(written).or_else(|| {
-            let name = unescaped(without_marks(written.trim(), vocabulary));
-            let mut namespaces = vocabulary.calls.namespaces.iter();
-            let inner = namespaces.find_map(|namespace| name.strip_prefix(namespace));
-            let only_alike = |name: &str| {
-                let mut found = self.all.iter().enumerate().filter(|(_, tool)| alike(&tool.name, name));
-                found.next().filter(|_| found.next().is_none()).map(|(position, _)| position)
-            };
-            let in_namespace = || {
-                let (namespace, name) = name.split_once('.')?;
-                self.all
-                    .iter()
-                    .position(|tool| tool.namespace.as_deref() == Some(namespace) && tool.name == name)
-            };
-            let mut spellings = [&*name].into_iter().chain(inner);
-            spellings.find_map(|name| exact(name).or_else(|| only_alike(name))).or_else(in_namespace)
-        })
+        if let Some(position) = exact(written) {
+            return Some(position);
+        }
+        let name = unescaped(without_marks(written.trim(), vocabulary));
+        let inner = vocabulary.calls.namespaces.iter().find_map(|namespace| name.strip_prefix(namespace));
+        let only_alike = |name| self.all.iter().positions(|tool| alike(&tool.name, name)).exactly_one().ok();
+        let in_namespace = || {
+            let (group, name) = name.split_once('.')?;
+            self.all.iter().position(|tool| tool.namespace.as_deref() == Some(group) && tool.name == name)
+        };
+        let mut spellings = [&*name].into_iter().chain(inner);
+        spellings.find_map(|name| exact(name).or_else(|| only_alike(name))).or_else(in_namespace)
     }
 
     /// What to tell a model that called `written`.

@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use ruff_python_ast::token::TokenKind;
-use ruff_python_ast::{Expr, ExprStringLiteral, UnaryOp};
+use ruff_python_ast::{Expr, ExprList, ExprStringLiteral, ExprTuple, UnaryOp};
 use ruff_python_parser::{Mode, lexer, parse_expression};
 use ruff_text_size::Ranged;
 
 use super::names::{unescaped, word};
-use super::{Arguments, Call, MOST_CALLS, after_blanks, is_separator, unexpected};
+use super::{Arguments, Call, MOST_CALLS, Read, after_blanks, is_separator, unexpected};
 use crate::report::Code;
 use crate::support::text::clip;
 use crate::syntax::escapes::Quoted;
@@ -36,101 +36,6 @@ pub(super) fn called(text: &str, at: usize) -> Option<Range<usize>> {
 pub(super) fn names_arguments(text: &str) -> bool {
     let inside = text[1..].trim_start();
     inside.starts_with(')') || inside[word(inside).len()..].trim_start().starts_with('=')
-}
-
-/// Reads one call, or a list or a string of calls, into `calls`, and gives its end. A fault in one argument is
-/// listed with its call, and any other is the error.
-pub(super) fn read<'a>(
-    text: &'a str,
-    start: usize,
-    context: &Context<'_>,
-    calls: &mut Vec<Call<'a>>,
-) -> Result<usize, Unreadable> {
-    let name = called(text, start).ok_or_else(|| unexpected(text, start, "a call, as `name(key=value)`"))?;
-    if name.start == start {
-        let (arguments, end) = arguments(text, name.end, context)?;
-        calls.push(Call::new(&text[name], start, arguments.map(Arguments::Parsed)));
-        return Ok(end);
-    }
-    let opener = char::from(text.as_bytes()[start]);
-    if opener != '['
-        && let Some(end) = escaped_string(text, start, context, calls)
-    {
-        return Ok(end);
-    }
-    let (closer, mut at) = (if opener == '[' { ']' } else { opener }, after_blanks(text, start + 1));
-    while calls.len() <= MOST_CALLS {
-        // Each level has a call before the next, so the count of calls bounds the depth.
-        at = after_blanks(text, read(text, at, context, calls)?);
-        if text[at..].starts_with(',') {
-            at = after_blanks(text, at + 1);
-        }
-        if text[at..].starts_with(closer) {
-            return Ok(at + 1);
-        }
-    }
-    Ok(at)
-}
-
-/// Reads the calls in a string with escapes, such as `"search(query=\"tides\")"`, and gives its end.
-fn escaped_string(
-    text: &str,
-    start: usize,
-    context: &Context<'_>,
-    calls: &mut Vec<Call<'_>>,
-) -> Option<usize> {
-    let (quote, mut is_escaped) = (text.as_bytes()[start], false);
-    let closes = |byte: &u8| {
-        let was_escaped = std::mem::replace(&mut is_escaped, false);
-        is_escaped = *byte == b'\\' && !was_escaped;
-        *byte == b'\n' || *byte == quote && !was_escaped
-    };
-    let end = start + 2 + text.as_bytes()[start + 1..].iter().position(closes)?;
-    let literal = Some(&text[start..end]).filter(|literal| unescaped(literal).contains('\\'))?;
-    let mut reader = Reader { text, base: start, context, notes: Notes::default() };
-    let read = parse_expression(literal).ok().and_then(|parsed| reader.literal(parsed.expr()));
-    let (source, mut at) = (read.as_ref().and_then(Node::as_str).unwrap_or_default().trim_end(), 0);
-    while let Some(name) = called(source, at).filter(|name| name.start == at && calls.len() <= MOST_CALLS) {
-        let Ok((_, end)) = split(source, name.end) else { break };
-        calls.push(Call::new(
-            &source[name.clone()],
-            start,
-            Ok(Arguments::Encoded(source[name.end..end].into())),
-        ));
-        at = source.len() - source[end..].trim_start_matches(is_separator).len();
-    }
-    if at < source.len() || at == 0 || reader.notes.has_findings() {
-        let fault =
-            Unreadable::syntax(start, "this call stands in a string; write it with no quotes around it");
-        calls.push(Call::new("", start, Err(fault)));
-    }
-    Some(end)
-}
-
-/// Reads the arguments from the `(` at `open`, and gives the end of the `)` too.
-pub(super) fn arguments<'a>(
-    text: &'a str,
-    open: usize,
-    context: &Context<'_>,
-) -> Result<(Result<Parsed<'a>, Unreadable>, usize), Unreadable> {
-    let (pieces, end) = split(text, open)?;
-    let (mut reader, mut object) =
-        (Reader { text, base: 0, context, notes: Notes::default() }, Object::default());
-    // `name({"key": 1})` has no other reading, since each key must be a parameter.
-    if let [only] = &pieces[..]
-        && text[only.clone()].starts_with('{')
-        && let Some(root) = reader.value(only.start, text[only.clone()].trim_end())
-    {
-        return Ok((Ok(Parsed { root, span: open..end, notes: reader.notes }), end));
-    }
-    for piece in pieces {
-        match reader.argument(piece) {
-            Ok(member) => reader.notes.insert(&mut object, member),
-            Err(fault) => return Ok((Err(fault), end)),
-        }
-    }
-    let root = Node::read_at(Data::Object(object), open, end);
-    Ok((Ok(Parsed { root, span: open..end, notes: reader.notes }), end))
 }
 
 /// The text of each argument. Python's parser cannot be given them all, since a key may be `from` or `dry-run`.
@@ -190,7 +95,7 @@ fn is_shallow(source: &str, deepest: usize) -> bool {
     }
 }
 
-struct Reader<'a, 'c> {
+pub(super) struct Reader<'a, 'c> {
     text: &'a str,
     /// Where the value that is being read starts.
     base: usize,
@@ -198,7 +103,87 @@ struct Reader<'a, 'c> {
     notes: Notes,
 }
 
-impl<'a> Reader<'a, '_> {
+impl<'a, 'c> Reader<'a, 'c> {
+    pub fn new(text: &'a str, context: &'c Context<'c>) -> Self {
+        Self { text, base: 0, context, notes: Notes::default() }
+    }
+
+    /// Reads one call, or a list or a string of calls, into `calls`, and gives its end. A fault in one argument is
+    /// listed with its call, and any other is the error.
+    pub fn calls(&self, start: usize, calls: &mut Vec<Call<'a>>) -> Read<usize> {
+        let (text, own) = (self.text, Self::new(self.text, self.context));
+        let name =
+            called(text, start).ok_or_else(|| unexpected(text, start, "a call, as `name(key=value)`"))?;
+        if name.start == start {
+            let (arguments, end) = own.arguments(name.end)?;
+            calls.push(Call::new(&text[name], start, arguments.map(Arguments::Parsed)));
+            return Ok(end);
+        }
+        let closer = match char::from(text.as_bytes()[start]) {
+            '[' => ']',
+            _ if let Some(end) = own.escaped_string(start, calls) => return Ok(end),
+            quote => quote,
+        };
+        let mut at = after_blanks(text, start + 1);
+        while calls.len() <= MOST_CALLS {
+            // Each level has a call before the next, so the count of calls bounds the depth.
+            at = after_blanks(text, self.calls(at, calls)?);
+            at = after_blanks(text, at + usize::from(text[at..].starts_with(',')));
+            if text[at..].starts_with(closer) {
+                return Ok(at + 1);
+            }
+        }
+        Ok(at)
+    }
+
+    /// Reads the calls in a string with escapes, such as `"search(query=\"tides\")"`, and gives its end.
+    fn escaped_string(mut self, start: usize, calls: &mut Vec<Call<'_>>) -> Option<usize> {
+        let (text, mut is_escaped) = (self.text, false);
+        let closes = |byte: u8| {
+            let was_escaped = is_escaped;
+            is_escaped = byte == b'\\' && !was_escaped;
+            byte == b'\n' || byte == text.as_bytes()[start] && !was_escaped
+        };
+        let end = start + 2 + text[start + 1..].bytes().position(closes)?;
+        let literal = Some(&text[start..end]).filter(|literal| unescaped(literal).contains('\\'))?;
+        self.base = start;
+        let read = parse_expression(literal).ok().and_then(|parsed| self.literal(parsed.expr()));
+        let (source, mut at) = (read.as_ref().and_then(Node::as_str).unwrap_or_default().trim_end(), 0);
+        while let Some(name) = called(source, at).filter(|name| name.start == at && calls.len() <= MOST_CALLS)
+        {
+            let Ok((_, end)) = split(source, name.end) else { break };
+            let arguments = Arguments::Encoded(source[name.end..end].into());
+            calls.push(Call::new(&source[name], start, Ok(arguments)));
+            at = source.len() - source[end..].trim_start_matches(is_separator).len();
+        }
+        if at < source.len() || at == 0 || self.notes.has_findings() {
+            let message = "this call stands in a string; write it with no quotes around it";
+            calls.push(Call::new("", start, Err(Unreadable::syntax(start, message))));
+        }
+        Some(end)
+    }
+
+    /// Reads the arguments from the `(` at `open`, and gives the end of the `)` too.
+    pub fn arguments(mut self, open: usize) -> Read<(Read<Parsed<'a>>, usize)> {
+        let (pieces, end) = split(self.text, open)?;
+        // `name({"key": 1})` has no other reading, since each key must be a parameter.
+        if let [only] = &pieces[..]
+            && self.text[only.clone()].starts_with('{')
+            && let Some(root) = self.value(only.start, self.text[only.clone()].trim_end())
+        {
+            return Ok((Ok(Parsed { root, span: open..end, notes: self.notes }), end));
+        }
+        let mut object = Object::default();
+        for piece in pieces {
+            match self.argument(piece) {
+                Ok(member) => self.notes.insert(&mut object, member),
+                Err(fault) => return Ok((Err(fault), end)),
+            }
+        }
+        let root = Node::read_at(Data::Object(object), open, end);
+        Ok((Ok(Parsed { root, span: open..end, notes: self.notes }), end))
+    }
+
     fn argument(&mut self, piece: Range<usize>) -> Result<Member<'a>, Unreadable> {
         let written = self.text[piece.clone()].trim_end();
         let key = word(written);
@@ -237,13 +222,10 @@ impl<'a> Reader<'a, '_> {
                 self.notes.check_number(&node, written);
                 return Some(node);
             }
-            Expr::List(list) => {
-                Data::List(list.iter().map(|item| self.literal(item)).collect::<Option<_>>()?)
-            }
             // `(1,200)` may be one number.
             Expr::Tuple(tuple) if tuple.len() == 2 && self.splits_number(&tuple.elts[0]) => return None,
-            Expr::Tuple(tuple) => {
-                Data::List(tuple.iter().map(|item| self.literal(item)).collect::<Option<_>>()?)
+            Expr::List(ExprList { elts, .. }) | Expr::Tuple(ExprTuple { elts, .. }) => {
+                Data::List(elts.iter().map(|item| self.literal(item)).collect::<Option<_>>()?)
             }
             Expr::Dict(dict) => {
                 let mut object = Object::default();
@@ -254,14 +236,12 @@ impl<'a> Reader<'a, '_> {
                 }
                 Data::Object(object)
             }
-            _ => match written {
-                "True" | "true" | "False" | "false" => {
-                    let data = Data::Bool(written.len() == "true".len());
-                    return Some(Node { data, origin: Origin::new(start, end, Style::Plain) });
-                }
-                "None" | "null" => Data::Null,
-                _ => return None,
-            },
+            _ if matches!(written, "None" | "null") => Data::Null,
+            _ if matches!(written, "True" | "true" | "False" | "false") => {
+                let data = Data::Bool(written.eq_ignore_ascii_case("true"));
+                return Some(Node { data, origin: Origin::new(start, end, Style::Plain) });
+            }
+            _ => return None,
         };
         Some(Node::read_at(data, start, end))
     }
@@ -292,8 +272,6 @@ impl<'a> Reader<'a, '_> {
             return Some(text.into());
         }
         let read = Quoted::new(body, self.context.vocabulary).read('\'', span.start, &mut self.notes);
-        read.map_err(|why| self.notes.refuse(Code::Syntax, span.start, why.into()))
-            .ok()
-            .or(Some(String::new()))
+        Some(read.map_err(|why| self.notes.refuse(Code::Syntax, span.start, why.into())).unwrap_or_default())
     }
 }

@@ -51,8 +51,8 @@ pub(crate) fn scan<'a>(
     context: &Context<'_>,
     names: &Names,
 ) -> Scanned<'a> {
-    let (mut scanner, mut at) =
-        (Scanner { whole, ..Scanner::new(text, context, names, Progress::default()) }, 0);
+    let mut scanner = Scanner { whole, ..Scanner::new(text, context, names, Progress::default()) };
+    let mut at = 0;
     while at < text.len() {
         if scanner.failures > MOST_CALLS {
             let message = format!("the reply has more than {MOST_CALLS} broken calls or blocks");
@@ -68,16 +68,8 @@ pub(crate) fn scan<'a>(
 
 impl<'a, 'c> Scanner<'a, 'c> {
     pub fn new(text: &'a str, context: &'c Context<'c>, names: &'c Names, progress: Progress) -> Self {
-        Self {
-            text,
-            context,
-            names,
-            progress,
-            found: Scanned::default(),
-            failures: 0,
-            read_to: 0,
-            whole: None,
-        }
+        let found = Scanned::default();
+        Self { text, context, names, progress, found, failures: 0, read_to: 0, whole: None }
     }
 
     pub fn tool(&self, name: &str) -> Option<&'c Signature> {
@@ -148,12 +140,8 @@ impl<'a, 'c> Scanner<'a, 'c> {
         let end = match text.as_bytes()[at] {
             b'`' | b'~' if let Some(fence) = Fence::at(text, at) => Some(self.fence(at, &fence)),
             b'`' => Some(self.code_span(at)),
-            b'[' | b'"' | b'\''
-                if (text.as_bytes()[at] == b'[' || self.starts_line(at))
-                    && python::called(text, at).is_some() =>
-            {
-                self.bare_python(at, Evidence::None)
-            }
+            b'[' if python::called(text, at).is_some() => self.bare_python(at, Evidence::None),
+            b'"' | b'\'' if self.starts_line(at) => self.bare_python(at, Evidence::None),
             b'{' | b'[' if at >= self.read_to && json::looks_like_data(&text[at..]) => {
                 Some(self.bare_json(at))
             }
@@ -244,6 +232,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
         let is_end = self.context.vocabulary.calls.wrapper_end(text, mark.start).is_some();
         // XML has `</parameter>` too.
         let is_code = self.is_fenced_after_prose() && !self.progress.follows_call;
+        let is_mentioned = line.follows_word() && text[mark.end..].starts_with([' ', '.', ',']);
         let last = self.found.snippets.last_mut().filter(|last| last.span.end == claimed);
         match last.filter(|_| is_end && after_blanks(text, claimed) == mark.start) {
             Some(last) => {
@@ -252,9 +241,7 @@ impl<'a, 'c> Scanner<'a, 'c> {
                 self.found.spans.last_mut().into_iter().for_each(|span| span.range.end = mark.end);
                 mark.end
             }
-            None if is_code || line.follows_word() && text[mark.end..].starts_with([' ', '.', ',']) => {
-                mark.end
-            }
+            None if is_code || is_mentioned => mark.end,
             None => {
                 let fault = unexpected(text, mark.start, "a whole call");
                 self.add(Snippet::marked(&text[mark.clone()]), mark.start, Err(fault))
@@ -316,9 +303,8 @@ impl<'a, 'c> Scanner<'a, 'c> {
         let start = text.len() - text[at..].trim_start_matches('`').len();
         let near = &text[start..text.floor_char_boundary(start + LONGEST_CODE_SPAN)];
         let line = near.split('\n').next().unwrap_or_default();
-        line.find(&text[at..start])
-            .map(|length| start..start + length)
-            .ok_or(start + line.len() == text.len())
+        let length = line.find(&text[at..start]).ok_or(start + line.len() == text.len())?;
+        Ok(start..start + length)
     }
 
     /// Passes a code span. A call in it is not parsed, but is noted as an attempt.
@@ -329,18 +315,16 @@ impl<'a, 'c> Scanner<'a, 'c> {
         let is_listed = self.line(&(at..end)).is_listed();
         let is_bare_name =
             |attempt: &Snippet<'_>| attempt.span == inside || is_listed && attempt.evidence == Evidence::Name;
-        match self.attempt_within(inside.clone(), |attempt| !is_bare_name(attempt)) {
-            Some(attempt) => self.add(Snippet { is_in_code_span: true, ..attempt }, at, Ok(end)),
-            None => end,
-        }
+        let attempt = self.attempts_in(inside.clone()).find(|attempt| !is_bare_name(attempt));
+        attempt.map_or(end, |attempt| self.add(Snippet { is_in_code_span: true, ..attempt }, at, Ok(end)))
     }
 
     /// A channel header after the last call may be the start of one more, which was cut off.
     fn refuse_open_header(&mut self) {
         let last = self.found.spans.iter().rev().find(|span| span.kind != SpanKind::Prose);
-        let is_header = |span: &Span| span.kind == SpanKind::Marker;
+        let is_header = last.is_some_and(|span| span.kind == SpanKind::Marker);
         let is_marked = self.found.snippets.last().is_some_and(|last| last.mark.is_some());
-        if last.is_some_and(is_header) && is_marked && self.context.ending != Ending::Finished {
+        if is_header && is_marked && self.context.ending != Ending::Finished {
             self.add_cut(self.progress.claimed, Evidence::Full);
         }
     }
@@ -349,12 +333,12 @@ impl<'a, 'c> Scanner<'a, 'c> {
     fn refuse_half_a_mark(&mut self) {
         let (text, forms) = (self.text.trim_end(), &self.context.vocabulary.calls);
         let from = self.progress.claimed.max(text.len().saturating_sub(64));
-        let tails = || (from..text.len()).filter_map(|at| Some((at, text.get(at..)?)));
-        if let Some((at, _)) = tails().find(|(_, tail)| forms.is_half_a_mark(tail)) {
+        let find = |is_start: &dyn Fn(&str) -> bool| {
+            (from..text.len()).find(|at| text.get(*at..).is_some_and(is_start))
+        };
+        if let Some(at) = find(&|tail| forms.is_half_a_mark(tail)) {
             self.add_cut(at, Evidence::Full);
-        } else if let Some((at, _)) =
-            tails().find(|(_, tail)| forms.may_grow(tail) && tail.starts_with(['<', '[']))
-        {
+        } else if let Some(at) = find(&|tail| forms.may_grow(tail) && tail.starts_with(['<', '['])) {
             self.add_cut(at, Evidence::None);
         }
     }

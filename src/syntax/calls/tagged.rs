@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::names::is_identifier;
 use super::scan::Scanner;
-use super::{after_blanks, unexpected};
+use super::{Read, after_blanks, unexpected};
 use crate::report::{Code, Grade};
 use crate::support::text::clip;
 use crate::syntax::parsed::{Notes, Parsed, Unreadable};
@@ -42,12 +42,7 @@ impl<'a> Scanner<'a, '_> {
     }
 
     /// The arguments of `call` from `at` on, and where they end.
-    pub(super) fn fields(
-        &self,
-        form: &Named,
-        call: &Filled<'_>,
-        mut at: usize,
-    ) -> Result<(Vec<Field<'a>>, usize), Unreadable> {
+    pub fn fields(&self, form: &Named, call: &Filled<'_>, mut at: usize) -> Read<(Vec<Field<'a>>, usize)> {
         let (text, mut fields) = (self.text, Vec::<Field<'a>>::new());
         // A value may be a whole file, so templates are tried only where one can start.
         let mut starts_tag = [false; 256];
@@ -62,13 +57,9 @@ impl<'a> Scanner<'a, '_> {
             let ends_call = |at: &usize| call.closer(&form.close, text, *at).is_some();
             let call_end = || (start..found.unwrap_or(text.len())).find(ends_call);
             let end = if close.is_some() { found } else { call_end().or(found) }.unwrap_or(text.len());
-            let mut field = Field {
-                key: tag.name,
-                at: after_blanks(text, at),
-                value: start..end,
-                written: tags.value,
-                lacks_closer: close.is_none(),
-            };
+            let (key, written, lacks_closer) = (tag.name, tags.value, close.is_none());
+            let mut field =
+                Field { key, at: after_blanks(text, at), value: start..end, written, lacks_closer };
             // One lost closing tag is supplied, if the value can end in only one place.
             if field.lacks_closer {
                 let is_new_parameter = |key: &str| {
@@ -112,20 +103,14 @@ fn own_lines(text: &str, Range { start, end }: Range<usize>) -> Result<Range<usi
     }
     // The tags are indented, so the value is too.
     if lines.contains('\n') && !lines.trim_start().starts_with(['{', '[']) {
-        return Err(Unreadable::ambiguous(
-            start,
-            "the indentation may be part of this value; do not indent the tags",
-        ));
+        let message = "the indentation may be part of this value; do not indent the tags";
+        return Err(Unreadable::ambiguous(start, message));
     }
     Ok(start + lines.len() - lines.trim_start().len()..start + lines.len())
 }
 
 /// Gives each value the type that the schema in `context` has a place for.
-pub(super) fn typed<'a>(
-    fields: Vec<Field<'a>>,
-    text: &'a str,
-    context: &Context<'_>,
-) -> Result<Parsed<'a>, Unreadable> {
+pub(super) fn typed<'a>(fields: Vec<Field<'a>>, text: &'a str, context: &Context<'_>) -> Read<Parsed<'a>> {
     let span = fields.first().map_or(0, |first| first.at)..fields.last().map_or(0, |last| last.value.end);
     let (mut object, mut notes) = (Object::default(), Notes::default());
     for field in fields {
@@ -151,22 +136,18 @@ impl<'a> Field<'a> {
             let next = after_blanks(text, parsed.span.end);
             if next == end { Ok(parsed) } else { Err(unexpected(text, next, "the end of the value")) }
         });
+        let value = text[start..].trim_start();
         let parsed = match whole {
             Ok(parsed) => parsed,
-            Err(fault)
-                if text[start..].trim_start().starts_with(['{', '[', '<'])
-                    && (is_json || !takes(&as_text)) =>
-            {
-                // The tag is closed, so nothing was cut off.
-                let message = format!("write the value of `{}` as whole JSON", clip(self.key, 40));
-                let has_tags = text[start..].trim_start().starts_with('<');
-                return Err(if fault.is_cut_off() || has_tags {
-                    Unreadable::syntax(start, message)
-                } else {
-                    fault
-                });
+            Err(_) if !value.starts_with(['{', '[', '<']) || !is_json && takes(&as_text) => {
+                return Ok(as_text);
             }
-            Err(_) => return Ok(as_text),
+            // The tag is closed, so nothing was cut off.
+            Err(fault) if fault.is_cut_off() || value.starts_with('<') => {
+                let message = format!("write the value of `{}` as whole JSON", clip(self.key, 40));
+                return Err(Unreadable::syntax(start, message));
+            }
+            Err(fault) => return Err(fault),
         };
         if !is_json && takes(&as_text) {
             // `007` and `[draft]` are JSON only after a repair, and so are text.
@@ -174,12 +155,8 @@ impl<'a> Field<'a> {
             if parsed.root.as_str().is_some() || !is_exact || !takes(&parsed.root) {
                 return Ok(as_text);
             }
-            notes.change(
-                Code::ArgumentType,
-                parsed.span.start,
-                [&text[start..], &parsed.root.describe()],
-                Grade::Assumed,
-            );
+            let typed = parsed.root.describe();
+            notes.change(Code::ArgumentType, parsed.span.start, [&text[start..], &typed], Grade::Assumed);
         }
         notes.append(parsed.notes);
         Ok(parsed.root)
