@@ -150,18 +150,18 @@ impl CallForms {
     pub(super) fn marks(&self) -> Vec<(String, &[String], Needs)> {
         let mut all = Vec::new();
         for (index, Wrapper { open, close, .. }) in self.wrappers.iter().enumerate() {
-            all.push((format!("wrappers.{index}.open"), open.written(), Needs::Neither));
-            all.push((format!("wrappers.{index}.close"), close.written(), Needs::Neither));
+            all.push((format!("wrappers.{index}.open"), &*open.written, Needs::Neither));
+            all.push((format!("wrappers.{index}.close"), &*close.written, Needs::Neither));
         }
         for (index, Named { open, close, fillers, arguments, quote, .. }) in self.named.iter().enumerate() {
-            all.push((format!("named.{index}.open"), open.written(), Needs::One(Hole::Name)));
-            all.push((format!("named.{index}.close"), close.written(), Needs::AtMost(Hole::Name)));
-            all.push((format!("named.{index}.fillers"), fillers.written(), Needs::Neither));
+            all.push((format!("named.{index}.open"), &*open.written, Needs::One(Hole::Name)));
+            all.push((format!("named.{index}.close"), &*close.written, Needs::AtMost(Hole::Name)));
+            all.push((format!("named.{index}.fillers"), &*fillers.written, Needs::Neither));
             all.push((format!("named.{index}.quote"), quote.as_slice(), Needs::Neither));
             for (inner, ArgumentTags { open, close, .. }) in arguments.iter().enumerate() {
                 let path = format!("named.{index}.arguments.{inner}");
-                all.push((format!("{path}.open"), open.written(), Needs::One(Hole::Key)));
-                all.push((format!("{path}.close"), close.written(), Needs::AtMost(Hole::Key)));
+                all.push((format!("{path}.open"), &*open.written, Needs::One(Hole::Key)));
+                all.push((format!("{path}.close"), &*close.written, Needs::AtMost(Hole::Key)));
             }
         }
         all
@@ -219,7 +219,7 @@ impl CallForms {
     pub fn stray_mark(&self, text: &str, at: usize) -> Option<usize> {
         self.may_start(text, at).then_some(())?;
         let mut heads =
-            self.own_named().flat_map(|form| form.open.iter()).map(Template::head).filter(is_markup);
+            self.own_named().flat_map(|form| form.open.iter()).map(|mark| &*mark.head).filter(is_markup);
         let whole = self.inner_marks().find_map(|mark| Some(mark.at(text, at)?.end));
         whole.or_else(|| Some(at + heads.find(|head| text[at..].starts_with(head))?.len()))
     }
@@ -233,6 +233,6 @@ impl CallForms {
     pub fn is_half_a_mark(&self, tail: &str) -> bool {
         let openers =
             self.own_wrappers().map(|form| &form.open).chain(self.own_named().map(|form| &form.open));
-        is_markup(&tail) && openers.flat_map(|marks| marks.iter()).any(|mark| mark.head().starts_with(tail))
+        is_markup(&tail) && openers.flat_map(|marks| marks.iter()).any(|mark| mark.head.starts_with(tail))
     }
 }

@@ -71,11 +71,9 @@ pub(super) fn fault_of(mark: &str) -> Option<String> {
         && mark.trim() == mark
         && !mark.contains('\n')
         && tail.is_none_or(|tail| !tail.is_empty() && !tail.contains('*'));
-    (!is_sound).then(|| {
-        "a mark is one line with no space at its ends, and starts with two or more characters; \
-         it may have one `*`, but not at its end"
-            .into()
-    })
+    let rule = "a mark is one line with no space at its ends, and starts with two or more characters; \
+                it may have one `*`, but not at its end";
+    (!is_sound).then(|| rule.into())
 }
 
 fn first_two(text: &[u8]) -> Option<[u8; 2]> {

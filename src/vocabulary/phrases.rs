@@ -7,6 +7,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use regex::Regex;
 use regex_syntax::hir::{Class, Hir, HirKind, Literal};
 
@@ -90,6 +91,7 @@ pub(crate) struct Phrases {
 
 /// Compiling all patterns would double the time of one command, so each is compiled only when a text has its
 /// literal words.
+#[derive(Default)]
 struct Pattern {
     source: String,
     parsed: OnceLock<Option<Hir>>,
@@ -114,10 +116,9 @@ pub(super) fn fault_of(pattern: &str) -> Option<String> {
 /// Whether `lower` has the literal parts without which `pattern` cannot match.
 fn has_words(pattern: &Hir, lower: &str) -> bool {
     match pattern.kind() {
-        HirKind::Literal(Literal(bytes)) => match std::str::from_utf8(bytes) {
-            Ok(word) if !word.contains(char::is_uppercase) => lower.contains(word),
-            _ => true,
-        },
+        HirKind::Literal(Literal(bytes)) => str::from_utf8(bytes)
+            .ok()
+            .is_none_or(|word| word.contains(char::is_uppercase) || lower.contains(word)),
         HirKind::Concat(parts) => parts.iter().all(|part| has_words(part, lower)),
         HirKind::Alternation(options) => options.iter().any(|option| has_words(option, lower)),
         HirKind::Capture(group) => has_words(&group.sub, lower),
@@ -133,11 +134,8 @@ impl Pattern {
     /// `lower` keeps `text` in lower case for the next pattern.
     fn find(&self, text: &str, lower: &OnceCell<String>) -> Option<Range<usize>> {
         let parsed = || self.parsed.get_or_init(|| regex_syntax::parse(&self.source).ok());
-        let may_match = || {
-            parsed()
-                .as_ref()
-                .is_some_and(|parsed| has_words(parsed, lower.get_or_init(|| text.to_lowercase())))
-        };
+        let lower = || lower.get_or_init(|| text.to_lowercase());
+        let may_match = || parsed().as_ref().is_some_and(|parsed| has_words(parsed, lower()));
         let search =
             || Some(self.compiled.get_or_init(|| compile(&self.source).ok()).as_ref()?.find(text)?.range());
         if self.uses.load(Relaxed) >= USES_TO_COMPILE {
@@ -153,12 +151,7 @@ impl Phrases {
     pub(super) fn of(specs: &[&VocabularySpec]) -> Self {
         let mut all = HashMap::<Phrase, Vec<Pattern>>::default();
         for (phrase, sources) in specs.iter().flat_map(|spec| &spec.phrases) {
-            let pattern = |source: &String| Pattern {
-                source: source.clone(),
-                parsed: OnceLock::new(),
-                compiled: OnceLock::new(),
-                uses: AtomicU32::new(0),
-            };
+            let pattern = |source: &String| Pattern { source: source.clone(), ..Pattern::default() };
             all.entry(*phrase).or_default().extend(sources.iter().map(pattern));
         }
         Self { patterns: all, field_mark: OnceLock::new() }
@@ -174,18 +167,13 @@ impl Phrases {
     /// The names in marks such as `<parameter name="city">`.
     pub fn marked_fields<'t>(&self, text: &'t str) -> impl Iterator<Item = &'t str> {
         let compile = || {
-            let sources = self
-                .patterns
-                .get(&Phrase::FieldMark)?
-                .iter()
-                .map(|pattern| format!("(?:{})", pattern.source));
-            regex(&format!(r"(?im)\A(?:{}){WORD_EDGE}", sources.reduce(|all, next| all + "|" + &next)?)).ok()
+            let patterns = self.patterns.get(&Phrase::FieldMark).filter(|all| !all.is_empty())?;
+            let any = patterns.iter().map(|pattern| format!("(?:{})", pattern.source)).join("|");
+            regex(&format!(r"(?im)\A(?:{any}){WORD_EDGE}")).ok()
         };
-        let marks = memchr::memchr2_iter(b'<', b'[', text.as_bytes()).filter_map(move |at| {
+        memchr::memchr2_iter(b'<', b'[', text.as_bytes()).filter_map(move |at| {
             let near = &text[at..text.floor_char_boundary(at + LONGEST_MARK)];
-            Some(self.field_mark.get_or_init(compile).as_ref()?.find(near)?.as_str())
-        });
-        marks.filter_map(|mark| {
+            let mark = self.field_mark.get_or_init(compile).as_ref()?.find(near)?.as_str();
             mark.rsplit(|c: char| !c.is_alphanumeric() && c != '_').find(|word| !word.is_empty())
         })
     }

@@ -2,6 +2,8 @@
 
 use std::ops::Deref;
 
+use itertools::Itertools;
+
 use crate::support::rule_file::Strings;
 
 /// The longest text that fills a hole.
@@ -46,23 +48,22 @@ enum Part {
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Template {
     parts: Vec<Part>,
-    head: String,
+    /// The text before its first gap or hole, with no prefix.
+    pub(super) head: String,
 }
 
 /// The spellings of one mark.
 #[derive(Debug, Default, Clone, PartialEq, serde::Deserialize)]
 #[serde(from = "Strings")]
 pub(crate) struct Templates {
-    written: Vec<String>,
+    pub(super) written: Vec<String>,
     compiled: Vec<Template>,
 }
 
 impl From<Strings> for Templates {
     fn from(marks: Strings) -> Self {
-        Self {
-            written: marks.all().into(),
-            compiled: marks.all().iter().map(|mark| Template::new(mark)).collect(),
-        }
+        let compiled = marks.all().iter().map(|mark| Template::new(mark)).collect();
+        Self { written: marks.all().into(), compiled }
     }
 }
 
@@ -71,12 +72,6 @@ impl Deref for Templates {
 
     fn deref(&self) -> &[Template] {
         &self.compiled
-    }
-}
-
-impl Templates {
-    pub(super) fn written(&self) -> &[String] {
-        &self.written
     }
 }
 
@@ -93,16 +88,13 @@ pub(crate) struct Filled<'t> {
 pub(super) fn fault_of(mark: &str, needs: Needs) -> Option<String> {
     let Template { parts, head } = Template::new(mark);
     let count = |hole| parts.iter().filter(|part| **part == Part::Hole(hole)).count();
-    let holes: Vec<_> = parts.iter().filter(|part| **part != Part::Gap).collect();
+    let mut pairs = parts.iter().filter(|part| **part != Part::Gap).tuple_windows();
     let has_unknown_hole = parts.iter().any(|part| matches!(part, Part::Text(text) if text.contains('{')));
     if head.is_empty() || parts.last() == Some(&Part::Gap) {
         Some("a mark starts with a character of its own, and has no space at its ends".into())
-    } else if has_unknown_hole || holes.windows(2).any(|pair| matches!(pair, [Part::Hole(_), Part::Hole(_)]))
-    {
-        Some(
-            "the holes are `{name}`, `{key}`, `{id}`, `{any}` and `{prefix}`, with text between each two"
-                .into(),
-        )
+    } else if has_unknown_hole || pairs.any(|pair| matches!(pair, (Part::Hole(_), Part::Hole(_)))) {
+        let holes = "`{name}`, `{key}`, `{id}`, `{any}` and `{prefix}`";
+        Some(format!("the holes are {holes}, with text between each two"))
     } else {
         HOLES[..2].iter().find_map(|(written, hole)| match (count(*hole), needs) {
             (1, Needs::One(own) | Needs::AtMost(own)) if own == *hole => None,
@@ -130,11 +122,6 @@ impl Template {
             mark = &mark[hole.map_or(first.len_utf8(), |(written, _)| written.len())..];
         }
         Self { parts, head }
-    }
-
-    /// The text before its first gap or hole, with no prefix.
-    pub fn head(&self) -> &str {
-        &self.head
     }
 
     pub(super) fn has_key(&self) -> bool {
@@ -204,12 +191,10 @@ fn fill<'t>(parts: &[Part], text: &'t str, at: usize) -> Option<Filled<'t>> {
     };
     let most = reach(hole, later.is_empty(), rest);
     let followed = |length: usize| Some((length, fill(later, text, at + length)?));
+    let ends_prefix =
+        |length: &usize| rest.get(..*length).is_some_and(|own| !own.ends_with(char::is_alphanumeric));
     let (length, mut filled) = match hole {
-        Hole::Prefix => (0..=most)
-            .filter(|length| {
-                rest.get(..*length).is_some_and(|prefix| !prefix.ends_with(char::is_alphanumeric))
-            })
-            .find_map(followed)?,
+        Hole::Prefix => (0..=most).filter(ends_prefix).find_map(followed)?,
         _ if later.is_empty() => (rest[..most].trim_end_matches('.').len(), Filled::default()),
         _ => (1..=most).find_map(followed)?,
     };
@@ -230,10 +215,8 @@ fn runs_out(parts: &[Part], rest: &str) -> bool {
     match parts.split_first() {
         None => false,
         Some(_) if rest.is_empty() => true,
-        Some((Part::Text(own), later)) => match rest.strip_prefix(own) {
-            Some(rest) => runs_out(later, rest),
-            None => own.starts_with(rest),
-        },
+        Some((Part::Text(own), later)) if let Some(rest) = rest.strip_prefix(own) => runs_out(later, rest),
+        Some((Part::Text(own), _)) => own.starts_with(rest),
         Some((Part::Gap, later)) => runs_out(later, rest.trim_ascii_start()),
         Some((Part::Hole(hole), later)) => {
             let most = reach(*hole, later.is_empty(), rest);
