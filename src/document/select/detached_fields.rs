@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use super::prose::Prose;
+use crate::document::repair::Outcome;
 use crate::report::Code;
-use crate::report::findings::{Findings, Place};
+use crate::report::findings::Place;
+use crate::schema::Schema;
 use crate::support::text::clip;
 use crate::syntax::{SchemaHints, Span, SpanKind};
-use crate::tree::Node;
 use crate::vocabulary::Phrase;
 
 /// The last word of `text`, which may be in quotes.
@@ -25,13 +26,8 @@ fn open_key(text: &str) -> Option<&str> {
     (!key.is_empty() && (before.is_empty() || before.ends_with('\n'))).then_some(key)
 }
 
-pub(super) fn check(
-    prose: &Prose<'_>,
-    spans: &[Span],
-    answer: &Range<usize>,
-    (document, schema): (&Node<'_>, &dyn SchemaHints),
-    findings: &mut Findings,
-) {
+pub(super) fn check(prose: &Prose<'_>, answer: &Range<usize>, schema: &Schema, outcome: &mut Outcome<'_>) {
+    let Outcome { document, findings, .. } = outcome;
     let (reply, phrases) = (prose.reply, &prose.vocabulary.phrases);
     let is_lacking = |key: &&str| {
         schema.names_exactly_at_root(key) && document.get(key).is_none() && !phrases.has(Phrase::Label, key)
@@ -53,7 +49,7 @@ pub(super) fn check(
         let at = key.as_ptr().addr() - reply.as_ptr().addr();
         (answer.contains(&at) && inside.kind == SpanKind::Code || is_lacking(&key)).then_some((at, key))
     };
-    if let Some((at, key)) = marked.or(assigned).or_else(|| spans.array_windows().find_map(fenced)) {
+    if let Some((at, key)) = marked.or(assigned).or_else(|| prose.spans.array_windows().find_map(fenced)) {
         let message = format!(
             "the value of `{}` stands outside the document; put all data in one document, with no markup",
             clip(key, 40)

@@ -59,9 +59,6 @@ impl DocumentPack {
                 from_schema.push((tree.place(path), text.to_owned()));
             }
         });
-        if examples.is_empty() {
-            return Ok(Borrowing::Values(from_schema.iter().map(warning).collect()));
-        }
         let compare = |document| self.grounding().compare(&Node::borrowing(document), "", said);
         let unasked = compare(document).ungrounded;
         let own: HashSet<_> = unasked.iter().map(without_indices).collect();

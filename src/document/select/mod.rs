@@ -51,7 +51,8 @@ impl<'a> Repairer<'a> {
         let has_echo = candidates.len() < count;
         let asides = self.keep_attempts(&mut candidates, &prose);
         let unfenced = asides.iter().filter(|aside| aside.wrapping == Wrapping::Unfenced);
-        prose.add(unfenced.map(|aside| aside.span.clone()));
+        prose.pieces.extend(unfenced.map(|aside| aside.span.clone()));
+        prose.pieces.sort_by_key(|piece| piece.start);
         let tried: Vec<_> = candidates.into_iter().map(|candidate| self.try_out(candidate)).collect();
         let Some((answer, last_end)) = self.decide(tried, &prose) else {
             return self.no_answer(&spans, has_echo).into();
@@ -62,14 +63,14 @@ impl<'a> Repairer<'a> {
         }
         let mut outcome = answer.outcome.unwrap_or_else(|fault| Findings::from(fault).into());
         if outcome.is_accepted() {
-            let Outcome { document, findings, .. } = &mut outcome;
             let copies = answer.span.start..last_end;
-            prose.check(&copies, findings);
-            stray_fields::check(&prose, &copies, document, schema, findings);
-            if !findings.warnings.has_at(Code::OmittedData, "") {
-                omissions::check_counts(&prose, document, findings);
+            prose.check(&copies, &mut outcome.findings);
+            stray_fields::check(&prose, &copies, schema, &mut outcome);
+            if !outcome.findings.warnings.has_at(Code::OmittedData, "") {
+                omissions::check_counts(&prose, &outcome.document, &mut outcome.findings);
             }
-            detached_fields::check(&prose, &spans, &copies, (document, schema), findings);
+            detached_fields::check(&prose, &copies, schema, &mut outcome);
+            let Outcome { document, findings, .. } = &mut outcome;
             skipped::warn_of_asides(&asides, schema, findings);
             omissions::check(reply, &spans, document, vocabulary, findings);
             omissions::refuse_template(reply, &spans, copies, vocabulary, &mut findings.problems);

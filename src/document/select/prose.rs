@@ -13,6 +13,7 @@ const LONGEST_LEAD_IN: usize = 160;
 
 pub(crate) struct Prose<'t> {
     pub reply: &'t str,
+    pub spans: &'t [Span],
     pub vocabulary: &'t Vocabulary,
     /// In order, and none of them blank.
     pub pieces: Vec<Range<usize>>,
@@ -23,17 +24,11 @@ pub(super) fn refusal() -> Findings {
 }
 
 impl<'t> Prose<'t> {
-    pub fn new(reply: &'t str, spans: &[Span], vocabulary: &'t Vocabulary) -> Self {
+    pub fn new(reply: &'t str, spans: &'t [Span], vocabulary: &'t Vocabulary) -> Self {
         let is_said =
             |span: &&Span| span.kind == SpanKind::Prose && !reply[span.range.clone()].trim_ascii().is_empty();
         let pieces = spans.iter().filter(is_said).map(|span| span.range.clone()).collect();
-        Self { reply, vocabulary, pieces }
-    }
-
-    /// Adds text that looked like data, and was found to be prose.
-    pub fn add(&mut self, ranges: impl Iterator<Item = Range<usize>>) {
-        self.pieces.extend(ranges);
-        self.pieces.sort_by_key(|piece| piece.start);
+        Self { reply, spans, vocabulary, pieces }
     }
 
     /// The first such phrase in the pieces that lie in `range`.

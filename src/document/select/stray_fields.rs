@@ -3,8 +3,10 @@
 use std::ops::Range;
 
 use super::prose::Prose;
+use crate::document::repair::Outcome;
 use crate::report::Code;
 use crate::report::findings::{Findings, Place};
+use crate::schema::Schema;
 use crate::support::spelling::LooseMap;
 use crate::syntax::SchemaHints;
 use crate::syntax::number::{self, Numeral};
@@ -63,13 +65,8 @@ fn differs(said: &str, value: &Node<'_>, is_restated: impl Fn() -> bool) -> bool
     }
 }
 
-pub(super) fn check(
-    prose: &Prose<'_>,
-    answer: &Range<usize>,
-    document: &Node<'_>,
-    schema: &dyn SchemaHints,
-    findings: &mut Findings,
-) {
+pub(super) fn check(prose: &Prose<'_>, answer: &Range<usize>, schema: &Schema, outcome: &mut Outcome<'_>) {
+    let Outcome { document, findings, .. } = outcome;
     if document.as_list().is_some() {
         return check_items(prose, answer.end, findings);
     }

@@ -1,15 +1,17 @@
 //! Calls in JSON: the objects and lists around a tool's name and its arguments.
 
-use std::ops::Range;
-
 use super::{Arguments, Call, Evidence, MOST_CALLS, Names, Signature};
 use crate::support::text::clip;
 use crate::syntax::parsed::{Notes, Parsed, Unreadable};
-use crate::tree::{Data, Member, Node, Object, Origin};
+use crate::tree::{Data, Member, Node, Object};
 use crate::vocabulary::Vocabulary;
 
 fn is_among(keys: &[String], member: &Member<'_>) -> bool {
     keys.iter().any(|key| key == member.key())
+}
+
+fn span_of(node: &Node<'_>) -> std::ops::Range<usize> {
+    node.origin.start as usize..node.origin.end as usize
 }
 
 fn is_inner(member: &Member<'_>, vocabulary: &Vocabulary) -> bool {
@@ -37,7 +39,6 @@ struct Parts<'a> {
     id: Option<String>,
     namespace: Option<String>,
     names: Vec<String>,
-    escaped_names: Vec<Range<usize>>,
     arguments: Vec<Node<'a>>,
     is_free_text: bool,
     /// The other members, each with whether envelopes are known to have it, as they have `type` and `index`.
@@ -69,10 +70,13 @@ impl<'e> Envelopes<'e> {
             Data::Object(object) if object.iter().any(is_list) => {
                 object.into_iter().filter(is_list).map(|list| self.read(list.value, calls)).max()
             }
-            Data::Object(object) if object.len() > 0 && object.iter().all(is_keyed) => object
-                .into_iter()
-                .map(|member| self.keyed(&member.key().to_owned(), member.value, calls))
-                .max(),
+            Data::Object(object) if object.len() > 0 && object.iter().all(is_keyed) => {
+                let call = |mut member: Member<'a>| {
+                    let arguments = std::mem::take(&mut member.value);
+                    self.keyed(member.key(), arguments, calls)
+                };
+                object.into_iter().map(call).max()
+            }
             data => {
                 let (call, evidence) = self.call(Node { data, origin });
                 calls.push(call);
@@ -98,7 +102,7 @@ impl<'e> Envelopes<'e> {
     }
 
     fn arguments<'a>(&mut self, root: Node<'a>) -> Arguments<'a> {
-        let span = root.origin.start as usize..root.origin.end as usize;
+        let span = span_of(&root);
         match root.data {
             Data::String(text) if matches!(text.trim(), "" | "null") => Arguments::of(Object::default()),
             Data::String(text) => Arguments::Encoded(text.into()),
@@ -113,11 +117,7 @@ impl<'e> Envelopes<'e> {
         // Only a fault needs the description.
         let found = if has_name { String::new() } else { node.describe() };
         let (origin, mut parts) = (node.origin, Parts::default());
-        if let Data::Object(object) = node.data {
-            parts.gather(object, self.vocabulary);
-        }
-        // `get\_time` is looked up among the tools, so its backslash is no doubt.
-        parts.escaped_names.drain(..).for_each(|span| _ = self.notes.take_within(span));
+        self.gather(node, &mut parts);
         let written = parts.names.first().cloned().unwrap_or_default();
         let name =
             parts.namespace.iter().fold(written.clone(), |name, namespace| format!("{namespace}.{name}"));
@@ -162,10 +162,10 @@ impl<'e> Envelopes<'e> {
             (_, None) if strays.iter().all(is_parameter) => {
                 Ok(self.arguments(Node { data: Data::Object(strays.into_iter().collect()), origin }))
             }
-            (Some(stray), _) => fault(format!(
-                "`{}` stands beside the name; put each argument under `arguments`",
-                clip(stray.key(), 40)
-            )),
+            (Some(stray), _) => {
+                let key = clip(stray.key(), 40);
+                fault(format!("`{key}` stands beside the name; put each argument under `arguments`"))
+            }
             (_, Some(text)) if parts.is_free_text => {
                 Ok(Arguments::of([Member::new("input", text)].into_iter().collect()))
             }
@@ -173,40 +173,37 @@ impl<'e> Envelopes<'e> {
         };
         (Call { id: parts.id, name, at: origin.at(), arguments }, evidence)
     }
-}
 
-impl<'a> Parts<'a> {
-    fn gather(&mut self, object: Object<'a>, vocabulary: &Vocabulary) {
-        let forms = &vocabulary.calls;
+    fn gather<'a>(&mut self, node: Node<'a>, parts: &mut Parts<'a>) {
+        let Data::Object(object) = node.data else { return };
+        let (vocabulary, forms) = (self.vocabulary, &self.vocabulary.calls);
         let scalar = |keys: &[String]| {
-            let found = keys
-                .iter()
-                .filter_map(|key| object.get(key))
-                .find(|id| !id.is_null() && !id.is_container())?;
+            let mut values = keys.iter().filter_map(|key| object.get(key));
+            let found = values.find(|id| !id.is_null() && !id.is_container())?;
             Some(found.as_str().map_or_else(|| found.to_value().to_string(), Into::into))
         };
-        self.id = self.id.take().or_else(|| scalar(&forms.id_keys));
+        parts.id = parts.id.take().or_else(|| scalar(&forms.id_keys));
         let has_arguments = object.iter().any(|member| is_among(&forms.argument_keys, member));
         let namespace = scalar(&forms.namespace_keys).filter(|name| has_arguments && !name.is_empty());
-        self.namespace = self.namespace.take().or(namespace);
+        parts.namespace = parts.namespace.take().or(namespace);
         let kind = object.get("type").and_then(Node::as_str);
-        self.is_free_text |= vocabulary.providers.free_text_types.iter().any(|own| Some(&**own) == kind);
+        parts.is_free_text |= vocabulary.providers.free_text_types.iter().any(|own| Some(&**own) == kind);
         for member in object.into_iter().filter(|member| !member.value.is_null()) {
             if is_inner(&member, vocabulary) {
-                if let Data::Object(inner) = member.value.data {
-                    self.gather(inner, vocabulary);
-                }
+                self.gather(member.value, parts);
             } else if let Some(name) = member.value.as_str().filter(|_| is_among(&forms.name_keys, &member)) {
-                let Origin { start, end, .. } = member.value.origin;
-                self.escaped_names.extend(name.contains('\\').then_some(start as usize..end as usize));
-                self.names.push(name.into());
+                // `get\_time` is looked up among the tools, so its backslash is no doubt.
+                if name.contains('\\') {
+                    self.notes.take_within(span_of(&member.value));
+                }
+                parts.names.push(name.into());
             } else if is_among(&forms.argument_keys, &member) {
-                self.arguments.push(member.value);
+                parts.arguments.push(member.value);
             } else {
                 let is_known = is_among(&forms.id_keys, &member)
                     || is_among(&forms.idle_keys, &member)
                     || has_arguments && is_among(&forms.namespace_keys, &member);
-                self.others.push((member, is_known));
+                parts.others.push((member, is_known));
             }
         }
     }

@@ -57,11 +57,10 @@ impl Scanner<'_, '_> {
                 self.claim(SpanKind::Code, body..end);
                 self.claim(SpanKind::Fence, close)
             }
-            None if is_yaml && self.context.ending != Ending::Finished => self.push(
-                Err(Unreadable::cut_off(end, "its fence never closes")),
-                body..end,
-                Wrapping::Fenced,
-            ),
+            None if is_yaml && self.context.ending != Ending::Finished => {
+                let fault = Unreadable::cut_off(end, "its fence never closes");
+                self.push(Err(fault), body..end, Wrapping::Fenced)
+            }
             // It may be a closing fence with no opening one, which must not hide what follows.
             None if may_be_data => body,
             None => self.claim(SpanKind::Code, body..end),
