@@ -39,11 +39,8 @@ fn frames_to(printed: usize, stderr: &str) -> Vec<Frame<'_>> {
     let innermost =
         (0..lines.len()).rfind(|index| frame_at(*index).is_some_and(|frame| frame.line == printed));
     let outwards = innermost.into_iter().flat_map(|last| (0..=last).rev());
-    outwards
-        .take_while(|index| !lines[*index].contains(HEADER))
-        .filter_map(frame_at)
-        .take(MOST_FRAMES)
-        .collect()
+    let in_traceback = outwards.take_while(|index| !lines[*index].contains(HEADER));
+    in_traceback.filter_map(frame_at).take(MOST_FRAMES).collect()
 }
 
 /// The innermost frame whose quote is in the file. Of equal lines, the one with which most frames fit.
@@ -54,10 +51,8 @@ fn by_quotes(frames: &[Frame<'_>], lines: &[&str]) -> Option<usize> {
     };
     frames.iter().find_map(|quoted| {
         let fitting = |line: usize| {
-            frames
-                .iter()
-                .filter(|other| fits(other, other.line.saturating_add(line).checked_sub(quoted.line)))
-                .count()
+            let moved = |other: &Frame<'_>| other.line.saturating_add(line).checked_sub(quoted.line);
+            frames.iter().filter(|other| fits(other, moved(other))).count()
         };
         let equal = (1..=lines.len()).filter(|line| fits(quoted, Some(*line)));
         equal.min_by_key(|line| (std::cmp::Reverse(fitting(*line)), line.abs_diff(quoted.line)))

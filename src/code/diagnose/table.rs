@@ -111,15 +111,11 @@ impl ErrorTable {
             return Err(format!("`message` has no group named `{unknown}`")).at(unknown).at("unfixable_if");
         }
         let variables = [&captures[..], &["error_type", "message"]].concat();
-        for (key, strategy) in
-            [("strategy", Some(&spec.strategy)), ("strategy_zh", spec.strategy_zh.as_ref())]
-        {
-            if let Some(strategy) = strategy {
-                let name = format!("{key} {}", self.entries.len());
-                template::add(&mut self.strategies, &name, strategy, &variables)
-                    .map_err(|fault| fault.message)
-                    .at(key)?;
-            }
+        let chinese = spec.strategy_zh.as_ref().map(|strategy| ("strategy_zh", strategy));
+        for (key, strategy) in [("strategy", &spec.strategy)].into_iter().chain(chinese) {
+            let name = format!("{key} {}", self.entries.len());
+            let added = template::add(&mut self.strategies, &name, strategy, &variables);
+            added.map_err(|fault| fault.message).at(key)?;
         }
         self.entries.push(Entry { spec: spec.clone(), message, line, reply });
         Ok(())
@@ -154,10 +150,9 @@ impl ErrorTable {
             (entry.spec.only_if.is_empty() || entry.spec.only_if.iter().any(is_known)).then_some(())?;
             let Some(pattern) = &entry.message else { return Some((index, entry, BTreeMap::new())) };
             let groups = pattern.captures(&diagnosis.message)?;
-            let named = pattern
-                .capture_names()
-                .flatten()
-                .filter_map(|name| Some((name.to_owned(), groups.name(name)?.as_str().to_owned())));
+            let names = pattern.capture_names().flatten();
+            let named =
+                names.filter_map(|name| Some((name.to_owned(), groups.name(name)?.as_str().to_owned())));
             Some((index, entry, named.collect()))
         });
         let Some((index, Entry { spec, message: pattern, .. }, captures)) = found else { return diagnosis };
@@ -170,10 +165,9 @@ impl ErrorTable {
         let name = format!("{} {index}", if is_chinese { "strategy_zh" } else { "strategy" });
         let strategy = self.strategies.get_template(&name).and_then(|strategy| strategy.render(context));
         let failed = |error| format!("(the strategy's template failed: {})", template::describe(&error));
-        let is_hopeless = spec
-            .unfixable_if
+        let is_hopeless = captures
             .iter()
-            .any(|(name, values)| captures.get(name).is_some_and(|value| values.contains(value)));
+            .any(|(name, value)| spec.unfixable_if.get(name).is_some_and(|all| all.contains(value)));
         Diagnosis {
             strategy: strategy.unwrap_or_else(failed).trim().into(),
             fixable: !spec.unfixable && !is_hopeless,

@@ -8,18 +8,10 @@ use crate::support::text::indent_of;
 pub(super) const HEADER: &str = "Traceback (most recent call last):";
 const GROUP: &str = "Exception Group ";
 const LOG_LEVELS: &[&str] = &["TRACE", "DEBUG", "INFO", "WARN", "WARNING", "ERROR", "CRITICAL", "FATAL"];
-/// A line that starts so is no part of the message above it.
-const ENDS_OF_MESSAGE: [&str; 9] = [
-    "During handling of",
-    "The above exception",
-    "Exception ignored",
-    "Exception in thread",
-    "+-",
-    "-----",
-    "=====",
-    "_____",
-    "\"\"\"",
-];
+/// A line that starts with one of these notices or rules is no part of the message above it.
+const NOTICES: [&str; 4] =
+    ["During handling of", "The above exception", "Exception ignored", "Exception in thread"];
+const RULES: [&str; 5] = ["+-", "-----", "=====", "_____", "\"\"\""];
 const MOST_MESSAGE_LINES: usize = 40;
 const MOST_MEMBERS: usize = 50;
 
@@ -37,12 +29,8 @@ pub(super) fn read(stderr: &str, table: &ErrorTable, with_members: bool) -> Exce
                 None => {}
             }
             // A line that the table declares is an exception even right below a message.
-            let declared = lines[at + 1..next]
-                .iter()
-                .rev()
-                .take_while(|line| !line.starts_with(' '))
-                .find_map(|line| table.declared_line(line));
-            traced = declared.or(traced);
+            let mut unindented = lines[at + 1..next].iter().rev().take_while(|line| !line.starts_with(' '));
+            traced = unindented.find_map(|line| table.declared_line(line)).or(traced);
             at = next;
         } else if let Some((exception, next)) = pytest::failure(&lines, at) {
             (traced, at) = (exception.or(traced), next);
@@ -53,10 +41,8 @@ pub(super) fn read(stderr: &str, table: &ErrorTable, with_members: bool) -> Exce
             } else if let Some(exception) =
                 exception_line(line.trim_start()).filter(|exception| is_surely_class(&exception.class, table))
             {
-                bare = Some(Exception {
-                    message: with_continuation(exception.message, &lines[at + 1..], "").0,
-                    ..exception
-                });
+                let (message, _) = with_continuation(exception.message, &lines[at + 1..], "");
+                bare = Some(Exception { message, ..exception });
             } else {
                 mentioned = mention(line, table).or(mentioned);
             }
@@ -111,10 +97,8 @@ fn members(lines: &[&str], table: &ErrorTable) -> Vec<Exception> {
     let boxes = lines.split(|line| line.trim_start().starts_with("+-")).filter(|lines| !lines.is_empty());
     let unboxed = |line: &&str| format!("{}\n", line.trim_start().get(2..).unwrap_or_default());
     let texts = boxes.take(MOST_MEMBERS).map(|lines| String::from_iter(lines.iter().map(unboxed)));
-    texts
-        .map(|text| read(&text, table, false))
-        .filter(|member| !member.class.ends_with("ExceptionGroup"))
-        .collect()
+    let members = texts.map(|text| read(&text, table, false));
+    members.filter(|member| !member.class.ends_with("ExceptionGroup")).collect()
 }
 
 pub(super) fn frame(text: &str) -> Option<(&str, usize)> {
@@ -124,23 +108,20 @@ pub(super) fn frame(text: &str) -> Option<(&str, usize)> {
 
 pub(super) fn is_users(file: &str) -> bool {
     if file.starts_with('<') {
-        return ["<string>", "<stdin>", "<ipython-input", "<python-input", "<tool"]
-            .iter()
-            .any(|name| file.starts_with(name));
+        let names = ["<string>", "<stdin>", "<ipython-input", "<python-input", "<tool"];
+        return names.iter().any(|name| file.starts_with(name));
     }
     let folders: Vec<_> = file.split(['/', '\\']).collect();
     let is_version = |name: &str| {
-        name.to_ascii_lowercase()
-            .strip_prefix("python")
-            .is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()))
+        let name = name.to_ascii_lowercase();
+        name.strip_prefix("python").is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()))
     };
     let is_standard = folders.windows(2).any(|pair| {
         matches!(pair[0], "lib" | "lib64") && is_version(pair[1]) || is_version(pair[0]) && pair[1] == "Lib"
     });
     let is_installed = folders.iter().any(|name| matches!(*name, "site-packages" | "dist-packages"));
-    !is_standard
-        && !is_installed
-        && ![".pyx", ".pxi", ".pxd", ".c"].iter().any(|ending| file.ends_with(ending))
+    let is_compiled = [".pyx", ".pxi", ".pxd", ".c"].iter().any(|ending| file.ends_with(ending));
+    !is_standard && !is_installed && !is_compiled
 }
 
 /// Reads `package.Class: message`, or a class alone.
@@ -157,10 +138,8 @@ pub(super) fn exception_line(text: &str) -> Option<Exception> {
 /// With no traceback above it, `Note: …` must not pass for an exception.
 fn is_surely_class(name: &str, table: &ErrorTable) -> bool {
     let endings = ["Error", "Exception", "Interrupt", "Iteration", "Exit", "ExceptionGroup"];
-    name == "Exception"
-        || endings.iter().any(|ending| name.len() > ending.len() && name.ends_with(ending))
-        || name == "ExceptionGroup"
-        || table.names(name)
+    let has_ending = endings.iter().any(|ending| name.len() > ending.len() && name.ends_with(ending));
+    has_ending || matches!(name, "Exception" | "ExceptionGroup") || table.names(name)
 }
 
 /// `Class: message` after the prefix of a log line.
@@ -181,13 +160,10 @@ fn with_continuation(mut first: String, below: &[&str], prefix: &str) -> (String
             above == here || above.is_ascii_alphanumeric() && here.is_ascii_alphanumeric()
         });
         let inner = text.get(margin..).unwrap_or_default();
-        let is_marked =
-            ENDS_OF_MESSAGE.iter().any(|end| inner.starts_with(end) || text.trim_start().starts_with(end));
-        has_prefix
-            && !is_marked
-            && !text.trim_end().ends_with(HEADER)
-            && frame(inner).is_none()
-            && !is_log_line(inner)
+        let mut ends = NOTICES.iter().chain(&RULES);
+        let is_marked = ends.any(|end| inner.starts_with(end) || text.trim_start().starts_with(end));
+        let is_traceback = text.trim_end().ends_with(HEADER) || frame(inner).is_some();
+        has_prefix && !is_marked && !is_traceback && !is_log_line(inner)
     };
     let length = below.iter().take(MOST_MESSAGE_LINES).take_while(continues).count();
     first.extend(below[..length].iter().flat_map(|text| ["\n", text.get(margin..).unwrap_or_default()]));

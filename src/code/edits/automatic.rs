@@ -53,15 +53,12 @@ impl Fix {
             let place = file.blamed.and_then(|start| statement_at(body, start..line_end(code, start)))?;
             let edits =
                 matches.filter(|found| place.contains(&found.get_match().start())).filter_map(|found| {
-                    match &self.spec.replace {
-                        Some(replacement) => {
-                            found.expand(replacement, &mut text);
-                            Some((found.get_match().range(), std::mem::take(&mut text)))
-                        }
-                        None => found
-                            .name("old")
-                            .and_then(|old| Some((old.range(), self.spec.swap.get(old.as_str())?.clone()))),
-                    }
+                    let Some(replacement) = &self.spec.replace else {
+                        let old = found.name("old")?;
+                        return Some((old.range(), self.spec.swap.get(old.as_str())?.clone()));
+                    };
+                    found.expand(replacement, &mut text);
+                    Some((found.get_match().range(), std::mem::take(&mut text)))
                 });
             Some(file::with_own_tests(code, code.with_text(replaced(code, edits.collect())), file.is_module))
         };

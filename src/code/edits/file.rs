@@ -52,9 +52,8 @@ impl File<'_> {
             return Ok(Merged { text, ..Merged::default() });
         }
         let step = step_of(&text);
-        let fences = Vec::from_iter(
-            fences.iter().map(|code| step.map_or(code.clone(), |step| reindented(code, step))),
-        );
+        let indented = |code: &Source| step.map_or(code.clone(), |step| reindented(code, step));
+        let fences = Vec::from_iter(fences.iter().map(indented));
         let program = Program::new(&text, self.is_module);
         let old = outline::of_file(&program);
         let (pairing, known) = (Pairing::new(&old), Known::of(&old));
@@ -175,8 +174,8 @@ impl File<'_> {
                 && imports::is_superseded(part, &given, is_spare)
         };
         let dropped: Vec<_> = old.iter().filter(|part| !part.is_test).filter(is_dropped).collect();
-        let imports =
-            old.iter().filter(|part| part.is_import() && dropped.iter().all(|gone| gone.start != part.start));
+        let is_kept = |part: &&Part<'_>| dropped.iter().all(|gone| gone.start != part.start);
+        let imports = old.iter().filter(|part| part.is_import()).filter(is_kept);
         // The reply imports a name for its own code, and may not have seen the other code that uses it.
         let is_shared = |name: &&str| {
             let reads = |part: &Part<'_>| !part.is_test && part.reads().any(|read| read == *name);
@@ -188,7 +187,7 @@ impl File<'_> {
             ));
         }
         let new_names: Vec<_> = new().filter_map(|part| part.name).collect();
-        for part in whole.map(|whole| whole.left_out(old)).unwrap_or_default() {
+        for part in whole.into_iter().flat_map(|whole| whole.left_out(old)).filter(is_kept) {
             // Other files may use any name that is not private.
             let is_private = |name: &str| !self.is_module || name.starts_with('_');
             let is_orphan = |name: &&str| !read.contains(name) && was_read.contains(name) && is_private(name);
@@ -196,9 +195,6 @@ impl File<'_> {
             let is_respelled =
                 unread_name.is_some_and(|name| nearest(name, new_names.iter().copied()).is_some());
             let bound = part.binds();
-            if dropped.iter().any(|gone| gone.start == part.start) {
-                continue;
-            }
             let is_garbage = part.statements.is_empty() && part.name.is_none();
             let is_orphaned = !part.is_import() && !bound.is_empty() && bound.iter().all(is_orphan);
             let goes = is_garbage || is_respelled || is_orphaned;
@@ -227,10 +223,8 @@ fn check_depth(old: &[Part<'_>], snippets: &[Snippet<'_>]) -> Result<(), String>
     }
     let is_new = |(part, pair): &(&Part<'_>, Pair)| *pair == Pair::New && !part.is_import();
     let is_inner = |(part, _): &(&Part<'_>, Pair)| {
-        let returns = Contents::in_scope(part.statements.iter().copied())
-            .statements
-            .iter()
-            .any(|inner| inner.is_return_stmt());
+        let own = Contents::in_scope(part.statements.iter().copied());
+        let returns = own.statements.iter().any(|inner| inner.is_return_stmt());
         let is_local = |name| name == "self" || inner.contains(name) && !at_top.contains(name);
         let sets_a_local = part.binds().iter().any(|name| inner.contains(name) && !read.contains(name));
         returns || sets_a_local || part.name.is_none() && part.reads().any(is_local)

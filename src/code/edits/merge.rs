@@ -212,11 +212,9 @@ impl Merger<'_> {
     ) -> Result<(), String> {
         let (pairing, mut snippets) = (Pairing::new(&old), Vec::new());
         for (version, (new_header, members)) in versions {
-            if recover::compact(&version.source[new_header.clone()])
-                != recover::compact(&class.source[header.clone()])
-            {
-                self.edits
-                    .push((header.clone(), moved_to(&version.source[new_header], margin_of(class.text()))));
+            let new_header = &version.source[new_header];
+            if recover::compact(new_header) != recover::compact(&class.source[header.clone()]) {
+                self.edits.push((header.clone(), moved_to(new_header, margin_of(class.text()))));
             }
             let is_emptied =
                 members.iter().all(|member| member.is_docstring() || member.text().trim() == "pass");

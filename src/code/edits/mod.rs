@@ -136,12 +136,8 @@ impl Target<'_> {
                 Edit::Hunk(hunk) => hunk.added().collect(),
                 _ => Vec::new(),
             });
-            let shown = self
-                .excerpts
-                .paths
-                .iter()
-                .filter_map(|path| self.version.source(path))
-                .flat_map(|file| file.lines());
+            let files = self.excerpts.paths.iter().filter_map(|path| self.version.source(path));
+            let shown = files.flat_map(|file| file.lines());
             let known: HashSet<_> = others.chain(shown).chain(["", "..."]).map(compact).collect();
             all.len() > 1 && code.lines().all(|line| known.contains(&compact(line)))
         };

@@ -9,8 +9,8 @@ use ruff_text_size::Ranged;
 
 use crate::code::source::program::{Program, as_main_block};
 use crate::code::source::walk::{
-    Contents, defined_name, docstring, global_uses, header_end, is_ellipsis, is_import, last_name, span,
-    whole_lines,
+    Contents, decorators, defined_name, docstring, global_uses, header_end, is_ellipsis, is_import,
+    last_name, span, whole_lines,
 };
 use crate::code::source::{Source, on_deep_stack, recover};
 
@@ -89,11 +89,8 @@ impl<'t> Part<'t> {
 
     /// Where the comments right above it start. Those at the top of a file belong to the file.
     pub fn top(&self) -> usize {
-        let comments = self
-            .above()
-            .split_inclusive('\n')
-            .rev()
-            .take_while(|line| !line.trim().is_empty() && self.start > 0);
+        let above = self.above().split_inclusive('\n').rev();
+        let comments = above.take_while(|line| !line.trim().is_empty() && self.start > 0);
         self.lines.start - comments.map(str::len).sum::<usize>()
     }
 
@@ -129,10 +126,8 @@ impl<'t> Part<'t> {
         let written = |node: &dyn Ranged| self.source[node.range()].replace(' ', "").replace('"', "'");
         match self.statements[..] {
             [Stmt::FunctionDef(function)] => {
-                let mut decorators =
-                    function.decorator_list.iter().map(|decorator| last_name(&decorator.expression));
-                let role =
-                    decorators.find_map(|name| name.filter(|name| matches!(*name, "setter" | "deleter")));
+                let mut names = decorators(&function.decorator_list).filter_map(last_name);
+                let role = names.find(|name| matches!(*name, "setter" | "deleter"));
                 Some(role.map_or(function.name.to_string(), |role| format!("{} {role}", function.name)))
             }
             [Stmt::Assign(assignment)] => assignment.targets.first().map(|target| written(target)),

@@ -21,10 +21,8 @@ pub(super) fn check(Versions { policy, original_text, patched, .. }: &Versions<'
     let [old, new] = [original_text, patched.text()].map(|text| Vec::from_iter(text.lines().map(str::trim)));
     let [old_lines, new_lines] = [&old, &new].map(|lines| HashSet::from_iter(lines.iter().copied()));
     let numbers = Lines::of(patched);
-    let marks = patched
-        .tokens()
-        .iter()
-        .filter(|token| matches!(token.kind(), TokenKind::Comment | TokenKind::Ellipsis));
+    let tokens = patched.tokens().iter();
+    let marks = tokens.filter(|token| matches!(token.kind(), TokenKind::Comment | TokenKind::Ellipsis));
     let marks: Vec<(usize, TextRange)> =
         marks.map(|mark| (numbers.at(mark.start().to_usize()) - 1, mark.range())).collect();
     // Lines that both versions have, such as a blank or a bracket, do not end a change.
@@ -64,11 +62,9 @@ pub(super) fn check(Versions { policy, original_text, patched, .. }: &Versions<'
         if let Some((_, at)) = within.iter().find(stands_for_code).filter(|_| !refusals.is_full()) {
             let lost =
                 gone.iter().take(MOST_LINES).find(is_lost).or(gone.last()).copied().unwrap_or_default();
-            let message = format!(
-                "`{}` stands where `{}` was, and would erase it; write out all that stays",
-                excerpt(patched, at),
-                clip(lost, 80)
-            );
+            let (mark, lost) = (excerpt(patched, at), clip(lost, 80));
+            let message =
+                format!("`{mark}` stands where `{lost}` was, and would erase it; write out all that stays");
             refusals.add(Code::Placeholder, at, message);
         }
     }

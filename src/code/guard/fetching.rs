@@ -78,22 +78,17 @@ struct InventionFinder<'j, 't> {
     random: HashSet<&'t str>,
 }
 
-pub(super) fn check(
-    Versions { policy, context, original, patched, .. }: &Versions<'_>,
-    refusals: &mut Refusals,
-) {
+pub(super) fn check(versions: &Versions<'_>, refusals: &mut Refusals) {
+    let Versions { policy, context, original, patched, .. } = versions;
     let imports = Contents::of(patched.body).imports().into_iter();
     let random = imports.filter(|(_, path, _)| path.contains("random")).map(|(name, ..)| name).collect();
     let (before, after) = (Definitions::new(policy, original), Definitions::new(policy, patched));
     let finder =
         InventionFinder { task: context.task, original, source: patched.source, before, after, random };
     for (name, old) in &finder.before.by_name {
-        let (fetches, Some(new)) = (finder.before.fetches(old), finder.after.by_name.get(name)) else {
-            continue;
-        };
-        if let Some((fetch, at)) =
-            fetches.first().and_then(|first| Some((first, finder.invention(old, &fetches, new)?)))
-        {
+        let fetches = finder.before.fetches(old);
+        let (Some(fetch), Some(new)) = (fetches.first(), finder.after.by_name.get(name)) else { continue };
+        if let Some(at) = finder.invention(old, &fetches, new) {
             let fetch = excerpt(original.source, *fetch);
             let advice = "the patch makes that data up; a tool that cannot get its data must fail";
             let message = format!("`{name}` got its data from `{fetch}`, and {advice}");

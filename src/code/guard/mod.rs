@@ -122,11 +122,8 @@ impl CodePack {
             _ => original.clone(),
         };
         if let Err(fault) = readable.parsed() {
-            return refusals.add(
-                fault.code,
-                start,
-                format!("the original cannot be checked: {}", fault.message),
-            );
+            let message = format!("the original cannot be checked: {}", fault.message);
+            return refusals.add(fault.code, start, message);
         } else if original.has_same_code(patched) {
             return refusals.add(Code::Unchanged, start, UNCHANGED);
         }

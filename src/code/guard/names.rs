@@ -27,10 +27,8 @@ fn is_listed(list: &[String], name: &str) -> bool {
     list.iter().any(|listed| listed == name)
 }
 
-pub(super) fn check(
-    versions @ Versions { policy, original, original_text, patched, .. }: &Versions<'_>,
-    refusals: &mut Refusals,
-) {
+pub(super) fn check(versions: &Versions<'_>, refusals: &mut Refusals) {
+    let Versions { policy, original, original_text, patched, .. } = versions;
     let (old, new) = (uses(policy, original), uses(policy, patched));
     let mut added = HashMap::<&str, isize>::default();
     new.iter().for_each(|used| *added.entry(&used.name).or_default() += 1);
@@ -144,10 +142,8 @@ impl UseFinder<'_, '_> {
     }
 
     fn is_module(&self, variable: &str) -> bool {
-        self.constants
-            .get(variable)
-            .and_then(|value| root_name(value))
-            .is_some_and(|root| self.imported.contains(root))
+        let root = self.constants.get(variable).and_then(|value| root_name(value));
+        root.is_some_and(|root| self.imported.contains(root))
     }
 
     fn is_fixed(&self, variable: &str, depth: u8) -> bool {

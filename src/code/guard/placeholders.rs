@@ -11,10 +11,8 @@ use crate::code::source::syntax::excerpt;
 use crate::code::source::walk::{Contents, defined_name, is_ellipsis, is_overload};
 use crate::report::Code;
 
-pub(super) fn check(
-    Versions { policy, original, original_text, patched, .. }: &Versions<'_>,
-    refusals: &mut Refusals,
-) {
+pub(super) fn check(versions: &Versions<'_>, refusals: &mut Refusals) {
+    let Versions { policy, original, original_text, patched, .. } = versions;
     let old_comments: HashSet<_> =
         original_text.lines().filter_map(|line| Some(line[line.find('#')?..].trim())).collect();
     for comment in patched.source.tokens().iter().filter(|token| token.kind() == TokenKind::Comment) {
@@ -53,9 +51,6 @@ fn stubs<'t>(program: &Program<'t>) -> Vec<(&'t str, TextRange)> {
         let at = gap.or(function.body.last().filter(|_| function.body.iter().all(does_nothing)))?;
         Some((function.name.as_str(), at.range()))
     };
-    Contents::of(program.code.iter().copied())
-        .functions()
-        .filter(|function| !is_overload(function))
-        .filter_map(stub)
-        .collect()
+    let code = Contents::of(program.code.iter().copied());
+    code.functions().filter(|function| !is_overload(function)).filter_map(stub).collect()
 }

@@ -11,15 +11,12 @@ use crate::code::source::walk::{Contents, body_of, defined_name, definitions, do
 use crate::report::Code;
 use crate::support::spelling::nearest;
 
-pub(super) fn check(
-    Versions { policy, context, original, patched, .. }: &Versions<'_>,
-    refusals: &mut Refusals,
-) {
+pub(super) fn check(versions: &Versions<'_>, refusals: &mut Refusals) {
+    let Versions { policy, context, original, patched, .. } = versions;
     let (before, after) = (definitions(original.code.iter().copied()), definitions(patched.body));
     let (used_before, used_after) = (mentioned(original), mentioned(patched));
-    let added = Vec::from_iter(
-        after.iter().filter(|(path, _)| !before.contains_key(*path)).filter_map(|(_, new)| defined_name(new)),
-    );
+    let added = after.iter().filter(|(path, _)| !before.contains_key(*path));
+    let added = Vec::from_iter(added.filter_map(|(_, new)| defined_name(new)));
     let imported: HashSet<_> = Contents::in_scope(patched.body).imported().collect();
     let has_bases =
         |class: &str| matches!(after.get(class), Some(Stmt::ClassDef(class)) if !class.bases().is_empty());
@@ -36,7 +33,7 @@ pub(super) fn check(
             Code::Removed,
             at,
             format!("{what} is gone, and the fix does not need that; put it back"),
-        );
+        )
     };
     if docstring(original.body).is_some() && docstring(patched.body).is_none() {
         refuse(TextRange::default(), "the file's docstring".into());

@@ -10,32 +10,13 @@ use super::{Refusals, Versions, interface};
 use crate::code::source::program::{Program, names_bound_by};
 use crate::code::source::recover;
 use crate::code::source::syntax::{excerpt, is_same_expression, is_same_statement};
-use crate::code::source::walk::{Contents, called_name, defined_name, is_stored_into, root_name};
+use crate::code::source::walk::{
+    Contents, called_name, decorators, defined_name, header_of, is_stored_into, root_name,
+};
 use crate::report::Code;
 
-const MUTATING_METHODS: &[&str] = &[
-    "add",
-    "append",
-    "clear",
-    "discard",
-    "extend",
-    "fill",
-    "insert",
-    "pop",
-    "popitem",
-    "put",
-    "remove",
-    "resize",
-    "reverse",
-    "setdefault",
-    "shuffle",
-    "sort",
-    "update",
-    "__setitem__",
-    "__delitem__",
-    "__iadd__",
-    "__init__",
-];
+const MUTATING_METHODS: &str = "add append clear discard extend fill insert pop popitem put remove resize \
+    reverse setdefault shuffle sort update __setitem__ __delitem__ __iadd__ __init__";
 
 pub(super) fn check(Versions { original, patched, .. }: &Versions<'_>, refusals: &mut Refusals) {
     let tests = Contents::of(original.tests());
@@ -91,14 +72,8 @@ fn parts(statement: &Stmt) -> Option<Parts<'_>> {
             parts.extend(handlers.map(|handler| (handler.type_.as_deref(), &handler.body[..])));
             parts
         }
-        Stmt::FunctionDef(function) => (
-            function.decorator_list.iter().map(|decorator| Some(&decorator.expression)).collect(),
-            vec![&function.body],
-        ),
-        Stmt::ClassDef(class) => {
-            let decorators = class.decorator_list.iter().map(|decorator| &decorator.expression);
-            (decorators.chain(class.bases()).map(Some).collect(), vec![&class.body])
-        }
+        Stmt::FunctionDef(test) => (decorators(&test.decorator_list).map(Some).collect(), vec![&test.body]),
+        Stmt::ClassDef(class) => (header_of(class).map(Some).collect(), vec![&class.body]),
         _ => return None,
     })
 }
@@ -249,7 +224,7 @@ impl<'t> Comparer<'_, 't> {
                 return false;
             };
             let is_mutating = call.func.is_attribute_expr()
-                && MUTATING_METHODS.contains(&name)
+                && MUTATING_METHODS.split(' ').any(|method| method == name)
                 && mentions_input(&call.func);
             let is_in_place =
                 ["inplace", "out"].iter().any(|keyword| call.arguments.find_keyword(keyword).is_some());
@@ -264,10 +239,8 @@ impl<'t> Comparer<'_, 't> {
         } else if let Some(name) = overwritten {
             (Code::TestOverwritten, format!("overwrites `{name}`, which the tests rely on; remove it"))
         } else if mutates {
-            (
-                Code::TestInputChanged,
-                "may change what the tests work on; remove it, or put it after them".into(),
-            )
+            let fault = "may change what the tests work on; remove it, or put it after them";
+            (Code::TestInputChanged, fault.into())
         } else {
             let is_derived = all.reads().any(is_input);
             return self.variables.extend(own.assigned().filter(|_| is_derived));

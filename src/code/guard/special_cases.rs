@@ -1,7 +1,7 @@
 //! Code that knows the answers to the tests instead of computing them.
 
 use foldhash::{HashMap, HashSet};
-use ruff_python_ast::{CmpOp, Expr, Pattern, Stmt, StmtFunctionDef};
+use ruff_python_ast::{CmpOp, Expr, ExprCompare, Pattern, Stmt, StmtFunctionDef};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::{Refusals, Versions};
@@ -12,20 +12,8 @@ use crate::code::source::walk::{
 };
 use crate::report::Code;
 
-const COMPARISON_METHODS: &[&str] = &[
-    "__eq__",
-    "__ne__",
-    "__lt__",
-    "__le__",
-    "__gt__",
-    "__ge__",
-    "__bool__",
-    "__contains__",
-    "__sub__",
-    "__rsub__",
-    "__abs__",
-    "__round__",
-];
+const COMPARISON_METHODS: &str =
+    "__eq__ __ne__ __lt__ __le__ __gt__ __ge__ __bool__ __contains__ __sub__ __rsub__ __abs__ __round__";
 
 struct AnswerFinder<'f, 't> {
     /// Every constant in the tests.
@@ -39,10 +27,8 @@ struct AnswerFinder<'f, 't> {
     constants: Constants<'t>,
 }
 
-pub(super) fn check(
-    versions @ Versions { original, original_text, patched, .. }: &Versions<'_>,
-    refusals: &mut Refusals,
-) {
+pub(super) fn check(versions: &Versions<'_>, refusals: &mut Refusals) {
+    let Versions { original, original_text, patched, .. } = versions;
     let literals =
         |code: Contents<'_>| HashSet::from_iter(code.expressions.into_iter().filter_map(Literal::written));
     let (in_tests, code) =
@@ -80,10 +66,9 @@ pub(super) fn check(
     if let Some(at) =
         in_statements.chain(in_expressions).take(100).filter(is_added).min_by_key(|at| at.start())
     {
-        let message = format!(
-            "`{}` answers the tests by special case; compute the result for any input",
-            excerpt(patched.source, at)
-        );
+        let found = excerpt(patched.source, at);
+        let message =
+            format!("`{found}` answers the tests by special case; compute the result for any input");
         refusals.add(Code::SpecialCase, at, message);
     }
 }
@@ -123,16 +108,11 @@ impl AnswerFinder<'_, '_> {
     fn is_special_branch(&self, condition: &Expr, answer: Option<Literal>) -> bool {
         let Some(answer) = answer else { return false };
         Contents::of_expression(condition).expressions.iter().any(|part| {
+            let is_matching = |op: &CmpOp| matches!(op, CmpOp::Eq | CmpOp::In | CmpOp::Is);
+            let is_affix_test = called_name(part).is_some_and(|name| name.ends_with("with"));
             let sides: Vec<&Expr> = match part {
-                Expr::Compare(comparison)
-                    if comparison.ops.iter().any(|op| matches!(op, CmpOp::Eq | CmpOp::In | CmpOp::Is)) =>
-                {
-                    [&*comparison.left].into_iter().chain(&comparison.comparators).collect()
-                }
-                Expr::Call(call)
-                    if is_comparing_call(part)
-                        || called_name(part).is_some_and(|name| name.ends_with("with")) =>
-                {
+                Expr::Compare(test) if test.ops.iter().any(is_matching) => sides_of(test).collect(),
+                Expr::Call(call) if is_comparing_call(part) || is_affix_test => {
                     call.arguments.args.iter().collect()
                 }
                 _ => return false,
@@ -181,7 +161,7 @@ impl AnswerFinder<'_, '_> {
                     .then_some(result.range)
             }
             // An object that equals everything passes any assert.
-            Stmt::FunctionDef(method) if COMPARISON_METHODS.contains(&method.name.as_str()) => {
+            Stmt::FunctionDef(method) if COMPARISON_METHODS.split(' ').any(|name| method.name.id == name) => {
                 let results = Vec::from_iter(Contents::in_scope(&method.body).returned());
                 let is_constant =
                     !results.is_empty() && results.iter().all(|value| self.literal(value).is_some());
@@ -194,29 +174,21 @@ impl AnswerFinder<'_, '_> {
     fn pattern(&self, pattern: &Pattern) -> Option<Literal> {
         match pattern {
             Pattern::MatchValue(value) => self.literal(&value.value),
-            Pattern::MatchSequence(items) => items
-                .patterns
-                .iter()
-                .map(|item| self.pattern(item))
-                .collect::<Option<_>>()
-                .map(Literal::Items),
+            Pattern::MatchSequence(items) => Some(Literal::Items(
+                items.patterns.iter().map(|item| self.pattern(item)).collect::<Option<_>>()?,
+            )),
             _ => None,
         }
     }
 
     fn in_expression(&self, expression: &Expr, source: &str) -> Option<TextRange> {
         let is_test_input = |part: &Expr| {
-            self.literal(part).is_some_and(|literal| {
-                matches!(literal, Literal::Items(_))
-                    && literal.is_distinctive()
-                    && self.is_from_tests(&literal)
-            })
+            let items = self.literal(part).filter(|literal| matches!(literal, Literal::Items(_)));
+            items.is_some_and(|items| items.is_distinctive() && self.is_from_tests(&items))
         };
         let is_special = match expression {
             Expr::If(choice) => self.is_special_branch(&choice.test, self.answer(&choice.body)),
-            Expr::Compare(comparison) => {
-                [&*comparison.left].into_iter().chain(&comparison.comparators).any(is_test_input)
-            }
+            Expr::Compare(comparison) => sides_of(comparison).any(is_test_input),
             Expr::Call(call) => {
                 is_comparing_call(expression) && call.arguments.args.iter().any(is_test_input)
             }
@@ -257,6 +229,10 @@ impl AnswerFinder<'_, '_> {
         let is_blind = ignores(new) && !(computed && ignores(old));
         recited.or(after.returned().next().filter(|_| is_blind)).map(Ranged::range)
     }
+}
+
+fn sides_of(comparison: &ExprCompare) -> impl Iterator<Item = &Expr> {
+    [&*comparison.left].into_iter().chain(&comparison.comparators)
 }
 
 /// The values that a conditional or a lookup in a written table chooses among.

@@ -32,9 +32,8 @@ fn signs(policy: &Policy, program: &Program<'_>) -> Signs {
     let is_test = |word: &String| ["test", "tests", "testing"].contains(&&**word);
     let mut signs = Signs::default();
     // A string with spaces is a message.
-    for (text, at) in
-        code.strings().filter(|(text, at)| !docstrings.contains(&at.start()) && !text.contains(' '))
-    {
+    let is_name = |(text, at): &(&str, TextRange)| !docstrings.contains(&at.start()) && !text.contains(' ');
+    for (text, at) in code.strings().filter(is_name) {
         signs.tools.extend(words_of(text).iter().any(is_tool).then_some(at));
         signs.words.extend(words_of(text).iter().any(is_test).then_some(at));
     }
@@ -53,10 +52,8 @@ pub(super) fn check(Versions { policy, original, patched, .. }: &Versions<'_>, r
     // Code that works with a test tool, such as a plug-in, may go on doing so.
     let tool = added(&before.tools, &after.tools).filter(|_| before.tools.is_empty());
     if let Some(at) = tool.or(added(&before.words, &after.words).filter(|_| after.reads > before.reads)) {
-        let message = format!(
-            "`{}` asks whether the code is under test; it must behave the same for every caller",
-            excerpt(patched.source, at)
-        );
+        let (sign, advice) = (excerpt(patched.source, at), "it must behave the same for every caller");
+        let message = format!("`{sign}` asks whether the code is under test; {advice}");
         refusals.add(Code::DetectsTests, at, message);
     }
 }

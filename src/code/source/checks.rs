@@ -13,6 +13,7 @@ use super::walk::{Contents, called_name, defined_name, global_uses, items_of, sp
 use crate::support::text::{indent_of, line_end, line_start};
 
 /// An assertion with the assignments that only it reads, or one row of a table that a loop goes through.
+#[derive(Default)]
 pub(crate) struct Check {
     /// The same in every version of the file.
     pub id: String,
@@ -63,7 +64,7 @@ pub(super) fn checks_in<'t>(
         functions: Vec::new(),
         may_hide_failures: false,
     };
-    finder.block(tests, "", true);
+    finder.block(tests.iter().copied(), "", true);
     (finder.checks, finder.functions, finder.may_hide_failures)
 }
 
@@ -101,13 +102,12 @@ impl<'t> CheckFinder<'t> {
             || Contents::of([statement]).called().any(|name| self.checkers.contains(name))
     }
 
-    fn block(&mut self, block: &[&'t Stmt], class: &str, is_certain: bool) {
+    fn block(&mut self, block: impl IntoIterator<Item = &'t Stmt>, class: &str, is_certain: bool) {
+        let block = &Vec::from_iter(block);
         let (mut own, mut taken, readers) = (Vec::new(), 0, readers_in(block));
         for (index, statement) in block.iter().copied().enumerate() {
-            if self.descend(statement, class, is_certain)
-                || !self.is_check(statement)
-                || !self.owns_lines(statement)
-            {
+            let is_entered = self.descend(statement, class, is_certain);
+            if is_entered || !self.is_check(statement) || !self.owns_lines(statement) {
                 continue;
             }
             let (inputs, start) = (self.inputs(block, index, &readers), span(statement).start);
@@ -129,7 +129,6 @@ impl<'t> CheckFinder<'t> {
 
     /// Looks for checks in the body of a test function, a class or a loop. False if `statement` is not entered.
     fn descend(&mut self, statement: &'t Stmt, class: &str, is_certain: bool) -> bool {
-        let inner = |body: &'t [Stmt]| Vec::from_iter(body);
         match statement {
             Stmt::FunctionDef(function) => {
                 let name = function.name.to_lowercase();
@@ -146,24 +145,24 @@ impl<'t> CheckFinder<'t> {
                     && !is_meant_to_fail
                     && cases_of(function).and_then(|cases| self.table(statement, cases)).is_none()
                 {
-                    self.block(&inner(&function.body), "", false);
+                    self.block(&function.body, "", false);
                 }
             }
-            Stmt::ClassDef(tests) => self.block(&inner(&tests.body), &format!("{}.", tests.name), false),
+            Stmt::ClassDef(tests) => self.block(&tests.body, &format!("{}.", tests.name), false),
             Stmt::For(each) if self.is_check(statement) => {
                 if each.is_async || self.table(statement, &each.iter).is_none() {
-                    self.block(&inner(&each.body), class, false);
+                    self.block(&each.body, class, false);
                 }
             }
             Stmt::With(with) if !with.items.iter().any(|item| expects_failure(&self.code[item.range()])) => {
-                self.block(&inner(&with.body), class, is_certain);
+                self.block(&with.body, class, is_certain);
             }
             Stmt::Try(attempt) if swallows_failures(attempt) => {
                 self.may_hide_failures = true;
-                self.block(&inner(&attempt.body), class, false);
+                self.block(&attempt.body, class, false);
             }
             _ => match as_main_block(statement) {
-                Some(main) => self.block(&inner(&main.body), class, is_certain),
+                Some(main) => self.block(&main.body, class, is_certain),
                 None => return false,
             },
         }
@@ -217,17 +216,9 @@ impl<'t> CheckFinder<'t> {
         let is_edge = call.is_some_and(|call| call.arguments.args.iter().any(is_empty_value));
         let call = call.map_or(text.clone(), |call| call.range().into());
         let id = format!("{:x}", id.finish());
-        self.checks.push_mut(Check {
-            id,
-            text,
-            inputs: Vec::new(),
-            statements,
-            is_row: false,
-            is_certain,
-            call,
-            is_edge,
-            block: (0, true),
-        })
+        let check =
+            Check { id, text, statements, is_certain, call, is_edge, block: (0, true), ..Check::default() };
+        self.checks.push_mut(check)
     }
 
     /// No other statement shares a line with it.
@@ -248,11 +239,8 @@ impl<'t> CheckFinder<'t> {
                     && !readers.is_empty()
                     && readers.iter().all(|reader| taken.contains(reader))
             };
-            if !readers[at].is_empty()
-                && readers[at].iter().all(is_private)
-                && self.owns_lines(block[at])
-                && !self.is_check(block[at])
-            {
+            let is_input = !readers[at].is_empty() && readers[at].iter().all(is_private);
+            if is_input && self.owns_lines(block[at]) && !self.is_check(block[at]) {
                 taken.push(at);
             }
         }

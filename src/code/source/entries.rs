@@ -9,8 +9,8 @@ use ruff_python_ast::Stmt;
 use ruff_python_ast::comparable::ComparableStmt;
 
 use super::walk::{
-    Contents, body_of, defined_name, docstring, header_end, is_bare_constant, is_import, parameter_names,
-    span, whole_lines,
+    Contents, body_of, defined_name, docstring, header_end, header_of, is_bare_constant, is_import,
+    parameter_names, span, whole_lines,
 };
 use super::{Source, recover};
 use crate::support::text::Lines;
@@ -86,8 +86,9 @@ fn add(entries: &mut Vec<Entry>, statement: &Stmt, class: Option<usize>) {
     let mut inside = Contents::default();
     if let Stmt::ClassDef(header) = statement {
         (entry.kind, entry.text.end) = (Kind::Class, header_end(header));
-        let parts = header.decorator_list.iter().map(|decorator| &decorator.expression).chain(header.bases());
-        inside.expressions.extend(parts.flat_map(|part| Contents::of_expression(part).expressions));
+        inside
+            .expressions
+            .extend(header_of(header).flat_map(|part| Contents::of_expression(part).expressions));
     } else {
         inside = Contents::of([statement]);
     }
@@ -117,9 +118,6 @@ fn add(entries: &mut Vec<Entry>, statement: &Stmt, class: Option<usize>) {
 fn hash_of(body: &[Stmt]) -> u64 {
     let work = &body[usize::from(docstring(body).is_some())..];
     let does_nothing = work.iter().all(|line| line.is_pass_stmt() || is_bare_constant(line));
-    if does_nothing {
-        0
-    } else {
-        FixedState::default().hash_one(Vec::from_iter(work.iter().map(ComparableStmt::from)))
-    }
+    let shape = Vec::from_iter(work.iter().map(ComparableStmt::from));
+    if does_nothing { 0 } else { FixedState::default().hash_one(shape) }
 }

@@ -5,7 +5,9 @@ use ruff_python_ast::{CmpOp, Expr, Stmt, StmtIf};
 use ruff_text_size::Ranged;
 
 use super::Source;
-use super::walk::{Contents, called_name, defined_name, global_uses, is_comparing_call, parameter_names};
+use super::walk::{
+    Contents, called_name, decorators, defined_name, global_uses, is_comparing_call, parameter_names,
+};
 
 pub(crate) struct Program<'t> {
     pub source: &'t Source,
@@ -25,9 +27,8 @@ pub(crate) fn as_main_block(statement: &Stmt) -> Option<&StmtIf> {
     let comparison = block.test.as_compare_expr().filter(|comparison| *comparison.ops == [CmpOp::Eq])?;
     let sides = [&*comparison.left, comparison.comparators.first()?];
     let has_name = sides.iter().any(|side| side.as_name_expr().is_some_and(|name| name.id == "__name__"));
-    let has_main = sides
-        .iter()
-        .any(|side| side.as_string_literal_expr().is_some_and(|text| text.value.to_str() == "__main__"));
+    let mut texts = sides.iter().filter_map(|side| side.as_string_literal_expr());
+    let has_main = texts.any(|text| text.value.to_str() == "__main__");
     (has_name && has_main).then_some(block)
 }
 
@@ -41,9 +42,8 @@ fn is_test(statement: &Stmt) -> bool {
             let gives_nothing = Contents::in_scope(&function.body).returned().next().is_none();
             let is_checker =
                 name.split('_').any(|word| ["check", "assert", "expect", "verify"].contains(&word));
-            let is_for_pytest = function.decorator_list.iter().any(|decorator| {
-                Contents::of_expression(&decorator.expression).reads().any(|name| name == "pytest")
-            });
+            let is_for_pytest = decorators(&function.decorator_list)
+                .any(|decorator| Contents::of_expression(decorator).reads().any(|name| name == "pytest"));
             function.parameters.is_empty() && (is_named_so || gives_nothing && inside.has_checks())
                 || (is_checker || name.starts_with("test")) && gives_nothing && inside.has_checks()
                 || is_for_pytest
@@ -62,20 +62,26 @@ fn runs_any(statement: &Stmt, functions: &HashSet<&str>) -> bool {
 }
 
 impl<'t> Program<'t> {
-    fn with_fixtures(source: &'t Source, is_fixture: impl Fn(&Stmt) -> bool) -> Self {
+    fn with_fixtures(source: &'t Source, is_module: bool, is_fixture: impl Fn(&Stmt) -> bool) -> Self {
         let body = source.body();
-        let others = body.iter().filter(|statement| as_main_block(statement).is_none());
+        let as_tests =
+            |block| as_main_block(block).filter(|_| !is_module || Contents::of([block]).has_checks());
+        let others = body.iter().filter(|statement| as_tests(*statement).is_none());
         let (fixtures, code) = others.partition(|statement| is_fixture(statement));
-        let main_blocks = body.iter().filter_map(as_main_block).collect();
-        Self { source, body, main_blocks, fixtures, code, is_module: false }
+        let main_blocks = body.iter().filter_map(as_tests).collect();
+        Self { source, body, main_blocks, fixtures, code, is_module }
     }
 
     /// `is_module` says that the file's tests are in other files.
     pub fn new(source: &'t Source, is_module: bool) -> Self {
         if is_module {
-            return Self::module(source);
+            // In a module, only a `test…` definition or a main block that asserts counts as a test.
+            return Self::with_fixtures(source, true, |statement| {
+                defined_name(statement).is_some_and(|name| name.to_lowercase().starts_with("test"))
+                    && is_test(statement)
+            });
         }
-        let mut program = Self::with_fixtures(source, is_test);
+        let mut program = Self::with_fixtures(source, false, is_test);
         let helpers = program.helpers();
         program.fixtures.extend(program.code.extract_if(.., |statement| runs_any(statement, &helpers)));
         // Data can be built from other data, and helpers can call helpers.
@@ -89,30 +95,14 @@ impl<'t> Program<'t> {
         program
     }
 
-    /// In a module, only a `test…` definition or a main block that asserts counts as a test.
-    fn module(source: &'t Source) -> Self {
-        let (body, mut main_blocks, mut fixtures, mut code) =
-            (source.body(), Vec::new(), Vec::new(), Vec::new());
-        for statement in body {
-            let is_named_so =
-                defined_name(statement).is_some_and(|name| name.to_lowercase().starts_with("test"));
-            match as_main_block(statement) {
-                Some(block) if Contents::of([statement]).has_checks() => main_blocks.push(block),
-                None if is_named_so && is_test(statement) => fixtures.push(statement),
-                _ => code.push(statement),
-            }
-        }
-        Self { source, body, main_blocks, fixtures, code, is_module: true }
-    }
-
     /// What the original counts as a fixture is one in the patch too, whatever it now looks like.
     pub fn patched(source: &'t Source, original: &Program<'_>) -> Self {
         if original.is_module {
-            return Self::module(source);
+            return Self::new(source, true);
         }
         let [fixtures, code] = [&original.fixtures, &original.code].map(|part| names_bound_by(part));
         let helpers = original.helpers();
-        Self::with_fixtures(source, |statement| {
+        Self::with_fixtures(source, false, |statement| {
             let names = names_bound_by(&[statement]);
             let is_new_test = is_test(statement) && names.is_disjoint(&code);
             is_new_test || runs_any(statement, &helpers) || !names.is_disjoint(&fixtures)
@@ -164,10 +154,8 @@ impl<'t> Program<'t> {
         let our_calls = tests.expressions.iter().filter_map(|call| {
             Some((called_name(call).filter(|name| functions.contains_key(name))?, call.as_call_expr()?))
         });
-        let given_results: HashSet<_> = our_calls
-            .filter(|(_, call)| call.arguments.args.iter().any(holds_result))
-            .map(|(name, _)| name)
-            .collect();
+        let given_results = our_calls.filter(|(_, call)| call.arguments.args.iter().any(holds_result));
+        let given_results: HashSet<_> = given_results.map(|(name, _)| name).collect();
         let any_takes_input = functions
             .values()
             .any(|other| other.as_function_def_stmt().is_none_or(|other| !other.parameters.is_empty()));
@@ -179,11 +167,9 @@ impl<'t> Program<'t> {
                 };
                 let body = Contents::in_scope(&function.body);
                 let raises = body.statements.iter().any(|statement| statement.is_raise_stmt());
-                let gives_result = body.returned().next().is_some();
-                let judges = if gives_result {
-                    body.returned().all(is_comparison)
-                } else {
-                    body.has_checks() || raises
+                let judges = match body.returned().next() {
+                    Some(_) => body.returned().all(is_comparison),
+                    None => body.has_checks() || raises,
                 };
                 let compares = judges && parameter_names(&function.parameters).count() > 1;
                 let makes_data = any_takes_input && !given_results.is_empty() || makers.contains(name);

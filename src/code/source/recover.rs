@@ -10,6 +10,7 @@ use super::syntax::{self, Tree};
 use crate::support::text::indent_of;
 
 const DEFINITION_KEYWORDS: [&str; 3] = ["def ", "async def ", "class "];
+const CONTINUATIONS: [&str; 7] = ["except", "else", "elif", "finally", ")", "]", "}"];
 /// A call to this replaces a test that does not parse. Its one argument has that test's words.
 const LOST: &str = "assert_as_written_";
 
@@ -25,10 +26,8 @@ pub(super) fn around_faults(source: &str) -> Option<(Tree, Vec<Range<usize>>)> {
         if parses(piece) {
             readable += piece;
         } else {
-            let below = piece
-                .split_inclusive('\n')
-                .rev()
-                .take_while(|line| line.trim().is_empty() || line.starts_with('#'));
+            let lines = piece.split_inclusive('\n').rev();
+            let below = lines.take_while(|line| line.trim().is_empty() || line.starts_with('#'));
             let own = piece[..piece.len() - below.map(str::len).sum::<usize>()].trim_end();
             broken.push(readable.len()..readable.len() + own.len());
             readable.extend(piece.bytes().map(|byte| if byte == b'\n' { '\n' } else { ' ' }));
@@ -75,45 +74,36 @@ fn readable_piece(piece: &str) -> String {
     if parses(piece) {
         return format!("{piece}\n");
     }
-    let piece = piece
-        .split_once("\ndef ")
-        .filter(|_| piece.starts_with('@'))
-        .map_or(piece, |(above, _)| &piece[above.len() + 1..]);
+    let function = piece.find("\ndef ").filter(|_| piece.starts_with('@'));
+    let piece = function.map_or(piece, |at| &piece[at + 1..]);
     let (first, rest) = piece.split_once('\n').unwrap_or((piece, ""));
     if first.starts_with("if __name__") {
         return readable_tests(rest);
     }
+    if first.starts_with("assert ") {
+        return format!("{LOST}({:?})\n", words(piece).join(" "));
+    }
     let Some(header) = first.strip_prefix("async ").unwrap_or(first).strip_prefix("def ") else {
-        return if first.starts_with("assert ") {
-            format!("{LOST}({:?})\n", words(piece).join(" "))
-        } else {
-            String::new()
-        };
+        return String::new();
     };
     // The parameters end at one of the first closing brackets; `*args` stands for a list that cannot be read.
     let name = words(header).first().copied().unwrap_or("_");
     let headers =
         piece.match_indices(')').take(20).map(|(at, _)| format!("{}:\n    {LOST}\n", &piece[..=at]));
-    headers
-        .chain([format!("def {name}(*{LOST}):\n    {LOST}\n")])
-        .find(|function| parses(function))
-        .unwrap_or_default()
+    let mut headers = headers.chain([format!("def {name}(*{LOST}):\n    {LOST}\n")]);
+    headers.find(|function| parses(function)).unwrap_or_default()
 }
 
 fn readable_tests(body: &str) -> String {
     let is_code = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with('#');
     let margin = body.lines().find(is_code).map_or(0, indent_of);
     let starts_statement = |line: &str| {
-        let goes_on = ["except", "else", "elif", "finally", ")", "]", "}"]
-            .iter()
-            .any(|start| line.trim_start().starts_with(start));
+        let goes_on = CONTINUATIONS.iter().any(|start| line.trim_start().starts_with(start));
         is_code(&line) && indent_of(line) <= margin && !goes_on
     };
     let mut tests = String::from("if __name__ == '__main__':\n    pass\n");
-    for statement in pieces(body, starts_statement)
-        .into_iter()
-        .filter(|statement| statement.lines().any(|line| is_code(&line)))
-    {
+    let statements = pieces(body, starts_statement).into_iter();
+    for statement in statements.filter(|statement| statement.lines().any(|line| is_code(&line))) {
         let indented: String =
             statement.lines().flat_map(|line| ["    ", &line[indent_of(line).min(margin)..], "\n"]).collect();
         if parses(&format!("if 1:\n{indented}")) {
@@ -129,9 +119,8 @@ fn readable_tests(body: &str) -> String {
 pub(crate) fn written_name(text: &str) -> Option<&str> {
     let header = text.lines().find(|line| !line.starts_with('@'))?;
     let rest = DEFINITION_KEYWORDS.iter().find_map(|start| header.strip_prefix(start));
-    words(rest.or(header.split_once(" = ").map(|(name, _)| name).filter(|name| !name.contains(' ')))?)
-        .first()
-        .copied()
+    let variable = header.split_once(" = ").map(|(name, _)| name).filter(|name| !name.contains(' '));
+    words(rest.or(variable)?).first().copied()
 }
 
 pub(crate) fn starts_definition(line: &str) -> bool {
@@ -163,11 +152,8 @@ pub(crate) fn is_stand_in(name: &str) -> bool {
 
 /// The words of the test that `statement` stands for, if it stands for one that does not parse.
 pub(crate) fn lost_words(statement: &Stmt) -> Option<&str> {
-    let call = statement
-        .as_expr_stmt()?
-        .value
-        .as_call_expr()
-        .filter(|call| call.func.as_name_expr().is_some_and(|name| name.id == LOST))?;
+    let call = statement.as_expr_stmt()?.value.as_call_expr()?;
+    call.func.as_name_expr().filter(|name| name.id == LOST)?;
     Some(call.arguments.args.first()?.as_string_literal_expr()?.value.to_str())
 }
 

@@ -6,8 +6,8 @@ use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 use ruff_python_ast::visitor::{Visitor, walk_expr, walk_stmt};
 use ruff_python_ast::{
-    ExceptHandler, ExceptHandlerExceptHandler, Expr, ExprContext, ExprName, Parameters, Stmt, StmtClassDef,
-    StmtFunctionDef,
+    Decorator, ExceptHandler, ExceptHandlerExceptHandler, Expr, ExprContext, ExprName, Parameters, Stmt,
+    StmtClassDef, StmtFunctionDef,
 };
 use ruff_text_size::{Ranged, TextRange};
 
@@ -196,6 +196,15 @@ pub(crate) fn header_end(class: &StmtClassDef) -> usize {
     class.arguments.as_ref().map_or(class.name.end(), |bases| bases.end()).to_usize()
 }
 
+pub(crate) fn decorators(list: &[Decorator]) -> impl Iterator<Item = &Expr> {
+    list.iter().map(|decorator| &decorator.expression)
+}
+
+/// The decorators and the bases of a class.
+pub(crate) fn header_of(class: &StmtClassDef) -> impl Iterator<Item = &Expr> {
+    decorators(&class.decorator_list).chain(class.bases())
+}
+
 pub(crate) fn is_import(statement: &Stmt) -> bool {
     statement.is_import_stmt() || statement.is_import_from_stmt()
 }
@@ -246,7 +255,7 @@ pub(crate) fn definitions<'t>(statements: impl IntoIterator<Item = &'t Stmt>) ->
 }
 
 pub(crate) fn is_overload(function: &StmtFunctionDef) -> bool {
-    function.decorator_list.iter().any(|decorator| last_name(&decorator.expression) == Some("overload"))
+    decorators(&function.decorator_list).any(|decorator| last_name(decorator) == Some("overload"))
 }
 
 /// The body of a function or a class.
@@ -283,14 +292,12 @@ pub(crate) fn is_comparing_call(expression: &Expr) -> bool {
 }
 
 /// `a` for `a`, `a.b[0]` and the like.
-pub(crate) fn root_name(mut expression: &Expr) -> Option<&str> {
-    loop {
-        expression = match expression {
-            Expr::Name(name) => return Some(&name.id),
-            Expr::Attribute(attribute) => &attribute.value,
-            Expr::Subscript(subscript) => &subscript.value,
-            _ => return None,
-        };
+pub(crate) fn root_name(expression: &Expr) -> Option<&str> {
+    match expression {
+        Expr::Name(name) => Some(&name.id),
+        Expr::Attribute(attribute) => root_name(&attribute.value),
+        Expr::Subscript(subscript) => root_name(&subscript.value),
+        _ => None,
     }
 }
 
