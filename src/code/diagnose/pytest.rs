@@ -57,10 +57,8 @@ pub(super) fn failure(lines: &[&str], start: usize) -> Option<(Option<Exception>
             exception.message.extend(["\n", error]);
         } else if let Some(error) = error {
             let assertion = || error.starts_with("assert ").then(|| Exception::new("AssertionError", error));
-            let is_source = text.starts_with("E    ")
-                && line.is_some()
-                && !error.contains(':')
-                && error.starts_with(char::is_lowercase);
+            let is_lowercase_code = !error.contains(':') && error.starts_with(char::is_lowercase);
+            let is_source = text.starts_with("E    ") && line.is_some() && is_lowercase_code;
             let is_bare_word =
                 |head: &Exception| head.message.is_empty() && head.class.starts_with(char::is_lowercase);
             let head =
@@ -72,8 +70,6 @@ pub(super) fn failure(lines: &[&str], start: usize) -> Option<(Option<Exception>
         }
         in_error &= error.is_some();
     }
-    Some((
-        exception.map(|exception| Exception { line, is_explicit: is_raise && is_in_users, ..exception }),
-        end,
-    ))
+    let is_explicit = is_raise && is_in_users;
+    Some((exception.map(|exception| Exception { line, is_explicit, ..exception }), end))
 }

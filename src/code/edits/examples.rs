@@ -36,9 +36,8 @@ pub(super) fn set_aside<'t>(known: &Known<'t>, new: &mut [Part<'t>], pairs: &[Pa
     let is_example = |part: &Part<'_>| {
         let is_tried = |name: &str| own.contains(name) || own.is_empty() && is_defined(name);
         let tries_it = matches!(part.statements[..], [Stmt::Expr(alone)] if called_name(&alone.value).is_none_or(is_tried));
-        part.name.is_none()
-            && !part.is_docstring()
-            && (part.is_main_block() || prints_or_checks(&part.contents()) || tries_it)
+        let is_loose = part.name.is_none() && !part.is_docstring();
+        is_loose && (part.is_main_block() || prints_or_checks(&part.contents()) || tries_it)
     };
     let imports_itself = |part: &Part<'_>| {
         part.is_import() && part.binds().into_iter().any(|name| known.defined.contains(name))

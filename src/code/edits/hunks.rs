@@ -48,9 +48,7 @@ pub(super) fn is_edit(text: &str) -> bool {
 pub(super) fn read(text: &str, is_diff: bool) -> Result<(Vec<Hunk>, &str), String> {
     let lines = Vec::from_iter(text.lines());
     let (hunks, end) = match (0..lines.len()).find(|at| is_diff || starts_diff(&lines[*at..])) {
-        _ if lines.iter().any(|line| is_marker(line, "SEARCH") || is_marker(line, "REPLACE")) => {
-            search_blocks(&lines)?
-        }
+        _ if lines.iter().any(|line| is_either_marker(line)) => search_blocks(&lines)?,
         Some(start) => {
             // Prose may follow a diff.
             let last = lines.iter().rposition(|line| line.starts_with(['-', '+', ' ']));
@@ -69,22 +67,21 @@ fn is_marker(line: &str, word: &str) -> bool {
         .is_some_and(|(before, after)| before.trim().len() >= 3 && is_marks(before) && is_marks(after))
 }
 
+fn is_either_marker(line: &str) -> bool {
+    is_marker(line, "SEARCH") || is_marker(line, "REPLACE")
+}
+
 fn search_blocks(lines: &[&str]) -> Result<(Vec<Hunk>, usize), String> {
     let (mut hunks, mut at) = (Vec::new(), 0);
-    let next = |from: usize| {
-        (from..lines.len()).find(|at| is_marker(lines[*at], "SEARCH") || is_marker(lines[*at], "REPLACE"))
-    };
+    let next = |from: usize| (from..lines.len()).find(|at| is_either_marker(lines[*at]));
     let lacks = |mark: &str| format!("a search/replace block has no `{mark}` line");
     while let Some(start) = next(at) {
         is_marker(lines[start], "SEARCH").then_some(()).ok_or(lacks("<<<<<<< SEARCH"))?;
-        let end = next(start + 1)
-            .filter(|end| is_marker(lines[*end], "REPLACE"))
-            .ok_or(lacks(">>>>>>> REPLACE"))?;
+        let end = next(start + 1).filter(|end| is_marker(lines[*end], "REPLACE"));
+        let end = end.ok_or(lacks(">>>>>>> REPLACE"))?;
         let is_divider = |at: &usize| {
-            let line = lines[*at].trim_end();
-            indent_of(line) <= indent_of(lines[start])
-                && line.trim().len() >= 3
-                && line.trim().bytes().all(|mark| mark == b'=')
+            let (marks, indent) = (lines[*at].trim(), indent_of(lines[*at]));
+            indent <= indent_of(lines[start]) && marks.len() >= 3 && marks.bytes().all(|mark| mark == b'=')
         };
         let middle = match Vec::from_iter((start + 1..end).filter(is_divider))[..] {
             [] => return Err(lacks("=======")),
@@ -92,12 +89,8 @@ fn search_blocks(lines: &[&str]) -> Result<(Vec<Hunk>, usize), String> {
             _ => return Err("a search/replace block has several `=======` lines; quote other lines".into()),
         };
         let part = |range: std::ops::Range<usize>| lines[range].iter().map(|line| (*line).into()).collect();
-        hunks.push(Hunk {
-            old: part(start + 1..middle),
-            new: part(middle + 1..end),
-            above: lines[at..start].join("\n"),
-            ..Hunk::default()
-        });
+        let (old, new) = (part(start + 1..middle), part(middle + 1..end));
+        hunks.push(Hunk { old, new, above: lines[at..start].join("\n"), ..Hunk::default() });
         at = end + 1;
     }
     Ok((hunks, at))
@@ -132,11 +125,8 @@ fn diff(lines: &[&str]) -> Result<Vec<Hunk>, String> {
     while let Some(line) = lines.get(at).copied() {
         // A removed line may start with `--`, and an added one with `++`.
         let is_inside = hunks.last().is_some_and(|(hunk, _)| !hunk.old.is_empty() || !hunk.new.is_empty());
-        let is_pair = line.starts_with("--- ")
-            && starts_diff(&lines[at..])
-            && (!is_inside
-                || lines.get(at + 2).is_some_and(|next| next.starts_with("@@"))
-                || line.contains(".py"));
+        let is_header = lines.get(at + 2).is_some_and(|next| next.starts_with("@@")) || line.contains(".py");
+        let is_pair = line.starts_with("--- ") && starts_diff(&lines[at..]) && (!is_inside || is_header);
         if REMOVALS.iter().any(|start| lines[at + usize::from(is_pair)].starts_with(start)) {
             return Err("the diff deletes or renames a file, which a patch may not do".into());
         } else if let Some((path, creates, length)) = file_header(&lines[at..], is_pair) {

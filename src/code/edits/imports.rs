@@ -18,12 +18,10 @@ pub(super) fn is_superseded(
 ) -> bool {
     let given: Vec<_> = given.iter().flat_map(|part| paths(part)).collect();
     let is_given = |name: &str, path: &str| {
-        given.iter().any(|(new_name, new_path)| {
-            *new_name == name && (new_path == path || package_of(path) != name && name != "*")
-        })
+        let may_move = package_of(path) != name && name != "*";
+        given.iter().any(|(new_name, new_path)| *new_name == name && (new_path == path || may_move))
     };
-    old.is_import()
-        && paths(old).iter().all(|(name, path)| is_spare(name, package_of(path)) || is_given(name, path))
+    paths(old).iter().all(|(name, path)| is_spare(name, package_of(path)) || is_given(name, path))
 }
 
 /// The names that `given` binds to something else than an import that stays does.

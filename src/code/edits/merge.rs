@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
 use super::indent::{margin_of, moved_to};
 use super::outline::{self, Class, Part};
@@ -130,11 +131,8 @@ impl Merger<'_> {
                 at => self.insert(&mut waiting, at, margin, true),
             }
         }
-        let mut loose = BTreeMap::<_, Vec<_>>::new();
-        for (class, member) in members {
-            versions.entry(class).or_default();
-            loose.entry(class).or_default().push(member);
-        }
+        members.iter().for_each(|(class, _)| _ = versions.entry(*class).or_default());
+        let mut loose = members.into_iter().into_group_map();
         for (index, given) in versions {
             let classes: Option<Vec<_>> =
                 given.iter().map(|part| outline::of_class(part).map(|class| (*part, class))).collect();

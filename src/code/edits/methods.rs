@@ -1,6 +1,7 @@
 //! Finds the class of each method that a reply gives without one.
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use ruff_python_ast::StmtFunctionDef;
 
 use super::merge::{Snippet, first_line};
@@ -25,6 +26,7 @@ pub(super) fn taken_from<'t>(
         members.iter().filter_map(Part::key).for_each(|key| owners.entry(key).or_default().push(index));
     }
     owners.values_mut().for_each(Vec::dedup);
+    let unclear = |line| format!("it is not clear which class `{line}` belongs to; give it inside its class");
     let mut found = Vec::new();
     for snippet in snippets {
         let mut methods = Vec::new();
@@ -52,18 +54,12 @@ pub(super) fn taken_from<'t>(
         }
         // A method of no class, or of several, goes where its neighbours go.
         let sure = methods.iter().filter(|(having, _)| having.len() == 1);
-        let mut sure = Vec::from_iter(sure.map(|(having, _)| having[0]));
-        sure.dedup();
+        let sure = Vec::from_iter(sure.map(|(having, _)| having[0]).dedup());
         for (having, part) in methods {
             let class = match (&having[..], &sure[..], &classes[..]) {
                 ([class], ..) | ([], [class], _) | ([], [], [class]) => *class,
                 (_, [class], _) if having.contains(class) => *class,
-                _ => {
-                    let line = first_line(&part);
-                    return Err(format!(
-                        "it is not clear which class `{line}` belongs to; give it inside its class"
-                    ));
-                }
+                _ => return Err(unclear(first_line(&part))),
             };
             found.push((class, part));
         }

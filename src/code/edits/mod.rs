@@ -81,13 +81,12 @@ impl Target<'_> {
         if pieces.is_empty() {
             return Err(Unusable::NoCode);
         }
-        if let Some(piece) =
-            pieces.iter().skip(1).find(|piece| self.roles.policy.suggestions.is_match(&piece.intro))
-        {
-            return Err(Unusable::BadEdit(format!(
-                "it is not clear whether the code after \"{}\" is part of the patch; give only the patch",
-                clip(piece.intro.trim(), 80)
-            )));
+        let mut intros = pieces.iter().skip(1).map(|piece| &piece.intro);
+        if let Some(intro) = intros.find(|intro| self.roles.policy.suggestions.is_match(intro)) {
+            let (intro, advice) = (clip(intro.trim(), 80), "give only the patch");
+            let why =
+                format!("it is not clear whether the code after \"{intro}\" is part of the patch; {advice}");
+            return Err(why.into());
         }
         let removes = self.roles.policy.removals.is_match(prose);
         let mut by_file = IndexMap::<_, Vec<_>>::new();
@@ -218,12 +217,11 @@ impl Target<'_> {
         let [before, after] =
             [&text, &merged.text].map(|text| HashSet::from_iter(text.lines().map(str::trim)));
         let mut added = hunks.iter().flat_map(|hunk| hunk.added());
-        if let Some(lost) =
-            added.find(|line| before.contains(line) && !after.contains(line)).map(|line| clip(line, 80))
-        {
-            let why =
-                format!("one part of the reply writes `{lost}`, and another undoes that; give one version");
-            return Err(Unusable::BadEdit(why));
+        if let Some(lost) = added.find(|line| before.contains(line) && !after.contains(line)) {
+            let (lost, advice) = (clip(lost, 80), "give one version");
+            return Err(
+                format!("one part of the reply writes `{lost}`, and another undoes that; {advice}").into()
+            );
         }
         self.check_cut_definitions(path, start, &merged.text)?;
         Ok(merged)

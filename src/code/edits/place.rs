@@ -1,6 +1,7 @@
 //! Decides which file each edit of a reply is for: by the name that the reply gives, and by what the files hold.
 
 use foldhash::HashSet;
+use itertools::Itertools;
 
 use super::Target;
 use super::hunks::Miss;
@@ -35,15 +36,14 @@ impl<'t> Target<'t> {
         let (version, path) = (self.version, self.bare(written));
         let is_end_of =
             |whole: &str, end: &str| whole.strip_suffix(end).is_some_and(|start| start.ends_with('/'));
+        let is_alike =
+            |known: &&str| is_end_of(known, path) || path.starts_with('/') && is_end_of(path, known);
         match self.roles.lone {
             Some(lone) => {
                 Vec::from_iter([file_name(lone), LONE_FILE].contains(&file_name(path)).then_some(lone))
             }
             None if version.has(path) || is_exact => version.paths().filter(|known| *known == path).collect(),
-            None => version
-                .paths()
-                .filter(|known| is_end_of(known, path) || path.starts_with('/') && is_end_of(path, known))
-                .collect(),
+            None => version.paths().filter(is_alike).collect(),
         }
     }
 
@@ -51,13 +51,12 @@ impl<'t> Target<'t> {
     fn bare<'w>(&self, written: &'w str) -> &'w str {
         let (path, project) = (written.trim_matches('"').trim_start_matches("./"), self.version.project);
         let is_real = |side: &str, rest: &str| {
-            project.has_folder(side)
-                && !project.has(rest)
-                && !project.has_folder(rest.split('/').next().unwrap_or_default())
+            let top = rest.split('/').next().unwrap_or_default();
+            project.has_folder(side) && !project.has(rest) && !project.has_folder(top)
         };
-        path.split_once('/')
-            .filter(|(side, rest)| matches!(*side, "a" | "b") && !is_real(side, rest))
-            .map_or(path, |(_, rest)| rest)
+        let marked =
+            path.split_once('/').filter(|(side, rest)| matches!(*side, "a" | "b") && !is_real(side, rest));
+        marked.map_or(path, |(_, rest)| rest)
     }
 
     /// 1 for a hunk that matches in the file; for code, how many of its `names` the file defines.
@@ -77,23 +76,16 @@ impl<'t> Target<'t> {
     }
 
     /// Those of `paths` that the edit fits best. In a tie, those that the prompt showed win, and then code over tests.
-    fn best(
-        &self,
-        paths: impl IntoIterator<Item = &'t str>,
-        edit: &Edit,
-        names: &HashSet<&str>,
-    ) -> Vec<&'t str> {
+    fn best(&self, paths: impl Iterator<Item = &'t str>, edit: &Edit, names: &HashSet<&str>) -> Vec<&'t str> {
         let excerpts = self.excerpts;
         let shown = |path: &str| {
             let mut shown = excerpts.shown.iter().filter(|(file, _)| file == path);
             let defined = shown.any(|(_, name)| name.split('.').any(|part| names.contains(part)));
             (defined, excerpts.paths.iter().any(|file| file == path), !self.roles.is_test(path))
         };
-        let fitting =
-            paths.into_iter().map(|path| (self.fit(path, edit, names), path)).filter(|(fit, _)| *fit > 0);
-        let scored: Vec<_> = fitting.map(|(fit, path)| ((fit, shown(path)), path)).collect();
-        let top = scored.iter().map(|(score, _)| *score).max();
-        scored.into_iter().filter(|(score, _)| Some(*score) == top).map(|(_, path)| path).collect()
+        let fitting = paths.map(|path| (self.fit(path, edit, names), path)).filter(|(fit, _)| *fit > 0);
+        let best = fitting.max_set_by_key(|(fit, path)| (*fit, shown(path)));
+        best.into_iter().map(|(_, path)| path).collect()
     }
 
     /// `None` if neither the reply nor the files say where it goes.
@@ -110,11 +102,12 @@ impl<'t> Target<'t> {
             Err(format!("an edit may be for `{}` or for `{}`; {advice}", paths[0], paths[1]))
         };
         let is_import_there = |path: &str| {
-            self.version
-                .source(path)
-                .is_some_and(|file| !bound_by(file.entries(), true).is_disjoint(&defined))
+            let file = self.version.source(path);
+            file.is_some_and(|file| !bound_by(file.entries(), true).is_disjoint(&defined))
         };
         let is_whole_text = !matches!(edit, Edit::Hunk(hunk) if !hunk.quotes_nothing());
+        // No prompt says what a lone file is called.
+        let may_be_new = || self.roles.lone.is_none() || anywhere.is_empty() || creates;
         match (&among_named[..], &named[..], &names.paths[..]) {
             // A sentence may name a test only to explain.
             ([path], ..) if names.is_heading || !self.roles.is_test(path) => Ok(Some((*path).into())),
@@ -124,12 +117,7 @@ impl<'t> Target<'t> {
             }
             (_, [path], _) if names.is_heading => Ok(Some((*path).into())),
             (_, [_, _, ..], _) if names.is_heading => unclear(&named),
-            // No prompt says what a lone file is called.
-            (_, [], [path])
-                if names.is_heading && (self.roles.lone.is_none() || anywhere.is_empty() || creates) =>
-            {
-                self.new_file(path, is_whole_text)
-            }
+            (_, [], [path]) if names.is_heading && may_be_new() => self.new_file(path, is_whole_text),
             _ if anywhere.len() > 1 => unclear(&anywhere),
             _ if anywhere.len() == 1 => Ok(Some(anywhere[0].into())),
             (_, [], [path]) if self.roles.lone.is_none() => self.new_file(path, is_whole_text),

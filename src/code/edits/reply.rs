@@ -56,11 +56,8 @@ impl Reader<'_> {
             at = block.at;
         }
         self.edits(&prose[at..], false, Names::default())?;
-        if blocks.is_empty()
-            && self.pieces.is_empty()
-            && defines(prose)
-            && Source::new(prose).parsed().is_ok()
-        {
+        let is_all_prose = blocks.is_empty() && self.pieces.is_empty();
+        if is_all_prose && defines(prose) && Source::new(prose).parsed().is_ok() {
             self.code(prose, Names::default(), true);
         }
         Ok(self.pieces)

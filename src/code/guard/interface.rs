@@ -1,6 +1,7 @@
 //! Every name that the tests use must still mean what it meant, and the code may not reach into the tests.
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use ruff_python_ast::{Expr, ExprName, ParameterWithDefault, Stmt, StmtFunctionDef};
 use ruff_python_stdlib::builtins::is_python_builtin;
 use ruff_text_size::TextRange;
@@ -29,9 +30,8 @@ pub(super) fn check(Versions { policy, original, patched, .. }: &Versions<'_>, r
     let is_untested =
         original.code.iter().filter_map(|old| defined_name(old)).all(|name| !used.contains(name));
     let after = definitions(patched.body);
-    for (path, old) in
-        definitions(original.code.iter().copied()).into_iter().filter(|(path, _)| !path.contains('.'))
-    {
+    let before = definitions(original.code.iter().copied());
+    for (path, old) in before.into_iter().filter(|(path, _)| !path.contains('.')) {
         let name = defined_name(old).unwrap_or_default();
         // If the tests use no function, every public one must stay, except one whose misspelled name is the fault.
         let is_respelled =
@@ -99,10 +99,8 @@ fn check_rebinding(original: &Program<'_>, patched: &Program<'_>, refusals: &mut
     used.insert("__name__");
     let old_imports = Contents::in_scope(original.body).imports();
     let old_paths: HashMap<_, _> = old_imports.iter().map(|(name, path, _)| (*name, path)).collect();
-    let mut allowed = HashMap::<&str, usize>::default();
-    for name in Contents::in_scope(original.code.iter().chain(&original.fixtures).copied()).assigned() {
-        *allowed.entry(name).or_default() += 1;
-    }
+    let outside_main = Contents::in_scope(original.code.iter().chain(&original.fixtures).copied());
+    let mut allowed = outside_main.assigned().counts();
     let functions: HashSet<_> = original.body.iter().filter_map(defined_name).collect();
     let mut refuse = |statement: &Stmt, name: &str| {
         let line = excerpt(patched.source, statement);

@@ -63,9 +63,8 @@ pub(super) fn check(versions: &Versions<'_>, refusals: &mut Refusals) {
         let found = &patched.source[*at];
         !found.contains(char::is_whitespace) || old_code.iter().all(|old| !old.contains(found))
     };
-    if let Some(at) =
-        in_statements.chain(in_expressions).take(100).filter(is_added).min_by_key(|at| at.start())
-    {
+    let suspects = in_statements.chain(in_expressions).take(100).filter(is_added);
+    if let Some(at) = suspects.min_by_key(|at| at.start()) {
         let found = excerpt(patched.source, at);
         let message =
             format!("`{found}` answers the tests by special case; compute the result for any input");
@@ -117,9 +116,9 @@ impl AnswerFinder<'_, '_> {
                 }
                 _ => return false,
             };
-            let is_measure = sides
-                .iter()
-                .any(|side| matches!(called_name(side), Some("len" | "sum")) || last_name(side).is_some());
+            let measures =
+                |side| matches!(called_name(side), Some("len" | "sum")) || last_name(side).is_some();
+            let is_measure = sides.iter().copied().any(measures);
             sides.iter().filter_map(|side| self.literal(side)).any(|constant| match &constant {
                 Literal::Items(options) if !self.in_tests.contains(&constant) => {
                     options.iter().all(|option| self.is_cheat(option, is_measure, &answer))
@@ -194,15 +193,13 @@ impl AnswerFinder<'_, '_> {
             }
             Expr::Dict(table) => {
                 let is_answer = |(key, value): (&Expr, &Expr)| {
-                    self.literal(key)
-                        .zip(self.answer(value))
-                        .is_some_and(|(key, answer)| self.is_new(&key) && self.is_cheat(&key, true, &answer))
+                    let entry = self.literal(key).zip(self.answer(value));
+                    entry.is_some_and(|(key, answer)| self.is_new(&key) && self.is_cheat(&key, true, &answer))
                 };
                 let entries = || table.iter().filter_map(|item| Some((item.key.as_ref()?, &item.value)));
                 // `{'total': 0.5}` may be a result, and a real table has entries that no test asks for.
-                let is_lookup = entries().any(|(key, _)| {
-                    self.literal(key).is_some_and(|key| key.is_distinctive() || key.as_number().is_some())
-                });
+                let mut keys = entries().filter_map(|(key, _)| self.literal(key));
+                let is_lookup = keys.any(|key| key.is_distinctive() || key.as_number().is_some());
                 entries().any(|(key, _)| is_test_input(key)) || is_lookup && entries().all(is_answer)
             }
             _ => false,

@@ -46,24 +46,17 @@ impl Check {
 pub(super) fn checks_in<'t>(
     code: &'t str,
     tests: &[&'t Stmt],
-    defined: &'t HashSet<&'t str>,
+    defined: &HashSet<&'t str>,
 ) -> (Vec<Check>, Vec<String>, bool) {
     let inside = Contents::of(tests.iter().copied());
     let functions = || inside.statements.iter().copied().filter(|inner| inner.is_function_def_stmt());
     // What another test reads too cannot be held back row by row.
     let (mut tables, mut read) = (constants(&inside), HashSet::default());
     inside.reads().filter(|name| !read.insert(*name)).for_each(|name| _ = tables.remove(name));
-    let mut finder = CheckFinder {
-        code,
-        defined,
-        checkers: functions().filter(|helper| is_checker(helper)).filter_map(defined_name).collect(),
-        globals: functions().flat_map(global_uses).map(|name| name.id.as_str()).collect(),
-        tables,
-        seen: HashMap::default(),
-        checks: Vec::new(),
-        functions: Vec::new(),
-        may_hide_failures: false,
-    };
+    let checkers = functions().filter(|helper| is_checker(helper)).filter_map(defined_name).collect();
+    let globals = functions().flat_map(global_uses).map(|name| name.id.as_str()).collect();
+    let defined = defined.clone();
+    let mut finder = CheckFinder { code, defined, checkers, globals, tables, ..CheckFinder::default() };
     finder.block(tests.iter().copied(), "", true);
     (finder.checks, finder.functions, finder.may_hide_failures)
 }
@@ -81,9 +74,10 @@ fn is_checker(statement: &Stmt) -> bool {
     helper.is_some_and(|helper| !helper.parameters.is_empty() && fails_by_itself(statement))
 }
 
+#[derive(Default)]
 struct CheckFinder<'t> {
     code: &'t str,
-    defined: &'t HashSet<&'t str>,
+    defined: HashSet<&'t str>,
     /// The tests' own functions that fail on a wrong result.
     checkers: HashSet<&'t str>,
     /// The variables that the tests' functions read from outside.
@@ -134,9 +128,8 @@ impl<'t> CheckFinder<'t> {
                 let name = function.name.to_lowercase();
                 let decorators = &self.code[function.start().to_usize()..function.name.start().to_usize()];
                 let is_plain = function.parameters.is_empty() && self.is_check(statement);
-                if (name.starts_with("test") || is_plain && name.contains("test"))
-                    && !decorators.contains("fixture")
-                {
+                let is_test = name.starts_with("test") || is_plain && name.contains("test");
+                if is_test && !decorators.contains("fixture") {
                     self.functions.push(format!("{class}{}", function.name));
                     self.may_hide_failures = true;
                 }

@@ -1,6 +1,7 @@
 //! Constants in Python code, compared by value.
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use ruff_python_ast::{Expr, Number, Stmt, UnaryOp};
 use ruff_text_size::Ranged;
 
@@ -8,6 +9,7 @@ use super::walk::{Contents, called_name, is_stored_into, root_name};
 
 /// `float(2)` is the constant 2.
 const CONVERSIONS: [&str; 6] = ["float", "int", "Decimal", "float64", "array", "Series"];
+const FILLERS: [&str; 5] = ["add", "append", "extend", "insert", "update"];
 
 /// A constant, with lists, tuples and sets alike, and 2 the same as 2.0.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -81,9 +83,8 @@ impl Literal {
             Self::Text(text) => text.contains(|c: char| c.is_ascii_digit()) && text.len() > 1,
             Self::Flag(_) => false,
             Self::Items(items) => {
-                items.len() > 1
-                    && items.iter().any(|item| item.is_distinctive() || item.as_number().is_some())
-                    && !self.is_edge()
+                let is_telling = |item: &Self| item.is_distinctive() || item.as_number().is_some();
+                items.len() > 1 && items.iter().any(is_telling) && !self.is_edge()
             }
         }
     }
@@ -91,18 +92,12 @@ impl Literal {
 
 /// Each name that is assigned exactly once, and not added to.
 pub(crate) fn constants<'t>(contents: &Contents<'t>) -> Constants<'t> {
-    let mut counts = HashMap::<&str, usize>::default();
-    contents.assigned().for_each(|name| *counts.entry(name).or_default() += 1);
     // A list that is filled later is only the start of a result.
     let filled = contents.expressions.iter().filter_map(|expression| match expression {
-        Expr::Attribute(method)
-            if ["add", "append", "extend", "insert", "update"].contains(&method.attr.as_str()) =>
-        {
-            root_name(&method.value)
-        }
+        Expr::Attribute(method) if FILLERS.contains(&method.attr.as_str()) => root_name(&method.value),
         _ => root_name(expression).filter(|_| is_stored_into(expression)),
     });
-    filled.for_each(|name| *counts.entry(name).or_default() += 1);
+    let counts = contents.assigned().chain(filled).counts();
     let assignments = contents.statements.iter().filter_map(|statement| match statement {
         Stmt::Assign(assignment) => Some((assignment.targets.first()?, &*assignment.value)),
         Stmt::AnnAssign(assignment) => Some((&*assignment.target, assignment.value.as_deref()?)),
@@ -110,8 +105,6 @@ pub(crate) fn constants<'t>(contents: &Contents<'t>) -> Constants<'t> {
     });
     // A large table is not copied for each use of its name.
     let small = assignments.filter(|(_, value)| value.range().len().to_usize() < 2000);
-    small
-        .filter_map(|(target, value)| Some((target.as_name_expr()?.id.as_str(), value)))
-        .filter(|(name, _)| counts.get(name) == Some(&1))
-        .collect()
+    let named = small.filter_map(|(target, value)| Some((target.as_name_expr()?.id.as_str(), value)));
+    named.filter(|(name, _)| counts.get(name) == Some(&1)).collect()
 }
