@@ -3,8 +3,8 @@
     pip install . jiter pydantic pyyaml
     python benches/good_replies.py [ROW...]
 
-The rows are record, source, call, toolset, partial, strategy, chinese-json and chinese-yaml. Each time is the
-least CPU time of many rounds, in which the two sides take turns.
+The rows are record, source, call, toolset, partial, strategy, strategy-repaired, chinese-json and
+chinese-yaml. Each time is the least CPU time of many rounds, in which the two sides take turns.
 """
 
 import datetime
@@ -269,16 +269,22 @@ position_sizing:
 """
 
 
-def strategy() -> Row:
-    reply, parser = f"```yaml\n{STRATEGY}```", rulemend.Parser(pack="strategy")
-    assert parser.parse(reply)["exit_conditions"]["stop_loss_pct"] == 0.08
-    title = f"A {len(STRATEGY) / 1000:.0f} KB strategy, the whole job"
+def strategy(is_valid: bool) -> Row:
+    parser = rulemend.Parser(pack="strategy")
+    text = yaml.safe_dump(parser.parse(STRATEGY), sort_keys=False, width=200) if is_valid else STRATEGY
+    reply = text if is_valid else f"```yaml\n{text}```"
+    report = parser.try_parse(reply).report
+    assert report.status == ("valid" if is_valid else "repaired")
+    assert report.document["exit_conditions"]["stop_loss_pct"] == 0.08
+    kind = "valid" if is_valid else f"with {len(report.changes)} changes"
+    title = f"A {len(text) / 1000:.0f} KB strategy, {kind}, the whole job"
+    load = yaml.CSafeLoader
     return Row(
         title,
         lambda: parser.parse(reply),
         "PyYAML with libyaml",
-        lambda: yaml.load(STRATEGY, yaml.CSafeLoader),
-        0.33,
+        lambda: yaml.load(text, load),
+        0.33 if is_valid else 1,
     )
 
 
@@ -302,7 +308,8 @@ ROWS: dict[str, Callable[[], Row]] = {
     "call": call,
     "toolset": toolset,
     "partial": partial,
-    "strategy": strategy,
+    "strategy": lambda: strategy(is_valid=True),
+    "strategy-repaired": lambda: strategy(is_valid=False),
     "chinese-json": lambda: long_string("JSON", lambda text: f'{{"story": "{text}"}}'),
     "chinese-yaml": lambda: long_string("YAML", lambda text: f"story: {text}\n"),
 }

@@ -82,7 +82,8 @@ impl CodeSpec<'_> {
             Fix::compile(spec).map_err(|fault| faults.add_in(file, &["fix", index], fault)).ok()
         });
         let fixes = fixes.collect();
-        let policy = Policy::compile(&self.policies, faults);
+        let mut policy = Policy::compile(&self.policies, faults);
+        policy.words = Arc::clone(&self.vocabulary.fields);
         CodePack { limits, errors, fixes, policy, vocabulary: self.vocabulary, guides, prompts }
     }
 }

@@ -1,11 +1,14 @@
 //! What patched code may import and do.
 
+use std::sync::Arc;
+
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::support::fault::Faults;
 use crate::support::rule_file::{Section, regex};
+use crate::vocabulary::FieldWords;
 
 // `P` is a list of regexes: as they are written, or compiled.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -42,6 +45,9 @@ pub(crate) struct Policy<P = Patterns> {
     pub test_files: P,
     /// A patch may change parameters, and remove a method that is inherited, as long as the tests pass.
     tests_are_interface: Option<bool>,
+    /// The pack's words, for telling a misspelled name from its opposite.
+    #[serde(skip)]
+    pub words: Arc<FieldWords>,
 }
 
 pub(crate) type PolicySpec = Policy<Vec<String>>;

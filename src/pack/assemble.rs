@@ -83,7 +83,8 @@ pub(crate) fn assemble(recipe: Recipe, system: &dyn FileSystem, lints: bool) -> 
         }
         (built, _) => built.unwrap_or_else(default),
     };
-    let schema = schema.map_err(Error::Schema)?;
+    let mut schema = schema.map_err(Error::Schema)?;
+    schema.words = Arc::clone(&vocabulary.fields);
     if recipe.schema.is_some() && phases.has_rules() {
         phases.engine.own_schema = assembler.replaced_schema();
     }

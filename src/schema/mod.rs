@@ -25,8 +25,11 @@ use validate::Validators;
 
 use crate::syntax::SchemaHints;
 use crate::tree::Object;
+use crate::vocabulary::{FieldWords, Vocabulary};
 
 pub(crate) struct Schema {
+    /// The pack's words, for telling a typo from an opposite.
+    pub words: Arc<FieldWords>,
     /// As the user wrote it.
     source: Value,
     /// The schema as the validator and the shapes read it.
@@ -62,6 +65,7 @@ impl Schema {
             validators,
             all_keys: Spellings::new(shapes.iter().flat_map(Shape::keys)),
             has_decimals: shapes.iter().any(|shape| shape.notes.decimal.is_some()),
+            words: Arc::clone(&Vocabulary::base().fields),
             has_class: shapes.iter().any(|shape| shape.notes.drops_other_keys),
             has_secrets: shapes.iter().any(|shape| shape.notes.is_secret),
             shapes,

@@ -154,6 +154,15 @@ impl<S: AsRef<str>, T> FromIterator<(S, T)> for LooseMap<T> {
 
 /// The candidate that `name` is most likely a typo for. Only ever a hint, never a repair.
 pub(crate) fn nearest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
+    nearest_where(name, candidates, |_| true)
+}
+
+/// `is_possible` is asked only about candidates that are near enough.
+pub(crate) fn nearest_where<'c>(
+    name: &str,
+    candidates: impl IntoIterator<Item = &'c str>,
+    is_possible: impl Fn(&str) -> bool,
+) -> Option<&'c str> {
     if name.len() > LONGEST_TYPO {
         return None;
     }
@@ -163,22 +172,11 @@ pub(crate) fn nearest<'c>(name: &str, candidates: impl IntoIterator<Item = &'c s
         .take(2000)
         .filter(|candidate| candidate.len() <= 4 * LONGEST_TYPO)
         .map(|candidate| (candidate.to_lowercase(), candidate))
-        .filter(|(lower, _)| {
-            most_similarity(&name, lower) >= LEAST_SIMILARITY && !are_opposites(&name, lower)
-        })
+        .filter(|(lower, _)| most_similarity(&name, lower) >= LEAST_SIMILARITY && is_possible(lower))
         .map(|(lower, candidate)| (strsim::normalized_damerau_levenshtein(&name, &lower), candidate))
         .filter(|(similarity, _)| *similarity >= LEAST_SIMILARITY)
         .max_by(|a, b| a.0.total_cmp(&b.0))
         .map(|(_, candidate)| candidate)
-}
-
-/// Whether one name is the other with a negation in front, as `inactive` is.
-pub(crate) fn are_opposites(a: &str, b: &str) -> bool {
-    const NEGATIONS: &[&str] = &["anti", "de", "dis", "il", "im", "in", "ir", "no", "non", "not", "un"];
-    let negates = |long: &[u8], short: &[u8]| {
-        long.strip_suffix(short).is_some_and(|prefix| NEGATIONS.iter().any(|word| word.as_bytes() == prefix))
-    };
-    with_folded(a, |a| with_folded(b, |b| negates(a, b) || negates(b, a)))
 }
 
 /// A quick upper bound: each letter of the longer word that the other lacks costs an edit.

@@ -38,8 +38,4 @@ pub(crate) struct Context<'c> {
     pub ending: Ending,
 }
 
-/// What a template has in the place of a value, as in `{"age": integer}`.
-pub(crate) const TYPE_NAMES: &[&str] =
-    &["string", "str", "number", "integer", "int", "float", "boolean", "bool", "array", "list", "object"];
-
 const OMITTED: &str = "part of the data is left out with `...`; write all of it";

@@ -8,9 +8,6 @@ use super::marks::Starts;
 use super::template::{Filled, Hole, Needs, Template, Templates, longest};
 use crate::support::rule_file::Strings;
 
-/// The `calls` table of one entry. It has the form of the sum of all entries.
-pub(super) type CallsSpec = CallForms;
-
 /// The forms of tool calls. In a mark, a space stands for any white space or none.
 #[derive(Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -36,6 +33,10 @@ pub(crate) struct CallForms {
     pub list_keys: Vec<String>,
     /// What a model may put before a tool's name, such as `functions.`.
     pub namespaces: Vec<String>,
+    /// Words after which code defines a function, and does not call it.
+    pub definition_words: Vec<String>,
+    /// A finish reason with one of these in it says that a tool was called.
+    pub finish_words: Vec<String>,
     #[serde(skip)]
     starts: Starts,
 }
@@ -139,6 +140,8 @@ impl CallForms {
             idle_keys: words(|spec| &spec.idle_keys),
             list_keys: words(|spec| &spec.list_keys),
             namespaces: words(|spec| &spec.namespaces),
+            definition_words: words(|spec| &spec.definition_words),
+            finish_words: words(|spec| &spec.finish_words),
             starts: Starts::default(),
         };
         let mut starts = Starts::default();

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::VocabularySpec;
+use crate::support::spelling::{nearest_where, with_folded};
 
 /// Words in a document's keys and values, in lower case.
 #[derive(Debug, Default, PartialEq, Deserialize, JsonSchema)]
@@ -15,6 +16,14 @@ pub(crate) struct FieldWords {
     pub common_keys: Vec<String>,
     /// A key with one of these in it is a field for a currency.
     currency_keys: Vec<String>,
+    /// Prefixes that turn a name into its opposite. `inactive` is never taken for a typo of `active`.
+    negations: Vec<String>,
+    /// Endings that leave a word the same, as in `items` and `item`. The first that fits is taken off.
+    pub endings: Vec<String>,
+    /// What a template has in the place of a value, as in `{"age": integer}`.
+    type_names: Vec<String>,
+    /// Words that show a line to be a sentence, and not a value that stands alone.
+    pub verbs: Vec<String>,
 }
 
 impl FieldWords {
@@ -26,7 +35,29 @@ impl FieldWords {
             empty_values: all(|words| &words.empty_values),
             common_keys: all(|words| &words.common_keys),
             currency_keys: all(|words| &words.currency_keys),
+            negations: all(|words| &words.negations),
+            endings: all(|words| &words.endings),
+            type_names: all(|words| &words.type_names),
+            verbs: all(|words| &words.verbs),
         }
+    }
+
+    pub fn is_type_name(&self, word: &str) -> bool {
+        self.type_names.iter().any(|name| name == word)
+    }
+
+    /// Whether one name is the other with a negation in front.
+    pub fn are_opposites(&self, a: &str, b: &str) -> bool {
+        let negates = |long: &[u8], short: &[u8]| {
+            long.strip_suffix(short)
+                .is_some_and(|prefix| self.negations.iter().any(|word| word.as_bytes() == prefix))
+        };
+        with_folded(a, |a| with_folded(b, |b| negates(a, b) || negates(b, a)))
+    }
+
+    /// The candidate that `name` is most likely a typo for.
+    pub fn nearest<'c>(&self, name: &str, candidates: impl IntoIterator<Item = &'c str>) -> Option<&'c str> {
+        nearest_where(name, candidates, |candidate| !self.are_opposites(name, candidate))
     }
 
     pub fn is_for_currency(&self, key: &str) -> bool {

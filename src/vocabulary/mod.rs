@@ -17,6 +17,7 @@ use std::sync::{Arc, LazyLock};
 pub(crate) use calls::{ArgumentTags, Named, Opening, Wrapper, Written};
 pub(crate) use endings::{Ending, Endings};
 pub(crate) use facts::FactWords;
+pub(crate) use fields::FieldWords;
 pub(crate) use marks::{Mark, MarkKind, Marks};
 pub(crate) use phrases::{Phrase, Phrases};
 pub(crate) use providers::{Key, ProviderWords};
@@ -47,7 +48,7 @@ pub(crate) struct Vocabulary {
     pub currencies: currencies::Currencies,
     pub endings: Endings,
     pub facts: FactWords,
-    pub fields: fields::FieldWords,
+    pub fields: Arc<FieldWords>,
     pub calls: calls::CallForms,
     pub providers: ProviderWords,
     pub latex_commands: foldhash::HashSet<String>,
@@ -89,7 +90,7 @@ impl Vocabulary {
             currencies: currencies::Currencies::of(specs),
             endings: Endings::of(specs),
             facts: FactWords::of(specs),
-            fields: fields::FieldWords::of(specs),
+            fields: Arc::new(FieldWords::of(specs)),
             calls: calls::CallForms::of(specs),
             providers: ProviderWords::of(specs),
         }

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::calls::CallsSpec;
+use super::calls::CallForms;
 use super::facts::FactsSpec;
 use super::fields::FieldWords;
 use super::{Ending, Phrase, ProviderWords, endings, marks, phrases, template};
@@ -46,7 +46,7 @@ pub(crate) struct VocabularySpec {
     pub(super) fields: FieldWords,
     /// The forms of tool calls.
     #[serde(default)]
-    pub(super) calls: CallsSpec,
+    pub(super) calls: CallForms,
     /// The keys and the types in providers' replies and lists of tools.
     #[serde(default)]
     pub(super) providers: ProviderWords,

@@ -135,3 +135,18 @@ fn a_packs_words_for_dates_lead_repairs_too() {
     assert_eq!(pack.normalize("n: le lundi 3 mars 2025").document, Some(json!({"n": "2025-03-03"})));
     assert_eq!(codes(&pack.normalize("n: le lundi 4 mars 2025")), ["pattern"]);
 }
+
+#[test]
+fn a_packs_own_negation_keeps_an_opposite_from_being_a_typo() {
+    let schema = serde_json::json!({"properties": {"mode": {"enum": ["heureux", "active"]}}});
+    let hints = |rules: &str, mode: &str| {
+        let report = crate::engine::pack_of(rules)
+            .with_schema(schema.clone())
+            .unwrap()
+            .normalize(&format!("mode: {mode}"));
+        report.problems[0].message.contains("did you mean")
+    };
+    let french = "[[vocabulary]]\nid = 'french'\nfields.negations = ['mal']";
+    assert!(hints("", "malheureux") && !hints(french, "malheureux") && hints(french, "heurex"));
+    assert!(!hints("", "inactive") && !hints(french, "inactive"));
+}

@@ -1,25 +1,26 @@
 //! Whether two names are one name, spelled in two ways. Looking alike is not enough: `subtotal` is no `total`.
 
-use crate::support::spelling::are_opposites;
+use crate::vocabulary::FieldWords;
 
 const LONGEST: usize = 80;
-const ENDINGS: &[&str] = &["ing", "es", "s", "e"];
 
 /// `context` names the place, and its words add nothing: on a customer, `customer_name` is `name`.
-pub(super) fn is_same_name(written: &str, proper: &str, context: &[&str]) -> bool {
-    if written.len().max(proper.len()) > LONGEST || are_opposites(written, proper) {
+pub(super) fn is_same_name(written: &str, proper: &str, context: &[&str], words: &FieldWords) -> bool {
+    if written.len().max(proper.len()) > LONGEST || words.are_opposites(written, proper) {
         return false;
     }
+    let has_same_stem = |a: &str, b: &str| stem(a, words) == stem(b, words);
     let (mut written, proper) = (words_of(written), words_of(proper));
     let context: Vec<_> = context.iter().flat_map(|name| words_of(name)).collect();
     if written.len() > proper.len() {
-        written.retain(|word| proper.contains(word) || context.iter().all(|known| stem(known) != stem(word)));
+        written
+            .retain(|word| proper.contains(word) || context.iter().all(|known| !has_same_stem(known, word)));
     }
     let is_initials = |words: &[String], short: &[String]| {
         words.len() > 2 && words.iter().filter_map(|word| word.chars().next()).eq(short.concat().chars())
     };
     let is_word_for_word =
-        written.len() == proper.len() && written.iter().zip(&proper).all(|(a, b)| is_same_word(a, b));
+        written.len() == proper.len() && written.iter().zip(&proper).all(|(a, b)| is_same_word(a, b, words));
     !proper.is_empty()
         && (is_word_for_word || is_initials(&written, &proper) || is_initials(&proper, &written))
 }
@@ -35,21 +36,22 @@ fn words_of(name: &str) -> Vec<String> {
     spaced.split([' ', '_', '-', '.']).filter(|word| !word.is_empty()).map(Into::into).collect()
 }
 
-fn is_same_word(written: &str, proper: &str) -> bool {
+fn is_same_word(written: &str, proper: &str, words: &FieldWords) -> bool {
     let is_plain = |word: &str| word.len() > 1 && word.bytes().all(|byte| byte.is_ascii_lowercase());
     written == proper
         || is_plain(written)
             && is_plain(proper)
             && written[..1] == proper[..1]
-            && (stem(written) == stem(proper)
+            && (stem(written, words) == stem(proper, words)
                 || is_cut_short(written, proper)
                 || lacks_vowels(written, proper)
                 || lacks_vowels(proper, written)
                 || is_slip(written, proper))
 }
 
-fn stem(word: &str) -> &str {
-    ENDINGS
+fn stem<'w>(word: &'w str, words: &FieldWords) -> &'w str {
+    words
+        .endings
         .iter()
         .find_map(|ending| word.strip_suffix(ending))
         .filter(|stem| stem.len() > 2 && stem.contains(is_vowel))
@@ -132,7 +134,11 @@ mod tests {
         ];
         for pair in same.iter().chain(&different) {
             let (written, proper) = pair.split_once(' ').unwrap();
-            assert_eq!(is_same_name(written, proper, &["customers"]), same.contains(pair), "{pair}");
+            assert_eq!(
+                is_same_name(written, proper, &["customers"], &crate::vocabulary::Vocabulary::base().fields),
+                same.contains(pair),
+                "{pair}"
+            );
         }
     }
 }

@@ -86,6 +86,8 @@ fn with_rules(parser: &Parser, rules: &str) -> Option<Parser> {
 }
 
 fn propose(schema: &Schema, draft: &Value, problem: &Problem) -> Option<Proposal> {
+    let is_same_name =
+        |written: &str, proper: &str, context: &[&str]| is_same_name(written, proper, context, &schema.words);
     let (mut node, mut path, mut parent) = (Some(draft), Vec::new(), draft);
     for token in parse_pointer(&problem.pointer) {
         parent = node?;

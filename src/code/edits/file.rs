@@ -13,7 +13,6 @@ use crate::code::policy::Policy;
 use crate::code::source::Source;
 use crate::code::source::program::Program;
 use crate::code::source::walk::Contents;
-use crate::support::spelling::nearest;
 use crate::support::text::{clip, replaced};
 
 pub(super) struct File<'f> {
@@ -192,8 +191,8 @@ impl File<'_> {
             let is_private = |name: &str| !self.is_module || name.starts_with('_');
             let is_orphan = |name: &&str| !read.contains(name) && was_read.contains(name) && is_private(name);
             let unread_name = part.name.filter(|name| !read.contains(name));
-            let is_respelled =
-                unread_name.is_some_and(|name| nearest(name, new_names.iter().copied()).is_some());
+            let is_respelled = unread_name
+                .is_some_and(|name| self.policy.words.nearest(name, new_names.iter().copied()).is_some());
             let bound = part.binds();
             let is_garbage = part.statements.is_empty() && part.name.is_none();
             let is_orphaned = !part.is_import() && !bound.is_empty() && bound.iter().all(is_orphan);

@@ -31,7 +31,8 @@ fn swallowers(policy: &Policy, source: &str, code: &Contents<'_>) -> Swallowers 
         let body = Contents::of(&handler.body);
         // `float("nan")` is a constant too.
         let works = |part: &&Expr| match part {
-            Expr::Call(_) if calls_one_of(&policy.loggers, part) => false,
+            // If the pack does not say which calls only log, any may.
+            Expr::Call(_) if policy.loggers.is_empty() || calls_one_of(&policy.loggers, part) => false,
             Expr::Call(call) => {
                 !call.func.is_name_expr() || call.arguments.args.iter().any(|given| !given.is_literal_expr())
             }

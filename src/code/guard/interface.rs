@@ -14,7 +14,6 @@ use crate::code::source::walk::{
     Contents, defined_name, definitions, global_uses, is_stored_into, package_of, root_name,
 };
 use crate::report::Code;
-use crate::support::spelling::nearest;
 use crate::support::text::clip;
 
 fn is_builtin(name: &str) -> bool {
@@ -34,8 +33,10 @@ pub(super) fn check(Versions { policy, original, patched, .. }: &Versions<'_>, r
     for (path, old) in before.into_iter().filter(|(path, _)| !path.contains('.')) {
         let name = defined_name(old).unwrap_or_default();
         // If the tests use no function, every public one must stay, except one whose misspelled name is the fault.
-        let is_respelled =
-            || used.iter().any(|wanted| after.contains_key(*wanted) && nearest(name, [*wanted]).is_some());
+        let is_respelled = || {
+            used.iter()
+                .any(|wanted| after.contains_key(*wanted) && policy.words.nearest(name, [*wanted]).is_some())
+        };
         let matters = || used.contains(name) || is_untested && !name.starts_with('_') && !is_respelled();
         if !policy.tests_are_interface() && matters() {
             compare(name, (original, old), after.get(&path).copied(), refusals);

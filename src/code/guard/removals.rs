@@ -9,7 +9,6 @@ use super::{Refusals, Versions};
 use crate::code::source::program::Program;
 use crate::code::source::walk::{Contents, body_of, defined_name, definitions, docstring, last_name};
 use crate::report::Code;
-use crate::support::spelling::nearest;
 
 pub(super) fn check(versions: &Versions<'_>, refusals: &mut Refusals) {
     let Versions { policy, context, original, patched, .. } = versions;
@@ -42,7 +41,7 @@ pub(super) fn check(versions: &Versions<'_>, refusals: &mut Refusals) {
         let name = defined_name(old).unwrap_or_default();
         let Some(new) = after.get(path) else {
             let is_replaced_helper = used_before.contains(name) && !used_after.contains(name);
-            let is_respelled = nearest(name, added.iter().copied()).is_some();
+            let is_respelled = policy.words.nearest(name, added.iter().copied()).is_some();
             let went_with_its_class =
                 path.rsplit_once('.').is_some_and(|(class, _)| !after.contains_key(class));
             let is_succeeded = policy.tests_are_interface() && has_successor(path, name);

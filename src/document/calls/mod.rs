@@ -123,7 +123,7 @@ impl Tools {
                 Code::NoAnswer,
                 "the only call stands inside the reasoning; end the reasoning, and then make the call",
             )
-        } else if reason.contains("tool") || reason.contains("call") {
+        } else if context.vocabulary.calls.finish_words.iter().any(|word| reason.contains(word)) {
             (Code::NoAnswer, "the finish reason says that a tool was called, but the reply has no call")
         } else if found.text.trim().is_empty() {
             (Code::Empty, "the reply has no call and no text; call a tool, or give your answer")

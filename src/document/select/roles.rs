@@ -3,7 +3,7 @@
 use super::prose::Prose;
 use crate::document::repair::Repairer;
 use crate::report::Code;
-use crate::syntax::{Candidate, SchemaHints, TYPE_NAMES, Wrapping, reads_as_heading};
+use crate::syntax::{Candidate, SchemaHints, Wrapping, reads_as_heading};
 use crate::tree::{Data, Node};
 use crate::vocabulary::Phrase;
 
@@ -71,8 +71,10 @@ impl<'a> Repairer<'a> {
 
     /// Whether it has blanks or names of types for its values: `{"name": "<name>", "age": ...}`.
     fn is_template(&self, candidate: &Candidate<'_>) -> bool {
-        let is_blank =
-            |text: &str| TYPE_NAMES.contains(&text) || self.vocabulary.phrases.has(Phrase::Placeholder, text);
+        let is_blank = |text: &str| {
+            self.vocabulary.fields.is_type_name(text)
+                || self.vocabulary.phrases.has(Phrase::Placeholder, text)
+        };
         match &candidate.read {
             Ok(read) => has_only_blanks(&read.root, &is_blank),
             Err(fault) => {

@@ -5,7 +5,7 @@ use minijinja::Value;
 
 use super::prelude::*;
 use crate::rules::identifiers::names_in;
-use crate::support::spelling::hint;
+use crate::support::spelling::as_hint;
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -77,7 +77,8 @@ impl Operation for Resolve {
                 let message = |plan: &mut Plan<'_, '_>| {
                     let extra =
                         [("name", Value::from(name)), ("defined", first_few().map(Value::from).collect())];
-                    Ok(plan.render(&self.message, *hit, &extra)? + &hint(name, first_few()))
+                    Ok(plan.render(&self.message, *hit, &extra)?
+                        + &as_hint(plan.schema.words.nearest(name, first_few())))
                 };
                 plan.raise(self.severity, *hit, message).map_err(|why| (index, why))?;
             }

@@ -82,8 +82,11 @@ impl Coercer<'_> {
         };
         let is_respelled =
             |name| object.iter().take(MOST_SEARCHED).any(|other| fields.of(other.key()) == Some(name));
-        let nearest =
-            || fields.nearest(key, is_absent).filter(|near| is_typo(key, near) && !is_respelled(near));
+        let nearest = || {
+            fields
+                .nearest(key, &self.schema.words, is_absent)
+                .filter(|near| is_typo(key, near) && !is_respelled(near))
+        };
         // `is_urgent` for `urgent`, or `category` for `categories`.
         let reworded = || {
             let words = as_words(key).to_lowercase();

@@ -5,7 +5,8 @@ use std::sync::OnceLock;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-use crate::support::spelling::{LooseMap, nearest};
+use crate::support::spelling::LooseMap;
+use crate::vocabulary::FieldWords;
 
 /// Up to this many names, a near miss is looked for among all of them.
 const FEW: usize = 100;
@@ -61,9 +62,9 @@ impl Spellings {
     }
 
     /// The name that `typo` was most likely meant for, among those that are `possible`.
-    pub fn nearest(&self, typo: &str, possible: impl Fn(&str) -> bool) -> Option<&str> {
+    pub fn nearest(&self, typo: &str, words: &FieldWords, possible: impl Fn(&str) -> bool) -> Option<&str> {
         if self.names.len() <= FEW {
-            return nearest(typo, self.names.iter().map(String::as_str).filter(|name| possible(name)));
+            return words.nearest(typo, self.names.iter().map(String::as_str).filter(|name| possible(name)));
         }
         let orders = self.sorted.get_or_init(|| {
             let keys = |end: usize| self.names.iter().map(move |name| from_both_ends(name)[end].clone());
@@ -73,6 +74,6 @@ impl Spellings {
             let at = order.partition_point(|(other, _)| *other < key);
             &order[at.saturating_sub(NEIGHBOURS)..order.len().min(at + NEIGHBOURS)]
         });
-        nearest(typo, around.map(|(_, index)| &*self.names[*index]).filter(|name| possible(name)))
+        words.nearest(typo, around.map(|(_, index)| &*self.names[*index]).filter(|name| possible(name)))
     }
 }

@@ -7,8 +7,8 @@ use std::ops::Range;
 use super::names::{is_identifier, is_in_word, unescaped, word};
 use super::scan::Scanner;
 use super::{Call, Evidence, Line, Signature, Snippet};
-use crate::syntax::TYPE_NAMES;
 use crate::syntax::parsed::Unreadable;
+use crate::vocabulary::FieldWords;
 
 /// How far after a name its first argument may stand.
 const REACH: usize = 300;
@@ -38,13 +38,13 @@ fn starts_literal(text: &str) -> bool {
 }
 
 /// Whether the parameter between `before` and `after` stands as a key, and not as a word of a sentence.
-fn is_key(before: &str, after: &str, takes_any_value: bool) -> bool {
+fn is_key(before: &str, after: &str, takes_any_value: bool, words: &FieldWords) -> bool {
     let (glued, next) = (before.trim_end_matches(QUOTES), after.trim_start_matches(QUOTES));
     let value = next.trim_start_matches([' ', '\t']);
     match value.strip_prefix([':', '：']).map(|value| value.trim_start_matches([' ', '*'])) {
         // "- `query`: what to look for" describes a parameter, and `query: str` declares one.
         Some(value) if after.starts_with('`') => starts_literal(value),
-        Some(value) => !TYPE_NAMES.contains(&word(value)),
+        Some(value) => !words.is_type_name(word(value)),
         None if after.starts_with('`') => value.starts_with('='),
         // `query=`, `<query>`, `:query`, `--query` and `query "tides"`.
         None => {
@@ -80,7 +80,7 @@ impl Scanner<'_, '_> {
         let is_in_sentence = line.follows_plain_words() && line.before.contains(char::is_lowercase);
         // "Your search query: …"
         let is_part_of_noun = precedes_label && !is_identifier && (!is_sure_name || is_in_sentence);
-        if is_table_row || is_part_of_noun || line.defines_it() {
+        if is_table_row || is_part_of_noun || line.defines_it(self.context.vocabulary) {
             return Signs { end: name.end, ..Signs::default() };
         }
 
@@ -179,7 +179,9 @@ impl Scanner<'_, '_> {
             }
             at += key.len();
             let is_first_word = is_terse && before.trim().is_empty();
-            if is_parameter && (is_first_word || is_key(before, after, takes_any_value)) {
+            if is_parameter
+                && (is_first_word || is_key(before, after, takes_any_value, &self.context.vocabulary.fields))
+            {
                 let value = after.find(|c| is_in_word(c) || c == '\n').filter(|gap| *gap < 20).unwrap_or(0);
                 let end = at + value + word(&after[value..]).len();
                 return Signs { evidence: Evidence::Full, end, is_open: false };

@@ -13,7 +13,8 @@ impl<'a> Scanner<'a, '_> {
     pub(super) fn at_word(&mut self, at: usize) -> Option<usize> {
         let (text, name) = (self.text, word(&self.text[at..]));
         if self.progress.fence.is_some() && !self.names.ending_like(name).is_empty() {
-            self.progress.is_own_code |= self.line(&(at..at + name.len())).defines_it();
+            self.progress.is_own_code |=
+                self.line(&(at..at + name.len())).defines_it(self.context.vocabulary);
         }
         if self.progress.is_own_code {
             return None;

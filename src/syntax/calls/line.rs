@@ -65,10 +65,12 @@ impl<'t> Line<'t> {
     }
 
     /// Whether code on this line gives a function that name.
-    pub(super) fn defines_it(&self) -> bool {
-        ["def ", "fn ", "func ", "function "].iter().any(|keyword| {
-            self.before.ends_with(keyword) && self.after.starts_with('(') && !self.is_sentence()
-        })
+    pub(super) fn defines_it(&self, vocabulary: &crate::vocabulary::Vocabulary) -> bool {
+        let is_keyword =
+            |before: &str| vocabulary.calls.definition_words.iter().any(|word| before.ends_with(word));
+        self.before.strip_suffix(' ').is_some_and(is_keyword)
+            && self.after.starts_with('(')
+            && !self.is_sentence()
     }
 
     /// Whether a sign that no prose starts with leads the line, as in `/search tides` or `[Calling search on tides]`.

@@ -3,9 +3,9 @@
 use super::lookahead::{bare_word, first_mark, starts_comment, starts_member, starts_value};
 use super::{Position, Reader};
 use crate::report::Code;
+use crate::syntax::OMITTED;
 use crate::syntax::number::{self, Numeral};
 use crate::syntax::parsed::Unreadable;
-use crate::syntax::{OMITTED, TYPE_NAMES};
 use crate::tree::{Data, Node, Origin, Style};
 
 /// Each may mean null, a number or the word itself, so none is read as unquoted text.
@@ -37,10 +37,9 @@ fn is_plain_text(text: &str) -> bool {
     let is_operator = |word: &str| matches!(word, "+" | "-" | "/" | "^");
     let is_sum = text.contains(char::is_numeric) && text.split(' ').any(is_operator)
         || text.splitn(2, ['/', '-', '+']).all(|term| term.chars().all(char::is_numeric));
-    // `tru` is a typo, and `string` and `true or false` are placeholders.
+    // `tru` is a typo, and `true or false` is a placeholder.
     let is_literal_like =
         ["true", "false", "null"].iter().any(|word| text.len() > 2 && word.starts_with(text))
-            || TYPE_NAMES.contains(&text)
             || text.split(' ').filter(|word| literal(word).is_some()).count() > 1;
     text.starts_with(|first: char| first.is_alphanumeric() || "$€£¥/@+-._".contains(first))
         && text.contains(char::is_alphanumeric)
@@ -121,6 +120,7 @@ impl<'a> Reader<'a, '_> {
             || may_go_on
             || may_be_typed
             || !is_plain_text(text)
+            || self.context.vocabulary.fields.is_type_name(text)
         {
             return None;
         }

@@ -24,13 +24,20 @@ impl Scanner<'_, '_> {
     /// Whether unquoted `text` is the whole answer. Where any string would do, `Oslo` is and `Sorry, no.` is not.
     pub(super) fn is_bare_value(&self, text: &str) -> bool {
         let (schema, phrases) = (self.context.schema, &self.context.vocabulary.phrases);
-        const NOT_IN_NAME: [&str; 10] = ["\n", ": ", " #", "`", "\"", "{", "[", "<", " is ", " are "];
+        const NOT_IN_NAME: [&str; 8] = ["\n", ": ", " #", "`", "\"", "{", "[", "<"];
         let no_answer = [Phrase::Refusal, Phrase::Talk, Phrase::Lack, Phrase::Placeholder];
         let is_name = || {
             text.len() <= 200
                 && text.starts_with(char::is_alphanumeric)
                 && !text.ends_with(['.', '!', '?', ':', '…', '。', '！', '？', '：'])
                 && !NOT_IN_NAME.iter().any(|mark| text.contains(mark))
+                && !self
+                    .context
+                    .vocabulary
+                    .fields
+                    .verbs
+                    .iter()
+                    .any(|verb| text.contains(&format!(" {verb} ")))
                 && text.split_whitespace().count() <= MOST_WORDS
                 && !no_answer.into_iter().any(|phrase| phrases.has(phrase, text))
         };

@@ -16,7 +16,7 @@ use crate::schema::Schema;
 use crate::schema::bundle::{guarded, target_of};
 use crate::schema::describe::summary::{ANY_VALUE, list_options};
 use crate::schema::shape::{ANYTHING, Shape, ShapeId, Spellings, Union, symbols};
-use crate::support::spelling::{as_hint, nearest};
+use crate::support::spelling::as_hint;
 use crate::support::text::clip;
 use crate::tree::{Node, Style, push_token};
 
@@ -188,7 +188,7 @@ impl Explainer<'_> {
             _ => format!("; expected {}", self.schema.summary(shape.member(key))),
         };
         let keys = object.children().take(MOST_SEARCHED).filter_map(|(key, _)| key);
-        let near = nearest(key, keys.filter(|key| !shape.properties.contains_key(*key)));
+        let near = self.schema.words.nearest(key, keys.filter(|key| !shape.properties.contains_key(*key)));
         let near = near.map(|near| format!(" (is it `{}`?)", clip(near, 60))).unwrap_or_default();
         push_token(&mut place.pointer, key);
         self.add(Code::Required, place, format!("`{key}` is missing{near}{expected}"));
@@ -200,7 +200,7 @@ impl Explainer<'_> {
         }
         let allowed = (!shape.properties.is_empty()).then(|| {
             let keys = shape.fields().take(150).map(|key| clip(key, 300)).join(", ");
-            let near = shape.key_spellings.nearest(key, |_| true);
+            let near = shape.key_spellings.nearest(key, &self.schema.words, |_| true);
             format!("; the keys are {}{}", clip(&keys, 300), as_hint(near))
         });
         let mut place = place.clone();
@@ -214,8 +214,10 @@ impl Explainer<'_> {
     fn unknown_option(&mut self, path: &[u32], options: &[Value], spellings: Option<&Spellings>) {
         let Some(node) = self.document.descend(path) else { return };
         let near = node.as_str().and_then(|text| match spellings {
-            Some(spellings) => spellings.nearest(text, |_| true),
-            None => nearest(text, options.iter().filter_map(Value::as_str).take(MOST_SEARCHED)),
+            Some(spellings) => spellings.nearest(text, &self.schema.words, |_| true),
+            None => {
+                self.schema.words.nearest(text, options.iter().filter_map(Value::as_str).take(MOST_SEARCHED))
+            }
         });
         // A hint of `mW` for `MW` would have the model change the unit and keep the number.
         let near =
