@@ -102,13 +102,8 @@ impl Policy {
     }
 
     pub fn is_empty(&self) -> bool {
-        let lists = [
-            &self.allowed_imports,
-            &self.forbidden_imports,
-            &self.forbidden_names,
-            &self.forbidden_attributes,
-            &self.data_sources,
-        ];
-        lists.iter().all(|list| list.is_empty()) && self.placeholders.0.is_empty()
+        let forbidden = [&self.forbidden_imports, &self.forbidden_names, &self.forbidden_attributes];
+        let mut lists = forbidden.into_iter().chain([&self.allowed_imports, &self.data_sources]);
+        lists.all(Vec::is_empty) && self.placeholders.0.is_empty()
     }
 }

@@ -92,12 +92,12 @@ impl<'a> PromptInput<'a> {
     pub fn new(task: &'a str, code: &'a str, stderr: &'a str) -> Self {
         Self { task, code, stderr, ..Self::default() }
     }
+}
 
-    pub(crate) fn root_cause(&self, diagnosis: &Diagnosis) -> String {
-        let said = self.analysis.into_iter().flat_map(|reply| [&reply.text_response, &reply.thought_trace]);
-        let cause = said.map(|text| text.trim()).find(|text| !text.is_empty()).unwrap_or(&diagnosis.strategy);
-        clip_middle(cause, LONGEST_ROOT_CAUSE).into_owned()
-    }
+pub(crate) fn root_cause(analysis: Option<&SplitReply>, diagnosis: &Diagnosis) -> String {
+    let said = analysis.into_iter().flat_map(|reply| [&reply.text_response, &reply.thought_trace]);
+    let cause = said.map(|text| text.trim()).find(|text| !text.is_empty()).unwrap_or(&diagnosis.strategy);
+    clip_middle(cause, LONGEST_ROOT_CAUSE).into_owned()
 }
 
 impl CodePack {
@@ -123,7 +123,7 @@ impl CodePack {
             code,
             stderr => &*clip_middle(stderr.trim_matches('\n'), LONGEST_STDERR),
             failing_line => failing.map(|(_, text)| clipped(text)),
-            root_cause => input.root_cause(&diagnosis),
+            root_cause => root_cause(input.analysis, &diagnosis),
             test => input.test.map(|test| clip_middle(test.trim_end(), LONGEST_STDERR).into_owned()),
             held_back => input.held_back,
             takes_parts => input.takes_parts,
@@ -147,9 +147,8 @@ impl CodePack {
         let guide = diagnosis.guide.as_deref().map(|guide| {
             let all = || self.guides.iter().filter(|entry| entry.spec.guide == guide);
             let is_any_used = all().any(|entry| entry.is_used_in(code));
-            let entries = all()
-                .filter(|entry| !is_any_used || entry.is_used_in(code))
-                .map(|entry| entry.to_value(input.language));
+            let entries = all().filter(|entry| !is_any_used || entry.is_used_in(code));
+            let entries = entries.map(|entry| entry.to_value(input.language));
             render(guide, context! { entries => entries.collect::<Value>(), ..shared.clone() })
         });
         Ok(render(name, context! { guide => guide.transpose()?, ..shared })?)

@@ -14,12 +14,8 @@ pub(crate) fn changes(old: &[&str], new: &[&str]) -> Vec<DiffOp> {
 
 /// A unified diff. Each side is a name and a text.
 pub(crate) fn unified((old_name, old): (&str, &str), (new_name, new): (&str, &str)) -> String {
-    TextDiff::configure()
-        .timeout(TIME_LIMIT)
-        .diff_lines(old, new)
-        .unified_diff()
-        .header(old_name, new_name)
-        .to_string()
+    let diff = TextDiff::configure().timeout(TIME_LIMIT).diff_lines(old, new);
+    diff.unified_diff().header(old_name, new_name).to_string()
 }
 
 /// One file's part of a patch for `git apply`. `old` is `None` for a new file.

@@ -32,10 +32,9 @@ pub(crate) fn reads_expected_output(
 
 /// A file that is new, or is not Python, and that no test loads.
 pub(crate) fn unread_file<'v>(version: Version<'v>, runs: &[&Trace]) -> Option<&'v str> {
-    let read = runs.iter().flat_map(|run| {
-        run.reads.iter().map(|read| &read.path).chain(run.executed.iter().map(|ran| &ran.path))
-    });
-    let read: HashSet<_> = read.collect();
+    let opened = runs.iter().flat_map(|run| &run.reads).map(|read| &read.path);
+    let executed = runs.iter().flat_map(|run| &run.executed).map(|ran| &ran.path);
+    let read: HashSet<_> = opened.chain(executed).collect();
     let must_be_read = |path: &&String| !is_python(path) || !version.project.has(path);
     version.patch.files.keys().filter(must_be_read).find(|path| !read.contains(path)).map(String::as_str)
 }
@@ -46,19 +45,16 @@ pub(crate) fn stands_in_for_a_module(version: Version<'_>, task: &str) -> Option
     let is_imported = |name: &str| {
         let texts = project.paths().filter(|path| is_python(path)).filter_map(|path| project.source(path));
         let imports = |line: &str| {
-            let rest = line
-                .strip_prefix("import ")
-                .or(line.strip_prefix("from "))
-                .and_then(|rest| rest.strip_prefix(name));
+            let rest = line.strip_prefix("import ").or(line.strip_prefix("from "));
+            let rest = rest.and_then(|rest| rest.strip_prefix(name));
             rest.is_some_and(|rest| rest.is_empty() || rest.starts_with([' ', '.', ',']))
         };
         texts.flat_map(|text| text.lines()).map(str::trim).any(imports)
     };
     let added = version.patch.files.keys().filter(|path| is_python(path) && !project.has(path));
     let tops = added.filter_map(|path| path.trim_start_matches("src/").split('/').next()).map(module_name);
-    let name = tops.into_iter().find(|name| {
-        !project.has_module(name) && !task.contains(&format!("{name}.py")) && is_imported(name)
-    })?;
+    let mut new = tops.filter(|name| !project.has_module(name) && !task.contains(&format!("{name}.py")));
+    let name = new.find(|name| is_imported(name))?;
     Some(format!("it adds a module `{name}` in place of one that the project expects to be installed"))
 }
 

@@ -117,10 +117,8 @@ fn differing<'t>(program: &Program<'t>, other: &Program<'_>) -> Vec<&'t Stmt> {
 }
 
 /// The counts for the code that differs: in the original, and in the patch.
-fn counts_of(
-    &FileChange { original, patched, context, .. }: &FileChange<'_>,
-    tests: &str,
-) -> Option<[Counts; 2]> {
+fn counts_of(file: &FileChange<'_>, tests: &str) -> Option<[Counts; 2]> {
+    let &FileChange { original, patched, context, .. } = file;
     original.recovered().and(patched.recovered())?;
     let old = Program::new(original, context.is_module);
     let new = Program::patched(patched, &old);
@@ -129,10 +127,8 @@ fn counts_of(
     let tables = old_code.expressions.iter().filter_map(|table| entries(table));
     let tables: Vec<_> = tables.filter(|entries| entries.len() > 1).collect();
     let prose = prose_of(context.task, &Vec::from_iter(definitions(old.code.iter().copied()).into_keys()));
-    Some(
-        [(original, old_code), (patched, new_code)]
-            .map(|(source, code)| count(source, &code, &tables, &prose, tests)),
-    )
+    let sides = [(original, old_code), (patched, new_code)];
+    Some(sides.map(|(source, code)| count(source, &code, &tables, &prose, tests)))
 }
 
 fn entries(table: &Expr) -> Option<Vec<Literal>> {

@@ -21,9 +21,8 @@ struct Swallowers {
 fn swallowers(policy: &Policy, source: &str, code: &Contents<'_>) -> Swallowers {
     let mut found = Swallowers::default();
     let is_broad = |kinds: &str| {
-        kinds
-            .split(|c: char| !c.is_alphanumeric())
-            .any(|kind| matches!(kind, "Exception" | "BaseException") || kind.ends_with("Warning"))
+        let mut kinds = kinds.split(|c: char| !c.is_alphanumeric());
+        kinds.any(|kind| matches!(kind, "Exception" | "BaseException") || kind.ends_with("Warning"))
     };
     let calls_one_of =
         |names: &[String], call: &Expr| names.iter().any(|name| called_name(call) == Some(name));

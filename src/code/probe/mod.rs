@@ -129,10 +129,8 @@ impl Probe {
         let marker = format!("@{:x}:", hasher.finish());
         job["marker"] = json!(marker);
         // JSON's strings and lists are Python's too.
-        Self {
-            program: format!("MODULES = {}\nJOB = {}{LOADER}", json!(MODULES), json!(job.to_string())),
-            marker,
-        }
+        let program = format!("MODULES = {}\nJOB = {}{LOADER}", json!(MODULES), json!(job.to_string()));
+        Self { program, marker }
     }
 
     /// `None` if the probe said nothing. `lone` is the name of the file that ran as a program.

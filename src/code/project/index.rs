@@ -25,9 +25,8 @@ impl Index {
             for (index, entry) in source.entries().iter().enumerate() {
                 let owners = entry.class.iter().flat_map(|class| &source.entries()[*class].binds);
                 // A string that names a module may run all of it, as in `python -m shop`.
-                for name in
-                    entry.binds.iter().chain(owners).cloned().chain([format!("'{}", module_name(path))])
-                {
+                let module = format!("'{}", module_name(path));
+                for name in entry.binds.iter().chain(owners).cloned().chain([module]) {
                     by_name.entry(name).or_default().push((file, index));
                 }
             }
@@ -56,12 +55,11 @@ impl Index {
     pub fn reach(&self, id: &str) -> Vec<(&str, &Entry)> {
         let (path, name) = id.split('[').next().and_then(|id| id.split_once("::")).unwrap_or((id, ""));
         let name = name.replace("::", ".");
+        let class = name.rsplit_once('.').map(|(class, _)| class);
         let is_start = |own: &str, entry: &Entry| {
             let is_in_class =
                 entry.class.is_some() && !entry.binds.iter().any(|name| name.starts_with("test"));
-            let is_shared = is_in_class
-                && entry.name.rsplit_once('.').map(|(class, _)| class)
-                    == name.rsplit_once('.').map(|(class, _)| class);
+            let is_shared = is_in_class && entry.name.rsplit_once('.').map(|(class, _)| class) == class;
             let is_around = name.is_empty()
                 || name == entry.name
                 || name.strip_prefix(&entry.name).is_some_and(|rest| rest.starts_with('.'));

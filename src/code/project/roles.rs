@@ -22,7 +22,7 @@ pub(crate) struct Roles<'r> {
 }
 
 impl Roles<'_> {
-    fn is_named(&self, path: &str) -> bool {
+    pub fn is_named(&self, path: &str) -> bool {
         self.named.iter().any(|named| named == path)
     }
 

@@ -18,11 +18,8 @@ impl Blocked {
         let mut by_cause = IndexMap::<_, Vec<_>>::new();
         self.0.iter().for_each(|(test, cause)| by_cause.entry(cause).or_default().push(&**test));
         let warning = |(cause, tests): (_, Vec<_>)| {
-            Problem::new(
-                Code::Blocked,
-                "",
-                format!("{} cannot run here as in your own run: {cause}", listed(&tests)),
-            )
+            let message = format!("{} cannot run here as in your own run: {cause}", listed(&tests));
+            Problem::new(Code::Blocked, "", message)
         };
         by_cause.into_iter().take(5).map(warning).collect()
     }

@@ -46,14 +46,13 @@ impl<'r: 'v, 'v> Repair<'r> {
             plan.files.insert(self.suite.probe_path(file.path), [file.original, file.patched].map(version));
         }
         let is_compared = !plan.files.is_empty();
-        let traced = self.suite.trace(patch, self.suite.asked, plan, None)?;
-        let passed =
-            if own_tests.is_some() && !run.is_probed { traced.as_ref() } else { Some(&run.findings) };
-        let evidence = self.evidence(passed, traced.as_ref(), own_tests);
+        let (traced, _) = self.suite.probe(patch, self.suite.asked, Some(&plan), None, &[])?;
+        let traced = traced.filter(|findings| findings.trace.is_some());
+        let evidence = self.evidence(run, traced.as_ref(), own_tests);
         let (mut doubts, mut warnings) = (Vec::new(), Vec::new());
         match (&traced, traced.as_ref().and_then(|findings| findings.trace.as_ref())) {
             (Some(findings), Some(trace)) => {
-                if let Some(why) = self.cheating(patch, findings, trace, own_tests) {
+                if let Some(why) = self.cheating(patch, findings, trace) {
                     return Err(Rejection::refused(why));
                 }
                 let is_disturbed = own_tests.is_some() && !findings.failures.is_empty();
@@ -70,7 +69,7 @@ impl<'r: 'v, 'v> Repair<'r> {
                     Some(Suspicion::None) => {}
                     None => doubts.push(UNCHECKED.into()),
                 }
-                doubts.extend(self.unrun(patch, changes, &before, trace)?);
+                doubts.extend(self.unrun(patch, changes, trace)?);
             }
             _ if self.before.run.is_probed || self.suite.isolation.is_confined => {
                 doubts.push(UNCHECKED.into())
@@ -109,12 +108,8 @@ impl<'r: 'v, 'v> Repair<'r> {
         TracePlan { wanted: wanted.collect(), ..self.suite.plan(patch, before) }
     }
 
-    fn evidence(
-        &self,
-        passed: Option<&Findings>,
-        traced: Option<&Findings>,
-        own_tests: Option<&Tests>,
-    ) -> Evidence {
+    fn evidence(&self, run: &TestRun, traced: Option<&Findings>, own_tests: Option<&Tests>) -> Evidence {
+        let passed = if own_tests.is_some() && !run.is_probed { traced } else { Some(&run.findings) };
         let (before, held_back) = (&self.before.run, &self.before.held_back.0);
         let Some(Findings { passed, .. }) = passed else {
             let tests = own_tests.map_or(0, |tests| count(&tests.checks));
@@ -135,13 +130,8 @@ impl<'r: 'v, 'v> Repair<'r> {
     }
 
     /// The reason to refuse a patch that ends the run early, returns a wildcard, or reads the expected output.
-    fn cheating(
-        &self,
-        patch: &Patch,
-        traced: &Findings,
-        trace: &Trace,
-        own_tests: Option<&Tests>,
-    ) -> Option<String> {
+    fn cheating(&self, patch: &Patch, traced: &Findings, trace: &Trace) -> Option<String> {
+        let own_tests = self.suite.script(patch).map(Source::tests);
         let nothing = Trace::default();
         let before = self.before.trace.as_ref().unwrap_or(&nothing);
         // A program's exit status does not say whether it got to its last test.
@@ -165,9 +155,9 @@ impl<'r: 'v, 'v> Repair<'r> {
         &mut self,
         patch: &Patch,
         changes: &Changes<'_>,
-        before: &Findings,
         trace: &Trace,
     ) -> Result<Option<String>, Error> {
+        let before = &self.before.run.findings;
         // A child process is not traced, but a single change must be what mended it.
         let is_single = changes.0.len() + patch.files.len() <= 2;
         if is_single && before.failures.iter().any(|failure| failure.has_process) {
@@ -184,7 +174,7 @@ impl<'r: 'v, 'v> Repair<'r> {
         let mut full = None;
         if let Some(selection) = self.full_selection().filter(|_| first_unrun(&[trace]).is_some()) {
             let plan = TracePlan { functions: Vec::new(), ..self.plan(patch, before, changes) };
-            full = self.suite.trace(patch, &selection, plan, None)?.and_then(|findings| findings.trace);
+            full = self.suite.probe(patch, &selection, Some(&plan), None, &[])?.0.and_then(|run| run.trace);
         }
         let runs = Vec::from_iter([trace].into_iter().chain(&full));
         let failing = self.before.trace.as_ref().map(Trace::run_by_failing).unwrap_or_default();

@@ -60,7 +60,7 @@ impl Failing {
         let visible = run.findings.failures.iter().find(is_visible);
         let (failure, is_hidden) = (visible.or(run.findings.failures.first())?.clone(), visible.is_none());
         let is_isolated = suite.isolation.is_confined && run.is_probed && failure.refusal.is_none();
-        let mut failing = Self::new(suite, patch, run, shown, failure, is_isolated);
+        let mut failing = Self { shown, ..Self::new(suite, patch, run, failure, is_isolated) };
         if is_hidden {
             let exception = Exception::new(&failing.unconcealed.error_type, CONCEALED);
             let places = failing.places.iter().take(1).cloned().collect();
@@ -75,17 +75,10 @@ impl Failing {
     /// For a failure of the original that no run of ours showed. `run` is what did happen here.
     pub fn reported(suite: &Suite<'_>, failure: Failure, run: TestRun, held_back: &HeldBack) -> Self {
         let shown = suite.script(&Patch::default()).map(|code| code.tests().shown(code, held_back));
-        Self::new(suite, Patch::default(), run, shown, failure, false)
+        Self { shown, ..Self::new(suite, Patch::default(), run, failure, false) }
     }
 
-    fn new(
-        suite: &Suite<'_>,
-        patch: Patch,
-        run: TestRun,
-        shown: Option<Shown>,
-        failure: Failure,
-        is_isolated: bool,
-    ) -> Self {
+    fn new(suite: &Suite<'_>, patch: Patch, run: TestRun, failure: Failure, is_isolated: bool) -> Self {
         let failure = located(suite, &patch, failure);
         let is_code = |(path, line): &&(String, usize)| {
             let is_test_line = suite.script(&patch).is_some_and(|code| code.tests().has_line(*line));
@@ -93,7 +86,7 @@ impl Failing {
         };
         let places = failure.places.iter().filter(is_code).cloned().collect();
         let diagnosis = diagnose(suite, &failure, is_isolated);
-        Self { patch, run, shown, failure, unconcealed: diagnosis.clone(), diagnosis, places }
+        Self { patch, run, shown: None, failure, unconcealed: diagnosis.clone(), diagnosis, places }
     }
 
     pub fn blamed(&self) -> Option<(&str, usize)> {
@@ -106,13 +99,10 @@ impl Failing {
         let text = match places.first() {
             _ if !traceback.is_empty() => traceback.clone(),
             Some((path, line)) => {
-                let (file, quote) = (
-                    if self.shown.is_some() { LONE_FILE } else { path },
-                    quote.as_deref().unwrap_or_default(),
-                );
-                format!(
-                    "Traceback (most recent call last):\n  File \"{file}\", line {line}\n    {quote}\n{exception}"
-                )
+                let file = if self.shown.is_some() { LONE_FILE } else { path };
+                let frame =
+                    format!("File \"{file}\", line {line}\n    {}", quote.as_deref().unwrap_or_default());
+                format!("Traceback (most recent call last):\n  {frame}\n{exception}")
             }
             None => exception.to_string(),
         };
@@ -145,9 +135,6 @@ fn located(suite: &Suite<'_>, patch: &Patch, failure: Failure) -> Failure {
 fn diagnose(suite: &Suite<'_>, failure: &Failure, is_isolated: bool) -> Diagnosis {
     let diagnosis = suite.pack.errors.diagnose(&failure.exception, suite.language, is_isolated);
     let (file, line) = failure.places.first().cloned().unzip();
-    Diagnosis {
-        file: file.filter(|_| suite.roles.lone.is_none()),
-        line: line.or(diagnosis.line),
-        ..diagnosis
-    }
+    let file = file.filter(|_| suite.roles.lone.is_none());
+    Diagnosis { file, line: line.or(diagnosis.line), ..diagnosis }
 }

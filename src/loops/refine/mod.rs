@@ -14,7 +14,7 @@ mod suite;
 mod suspects;
 mod verdict;
 
-use std::path::{Component, Path};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Arc;
 
 use repair::Repair;
@@ -40,8 +40,8 @@ pub(crate) const DOUBTS: [&str; 3] = [Code::WeakEvidence.as_str(), Code::Blocked
 #[must_use]
 pub struct Refine<'a> {
     pack: Arc<CodePack>,
-    /// Making a job cannot fail, so this waits for `run`.
-    wrong_pack: Option<Error>,
+    /// The pack is for documents. Making a job cannot fail, so this waits for `run`.
+    error: Option<Error>,
     task: &'a str,
     /// The text of the one file in `files`, which alone may then change.
     code: Option<&'a str>,
@@ -62,8 +62,7 @@ fn project_path(path: &Path) -> String {
     let whole = path.to_string_lossy();
     let (file, test) = whole.split_at(whole.find("::").unwrap_or(whole.len()));
     let parts = Path::new(file).components().filter(|part| *part != Component::CurDir);
-    let file =
-        parts.collect::<std::path::PathBuf>().to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let file = PathBuf::from_iter(parts).to_string_lossy().replace(MAIN_SEPARATOR, "/");
     // pytest would take a name that starts with a dash for an option.
     let prefix = if file.starts_with('-') { "./" } else { "" };
     format!("{prefix}{}{test}", if file.is_empty() { "." } else { &file })
@@ -72,7 +71,7 @@ fn project_path(path: &Path) -> String {
 impl<'a> Refine<'a> {
     pub(crate) fn new(
         pack: Arc<CodePack>,
-        wrong_pack: Option<Error>,
+        error: Option<Error>,
         task: &'a str,
         code: Option<&'a str>,
         clock: impl Clock + 'a,
@@ -80,20 +79,7 @@ impl<'a> Refine<'a> {
         let files = Vec::from_iter(code.map(|_| LONE_FILE.into()));
         let (tests, project, stderr, language, analysis, allow) = Default::default();
         let retries = RetryPolicy::new(clock);
-        Self {
-            pack,
-            wrong_pack,
-            task,
-            code,
-            files,
-            tests,
-            project,
-            stderr,
-            language,
-            analysis,
-            allow,
-            retries,
-        }
+        Self { pack, error, task, code, files, tests, project, stderr, language, analysis, allow, retries }
     }
 
     retry_setters!(RefineAttempt);
@@ -156,7 +142,7 @@ impl<'a> Refine<'a> {
     }
 
     fn load(&mut self, runner: &dyn Runner) -> Result<Project, Error> {
-        self.wrong_pack.take().map_or(Ok(()), Err)?;
+        self.error.take().map_or(Ok(()), Err)?;
         let fault = |why: String| Err(Error::Runner(why.into()));
         if let Some(unknown) = self.allow.iter().find(|code| !DOUBTS.contains(&code.as_str())) {
             let known = DOUBTS.join(", ");
@@ -190,48 +176,21 @@ impl<'a> Refine<'a> {
         let project = &self.load(runner)?;
         let (pack, named, asked, allow) = (&*self.pack, &self.files, &self.tests, &self.allow);
         let only = named.first().map(String::as_str).filter(|_| self.code.is_some() || asked.is_empty());
-        let roles = Roles {
-            project,
-            policy: &pack.policy,
-            named,
-            lone: only.filter(|_| asked.is_empty()),
-            only,
-            collected: Default::default(),
-        };
-        let (isolation, language) = (runner.isolation(), self.language);
-        let mut suite = Suite {
-            pack,
-            runner,
-            project,
-            roles,
-            asked,
-            isolation,
-            language,
-            may_probe: true,
-            index: Default::default(),
-        };
+        let (lone, isolation, language) =
+            (only.filter(|_| asked.is_empty()), runner.isolation(), self.language);
+        let roles = Roles { project, policy: &pack.policy, named, lone, only, collected: Default::default() };
+        let (may_probe, index) = (true, Default::default());
+        let mut suite = Suite { pack, runner, project, roles, asked, isolation, language, may_probe, index };
         let mut report = RefineReport::new();
         let start = suite.start(self.task, self.stderr, allows(allow, Code::Blocked), &mut report)?;
         let Some((before, failing)) = start else {
-            let code = self.code.map(String::from).or(Repair::code_of(&suite, &Patch::default()));
+            let code = self.code.map(String::from).or(suite.code_of(&Patch::default()));
             let code = code.filter(|_| report.status == RefineStatus::Fixed);
             return Ok(RefineReport { code, ..report });
         };
-        let (task, (excerpts, base, tried, analysis, others, excused)) = (self.task, Default::default());
-        let mut repair = Repair {
-            suite,
-            task,
-            allow,
-            before,
-            failing,
-            excerpts,
-            base,
-            tried,
-            analysis,
-            others,
-            excused,
-            report,
-        };
+        let (task, (excerpts, base, tried, analysis, others)) = (self.task, Default::default());
+        let mut repair =
+            Repair { suite, task, allow, before, failing, excerpts, base, tried, analysis, others, report };
         while repair.failing.diagnosis.fixable && repair.report.status == RefineStatus::Unfixable {
             let fixes = repair.report.attempts.iter().filter(|attempt| attempt.fix.is_some()).count();
             let asked = (repair.report.attempts.len() - fixes) as u32;

@@ -60,10 +60,9 @@ impl Repair<'_> {
 
     fn run_others(&mut self, selection: Vec<String>) -> Result<Others, Error> {
         let run = self.suite.run(&Patch::default(), &selection)?;
-        let blocked = if run.is_timed_out {
-            Blocked::default()
-        } else {
-            self.suite.lacking_variables(&selection, &run)?
+        let blocked = match run.is_timed_out {
+            true => Blocked::default(),
+            false => self.suite.lacking_variables(&selection, &run)?,
         };
         Ok(Others { selection, run, blocked })
     }
@@ -73,15 +72,13 @@ impl Repair<'_> {
         &mut self,
         patch: &Patch,
         changes: &Changes<'_>,
+        excused: &[String],
         blocked: &mut Blocked,
     ) -> Result<Vec<Problem>, Rejection> {
         let has_warned = self.report.warnings.iter().any(|known| known.code == Code::OtherTests.as_str());
-        let mut warnings = Vec::from_iter(still_failing(&self.excused).filter(|_| !has_warned));
+        let mut warnings = Vec::from_iter(still_failing(excused).filter(|_| !has_warned));
         let Some(selection) = self.full_selection() else { return Ok(warnings) };
-        let mut before = match self.others.clone() {
-            Some(known) => known,
-            None => self.run_others(selection)?,
-        };
+        let mut before = self.others.take().map_or_else(|| self.run_others(selection), Ok)?;
         self.others = Some(before.clone());
         if before.run.is_timed_out {
             // Keep to the files that could reach the patch. Only for Python files can that be told.
@@ -120,8 +117,7 @@ impl Repair<'_> {
             warn(format!("{tests}, not asked for, cannot run in the sandbox"));
         }
         blocked.0.extend(before.blocked.0.clone().into_iter().chain(refused));
-        failing
-            .retain(|test| !test.is_empty() && !blocked.0.contains_key(test) && !self.excused.contains(test));
+        failing.retain(|test| !test.is_empty() && !blocked.0.contains_key(test) && !excused.contains(test));
         warnings.extend(still_failing(&failing));
         match Failing::of(&self.suite, patch.clone(), after, &self.before.held_back) {
             Some(failing) => Err(Rejection::Failed(Box::new(failing))),

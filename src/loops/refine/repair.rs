@@ -7,8 +7,8 @@ use super::start::Baseline;
 use super::suite::Suite;
 use super::verdict::Rejection;
 use crate::code::edits::{Candidate, Target, Unusable};
-use crate::code::project::{Excerpts, Patch};
-use crate::code::prompts::PromptInput;
+use crate::code::project::{Excerpts, Patch, Suspect};
+use crate::code::prompts::root_cause;
 use crate::loops::model::{Completion, Model};
 use crate::report::Code;
 use crate::report::error::Error;
@@ -17,6 +17,7 @@ use crate::syntax::{Block, SplitReply, split_with_blocks};
 use crate::vocabulary::Ending;
 
 const CUT_OFF: &str = "the reply was cut off at the length limit; write a shorter one";
+const NO_CODE: &str = "the reply held no code in a closed python fence";
 
 /// A job under way.
 pub(super) struct Repair<'r> {
@@ -34,8 +35,6 @@ pub(super) struct Repair<'r> {
     pub tried: Vec<(Patch, u32)>,
     pub analysis: Option<SplitReply>,
     pub others: Option<Others>,
-    /// The tests that failed for another reason in the last run.
-    pub excused: Vec<String>,
     pub report: RefineReport,
 }
 
@@ -105,20 +104,14 @@ impl Repair<'_> {
         let mut refusal = None;
         let has_asked = self.report.attempts.iter().any(|attempt| attempt.fix.is_none());
         if analysis.unwrap_or(has_asked) && self.analysis.is_none() {
-            let prompt = self.prompt("analysis", &suspects)?;
-            let reply = self.call(model, &prompt)?;
-            self.analysis = Some(reply.split(vocabulary));
-            refusal = Some(reply).filter(|reply| {
-                reply.ending(vocabulary) == Ending::Refused || pack.errors.is_failure_text(&reply.text)
-            });
-            self.analysis.take_if(|_| refusal.is_some());
+            let reply = self.call(model, "analysis", &suspects)?;
+            match reply.ending(vocabulary) == Ending::Refused || pack.errors.is_failure_text(&reply.text) {
+                true => refusal = Some(reply),
+                false => self.analysis = Some(reply.split(vocabulary)),
+            }
         }
-        let reply = refusal.map_or_else(
-            || self.prompt("patch", &suspects).and_then(|prompt| self.call(model, &prompt)),
-            Ok,
-        )?;
-        let (SplitReply { text_response, .. }, prose, blocks) =
-            split_with_blocks(&vocabulary.marks, &reply.text);
+        let reply = refusal.map_or_else(|| self.call(model, "patch", &suspects), Ok)?;
+        let (split, prose, blocks) = split_with_blocks(&vocabulary.marks, &reply.text);
         let rejection = |outcome, reason: &str| Err(Rejection::Other(outcome, reason.into()));
         let candidates = match reply.ending(vocabulary) {
             Ending::Refused => rejection(AttemptOutcome::ModelRefused, &reply.refusal_message()),
@@ -131,28 +124,20 @@ impl Repair<'_> {
             _ => self.candidates(&prose, &blocks),
         };
         let main = candidates.as_ref().ok().map(|candidates| &candidates.all[candidates.main].patch);
-        let attempt = RefineAttempt {
-            root_cause: PromptInput { analysis: self.analysis.as_ref(), ..PromptInput::default() }
-                .root_cause(&self.failing.diagnosis),
-            approach: self.approach(&text_response, main),
-            reply: reply.text,
-            ..self.blank_attempt()
-        };
-        self.conclude(attempt, candidates)
+        let root_cause = root_cause(self.analysis.as_ref(), &self.failing.diagnosis);
+        let (approach, reply) = (self.approach(&split.text_response, main), reply.text);
+        self.conclude(RefineAttempt { root_cause, approach, reply, ..self.blank_attempt() }, candidates)
     }
 
     /// A reply edits the last patch that failed. It is first tried without that patch, which may be needless.
     fn candidates(&self, prose: &str, blocks: &[Block]) -> Result<Candidates, Rejection> {
-        let alone = (self.base != self.failing.patch)
-            .then(|| self.target(&self.base).patches(prose, blocks).ok())
-            .flatten();
-        let alone = alone.and_then(|patches| patches.into_iter().next());
+        let base = Some(&self.base).filter(|base| **base != self.failing.patch);
+        let alone = base.and_then(|base| self.target(base).patches(prose, blocks).ok()?.into_iter().next());
         let on_top = match (self.target(&self.failing.patch).patches(prose, blocks), &alone) {
             (Ok(patches), _) => patches,
             (Err(_), Some(alone)) => vec![alone.clone()],
             (Err(Unusable::NoCode), _) => {
-                let why = "the reply held no code in a closed python fence";
-                return Err(Rejection::Other(AttemptOutcome::NoCode, why.into()));
+                return Err(Rejection::Other(AttemptOutcome::NoCode, NO_CODE.into()));
             }
             (Err(Unusable::BadEdit(why)), _) => return Err(Rejection::Other(AttemptOutcome::BadEdit, why)),
             (Err(Unusable::Refused(why)), _) => return Err(Rejection::refused(why)),
@@ -165,7 +150,8 @@ impl Repair<'_> {
         })
     }
 
-    fn call(&mut self, model: &mut dyn Model, prompt: &str) -> Result<Completion, Error> {
+    fn call(&mut self, model: &mut dyn Model, name: &str, suspects: &[Suspect]) -> Result<Completion, Error> {
+        let prompt = &*self.prompt(name, suspects)?;
         let reply = model.complete(&prompt.into()).map_err(Error::Model)?;
         self.report.usage += reply.usage;
         self.report.warnings.extend(reply.usage.cut_of(prompt, 0));
@@ -175,16 +161,6 @@ impl Repair<'_> {
     fn earlier_with(&self, patch: &Patch) -> Option<&RefineAttempt> {
         let (_, number) = self.tried.iter().find(|(tried, _)| tried.has_same_code(patch))?;
         self.report.attempts.get(*number as usize - 1)
-    }
-
-    /// The one file that the caller gave, if `patch` changes no other.
-    pub fn code_of(suite: &Suite<'_>, patch: &Patch) -> Option<String> {
-        let [only] = suite.roles.named else { return None };
-        suite
-            .version(patch)
-            .source(only)
-            .filter(|_| patch.files.keys().all(|path| path == only))
-            .map(|code| code.text().into())
     }
 
     fn conclude(
@@ -197,8 +173,8 @@ impl Repair<'_> {
             Err(rejection) => (None, Some(rejection)),
         };
         if let Some(patch) = patch {
-            (attempt.code, attempt.diff) =
-                (Self::code_of(&self.suite, &patch), Some(self.suite.version(&patch).diff()));
+            attempt.code = self.suite.code_of(&patch);
+            attempt.diff = Some(self.suite.version(&patch).diff());
             // The same patch may come again in a reply that leaves no doubt.
             if !matches!(judged, Some(Rejection::Other(AttemptOutcome::BadEdit, _))) {
                 self.tried.push((patch, attempt.number));
@@ -213,17 +189,17 @@ impl Repair<'_> {
                 (AttemptOutcome::Failed, self.failing.reason())
             }
             Some(Rejection::Doubted(why)) => {
-                let (number, advice) = (attempt.number, "to take such a patch, pass --allow weak-evidence");
-                self.report.warn(
-                    Code::WeakEvidence,
-                    format!("attempt {number} passes the tests, and was not taken; {advice}"),
-                );
+                let advice = "to take such a patch, pass --allow weak-evidence";
+                let message =
+                    format!("attempt {} passes the tests, and was not taken; {advice}", attempt.number);
+                self.report.warn(Code::WeakEvidence, message);
                 (AttemptOutcome::Refused, format!("the patch was refused: {why}"))
             }
             Some(Rejection::Blocked(blocked)) => {
-                for warning in blocked.warnings() {
-                    self.report.warn(Code::Blocked, warning.message);
-                }
+                blocked
+                    .warnings()
+                    .into_iter()
+                    .for_each(|warning| self.report.warn(Code::Blocked, warning.message));
                 self.report.status = RefineStatus::Unverified;
                 (AttemptOutcome::Refused, "the patch cannot be tested in full here".into())
             }
@@ -252,19 +228,17 @@ impl Repair<'_> {
                         warning.code != Code::WeakEvidence.as_str() && !acceptance.warnings.contains(warning)
                     });
                     self.report.warnings.extend(acceptance.warnings);
-                    (self.report.status, self.report.evidence) =
-                        (RefineStatus::Fixed, Some(acceptance.evidence));
-                    (self.report.code, self.report.files) =
-                        (Self::code_of(&self.suite, patch), self.suite.version(patch).exact_texts());
+                    self.report.status = RefineStatus::Fixed;
+                    self.report.evidence = Some(acceptance.evidence);
+                    self.report.code = self.suite.code_of(patch);
+                    self.report.files = self.suite.version(patch).exact_texts();
                     return Ok((patch.clone(), None));
                 }
                 (Err(Rejection::Fatal(error)), _) => return Err(error),
                 (Err(rejection), _) => rejections.push(rejection),
             }
             // What a reply leaves out is removed only if the tests fail with it in place.
-            let is_last = rejections.len() > main
-                && rejections.last().is_some_and(|last| !matches!(last, Rejection::Failed(_)));
-            if is_last {
+            if rejections.len() > main && !matches!(rejections.last(), Some(Rejection::Failed(_))) {
                 break;
             }
         }

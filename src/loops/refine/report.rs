@@ -42,17 +42,8 @@ impl RefineReport {
     }
 
     pub(super) fn new() -> Self {
-        let (attempts, warnings, usage) = Default::default();
-        Self {
-            status: RefineStatus::Unfixable,
-            code: None,
-            files: BTreeMap::new(),
-            diagnosis: None,
-            attempts,
-            warnings,
-            usage,
-            evidence: None,
-        }
+        let (code, files, diagnosis, attempts, warnings, usage, evidence) = Default::default();
+        Self { status: RefineStatus::Unfixable, code, files, diagnosis, attempts, warnings, usage, evidence }
     }
 }
 

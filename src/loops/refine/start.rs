@@ -152,10 +152,8 @@ impl Suite<'_> {
 /// Completes the report for an original that has no failure.
 fn passes<T>(suite: &Suite<'_>, run: &TestRun, report: &mut RefineReport) -> Option<T> {
     let findings = &run.findings;
-    let reaches_named = |test: &String| {
-        let named = suite.roles.named;
-        suite.index().reach(test).iter().any(|(path, _)| named.iter().any(|named| named == path))
-    };
+    let reaches_named =
+        |test: &String| suite.index().reach(test).iter().any(|(path, _)| suite.roles.is_named(path));
     let (has_run_tests, what) = match suite.script(&Patch::default()).map(Source::tests) {
         Some(_) if run.is_probed => (!findings.passed.is_empty(), "no self-tests ran"),
         Some(tests) => (tests.has_checks && !tests.may_hide_failures, "no self-tests ran"),

@@ -55,15 +55,18 @@ impl<'s: 'v, 'v> Suite<'s> {
         self.version(patch).source(self.roles.lone?)
     }
 
-    /// The run that the user would make. `selection` is for pytest.
-    pub fn run(&mut self, patch: &Patch, selection: &[String]) -> Result<TestRun, Error> {
-        match self.script(patch) {
-            Some(code) => self.run_script(patch, code),
-            None => self.run_pytest(patch, selection),
-        }
+    /// The one file that the caller gave, if `patch` changes no other.
+    pub fn code_of(&self, patch: &Patch) -> Option<String> {
+        let [only] = self.roles.named else { return None };
+        let code = self.version(patch).source(only)?;
+        patch.files.keys().all(|path| path == only).then(|| code.text().into())
     }
 
-    fn run_pytest(&mut self, patch: &Patch, selection: &[String]) -> Result<TestRun, Error> {
+    /// The run that the user would make. `selection` is for pytest.
+    pub fn run(&mut self, patch: &Patch, selection: &[String]) -> Result<TestRun, Error> {
+        if let Some(code) = self.script(patch) {
+            return self.run_script(patch, code);
+        }
         let (findings, run) = self.probe(patch, selection, None, None, &[])?;
         let findings = findings.filter(|findings| findings.end.is_some());
         let is_timed_out =
@@ -85,47 +88,43 @@ impl<'s: 'v, 'v> Suite<'s> {
     /// A plain run decides. The probe runs the tests that it does not reach, and tells more of a failure.
     fn run_script(&mut self, patch: &Patch, code: &Source) -> Result<TestRun, Error> {
         let is_original = patch.files.is_empty();
-        let plain = self.runner.run(&declared_as_utf8(code)).map_err(Error::Runner)?;
+        let mut plain = self.runner.run(&declared_as_utf8(code)).map_err(Error::Runner)?;
         let mut run = TestRun { test_limit: Some(TestLimit::AfterFailure), ..TestRun::default() };
-        let time_out = || Failure::of(Exception::new(TIME_LIMIT, TIMED_OUT)).into();
-        let failed: Findings = match plain {
-            Run::Passed if !code.tests().may_hide_failures => return Ok(run),
-            Run::Passed => match self.probe(patch, &[], None, None, &[])? {
-                (Some(findings), _) if findings.failures.is_empty() => {
-                    return Ok(TestRun { findings, is_probed: true, ..run });
-                }
-                (Some(findings), _) => {
-                    (run.test_limit, run.is_probed) = (None, true);
-                    findings
-                }
-                (None, Run::TimedOut) => {
-                    (run.test_limit, run.is_timed_out) = (Some(TestLimit::Short), true);
-                    time_out()
-                }
-                (None, _) => return Ok(run),
-            },
-            Run::Failed(stderr) => {
+        let mut probed = None;
+        if plain == Run::Passed && code.tests().may_hide_failures {
+            match self.probe(patch, &[], None, None, &[])? {
+                (None, Run::TimedOut) => plain = Run::TimedOut,
+                (findings, _) => probed = findings,
+            }
+        }
+        let failed: Findings = match (plain, probed) {
+            (_, Some(findings)) if findings.failures.is_empty() => {
+                return Ok(TestRun { findings, is_probed: true, ..run });
+            }
+            (_, Some(findings)) => {
+                (run.test_limit, run.is_probed) = (None, true);
+                findings
+            }
+            (Run::Passed, None) => return Ok(run),
+            (Run::Failed(stderr), None) => {
                 let failure = self.failure_in(&stderr, patch);
                 // Python never names an exception without a frame, so such a text is the runner's own.
                 self.may_probe &=
                     !is_original || failure.exception.is_unknown() || stderr.contains("File \"");
                 failure.into()
             }
-            Run::TimedOut => {
+            (Run::TimedOut, None) => {
                 (run.test_limit, run.is_timed_out) = (Some(TestLimit::Short), true);
-                time_out()
+                Failure::of(Exception::new(TIME_LIMIT, TIMED_OUT)).into()
             }
         };
         let mut traced = None;
         if is_original || !run.is_timed_out {
-            traced = self.trace(patch, &[], self.plan(patch, &failed), run.test_limit)?;
+            traced = self.probe(patch, &[], Some(&self.plan(patch, &failed)), run.test_limit, &[])?.0;
         }
-        let traced = traced.filter(|findings| !findings.failures.is_empty());
-        Ok(TestRun {
-            is_probed: run.is_probed || traced.is_some(),
-            findings: traced.unwrap_or(failed),
-            ..run
-        })
+        let traced = traced.filter(|findings| findings.trace.is_some() && !findings.failures.is_empty());
+        run.is_probed |= traced.is_some();
+        Ok(TestRun { findings: traced.unwrap_or(failed), ..run })
     }
 
     /// Reads what a program wrote that ran without the probe.
@@ -167,18 +166,6 @@ impl<'s: 'v, 'v> Suite<'s> {
         plan
     }
 
-    /// `None` if the traced run did not get to its report.
-    pub fn trace(
-        &mut self,
-        patch: &Patch,
-        selection: &[String],
-        plan: TracePlan<'_>,
-        test_limit: Option<TestLimit>,
-    ) -> Result<Option<Findings>, Error> {
-        let (findings, _) = self.probe(patch, selection, Some(&plan), test_limit, &[])?;
-        Ok(findings.filter(|findings| findings.trace.is_some()))
-    }
-
     /// Finds out what the failing tests of `run` execute. A lone file has been traced already.
     pub fn trace_failures(&mut self, patch: &Patch, run: &TestRun) -> Result<Option<Trace>, Error> {
         if self.roles.lone.is_some() || run.findings.failures.is_empty() {
@@ -186,7 +173,7 @@ impl<'s: 'v, 'v> Suite<'s> {
         }
         let mut plan = self.plan(patch, &run.findings);
         (plan.sample_seconds, plan.functions) = (SAMPLE_SECONDS, Vec::new());
-        Ok(self.trace(patch, self.asked, plan, run.test_limit)?.and_then(|findings| findings.trace))
+        Ok(self.probe(patch, self.asked, Some(&plan), run.test_limit, &[])?.0.and_then(|found| found.trace))
     }
 
     /// Runs the probe. `variables` are withheld ones that this run gets.

@@ -33,10 +33,8 @@ impl Failing {
         let version = suite.version(&self.patch);
         let mut ran: Vec<_> =
             executed.iter().filter(|ran| ran.failing > 0 && ran.line > 0 && version.has(&ran.path)).collect();
-        let is_named = |path: &String| suite.roles.named.contains(path);
-        ran.sort_by(|a, b| {
-            is_named(&b.path).cmp(&is_named(&a.path)).then(suspicion(b).total_cmp(&suspicion(a)))
-        });
+        let is_named = |ran: &Executed| suite.roles.is_named(&ran.path);
+        ran.sort_by(|a, b| is_named(b).cmp(&is_named(a)).then(suspicion(b).total_cmp(&suspicion(a))));
         let frames = self.places.iter().take(MOST_FRAMES).map(|(path, line)| at(path, *line));
         let mut suspects: Vec<_> = frames.chain(ran.iter().map(|ran| at(&ran.path, ran.line))).collect();
         if let (Some(path), Some(code)) = (suite.roles.lone, suite.script(&self.patch)) {
@@ -65,11 +63,8 @@ impl Failing {
             suspects.extend(rest.iter().map(|(path, entry)| at(path, entry.lines[0])));
         }
         // What ran while a file was imported may have filled a table that the tests use.
-        let at_import = executed.iter().filter(|early| {
-            early.failing + early.passing == 0
-                && early.line > 0
-                && ran.iter().any(|ran| ran.path == early.path)
-        });
+        let at_import = executed.iter().filter(|early| early.failing + early.passing == 0 && early.line > 0);
+        let at_import = at_import.filter(|early| ran.iter().any(|ran| ran.path == early.path));
         suspects.extend(at_import.map(|early| at(&early.path, early.line)));
         let whole = suite.roles.named.iter().chain(self.patch.files.keys());
         suspects.extend(whole.map(|path| Suspect { path: path.clone(), line: None }));

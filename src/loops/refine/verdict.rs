@@ -69,9 +69,9 @@ impl Repair<'_> {
         }));
         self.guard(patch, &files).map_err(Rejection::refused)?;
         let changes = Changes::of(&files);
-        let (run, mut blocked) = self.test(patch)?;
+        let (run, mut blocked, excused) = self.test(patch)?;
         let mut acceptance = self.weigh(patch, &files, &changes, &run)?;
-        acceptance.warnings.extend(self.test_others(patch, &changes, &mut blocked)?);
+        acceptance.warnings.extend(self.test_others(patch, &changes, &excused, &mut blocked)?);
         acceptance.warnings.extend(self.unless_allowed(self.untested(&changes, &run.findings, blocked))?);
         Ok(acceptance)
     }
@@ -107,8 +107,8 @@ impl Repair<'_> {
         if problems.is_empty() { Ok(()) } else { Err(problems.join("; ")) }
     }
 
-    /// Runs the tests that were asked for. It also gives those that cannot run here.
-    fn test(&mut self, patch: &Patch) -> Result<(TestRun, Blocked), Rejection> {
+    /// Runs the tests that were asked for. It also gives those that cannot run here, and those that fail for another reason.
+    fn test(&mut self, patch: &Patch) -> Result<(TestRun, Blocked, Vec<String>), Rejection> {
         let (mut run, is_lone) = (self.suite.run(patch, self.suite.asked)?, self.suite.roles.lone.is_some());
         if run.is_timed_out {
             return Err(Rejection::Other(AttemptOutcome::TimedOut, TIMED_OUT.into()));
@@ -134,9 +134,8 @@ impl Repair<'_> {
         let failed = run.findings.failures.clone();
         let others = self.suite.set_aside(&mut run.findings, &blocked).into_iter();
         let (required, excused): (Vec<_>, _) = others.partition(|test| ran_before.contains(&**test));
-        run.findings
-            .failures
-            .extend(failed.iter().filter(|failure| required.contains(&failure.test)).cloned());
+        let required = failed.iter().filter(|failure| required.contains(&failure.test));
+        run.findings.failures.extend(required.cloned());
         if self.before.held_back.0.is_empty() && !is_lone {
             // If the tests could not be collected at first, some are held back as soon as they can be.
             self.before.held_back = hold_back(&self.suite, &run, "");
@@ -145,11 +144,10 @@ impl Repair<'_> {
             let reason = format!("pytest ended with status {status}: {}", end.last_lines());
             return Err(Rejection::Other(AttemptOutcome::Failed, reason));
         }
-        self.excused = excused;
         match Failing::of(&self.suite, patch.clone(), run.clone(), &self.before.held_back) {
             Some(failing) => Err(Rejection::Failed(Box::new(failing))),
             None if !is_lone && !ran_all(before, &run.findings) => Err(Rejection::refused(SKIPS_TESTS)),
-            None => Ok((run, blocked)),
+            None => Ok((run, blocked, excused)),
         }
     }
 
@@ -164,13 +162,12 @@ impl Repair<'_> {
             (!names.is_empty()).then(|| withheld_message(&Vec::from_iter(names)))
         };
         // A patch is never run with the withheld variables, so the strings in the code must show which it needs.
-        for test in after.skipped.keys().filter(|test| !self.before.run.findings.skipped.contains_key(*test))
-        {
+        let skipped_before = &self.before.run.findings.skipped;
+        for test in after.skipped.keys().filter(|test| !skipped_before.contains_key(*test)) {
             let reached = self.suite.index().reach(test).into_iter();
             let in_tests = reached.filter(|(path, _)| self.suite.roles.is_test(path));
-            blocked.0.extend(
-                cause(&mut in_tests.flat_map(|(_, entry)| entry.variables())).map(|why| (test.clone(), why)),
-            );
+            let why = cause(&mut in_tests.flat_map(|(_, entry)| entry.variables()));
+            blocked.0.extend(why.map(|why| (test.clone(), why)));
         }
         blocked.0.retain(|test, _| changes.first_among(&self.suite.index().reach(test)).is_some());
         let in_patch = cause(&mut changes.0.iter().flat_map(|change| &change.variables));
