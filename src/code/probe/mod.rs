@@ -50,14 +50,6 @@ if sys._getframe().f_back is None and sys.version_info >= (3, 8):
     main(JOB, MODULES)
 "#;
 
-/// How the tests are run.
-pub(crate) enum Launch<'l> {
-    /// One file, as the main program.
-    Script(&'l Source),
-    /// pytest with these arguments, once `files` are written. `named` are the files that the user called the code.
-    Pytest { tests: &'l [String], files: Vec<(&'l str, Vec<u8>)>, named: &'l [String] },
-}
-
 /// How long each test may take. The harness, which has a clock, turns it into seconds.
 #[derive(Clone, Copy, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -99,9 +91,12 @@ pub(crate) struct Probe {
     marker: String,
 }
 
-impl Launch<'_> {
-    fn as_script(&self) -> Option<Value> {
-        let Self::Script(source) = self else { return None };
+/// How the tests are run, as the harness reads it.
+pub(crate) struct Launch(Value);
+
+impl Launch {
+    /// One file, as the main program.
+    pub fn script(source: &Source) -> Self {
         let (lines, tests) = (Lines::of(source), source.tests());
         let checks = tests.checks.chunk_by(|a, b| a.statements == b.statements).map(|checks| {
             let (ids, first) = (Vec::from_iter(checks.iter().map(|check| &check.id)), &checks[0]);
@@ -109,21 +104,23 @@ impl Launch<'_> {
             json!({"lines": lines.around(first.statements.clone()), "column": column, "is_table": first.is_row, "ids": ids})
         });
         let (source, checks) = (source.text(), Vec::from_iter(checks));
-        Some(json!({"source": source, "tests": tests.lines, "checks": checks, "functions": tests.functions}))
+        let script =
+            json!({"source": source, "tests": tests.lines, "checks": checks, "functions": tests.functions});
+        Self(json!({"script": script, "pytest": null}))
     }
 
-    fn as_pytest(&self) -> Option<Value> {
-        let Self::Pytest { tests, files, named } = self else { return None };
+    /// pytest with these arguments, once `files` are written. `named` are the files that the user called the code.
+    pub fn pytest(tests: &[String], files: &[(&str, Vec<u8>)], named: &[String]) -> Self {
         // Each byte travels as one character.
         let widened = |bytes: &[u8]| String::from_iter(bytes.iter().copied().map(char::from));
-        let files = files.iter().map(|(path, bytes)| (*path, widened(bytes)));
-        Some(json!({"tests": tests, "files": BTreeMap::from_iter(files), "named": named}))
+        let files = BTreeMap::from_iter(files.iter().map(|(path, bytes)| (*path, widened(bytes))));
+        Self(json!({"script": null, "pytest": {"tests": tests, "files": files, "named": named}}))
     }
 }
 
 impl Probe {
-    pub fn new(launch: &Launch<'_>, trace: Option<&TracePlan<'_>>, test_limit: Option<TestLimit>) -> Self {
-        let mut job = json!({"script": launch.as_script(), "pytest": launch.as_pytest(), "trace": trace, "limit_kind": test_limit});
+    pub fn new(Launch(mut job): Launch, trace: Option<&TracePlan<'_>>, limit: Option<TestLimit>) -> Self {
+        (job["trace"], job["limit_kind"]) = (json!(trace), json!(limit));
         let mut hasher = DefaultHasher::new();
         job.hash(&mut hasher);
         let marker = format!("@{:x}:", hasher.finish());

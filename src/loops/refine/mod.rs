@@ -176,9 +176,9 @@ impl<'a> Refine<'a> {
         let project = &self.load(runner)?;
         let (pack, named, asked, allow) = (&*self.pack, &self.files, &self.tests, &self.allow);
         let only = named.first().map(String::as_str).filter(|_| self.code.is_some() || asked.is_empty());
-        let (lone, isolation, language) =
-            (only.filter(|_| asked.is_empty()), runner.isolation(), self.language);
+        let lone = only.filter(|_| asked.is_empty());
         let roles = Roles { project, policy: &pack.policy, named, lone, only, collected: Default::default() };
+        let (isolation, language) = (runner.isolation(), self.language);
         let (may_probe, index) = (true, Default::default());
         let mut suite = Suite { pack, runner, project, roles, asked, isolation, language, may_probe, index };
         let mut report = RefineReport::new();

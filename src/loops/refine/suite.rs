@@ -189,16 +189,16 @@ impl<'s: 'v, 'v> Suite<'s> {
             return Ok((None, Run::Passed));
         }
         let launch = match self.script(patch) {
-            Some(source) => Launch::Script(source),
+            Some(source) => Launch::script(source),
             None => {
                 // A file that was given as text may differ from the one on disk.
                 let saved = |path| Some((path, self.project.file(path)?.ok()?.saved.clone()));
                 let mut files = Vec::from_iter(self.roles.only.and_then(saved));
                 files.extend(self.version(patch).bytes().map_err(|why| Error::Runner(why.into()))?);
-                Launch::Pytest { tests: selection, files, named: self.roles.named }
+                Launch::pytest(selection, &files, self.roles.named)
             }
         };
-        let probe = Probe::new(&launch, plan, test_limit);
+        let probe = Probe::new(launch, plan, test_limit);
         let run = match variables {
             [] => self.runner.run(&probe.program),
             _ => self.runner.run_with(&probe.program, variables),
