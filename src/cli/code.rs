@@ -66,17 +66,9 @@ pub(super) struct GuardArgs {
     batch: BatchArgs,
 }
 
-fn read_source(pack: &Pack, file: &Path) -> Result<String, Stop> {
-    files::read(file, pack.limits().source_bytes)?
-        .ok_or_else(|| format!("{}: {}", files::name_of(file), pack.limits().source_message()).into())
-}
-
 pub(super) fn one_stdin<'p>(paths: impl IntoIterator<Item = &'p PathBuf>) -> Result<(), Stop> {
-    if paths.into_iter().filter(|file| files::is_stdin(file)).count() > 1 {
-        Err("only one of the files can be stdin".into())
-    } else {
-        Ok(())
-    }
+    let count = paths.into_iter().filter(|file| files::is_stdin(file)).count();
+    if count > 1 { Err("only one of the files can be stdin".into()) } else { Ok(()) }
 }
 
 struct Diagnoser(Pack);
@@ -119,28 +111,19 @@ impl jsonl::Answerer for Diagnoser {
 pub(super) fn diagnose(args: &DiagnoseArgs, settings: &Settings) -> Result<Exit, Stop> {
     let pack = settings.code_pack()?;
     if args.batch.jsonl {
-        return jsonl::run(
-            &args.file,
-            &args.batch,
-            pack.limits().reply_bytes.max(pack.limits().stderr_bytes),
-            &Diagnoser(pack),
-        );
+        let most = pack.limits().reply_bytes.max(pack.limits().stderr_bytes);
+        return jsonl::run(&args.file, &args.batch, most, &Diagnoser(pack));
     }
     let diagnosis = pack.diagnose(&files::read_tail(&args.file, pack.limits().stderr_bytes)?)?;
     if args.report {
         return io::print_json(&diagnosis, true).map(|()| Exit::Usable);
     }
     let Diagnosis { error_type, message, fixable, line, captures, strategy, .. } = diagnosis;
-    let mut text = format!(
-        "{}{}{}\n",
-        style::bold(error_type),
-        if message.is_empty() { "" } else { ": " },
-        style::harmless(message)
-    );
-    let facts = [("fixable".into(), if fixable { "yes" } else { "no" }.into())]
-        .into_iter()
-        .chain(line.map(|line| ("line".into(), line.to_string())));
-    for (name, value) in facts.chain(captures).chain([("strategy".into(), strategy)]) {
+    let colon = if message.is_empty() { "" } else { ": " };
+    let mut text = format!("{}{colon}{}\n", style::bold(error_type), style::harmless(message));
+    let mut facts = vec![("fixable".into(), if fixable { "yes" } else { "no" }.into())];
+    facts.extend(line.map(|line| ("line".into(), line.to_string())));
+    for (name, value) in facts.into_iter().chain(captures).chain([("strategy".into(), strategy)]) {
         _ = writeln!(text, "  {name}: {}", style::harmless(value));
     }
     io::show(text).map(|()| Exit::Usable)
@@ -149,14 +132,11 @@ pub(super) fn diagnose(args: &DiagnoseArgs, settings: &Settings) -> Result<Exit,
 pub(super) fn prompt(args: &PromptArgs, settings: &Settings) -> Result<Exit, Stop> {
     one_stdin([&args.code, &args.stderr].into_iter().chain(&args.analysis_reply).chain(&args.history))?;
     let pack = settings.code_pack()?;
-    let (code, stderr) =
-        (read_source(&pack, &args.code)?, files::read_tail(&args.stderr, pack.limits().stderr_bytes)?);
-    let analysis = args
-        .analysis_reply
-        .as_deref()
-        .map(files::read_whole)
-        .transpose()?
-        .map(|reply| pack.split_reply(&reply));
+    let too_large = || format!("{}: {}", files::name_of(&args.code), pack.limits().source_message());
+    let code = files::read(&args.code, pack.limits().source_bytes)?.ok_or_else(too_large)?;
+    let stderr = files::read_tail(&args.stderr, pack.limits().stderr_bytes)?;
+    let analysis = args.analysis_reply.as_deref().map(files::read_whole).transpose()?;
+    let analysis = analysis.map(|reply| pack.split_reply(&reply));
     let history: Vec<EarlierAttempt> = match &args.history {
         Some(file) => serde_json::from_str(&files::read_whole(file)?).map_err(|error| {
             format!("{} is not a JSON list of {{approach, failure_reason}}: {error}", files::name_of(file))
@@ -164,12 +144,8 @@ pub(super) fn prompt(args: &PromptArgs, settings: &Settings) -> Result<Exit, Sto
         None => Vec::new(),
     };
     let language = args.lang.or(settings.config.lang).unwrap_or_default();
-    let input = PromptInput {
-        language,
-        analysis: analysis.as_ref(),
-        history: &history,
-        ..PromptInput::new(&args.task, &code, &stderr)
-    };
+    let input = PromptInput::new(&args.task, &code, &stderr);
+    let input = PromptInput { language, analysis: analysis.as_ref(), history: &history, ..input };
     let prompt = if args.analysis { pack.analysis_prompt(&input) } else { pack.patch_prompt(&input) }?;
     io::print(prompt + "\n").map(|()| Exit::Usable)
 }
@@ -190,10 +166,8 @@ impl jsonl::Answerer for Guard {
     type Report = Verdict;
 
     fn answer<'l>(&self, line: Self::Line<'l>) -> (Option<&'l RawValue>, Verdict, bool) {
-        let verdict = self
-            .0
-            .guard(&line.original, &line.patched)
-            .unwrap_or_else(|error| self.refuse(Code::Internal, error.to_string()));
+        let verdict = self.0.guard(&line.original, &line.patched);
+        let verdict = verdict.unwrap_or_else(|error| self.refuse(Code::Internal, error.to_string()));
         let allowed = verdict.allowed;
         (line.id, verdict, allowed)
     }
@@ -207,12 +181,8 @@ pub(super) fn guard(args: &GuardArgs, settings: &Settings) -> Result<Exit, Stop>
     let pack = settings.code_pack()?;
     let most = pack.limits().source_bytes;
     let (Some(original), Some(patched)) = (&args.original, &args.patched) else {
-        return jsonl::run(
-            args.original.as_deref().unwrap_or(Path::new(files::STDIN)),
-            &args.batch,
-            most.saturating_mul(2),
-            &Guard(pack),
-        );
+        let lines = args.original.as_deref().unwrap_or(Path::new(files::STDIN));
+        return jsonl::run(lines, &args.batch, most.saturating_mul(2), &Guard(pack));
     };
     one_stdin([original, patched])?;
     let verdict = match files::read(original, most)?.zip(files::read(patched, most)?) {
@@ -222,14 +192,12 @@ pub(super) fn guard(args: &GuardArgs, settings: &Settings) -> Result<Exit, Stop>
     if args.report {
         io::print_json(&verdict, true)?;
     } else {
-        let problems = verdict.problems.iter().map(|problem| {
-            format!("  {} {}\n", style::harmless(problem), style::faint(format_args!("[{}]", problem.code)))
-        });
-        io::show(format_args!(
-            "{}\n{}",
-            if verdict.allowed { style::good("allowed") } else { style::bad("refused") },
-            problems.collect::<String>()
-        ))?;
+        let mut text = if verdict.allowed { style::good("allowed") } else { style::bad("refused") };
+        for problem in &verdict.problems {
+            let code = style::faint(format_args!("[{}]", problem.code));
+            _ = write!(text, "\n  {} {code}", style::harmless(problem));
+        }
+        io::show(text + "\n")?;
     }
     Ok(Exit::usable_if(verdict.allowed))
 }

@@ -110,10 +110,9 @@ pub(super) enum Command {
 impl Cli {
     pub fn run(self) -> Result<Exit, Stop> {
         let outer = self.pack;
+        let is_pack_named = outer.pack.is_some() || !outer.limit.is_empty();
         match self.command {
-            Command::History(_) | Command::Completions { .. }
-                if outer.pack.is_some() || !outer.limit.is_empty() =>
-            {
+            Command::History(_) | Command::Completions { .. } if is_pack_named => {
                 Err("this command loads no pack, so it takes neither --pack nor --limit".into())
             }
             Command::Normalize(args) => args.run(outer, normalize::run),

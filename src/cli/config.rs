@@ -7,14 +7,15 @@ use std::time::Duration;
 use indexmap::IndexMap;
 use serde::{Deserialize, Deserializer};
 
-use super::Stop;
 use super::flags::{self, LoopArgs, PackArgs};
+use super::{Stop, io, style};
 use crate::api::{parse_by_extension, toml_fault};
 use crate::host::files;
 use crate::host::model::RESERVED_FIELDS;
 use crate::{CommandModel, Error, HttpModel, Language, Model, Options, Pack, Parser, Policy, Toolset};
 
 const FILE: &str = "rulemend.toml";
+const NO_ENDPOINT: &str = "--structured and --header need an endpoint (--base-url), not a model command";
 pub(super) const NO_MODEL: &str =
     "there is no model to ask; give --base-url URL and --model NAME, or --model-command CMD";
 
@@ -57,9 +58,8 @@ fn seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration
 }
 
 fn positive_seconds<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Duration>, D::Error> {
-    flags::positive_seconds(&f64::deserialize(deserializer)?.to_string())
-        .map(Some)
-        .map_err(serde::de::Error::custom)
+    let text = f64::deserialize(deserializer)?.to_string();
+    flags::positive_seconds(&text).map(Some).map_err(serde::de::Error::custom)
 }
 
 pub(super) struct Settings {
@@ -99,13 +99,14 @@ impl Settings {
 
     /// The file's `pack` and `schema` count only as a pair, and only if no flag names either.
     pub fn document_pack(&self, schema: Option<&Path>) -> Result<Pack, Error> {
-        let named =
-            [(self.pack.as_deref(), schema), (self.config.pack.as_deref(), self.config.schema.as_deref())];
-        let (pack, schema) = named
-            .into_iter()
-            .find(|pair| *pair != (None, None))
-            .unwrap_or((Some(Path::new("strategy")), None));
-        self.open(pack, schema)?.require_documents()
+        let pack = match (self.pack.as_deref(), schema, &self.config) {
+            (None, None, Config { pack: None, schema: None, .. }) => {
+                self.open(Some("strategy".as_ref()), None)
+            }
+            (None, None, config) => self.open(config.pack.as_deref(), config.schema.as_deref()),
+            (pack, schema, _) => self.open(pack, schema),
+        };
+        pack?.require_documents()
     }
 
     /// A parser for the pack and the schema that are named, with the doubts that the file allows too.
@@ -159,38 +160,26 @@ impl Settings {
             args.model_command.as_ref().or(config.model_command.as_ref().filter(|_| args.base_url.is_none()));
         let base_url =
             args.base_url.clone().or(config.base_url.clone()).or_else(|| variable("OPENAI_BASE_URL"));
-        let model: Option<Box<dyn Model>> =
-            match (command, base_url, args.model.as_ref().or(config.model.as_ref())) {
-                (Some(_), ..) if is_structured || !args.header.is_empty() => {
-                    return Err(
-                        "--structured and --header need an endpoint (--base-url), not a model command".into(),
-                    );
-                }
-                (Some(command), ..) => Some(Box::new(CommandModel::new(command).timeout(timeout))),
-                (None, Some(base_url), Some(name)) => {
-                    let model = HttpModel::new(&base_url, name)
-                        .api_key(variable("OPENAI_API_KEY").unwrap_or_default())
-                        .structured(is_structured)
-                        .timeout(timeout)
-                        .backoff(backoff / 2);
-                    Some(Box::new(self.with_request_settings(model, args)?))
-                }
-                // The variable may be set for other programs.
-                (None, Some(_), None)
-                    if args.base_url.is_some() || config.base_url.is_some() || is_needed =>
-                {
-                    return Err("name the model at this endpoint with --model".into());
-                }
-                _ if is_needed || args.model.is_some() => return Err(NO_MODEL.into()),
-                _ => None,
-            };
+        let name = args.model.as_ref().or(config.model.as_ref());
+        // The variable may be set for other programs.
+        let is_url_meant = args.base_url.is_some() || config.base_url.is_some() || is_needed;
+        let model: Option<Box<dyn Model>> = match (command, base_url, name) {
+            (Some(_), ..) if is_structured || !args.header.is_empty() => return Err(NO_ENDPOINT.into()),
+            (Some(command), ..) => Some(Box::new(CommandModel::new(command).timeout(timeout))),
+            (None, Some(base_url), Some(name)) => {
+                let model = HttpModel::new(&base_url, name).structured(is_structured).timeout(timeout);
+                let model = model.api_key(variable("OPENAI_API_KEY").unwrap_or_default());
+                Some(Box::new(self.with_request_settings(model.backoff(backoff / 2), args)?))
+            }
+            (None, Some(_), None) if is_url_meant => {
+                return Err("name the model at this endpoint with --model".into());
+            }
+            _ if is_needed || args.model.is_some() => return Err(NO_MODEL.into()),
+            _ => None,
+        };
         let max_attempts = args.max_attempts.or(config.max_attempts).map_or(3, NonZeroU32::get);
-        Ok(LoopSettings {
-            model,
-            max_attempts,
-            backoff,
-            history_db: args.history_db.clone().or(config.history_db.clone()),
-        })
+        let history_db = args.history_db.clone().or(config.history_db.clone());
+        Ok(LoopSettings { model, max_attempts, backoff, history_db })
     }
 
     fn with_request_settings(&self, mut model: HttpModel, args: &LoopArgs) -> Result<HttpModel, Stop> {
@@ -210,10 +199,7 @@ impl Settings {
                 "messages" => "give a system prompt with --system",
                 _ => "a reply is read whole",
             };
-            let warning = super::style::doubtful("warning:");
-            super::io::note(format_args!(
-                "{warning} `{field}` under [extra_body] in {FILE} is not sent; {advice}"
-            ));
+            io::note(style::warning(format!("`{field}` under [extra_body] in {FILE} is not sent; {advice}")));
         }
         Ok(model.extra_body(extra_body.clone()))
     }

@@ -103,9 +103,7 @@ pub(super) struct LoopArgs {
 
 pub(super) fn seconds(text: &str) -> Result<Duration, String> {
     let number = text.parse().ok().filter(|number| (0.0..=1e7).contains(number));
-    number
-        .map(Duration::from_secs_f64)
-        .ok_or_else(|| "expected a number of seconds from 0 to 10000000".into())
+    Ok(Duration::from_secs_f64(number.ok_or("expected a number of seconds from 0 to 10000000")?))
 }
 
 pub(super) fn positive_seconds(text: &str) -> Result<Duration, String> {
@@ -114,9 +112,7 @@ pub(super) fn positive_seconds(text: &str) -> Result<Duration, String> {
 }
 
 fn limit(text: &str) -> Result<(String, u64), String> {
-    let (name, value) = text
-        .split_once('=')
-        .and_then(|(name, value)| Some((name, value.parse().ok()?)))
-        .ok_or("expected NAME=NUMBER")?;
+    let pair = text.split_once('=').and_then(|(name, value)| Some((name, value.parse().ok()?)));
+    let (name, value) = pair.ok_or("expected NAME=NUMBER")?;
     Limits::default().set(name, value).map(|()| (name.into(), value))
 }

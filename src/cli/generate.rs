@@ -71,24 +71,16 @@ impl Rates {
     }
 
     fn note(&self) {
-        for (stage, valid) in [
-            ("as written", self.as_written),
-            ("after repair", self.after_repair),
-            ("after asking again", self.after_asking_again),
-        ] {
-            io::note(format_args!("valid {stage}: {}", style::share(valid, self.all)));
-        }
+        let note_share = |stage, count| io::note(format_args!("{stage}: {}", style::share(count, self.all)));
+        note_share("valid as written", self.as_written);
+        note_share("valid after repair", self.after_repair);
+        note_share("valid after asking again", self.after_asking_again);
         if self.with_warnings > 0 {
-            io::note(format_args!(
-                "valid, but with warnings: {}",
-                style::share(self.with_warnings, self.all)
-            ));
+            note_share("valid, but with warnings", self.with_warnings);
         }
         if self.usage != Usage::default() {
-            io::note(format_args!(
-                "tokens: {} in, {} out",
-                self.usage.input_tokens, self.usage.output_tokens
-            ));
+            let Usage { input_tokens, output_tokens, .. } = self.usage;
+            io::note(format_args!("tokens: {input_tokens} in, {output_tokens} out"));
         }
     }
 }
@@ -100,13 +92,8 @@ fn shows_no_structure(GenerateAttempt { reply, report, .. }: &GenerateAttempt) -
 
 pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     let listed = args.tasks.as_deref().map(files::read_whole).transpose()?.unwrap_or_default();
-    let tasks: Vec<_> = args
-        .task
-        .iter()
-        .map(String::as_str)
-        .chain(listed.lines())
-        .filter(|task| !task.trim().is_empty())
-        .collect();
+    let tasks = args.task.iter().map(String::as_str).chain(listed.lines());
+    let tasks: Vec<_> = tasks.filter(|task| !task.trim().is_empty()).collect();
     if tasks.is_empty() {
         return Err("the task is empty".into());
     }
@@ -115,19 +102,12 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     let mut model = looping.model.ok_or(super::config::NO_MODEL)?;
     let mut generate = |task: &str, tell: &dyn Fn(&GenerateAttempt)| -> Result<GenerateReport, Stop> {
         let run = Recorder::begin(looping.history_db.as_deref(), "generate", None, task)?;
-        let job = parser
-            .generate(task)
-            .max_attempts(looping.max_attempts)
-            .backoff(looping.backoff)
-            .grounded(args.grounded);
-        let job = args.system.iter().fold(job, |job, prompt| job.system(prompt));
+        let job = parser.generate(task).max_attempts(looping.max_attempts).backoff(looping.backoff);
+        let job = args.system.iter().fold(job.grounded(args.grounded), |job, prompt| job.system(prompt));
         let job = job.on_attempt(|attempt| {
             tell(attempt);
             if args.structured && shows_no_structure(attempt) {
-                let warning = style::doubtful("warning:");
-                io::note(format_args!(
-                    "{warning} the reply is not plain JSON, so the endpoint ignored --structured"
-                ));
+                io::note(style::warning("the reply is not plain JSON, so the endpoint ignored --structured"));
             }
             run.add(&AttemptRow::of_reply(attempt, parser.pack().has_secrets())).map_err(Into::into)
         });
@@ -135,28 +115,20 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
         run.end(&word_for(&report.status), None)?;
         Ok(report)
     };
+    let attempts = |report: &GenerateReport| style::count(report.attempts.len(), "attempt");
     let Some(count) = args.count.map(Into::into).or((tasks.len() > 1).then_some(tasks.len())) else {
         let report = generate(tasks[0], &|attempt| {
             io::note(summary(&format!("attempt {}", attempt.number), &attempt.report, true).trim_end())
         })?;
         if report.document.is_some() && !report.warnings.is_empty() {
-            io::note(style::doubtful(format_args!(
-                "the document has {}:",
-                style::count(report.warnings.len(), "warning")
-            )));
-            report
-                .warnings
-                .iter()
-                .for_each(|warning| io::note(format_args!("  {}", style::harmless(warning))));
+            let warnings = style::count(report.warnings.len(), "warning");
+            io::note(style::doubtful(format_args!("the document has {warnings}:")));
+            report.warnings.iter().for_each(|warning| io::note(format!("  {}", style::harmless(warning))));
         }
         match &report.document {
             _ if args.report => io::print_json(&report, true)?,
             Some(document) => io::print(args.format.render(document))?,
-            None => io::note(format_args!(
-                "{} after {}",
-                style::bad("no valid document"),
-                style::count(report.attempts.len(), "attempt")
-            )),
+            None => io::note(format_args!("{} after {}", style::bad("no valid document"), attempts(&report))),
         }
         return Ok(Exit::usable_if(report.document.is_some()));
     };
@@ -177,12 +149,8 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
         })?;
         rates.add(&report);
         if progress.is_hidden() {
-            io::note(format_args!(
-                "{}/{count}: {} after {}",
-                rates.all,
-                word_for(&report.status),
-                style::count(report.attempts.len(), "attempt")
-            ));
+            let status = word_for(&report.status);
+            io::note(format_args!("{}/{count}: {status} after {}", rates.all, attempts(&report)));
         }
         progress.inc(1);
         let line =

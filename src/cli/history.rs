@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::api::text::clip;
 use crate::cli::config::Settings;
 use crate::cli::{Exit, Stop, io, style};
-use crate::host::history::{self, RunRow};
+use crate::host::history::{self, AttemptRow, RunRow};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -21,11 +21,8 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
-    let path = args
-        .history_db
-        .as_ref()
-        .or(settings.config.history_db.as_ref())
-        .ok_or("name the database with --history-db FILE")?;
+    let path = args.history_db.as_ref().or(settings.config.history_db.as_ref());
+    let path = path.ok_or("name the database with --history-db FILE")?;
     let runs = history::runs(path, args.run)?;
     match (args.run, runs.first()) {
         (Some(id), None) => Err(format!("{} has no run {id}", path.display()).into()),
@@ -43,52 +40,32 @@ fn table(runs: &[RunRow]) -> String {
         "run", "started", "command", "status", "attempts", "error"
     )) + "\n";
     for RunRow { id, started_at, command, file, task, error_type, status, attempts } in runs {
-        let error_type = error_type
-            .as_ref()
-            .or(attempts.first().and_then(|first| first.error_type.as_ref()))
-            .map_or("", String::as_str);
+        let first_error = attempts.first().and_then(|first| first.error_type.as_deref());
+        let error_type = error_type.as_deref().or(first_error).unwrap_or_default();
         let subject = clip(file.as_ref().unwrap_or(task), 50).replace('\n', " ");
-        let line = format_args!(
-            "{id:>4}  {started_at:20}  {command:8}  {status:10}  {:>8}  {error_type:20}  {subject}",
-            attempts.len()
-        );
-        _ = writeln!(text, "{}", style::harmless(line));
+        let attempts = attempts.len();
+        let line =
+            format!("{id:>4}  {started_at:20}  {command:8}  {status:10}  {attempts:>8}  {error_type:20}");
+        _ = writeln!(text, "{}  {}", style::harmless(line), style::harmless(subject));
     }
     text
 }
 
-fn details(run: &RunRow) -> String {
-    let fact = |name: &str, value: Option<&String>| {
-        value
-            .map(|value| format!("  {name}: {}\n", style::harmless(value.replace('\n', "\n    "))))
-            .unwrap_or_default()
+fn details(RunRow { id, started_at, command, file, task, error_type, status, attempts }: &RunRow) -> String {
+    let fact = |name: &str, value: Option<&String>| match value {
+        Some(value) => format!("  {name}: {}\n", style::harmless(value.replace('\n', "\n    "))),
+        None => String::new(),
     };
-    let mut text = format!(
-        "{}\n",
-        style::bold(format_args!("run {}: {} at {}, {}", run.id, run.command, run.started_at, run.status))
-    );
-    text.extend([
-        fact("file", run.file.as_ref()),
-        fact("task", Some(&run.task)),
-        fact("error", run.error_type.as_ref()),
-    ]);
-    for attempt in &run.attempts {
-        _ = writeln!(
-            text,
-            "\n{}",
-            style::bold(format_args!("attempt {}: {}", attempt.number, attempt.outcome))
-        );
+    let mut text = style::bold(format_args!("run {id}: {command} at {started_at}, {status}")) + "\n";
+    text.extend([fact("file", file.as_ref()), fact("task", Some(task)), fact("error", error_type.as_ref())]);
+    for AttemptRow { number, error_type, root_cause, diff, outcome, failure_reason, reply } in attempts {
         text.extend([
-            fact("error", attempt.error_type.as_ref()),
-            fact("root cause", attempt.root_cause.as_ref()),
-            fact("failed because", attempt.failure_reason.as_ref()),
+            format!("\n{}\n", style::bold(format_args!("attempt {number}: {outcome}"))),
+            fact("error", error_type.as_ref()),
+            fact("root cause", root_cause.as_ref()),
+            fact("failed because", failure_reason.as_ref()),
+            diff.as_deref().map_or_else(|| fact("reply", Some(reply)), style::coloured_diff),
         ]);
-        text.push_str(
-            &attempt
-                .diff
-                .as_deref()
-                .map_or_else(|| fact("reply", Some(&attempt.reply)), style::coloured_diff),
-        );
     }
     text
 }

@@ -6,25 +6,18 @@ use std::io::{self, Write};
 use super::Stop;
 use crate::api::text::cause;
 
-fn unwritable(error: &io::Error) -> Stop {
-    format!("cannot write to stdout: {}", cause(error)).into()
+/// Returns whether anyone is still reading.
+fn write(mut stdout: impl Write, bytes: &[u8]) -> Result<bool, Stop> {
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
+        Ok(()) => Ok(true),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+        Err(error) => Err(format!("cannot write to stdout: {}", cause(&error)).into()),
+    }
 }
 
 /// Part of a stream of results. Once nobody is reading, there is nothing left to do or to say.
 pub(super) fn stream(bytes: &[u8]) -> Result<(), Stop> {
-    let mut stdout = io::stdout().lock();
-    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => std::process::exit(0),
-        other => other.map_err(|error| unwritable(&error)),
-    }
-}
-
-/// If nobody reads a result, the work still goes on: files may be left to write, and the exit code counts.
-fn offer(mut stdout: impl Write, bytes: &[u8]) -> Result<(), Stop> {
-    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
-        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
-        other => other.map_err(|error| unwritable(&error)),
-    }
+    if write(io::stdout().lock(), bytes)? { Ok(()) } else { std::process::exit(0) }
 }
 
 /// A result, exactly as it is.
@@ -32,8 +25,9 @@ pub(super) fn print(text: impl Display) -> Result<(), Stop> {
     print_bytes(text.to_string().as_bytes())
 }
 
+/// If nobody reads a result, the work still goes on: files may be left to write, and the exit code counts.
 pub(super) fn print_bytes(bytes: &[u8]) -> Result<(), Stop> {
-    offer(io::stdout().lock(), bytes)
+    write(io::stdout().lock(), bytes).map(drop)
 }
 
 pub(super) fn print_json(value: &impl serde::Serialize, is_pretty: bool) -> Result<(), Stop> {
@@ -43,7 +37,7 @@ pub(super) fn print_json(value: &impl serde::Serialize, is_pretty: bool) -> Resu
 
 /// A result for people: its colours stay only on a terminal.
 pub(super) fn show(text: impl Display) -> Result<(), Stop> {
-    offer(anstream::stdout().lock(), text.to_string().as_bytes())
+    write(anstream::stdout().lock(), text.to_string().as_bytes()).map(drop)
 }
 
 /// A message. There is nowhere to report that it could not be written.

@@ -33,20 +33,12 @@ fn leading_id(line: &[u8]) -> Option<Box<RawValue>> {
     struct OnlyId {
         id: Option<Box<RawValue>>,
     }
-    let first_member = || {
-        let value = line
-            .trim_ascii_start()
-            .strip_prefix(b"{")?
-            .trim_ascii_start()
-            .strip_prefix(b"\"id\"")?
-            .trim_ascii_start()
-            .strip_prefix(b":")?;
-        serde_json::Deserializer::from_slice(value).into_iter().next()?.ok()
-    };
-    serde_json::from_slice::<OnlyId>(line)
-        .ok()
-        .filter(|_| line.trim_ascii_start().starts_with(b"{"))
-        .map_or_else(first_member, |line| line.id)
+    let members = line.trim_ascii_start().strip_prefix(b"{")?.trim_ascii_start();
+    if let Ok(OnlyId { id }) = serde_json::from_slice(line) {
+        return id;
+    }
+    let value = members.strip_prefix(b"\"id\"")?.trim_ascii_start().strip_prefix(b":")?;
+    serde_json::Deserializer::from_slice(value).into_iter().next()?.ok()
 }
 
 fn record(id: Option<&RawValue>, report: &impl Serialize, output: &mut Vec<u8>) {
@@ -61,11 +53,10 @@ fn record(id: Option<&RawValue>, report: &impl Serialize, output: &mut Vec<u8>) 
 }
 
 fn answer_line<A: Answerer>(answerer: &A, line: &[u8], is_overlong: bool, output: &mut Vec<u8>) -> Exit {
+    const TOO_LONG: &str =
+        "the line is far larger than the limit on its text (`reply_bytes`, `source_bytes`)";
     let parsed = match line.trim_ascii_start() {
-        _ if is_overlong => Err((
-            Code::Limit,
-            "the line is far larger than the limit on its text (`reply_bytes`, `source_bytes`)".into(),
-        )),
+        _ if is_overlong => Err((Code::Limit, TOO_LONG.into())),
         [b'{', ..] => serde_json::from_slice(line)
             .map_err(|error| (Code::BadLine, format!("the line is not a valid request: {error}"))),
         _ => Err((Code::BadLine, "the line is not a JSON object".to_owned())),
@@ -85,14 +76,10 @@ fn answer_safely(answerer: &impl Answerer, line: &[u8], is_overlong: bool, outpu
     let start = output.len();
     catch_unwind(AssertUnwindSafe(|| answer_line(answerer, line, is_overlong, output))).unwrap_or_else(|_| {
         output.truncate(start);
-        let id = leading_id(line);
+        let (id, problem) = (leading_id(line), Problem::new(Code::Internal, "", FAILED));
         match catch_unwind(AssertUnwindSafe(|| answerer.refuse(Code::Internal, FAILED.into()))) {
             Ok(report) => record(id.as_deref(), &report, output),
-            Err(_) => record(
-                id.as_deref(),
-                &json!({"problems": [Problem::new(Code::Internal, "", FAILED)]}),
-                output,
-            ),
+            Err(_) => record(id.as_deref(), &json!({"problems": [problem]}), output),
         }
         Exit::Fault
     })
@@ -159,11 +146,8 @@ fn answer_all(
     // Another thread may be waiting for input that never comes, so a fault ends the process from here.
     let work_or_exit = || work().unwrap_or_else(|stop| std::process::exit(stop.report() as i32));
     std::thread::scope(|scope| {
-        let helpers: Vec<_> = (1..jobs)
-            .filter_map(|_| {
-                std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, work_or_exit).ok()
-            })
-            .collect();
+        let spawn = |_| std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, work_or_exit);
+        let helpers: Vec<_> = (1..jobs).flat_map(spawn).collect();
         let own = work_or_exit();
         Ok(helpers.into_iter().map(|helper| helper.join().unwrap_or(Exit::Fault)).fold(own, Exit::max))
     })

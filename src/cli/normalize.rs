@@ -106,10 +106,8 @@ impl jsonl::Answerer for Normalizer<'_> {
     type Line<'l> = ReplyLine<'l>;
     type Report = Answer;
 
-    fn answer<'l>(
-        &self,
-        ReplyLine { id, text, finish_reason, source }: Self::Line<'l>,
-    ) -> (Option<&'l RawValue>, Answer, bool) {
+    fn answer<'l>(&self, line: Self::Line<'l>) -> (Option<&'l RawValue>, Answer, bool) {
+        let ReplyLine { id, text, finish_reason, source } = line;
         let source = source.map(|source| source.as_str().map_or_else(|| source.to_string(), Into::into));
         let reply = Reply::from(&*text).finish_reason(finish_reason.as_deref().or(self.finish_reason));
         let answer = self.normalize(reply.source(source.as_deref().or(self.source)));
@@ -125,15 +123,12 @@ impl jsonl::Answerer for Normalizer<'_> {
 pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     let stdin = [PathBuf::from(files::STDIN)];
     let paths = if args.files.is_empty() { &stdin[..] } else { &args.files };
-    if args.write && paths.iter().any(|file| files::is_stdin(file)) {
+    let reads_stdin = paths.iter().any(|file| files::is_stdin(file));
+    if args.write && reads_stdin {
         return Err("--write needs files; it cannot write to stdin".into());
     }
-    let inputs = [
-        args.source.as_deref(),
-        args.tools.as_deref(),
-        paths.iter().map(|file| &**file).find(|file| files::is_stdin(file)),
-    ];
-    if inputs.into_iter().flatten().filter(|file| files::is_stdin(file)).count() > 1 {
+    let others = args.source.iter().chain(&args.tools).filter(|file| files::is_stdin(file));
+    if others.count() + usize::from(reads_stdin) > 1 {
         let other = if args.tools.as_deref().is_some_and(files::is_stdin) { "tools" } else { "source" };
         return Err(format!("stdin can hold the {other} or the reply, but not both").into());
     }
@@ -186,17 +181,11 @@ impl Normalizer<'_> {
         let is_json_file =
             args.write && file.extension().is_some_and(|kind| kind.eq_ignore_ascii_case("json"));
         let format = args.format.unwrap_or(if is_json_file { Format::Json } else { Format::Yaml });
-        let rendered = report
-            .document
-            .as_ref()
-            .filter(|_| args.write || !args.report)
-            .map(|document| format.render(document));
+        let document = report.document.as_ref().filter(|_| args.write || !args.report);
+        let rendered = document.map(|document| format.render(document));
         let repaired = rendered.as_ref().filter(|_| report.status == Status::Repaired);
-        let loss = report
-            .warnings
-            .iter()
-            .find(|warning| Code::OF_LOST_TEXT.iter().any(|code| warning.code == code.as_str()));
-        let loss = loss.filter(|_| args.write && repaired.is_some());
+        let is_loss = |warning: &&Problem| Code::OF_LOST_TEXT.iter().any(|code| warning.is(*code));
+        let loss = report.warnings.iter().find(is_loss).filter(|_| args.write && repaired.is_some());
         if let Some(warning) = loss {
             io::note(format_args!("{name}: not written, as that may erase part of the answer: {warning}"));
         } else if let Some(repaired) = repaired.filter(|_| args.write) {

@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use itertools::Itertools;
+
 use super::style;
 use crate::api::authoring::Step;
 use crate::{Action, Report, Status};
@@ -16,40 +18,23 @@ pub(super) fn explanation(report: &Report, steps: &[Step]) -> String {
         if index == 0 || steps[index - 1].trace.phase != step.phase {
             _ = writeln!(text, "{}", style::bold(format_args!("phase {}", step.phase)));
         }
-        _ = match why {
-            Some(why) => {
-                let places: Vec<_> = step
-                    .matched
-                    .iter()
-                    .take(6)
-                    .map(|pointer| if pointer.is_empty() { "the document" } else { pointer })
-                    .collect();
-                let more = if step.matched.len() > places.len() {
-                    format!(" and {} more", step.matched.len() - places.len())
-                } else {
-                    String::new()
-                };
-                writeln!(
-                    text,
-                    "  {}: {}\n    matched {}{more}",
-                    style::bold(&step.rule),
-                    style::faint(why),
-                    style::harmless(places.join(", "))
-                )
+        if let Some(why) = why {
+            let shown = step.matched.iter().take(6);
+            let mut places =
+                shown.map(|place| if place.is_empty() { "the document" } else { place }).join(", ");
+            if let more @ 1.. = step.matched.len().saturating_sub(6) {
+                _ = write!(places, " and {more} more");
             }
-            None => writeln!(text, "  {}", style::bold("led by the schema")),
-        };
-        let raised = report
-            .problems
-            .iter()
-            .chain(&report.warnings)
-            .filter(|problem| problem.rule.as_ref() == Some(&step.rule));
-        let effects: Vec<_> = step.changes.iter().map(style::good).chain(raised.map(style::bad)).collect();
-        _ = writeln!(
-            text,
-            "    {}",
-            if effects.is_empty() { style::faint("nothing to do") } else { effects.join("\n    ") }
-        );
+            _ = writeln!(text, "  {}: {}", style::bold(&step.rule), style::faint(why));
+            _ = writeln!(text, "    matched {}", style::harmless(places));
+        } else {
+            _ = writeln!(text, "  {}", style::bold("led by the schema"));
+        }
+        let problems = report.problems.iter().chain(&report.warnings);
+        let raised = problems.filter(|problem| problem.rule.as_ref() == Some(&step.rule));
+        let effects = step.changes.iter().map(style::good).chain(raised.map(style::bad)).join("\n    ");
+        let effects = if effects.is_empty() { style::faint("nothing to do") } else { effects };
+        _ = writeln!(text, "    {effects}");
     }
     text
 }
@@ -65,20 +50,12 @@ pub(super) fn summary(name: &str, report: &Report, lists_changes: bool) -> Strin
             format!("{} with {}", style::bad("rejected"), style::count(report.problems.len(), "problem"))
         }
     };
-    let changes = report
-        .changes
-        .iter()
-        .filter(|_| lists_changes && report.status != Status::Rejected)
-        .map(style::harmless);
+    let changes = report.changes.iter().filter(|_| lists_changes && report.status != Status::Rejected);
     let problems = report.problems.iter().map(|problem| {
         let lifted = if problem.doubt { ", a doubt: see --allow" } else { "" };
         format!("{} {}", style::harmless(problem), style::faint(format_args!("[{}{lifted}]", problem.code)))
     });
     let warnings = report.warnings.iter().filter(|warning| !report.problems.contains(warning));
-    let warnings =
-        warnings.map(|warning| format!("{} {}", style::doubtful("warning:"), style::harmless(warning)));
-    changes
-        .chain(problems)
-        .chain(warnings)
-        .fold(format!("{name}: {status}\n"), |text, line| text + "  " + &line + "\n")
+    let lines = changes.map(style::harmless).chain(problems).chain(warnings.map(style::warning));
+    lines.fold(format!("{name}: {status}\n"), |text, line| text + "  " + &line + "\n")
 }

@@ -1,6 +1,6 @@
 //! Colours and diffs. The streams in `io` drop the colours unless a terminal wants them.
 
-use std::fmt::{Display, Write};
+use std::fmt::Display;
 
 use anstyle::{AnsiColor, Style};
 
@@ -35,6 +35,10 @@ pub(super) fn faint(text: impl Display) -> String {
     painted(Style::new().dimmed(), text)
 }
 
+pub(super) fn warning(text: impl Display) -> String {
+    format!("{} {}", doubtful("warning:"), harmless(text))
+}
+
 pub(super) fn count(number: usize, noun: &str) -> String {
     match (number, noun.strip_suffix('y')) {
         (1, _) => format!("1 {noun}"),
@@ -52,15 +56,12 @@ pub(super) fn diff(old: (&str, &str), new: (&str, &str)) -> String {
 }
 
 pub(super) fn coloured_diff(diff: &str) -> String {
-    diff.lines().enumerate().fold(String::new(), |mut coloured, (index, line)| {
-        let line = match line.bytes().next() {
-            _ if index < 2 => bold(line),
-            Some(b'+') => good(line),
-            Some(b'-') => bad(line),
-            Some(b'@') => faint(line),
-            _ => harmless(line),
-        };
-        _ = writeln!(coloured, "{line}");
-        coloured
-    })
+    let coloured = |(index, line): (usize, &str)| match line.bytes().next() {
+        _ if index < 2 => bold(line),
+        Some(b'+') => good(line),
+        Some(b'-') => bad(line),
+        Some(b'@') => faint(line),
+        _ => harmless(line),
+    };
+    diff.lines().enumerate().map(|line| coloured(line) + "\n").collect()
 }

@@ -30,14 +30,8 @@ pub(in crate::cli) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop
         }
         (pack, None, None) => scaffold::copy(pack.as_deref().unwrap_or(Path::new("strategy")))?,
         (pack, extend, schema) => {
-            let parent = extend.as_deref().or(pack.as_deref());
-            scaffold::thin(
-                &args.folder,
-                args.name.as_deref(),
-                parent,
-                schema.as_deref(),
-                &settings.config.limits,
-            )?
+            let (parent, limits) = (extend.as_deref().or(pack.as_deref()), &settings.config.limits);
+            scaffold::thin(&args.folder, args.name.as_deref(), parent, schema.as_deref(), limits)?
         }
     };
     // Two packs in one folder share the editor schema and some templates.
@@ -46,19 +40,15 @@ pub(in crate::cli) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop
             && std::fs::read(args.folder.join(path)).is_ok_and(|there| there == *contents)
     };
     plan.retain(|file| !is_shared(file));
-    if let Some((taken, _)) = plan.iter().find(|(path, _)| args.folder.join(path).symlink_metadata().is_ok())
-    {
-        return Err(
-            format!("{} exists already, so nothing was written", args.folder.join(taken).display()).into()
-        );
+    let mut targets = plan.iter().map(|(path, _)| args.folder.join(path));
+    if let Some(taken) = targets.find(|path| path.symlink_metadata().is_ok()) {
+        return Err(format!("{} exists already, so nothing was written", taken.display()).into());
     }
     write::create_all(&args.folder, &plan)?;
     let manifest = args.folder.join("rules").join(format!("{name}.toml")).display().to_string();
     let is_plain = manifest.chars().all(|c| c.is_alphanumeric() || "/._-".contains(c));
     let argument = if is_plain { manifest.clone() } else { format!("'{}'", manifest.replace('\'', r"'\''")) };
-    io::note(format_args!(
-        "wrote {}; edit {manifest}, then run\n  rulemend test --pack {argument}",
-        style::count(plan.len(), "file"),
-    ));
+    let files = style::count(plan.len(), "file");
+    io::note(format_args!("wrote {files}; edit {manifest}, then run\n  rulemend test --pack {argument}"));
     Ok(Exit::Usable)
 }

@@ -14,9 +14,9 @@ use crate::api::authoring::Workspace;
 
 fn workspaces(settings: &Settings) -> Result<Vec<Workspace>, Stop> {
     let named = settings.pack.as_deref().or(settings.config.pack.as_deref());
-    let found = Some(Workspace::find(named, &settings.config.limits)?).filter(|found| !found.is_empty());
-    Ok(found
-        .ok_or("there is no pack in rules/ here; name one with --pack, or make one with `rulemend init`")?)
+    let found = Workspace::find(named, &settings.config.limits)?;
+    let advice = "there is no pack in rules/ here; name one with --pack, or make one with `rulemend init`";
+    if found.is_empty() { Err(advice.into()) } else { Ok(found) }
 }
 
 pub(super) fn lint(settings: &Settings) -> Result<Exit, Stop> {

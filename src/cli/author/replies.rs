@@ -73,14 +73,14 @@ fn read_file(file: &Path, most_bytes: usize, take: &mut dyn FnMut(LoggedReply)) 
         for line in lines_of(&batch) {
             number += 1;
             match serde_json::from_slice(line) {
-                Ok(Line { id, text, finish_reason }) => take(LoggedReply {
-                    id: id.map_or_else(
-                        || format!("{name}:{number}"),
-                        |id| serde_json::from_str(id.get()).unwrap_or_else(|_| id.get().into()),
-                    ),
-                    text,
-                    finish_reason,
-                }),
+                Ok(Line { id, text, finish_reason }) => {
+                    let id = id.map(|id| serde_json::from_str(id.get()).unwrap_or_else(|_| id.get().into()));
+                    take(LoggedReply {
+                        id: id.unwrap_or_else(|| format!("{name}:{number}")),
+                        text,
+                        finish_reason,
+                    });
+                }
                 Err(error) => skipped(format_args!("reply {number} of {name}: {error}")),
             }
         }

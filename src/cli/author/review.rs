@@ -71,14 +71,9 @@ fn change(CaseResult { old, new, .. }: &CaseResult) -> String {
 }
 
 fn ask() -> Result<Decision, Stop> {
+    let [accept, reject, skip, quit] = ["a", "r", "s", "q"].map(style::bold);
     loop {
-        io::show(format_args!(
-            "{} accept, {} reject, {} skip or {} quit, then Enter: ",
-            style::bold("a"),
-            style::bold("r"),
-            style::bold("s"),
-            style::bold("q")
-        ))?;
+        io::show(format_args!("{accept} accept, {reject} reject, {skip} skip or {quit} quit, then Enter: "))?;
         let mut answer = Vec::new();
         let length = std::io::stdin().lock().read_until(b'\n', &mut answer).unwrap_or(0);
         if length == 0 || !std::io::stdin().is_terminal() {

@@ -37,24 +37,15 @@ pub(in crate::cli) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop
 fn table(stats: &Stats) -> String {
     let bar = |count: usize, label: &str| {
         let filled = (20 * count).div_ceil(stats.replies);
-        format!(
-            "  {}{} {:>15}  {}\n",
-            "█".repeat(filled),
-            style::faint("·".repeat(20 - filled)),
-            style::share(count, stats.replies),
-            style::harmless(label)
-        )
+        let bar = "█".repeat(filled) + &style::faint("·".repeat(20 - filled));
+        format!("  {bar} {:>15}  {}\n", style::share(count, stats.replies), style::harmless(label))
     };
     let heading = |text: &str| format!("\n{}\n", style::bold(text));
     let Times { median, p99 } = stats.microseconds_per_reply;
-    let mut text = format!(
-        "{}, {median:.0} µs each (median; 99% within {p99:.0} µs)\n",
-        style::bold(style::count(stats.replies, "reply"))
-    );
-    text.extend([
-        bar(stats.valid_as_written, "valid as written"),
-        bar(stats.valid_after_repair, "valid after repair"),
-    ]);
+    let replies = style::bold(style::count(stats.replies, "reply"));
+    let mut text = format!("{replies}, {median:.0} µs each (median; 99% within {p99:.0} µs)\n");
+    text += &bar(stats.valid_as_written, "valid as written");
+    text += &bar(stats.valid_after_repair, "valid after repair");
     text.extend((!stats.rules.is_empty()).then(|| heading("Most used rules")));
     text.extend(stats.rules.iter().take(ROWS_SHOWN).map(|row| bar(row.replies, &row.rule)));
     text.extend((!stats.problems.is_empty()).then(|| heading("Commonest problems")));
@@ -64,19 +55,13 @@ fn table(stats: &Stats) -> String {
         _ = writeln!(text, "{:40}{}", "", style::faint(clip(example, 70)));
     }
     if let Some(altered) = &stats.altered {
-        text += &heading(&format!(
-            "{} with another outcome (the other pack -> this one)",
-            style::count(altered.len(), "reply")
-        ));
+        let replies = style::count(altered.len(), "reply");
+        text += &heading(&format!("{replies} with another outcome (the other pack -> this one)"));
         for Altered { id, against, status, .. } in altered {
             let change =
                 if against == status { "another document".into() } else { format!("{against} -> {status}") };
-            _ = writeln!(
-                text,
-                "  {}: {}",
-                style::harmless(id),
-                if *against == Status::Rejected { style::good(change) } else { style::bad(change) }
-            );
+            let change = if *against == Status::Rejected { style::good(change) } else { style::bad(change) };
+            _ = writeln!(text, "  {}: {change}", style::harmless(id));
         }
     }
     text

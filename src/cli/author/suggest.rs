@@ -18,7 +18,7 @@ pub(in crate::cli) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop
     let (parser, mut replies) = (args.replies.parser(settings)?, Vec::new());
     args.replies.each(&parser, |reply| replies.push(reply))?;
     let found = suggest(&parser, &replies, args.min_count);
-    let rejected = found.rejected;
+    let (rejected, all) = (found.rejected, replies.len());
     for Suggestion { toml, with_fault, rescued, altered } in &found.rules {
         let harm = match altered {
             0 => String::new(),
@@ -29,11 +29,7 @@ pub(in crate::cli) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop
         ))?;
     }
     io::note(match found.rules.len() {
-        0 => format!(
-            "nothing to suggest for {} of {}",
-            style::count(rejected, "rejected reply"),
-            replies.len()
-        ),
+        0 => format!("nothing to suggest for {} of {all}", style::count(rejected, "rejected reply")),
         count => format!(
             "{}; together they rescue {} of {rejected} rejected.\n\
              Valid is not the same as right: paste a rule only if both names mean the same.",

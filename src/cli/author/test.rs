@@ -48,9 +48,8 @@ fn stamps(all: &[Tested]) -> Stamps {
 }
 
 fn stamps_of(files: impl Iterator<Item = PathBuf>) -> Stamps {
-    files
-        .filter_map(|file| file.metadata().ok().map(|stamp| (file, (stamp.modified().ok(), stamp.len()))))
-        .collect()
+    let stamp = |file: &PathBuf| file.metadata().ok().map(|facts| (facts.modified().ok(), facts.len()));
+    files.filter_map(|file| stamp(&file).map(|stamp| (file, stamp))).collect()
 }
 
 fn is_ci() -> bool {

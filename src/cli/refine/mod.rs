@@ -80,9 +80,8 @@ pub(super) struct Args {
 
 fn set_variable(name: &str) -> Result<String, String> {
     let is_set = std::env::vars_os().any(|(known, _)| known == name);
-    is_set
-        .then(|| name.into())
-        .ok_or("no variable of that name is set; give only the name, and set it before the command".into())
+    let unset = "no variable of that name is set; give only the name, and set it before the command";
+    if is_set { Ok(name.into()) } else { Err(unset.into()) }
 }
 
 impl Args {
@@ -93,16 +92,11 @@ impl Args {
 
 fn sandbox(args: &Args, settings: &Settings) -> Sandbox {
     let config = &settings.config;
-    let mut sandbox = Sandbox::new(args.python.clone().or(config.python.clone()).unwrap_or("python3".into()))
-        .unconfined(args.no_sandbox);
-    sandbox = args.env.iter().fold(sandbox, Sandbox::env);
-    if let Some(timeout) = args.timeout.or(config.timeout) {
-        sandbox = sandbox.timeout(timeout);
-    }
-    args.memory
-        .or(config.memory)
-        .into_iter()
-        .fold(sandbox, |sandbox, mebibytes| sandbox.memory_bytes(u64::from(mebibytes.get()) << 20))
+    let python = args.python.clone().or(config.python.clone()).unwrap_or("python3".into());
+    let sandbox = args.env.iter().fold(Sandbox::new(python).unconfined(args.no_sandbox), Sandbox::env);
+    let sandbox = args.timeout.or(config.timeout).into_iter().fold(sandbox, Sandbox::timeout);
+    let memory = args.memory.or(config.memory).map(|mebibytes| u64::from(mebibytes.get()) << 20);
+    memory.into_iter().fold(sandbox, Sandbox::memory_bytes)
 }
 
 /// A sandbox that clears its scratch folder away before Ctrl-C ends the command.
