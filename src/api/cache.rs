@@ -40,7 +40,8 @@ static CACHE: LazyLock<Mutex<Cache<Vec<u8>, Entry, BySize>>> =
 fn cached<T: Any + Send + Sync>(
     key: &impl Serialize,
     is_current: impl FnOnce(&T) -> bool,
-    compile: impl FnOnce() -> Result<(T, usize), Error>,
+    compile: impl FnOnce() -> Result<T, Error>,
+    file_bytes: impl FnOnce(&T) -> usize,
 ) -> Result<Arc<T>, Error> {
     let cache = || CACHE.lock().unwrap_or_else(PoisonError::into_inner);
     // A path that is not UTF-8 has no JSON text.
@@ -49,28 +50,24 @@ fn cached<T: Any + Send + Sync>(
     if let Some(known) = known.filter(|known: &Arc<T>| is_current(known)) {
         return Ok(known);
     }
-    let (compiled, file_bytes) = compile().map(|(compiled, bytes)| (Arc::new(compiled), bytes))?;
+    let compiled = Arc::new(compile()?);
     if let Some(key) = key {
-        cache().insert(key, Entry { compiled: compiled.clone(), file_bytes });
+        cache().insert(key, Entry { compiled: compiled.clone(), file_bytes: file_bytes(&compiled) });
     }
     Ok(compiled)
 }
 
-fn with_size(parts: Parts) -> (Parts, usize) {
-    let bytes = parts.files.bytes;
-    (parts, bytes)
-}
-
 /// The files are read at each call, and compiled again only if they have changed.
 pub(super) fn from_disk(recipe: &Recipe) -> Result<Arc<Parts>, Error> {
-    let compile = || assemble(recipe.clone(), &Disk, false).map(with_size);
-    cached(&("disk", recipe), |parts: &Parts| parts.files.are_same_in(&Disk), compile)
+    let is_current = |parts: &Parts| parts.files.are_same_in(&Disk);
+    let compile = || assemble(recipe.clone(), &Disk, false);
+    cached(&("disk", recipe), is_current, compile, |parts| parts.files.bytes)
 }
 
 /// Another pack from the files that `base` has read.
 pub(super) fn variant_of(base: &Parts, recipe: &Recipe) -> Result<Arc<Parts>, Error> {
-    let compile = || assemble(recipe.clone(), &base.files.texts, false).map(with_size);
-    cached(&("variant", base.id, recipe), |_| true, compile)
+    let compile = || assemble(recipe.clone(), &base.files.texts, false);
+    cached(&("variant", base.id, recipe), |_| true, compile, |parts| parts.files.bytes)
 }
 
 pub(super) fn tools(
@@ -78,11 +75,8 @@ pub(super) fn tools(
     list: &serde_json::Value,
     compile: impl FnOnce() -> Result<Tools, Error>,
 ) -> Result<Arc<Tools>, Error> {
-    let with_size = |tools: Tools| {
-        let bytes = tools.packs.len() * (base.files.bytes + LEAST_WEIGHT);
-        (tools, bytes)
-    };
-    cached(&("tools", base.id, list), |_| true, || compile().map(with_size))
+    let file_bytes = |tools: &Tools| tools.packs.len() * (base.files.bytes + LEAST_WEIGHT);
+    cached(&("tools", base.id, list), |_| true, compile, file_bytes)
 }
 
 #[cfg(test)]

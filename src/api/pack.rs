@@ -104,7 +104,8 @@ impl Pack {
     /// The same with a schema's file. The pack's own files are read again too.
     #[cfg(feature = "python")]
     pub(crate) fn with_schema_file(&self, file: &Path) -> Result<Self, Error> {
-        Self::of(&Recipe { schema: Some(SchemaSource::of_file(file)), ..self.current().recipe.clone() })
+        let schema = Some(SchemaSource::File(crate::pack::files::Location::File(file.into())));
+        Self::of(&Recipe { schema, ..self.current().recipe.clone() })
     }
 
     /// A new pack with one of the [`Limits`] changed, such as `reply_bytes`.

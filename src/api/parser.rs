@@ -121,9 +121,8 @@ impl Parser {
     #[cfg(feature = "python")]
     pub(crate) fn is_message(&self, value: &Value) -> bool {
         let pack = self.documents();
-        crate::support::stack::with_room(pack.limits.depth, || {
-            pack.is_message(&crate::tree::Node::borrowing(value))
-        })
+        let root = || crate::tree::Node::borrowing(value);
+        crate::support::stack::with_room(pack.limits.depth, || pack.is_message(&root()))
     }
 
     pub(crate) fn pack(&self) -> &Pack {

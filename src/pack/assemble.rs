@@ -35,17 +35,11 @@ struct Assembler<'c> {
 pub(crate) fn assemble(recipe: Recipe, system: &dyn FileSystem, lints: bool) -> Result<Parts, Error> {
     static PACKS: AtomicU64 = AtomicU64::new(0);
     let (mut files, mut faults) = (Files::new(system), Faults::default());
-    let mut sources = recipe
-        .manifest
-        .as_ref()
-        .map(|manifest| gather(manifest, &mut files, &mut faults))
-        .unwrap_or_default();
-    sources.extend(
-        recipe
-            .more_rules
-            .clone()
-            .map(|rules| File::parse(&files, Location::File(PathBuf::new()), rules, 0, false, &mut faults)),
-    );
+    let sources = recipe.manifest.as_ref().map(|manifest| gather(manifest, &mut files, &mut faults));
+    let mut sources = sources.unwrap_or_default();
+    if let Some(rules) = recipe.more_rules.clone() {
+        sources.push(File::parse(&files, Location::File(PathBuf::new()), rules, 0, false, &mut faults));
+    }
     // A rule may be gone from a later release of the pack that is extended, and this one must still load.
     if lints {
         check_disabled(&sources, &mut faults);
@@ -90,17 +84,15 @@ pub(crate) fn assemble(recipe: Recipe, system: &dyn FileSystem, lints: bool) -> 
     }
     let exemptions =
         Exemptions::compile(&sections(&sources, |spec| Some(&spec.grounding)), &mut assembler.faults);
-    let example = assembler
-        .named_file("example", |spec| &spec.example)
-        .filter(|_| recipe.schema.is_none())
-        .map(|(_, text)| text);
+    let example = assembler.named_file("example", |spec| &spec.example);
+    let example = example.filter(|_| recipe.schema.is_none()).map(|(_, text)| text);
     let Assembler { files, faults: Faults(mut faults), .. } = assembler;
     if !faults.is_empty() {
         let order = |file: &String| files.read.opened.iter().position(|opened| files.name(opened) == *file);
         faults.sort_by_cached_key(|fault| (order(&fault.file), fault.line));
         return Err(Error::Pack(faults));
     }
-    let prompts = DocumentPrompts { templates: prompts, example };
+    let (prompts, examples) = (DocumentPrompts { templates: prompts, example }, OnceLock::new());
     let documents = Arc::new(DocumentPack {
         limits,
         schema,
@@ -109,7 +101,7 @@ pub(crate) fn assemble(recipe: Recipe, system: &dyn FileSystem, lints: bool) -> 
         phases,
         prompts,
         exemptions,
-        examples: OnceLock::new(),
+        examples,
     });
     tracing::debug!(pack = recipe.name(), rules = documents.phases.engine.rules().count(), "loaded a pack");
     Ok(Parts { id: PACKS.fetch_add(1, Ordering::Relaxed), recipe, files: files.read, documents, code })
@@ -126,16 +118,14 @@ fn side_by_side<A: Send, B>(aside: impl Fn() -> A + Sync, here: impl FnOnce() ->
 
 impl<'c> Assembler<'c> {
     fn limits(&mut self, recipe: &Recipe) -> Limits {
-        let mut limits = Limits::default();
-        for file in self.sources {
-            for (name, value) in &file.spec.limits {
-                limits
-                    .set(name, *value)
-                    .unwrap_or_else(|why| self.faults.add_in(&file.source, &["limits", name], why));
+        let (mut limits, faults) = (Limits::default(), &mut self.faults);
+        for File { source, spec, .. } in self.sources {
+            for (name, value) in &spec.limits {
+                limits.set(name, *value).unwrap_or_else(|why| faults.add_in(source, &["limits", name], why));
             }
         }
         for (name, value) in &recipe.limits {
-            limits.set(name, *value).unwrap_or_else(|why| self.faults.add_unplaced(&"", why));
+            limits.set(name, *value).unwrap_or_else(|why| faults.add_unplaced(&"", why));
         }
         limits
     }
@@ -159,21 +149,15 @@ impl<'c> Assembler<'c> {
         let (location, text) = match given {
             Some(SchemaSource::Value(schema)) => return Some((None, schema.clone())),
             Some(SchemaSource::File(location)) => {
-                let text = self
-                    .files
-                    .text(location)
-                    .map_err(|why| self.faults.add_unplaced(&self.files.name(location), why));
+                let name = self.files.name(location);
+                let text = self.files.text(location).map_err(|why| self.faults.add_unplaced(&name, why));
                 (location.clone(), text.ok()?)
             }
             None => self.named_file("schema", |spec| &spec.schema)?,
         };
         let report = |(line, why)| {
-            self.faults.add_on_line(
-                &self.files.name(&location),
-                &text,
-                line,
-                &format!("the schema does not parse: {why}"),
-            );
+            let message = format!("the schema does not parse: {why}");
+            self.faults.add_on_line(&self.files.name(&location), &text, line, &message);
         };
         let schema = schema_files::parse(location.path(), &text).map_err(report).ok()?;
         Some((Some(location), schema))
@@ -222,22 +206,16 @@ impl<'c> Assembler<'c> {
 
     fn prompts(&mut self, limits: Limits) -> Prompts {
         let mut prompts = Prompts::new(limits.fuel);
-        let named: IndexMap<_, _> = self
-            .sources
-            .iter()
-            .flat_map(|file| file.spec.prompts.iter().map(move |(name, path)| (name, (file, path))))
-            .collect();
-        for (name, (file, path)) in named {
+        let named_in =
+            |file: &'c File| file.spec.prompts.iter().map(move |(name, path)| (name, (file, path)));
+        for (name, (file, path)) in IndexMap::<_, _>::from_iter(self.sources.iter().flat_map(named_in)) {
             let location = file.location.sibling(path);
             let variables = document::prompts::variables(name).unwrap_or(code::prompts::VARIABLES);
-            match self.files.text(&location).map(|text| (prompts.add(name, &text, variables), text)) {
-                Ok((Ok(()), _)) => {}
-                Ok((Err(fault), text)) => self.faults.add_on_line(
-                    &self.files.name(&location),
-                    &text,
-                    fault.line.unwrap_or(1),
-                    &fault.message,
-                ),
+            match self.files.text(&location) {
+                Ok(text) => prompts.add(name, &text, variables).unwrap_or_else(|fault| {
+                    let line = fault.line.unwrap_or(1);
+                    self.faults.add_on_line(&self.files.name(&location), &text, line, &fault.message);
+                }),
                 Err(why) => self.faults.add_in(&file.source, &["prompts", name], why),
             }
         }

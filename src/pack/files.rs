@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::support::bundled::bundled;
@@ -50,9 +51,7 @@ impl FileSystem for Memory {
         let short = shortened(folder);
         let inside =
             |path: &PathBuf| Some(folder.join(shortened(path).strip_prefix(&short).ok()?.iter().next()?));
-        let mut entries: Vec<_> = self.0.keys().filter_map(inside).collect();
-        entries.sort();
-        entries.dedup();
+        let entries: Vec<_> = self.0.keys().filter_map(inside).sorted().dedup().collect();
         (!entries.is_empty()).then_some(entries)
     }
 
@@ -199,14 +198,13 @@ impl<'s> Files<'s> {
     }
 
     fn only_manifest(&self, folder: &Path) -> Result<Location, String> {
-        match &Vec::from_iter(self.manifests_in(folder).into_iter().map(Location::File))[..] {
-            [] => {
-                Err(format!("there is no manifest in {}", self.name(&Location::File(folder.join("rules")))))
-            }
-            [only] => Ok(only.clone()),
+        let name = |path: &PathBuf| self.name(&Location::File(path.clone()));
+        match &self.manifests_in(folder)[..] {
+            [] => Err(format!("there is no manifest in {}", name(&folder.join("rules")))),
+            [only] => Ok(Location::File(only.clone())),
             several => {
-                let names = Vec::from_iter(several.iter().map(|manifest| self.name(manifest)));
-                Err(format!("this folder holds several packs; name one of {}", names.join(", ")))
+                let names = several.iter().map(name).join(", ");
+                Err(format!("this folder holds several packs; name one of {names}"))
             }
         }
     }

@@ -14,11 +14,8 @@ const MOST_GENERATIONS: usize = 16;
 
 pub(super) fn gather(manifest: &Location, files: &mut Files<'_>, faults: &mut Faults) -> Vec<File> {
     let mut gathered = Vec::<File>::new();
-    let mut next = files
-        .text(manifest)
-        .map(|text| (manifest.clone(), text))
-        .map_err(|why| faults.add_unplaced(&files.name(manifest), why))
-        .ok();
+    let text = files.text(manifest).map_err(|why| faults.add_unplaced(&files.name(manifest), why));
+    let mut next = text.ok().map(|text| (manifest.clone(), text));
     for generation in 0.. {
         let Some((location, text)) = next.take() else { break };
         let manifest = File::parse(files, location, text, generation, true, faults);
@@ -56,9 +53,8 @@ fn shared_vocabulary(
     faults: &mut Faults,
 ) -> Option<File> {
     let location = manifest.sibling(BASE_FILE.as_ref());
-    if matches!(location, Location::Bundled(_))
-        || gathered.iter().any(|file| file.location.is_same_file(&location))
-    {
+    let is_gathered = gathered.iter().any(|file| file.location.is_same_file(&location));
+    if is_gathered || matches!(location, Location::Bundled(_)) {
         return None;
     }
     let text = files.text(&location).ok().filter(|text| is_vocabulary(text))?;
@@ -78,19 +74,13 @@ pub(super) fn entries<'f, T>(
     faults: &mut Faults,
 ) -> Vec<Entry<'f, T>> {
     let mut entries = IndexMap::<Result<&str, usize>, Entry<'f, T>>::new();
-    for (ordinal, (file, index, spec)) in files
-        .iter()
-        .flat_map(|file| items(&file.spec).iter().enumerate().map(move |(index, spec)| (file, index, spec)))
-        .enumerate()
-    {
+    let in_file = |file: &'f File| items(&file.spec).iter().enumerate().map(move |item| (file, item));
+    for (ordinal, (file, (index, spec))) in files.iter().flat_map(in_file).enumerate() {
         let (id, index) = (id_of(spec).ok_or(ordinal), index.to_string());
         let replaced = match (entries.get(&id), id) {
             (Some(earlier), Ok(id)) if earlier.file.generation == file.source.generation => {
-                faults.add_in(
-                    &file.source,
-                    &[list, &index, "id"],
-                    format!("the id `{id}` is used twice; it is also in {}", earlier.file.name),
-                );
+                let message = format!("the id `{id}` is used twice; it is also in {}", earlier.file.name);
+                faults.add_in(&file.source, &[list, &index, "id"], message);
                 entries.insert(Err(ordinal), Entry { spec, replaced: Vec::new(), file: &file.source, index });
                 continue;
             }
@@ -99,44 +89,30 @@ pub(super) fn entries<'f, T>(
         };
         entries.insert(id, Entry { spec, replaced, file: &file.source, index });
     }
-    let is_disabled = |id: &str, generation| {
-        files
-            .iter()
-            .any(|file| file.source.generation <= generation && file.spec.disable.iter().any(|off| off == id))
-    };
-    entries
-        .into_iter()
-        .filter(|(id, entry)| !id.is_ok_and(|id| is_disabled(id, entry.file.generation)))
-        .map(|(_, entry)| entry)
-        .collect()
+    for File { source, spec, .. } in files {
+        for id in &spec.disable {
+            if entries.get(&Ok(id.as_str())).is_some_and(|entry| source.generation <= entry.file.generation) {
+                entries.shift_remove(&Ok(id.as_str()));
+            }
+        }
+    }
+    entries.into_values().collect()
 }
 
 pub(super) fn check_disabled(files: &[File], faults: &mut Faults) {
-    let ids = || {
-        files
-            .iter()
-            .map(|file| &file.spec)
-            .flat_map(|spec| {
-                let errors = spec.error.iter().filter_map(|error| error.id.as_deref());
-                spec.rule
-                    .iter()
-                    .map(|rule| rule.id.as_str())
-                    .chain(errors)
-                    .chain(spec.fix.iter().map(|fix| fix.id.as_str()))
-                    .chain(spec.guide.iter().map(|entry| entry.id.as_str()))
-                    .chain(spec.vocabulary.iter().map(|entry| entry.id.as_str()))
-            })
-            .chain(Vocabulary::base_ids().map(|id| id as &str))
-    };
-    for file in files {
-        for (index, id) in
-            file.spec.disable.iter().enumerate().filter(|(_, id)| ids().all(|known| known != *id))
-        {
-            faults.add_in(
-                &file.source,
-                &["disable", &index.to_string()],
-                format!("nothing has the id `{id}`{}", hint(id, ids())),
-            );
+    let mut ids = Vec::new();
+    for File { spec, .. } in files {
+        ids.extend(spec.rule.iter().map(|rule| rule.id.as_str()));
+        ids.extend(spec.error.iter().filter_map(|error| error.id.as_deref()));
+        ids.extend(spec.fix.iter().map(|fix| fix.id.as_str()));
+        ids.extend(spec.guide.iter().map(|entry| entry.id.as_str()));
+        ids.extend(spec.vocabulary.iter().map(|entry| entry.id.as_str()));
+    }
+    ids.extend(Vocabulary::base_ids().map(|id| id as &str));
+    for File { source, spec, .. } in files {
+        for (index, id) in spec.disable.iter().enumerate().filter(|(_, id)| !ids.contains(&id.as_str())) {
+            let message = format!("nothing has the id `{id}`{}", hint(id, ids.iter().copied()));
+            faults.add_in(source, &["disable", &index.to_string()], message);
         }
     }
 }

@@ -30,12 +30,6 @@ pub(crate) enum SchemaSource {
     File(Location),
 }
 
-impl SchemaSource {
-    pub fn of_file(file: &Path) -> Self {
-        Self::File(Location::File(file.into()))
-    }
-}
-
 impl Recipe {
     /// `pack` is a bundled name, a manifest or a pack's folder.
     pub fn new(
@@ -51,8 +45,13 @@ impl Recipe {
                 Error::Pack(faults.0)
             })
         });
-        let (manifest, schema) = (manifest.transpose()?, schema.map(SchemaSource::of_file));
-        Ok(Self { manifest, schema, limits: limits.clone(), ..Self::default() })
+        let (manifest, schema) = (manifest.transpose()?, schema.map(|file| Location::File(file.into())));
+        Ok(Self {
+            manifest,
+            schema: schema.map(SchemaSource::File),
+            limits: limits.clone(),
+            ..Self::default()
+        })
     }
 
     pub fn name(&self) -> String {

@@ -26,11 +26,10 @@ pub(super) fn bundle(
     let Some(file) = file else { return Bundle::gather(schema, None) };
     let mut read = |path: &Path| {
         let other = file.sibling(path);
-        match files.text(&other) {
-            Ok(text) => Some(
-                parse(other.path(), &text)
-                    .map_err(|(_, why)| format!("{} does not parse: {why}", files.name(&other))),
-            ),
+        let text = files.text(&other);
+        let unparsed = |(_, why)| format!("{} does not parse: {why}", files.name(&other));
+        match text {
+            Ok(text) => Some(parse(other.path(), &text).map_err(unparsed)),
             Err(why) => files.system.is_file(other.path()).then_some(Err(why)),
         }
     };

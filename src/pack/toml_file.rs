@@ -39,24 +39,19 @@ impl FileSpec {
                 faults.add(&file.name, &file.text, error.span().unwrap_or(0..0), &with_hint(error.message()));
             }
         };
-        let table = match DeTable::parse(&file.text) {
-            Ok(table) => table.into_inner(),
-            Err(error) => {
-                report(&error);
-                return Self::default();
-            }
+        let Ok(table) = DeTable::parse(&file.text).map(Spanned::into_inner).inspect_err(&mut report) else {
+            return Self::default();
         };
-        let version = table
-            .get("format")
-            .map(|format| format.get_ref().as_integer().map(|number| number.as_str().to_owned()));
+        let is_known = |format: &DeValue<'_>| {
+            format.as_integer().is_some_and(|number| number.as_str() == FORMAT.to_string())
+        };
+        let is_known = table.get("format").map(|format| is_known(format.get_ref()));
         let misplaced: Vec<_> =
             MANIFEST_KEYS.iter().filter(|key| !file.is_manifest && table.contains_key(**key)).collect();
-        if version.as_ref().is_some_and(|version| *version != Some(FORMAT.to_string())) {
-            faults.add_in(
-                file,
-                &["format"],
-                format!("this rulemend reads `format = {FORMAT}`; a later format needs a later release"),
-            );
+        if is_known == Some(false) {
+            let message =
+                format!("this rulemend reads `format = {FORMAT}`; a later format needs a later release");
+            faults.add_in(file, &["format"], message);
             return Self::default();
         }
         let spec = deserialize(table).unwrap_or_else(|_| {
@@ -69,10 +64,8 @@ impl FileSpec {
                     (value.get_mut(), key.get_ref().as_ref())
                 {
                     for (index, item) in std::mem::replace(items, DeArray::new()).into_iter().enumerate() {
-                        match is_sound(Spanned::new(
-                            item.span(),
-                            DeValue::Array([item.clone()].into_iter().collect()),
-                        )) {
+                        let alone = DeValue::Array([item.clone()].into_iter().collect());
+                        match is_sound(Spanned::new(item.span(), alone)) {
                             true => items.push(item),
                             false => file.skipped.push((key.get_ref().to_string(), index)),
                         }
@@ -84,20 +77,13 @@ impl FileSpec {
             }
             deserialize(sound).unwrap_or_default()
         });
-        if version.is_none() {
-            faults.add_on_line(
-                &file.name,
-                &file.text,
-                1,
-                &format!("the file must start with `format = {FORMAT}`"),
-            );
+        if is_known.is_none() {
+            let message = format!("the file must start with `format = {FORMAT}`");
+            faults.add_on_line(&file.name, &file.text, 1, &message);
         }
         for key in misplaced {
-            faults.add_in(
-                file,
-                &[key],
-                format!("`{key}` belongs in the manifest, not in a rule file that it includes"),
-            );
+            let message = format!("`{key}` belongs in the manifest, not in a rule file that it includes");
+            faults.add_in(file, &[key], message);
         }
         spec
     }

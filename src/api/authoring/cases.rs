@@ -53,12 +53,16 @@ fn as_yaml(report: &impl Serialize) -> String {
     crate::syntax::emit::to_yaml(&serde_json::to_value(report).unwrap_or_default())
 }
 
+/// Whether the pack's cases are captures of stderr, and not replies.
+pub(super) fn takes_stderr(pack: &Pack) -> bool {
+    !pack.current().documents.has_schema && !pack.current().code.errors.is_empty()
+}
+
 /// The text of the case's snapshot, and the rules that fired.
 pub(super) fn run(pack: &Pack, name: &Path, input: String) -> Result<(String, BTreeSet<String>), Error> {
-    let is_for_code = !pack.current().documents.has_schema && !pack.current().code.errors.is_empty();
     let spec = match name.extension().and_then(|kind| kind.to_str()) {
         Some("toml") => toml::from_str(&input).map_err(|error| Error::Input(with_hint(error.message())))?,
-        kind if kind == Some("stderr") || is_for_code => {
+        kind if kind == Some("stderr") || takes_stderr(pack) => {
             CaseSpec { stderr: Some(input), ..CaseSpec::default() }
         }
         _ => CaseSpec { reply: Some(input), ..CaseSpec::default() },
@@ -71,19 +75,13 @@ const INCOMPLETE: &str = "a case needs `reply`; or `stderr`; or `code` and `stde
 
 impl CaseSpec {
     fn run(&self, pack: &Pack) -> Result<(String, BTreeSet<String>), Error> {
-        let schema = self
-            .schema
-            .as_deref()
-            .map(serde_json::from_str::<Value>)
-            .transpose()
-            .map_err(|error| Error::Input(format!("`schema` is not JSON: {error}")))?;
+        let schema = self.schema.as_deref().map(serde_json::from_str::<Value>).transpose();
+        let schema = schema.map_err(|error| Error::Input(format!("`schema` is not JSON: {error}")))?;
         let pack = &schema.map_or_else(|| Ok(pack.clone()), |schema| pack.with_schema(schema))?;
         let text = match self {
             Self { prompt: Some(PromptKind::Generate), reply, .. } => {
                 let parser = pack.parser()?.with(&self.options);
-                let last = reply
-                    .as_deref()
-                    .map(|reply| (reply, parser.try_parse(Reply::from(reply).or(&self.options))));
+                let last = reply.as_deref().map(|reply| (reply, pack.normalize_with(reply, &self.options)));
                 let documents = parser.documents();
                 let rejected = last.as_ref().map(|(reply, report)| Rejection {
                     reply,
@@ -92,34 +90,26 @@ impl CaseSpec {
                     cut_off: report.has(Code::CutOff),
                     is_repeated: false,
                 });
-                documents
-                    .prompts
-                    .generation(documents.brief(&self.task, &parser.options.policy), rejected)?
-                    .text
+                let brief = documents.brief(&self.task, &parser.options.policy);
+                documents.prompts.generation(brief, rejected)?.text
             }
             Self { reply: Some(reply), .. } => {
                 let report =
                     pack.parser()?.with(&self.options).try_parse(Reply::from(reply).or(&self.options));
-                let raised =
-                    report.problems.iter().chain(&report.warnings).filter_map(|problem| problem.rule.clone());
-                return Ok((
-                    as_yaml(&report),
-                    report.changes.iter().map(|change| change.rule.clone()).chain(raised).collect(),
-                ));
+                let problems = report.problems.iter().chain(&report.warnings);
+                let raised = problems.filter_map(|problem| problem.rule.clone());
+                let fired = report.changes.iter().map(|change| change.rule.clone()).chain(raised);
+                return Ok((as_yaml(&report), fired.collect()));
             }
             Self { code: Some(code), stderr: Some(stderr), .. } => {
                 let analysis = self.analysis_reply.as_deref().map(|reply| pack.split_reply(reply));
-                let input = PromptInput {
-                    language: self.lang,
-                    analysis: analysis.as_ref(),
-                    history: &self.history,
-                    ..PromptInput::new(&self.task, code, stderr)
-                };
-                if matches!(self.prompt, Some(PromptKind::Analysis)) {
-                    pack.analysis_prompt(&input)
-                } else {
-                    pack.patch_prompt(&input)
-                }?
+                let (language, analysis, history) = (self.lang, analysis.as_ref(), &self.history[..]);
+                let input =
+                    PromptInput { language, analysis, history, ..PromptInput::new(&self.task, code, stderr) };
+                match self.prompt {
+                    Some(PromptKind::Analysis) => pack.analysis_prompt(&input)?,
+                    _ => pack.patch_prompt(&input)?,
+                }
             }
             Self { stderr: Some(stderr), prompt: None, .. } => as_yaml(&pack.diagnose(stderr)?),
             Self { original: Some(original), patched: Some(patched), .. } => {

@@ -6,13 +6,8 @@ pub fn editor_schemas() -> [(&'static str, String); 2] {
     // TOML has no null, and editors would offer it.
     let mut rules = generator().into_root_schema_for::<crate::pack::format::FileSpec>().to_value();
     without_null(&mut rules);
-    [
-        ("rules.schema.json", format!("{rules:#}\n")),
-        (
-            "report.schema.json",
-            format!("{:#}\n", generator().into_root_schema_for::<crate::report::Report>().as_value()),
-        ),
-    ]
+    let report = generator().into_root_schema_for::<crate::report::Report>().to_value();
+    [("rules.schema.json", format!("{rules:#}\n")), ("report.schema.json", format!("{report:#}\n"))]
 }
 
 fn without_null(schema: &mut serde_json::Value) {

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use indexmap::IndexMap;
 
-use super::snapshot;
 use super::workspace::{Workspace, bundled_bytes};
+use super::{cases, snapshot};
 use crate::api::Pack;
 use crate::host::files::Disk;
 use crate::pack::Recipe;
@@ -48,19 +48,12 @@ pub(crate) fn copy(pack: &Path) -> Result<NewPack, Error> {
         )));
     }
     let opened = workspace.load()?.current().files.opened.clone();
-    let mut plan: Vec<_> = opened
-        .iter()
-        .map(|file| (file.path().into(), bundled(file.path()).unwrap_or_default().into()))
-        .collect();
-    let cases = workspace
-        .list(&workspace.cases_folder())?
-        .into_iter()
-        .map(|case| workspace.cases_folder().join(case));
+    let own = opened.iter().map(|file| (file.path().into(), bundled(file.path()).unwrap_or_default().into()));
+    let folder = workspace.cases_folder();
+    let cases = workspace.list(&folder)?.into_iter().map(|case| folder.join(case));
     let snapshots = workspace.snapshots(".snap")?.into_iter().map(|name| snapshot::accepted(&name));
-    plan.extend(
-        cases.chain(snapshots).map(|path| (path.clone(), bundled_bytes(&path).unwrap_or_default().into())),
-    );
-    Ok(NewPack::new(workspace.name, plan))
+    let with_bytes = |path: PathBuf| (path.clone(), bundled_bytes(&path).unwrap_or_default().into());
+    Ok(NewPack::new(workspace.name, own.chain(cases.chain(snapshots).map(with_bytes)).collect()))
 }
 
 /// A pack in `folder` that extends `parent`, has the schema in the file `schema`, or both.
@@ -73,71 +66,51 @@ pub(crate) fn thin(
 ) -> Result<NewPack, Error> {
     let recipe = Recipe::new(parent, schema, limits, &Disk)?;
     let folder = shortened(&Disk.working_directory().join(folder));
-    let name = name.map(String::from).or_else(|| {
-        Some(folder.file_name()?.to_str()?.replace(|c: char| !c.is_alphanumeric() && c != '_', "-"))
-    });
-    let name = name.filter(|name| {
-        !name.is_empty()
-            && !name.contains("__")
-            && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '-' | '_'))
-    });
+    let is_foreign = |c: char| !c.is_alphanumeric() && !matches!(c, '-' | '_');
+    let name =
+        name.map(String::from).or_else(|| Some(folder.file_name()?.to_str()?.replace(is_foreign, "-")));
+    let name = name.filter(|name| !name.is_empty() && !name.contains("__") && !name.contains(is_foreign));
     let name =
         name.ok_or(Error::Input("give the pack a name of letters, digits and `-` with --name".into()))?;
     let (pack, mut plan) = (Pack::of(&recipe)?, Vec::new());
     let quoted = |path: &Path| toml::Value::from(path.to_string_lossy().replace('\\', "/"));
     let mut manifest = format!("#:schema ../{EDITOR_SCHEMA}\nformat = 1\n");
-    match &recipe.manifest {
-        Some(Location::Bundled(_)) => manifest += &format!("extend = \"{}\"\n", recipe.name()),
-        Some(Location::File(parent)) => {
-            manifest +=
-                &format!("extend = {}\n", quoted(&relative(&shortened(parent), &folder.join("rules"))))
-        }
-        None => {}
-    }
+    let parent = recipe.manifest.as_ref().map(|parent| match parent {
+        Location::Bundled(_) => recipe.name().into(),
+        Location::File(parent) => relative(&shortened(parent), &folder.join("rules")),
+    });
+    manifest.extend(parent.map(|parent| format!("extend = {}\n", quoted(&parent))));
     if schema.is_some() {
-        let file = Path::new("schemas").join(if name == "rules" {
-            "document.schema.json".into()
-        } else {
-            format!("{name}.schema.json")
-        });
+        let stem = if name == "rules" { "document" } else { &name };
+        let file = Path::new("schemas").join(format!("{stem}.schema.json"));
         manifest += &format!("schema = {}\n", quoted(&Path::new("..").join(&file)));
         plan.push((file, format!("{:#}\n", pack.current().documents.schema.source()).into()));
     }
-    let is_for_documents = pack.current().documents.has_schema;
-    plan.push((
-        Path::new("rules").join(format!("{name}.toml")),
-        (manifest + if is_for_documents { SAMPLE_RULE } else { "" }).into(),
-    ));
+    manifest += if pack.current().documents.has_schema { SAMPLE_RULE } else { "" };
+    plan.push((Path::new("rules").join(format!("{name}.toml")), manifest.into()));
     let workspace = Workspace { recipe, name, root: None };
     for (file, input) in samples(&pack) {
         let case = workspace.run_case(&pack, Path::new(file), input.clone())?;
-        plan.extend([
-            (snapshot::accepted(&case.snapshot), snapshot::render(&case.text, None).into()),
-            (case.file, input.into()),
-        ]);
+        plan.push((snapshot::accepted(&case.snapshot), snapshot::render(&case.text, None).into()));
+        plan.push((case.file, input.into()));
     }
     Ok(NewPack::new(workspace.name, plan))
 }
 
 fn samples(pack: &Pack) -> Vec<(&'static str, String)> {
-    let pack = pack.current();
-    if !pack.documents.has_schema && !pack.code.errors.is_empty() {
+    if cases::takes_stderr(pack) {
         let stderr = "Traceback (most recent call last):\n  File \"tool.py\", line 2, in ratio\n    \
             return a / b\nZeroDivisionError: division by zero\n";
         return vec![("division-by-zero.stderr", stderr.into())];
     }
-    let example = pack
-        .documents
-        .prompts
-        .example
-        .clone()
-        .or_else(|| pack.documents.schema.source()["examples"].get(0).map(crate::syntax::emit::to_yaml));
-    let example = example
-        .map(|example| ("example.md", format!("Here it is:\n\n```yaml\n{}\n```\n", example.trim_end())));
-    [("empty-object.json", "{}\n".into()), ("cut-off.md", "```json\n{\"name\": \"unfinis\n".into())]
-        .into_iter()
-        .chain(example)
-        .collect()
+    let documents = &pack.current().documents;
+    let of_schema = || documents.schema.source()["examples"].get(0).map(crate::syntax::emit::to_yaml);
+    let mut samples =
+        vec![("empty-object.json", "{}\n".into()), ("cut-off.md", "```json\n{\"name\": \"unfinis\n".into())];
+    if let Some(example) = documents.prompts.example.clone().or_else(of_schema) {
+        samples.push(("example.md", format!("Here it is:\n\n```yaml\n{}\n```\n", example.trim_end())));
+    }
+    samples
 }
 
 /// The way from `folder` to `target`, both absolute, so that the two packs can move together.

@@ -15,10 +15,8 @@ pub(super) fn pending(name: &str) -> PathBuf {
 
 /// The header's lines, and the text as insta compares it.
 fn split(file: &str) -> (&str, &str) {
-    let parts = file
-        .strip_prefix("---\n")
-        .and_then(|rest| rest.split_once("\n---\n").or_else(|| Some((rest.strip_suffix("\n---")?, ""))));
-    parts.unwrap_or(("", file))
+    let Some(rest) = file.strip_prefix("---\n") else { return ("", file) };
+    rest.split_once("\n---\n").or_else(|| Some((rest.strip_suffix("\n---")?, ""))).unwrap_or(("", file))
 }
 
 pub(super) fn text_of(file: &str) -> String {
@@ -31,10 +29,8 @@ pub(super) fn comparable(text: &str) -> String {
 
 /// Keeps the header of the snapshot that it is to replace, so that accepting changes only the text.
 pub(super) fn render(text: &str, old_file: Option<&str>) -> String {
-    let header = old_file
-        .map(|file| split(file).0)
-        .filter(|header| !header.is_empty())
-        .unwrap_or("source: tests/cases.rs");
+    let header = old_file.map(|file| split(file).0).filter(|header| !header.is_empty());
+    let header = header.unwrap_or("source: tests/cases.rs");
     // insta notes the line of the assertion in a pending file only.
     let header: Vec<_> = header.lines().filter(|line| !line.starts_with("assertion_line:")).collect();
     format!("---\n{}\n---\n{}", header.join("\n"), comparable(text))
@@ -47,10 +43,7 @@ pub(crate) fn fired_in(text: &str) -> BTreeSet<&str> {
         section = if line.starts_with(char::is_alphabetic) { line } else { section };
         matches!(section, "changes:" | "problems:" | "warnings:")
     });
-    let rules = in_lists.filter_map(|line| {
-        line.strip_prefix("  - rule: ")
-            .or_else(|| line.strip_prefix("    rule: "))
-            .filter(|_| !line.ends_with(':'))
-    });
-    rules.map(|rule| rule.trim_matches('\'')).collect()
+    let rules =
+        in_lists.filter_map(|line| line.strip_prefix("  - rule: ").or(line.strip_prefix("    rule: ")));
+    rules.filter(|rule| !rule.ends_with(':')).map(|rule| rule.trim_matches('\'')).collect()
 }

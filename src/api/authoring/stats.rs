@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use super::LoggedReply;
 use crate::api::{Pack, Parser};
 use crate::host::clock::timed;
-use crate::report::{Report, Status};
+use crate::report::{Problem, Report, Status};
 
 #[derive(Default, Serialize)]
 pub(crate) struct Stats {
@@ -53,11 +54,7 @@ pub(crate) struct Altered {
 }
 
 fn generalised(pointer: &str) -> String {
-    pointer
-        .split('/')
-        .map(|token| if token.parse::<usize>().is_ok() { "*" } else { token })
-        .collect::<Vec<_>>()
-        .join("/")
+    pointer.split('/').map(|token| if token.parse::<usize>().is_ok() { "*" } else { token }).join("/")
 }
 
 /// Takes replies one at a time, so that a log of any length fits in memory.
@@ -88,10 +85,8 @@ impl<'p> Tally<'p> {
         for rule in BTreeSet::from_iter(report.changes.iter().map(|change| &change.rule)) {
             *self.rules.entry(rule.clone()).or_default() += 1;
         }
-        let groups = report
-            .problems
-            .iter()
-            .map(|problem| ((generalised(&problem.pointer), problem.code.clone()), &problem.message));
+        let group_of = |problem: &Problem| (generalised(&problem.pointer), problem.code.clone());
+        let groups = report.problems.iter().map(|problem| (group_of(problem), &problem.message));
         for (group, message) in BTreeMap::from_iter(groups) {
             self.problems.entry(group).or_insert_with(|| (0, message.clone())).0 += 1;
         }

@@ -101,14 +101,9 @@ impl Workspace {
     /// Runs every case, and writes nothing.
     pub fn test(&self, pack: &Pack) -> Result<TestResults, Error> {
         let (cases, parts) = (self.run_cases(pack)?, pack.current());
-        let own = parts
-            .documents
-            .phases
-            .engine
-            .rules()
-            .filter(|rule| !rule.is_inherited)
-            .map(|rule| rule.id.clone());
-        let idle_rules = own.filter(|id| cases.iter().all(|case| !case.fired.contains(id))).collect();
+        let own = parts.documents.phases.engine.rules().filter(|rule| !rule.is_inherited);
+        let idle = own.filter(|rule| cases.iter().all(|case| !case.fired.contains(&rule.id)));
+        let idle_rules = idle.map(|rule| rule.id.clone()).collect();
         let mut orphans = self.snapshots(".snap")?;
         orphans.retain(|name| cases.iter().all(|case| case.snapshot != *name));
         let orphans = orphans.iter().map(|name| self.on_disk(&snapshot::accepted(name))).collect();
