@@ -53,6 +53,12 @@ pub(super) fn deserialized<T: DeserializeOwned>(object: &Bound<'_, PyAny>) -> Py
     with_room_to_convert(|| serde_json::from_value(value).map_err(value_error))
 }
 
+/// An SDK's messages or response. The limits on a reply's text are applied when that is read.
+pub(super) fn body_of(object: &Bound<'_, PyAny>, as_json: &Bound<'_, PyAny>) -> PyResult<Value> {
+    to_json(object, &Limits { reply_bytes: usize::MAX, ..Limits::default() }, Some(as_json))
+        .map_err(value_error)
+}
+
 /// Takes what `yaml.safe_load` or `json.loads` gives. Dates become their ISO text.
 ///
 /// `as_json` may give a stand-in for any other value that JSON cannot hold.
@@ -88,10 +94,8 @@ pub(super) const NOT_TEXT: &str = "the text holds half of a surrogate pair";
 
 impl Converter<'_, '_> {
     fn spend(&mut self, bytes: usize) -> Result<(), Box<Problem>> {
-        self.bytes_left = self
-            .bytes_left
-            .checked_sub(bytes)
-            .ok_or_else(|| problem(Code::Limit, self.limits.reply_message()))?;
+        let left = self.bytes_left.checked_sub(bytes);
+        self.bytes_left = left.ok_or_else(|| problem(Code::Limit, self.limits.reply_message()))?;
         Ok(())
     }
 
@@ -117,49 +121,34 @@ impl Converter<'_, '_> {
         }
         // An item costs more memory as a value than as text, so it is charged more.
         self.spend(4)?;
+        let is_list = || object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>();
         if object.is_none() {
             Ok(Value::Null)
         } else if let Ok(flag) = object.cast::<PyBool>() {
             Ok(flag.is_true().into())
         } else if object.is_instance_of::<PyInt>() {
-            let number = object.extract().ok().and_then(Number::from_i128);
-            number
-                .map(Value::Number)
-                .ok_or_else(|| problem(Code::Number, "integers are limited to 64 bits, and none is rounded"))
+            let too_large = || problem(Code::Number, "integers are limited to 64 bits, and none is rounded");
+            object.extract().ok().and_then(Number::from_i128).map(Value::Number).ok_or_else(too_large)
         } else if let Ok(float) = object.cast::<PyFloat>() {
-            Number::from_f64(float.value())
-                .map(Value::Number)
-                .ok_or_else(|| problem(Code::Number, format!("found {float}, but JSON has no such number")))
-        } else if object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>() {
-            self.enter(depth)?;
-            let items = object.try_iter().map_err(|_| foreign())?.enumerate();
-            items
-                .map(|(index, item)| {
-                    self.value(&item.map_err(|_| foreign())?, depth + 1)
-                        .map_err(|problem| under(&index.to_string(), problem))
-                })
-                .collect()
+            let number = Number::from_f64(float.value()).map(Value::Number);
+            number.ok_or_else(|| problem(Code::Number, format!("found {float}, but JSON has no such number")))
+        } else if depth >= self.limits.depth && (is_list() || object.cast::<PyMapping>().is_ok()) {
+            Err(problem(Code::Limit, self.limits.depth_message()))
+        } else if is_list() {
+            let convert = |(index, item): (usize, PyResult<_>)| {
+                let item = self.value(&item.map_err(|_| foreign())?, depth + 1);
+                item.map_err(|problem| under(&index.to_string(), problem))
+            };
+            object.try_iter().map_err(|_| foreign())?.enumerate().map(convert).collect()
         } else if let Ok(mapping) = object.cast::<PyMapping>() {
-            self.enter(depth)?;
             let pairs = match object.cast_exact::<PyDict>() {
                 Ok(dict) => dict.iter().collect(),
                 Err(_) => mapping.items().and_then(|items| items.extract()).map_err(|_| foreign())?,
             };
             self.members(pairs, depth + 1).map(Value::Object)
         } else {
-            object
-                .call_method0("isoformat")
-                .and_then(|text| text.extract::<String>())
-                .map(Value::String)
-                .map_err(|_| foreign())
-        }
-    }
-
-    fn enter(&self, depth: usize) -> Result<(), Box<Problem>> {
-        if depth < self.limits.depth {
-            Ok(())
-        } else {
-            Err(problem(Code::Limit, self.limits.depth_message()))
+            let text = object.call_method0("isoformat").and_then(|text| text.extract::<String>());
+            text.map(Value::String).map_err(|_| foreign())
         }
     }
 
@@ -178,10 +167,8 @@ impl Converter<'_, '_> {
                 scalar => scalar.to_string(),
             };
             if members.contains_key(&key) {
-                return Err(under(
-                    &key,
-                    problem(Code::DuplicateKey, "two keys have this same text; keep one"),
-                ));
+                let twice = problem(Code::DuplicateKey, "two keys have this same text; keep one");
+                return Err(under(&key, twice));
             }
             let member = self.value(&member, depth).map_err(|problem| under(&key, problem))?;
             members.insert(key, member);

@@ -4,11 +4,12 @@ use std::time::Duration;
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
+use serde_json::json;
 
-use super::convert::{deserialized, serialized, to_json, value_error};
+use super::convert::{body_of, deserialized, serialized, value_error};
 use super::validator::validated;
 use crate::api::providers::completion_of;
-use crate::{Completion, Limits, Message, Request};
+use crate::{Completion, Message, Request};
 
 pub(super) fn seconds(seconds: f64) -> PyResult<Duration> {
     Duration::try_from_secs_f64(seconds)
@@ -20,14 +21,13 @@ pub(super) fn completion(reply: &Bound<'_, PyAny>) -> PyResult<Completion> {
 }
 
 pub(super) fn messages_of(messages: &Bound<'_, PyAny>, as_json: &Bound<'_, PyAny>) -> PyResult<Vec<Message>> {
-    let limits = Limits { reply_bytes: usize::MAX, ..Limits::default() };
-    serde_json::from_value(to_json(messages, &limits, Some(as_json)).map_err(value_error)?)
+    serde_json::from_value(body_of(messages, as_json)?)
         .map_err(|error| PyTypeError::new_err(error.to_string()))
 }
 
 /// The fields of `rulemend.Request`.
 pub(super) fn request_fields(py: Python<'_>, request: Option<Request>) -> PyResult<Bound<'_, PyAny>> {
-    let fields = |Request { messages, prompt, schema, delay }| serde_json::json!({"messages": messages, "prompt": prompt, "schema": schema, "delay": delay.as_secs_f64()});
+    let fields = |Request { messages, prompt, schema, delay }| json!({"messages": messages, "prompt": prompt, "schema": schema, "delay": delay.as_secs_f64()});
     serialized(py, &request.map(fields))
 }
 

@@ -48,24 +48,20 @@ impl From<Error> for PyErr {
 }
 
 #[pymodule]
-fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
-    module.add("PackError", module.py().get_type::<PackError>())?;
-    threads::make_forks_wait(module)?;
-    module.add_class::<pack::Pack>()?;
-    module.add_class::<parser::Parser>()?;
-    module.add_class::<report::Report>()?;
-    module.add_class::<dialogue::Dialogue>()?;
-    module.add_class::<history::RecordedRun>()?;
-    module.add_class::<refine::Sandbox>()?;
-    module.add_class::<stream::Stream>()?;
-    module.add_class::<tools::Toolset>()?;
-    module.add_class::<tools::ToolDialogue>()?;
-    module.add_class::<tools::ToolStream>()?;
-    module.add_function(wrap_pyfunction!(providers::anthropic_format, module)?)?;
-    module.add_function(wrap_pyfunction!(providers::message_of, module)?)?;
-    module.add_function(wrap_pyfunction!(providers::read_completion, module)?)?;
-    module.add_function(wrap_pyfunction!(providers::response_format, module)?)?;
-    module.add_function(wrap_pyfunction!(refine::refine, module)?)?;
-    module.add_function(wrap_pyfunction!(pack::split_reply, module)?)
+mod _native {
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::python::{
+        PackError, dialogue::Dialogue, history::RecordedRun, pack::Pack, pack::split_reply, parser::Parser,
+        providers::anthropic_format, providers::message_of, providers::read_completion,
+        providers::response_format, refine::Sandbox, refine::refine, report::Report, stream::Stream,
+        tools::ToolDialogue, tools::ToolStream, tools::Toolset,
+    };
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+        crate::python::threads::make_forks_wait(module)
+    }
 }

@@ -1,4 +1,4 @@
-//! A parser, whose documents a Python callable may validator.
+//! A parser, whose documents a Python callable may validate.
 
 use pyo3::prelude::*;
 
@@ -9,6 +9,7 @@ use super::reply::{Given, options_of};
 use super::report::Report;
 use super::threads::{on_every_core, without_gil};
 use super::validator::validated;
+use crate::api::validator::Validator;
 use crate::{Options, Policy, Reply};
 
 /// Below this size a reply is done sooner than the GIL could be handed over and back.
@@ -51,12 +52,9 @@ impl Parser {
         if validator.is_none() && matches!(given, Given::Text(text) if text.len() > WORTH_RELEASING) {
             return Ok(without_gil(py, || self.parser.try_parse(reply)).into());
         }
-        validated(
-            validator,
-            |validator| self.parser.try_parse_deferred(reply, validator),
-            |(report, _)| Some(report),
-        )
-        .map(|(report, deferred)| Report::with_deferred(report, deferred))
+        let read = |validator: Option<&dyn Validator>| self.parser.try_parse_deferred(reply, validator);
+        let (report, deferred) = validated(validator, read, |(report, _)| Some(report))?;
+        Ok(Report::with_deferred(report, deferred))
     }
 
     fn try_parse_message<'py>(
@@ -68,12 +66,8 @@ impl Parser {
     ) -> PyResult<Report> {
         let message = deserialized(message)?;
         let reply = Reply::message(&message).finish_reason(finish_reason).source(source).or(&self.options);
-        validated(
-            validator,
-            |validator| self.parser.try_parse_validated(reply, validator),
-            |report| Some(report),
-        )
-        .map(Into::into)
+        let read = |validator: Option<&dyn Validator>| self.parser.try_parse_validated(reply, validator);
+        validated(validator, read, |report| Some(report)).map(Into::into)
     }
 
     fn try_parse_fragment(&self, reply: &Bound<'_, PyAny>) -> Report {

@@ -3,15 +3,8 @@
 use pyo3::prelude::*;
 use serde_json::Value;
 
-use super::convert::{deserialized, serialized, to_json, to_python, value_error};
-use crate::Limits;
+use super::convert::{body_of, deserialized, serialized, to_python, value_error};
 use crate::api::providers;
-
-/// The limits on a reply's text are applied when that is read.
-fn body_of(reply: &Bound<'_, PyAny>, as_json: &Bound<'_, PyAny>) -> PyResult<Value> {
-    let limits = Limits { reply_bytes: usize::MAX, ..Limits::default() };
-    to_json(reply, &limits, Some(as_json)).map_err(value_error)
-}
 
 #[pyfunction]
 pub(super) fn response_format<'py>(schema: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {

@@ -96,11 +96,8 @@ impl RefineJob {
         }
         job = self.stderr.iter().fold(job, |job, stderr| job.stderr(stderr));
         job = self.analysis.into_iter().fold(job, Refine::analysis);
-        Ok(job
-            .allow(&self.allow)
-            .language(self.lang)
-            .max_attempts(self.max_attempts)
-            .backoff(seconds(self.backoff)?))
+        job = job.allow(&self.allow).language(self.lang);
+        Ok(job.max_attempts(self.max_attempts).backoff(seconds(self.backoff)?))
     }
 }
 
@@ -123,11 +120,8 @@ impl Sandbox {
         project: Option<PathBuf>,
         env: Vec<String>,
     ) -> PyResult<Self> {
-        let sandbox = crate::Sandbox::new(python)
-            .timeout(seconds(timeout)?)
-            .memory_bytes(memory_bytes)
-            .unconfined(unconfined);
-        let sandbox = env.into_iter().fold(sandbox, crate::Sandbox::env);
+        let sandbox = crate::Sandbox::new(python).timeout(seconds(timeout)?).memory_bytes(memory_bytes);
+        let sandbox = env.into_iter().fold(sandbox.unconfined(unconfined), crate::Sandbox::env);
         Ok(Self(project.into_iter().fold(sandbox, crate::Sandbox::project)))
     }
 

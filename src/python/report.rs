@@ -59,9 +59,7 @@ impl Report {
     #[getter]
     fn document(&self, py: Python<'_>) -> PyResult<Py<PyAny>> {
         let convert = || to_python(py, self.whole().document.as_ref().unwrap_or_default()).map(Bound::unbind);
-        self.document
-            .get_or_try_init(py, || with_room_to_convert(convert))
-            .map(|document| document.clone_ref(py))
+        Ok(self.document.get_or_try_init(py, || with_room_to_convert(convert))?.clone_ref(py))
     }
 
     #[getter]
@@ -113,11 +111,7 @@ impl Report {
 
     fn __repr__(&self) -> String {
         let crate::Report { status, changes, problems, warnings, .. } = &self.inner;
-        format!(
-            "<Report {status}: changes={}, problems={}, warnings={}>",
-            changes.len(),
-            problems.len(),
-            warnings.len()
-        )
+        let (changes, problems, warnings) = (changes.len(), problems.len(), warnings.len());
+        format!("<Report {status}: changes={changes}, problems={problems}, warnings={warnings}>")
     }
 }

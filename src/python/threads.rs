@@ -3,6 +3,7 @@
 //! A child has only the thread that forked. Had another been compiling a pattern or a validator, the child
 //! would wait for it for ever.
 
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
@@ -34,30 +35,22 @@ pub(super) fn without_gil<T: Send>(py: Python<'_>, work: impl FnOnce() -> T + Se
 }
 
 pub(super) fn on_every_core<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
-    let (chunks, next): (Vec<_>, _) = (items.chunks(16).collect(), AtomicUsize::new(0));
+    let mut chunks: Vec<_> = items.chunks(16).map(|chunk| (chunk, Vec::new())).collect();
+    let cores = std::thread::available_parallelism().map_or(1, usize::from).min(chunks.len());
+    let waiting = Mutex::new(chunks.iter_mut());
     let take_chunks = || {
-        let taken = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
-            .map_while(|index| Some((index, chunks.get(index)?)));
-        taken.map(|(index, chunk)| (index, chunk.iter().map(&work).collect::<Vec<_>>())).collect::<Vec<_>>()
+        for (chunk, results) in std::iter::from_fn(|| waiting.lock().ok()?.next()) {
+            results.extend(chunk.iter().map(&work));
+        }
     };
     // Threads of our own, since a shared pool does not survive the fork of `multiprocessing`.
-    let mut done =
-        std::thread::scope(|scope| {
-            let cores = std::thread::available_parallelism().map_or(1, usize::from).min(chunks.len());
-            let helpers: Vec<_> = (1..cores)
-                .filter_map(|_| {
-                    std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, take_chunks).ok()
-                })
-                .collect();
-            let own = take_chunks();
-            own.into_iter()
-                .chain(helpers.into_iter().flat_map(|helper| {
-                    helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-                }))
-                .collect::<Vec<_>>()
-        });
-    done.sort_unstable_by_key(|(index, _)| *index);
-    done.into_iter().flat_map(|(_, results)| results).collect()
+    std::thread::scope(|scope| {
+        for _ in 1..cores {
+            _ = std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, take_chunks);
+        }
+        take_chunks();
+    });
+    chunks.into_iter().flat_map(|(_, results)| results).collect()
 }
 
 #[pyfunction]

@@ -49,12 +49,8 @@ impl Toolset {
         let (py, given) = (reply.py(), Given::of(reply, || self.tools.limits(), Some(as_json)));
         let reply = given.reply().finish_reason(finish_reason).source(source).or(&self.options);
         let of_tool = |name| Ok(validators.get_item(name)?.map(PythonValidator::new));
-        let validators: Vec<_> = self
-            .tools
-            .names()
-            .take_while(|_| !validators.is_empty())
-            .map(of_tool)
-            .collect::<PyResult<_>>()?;
+        let names = self.tools.names().take_while(|_| !validators.is_empty());
+        let validators: Vec<_> = names.map(of_tool).collect::<PyResult<_>>()?;
         let asks: Vec<_> =
             validators.iter().map(|one| one.as_ref().map(|one| one as &dyn Validator)).collect();
         let read = self.tools.try_parse_validated(reply, &asks);

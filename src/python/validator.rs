@@ -34,10 +34,8 @@ impl<'py> PythonValidator<'py> {
     }
 
     fn is_interrupted(&self) -> bool {
-        self.raised
-            .borrow()
-            .as_ref()
-            .is_some_and(|error| !error.is_instance_of::<PyException>(self.callable.py()))
+        let py = self.callable.py();
+        self.raised.borrow().as_ref().is_some_and(|error| !error.is_instance_of::<PyException>(py))
     }
 
     /// Raises what the validator raised, if that is why there is no document.
