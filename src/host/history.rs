@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use itertools::Itertools;
 use rusqlite::{Connection, OpenFlags, TransactionBehavior, params};
 use serde::Serialize;
 
@@ -55,34 +56,20 @@ impl AttemptRow {
     pub fn of_patch(attempt: &RefineAttempt) -> Self {
         let RefineAttempt { number, error_type, root_cause, diff, outcome, failure_reason, reply, .. } =
             attempt.clone();
-        Self {
-            number,
-            error_type: Some(error_type),
-            root_cause: Some(root_cause),
-            diff,
-            outcome: word_for(&outcome),
-            failure_reason,
-            reply,
-        }
+        let (error_type, root_cause, outcome) = (Some(error_type), Some(root_cause), word_for(&outcome));
+        Self { number, error_type, root_cause, diff, outcome, failure_reason, reply }
     }
 
-    pub fn of_reply(
-        GenerateAttempt { number, reply, report, .. }: &GenerateAttempt,
-        has_secrets: bool,
-    ) -> Self {
-        let problems: Vec<_> = report.problems.iter().map(ToString::to_string).collect();
+    pub fn of_reply(attempt: &GenerateAttempt, has_secrets: bool) -> Self {
+        let GenerateAttempt { number, reply, report, .. } = attempt;
         Self {
             number: *number,
             error_type: report.problems.first().map(|problem| problem.code.clone()),
             root_cause: None,
             diff: None,
             outcome: report.status.to_string(),
-            failure_reason: (!problems.is_empty()).then(|| problems.join("\n")),
-            reply: if has_secrets {
-                "(not kept, since the schema has a secret field)".into()
-            } else {
-                reply.clone()
-            },
+            failure_reason: (!report.problems.is_empty()).then(|| report.problems.iter().join("\n")),
+            reply: if has_secrets { "(not kept, since the schema has a secret field)" } else { reply }.into(),
         }
     }
 }
@@ -99,102 +86,78 @@ pub(crate) struct RunRow {
     pub attempts: Vec<AttemptRow>,
 }
 
-struct Database {
-    connection: Connection,
-    path: PathBuf,
+fn fault(path: &Path, why: impl std::fmt::Display) -> String {
+    format!("cannot use the history {}: {why}", path.display())
 }
 
-impl Database {
-    fn open(path: &Path, may_create: bool) -> Result<Self, String> {
-        let fault = |why: &dyn std::fmt::Display| format!("cannot use the history {}: {why}", path.display());
-        let create = if may_create { OpenFlags::SQLITE_OPEN_CREATE } else { OpenFlags::empty() };
-        // Absolute, so that no name is taken for one of SQLite's special ones.
-        let file = std::path::absolute(path)
-            .ok()
-            .filter(|file| may_create || file.exists())
-            .ok_or_else(|| fault(&"there is no such file"))?;
-        let prepare = || {
-            let mut connection =
-                Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_WRITE | create)?;
-            connection.busy_timeout(Duration::from_secs(60))?;
-            let setup = connection.transaction_with_behavior(if may_create {
-                TransactionBehavior::Immediate
-            } else {
-                TransactionBehavior::Deferred
-            })?;
-            let number = |query: &str| setup.query_row(query, [], |row| row.get::<_, i32>(0));
-            let mut found = (number("PRAGMA application_id")?, number("PRAGMA user_version")?);
-            if may_create && found == (0, 0) && number("SELECT count(*) FROM sqlite_schema")? == 0 {
-                setup.execute_batch(&format!(
-                    "{TABLES} PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {VERSION};"
-                ))?;
-                found = (APPLICATION, VERSION);
-            }
-            setup.commit().map(|()| (connection, found))
-        };
-        match prepare().map_err(|error| fault(&error))? {
-            (connection, (APPLICATION, VERSION)) => Ok(Self { connection, path: path.into() }),
-            (_, (APPLICATION, version)) => Err(fault(&format_args!(
-                "it has schema version {version}, and this rulemend reads version {VERSION}"
-            ))),
-            _ => Err(fault(&"it is not a rulemend history")),
+fn open(path: &Path, may_create: bool) -> Result<Connection, String> {
+    let (create, behavior) = match may_create {
+        true => (OpenFlags::SQLITE_OPEN_CREATE, TransactionBehavior::Immediate),
+        false => (OpenFlags::empty(), TransactionBehavior::Deferred),
+    };
+    // Absolute, so that no name is taken for one of SQLite's special ones.
+    let file = std::path::absolute(path).ok().filter(|file| may_create || file.exists());
+    let file = file.ok_or_else(|| fault(path, "there is no such file"))?;
+    let prepare = || {
+        let mut connection = Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_WRITE | create)?;
+        connection.busy_timeout(Duration::from_secs(60))?;
+        let setup = connection.transaction_with_behavior(behavior)?;
+        let number = |query: &str| setup.query_row(query, [], |row| row.get::<_, i32>(0));
+        let mut found = (number("PRAGMA application_id")?, number("PRAGMA user_version")?);
+        if may_create && found == (0, 0) && number("SELECT count(*) FROM sqlite_schema")? == 0 {
+            let marks = format!("PRAGMA application_id = {APPLICATION}; PRAGMA user_version = {VERSION};");
+            setup.execute_batch(&format!("{TABLES} {marks}"))?;
+            found = (APPLICATION, VERSION);
         }
-    }
-
-    fn runs(&self, only: Option<i64>) -> rusqlite::Result<Vec<RunRow>> {
-        let mut runs = self.connection.prepare(
-            "SELECT id, started_at, command, file, task, error_type, status \
-             FROM runs WHERE ?1 IS NULL OR id = ?1 ORDER BY id",
-        )?;
-        let mut attempts = self.connection.prepare(
-            "SELECT number, error_type, root_cause, diff, outcome, failure_reason, reply \
-             FROM attempts WHERE run_id = ? ORDER BY number",
-        )?;
-        let found = runs.query_map([only], |row| {
-            let (id, started_at, command, file, task, error_type, status) = row.try_into()?;
-            let attempts = attempts.query_map([id], |row| {
-                let (number, error_type, root_cause, diff, outcome, failure_reason, reply) =
-                    row.try_into()?;
-                Ok(AttemptRow { number, error_type, root_cause, diff, outcome, failure_reason, reply })
-            });
-            Ok(RunRow {
-                id,
-                started_at,
-                command,
-                file,
-                task,
-                error_type,
-                status,
-                attempts: attempts?.collect::<Result<_, _>>()?,
-            })
-        });
-        found?.collect()
-    }
-
-    fn fault(&self, error: &rusqlite::Error) -> String {
-        format!("cannot use the history {}: {error}", self.path.display())
+        setup.commit().map(|()| (connection, found))
+    };
+    match prepare().map_err(|error| fault(path, error))? {
+        (connection, (APPLICATION, VERSION)) => Ok(connection),
+        (_, (APPLICATION, version)) => Err(fault(
+            path,
+            format!("it has schema version {version}, and this rulemend reads version {VERSION}"),
+        )),
+        _ => Err(fault(path, "it is not a rulemend history")),
     }
 }
 
 /// Every run with its attempts, or `only` that one.
 pub(crate) fn runs(path: &Path, only: Option<i64>) -> Result<Vec<RunRow>, String> {
-    let database = Database::open(path, false)?;
-    database.runs(only).map_err(|error| database.fault(&error))
+    read_runs(&open(path, false)?, only).map_err(|error| fault(path, error))
+}
+
+fn read_runs(connection: &Connection, only: Option<i64>) -> rusqlite::Result<Vec<RunRow>> {
+    let mut runs = connection.prepare(
+        "SELECT id, started_at, command, file, task, error_type, status \
+         FROM runs WHERE ?1 IS NULL OR id = ?1 ORDER BY id",
+    )?;
+    let mut attempts = connection.prepare(
+        "SELECT number, error_type, root_cause, diff, outcome, failure_reason, reply \
+         FROM attempts WHERE run_id = ? ORDER BY number",
+    )?;
+    let found = runs.query_map([only], |row| {
+        let (id, started_at, command, file, task, error_type, status) = row.try_into()?;
+        let attempts = attempts.query_map([id], |row| {
+            let (number, error_type, root_cause, diff, outcome, failure_reason, reply) = row.try_into()?;
+            Ok(AttemptRow { number, error_type, root_cause, diff, outcome, failure_reason, reply })
+        });
+        let attempts = attempts?.collect::<Result<_, _>>()?;
+        Ok(RunRow { id, started_at, command, file, task, error_type, status, attempts })
+    });
+    found?.collect()
 }
 
 /// Records one run, or nothing if there is no database.
 pub(crate) struct Recorder {
-    database: Option<Database>,
+    database: Option<(Connection, PathBuf)>,
     id: i64,
 }
 
 impl Recorder {
     pub fn begin(path: Option<&Path>, command: &str, file: Option<&str>, task: &str) -> Result<Self, String> {
-        let run = Self { database: path.map(|path| Database::open(path, true)).transpose()?, id: 0 };
-        let id = run.execute(
-            "INSERT INTO runs (command, file, task) VALUES (?, ?, ?)",
-            params![command, file, task],
-        )?;
+        let database = path.map(|path| open(path, true).map(|connection| (connection, path.into())));
+        let (run, values) = (Self { database: database.transpose()?, id: 0 }, params![command, file, task]);
+        let id = run.execute("INSERT INTO runs (command, file, task) VALUES (?, ?, ?)", values)?;
         Ok(Self { id, ..run })
     }
 
@@ -211,8 +174,8 @@ impl Recorder {
 
     /// Each statement is a transaction of its own.
     fn execute(&self, statement: &str, values: impl rusqlite::Params) -> Result<i64, String> {
-        let Some(database) = &self.database else { return Ok(0) };
-        database.connection.execute(statement, values).map_err(|error| database.fault(&error))?;
-        Ok(database.connection.last_insert_rowid())
+        let Some((connection, path)) = &self.database else { return Ok(0) };
+        connection.execute(statement, values).map_err(|error| fault(path, error))?;
+        Ok(connection.last_insert_rowid())
     }
 }

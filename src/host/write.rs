@@ -2,6 +2,8 @@
 
 use std::fs;
 use std::io::{self, Write};
+#[cfg(unix)]
+use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use super::files::{cannot, name_of};
@@ -17,11 +19,8 @@ pub(crate) fn write_atomically(path: &Path, text: &str) -> Result<(), Error> {
 }
 
 fn unwritten(path: &Path, error: &io::Error) -> Error {
-    Error::Input(format!(
-        "cannot write {}: {}",
-        name_of(path),
-        cause(error).split(" at path").next().unwrap_or_default()
-    ))
+    let why = cause(error);
+    Error::Input(format!("cannot write {}: {}", name_of(path), why.split(" at path").next().unwrap_or(&why)))
 }
 
 /// A file's new contents, on disk beside it. They are deleted if this is dropped.
@@ -41,20 +40,13 @@ impl Staged {
             }
             let mut builder = tempfile::Builder::new();
             #[cfg(unix)]
-            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if old.is_some() {
-                0o600
-            } else {
-                0o666
-            }));
+            builder.permissions(PermissionsExt::from_mode(if old.is_some() { 0o600 } else { 0o666 }));
             let mut new = builder.prefix(".rulemend-").tempfile_in(target.parent().unwrap_or(&target))?;
             new.as_file_mut().write_all(bytes)?;
             if let Some(old) = old {
+                // Only root may give a file away; anyone else's copy is their own.
                 #[cfg(unix)]
-                {
-                    use std::os::unix::fs::{MetadataExt, fchown};
-                    // Only root may give a file away; anyone else's copy is their own.
-                    _ = fchown(new.as_file(), Some(old.uid()), Some(old.gid()));
-                }
+                fchown(new.as_file(), Some(old.uid()), Some(old.gid())).ok();
                 new.as_file().set_permissions(old.permissions())?;
             }
             new.as_file().sync_all()?;
@@ -92,10 +84,8 @@ fn stage(files: &[NewFile<'_>], root: Option<&Path>, made: &mut Vec<PathBuf>) ->
         let is_moved = root.is_some()
             && present.is_none_or(|present| present.canonicalize().ok().as_deref() != Some(present));
         if is_moved || fs::read(path).ok().as_deref() != *old {
-            return Err(Error::Input(format!(
-                "{} changed while the loop ran, so nothing was written",
-                path.display()
-            )));
+            let message = format!("{} changed while the loop ran, so nothing was written", path.display());
+            return Err(Error::Input(message));
         }
         let missing: Vec<_> =
             path.ancestors().skip(1).take_while(|above| old.is_none() && !above.exists()).collect();

@@ -53,14 +53,13 @@ impl Completion {
     pub(crate) fn read(body: &serde_json::Value) -> Result<Self, ProviderError> {
         let vocabulary = Vocabulary::base();
         let reply = Reply::read(Node::borrowing(body), &mut Notes::default(), &Names::default(), vocabulary);
-        let (text, Reply { reasoning, finish_reason, refusal, usage, .. }) = (reply.answer(), &reply);
-        let message = match reply.error {
+        let (text, Reply { reasoning, finish_reason, refusal, usage, error, has_message, .. }) =
+            (reply.answer(), reply);
+        let message = match error {
             Some(error) => return Err(error),
             None if finish_reason.as_deref() == Some("error") => "the reply broke off with an error".into(),
-            None if reply.has_message || finish_reason.is_some() || refusal.is_some() || !text.is_empty() => {
-                let (reasoning, finish_reason, refusal) =
-                    (reasoning.clone(), finish_reason.clone(), refusal.clone());
-                return Ok(Self { text, reasoning, finish_reason, refusal, usage: *usage });
+            None if has_message || finish_reason.is_some() || refusal.is_some() || !text.is_empty() => {
+                return Ok(Self { text, reasoning, finish_reason, refusal, usage });
             }
             None => body["message"]
                 .as_str()
@@ -71,11 +70,8 @@ impl Completion {
     }
 
     pub(crate) fn ending(&self, vocabulary: &Vocabulary) -> Ending {
-        if self.refusal.is_some() {
-            Ending::Refused
-        } else {
-            vocabulary.endings.meaning(self.finish_reason.as_deref())
-        }
+        let stated = vocabulary.endings.meaning(self.finish_reason.as_deref());
+        if self.refusal.is_some() { Ending::Refused } else { stated }
     }
 
     pub(crate) fn refusal_message(&self) -> String {

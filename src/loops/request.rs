@@ -43,20 +43,15 @@ impl From<&str> for Request {
 impl Usage {
     /// A doubt if the server read fewer tokens than `prompt` can have. It read `known` for a part of it before.
     pub(crate) fn cut_of(self, prompt: &str, known: u64) -> Option<Problem> {
-        let least = least_tokens(prompt);
-        let is_cut = (SHORTEST_CUT_PROMPT..least).contains(&self.input_tokens)
-            || known > SHORTEST_CUT_PROMPT
-                && least > SHORTEST_CUT_PROMPT
-                && (1..known).contains(&self.input_tokens);
-        let message = || {
-            format!(
-                "the server read {} tokens of a prompt that has at least {}, so it was cut short; \
-                 raise the server's context length (OLLAMA_CONTEXT_LENGTH for Ollama)",
-                self.input_tokens,
-                least.max(known),
-            )
-        };
-        is_cut.then(|| Problem::warning(Code::PromptCut, "", message()))
+        let (read, least) = (self.input_tokens, least_tokens(prompt));
+        let is_cut = (SHORTEST_CUT_PROMPT..least).contains(&read)
+            || known.min(least) > SHORTEST_CUT_PROMPT && (1..known).contains(&read);
+        let message = format!(
+            "the server read {read} tokens of a prompt that has at least {}, so it was cut short; \
+             raise the server's context length (OLLAMA_CONTEXT_LENGTH for Ollama)",
+            least.max(known),
+        );
+        is_cut.then(|| Problem::warning(Code::PromptCut, "", message))
     }
 }
 

@@ -20,9 +20,8 @@ pub(super) struct RetryPolicy<'a, T> {
 }
 
 pub(crate) fn delay_after(failed_attempts: u32, backoff: Duration) -> Duration {
-    failed_attempts
-        .checked_sub(1)
-        .map_or(Duration::ZERO, |doublings| backoff.saturating_mul(1 << doublings.min(10)))
+    let Some(doublings) = failed_attempts.checked_sub(1) else { return Duration::ZERO };
+    backoff.saturating_mul(1 << doublings.min(10))
 }
 
 impl<'a, T> RetryPolicy<'a, T> {

@@ -172,20 +172,15 @@ impl Dialogue {
         let mut usage = Usage::default();
         attempts.iter().for_each(|attempt| usage += attempt.usage);
         // Callers read the last attempt's warnings, so an earlier document must not look clean there.
-        if let (Some(best), Some(last)) =
-            (best, attempts.last_mut().filter(|last| last.report.document.is_none()))
+        if let Some((best, last)) =
+            best.zip(attempts.last_mut().filter(|last| last.report.document.is_none()))
         {
             last.report.warnings.extend(mismatches(best));
         }
-        let warnings =
-            best.or(attempts.last().map(|last| &last.report)).map(|report| report.warnings.clone());
-        GenerateReport {
-            status,
-            document: best.and_then(|best| best.document.clone()),
-            warnings: warnings.unwrap_or_default(),
-            attempts,
-            usage,
-        }
+        let outcome = best.or(attempts.last().map(|last| &last.report));
+        let warnings = outcome.map(|report| report.warnings.clone()).unwrap_or_default();
+        let document = best.and_then(|best| best.document.clone());
+        GenerateReport { status, document, warnings, attempts, usage }
     }
 
     /// The valid document that is nearest to its source; of equals, the last.
@@ -226,14 +221,12 @@ impl Dialogue {
             match self.pack.borrowing(document, &said)? {
                 Borrowing::Whole(copy) => problems.push(copy),
                 // With a source, they are `ungrounded` already.
-                Borrowing::Values(values) => {
-                    warnings.extend(values.into_iter().filter(|_| mismatches(&report).is_empty()))
-                }
+                Borrowing::Values(_) if !mismatches(&report).is_empty() => {}
+                Borrowing::Values(values) => warnings.extend(values),
             }
-            problems.extend(
-                warnings.extract_if(.., |warning| warning.doubt && !self.options.policy.allows(warning)),
-            );
-            problems.extend(warnings.iter().filter(|_| self.options.policy.deny_warnings).cloned());
+            let policy = &self.options.policy;
+            problems.extend(warnings.extract_if(.., |warning| warning.doubt && !policy.allows(warning)));
+            problems.extend(warnings.iter().filter(|_| policy.deny_warnings).cloned());
         }
         report.warnings.append(&mut warnings);
         Ok(if problems.is_empty() { report } else { self.pack.reject(report, problems) })

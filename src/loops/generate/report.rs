@@ -31,7 +31,7 @@ pub struct GenerateReport {
 pub enum GenerateStatus {
     /// There is a valid document.
     Valid,
-    /// The model or its content filter refused.
+    /// The model or its content filter refused, or the server cuts the prompt short.
     Unfixable,
     /// The attempts are used up.
     Exhausted,
