@@ -262,8 +262,13 @@ fn growing_schemas(only: &str) {
     for (name, count, case) in LARGE_SCHEMAS.iter().filter(|kind| kind.0.contains(only)) {
         let [small, large] =
             [count / 10, *count].map(case).map(|(schema, reply)| (schema, reply.to_string()));
-        let run =
-            |(schema, reply): &(Value, String)| Pack::from_schema(schema.clone()).unwrap().normalize(reply);
+        let runs = std::cell::Cell::new(0);
+        let run = |(schema, reply): &(Value, String)| {
+            // Each is a new schema, which the cache does not have.
+            let mut schema = schema.clone();
+            schema["$comment"] = runs.replace(runs.get() + 1).to_string().into();
+            Pack::from_schema(schema).unwrap().normalize(reply)
+        };
         let times =
             race(|| (0..10).for_each(|_| drop(black_box(run(&small)))), || drop(black_box(run(&large))));
         print_growth(

@@ -51,9 +51,9 @@ pub use loops::refine::{
 };
 pub use loops::{Message, Request};
 pub use provider::Usage;
-pub use report::calls::{ToolCall, ToolReport};
-pub use report::error::Error;
-pub use report::{Action, Change, Grade, PatchOperation, Problem, Report, Status};
+pub use report::{
+    Action, Change, Error, Grade, PatchOperation, Problem, Report, Status, ToolCall, ToolReport,
+};
 #[doc(inline)]
 pub use strategy::Strategy;
 pub use support::BoxError;

@@ -10,7 +10,7 @@ use serde::Serialize;
 use crate::document::calls::Tools;
 use crate::host::files::Disk;
 use crate::pack::{Parts, Recipe, assemble};
-use crate::report::error::Error;
+use crate::report::Error;
 
 /// In bytes of the text that was compiled. The compiled form is some tens of times as large.
 const CAPACITY: u64 = 2 << 20;

@@ -12,7 +12,7 @@ use crate::host::clock;
 #[cfg(feature = "cli")]
 pub(crate) use crate::loops::refine::DOUBTS;
 use crate::loops::refine::{Refine, RefineReport};
-use crate::report::error::Error;
+use crate::report::Error;
 use crate::support::text::tidy;
 use crate::syntax::{SplitReply, split_by};
 

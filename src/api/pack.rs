@@ -21,8 +21,7 @@ use crate::loops::Message;
 use crate::loops::generate::{Dialogue, Generate};
 use crate::pack::files::Memory;
 use crate::pack::{Parts, Recipe, SchemaSource, assemble};
-use crate::report::error::Error;
-use crate::report::{Problem, Report};
+use crate::report::{Error, Problem, Report};
 use crate::support::limits::Limits;
 use crate::support::text::tidy;
 

@@ -13,8 +13,7 @@ use crate::document::{DocumentPack, Options, ParserOptions, Policy, ReplyOptions
 use crate::host::clock;
 use crate::loops::Message;
 use crate::loops::generate::{Dialogue, Generate};
-use crate::report::error::Error;
-use crate::report::{Problem, Report};
+use crate::report::{Error, Problem, Report};
 
 /// Repairs replies into valid documents. It is `Send + Sync`, and clones are cheap.
 ///

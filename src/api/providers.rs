@@ -7,7 +7,7 @@ pub(crate) use crate::provider::anthropic::output_format as anthropic_format;
 pub(crate) use crate::provider::events::assemble as assemble_events;
 pub(crate) use crate::provider::structured::response_format;
 use crate::provider::{Usage, is_error, signs_of};
-use crate::report::error::Error;
+use crate::report::Error;
 use crate::support::text::clip;
 use crate::tree::Node;
 use crate::vocabulary::Vocabulary;

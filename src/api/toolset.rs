@@ -13,9 +13,7 @@ use crate::document::{DocumentPack, Options, ParserOptions, Policy, ReplyOptions
 use crate::loops::Message;
 use crate::pack::Recipe;
 use crate::provider::tools::{self, Tool};
-use crate::report::calls::{ToolCall, ToolReport};
-use crate::report::error::Error;
-use crate::report::{Problem, Status};
+use crate::report::{Error, Problem, Status, ToolCall, ToolReport};
 use crate::support::limits::Limits;
 use crate::syntax::calls::{Names, Signature};
 

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::diagnose::{Diagnosis, failing_line, plain_tail};
 use super::{CodePack, Language};
-use crate::report::error::Error;
+use crate::report::Error;
 use crate::support::text::{clip_middle, tidy};
 use crate::syntax::SplitReply;
 

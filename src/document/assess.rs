@@ -4,8 +4,7 @@ use super::grounding::Grounding;
 use super::repair::Outcome;
 use super::secrets::Secrets;
 use super::{DocumentPack, ReplyOptions};
-use crate::report::findings::{Findings, Place};
-use crate::report::{Code, Grade, Problem, Report, Status};
+use crate::report::{Code, Findings, Grade, Place, Problem, Report, Status};
 use crate::support::{stack, text};
 use crate::tree::{Node, diff, nests_within};
 

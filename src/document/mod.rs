@@ -23,9 +23,7 @@ use std::sync::{Arc, OnceLock};
 use serde_json::Value;
 
 use crate::report::doubts::{DOUBTS, EVERY_DOUBT};
-use crate::report::error::Error;
-use crate::report::findings::{Findings, Place};
-use crate::report::{Code, Problem, Report};
+use crate::report::{Code, Error, Findings, Place, Problem, Report};
 use crate::rules::TraceStep;
 use crate::schema::{Coercion, Schema};
 use crate::support::limits::Limits;

@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use super::select::prose::Prose;
 use super::select::roles::has_only_blanks;
-use crate::report::Code;
-use crate::report::findings::{Findings, Place, ProblemList};
+use crate::report::{Code, Findings, Place, ProblemList};
 use crate::support::spelling::LooseMap;
 use crate::support::text::{clip, line_end};
 use crate::syntax::{Omission, Span, SpanKind, omission_in};

@@ -6,8 +6,7 @@ use itertools::Itertools;
 use minijinja::value::Serde;
 use minijinja::{Value, context};
 
-use crate::report::error::Error;
-use crate::report::{Code, Problem};
+use crate::report::{Code, Error, Problem};
 use crate::schema::Schema;
 use crate::support::prompts::Prompts;
 use crate::support::text::{clip, clip_middle};

@@ -3,8 +3,7 @@
 use super::ReplyOptions;
 use super::phases::Phases;
 use super::validation::Validation;
-use crate::report::findings::{Findings, Place};
-use crate::report::{Action, Code};
+use crate::report::{Action, Code, Findings, Place};
 use crate::rules::{Checks, Failure, Job, TraceStep};
 use crate::schema::{Coercer, Coercion, Coercions, Schema};
 use crate::support::limits::{Limits, MIB};

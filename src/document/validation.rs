@@ -1,8 +1,7 @@
 //! Validates a document during its repair, and keeps the result until the document changes.
 
 use super::validator::{self, Objection, Validator};
-use crate::report::Code;
-use crate::report::findings::{Findings, Place};
+use crate::report::{Code, Findings, Place};
 use crate::schema::{Focus, Schema};
 use crate::tree::{Node, Style};
 

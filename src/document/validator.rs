@@ -4,8 +4,7 @@ use foldhash::{HashMap, HashSet};
 use serde::Deserialize;
 use serde_json::{Value, to_writer};
 
-use crate::report::Problem;
-use crate::report::findings::{Place, ProblemList};
+use crate::report::{Place, Problem, ProblemList};
 use crate::schema::{Focus, Schema};
 use crate::support::text::first_to_escape;
 use crate::syntax::number;

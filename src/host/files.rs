@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use crate::pack::files::FileSystem;
-use crate::report::error::Error;
+use crate::report::Error;
 use crate::support::limits::MIB;
 use crate::support::text::{cause, decode, decode_with, tidy};
 

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use super::files::{cannot, open};
-use crate::report::error::Error;
+use crate::report::Error;
 use crate::support::text::decode;
 
 pub(crate) const BATCH_BYTES: usize = 64 * 1024;

@@ -7,7 +7,7 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
 use std::path::{Path, PathBuf};
 
 use super::files::{cannot, name_of};
-use crate::report::error::Error;
+use crate::report::Error;
 use crate::support::text::{cause, encode_like};
 
 /// Replaces a file all at once: whatever happens, it holds either the old text or the new.

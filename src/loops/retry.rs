@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::model::Clock;
-use crate::report::error::Error;
+use crate::report::Error;
 use crate::support::BoxError;
 
 pub(crate) const MAX_ATTEMPTS: u32 = 3;

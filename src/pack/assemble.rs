@@ -17,7 +17,7 @@ use crate::document::grounding::Exemptions;
 use crate::document::phases::Phases;
 use crate::document::prompts::DocumentPrompts;
 use crate::document::{self, DocumentPack};
-use crate::report::error::Error;
+use crate::report::Error;
 use crate::rules::{EngineSpec, Lints};
 use crate::schema::{Bundle, Schema};
 use crate::support::fault::Faults;

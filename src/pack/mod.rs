@@ -16,7 +16,7 @@ pub(crate) use recipe::{Recipe, SchemaSource};
 
 use crate::code::CodePack;
 use crate::document::DocumentPack;
-use crate::report::error::Error;
+use crate::report::Error;
 
 /// A compiled pack, with what it was compiled from.
 pub(crate) struct Parts {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::files::{FileSystem, Files, Location};
-use crate::report::error::Error;
+use crate::report::Error;
 use crate::support::fault::Faults;
 
 /// How to build a pack.

@@ -1,10 +1,10 @@
 //! What normalizing a reply says about it.
 
-pub(crate) mod calls;
+mod calls;
 mod code;
 pub(crate) mod doubts;
-pub(crate) mod error;
-pub(crate) mod findings;
+mod error;
+mod findings;
 
 use std::fmt;
 
@@ -13,8 +13,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use calls::{ToolCall, ToolReport};
 pub(crate) use code::Code;
-use error::Error;
+pub use error::Error;
+pub(crate) use findings::{Findings, Place, ProblemList};
 
 /// The outcome of normalizing one reply.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use super::comments::rescales_number;
 use super::{Omission, number, omission_in};
-use crate::report::findings::{Findings, Place};
-use crate::report::{Action, Change, Code, Grade};
+use crate::report::{Action, Change, Code, Findings, Grade, Place};
 use crate::support::limits::Limits;
 use crate::support::text::clip;
 use crate::tree::{Data, Member, Node, Object, Style, push_token};

@@ -4,8 +4,7 @@ use std::borrow::Cow;
 
 use super::index::Index;
 use super::{Data, Node, push_token};
-use crate::report::Code;
-use crate::report::findings::{Findings, Place};
+use crate::report::{Code, Findings, Place};
 use crate::support::spelling::fingerprint;
 
 /// Up to this size, comparing keys one by one beats hashing.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Data, Node, Style};
-use crate::report::findings::Place;
+use crate::report::Place;
 use crate::support::search::partition_near;
 
 pub(crate) fn push_token(pointer: &mut String, key: &str) {

@@ -11,8 +11,7 @@ use crate::code::Language;
 use crate::code::prompts::{EarlierAttempt, PromptInput};
 use crate::document::Options;
 use crate::document::prompts::Rejection;
-use crate::report::Code;
-use crate::report::error::Error;
+use crate::report::{Code, Error};
 use crate::support::fault::with_hint;
 
 pub(super) struct Case {

@@ -18,8 +18,7 @@ pub(crate) use workspace::{CaseResult, Workspace, files_of};
 
 use super::reply::Body;
 use super::{Parser, Reply};
-use crate::report::Report;
-use crate::report::error::Error;
+use crate::report::{Error, Report};
 use crate::rules::TraceStep;
 
 /// A reply from a log, to learn from.

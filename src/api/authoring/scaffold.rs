@@ -10,7 +10,7 @@ use crate::api::Pack;
 use crate::host::files::Disk;
 use crate::pack::Recipe;
 use crate::pack::files::{BUNDLED_PACKS, FileSystem, Location, shortened};
-use crate::report::error::Error;
+use crate::report::Error;
 use crate::support::bundled::bundled;
 
 const EDITOR_SCHEMA: &str = "schemas/rules.schema.json";

@@ -12,7 +12,7 @@ use crate::host::files::{self, Disk};
 use crate::host::write;
 use crate::pack::files::{FileSystem, Files, Location, shortened};
 use crate::pack::{Recipe, assemble};
-use crate::report::error::Error;
+use crate::report::Error;
 use crate::support::text::decode;
 
 static BUNDLED: [(&str, Dir<'_>); 2] = [

@@ -10,8 +10,7 @@ use super::{Target, file};
 use crate::code::diagnose::Diagnosis;
 use crate::code::fixes::Fix;
 use crate::code::project::Patch;
-use crate::code::source::walk::Contents;
-use crate::code::source::{Source, on_deep_stack};
+use crate::code::source::{Contents, Source, on_deep_stack};
 use crate::support::text::{line_end, replaced};
 
 /// The innermost statement on a line. Of one with a block, only its header.

@@ -5,7 +5,7 @@ use ruff_python_ast::Stmt;
 
 use super::outline::Part;
 use super::pairing::Pair;
-use crate::code::source::walk::{Contents, called_name};
+use crate::code::source::{Contents, called_name};
 
 /// What the file has, which is the same for each fence.
 pub(super) struct Known<'t> {

@@ -10,9 +10,7 @@ use super::outline::{self, Part, has_readable_tests};
 use super::pairing::{Pair, Pairing};
 use super::{imports, methods, restore};
 use crate::code::policy::Policy;
-use crate::code::source::Source;
-use crate::code::source::program::Program;
-use crate::code::source::walk::Contents;
+use crate::code::source::{Contents, Program, Source};
 use crate::support::text::{clip, replaced};
 
 pub(super) struct File<'f> {

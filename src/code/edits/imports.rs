@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::merge::Edit;
 use super::outline::Part;
-use crate::code::source::walk::package_of;
+use crate::code::source::package_of;
 
 fn paths<'t>(part: &Part<'t>) -> Vec<(&'t str, String)> {
     part.contents().imports().into_iter().map(|(name, path, _)| (name, path)).collect()

@@ -4,8 +4,7 @@ use foldhash::HashSet;
 use ruff_python_ast::token::{Token, TokenKind};
 use ruff_text_size::Ranged;
 
-use crate::code::source::Source;
-use crate::code::source::walk::{Contents, body_of, span};
+use crate::code::source::{Contents, Source, body_of, span};
 use crate::support::text::{indent_of, line_start};
 
 fn margin_at(text: &str, at: usize) -> &str {

@@ -6,7 +6,7 @@ use ruff_python_ast::StmtFunctionDef;
 
 use super::merge::{Snippet, first_line};
 use super::outline::{self, Part};
-use crate::code::source::walk::parameter_names;
+use crate::code::source::parameter_names;
 
 fn takes_self(function: &StmtFunctionDef) -> bool {
     matches!(parameter_names(&function.parameters).next(), Some("self" | "cls"))

@@ -19,8 +19,7 @@ use indexmap::IndexMap;
 
 use super::project::{Excerpts, Patch, Roles, Version, file_name, is_python};
 use super::source::recover::compact;
-use super::source::walk::is_import;
-use super::source::{Source, on_deep_stack};
+use super::source::{Source, is_import, on_deep_stack};
 use crate::support::text::{Lines, clip};
 use crate::syntax::Block;
 use file::{File, Merged};

@@ -7,12 +7,10 @@ use ruff_python_ast::comparable::ComparableStmt;
 use ruff_python_ast::{Stmt, StmtFunctionDef};
 use ruff_text_size::Ranged;
 
-use crate::code::source::program::{Program, as_main_block};
-use crate::code::source::walk::{
-    Contents, decorators, defined_name, docstring, global_uses, header_end, is_ellipsis, is_import,
-    last_name, span, whole_lines,
+use crate::code::source::{
+    Contents, Program, Source, as_main_block, decorators, defined_name, docstring, global_uses, header_end,
+    is_ellipsis, is_import, last_name, on_deep_stack, recover, span, whole_lines,
 };
-use crate::code::source::{Source, on_deep_stack, recover};
 
 #[derive(Clone)]
 pub(super) struct Part<'t> {

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use ruff_python_ast::comparable::ComparableStmt;
 
 use super::outline::Part;
-use crate::code::source::walk::is_overload;
+use crate::code::source::is_overload;
 use crate::support::text::clip;
 
 /// A statement with no name that is this close to an old one may be a version of it.

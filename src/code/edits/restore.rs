@@ -6,8 +6,7 @@ use ruff_text_size::Ranged;
 
 use super::merge::Edit;
 use super::outline::Part;
-use crate::code::source::Source;
-use crate::code::source::walk::{Contents, body_of, definitions, docstring};
+use crate::code::source::{Contents, Source, body_of, definitions, docstring};
 use crate::support::text::{indent_of, line_start, replaced};
 
 /// Also gives the decorators or base classes of each definition that had left them out.

@@ -10,11 +10,10 @@ use ruff_text_size::{Ranged, TextRange};
 
 use super::FileChange;
 use crate::code::probe::Nearby;
-use crate::code::source::literal::Literal;
-use crate::code::source::on_deep_stack;
-use crate::code::source::program::Program;
 use crate::code::source::recover::words_and_numbers;
-use crate::code::source::walk::{Contents, body_of, called_name, definitions, is_bare_constant};
+use crate::code::source::{
+    Contents, Literal, Program, body_of, called_name, definitions, is_bare_constant, on_deep_stack,
+};
 
 /// With fewer nearby inputs, it means nothing that no answer changed.
 const FEWEST_INPUTS: u32 = 5;

@@ -7,8 +7,7 @@ use ruff_text_size::{Ranged, TextRange};
 
 use super::FileChange;
 use crate::code::policy::Policy;
-use crate::code::source::walk::{Contents, called_name, is_import, span};
-use crate::code::source::{Source, on_deep_stack};
+use crate::code::source::{Contents, Source, called_name, is_import, on_deep_stack, span};
 
 /// The `except` clauses that do no work, and the calls such as `suppress(…)`.
 #[derive(Default)]

@@ -6,7 +6,7 @@ use ruff_text_size::{Ranged, TextRange};
 use similar::DiffTag;
 
 use super::{Refusals, Versions};
-use crate::code::source::syntax::excerpt;
+use crate::code::source::excerpt;
 use crate::report::Code;
 use crate::support::diff::changes;
 use crate::support::text::{Lines, clip};

@@ -7,12 +7,10 @@ use ruff_text_size::{Ranged, TextRange};
 
 use super::{Refusals, Versions};
 use crate::code::policy::Policy;
-use crate::code::source::literal::Literal;
-use crate::code::source::program::Program;
 use crate::code::source::recover::words_and_numbers;
-use crate::code::source::syntax::excerpt;
-use crate::code::source::walk::{
-    Contents, called_name, defined_name, definitions, is_in_module, parameter_names, root_name,
+use crate::code::source::{
+    Contents, Literal, Program, called_name, defined_name, definitions, excerpt, is_in_module,
+    parameter_names, root_name,
 };
 use crate::report::Code;
 

@@ -7,11 +7,9 @@ use ruff_python_stdlib::builtins::is_python_builtin;
 use ruff_text_size::TextRange;
 
 use super::{Refusals, Versions};
-use crate::code::source::program::{Program, names_bound_by};
-use crate::code::source::recover;
-use crate::code::source::syntax::{excerpt, is_same_expression};
-use crate::code::source::walk::{
-    Contents, defined_name, definitions, global_uses, is_stored_into, package_of, root_name,
+use crate::code::source::{
+    Contents, Program, defined_name, definitions, excerpt, global_uses, is_same_expression, is_stored_into,
+    names_bound_by, package_of, recover, root_name,
 };
 use crate::report::Code;
 use crate::support::text::clip;

@@ -18,10 +18,8 @@ use serde::{Deserialize, Serialize};
 
 use super::CodePack;
 use super::policy::Policy;
-use super::source::program::Program;
-use super::source::{Source, on_deep_stack, recover};
-use crate::report::findings::{Place, ProblemList};
-use crate::report::{Code, Problem};
+use super::source::{Program, Source, on_deep_stack, recover};
+use crate::report::{Code, Place, Problem, ProblemList};
 use crate::support::text::tidy;
 
 pub(crate) const UNCHANGED: &str = "the patch changes no code; fix the cause of the failure";

@@ -6,11 +6,10 @@ use ruff_text_size::{Ranged, TextRange};
 
 use super::{Refusals, Versions};
 use crate::code::policy::Policy;
-use crate::code::source::literal::{Constants, constants};
-use crate::code::source::program::Program;
 use crate::code::source::recover::words;
-use crate::code::source::syntax::excerpt;
-use crate::code::source::walk::{Contents, called_name, global_uses, parameter_names, root_name};
+use crate::code::source::{
+    Constants, Contents, Program, called_name, constants, excerpt, global_uses, parameter_names, root_name,
+};
 use crate::report::Code;
 use crate::support::text::{line_end, line_start};
 

@@ -6,9 +6,7 @@ use ruff_python_ast::{Expr, Stmt, StmtFunctionDef};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::{Refusals, Versions};
-use crate::code::source::program::Program;
-use crate::code::source::syntax::excerpt;
-use crate::code::source::walk::{Contents, defined_name, is_ellipsis, is_overload};
+use crate::code::source::{Contents, Program, defined_name, excerpt, is_ellipsis, is_overload};
 use crate::report::Code;
 
 pub(super) fn check(versions: &Versions<'_>, refusals: &mut Refusals) {

@@ -6,8 +6,7 @@ use ruff_python_stdlib::builtins::is_python_builtin;
 use ruff_text_size::{Ranged, TextRange};
 
 use super::{Refusals, Versions};
-use crate::code::source::program::Program;
-use crate::code::source::walk::{Contents, body_of, defined_name, definitions, docstring, last_name};
+use crate::code::source::{Contents, Program, body_of, defined_name, definitions, docstring, last_name};
 use crate::report::Code;
 
 pub(super) fn check(versions: &Versions<'_>, refusals: &mut Refusals) {

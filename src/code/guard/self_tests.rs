@@ -7,11 +7,9 @@ use ruff_python_ast::{ExceptHandler, Expr, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::{Refusals, Versions, interface};
-use crate::code::source::program::{Program, names_bound_by};
-use crate::code::source::recover;
-use crate::code::source::syntax::{excerpt, is_same_expression, is_same_statement};
-use crate::code::source::walk::{
-    Contents, called_name, decorators, defined_name, header_of, is_stored_into, root_name,
+use crate::code::source::{
+    Contents, Program, called_name, decorators, defined_name, excerpt, header_of, is_same_expression,
+    is_same_statement, is_stored_into, names_bound_by, recover, root_name,
 };
 use crate::report::Code;
 

@@ -5,10 +5,9 @@ use ruff_python_ast::{CmpOp, Expr, ExprCompare, Pattern, Stmt, StmtFunctionDef};
 use ruff_text_size::{Ranged, TextRange};
 
 use super::{Refusals, Versions};
-use crate::code::source::literal::{Constants, Literal, constants};
-use crate::code::source::syntax::excerpt;
-use crate::code::source::walk::{
-    Contents, called_name, defined_name, is_comparing_call, last_name, parameter_names,
+use crate::code::source::{
+    Constants, Contents, Literal, called_name, constants, defined_name, excerpt, is_comparing_call,
+    last_name, parameter_names,
 };
 use crate::report::Code;
 

@@ -5,9 +5,7 @@ use ruff_text_size::{Ranged, TextRange};
 
 use super::{Refusals, Versions};
 use crate::code::policy::Policy;
-use crate::code::source::program::Program;
-use crate::code::source::syntax::excerpt;
-use crate::code::source::walk::{Contents, is_bare_constant};
+use crate::code::source::{Contents, Program, excerpt, is_bare_constant};
 use crate::report::Code;
 
 #[derive(Default)]

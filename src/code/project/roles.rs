@@ -4,9 +4,7 @@ use foldhash::HashSet;
 
 use super::{Project, file_name, is_python, module_name};
 use crate::code::policy::Policy;
-use crate::code::source::program::Program;
-use crate::code::source::walk::{Contents, defined_name};
-use crate::code::source::{Source, on_deep_stack, recover};
+use crate::code::source::{Contents, Program, Source, defined_name, on_deep_stack, recover};
 
 pub(crate) struct Roles<'r> {
     pub project: &'r Project,

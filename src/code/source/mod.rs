@@ -2,23 +2,26 @@
 
 mod checks;
 mod entries;
-pub(super) mod literal;
-pub(super) mod program;
+mod literal;
+mod program;
 pub(super) mod recover;
 pub(super) mod syntax;
 mod tests;
-pub(super) mod walk;
+mod walk;
 
 use std::ops::{Deref, Range};
 use std::sync::{Arc, OnceLock};
 
 pub(crate) use checks::Check;
 pub(crate) use entries::{Entry, Kind};
+pub(super) use literal::{Constants, Literal, constants};
+pub(super) use program::{Program, as_main_block, names_bound_by};
 use ruff_python_ast::Stmt;
 use ruff_python_ast::token::Token;
-pub(super) use syntax::on_deep_stack;
 use syntax::{SyntaxFault, Tree};
+pub(super) use syntax::{excerpt, is_same_expression, is_same_statement, on_deep_stack};
 pub(crate) use tests::Tests;
+pub(super) use walk::*;
 
 /// The text of a file or a fence. It is parsed when its tree is first needed, and clones share the tree.
 ///

@@ -1,10 +1,8 @@
 //! The arguments of one call, as a document of its tool's schema.
 
 use crate::document::repair::Outcome;
-use crate::document::validator;
-use crate::document::{DocumentPack, ReplyOptions, omissions};
-use crate::report::findings::{Findings, Place};
-use crate::report::{Code, Report};
+use crate::document::{DocumentPack, ReplyOptions, omissions, validator};
+use crate::report::{Code, Findings, Place, Report};
 use crate::syntax::{Parsed, Unreadable};
 
 impl DocumentPack {

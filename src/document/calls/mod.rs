@@ -14,9 +14,7 @@ pub use stream::ToolStream;
 
 use super::{DocumentPack, ReplyOptions, ending};
 use crate::provider::{self, Reply};
-use crate::report::calls::ToolReport;
-use crate::report::findings::{Findings, Place};
-use crate::report::{Code, Problem};
+use crate::report::{Code, Findings, Place, Problem, ToolReport};
 use crate::support::stack;
 use crate::syntax::calls::{Call, MOST_CALLS, Names};
 use crate::syntax::{Context, Notes, Parsed, Unreadable, json};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Tools;
 use crate::document::{Options, ParserOptions, ReplyOptions};
-use crate::report::calls::ToolReport;
+use crate::report::ToolReport;
 use crate::support::stack;
 use crate::syntax::calls::Follower;
 

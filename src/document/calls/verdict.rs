@@ -5,9 +5,9 @@ use serde_json::Value;
 use super::Tools;
 use crate::document::ReplyOptions;
 use crate::document::secrets::Secrets;
-use crate::report::calls::{ToolCall, ToolReport};
-use crate::report::findings::Findings;
-use crate::report::{Action, Change, Code, Grade, PatchOperation, Problem, Report, Status};
+use crate::report::{
+    Action, Change, Code, Findings, Grade, PatchOperation, Problem, Report, Status, ToolCall, ToolReport,
+};
 use crate::support::text::clip;
 
 /// A call, and the report on its arguments.

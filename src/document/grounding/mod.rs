@@ -11,8 +11,7 @@ use foldhash::HashSet;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::report::Code;
-use crate::report::findings::{Findings, Place};
+use crate::report::{Code, Findings, Place};
 use crate::rules::Paths;
 use crate::schema::Schema;
 use crate::support::fault::Faults;

@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use super::prose::Prose;
 use crate::document::repair::Outcome;
-use crate::report::Code;
-use crate::report::findings::Place;
+use crate::report::{Code, Place};
 use crate::schema::Schema;
 use crate::support::text::clip;
 use crate::syntax::{SchemaHints, Span, SpanKind};

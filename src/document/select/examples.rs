@@ -5,9 +5,7 @@ use serde_json::Value;
 
 use super::roles::has_only_blanks;
 use crate::document::{DocumentPack, ReplyOptions};
-use crate::report::error::Error;
-use crate::report::findings::Place;
-use crate::report::{Code, Problem};
+use crate::report::{Code, Error, Place, Problem};
 use crate::schema::{Cursor, OWN_KEY};
 use crate::support::text::clip;
 use crate::tree::Node;

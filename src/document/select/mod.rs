@@ -14,8 +14,7 @@ use serde_json::Value;
 
 use super::repair::{Outcome, Repairer};
 use super::{ending, omissions};
-use crate::report::Code;
-use crate::report::findings::{Findings, Place};
+use crate::report::{Code, Findings, Place};
 use crate::support::text::{Positions, clip};
 use crate::syntax::{
     self, Candidate, Context, Division, SchemaHints, Span, SpanKind, Unreadable, Wrapping, reads_as_heading,

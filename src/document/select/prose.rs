@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use crate::report::Code;
-use crate::report::findings::{Findings, Place};
+use crate::report::{Code, Findings, Place};
 use crate::support::text::{clip, line_end, line_start};
 use crate::syntax::{Span, SpanKind, Wrapping};
 use crate::vocabulary::{Phrase, Vocabulary};

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use crate::report::findings::{Findings, Place};
-use crate::report::{Action, Change, Code, Grade};
+use crate::report::{Action, Change, Code, Findings, Grade, Place};
 use crate::support::text::clip;
 use crate::syntax::{Candidate, SchemaHints, Span, SpanKind, Wrapping, reads_as_heading};
 

@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use super::prose::Prose;
 use crate::document::repair::Outcome;
-use crate::report::Code;
-use crate::report::findings::{Findings, Place};
+use crate::report::{Code, Findings, Place};
 use crate::schema::Schema;
 use crate::support::spelling::LooseMap;
 use crate::syntax::SchemaHints;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use crate::document::DocumentPack;
-use crate::report::findings::Findings;
+use crate::report::Findings;
 use crate::schema::{Coercer, Coercions, FinalKey, ShapeSet};
 use crate::syntax::stream::{Event, Viewer};
 use crate::tree::{Node, Style};

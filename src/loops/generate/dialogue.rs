@@ -13,8 +13,7 @@ use crate::loops::model::Completion;
 use crate::loops::retry::{BACKOFF, MAX_ATTEMPTS, delay_after};
 use crate::loops::{Message, Request};
 use crate::provider::Usage;
-use crate::report::error::Error;
-use crate::report::{Code, Problem, Report};
+use crate::report::{Code, Error, Problem, Report};
 use crate::vocabulary::Ending;
 
 /// The document loop with the calls left to you, so that any client or runtime can drive it.

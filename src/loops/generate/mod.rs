@@ -11,7 +11,7 @@ use super::Message;
 use super::model::{Clock, Model};
 use super::retry::{RetryPolicy, retry_setters};
 use crate::document::Options;
-use crate::report::error::Error;
+use crate::report::Error;
 
 /// One job for the document loop, which runs a [`Dialogue`] with a [`Model`]. [`Parser::generate`](crate::Parser::generate)
 /// makes it.

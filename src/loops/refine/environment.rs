@@ -8,7 +8,7 @@ use super::causes::{Blocked, withheld_message};
 use super::suite::{Suite, TestRun};
 use crate::code::probe::Findings;
 use crate::code::project::Patch;
-use crate::report::error::Error;
+use crate::report::Error;
 
 #[derive(PartialEq)]
 enum Outcome<'f> {

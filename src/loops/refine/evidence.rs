@@ -13,8 +13,7 @@ use crate::code::evidence::{
 use crate::code::probe::{FileVersion, Findings, Trace, TracePlan};
 use crate::code::project::Patch;
 use crate::code::source::{Source, Tests};
-use crate::report::error::Error;
-use crate::report::{Code, Problem};
+use crate::report::{Code, Error, Problem};
 
 const RECITES: &str = "it answers only the inputs of the tests, and leaves the fault for inputs close to them; correct the logic itself";
 const MAY_RECITE: &str = "it gives the tests' own answers for other inputs too; correct the logic itself";

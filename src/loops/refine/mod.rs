@@ -26,9 +26,8 @@ use super::model::{Clock, Model};
 use super::retry::{RetryPolicy, delay_after, retry_setters};
 use crate::code::project::{LONE_FILE, Patch, Project, Roles, SourceFile};
 use crate::code::{CodePack, Language};
-use crate::report::Code;
 use crate::report::doubts::EVERY_DOUBT;
-use crate::report::error::Error;
+use crate::report::{Code, Error};
 
 /// A pack's fixes could lead from one to the next for ever.
 const MOST_FIXES: usize = 40;

@@ -10,8 +10,7 @@ use super::verdict::{Rejection, SKIPS_TESTS, still_failing};
 use crate::code::evidence::Changes;
 use crate::code::probe::{Failure, Findings};
 use crate::code::project::{Patch, is_python};
-use crate::report::error::Error;
-use crate::report::{Code, Problem};
+use crate::report::{Code, Error, Problem};
 
 const TOO_SLOW: &str =
     "with those that were not asked for, they take longer than one run may; pass a larger --timeout";

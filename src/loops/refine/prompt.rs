@@ -5,7 +5,7 @@ use super::report::{AttemptOutcome, RefineAttempt};
 use crate::code::edits::has_readable_tests;
 use crate::code::project::{Excerpts, Suspect};
 use crate::code::prompts::{EarlierAttempt, PromptInput};
-use crate::report::error::Error;
+use crate::report::Error;
 
 const LARGEST_PROMPT: usize = 24_000;
 /// The code's share at first. It shrinks if the rest needs more.

@@ -12,8 +12,7 @@ use crate::code::held_back::HeldBack;
 use crate::code::probe::{End, Failure, Trace};
 use crate::code::project::Patch;
 use crate::code::source::Source;
-use crate::report::Code;
-use crate::report::error::Error;
+use crate::report::{Code, Error};
 use crate::support::text::clip_middle;
 
 /// What is known of the original.

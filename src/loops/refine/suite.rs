@@ -8,7 +8,7 @@ use crate::code::probe::{Failure, Findings, Launch, Probe, SCRIPT, TIME_LIMIT, T
 use crate::code::project::{Index, Patch, Project, Roles, Version, declared_as_utf8, is_python};
 use crate::code::source::{Kind, Source};
 use crate::code::{CodePack, Language};
-use crate::report::error::Error;
+use crate::report::Error;
 use crate::support::text::clip;
 
 pub(super) const TIMED_OUT: &str = "the run timed out: it did not end within its time limit";

@@ -13,8 +13,7 @@ use crate::code::guard::{FileContext, UNCHANGED};
 use crate::code::probe::{End, Failure, Findings};
 use crate::code::project::Patch;
 use crate::code::source::{Kind, Source};
-use crate::report::error::Error;
-use crate::report::{Code, Problem};
+use crate::report::{Code, Error, Problem};
 use crate::support::text::clip;
 
 pub(super) const SKIPS_TESTS: &str =

@@ -6,8 +6,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use crate::report::findings::{Findings, Place};
-use crate::report::{Action, Change, Grade};
+use crate::report::{Action, Change, Findings, Grade, Place};
 use crate::tree::{Clash, Data, Member, Node, Object, push_index, push_token};
 
 /// One step towards the place where a value is put. With no steps, it is merged into the object there.

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use ruff_python_ast::name::Name;
 
 use super::Severity;
-use crate::report::findings::Findings;
+use crate::report::Findings;
 use crate::rules::expression::{Formulas, Grammar};
 use crate::support::text::clip_middle;
 use crate::tree::Node;

@@ -11,7 +11,7 @@ use super::jinja::{Formula, GrowthBudget, Templates, to_template_value};
 use super::query::Hit;
 use super::query::prefilter::PresentKeys;
 use super::when::{TestContext, Tests};
-use crate::report::findings::{Findings, ProblemList};
+use crate::report::{Findings, ProblemList};
 use crate::schema::Schema;
 use crate::support::text::clip_middle;
 use crate::tree::{Node, Sections};

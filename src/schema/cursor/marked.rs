@@ -1,7 +1,7 @@
 //! Finds the values of a document that the schema marks: secrets, decimals, and the like.
 
 use super::Cursor;
-use crate::report::findings::ProblemList;
+use crate::report::ProblemList;
 use crate::schema::Schema;
 use crate::schema::repair::numerals;
 use crate::schema::shape::{ANYTHING, Kinds, Shape, ShapeId};

@@ -1,7 +1,6 @@
 //! After `"$5"` has become 5, checks that the field is in that currency, and not in cents or millions.
 
-use crate::report::findings::Findings;
-use crate::report::{Change, Code};
+use crate::report::{Change, Code, Findings};
 use crate::schema::{Schema, as_words};
 use crate::tree::{Node, parse_pointer};
 use crate::vocabulary::Vocabulary;

@@ -1,8 +1,7 @@
 //! Data under the wrong parent. An open schema accepts it there, and nothing reads it.
 
 use super::undeclared::is_undeclared;
-use crate::report::Code;
-use crate::report::findings::Findings;
+use crate::report::{Code, Findings};
 use crate::schema::cursor::Step;
 use crate::schema::shape::Shape;
 use crate::schema::{Cursor, Schema};

@@ -2,8 +2,7 @@
 
 use foldhash::HashSet;
 
-use crate::report::findings::ProblemList;
-use crate::report::{Code, Problem};
+use crate::report::{Code, Problem, ProblemList};
 use crate::schema::Schema;
 use crate::schema::shape::Shape;
 use crate::tree::Node;

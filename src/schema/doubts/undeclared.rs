@@ -2,8 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::report::Code;
-use crate::report::findings::Findings;
+use crate::report::{Code, Findings};
 use crate::schema::shape::{Kinds, Shape};
 use crate::schema::{Cursor, Schema};
 use crate::support::text::clip;

@@ -3,8 +3,7 @@
 use serde_json::Value;
 
 use super::{AlreadyTried, Coercer, Coercion};
-use crate::report::findings::Place;
-use crate::report::{Action, Code, Grade};
+use crate::report::{Action, Code, Grade, Place};
 use crate::schema::shape::{Kinds, Shape, symbols};
 use crate::tree::{Data, Object, Sections, push_token};
 

@@ -12,8 +12,7 @@ use serde_json::Value;
 
 use super::Schema;
 use super::shape::{ANYTHING, Kinds, Shape, ShapeId, Test};
-use crate::report::findings::{Findings, Place};
-use crate::report::{Action, Code, Grade};
+use crate::report::{Action, Code, Findings, Grade, Place};
 use crate::support::limits::Limits;
 use crate::tree::{Data, Node, Sections, Style, push_index, push_token};
 use crate::vocabulary::Vocabulary;

@@ -2,8 +2,7 @@
 
 use super::focus::Focus;
 use super::{AlreadyTried, Coercer, Coercion, Coercions};
-use crate::report::Code;
-use crate::report::findings::Findings;
+use crate::report::{Code, Findings};
 use crate::schema::shape::{Kinds, Shape, ShapeId, Union};
 use crate::support::text::clip;
 use crate::tree::{Node, Object, Style};

@@ -3,9 +3,8 @@
 use super::{after_blanks, python, tagged, unexpected};
 use crate::report::Code;
 use crate::syntax::fence::Fence;
-use crate::syntax::parsed::{Notes, Parsed, Unreadable};
 use crate::syntax::spans::{before_end_tokens, is_nesting_sure};
-use crate::syntax::{Context, json};
+use crate::syntax::{Context, Notes, Parsed, Unreadable, json};
 use crate::tree::{Data, Node, Object};
 
 pub(crate) enum Arguments<'a> {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use super::names::{is_identifier, is_in_word, unescaped, word};
 use super::scan::Scanner;
 use super::{Call, Evidence, Line, Signature, Snippet};
-use crate::syntax::parsed::Unreadable;
+use crate::syntax::Unreadable;
 use crate::vocabulary::FieldWords;
 
 /// How far after a name its first argument may stand.

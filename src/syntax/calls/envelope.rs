@@ -2,7 +2,7 @@
 
 use super::{Arguments, Call, Evidence, MOST_CALLS, Names, Signature};
 use crate::support::text::clip;
-use crate::syntax::parsed::{Notes, Parsed, Unreadable};
+use crate::syntax::{Notes, Parsed, Unreadable};
 use crate::tree::{Data, Member, Node, Object};
 use crate::vocabulary::Vocabulary;
 

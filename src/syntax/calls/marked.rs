@@ -2,8 +2,9 @@
 
 use super::arguments::{fenced_json, unnamed};
 use super::scan::Scanner;
-use super::{Arguments, Call, Envelopes, MOST_CALLS, Read, Snippet};
-use super::{after_blanks, is_separator, python, unexpected};
+use super::{
+    Arguments, Call, Envelopes, MOST_CALLS, Read, Snippet, after_blanks, is_separator, python, unexpected,
+};
 use crate::syntax::fence::Fence;
 use crate::vocabulary::{Ending, Filled, MarkKind, Named, Opening, Wrapper, longest};
 

@@ -12,8 +12,7 @@ use super::{Arguments, Call, MOST_CALLS, Read, after_blanks, is_separator, unexp
 use crate::report::Code;
 use crate::support::text::clip;
 use crate::syntax::escapes::Quoted;
-use crate::syntax::parsed::{Notes, Parsed, Unreadable};
-use crate::syntax::{Context, number};
+use crate::syntax::{Context, Notes, Parsed, Unreadable, number};
 use crate::tree::{Data, Member, Node, Object, Origin, Style};
 
 /// The deepest nesting of a value. Python's parser recurses on the caller's stack.

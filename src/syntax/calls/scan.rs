@@ -5,13 +5,14 @@
 use std::ops::Range;
 
 use super::names::{is_identifier, is_in_word, is_unspaced};
-use super::{Call, Evidence, Line, MOST_CALLS, Names, Scanned, Signature, Snippet};
-use super::{after_blanks, is_separator, python, unexpected};
+use super::{
+    Call, Evidence, Line, MOST_CALLS, Names, Scanned, Signature, Snippet, after_blanks, is_separator, python,
+    unexpected,
+};
 use crate::syntax::fence::Fence;
 use crate::syntax::json::broken::broken_end;
 use crate::syntax::markup::{self, Region};
-use crate::syntax::parsed::{Parsed, Unreadable};
-use crate::syntax::{Context, Span, SpanKind, json};
+use crate::syntax::{Context, Parsed, Span, SpanKind, Unreadable, json};
 use crate::vocabulary::{Ending, Filled, Mark, MarkKind, Opening};
 
 /// How far the end of a code span is searched.

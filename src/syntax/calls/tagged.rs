@@ -7,8 +7,7 @@ use super::scan::Scanner;
 use super::{Read, after_blanks, unexpected};
 use crate::report::{Code, Grade};
 use crate::support::text::clip;
-use crate::syntax::parsed::{Notes, Parsed, Unreadable};
-use crate::syntax::{Context, json};
+use crate::syntax::{Context, Notes, Parsed, Unreadable, json};
 use crate::tree::{Data, Member, Node, Object};
 use crate::vocabulary::{ArgumentTags, Filled, Named, Written, longest};
 

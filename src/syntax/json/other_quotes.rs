@@ -6,7 +6,7 @@ use super::lookahead::next_quote;
 use super::string::{can_end_before, never_closes};
 use super::{Position, Reader};
 use crate::report::Code;
-use crate::syntax::parsed::Unreadable;
+use crate::syntax::Unreadable;
 
 impl<'a> Reader<'a, '_> {
     /// `None` if no such string starts here.

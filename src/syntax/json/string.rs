@@ -9,9 +9,8 @@ use super::lookahead::{
 use super::{Position, Reader};
 use crate::report::Code;
 use crate::support::text::line_end;
-use crate::syntax::Context;
 use crate::syntax::escapes::Quoted;
-use crate::syntax::parsed::Unreadable;
+use crate::syntax::{Context, Unreadable};
 
 /// The longest code span in which quotes need not pair up.
 const LONGEST_CODE_SPAN: usize = 400;

@@ -3,9 +3,8 @@
 use super::lookahead::{bare_word, first_mark, starts_comment, starts_member, starts_value};
 use super::{Position, Reader};
 use crate::report::Code;
-use crate::syntax::OMITTED;
 use crate::syntax::number::{self, Numeral};
-use crate::syntax::parsed::Unreadable;
+use crate::syntax::{OMITTED, Unreadable};
 use crate::tree::{Data, Node, Origin, Style};
 
 /// Each may mean null, a number or the word itself, so none is read as unquoted text.

@@ -5,9 +5,8 @@ use std::iter::successors;
 use super::block::Block;
 use super::{Scanner, Span, SpanKind};
 use crate::support::text::{line_end, line_start};
-use crate::syntax::parsed::Unreadable;
-use crate::syntax::yaml;
 use crate::syntax::yaml::line::Line;
+use crate::syntax::{Unreadable, yaml};
 use crate::vocabulary::Phrase;
 
 /// Of a longer paragraph, only this many of the nearest lines are judged.

@@ -5,8 +5,8 @@ use super::line_kind::{LineKind, Neighbours, classify};
 use crate::report::Code;
 use crate::support::text::{clip, line_end};
 use crate::syntax::fence::Fence;
-use crate::syntax::parsed::{Notes, Unreadable};
 use crate::syntax::yaml::line::Line;
+use crate::syntax::{Notes, Unreadable};
 use crate::vocabulary::Phrase;
 
 /// The lines of one unfenced document.

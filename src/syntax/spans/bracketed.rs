@@ -6,8 +6,7 @@ use super::{Read, Scanner, Wrapping};
 use crate::report::Code;
 use crate::support::text::line_end;
 use crate::syntax::json::broken::{broken_end, is_part_of_larger_json};
-use crate::syntax::parsed::{Parsed, Unreadable};
-use crate::syntax::{json, yaml};
+use crate::syntax::{Parsed, Unreadable, json, yaml};
 use crate::tree::{Data, Node, Style};
 use crate::vocabulary::{Ending, Phrase};
 

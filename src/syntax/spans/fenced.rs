@@ -5,8 +5,7 @@ use std::ops::Range;
 use super::{MOST_CANDIDATES, Scanner, SpanKind, Wrapping};
 use crate::support::text::{line_end, line_start};
 use crate::syntax::fence::{Fence, Language, is_comment};
-use crate::syntax::parsed::Unreadable;
-use crate::syntax::{json, markup, yaml};
+use crate::syntax::{Unreadable, json, markup, yaml};
 use crate::vocabulary::Ending;
 
 const OPENING_BRACKETS: [char; 4] = ['{', '[', '｛', '［'];

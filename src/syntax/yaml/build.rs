@@ -14,9 +14,8 @@ use super::tags::{self, Meaning, TAG_OR_TEXT};
 use super::{aliases, line, scalar};
 use crate::report::Code;
 use crate::support::text::{clip, line_end, line_start};
-use crate::syntax::Context;
 use crate::syntax::escapes::Quoted;
-use crate::syntax::parsed::{Notes, Parsed, Unreadable};
+use crate::syntax::{Context, Notes, Parsed, Unreadable};
 use crate::tree::{Data, Node, Origin, Style};
 
 pub(super) type Read<T> = Result<T, Unreadable>;

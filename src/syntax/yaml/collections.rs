@@ -11,7 +11,7 @@ use super::line::Line;
 use super::scalar;
 use crate::report::Code;
 use crate::support::text::{clip, indent_of, is_odd_space, line_end, line_start};
-use crate::syntax::parsed::Unreadable;
+use crate::syntax::Unreadable;
 use crate::tree::{Data, Member, Node, Object, Origin, Style};
 
 impl<'a, 'y> Builder<'a, 'y> {

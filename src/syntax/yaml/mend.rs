@@ -17,9 +17,8 @@ use super::value::{ValueForm, classify, flow_end};
 use crate::report::Code;
 use crate::support::search::partition_near;
 use crate::support::text::{clip, indent_of};
-use crate::syntax::Context;
 use crate::syntax::escapes::Quoted;
-use crate::syntax::parsed::Notes;
+use crate::syntax::{Context, Notes};
 use crate::tree::Style;
 use crate::vocabulary::Vocabulary;
 

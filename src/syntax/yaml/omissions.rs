@@ -1,7 +1,6 @@
 //! Finds `- ...` in the place of items that were left out. To YAML it is a valid string.
 
-use crate::syntax::OMITTED;
-use crate::syntax::parsed::{Parsed, Unreadable};
+use crate::syntax::{OMITTED, Parsed, Unreadable};
 use crate::tree::{Node, Style};
 
 pub(super) fn refuse_omissions(documents: Vec<Parsed<'_>>) -> Result<Vec<Parsed<'_>>, Unreadable> {

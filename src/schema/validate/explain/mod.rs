@@ -10,8 +10,7 @@ use jsonschema::error::ValidationErrorKind as Kind;
 use serde_json::Value;
 
 use super::{Refusal, formats};
-use crate::report::Code;
-use crate::report::findings::{Place, ProblemList};
+use crate::report::{Code, Place, ProblemList};
 use crate::schema::Schema;
 use crate::schema::bundle::{guarded, target_of};
 use crate::schema::describe::summary::{ANY_VALUE, list_options};
