@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -24,31 +25,41 @@ class Request:
     delay: float
 
 
+def _plain(value: Any) -> Any:
+    return value.model_dump(exclude_none=True) if hasattr(value, "model_dump") else value
+
+
 class Chat:
-    """Takes messages to the core and back. What JSON cannot hold, such as an image's bytes, waits here."""
+    """Takes messages to the core and back, so that they are sent as they were given."""
 
     def __init__(self, task: Task, system: str | None) -> None:
         given = [{"role": "user", "content": task}] if isinstance(task, str) else task
-        messages = list(given) if isinstance(given, Iterable) else []
+        messages = [_plain(one) for one in given] if isinstance(given, Iterable) else []
         if not messages or not all(isinstance(one, Mapping) and "role" in one for one in messages):
             raise TypeError("a task is a str, or a list of one or more dicts with `role` and `content`")
-        self.messages = messages if system is None else [{"role": "system", "content": system}, *messages]
+        first = [] if system is None else [{"role": "system", "content": system}]
+        self.messages = first + [deepcopy(dict(one)) for one in messages]
         self._objects: list[object] = []
 
     def stand_in(self, value: object) -> object:
+        """For what JSON cannot hold, such as an image's bytes."""
+        if hasattr(value, "model_dump"):
+            return _plain(value)
         self._objects.append(value)
         return {_STAND_IN: len(self._objects) - 1}
 
-    def request(self, fields: dict[str, Any] | None) -> Request | None:
-        if fields is not None and self._objects:
-            fields["messages"] = self._restored(fields["messages"])
-        return None if fields is None else Request(**fields)
+    def request(self, fields: dict[str, Any] | None, *, rewrites_task: bool) -> Request | None:
+        if fields is None:
+            return None
+        kept = len(self.messages) - (rewrites_task and self.messages[-1]["role"] == "user")
+        fields["messages"] = deepcopy(self.messages[:kept]) + self._restored(fields["messages"][kept:])
+        return Request(**fields)
 
     def _restored(self, value: Any) -> Any:
-        if isinstance(value, list):
+        if self._objects and isinstance(value, list):
             return [self._restored(item) for item in value]
-        if not isinstance(value, dict):
+        if not self._objects or not isinstance(value, dict):
             return value
         if _STAND_IN in value:
-            return self._objects[value[_STAND_IN]]
+            return deepcopy(self._objects[value[_STAND_IN]])
         return {key: self._restored(member) for key, member in value.items()}

@@ -30,7 +30,7 @@ class Dialogue:
 
     def next(self) -> Request | None:
         """What to ask the model now, or None at the end. It stays the same until a reply is fed."""
-        return self._chat.request(self._native.request())
+        return self._chat.request(self._native.request(), rewrites_task=True)
 
     def feed(self, reply: Reply) -> GenerateAttempt:
         """Takes the model's text, its provider's response, or a dict with `text` and `finish_reason`."""

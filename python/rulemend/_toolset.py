@@ -184,7 +184,7 @@ class ToolDialogue:
 
     def next(self) -> Request | None:
         """What to ask the model now, or None at the end. Send your tools with it."""
-        return self._chat.request(self._native.request())
+        return self._chat.request(self._native.request(), rewrites_task=False)
 
     def feed(self, reply: object, finish_reason: str | None = None) -> ToolResult:
         """Takes what `Toolset.try_parse` takes."""

@@ -1,8 +1,10 @@
 """Messages that hold more than text, and the dialogue of a toolset."""
 
+import datetime
 import json
 
 import pytest
+from anthropic.types import TextBlock
 from openai.types.chat import ChatCompletion
 
 import rulemend
@@ -24,7 +26,7 @@ def calling(arguments):
 
 
 def test_what_json_cannot_hold_comes_back_in_each_request():
-    block, image = object(), {"image": {"source": {"bytes": b"\x89PNG"}}}
+    block, image = {1: (2, datetime.date(2020, 1, 1))}, {"image": {"source": {"bytes": b"\x89PNG"}}}
     chat = [
         {"role": "assistant", "content": [block]},
         {"role": "user", "content": [{"text": "Book it."}, image]},
@@ -33,9 +35,20 @@ def test_what_json_cannot_hold_comes_back_in_each_request():
     dialogue.next().messages[1]["content"].clear()
     dialogue.feed("nights: many")
     first, task, *_ = dialogue.next().messages
-    assert first["content"][0] is block and task["content"][0] == image
+    assert first["content"] == [block] and task["content"][0] == image
     assert list(task["content"][1]) == ["text"] and "Book it." in task["content"][1]["text"]
     assert chat[1]["content"] == [{"text": "Book it."}, image]
+
+
+def test_a_history_may_hold_an_sdks_own_objects():
+    said = [TextBlock(type="text", text="Nine nights are free.")]
+    chat = [calling({}).choices[0].message, {"role": "assistant", "content": said}]
+    dialogue = rulemend.Parser(STAY).dialogue(
+        [*chat, {"role": "user", "content": "Book them."}], grounded=True
+    )
+    called, told, _ = dialogue.next().messages
+    assert called["tool_calls"][0]["id"] == "c1" and told["content"] == said
+    assert dialogue.feed("nights: 9").report.warnings == []
 
 
 def test_a_toolset_asks_again_with_tool_results():

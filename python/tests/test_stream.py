@@ -159,10 +159,21 @@ def read(levels):
     assert reports[0].to_json() and reports[0].to_dict()
     return [report.document for report in reports]
 
+def converse(levels):
+    pack, text = rulemend.Pack.from_schema({"type": "object"}).with_limit("depth", 500), chain(levels, "7")
+    done = rulemend.generate("Go.", lambda prompt: text, pack=pack)
+    dialogue = rulemend.Toolset({"go": {"properties": {"next": {}}, "required": ["a"]}}, pack).dialogue("Go.")
+    for arguments in (deep, {"a": 1, **deep}):
+        assert dialogue.next()
+        dialogue.feed([{"type": "tool_use", "id": "t", "name": "go", "input": arguments}])
+    return done.status, [result.ok for result in dialogue.attempts]
+
+deep = json.loads(chain(480, "7"))
 threading.stack_size(128 * 1024)
 with ThreadPoolExecutor(1) as thread:
     for levels in (1, 60, 100):
         assert thread.submit(read, levels).result() == [json.loads(chain(levels, "7"))] * 3
+    assert thread.submit(converse, 480).result() == ("valid", [False, True])
     assert thread.submit(read, 101).result() == [None] * 3
 """
 

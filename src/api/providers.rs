@@ -3,20 +3,15 @@
 use serde_json::{Map, Value};
 
 use crate::loops::model::Completion;
+use crate::provider::Usage;
 pub(crate) use crate::provider::anthropic::output_format as anthropic_format;
 pub(crate) use crate::provider::events::assemble as assemble_events;
+pub(crate) use crate::provider::is_providers;
 pub(crate) use crate::provider::structured::response_format;
-use crate::provider::{Usage, is_error, signs_of};
 use crate::report::Error;
 use crate::support::text::clip;
 use crate::tree::Node;
 use crate::vocabulary::Vocabulary;
-
-/// Whether `body` is a provider's response, message, blocks or error.
-pub(crate) fn is_providers(body: &Value) -> bool {
-    let (root, words) = (Node::borrowing(body), &Vocabulary::base().providers);
-    !signs_of(&root, words).is_empty() || is_error(&root, words)
-}
 
 pub(crate) fn completion_in(body: &Value) -> Result<Completion, Error> {
     Completion::read(body).map_err(|error| {

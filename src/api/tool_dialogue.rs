@@ -4,10 +4,12 @@ use std::time::Duration;
 
 use super::Toolset;
 use super::reply::{Body, Reply};
+use crate::document::calls::Tools;
 use crate::loops::retry::{BACKOFF, MAX_ATTEMPTS, delay_after};
 use crate::loops::{Message, Request};
-use crate::provider::{self, turns};
+use crate::provider::{self, is_providers, turns};
 use crate::report::{Code, Error, Status, ToolReport};
+use crate::support::stack;
 use crate::support::text::clip_middle;
 use crate::syntax::Notes;
 use crate::tree::{Node, nests_within};
@@ -59,7 +61,9 @@ impl ToolDialogue {
     /// What to ask the model now, or `None` at the end. It stays the same until a reply is fed.
     pub fn request(&self) -> Option<Request> {
         let delay = delay_after(self.attempts.len() as u32, self.backoff);
-        (!self.is_over()).then(|| Request::of_chat([&self.messages[..], &self.retry].concat(), delay))
+        let messages =
+            || stack::with_room(self.tools.limits().depth, || [&self.messages[..], &self.retry].concat());
+        (!self.is_over()).then(|| Request::of_chat(messages(), delay))
     }
 
     /// Takes the model's reply to the request.
@@ -81,8 +85,12 @@ impl ToolDialogue {
         if self.is_over() {
             return Err(Error::Ended);
         }
-        if let Some(prompt) = &read.report.retry_prompt {
-            self.retry = self.turns_after(reply.body, &read, prompt);
+        // A server's error is not the model's to mend, so the same request is sent again.
+        if let Some(prompt) =
+            read.report.retry_prompt.as_ref().filter(|_| !read.report.has(Code::ModelFailed))
+        {
+            self.retry =
+                stack::with_room(self.tools.limits().depth, || self.turns_after(reply.body, &read, prompt));
         }
         Ok(self.attempts.push_mut(read))
     }
@@ -96,20 +104,21 @@ impl ToolDialogue {
 
     /// Calls that the provider parsed are answered with tool results. Any other reply is answered in text.
     fn turns_after(&self, reply: Body<'_>, read: &ToolReport, retry_prompt: &str) -> Vec<Message> {
-        let tools = &self.tools.tools;
-        let said = match reply {
-            Body::Text(text) => text.into(),
-            Body::Value(value) | Body::Message(value) if nests_within(value, tools.reading.limits.depth) => {
-                let results = read.calls.iter().map(|call| call.id.as_deref().zip(call.message.as_deref()));
-                let native =
-                    Option::from_iter(results).and_then(|all: Vec<_>| turns::with_errors(value, &all));
+        let (Tools { names, reading, .. }, text) =
+            (&*self.tools.tools, if let Body::Text(text) = reply { text } else { "" });
+        let response = serde_json::from_str(text).ok().filter(is_providers);
+        let said = match response.as_ref().map_or(reply, Body::Message) {
+            // A reply that may hold a secret is not shown to the model again.
+            _ if self.tools.has_secrets() => String::new(),
+            Body::Value(value) | Body::Message(value) if nests_within(value, reading.limits.depth) => {
+                let native = turns::with_errors(value, &read.calls);
                 if let Some(turns) = native.and_then(|turns| serde_json::from_value(turns.into()).ok()) {
                     return turns;
                 }
-                let (root, vocabulary) = (Node::borrowing(value), &tools.reading.vocabulary);
-                provider::Reply::read(root, &mut Notes::default(), &tools.names, vocabulary).answer()
+                let (root, mut notes) = (Node::borrowing(value), Notes::default());
+                turns::as_text(&provider::Reply::read(root, &mut notes, names, &reading.vocabulary))
             }
-            _ => String::new(),
+            _ => text.into(),
         };
         // Providers refuse an empty turn.
         let said = if said.trim().is_empty() { "…".into() } else { clip_middle(&said, LONGEST_ECHO) };

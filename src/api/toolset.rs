@@ -152,7 +152,6 @@ impl Toolset {
         self.tools.reading.limits
     }
 
-    #[cfg(feature = "python")]
     pub(crate) fn has_secrets(&self) -> bool {
         self.tools.packs.iter().any(|pack| pack.schema.has_secrets())
     }

@@ -19,3 +19,12 @@ mod usage;
 pub(crate) use error::ProviderError;
 pub(crate) use reply::{Reply, is_error, signs_of};
 pub use usage::Usage;
+
+use crate::tree::Node;
+use crate::vocabulary::Vocabulary;
+
+/// Whether `body` is a provider's response, message, blocks or error.
+pub(crate) fn is_providers(body: &serde_json::Value) -> bool {
+    let (root, words) = (Node::borrowing(body), &Vocabulary::base().providers);
+    !signs_of(&root, words).is_empty() || is_error(&root, words)
+}

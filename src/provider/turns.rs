@@ -1,6 +1,10 @@
 //! The turns of a chat that answer a reply's tool calls, in the form in which the reply came.
 
+use itertools::Itertools;
 use serde_json::{Value, json};
+
+use super::Reply;
+use crate::report::ToolCall;
 
 /// An SDK's object has null for each absent field, and a server may refuse those in a request.
 fn without_nulls(object: &Value) -> Value {
@@ -9,34 +13,58 @@ fn without_nulls(object: &Value) -> Value {
     object
 }
 
-/// The model's own turn, and then `results`: a call's id and the text of its error.
+/// The model's own turn, and then the `message` of each of its rejected `calls` as a tool result.
 ///
 /// `None` unless the reply is in OpenAI's chat form or Anthropic's, and a server would take it back.
-pub(crate) fn with_errors(reply: &Value, results: &[(&str, &str)]) -> Option<Vec<Value>> {
+pub(crate) fn with_errors(reply: &Value, calls: &[ToolCall]) -> Option<Vec<Value>> {
     let message = reply.pointer("/choices/0/message").unwrap_or(reply);
-    let are_answered = |calls: Vec<&Value>| {
-        !calls.is_empty()
-            && calls.iter().map(|call| call["id"].as_str()).eq(results.iter().map(|(id, _)| Some(*id)))
+    let ids = || calls.iter().map(|call| call.id.as_deref());
+    let is_name = |name: &Value| {
+        let is_allowed = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
+        name.as_str().is_some_and(|name| (1..=64).contains(&name.len()) && name.chars().all(is_allowed))
     };
-    if let Some(calls) = message["tool_calls"].as_array().filter(|calls| are_answered(calls.iter().collect()))
+    let are_answered = |given: Vec<&Value>| {
+        given.len() == calls.len() && given.iter().zip(ids()).all(|(call, id)| call["id"].as_str() == id)
+    };
+    if calls.is_empty() || !ids().all_unique() || ids().contains(&None) {
+        return None;
+    }
+    if let Some(given) = message["tool_calls"].as_array().filter(|given| are_answered(given.iter().collect()))
     {
         // Servers parse the arguments of earlier turns, and refuse the request if they cannot.
-        let parses = |call: &Value| {
+        let is_sound = |call: &Value| {
             let arguments = call["function"]["arguments"].as_str().unwrap_or_default();
-            serde_json::from_str::<serde_json::Map<_, _>>(arguments).is_ok()
+            is_name(&call["function"]["name"])
+                && serde_json::from_str::<serde_json::Map<_, _>>(arguments).is_ok()
         };
         let mut own = without_nulls(message);
         own["role"] = "assistant".into();
-        let results =
-            results.iter().map(|(id, text)| json!({"role": "tool", "tool_call_id": id, "content": text}));
-        return calls.iter().all(parses).then(|| [own].into_iter().chain(results).collect());
+        let result =
+            |call: &ToolCall| json!({"role": "tool", "tool_call_id": call.id, "content": call.message});
+        return given
+            .iter()
+            .all(is_sound)
+            .then(|| [own].into_iter().chain(calls.iter().map(result)).collect());
     }
     let blocks = message.as_array().or(message["content"].as_array())?;
-    let result = |(id, text): &(&str, &str)| json!({"type": "tool_result", "tool_use_id": id, "content": text, "is_error": true});
-    are_answered(blocks.iter().filter(|block| block["type"] == "tool_use").collect()).then(|| {
+    let uses = || blocks.iter().filter(|block| block["type"] == "tool_use");
+    let is_sound = |call: &Value| is_name(&call["name"]) && call["input"].is_object();
+    // Anthropic sends empty text blocks, but does not take them.
+    let own = blocks.iter().filter(|block| block["text"].as_str().is_none_or(|text| !text.trim().is_empty()));
+    let result = |call: &ToolCall| json!({"type": "tool_result", "tool_use_id": call.id, "content": call.message, "is_error": true});
+    (are_answered(uses().collect()) && uses().all(is_sound)).then(|| {
         vec![
-            json!({"role": "assistant", "content": Value::from_iter(blocks.iter().map(without_nulls))}),
-            json!({"role": "user", "content": Value::from_iter(results.iter().map(result))}),
+            json!({"role": "assistant", "content": Value::from_iter(own.map(without_nulls))}),
+            json!({"role": "user", "content": Value::from_iter(calls.iter().map(result))}),
         ]
     })
+}
+
+/// The model's own turn as text, with a line for each call.
+pub(crate) fn as_text(reply: &Reply<'_>) -> String {
+    let calls = reply.calls.iter().map(|call| {
+        let arguments = call.arguments.as_ref().map_or("…".into(), |arguments| arguments.written());
+        format!(r#"{{"name": {}, "arguments": {arguments}}}"#, json!(call.name))
+    });
+    [reply.text.clone()].into_iter().chain(calls).filter(|part| !part.is_empty()).join("\n")
 }

@@ -6,7 +6,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use serde_json::json;
 
-use super::convert::{body_of, deserialized, serialized, value_error};
+use super::convert::{body_of, deserialized, serialized, value_error, with_room_to_convert};
 use super::validator::validated;
 use crate::api::providers::completion_of;
 use crate::{Completion, Message, Request};
@@ -27,8 +27,12 @@ pub(super) fn messages_of(messages: &Bound<'_, PyAny>, as_json: &Bound<'_, PyAny
 
 /// The fields of `rulemend.Request`.
 pub(super) fn request_fields(py: Python<'_>, request: Option<Request>) -> PyResult<Bound<'_, PyAny>> {
-    let fields = |Request { messages, prompt, schema, delay }| json!({"messages": messages, "prompt": prompt, "schema": schema, "delay": delay.as_secs_f64()});
-    serialized(py, &request.map(fields))
+    with_room_to_convert(|| {
+        let fields = request.map(|Request { messages, prompt, schema, delay }| {
+            json!({"messages": messages, "prompt": prompt, "schema": schema, "delay": delay.as_secs_f64()})
+        });
+        serialized(py, &fields)
+    })
 }
 
 #[pyclass(module = "rulemend._native")]
@@ -51,14 +55,16 @@ impl Dialogue {
         reply: &Bound<'py, PyAny>,
         validator: Option<Bound<'py, PyAny>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (py, reply, mut fed) = (reply.py(), completion(reply)?, self.dialogue.clone());
-        let attempt = validated(
-            validator,
-            |validator| fed.feed_validated(reply, validator).cloned(),
-            |attempt| attempt.as_ref().ok().map(|attempt| &attempt.report),
-        )??;
-        self.dialogue = fed;
-        serialized(py, &attempt)
+        with_room_to_convert(|| {
+            let (py, reply, mut fed) = (reply.py(), completion(reply)?, self.dialogue.clone());
+            let attempt = validated(
+                validator,
+                |validator| fed.feed_validated(reply, validator).cloned(),
+                |attempt| attempt.as_ref().ok().map(|attempt| &attempt.report),
+            )??;
+            self.dialogue = fed;
+            serialized(py, &attempt)
+        })
     }
 
     /// The report, and the number of the attempt whose document it has.

@@ -56,7 +56,7 @@ impl Toolset {
         let read = self.tools.try_parse_validated(reply, &asks);
         validators.iter().flatten().try_for_each(|validator| validator.finish(Some(&read.report)))?;
         if let Some(dialogue) = dialogue {
-            dialogue.0.add(reply, read.clone())?;
+            super::convert::with_room_to_convert(|| dialogue.0.add(reply, read.clone()))?;
         }
         Ok((read.report.into(), serialized(py, &read.calls)?, read.text))
     }

@@ -238,3 +238,38 @@ fn a_dialogue_of_tools_ends_at_calls_an_answer_a_refusal_or_its_last_attempt() {
     assert_eq!(lengths, [(1, 0), (3, 1), (3, 2)]);
     assert!(matches!(dialogue.feed("[book(nights=1)]"), Err(Error::Ended)));
 }
+
+#[test]
+fn a_turn_that_a_server_would_not_take_back_is_shown_as_text_with_its_tools_names() {
+    let using =
+        |id: &str, name: &str| json!({"type": "tool_use", "id": id, "name": name, "input": {"nights": []}});
+    let item = json!({"type": "function_call", "call_id": "c1", "name": "book", "arguments": "{}"});
+    for reply in [
+        json!([using("t", "book"), using("t", "leave")]),
+        json!([using("t", "book it!")]),
+        json!({"output": [item]}),
+    ] {
+        let said = after((&reply).into()).unwrap()[0]["content"].clone();
+        assert!(said.as_str().unwrap().starts_with(r#"{"name": "book"#), "{said}");
+    }
+    let blocks = json!([{"type": "text", "text": " "}, using("t", "book")]);
+    assert_eq!(after((&blocks).into()).unwrap()[0]["content"], json!([blocks[1]]));
+
+    let response = openai_call("{}");
+    assert_eq!(after((&response.to_string()).into()), after((&response).into()));
+    assert_eq!(after(r#"{"error": {"message": "overloaded"}}"#.into()), Some(json!([])));
+}
+
+#[test]
+fn a_dialogue_of_tools_does_not_show_a_secret_again() {
+    let mut login = stay();
+    login["properties"]["pin"] = json!({"type": "string", "writeOnly": true});
+    let tools = Toolset::new(&json!([{"name": "book", "input_schema": login}])).unwrap();
+    let block = json!([{"type": "tool_use", "id": "t", "name": "book", "input": {"pin": "hunter22"}}]);
+    for reply in [json!("[book(pin='hunter22')]"), openai_call(r#"{"pin": "hunter22"}"#), block] {
+        let mut dialogue = tools.dialogue([Message::new("user", "Book.")]);
+        dialogue.feed(&reply).unwrap();
+        let request = format!("{:?}", dialogue.request().unwrap());
+        assert!(request.contains("`nights` is missing") && !request.contains("hunter22"), "{request}");
+    }
+}

@@ -14,6 +14,7 @@ use crate::loops::retry::{BACKOFF, MAX_ATTEMPTS, delay_after};
 use crate::loops::{Message, Request};
 use crate::provider::Usage;
 use crate::report::{Code, Error, Problem, Report};
+use crate::support::stack;
 use crate::vocabulary::Ending;
 
 /// The document loop with the calls left to you, so that any client or runtime can drive it.
@@ -150,7 +151,7 @@ impl Dialogue {
             self.attempts.first().filter(|_| goes_on_from_first).map_or(0, |first| first.usage.input_tokens);
         let cut = reply.usage.cut_of(&request.prompt, first_tokens);
         let is_blind = cut.as_ref().is_some_and(|cut| !self.options.policy.allows(cut));
-        let report = self.checked(report, cut)?;
+        let report = stack::with_room(self.pack.limits.depth, || self.checked(report, cut))?;
         self.is_hopeless = is_refused || is_blind;
         let number = self.attempts.len() as u32 + 1;
         tracing::info!(attempt = number, status = %report.status, "asked for a document");
@@ -160,6 +161,10 @@ impl Dialogue {
 
     /// The outcome so far.
     pub fn report(&self) -> GenerateReport {
+        stack::with_room(self.pack.limits.depth, || self.outcome())
+    }
+
+    fn outcome(&self) -> GenerateReport {
         let (best, mut attempts) = (self.best().map(|best| &best.report), self.attempts.clone());
         let status = match best {
             _ if !self.is_over() => GenerateStatus::Unfinished,
