@@ -1,5 +1,5 @@
-//! The names that a document defines, and their repair in expressions: `RSI_14`, `rsi_14.value` and `RSI(14)`
-//! all become `rsi_14`.
+//! The names that a document defines, and their repair in expressions: `MEAN_7`, `mean_7.value` and `MEAN(7)`
+//! all become `mean_7`.
 
 use std::cell::OnceCell;
 

@@ -193,7 +193,9 @@ impl Moment {
     /// `None` unless the text has exactly one reading.
     pub fn read(text: &str, words: &FactWords) -> Option<Self> {
         let tokens = (text.len() <= LONGEST_MOMENT).then(|| tokens(text, words))?;
-        if tokens.iter().skip(1).any(|token| token.gap == Gap::Line) {
+        // `2025-03-03 -` is a range with an open end, and `-2025-03-03` is one too, or has a sign.
+        let is_open = [tokens.first()?, tokens.last()?].iter().any(|end| end.is_any_of("-/"));
+        if is_open || tokens.iter().skip(1).any(|token| token.gap == Gap::Line) {
             return None;
         }
         let is_link = |token: &Token<'_>| token.is_any_of(",") || token.means(|word| word.is_date_filler);
