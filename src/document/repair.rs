@@ -177,8 +177,14 @@ impl<'a> Repairer<'a> {
                         has_unnamed_key = has_met_one || has_unnamed_key && !is_recount;
                     }
                 };
-            let job =
-                Job { size, schema, before_rules: &mut coerce, checks, trace: self.trace.as_deref_mut() };
+            let job = Job {
+                reply,
+                size,
+                schema,
+                before_rules: &mut coerce,
+                checks,
+                trace: self.trace.as_deref_mut(),
+            };
             let failure = phases.engine.run(&mut document, &mut findings, job).err();
             let mut is_invalid =
                 || validation.iter_mut().any(|known| !known.is_accepted(&document, &findings));

@@ -79,6 +79,8 @@ pub(crate) enum Checks {
 }
 
 pub(crate) struct Job<'j, 'a> {
+    /// Empty for a document that came parsed.
+    pub reply: &'j str,
     /// About the size of the document, in bytes.
     pub size: usize,
     pub schema: &'j Schema,
@@ -104,9 +106,10 @@ impl Engine {
         findings: &mut Findings,
         job: Job<'_, 'a>,
     ) -> Result<(), Failure> {
-        let Job { size, schema, before_rules, checks, trace } = job;
+        let Job { reply, size, schema, before_rules, checks, trace } = job;
         let mut run = Execution {
             engine: self,
+            reply,
             schema,
             document,
             findings,
@@ -179,6 +182,7 @@ enum Effect {
 /// The state of the engine while it works on one document.
 struct Execution<'r, 'a> {
     engine: &'r Engine,
+    reply: &'r str,
     schema: &'r Schema,
     document: &'r mut Node<'a>,
     findings: &'r mut Findings,
@@ -281,6 +285,7 @@ impl<'a> Execution<'_, 'a> {
             bindings: &rule.bindings,
             edits: Vec::new(),
             templates: &self.engine.templates,
+            reply: self.reply,
             schema: self.schema,
             own_schema: self.engine.own_schema.as_ref(),
             keys,

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use indexmap::IndexMap;
 
 use super::expression::Grammar;
-use super::jinja::{Formula, MATCH_VARIABLES, Templates};
+use super::jinja::{Form, Formula, MATCH_VARIABLES, Templates};
 use super::query::pattern::Pattern;
 use super::query::selection::Selectors;
 use super::table::{Table, TableSpec};
@@ -89,7 +89,11 @@ impl Scope {
     }
 
     pub(super) fn expression(&mut self, source: &str) -> Result<Formula, Invalid> {
-        self.formula(source, true, &[])
+        self.formula(source, Form::Expression, &[])
+    }
+
+    pub(super) fn test(&mut self, source: &str) -> Result<Formula, Invalid> {
+        self.formula(source, Form::Test, &[])
     }
 
     /// A template; `extra` names the variables that its operation adds.
@@ -97,17 +101,17 @@ impl Scope {
         if !source.contains("{{") && !source.contains("{%") {
             return Ok(Formula::Constant(source.into()));
         }
-        self.formula(source, false, extra)
+        self.formula(source, Form::Template, extra)
     }
 
-    fn formula(&mut self, source: &str, is_expression: bool, extra: &[&str]) -> Result<Formula, Invalid> {
+    fn formula(&mut self, source: &str, form: Form, extra: &[&str]) -> Result<Formula, Invalid> {
         for rest in source.split("lookup(").skip(1) {
             let Some(call) = rest.trim_start().strip_prefix(['\'', '"']) else { continue };
             self.table(&TableSpec::Named(call.split(['\'', '"']).next().unwrap_or_default().into()))?;
         }
         let bindings = self.bindings.iter().map(String::as_str);
         let known: Vec<_> = MATCH_VARIABLES.iter().chain(extra).copied().chain(bindings).collect();
-        Ok(self.templates.add(source, is_expression, &known)?)
+        self.templates.add(source, form, &known)
     }
 }
 

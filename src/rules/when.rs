@@ -137,7 +137,7 @@ impl Tests {
             slow.push(SlowTest::Any(Self::alternatives(alternatives, scope).at("any")?));
         }
         if let Some(expression) = &spec.expr {
-            slow.push(SlowTest::Expression(scope.expression(expression).at("expr")?));
+            slow.push(SlowTest::Expression(scope.test(expression).at("expr")?));
         }
         Ok(Self { quick: tests, slow })
     }

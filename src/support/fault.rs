@@ -62,7 +62,8 @@ impl Faults {
         let fault = fault.into();
         if !self.is_full() {
             let keys: Vec<_> = keys.iter().copied().chain(fault.keys.iter().map(String::as_str)).collect();
-            self.add(&file.name, &file.text, file.span_of(&keys), &fault.message);
+            let word = fault.word.and_then(|word| file.span_of_word(&keys, &word));
+            self.add(&file.name, &file.text, word.unwrap_or_else(|| file.span_of(&keys)), &fault.message);
         }
     }
 }
@@ -72,11 +73,19 @@ impl Faults {
 pub(crate) struct Invalid {
     pub keys: Vec<String>,
     pub message: String,
+    /// What to underline in that value, if it is there.
+    pub word: Option<String>,
+}
+
+impl Invalid {
+    pub fn about(word: &str, message: String) -> Self {
+        Self { word: Some(word.into()), ..message.into() }
+    }
 }
 
 impl<M: Into<String>> From<M> for Invalid {
     fn from(message: M) -> Self {
-        Self { keys: Vec::new(), message: message.into() }
+        Self { keys: Vec::new(), message: message.into(), word: None }
     }
 }
 

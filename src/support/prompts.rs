@@ -37,7 +37,7 @@ impl Prompts {
 
     pub fn add(&mut self, name: &str, source: &str, variables: &[&str]) -> Result<(), TemplateFault> {
         self.declared.push(name.into());
-        template::add(&mut self.environment, name, source, variables).map(drop)
+        template::add(&mut self.environment, name, source, variables)
     }
 
     /// The pack's own template wins, even in another language, over a bundled one.

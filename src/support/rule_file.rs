@@ -22,8 +22,37 @@ pub(crate) struct RuleFile {
 impl RuleFile {
     /// The span of the value at `keys`, or of the nearest value above it that exists.
     pub(super) fn span_of(&self, keys: &[&str]) -> Range<usize> {
-        let Ok(table) = DeTable::parse(&self.text) else { return 0..0 };
-        let root = Spanned::new(0..0, DeValue::Table(table.into_inner()));
+        self.with_value(keys, |value, _| value.span()).unwrap_or(0..0)
+    }
+
+    /// Where `word` first stands as a whole in the value at `keys`, leaving out what only explains it.
+    pub fn span_of_word(&self, keys: &[&str], word: &str) -> Option<Range<usize>> {
+        self.with_value(keys, |value, is_exact| self.find(value, word).filter(|_| is_exact))?
+    }
+
+    fn find(&self, value: &Spanned<DeValue<'_>>, word: &str) -> Option<Range<usize>> {
+        let in_span = |span: Range<usize>| {
+            let (text, is_letter) = (&self.text[span.clone()], |c: char| c.is_alphanumeric() || c == '_');
+            let is_whole = |at: &usize| {
+                !text[..*at].ends_with(is_letter) && !text[at + word.len()..].starts_with(is_letter)
+            };
+            let at = span.start + text.match_indices(word).map(|(at, _)| at).find(is_whole)?;
+            Some(at..at + word.len())
+        };
+        match value.get_ref() {
+            DeValue::Array(items) => items.iter().find_map(|item| self.find(item, word)),
+            DeValue::Table(table) => {
+                let mut members =
+                    table.iter().filter(|(key, _)| !["id", "why", "examples"].contains(&&**key.get_ref()));
+                members.find_map(|(key, value)| self.find(value, word).or_else(|| in_span(key.span())))
+            }
+            _ => in_span(value.span()),
+        }
+    }
+
+    /// `read` is given the value at `keys` or the nearest one above it, and whether it is the former.
+    fn with_value<T>(&self, keys: &[&str], read: impl FnOnce(&Spanned<DeValue<'_>>, bool) -> T) -> Option<T> {
+        let root = Spanned::new(0..0, DeValue::Table(DeTable::parse(&self.text).ok()?.into_inner()));
         let mut value = &root;
         for (level, key) in keys.iter().enumerate() {
             let skipped = self.skipped.iter().filter(|(list, _)| level == 1 && list == keys[0]);
@@ -32,10 +61,10 @@ impl RuleFile {
             });
             match value.get_ref().get(*key).or_else(|| value.get_ref().get(index?)) {
                 Some(inner) => value = inner,
-                None => break,
+                None => return Some(read(value, false)),
             }
         }
-        value.span()
+        Some(read(value, true))
     }
 }
 

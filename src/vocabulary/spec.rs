@@ -66,7 +66,9 @@ impl VocabularySpec {
         let mut check = |keys: &[&str], items: &[String], fault: &dyn Fn(&str) -> Option<String>| {
             for (index, item) in items.iter().enumerate() {
                 let keys = keys.iter().map(|key| key.to_string()).chain([index.to_string()]);
-                faults.extend(fault(item).map(|message| Invalid { keys: keys.collect(), message }));
+                faults.extend(
+                    fault(item).map(|message| Invalid { keys: keys.collect(), ..Invalid::from(message) }),
+                );
             }
         };
         check(&["markers"], &self.markers, &marks::fault_of);

@@ -11,6 +11,7 @@ use serde::Deserialize;
 use super::Diagnosis;
 use super::exception::Exception;
 use crate::code::Language;
+use crate::support::template::TemplateFault;
 use crate::support::{At, Invalid, Strings, regex, template};
 
 /// One kind of failure. The narrowest entry that fits wins: type and message, message, type, neither.
@@ -113,7 +114,7 @@ impl ErrorTable {
         for (key, strategy) in [("strategy", &spec.strategy)].into_iter().chain(chinese) {
             let name = format!("{key} {}", self.entries.len());
             let added = template::add(&mut self.strategies, &name, strategy, &variables);
-            added.map_err(|fault| fault.message).at(key)?;
+            added.map_err(TemplateFault::in_value).at(key)?;
         }
         self.entries.push(Entry { spec: spec.clone(), message, line, reply });
         Ok(())

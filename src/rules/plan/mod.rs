@@ -29,6 +29,8 @@ pub(super) struct Plan<'p, 'r> {
     /// Each with the path of its node.
     pub edits: Vec<(Vec<u32>, Edit<'r>)>,
     pub templates: &'p Templates,
+    /// Empty for a document that came parsed.
+    pub reply: &'p str,
     pub schema: &'p Schema,
     pub own_schema: Option<&'p Schema>,
     pub keys: &'p PresentKeys,
@@ -36,8 +38,8 @@ pub(super) struct Plan<'p, 'r> {
     pub expressions: &'p mut ExpressionResults,
     pub budget: &'p mut GrowthBudget,
     pub depth_limit: usize,
-    /// Variables that many matches share, by name and, for `parent`, by path.
-    pub shared: Vec<(&'r str, Vec<u32>, Value)>,
+    /// Variables that many matches share, by name, by whether they have spellings and, for `parent`, by path.
+    pub shared: Vec<((&'r str, bool), Vec<u32>, Value)>,
     /// The paths of the keys that the schema has no place for, once a test has asked.
     pub undeclared: Option<Vec<Vec<u32>>>,
 }
@@ -74,11 +76,12 @@ impl<'r> Plan<'_, 'r> {
         self.undeclared.get_or_insert_with(|| self.schema.undeclared(root))
     }
 
-    fn variable(&mut self, name: &str, hit: Hit<'_, '_>) -> Result<Value, String> {
+    pub fn variable(&mut self, name: &str, is_spelled: bool, hit: Hit<'_, '_>) -> Result<Value, String> {
+        let reply = if is_spelled { self.reply } else { "" };
         let binding = self.bindings.iter().find(|binding| binding.name == name);
         let (name, path) = match (name, binding, hit.path.split_last()) {
             (_, Some(binding), _) => (binding.name.as_str(), &[][..]),
-            ("value", ..) => return Ok(to_template_value(hit.node)),
+            ("value", ..) => return Ok(to_template_value(hit.node, reply)),
             ("key", ..) => return Ok(Value::from(hit.key)),
             ("captures", ..) => return Ok(self.when.captures(hit).unwrap_or_default()),
             ("schema", ..) => {
@@ -97,23 +100,26 @@ impl<'r> Plan<'_, 'r> {
             ("parent", _, Some((_, parent))) => ("parent", parent),
             _ => ("root", &[][..]),
         };
+        let name = (name, is_spelled);
         if let Some((.., known)) = self.shared.iter().find(|(known, at, _)| *known == name && at == path) {
             return Ok(known.clone());
         }
         let value = match binding {
-            Some(binding) => self.bound(binding, hit.root)?,
-            None => hit.root.descend(path).map(to_template_value).unwrap_or_default(),
+            Some(binding) => self.bound(binding, hit.root, reply)?,
+            None => hit.root.descend(path).map(|node| to_template_value(node, reply)).unwrap_or_default(),
         };
         self.shared.retain(|(known, ..)| *known != name);
         self.shared.push((name, path.to_vec(), value.clone()));
         Ok(value)
     }
 
-    fn bound(&mut self, binding: &Binding, root: &Node<'_>) -> Result<Value, String> {
+    fn bound(&mut self, binding: &Binding, root: &Node<'_>, reply: &str) -> Result<Value, String> {
         let (mut values, keys) = (Vec::new(), (self.keys, Sections::ALL));
         binding.select.each(root, keys, &mut Vec::new(), |hit| {
             let is_admitted = binding.when.admit(&Tests::default(), hit, self);
-            values.extend(is_admitted.map(|is_so| is_so.then(|| to_template_value(hit.node))).transpose());
+            values.extend(
+                is_admitted.map(|is_so| is_so.then(|| to_template_value(hit.node, reply))).transpose(),
+            );
         });
         values.into_iter().collect()
     }
@@ -124,17 +130,18 @@ impl<'r> Plan<'_, 'r> {
         hit: Hit<'_, '_>,
         extra: Extra<'_>,
     ) -> Result<Value, String> {
-        let (name, variables, is_expression) = match formula {
+        let compiled = match formula {
             Formula::Constant(value) => return Ok(Serde(value).into()),
-            Formula::Compiled { name, variables, is_expression } => (name, variables, *is_expression),
+            Formula::Compiled(compiled) => compiled,
         };
-        let context =
-            variables.iter().map(|variable| match extra.iter().find(|(given, _)| given == variable) {
+        let context = compiled.variables.iter().map(|(variable, is_spelled)| {
+            match extra.iter().find(|(given, _)| given == variable) {
                 Some((_, value)) => Ok((variable.as_str(), value.clone())),
-                None => Ok((variable.as_str(), self.variable(variable, hit)?)),
-            });
+                None => Ok((variable.as_str(), self.variable(variable, *is_spelled, hit)?)),
+            }
+        });
         let context = Value::from_pairs(context.collect::<Result<Vec<_>, String>>()?);
-        self.templates.run(name, is_expression, context)
+        self.templates.run(compiled, context)
     }
 
     /// A new node, placed in the reply where the match is.

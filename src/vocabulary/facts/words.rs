@@ -82,7 +82,7 @@ impl FactsSpec {
     pub(in crate::vocabulary) fn faults(&self) -> Vec<Invalid> {
         let fault = |table: &str, word: &str, why: &str| Invalid {
             keys: ["facts", table, word].map(Into::into).into(),
-            message: why.into(),
+            ..why.into()
         };
         let mut numbers = Vec::new();
         for (name, table) in [("numbers", &self.numbers), ("hints", &self.hints), ("scales", &self.scales)] {

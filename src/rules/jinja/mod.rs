@@ -1,5 +1,8 @@
 //! The minijinja expressions and templates inside rules.
 
+mod numbers;
+mod rewrite;
+
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -9,9 +12,13 @@ use regex::{Captures, Regex};
 use serde_json::Number;
 
 use super::table::Table;
-use crate::support::template;
+use crate::support::Invalid;
+use crate::support::template::syntax::{parts, variables};
+use crate::support::template::{self, TemplateFault};
 use crate::support::text::clip;
 use crate::tree::{Data, Member, Node, Origin};
+use numbers::Spelled;
+use rewrite::{Rewritten, rewrite};
 
 pub(super) const MATCH_VARIABLES: &[&str] = &["value", "key", "parent", "root", "schema", "fields"];
 const UNDEFINED: &str = "its expression reads a value that is not there";
@@ -25,57 +32,94 @@ pub(crate) struct Templates {
 #[derive(Debug)]
 pub(super) enum Formula {
     Constant(serde_json::Value),
-    Compiled { name: String, variables: Vec<String>, is_expression: bool },
+    Compiled(Compiled),
+}
+
+#[derive(Debug)]
+pub(super) struct Compiled {
+    name: String,
+    form: Form,
+    /// As the rule has it.
+    pub source: String,
+    /// Those that it reads, and whether their numbers are to keep their spelling.
+    pub variables: Vec<(String, bool)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Form {
+    Template,
+    Expression,
+    /// An expression of which only the truth counts.
+    Test,
+}
+
+impl Form {
+    /// An environment stores only templates.
+    pub fn as_template(self, source: &str) -> String {
+        if self == Self::Template { source.into() } else { format!("{{% set result = ({source}) %}}") }
+    }
 }
 
 impl Templates {
     pub(super) fn new(tables: Arc<IndexMap<String, Arc<Table>>>, fuel: u64) -> Self {
         let mut environment = template::environment(fuel);
         super::filters::add(&mut environment, tables);
+        numbers::add(&mut environment);
         Self { environment, count: 0 }
     }
 
     /// `known` are the variables that `source` may read.
-    pub(super) fn add(
-        &mut self,
-        source: &str,
-        is_expression: bool,
-        known: &[&str],
-    ) -> Result<Formula, String> {
-        let mut source = source.to_owned();
-        if is_expression {
-            let parsed = self.environment.compile_expression(&source);
-            parsed.map_err(|error| format!("invalid expression: {}", template::describe(&error)))?;
-            // An environment stores only templates.
-            source = format!("{{% set result = ({source}) %}}");
+    pub(super) fn add(&mut self, source: &str, form: Form, known: &[&str]) -> Result<Formula, Invalid> {
+        if form != Form::Template {
+            self.environment.compile_expression(source).map_err(|error| {
+                match template::is_template(source) {
+                    true => "this is an expression, not a template; write it without `{{` and `}}`".into(),
+                    false => format!("invalid expression: {}", template::describe(&error)),
+                }
+            })?;
         }
+        let whole = form.as_template(source);
+        let parsed = template::parse(&whole).map_err(TemplateFault::in_value)?;
+        template::check(&self.environment, &parsed, known).map_err(TemplateFault::in_value)?;
+        let Rewritten { source: rewritten, spelled } = rewrite(&whole, &parsed, form == Form::Test);
+        let read: Vec<_> = parts(&parsed).into_iter().flat_map(|(_, part)| variables(part)).collect();
+        let variables = known.iter().filter(|name| read.contains(name));
+        let variables = variables.map(|name| (name.to_string(), spelled.contains(*name))).collect();
         self.count += 1;
         let name = self.count.to_string();
-        let variables =
-            template::add(&mut self.environment, &name, &source, known).map_err(|fault| fault.message)?;
-        Ok(Formula::Compiled { name, variables, is_expression })
+        let added = self.environment.add_template_owned(name.clone(), rewritten);
+        added.map_err(|error| template::describe(&error))?;
+        Ok(Formula::Compiled(Compiled { name, form, source: source.into(), variables }))
     }
 
-    pub(super) fn run(&self, name: &str, is_expression: bool, context: Value) -> Result<Value, String> {
-        let outcome = self.environment.get_template(name).and_then(|compiled| match is_expression {
-            true => Ok(compiled.render_captured(context)?.state().lookup("result").unwrap_or_default()),
-            false => compiled.render(context).map(Value::from),
+    pub(super) fn run(
+        &self,
+        Compiled { name, form, .. }: &Compiled,
+        context: Value,
+    ) -> Result<Value, String> {
+        let outcome = self.environment.get_template(name).and_then(|compiled| match form {
+            Form::Template => compiled.render(context).map(Value::from),
+            _ => Ok(compiled.render_captured(context)?.state().lookup("result").unwrap_or_default()),
         });
         let value = outcome.map_err(|error| template::describe(&error))?;
         if value.is_undefined() { Err(UNDEFINED.into()) } else { Ok(value) }
     }
 }
 
-pub(super) fn to_template_value(node: &Node<'_>) -> Value {
+/// Numbers keep the spelling that they have in `reply`, which may be empty.
+pub(super) fn to_template_value(node: &Node<'_>, reply: &str) -> Value {
+    let convert = |child| to_template_value(child, reply);
     match &node.data {
         Data::Null | Data::Gone => Value::from(()),
         Data::Bool(flag) => Value::from(*flag),
-        Data::Number(number) if let Some(integer) = number.as_i64() => Value::from(integer),
-        Data::Number(number) => number.as_u64().map_or_else(|| Value::from(number.as_f64()), Value::from),
+        Data::Number(number) => {
+            let integer = number.as_i64().map(Value::from).or(number.as_u64().map(Value::from));
+            numbers::as_written(integer.unwrap_or_else(|| number.as_f64().into()), node.origin, reply)
+        }
         Data::String(text) => Value::from(&**text),
-        Data::List(items) => Value::from(items.iter().map(to_template_value).collect::<Vec<_>>()),
+        Data::List(items) => Value::from(items.iter().map(convert).collect::<Vec<_>>()),
         Data::Object(object) => {
-            Value::from_pairs(object.iter().map(|member| (member.key(), to_template_value(&member.value))))
+            Value::from_pairs(object.iter().map(|member| (member.key(), convert(&member.value))))
         }
     }
 }
@@ -106,6 +150,9 @@ impl GrowthBudget {
         origin: Origin,
         levels: usize,
     ) -> Result<Node<'static>, String> {
+        if let Some(Spelled { number, origin, .. }) = value.downcast_object_ref() {
+            return self.make_node(number, *origin, levels);
+        }
         let not_json =
             || format!("its expression gives `{}`, which JSON cannot hold", clip(&value.to_string(), 40));
         let items = || value.try_iter().map_err(|_| not_json());
