@@ -9,8 +9,9 @@ use serde_json::value::RawValue;
 
 use super::config::Settings;
 use super::flags::BatchArgs;
-use super::{Exit, Stop, io, jsonl, style};
+use super::{Exit, Stop, io, jsonl, report_text, style};
 use crate::api::Code;
+use crate::api::authoring::explain_diagnosis;
 use crate::host::files;
 use crate::{Diagnosis, EarlierAttempt, Language, Pack, Problem, PromptInput, Verdict};
 
@@ -22,6 +23,9 @@ pub(super) struct DiagnoseArgs {
     /// Print the diagnosis as JSON
     #[arg(long)]
     report: bool,
+    /// Show which entry of the error table was chosen, and what held the others back
+    #[arg(long, conflicts_with = "jsonl")]
+    explain: bool,
     #[command(flatten)]
     batch: BatchArgs,
 }
@@ -114,7 +118,13 @@ pub(super) fn diagnose(args: &DiagnoseArgs, settings: &Settings) -> Result<Exit,
         let most = pack.limits().reply_bytes.max(pack.limits().stderr_bytes);
         return jsonl::run(&args.file, &args.batch, most, &Diagnoser(pack));
     }
-    let diagnosis = pack.diagnose(&files::read_tail(&args.file, pack.limits().stderr_bytes)?)?;
+    let stderr = files::read_tail(&args.file, pack.limits().stderr_bytes)?;
+    if args.explain {
+        explain_diagnosis(&pack, &stderr)?
+            .iter()
+            .for_each(|lookup| io::note(report_text::lookup(lookup).trim_end()));
+    }
+    let diagnosis = pack.diagnose(&stderr)?;
     if args.report {
         return io::print_json(&diagnosis, true).map(|()| Exit::Usable);
     }

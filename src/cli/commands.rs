@@ -46,6 +46,7 @@ pub(super) enum Command {
         "rulemend normalize reply.md",
         "rulemend normalize --schema invoice.json --format json reply.txt",
         "rulemend normalize --tools tools.json reply.txt",
+        "rulemend normalize --why period-aliases reply.md",
         "rulemend normalize --jsonl < replies.jsonl",
     ]))]
     Normalize(WithPack<normalize::Args>),
@@ -78,10 +79,16 @@ pub(super) enum Command {
         "rulemend init invoices --schema invoice.json",
     ]))]
     Init(WithPack<author::init::Args>),
+    /// Print what a JSONPath query or a selector matches in a document
+    #[command(after_help = examples(&[
+        "rulemend query '$.lines[*].unit' invoice.json",
+        "rulemend query technical.period reply.md --repaired",
+    ]))]
+    Query(WithPack<author::query::Args>),
     /// Report every fault of a pack
     #[command(after_help = examples(&["rulemend lint --pack desk"]))]
     Lint(PackArgs),
-    /// Run a pack's cases against their snapshots
+    /// Run a pack's examples, and its cases against their snapshots
     #[command(after_help = examples(&["rulemend test --pack desk --watch"]))]
     Test(WithPack<author::test::Args>),
     /// Accept or reject the snapshot changes that `test` found
@@ -122,6 +129,7 @@ impl Cli {
             Command::Refine(args) => args.run(outer, refine::run),
             Command::Generate(args) => args.run(outer, generate::run),
             Command::Init(args) => args.run(outer, author::init::run),
+            Command::Query(args) => args.run(outer, author::query::run),
             Command::Lint(pack) => author::lint(&Settings::read(outer.and(pack))?),
             Command::Test(args) => args.run(outer, author::test::run),
             Command::Review(args) => args.run(outer, author::review::run),

@@ -9,9 +9,10 @@ use serde_json::value::RawValue;
 
 use super::config::Settings;
 use super::flags::{BatchArgs, DocumentArgs};
-use super::report_text::{explanation, summary};
+use super::report_text::{explanation, rule_story, summary};
 use super::{Exit, Stop, io, jsonl, style};
-use crate::api::{Code, authoring, text};
+use crate::api::authoring::{self, Explained};
+use crate::api::{Code, text};
 use crate::host::{files, write};
 use crate::{Limits, Parser, Problem, Reply, Report, Status, ToolReport, Toolset, to_yaml};
 
@@ -22,7 +23,7 @@ pub(super) struct Args {
     #[command(flatten)]
     document: DocumentArgs,
     /// A list of tools, in any provider's form; the document is then the list of their calls
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["schema", "write", "explain"])]
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["schema", "write", "explain", "why"])]
     tools: Option<PathBuf>,
     /// The format of the document [default: yaml; with --write, json for a .json file]
     #[arg(long)]
@@ -39,6 +40,9 @@ pub(super) struct Args {
     /// Show, step by step, which rule matched where and what it did
     #[arg(long, conflicts_with = "jsonl")]
     explain: bool,
+    /// Show what this rule's query matched, and what held each match back
+    #[arg(long, value_name = "RULE", conflicts_with = "jsonl")]
+    why: Option<String>,
     /// Why the model stopped, such as `stop` or `length`
     #[arg(long, value_name = "REASON")]
     finish_reason: Option<String>,
@@ -167,9 +171,14 @@ impl Normalizer<'_> {
         let given = reply.as_ref().map_or(Reply::unreadable(&too_large), Reply::from);
         let given = given.finish_reason(self.finish_reason).source(self.source);
         let answer = match self.reader {
-            Reader::Documents(parser) if args.explain => {
-                let (report, steps) = authoring::explain(parser, given);
-                io::note(explanation(&report, &steps).trim_end());
+            Reader::Documents(parser) if args.explain || args.why.is_some() => {
+                let Explained { report, steps, story } =
+                    authoring::explain(parser, given, args.why.as_deref())?;
+                let steps = args.explain.then(|| explanation(&report, &steps));
+                steps
+                    .into_iter()
+                    .chain(story.as_ref().map(rule_story))
+                    .for_each(|text| io::note(text.trim_end()));
                 Answer::Document(report)
             }
             _ => self.normalize(given),

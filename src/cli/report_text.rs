@@ -1,12 +1,15 @@
-//! A report in words, for stderr.
+//! A report, and how it came about, in words, for stderr.
 
 use std::fmt::Write;
 
 use itertools::Itertools;
 
 use super::style;
-use crate::api::authoring::Step;
+use crate::api::authoring::{Fit, Lookup, Observation, QueryOutcome, RuleStory, Step};
+use crate::api::text::clip;
 use crate::{Action, Report, Status};
+
+const MATCHES_SHOWN: usize = 20;
 
 /// Step by step, which rule matched where and what it did.
 pub(super) fn explanation(report: &Report, steps: &[Step]) -> String {
@@ -20,8 +23,7 @@ pub(super) fn explanation(report: &Report, steps: &[Step]) -> String {
         }
         if let Some(why) = why {
             let shown = step.matched.iter().take(6);
-            let mut places =
-                shown.map(|place| if place.is_empty() { "the document" } else { place }).join(", ");
+            let mut places = shown.map(|place| style::place(place)).join(", ");
             if let more @ 1.. = step.matched.len().saturating_sub(6) {
                 _ = write!(places, " and {more} more");
             }
@@ -36,6 +38,69 @@ pub(super) fn explanation(report: &Report, steps: &[Step]) -> String {
         let effects = if effects.is_empty() { style::faint("nothing to do") } else { effects };
         _ = writeln!(text, "    {effects}");
     }
+    text
+}
+
+/// What one rule matched, what held it back, and what it did.
+pub(super) fn rule_story(story: &RuleStory) -> String {
+    let RuleStory { rule, why, phase, has_run, queries, matches, changes, raised } = story;
+    let mut text = format!(
+        "{}, in phase {}: {}\n",
+        style::bold(format_args!("rule {rule}")),
+        style::harmless(phase),
+        style::faint(why)
+    );
+    if !has_run {
+        return text + &style::bad("it did not run: the reply was decided before the rule was reached");
+    }
+    text.extend(queries.iter().map(|(query, outcome)| dead_ends(query, outcome)));
+    for place in matches.iter().sorted_by_key(|place| !place.obstacles.is_empty()).take(MATCHES_SHOWN) {
+        text += &observation(if place.obstacles.is_empty() { "passed at" } else { "held back at" }, place);
+    }
+    if let more @ 1.. = matches.len().saturating_sub(MATCHES_SHOWN) {
+        _ = writeln!(text, "  and {more} more");
+    }
+    let effects = changes.iter().map(style::good).chain(raised.iter().map(style::bad)).join("\n  ");
+    match (effects.is_empty(), matches.iter().any(|place| place.obstacles.is_empty())) {
+        (false, _) => format!("{text}it fired\n  {effects}"),
+        (true, true) => {
+            text + &style::doubtful("it did not fire: its operation found nothing to change or to report")
+        }
+        (true, false) => text + &style::doubtful("it did not fire"),
+    }
+}
+
+/// Whether a query matches, and if not, where its path ends.
+pub(super) fn dead_ends(query: &str, QueryOutcome { dead_ends, .. }: &QueryOutcome) -> String {
+    let verdict = if dead_ends.is_empty() { style::good("matches") } else { style::bad("matches nothing") };
+    let places: String = dead_ends.iter().map(|place| observation("the path ends at", place)).collect();
+    format!("{} {verdict}\n{places}", style::harmless(query))
+}
+
+fn observation(label: &str, Observation { pointer, obstacles, earlier }: &Observation) -> String {
+    let earlier = earlier.iter().map(|change| style::faint(format_args!("earlier, {change}")));
+    let lines = obstacles.iter().map(style::harmless).chain(earlier);
+    lines.fold(format!("  {label} {}\n", style::bold(style::place(pointer))), |text, line| {
+        text + "    " + &line + "\n"
+    })
+}
+
+/// Which entry of the error table was chosen for an exception, and why no other was.
+pub(super) fn lookup(Lookup { error_type, message, entries }: &Lookup) -> String {
+    let mut text = format!(
+        "{} {}\n",
+        style::bold(format_args!("looking up {error_type}")),
+        style::faint(format_args!("{message:?}"))
+    );
+    let (others, relevant): (Vec<_>, Vec<_>) = entries.iter().partition(|tried| tried.fit == Fit::OtherType);
+    for tried in relevant {
+        let verdict =
+            if tried.fit == Fit::Chosen { style::good("chosen") } else { style::doubtful("held back") };
+        _ = writeln!(text, "  {}: {verdict}: {}", style::bold(&tried.entry), style::harmless(&tried.reason));
+    }
+    let others =
+        others.iter().map(|tried| format!("{} ({})", tried.entry, clip(&tried.reason, 40))).join(", ");
+    text.extend((!others.is_empty()).then(|| style::faint(format_args!("  for other types: {others}"))));
     text
 }
 

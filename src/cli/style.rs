@@ -39,6 +39,10 @@ pub(super) fn warning(text: impl Display) -> String {
     format!("{} {}", doubtful("warning:"), harmless(text))
 }
 
+pub(super) fn place(pointer: &str) -> &str {
+    if pointer.is_empty() { "the document" } else { pointer }
+}
+
 pub(super) fn count(number: usize, noun: &str) -> String {
     match (number, noun.strip_suffix('y')) {
         (1, _) => format!("1 {noun}"),

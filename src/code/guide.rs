@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::code::Language;
-use crate::support::{At, Invalid};
+use crate::support::{At, Entry, Example, Invalid};
 
 /// One entry of a guide.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -20,21 +20,26 @@ pub(crate) struct GuideEntrySpec {
     /// A regex. The entry is shown if it matches the code, or if no entry's does.
     uses: String,
     /// The advice.
-    text: String,
+    pub text: String,
     /// The advice in Chinese.
     text_zh: Option<String>,
     /// Python that the model can copy.
     code: Option<String>,
+    /// Code for which the entry must be shown, or must not.
+    #[serde(default)]
+    pub examples: Vec<Example>,
 }
 
 pub(crate) struct GuideEntry {
     pub spec: GuideEntrySpec,
     pub uses: Regex,
+    pub is_inherited: bool,
 }
 
 impl GuideEntry {
-    pub fn compile(spec: &GuideEntrySpec) -> Result<Self, Invalid> {
-        Ok(Self { uses: crate::support::regex(&spec.uses).at("uses")?, spec: spec.clone() })
+    pub fn compile(Entry { spec, file, .. }: &Entry<'_, GuideEntrySpec>) -> Result<Self, Invalid> {
+        let uses = crate::support::regex(&spec.uses).at("uses")?;
+        Ok(Self { uses, spec: (*spec).clone(), is_inherited: file.generation > 0 })
     }
 
     pub fn to_value(&self, language: Language) -> Value {

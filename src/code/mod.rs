@@ -50,7 +50,7 @@ pub(crate) struct CodePack {
     pub policy: Policy,
     #[cfg_attr(not(feature = "refine"), expect(dead_code))]
     pub vocabulary: Arc<Vocabulary>,
-    guides: Vec<GuideEntry>,
+    pub guides: Vec<GuideEntry>,
     prompts: Arc<Prompts>,
 }
 
@@ -64,15 +64,15 @@ impl CodeSpec<'_> {
         };
         let (mut errors, mut guides) = (ErrorTable::new(limits.fuel), Vec::new());
         self.errors.sort_by_key(|entry| (entry.spec.breadth(), entry.file.generation));
-        for Entry { spec, file, index, .. } in &self.errors {
-            errors.add(spec).unwrap_or_else(|fault| faults.add_in(file, &["error", index], fault));
+        for entry @ Entry { spec, file, index, .. } in &self.errors {
+            errors.add(entry).unwrap_or_else(|fault| faults.add_in(file, &["error", index], fault));
             if let Some(guide) = &spec.guide {
                 check_guide(guide, file, &["error", index, "guide"], faults);
             }
         }
-        for Entry { spec, file, index, .. } in &self.guides {
+        for entry @ Entry { spec, file, index, .. } in &self.guides {
             check_guide(&spec.guide, file, &["guide", index, "guide"], faults);
-            let entry = GuideEntry::compile(spec);
+            let entry = GuideEntry::compile(entry);
             guides.extend(entry.map_err(|fault| faults.add_in(file, &["guide", index], fault)));
         }
         let fixes = self.fixes.iter().filter_map(|Entry { spec, file, index, .. }| {

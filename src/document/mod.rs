@@ -6,6 +6,8 @@ pub(crate) mod calls;
 pub(crate) mod deferred;
 mod ending;
 pub(crate) mod grounding;
+#[cfg(feature = "cli")]
+mod inspect;
 mod messages;
 mod omissions;
 mod options;
@@ -24,7 +26,7 @@ use serde_json::Value;
 
 use crate::report::doubts::{DOUBTS, EVERY_DOUBT};
 use crate::report::{Code, Error, Findings, Place, Problem, Report};
-use crate::rules::TraceStep;
+use crate::rules::Trace;
 use crate::schema::{Coercion, Schema};
 use crate::support::spelling::hint;
 use crate::support::{Limits, stack, text};
@@ -56,25 +58,6 @@ impl DocumentPack {
         self.with_outcome(reply, options, None, |outcome, reply| self.conclude(outcome, reply, options))
     }
 
-    /// The same, with each run of a rule that matched something.
-    pub fn trace(&self, reply: &str, options: ReplyOptions<'_>) -> (Report, Vec<TraceStep>) {
-        let (mut steps, conclude) =
-            (Vec::new(), |outcome: Outcome<'_>, reply: &str| self.conclude(outcome, reply, options));
-        let report = self.with_outcome(reply, options, Some(&mut steps), conclude);
-        // A step may be about a candidate that was not chosen, whose secrets are not known, so all values are hidden.
-        if self.schema.has_secrets() {
-            steps.iter_mut().flat_map(|step| &mut step.changes).for_each(secrets::hide_values);
-        }
-        (report, steps)
-    }
-
-    /// The document as far as it was repaired, and what is still wrong with it.
-    pub fn draft(&self, reply: &str, options: ReplyOptions<'_>) -> (Value, Vec<Problem>) {
-        self.with_outcome(reply, options, None, |outcome, reply| {
-            (outcome.document.to_value(), outcome.findings.problems.locate(reply))
-        })
-    }
-
     /// The report on `outcome`, or on the document inside the reply if that is a provider's message.
     fn conclude(&self, outcome: Outcome<'_>, reply: &str, options: ReplyOptions<'_>) -> Report {
         // A good reply is parsed only once.
@@ -92,7 +75,7 @@ impl DocumentPack {
         &self,
         reply: &str,
         options: ReplyOptions<'_>,
-        trace: Option<&mut Vec<TraceStep>>,
+        trace: Option<&mut Trace>,
         finish: impl FnOnce(Outcome<'_>, &str) -> T,
     ) -> T {
         let ending = self.vocabulary.endings.meaning(options.finish_reason);

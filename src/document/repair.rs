@@ -4,7 +4,7 @@ use super::ReplyOptions;
 use super::phases::Phases;
 use super::validation::Validation;
 use crate::report::{Action, Code, Findings, Place};
-use crate::rules::{Checks, Failure, Job, TraceStep};
+use crate::rules::{Checks, Failure, Job, Trace};
 use crate::schema::{Coercer, Coercion, Coercions, Schema};
 use crate::support::text::clip;
 use crate::support::{Limits, MIB};
@@ -26,7 +26,7 @@ pub(super) struct Repairer<'a> {
     /// Empty for a document that came parsed.
     pub reply: &'a str,
     pub options: ReplyOptions<'a>,
-    pub trace: Option<&'a mut Vec<TraceStep>>,
+    pub trace: Option<&'a mut Trace>,
 }
 
 #[derive(Default)]

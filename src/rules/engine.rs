@@ -1,5 +1,6 @@
 //! Runs phases of rules until the document stops changing.
 
+use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::jinja::{GrowthBudget, Templates};
@@ -7,10 +8,12 @@ use super::plan::Plan;
 use super::plan::editor::Editor;
 use super::plan::expressions::ExpressionResults;
 use super::query::Hit;
-use super::query::prefilter::{KeyIndex, PresentKeys};
+use super::query::prefilter::PresentKeys;
+use super::query::selection::Selectors;
 use super::rule::Rule;
 use super::scope::Scope;
-use crate::report::{Change, Findings, Place};
+use super::trace::{QueryOutcome, Trace, TraceStep};
+use crate::report::{Findings, Place};
 use crate::schema::Schema;
 use crate::support::{Limits, MIB};
 use crate::tree::{Node, Sections};
@@ -23,7 +26,7 @@ pub(crate) struct Engine {
     /// The pack's schema, if the caller has replaced it. Rules read from it the keywords that the caller's lacks.
     pub own_schema: Option<Schema>,
     templates: Templates,
-    key_index: KeyIndex,
+    selectors: Selectors,
     limits: Limits,
 }
 
@@ -36,6 +39,10 @@ pub(crate) struct Phase {
 }
 
 impl Phase {
+    fn rules(&self) -> impl Iterator<Item = &Rule> + Clone {
+        self.rewrites.iter().chain(&self.checks)
+    }
+
     fn steps(&self) -> usize {
         self.rewrites.len() + 1
     }
@@ -55,15 +62,6 @@ impl Failure {
     fn new(rule: &str, place: Place, message: String) -> Self {
         Self { rule: rule.into(), place, message, is_final_check: false }
     }
-}
-
-/// One run of a rule that matched something, or of the step before the rules (`rule` is empty).
-#[derive(Debug)]
-pub(crate) struct TraceStep {
-    pub phase: String,
-    pub rule: String,
-    pub matched: Vec<String>,
-    pub changes: Vec<Change>,
 }
 
 /// Runs at the start of each pass, with the index of the phase and what has changed since it last ran.
@@ -86,17 +84,66 @@ pub(crate) struct Job<'j, 'a> {
     pub schema: &'j Schema,
     pub before_rules: BeforeRules<'j, 'a>,
     pub checks: Checks,
-    pub trace: Option<&'j mut Vec<TraceStep>>,
+    pub trace: Option<&'j mut Trace>,
 }
 
 impl Engine {
     pub fn new(phases: Vec<Phase>, scope: Scope, limits: Limits) -> Self {
         let Scope { templates, selectors, .. } = scope;
-        Self { phases, own_schema: None, templates, key_index: selectors.key_index, limits }
+        Self { phases, own_schema: None, templates, selectors, limits }
     }
 
     pub fn rules(&self) -> impl Iterator<Item = &Rule> + Clone {
-        self.phases.iter().flat_map(|phase| phase.rewrites.iter().chain(&phase.checks))
+        self.phases.iter().flat_map(Phase::rules)
+    }
+
+    /// A rule, and the name of its phase.
+    pub fn find(&self, id: &str) -> Option<(&str, &Rule)> {
+        let phases = self.phases.iter();
+        let mut rules = phases.flat_map(|phase| phase.rules().map(|rule| (&*phase.name, rule)));
+        rules.find(|(_, rule)| rule.id == id)
+    }
+
+    /// The paths of what a query or a selector matches, and where each query that matches nothing ends.
+    pub fn query(
+        &self,
+        select: &str,
+        root: &Node<'_>,
+        schema: &Schema,
+    ) -> Result<(Vec<Vec<u32>>, IndexMap<String, QueryOutcome>), String> {
+        let queries = self.selectors.parse(select).map_err(|fault| fault.message)?;
+        let outcomes =
+            queries.iter().map(|query| (query.source.clone(), QueryOutcome::of(query, root, schema, &[])));
+        let misses = outcomes.filter(|(_, outcome)| !outcome.dead_ends.is_empty()).collect();
+        Ok((queries.iter().flat_map(|query| query.matches(root)).unique().collect(), misses))
+    }
+
+    #[inline(always)]
+    fn plan<'p, 'r>(
+        &'p self,
+        rule: &'r Rule,
+        (reply, schema): (&'p str, &'p Schema),
+        keys: &'p PresentKeys,
+        findings: &'p mut Findings,
+        Scratch { budget, expressions }: &'p mut Scratch,
+    ) -> Plan<'p, 'r> {
+        Plan {
+            rule_id: &rule.id,
+            when: &rule.when,
+            bindings: &rule.bindings,
+            edits: Vec::new(),
+            templates: &self.templates,
+            reply,
+            schema,
+            own_schema: self.own_schema.as_ref(),
+            keys,
+            findings,
+            expressions,
+            budget,
+            depth_limit: self.limits.depth,
+            shared: Vec::new(),
+            undeclared: None,
+        }
     }
 
     /// After a failure, the document is only partly repaired.
@@ -114,8 +161,7 @@ impl Engine {
             document,
             findings,
             trace,
-            budget: GrowthBudget { bytes: size.saturating_mul(20).max(MIB) },
-            expressions: ExpressionResults::default(),
+            scratch: Scratch::new(size),
             keys: None,
             version: 1,
             dirty: vec![Sections::ALL; self.phases.iter().map(Phase::steps).sum()],
@@ -144,8 +190,21 @@ impl Engine {
         }
         let Some(last) = self.phases.last().filter(|_| checks == Checks::All) else { return Ok(()) };
         let checked = run.check(last);
-        run.expressions.report(run.document, run.findings);
+        run.scratch.expressions.report(run.document, run.findings);
         checked.map_err(|failure| Failure { is_final_check: true, ..failure })
+    }
+}
+
+/// What the rules share while they work on one document.
+struct Scratch {
+    budget: GrowthBudget,
+    expressions: ExpressionResults,
+}
+
+impl Scratch {
+    fn new(size: usize) -> Self {
+        let budget = GrowthBudget { bytes: size.saturating_mul(20).max(MIB) };
+        Self { budget, expressions: ExpressionResults::default() }
     }
 }
 
@@ -162,13 +221,7 @@ impl Matches {
         let steps = &self.steps;
         self.spans.sort_unstable_by_key(|(start, end)| &steps[*start..*end]);
         self.spans.dedup_by_key(|(start, end)| &steps[*start..*end]);
-        let hits = self.spans.iter().filter_map(|(start, end)| {
-            let path = &steps[*start..*end];
-            let (key, node) =
-                path.iter().try_fold((None, root), |(_, node), step| node.child(*step as usize))?;
-            Some(Hit { root, node, key, path })
-        });
-        hits.collect()
+        self.spans.iter().filter_map(|(start, end)| Hit::at(root, &steps[*start..*end])).collect()
     }
 }
 
@@ -186,9 +239,8 @@ struct Execution<'r, 'a> {
     schema: &'r Schema,
     document: &'r mut Node<'a>,
     findings: &'r mut Findings,
-    trace: Option<&'r mut Vec<TraceStep>>,
-    budget: GrowthBudget,
-    expressions: ExpressionResults,
+    trace: Option<&'r mut Trace>,
+    scratch: Scratch,
     keys: Option<PresentKeys>,
     /// Rises with each step that changes the document.
     version: usize,
@@ -248,7 +300,7 @@ impl<'a> Execution<'_, 'a> {
             if problems.is_empty() { Sections::changed_by(&changes[known_changes..]) } else { Sections::ALL };
         self.dirty.iter_mut().for_each(|dirty| dirty.add(changed));
         self.version += 1;
-        self.expressions = ExpressionResults::default();
+        self.scratch.expressions = ExpressionResults::default();
         self.keys = None;
     }
 
@@ -267,35 +319,33 @@ impl<'a> Execution<'_, 'a> {
 
     #[inline(always)]
     fn apply(&mut self, phase: &Phase, rule: &Rule, sections: Sections) -> Result<Effect, Failure> {
-        let keys_of = || self.engine.key_index.keys_of(self.document);
+        if self.trace.is_some() {
+            self.observe(rule);
+        }
+        let keys_of = || self.engine.selectors.key_index.keys_of(self.document);
         if sections == Sections::NONE || !rule.select.may_match(self.keys.get_or_insert_with(keys_of)) {
             return Ok(Effect::None);
         }
         self.run_rule(phase, rule, if rule.reads_root { Sections::ALL } else { sections })
     }
 
+    #[cold]
+    fn observe(&mut self, rule: &Rule) {
+        let watch = self.trace.as_mut().and_then(|trace| trace.watch.as_mut());
+        let Some(watch) = watch.filter(|watch| watch.rule == rule.id) else { return };
+        let (keys, mut scratch) = (self.engine.selectors.key_index.keys_of(self.document), Scratch::new(0));
+        let findings = &mut Findings::default();
+        let mut plan = self.engine.plan(rule, (self.reply, self.schema), &keys, findings, &mut scratch);
+        watch.observe(rule, self.document, &self.findings.changes, &mut plan);
+    }
+
     #[inline(never)]
     fn run_rule(&mut self, phase: &Phase, rule: &Rule, sections: Sections) -> Result<Effect, Failure> {
         let document = &*self.document;
-        let keys = self.keys.get_or_insert_with(|| self.engine.key_index.keys_of(document));
+        let keys = self.keys.get_or_insert_with(|| self.engine.selectors.key_index.keys_of(document));
         let (first_change, depth_limit) = (self.findings.changes.len(), self.engine.limits.depth);
-        let mut plan = Plan {
-            rule_id: &rule.id,
-            when: &rule.when,
-            bindings: &rule.bindings,
-            edits: Vec::new(),
-            templates: &self.engine.templates,
-            reply: self.reply,
-            schema: self.schema,
-            own_schema: self.engine.own_schema.as_ref(),
-            keys,
-            findings: self.findings,
-            expressions: &mut self.expressions,
-            budget: &mut self.budget,
-            depth_limit,
-            shared: Vec::new(),
-            undeclared: None,
-        };
+        let mut plan =
+            self.engine.plan(rule, (self.reply, self.schema), keys, self.findings, &mut self.scratch);
         if rule.when.are_ruled_out(keys, || !plan.undeclared(document).is_empty()) {
             return Ok(Effect::None);
         }
@@ -341,9 +391,14 @@ impl<'a> Execution<'_, 'a> {
     fn add_to_trace(&mut self, phase: &Phase, rule: &str, matched: Vec<String>, first_change: usize) {
         let Some(trace) = &mut self.trace else { return };
         let changes = self.findings.changes[first_change..].to_vec();
-        let is_news = !matched.is_empty() && trace.iter().all(|step| step.rule != rule);
+        let is_news = !matched.is_empty() && trace.steps.iter().all(|step| step.rule != rule);
         if is_news || !changes.is_empty() {
-            trace.push(TraceStep { phase: phase.name.clone(), rule: rule.into(), matched, changes });
+            if let Some(watch) =
+                trace.watch.as_mut().filter(|watch| watch.rule == rule && !changes.is_empty())
+            {
+                watch.result = Some(self.document.to_value());
+            }
+            trace.steps.push(TraceStep { phase: phase.name.clone(), rule: rule.into(), matched, changes });
         }
     }
 }

@@ -15,10 +15,12 @@ mod query;
 mod rule;
 mod scope;
 mod table;
+mod trace;
 mod when;
 
 pub(crate) use compile::{EngineSpec, Lints, SelectorsSpec, TablesSpec};
-pub(crate) use engine::{Checks, Engine, Failure, Job, TraceStep};
+pub(crate) use engine::{Checks, Engine, Failure, Job};
 pub(crate) use expression::GrammarsSpec;
 pub(crate) use query::paths::Paths;
 pub(crate) use rule::RuleSpec;
+pub(crate) use trace::{Observation, QueryOutcome, Trace, TraceStep, Watch};

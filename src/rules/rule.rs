@@ -15,7 +15,7 @@ use super::scope::Scope;
 use super::table::TableSpec;
 use super::when::{Tests, TestsSpec};
 use crate::report::Grade;
-use crate::support::{At, Invalid, Strings};
+use crate::support::{At, Example, Invalid, Strings};
 
 /// One repair or check: what it selects, and exactly one operation.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -42,6 +42,9 @@ pub(crate) struct RuleSpec {
     /// Variables for the rule's expressions: each is the list of what its queries find.
     #[serde(default)]
     with: IndexMap<String, BindingSpec>,
+    /// Inputs on which the rule must fire, or must not.
+    #[serde(default)]
+    examples: Vec<Example>,
 
     /// Renames the keys of an object: old to new.
     rename: Option<TableSpec>,
@@ -96,12 +99,15 @@ pub(crate) struct Rule {
     pub why: String,
     /// It comes from a pack that is extended.
     pub is_inherited: bool,
+    pub examples: Vec<Example>,
     pub(super) grade: Grade,
     pub(super) select: Selection,
     pub(super) when: Tests,
     pub(super) unless: Tests,
     pub(super) bindings: Vec<Binding>,
     pub(super) operation: Box<dyn Operation>,
+    /// The name of the operation.
+    pub(super) keyword: &'static str,
     /// Whether it reads outside its matches, so that a change anywhere can give it work.
     pub(super) reads_root: bool,
 }
@@ -119,16 +125,32 @@ impl Rule {
         let when = Tests::compile(&spec.when, scope).at("when");
         let unless = Tests::compile(&spec.unless, scope).at("unless");
         let operation = spec.operation(scope);
-        let (select, when, unless, bindings, operation) = match (select, when, unless, bindings, operation) {
-            (Ok(select), Ok(when), Ok(unless), Ok(bindings), Ok(op)) => (select, when, unless, bindings, op),
-            (a, b, c, d, e) => return Err(chain!(a.err(), b.err(), c.err(), d.err(), e.err()).collect()),
-        };
+        let (select, when, unless, bindings, (keyword, operation)) =
+            match (select, when, unless, bindings, operation) {
+                (Ok(select), Ok(when), Ok(unless), Ok(bindings), Ok(op)) => {
+                    (select, when, unless, bindings, op)
+                }
+                (a, b, c, d, e) => return Err(chain!(a.err(), b.err(), c.err(), d.err(), e.err()).collect()),
+            };
         let required_keys = RequiredKeys::all([when.required_keys(), operation.required_keys()]);
         let select = select.requiring(&required_keys, &mut scope.selectors.key_index);
         let reads_root =
             select.reads_root() || when.reads_root() || unless.reads_root() || operation.reads_root();
         let (id, why, grade) = (spec.id.clone(), spec.why.clone(), spec.grade);
-        Ok(Self { id, why, is_inherited, grade, select, when, unless, bindings, operation, reads_root })
+        Ok(Self {
+            id,
+            why,
+            is_inherited,
+            examples: spec.examples.clone(),
+            grade,
+            select,
+            when,
+            unless,
+            bindings,
+            operation,
+            keyword,
+            reads_root,
+        })
     }
 
     pub fn may_doubt(&self) -> bool {
@@ -137,7 +159,7 @@ impl Rule {
 }
 
 impl RuleSpec {
-    fn operation(&self, scope: &mut Scope) -> Result<Box<dyn Operation>, Invalid> {
+    fn operation(&self, scope: &mut Scope) -> Result<(&'static str, Box<dyn Operation>), Invalid> {
         let (mut given, mut names) = (Vec::new(), Vec::new());
         macro_rules! operations {
             ($($field:ident => $compile:expr,)*) => {$(
@@ -173,7 +195,7 @@ impl RuleSpec {
         }
         let mut given = given.into_iter();
         match (given.next(), given.next()) {
-            (Some((_, only)), None) => only,
+            (Some((keyword, only)), None) => Ok((keyword, only?)),
             (Some((first, _)), Some((second, _))) => {
                 Err(format!("a rule has one operation, and this one has `{first}` already")).at(second)
             }

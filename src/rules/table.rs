@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::query::prefilter::{Depth, RequiredKeys};
-use crate::support::spelling::LooseMap;
+use crate::support::spelling::{LooseMap, nearest};
 use crate::support::{At, Invalid};
 
 /// The name of a table, a table written in place, or a list of names that each stand for themselves.
@@ -67,8 +67,23 @@ impl Table {
         &self.entries
     }
 
+    pub fn names(&self) -> impl Iterator<Item = &str> + Clone {
+        self.entries.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// The first names, for a message.
+    pub(super) fn listing(&self) -> String {
+        self.names().take(6).chain((self.entries.len() > 6).then_some("…")).join(", ")
+    }
+
+    /// Points out an entry that nearly spells one of the names that were `found`.
+    pub(super) fn near_miss<'f>(&self, found: impl IntoIterator<Item = &'f str>) -> String {
+        let pair = found.into_iter().find_map(|found| Some((nearest(found, self.names())?, found)));
+        pair.map(|(own, found)| format!("; is `{own}` meant to be `{found}`?")).unwrap_or_default()
+    }
+
     pub(super) fn required_keys(&self, depth: Depth) -> RequiredKeys {
-        RequiredKeys::one_of(self.entries.iter().map(|(name, _)| name.as_str()), depth)
+        RequiredKeys::one_of(self.names(), depth)
     }
 
     /// The first chain of entries that leads back to itself, as a fault of the entry that starts it.

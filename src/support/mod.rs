@@ -16,7 +16,7 @@ pub(crate) mod text;
 
 pub(crate) use fault::{At, Fault, Faults, Invalid, with_hint};
 pub(crate) use limits::{Limits, MIB};
-pub(crate) use rule_file::{Entry, RuleFile, Section, Strings, regex};
+pub(crate) use rule_file::{Entry, Example, RuleFile, Section, Strings, regex};
 
 /// An error from a caller's own model, runner or observer.
 pub type BoxError = Box<dyn std::error::Error + Send + Sync>;

@@ -80,6 +80,23 @@ pub(crate) struct Entry<'f, T> {
     pub index: String,
 }
 
+/// An input that shows what an entry is for, or what it must leave alone. `rulemend test` runs it.
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Example {
+    /// For a rule, part of a document in YAML or JSON. For an error, a line of stderr. For a guide entry, code.
+    pub input: String,
+    /// The document just after a repair. For anything else, a part of its message.
+    pub gives: Option<String>,
+    /// `false` if the entry must not fire.
+    #[serde(default = "must_fire")]
+    pub fires: bool,
+}
+
+fn must_fire() -> bool {
+    true
+}
+
 /// One string, or a list of them.
 #[derive(Debug, Clone, PartialEq, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected a string or a list of strings")]

@@ -38,4 +38,11 @@ pub(crate) struct Context<'c> {
     pub ending: Ending,
 }
 
+/// Reads a text that is one YAML or JSON document and nothing else. The error says why it is not.
+pub(crate) fn parse_plain<'a>(text: &'a str, context: &Context<'_>) -> Result<Parsed<'a>, String> {
+    let documents = yaml::parse_as_written(text, 0..text.len(), context).map_err(|fault| fault.message)?;
+    let [only] = documents.try_into().map_err(|_| "expected one YAML or JSON document")?;
+    Ok(only)
+}
+
 const OMITTED: &str = "part of the data is left out with `...`; write all of it";

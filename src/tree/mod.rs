@@ -16,7 +16,7 @@ use serde_json::{Number, Value};
 
 pub(crate) use object::{Clash, Member, Object};
 pub(crate) use patch::diff;
-pub(crate) use path::{parse_pointer, push_index, push_token};
+pub(crate) use path::{is_within, parse_pointer, push_index, push_token, source_of};
 pub(crate) use sections::Sections;
 
 use crate::support::text::clip;

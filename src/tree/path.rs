@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{Data, Node, Style};
-use crate::report::Place;
+use crate::report::{Action, Change, Place};
 use crate::support::search::partition_near;
 
 pub(crate) fn push_token(pointer: &mut String, key: &str) {
@@ -29,6 +29,24 @@ pub(crate) fn parse_pointer(pointer: &str) -> impl Iterator<Item = Cow<'_, str>>
         true => Cow::Owned(token.replace("~1", "/").replace("~0", "~")),
         false => Cow::Borrowed(token),
     })
+}
+
+/// Whether `pointer` is `outer`, or leads below it.
+pub(crate) fn is_within(pointer: &str, outer: &str) -> bool {
+    pointer.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Where the value was before it was moved or renamed.
+pub(crate) fn source_of(change: &Change) -> Option<String> {
+    match change.action {
+        Action::Move => change.before.as_str().map(Into::into),
+        Action::Rename => {
+            let mut source = change.pointer.rsplit_once('/')?.0.to_owned();
+            push_token(&mut source, change.before.as_str()?);
+            Some(source)
+        }
+        _ => None,
+    }
 }
 
 impl<'a> Node<'a> {

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::examples::{EntryName, fired_by};
 use crate::api::{Pack, Reply};
 use crate::code::Language;
 use crate::code::prompts::{EarlierAttempt, PromptInput};
@@ -19,7 +20,7 @@ pub(super) struct Case {
     /// The name of its snapshot, without `.snap`.
     pub snapshot: String,
     pub text: String,
-    pub fired: BTreeSet<String>,
+    pub fired: BTreeSet<EntryName>,
 }
 
 #[derive(Default, Deserialize)]
@@ -57,8 +58,8 @@ pub(super) fn takes_stderr(pack: &Pack) -> bool {
     !pack.current().documents.has_schema && !pack.current().code.errors.is_empty()
 }
 
-/// The text of the case's snapshot, and the rules that fired.
-pub(super) fn run(pack: &Pack, name: &Path, input: String) -> Result<(String, BTreeSet<String>), Error> {
+/// The text of the case's snapshot, and the entries that fired.
+pub(super) fn run(pack: &Pack, name: &Path, input: String) -> Result<(String, BTreeSet<EntryName>), Error> {
     let spec = match name.extension().and_then(|kind| kind.to_str()) {
         Some("toml") => toml::from_str(&input).map_err(|error| Error::Input(with_hint(error.message())))?,
         kind if kind == Some("stderr") || takes_stderr(pack) => {
@@ -73,7 +74,7 @@ const INCOMPLETE: &str = "a case needs `reply`; or `stderr`; or `code` and `stde
     or `original` and `patched`; or `prompt = \"generate\"`";
 
 impl CaseSpec {
-    fn run(&self, pack: &Pack) -> Result<(String, BTreeSet<String>), Error> {
+    fn run(&self, pack: &Pack) -> Result<(String, BTreeSet<EntryName>), Error> {
         let schema = self.schema.as_deref().map(serde_json::from_str::<Value>).transpose();
         let schema = schema.map_err(|error| Error::Input(format!("`schema` is not JSON: {error}")))?;
         let pack = &schema.map_or_else(|| Ok(pack.clone()), |schema| pack.with_schema(schema))?;
@@ -98,7 +99,7 @@ impl CaseSpec {
                 let problems = report.problems.iter().chain(&report.warnings);
                 let raised = problems.filter_map(|problem| problem.rule.clone());
                 let fired = report.changes.iter().map(|change| change.rule.clone()).chain(raised);
-                return Ok((as_yaml(&report), fired.collect()));
+                return Ok((as_yaml(&report), fired.map(EntryName::Rule).collect()));
             }
             Self { code: Some(code), stderr: Some(stderr), .. } => {
                 let analysis = self.analysis_reply.as_deref().map(|reply| pack.split_reply(reply));
@@ -116,6 +117,7 @@ impl CaseSpec {
             }
             _ => return Err(Error::Input(INCOMPLETE.into())),
         };
-        Ok((text, BTreeSet::new()))
+        let fired = |stderr| fired_by(&pack.current().code, stderr, self.code.as_deref().unwrap_or_default());
+        Ok((text, self.stderr.as_deref().map(fired).unwrap_or_default()))
     }
 }

@@ -46,7 +46,8 @@ pub(crate) fn suggest(parser: &Parser, replies: &[LoggedReply], min_count: usize
     let documents = parser.documents();
     let (mut seen, mut rejected, mut accepted) = (BTreeMap::<Proposal, usize>::new(), Vec::new(), Vec::new());
     for reply in replies {
-        let (draft, problems) = documents.draft(&reply.text, reply.as_reply().options(&parser.options));
+        let (draft, report) = documents.draft(&reply.text, reply.as_reply().options(&parser.options));
+        let (draft, problems) = (draft.unwrap_or_default(), report.problems);
         let own = problems.iter().filter_map(|problem| propose(&documents.schema, &draft, problem));
         BTreeSet::from_iter(own).into_iter().for_each(|proposal| *seen.entry(proposal).or_default() += 1);
         if problems.is_empty() { &mut accepted } else { &mut rejected }.push((reply.as_reply(), draft));

@@ -6,6 +6,7 @@ use include_dir::{Dir, include_dir};
 use indexmap::IndexMap;
 
 use super::cases::{self, Case};
+use super::examples::{self, EntryName, ExampleResults};
 use super::snapshot;
 use crate::api::Pack;
 use crate::host::files::{self, Disk};
@@ -55,8 +56,9 @@ impl CaseResult {
 
 pub(crate) struct TestResults {
     pub cases: Vec<CaseResult>,
-    /// The pack's own rules that no case fires. Inherited rules have their cases in the pack that they come from.
-    pub idle_rules: Vec<String>,
+    pub examples: ExampleResults,
+    /// The pack's own entries that no case and no example fires.
+    pub idle: Vec<EntryName>,
     /// The snapshots that have no case.
     pub orphans: Vec<PathBuf>,
 }
@@ -95,20 +97,19 @@ impl Workspace {
     /// The numbers of its rules and of its error patterns. What is only suspect counts as a fault too.
     pub fn lint(&self) -> Result<(usize, usize), Error> {
         let pack = assemble(self.recipe.clone(), &Disk, true)?;
-        Ok((pack.documents.phases.engine.rules().count(), pack.code.errors.len()))
+        Ok((pack.documents.phases.engine.rules().count(), pack.code.errors.entries().len()))
     }
 
-    /// Runs every case, and writes nothing.
+    /// Runs every case and every example, and writes nothing.
     pub fn test(&self, pack: &Pack) -> Result<TestResults, Error> {
-        let (cases, parts) = (self.run_cases(pack)?, pack.current());
-        let own = parts.documents.phases.engine.rules().filter(|rule| !rule.is_inherited);
-        let idle = own.filter(|rule| cases.iter().all(|case| !case.fired.contains(&rule.id)));
-        let idle_rules = idle.map(|rule| rule.id.clone()).collect();
+        let (cases, mut examples) = (self.run_cases(pack)?, examples::run(&pack.current()));
+        let mut idle = std::mem::take(&mut examples.idle);
+        idle.retain(|entry| cases.iter().all(|case| !case.fired.contains(entry)));
         let mut orphans = self.snapshots(".snap")?;
         orphans.retain(|name| cases.iter().all(|case| case.snapshot != *name));
         let orphans = orphans.iter().map(|name| self.on_disk(&snapshot::accepted(name))).collect();
         let cases = cases.into_iter().map(|case| self.compared(case.snapshot, case.file, &case.text));
-        Ok(TestResults { cases: cases.collect::<Result<_, _>>()?, idle_rules, orphans })
+        Ok(TestResults { cases: cases.collect::<Result<_, _>>()?, examples, idle, orphans })
     }
 
     /// Leaves a pending snapshot for a case that differs, and none for one that matches.

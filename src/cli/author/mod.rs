@@ -1,6 +1,7 @@
 //! The rule author's commands.
 
 pub(super) mod init;
+pub(super) mod query;
 mod replies;
 pub(super) mod review;
 pub(super) mod stats;

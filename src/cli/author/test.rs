@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use super::workspaces;
 use crate::Pack;
+use crate::api::authoring::examples::{ExampleResults, FailedExample};
 use crate::api::authoring::{Workspace, files_of};
 use crate::cli::config::Settings;
 use crate::cli::{Exit, Stop, io, style};
@@ -58,7 +59,8 @@ fn is_ci() -> bool {
 
 fn test((workspace, pack): &mut Tested) -> Result<Exit, Stop> {
     let (name, results) = (&workspace.name, workspace.test(pack.insert(workspace.load()?))?);
-    if results.cases.is_empty() {
+    let ExampleResults { count: examples, failed, .. } = &results.examples;
+    if results.cases.is_empty() && *examples == 0 {
         let folder = workspace.on_disk(&workspace.cases_folder());
         io::show(format_args!("{name}: {}; add a reply to {}\n", style::bad("no cases"), folder.display()))?;
         return Ok(Exit::Rejected);
@@ -74,22 +76,32 @@ fn test((workspace, pack): &mut Tested) -> Result<Exit, Stop> {
             workspace.update_pending(case)?;
         }
     }
+    for FailedExample { entry, input, reason } in failed {
+        let (input, reason) = (style::harmless(input.trim().replace('\n', "\n  ")), style::harmless(reason));
+        io::show(format_args!(
+            "{}: {}\n  {input}\n  {reason}\n\n",
+            style::bold(entry),
+            style::bad("an example fails")
+        ))?;
+    }
+    let idle: Vec<_> = results.idle.iter().map(style::harmless).collect();
     let orphans = results.orphans.iter().map(|file| file.display().to_string()).collect();
-    for (what, names) in
-        [("rules that no case fires", results.idle_rules), ("snapshots with no case", orphans)]
-    {
+    for (what, names) in [("no case or example fires these", idle), ("snapshots with no case", orphans)] {
         if !names.is_empty() {
             io::show(format_args!("{name}: {}:\n  {}\n", style::doubtful(what), names.join("\n  ")))?;
         }
     }
     let differing = results.cases.iter().filter(|case| case.differs()).count();
     let verdict = match differing {
-        0 => style::good("all match"),
+        0 if failed.is_empty() => style::good("all match"),
+        0 => style::bad(format_args!("{} failed", style::count(failed.len(), "example"))),
         _ if may_write => {
             format!("{}; run `rulemend review`", style::bad(format_args!("{differing} to review")))
         }
         _ => style::bad(format_args!("{differing} not matching")),
     };
-    io::show(format_args!("{name}: {}, {verdict}\n", style::count(results.cases.len(), "case")))?;
-    Ok(Exit::usable_if(differing == 0))
+    let examples =
+        if *examples == 0 { String::new() } else { format!(" and {}", style::count(*examples, "example")) };
+    io::show(format_args!("{name}: {}{examples}, {verdict}\n", style::count(results.cases.len(), "case")))?;
+    Ok(Exit::usable_if(differing == 0 && failed.is_empty()))
 }

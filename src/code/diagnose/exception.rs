@@ -28,6 +28,11 @@ impl Exception {
         Self::new("UnknownError", message)
     }
 
+    /// The message as a diagnosis has it.
+    pub fn shown_message(&self) -> std::borrow::Cow<'_, str> {
+        crate::support::text::clip(self.message.trim(), 4000)
+    }
+
     pub fn is_unknown(&self) -> bool {
         self.class == "UnknownError"
     }

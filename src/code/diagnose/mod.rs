@@ -1,6 +1,7 @@
 //! Says why a Python program failed: the traceback is parsed, and its last exception looked up in a table.
 
 mod exception;
+mod explain;
 mod place;
 mod pytest;
 mod table;
@@ -13,6 +14,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use exception::Exception;
+pub(crate) use explain::{Fit, Lookup};
 pub(crate) use place::failing_line;
 pub(crate) use table::{ErrorSpec, ErrorTable};
 
@@ -74,7 +76,7 @@ impl Diagnosis {
     fn unadvised(exception: &Exception) -> Self {
         Self {
             error_type: exception.class.clone(),
-            message: clip(exception.message.trim(), 4000).into(),
+            message: exception.shown_message().into(),
             fixable: true,
             line: exception.line,
             file: None,

@@ -12,7 +12,7 @@ use super::Diagnosis;
 use super::exception::Exception;
 use crate::code::Language;
 use crate::support::template::TemplateFault;
-use crate::support::{At, Invalid, Strings, regex, template};
+use crate::support::{At, Example, Invalid, Strings, regex, template};
 
 /// One kind of failure. The narrowest entry that fits wins: type and message, message, type, neither.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
@@ -24,10 +24,10 @@ pub(crate) struct ErrorSpec {
     /// The class names, without their modules.
     r#type: Option<Strings>,
     /// A regex that the message must match. Its named groups become captures.
-    message: Option<String>,
+    pub(super) message: Option<String>,
     /// The entry is tried first, and only if one of these is known of the failure.
     #[serde(default)]
-    only_if: Vec<Origin>,
+    pub(super) only_if: Vec<Origin>,
     /// A regex for a line that counts as this exception though no traceback shows it.
     line: Option<String>,
     /// A regex for a model's reply that is no answer, but the text of this failure.
@@ -50,6 +50,9 @@ pub(crate) struct ErrorSpec {
     unfixable_if: IndexMap<String, Vec<String>>,
     /// The most attempts that it is worth.
     max_attempts: Option<std::num::NonZeroU32>,
+    /// Lines of stderr for which the entry must be chosen, or must not.
+    #[serde(default)]
+    pub examples: Vec<Example>,
 }
 
 /// What shows that a failure did not come from outside the code.
@@ -67,21 +70,66 @@ impl ErrorSpec {
         (self.only_if.is_empty(), self.message.is_none(), self.r#type.is_none())
     }
 
-    fn types(&self) -> &[String] {
+    /// Whether only a run in the sandbox is sure to meet its `only_if`.
+    pub fn needs_isolation(&self) -> bool {
+        self.only_if.contains(&Origin::Isolated)
+    }
+
+    pub(super) fn types(&self) -> &[String] {
         self.r#type.as_ref().map_or(&[], Strings::all)
     }
 }
 
-struct Entry {
-    spec: ErrorSpec,
+pub(crate) struct Entry {
+    /// Its id, or else where it is written.
+    pub name: String,
+    pub is_inherited: bool,
+    pub spec: ErrorSpec,
     message: Option<Regex>,
     line: Option<Regex>,
     reply: Option<Regex>,
 }
 
+/// The first test of an entry that an exception fails.
+pub(super) enum Mismatch {
+    Type,
+    Origin,
+    Message,
+}
+
+impl Entry {
+    /// What its `message` finds, if the entry fits.
+    pub(super) fn captures(
+        &self,
+        exception: &Exception,
+        is_isolated: bool,
+    ) -> Result<BTreeMap<String, String>, Mismatch> {
+        let (types, origins) = (self.spec.types(), &self.spec.only_if);
+        let is_known =
+            |origin: &Origin| if *origin == Origin::Raised { exception.is_explicit } else { is_isolated };
+        if !types.is_empty() && !types.contains(&exception.class) {
+            return Err(Mismatch::Type);
+        }
+        if !origins.is_empty() && !origins.iter().any(is_known) {
+            return Err(Mismatch::Origin);
+        }
+        let Some(pattern) = &self.message else { return Ok(BTreeMap::new()) };
+        let message = exception.shown_message();
+        let groups = pattern.captures(&message).ok_or(Mismatch::Message)?;
+        Ok(self
+            .capture_names()
+            .filter_map(|name| Some((name.into(), groups.name(name)?.as_str().into())))
+            .collect())
+    }
+
+    pub fn capture_names(&self) -> impl Iterator<Item = &str> {
+        self.message.iter().flat_map(Regex::capture_names).flatten()
+    }
+}
+
 pub(crate) struct ErrorTable {
     /// In the order in which they are tried.
-    entries: Vec<Entry>,
+    pub(super) entries: Vec<Entry>,
     strategies: Environment<'static>,
 }
 
@@ -90,15 +138,16 @@ impl ErrorTable {
         Self { entries: Vec::new(), strategies: template::environment(fuel) }
     }
 
-    pub fn len(&self) -> usize {
-        self.entries.len()
+    pub fn entries(&self) -> &[Entry] {
+        &self.entries
     }
 
     pub fn is_empty(&self) -> bool {
         self.entries.is_empty()
     }
 
-    pub fn add(&mut self, spec: &ErrorSpec) -> Result<(), Invalid> {
+    pub fn add(&mut self, written: &crate::support::Entry<'_, ErrorSpec>) -> Result<(), Invalid> {
+        let (spec, file) = (written.spec, written.file);
         let message = spec.message.as_deref().map(regex).transpose().at("message")?;
         let line = spec.line.as_deref().map(regex).transpose().at("line")?;
         let reply = spec.reply.as_deref().map(regex).transpose().at("reply")?;
@@ -116,7 +165,16 @@ impl ErrorTable {
             let added = template::add(&mut self.strategies, &name, strategy, &variables);
             added.map_err(TemplateFault::in_value).at(key)?;
         }
-        self.entries.push(Entry { spec: spec.clone(), message, line, reply });
+        let number = written.index.parse().map_or(0, |index: usize| index + 1);
+        let name = spec.id.clone().unwrap_or_else(|| format!("entry {number} of {}", file.name));
+        self.entries.push(Entry {
+            name,
+            is_inherited: file.generation > 0,
+            spec: spec.clone(),
+            message,
+            line,
+            reply,
+        });
         Ok(())
     }
 
@@ -147,23 +205,12 @@ impl ErrorTable {
     }
 
     fn classify(&self, exception: &Exception, language: Language, is_isolated: bool) -> Diagnosis {
-        let (mut diagnosis, is_explicit) = (Diagnosis::unadvised(exception), exception.is_explicit);
-        let is_known = |origin: &Origin| if *origin == Origin::Raised { is_explicit } else { is_isolated };
-        let found = self.entries.iter().enumerate().find_map(|(index, entry)| {
-            let types = entry.spec.types();
-            (types.is_empty() || types.contains(&exception.class)).then_some(())?;
-            (entry.spec.only_if.is_empty() || entry.spec.only_if.iter().any(is_known)).then_some(())?;
-            let Some(pattern) = &entry.message else { return Some((index, entry, BTreeMap::new())) };
-            let groups = pattern.captures(&diagnosis.message)?;
-            let names = pattern.capture_names().flatten();
-            let named =
-                names.filter_map(|name| Some((name.to_owned(), groups.name(name)?.as_str().to_owned())));
-            Some((index, entry, named.collect()))
-        });
-        let Some((index, Entry { spec, message: pattern, .. }, captures)) = found else { return diagnosis };
+        let (mut diagnosis, mut entries) = (Diagnosis::unadvised(exception), self.entries.iter().enumerate());
+        let found = entries
+            .find_map(|(index, entry)| Some((index, entry, entry.captures(exception, is_isolated).ok()?)));
+        let Some((index, entry @ Entry { spec, .. }, captures)) = found else { return diagnosis };
         diagnosis.error_type = spec.report_as.clone().unwrap_or(diagnosis.error_type);
-        let names = pattern.iter().flat_map(Regex::capture_names).flatten();
-        let groups = names.map(|name| (name, captures.get(name).map_or("", String::as_str)));
+        let groups = entry.capture_names().map(|name| (name, captures.get(name).map_or("", String::as_str)));
         let own = [("error_type", &*diagnosis.error_type), ("message", &diagnosis.message)];
         let context = Value::from_pairs(own.into_iter().chain(groups));
         let is_chinese = language == Language::Chinese && spec.strategy_zh.is_some();

@@ -38,7 +38,7 @@ pub(super) enum Formula {
 #[derive(Debug)]
 pub(super) struct Compiled {
     name: String,
-    form: Form,
+    pub form: Form,
     /// As the rule has it.
     pub source: String,
     /// Those that it reads, and whether their numbers are to keep their spelling.

@@ -33,6 +33,10 @@ impl Operation for Hoist {
         key.is_some() && node.as_object().is_some()
     }
 
+    fn needs(&self) -> String {
+        "an object that has a key of its own".into()
+    }
+
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
         if let (Some(key), Some(key_as)) = (hit.key, &self.key_as) {
             plan.edit(hit.path, keep_key(key, hit.node, key_as));

@@ -21,6 +21,14 @@ impl Operation for Map {
         self.replacement(node).is_some()
     }
 
+    fn needs(&self) -> String {
+        format!("a string that its table ({}) changes", self.0.listing())
+    }
+
+    fn near_miss(&self, hit: Hit<'_, '_>) -> String {
+        self.0.near_miss(hit.node.as_str().filter(|text| self.0.get(text).is_none()))
+    }
+
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
         if let Some(value) = self.replacement(hit.node) {
             let value = Node::borrowing(value).detached(hit.node.origin.settled());

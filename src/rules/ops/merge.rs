@@ -14,6 +14,10 @@ impl Operation for Merge {
         node.as_list().is_some_and(|items| items.iter().all(|item| item.as_object().is_some()))
     }
 
+    fn needs(&self) -> String {
+        "a list of objects".into()
+    }
+
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
         plan.edit(hit.path, Edit::Regroup(vec![&[]; hit.node.child_count()]));
         Ok(())

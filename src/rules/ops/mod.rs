@@ -36,6 +36,16 @@ pub(super) trait Operation: Send + Sync {
         true
     }
 
+    /// What `may_apply` asks of a match, in words.
+    fn needs(&self) -> String {
+        "a string".into()
+    }
+
+    /// For a match that `may_apply` refuses, a hint at a typo in the rule.
+    fn near_miss(&self, _hit: Hit<'_, '_>) -> String {
+        String::new()
+    }
+
     fn plan<'r>(&'r self, _hit: Hit<'_, '_>, _plan: &mut Plan<'_, 'r>) -> Planned {
         Ok(())
     }

@@ -91,6 +91,11 @@ impl Operation for Move {
         self.destination(hit).is_some()
     }
 
+    fn needs(&self) -> String {
+        let key = if matches!(self, Self::Homes(..)) { " whose key has a home, and" } else { "" };
+        format!("a value{key} that is not yet in its place")
+    }
+
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
         let Some(place) = self.destination(hit) else { return Ok(()) };
         let base = place.base(hit).ok_or("it would move a value out of the document")?;

@@ -56,6 +56,10 @@ impl Operation for Spec {
         node.as_list().is_some_and(|items| items.len() > 1)
     }
 
+    fn needs(&self) -> String {
+        "a list of several items".into()
+    }
+
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
         let items = hit.node.as_list().unwrap_or_default();
         if let Some(order) = self.sorted(items).filter(|order| !order.is_sorted()) {

@@ -23,6 +23,15 @@ impl Operation for Rename {
         node.children().any(|(key, _)| self.new_name(key).is_some())
     }
 
+    fn needs(&self) -> String {
+        format!("an object with one of its keys ({})", self.0.listing())
+    }
+
+    fn near_miss(&self, hit: Hit<'_, '_>) -> String {
+        self.0
+            .near_miss(hit.node.children().filter_map(|(key, _)| key).filter(|key| self.0.get(key).is_none()))
+    }
+
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
         for (position, (key, _)) in hit.node.children().enumerate() {
             plan.edits.extend(self.new_name(key).map(|key| (hit.path_to_child(position), Edit::Rename(key))));

@@ -75,6 +75,10 @@ impl Operation for Replace {
         node.as_str().is_some_and(|text| self.pattern.is_match(text))
     }
 
+    fn needs(&self) -> String {
+        format!("a string that matches `{}`", self.pattern.regex)
+    }
+
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
         let text = hit.node.as_str().unwrap_or_default();
         let (mut replaced, mut copied) = (String::new(), 0);

@@ -51,6 +51,10 @@ impl Operation for Route {
         node.as_list().is_some()
     }
 
+    fn needs(&self) -> String {
+        "a list".into()
+    }
+
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
         let mut targets = Vec::with_capacity(hit.node.child_count());
         for (index, (_, node)) in hit.node.children().enumerate() {

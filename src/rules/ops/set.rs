@@ -34,6 +34,10 @@ impl Operation for Set {
         })
     }
 
+    fn needs(&self) -> String {
+        if self.only_if_absent { "an object that lacks one of its keys" } else { "an object" }.into()
+    }
+
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
         for (key, formula) in &self.values {
             let present = hit.node.get(key);

@@ -17,6 +17,10 @@ impl Operation for ToList {
         node.as_object().is_some() && (self.key_as.is_none() || can_keep_keys())
     }
 
+    fn needs(&self) -> String {
+        if self.key_as.is_some() { "an object of objects" } else { "an object" }.into()
+    }
+
     fn plan<'r>(&'r self, hit: Hit<'_, '_>, plan: &mut Plan<'_, 'r>) -> Planned {
         for (position, (key, value)) in hit.node.children().enumerate() {
             if let (Some(key), Some(key_as)) = (key, &self.key_as) {

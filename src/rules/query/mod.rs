@@ -3,6 +3,7 @@
 //!
 //! `prepare` corrects what the library gets wrong. `walk` and `prefilter` are for speed (docs/figures.md).
 
+pub(super) mod dead_end;
 pub(super) mod paths;
 pub(super) mod pattern;
 pub(super) mod prefilter;
@@ -10,6 +11,7 @@ mod prepare;
 mod queryable;
 mod required_keys;
 pub(super) mod selection;
+pub(super) mod steps;
 mod walk;
 
 use jsonpath_rust::parser::model::{self as ast, FilterAtom, Segment, Selector, Test};
@@ -21,6 +23,7 @@ use prepare::Preparer;
 
 #[derive(Debug)]
 pub(super) struct Query {
+    pub source: String,
     segments: Vec<Segment>,
     pub required_keys: RequiredKeys,
     /// How deep the matches are.
@@ -32,6 +35,7 @@ pub(super) struct Query {
 /// What stands after the `?` of a filter selector.
 #[derive(Debug)]
 pub(super) struct Filter {
+    pub source: String,
     expression: ast::Filter,
     pub required_keys: RequiredKeys,
     pub reads_root: bool,
@@ -46,7 +50,12 @@ pub(super) struct Hit<'h, 'a> {
     pub path: &'h [u32],
 }
 
-impl Hit<'_, '_> {
+impl<'h, 'a> Hit<'h, 'a> {
+    pub fn at(root: &'h Node<'a>, path: &'h [u32]) -> Option<Self> {
+        let (key, node) = path.iter().try_fold((None, root), |(_, node), step| node.child(*step as usize))?;
+        Some(Self { root, node, key, path })
+    }
+
     pub fn path_to_child(&self, position: usize) -> Vec<u32> {
         [self.path, &[position as u32]].concat()
     }
@@ -58,7 +67,7 @@ impl Query {
         let (mut segments, mut preparer) = (parse(source, 0).map_err(invalid)?, Preparer::default());
         let (required_keys, depth) = required_keys::of_segments(&segments, Depth::FromRoot(0));
         preparer.segments(&mut segments).map_err(invalid)?;
-        Ok(Self { segments, required_keys, depth, reads_root: preparer.reads_root })
+        Ok(Self { source: source.into(), segments, required_keys, depth, reads_root: preparer.reads_root })
     }
 
     /// A query for one node, such as `@.kind` or `$.kind`.
@@ -74,7 +83,8 @@ impl Query {
         {
             let reads_root = matches!(**expr, Test::AbsQuery(_));
             let required_keys = required_keys::of_filter(&expression, Depth::MATCH);
-            return Ok(Self { segments: segments.clone(), required_keys, depth: Depth::Any, reads_root });
+            let (source, segments) = (source.into(), segments.clone());
+            return Ok(Self { source, segments, required_keys, depth: Depth::Any, reads_root });
         }
         Err("expected a query for one node, such as `@` or `@.kind`".into())
     }
@@ -100,7 +110,7 @@ impl Filter {
         let (mut expression, mut preparer) = (parse_filter(source)?, Preparer::default());
         let required_keys = required_keys::of_filter(&expression, Depth::MATCH);
         preparer.filter(&mut expression)?;
-        Ok(Self { expression, required_keys, reads_root: preparer.reads_root })
+        Ok(Self { source: source.into(), expression, required_keys, reads_root: preparer.reads_root })
     }
 
     pub fn holds(&self, hit: Hit<'_, '_>) -> bool {

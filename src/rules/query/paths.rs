@@ -3,8 +3,7 @@
 use foldhash::HashSet;
 
 use super::Query;
-use super::walk::{Found, Walk};
-use crate::tree::{Node, Sections};
+use crate::tree::Node;
 
 #[derive(Default)]
 pub(crate) struct Paths(Vec<Query>);
@@ -17,10 +16,6 @@ impl Paths {
     }
 
     pub fn matches(&self, root: &Node<'_>) -> HashSet<Vec<u32>> {
-        let (mut paths, path) = (HashSet::default(), &mut Vec::new());
-        let found: Found<'_, '_, '_> = &mut |_, _, path| _ = paths.insert(path.to_vec());
-        let mut walk = Walk { root, sections: Sections::ALL, path, found };
-        self.0.iter().for_each(|query| walk.run(&query.segments, root, None));
-        paths
+        self.0.iter().flat_map(|query| query.matches(root)).collect()
     }
 }

@@ -56,6 +56,10 @@ impl Selection {
         self.0.iter().any(|(query, _)| query.reads_root)
     }
 
+    pub fn queries(&self) -> impl Iterator<Item = &Query> {
+        self.0.iter().map(|(query, _)| &**query)
+    }
+
     pub fn paths(&self) -> Vec<Vec<Option<&str>>> {
         self.0.iter().filter_map(|query| query.0.as_path()).collect()
     }
@@ -82,6 +86,11 @@ impl Selectors {
         // A faulty selector is still defined, so that its users are not reported as well.
         self.named.insert(name.into(), queries.as_ref().cloned().unwrap_or_default());
         queries.map(drop)
+    }
+
+    /// The queries that a text stands for. They have no prefilter.
+    pub fn parse(&self, select: &str) -> Result<Vec<Query>, Invalid> {
+        self.expand(&Strings::One(select.into()))?.iter().map(|source| Ok(Query::parse(source)?)).collect()
     }
 
     fn expand(&self, select: &Strings) -> Result<Vec<String>, Invalid> {

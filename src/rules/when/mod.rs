@@ -1,5 +1,7 @@
 //! `when` and `unless`: tests on a match that a JSONPath filter cannot make, or not readably.
 
+mod explain;
+
 use std::sync::Arc;
 
 use indexmap::IndexMap;
