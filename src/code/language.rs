@@ -19,7 +19,9 @@ pub enum Language {
 }
 
 impl Language {
-    pub(super) fn code(self) -> &'static str {
+    pub(crate) const ALL: [Self; 2] = [Self::English, Self::Chinese];
+
+    pub(crate) fn code(self) -> &'static str {
         match self {
             Self::English => "en",
             Self::Chinese => "zh",

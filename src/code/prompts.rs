@@ -38,6 +38,15 @@ pub(crate) const VARIABLES: &[&str] = &[
     "forbidden_imports",
 ];
 
+/// The attributes of the items of a variable that is a list.
+pub(crate) fn item_attributes(variable: &str) -> Option<&'static [&'static str]> {
+    match variable {
+        "history" => Some(&["approach", "failure_reason"]),
+        "entries" => Some(&["id", "text", "code"]),
+        _ => None,
+    }
+}
+
 /// A patch that was tried and did not work.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]

@@ -16,6 +16,14 @@ const LONGEST_RETRY: usize = 1999;
 /// A reply longer than this is shown back to the model without its middle.
 const LONGEST_ECHO: usize = 16_000;
 
+pub(crate) const NAMES: [&str; 6] =
+    ["generate", "regenerate", "retry", "recheck", "retry-calls", "call-result"];
+
+/// The attributes of the items of a variable that is a list.
+pub(crate) fn item_attributes(variable: &str) -> Option<&'static [&'static str]> {
+    matches!(variable, "problems" | "mistakes").then_some(&["text", "code", "pointer", "message", "line"])
+}
+
 /// The variables of the template `name`, if it is one of these prompts.
 pub(crate) fn variables(name: &str) -> Option<&'static [&'static str]> {
     Some(match name {

@@ -5,10 +5,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::files::{FileSystem, Files, Location};
 use super::format::FileSpec;
+use super::lint::{PromptFile, check_plain_text, check_prompts};
 use super::load::{check_disabled, entries, gather, sections};
 use super::toml_file::File;
 use super::{Parts, Recipe, SchemaSource, has_entries, schema_files};
@@ -53,7 +55,7 @@ pub(crate) fn assemble(recipe: Recipe, system: &dyn FileSystem, lints: bool) -> 
     let mut build_rest = |schema: Option<&Schema>| {
         (assembler.phases(limits, lints.then_some(Lints { schema })), assembler.prompts(limits))
     };
-    let (built, (mut phases, prompts)) = if lints || sources.is_empty() {
+    let (built, (mut phases, (prompts, prompt_files))) = if lints || sources.is_empty() {
         let built = build_schema();
         let rest = build_rest(built.as_ref().and_then(|built| built.as_ref().ok()));
         (built, rest)
@@ -64,6 +66,11 @@ pub(crate) fn assemble(recipe: Recipe, system: &dyn FileSystem, lints: bool) -> 
     let prompts = Arc::new(prompts);
     let vocabulary = assembler.vocabulary();
     let code = Arc::new(assembler.code(Arc::clone(&prompts), Arc::clone(&vocabulary), limits));
+    if lints {
+        check_prompts(&prompt_files, &code, &mut assembler.faults);
+        let own = sources.iter().filter(|file| file.source.generation == 0);
+        own.for_each(|file| check_plain_text(file, &mut assembler.faults));
+    }
     let default = match has_entries(&code) && !phases.has_rules() {
         true => json!({"not": {"description": "any document, since this pack is for code"}}),
         false => json!({"type": ["object", "array"]}),
@@ -196,21 +203,34 @@ impl<'c> Assembler<'c> {
         spec.compile(prompts, limits, faults)
     }
 
-    fn prompts(&mut self, limits: Limits) -> Prompts {
-        let mut prompts = Prompts::new(limits.fuel);
+    fn prompts(&mut self, limits: Limits) -> (Prompts, Vec<PromptFile<'c>>) {
         let named_in =
             |file: &'c File| file.spec.prompts.iter().map(move |(name, path)| (name, (file, path)));
-        for (name, (file, path)) in IndexMap::<_, _>::from_iter(self.sources.iter().flat_map(named_in)) {
-            let location = file.location.sibling(path);
-            let variables = document::prompts::variables(name).unwrap_or(code::prompts::VARIABLES);
+        let mut files = Vec::new();
+        for (name, (manifest, path)) in IndexMap::<_, _>::from_iter(self.sources.iter().flat_map(named_in)) {
+            let location = manifest.location.sibling(path);
             match self.files.text(&location) {
-                Ok(text) => prompts.add(name, &text, variables).unwrap_or_else(|fault| {
-                    let line = fault.line.unwrap_or(1);
-                    self.faults.add_on_line(&self.files.name(&location), &text, line, &fault.message);
-                }),
-                Err(why) => self.faults.add_in(&file.source, &["prompts", name], why),
+                Ok(text) => files.push(PromptFile { name, manifest, file: self.files.name(&location), text }),
+                Err(why) => self.faults.add_in(&manifest.source, &["prompts", name], why),
             }
         }
-        prompts
+        let mut prompts = Prompts::new(limits.fuel);
+        for PromptFile { name, file, text, .. } in &files {
+            if let Err(fault) = prompts.add(name, text, &prompt_variables(name, self.sources)) {
+                self.faults.add_on_line(file, text, fault.line.unwrap_or(1), &fault.message);
+            }
+        }
+        (prompts, files)
     }
+}
+
+/// A name that no part has is that of a template which another includes, and so may read any variable.
+fn prompt_variables(name: &str, sources: &[File]) -> Vec<&'static str> {
+    let guides =
+        sources.iter().flat_map(|file| file.spec.error.iter().filter_map(|error| error.guide.as_deref()));
+    let is_for_code = guides.chain(["analysis", "patch"]).any(|known| name.starts_with(known));
+    let of_documents =
+        document::prompts::NAMES.into_iter().filter_map(document::prompts::variables).flatten();
+    let any = code::prompts::VARIABLES.iter().chain(of_documents.filter(|_| !is_for_code)).copied().unique();
+    document::prompts::variables(name).map_or_else(|| any.collect(), Into::into)
 }

@@ -3,6 +3,7 @@
 mod assemble;
 pub(crate) mod files;
 pub(crate) mod format;
+mod lint;
 mod load;
 mod recipe;
 pub(crate) mod schema_files;

@@ -39,7 +39,7 @@ pub(crate) struct Phase {
 }
 
 impl Phase {
-    fn rules(&self) -> impl Iterator<Item = &Rule> + Clone {
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> + Clone {
         self.rewrites.iter().chain(&self.checks)
     }
 

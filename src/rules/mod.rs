@@ -9,6 +9,7 @@ mod expression;
 mod filters;
 mod identifiers;
 mod jinja;
+mod lint;
 mod ops;
 mod plan;
 mod query;

@@ -27,7 +27,7 @@ pub(crate) struct RuleSpec {
     /// Why the rule exists, for the next reader.
     pub why: String,
     /// RFC 9535 JSONPath queries. One may start with the name of a selector in place of `$`.
-    select: Strings,
+    pub(super) select: Strings,
     /// The phase that runs the rule.
     pub phase: Option<String>,
     /// `assumed` if the rule applies a convention.
@@ -35,10 +35,10 @@ pub(crate) struct RuleSpec {
     grade: Grade,
     /// Tests that must all hold for a match.
     #[serde(default)]
-    when: TestsSpec,
+    pub(super) when: TestsSpec,
     /// Tests of which none may hold.
     #[serde(default)]
-    unless: TestsSpec,
+    pub(super) unless: TestsSpec,
     /// Variables for the rule's expressions: each is the list of what its queries find.
     #[serde(default)]
     with: IndexMap<String, BindingSpec>,
@@ -108,6 +108,8 @@ pub(crate) struct Rule {
     pub(super) operation: Box<dyn Operation>,
     /// The name of the operation.
     pub(super) keyword: &'static str,
+    /// Its expressions and templates, all as templates.
+    pub(super) templates: Vec<String>,
     /// Whether it reads outside its matches, so that a change anywhere can give it work.
     pub(super) reads_root: bool,
 }
@@ -119,6 +121,7 @@ impl Rule {
         scope.bindings.clear();
         let bind = |(name, spec): (&String, &BindingSpec)| Binding::compile(name, spec, scope).at(name);
         let bindings = spec.with.iter().map(bind).collect::<Result<_, Invalid>>().at("with");
+        scope.sources.clear();
         scope.bindings.extend(spec.with.keys().cloned());
         scope.bindings.extend(spec.when.has_pattern().then(|| "captures".into()));
         let select = scope.selectors.compile(&spec.select).at("select");
@@ -149,6 +152,7 @@ impl Rule {
             bindings,
             operation,
             keyword,
+            templates: std::mem::take(&mut scope.sources),
             reads_root,
         })
     }

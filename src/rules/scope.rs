@@ -22,6 +22,8 @@ pub(crate) struct Scope {
     pub(super) templates: Templates,
     /// The current rule's own variables: those of its `with`, and `captures` if it has a pattern.
     pub(super) bindings: Vec<String>,
+    /// The current rule's expressions and templates so far, all as templates.
+    pub(super) sources: Vec<String>,
     pub used_tables: BTreeSet<String>,
 }
 
@@ -36,6 +38,7 @@ impl Scope {
             selectors: Selectors::default(),
             patterns: HashMap::default(),
             bindings: Vec::new(),
+            sources: Vec::new(),
             used_tables: BTreeSet::new(),
         }
     }
@@ -111,6 +114,7 @@ impl Scope {
         }
         let bindings = self.bindings.iter().map(String::as_str);
         let known: Vec<_> = MATCH_VARIABLES.iter().chain(extra).copied().chain(bindings).collect();
+        self.sources.push(form.as_template(source));
         self.templates.add(source, form, &known)
     }
 }

@@ -50,6 +50,28 @@ impl RuleFile {
         }
     }
 
+    /// Each string in the file, with the keys that lead to it and its span.
+    pub fn strings(&self) -> Vec<(Vec<String>, String, Range<usize>)> {
+        let walk = |root: &Spanned<DeValue<'_>>, _| {
+            let (mut found, mut waiting) = (Vec::new(), vec![(Vec::new(), root)]);
+            while let Some((keys, value)) = waiting.pop() {
+                let under = |key: String| [&keys[..], &[key]].concat();
+                match value.get_ref() {
+                    DeValue::String(text) => found.push((keys, text.to_string(), value.span())),
+                    DeValue::Array(items) => waiting.extend(
+                        items.iter().enumerate().map(|(index, item)| (under(index.to_string()), item)),
+                    ),
+                    DeValue::Table(table) => {
+                        waiting.extend(table.iter().map(|(key, value)| (under(key.to_string()), value)))
+                    }
+                    _ => {}
+                }
+            }
+            found
+        };
+        self.with_value(&[], walk).unwrap_or_default()
+    }
+
     /// `read` is given the value at `keys` or the nearest one above it, and whether it is the former.
     fn with_value<T>(&self, keys: &[&str], read: impl FnOnce(&Spanned<DeValue<'_>>, bool) -> T) -> Option<T> {
         let root = Spanned::new(0..0, DeValue::Table(DeTable::parse(&self.text).ok()?.into_inner()));

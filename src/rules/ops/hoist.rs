@@ -44,4 +44,11 @@ impl Operation for Hoist {
         plan.edit(hit.path, Edit::Move { base: hit.path.len() - 1, steps: Vec::new().into() });
         Ok(())
     }
+
+    fn targets(&self) -> Vec<Target> {
+        self.key_as
+            .iter()
+            .map(|key| Target { levels_up: Some(1), ..Target::in_match([Step::Key(key.clone())]) })
+            .collect()
+    }
 }

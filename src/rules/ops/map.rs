@@ -38,7 +38,7 @@ impl Operation for Map {
         Ok(())
     }
 
-    fn value_table(&self) -> Option<&Table> {
-        Some(&self.0)
+    fn constants(&self) -> Vec<Constant<'_>> {
+        self.0.entries().iter().map(|(name, value)| (None, &**name, value)).collect()
     }
 }

@@ -22,7 +22,7 @@ pub(super) mod to_list;
 pub(super) mod unique;
 pub(super) mod wrap;
 
-use prelude::{Data, Edit, Hit, Invalid, Node, Plan, RequiredKeys, Severity, Table};
+use prelude::{Data, Edit, Hit, Invalid, Node, Plan, RequiredKeys, Selection, Severity, Step};
 
 type CompiledOperation = Result<Box<dyn Operation>, Invalid>;
 /// The error says why the rule itself failed.
@@ -81,9 +81,43 @@ pub(super) trait Operation: Send + Sync {
         RequiredKeys::default()
     }
 
-    /// The table of `map`, whose values `lint` checks against the schema.
-    fn value_table(&self) -> Option<&Table> {
+    /// Where it puts values. This and the rest are for `lint`.
+    fn targets(&self) -> Vec<Target> {
+        Vec::new()
+    }
+
+    fn constants(&self) -> Vec<Constant<'_>> {
+        Vec::new()
+    }
+
+    /// Its own queries, beside the rule's.
+    fn selection(&self) -> Option<&Selection> {
         None
+    }
+
+    /// A regex whose groups its template has as `captures`.
+    fn pattern(&self) -> Option<&regex::Regex> {
+        None
+    }
+}
+
+/// A value that an operation writes: the key of the match that it goes under if any, its entry's name, and the value.
+pub(super) type Constant<'c> = (Option<&'c str>, &'c str, &'c serde_json::Value);
+
+/// A place where an operation puts a value.
+pub(super) struct Target {
+    /// The key that is sent there, if the operation has a table of them.
+    pub key: Option<String>,
+    /// How far above the match `steps` start; `None` at the root.
+    pub levels_up: Option<usize>,
+    pub steps: Vec<Step>,
+    /// The value's own key comes after the steps.
+    pub keeps_key: bool,
+}
+
+impl Target {
+    fn in_match(steps: impl Into<Vec<Step>>) -> Self {
+        Self { key: None, levels_up: Some(0), steps: steps.into(), keeps_key: false }
     }
 }
 

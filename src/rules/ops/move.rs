@@ -25,7 +25,7 @@ struct Destination {
 enum Move {
     To(Destination),
     Into(Destination),
-    Homes(LooseMap<Destination>, RequiredKeys),
+    Homes(LooseMap<Destination>, Arc<Table>),
 }
 
 pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOperation {
@@ -39,7 +39,7 @@ pub(in crate::rules) fn compile(spec: &Spec, scope: &mut Scope) -> CompiledOpera
                 home.map(|home| (key.clone(), home)).map_err(|why| format!("the home of `{key}`: {why}"))
             };
             let homes = table.entries().iter().map(parse).collect::<Result<_, _>>().at("homes")?;
-            Move::Homes(homes, table.required_keys(Depth::MATCH))
+            Move::Homes(homes, table)
         }
         _ => return Err("`move` has exactly one of `to`, `into` and `homes`".into()),
     }))
@@ -112,6 +112,25 @@ impl Operation for Move {
     }
 
     fn required_keys(&self) -> RequiredKeys {
-        if let Self::Homes(_, required_keys) = self { required_keys.clone() } else { RequiredKeys::default() }
+        if let Self::Homes(_, keys) = self {
+            keys.required_keys(Depth::MATCH)
+        } else {
+            RequiredKeys::default()
+        }
+    }
+
+    fn targets(&self) -> Vec<Target> {
+        let target = |key: Option<&str>, Destination { levels_up, steps }: &Destination| Target {
+            key: key.map(Into::into),
+            levels_up: *levels_up,
+            steps: steps.clone(),
+            keeps_key: !matches!(self, Self::To(_)),
+        };
+        match self {
+            Self::To(place) | Self::Into(place) => vec![target(None, place)],
+            Self::Homes(homes, keys) => {
+                keys.names().filter_map(|key| Some(target(Some(key), homes.get(key)?))).collect()
+            }
+        }
     }
 }

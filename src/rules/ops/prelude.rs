@@ -5,7 +5,9 @@ pub(super) use std::sync::Arc;
 pub(super) use schemars::JsonSchema;
 pub(super) use serde::Deserialize;
 
-pub(super) use super::{AllPlanned, CompiledOperation, Operation, Planned, keep_key, must_be_true};
+pub(super) use super::{
+    AllPlanned, CompiledOperation, Constant, Operation, Planned, Target, keep_key, must_be_true,
+};
 pub(super) use crate::rules::expression::Grammar;
 pub(super) use crate::rules::jinja::Formula;
 pub(super) use crate::rules::plan::editor::{Edit, Step, parse_steps};

@@ -42,4 +42,12 @@ impl Operation for Rename {
     fn required_keys(&self) -> RequiredKeys {
         self.0.required_keys(Depth::MATCH.below(1))
     }
+
+    fn targets(&self) -> Vec<Target> {
+        let target = |(old, new): &(String, serde_json::Value)| {
+            let step = Step::Key(new.as_str().unwrap_or_default().into());
+            Target { key: Some(old.clone()), ..Target::in_match([step]) }
+        };
+        self.0.entries().iter().map(target).collect()
+    }
 }

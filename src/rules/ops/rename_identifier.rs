@@ -109,6 +109,10 @@ impl Operation for RenameIdentifier {
         }
         Ok(())
     }
+
+    fn selection(&self) -> Option<&Selection> {
+        Some(&self.references)
+    }
 }
 
 /// Whether `name` can also be read as a subtraction of known names or numbers, as `high-low` can.

@@ -23,8 +23,7 @@ impl Spec {
     pub fn misnames_group(&self) -> bool {
         let names_group =
             |after: &str| after.starts_with(|next: char| next.is_ascii_digit()) || after.starts_with("g<");
-        let misnames =
-            |with: &String| with.split('\\').skip(1).any(names_group) || with.contains("{{ captures");
+        let misnames = |with: &String| with.split('\\').skip(1).any(names_group);
         self.pattern.contains('(') && self.with.as_ref().is_some_and(misnames)
     }
 }
@@ -97,5 +96,9 @@ impl Operation for Replace {
         }
         replaced.push_str(&text[copied..]);
         if replaced == text { Ok(()) } else { plan.replace_text(hit, replaced) }
+    }
+
+    fn pattern(&self) -> Option<&Regex> {
+        Some(&self.pattern.regex)
     }
 }

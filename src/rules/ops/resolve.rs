@@ -89,4 +89,8 @@ impl Operation for Resolve {
     fn severity(&self) -> Option<Severity> {
         Some(self.severity)
     }
+
+    fn selection(&self) -> Option<&Selection> {
+        Some(&self.among)
+    }
 }

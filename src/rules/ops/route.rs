@@ -72,4 +72,8 @@ impl Operation for Route {
         }
         Ok(())
     }
+
+    fn targets(&self) -> Vec<Target> {
+        self.0.iter().map(|(_, steps)| Target::in_match(steps.clone())).collect()
+    }
 }

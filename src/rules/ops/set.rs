@@ -53,4 +53,16 @@ impl Operation for Set {
         }
         Ok(())
     }
+
+    fn targets(&self) -> Vec<Target> {
+        self.values.iter().map(|(key, _)| Target::in_match([Step::Key(key.clone())])).collect()
+    }
+
+    fn constants(&self) -> Vec<Constant<'_>> {
+        let constants = self.values.iter().filter_map(|(key, formula)| match formula {
+            Formula::Constant(value) => Some((Some(&**key), &**key, value)),
+            Formula::Compiled(_) => None,
+        });
+        constants.collect()
+    }
 }

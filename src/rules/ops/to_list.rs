@@ -30,4 +30,8 @@ impl Operation for ToList {
         plan.edit(hit.path, Edit::Regroup(vec![&[Step::Append]; hit.node.child_count()]));
         Ok(())
     }
+
+    fn targets(&self) -> Vec<Target> {
+        self.key_as.iter().map(|key| Target::in_match([Step::Append, Step::Key(key.clone())])).collect()
+    }
 }

@@ -14,4 +14,8 @@ impl Operation for Wrap {
         plan.edit(hit.path, Edit::Wrap(&self.0));
         Ok(())
     }
+
+    fn targets(&self) -> Vec<Target> {
+        vec![Target::in_match(self.0.clone())]
+    }
 }

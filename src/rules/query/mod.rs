@@ -93,16 +93,6 @@ impl Query {
     pub fn find<'h, 'a>(&self, hit: Hit<'h, 'a>) -> Option<&'h Node<'a>> {
         walk::find(&self.segments, hit.root, if self.reads_root { hit.root } else { hit.node })
     }
-
-    /// The keys along a query of plain names and wildcards (`None`), for looking its place up in a schema.
-    pub fn as_path(&self) -> Option<Vec<Option<&str>>> {
-        let steps = self.segments.iter().map(|segment| match segment {
-            Segment::Selector(Selector::Name(name)) => Some(Some(name.as_str())),
-            Segment::Selector(_) => Some(None),
-            _ => None,
-        });
-        steps.collect()
-    }
 }
 
 impl Filter {

@@ -59,10 +59,6 @@ impl Selection {
     pub fn queries(&self) -> impl Iterator<Item = &Query> {
         self.0.iter().map(|(query, _)| &**query)
     }
-
-    pub fn paths(&self) -> Vec<Vec<Option<&str>>> {
-        self.0.iter().filter_map(|query| query.0.as_path()).collect()
-    }
 }
 
 fn with_prefilter(query: Arc<Query>, more: &RequiredKeys, index: &mut KeyIndex) -> (Arc<Query>, Prefilter) {

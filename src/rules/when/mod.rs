@@ -5,12 +5,15 @@ mod explain;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::jinja::{Formula, groups};
 use super::query::pattern::Pattern;
 use super::query::prefilter::{Depth, PresentKeys, RequiredKeys};
+use super::query::steps::{Path, PathStep};
 use super::query::{Filter, Hit, Query};
 use super::scope::Scope;
 use super::table::{Table, TableSpec};
@@ -166,6 +169,47 @@ impl Tests {
             Test::Filter(filter) => filter.required_keys.clone(),
             _ => RequiredKeys::default(),
         }))
+    }
+
+    pub fn count(&self) -> usize {
+        self.quick.len() + self.slow.len()
+    }
+
+    /// Whether a test asks more of the match than its kind and its key.
+    pub fn reads_value(&self) -> bool {
+        let is_outward = |test: &Test| {
+            matches!(test, Test::Kind(_) | Test::Key(_) | Test::OtherKey(_) | Test::KeyPattern(_))
+        };
+        !self.slow.is_empty() || !self.quick.iter().all(is_outward)
+    }
+
+    /// The table of `key`.
+    pub fn keys(&self) -> Option<&Table> {
+        self.quick.iter().find_map(|test| if let Test::Key(keys) = test { Some(&**keys) } else { None })
+    }
+
+    /// The regex whose groups are the `captures`.
+    pub fn pattern(&self) -> Option<&Regex> {
+        self.quick.iter().rev().find_map(|test| match test {
+            Test::Pattern(pattern) | Test::KeyPattern(pattern) => Some(&pattern.regex),
+            _ => None,
+        })
+    }
+
+    /// The paths that the tests read, from the root, if the match is at one of `places`.
+    pub fn tested_paths(&self, places: &[Path]) -> Vec<Path> {
+        let own = self.quick.iter().flat_map(|test| match test {
+            Test::Has(keys) => {
+                let pairs = places.iter().cartesian_product(keys.names());
+                pairs.map(|(place, key)| [&place[..], &[PathStep::Key(key.into())]].concat()).collect()
+            }
+            Test::Listed(query, _) => query.paths_from(places),
+            Test::Filter(filter) => filter.tested_paths(places),
+            _ => Vec::new(),
+        });
+        let inner =
+            self.slow.iter().flat_map(|test| if let SlowTest::Any(all) = test { &all[..] } else { &[] });
+        own.chain(inner.flat_map(|tests| tests.tested_paths(places))).collect()
     }
 
     /// Whether a test may look at more than the match.

@@ -28,8 +28,15 @@ impl<'s> Cursor<'s> {
         self.shapes().any(Shape::is_map) && self.shapes().all(|shape| !shape.properties.contains_key(key))
     }
 
-    pub(in crate::schema) fn fields(&self) -> impl Iterator<Item = &'s str> {
+    pub fn fields(&self) -> impl Iterator<Item = &'s str> {
         self.shapes().flat_map(Shape::fields)
+    }
+
+    /// The only values that may stand here, if the schema lists them.
+    pub fn options(&self) -> Option<Vec<&'s Value>> {
+        let branches = self.shapes().filter(|shape| shape.kinds != Kinds::NULL && shape.is_concrete());
+        let lists: Vec<_> = branches.map(|shape| shape.options.as_ref()).collect::<Option<_>>()?;
+        (!lists.is_empty()).then(|| lists.into_iter().flat_map(|options| &options.values).collect())
     }
 
     pub fn descriptions(&self) -> impl Iterator<Item = &'s str> {
@@ -47,13 +54,17 @@ impl<'s> Cursor<'s> {
 
     /// Whether the value is an option, a default, or a step of a short scale.
     pub fn offers(&self, node: &Node<'_>) -> bool {
+        self.is_choice(node) || self.values_of("default").any(|default| node.equals(default))
+    }
+
+    /// Whether the value is an option, or a step of a short scale.
+    pub fn is_choice(&self, node: &Node<'_>) -> bool {
         let is_scale = |shape: &Shape| {
             let bound = |keyword| self.schema.keyword(shape, keyword)?.as_f64();
             let width = || Some(bound("maximum")? - bound("minimum")?);
             !shape.kinds.has(Kinds::FRACTION) && width().is_some_and(|width| width <= WIDEST_SCALE)
         };
         self.shapes().any(|shape| shape.fits(node) && (shape.options.is_some() || is_scale(shape)))
-            || self.values_of("default").any(|default| node.equals(default))
     }
 
     pub fn empty_fields(&self, object: &Object<'_>) -> impl Iterator<Item = EmptyField<'s>> {
@@ -107,11 +118,7 @@ impl Schema {
         self.at_keys(path).fields().collect()
     }
 
-    /// The only values that may stand at `path`, if the schema lists them.
     pub fn options_at(&self, path: &[Option<&str>]) -> Option<Vec<&Value>> {
-        let cursor = self.at_keys(path);
-        let branches = cursor.shapes().filter(|shape| shape.kinds != Kinds::NULL && shape.is_concrete());
-        let lists: Vec<_> = branches.map(|shape| shape.options.as_ref()).collect::<Option<_>>()?;
-        (!lists.is_empty()).then(|| lists.into_iter().flat_map(|options| &options.values).collect())
+        self.at_keys(path).options()
     }
 }

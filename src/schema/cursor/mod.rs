@@ -2,6 +2,7 @@
 
 mod keywords;
 mod marked;
+mod room;
 mod streaming;
 
 pub(crate) use keywords::EmptyField;

@@ -1,12 +1,11 @@
 //! Compiles a pack's tables, selectors and rules into an engine.
 
-mod lint;
-
 use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::engine::{Engine, Phase};
 use super::expression::{Grammar, GrammarsSpec};
+use super::lint::lint;
 use super::rule::{Rule, RuleSpec};
 use super::scope::Scope;
 use super::table::Table;
@@ -97,18 +96,12 @@ impl EngineSpec<'_> {
                 Ok(rule) if rule.operation.severity().is_some() => {
                     phases[named.unwrap_or(names.len() - 1)].checks.push(rule)
                 }
-                Ok(rule) => {
-                    if let Some(schema) = lints.and_then(|lints| lints.schema) {
-                        self.lint_mapping(&rule, entry, schema, faults);
-                    }
-                    phases[named.or(default_phase).unwrap_or(0)].rewrites.push(rule);
-                }
+                Ok(rule) => phases[named.or(default_phase).unwrap_or(0)].rewrites.push(rule),
                 Err(found) => found.into_iter().for_each(|fault| faults.add_in(file, &keys, fault)),
             }
         }
-        if lints.is_some() {
-            self.lint_tables(&scope, faults);
-            self.lint_rules(faults);
+        if let Some(Lints { schema }) = lints {
+            lint(self, &phases, &scope, schema, faults);
         }
         Engine::new(phases, scope, limits)
     }
