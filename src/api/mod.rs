@@ -1,6 +1,6 @@
 //! All that a front end uses: the command, Python, and a program that embeds the crate.
 
-#[cfg(feature = "cli")]
+#[cfg_attr(not(feature = "cli"), allow(unused_imports))]
 pub(crate) mod authoring;
 mod cache;
 #[cfg(feature = "refine")]

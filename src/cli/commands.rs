@@ -76,6 +76,7 @@ pub(super) enum Command {
     #[command(after_help = examples(&[
         "rulemend init my-copy --pack strategy",
         "rulemend init desk --extend strategy",
+        "rulemend init desk --extend strategy --prompt retry",
         "rulemend init invoices --schema invoice.json",
     ]))]
     Init(WithPack<author::init::Args>),
@@ -97,8 +98,8 @@ pub(super) enum Command {
     /// Show how a pack does on many replies
     #[command(after_help = examples(&["rulemend stats replies/ --pack desk --against strategy"]))]
     Stats(WithPack<author::stats::Args>),
-    /// Propose rules for recurring rejections
-    #[command(after_help = examples(&["rulemend suggest replies.jsonl --pack desk"]))]
+    /// Learn rules from rejected replies and their corrections
+    #[command(after_help = examples(&["rulemend suggest pairs.jsonl --pack desk", "rulemend suggest --history-db runs.db --pack desk --write"]))]
     Suggest(WithPack<author::suggest::Args>),
     /// List the runs that `refine` and `generate` recorded, or show one
     #[command(after_help = examples(&[

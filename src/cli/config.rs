@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer};
 
 use super::flags::{self, LoopArgs, PackArgs};
 use super::{Stop, io, style};
+use crate::api::authoring::pack_in_folder;
 use crate::api::{parse_by_extension, toml_fault};
 use crate::host::files;
 use crate::host::model::RESERVED_FIELDS;
@@ -101,7 +102,7 @@ impl Settings {
     pub fn document_pack(&self, schema: Option<&Path>) -> Result<Pack, Error> {
         let pack = match (self.pack.as_deref(), schema, &self.config) {
             (None, None, Config { pack: None, schema: None, .. }) => {
-                self.open(Some("strategy".as_ref()), None)
+                self.unnamed("strategy", Pack::require_documents)
             }
             (None, None, config) => self.open(config.pack.as_deref(), config.schema.as_deref()),
             (pack, schema, _) => self.open(pack, schema),
@@ -141,8 +142,16 @@ impl Settings {
     }
 
     pub fn code_pack_or(&self, default: &str) -> Result<Pack, Error> {
-        let name = self.pack.as_deref().or(self.config.code_pack.as_deref()).unwrap_or(Path::new(default));
-        self.open(Some(name), None)?.require_code()
+        let named = self.pack.as_deref().or(self.config.code_pack.as_deref());
+        named
+            .map_or_else(|| self.unnamed(default, Pack::require_code), |name| self.open(Some(name), None))?
+            .require_code()
+    }
+
+    /// The pack for a job when none is named: that of a folder which `init` made, or else a bundled one.
+    fn unnamed(&self, bundled: &str, suits: fn(Pack) -> Result<Pack, Error>) -> Result<Pack, Error> {
+        pack_in_folder(bundled, &self.config.limits, suits)?
+            .map_or_else(|| self.open(Some(bundled.as_ref()), None), Ok)
     }
 
     /// With `is_structured`, the endpoint is sent the schema. With `is_needed`, it is an error to name no model.

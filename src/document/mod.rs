@@ -6,7 +6,6 @@ pub(crate) mod calls;
 pub(crate) mod deferred;
 mod ending;
 pub(crate) mod grounding;
-#[cfg(feature = "cli")]
 mod inspect;
 mod messages;
 mod omissions;

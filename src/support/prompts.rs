@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use itertools::Itertools;
 use minijinja::{Environment, Value};
 
 use super::bundled::bundled;
+use super::spelling::hint;
 use super::template::{self, TemplateFault};
 use super::text::indent_of;
 
@@ -45,6 +47,24 @@ impl Prompts {
         let names = [format!("{name}-{language}"), name.into(), format!("{name}-en")];
         let own = names.iter().find(|name| self.declared.contains(name));
         own.or_else(|| names.iter().find(|name| bundled_prompt(name).is_some())).cloned()
+    }
+
+    /// The full name and the text of the template that serves for `name`, in English unless the name says otherwise.
+    /// `known` are the names that need not be declared.
+    pub fn source(&self, name: &str, known: &[&str]) -> Result<(String, String), String> {
+        let is_plain = |name: &String| name.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c));
+        let is_used = |full: &String| self.declared.contains(full) || known.contains(&&**full);
+        let full = self.in_language(name, "en").filter(is_plain).filter(is_used);
+        let template = full.as_ref().and_then(|full| self.environment.get_template(full).ok());
+        let found = full.clone().zip(template.map(|template| template.source().into()));
+        found.ok_or_else(|| {
+            let names = self.declared.iter().map(String::as_str).chain(known.iter().copied()).unique();
+            format!(
+                "there is no prompt `{name}`; the prompts are {}{}",
+                names.clone().join(", "),
+                hint(name, names)
+            )
+        })
     }
 
     pub fn is_as_bundled(&self, name: &str) -> bool {

@@ -7,13 +7,15 @@ use indexmap::IndexMap;
 use super::workspace::{Workspace, bundled_bytes};
 use super::{cases, snapshot};
 use crate::api::Pack;
+use crate::document::prompts::NAMES;
 use crate::host::files::Disk;
 use crate::pack::Recipe;
 use crate::pack::files::{BUNDLED_PACKS, FileSystem, Location, shortened};
 use crate::report::Error;
 use crate::support::bundled::bundled;
 
-const EDITOR_SCHEMA: &str = "schemas/rules.schema.json";
+/// Every folder that `init` makes has it.
+pub(super) const EDITOR_SCHEMA: &str = "schemas/rules.schema.json";
 const SAMPLE_RULE: &str = r#"
 # Rules go here. This one would rename a key:
 #
@@ -56,12 +58,14 @@ pub(crate) fn copy(pack: &Path) -> Result<NewPack, Error> {
     Ok(NewPack::new(workspace.name, own.chain(cases.chain(snapshots).map(with_bytes)).collect()))
 }
 
-/// A pack in `folder` that extends `parent`, has the schema in the file `schema`, or both.
+/// A pack in `folder` that extends `parent`, has the schema in the file `schema`, or both. It gets copies of the
+/// templates that `prompts` name.
 pub(crate) fn thin(
     folder: &Path,
     name: Option<&str>,
     parent: Option<&Path>,
     schema: Option<&Path>,
+    prompts: &[String],
     limits: &IndexMap<String, u64>,
 ) -> Result<NewPack, Error> {
     let recipe = Recipe::new(parent, schema, limits, &Disk)?;
@@ -85,6 +89,23 @@ pub(crate) fn thin(
         let file = Path::new("schemas").join(format!("{stem}.schema.json"));
         manifest += &format!("schema = {}\n", quoted(&Path::new("..").join(&file)));
         plan.push((file, format!("{:#}\n", pack.current().documents.schema.source()).into()));
+    }
+    manifest.extend((!prompts.is_empty()).then_some("\n[prompts]\n"));
+    let templates = &pack.current().documents.prompts.templates;
+    let known: &[_] = if cases::takes_stderr(&pack) {
+        &["analysis-en", "analysis-zh", "patch-en", "patch-zh"]
+    } else {
+        &NAMES
+    };
+    let copies: IndexMap<_, _> = prompts
+        .iter()
+        .map(|name| templates.source(name, known))
+        .collect::<Result<_, _>>()
+        .map_err(Error::Input)?;
+    for (prompt, source) in copies {
+        let file = Path::new("prompts").join(format!("{prompt}.j2"));
+        manifest += &format!("{prompt} = {}\n", quoted(&Path::new("..").join(&file)));
+        plan.push((file, source.into()));
     }
     manifest += if pack.current().documents.has_schema { SAMPLE_RULE } else { "" };
     plan.push((Path::new("rules").join(format!("{name}.toml")), manifest.into()));

@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 
 use include_dir::{Dir, include_dir};
 use indexmap::IndexMap;
+use itertools::Itertools;
 
 use super::cases::{self, Case};
 use super::examples::{self, EntryName, ExampleResults};
-use super::snapshot;
+use super::scaffold::EDITOR_SCHEMA;
+use super::{Suggestions, snapshot};
 use crate::api::Pack;
 use crate::host::files::{self, Disk};
 use crate::host::write;
@@ -29,6 +31,35 @@ pub(super) fn bundled_bytes(path: &Path) -> Option<&'static [u8]> {
 pub(crate) fn files_of(pack: &Pack) -> Vec<PathBuf> {
     let opened = &pack.current().files.opened;
     opened.iter().filter(|file| matches!(file, Location::File(_))).map(|file| file.path().into()).collect()
+}
+
+/// The name and the text of the snapshot of each case of a pack, for `cargo test`.
+pub fn snapshots_of(manifest: &Path) -> Result<Vec<(String, String)>, Error> {
+    let workspace = Workspace::open(manifest, &IndexMap::new())?;
+    Ok(workspace.run_cases(&workspace.load()?)?.into_iter().map(|case| (case.snapshot, case.text)).collect())
+}
+
+/// If `init` made the working directory, its pack that `suits` the job. Of several, a copy of `default` is taken.
+pub(crate) fn pack_in_folder(
+    default: &str,
+    limits: &IndexMap<String, u64>,
+    suits: fn(Pack) -> Result<Pack, Error>,
+) -> Result<Option<Pack>, Error> {
+    if !Disk.is_file(Path::new(EDITOR_SCHEMA)) {
+        return Ok(None);
+    }
+    let mut manifests = Files::new(&Disk).manifests_in(Path::new(""));
+    if let Some(copy) = manifests.iter().find(|manifest| manifest.file_stem() == Some(default.as_ref())) {
+        manifests = vec![copy.clone()];
+    }
+    let mut suited = Vec::new();
+    for manifest in manifests {
+        suited.extend(suits(Pack::open(Some(&manifest), None, limits)?).map(|pack| (manifest, pack)));
+    }
+    suited.into_iter().at_most_one().map(|only| only.map(|(_, pack)| pack)).map_err(|several| {
+        let names = several.map(|(manifest, _)| manifest.display().to_string()).join(", ");
+        Error::Input(format!("this folder holds several packs; name one of {names} with --pack"))
+    })
 }
 
 pub(crate) struct Workspace {
@@ -65,7 +96,17 @@ pub(crate) struct TestResults {
 
 impl Workspace {
     pub fn open(pack: &Path, limits: &IndexMap<String, u64>) -> Result<Self, Error> {
-        let recipe = Recipe::new(Some(pack), None, limits, &Disk)?;
+        Ok(Self::of(Recipe::new(Some(pack), None, limits, &Disk)?))
+    }
+
+    /// That of a pack which rules can be added to.
+    pub fn writable(pack: &Pack) -> Result<Self, Error> {
+        let workspace = Self::of(pack.current().recipe.clone());
+        let advice = "--write needs a pack of your own; make one with `rulemend init`, and work in its folder or name it with --pack";
+        if workspace.root.is_some() { Ok(workspace) } else { Err(Error::Input(advice.into())) }
+    }
+
+    fn of(recipe: Recipe) -> Self {
         let root = match &recipe.manifest {
             Some(Location::File(manifest)) => {
                 let mut folder = shortened(manifest);
@@ -76,7 +117,7 @@ impl Workspace {
             }
             _ => None,
         };
-        Ok(Self { name: recipe.name(), recipe, root })
+        Self { name: recipe.name(), recipe, root }
     }
 
     /// The pack that is named, or else those in the working directory. A copy there wins over a bundled pack.
@@ -124,6 +165,39 @@ impl Workspace {
         } else {
             Ok(())
         }
+    }
+
+    /// Appends the rules to the manifest, and keeps a case for each. Gives the manifest, and how many snapshots now wait.
+    pub fn adopt(&self, found: &Suggestions) -> Result<(PathBuf, usize), Error> {
+        let manifest =
+            self.recipe.manifest.as_ref().map(|manifest| manifest.path().to_owned()).unwrap_or_default();
+        let text = files::read_whole(&manifest)? + &found.to_toml();
+        // A manifest that has its rules in one inline list takes no more, and must not be spoiled.
+        let mut texts = self.load()?.current().files.texts.clone();
+        texts.0.insert(manifest.clone(), text.clone());
+        let pack = Pack::in_memory(self.recipe.clone(), &texts)?;
+        let folder = self.on_disk(&self.cases_folder());
+        let cases = found.rules.iter().unique_by(|rule| &rule.case).map(|rule| {
+            let mut names = (1..).map(|number| {
+                format!(
+                    "learnt-{}{}.md",
+                    rule.id,
+                    if number > 1 { format!("-{number}") } else { String::new() }
+                )
+            });
+            (
+                names.find(|name| !Disk.is_file(&folder.join(name))).unwrap_or_default().into(),
+                rule.case.clone().into(),
+            )
+        });
+        let cases: Vec<(PathBuf, _)> = cases.collect();
+        write::create_all(&folder, &cases)?;
+        write::write_atomically(&manifest, &text)
+            .inspect_err(|_| cases.iter().for_each(|(name, _)| _ = write::remove(&folder.join(name))))?;
+        let results = self.test(&pack)?.cases;
+        results.iter().try_for_each(|case| self.update_pending(case))?;
+        let shown = manifest.strip_prefix(Disk.working_directory()).unwrap_or(&manifest);
+        Ok((shortened(shown), results.iter().filter(|case| case.differs()).count()))
     }
 
     /// The snapshots that wait for a review.

@@ -20,6 +20,9 @@ pub(in crate::cli) struct Args {
     /// The name of a pack made with --extend or --schema [default: the folder's]
     #[arg(long)]
     name: Option<String>,
+    /// With --extend or --schema: copy this prompt out to edit, such as retry or patch-en; may be repeated
+    #[arg(long, value_name = "NAME")]
+    prompt: Vec<String>,
 }
 
 pub(in crate::cli) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
@@ -28,10 +31,20 @@ pub(in crate::cli) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop
         (_, None, None) if args.name.is_some() => {
             return Err("a copy keeps its pack's name; --name goes with --extend or --schema".into());
         }
+        (_, None, None) if !args.prompt.is_empty() => {
+            return Err("a copy has its pack's prompts; --prompt goes with --extend or --schema".into());
+        }
         (pack, None, None) => scaffold::copy(pack.as_deref().unwrap_or(Path::new("strategy")))?,
         (pack, extend, schema) => {
             let (parent, limits) = (extend.as_deref().or(pack.as_deref()), &settings.config.limits);
-            scaffold::thin(&args.folder, args.name.as_deref(), parent, schema.as_deref(), limits)?
+            scaffold::thin(
+                &args.folder,
+                args.name.as_deref(),
+                parent,
+                schema.as_deref(),
+                &args.prompt,
+                limits,
+            )?
         }
     };
     // Two packs in one folder share the editor schema and some templates.

@@ -12,7 +12,6 @@ use crate::{Error, Parser, Policy};
 #[derive(clap::Args)]
 pub(super) struct ReplyArgs {
     /// Folders of replies, single replies, or JSONL files with `text` on each line; `-` or none reads JSONL from stdin
-    #[arg(default_value = files::STDIN, hide_default_value = true)]
     inputs: Vec<PathBuf>,
     /// A JSON Schema: alone it uses no rules, and beside --pack it replaces the pack's
     #[arg(long, value_name = "FILE")]
@@ -28,11 +27,16 @@ struct Line {
     id: Option<Box<serde_json::value::RawValue>>,
     text: String,
     finish_reason: Option<String>,
+    corrected: Option<serde_json::Value>,
 }
 
 impl ReplyArgs {
     pub fn parser(&self, settings: &Settings) -> Result<Parser, Stop> {
         settings.parser(self.schema.as_deref(), Policy { allow: self.allow.clone(), ..Policy::default() })
+    }
+
+    pub fn are_named(&self) -> bool {
+        !self.inputs.is_empty()
     }
 
     /// What cannot be read is named and passed over, since one bad line should not hide the figures.
@@ -42,7 +46,8 @@ impl ReplyArgs {
             count += 1;
             take(reply);
         };
-        for input in &self.inputs {
+        let stdin = [files::STDIN.into()];
+        for input in if self.are_named() { &self.inputs[..] } else { &stdin } {
             if !input.is_dir() {
                 read_file(input, most_bytes, &mut take)?;
                 continue;
@@ -62,7 +67,8 @@ fn skipped(why: impl std::fmt::Display) {
 fn read_file(file: &Path, most_bytes: usize, take: &mut dyn FnMut(LoggedReply)) -> Result<(), Error> {
     let name = files::name_of(file);
     if !files::is_stdin(file) && file.extension().is_none_or(|kind| kind != "jsonl" && kind != "ndjson") {
-        return files::read_whole(file).map(|text| take(LoggedReply { id: name, text, finish_reason: None }));
+        return files::read_whole(file)
+            .map(|text| take(LoggedReply { id: name, text, finish_reason: None, corrected: None }));
     }
     let (mut lines, mut batch, mut number) = (Lines::open(file, most_bytes)?, Vec::new(), 0);
     loop {
@@ -73,10 +79,10 @@ fn read_file(file: &Path, most_bytes: usize, take: &mut dyn FnMut(LoggedReply)) 
         for line in lines_of(&batch) {
             number += 1;
             match serde_json::from_slice(line) {
-                Ok(Line { id, text, finish_reason }) => {
+                Ok(Line { id, text, finish_reason, corrected }) => {
                     let id = id.map(|id| serde_json::from_str(id.get()).unwrap_or_else(|_| id.get().into()));
                     let id = id.unwrap_or_else(|| format!("{name}:{number}"));
-                    take(LoggedReply { id, text, finish_reason });
+                    take(LoggedReply { id, text, finish_reason, corrected });
                 }
                 Err(error) => skipped(format_args!("reply {number} of {name}: {error}")),
             }

@@ -117,8 +117,4 @@ impl Schema {
     pub fn keys_at(&self, path: &[Option<&str>]) -> Vec<&str> {
         self.at_keys(path).fields().collect()
     }
-
-    pub fn options_at(&self, path: &[Option<&str>]) -> Option<Vec<&Value>> {
-        self.at_keys(path).options()
-    }
 }
