@@ -1,4 +1,4 @@
-"""The command's start-up time, its use of cores and memory, and how quickly it refuses. For Linux.
+"""The command's start-up time, its use of cores and memory, and how quickly it learns and refuses. For Linux.
 
 cargo build --release && python benches/command.py
 """
@@ -15,6 +15,29 @@ REPO = Path(__file__).parents[1]
 BINARY = REPO / "target/release/rulemend"
 # A child's peak memory starts at its parent's, so a small process in between does the measuring.
 MEASURE = ["/usr/bin/time", "--quiet", "--format=%M"]
+STRATEGY = """\
+metadata:
+  name: Trend {number}
+  strategy_type: momentum
+  rebalancing_frequency: M
+indicators:
+  technical_indicators:
+    - name: trend
+      type: EMA
+      period: {period}
+    - name: strength
+      type: RSI
+      period: 14
+entry_conditions:
+  threshold_rules:
+    - condition: close > trend
+    - condition: strength < 70
+position_sizing:
+  method: equal_weight
+risk_management:
+  max_drawdown_limit: 0.2
+  cash_reserve_pct: 0.05
+"""
 
 
 def seconds(*command: str | Path) -> float:
@@ -61,6 +84,26 @@ def million_lines(folder: Path) -> None:
     print(f"a million lines: {taken:.1f} s, {peak:.0f} MB")
 
 
+def learning(folder: Path) -> None:
+    """Each reply has some of five habits, and each habit needs a rule of its own."""
+    habits = [
+        ("strategy_type:", "style:"),
+        ("period:", "bars:"),
+        ("type: EMA", "type: exponential average"),
+        ("risk_management:", "safety:"),
+        ("position_sizing:\n  method:", "sizing_method:"),
+    ]
+    with (folder / "pairs.jsonl").open("w") as pairs:
+        for number in range(10_000):
+            text = corrected = STRATEGY.format(number=number, period=2 + number % 200)
+            for bit, (right, wrong) in enumerate(habits):
+                text = text.replace(right, wrong) if (1 + number % 31) >> bit & 1 else text
+            pairs.write(json.dumps({"text": text, "corrected": corrected}) + "\n")
+    start = time.perf_counter()
+    ended = subprocess.run([BINARY, "suggest", folder / "pairs.jsonl"], capture_output=True, text=True, check=True)
+    print(f"learning from 10,000 pairs: {time.perf_counter() - start:.1f} s; {ended.stderr.splitlines()[0]}")
+
+
 def refusals(folder: Path) -> None:
     doubling = "".join(f"l{n + 1}: &l{n + 1} [*l{n}, *l{n}]\n" for n in range(60))
     past_limits = {
@@ -86,6 +129,7 @@ def refusals(folder: Path) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         cold_start()
+        learning(Path(scratch))
         refusals(Path(scratch))
         two_cores(Path(scratch))
         million_lines(Path(scratch))

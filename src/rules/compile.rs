@@ -1,29 +1,17 @@
 //! Compiles a pack's tables, selectors and rules into an engine.
 
 use indexmap::IndexMap;
-use serde_json::Value;
 
 use super::engine::{Engine, Phase};
-use super::expression::{Grammar, GrammarsSpec};
+use super::expression::Grammar;
 use super::lint::lint;
-use super::rule::{Rule, RuleSpec};
+use super::rule::Rule;
 use super::scope::Scope;
+use super::spec::EngineSpec;
 use super::table::Table;
 use crate::schema::Schema;
 use crate::support::spelling::hint;
-use crate::support::{Entry, Faults, Limits, Section, Strings};
-
-pub(crate) type TablesSpec = IndexMap<String, IndexMap<String, Value>>;
-pub(crate) type SelectorsSpec = IndexMap<String, Strings>;
-
-/// The engine's sections of a pack's files, those of extended packs first.
-pub(crate) struct EngineSpec<'f> {
-    pub tables: Vec<Section<'f, TablesSpec>>,
-    pub selectors: Vec<Section<'f, SelectorsSpec>>,
-    pub grammars: Vec<Section<'f, GrammarsSpec>>,
-    pub default_phase: Option<Section<'f, String>>,
-    pub rules: Vec<Entry<'f, RuleSpec>>,
-}
+use crate::support::{Faults, Limits};
 
 /// Asks for the lints.
 #[derive(Clone, Copy)]

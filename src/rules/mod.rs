@@ -15,13 +15,15 @@ mod plan;
 mod query;
 mod rule;
 mod scope;
+mod spec;
 mod table;
 mod trace;
 mod when;
 
-pub(crate) use compile::{EngineSpec, Lints, SelectorsSpec, TablesSpec};
+pub(crate) use compile::Lints;
 pub(crate) use engine::{Checks, Engine, Failure, Job};
 pub(crate) use expression::GrammarsSpec;
 pub(crate) use query::paths::Paths;
 pub(crate) use rule::RuleSpec;
+pub(crate) use spec::{EngineSpec, SelectorsSpec, TablesSpec};
 pub(crate) use trace::{Observation, QueryOutcome, Trace, TraceStep, Watch};

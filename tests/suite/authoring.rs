@@ -1,4 +1,4 @@
-//! `init`, `lint`, `test`, `review`, `stats` and `suggest`.
+//! `init`, `test`, `review` and `stats`.
 
 use std::io::{BufRead, BufReader};
 
@@ -90,7 +90,7 @@ fn idle_rules_orphaned_snapshots_and_no_cases_are_reported() {
     desk.append(MANIFEST, &rule("idle", "$.never", "remove = true"));
     std::fs::remove_file(desk.path("tests/cases/desk/cut-off.md")).unwrap();
     let stdout = desk.run(&["test"]).exits(0).stdout;
-    assert_has(&stdout, "rules that no case fires:\n  idle");
+    assert_has(&stdout, "no case or example fires these:\n  idle");
     assert_has(&stdout, "snapshots with no case:\n  snapshots/desk__cut-off.md.snap");
     std::fs::remove_dir_all(desk.path("tests")).unwrap();
     assert_has(&desk.run(&["test"]).exits(1).stdout, "no cases");
@@ -143,59 +143,118 @@ fn stats_counts_rates_rules_problems_and_altered_outcomes() {
 }
 
 #[test]
-fn suggested_rules_rescue_as_many_as_they_say() {
-    let desk = thin_pack();
-    let (option, key) = (
-        STRATEGY.replace("momentum", "momentum_strategy"),
-        STRATEGY.replace("rebalancing_frequency", "rebalancing_freq"),
+fn commands_use_the_pack_of_the_folder_that_suits_them() {
+    let desk = with_a_change();
+    let reply = "tests/cases/desk/bars.yaml";
+    desk.run(&["normalize", reply]).exits(0);
+    desk.run(&["normalize", "--pack=strategy", reply]).exits(1);
+    desk.write("error.txt", "KeyError: 'a'");
+    assert_has(&desk.run(&["diagnose", "error.txt"]).exits(0).stdout, "There is no key");
+
+    desk.run(&["init", ".", "--extend=python", "--name=tools"]).exits(0);
+    desk.append("rules/tools.toml", "[[error]]\ntype = 'KeyError'\nmessage = 'a'\nstrategy = 'Ours.'\n");
+    assert_has(&desk.run(&["diagnose", "error.txt"]).exits(0).stdout, "Ours.");
+    desk.run(&["normalize", reply]).exits(0);
+
+    desk.run(&["init", ".", "--extend=strategy", "--name=other"]).exits(0);
+    assert_has(&desk.run(&["normalize", reply]).exits(2).stderr, "several packs");
+    desk.write("rulemend.toml", "pack = 'rules/desk.toml'");
+    desk.run(&["normalize", reply]).exits(0);
+}
+
+#[test]
+fn a_rules_folder_of_another_tool_is_no_pack() {
+    let desk = Desk::new();
+    desk.write("rules/lint.toml", "level = 3");
+    desk.call(&["normalize"]).stdin(STRATEGY).run().exits(0);
+}
+
+#[test]
+fn init_copies_out_the_prompts_that_are_named() {
+    let desk = Desk::new();
+    desk.run(&["init", ".", "--extend=strategy", "--name=desk", "--prompt=retry", "--prompt=generate"])
+        .exits(0);
+    assert_eq!(desk.read("prompts/generate.j2"), include_str!("../../prompts/strategy-generate.j2"));
+    desk.run(&["test"]).exits(0);
+    desk.write("prompts/retry.j2", "Again: {{ problems[0].code }}");
+    assert_eq!(
+        desk.call(&["normalize", "--report"]).stdin("{}").run().json()["retry_prompt"],
+        "Again: required"
     );
-    for (index, reply) in [&option, &option, &option.replace("EMA", "Odd"), &key, &key].iter().enumerate() {
-        desk.write(&format!("replies/{index}.yaml"), reply);
-    }
-    let manifest = desk.read(MANIFEST);
-    let rules = desk.run(&["suggest", "replies", "--pack=."]).exits(0).stdout;
-    assert_eq!((rules.matches("# rescues 2 of 5").count(), desk.read(MANIFEST)), (2, manifest));
-    desk.append(MANIFEST, &rules);
-    assert_eq!(desk.run(&["stats", "replies", "--pack=.", "--json"]).json()["valid_after_repair"], 4);
+
+    desk.run(&["init", "code", "--extend=python", "--prompt=patch"]).exits(0);
+    assert_has(&desk.read("code/rules/code.toml"), r#"patch-en = "../prompts/patch-en.j2""#);
+    assert_has(
+        &desk.run(&["init", "x", "--extend=strategy", "--prompt=retyr"]).exits(2).stderr,
+        "did you mean `retry`?",
+    );
+    assert!(!desk.path("x").exists());
 }
 
 #[test]
-fn no_alias_is_suggested_between_names_that_may_mean_two_things() {
-    let schema = json!({"required": ["total", "quantity", "state"], "properties": {
-        "total": {}, "quantity": {}, "state": {"enum": ["paid", "open"]},
-    }});
-    let suggested = |replies: &[&str]| {
-        let desk = Desk::new();
-        desk.write("schema.json", schema.to_string());
-        replies
-            .iter()
-            .enumerate()
-            .for_each(|(index, reply)| _ = desk.write(&format!("in/{index}.yaml"), reply));
-        let rules = desk.run(&["suggest", "in", "--schema=schema.json", "--min-count=1"]).exits(0).stdout;
-        rules.lines().filter(|line| line.contains(" = {")).collect::<String>()
-    };
-    let short = "{total: 1, qty: 2, state: paid}";
-    assert_eq!(suggested(&[short]), r#"rename = { qty = "quantity" }"#);
-    assert_eq!(suggested(&[short, "{total: 1, qty: 2, quantity: 24, state: paid}"]), "");
-    assert_eq!(suggested(&["{total: 1, quantity: 2, status: paid}"]), r#"rename = { status = "state" }"#);
-    for reply in [
-        "{subtotal: 1, quantity: 2, state: paid}",
-        "{fee: 1, quantity: 2, state: paid}",
-        "{total: 1, quantity: 2, state: partly_paid}",
+fn test_runs_the_examples_of_rules() {
+    let rename = "rename = { tempo = 'rebalancing_frequency' }";
+    let check = "when.pattern = '^Test'\nwarn = '`{{ value }}` is no name'";
+    for (select, body, example, failure) in [
+        (
+            "$.metadata",
+            rename,
+            "input = 'metadata: {tempo: monthly}', gives = 'metadata: {rebalancing_frequency: monthly}'",
+            "",
+        ),
+        ("$.metadata", rename, "input = 'tempo: M', fires = false", ""),
+        (
+            "$.metadata",
+            rename,
+            "input = 'metadata: {tempo: M}', gives = 'metadata: {tempo: M}'",
+            r#"it gives {"metadata":{"rebalancing_frequency":"M"}}"#,
+        ),
+        (
+            "$.metadata",
+            rename,
+            "input = 'metadata: {tempi: M}'",
+            "does not fire: at /metadata, `rename` needs",
+        ),
+        ("$.metadata", rename, "input = 'metadata: {tempo: M}', fires = false", "must not fire"),
+        ("$.metadata", rename, "input = '{a: [', fires = false", "does not parse"),
+        ("$.metadata.name", check, "input = 'metadata: {name: Test 1}', gives = '`Test 1` is no'", ""),
+        (
+            "$.metadata.name",
+            check,
+            "input = 'metadata: {name: Test 1}', gives = 'Test 2'",
+            "without \"Test 2\"",
+        ),
     ] {
-        assert_eq!(suggested(&[reply]), "", "{reply}");
+        let desk = thin_pack();
+        desk.append(MANIFEST, &rule("own", select, &format!("{body}\nexamples = [{{ {example} }}]")));
+        let stdout = desk.run(&["test"]).exits(i32::from(!failure.is_empty())).stdout;
+        assert_has(&stdout, if failure.is_empty() { "1 example, all match" } else { failure });
     }
 }
 
 #[test]
-fn lint_finds_a_group_that_a_replacement_would_copy_as_text() {
-    for (with, code) in
-        [(r"\1 GB", 2), (r"\g<1>", 2), ("{{ captures[1] }}", 2), ("${1} GB", 0), (r"C:\data\${1}", 0)]
-    {
-        let (desk, replace) =
-            (thin_pack(), format!("replace = {{ pattern = '([0-9]+) gigs', with = '{with}' }}"));
-        desk.append(MANIFEST, &rule("size", "$.size", &replace));
-        let ended = desk.run(&["lint"]).exits(code);
-        assert_eq!(ended.stderr.contains("copied as it is"), code == 2, "{with}");
-    }
+fn test_runs_the_examples_of_errors_and_guides_and_lists_those_that_nothing_fires() {
+    let desk = Desk::new();
+    desk.run(&["init", ".", "--extend=python-tools", "--name=desk"]).exits(0);
+    desk.append(MANIFEST, "[[error]]\nid = 'quota'\ntype = 'OSError'\nmessage = 'over (?<n>[0-9]+)'\nstrategy = 'Keep to {{ n }}.'\n");
+    let guide = "[[guide]]\nid = 'WMA'\nguide = 'module-replacement'\nuses = 'WMA'\ntext = 'Weigh it.'\n";
+    let manifest = desk.read(MANIFEST);
+    desk.append(MANIFEST, guide);
+    assert_has(&desk.run(&["test"]).exits(0).stdout, "  quota (error pattern)\n  WMA (guide entry)\n");
+    let with = |error: &str, code: &str| {
+        desk.write(
+            MANIFEST,
+            format!("{manifest}examples = [{{ {error} }}]\n{guide}examples = [{{ input = '{code}' }}]"),
+        );
+        desk.run(&["test"])
+    };
+    assert!(
+        !with("input = 'OSError: over 5', gives = 'Keep to 5.'", "talib.WMA(x)")
+            .exits(0)
+            .stdout
+            .contains("fires")
+    );
+    let stdout = with("input = 'OSError: above 5'", "talib.SMA(x)").exits(1).stdout;
+    assert_has(&stdout, "is not found in \"above 5\"");
+    assert_has(&stdout, "2 examples failed");
 }

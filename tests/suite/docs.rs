@@ -79,6 +79,24 @@ fn the_examples_of_rules_give_what_they_show() {
 }
 
 #[test]
+fn every_operation_has_an_example_with_its_result() {
+    let pages = ["docs/rules.md", "docs/expressions.md"].map(page).concat();
+    let blocks = blocks(&pages);
+    let shown: String = blocks
+        .windows(2)
+        .filter(|pair| (pair[0].0, pair[1].0) == ("toml", "text"))
+        .map(|pair| pair[0].1)
+        .collect();
+    let error =
+        Pack::from_files("p.toml", [("p.toml", "format = 1\n[[rule]]\nid = 'a'\nwhy = ''\nselect = '$'")])
+            .unwrap_err();
+    let rulemend::Error::Pack(faults) = error else { panic!("{error}") };
+    for operation in faults[0].message.split_once("add one of ").unwrap().1.split(", ") {
+        assert_has(&shown, &format!("\n{operation} = "));
+    }
+}
+
+#[test]
 fn the_readme_shows_what_its_sample_gives() {
     let ended = crate::common::rulemend(Path::new(REPO), &["normalize", "examples/reply.md"]).run().exits(0);
     let readme = page("README.md");

@@ -192,3 +192,73 @@ fn rules_silence_a_near_miss_only_by_mending_it() {
         );
     }
 }
+
+/// What an expression gives for this reply, or else the problem.
+fn result_of(expression: &str, reply: &str) -> Value {
+    let rules = rule("only", "$", &format!("default = {{ out = '''{{{{ {expression} }}}}''' }}"));
+    let report = pack_with(&json!({"type": "object"}), &rules).unwrap().normalize(reply);
+    report
+        .document
+        .map_or_else(|| report.problems[0].message.clone().into(), |document| document["out"].clone())
+}
+
+#[test]
+fn a_number_keeps_its_spelling_as_text_and_is_still_a_number() {
+    let reply = "{a: 3.10, all: [3.1, 3.10, 1.0e+3], zero: 0.00}";
+    for (expression, expected) in [
+        ("value.a | string", json!("3.10")),
+        ("'v' ~ value.a ~ '/' ~ (value.a + 0)", json!("v3.10/3.1")),
+        ("value.all | join(' ')", json!("3.1 3.10 1.0e+3")),
+        ("value.all | map('string') | list", json!(["3.1", "3.10", "1.0e+3"])),
+        ("value.all[1:] | first | trim", json!("3.10")),
+        ("'%s' | format(value.a) ~ ' %.1f' | format(value.a)", json!("3.10 3.1")),
+        ("(value.zero or value.a) | string", json!("3.10")),
+        (
+            "[value.a, value.a * 2, -value.a, value.all | max, value.all | sum > 1000]",
+            json!([3.1, 6.2, -3.1, 1000.0, true]),
+        ),
+        (
+            "[value.a | string, value.a is number, value.a == 3.1, value.a in value.all]",
+            json!(["3.10", true, true, true]),
+        ),
+    ] {
+        assert_eq!(result_of(expression, reply), expected, "{expression}");
+    }
+    let message = "warn = '{% for v in value.all %}{{ v }}={{ v * 1 }} {% endfor %}'";
+    let pack = pack_with(&json!({"type": "object"}), &rule("only", "$", message)).unwrap();
+    assert_eq!(pack.normalize(reply).warnings[0].message, "3.1=3.1 3.10=3.1 1.0e+3=1000.0");
+}
+
+#[test]
+fn a_number_that_a_rule_passes_on_can_still_become_its_own_text() {
+    let rules = rule("only", "$.version", "when.kind = 'object'\ncompute = 'value.exact'");
+    let pack = pack_with(&json!({"properties": {"version": {"type": "string"}}}), &rules).unwrap();
+    assert_eq!(
+        pack.normalize("{version: {exact: 3.10, note: x}}").document,
+        Some(json!({"version": "3.10"}))
+    );
+}
+
+#[test]
+fn text_is_not_compared_with_a_number() {
+    let reply = "{text: '30', word: auto, n: 4}";
+    for expression in [
+        "value.text > 5",
+        "5 >= value.word",
+        "1 < value.n < value.text",
+        "value.text == 30",
+        "value.text is ne 1",
+        "[value.text] | select('lt', 5) | list",
+    ] {
+        assert_has(result_of(expression, reply).as_str().unwrap_or_default(), "compares the text");
+    }
+    for expression in [
+        "value.text | decimal > 5",
+        "value.n != 'auto' and not value.word == 0",
+        "(value.n + 1) * 2<(value.n)+7 == 11",
+        "not(value.n < 2) and (value.word < 'b') == true",
+        "value.n | string == '4' if 0 <= value.n <= 4 else false",
+    ] {
+        assert_eq!(result_of(expression, reply), true, "{expression}");
+    }
+}

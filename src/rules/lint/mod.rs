@@ -6,12 +6,12 @@ mod targets;
 
 use itertools::chain;
 
-use super::compile::EngineSpec;
 use super::engine::Phase;
 use super::query::Query;
 use super::query::steps::Path;
 use super::rule::{Rule, RuleSpec};
 use super::scope::Scope;
+use super::spec::EngineSpec;
 use crate::report::Code;
 use crate::schema::Schema;
 use crate::support::spelling::{LooseMap, hint};
@@ -116,6 +116,10 @@ impl<'l, 'f> Linter<'l, 'f> {
             }
         }
         Self { spec, schema, rules, taken, reshaped }
+    }
+
+    fn is_taken_by_another(&self, written: &Written<'_, '_>, key: &str) -> bool {
+        self.taken.get(key).is_some_and(|takers| takers.iter().any(|id| *id != written.rule.id))
     }
 
     /// Underlines `word` in the rule, or in a table or selector of the pack's own; or else the rule's `key`.

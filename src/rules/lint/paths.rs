@@ -91,9 +91,7 @@ impl Linter<'_, '_> {
 
     /// Whether the pack shows that documents do have this key.
     fn is_expected(&self, written: &Written<'_, '_>, key: &str) -> bool {
-        let is_taken =
-            self.taken.get(key).is_some_and(|takers| takers.iter().any(|id| *id != written.rule.id));
-        is_taken && !written.is_check() || written.shows(key)
+        self.is_taken_by_another(written, key) && !written.is_check() || written.shows(key)
     }
 
     fn is_off(&self, written: &Written<'_, '_>, stray: &Stray<'_, '_>, is_all_astray: bool) -> bool {

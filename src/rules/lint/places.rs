@@ -6,6 +6,9 @@ use crate::rules::query::steps::PathStep;
 use crate::schema::{Cursor, Schema};
 use crate::support::spelling::{alike, as_hint};
 
+/// Wildcards in a row multiply the places of a recursive schema.
+const MOST_PLACES: usize = 10_000;
+
 /// The step at which a path leaves the schema.
 pub(super) struct Stray<'p, 's> {
     /// The steps before it.
@@ -30,29 +33,29 @@ pub(super) fn follow<'p, 's>(
 ) -> Result<Vec<Cursor<'s>>, Stray<'p, 's>> {
     let mut places = vec![schema.top()];
     for (index, step) in path.iter().enumerate() {
+        let key = if let PathStep::Key(key) = step { Some(key.as_str()) } else { None };
+        let fields: Vec<_> = places.iter().flat_map(Cursor::fields).unique().collect();
+        let near = key.filter(|key| !fields.contains(key)).and_then(|key| {
+            let respelled = fields.iter().copied().find(|field| alike(field, key));
+            respelled.or_else(|| schema.words.nearest(key, fields.iter().copied()))
+        });
         let next: Vec<_> = match step {
-            PathStep::Key(key) => places
-                .iter()
-                .filter(|place| place.declares(key))
-                .map(|place| place.child(Some(key), 0))
-                .collect(),
+            // A map takes any key, but that a wildcard also finds some map does not excuse a slip.
+            PathStep::Key(_) if near.is_some() && places.len() > 1 => Vec::new(),
+            PathStep::Key(name) => {
+                places.iter().filter(|place| place.declares(name)).map(|place| place.child(key, 0)).collect()
+            }
             PathStep::Item => places.iter().flat_map(Cursor::items).collect(),
             PathStep::Any => places.iter().flat_map(Cursor::children).take(MOST_PLACES).collect(),
             PathStep::Below => Cursor::with_descendants(places.clone()),
         };
         if next.is_empty() {
-            let key = if let PathStep::Key(key) = step { Some(key.as_str()) } else { None };
-            let fields: Vec<_> = places.iter().flat_map(Cursor::fields).unique().collect();
-            let near = |key| {
-                let respelled = fields.iter().copied().find(|field| alike(field, key));
-                respelled.or_else(|| schema.words.nearest(key, fields.iter().copied()))
-            };
             let in_items =
                 |key| places.iter().flat_map(Cursor::items).any(|item| item.fields().contains(&key));
             return Err(Stray {
                 way: &path[..index],
                 is_last: index + 1 == path.len(),
-                near: key.and_then(near),
+                near,
                 is_key_of_items: fields.is_empty() && key.is_some_and(in_items),
                 is_forbidden: key.is_none_or(|key| !places.iter().any(|place| place.allows_key(key))),
                 key,
@@ -63,9 +66,6 @@ pub(super) fn follow<'p, 's>(
     }
     Ok(places)
 }
-
-/// Wildcards in a row multiply the places of a recursive schema.
-const MOST_PLACES: usize = 10_000;
 
 pub(super) fn written(path: &[PathStep]) -> String {
     format!("${}", path.iter().format(""))

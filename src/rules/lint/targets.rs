@@ -80,7 +80,7 @@ impl Linter<'_, '_> {
             found.extend(strays.into_iter().find_map(|(base, stray)| {
                 let key = stray.key.or(stray.holder()).filter(|_| stray.way.len() >= base)?;
                 let is_respelled = stray.near.is_some_and(|near| alike(near, key));
-                let is_on_the_way = self.taken.get(key).is_some()
+                let is_on_the_way = self.is_sent_on(written, key)
                     || stray.fields.is_empty()
                         && (stray.way.len() == base
                             || stray.holder().is_some_and(|key| self.reshaped.get(key).is_some()));
@@ -93,6 +93,12 @@ impl Linter<'_, '_> {
                 format!("rule `{}` puts a value where it does not belong: {reason}", written.rule.id);
             self.report(written, written.rule.keyword, &key, message, faults);
         }
+    }
+
+    /// Whether another rule takes `key` further, or another entry of the same table does.
+    fn is_sent_on(&self, written: &Written<'_, '_>, key: &str) -> bool {
+        self.is_taken_by_another(written, key)
+            || written.rule.keyword == "rename" && self.taken.get(key).is_some()
     }
 
     /// The values of `map`, and the constants of `set` and `default`, where the schema lists options.

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 use jsonpath_rust::parser::model::{self as ast, Segment, Selector};
 
+use super::shown::shown;
 use super::steps::{filters_of, paths_of, references};
 use super::walk::{self, Found, Walk, selectors_of};
 use super::{Filter, Hit, Query};
-use crate::rules::trace::shown;
 use crate::schema::Schema;
 use crate::support::spelling::hint;
 use crate::tree::{Node, Sections};

@@ -11,6 +11,7 @@ mod prepare;
 mod queryable;
 mod required_keys;
 pub(super) mod selection;
+pub(super) mod shown;
 pub(super) mod steps;
 mod walk;
 

@@ -32,7 +32,7 @@ pub(super) struct Source {
     pub path: Vec<Step>,
     /// For a place that the schema declares: the JSON type, which it does not take there.
     pub kind: Option<&'static str>,
-    /// For a value that is mapped: the text, in lower case.
+    /// For a value that is mapped: the text, in snake case.
     pub text: Option<String>,
 }
 

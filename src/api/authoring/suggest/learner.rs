@@ -38,7 +38,7 @@ impl Learner<'_> {
                 self.settle(&new)?;
                 continue;
             }
-            let unproven = self.unproven(self.adopted().iter().map(|adopted| adopted.0));
+            let unproven = self.unproven();
             if !unproven.is_empty() {
                 self.drop_all(&unproven)?;
                 continue;
@@ -123,7 +123,7 @@ impl Learner<'_> {
         let adopted = self.adopted();
         let mut rivals = IndexMap::<_, Vec<_>>::new();
         for (index, (habit, candidate)) in self.habits.iter().enumerate() {
-            let is_open = candidate.standing == Standing::Open && candidate.replies >= self.min_count.max(1);
+            let is_open = candidate.standing == Standing::Open && candidate.replies >= self.min_count;
             if is_open && adopted.iter().all(|other| other.1.source != habit.source) {
                 rivals.entry(&habit.source).or_default().push((self.rank(index), index));
             }
@@ -184,25 +184,44 @@ impl Learner<'_> {
             matches!(candidate.standing, Standing::Adopted(_))
                 && candidate.by_value + candidate.by_name == 0
                 && candidate.neighbours.len() < 2
+                && matches!(self.support(*index), (0, partial) if partial.is_empty())
         };
-        self.drop_all(&self.unproven(new.iter().copied().filter(is_idle_guess)))
+        self.drop_all(
+            &new.iter()
+                .copied()
+                .filter(is_idle_guess)
+                .map(|index| (index, Standing::Unproven))
+                .collect::<Vec<_>>(),
+        )
     }
 
-    /// In how many replies a habit is borne out.
-    pub fn support(&self, index: usize) -> usize {
+    /// The replies that bear a habit out, and those that do so only in part.
+    fn support(&self, index: usize) -> (usize, Vec<&Lesson<'_>>) {
         let is_by_name = self.habits[index].by_name > 0;
-        let counts = |lesson: &&Lesson<'_>| {
-            let is_enough = |verdict| verdict == Verdict::Confirmed || is_by_name && !lesson.is_pair();
-            lesson.outcome.verdicts.iter().any(|(habit, verdict)| *habit == index && is_enough(*verdict))
-        };
-        self.lessons.iter().filter(counts).count()
+        let (mut whole, mut partial) = (0, Vec::new());
+        for lesson in &self.lessons {
+            match lesson.outcome.verdicts.iter().find(|(habit, _)| *habit == index) {
+                Some((_, Verdict::Incomplete)) => partial.push(lesson),
+                Some((_, verdict)) if *verdict == Verdict::Confirmed || is_by_name && !lesson.is_pair() => {
+                    whole += 1
+                }
+                _ => {}
+            }
+        }
+        (whole, partial)
     }
 
-    fn unproven(&self, habits: impl Iterator<Item = usize>) -> Vec<(usize, Standing)> {
-        habits
-            .filter(|index| self.support(*index) < self.min_count.max(1))
-            .map(|index| (index, Standing::Unproven))
-            .collect()
+    /// The weakest of the habits that too few replies bear out. The others may do better once those are gone.
+    fn unproven(&self) -> Vec<(usize, Standing)> {
+        let weak = self.adopted().into_iter().filter_map(|(index, ..)| {
+            let (whole, partial) = self.support(index);
+            let standing = partial.first().map_or(Standing::Unproven, |lesson| {
+                Standing::Refuted(Verdict::Incomplete, lesson.reply.id.clone())
+            });
+            let share = 100 * whole / (whole + partial.len()).max(1);
+            (whole < self.min_count.max(partial.len())).then_some((share, (index, standing)))
+        });
+        weak.min_set_by_key(|(share, _)| *share).into_iter().map(|(_, dropped)| dropped).collect()
     }
 
     /// Each habit that a reply speaks against, with the first such reply.

@@ -40,6 +40,8 @@ pub(super) enum Verdict {
     Fired,
     /// The correction has the value where the rule puts it.
     Confirmed,
+    /// So it has, but it also differs in a way that nothing would be rejected for.
+    Incomplete,
     /// Without a correction: both names are there, so they may mean two things.
     SideBySide,
     Contradicted,
@@ -48,7 +50,7 @@ pub(super) enum Verdict {
 
 #[derive(Default)]
 pub(super) struct Outcome {
-    /// It is accepted now, with every value in a place that the correction has.
+    /// It is accepted now, and as its correction if it has one.
     pub is_mended: bool,
     /// For each habit whose rule fired, the gravest verdict.
     pub verdicts: Vec<(usize, Verdict)>,
@@ -138,13 +140,23 @@ impl<'r> Lesson<'r> {
             Goal::Reach(corrected) => {
                 let difference = Difference::between(draft, corrected);
                 let changed = validly_changed(&difference, report);
-                outcome.is_mended = is_accepted && difference.lost.is_empty();
+                let added = unasked(&difference.gained, report);
+                outcome.is_mended = is_accepted
+                    && changed.is_empty()
+                    && added.is_empty()
+                    && unasked(&difference.lost, report).is_empty();
                 outcome.sightings = sightings::in_pair(&pack, draft, &difference);
                 verdicts
                     .extend(conflicting(proposals, report).map(|proposal| (proposal, Verdict::Contradicted)));
-                verdicts.extend(edits(proposals, report).map(|(proposal, change, place)| {
-                    (proposal, weigh(proposal, change, &place, &difference, &changed))
-                }));
+                for (proposal, change, place) in edits(proposals, report) {
+                    // A word may have said more than its option does, which the correction then puts beside it.
+                    let is_incomplete = is_accepted && !outcome.is_mended
+                        || added.iter().any(|other| parent(other) == parent(&place));
+                    verdicts.push(match weigh(proposal, change, &place, &difference, &changed) {
+                        Verdict::Confirmed if is_incomplete => (proposal, Verdict::Incomplete),
+                        verdict => (proposal, verdict),
+                    });
+                }
             }
         }
         let of_habits = verdicts
@@ -164,6 +176,21 @@ fn read(parser: &Parser, reply: &LoggedReply) -> (Option<Value>, Report) {
 fn validly_changed<'d>(difference: &'d Difference<'_>, report: &Report) -> Vec<&'d str> {
     let is_valid = |pointer: &&str| report.problems.iter().all(|problem| problem.pointer != *pointer);
     difference.changed.iter().map(|(pointer, ..)| &**pointer).filter(is_valid).collect()
+}
+
+/// The places of those values that hold something, and that no problem is about.
+fn unasked<'d>(values: &'d [(String, &Value)], report: &Report) -> Vec<&'d str> {
+    let is_unasked =
+        |pointer: &str| report.problems.iter().all(|problem| !is_within(&problem.pointer, pointer));
+    values
+        .iter()
+        .filter(|(pointer, value)| is_unasked(pointer) && Leaves::of(value).count() > 0)
+        .map(|(pointer, _)| &**pointer)
+        .collect()
+}
+
+fn parent(pointer: &str) -> &str {
+    pointer.rsplit_once('/').map_or("", |(parent, _)| parent)
 }
 
 fn is_rewritten(draft: Option<&Value>, corrected: &Value, report: &Report) -> bool {
@@ -229,7 +256,7 @@ fn edits<'e>(
 }
 
 fn is_repeated_item(draft: &Value, pointer: &str) -> bool {
-    let list = pointer.rsplit_once('/').and_then(|(list, _)| draft.pointer(list)?.as_array());
+    let list = draft.pointer(parent(pointer)).and_then(Value::as_array);
     list.is_some_and(|items| items.iter().filter(|item| Some(*item) == draft.pointer(pointer)).count() > 1)
 }
 

@@ -110,7 +110,8 @@ pub(crate) fn suggest(
         .map(|rule| &*rule.id)
         .chain(Code::OF_DOCUMENTS.iter().map(|code| code.as_str()));
     let taken = ids.map(String::from).collect();
-    let mut learner = Learner { parser, lessons, habits: IndexMap::new(), min_count, taken, progress };
+    let mut learner =
+        Learner { parser, lessons, habits: IndexMap::new(), min_count: min_count.max(1), taken, progress };
     let (proposals, trial) = learner.learn()?;
     let rejected = || learner.lessons.iter().filter(|lesson| lesson.was_rejected);
     Ok(Suggestions {
@@ -136,7 +137,7 @@ impl Learner<'_> {
             pairs => format!("Learnt from {}", count(pairs, "correction")),
         };
         let mut said = habits().map(|(habit, candidate)| describe(habit, candidate)).unique();
-        let first = said.by_ref().take(3).join(", and ").replace(", and writes", ", and");
+        let first = said.by_ref().take(3).join(", ").replace(", writes `", ", `");
         let why =
             format!("{basis}: the model {first}{}.", if said.next().is_some() { ", and more" } else { "" });
         let documents = trial.documents();
@@ -174,6 +175,9 @@ impl Learner<'_> {
                     }
                     Standing::Refuted(Verdict::SideBySide, id) => {
                         format!("{id} has both, so they may mean two things")
+                    }
+                    Standing::Refuted(Verdict::Incomplete, id) => {
+                        format!("its corrections change more than that, as in {id}")
                     }
                     Standing::Refuted(_, id) => format!("{id} was corrected in another way"),
                     Standing::Open if candidate.is_tied => {

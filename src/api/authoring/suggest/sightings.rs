@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::difference::{Difference, Leaves, child};
 use super::habit::{Action, Anchor, Habit, Step, Trail};
 use crate::document::DocumentPack;
+use crate::support::spelling::alike;
 use crate::support::text::clip;
 use crate::tree::Node;
 use crate::vocabulary::Phrase;
@@ -51,7 +52,7 @@ impl Sighting {
         let members = value.as_object().into_iter().flat_map(|members| members.keys().cloned());
         let members = members.filter(|_| action == Action::Hoist).collect();
         if let Action::Map(_) = action {
-            source.text = value.as_str().map(|text| text.trim().to_lowercase());
+            source.text = value.as_str().map(in_one_spelling);
         } else if is_declared(trail) {
             source.kind = Some(kind_of(value));
             // The kind alone would not tell the key from the other keys of a map.
@@ -64,6 +65,12 @@ impl Sighting {
         let example = trail.skeleton(shortened(value, hides));
         Self { habit: Habit { source, action }, anchor, sign, example, members }
     }
+}
+
+/// A table ignores case and separators, so `In Progress` and `in_progress` are one habit.
+fn in_one_spelling(text: &str) -> String {
+    let lower = text.trim().to_lowercase();
+    Some(lower.replace([' ', '-'], "_")).filter(|joined| alike(joined, text)).unwrap_or(lower)
 }
 
 fn is_declared(trail: &Trail<'_>) -> bool {

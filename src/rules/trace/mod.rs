@@ -1,5 +1,7 @@
 //! What the engine records for an author: each rule that matched, and all that one watched rule met.
 
+mod obstacles;
+
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::Value;
@@ -10,7 +12,8 @@ use super::query::{Hit, Query};
 use super::rule::Rule;
 use crate::report::{Action, Change};
 use crate::schema::Schema;
-use crate::tree::{Data, Node, is_within, push_token, source_of};
+use crate::tree::{Node, is_within, push_token, source_of};
+use obstacles::obstacles;
 
 const MOST_MATCHES: usize = 1000;
 const MOST_EARLIER: usize = 6;
@@ -60,16 +63,6 @@ pub(crate) struct Observation {
     pub earlier: Vec<Change>,
 }
 
-/// A value in a few words. Any value may be a secret that is in the wrong place, so none is shown if there are any.
-pub(super) fn shown(node: Option<&Node<'_>>, schema: &Schema) -> String {
-    match node.map(|node| (node, &node.data)) {
-        None => "absent".into(),
-        Some((_, Data::String(_))) if schema.has_secrets() => "a string".into(),
-        Some((_, Data::Number(_))) if schema.has_secrets() => "a number".into(),
-        Some((node, _)) => node.describe(),
-    }
-}
-
 impl QueryOutcome {
     pub(super) fn of(query: &Query, root: &Node<'_>, schema: &Schema, changes: &[&Change]) -> Self {
         let (steps, dead_ends) = query.dead_ends(root, schema);
@@ -114,17 +107,6 @@ impl Watch {
             }
         }
     }
-}
-
-fn obstacles(rule: &Rule, hit: Hit<'_, '_>, plan: &mut Plan<'_, '_>) -> Vec<String> {
-    let mismatch = (!rule.operation.may_apply(hit)).then(|| {
-        let (needs, found) = (rule.operation.needs(), shown(Some(hit.node), plan.schema));
-        let near = if plan.schema.has_secrets() { String::new() } else { rule.operation.near_miss(hit) };
-        format!("`{}` needs {needs}, and found {found}{near}", rule.keyword)
-    });
-    let mut obstacles = Vec::from_iter(mismatch);
-    rule.when.explain(&rule.unless, hit, plan, &mut obstacles);
-    obstacles
 }
 
 /// The changes that made, replaced or took away the node at `pointer` or a child of it, or only its child `key`.

@@ -3,26 +3,34 @@
 use itertools::Itertools;
 use minijinja::Value;
 
-use super::{KINDS, SlowTest, Test, Tests};
 use crate::rules::jinja::Formula;
 use crate::rules::plan::Plan;
 use crate::rules::query::Hit;
 use crate::rules::query::pattern::Pattern;
-use crate::rules::trace::shown;
+use crate::rules::query::shown::shown;
+use crate::rules::rule::Rule;
+use crate::rules::when::{KINDS, SlowTest, Test, Tests};
 use crate::support::spelling::{alike, hint};
 use crate::support::template::reads;
 use crate::support::text::clip;
+use crate::tree::Node;
+
+/// Empty if the operation gets the match.
+pub(super) fn obstacles(rule: &Rule, hit: Hit<'_, '_>, plan: &mut Plan<'_, '_>) -> Vec<String> {
+    let mismatch = (!rule.operation.may_apply(hit)).then(|| {
+        let (needs, found) = (rule.operation.needs(), shown(Some(hit.node), plan.schema));
+        let near = if plan.schema.has_secrets() { String::new() } else { rule.operation.near_miss(hit) };
+        format!("`{}` needs {needs}, and found {found}{near}", rule.keyword)
+    });
+    let mut obstacles = Vec::from_iter(mismatch);
+    rule.when.explain(&rule.unless, hit, plan, &mut obstacles);
+    obstacles
+}
 
 impl Tests {
     /// A sentence for each test of `when` that fails, and of `unless` that holds. As in [`admit`](Self::admit), a
     /// slow test runs only if nothing has held the match back yet; `obstacles` are the reasons so far.
-    pub fn explain(
-        &self,
-        unless: &Self,
-        hit: Hit<'_, '_>,
-        plan: &mut Plan<'_, '_>,
-        obstacles: &mut Vec<String>,
-    ) {
+    fn explain(&self, unless: &Self, hit: Hit<'_, '_>, plan: &mut Plan<'_, '_>, obstacles: &mut Vec<String>) {
         let sections = [("when", self, true, "fails"), ("unless", unless, false, "holds")];
         for (section, tests, wanted, verb) in sections {
             for test in tests.quick.iter().filter(|test| test.holds(hit) != wanted) {
@@ -141,7 +149,7 @@ fn readings(formula: &Formula, hit: Hit<'_, '_>, plan: &mut Plan<'_, '_>) -> Str
             value.get_attr(step).ok().filter(|found| !found.is_undefined()).or_else(item).unwrap_or_default()
         });
         let json = serde_json::to_value(&value).ok().filter(|_| !value.is_undefined());
-        let node = json.as_ref().map(crate::tree::Node::borrowing);
+        let node = json.as_ref().map(Node::borrowing);
         let name = [&*read.variable].into_iter().chain(steps).join(".");
         Some(format!("{name} is {}", shown(node.as_ref(), plan.schema)))
     });

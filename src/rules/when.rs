@@ -1,7 +1,5 @@
 //! `when` and `unless`: tests on a match that a JSONPath filter cannot make, or not readably.
 
-mod explain;
-
 use std::sync::Arc;
 
 use indexmap::IndexMap;
@@ -21,7 +19,7 @@ use crate::support::spelling::{alike, hint};
 use crate::support::{At, Invalid, Strings};
 use crate::tree::{Data, Node};
 
-const KINDS: [&str; 6] = ["null", "boolean", "number", "string", "list", "object"];
+pub(super) const KINDS: [&str; 6] = ["null", "boolean", "number", "string", "list", "object"];
 
 /// Tests on a matched node.
 #[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
@@ -86,13 +84,13 @@ pub(super) trait TestContext {
 /// The tests of one `when` or `unless`, cheapest first.
 #[derive(Debug, Default)]
 pub(super) struct Tests {
-    quick: Vec<Test>,
-    slow: Vec<SlowTest>,
+    pub quick: Vec<Test>,
+    pub slow: Vec<SlowTest>,
 }
 
 /// A test that needs only the document.
 #[derive(Debug)]
-enum Test {
+pub(super) enum Test {
     Kind([bool; 6]),
     Key(Arc<Table>),
     OtherKey(Arc<Table>),
@@ -106,7 +104,7 @@ enum Test {
 
 /// A test that needs a [`TestContext`].
 #[derive(Debug)]
-enum SlowTest {
+pub(super) enum SlowTest {
     Undeclared(bool),
     Any(Vec<Tests>),
     Expression(Formula),
@@ -263,7 +261,7 @@ impl Tests {
 }
 
 impl SlowTest {
-    fn holds(&self, hit: Hit<'_, '_>, context: &mut dyn TestContext) -> Result<bool, String> {
+    pub fn holds(&self, hit: Hit<'_, '_>, context: &mut dyn TestContext) -> Result<bool, String> {
         match self {
             Self::Undeclared(is_wanted) => Ok(context.is_undeclared(hit) == *is_wanted),
             Self::Any(alternatives) => {
@@ -278,7 +276,7 @@ impl SlowTest {
 
 impl Test {
     #[inline(always)]
-    fn holds(&self, hit: Hit<'_, '_>) -> bool {
+    pub fn holds(&self, hit: Hit<'_, '_>) -> bool {
         match self {
             Self::Kind(kinds) => match hit.node.data {
                 Data::Null | Data::Gone => kinds[0],
