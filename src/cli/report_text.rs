@@ -5,6 +5,7 @@ use std::fmt::Write;
 use itertools::Itertools;
 
 use super::style;
+use crate::api::Code;
 use crate::api::authoring::{Fit, Lookup, Observation, QueryOutcome, RuleStory, Step};
 use crate::api::text::clip;
 use crate::{Action, Report, Status};
@@ -62,6 +63,9 @@ pub(super) fn rule_story(story: &RuleStory) -> String {
     }
     let effects = changes.iter().map(style::good).chain(raised.iter().map(style::bad)).join("\n  ");
     match (effects.is_empty(), matches.iter().any(|place| place.obstacles.is_empty())) {
+        (false, _) if raised.iter().any(|problem| problem.is(Code::RuleFailed)) => {
+            format!("{text}it failed\n  {effects}")
+        }
         (false, _) => format!("{text}it fired\n  {effects}"),
         (true, true) => {
             text + &style::doubtful("it did not fire: its operation found nothing to change or to report")
@@ -98,9 +102,10 @@ pub(super) fn lookup(Lookup { error_type, message, entries }: &Lookup) -> String
             if tried.fit == Fit::Chosen { style::good("chosen") } else { style::doubtful("held back") };
         _ = writeln!(text, "  {}: {verdict}: {}", style::bold(&tried.entry), style::harmless(&tried.reason));
     }
-    let others =
-        others.iter().map(|tried| format!("{} ({})", tried.entry, clip(&tried.reason, 40))).join(", ");
-    text.extend((!others.is_empty()).then(|| style::faint(format_args!("  for other types: {others}"))));
+    for row in others.chunks(3) {
+        let row = row.iter().map(|tried| format!("{} ({})", tried.entry, clip(&tried.reason, 30))).join(", ");
+        _ = writeln!(text, "  {}", style::faint(format_args!("for other types: {row}")));
+    }
     text
 }
 

@@ -7,6 +7,9 @@ use crate::rules::{Engine, EngineSpec, Lints};
 use crate::schema::{Coercion, Coercions};
 use crate::support::{Faults, Limits, Section};
 
+/// Where a pack lists no phases: the one whose rules see a reply before any repair that the schema leads.
+const WRITTEN: &str = "written";
+
 /// Rules that run together until they settle.
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -30,6 +33,14 @@ impl Phases {
         self.engine.rules().next().is_some()
     }
 
+    /// The first phase, if the schema takes no wrapper off before that phase's rules have run.
+    pub fn before_wrappers(&self) -> Option<&str> {
+        let first = self.engine.phases.first().filter(|_| !self.coercions[0].has(Coercion::Wrappers));
+        first
+            .map(|phase| &*phase.name)
+            .or((self.engine.phases.len() == 1 && !self.has_rules()).then_some(WRITTEN))
+    }
+
     pub fn compile(
         listed: Option<Section<'_, Vec<PhaseSpec>>>,
         rules: &EngineSpec<'_>,
@@ -49,8 +60,11 @@ impl Phases {
                 specs.iter().map(|spec| (spec.name.as_str(), Coercions::of(&spec.coerce))).unzip()
             }
             None if rules.rules.is_empty() => (vec!["values"], vec![Coercions::ALL]),
-            None => (vec!["structure", "values"], vec![structure, Coercions::ALL]),
+            None => {
+                (vec![WRITTEN, "structure", "values"], vec![Coercions::of(&[]), structure, Coercions::ALL])
+            }
         };
-        Self { engine: rules.compile(&names, limits, lints, faults), coercions }
+        let default_phase = usize::from(listed.is_none() && names.len() > 1);
+        Self { engine: rules.compile(&names, default_phase, limits, lints, faults), coercions }
     }
 }

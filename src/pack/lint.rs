@@ -99,6 +99,8 @@ pub(super) fn check_plain_text(File { source, .. }: &File, faults: &mut Faults) 
             ["guide", _, "text" | "text_zh"] | ["error", _, "report_as"] => {
                 "put it in `strategy`, or in a prompt"
             }
+            // Python has such braces too, but without the space.
+            ["error", _, "example"] if text.contains("{{ ") => "put it in `strategy`",
             _ => continue,
         };
         let message =

@@ -54,10 +54,12 @@ impl EngineSpec<'_> {
         scope
     }
 
-    /// `names` are those of the phases, in order. There is at least one.
+    /// `names` are those of the phases, in order. There is at least one. `usual` is the index of the
+    /// one for repairs, unless the pack names another.
     pub fn compile(
         &self,
         names: &[&str],
+        usual: usize,
         limits: Limits,
         lints: Option<Lints<'_>>,
         faults: &mut Faults,
@@ -84,7 +86,7 @@ impl EngineSpec<'_> {
                 Ok(rule) if rule.operation.severity().is_some() => {
                     phases[named.unwrap_or(names.len() - 1)].checks.push(rule)
                 }
-                Ok(rule) => phases[named.or(default_phase).unwrap_or(0)].rewrites.push(rule),
+                Ok(rule) => phases[named.or(default_phase).unwrap_or(usual)].rewrites.push(rule),
                 Err(found) => found.into_iter().for_each(|fault| faults.add_in(file, &keys, fault)),
             }
         }

@@ -54,6 +54,8 @@ fn why_names_the_step_or_the_test_that_stops_a_rule() {
         ),
         ("$.order", "when.any = ['a', { kind = 'list' }]\nremove = true", "(2) `kind = list` fails"),
         ("$..unit", "when.expr = 'value > 5'\nremove = true", "breaks down"),
+        ("$.order.lines", "rename = { qty = 'n' }", "so add `[*]`"),
+        ("$..unit", "compute = 'value > 5'", "it failed"),
         ("$..unit", "compute = 'value'", "found nothing to change"),
         (
             "$..qty",

@@ -131,7 +131,7 @@ fn five_habits_that_overlap_are_learnt_from_forty_pairs() {
             r#"rename = { cmd = "script" }"#,
             r#"move = { to = "$.owner.team" }"#,
             "hoist = true",
-            r#"by_hand = "manual""#,
+            r#""by hand" = "manual""#,
         ] {
             assert_has(&rules, part);
         }
@@ -211,7 +211,7 @@ fn values_that_coincide_are_told_apart_by_other_pairs_or_not_at_all() {
     let schema = closed(json!({"public": {"type": "boolean"}, "pinned": {"type": "boolean"}}));
     let pair = |a: bool, b: bool| (json!({"open": a, "stuck": b}), json!({"public": a, "pinned": b}));
     assert_learns(&schema, 4, 1, |n| pair(n % 2 == 0, n % 4 < 2));
-    assert_has(&refusal(&schema, &pairs([pair(true, true), pair(false, false)])), "another place too");
+    assert_has(&refusal(&schema, &pairs([pair(true, true), pair(false, false)])), "goes to another place");
 }
 
 #[test]
@@ -226,6 +226,7 @@ fn a_value_that_was_merely_changed_teaches_nothing() {
         ("port", json!(70000), [0, 2, 4]),
         ("day", json!("tomorrow"), [0, 2, 4]),
         ("colour", json!("green"), [0, 2, 4]),
+        ("colour", json!("red or green"), [0, 2, 4]),
         ("colour", json!("unknown"), [0, 2, 4]),
         ("colour", json!("purple"), [0, 2, 3]),
     ] {
@@ -281,6 +282,56 @@ fn other_changes_in_a_few_retries_do_not_hide_a_habit() {
     all[1].0["size"] = 50.into();
     all[2].1 = json!({"title": "Another", "note": "answer", "size": 7, "pages": 300});
     assert_has(&learn(&pack_for(&schema), &pairs(all)).stdout, "saved 3 of 6 calls");
+}
+
+#[test]
+fn one_commonplace_value_or_one_list_is_no_evidence() {
+    let schema = closed(json!({"seconds": {}}));
+    for value in [json!(0), json!(1), json!(true)] {
+        let lines = pairs((0..3).map(|_| (json!({"minutes": value}), json!({"seconds": value}))));
+        assert_has(&refusal(&schema, &lines), "may be chance");
+    }
+    assert_learns(&schema, 2, 1, |n| (json!({"wait": n}), json!({"seconds": n})));
+    assert_learns(&schema, 2, 1, |_| (json!({"wait": 45}), json!({"seconds": 45})));
+    let schema = closed(json!({"rights": {"items": {"enum": ["read", "write", "admin"]}}}));
+    refusal(
+        &schema,
+        &pairs((0..3).map(|_| (json!({"rights": ["view", "root"]}), json!({"rights": ["admin", "read"]})))),
+    );
+    assert_learns(&schema, 6, 1, |n| {
+        let two = |words: [&str; 3]| json!({"rights": [words[n % 3], words[(n + 1) % 3]]});
+        (two(["view", "edit", "root"]), two(["read", "write", "admin"]))
+    });
+}
+
+#[test]
+fn a_key_around_the_whole_document_is_learnt() {
+    let record = closed(json!({"name": {}, "age": {}}));
+    assert_learns(&record, 4, 3, |n| {
+        (
+            json!({(["folks", "crowd"][n % 2]): {"alias": format!("N{n}"), "age": 30}}),
+            json!({"name": format!("N{n}"), "age": 30}),
+        )
+    });
+    let list = json!({"type": "array", "items": record});
+    assert_learns(&list, 2, 1, |n| {
+        (json!({"folks": [{"name": "N", "age": n}]}), json!([{"name": "N", "age": n}]))
+    });
+}
+
+#[test]
+fn a_reworded_value_or_a_default_that_is_spelled_out_hides_no_habit() {
+    let schema = json!({"required": ["title"], "properties": {"title": {}, "level": {"default": "low"}}});
+    let mut all: Vec<_> = (0..4)
+        .map(|n| {
+            (
+                json!({"banner": format!("big news {n}")}),
+                json!({"title": format!("big news {n}"), "level": "low"}),
+            )
+        })
+        .collect();
+    all[0].1["title"] = "big news 0 today".into();
+    assert_has(&learn(&pack_for(&schema), &pairs(all)).stdout, "saved 3 of 4 calls");
 }
 
 #[test]

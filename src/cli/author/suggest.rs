@@ -43,6 +43,9 @@ pub(in crate::cli) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop
     bar.finish_and_clear();
     let found = found?;
     io::print(found.to_toml())?;
+    if found.rules.is_empty() && replies.iter().all(|reply| reply.corrected.is_none()) {
+        io::note("no reply came with `corrected`, so only the spelling of names was compared");
+    }
     io::note(summary(&found, replies.len()));
     if let Some(workspace) = workspace.filter(|_| !found.rules.is_empty()) {
         let (manifest, pending) = workspace.adopt(&found)?;

@@ -57,7 +57,10 @@ pub(super) fn lint<'l>(
         }
         if !written.rule.is_inherited {
             linter.check_attributes(written, faults);
-            schema.inspect(|schema| linter.check_paths(written, schema, faults));
+            if let Some(schema) = schema {
+                linter.check_paths(written, schema, faults);
+                linter.check_depth(written, schema, faults);
+            }
         }
     }
     linter.check_rivals(faults);

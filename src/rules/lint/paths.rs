@@ -4,11 +4,12 @@
 
 use itertools::{Itertools, chain};
 
-use super::places::{Stray, follow};
+use super::places::{Stray, follow, written as path_text};
 use super::{Linter, Written};
+use crate::rules::plan::editor::Step;
 use crate::rules::query::Query;
 use crate::rules::query::steps::{Path, PathStep};
-use crate::schema::Schema;
+use crate::schema::{Cursor, Schema};
 use crate::support::Faults;
 use crate::support::spelling::{alike, hint};
 use crate::support::template::{Read, reads};
@@ -47,19 +48,49 @@ fn strays<'p, 's>(schema: &'s Schema, paths: &'p [Path]) -> Vec<Stray<'p, 's>> {
     kept.unique_by(|stray| stray.key).collect()
 }
 
+fn with_advice(stray: &Stray<'_, '_>) -> String {
+    let described = stray.describe();
+    let (fault, hint) = described.split_at(described.find("; did you mean").unwrap_or(described.len()));
+    format!("{fault} (if replies do have it, add an example to the rule){hint}")
+}
+
 impl Linter<'_, '_> {
+    /// Finds a rule that is meant for the items of a list or the values of a map, but selects the container.
+    pub(super) fn check_depth(&self, written: &Written<'_, '_>, schema: &Schema, faults: &mut Faults) {
+        let (rule, targets) = (written.rule, written.rule.operation.targets());
+        let is_meant = |place: &Cursor<'_>| match rule.keyword {
+            "map" => place.options().is_some(),
+            _ => place
+                .fields()
+                .any(|field| targets.iter().any(|target| target.steps == [Step::Key(field.into())])),
+        };
+        let is_one_short = |path: &Path| {
+            let is_container = |place: &Cursor<'_>| {
+                place.fields().next().is_none() && !is_meant(place) && place.children().iter().any(is_meant)
+            };
+            follow(schema, path).is_ok_and(|places| places.iter().all(is_container))
+        };
+        let places = written.places();
+        let is_plain = matches!(rule.keyword, "rename" | "map" | "set" | "default")
+            && rule.when.count() == 0
+            && rule.examples.is_empty();
+        if let Some(first) = places.first().filter(|_| is_plain && places.iter().all(is_one_short)) {
+            let path = path_text(first);
+            let message = format!(
+                "rule `{}` selects `{path}` itself, not what is in it; did you mean `{path}[*]`?",
+                rule.id
+            );
+            faults.add_in(written.entry.file, &["rule", &written.entry.index, "select"], message);
+        }
+    }
+
     pub(super) fn check_paths(&self, written: &Written<'_, '_>, schema: &Schema, faults: &mut Faults) {
         let (rule, places) = (written.rule, written.places());
         let is_all_astray = places.iter().all(|place| follow(schema, place).is_err());
         let verdict = if written.is_check() { "checks nothing" } else { "finds nothing" };
         for stray in strays(schema, &places).iter().filter(|stray| self.is_off(written, stray, is_all_astray))
         {
-            let advice = if stray.near.is_some() || stray.is_key_of_items {
-                ""
-            } else {
-                "; if replies do have it, add an example to the rule"
-            };
-            let message = format!("rule `{}` {verdict} there: {}{advice}", rule.id, stray.describe());
+            let message = format!("rule `{}` {verdict} there: {}", rule.id, with_advice(stray));
             self.report(written, "select", stray.key.or(stray.holder()).unwrap_or_default(), message, faults);
         }
         // A repair's tests are there to find wrong keys, but a check's are about a document that has been repaired.
@@ -83,7 +114,7 @@ impl Linter<'_, '_> {
                 && !places.iter().flatten().contains(&PathStep::Key(key.into()))
             {
                 let message =
-                    format!("rule `{}` reads a value that is not there: {}", rule.id, stray.describe());
+                    format!("rule `{}` reads a value that is not there: {}", rule.id, with_advice(&stray));
                 self.report(written, "select", key, message, faults);
             }
         }
@@ -109,8 +140,12 @@ impl Linter<'_, '_> {
         match (stray.is_last, stray.near) {
             (true, _) if written.takes_match() => false,
             (true, near) if only_forbids => near.is_some_and(|near| !written.mentions(near)),
+            // Models invent wrappers whose names are like a field's, so here only a plain typo counts.
+            (_, near) if written.takes_match() => {
+                let is_typo = |(key, near)| alike(key, near) || strsim::damerau_levenshtein(key, near) <= 2;
+                stray.is_near_a_container && stray.key.zip(near).is_some_and(is_typo)
+            }
             (_, Some(_)) => true,
-            _ if written.takes_match() => false,
             _ if written.is_check() && !stray.fields.is_empty() && stray.key.is_some() => {
                 stray.is_forbidden || is_all_astray
             }

@@ -18,6 +18,8 @@ pub(super) struct Stray<'p, 's> {
     pub is_last: bool,
     /// The field there that the key nearly spells.
     pub near: Option<&'s str>,
+    /// That field holds an object or a list.
+    pub is_near_a_container: bool,
     /// The place is a list, whose items have the key.
     pub is_key_of_items: bool,
     /// No valid document has such a step.
@@ -56,6 +58,11 @@ pub(super) fn follow<'p, 's>(
                 way: &path[..index],
                 is_last: index + 1 == path.len(),
                 near,
+                is_near_a_container: places
+                    .iter()
+                    .filter(|place| near.is_some_and(|near| place.declares(near)))
+                    .map(|place| place.child(near, 0))
+                    .any(|field| field.takes_object() || field.takes_list()),
                 is_key_of_items: fields.is_empty() && key.is_some_and(in_items),
                 is_forbidden: key.is_none_or(|key| !places.iter().any(|place| place.allows_key(key))),
                 key,

@@ -15,7 +15,11 @@ use crate::support::{At, Invalid, Strings};
 #[schemars(rename = "Binding")]
 pub(in crate::rules) enum BindingSpec {
     All(Strings),
-    Tested { select: Strings, when: Box<TestsSpec> },
+    Tested {
+        select: Strings,
+        #[serde(default)]
+        when: Box<TestsSpec>,
+    },
 }
 
 pub(in crate::rules) struct Binding {

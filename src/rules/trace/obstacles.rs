@@ -20,6 +20,11 @@ pub(super) fn obstacles(rule: &Rule, hit: Hit<'_, '_>, plan: &mut Plan<'_, '_>) 
     let mismatch = (!rule.operation.may_apply(hit)).then(|| {
         let (needs, found) = (rule.operation.needs(), shown(Some(hit.node), plan.schema));
         let near = if plan.schema.has_secrets() { String::new() } else { rule.operation.near_miss(hit) };
+        let fits = |index: usize| {
+            Hit::at(hit.root, &hit.path_to_child(index)).is_some_and(|child| rule.operation.may_apply(child))
+        };
+        let is_inside = near.is_empty() && (0..hit.node.child_count()).any(fits);
+        let near = if is_inside { "; it would apply to what is in that, so add `[*]`" } else { &near };
         format!("`{}` needs {needs}, and found {found}{near}", rule.keyword)
     });
     let mut obstacles = Vec::from_iter(mismatch);

@@ -54,7 +54,11 @@ impl<'s> Cursor<'s> {
 
     /// Whether the value is an option, a default, or a step of a short scale.
     pub fn offers(&self, node: &Node<'_>) -> bool {
-        self.is_choice(node) || self.values_of("default").any(|default| node.equals(default))
+        self.is_choice(node) || self.is_default(node)
+    }
+
+    pub fn is_default(&self, node: &Node<'_>) -> bool {
+        self.values_of("default").any(|default| node.equals(default))
     }
 
     /// Whether the value is an option, or a step of a short scale.

@@ -32,7 +32,7 @@ pub(super) struct Source {
     pub path: Vec<Step>,
     /// For a place that the schema declares: the JSON type, which it does not take there.
     pub kind: Option<&'static str>,
-    /// For a value that is mapped: the text, in snake case.
+    /// For a value that is mapped: the text, in snake case. For a wrapper around the document: its key.
     pub text: Option<String>,
 }
 
@@ -48,6 +48,11 @@ pub(super) enum Action {
     Wrap(String),
     /// Replaces an object by its only member.
     Unwrap(String),
+    /// The same for the whole document, in this phase: before the schema would doubt the key.
+    UnwrapRoot {
+        key: String,
+        phase: String,
+    },
     Map(Value),
 }
 
@@ -84,7 +89,12 @@ impl Habit {
 
     /// A word that every document with this habit has, as a key or a text.
     pub fn word(&self) -> Option<&str> {
-        self.source.text.as_deref().or(self.key())
+        // A draft has lost the key around it already.
+        self.source
+            .text
+            .as_deref()
+            .filter(|_| !matches!(self.action, Action::UnwrapRoot { .. }))
+            .or(self.key())
     }
 }
 

@@ -94,6 +94,10 @@ impl Learner<'_> {
                         candidate.replies += 1;
                         match sighting.sign {
                             Sign::Value => candidate.by_value += 1,
+                            Sign::Commonplace(value) => {
+                                candidate.by_value += 1;
+                                candidate.commonplaces.push(value);
+                            }
                             Sign::Name => candidate.by_name += 1,
                             Sign::Neighbour(value) => _ = candidate.neighbours.insert(value),
                         }
@@ -103,6 +107,17 @@ impl Learner<'_> {
             }
         }
         spread
+    }
+
+    /// Whether all the evidence is one commonplace value, under a name that is not a spelling of the old.
+    pub fn may_be_chance(&self, index: usize) -> bool {
+        let Some((habit, Candidate { commonplaces, by_value, by_name, .. })) = self.habits.get_index(index)
+        else {
+            return false;
+        };
+        let is_named_alike =
+            *by_name > 0 || matches!(habit.action, Action::Move { .. }) && self.rank(index).2;
+        commonplaces.len() == *by_value && commonplaces.iter().all_equal_value().is_ok() && !is_named_alike
     }
 
     /// Of two habits that explain one source, the one with the higher rank is tried first.
@@ -123,7 +138,9 @@ impl Learner<'_> {
         let adopted = self.adopted();
         let mut rivals = IndexMap::<_, Vec<_>>::new();
         for (index, (habit, candidate)) in self.habits.iter().enumerate() {
-            let is_open = candidate.standing == Standing::Open && candidate.replies >= self.min_count;
+            let is_open = candidate.standing == Standing::Open
+                && candidate.replies >= self.min_count
+                && !self.may_be_chance(index);
             if is_open && adopted.iter().all(|other| other.1.source != habit.source) {
                 rivals.entry(&habit.source).or_default().push((self.rank(index), index));
             }
@@ -172,7 +189,10 @@ impl Learner<'_> {
             // A new rule can bring an old one into the wrong, so the new go first.
             let (own, older): (Vec<_>, Vec<_>) =
                 self.refuted().into_iter().partition(|(index, _)| new.contains(index));
-            let dropped = if own.is_empty() { older } else { own };
+            // So can a new one, by spoiling a value that the other has moved. The one most often wrong is to blame.
+            let dropped = if own.is_empty() { older } else { own }
+                .into_iter()
+                .max_set_by_key(|(index, _)| self.share_refuted(*index));
             if dropped.is_empty() {
                 break;
             }
@@ -193,6 +213,17 @@ impl Learner<'_> {
                 .map(|index| (index, Standing::Unproven))
                 .collect::<Vec<_>>(),
         )
+    }
+
+    fn share_refuted(&self, index: usize) -> usize {
+        let verdicts = self
+            .lessons
+            .iter()
+            .flat_map(|lesson| &lesson.outcome.verdicts)
+            .filter(|(habit, _)| *habit == index);
+        let [all, against] = [Verdict::Fired, Verdict::SideBySide]
+            .map(|least| verdicts.clone().filter(|(_, verdict)| *verdict >= least).count());
+        100 * against / all.max(1)
     }
 
     /// The replies that bear a habit out, and those that do so only in part.
@@ -219,7 +250,11 @@ impl Learner<'_> {
                 Standing::Refuted(Verdict::Incomplete, lesson.reply.id.clone())
             });
             let share = 100 * whole / (whole + partial.len()).max(1);
-            (whole < self.min_count.max(partial.len())).then_some((share, (index, standing)))
+            let mut mended = self.lessons.iter().filter(|lesson| lesson.outcome.is_mended);
+            let is_of_use = self.habits[index].by_name > 0
+                || mended.any(|lesson| lesson.outcome.verdicts.iter().any(|verdict| verdict.0 == index));
+            let standing = if is_of_use || whole < self.min_count { standing } else { Standing::Useless };
+            (whole < self.min_count.max(partial.len()) || !is_of_use).then_some((share, (index, standing)))
         });
         weak.min_set_by_key(|(share, _)| *share).into_iter().map(|(_, dropped)| dropped).collect()
     }

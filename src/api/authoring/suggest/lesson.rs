@@ -5,13 +5,15 @@ use serde_json::Value;
 
 use super::by_name;
 use super::difference::{Difference, Leaves, child};
+use super::habit::Trail;
 use super::proposal::Proposal;
 use super::sightings::{self, Sighting};
 use crate::api::Parser;
 use crate::api::authoring::LoggedReply;
+use crate::document::DocumentPack;
 use crate::report::{Action, Change, Code, Report};
 use crate::support::spelling::fingerprint;
-use crate::tree::{is_within, source_of};
+use crate::tree::{Node, is_within, source_of};
 
 /// A retry that changes this many valid values, and more than it keeps, is a new answer and no correction.
 const FEWEST_REWRITTEN: usize = 3;
@@ -40,7 +42,7 @@ pub(super) enum Verdict {
     Fired,
     /// The correction has the value where the rule puts it.
     Confirmed,
-    /// So it has, but it also differs in a way that nothing would be rejected for.
+    /// So it has, but it also differs in a way that the reply would not be rejected for.
     Incomplete,
     /// Without a correction: both names are there, so they may mean two things.
     SideBySide,
@@ -140,12 +142,14 @@ impl<'r> Lesson<'r> {
             Goal::Reach(corrected) => {
                 let difference = Difference::between(draft, corrected);
                 let changed = validly_changed(&difference, report);
-                let added = unasked(&difference.gained, report);
+                let mut added = unasked(&difference.gained, report);
+                added.retain(|pointer| !is_default(&pack, draft, &difference, pointer));
                 outcome.is_mended = is_accepted
                     && changed.is_empty()
                     && added.is_empty()
                     && unasked(&difference.lost, report).is_empty();
                 outcome.sightings = sightings::in_pair(&pack, draft, &difference);
+                outcome.sightings.extend(sightings::in_report(&pack, draft, report));
                 verdicts
                     .extend(conflicting(proposals, report).map(|proposal| (proposal, Verdict::Contradicted)));
                 for (proposal, change, place) in edits(proposals, report) {
@@ -187,6 +191,14 @@ fn unasked<'d>(values: &'d [(String, &Value)], report: &Report) -> Vec<&'d str> 
         .filter(|(pointer, value)| is_unasked(pointer) && Leaves::of(value).count() > 0)
         .map(|(pointer, _)| &**pointer)
         .collect()
+}
+
+/// Whether the correction only spells out what the schema assumes at `pointer`.
+fn is_default(pack: &DocumentPack, draft: &Value, difference: &Difference<'_>, pointer: &str) -> bool {
+    let gained = difference.gained.iter().find(|(place, _)| place == pointer);
+    gained.is_some_and(|(_, value)| {
+        Trail::new(&pack.schema, draft, pointer).cursor().is_default(&Node::borrowing(value))
+    })
 }
 
 fn parent(pointer: &str) -> &str {
@@ -279,11 +291,27 @@ fn weigh(
     let is_at_place = |values: &[(String, &Value)]| {
         values.iter().any(|(pointer, value)| pointer == place && !value.is_null())
     };
-    if changed.iter().any(|pointer| has_landed(pointer))
-        || is_at_place(&difference.lost) && !is_at_place(&difference.gained)
-    {
-        return Verdict::Contradicted;
+    let differing: Vec<_> = difference
+        .changed
+        .iter()
+        .filter(|(pointer, ..)| has_landed(pointer) && changed.contains(&&**pointer))
+        .collect();
+    let same = difference.same.iter().filter(|(pointer, _)| has_landed(pointer) || is_within(place, pointer));
+    let agreeing: usize = same.map(|(_, value)| Leaves::of(value).count().max(1)).sum();
+    // What moved is still known for the same if only some of its values changed, or only some of its words.
+    let is_same = agreeing > differing.len() || differing.iter().all(|(_, old, new)| is_reworded(old, new));
+    match (agreeing, differing.len()) {
+        _ if !is_same || is_at_place(&difference.lost) && !is_at_place(&difference.gained) => {
+            Verdict::Contradicted
+        }
+        (_, 1..) => Verdict::Incomplete,
+        (1.., _) => Verdict::Confirmed,
+        _ => Verdict::Fired,
     }
-    let agrees = difference.same.iter().any(|(pointer, _)| has_landed(pointer) || is_within(place, pointer));
-    if agrees { Verdict::Confirmed } else { Verdict::Fired }
+}
+
+fn is_reworded(old: &Value, new: &Value) -> bool {
+    let Some((old, new)) = old.as_str().zip(new.as_str()) else { return false };
+    let [old, new] = [old, new].map(|text| Leaves::of(&text.split_whitespace().collect()));
+    2 * old.shared(&new) >= old.count().max(new.count()).max(1)
 }

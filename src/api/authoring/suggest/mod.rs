@@ -68,6 +68,8 @@ struct Candidate {
     replies: usize,
     by_value: usize,
     by_name: usize,
+    /// The values of those that may be chance.
+    commonplaces: Vec<u64>,
     /// The values that its new key had, where they were not those of the old.
     neighbours: BTreeSet<u64>,
     /// Another habit explains the same values just as well.
@@ -84,6 +86,8 @@ enum Standing {
     /// With its place in the order of adoption.
     Adopted(usize),
     Unproven,
+    /// Each of its pairs has another fault too, which no rule mends.
+    Useless,
     /// By the reply that has this id.
     Refuted(Verdict, String),
 }
@@ -180,8 +184,14 @@ impl Learner<'_> {
                         format!("its corrections change more than that, as in {id}")
                     }
                     Standing::Refuted(_, id) => format!("{id} was corrected in another way"),
+                    Standing::Useless => "each of those replies has another fault too".into(),
+                    Standing::Open
+                        if self.habits.get_index_of(habit).is_some_and(|index| self.may_be_chance(index)) =>
+                    {
+                        "always with the same value, which may be chance".into()
+                    }
                     Standing::Open if candidate.is_tied => {
-                        "the same values turn up in another place too".into()
+                        "just as often the value goes to another place".into()
                     }
                     _ => return None,
                 };

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::Candidate;
 use super::habit::{Action, Anchor, Habit, Step};
+use crate::support::spelling::alike;
 use crate::support::text::clip;
 
 /// One rule.
@@ -145,7 +146,7 @@ fn body(group: &[Adopted<'_>]) -> String {
         let key = |word: &str| if is_plain(word) { word.into() } else { quoted(word) };
         let entries = group
             .iter()
-            .map(|(_, habit, _)| format!("{} = {}", key(habit.word().unwrap_or_default()), entry(habit)));
+            .map(|(_, habit, candidate)| format!("{} = {}", key(written(habit, candidate)), entry(habit)));
         format!("{{ {} }}", entries.format(", "))
     };
     let place = |levels_up: usize, keys: &[String]| {
@@ -173,16 +174,23 @@ fn body(group: &[Adopted<'_>]) -> String {
         }
         (Action::Hoist, _) => format!("{kind}hoist = true"),
         (Action::Wrap(place), _) => format!("{kind}wrap = {}", quoted(place)),
-        (Action::Unwrap(key), _) => {
-            let member = if is_plain(key) {
-                format!("value.{key}")
-            } else {
-                format!("value[{}]", Value::from(&**key))
-            };
-            let (test, keys) = (quoted(&format!("{member} is defined")), quoted(key));
-            format!("when = {{ only_keys = [{keys}], expr = {test} }}\ncompute = {}", quoted(&member))
-        }
+        (Action::Unwrap(key), _) => unwrapping(key),
+        (Action::UnwrapRoot { key, phase }, _) => format!("phase = {}\n{}", quoted(phase), unwrapping(key)),
     }
+}
+
+fn unwrapping(key: &str) -> String {
+    let member = if is_plain(key) { format!("value.{key}") } else { format!("value[{}]", Value::from(key)) };
+    let (test, keys) = (quoted(&format!("{member} is defined")), quoted(key));
+    format!("when = {{ only_keys = [{keys}], expr = {test} }}\ncompute = {}", quoted(&member))
+}
+
+/// The habit's word, as a reply spells it.
+fn written<'h>(habit: &'h Habit, candidate: &'h Candidate) -> &'h str {
+    let inner = |value: &&'h Value| value.get(0).or_else(|| value.as_object()?.values().next());
+    let leaf = std::iter::successors(candidate.example.as_ref(), inner).last().and_then(Value::as_str);
+    let word = habit.word().unwrap_or_default();
+    leaf.filter(|text| habit.source.text.is_some() && alike(text, word)).unwrap_or(word)
 }
 
 /// The key that the habit is under.
@@ -218,6 +226,7 @@ fn id_of(group: &[Adopted<'_>]) -> String {
         (Action::Hoist, _) => format!("hoist-{subject}"),
         (Action::Wrap(_), _) => format!("wrap-{subject}"),
         (Action::Unwrap(_), _) => format!("unwrap-{subject}"),
+        (Action::UnwrapRoot { key, .. }, _) => format!("unwrap-{key}"),
     };
     let words = id.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     words.format("-").to_string().to_lowercase().chars().take(60).collect()
@@ -235,9 +244,10 @@ pub(super) fn describe(habit: &Habit, candidate: &Candidate) -> String {
         Action::Hoist => format!("nests fields under `{subject}`"),
         Action::Wrap(place) => format!("writes a bare value in `{subject}`, without `{place}`"),
         Action::Unwrap(key) => format!("puts the value of `{subject}` under `{key}`"),
+        Action::UnwrapRoot { key, .. } => format!("puts the whole document under `{key}`"),
         Action::Map(value) => {
             let to = value.as_str().map_or_else(|| value.to_string(), Into::into);
-            format!("writes `{}` for `{to}`", clip(habit.word().unwrap_or_default(), 60))
+            format!("writes `{}` for `{to}`", clip(written(habit, candidate), 60))
         }
     }
 }

@@ -7,9 +7,10 @@ use serde_json::Value;
 use super::difference::{Difference, Leaves, child};
 use super::habit::{Action, Anchor, Habit, Step, Trail};
 use crate::document::DocumentPack;
+use crate::report::{Code, Report};
 use crate::support::spelling::alike;
 use crate::support::text::clip;
-use crate::tree::Node;
+use crate::tree::{Node, parse_pointer};
 use crate::vocabulary::Phrase;
 
 /// How far into a lost or a gained object its members are looked at one by one.
@@ -21,6 +22,9 @@ const MOST_GUESSES: usize = 4;
 pub(super) enum Sign {
     /// The same value is at the new place, or an option is in the place of a word that is none.
     Value,
+    /// So it is, but that may be chance: the value is as common as 0 or `true`, or only its position in a list
+    /// pairs it. It takes two that differ to rule chance out.
+    Commonplace(u64),
     /// One key went and another came, with this other value. A rule of the pack may turn the one into the other.
     Neighbour(u64),
     /// There is no correction, but the name is a spelling of one in the schema.
@@ -51,7 +55,10 @@ impl Sighting {
         let hides = pack.schema.has_secrets() && !matches!(action, Action::Map(_));
         let members = value.as_object().into_iter().flat_map(|members| members.keys().cloned());
         let members = members.filter(|_| action == Action::Hoist).collect();
-        if let Action::Map(_) = action {
+        if let Action::UnwrapRoot { key, .. } = &action {
+            // Each key is a habit of its own, though all are at one place.
+            (source.kind, source.text) = (Some("object"), Some(key.clone()));
+        } else if let Action::Map(_) = action {
             source.text = value.as_str().map(in_one_spelling);
         } else if is_declared(trail) {
             source.kind = Some(kind_of(value));
@@ -151,7 +158,19 @@ pub(super) fn in_pair(pack: &DocumentPack, draft: &Value, difference: &Differenc
         let trail = trail(pointer);
         if is_synonym(pack, &trail, old, new) {
             let depth = trail.steps.len().saturating_sub(1);
-            found.push(Sighting::new(pack, &trail, old, depth, Action::Map((*new).clone()), Sign::Value));
+            let list = pointer
+                .rsplit_once('/')
+                .map(|(list, _)| list)
+                .filter(|_| trail.steps.last() == Some(&Step::Item));
+            let is_in =
+                |list: &str, other: &str| other.rsplit_once('/').is_some_and(|(parent, _)| parent == list);
+            let crowded = list.filter(|list| {
+                difference.changed.iter().filter(|other| is_in(list, &other.0)).nth(1).is_some()
+            });
+            let sign = crowded
+                .and_then(|list| draft.pointer(list))
+                .map_or(Sign::Value, |list| Sign::Commonplace(Leaves::of(list).digest()));
+            found.push(Sighting::new(pack, &trail, old, depth, Action::Map((*new).clone()), sign));
         }
     }
     found
@@ -160,15 +179,31 @@ pub(super) fn in_pair(pack: &DocumentPack, draft: &Value, difference: &Differenc
 /// Only a choice among few values can have a synonym. Anywhere else, the model has merely changed the value.
 fn is_synonym(pack: &DocumentPack, trail: &Trail<'_>, old: &Value, new: &Value) -> bool {
     let is_choice = new.is_boolean() || trail.cursor().is_choice(&Node::borrowing(new));
-    let says_nothing = |text: &str| {
-        !text.contains(char::is_alphabetic)
-            || [Phrase::Absent, Phrase::Placeholder]
-                .iter()
-                .any(|phrase| pack.vocabulary.phrases.has(*phrase, text))
-    };
-    is_choice
-        && old.as_str().is_some_and(|text| !says_nothing(text.trim()))
+    let Some(text) = old.as_str().map(str::trim).filter(|_| is_choice) else { return false };
+    let says_nothing =
+        text.trim_matches(['?', '.']).is_empty() || pack.vocabulary.phrases.has(Phrase::Absent, text);
+    let words: Vec<_> = text.split(|c: char| !c.is_alphanumeric()).collect();
+    let options = trail.cursor().options().unwrap_or_default().into_iter().filter_map(Value::as_str);
+    // `low or high` leaves the choice open.
+    let names_several =
+        options.filter(|option| words.iter().any(|word| alike(word, option))).nth(1).is_some();
+    !says_nothing
+        && !names_several
+        && text.parse::<f64>().is_err()
         && !trail.cursor().takes(&Node::borrowing(old))
+}
+
+/// A key around the whole document that the schema has taken off, but doubts.
+pub(super) fn in_report(pack: &DocumentPack, draft: &Value, report: &Report) -> Option<Sighting> {
+    report.has(Code::UnknownWrapper).then_some(())?;
+    let wrapper = report
+        .changes
+        .iter()
+        .find(|change| change.rule == Code::Wrapper.as_str() && change.pointer.is_empty())?;
+    let key: String = parse_pointer(wrapper.before.as_str()?).next()?.into();
+    let wrapped = Value::from_iter([(key.clone(), draft.clone())]);
+    let action = Action::UnwrapRoot { key, phase: pack.phases.before_wrappers()?.into() };
+    Some(Sighting::new(pack, &Trail::new(&pack.schema, draft, ""), &wrapped, 0, action, Sign::Value))
 }
 
 /// Each value, and the members of those that are objects.
@@ -200,8 +235,13 @@ fn actions(trail: &Trail<'_>, value: &Value, arrivals: &[&Arrival<'_>]) -> Vec<(
         (own.len().saturating_sub(1), trail.steps.last().is_some_and(|step| *step != Step::Item));
     let scored = arrivals.iter().filter_map(|arrival| Some((likeness(value, &leaves, arrival)?, arrival)));
     let mut actions = Vec::new();
-    for (_, arrival) in scored.max_set_by_key(|(likeness, _)| *likeness) {
-        let depth = own.iter().zip(&arrival.tokens).take_while(|(a, b)| a == b).count();
+    let shared_depth =
+        |arrival: &Arrival<'_>| own.iter().zip(&arrival.tokens).take_while(|(a, b)| a == b).count();
+    for (_, arrival) in scored.max_set_by_key(|(likeness, arrival)| (*likeness, shared_depth(arrival))) {
+        let depth = shared_depth(arrival);
+        let is_commonplace = (value.is_boolean() || value == 0 || value == 1)
+            && depth < own.len()
+            && own.last() != arrival.tokens.last();
         let keys = arrival.tokens[depth..].to_vec();
         let is_place = keys.iter().all(|key| !key.is_empty() && !key.contains(['.', '[', ']', '*', '$']));
         let (depth, action) = match (own.len() - depth, keys.len()) {
@@ -214,7 +254,11 @@ fn actions(trail: &Trail<'_>, value: &Value, arrivals: &[&Arrival<'_>]) -> Vec<(
             }
             _ => continue,
         };
-        actions.push((depth, action, Sign::Value));
+        actions.push((
+            depth,
+            action,
+            if is_commonplace { Sign::Commonplace(leaves.digest()) } else { Sign::Value },
+        ));
     }
     let beside = || {
         arrivals.iter().filter(|arrival| {
