@@ -100,7 +100,9 @@ def learning(folder: Path) -> None:
                 text = text.replace(right, wrong) if (1 + number % 31) >> bit & 1 else text
             pairs.write(json.dumps({"text": text, "corrected": corrected}) + "\n")
     start = time.perf_counter()
-    ended = subprocess.run([BINARY, "suggest", folder / "pairs.jsonl"], capture_output=True, text=True, check=True)
+    ended = subprocess.run(
+        [BINARY, "suggest", folder / "pairs.jsonl"], capture_output=True, text=True, check=True
+    )
     print(f"learning from 10,000 pairs: {time.perf_counter() - start:.1f} s; {ended.stderr.splitlines()[0]}")
 
 

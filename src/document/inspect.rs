@@ -37,11 +37,11 @@ impl DocumentPack {
         })
     }
 
-    /// The document in a reply before any repair, or else the report that says why there is none.
-    pub fn as_parsed(&self, reply: &str) -> Result<Value, Report> {
+    /// The document in a reply before any repair, or else why there is none.
+    pub fn as_parsed(&self, reply: &str) -> Result<Value, String> {
         let policy = &Policy { no_normalize: true, ..Policy::default() };
         let (document, report) = self.draft(reply, ReplyOptions { policy, ..ReplyOptions::default() });
-        document.ok_or(report)
+        document.ok_or_else(|| report.problems.first().map(ToString::to_string).unwrap_or_default())
     }
 
     /// Reads a text that is all YAML or JSON. The error says why it is not.

@@ -97,10 +97,9 @@ pub(crate) fn query(parser: &Parser, select: &str, text: &str, is_repaired: bool
     // The pack looks for a document of its own schema, and this may be any.
     let any_schema =
         Pack::of(&Recipe { limits: parser.pack.current().recipe.limits.clone(), ..Recipe::default() })?;
-    let document = read.or_else(|_| any_schema.current().documents.as_parsed(text)).map_err(|report| {
-        let cause = report.problems.first().map(Problem::to_string).unwrap_or_default();
-        Error::Input(format!("there is no document to query: {cause}"))
-    })?;
+    let document = read
+        .or_else(|_| any_schema.current().documents.as_parsed(text))
+        .map_err(|cause| Error::Input(format!("there is no document to query: {cause}")))?;
     stack::with_room(pack.limits.depth, || {
         let root = Node::borrowing(&document);
         let (paths, misses) = pack.phases.engine.query(select, &root, &pack.schema).map_err(Error::Input)?;

@@ -2,14 +2,13 @@
 
 mod execution;
 
-use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::jinja::Templates;
 use super::query::selection::Selectors;
 use super::rule::Rule;
 use super::scope::Scope;
-use super::trace::{QueryOutcome, Trace};
+use super::trace::{QueryOutcome, QueryOutcomes, Trace};
 use crate::report::{Findings, Place};
 use crate::schema::Schema;
 use crate::support::Limits;
@@ -104,7 +103,7 @@ impl Engine {
         select: &str,
         root: &Node<'_>,
         schema: &Schema,
-    ) -> Result<(Vec<Vec<u32>>, IndexMap<String, QueryOutcome>), String> {
+    ) -> Result<(Vec<Vec<u32>>, QueryOutcomes), String> {
         let queries = self.selectors.parse(select).map_err(|fault| fault.message)?;
         let outcomes =
             queries.iter().map(|query| (query.source.clone(), QueryOutcome::of(query, root, schema, &[])));

@@ -33,12 +33,15 @@ pub(crate) struct TraceStep {
     pub changes: Vec<Change>,
 }
 
+/// By the text of each query.
+pub(crate) type QueryOutcomes = IndexMap<String, QueryOutcome>;
+
 /// What one rule met, over all its runs.
 #[derive(Default)]
 pub(crate) struct Watch {
     pub rule: String,
     pub has_run: bool,
-    pub queries: IndexMap<String, QueryOutcome>,
+    pub queries: QueryOutcomes,
     /// By pointer: what held the match back when it was first seen, unless it passed later.
     pub matches: IndexMap<String, Observation>,
     /// The document after the rule's last change.

@@ -200,10 +200,10 @@ fn subject(habit: &Habit, candidate: &Candidate) -> String {
         .iter()
         .take(1)
         .flat_map(|anchor| anchor.path.iter().chain(anchor.below.iter().flatten()));
-    let keys = above
+    let mut keys = above
         .chain(&habit.source.path)
         .filter_map(|step| if let Step::Key(key) = step { Some(key) } else { None });
-    keys.last().map_or("document".into(), String::clone)
+    keys.next_back().map_or("document".into(), String::clone)
 }
 
 fn id_of(group: &[Adopted<'_>]) -> String {
