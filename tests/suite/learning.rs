@@ -357,9 +357,9 @@ fn odd_keys_stay_text_in_the_rules() {
 #[test]
 fn write_adds_the_rules_and_their_cases_for_review() {
     let desk = pack_for(&pipeline_schema());
-    desk.write("pairs.jsonl", pairs((0..40).map(pipeline)));
+    desk.write("PAIRS.JSONL", pairs((0..40).map(pipeline)));
     assert_has(
-        &desk.run(&["suggest", "pairs.jsonl", "--write"]).exits(0).stderr,
+        &desk.run(&["suggest", "PAIRS.JSONL", "--write"]).exits(0).stderr,
         "added 5 rules to rules/own.toml",
     );
     assert_has(
@@ -368,10 +368,10 @@ fn write_adds_the_rules_and_their_cases_for_review() {
     );
     desk.run(&["test"]).exits(0);
     let manifest = desk.read(MANIFEST);
-    assert_has(&desk.run(&["suggest", "pairs.jsonl", "--write"]).exits(0).stderr, "nothing to suggest");
+    assert_has(&desk.run(&["suggest", "PAIRS.JSONL", "--write"]).exits(0).stderr, "nothing to suggest");
     assert_eq!(desk.read(MANIFEST), manifest);
     assert_has(
-        &desk.run(&["suggest", "pairs.jsonl", "--write", "--pack=strategy"]).exits(2).stderr,
+        &desk.run(&["suggest", "PAIRS.JSONL", "--write", "--pack=strategy"]).exits(2).stderr,
         "a pack of your own",
     );
 }

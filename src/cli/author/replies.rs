@@ -66,7 +66,8 @@ fn skipped(why: impl std::fmt::Display) {
 
 fn read_file(file: &Path, most_bytes: usize, take: &mut dyn FnMut(LoggedReply)) -> Result<(), Error> {
     let name = files::name_of(file);
-    if !files::is_stdin(file) && file.extension().is_none_or(|kind| kind != "jsonl" && kind != "ndjson") {
+    let kind = file.extension().unwrap_or_default().to_ascii_lowercase();
+    if !files::is_stdin(file) && kind != "jsonl" && kind != "ndjson" {
         return files::read_whole(file)
             .map(|text| take(LoggedReply { id: name, text, finish_reason: None, corrected: None }));
     }
