@@ -37,7 +37,7 @@ impl Day {
         Self { day: 1, ..self }.to_date()?.days_in_month().try_into().ok()
     }
 
-    fn to_date(self) -> Option<Date> {
+    pub fn to_date(self) -> Option<Date> {
         Date::new(self.year.try_into().ok()?, self.month.try_into().ok()?, self.day.try_into().ok()?).ok()
     }
 }

@@ -8,6 +8,8 @@ use super::{FactWord, FactWords};
 
 /// In tokens.
 const LONGEST_NUMERAL: usize = 15;
+/// In bytes: of a number word within a compound.
+const LONGEST_PART: usize = 11;
 
 #[derive(Default)]
 pub(crate) struct Amount {
@@ -96,7 +98,9 @@ fn with_words(tokens: &[Token<'_>], first: Option<Decimal>, mut length: usize) -
     let mut before_last_number = (length, parts.clone());
     while length < 2 * LONGEST_NUMERAL {
         let is_link = |token: &&Token<'_>| {
-            token.means(|word| word.is_filler) && token.kind == Kind::Word && !token.is_attached()
+            token.means(|word| word.is_filler || word.is_joiner)
+                && token.kind == Kind::Word
+                && !token.is_attached()
                 || token.is_any_of("-") && token.is_attached()
         };
         let links = tokens[length..].iter().take(2).take_while(is_link).count();
@@ -105,7 +109,8 @@ fn with_words(tokens: &[Token<'_>], first: Option<Decimal>, mut length: usize) -
         let (last, before) = (parts.last().copied(), tokens.get(length.wrapping_sub(1)));
         let follows_scale = before.is_some_and(|token| token.means(|word| word.scale.is_some()));
         let follows_digits = before.is_some_and(|token| token.kind == Kind::Digits);
-        let is_hyphenated = links == 1 && tokens[length].kind == Kind::Mark;
+        let is_joined =
+            links == 1 && (tokens[length].kind == Kind::Mark || tokens[length].means(|word| word.is_joiner));
         let number = match next.kind {
             Kind::Digits if follows_scale && next.is_attached() && links == 0 => decimal(&next.text),
             _ => next.meaning.and_then(|word| word.number),
@@ -128,7 +133,7 @@ fn with_words(tokens: &[Token<'_>], first: Option<Decimal>, mut length: usize) -
                     (false, _) => next.kind != Kind::Word || links == 2,
                     // Only Chinese writes a zero inside a number: 一百零五.
                     (_, true) if next.kind != Kind::Unspaced => false,
-                    _ => follows_scale || !follows_digits && (links == 0 || is_hyphenated),
+                    _ => follows_scale || !follows_digits && (links == 0 || is_joined),
                 };
                 if !continues {
                     break;
@@ -157,6 +162,30 @@ pub(crate) fn amount(tokens: &[Token<'_>]) -> Option<Amount> {
     let scale = tokens[length - 1].meaning.and_then(|word| word.scale);
     let is_hint = length == 1 && (word.is_hint || word.scale.is_some());
     Some(Amount { length, values: vec![value], scale, is_hint, ..Amount::default() })
+}
+
+/// The number that one word spells in several parts, as `einundzwanzig` and `duecento` do.
+pub(crate) fn compound(mut word: &str, words: &FactWords) -> Option<Decimal> {
+    let (mut total, mut group, mut parts) = (Decimal::ZERO, Decimal::ZERO, 0);
+    while !word.is_empty() && parts < LONGEST_NUMERAL {
+        let part_at = |end: usize| {
+            let known = words.get(word.get(..end)?)?;
+            let part = known.homonym.as_ref().map_or(known, |(_, meaning)| meaning);
+            let is_number =
+                end > 2 && part.number.or(part.scale).is_some_and(|number| number >= Decimal::ONE);
+            (is_number || part.is_joiner && parts > 0 && end < word.len()).then_some((end, part))
+        };
+        let (end, part) = (2..=word.len().min(LONGEST_PART)).rev().find_map(part_at)?;
+        group = match part.scale {
+            Some(scale) => group.max(Decimal::ONE).checked_mul(scale)?,
+            None => group.checked_add(part.number.unwrap_or_default())?,
+        };
+        if part.scale >= Some(Decimal::ONE_THOUSAND) {
+            total = total.checked_add(std::mem::take(&mut group))?;
+        }
+        (word, parts) = (&word[end..], parts + 1);
+    }
+    total.checked_add(group).filter(|_| parts > 1 && word.is_empty())
 }
 
 /// The unit that `tokens` start with, and how many tokens it takes.

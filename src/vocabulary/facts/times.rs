@@ -1,5 +1,8 @@
 //! Reads a time of day, with every reading that it has.
 
+use rust_decimal::Decimal;
+use rust_decimal::prelude::ToPrimitive;
+
 use super::FactWords;
 use super::tokens::{Token, joined_digits};
 
@@ -50,6 +53,21 @@ pub(crate) fn time(tokens: &[Token<'_>], words: &FactWords) -> Option<Time> {
     length += half.map_or(0, |(more, _)| more);
     let minutes = hours.into_iter().map(|hour| hour * 60 + minute).collect();
     Some(Time { length, minutes, seconds, offset: own_offset, has_day_half: half.is_some() })
+}
+
+/// The time that `tokens` start with, if it is one such as `half past seven` or `quarter to 4 pm`.
+pub(crate) fn spoken_time(tokens: &[Token<'_>], words: &FactWords) -> Option<Time> {
+    let [part, link, hour, rest @ ..] = tokens else { return None };
+    let part = part.meaning?.number.filter(|part| !part.is_zero() && *part < Decimal::ONE)?;
+    let minutes = (part * Decimal::from(60)).to_i16()? * i16::from(link.meaning?.clock_direction?);
+    let hour =
+        hour.text.parse().ok().or_else(|| hour.meaning.filter(|word| !word.is_article)?.number?.to_i16());
+    let (hour, half) = (hour.filter(|hour| (1..=12).contains(hour))?, day_half(rest, words));
+    let starts = half.map_or(vec![0, 12], |(_, start)| vec![i16::from(start)]);
+    let minutes =
+        starts.iter().map(|start| ((hour % 12 + start) * 60 + minutes).rem_euclid(24 * 60) as u16).collect();
+    let length = 3 + half.map_or(0, |(more, _)| more);
+    Some(Time { length, minutes, seconds: None, offset: None, has_day_half: half.is_some() })
 }
 
 /// Reads `pm` or `p.m`: how many tokens it takes, and the hour at which that half of the day starts.

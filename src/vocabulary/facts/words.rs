@@ -1,4 +1,4 @@
-//! The words with which a text states numbers, dates and times.
+//! The words with which a text states its facts, and a schema names them.
 
 use foldhash::HashMap;
 use indexmap::{IndexMap, IndexSet};
@@ -9,7 +9,7 @@ use serde::Deserialize;
 use crate::support::Invalid;
 use crate::vocabulary::VocabularySpec;
 
-/// Words of numbers and dates. Letter case does not count.
+/// Words of numbers, dates and the fields that hold them. Letter case does not count.
 #[derive(Debug, Default, PartialEq, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(in crate::vocabulary) struct FactsSpec {
@@ -17,6 +17,18 @@ pub(in crate::vocabulary) struct FactsSpec {
     numbers: IndexMap<String, f64>,
     /// Words that may stand for a number, such as `none`. A document need not hold them.
     hints: IndexMap<String, f64>,
+    /// Words such as `a`, which are a number only before the name of what is counted.
+    articles: IndexMap<String, f64>,
+    /// Numbers that are words of another language too, such as `due`. They count in a text that has a marker.
+    homonyms: IndexMap<String, f64>,
+    /// Common words that show a text to be in the language of this entry's `homonyms`.
+    markers: Vec<String>,
+    /// Words between the tens and the ones of a number, such as `y` and `und`.
+    joiners: Vec<String>,
+    /// Words that make the number after them negative.
+    minus: Vec<String>,
+    /// Words such as `loss`. A number near one, or in a field that is named with one, may have either sign.
+    falls: Vec<String>,
     /// Words that multiply the number before them, such as `million`.
     scales: IndexMap<String, f64>,
     /// Units of one or two words, with the factors by which a document may convert them: 7 for `weeks`.
@@ -39,10 +51,48 @@ pub(in crate::vocabulary) struct FactsSpec {
     utc_names: Vec<String>,
     /// Words after a time of day, with the hour at which their half of the day starts.
     day_halves: IndexMap<String, u8>,
+    /// Words between "quarter" or "half" and an hour: 1 if the time is after that hour, and -1 if it is before.
+    clock_words: IndexMap<String, i8>,
     /// Words that may stand inside a number or a date, such as `of`.
     fillers: Vec<String>,
     /// Words between the two ends of a range, which then share a unit or a month.
     ranges: Vec<String>,
+    /// Words such as `tomorrow`, with their distance in days.
+    relative_days: IndexMap<String, i8>,
+    /// Words such as `net`, after which a bare number is a term in days.
+    term_leads: Vec<String>,
+    /// The names of currencies, each with its sign or code in `currencies`.
+    currency_names: IndexMap<String, String>,
+    /// Options of schemas, each with the other names that a source may have for it.
+    synonyms: IndexMap<String, Vec<String>>,
+    /// Words that say nothing by themselves, such as `with`.
+    stop_words: Vec<String>,
+    /// Stop words such as `the`. A capital letter after one does not show a name.
+    determiners: Vec<String>,
+    /// Words in the key or the description of a field, by what they show it to hold.
+    topics: IndexMap<Topic, Vec<String>>,
+    /// Words in the key or the description of a field that is computed from others.
+    totals: Vec<String>,
+}
+
+/// What a field holds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Topic {
+    /// The name of someone or something.
+    Name,
+    /// A code, an address or a count.
+    Code,
+    /// A day.
+    Date,
+    /// A time of day.
+    Time,
+    /// An amount of money.
+    Money,
+    /// A title, which may be copied or reworded.
+    Heading,
+    /// A summary or a judgement, which the source need not state.
+    Opinion,
 }
 
 /// All that a word may mean.
@@ -50,6 +100,14 @@ pub(in crate::vocabulary) struct FactsSpec {
 pub(crate) struct FactWord {
     pub number: Option<Decimal>,
     pub is_hint: bool,
+    pub is_article: bool,
+    /// The languages that it is a marker of, one bit for each.
+    pub languages: u64,
+    /// What it means in a text of the language with this bit.
+    pub homonym: Option<(u64, Box<Self>)>,
+    pub is_joiner: bool,
+    pub is_minus: bool,
+    pub is_fall: bool,
     pub scale: Option<Decimal>,
     pub factors: Vec<Decimal>,
     /// Each size that it may have, with the number of its kind of quantity.
@@ -62,8 +120,16 @@ pub(crate) struct FactWord {
     pub is_date_filler: bool,
     pub is_utc: bool,
     pub day_half: Option<u8>,
+    pub clock_direction: Option<i8>,
     pub is_filler: bool,
     pub is_range: bool,
+    pub relative_day: Option<i8>,
+    pub is_term_lead: bool,
+    pub currency: Option<String>,
+    pub is_stop_word: bool,
+    pub is_determiner: bool,
+    pub topic: Option<Topic>,
+    pub is_total: bool,
 }
 
 impl FactWord {
@@ -72,7 +138,11 @@ impl FactWord {
     }
 }
 
-pub(crate) struct FactWords(HashMap<String, FactWord>);
+#[derive(Default)]
+pub(crate) struct FactWords {
+    meanings: HashMap<String, FactWord>,
+    synonyms: HashMap<String, Vec<String>>,
+}
 
 fn decimal(number: f64) -> Option<Decimal> {
     Decimal::from_str_exact(&number.to_string()).ok()
@@ -85,7 +155,9 @@ impl FactsSpec {
             ..why.into()
         };
         let mut numbers = Vec::new();
-        for (name, table) in [("numbers", &self.numbers), ("hints", &self.hints), ("scales", &self.scales)] {
+        let names = ["numbers", "hints", "articles", "homonyms", "scales"];
+        let tables = [&self.numbers, &self.hints, &self.articles, &self.homonyms, &self.scales];
+        for (name, table) in names.into_iter().zip(tables) {
             numbers.extend(table.iter().map(|(word, number)| (name, word, vec![*number])));
         }
         numbers.extend(self.units.iter().map(|(word, factors)| ("units", word, factors.clone())));
@@ -107,14 +179,27 @@ impl FactsSpec {
 
 impl FactWords {
     pub(in crate::vocabulary) fn of(specs: &[&VocabularySpec]) -> Self {
-        let (mut words, mut kinds) = (Self(HashMap::default()), IndexSet::new());
+        let (mut words, mut kinds) = (Self::default(), IndexSet::new());
+        let mut language = 1_u64;
         for spec in specs.iter().map(|spec| &spec.facts) {
-            for (table, is_hint) in [(&spec.numbers, false), (&spec.hints, true)] {
+            for (table, is_hint) in [(&spec.numbers, false), (&spec.hints, true), (&spec.articles, true)] {
                 for (word, number) in table {
                     let word = words.entry(word);
                     (word.number, word.is_hint) = (decimal(*number), is_hint);
                 }
             }
+            spec.articles.keys().for_each(|word| words.entry(word).is_article = true);
+            for (word, number) in &spec.homonyms {
+                let [number, scale] =
+                    [*number < 100.0, *number >= 100.0].map(|is| decimal(*number).filter(|_| is));
+                let meaning = FactWord { number, scale, is_hint: true, ..FactWord::default() };
+                words.entry(word).homonym = Some((language, Box::new(meaning)));
+            }
+            spec.markers.iter().for_each(|word| words.entry(word).languages |= language);
+            language = language.rotate_left((!spec.markers.is_empty()).into());
+            spec.joiners.iter().for_each(|word| words.entry(word).is_joiner = true);
+            spec.minus.iter().for_each(|word| words.entry(word).is_minus = true);
+            spec.falls.iter().for_each(|word| words.entry(word).is_fall = true);
             spec.scales.iter().for_each(|(word, scale)| words.entry(word).scale = decimal(*scale));
             for (word, factors) in &spec.units {
                 words.entry(word).factors.extend(factors.iter().copied().filter_map(decimal));
@@ -134,14 +219,34 @@ impl FactWords {
             spec.date_fillers.iter().for_each(|word| words.entry(word).is_date_filler = true);
             spec.utc_names.iter().for_each(|word| words.entry(word).is_utc = true);
             spec.day_halves.iter().for_each(|(word, hour)| words.entry(word).day_half = Some(*hour));
+            spec.clock_words
+                .iter()
+                .for_each(|(word, way)| words.entry(word).clock_direction = Some(way.signum()));
             spec.fillers.iter().for_each(|word| words.entry(word).is_filler = true);
             spec.ranges.iter().for_each(|word| words.entry(word).is_range = true);
+            spec.relative_days.iter().for_each(|(word, days)| words.entry(word).relative_day = Some(*days));
+            spec.term_leads.iter().for_each(|word| words.entry(word).is_term_lead = true);
+            spec.currency_names
+                .iter()
+                .for_each(|(word, sign)| words.entry(word).currency = Some(sign.clone()));
+            for (option, names) in &spec.synonyms {
+                words.synonyms.entry(option.clone()).or_default().extend_from_slice(names);
+            }
+            spec.stop_words
+                .iter()
+                .chain(&spec.determiners)
+                .for_each(|word| words.entry(word).is_stop_word = true);
+            spec.determiners.iter().for_each(|word| words.entry(word).is_determiner = true);
+            for (topic, listed) in &spec.topics {
+                listed.iter().for_each(|word| words.entry(word).topic = Some(*topic));
+            }
+            spec.totals.iter().for_each(|word| words.entry(word).is_total = true);
         }
         words
     }
 
     fn entry(&mut self, word: &str) -> &mut FactWord {
-        self.0.entry(word.to_lowercase()).or_default()
+        self.meanings.entry(word.to_lowercase()).or_default()
     }
 
     /// Whether `word`, in lower case, is one such as `cents`, `millions` or `percent`.
@@ -160,6 +265,21 @@ impl FactWords {
 
     /// `word` is in lower case.
     pub fn get(&self, word: &str) -> Option<&FactWord> {
-        self.0.get(word)
+        self.meanings.get(word)
+    }
+
+    /// The kind of quantity that has a unit of this size, as time has the day of 86,400 seconds.
+    pub fn kind_of_size(&self, size: Decimal) -> Option<u8> {
+        self.meanings
+            .values()
+            .flat_map(|word| &word.sizes)
+            .filter(|unit| unit.1 == size)
+            .map(|unit| unit.0)
+            .min()
+    }
+
+    /// The other names of a schema's option.
+    pub fn synonyms(&self, option: &str) -> &[String] {
+        self.synonyms.get(option).map_or(&[], Vec::as_slice)
     }
 }
