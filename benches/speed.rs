@@ -1,6 +1,6 @@
 //! The library's speed and memory, on one core.
 //!
-//!     cargo bench --bench speed -- [parse|scaling|streams|aliases] [REPLIES.jsonl...]
+//!     cargo bench --bench speed -- [parse|scaling|streams|aliases|calls|sources] [REPLIES.jsonl...]
 //!
 //! Without files, `parse` times the strategy pack's own cases. `ONLY=words` narrows `scaling` and `streams` to
 //! the kinds of reply with those words in their name, for a profiler.
@@ -10,7 +10,7 @@ use std::hint::black_box;
 use std::sync::atomic::{AtomicBool, AtomicIsize, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use rulemend::{Pack, Toolset};
+use rulemend::{Pack, Parser, Reply, Toolset};
 use serde_json::{Map, Value, json};
 
 /// The command's allocator, for both sides of a comparison. It counts only while asked to.
@@ -366,6 +366,28 @@ fn calls() {
     }
 }
 
+/// A table in a long text, and a document that has each of its rows: one value for each kilobyte.
+fn sources() {
+    let parser = Parser::new(json!(true)).unwrap();
+    let case = |rows: usize| {
+        let remark = |at: usize| {
+            format!("On {} May, crew {at} logged {} kg of ore, and left at 4 pm. ", at % 28 + 1, at * 7)
+        };
+        let prose = |row: usize| (0..31).map(|at| remark(row * 31 + at)).collect::<String>();
+        let source: String =
+            (0..rows).map(|row| format!("{}\nShaft S-{row} | {}.25\n", prose(row), row + 9)).collect();
+        let row = |row: usize| json!({"shaft": format!("Shaft S-{row}"), "depth": row as f64 + 9.25});
+        (source, Value::from_iter((0..rows).map(row)).to_string())
+    };
+    let work = |(source, reply): &(String, String)| {
+        assert!(parser.try_parse(Reply::from(reply).source(&**source)).document.is_some())
+    };
+    let [small, large] = [50, 500].map(case);
+    let times = race(|| (0..10).for_each(|_| work(&small)), || work(&large));
+    let name = format!("1,000 values in a source of {:.1} MB", large.0.len() as f64 / 1e6);
+    print_growth(&name, times, [&small, &large].map(|case| peak_megabytes(|| work(case))));
+}
+
 fn main() {
     let (files, parts): (Vec<_>, Vec<_>) =
         std::env::args().skip(1).filter(|word| word != "--bench").partition(|word| word.ends_with(".jsonl"));
@@ -387,5 +409,8 @@ fn main() {
     }
     if is_wanted("calls") {
         calls();
+    }
+    if is_wanted("sources") {
+        sources();
     }
 }

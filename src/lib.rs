@@ -52,7 +52,8 @@ pub use loops::refine::{
 pub use loops::{Message, Request};
 pub use provider::Usage;
 pub use report::{
-    Action, Change, Error, Grade, PatchOperation, Problem, Report, Status, ToolCall, ToolReport,
+    Action, Change, Error, EvidenceKind, Grade, PatchOperation, Problem, Report, Status, ToolCall,
+    ToolReport, ValueEvidence,
 };
 #[doc(inline)]
 pub use strategy::Strategy;

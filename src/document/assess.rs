@@ -1,11 +1,13 @@
 //! From what the repair found to the report: the source, the policy and the caller's check have their say.
 
-use super::grounding::Grounding;
+use serde_json::Value;
+
+use super::grounding::{Given, Grounding};
 use super::repair::Outcome;
 use super::secrets::Secrets;
 use super::{DocumentPack, ReplyOptions};
-use crate::report::{Code, Findings, Grade, Place, Problem, Report, Status};
-use crate::support::{stack, text};
+use crate::report::{Code, Findings, Grade, Place, Problem, Report, Status, ValueEvidence};
+use crate::support::stack;
 use crate::tree::{Node, diff, nests_within};
 
 impl DocumentPack {
@@ -39,9 +41,7 @@ impl DocumentPack {
     ) -> Report {
         let mut findings = std::mem::take(&mut outcome.findings);
         let (Outcome { parsed, document, .. }, policy) = (&*outcome, options.policy);
-        if let Some(source) = options.source.filter(|_| findings.problems.is_empty()) {
-            self.ground(document, source, options.background, &mut findings);
-        }
+        let evidence = options.source.map(|source| self.ground(document, source, options, &mut findings));
         findings.reject_doubts(|doubt| policy.allows(doubt));
         if let Some(check) = options.check.filter(|_| findings.problems.is_empty()) {
             for problem in check(options.tool, &document.to_value()) {
@@ -68,21 +68,47 @@ impl DocumentPack {
         let (problems, warnings) = (problems.locate(reply), warnings.locate(reply));
         tracing::debug!(changes = changes.len(), problems = problems.len(), "normalized a reply");
         let status = if changes.is_empty() { Status::Valid } else { Status::Repaired };
-        Report { status, document: None, patch: Vec::new(), changes, problems, warnings, retry_prompt: None }
+        Report {
+            status,
+            document: None,
+            patch: Vec::new(),
+            changes,
+            problems,
+            warnings,
+            retry_prompt: None,
+            evidence,
+        }
     }
 
     pub(super) fn grounding(&self) -> Grounding<'_> {
         Grounding { schema: &self.schema, vocabulary: &self.vocabulary, exemptions: &self.exemptions }
     }
 
-    fn ground(&self, document: &Node<'_>, source: &str, background: &str, findings: &mut Findings) {
-        let limits = &self.limits;
-        if source.len() > limits.reply_bytes {
-            let message =
-                format!("the source is larger than {} bytes (limit `reply_bytes`)", limits.reply_bytes);
-            return findings.problems.add(Code::Limit, Place::default(), message);
+    /// The pointers of the fields of a valid document that its source casts doubt on, unless a doubt is about no field.
+    pub fn doubted_fields(&self, document: &Value, source: &str, background: &str) -> Option<Vec<String>> {
+        let given = Given { source, background, is_shared: false };
+        self.grounding().check(&Node::borrowing(document), given).doubted
+    }
+
+    fn ground(
+        &self,
+        document: &Node<'_>,
+        source: &str,
+        options: ReplyOptions<'_>,
+        findings: &mut Findings,
+    ) -> Vec<ValueEvidence> {
+        let most = self.limits.reply_bytes;
+        if findings.problems.is_empty() && source.len() > most {
+            let message = format!("the source is larger than {most} bytes (limit `reply_bytes`)");
+            findings.problems.add(Code::Limit, Place::default(), message);
         }
-        self.grounding().warn(document, &text::tidy(source), background, findings);
+        if !findings.problems.is_empty() {
+            return Vec::new();
+        }
+        let given = Given { source, background: options.background, is_shared: !options.tool.is_empty() };
+        let verdict = self.grounding().check(document, given);
+        verdict.doubts.into_iter().for_each(|(code, place, message)| findings.warn(code, place, message));
+        verdict.evidence
     }
 
     /// Rejects a reply for the problems of its report, and for those that the caller found.
@@ -97,8 +123,9 @@ impl DocumentPack {
         }
         let cut_off = report.has(Code::CutOff);
         report.problems.extend(problems);
+        let name = if report.is_only_ungrounded() { "recheck" } else { "retry" };
         let retry_prompt =
-            Some(self.prompts.asking_again("retry", &report.problems, cut_off, &mut report.warnings));
+            Some(self.prompts.asking_again(name, &report.problems, cut_off, &mut report.warnings));
         Report { status: Status::Rejected, document: None, patch: Vec::new(), retry_prompt, ..report }
     }
 }

@@ -83,6 +83,11 @@ impl Report {
     }
 
     #[getter]
+    fn evidence<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        records(py, "ValueEvidence", self.inner.evidence.as_deref().unwrap_or_default())
+    }
+
+    #[getter]
     fn retry_prompt(&self) -> Option<&str> {
         self.inner.retry_prompt.as_deref()
     }

@@ -35,6 +35,7 @@ codes! {
         Prose = "prose",
         Reasoning = "reasoning",
         EndToken = "end-token",
+        Kept = "kept",
         TrailingComma = "trailing-comma",
         MissingComma = "missing-comma",
         Comment = "comment",

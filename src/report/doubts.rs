@@ -28,6 +28,8 @@ pub(crate) const DOUBTS: &[Code] = &[
     Code::DroppedKey,
     Code::UnknownArgument,
     Code::Unrelated,
+    Code::Ungrounded,
+    Code::UnusedFact,
     Code::CopiedExample,
     Code::PromptCut,
     Code::WeakEvidence,
@@ -35,16 +37,8 @@ pub(crate) const DOUBTS: &[Code] = &[
 ];
 
 /// These leave the result right. A finding that is not listed here is a doubt.
-const WARNINGS: &[Code] = &[
-    Code::Rounded,
-    Code::Tag,
-    Code::OtherKeys,
-    Code::QuotedCall,
-    Code::Ungrounded,
-    Code::UnusedFact,
-    Code::RuleFailed,
-    Code::TemplateFailed,
-];
+const WARNINGS: &[Code] =
+    &[Code::Rounded, Code::Tag, Code::OtherKeys, Code::QuotedCall, Code::RuleFailed, Code::TemplateFailed];
 
 impl Code {
     pub fn is_doubt(self) -> bool {

@@ -4,6 +4,7 @@ mod calls;
 mod code;
 pub(crate) mod doubts;
 mod error;
+mod evidence;
 mod findings;
 
 use std::fmt;
@@ -16,6 +17,7 @@ use serde_json::Value;
 pub use calls::{ToolCall, ToolReport};
 pub(crate) use code::Code;
 pub use error::Error;
+pub use evidence::{EvidenceKind, ValueEvidence};
 pub(crate) use findings::{Findings, Place, ProblemList};
 
 /// The outcome of normalizing one reply.
@@ -36,11 +38,21 @@ pub struct Report {
     pub warnings: Vec<Problem>,
     /// For a rejected reply, a prompt of under 2,000 characters that asks for another try.
     pub retry_prompt: Option<String>,
+    /// With a source: one item for each value but null. It is empty if the reply was rejected before that check.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Vec<ValueEvidence>>,
 }
 
 impl Report {
     pub(crate) fn has(&self, code: Code) -> bool {
         self.problems.iter().any(|problem| problem.is(code))
+    }
+
+    /// Whether it is rejected only because it differs from its source.
+    pub(crate) fn is_only_ungrounded(&self) -> bool {
+        let is_mismatch = |problem: &Problem| problem.is(Code::Ungrounded) || problem.is(Code::UnusedFact);
+        self.problems.first().is_some_and(is_mismatch)
+            && self.problems.iter().all(|problem| is_mismatch(problem) || problem.is(Code::More))
     }
 
     /// Whether the document itself needed no repair, whatever stood around it.

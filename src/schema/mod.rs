@@ -15,7 +15,7 @@ use indexmap::IndexSet;
 use serde_json::Value;
 
 pub(crate) use bundle::Bundle;
-pub(crate) use cursor::{Cursor, EmptyField, FinalKey, ShapeSet};
+pub(crate) use cursor::{Cursor, FinalKey, ShapeSet};
 pub(crate) use describe::OWN_KEY;
 pub(crate) use repair::focus::Focus;
 pub(crate) use repair::wrappers::as_words;

@@ -28,7 +28,7 @@ fn a_pack_repairs_a_reply() -> Result<(), Error> {
 
     let mut options = Options::default();
     options.source = Some("It weighs 14 g.".into());
-    assert_eq!(pack.normalize_value(&json!({"grams": 40}), &options).warnings[0].code, "ungrounded");
+    assert_eq!(pack.normalize_value(&json!({"grams": 40}), &options).problems[0].code, "ungrounded");
     options.finish_reason = Some("length".into());
     assert_eq!(codes(&pack.normalize_with("grams: 14", &options)), ["cut-off"]);
 

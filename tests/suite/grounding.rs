@@ -1,24 +1,24 @@
-//! A document beside the text that it was drawn from.
+//! The numbers, dates and codes of a document beside the text that it was drawn from.
 
 use rulemend::{Options, Pack};
 use serde_json::{Value, json};
 
 use crate::common::{Desk, assert_has};
 
-fn warnings_of(pack: &Pack, source: &str, document: &Value) -> Vec<String> {
+fn doubts_of(pack: &Pack, source: &str, document: &Value) -> Vec<String> {
     let mut options = Options::default();
     options.source = Some(source.into());
     let report = pack.normalize_with(&document.to_string(), &options);
-    assert_eq!(report.problems, []);
-    report.warnings.iter().map(|warning| format!("{} {warning}", warning.code)).collect()
+    assert!(report.problems.iter().all(|problem| problem.doubt), "{report:?}");
+    report.problems.iter().map(|problem| format!("{} {problem}", problem.code)).collect()
 }
 
-fn warnings(schema: Value, source: &str, document: Value) -> Vec<String> {
-    warnings_of(&Pack::from_schema(schema).unwrap(), source, &document)
+pub fn doubts(schema: Value, source: &str, document: Value) -> Vec<String> {
+    doubts_of(&Pack::from_schema(schema).unwrap(), source, &document)
 }
 
 fn of_values(source: &str, values: Value) -> Vec<String> {
-    warnings(json!(true), source, json!({"values": values}))
+    doubts(json!(true), source, json!({"values": values}))
 }
 
 #[test]
@@ -40,6 +40,18 @@ fn other_spellings_of_a_fact_count() {
         ("sizes 8,10,12", json!([8, 10, 12])),
         ("bolts,4,250", json!([4, 250])),
         ("it fell 30", json!([-30])),
+        ("−4.5, -$7, (12), minus 3, 8 degrees below zero, 零下6度", json!([-4.5, -7, -12, -3, -8, -6])),
+        ("pages 10-20 of part B-7", json!([10, 20, 7])),
+        ("einundzwanzig, dreihundertfünfzig, am 3. März 2024", json!([21, 350, "2024-03-03"])),
+        (
+            "quatre-vingt-dix-sept, vingt et un, deux cents, le 1er août 2023",
+            json!([97, 21, 200, "2023-08-01"]),
+        ),
+        ("treinta y dos por once días, el 5 de enero de 2022", json!([32, 11, "2022-01-05"])),
+        ("due notti, duecentoventi, il 9 giugno 2021", json!([2, 220, "2021-06-09"])),
+        ("vinte e três, tweeënveertig, двадцать пять, 7 maja 2020", json!([23, 42, 25, "2020-05-07"])),
+        ("at half past seven, or a quarter to 4 pm", json!(["19:30", "15:45"])),
+        ("the class of '98", json!([1998])),
         ("two weeks, then 1.5 hours", json!([14, 90])),
         ("twice a quarter, or 3 a half", json!([3])),
         ("\u{1b}[1;32m7\u{1b}[0m passed", json!([7])),
@@ -78,7 +90,7 @@ fn other_spellings_of_a_fact_count() {
 }
 
 #[test]
-fn a_changed_fact_is_both_ungrounded_and_unused() {
+fn a_changed_fact_is_a_doubt() {
     let cases = [
         ("6%", json!(0.6)),
         ("6", json!(0.06)),
@@ -97,34 +109,47 @@ fn a_changed_fact_is_both_ungrounded_and_unused() {
         ("KX-441", json!("KY-441")),
         ("3.10.2", json!("3.1.2")),
         ("over 40", json!("speed > 45")),
+        ("a balance of -35", json!(35)),
+        ("a balance of 35", json!(-35)),
+        ("a balance of 35", json!("-35")),
+        ("it costs €35", json!("$35")),
+        ("it took 35 days", json!("35 kg")),
+        ("at quarter to 4", json!("4 pm")),
+        ("payment is due", json!(2)),
+        ("1.5 mg", json!("15 mg")),
+        ("give 2.5 mg tablets", json!("5 mg tablets")),
+        ("on 1/11/2025", json!("11/1/2052")),
+        ("ticket 0093", json!("93")),
+        ("Ann wrote.", json!("ann@post.example")),
     ];
     for (source, value) in cases {
         let found = of_values(source, json!([value]));
         let kinds: Vec<_> = found.iter().map(|warning| warning.split(' ').next().unwrap()).collect();
-        assert_eq!(kinds, ["ungrounded", "unused-fact"], "{source}: {found:?}");
+        assert_eq!(kinds, ["ungrounded"], "{source}: {found:?}");
     }
-    assert_has(&of_values("ticket 0093", json!(["93"]))[0], "lacks 0093");
-    assert_has(&of_values("Ann wrote.", json!(["ann@post.example"]))[0], "ungrounded");
 }
 
 #[test]
-fn the_warnings_name_the_place_and_quote_the_source() {
+fn a_doubt_names_the_place_and_quotes_what_the_source_has_nearby() {
     assert_eq!(
-        warnings(json!(true), "Send the crate. It weighs 14 kg! Thanks.", json!({"crate": {"kg": 41}})),
+        doubts(json!(true), "Send the crate. It weighs 14 kg! Thanks.", json!({"crate": {"kg": 41}})),
         [
-            "ungrounded /crate/kg (line 1): found 41, which the given text does not state",
-            "unused-fact the document lacks 14 kg, from \"It weighs 14 kg!\""
+            "ungrounded /crate/kg (line 1): found 41, which the given text does not state; it has \"It weighs 14 kg!\""
         ]
+    );
+    assert_has(
+        &doubts(json!(true), "Hello. Ask for Tindale. Bye.", json!({"host": "Tyndall"}))[0],
+        "Ask for Tindale.",
     );
 }
 
 #[test]
 fn what_the_schema_offers_is_grounded_but_not_its_examples_or_bounds() {
     let found = |field: Value, value: Value| {
-        warnings(json!({"properties": {"x": field}}), "Urgent!", json!({"x": value}))
+        doubts(json!({"properties": {"x": field}}), "Urgent!", json!({"x": value}))
     };
     for (field, value) in [
-        (json!({"enum": [15, 30]}), json!(30)),
+        (json!({"enum": ["S3", "EC2"]}), json!("S3")),
         (json!({"anyOf": [{"const": "S3"}, {"type": "null"}]}), json!("S3")),
         (json!({"default": [80, 443]}), json!([80, 443])),
         (json!({"description": "Pick one.\n40 = soon\n90 = now"}), json!(90)),
@@ -136,6 +161,8 @@ fn what_the_schema_offers_is_grounded_but_not_its_examples_or_bounds() {
     for (field, value) in [
         (json!({"description": "The code, such as QT-100"}), json!("QT-100")),
         (json!({"examples": [70]}), json!(70)),
+        (json!({"enum": [15, 30]}), json!(30)),
+        (json!({"enum": ["1", "2"]}), json!("1")),
         (json!({"type": "number", "minimum": 0.02, "maximum": 0.4}), json!(0.4)),
         (json!({"anyOf": [{"enum": [15]}, {"type": "integer"}]}), json!(30)),
     ] {
@@ -146,10 +173,10 @@ fn what_the_schema_offers_is_grounded_but_not_its_examples_or_bounds() {
 #[test]
 fn a_fields_name_gives_its_unit_and_a_maps_keys_are_facts() {
     let document = json!({"salesMillions": 4.2, "price_cents": 1999, "mean_30d": true});
-    assert_eq!(warnings(json!(true), "Sold 4.2 million at $19.99, on a 30-day mean.", document), [""; 0]);
+    assert_eq!(doubts(json!(true), "Sold 4.2 million at $19.99, on a 30-day mean.", document), [""; 0]);
     let map = || json!({"additionalProperties": {"type": "integer"}});
-    assert_eq!(warnings(map(), "60 of PL-7", json!({"PL-7": 60})), [""; 0]);
-    assert_has(&warnings(map(), "60 of PL-7", json!({"PL-8": 60}))[0], "found PL-8");
+    assert_eq!(doubts(map(), "60 of PL-7", json!({"PL-7": 60})), [""; 0]);
+    assert_has(&doubts(map(), "60 of PL-7", json!({"PL-8": 60}))[0], "found \"PL-8\"");
 }
 
 #[test]
@@ -158,9 +185,9 @@ fn a_total_is_missed_only_where_a_field_could_hold_it() {
         "2 cups at 4.50 and 5 mats at 3, so 24.00",
         json!({"rows": [{"n": 2, "at": 4.5}, {"n": 5, "at": 3}]}),
     );
-    assert_eq!(warnings(json!({"properties": {"rows": {}}}), source, document.clone()), [""; 0]);
+    assert_eq!(doubts(json!({"properties": {"rows": {}}}), source, document.clone()), [""; 0]);
     let with_field = json!({"properties": {"rows": {}, "due": {"type": "number"}}});
-    assert_has(&warnings(with_field, source, document)[0], "lacks 24.00");
+    assert_has(&doubts(with_field, source, document)[0], "lacks 24.00");
 }
 
 #[test]
@@ -168,16 +195,16 @@ fn of_a_long_source_only_what_has_a_place_is_missed() {
     let schema = || json!({"properties": {"rent": {}, "deposit": {}}});
     let filler: String = (100..400).map(|n| format!("Clause {n} refers to page {}.\n", n + 700)).collect();
     let source = format!("{filler}The rent is 1,450. A deposit of 2,900 is due.\n{filler}");
-    assert_eq!(warnings(schema(), &source, json!({"rent": 1450, "deposit": 2900})), [""; 0]);
+    assert_eq!(doubts(schema(), &source, json!({"rent": 1450, "deposit": 2900})), [""; 0]);
     assert_eq!(
-        warnings(schema(), &source, json!({"rent": 1540})),
+        doubts(schema(), &source, json!({"rent": 1540})),
         [
-            "ungrounded /rent (line 1): found 1540, which the given text does not state",
-            "unused-fact the document lacks 2,900, from \"A deposit of 2,900 is due.\""
+            "ungrounded /rent (line 1): found 1540, which the given text does not state; it has \"The rent is 1,450.\"",
+            "unused-fact /deposit: the document lacks 2,900, from \"A deposit of 2,900 is due.\""
         ]
     );
     let table: String = (1..=12).map(|n| format!("bin {} | {}\n", n + 20, n + 50)).collect();
-    let found = warnings(json!(true), &table, json!([{"bin": 21, "n": 51}, {"bin": 22, "n": 52}]));
+    let found = doubts(json!(true), &table, json!([{"bin": 21, "n": 51}, {"bin": 22, "n": 52}]));
     assert_eq!(found.len(), 10);
 }
 
@@ -187,12 +214,15 @@ fn a_pack_exempts_paths_and_adds_words() {
     desk.write(
         "pack.toml",
         "format = 1\n[grounding]\nexempt = ['$.score']\nignore = ['$..remark']\n\
-         [[vocabulary]]\nid = 'german'\nfacts = { numbers = { sieben = 7 }, months = { Mai = 5 } }",
+         [[vocabulary]]\nid = 'swedish'\nfacts = { numbers = { sju = 7 }, months = { Maj = 5 } }",
     );
     let pack = Pack::load(desk.path("pack.toml")).unwrap();
     let document = json!({"score": 88, "nights": 7, "from": "2025-05-02", "remark": "room 31 on floor 6"});
-    let found = warnings_of(&pack, "Sieben Nächte ab 2. Mai 2025, Zimmer 31", &document);
-    assert!(found.len() == 1 && found[0].contains("lacks 31"), "{found:?}");
+    let source = "Sju nätter från 2 maj 2025";
+    assert_eq!(
+        (doubts_of(&pack, source, &document).len(), doubts(json!(true), source, document).len()),
+        (0, 3)
+    );
     desk.write(
         "pack.toml",
         "format = 1\ngrounding.exempt = ['score']\n[[vocabulary]]\nid = 'x'\nfacts.months.m = 13",
@@ -202,10 +232,10 @@ fn a_pack_exempts_paths_and_adds_words() {
 }
 
 #[test]
-fn a_secret_of_the_source_is_in_no_warning() {
+fn a_secret_of_the_source_is_in_no_message() {
     let schema = json!({"properties": {"pin": {"writeOnly": true}}});
-    let found = warnings(schema, "My PIN is 48213.", json!({"pin": "48231"})).concat();
-    assert!(found.contains("unused-fact") && !found.contains("482"), "{found}");
+    let found = doubts(schema, "My PIN is 48213.", json!({"pin": "48231"})).concat();
+    assert!(found.contains("ungrounded") && !found.contains("482"), "{found}");
 }
 
 #[test]
@@ -216,13 +246,13 @@ fn the_command_takes_a_source_from_a_file_or_a_line() {
     let normalize = |more: &[&str], stdin: &str| {
         desk.call(&[&["normalize", "--schema=any.json"], more].concat()).stdin(stdin).run()
     };
-    assert_has(&normalize(&["--source=order.txt"], "crates: 21").exits(0).stderr, "found 21");
-    normalize(&["--source=order.txt", "--deny-warnings"], "crates: 21").exits(1);
+    assert_has(&normalize(&["--source=order.txt"], "crates: 21").exits(1).stderr, "found 21");
+    normalize(&["--source=order.txt", "--allow=ungrounded"], "crates: 21").exits(0);
     normalize(&["--source=absent.txt"], "crates: 21").exits(2);
     normalize(&["--source=-"], "crates: 21").exits(2);
     let lines = "{\"text\": \"n: 5\", \"source\": \"five\"}\n{\"text\": \"n: 5\"}\n{\"text\": \"n: 5\", \"source\": {\"n\": 5}}";
-    let reports = normalize(&["--jsonl", "--source=order.txt"], lines).exits(0).json_lines();
-    assert!(reports.iter().map(|report| report["warnings"].as_array().unwrap().len()).eq([0, 2, 0]));
+    let reports = normalize(&["--jsonl", "--source=order.txt"], lines).exits(1).json_lines();
+    assert!(reports.iter().map(|report| report["problems"].as_array().unwrap().len()).eq([0, 1, 0]));
 }
 
 proptest::proptest! {
@@ -258,7 +288,7 @@ fn where_both_sides_name_a_unit_the_amounts_must_be_equal() {
     ] {
         let described =
             json!({"properties": {key: {"description": if key == "fee" { "In cents." } else { "" }}}});
-        let found = |value: Value| warnings(described.clone(), source, json!({key: value}));
+        let found = |value: Value| doubts(described.clone(), source, json!({key: value}));
         assert_eq!(found(right), [""; 0], "{source}");
         assert!(!found(wrong).is_empty(), "{source}");
     }
@@ -274,6 +304,6 @@ fn the_lost_rows_of_a_long_list_are_missed_though_each_has_one_number() {
 fn the_use_of_a_name_that_the_document_defines_is_no_fact() {
     let pack = Pack::load("strategy").unwrap();
     let document = pack.normalize(&crate::common::STRATEGY.replace("ema_40", "trend_9w")).document.unwrap();
-    assert_eq!(warnings_of(&pack, "Follow the 40-day EMA.", &document), [""; 0]);
-    assert_eq!(warnings_of(&pack, "Follow the 40-day EMA for 9 weeks.", &document).len(), 1);
+    assert_eq!(doubts_of(&pack, "Follow the 40-day EMA.", &document), [""; 0]);
+    assert_eq!(doubts_of(&pack, "Follow the 40-day EMA for 9 weeks.", &document).len(), 1);
 }

@@ -32,7 +32,7 @@ fn a_policy_holds_for_every_reply_and_a_fact_for_one() {
     let parser = Parser::new(stay()).unwrap().policy(policy(|policy| policy.strict = true)).unwrap();
     assert_eq!(codes(&parser.try_parse(Reply::from("nights: 3").finish_reason("length"))), ["cut-off"]);
     assert_eq!(
-        parser.try_parse(Reply::from("nights: 3").source("Four nights.")).warnings[0].code,
+        parser.try_parse(Reply::from("nights: 3").source("Four nights.")).problems[0].code,
         "ungrounded"
     );
     assert_eq!(parser.try_parse("nights: 3").warnings, []);

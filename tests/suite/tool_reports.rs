@@ -60,6 +60,7 @@ fn the_patch_and_the_options_hold_for_the_list() {
     ]);
     let mut options = Options::default();
     options.source = Some("Open the vents, and give the ivy 90 ml at 18 degrees.".into());
+    options.allow = vec!["ungrounded".into()];
     let report = greenhouse().normalize_value(&reply, &options).report;
     let warnings: Vec<_> =
         report.warnings.iter().map(|warning| (&*warning.code, &*warning.pointer)).collect();

@@ -139,10 +139,7 @@ impl Tools {
         if ending == Ending::Unknown {
             findings.warn(Code::UnknownEnding, Place::default(), ending::doubt(options));
         }
-        // A single call need not use every fact of the source.
-        let background = options.source.unwrap_or_default();
-        let own = ReplyOptions { source: options.source.map(|_| ""), background, ..options };
-        let checked = calls.into_iter().map(|call| self.check(call, reply, own)).collect();
+        let checked = calls.into_iter().map(|call| self.check(call, reply, options)).collect();
         ToolReport { text, ..self.verdict(checked, findings, reply, options) }
     }
 

@@ -39,7 +39,7 @@ impl Checked {
 
     /// Adds the report on the arguments to `whole`, with pointers from the top of the list.
     fn add_to(&self, whole: &mut Report, index: usize) {
-        let (Report { changes, patch, problems, warnings, .. }, base) =
+        let (Report { changes, patch, problems, warnings, evidence, .. }, base) =
             (&self.report, format!("/{index}/arguments"));
         let rebased = |problem: &Problem| match problem.is(Code::UnknownTool) {
             true => Problem { pointer: format!("/{index}/name"), ..problem.clone() },
@@ -47,6 +47,10 @@ impl Checked {
         };
         whole.problems.extend(problems.iter().map(rebased));
         whole.warnings.extend(warnings.iter().map(rebased));
+        for mut item in evidence.iter().flatten().cloned() {
+            item.pointer.insert_str(0, &base);
+            whole.evidence.get_or_insert_default().push(item);
+        }
         for mut change in changes.iter().cloned() {
             change.pointer.insert_str(0, &base);
             if change.action == Action::Move {
@@ -91,8 +95,12 @@ impl Tools {
             let listed = findings.problems.iter_mut().chain(findings.warnings.iter_mut());
             listed.chain(unknown).for_each(|problem| secrets.hide_in_problem(problem));
         }
-        let options = ReplyOptions { source: None, check: None, ..options };
-        let mut report = self.reading.assess(findings.into(), reply, options);
+        let mut report = self.reading.assess(
+            findings.into(),
+            reply,
+            ReplyOptions { source: None, check: None, ..options },
+        );
+        report.evidence = options.source.map(|_| Vec::new());
         // An agent takes `no-call` for a final answer, so it is never listed beside another problem.
         if report.problems.len() > 1 {
             report.problems.retain(|problem| !problem.is(Code::NoCall));

@@ -1,57 +1,33 @@
-//! Checks a document's numbers, dates and codes against the text that it was drawn from.
+//! Finds where each value of a document stands in the text that it was drawn from, and what is wrong if it does not.
 
 mod claims;
-mod codes;
-mod facts;
-mod source;
-mod totals;
+mod derived;
+mod doubts;
+mod exemptions;
+mod field;
+mod labels;
+mod placement;
+mod record;
+mod search;
+mod support;
+mod text;
+mod verdict;
+mod wording;
 
+pub(crate) use exemptions::{Exemptions, GroundingSpec};
 use foldhash::HashSet;
-use schemars::JsonSchema;
-use serde::Deserialize;
+use rust_decimal::prelude::ToPrimitive;
+pub(crate) use verdict::Verdict;
 
-use crate::report::{Code, Findings, Place};
-use crate::rules::Paths;
+use crate::report::Place;
 use crate::schema::Schema;
-use crate::support::text::clip;
-use crate::support::{Faults, Section};
 use crate::tree::Node;
 use crate::vocabulary::Vocabulary;
-use claims::{Claim, Collector, DocumentFacts, Field};
-use source::{Source, Support};
-
-/// The places that are not checked against a source, as JSONPath queries. Each covers all that is below it.
-#[derive(Debug, Default, Deserialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub(crate) struct GroundingSpec {
-    /// Values that the source need not state, such as a score.
-    exempt: Vec<String>,
-    /// Names and remarks. They are exempt too, and a fact that stands only there is unused.
-    ignore: Vec<String>,
-}
-
-/// The lists of all of a pack's files.
-#[derive(Default)]
-pub(crate) struct Exemptions {
-    exempt: Paths,
-    ignore: Paths,
-}
-
-impl Exemptions {
-    pub fn compile(sections: &[Section<'_, GroundingSpec>], faults: &mut Faults) -> Self {
-        let mut paths = |key, list: fn(&GroundingSpec) -> &[String]| {
-            let mut paths = Paths::default();
-            for (file, spec) in sections {
-                for (index, source) in list(spec).iter().enumerate() {
-                    let keys = ["grounding", key, &index.to_string()];
-                    paths.add(source).unwrap_or_else(|why| faults.add_in(file, &keys, why));
-                }
-            }
-            paths
-        };
-        Self { exempt: paths("exempt", |spec| &spec.exempt), ignore: paths("ignore", |spec| &spec.ignore) }
-    }
-}
+use doubts::Leftovers;
+use record::{Demand, Record};
+use search::Source;
+use support::Support;
+use text::{Reading, Text};
 
 pub(super) struct Grounding<'g> {
     pub schema: &'g Schema,
@@ -59,58 +35,62 @@ pub(super) struct Grounding<'g> {
     pub exemptions: &'g Exemptions,
 }
 
-/// A document beside its source.
-pub(super) struct Comparison {
-    /// How many facts of the document were checked.
-    pub checked: usize,
-    /// The place and the spelling of each that the source lacks.
-    pub ungrounded: Vec<(Place, String)>,
-    /// A message for each fact of the source that the document lacks.
-    unused: Vec<String>,
+/// What a document is held to.
+#[derive(Clone, Copy)]
+pub(super) struct Given<'g> {
+    pub source: &'g str,
+    /// More text that the document may draw on, but need not.
+    pub background: &'g str,
+    /// The document is one of several that share the source, so it may leave anything out.
+    pub is_shared: bool,
 }
 
-impl<'g> Grounding<'g> {
-    /// A fact of `background` supports the document too, but is never reported as unused.
-    pub fn compare(&self, document: &Node<'_>, source: &str, background: &str) -> Comparison {
-        let mut source = Source::read(source, &self.vocabulary.facts);
-        let mut background = Source::read(background, &self.vocabulary.facts);
-        let held = self.facts_of(document, source.years().chain(background.years()).collect());
-        let mut support = Support::default();
-        background.compare(&held, &mut support);
-        source.compare(&held, &mut support);
-        let mut totals = HashSet::default();
-        // Where a field for a number is empty, a total may be what belongs there.
-        if !held.empty_fields.iter().any(|field| field.takes_number) {
-            totals::add_totals(document, &mut totals);
+/// The years that a text names anywhere.
+fn years_in(text: &Text<'_>) -> HashSet<u16> {
+    let year = |reading: &Reading| match reading {
+        Reading::Day(day) => Some(day.year),
+        Reading::Number(number) => number.to_u16(),
+        _ => None,
+    };
+    text.facts.iter().flat_map(|fact| &fact.readings).filter_map(year).collect()
+}
+
+impl Grounding<'_> {
+    pub fn check(&self, document: &Node<'_>, given: Given<'_>) -> Verdict {
+        let joined = [given.source, given.background].join("\n");
+        let text = Text::read(&joined, self.vocabulary);
+        let mut record = Record::of(document, self, &years_in(&text));
+        let own = text.tokens.partition_point(|token| token.span.end <= given.source.len());
+        let source = Source::new(&text, own, &record);
+        let mut support = Support { source: &source, names: Default::default() };
+        record.values.iter_mut().for_each(|value| support.find(value));
+        placement::place_all(&mut record.values, &text);
+
+        let left = Leftovers::of(&record, &source);
+        let totals =
+            derived::derive(&mut record.values, &source, if left.is_short { &left.facts } else { &[] });
+        doubts::refute_swaps(&mut record, &text);
+        if !given.is_shared {
+            doubts::refute_conflicts(&mut record, &left);
         }
-        let is_supported = |claim: &Claim| {
-            claim.code.as_deref().is_some_and(|code| support.codes.contains(code))
-                || support.values.has(&claim.readings)
-                || !claim.items.is_empty() && claim.items.iter().all(|item| support.values.contains(item))
-        };
-        let lacking = held.claims.iter().filter(|claim| !is_supported(claim));
-        Comparison {
-            checked: held.claims.len(),
-            ungrounded: lacking.map(|claim| (document.place(&claim.path), claim.written.clone())).collect(),
-            unused: source.unused(&held, &totals, self.schema.has_secrets()),
-        }
+        let omissions = if given.is_shared { Vec::new() } else { doubts::omissions(&record, &left, &totals) };
+        Verdict::of(document, &record, &left, omissions, self.schema.has_secrets())
     }
 
-    fn facts_of(&self, document: &Node<'_>, years: HashSet<u16>) -> DocumentFacts<'g> {
-        let ignored = self.exemptions.ignore.matches(document);
-        let names = ignored.iter().filter_map(|at| Some(document.descend(at)?.as_str()?.into())).collect();
-        let (exempt, facts) = (self.exemptions.exempt.matches(document), DocumentFacts::default());
-        let mut collector = Collector { vocabulary: self.vocabulary, years, exempt, ignored, names, facts };
-        collector.collect(document, &self.schema.top(), &mut Vec::new(), &Field::default());
-        collector.facts
-    }
-
-    pub fn warn(&self, document: &Node<'_>, source: &str, background: &str, findings: &mut Findings) {
-        let Comparison { ungrounded, unused, .. } = self.compare(document, source, background);
-        for (place, written) in ungrounded {
-            let message = format!("found {}, which the given text does not state", clip(&written, 80));
-            findings.warn(Code::Ungrounded, place, message);
-        }
-        unused.into_iter().for_each(|message| findings.warn(Code::UnusedFact, Place::default(), message));
+    /// How many numbers, dates and codes `document` has, and the place and the spelling of each that `said` lacks.
+    pub fn unstated_facts(&self, document: &Node<'_>, said: &str) -> (usize, Vec<(Place, String)>) {
+        let text = Text::read(said, self.vocabulary);
+        let record = Record::of(document, self, &years_in(&text));
+        let source = Source::new(&text, text.tokens.len(), &record);
+        let values =
+            record.values.iter().filter(|value| matches!(value.demand, Demand::Usual | Demand::Stated));
+        let claims = values.flat_map(|value| value.claims.iter().map(move |claim| (value, claim)));
+        let claims: Vec<_> =
+            claims.filter(|(value, claim)| !claim.is_hint && !claim.is_offered_by(&value.at.field)).collect();
+        let lacking = claims.iter().filter(|(_, claim)| source.stating(&claim.wanted).is_empty());
+        (
+            claims.len(),
+            lacking.map(|(value, claim)| (document.place(&value.path), claim.written.clone())).collect(),
+        )
     }
 }

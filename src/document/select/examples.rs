@@ -57,14 +57,14 @@ impl DocumentPack {
                 from_schema.push((tree.place(path), text.to_owned()));
             }
         });
-        let compare = |document| self.grounding().compare(&Node::borrowing(document), "", said);
-        let unasked = compare(document).ungrounded;
+        let compare = |document| self.grounding().unstated_facts(&Node::borrowing(document), said);
+        let unasked = if examples.is_empty() { Vec::new() } else { compare(document).1 };
         let own: HashSet<_> = unasked.iter().map(without_indices).collect();
         for example in examples {
-            let foreign = compare(example);
-            let values: HashSet<_> = foreign.ungrounded.iter().map(without_indices).collect();
+            let (checked, foreign) = compare(example);
+            let values: HashSet<_> = foreign.iter().map(without_indices).collect();
             // The task may ask for just what the example has.
-            let is_asked_for = foreign.checked > 0 && values.is_empty();
+            let is_asked_for = checked > 0 && values.is_empty();
             if document == example && !is_asked_for || values.len() > 1 && values.is_subset(&own) {
                 return whole("this is a copy of the example; write a document of your own for the task");
             }

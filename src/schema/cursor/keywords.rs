@@ -5,22 +5,30 @@ use serde_json::Value;
 
 use super::Cursor;
 use crate::schema::Schema;
-use crate::schema::shape::{ANYTHING, Kinds, Shape, ShapeId};
+use crate::schema::shape::{Kinds, Shape};
 use crate::support::subschemas::members;
 use crate::tree::{Node, Object};
 
 /// A range of whole numbers no wider than this is a scale to choose from, such as a rating from 1 to 5.
 const WIDEST_SCALE: f64 = 10.0;
 
-/// A field that the schema names, and that the document lacks or has null for.
-pub(crate) struct EmptyField<'s> {
-    pub key: &'s str,
-    pub takes_number: bool,
-}
-
 impl<'s> Cursor<'s> {
-    pub fn is_exempt(&self) -> bool {
-        self.shapes().any(|shape| shape.notes.is_exempt)
+    /// What `x-rulemend-exempt` says, if it is given.
+    pub fn exemption(&self) -> Option<bool> {
+        self.shapes().filter_map(|shape| shape.notes.is_exempt).max()
+    }
+
+    pub fn requires(&self, key: &str) -> bool {
+        self.shapes().any(|shape| shape.properties.get(key).is_some_and(|property| property.required))
+    }
+
+    pub fn format(&self) -> Option<&'s str> {
+        self.values_of("format").find_map(Value::as_str)
+    }
+
+    /// A default of null says only that the field may be empty.
+    pub fn has_default(&self) -> bool {
+        self.values_of("default").any(|default| !default.is_null())
     }
 
     /// Whether `key` is data, as the keys of a map are, and not the name of a field.
@@ -71,11 +79,9 @@ impl<'s> Cursor<'s> {
         self.shapes().any(|shape| shape.fits(node) && (shape.options.is_some() || is_scale(shape)))
     }
 
-    pub fn empty_fields(&self, object: &Object<'_>) -> impl Iterator<Item = EmptyField<'s>> {
-        let takes_number = |id: ShapeId| id != ANYTHING && self.schema.shapes[id].kinds.has(Kinds::INTEGER);
-        let properties = self.shapes().flat_map(|shape| &shape.properties);
-        let empty = properties.filter(|(key, _)| object.get(key).is_none_or(Node::is_null));
-        empty.map(move |(key, property)| EmptyField { key, takes_number: takes_number(property.shape) })
+    /// The fields that `object` lacks, or has null for.
+    pub fn empty_fields(&self, object: &Object<'_>) -> impl Iterator<Item = &'s str> {
+        self.fields().filter(|key| object.get(key).is_none_or(Node::is_null))
     }
 }
 

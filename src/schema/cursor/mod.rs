@@ -5,7 +5,6 @@ mod marked;
 mod room;
 mod streaming;
 
-pub(crate) use keywords::EmptyField;
 pub(crate) use streaming::FinalKey;
 
 use super::Schema;

@@ -28,6 +28,25 @@ impl<'s> Cursor<'s> {
         self.has_shape(|shape| shape.kinds.has(Kinds::LIST))
     }
 
+    /// Whether it, or else its items, may be of this type.
+    fn holds(&self, kind: Kinds) -> bool {
+        let is_list = !self.has_shape(|shape| shape.kinds.has(kind)) && self.takes_list();
+        let place = if is_list { &self.child(None, 0) } else { self };
+        place.has_shape(|shape| shape.kinds.has(kind))
+    }
+
+    pub fn takes_text(&self) -> bool {
+        self.holds(Kinds::STRING)
+    }
+
+    pub fn takes_number(&self) -> bool {
+        self.holds(Kinds::NUMBER)
+    }
+
+    pub fn takes_boolean(&self) -> bool {
+        !self.takes_text() && self.holds(Kinds::BOOLEAN)
+    }
+
     /// Whether it takes a value of the same JSON type.
     pub fn takes_kind_of(&self, node: &Node<'_>) -> bool {
         let kind = if matches!(node.data, Data::Number(_)) { Kinds::NUMBER } else { Kinds::of(node) };

@@ -35,10 +35,10 @@ impl Schema {
             let Some(object) = at.node.as_object() else { return true };
             let cursor = at.cursor();
             for field in cursor.empty_fields(object) {
-                match cursor.child(Some(field.key), 0).values_of("default").find_map(|text| text.as_str()) {
+                match cursor.child(Some(field), 0).values_of("default").find_map(|text| text.as_str()) {
                     Some(default) => currencies.get(default).into_iter().for_each(&mut narrow),
                     // The sign would be lost, though the schema has a field for it.
-                    None if vocabulary.fields.is_for_currency(field.key) => narrow(&[]),
+                    None if vocabulary.fields.is_for_currency(field) => narrow(&[]),
                     None => {}
                 }
             }

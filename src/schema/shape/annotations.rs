@@ -33,7 +33,7 @@ pub(in crate::schema) struct Annotations {
     /// Whether it has `unevaluatedProperties` or `unevaluatedItems`, whose shape may not apply to a given child.
     pub has_unevaluated: bool,
     /// Whether the value need not come from the source.
-    pub is_exempt: bool,
+    pub is_exempt: Option<bool>,
     /// Whether no rule changes or moves a value that is valid here.
     pub is_settled: bool,
 }
@@ -76,7 +76,7 @@ impl Annotations {
                 "x-rulemend-takes-any-key" => (self.takes_any_key, self.has_own_reader) = (true, true),
                 "x-rulemend-keeps-type" => self.keeps_type = true,
                 "x-rulemend-decimal" => self.decimal = value.as_bool(),
-                "x-rulemend-exempt" => self.is_exempt = *value == true,
+                "x-rulemend-exempt" => self.is_exempt = value.as_bool(),
                 "x-rulemend-settled" => self.is_settled = *value == true,
                 "writeOnly" => self.is_secret |= *value == true,
                 _ => {}

@@ -2,21 +2,24 @@
 
 use std::ops::Range;
 
-use foldhash::HashMap;
 use itertools::iproduct;
 use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 
 use super::codes;
-use crate::vocabulary::FactWords;
+use super::signs::{Sign, currency_beside, sign_of};
+use crate::vocabulary::Vocabulary;
 use crate::vocabulary::facts::dates::{Dates, Day, dates};
 use crate::vocabulary::facts::numbers;
-use crate::vocabulary::facts::times::time;
-use crate::vocabulary::facts::tokens::{Gap, Token, joined_digits};
+use crate::vocabulary::facts::times::{spoken_time, time};
+use crate::vocabulary::facts::tokens::{Gap, Kind, Token, joined_digits};
 
-/// A value, whatever its spelling. Numbers have no sign, since words such as "loss" give it as often.
+/// In bytes: of a number that is spelled as one word of several parts.
+const SHORTEST_COMPOUND: usize = 7;
+
+/// A value, whatever its spelling. A number's sign is in its [`Measure`].
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Reading {
+pub(in crate::document::grounding) enum Reading {
     Number(Decimal),
     /// With its kind of quantity, and in that kind's own unit: 90 minutes and 1.5 hours are one.
     Amount(u8, Decimal),
@@ -27,77 +30,80 @@ pub(super) enum Reading {
     Time(u16),
 }
 
-/// A set of values in which 5 mg does not match 5 g.
-/// It has each reading, with the kinds of quantity that it had wherever it stood.
-#[derive(Default)]
-pub(super) struct Values(HashMap<Reading, u64>);
-
-fn kinds_of(readings: &[Reading]) -> u64 {
-    readings.iter().fold(0, |kinds, reading| match reading {
-        Reading::Amount(kind, _) => kinds | 1 << (kind % 64),
-        _ => kinds,
-    })
+/// What a number is counted in, and which way it points.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(in crate::document::grounding) struct Measure<'v> {
+    pub sign: Sign,
+    /// The kinds of quantity that its unit may be of, one bit for each.
+    pub kinds: u64,
+    /// Its unit is one letter, which may stand for anything.
+    pub is_vague: bool,
+    /// The codes that its sign of money may stand for.
+    pub currency: &'v [String],
 }
 
-impl Values {
-    /// Adds the readings of one value.
-    pub fn add(&mut self, readings: &[Reading]) {
-        let kinds = kinds_of(readings);
-        readings.iter().for_each(|reading| *self.0.entry(*reading).or_insert(kinds) &= kinds);
-    }
-
-    pub fn contains(&self, reading: &Reading) -> bool {
-        self.0.contains_key(reading)
-    }
-
-    /// Whether it has one value, given as its readings. Between units of one kind, only the amount counts.
-    pub fn has(&self, readings: &[Reading]) -> bool {
-        let kinds = kinds_of(readings);
-        readings.iter().any(|reading| {
-            self.0.get(reading).is_some_and(|own| own & kinds == 0 || matches!(reading, Reading::Amount(..)))
-        })
+impl Measure<'_> {
+    pub fn agrees_with(&self, other: &Self) -> bool {
+        let are_known = !self.currency.is_empty() && !other.currency.is_empty();
+        self.sign.agrees_with(other.sign)
+            && (self.is_vague
+                || other.is_vague
+                || self.kinds == 0
+                || other.kinds == 0
+                || self.kinds & other.kinds != 0)
+            && (!are_known || self.currency.iter().any(|code| other.currency.contains(code)))
     }
 }
 
+pub(in crate::document::grounding) fn kinds_of(sizes: &[(u8, Decimal)]) -> u64 {
+    sizes.iter().fold(0, |kinds, (kind, _)| kinds | 1 << (kind % 64))
+}
+
 #[derive(Default)]
-pub(super) struct Fact {
+pub(in crate::document::grounding) struct Fact<'v> {
     pub tokens: Range<usize>,
+    /// Where its number ends, and its unit starts.
+    pub numeral_end: usize,
+    pub measure: Measure<'v>,
     /// It is any one of these.
     pub readings: Vec<Reading>,
     /// Or else all of these, as `3,250` is in a row of values.
     pub items: Vec<Reading>,
+    /// Or any one of them, as in `120/80`, and where only a space joins them.
+    pub has_loose_items: bool,
     /// It may be no fact at all, as `a` or the `1.` of a list, and so is never reported.
     pub is_hint: bool,
     /// The tokens of the code that it is a part of.
     pub code: Option<Range<usize>>,
-    /// It is a source's, and the document holds it.
-    pub is_used: bool,
 }
 
-pub(super) fn whole(number: impl Into<Decimal>) -> Reading {
+pub(in crate::document::grounding) fn whole(number: impl Into<Decimal>) -> Reading {
     Reading::Number(number.into())
 }
 
-pub(super) fn times(values: &[Decimal], factors: &[Decimal]) -> Vec<Reading> {
+pub(in crate::document::grounding) fn times(values: &[Decimal], factors: &[Decimal]) -> Vec<Reading> {
     let products = iproduct!(values, factors).filter_map(|(value, factor)| value.checked_mul(*factor));
     products.map(Reading::Number).collect()
 }
 
-pub(super) fn amounts(values: &[Decimal], sizes: &[(u8, Decimal)]) -> Vec<Reading> {
+pub(in crate::document::grounding) fn amounts(values: &[Decimal], sizes: &[(u8, Decimal)]) -> Vec<Reading> {
     let products = iproduct!(values, sizes).map(|(value, (kind, size))| (*kind, value.checked_mul(*size)));
     products.filter_map(|(kind, amount)| Some(Reading::Amount(kind, amount?))).collect()
 }
 
 struct Scanner<'s, 'v> {
     tokens: &'s [Token<'v>],
-    words: &'v FactWords,
-    facts: Vec<Fact>,
+    vocabulary: &'v Vocabulary,
+    facts: Vec<Fact<'v>>,
     /// The end of the last number, and its values if it has no unit or scale of its own.
     bare: Option<(usize, Vec<Decimal>)>,
 }
 
-pub(super) fn facts<'v>(tokens: &[Token<'v>], words: &'v FactWords) -> Vec<Fact> {
-    let mut scanner = Scanner { tokens, words, facts: Vec::new(), bare: None };
+pub(in crate::document::grounding) fn facts<'v>(
+    tokens: &[Token<'v>],
+    vocabulary: &'v Vocabulary,
+) -> Vec<Fact<'v>> {
+    let mut scanner = Scanner { tokens, vocabulary, facts: Vec::new(), bare: None };
     let (mut at, mut compound, mut is_code) = (0, 0..0, false);
     while at < tokens.len() {
         let known = scanner.facts.len();
@@ -107,7 +113,12 @@ pub(super) fn facts<'v>(tokens: &[Token<'v>], words: &'v FactWords) -> Vec<Fact>
             compound = at..at + codes::compound_length(&tokens[at..]);
             is_code = moment.is_none() && codes::is_code(&tokens[compound.clone()], length.unwrap_or(0));
             if is_code && length.is_none() {
-                scanner.facts.push(Fact { tokens: at..at + 1, is_hint: true, ..Fact::default() });
+                scanner.facts.push(Fact {
+                    tokens: at..at + 1,
+                    numeral_end: at + 1,
+                    is_hint: true,
+                    ..Fact::default()
+                });
             }
         }
         if is_code && compound.contains(&at) {
@@ -121,21 +132,33 @@ pub(super) fn facts<'v>(tokens: &[Token<'v>], words: &'v FactWords) -> Vec<Fact>
 impl Scanner<'_, '_> {
     fn moment(&mut self, at: usize) -> Option<usize> {
         let rest = &self.tokens[at..];
-        let (length, each) = match time(rest, self.words) {
+        let (length, each) = match time(rest, &self.vocabulary.facts)
+            .or_else(|| spoken_time(rest, &self.vocabulary.facts))
+        {
             Some(time) => (time.length, vec![time.minutes.into_iter().map(Reading::Time).collect()]),
             None => {
                 let Dates { length, each } = dates(rest)?;
                 (length, each.into_iter().map(|days| days.into_iter().map(Reading::Day).collect()).collect())
             }
         };
-        let fact = |readings| Fact { tokens: at..at + length, readings, ..Fact::default() };
+        let fact = |readings| Fact {
+            tokens: at..at + length,
+            numeral_end: at + length,
+            readings,
+            ..Fact::default()
+        };
         self.facts.extend(each.into_iter().map(fact));
         Some(length)
     }
 
     fn number(&mut self, at: usize) -> Option<usize> {
         let rest = &self.tokens[at..];
-        let mut amount = numbers::amount(rest)?;
+        let mut amount = numbers::amount(rest).or_else(|| {
+            let word = Some(&rest[0])
+                .filter(|word| word.kind == Kind::Word && word.text.len() >= SHORTEST_COMPOUND)?;
+            let values = vec![numbers::compound(&word.text, &self.vocabulary.facts)?];
+            Some(numbers::Amount { length: 1, values, is_hint: true, ..numbers::Amount::default() })
+        })?;
         let mut readings = Vec::new();
         // `3/4` is a fraction, two numbers, or a day without its year.
         if let [above, below] = joined_digits(rest, "/")[..]
@@ -149,7 +172,8 @@ impl Scanner<'_, '_> {
         // The unit follows the number, or is a sign before it, as in `$5`.
         let is_taken = self.facts.last().is_some_and(|fact| fact.tokens.end == at);
         let prefix = self.tokens.get(at.wrapping_sub(1)).filter(|_| rest[0].is_attached() && !is_taken);
-        let unit = numbers::unit(&rest[amount.length..], self.words).or_else(|| Some((0, prefix?.meaning?)));
+        let unit = numbers::unit(&rest[amount.length..], &self.vocabulary.facts)
+            .or_else(|| Some((0, prefix?.meaning?)));
         let (unit_length, factors, sizes) =
             unit.map(|(length, unit)| (length, &unit.factors[..], &unit.sizes[..])).unwrap_or_default();
         readings.extend(amount.values.iter().copied().map(Reading::Number));
@@ -158,6 +182,18 @@ impl Scanner<'_, '_> {
         self.add_up(at, &mut readings, sizes, amount.length == 3 && amount.items.len() == 2);
         let integers = amount.values.iter().filter(|value| value.is_integer()).filter_map(Decimal::to_u32);
         readings.extend(integers.filter_map(Day::compact).map(Reading::Day));
+
+        // `'98` is a year.
+        if let ([.., mark], 1, 2) = (&self.tokens[..at], amount.length, rest[0].text.len())
+            && mark.is_any_of("'’")
+            && !mark.is_attached()
+            && rest[0].is_attached()
+        {
+            readings.extend(
+                iproduct!([1900, 2000], &amount.values)
+                    .map(|(century, year)| Reading::Number(Decimal::from(century) + year)),
+            );
+        }
 
         // In `10-20 kg`, the first number has the unit of the second.
         let shared: Vec<_> = factors.iter().copied().chain(amount.scale).collect();
@@ -173,14 +209,32 @@ impl Scanner<'_, '_> {
             (shared.is_empty() && (sizes.is_empty() || unit_length == 0)).then_some((end, amount.values));
         let items = amount.items.into_iter().map(Reading::Number).collect();
         let is_hint = amount.is_hint || is_list_marker(rest);
-        self.facts.push(Fact { tokens: at..end, readings, items, is_hint, ..Fact::default() });
+        let (numeral_end, currency) =
+            (at + amount.length, currency_beside(self.tokens, at..at + amount.length, self.vocabulary));
+        let has_loose_items =
+            currency.is_empty() && !rest[..amount.length].iter().any(|token| token.is_any_of(",."));
+        let is_vague =
+            unit_length > 0 && self.tokens[end - 1].is_word() && self.tokens[end - 1].text.len() == 1;
+        let kinds = kinds_of(sizes);
+        let measure =
+            Measure { sign: sign_of(self.tokens, at..end, self.vocabulary), kinds, is_vague, currency };
+        self.facts.push(Fact {
+            tokens: at..end,
+            numeral_end,
+            measure,
+            readings,
+            items,
+            has_loose_items,
+            is_hint,
+            code: None,
+        });
         Some(end - at)
     }
 
     /// In `1 hour 15 minutes` and in `1 1/2`, each part also stands for the sum.
     fn add_up(&mut self, at: usize, part: &mut Vec<Reading>, sizes: &[(u8, Decimal)], is_fraction: bool) {
         use Reading::{Amount, Number};
-        let is_joined = |first: &&mut Fact| {
+        let is_joined = |first: &&mut Fact<'_>| {
             self.tokens[at].gap < Gap::Line
                 && (first.tokens.end == at
                     || first.tokens.end + 1 == at && self.tokens[at - 1].means(|word| word.is_filler))
@@ -201,6 +255,8 @@ impl Scanner<'_, '_> {
                 _ => {}
             }
         }
+        // The 2 of `2 1/4` is no number of its own.
+        first.readings.retain(|_| !is_fraction || sums.is_empty() || first.tokens.end < at);
         first.readings.extend(&sums);
         part.extend(sums);
     }
@@ -213,7 +269,19 @@ fn is_list_marker(tokens: &[Token<'_>]) -> bool {
     number.gap == Gap::Line && number.text.len() <= 2 && is_marked && next.gap < Gap::Line
 }
 
-impl Fact {
+impl Fact<'_> {
+    /// Its likeliest value, if it is a number.
+    pub fn number(&self) -> Option<Decimal> {
+        self.readings
+            .iter()
+            .find_map(|reading| if let Reading::Number(number) = reading { Some(*number) } else { None })
+    }
+
+    /// It is a date or a time.
+    pub fn is_moment(&self) -> bool {
+        self.number().is_none() && !self.readings.is_empty()
+    }
+
     /// For a fact of a source: the sets of values that a document may hold in its place, as 14 and 30 for `14:30`.
     pub fn equivalents(&self) -> Vec<Vec<Reading>> {
         let of_reading = |reading: &Reading| match *reading {
@@ -236,7 +304,7 @@ impl Fact {
             }
             Reading::PartOfDay(_) | Reading::Amount(..) => Vec::new(),
         };
-        let items = Some(self.items.clone()).filter(|items| !items.is_empty());
+        let items = self.items.chunks(if self.has_loose_items { 1 } else { usize::MAX }).map(Vec::from);
         self.readings.iter().flat_map(of_reading).chain(items).collect()
     }
 }

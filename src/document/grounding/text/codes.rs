@@ -1,13 +1,7 @@
-//! Finds codes such as `AB-12`, and finds them again however they are punctuated.
+//! Tells a code such as `AB-12` from a number with its unit.
 
-use std::collections::BTreeSet;
-use std::ops::Bound;
+use crate::vocabulary::facts::tokens::{Kind, Token};
 
-use foldhash::HashSet;
-
-use crate::vocabulary::facts::tokens::{Gap, Kind, Token};
-
-const LONGEST_KEY: usize = 256;
 /// A longer word after a number, as in `28-Day`, is an ordinary one.
 const LONGEST_SUFFIX: usize = 3;
 
@@ -30,7 +24,7 @@ pub(super) fn compound_length(tokens: &[Token<'_>]) -> usize {
 }
 
 /// An email address.
-pub(super) fn is_address(compound: &[Token<'_>]) -> bool {
+fn is_address(compound: &[Token<'_>]) -> bool {
     compound.iter().skip_while(|token| !token.is_any_of("@")).any(|token| token.is_any_of("."))
         && compound.last().is_some_and(|last| last.kind == Kind::Word)
 }
@@ -58,39 +52,8 @@ pub(super) fn is_code(compound: &[Token<'_>], number_length: usize) -> bool {
     }
 }
 
-/// What a token adds to a key. A point or a comma counts only between digits, where it changes a value.
-fn piece<'t>(tokens: &'t [Token<'_>], at: usize) -> &'t str {
-    let is_digits = |at: usize| tokens.get(at).is_some_and(|token| token.kind == Kind::Digits);
-    let is_point = tokens[at].is_any_of(".,") && is_digits(at.wrapping_sub(1)) && is_digits(at + 1);
-    if tokens[at].kind != Kind::Mark || is_point { &tokens[at].text } else { "" }
-}
-
-/// The letters and digits by which a code is compared: `ab12` for `AB-12`.
-pub(super) fn key_of(tokens: &[Token<'_>]) -> String {
-    let mut key: String = (0..tokens.len()).map(|at| piece(tokens, at)).collect();
-    key.truncate(key.floor_char_boundary(LONGEST_KEY));
-    key
-}
-
-/// Which of `keys` are spelled by tokens in a row, and which tokens spell one.
-pub(super) fn find<'k>(keys: &'k BTreeSet<String>, tokens: &[Token<'_>]) -> (HashSet<&'k str>, Vec<bool>) {
-    let (mut found, mut is_used) = (HashSet::default(), vec![false; tokens.len()]);
-    let mut spelled = String::new();
-    for start in (0..tokens.len()).filter(|start| !keys.is_empty() && is_plain(&tokens[*start])) {
-        spelled.clear();
-        let on_line = (start..tokens.len()).take_while(|at| *at == start || tokens[*at].gap < Gap::Line);
-        for at in on_line.take(LONGEST_KEY) {
-            spelled += piece(tokens, at);
-            spelled.truncate(spelled.floor_char_boundary(LONGEST_KEY));
-            let from = (Bound::Included(spelled.as_str()), Bound::Unbounded);
-            let Some(key) = keys.range::<str, _>(from).next().filter(|key| key.starts_with(&spelled)) else {
-                break;
-            };
-            if *key == spelled {
-                found.insert(key.as_str());
-                is_used[start..=at].fill(true);
-            }
-        }
-    }
-    (found, is_used)
+/// A model makes up names such as `mean_20` or `top-5`, so only their numbers must be in the source.
+pub(in crate::document::grounding) fn is_identifier(code: &[Token<'_>]) -> bool {
+    let has = |mark| code.iter().any(|token| token.is_any_of(mark));
+    !has("@") && (has("_") || has("-") && code.iter().all(|token| !token.has_capital))
 }

@@ -1,0 +1,80 @@
+//! The rows of a table that the document lacks, though it has the others.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+use rust_decimal::Decimal;
+
+use super::leftovers::Leftovers;
+use crate::document::grounding::derived::cents;
+use crate::document::grounding::record::{Item, Record};
+use crate::document::grounding::text::Fact;
+use crate::vocabulary::facts::tokens::{Gap, Kind};
+
+/// With as many numbers in each row, one row that was taken shows a table.
+const WIDE: usize = 3;
+/// A longer line is prose.
+const MOST_WORDS: usize = 16;
+
+/// The rows of one table follow each other, and have the same punctuation and the same count of numbers.
+pub(super) fn lost_rows(
+    record: &Record<'_>,
+    left: &Leftovers<'_>,
+    totals: &HashSet<Decimal>,
+) -> Vec<Range<usize>> {
+    let (source, text) = (left.source, left.source.text);
+    let listed = record.values.iter().filter(|value| value.is_supported());
+    let items: HashMap<usize, Item> =
+        listed.filter_map(|value| Some((value.place.as_ref()?.start, value.at.item?))).collect();
+    if items.is_empty() {
+        return Vec::new();
+    }
+    let starts_row = |at: &usize| text.tokens[*at].gap == Gap::Line || text.tokens[at - 1].is_any_of(";；");
+    let rows =
+        (0..source.own).filter(starts_row).chain([source.own]).tuple_windows().map(|(start, end)| start..end);
+    let numbers = |row: &Range<usize>| {
+        text.facts_in(row.clone()).iter().filter(|fact| !fact.is_hint && fact.code.is_none())
+    };
+    let layout = |row: &Range<usize>| {
+        let tokens = &text.tokens[row.clone()];
+        let marks = tokens.iter().filter(|token| token.kind == Kind::Mark && !token.is_any_of(".,;；-'/()&"));
+        let count: usize =
+            numbers(row).map(|fact| if fact.has_loose_items { fact.items.len().max(1) } else { 1 }).sum();
+        let is_marked = tokens[0].kind == Kind::Mark;
+        // `Table 4` above `Tea 2.50` is no row.
+        let has_point =
+            count == 1 && !is_marked && tokens.array_windows().any(|[mark, next]| mark.joins(next, ".,"));
+        (count, is_marked, has_point, marks.map(|mark| &*mark.text).collect::<BTreeSet<_>>())
+    };
+    let unlisted = record.values.iter().filter(|value| value.at.item.is_none());
+    let unlisted: HashSet<_> = unlisted.filter_map(|value| Some(value.place.as_ref()?.start)).collect();
+    let is_item = |row: &Range<usize>| row.clone().any(|at| items.contains_key(&at));
+    // A total, a tax or a field of its own ends the table.
+    let ends_table = |row: &Range<usize>| {
+        let is_total = |fact: &Fact<'_>| fact.number().is_some_and(|number| totals.contains(&cents(number)));
+        let is_other =
+            |at: usize| unlisted.contains(&at) || text.tokens[at].means(|word| word.is_total || word.is_fall);
+        !is_item(row) && (row.clone().any(is_other) || numbers(row).last().is_some_and(is_total))
+    };
+    let spare: HashSet<_> = left.facts.iter().map(|fact| fact.tokens.start).collect();
+    let mut lost = Vec::new();
+    for ((count, is_marked, ..), alike) in &rows.chunk_by(layout) {
+        for table in alike.collect_vec().split(ends_table) {
+            let taken = table.iter().filter_map(|row| row.clone().find_map(|at| items.get(&at))).unique();
+            let most = taken.counts_by(|item| item.list).into_values().max().unwrap_or(0);
+            let is_table = (count > 1 || count == 1 && (is_marked || left.is_short))
+                && most >= if count >= WIDE { 1 } else { 2 };
+            let is_lost = |row: &&Range<usize>| {
+                let name = (row.start..row.end).filter(|at| text.tokens[*at].is_word()).collect_vec();
+                name.len() <= MOST_WORDS
+                    && numbers(row).any(|fact| spare.contains(&fact.tokens.start))
+                    && !is_item(row)
+                    && (name.is_empty() || !name.iter().all(|at| source.is_held(*at..at + 1)))
+            };
+            lost.extend(table.iter().filter(|_| is_table).filter(is_lost).cloned());
+        }
+    }
+    lost
+}
