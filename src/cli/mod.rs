@@ -4,6 +4,7 @@ mod author;
 mod code;
 mod commands;
 mod config;
+mod evidence_text;
 mod flags;
 mod generate;
 mod history;

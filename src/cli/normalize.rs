@@ -8,6 +8,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::config::Settings;
+use super::evidence_text::underlined;
 use super::flags::{BatchArgs, DocumentArgs};
 use super::report_text::{explanation, rule_story, summary};
 use super::{Exit, Stop, io, jsonl, style};
@@ -46,7 +47,7 @@ pub(super) struct Args {
     /// Why the model stopped, such as `stop` or `length`
     #[arg(long, value_name = "REASON")]
     finish_reason: Option<String>,
-    /// The text that the replies were drawn from; warns where numbers, dates or codes differ
+    /// The text that the replies were drawn from; a value that it does not support is a doubt
     #[arg(long, value_name = "FILE")]
     source: Option<PathBuf>,
     #[command(flatten)]
@@ -136,7 +137,7 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
         let other = if args.tools.as_deref().is_some_and(files::is_stdin) { "tools" } else { "source" };
         return Err(format!("stdin can hold the {other} or the reply, but not both").into());
     }
-    let source = args.source.as_deref().map(files::read_whole).transpose()?;
+    let source = args.source.as_deref().map(files::read_untidied).transpose()?;
     // The process ends with this command, so freeing the pack would only delay it.
     let reader = std::mem::ManuallyDrop::new(match args.tools.as_deref() {
         Some(file) => Reader::Calls(settings.toolset(file, args.document.policy())?),
@@ -175,8 +176,18 @@ impl Normalizer<'_> {
                 let Explained { report, steps, story } =
                     authoring::explain(parser, given, args.why.as_deref())?;
                 let steps = args.explain.then(|| explanation(&report, &steps));
+                // Any part of the source may be a secret.
+                let source = self
+                    .source
+                    .filter(|_| args.explain)
+                    .map(|source| if parser.pack().has_secrets() { "" } else { source });
                 steps
                     .into_iter()
+                    .chain(
+                        source
+                            .zip(report.evidence.as_deref())
+                            .map(|(source, evidence)| underlined(source, evidence)),
+                    )
                     .chain(story.as_ref().map(rule_story))
                     .for_each(|text| io::note(text.trim_end()));
                 Answer::Document(report)

@@ -72,6 +72,13 @@ pub(crate) fn read_whole(path: &Path) -> Result<String, Error> {
     whole_text_in(open(path)?).map_err(|error| cannot("read", path, &error))
 }
 
+/// With its own line ends, so that offsets in the text hold for the file.
+#[cfg(feature = "cli")]
+pub(crate) fn read_untidied(path: &Path) -> Result<String, Error> {
+    let text = read_with(path, LARGEST_FILE, |text| text.trim_start_matches('\u{feff}').into())?;
+    text.ok_or_else(|| cannot("read", path, &io::Error::other("it is larger than 64 MiB")))
+}
+
 /// The end of a capture. A crash can print anything, so what is not text is replaced, not refused.
 pub(crate) fn read_tail(path: &Path, most: usize) -> Result<String, Error> {
     let (mut source, mut tail, mut mark) = (open(path)?, Vec::new(), None);

@@ -36,6 +36,7 @@ mod limits;
 mod lints;
 mod nothing_lost;
 mod parsers;
+mod places;
 mod properties;
 mod providers;
 mod queries;
