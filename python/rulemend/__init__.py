@@ -21,6 +21,7 @@ from ._records import (
     RefineReport,
     SplitReply,
     Usage,
+    ValueEvidence,
     Verdict,
 )
 from ._stream import Stream, ToolStream
@@ -53,6 +54,7 @@ __all__ = [
     "ToolStream",
     "Toolset",
     "Usage",
+    "ValueEvidence",
     "Verdict",
     "__version__",
     "agenerate",

@@ -9,7 +9,7 @@ from typing import Literal
 
 from . import _native
 from ._compiled import PackLike, native_of
-from ._loops import Model, Paths, Runner, Sandbox, listed, native_model, native_runner, recording
+from ._loops import Model, Paths, Runner, Sandbox, attach, listed, native_model, native_runner, recording
 from ._records import Diagnosis, Evidence, Problem, RefineAttempt, RefineReport, SplitReply, Usage, Verdict
 
 Language = Literal["en", "zh"]
@@ -100,8 +100,15 @@ def refine(
     native = native_of(("python" if ids else "python-tools") if pack is None else pack)
     with recording(history_db, "refine", " ".join(files or ids) or None, task) as run:
         asked = None if model is None else native_model(model)
-        ended = _native.refine(native, job, asked, native_runner(runner), sandbox, run)
+        ended, error = _native.refine(native, job, asked, native_runner(runner), sandbox, run)
+        if error is not None:
+            attach(error, _refine_report(ended))
+            raise error
     run.end(ended["status"], ended["diagnosis"] and ended["diagnosis"]["error_type"])
+    return _refine_report(ended)
+
+
+def _refine_report(ended: dict[str, Any]) -> RefineReport:
     return RefineReport(
         ended,
         diagnosis=ended["diagnosis"] and Diagnosis(ended["diagnosis"]),

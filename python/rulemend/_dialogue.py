@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 from . import _native
 from ._chat import Chat, Request
 from ._log import logged
-from ._loops import Reply, completion_of, recording
+from ._loops import Reply, attach, completion_of, recording
 from ._native import Report
-from ._records import GenerateAttempt, GenerateReport, Problem, Usage, hiding
+from ._records import GenerateAttempt, GenerateReport, Problem, Usage, ValueEvidence, hiding
 
 if TYPE_CHECKING:
     from ._pydantic import Target
@@ -26,7 +26,7 @@ class Dialogue:
     ) -> None:
         self._native, self._chat, self._pack = native, chat, pack
         self._target, self._context = target, context
-        self._instances: dict[int, Any] = {}
+        self._instance: Any = None
 
     def next(self) -> Request | None:
         """What to ask the model now, or None at the end. It stays the same until a reply is fed."""
@@ -38,20 +38,22 @@ class Dialogue:
         attempt = self._attempt(self._native.feed(completion_of(reply), validator))
         logged(attempt.report, self._pack)
         if validator and attempt.report.status != "rejected":
-            self._instances[attempt.number] = validator.value_of(attempt.report.document)
+            self._instance = validator.value_of(attempt.report.document)
         return attempt
 
     @property
     def report(self) -> GenerateReport:
         """The outcome. Until `next` gives None, its status is `unfinished`."""
-        ended, chosen = self._native.report()
+        ended = self._native.report()
         report = GenerateReport(
             ended,
             attempts=[self._attempt(attempt) for attempt in ended["attempts"]],
             warnings=[Problem(warning) for warning in ended["warnings"]],
             usage=Usage(ended["usage"]),
-            instance=self._instances.get(chosen or 0),
+            instance=self._instance,
         )
+        if "evidence" in ended:
+            report["evidence"] = [ValueEvidence(item) for item in ended["evidence"]]
         return hiding(report, "document", "instance") if self._pack.has_secrets() else report
 
     def _attempt(self, fields: dict[str, Any]) -> GenerateAttempt:
@@ -61,15 +63,17 @@ class Dialogue:
 
 @contextmanager
 def recorded(dialogue: Dialogue, database: str | PathLike[str] | None) -> Iterator[Callable[[Reply], object]]:
-    """Gives a `feed` that also writes each attempt to the history."""
-    if database is None:
-        yield dialogue.feed
-        return
+    """Gives a `feed` that also writes each attempt to the history. An exception gets the report so far."""
     with recording(database, "generate", None, dialogue._native.task) as run:
 
         def feed(reply: Reply) -> None:
             dialogue.feed(reply)
             run.add_last(dialogue._native, dialogue._pack.has_secrets())
 
-        yield feed
-    run.end(dialogue.report.status, None)
+        try:
+            yield dialogue.feed if database is None else feed
+        except Exception as error:
+            attach(error, dialogue.report)
+            raise
+    if database is not None:
+        run.end(dialogue.report.status, None)

@@ -73,6 +73,13 @@ def recording(
         raise
 
 
+def attach(error: BaseException, report: dict[str, Any]) -> None:
+    """Gives a model's own exception the report on the attempts before it, as `error.report`."""
+    report["status"] = "error"
+    # Its class may forbid new attributes.
+    vars(error)["report"] = report
+
+
 def completion_of(reply: object) -> dict[str, Any]:
     if isinstance(reply, str):
         return {"text": reply}

@@ -71,6 +71,15 @@ class Problem(Record):
         return ".".join(key.replace("~1", "/").replace("~0", "~") for key in self.pointer.split("/")[1:])
 
 
+class ValueEvidence(Record):
+    """What a source says for one value. `source[start:end]` is its place, if it has one."""
+
+    pointer: str
+    kind: Literal["quoted", "converted", "derived", "offered", "unchecked", "unsupported"]
+    start: int | None
+    end: int | None
+
+
 class Diagnosis(Record):
     """What kind of failure a stderr capture shows, and how to go about it."""
 
@@ -125,8 +134,9 @@ class GenerateAttempt(Record):
 class GenerateReport(Record):
     """The outcome of the document loop. `instance` is set if a class was given as the schema."""
 
-    status: Literal["valid", "unfixable", "exhausted", "unfinished"]
+    status: Literal["valid", "unfixable", "exhausted", "unfinished", "error"]
     document: Any
+    evidence: list[ValueEvidence] | None
     instance: Any
     attempts: list[GenerateAttempt]
     warnings: list[Problem]
@@ -163,7 +173,7 @@ class Evidence(Record):
 class RefineReport(Record):
     """The outcome of the code-repair loop."""
 
-    status: Literal["fixed", "unfixable", "exhausted", "unverified"]
+    status: Literal["fixed", "unfixable", "exhausted", "unverified", "error"]
     code: str | None
     files: dict[str, str]
     evidence: Evidence | None

@@ -1,6 +1,5 @@
 import asyncio
 import json
-import logging
 
 import pydantic
 import pytest
@@ -48,19 +47,46 @@ def test_tokens_are_summed_and_the_report_is_plain_data(scripted):
     assert done.to_dict()["attempts"][0]["report"]["status"] == "rejected"
 
 
-def test_a_document_that_stays_unfaithful_is_not_passed_off_as_clean(scripted, caplog):
+def test_a_document_that_stays_unfaithful_is_not_returned(scripted):
     model = scripted(*["{nights: 4, guests: 19}"] * 3)
-    with caplog.at_level(logging.WARNING, "rulemend"):
-        done = rulemend.generate("Four nights.", model, Stay, backoff=0, grounded=True)
-    assert [(warning.code, warning.pointer) for warning in done.warnings] == [("ungrounded", "/guests")]
-    assert "19" in model.prompts[1] and "/guests" in caplog.text
+    done = rulemend.generate("Four nights.", model, Stay, backoff=0, grounded=True)
+    assert (done.status, done.instance) == ("exhausted", None) and "19" in model.prompts[1]
+
+
+def test_another_try_completes_the_instance_and_its_evidence(scripted):
+    task = "Four nights for 12 guests."
+    done = rulemend.generate(task, scripted("nights: 4", "guests: 12"), Stay, backoff=0, grounded=True)
+    assert (done.instance.nights, done.instance.guests) == (4, 12)
+    assert [task[item.start : item.end] for item in done.evidence] == ["Four nights", "12"]
 
 
 def test_a_source_is_checked_without_a_loop():
-    warnings = (
-        rulemend.Parser(Stay).try_parse("nights: 4", source="Four nights for 12 guests.").report.warnings
-    )
-    assert [warning.code for warning in warnings] == ["unused-fact"]
+    report = rulemend.Parser(Stay).try_parse("nights: 4", source="Four nights for 12 guests.").report
+    assert [problem.code for problem in report.problems] == ["unused-fact"]
+    assert [(item.pointer, item.kind) for item in report.evidence] == [("/nights", "converted")]
+
+
+@pytest.mark.parametrize("loop", ["generate", "agenerate", "refine"])
+def test_the_exception_of_a_model_that_fails_later_has_the_report(loop):
+    replies = [{"text": "no", "usage": {"input_tokens": 7, "output_tokens": 1}}]
+
+    def model(prompt):
+        if not replies:
+            raise ConnectionError("down")
+        return replies.pop()
+
+    def fails(code):
+        return 1, 'Traceback (most recent call last):\n  File "a.py", line 1\nValueError: bad'
+
+    runs = {
+        "generate": lambda: rulemend.generate("Book.", model, Stay, backoff=0),
+        "agenerate": lambda: asyncio.run(rulemend.agenerate("Book.", model, Stay, backoff=0)),
+        "refine": lambda: rulemend.refine("int('x')", "Count.", model=model, runner=fails, backoff=0),
+    }
+    with pytest.raises(ConnectionError) as raised:
+        runs[loop]()
+    report = raised.value.report
+    assert (report.status, report.attempts[0].reply, report.usage.input_tokens) == ("error", "no", 7)
 
 
 def test_200_calls_run_at_once():

@@ -14,7 +14,7 @@ use super::{Exit, Stop, io, style};
 use crate::api::Code;
 use crate::host::files;
 use crate::host::history::{AttemptRow, Recorder, word_for};
-use crate::{GenerateAttempt, GenerateReport, Report, Usage};
+use crate::{Error, GenerateAttempt, GenerateReport, Report, Usage};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -30,7 +30,7 @@ pub(super) struct Args {
     /// A system prompt
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     system: Option<String>,
-    /// Ask again where the document's numbers, dates or codes differ from the task's
+    /// Hold the document to the task's text, and ask again where it differs
     #[arg(long)]
     grounded: bool,
     /// Use the endpoint's structured output; the reply is checked all the same
@@ -100,7 +100,10 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     let parser = settings.parser(args.document.schema.as_deref(), args.document.policy())?;
     let looping = settings.for_loop(&args.model, args.structured, true)?;
     let mut model = looping.model.ok_or(super::config::NO_MODEL)?;
-    let mut generate = |task: &str, tell: &dyn Fn(&GenerateAttempt)| -> Result<GenerateReport, Stop> {
+    // The inner error is the loop's, which may come with a report.
+    let mut generate = |task: &str,
+                        tell: &dyn Fn(&GenerateAttempt)|
+     -> Result<Result<GenerateReport, Error>, Stop> {
         let run = Recorder::begin(looping.history_db.as_deref(), "generate", None, task)?;
         let job = parser.generate(task).max_attempts(looping.max_attempts).backoff(looping.backoff);
         let job = args.system.iter().fold(job.grounded(args.grounded), |job, prompt| job.system(prompt));
@@ -111,15 +114,21 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
             }
             run.add(&AttemptRow::of_reply(attempt, parser.pack().has_secrets())).map_err(Into::into)
         });
-        let report = job.run(&mut *model).inspect_err(|_| _ = run.end("error", None))?;
-        run.end(&word_for(&report.status), None)?;
-        Ok(report)
+        let outcome = job.run(&mut *model).inspect_err(|_| _ = run.end("error", None));
+        outcome.iter().try_for_each(|report| run.end(&word_for(&report.status), None))?;
+        Ok(outcome)
     };
     let attempts = |report: &GenerateReport| style::count(report.attempts.len(), "attempt");
     let Some(count) = args.count.map(Into::into).or((tasks.len() > 1).then_some(tasks.len())) else {
         let report = generate(tasks[0], &|attempt| {
             io::note(summary(&format!("attempt {}", attempt.number), &attempt.report, true).trim_end())
         })?;
+        if let Some(broken_off) =
+            report.as_ref().err().and_then(Error::generate_report).filter(|_| args.report)
+        {
+            io::print_json(broken_off, true)?;
+        }
+        let report = report?;
         if report.document.is_some() && !report.warnings.is_empty() {
             let warnings = style::count(report.warnings.len(), "warning");
             io::note(style::doubtful(format_args!("the document has {warnings}:")));
@@ -144,18 +153,25 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     let (progress, mut rates) = (ProgressBar::new(count as u64).with_style(look), Rates::default());
     progress.tick();
     let outcome = tasks.iter().cycle().take(count).try_for_each(|task| {
-        let report = generate(task, &|attempt| {
+        let outcome = generate(task, &|attempt| {
             progress.set_message(format!("attempt {} {}", attempt.number, attempt.report.status))
         })?;
-        rates.add(&report);
+        let Some(report) = outcome
+            .as_ref()
+            .map_or_else(Error::generate_report, Some)
+            .filter(|report| !report.attempts.is_empty())
+        else {
+            return Ok(outcome.map(drop)?);
+        };
+        rates.add(report);
         if progress.is_hidden() {
             let status = word_for(&report.status);
-            io::note(format_args!("{}/{count}: {status} after {}", rates.all, attempts(&report)));
+            io::note(format_args!("{}/{count}: {status} after {}", rates.all, attempts(report)));
         }
         progress.inc(1);
-        let line =
-            serde_json::to_string(&Line { task, report: &report }).map_err(|error| error.to_string())?;
-        progress.suspend(|| io::stream(format!("{line}\n").as_bytes()))
+        let line = serde_json::to_string(&Line { task, report }).map_err(|error| error.to_string())?;
+        progress.suspend(|| io::stream(format!("{line}\n").as_bytes()))?;
+        Ok::<_, Stop>(outcome.map(drop)?)
     });
     progress.finish_and_clear();
     if rates.all > 0 {

@@ -146,10 +146,10 @@ impl DocumentPack {
         self.report(outcome, "", options)
     }
 
-    pub fn brief<'b>(&'b self, task: &'b str, policy: &Policy) -> Brief<'b> {
+    pub fn brief<'b>(&'b self, task: &'b str, policy: &Policy, is_grounded: bool) -> Brief<'b> {
         let drops_nulls = self.phases.coercions.iter().any(|allowed| allowed.has(Coercion::Nulls));
         let offers_null = drops_nulls && !policy.strict && !policy.no_normalize;
-        Brief { schema: &self.schema, task, offers_null }
+        Brief { schema: &self.schema, task, offers_null, is_grounded }
     }
 
     /// Names a code in `allow` that is no doubt of the engine's or of this pack's.

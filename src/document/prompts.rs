@@ -16,8 +16,8 @@ const LONGEST_RETRY: usize = 1999;
 /// A reply longer than this is shown back to the model without its middle.
 const LONGEST_ECHO: usize = 16_000;
 
-pub(crate) const NAMES: [&str; 6] =
-    ["generate", "regenerate", "retry", "recheck", "retry-calls", "call-result"];
+pub(crate) const NAMES: [&str; 7] =
+    ["generate", "regenerate", "retry", "recheck", "refill", "retry-calls", "call-result"];
 
 /// The attributes of the items of a variable that is a list.
 pub(crate) fn item_attributes(variable: &str) -> Option<&'static [&'static str]> {
@@ -28,13 +28,15 @@ pub(crate) fn item_attributes(variable: &str) -> Option<&'static [&'static str]>
 pub(crate) fn variables(name: &str) -> Option<&'static [&'static str]> {
     Some(match name {
         "retry" | "recheck" | "retry-calls" | "call-result" => &["problems", "more", "cut_off"],
-        "generate" => &["task", "form", "outline", "example", "schema", "mistakes"],
+        "generate" => &["task", "form", "outline", "example", "schema", "grounded", "mistakes"],
+        "refill" => &["task", "form", "kept", "problems"],
         "regenerate" => &[
             "task",
             "form",
             "outline",
             "example",
             "schema",
+            "grounded",
             "first_prompt",
             "reply",
             "retry_prompt",
@@ -58,6 +60,8 @@ pub(crate) struct Brief<'b> {
     pub task: &'b str,
     /// Whether null in an optional field is taken for its absence.
     pub offers_null: bool,
+    /// Whether the document is checked against a source.
+    pub is_grounded: bool,
 }
 
 /// A reply that is asked for again.
@@ -84,21 +88,22 @@ impl From<String> for Prompt {
 }
 
 impl DocumentPrompts {
-    fn context(&self, task: &str, schema: &Schema, [form, outline]: [String; 2]) -> Value {
-        context! { task, form, outline, example => self.example.as_deref(), schema => Serde(schema.source()) }
+    fn context(&self, task: &str, schema: &Schema, [form, outline]: [String; 2], grounded: bool) -> Value {
+        context! { task, form, outline, grounded, example => self.example.as_deref(), schema => Serde(schema.source()) }
     }
 
     /// The fenced blocks of the first prompt, less those that describe the schema.
     pub(super) fn blocks(&self, schema: &Schema) -> Result<Vec<String>, Error> {
-        let prompt = self.templates.render("generate", self.context("", schema, Default::default()))?;
+        let prompt =
+            self.templates.render("generate", self.context("", schema, Default::default(), false))?;
         let fenced = prompt.split("```").skip(1).step_by(2);
         Ok(fenced.filter_map(|block| Some(block.split_once('\n')?.1.into())).collect())
     }
 
     /// The first prompt, or the one that asks again.
     pub fn generation(&self, brief: Brief<'_>, rejected: Option<Rejection<'_>>) -> Result<Prompt, Error> {
-        let Brief { schema, task, offers_null } = brief;
-        let first = self.context(task, schema, [schema.form(offers_null), schema.outline()]);
+        let Brief { schema, task, offers_null, is_grounded } = brief;
+        let first = self.context(task, schema, [schema.form(offers_null), schema.outline()], is_grounded);
         let first_prompt = self.templates.render("generate", first.clone())?;
         let Some(Rejection { reply, problems, retry_prompt, cut_off, is_repeated }) = rejected else {
             return Ok(first_prompt.into());
@@ -136,9 +141,17 @@ impl DocumentPrompts {
         })
     }
 
-    /// Asks for a valid document to be checked against its source.
-    pub fn recheck(&self, warnings: &[Problem]) -> Result<String, Error> {
-        self.listing("recheck", warnings, false)
+    /// Asks for just the fields at `paths`. `kept` is the rest of the document.
+    pub fn refill(
+        &self,
+        brief: Brief<'_>,
+        paths: &[Vec<String>],
+        kept: &serde_json::Value,
+        problems: &[Problem],
+    ) -> Result<Prompt, Error> {
+        let (form, problems) = (brief.schema.form_of(true, paths), listed(problems, MOST_LISTED));
+        let kept = Some(kept.to_string()).filter(|kept| kept.len() <= LONGEST_ECHO);
+        Ok(self.templates.render("refill", context! { task => brief.task, form, kept, problems })?.into())
     }
 
     fn listing(&self, name: &str, problems: &[Problem], cut_off: bool) -> Result<String, Error> {

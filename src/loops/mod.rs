@@ -1,5 +1,6 @@
 //! The loops that ask a model until its answer is accepted.
 
+mod broken_off;
 pub(crate) mod generate;
 mod message;
 pub(crate) mod model;

@@ -67,10 +67,7 @@ impl Dialogue {
         })
     }
 
-    /// The report, and the number of the attempt whose document it has.
-    fn report<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, Option<u32>)> {
-        let report = self.dialogue.report();
-        let chosen = self.dialogue.best().filter(|_| report.document.is_some()).map(|best| best.number);
-        Ok((serialized(py, &report)?, chosen))
+    fn report<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        serialized(py, &self.dialogue.report())
     }
 }

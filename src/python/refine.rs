@@ -19,7 +19,7 @@ pub(super) fn refine<'py>(
     runner: Bound<'py, PyAny>,
     sandbox: Option<Bound<'py, Sandbox>>,
     record: &RecordedRun,
-) -> PyResult<Bound<'py, PyAny>> {
+) -> PyResult<(Bound<'py, PyAny>, Option<PyErr>)> {
     let (py, given) = (job.py(), deserialized::<RefineJob>(job)?);
     let job = given.on(&pack.0)?.clock(clock(py));
     let job = job.on_attempt(|attempt| Ok(record.add(py, &AttemptRow::of_patch(attempt))?));
@@ -28,7 +28,11 @@ pub(super) fn refine<'py>(
         Some(model) => job.run(&mut as_model(model), &mut runner),
         None => job.run_without_model(&mut runner),
     };
-    serialized(py, &report?)
+    let broken_off = report.as_ref().err().and_then(crate::Error::refine_report).cloned();
+    match (report, broken_off) {
+        (Err(error), Some(report)) => Ok((serialized(py, &report)?, Some(error.without_report().into()))),
+        (report, _) => Ok((serialized(py, &report?)?, None)),
+    }
 }
 
 fn as_model(callable: &Bound<'_, PyAny>) -> impl FnMut(&str) -> Result<Completion, BoxError> {

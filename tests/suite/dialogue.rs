@@ -1,8 +1,6 @@
 //! The document loop, driven step by step.
 
-use rulemend::{
-    Completion, Dialogue, Error, GenerateReport, GenerateStatus, Message, Options, Pack, Request,
-};
+use rulemend::{Completion, Dialogue, Error, GenerateReport, GenerateStatus, Message, Pack, Request};
 use serde_json::json;
 
 use crate::common::{STRATEGY, allowing, assert_has, codes};
@@ -53,32 +51,55 @@ fn earlier_messages_are_kept_and_the_model_sees_only_its_last_reply() {
 }
 
 #[test]
-fn a_grounding_warning_leads_to_another_try_that_quotes_the_fact() {
-    let (report, requests) = run(grounded(), &["nights: 4\ncots: 31", "nights: 4\nguests: 2"]);
-    assert_eq!((warnings(&report), &report.document), (vec![], &Some(json!({"nights": 4, "guests": 2}))));
-    for fact in ["/cots", "31", "two guests"] {
-        assert_has(&requests[1].messages[2].content, fact);
+fn another_try_asks_only_for_the_doubtful_fields_and_keeps_the_rest() {
+    for second in ["{guests: 2, cots: null}", "guests: '2'", "{nights: 9, guests: 2}"] {
+        let (report, requests) = run(grounded(), &["nights: 4\ncots: 31", second]);
+        assert_eq!(report.document, Some(json!({"nights": 4, "guests": 2})));
+        assert_eq!(report.evidence.unwrap().len(), 2);
+        assert!(report.attempts[1].report.changes.iter().any(|change| change.rule == "kept"));
+        let prompt = &requests[1].prompt;
+        ["\"cots\": integer", "\"guests\": integer", "31", "two guests"]
+            .iter()
+            .for_each(|part| assert_has(prompt, part));
+        assert!(!prompt.contains("\"nights\": integer"), "{prompt}");
     }
 }
 
 #[test]
-fn a_warning_that_persists_comes_with_the_nearest_document() {
-    let (report, _) = run(grounded(), &["{nights: 4, guests: 2, cots: 31}", "nights: 17", "no"]);
-    assert_eq!((report.status, warnings(&report)), (GenerateStatus::Valid, vec!["ungrounded"]));
-    assert_eq!(report.document.unwrap()["cots"], 31);
+fn a_field_that_was_made_up_may_be_answered_with_nothing() {
+    for second in ["{\"cots\": null}", "{}", "cots: null"] {
+        let (report, _) = run(grounded(), &["{nights: 4, guests: 2, cots: 31}", second]);
+        assert_eq!(report.document, Some(json!({"nights": 4, "guests": 2})));
+    }
 }
 
 #[test]
-fn a_fact_for_which_the_model_twice_finds_no_place_costs_no_third_call() {
-    assert_eq!(warnings(&run(grounded(), &["nights: 4", "nights: 4"]).0), ["unused-fact"]);
+fn a_value_that_is_no_option_is_asked_for_with_the_doubtful_ones() {
+    let schema = json!({"properties": {"nights": {}, "cots": {}, "bed": {"enum": ["single", "double"]}}});
+    let dialogue =
+        Pack::from_schema(schema).unwrap().dialogue([Message::new("user", "4 nights, in a queen.")]);
+    let (report, _) =
+        run(dialogue.unwrap().grounded(true), &["{nights: 4, cots: 3, bed: queen}", "bed: double"]);
+    assert_eq!(report.document, Some(json!({"nights": 4, "bed": "double"})));
 }
 
 #[test]
-fn with_warnings_denied_an_unfaithful_document_is_never_returned() {
-    let mut options = Options::default();
-    options.deny_warnings = true;
-    let (report, _) = run(grounded().options(options), &["nights: 17"; 3]);
-    assert_eq!((report.status, report.document), (GenerateStatus::Exhausted, None));
+fn a_doubt_about_an_item_of_a_list_asks_for_the_whole_document() {
+    let dialogue =
+        Pack::from_schema(json!({"type": "array"})).unwrap().dialogue([Message::new("user", "3 and 5")]);
+    let (report, requests) = run(dialogue.unwrap().grounded(true), &["[3, 8]", "[3, 5]"]);
+    assert_eq!((report.document, &*requests[1].messages[1].content), (Some(json!([3, 5])), "[3, 8]"));
+}
+
+#[test]
+fn a_document_that_stays_unfaithful_is_returned_only_if_that_is_allowed() {
+    for reply in ["{nights: 4, guests: 2, cots: 31}", "nights: 4"] {
+        let (report, requests) = run(grounded(), &[reply; 3]);
+        assert_eq!((report.status, report.document), (GenerateStatus::Exhausted, None));
+        assert_ne!(requests[1].prompt, requests[2].prompt);
+    }
+    let (report, _) = run(grounded().options(allowing(&["unused-fact"])), &["nights: 4"]);
+    assert_eq!(warnings(&report), ["unused-fact"]);
 }
 
 #[test]

@@ -87,7 +87,21 @@ fn a_copy_of_any_example_in_the_prompt_does_not_count() {
 fn an_error_of_the_model_ends_the_loop() {
     let outcome =
         Pack::load("strategy").unwrap().generate("x").run(&mut |_: &str| Err::<String, _>("down".into()));
-    assert!(matches!(outcome, Err(Error::Model(_))));
+    let error = outcome.unwrap_err();
+    assert!(matches!(error, Error::Model(_)) && error.to_string() == "down");
+    assert_eq!(error.generate_report().unwrap().status, GenerateStatus::Error);
+}
+
+#[test]
+fn a_model_that_fails_on_a_later_try_leaves_a_report() {
+    let desk = Desk::new();
+    let flags = ["generate", "--task=x", "--backoff=0", scripted_command(&desk, &["no"])];
+    for more in ["--report", "--count=2"] {
+        let printed = desk.call(&[&flags[..], &[more]].concat()).run().exits(2).stdout;
+        let report: serde_json::Value = serde_json::from_str(&printed).unwrap();
+        assert_eq!([&report["status"], &report["attempts"][0]["reply"]], ["error", "no"]);
+        ["prompt0", "prompt1"].iter().for_each(|name| std::fs::remove_file(desk.path(name)).unwrap());
+    }
 }
 
 /// A model command that gives the files `reply0`, `reply1` and so on, and keeps each prompt beside them.

@@ -90,7 +90,7 @@ impl CaseSpec {
                     cut_off: report.has(Code::CutOff),
                     is_repeated: false,
                 });
-                let brief = documents.brief(&self.task, &parser.options.policy);
+                let brief = documents.brief(&self.task, &parser.options.policy, false);
                 documents.prompts.generation(brief, rejected)?.text
             }
             Self { reply: Some(reply), .. } => {

@@ -165,7 +165,10 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
         Some(model) => job.run(&mut **model, &mut runner),
         None => job.run_without_model(&mut runner),
     };
-    let report = report.inspect_err(|_| _ = run.end("error", None))?;
+    let report = report.inspect_err(|error| {
+        _ = run.end("error", None);
+        _ = error.refine_report().filter(|_| args.report).map(|report| io::print_json(report, true));
+    })?;
     let recorded =
         run.end(&word_for(&report.status), report.diagnosis.as_ref().map(|diagnosis| &*diagnosis.error_type));
     io::note(summary::of_report(&name, &report));

@@ -38,7 +38,9 @@ pub(super) fn of_report(name: &str, report: &RefineReport) -> String {
         (RefineStatus::Exhausted, Some(Diagnosis { error_type, message, .. }), true) => {
             style::bad("not fixed") + &style::harmless(format!(": {error_type}: {message}"))
         }
-        (RefineStatus::Exhausted, ..) => format!("{} after {attempts}", style::bad("not fixed")),
+        (RefineStatus::Exhausted | RefineStatus::Error, ..) => {
+            format!("{} after {attempts}", style::bad("not fixed"))
+        }
     };
     let mut lines = vec![format!("{name}: {status}")];
     if report.code.is_none() && !report.files.is_empty() {

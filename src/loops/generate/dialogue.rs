@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::conversation::Conversation;
+use super::refill::Refill;
 use super::report::{GenerateAttempt, GenerateReport, GenerateStatus};
 use crate::document::prompts::Rejection;
 use crate::document::select::examples::Borrowing;
@@ -43,21 +44,18 @@ pub struct Dialogue {
     max_attempts: u32,
     backoff: Duration,
     attempts: Vec<GenerateAttempt>,
+    /// What the next request asks for, if that is less than a whole document.
+    refill: Option<Refill>,
+    /// Whether the last request did so.
+    was_refilled: bool,
     /// The model refused, or the server cuts the prompt, which another try would only make longer.
     is_hopeless: bool,
-}
-
-/// Where a valid document differs from its source.
-fn mismatches(report: &Report) -> Vec<Problem> {
-    let is_mismatch = |warning: &&Problem| warning.is(Code::Ungrounded) || warning.is(Code::UnusedFact);
-    report.warnings.iter().filter(is_mismatch).cloned().collect()
 }
 
 /// Whether the model gave the same reply again, or one with just the same faults.
 fn repeats(before: &GenerateAttempt, last: &GenerateAttempt) -> bool {
     let faults = |GenerateAttempt { report, .. }: &GenerateAttempt| -> Vec<_> {
-        let all = report.problems.iter().cloned().chain(mismatches(report));
-        all.map(|fault| (fault.pointer, fault.message)).collect()
+        report.problems.iter().map(|fault| (fault.pointer.clone(), fault.message.clone())).collect()
     };
     before.reply.trim() == last.reply.trim() || faults(before) == faults(last)
 }
@@ -73,6 +71,8 @@ impl Dialogue {
             max_attempts: MAX_ATTEMPTS,
             backoff: BACKOFF,
             attempts: Vec::new(),
+            refill: None,
+            was_refilled: false,
             is_hopeless: false,
         }
     }
@@ -87,7 +87,7 @@ impl Dialogue {
         Self { options: self.options.with(&options), source: options.source.or(self.source), ..self }
     }
 
-    /// Asks again where a valid document differs from its [`source`](Self::source), which is the task unless set.
+    /// Takes the task for the [`source`](Self::source), unless one is set.
     pub fn grounded(self, is_grounded: bool) -> Self {
         Self { is_grounded, ..self }
     }
@@ -110,19 +110,23 @@ impl Dialogue {
         if self.is_over() {
             return Ok(None);
         }
-        let (prompts, last) = (&self.pack.prompts, self.attempts.last());
-        let mismatches =
-            last.filter(|last| last.report.document.is_some()).map(|last| mismatches(&last.report));
-        let recheck = mismatches.as_deref().map(|mismatches| prompts.recheck(mismatches)).transpose()?;
-        let rejected = last.map(|GenerateAttempt { reply, report, .. }| Rejection {
+        let brief =
+            self.pack.brief(&self.conversation.task.content, &self.options.policy, self.grounds().is_some());
+        let rejected = self.attempts.last().map(|GenerateAttempt { reply, report, .. }| Rejection {
             reply,
-            problems: mismatches.as_deref().unwrap_or(&report.problems),
-            retry_prompt: recheck.as_deref().or(report.retry_prompt.as_deref()),
+            problems: &report.problems,
+            retry_prompt: report.retry_prompt.as_deref(),
             cut_off: report.has(Code::CutOff),
-            is_repeated: matches!(&self.attempts[..], [.., before, last] if repeats(before, last)),
+            // A reply with a few fields is no document to correct.
+            is_repeated: self.was_refilled
+                || matches!(&self.attempts[..], [.., before, last] if repeats(before, last)),
         });
-        let prompt = prompts
-            .generation(self.pack.brief(&self.conversation.task.content, &self.options.policy), rejected)?;
+        let prompt = match (&self.refill, rejected) {
+            (Some(Refill { paths, kept }), Some(last)) => {
+                self.pack.prompts.refill(brief, paths, kept, last.problems)?
+            }
+            (_, rejected) => self.pack.prompts.generation(brief, rejected)?,
+        };
         let (messages, prompt) = self.conversation.continued(prompt);
         let delay = delay_after(self.attempts.len() as u32, self.backoff);
         Ok(Some(Request { messages, prompt, schema: Some(self.pack.schema.for_providers()), delay }))
@@ -154,6 +158,8 @@ impl Dialogue {
         let is_blind = cut.as_ref().is_some_and(|cut| !self.options.policy.allows(cut));
         let report = stack::with_room(self.pack.limits.depth, || self.checked(report, cut))?;
         self.is_hopeless = is_refused || is_blind;
+        let next = stack::with_room(self.pack.limits.depth, || self.refill_after(&reply, &report));
+        self.was_refilled = std::mem::replace(&mut self.refill, next).is_some();
         let number = self.attempts.len() as u32 + 1;
         tracing::info!(attempt = number, status = %report.status, "asked for a document");
         let Completion { text, finish_reason, usage, .. } = reply;
@@ -166,55 +172,65 @@ impl Dialogue {
     }
 
     fn outcome(&self) -> GenerateReport {
-        let (best, mut attempts) = (self.best().map(|best| &best.report), self.attempts.clone());
-        let status = match best {
-            _ if !self.is_over() => GenerateStatus::Unfinished,
+        let last = self.attempts.last().map(|last| &last.report);
+        let document = last.and_then(|last| last.document.clone());
+        let status = match document {
             Some(_) => GenerateStatus::Valid,
+            None if !self.is_over() => GenerateStatus::Unfinished,
             None if self.is_hopeless => GenerateStatus::Unfixable,
             None => GenerateStatus::Exhausted,
         };
-        let best = best.filter(|_| status == GenerateStatus::Valid);
         let mut usage = Usage::default();
-        attempts.iter().for_each(|attempt| usage += attempt.usage);
-        // Callers read the last attempt's warnings, so an earlier document must not look clean there.
-        if let Some((best, last)) =
-            best.zip(attempts.last_mut().filter(|last| last.report.document.is_none()))
-        {
-            last.report.warnings.extend(mismatches(best));
-        }
-        let outcome = best.or(attempts.last().map(|last| &last.report));
-        let warnings = outcome.map(|report| report.warnings.clone()).unwrap_or_default();
-        let document = best.and_then(|best| best.document.clone());
-        GenerateReport { status, document, warnings, attempts, usage }
-    }
-
-    /// The valid document that is nearest to its source; of equals, the last.
-    pub(crate) fn best(&self) -> Option<&GenerateAttempt> {
-        let valid = self.attempts.iter().rev().filter(|attempt| attempt.report.document.is_some());
-        valid.min_by_key(|attempt| mismatches(&attempt.report).len())
+        self.attempts.iter().for_each(|attempt| usage += attempt.usage);
+        let warnings = last.map(|last| last.warnings.clone()).unwrap_or_default();
+        let evidence = last.filter(|_| document.is_some()).and_then(|last| last.evidence.clone());
+        GenerateReport { status, document, evidence, warnings, attempts: self.attempts.clone(), usage }
     }
 
     fn is_over(&self) -> bool {
-        let mismatches_of =
-            |attempt: &GenerateAttempt| attempt.report.document.as_ref().map(|_| mismatches(&attempt.report));
-        let mut latest = self.attempts.iter().rev().map(mismatches_of);
-        let is_settled = match (latest.next().flatten(), latest.next().flatten()) {
-            (None, _) => false,
-            (Some(mismatches), _) if mismatches.is_empty() || !self.is_grounded => true,
-            // The model was shown these facts, and found no place for them.
-            (Some(mismatches), before) => before.is_some_and(|before| {
-                mismatches.iter().all(|mismatch| mismatch.is(Code::UnusedFact) && before.contains(mismatch))
-            }),
-        };
-        is_settled || self.is_hopeless || self.attempts.len() >= self.max_attempts as usize
+        let has_document = self.attempts.last().is_some_and(|last| last.report.document.is_some());
+        has_document || self.is_hopeless || self.attempts.len() >= self.max_attempts as usize
+    }
+
+    /// The source, and what else a document may draw on.
+    fn grounds(&self) -> Option<(&str, String)> {
+        let task = &*self.conversation.task.content;
+        let source = self.source.as_deref().or(self.is_grounded.then_some(task))?;
+        Some((source, self.conversation.background() + if self.source.is_some() { task } else { "" }))
     }
 
     fn read(&self, reply: &Completion, validator: Option<&dyn Validator>) -> Report {
-        let (task, mut background) = (&*self.conversation.task.content, self.conversation.background());
-        background.extend(self.source.as_ref().map(|_| task));
-        let source = self.source.as_deref().or(self.is_grounded.then_some(task));
+        let (source, background) = self.grounds().unzip();
         let options = self.options.for_reply(reply.finish_reason.as_deref(), source);
-        self.pack.normalize(&reply.text, ReplyOptions { background: &background, validator, ..options })
+        self.read_with(
+            reply,
+            ReplyOptions { background: &background.unwrap_or_default(), validator, ..options },
+        )
+    }
+
+    fn read_with(&self, reply: &Completion, options: ReplyOptions<'_>) -> Report {
+        match &self.refill {
+            Some(refill) => refill.read(&self.pack, &reply.text, options),
+            None => self.pack.normalize(&reply.text, options),
+        }
+    }
+
+    /// The fields to ask for again, if nothing else is at fault. A secret is never shown to the model.
+    fn refill_after(&self, reply: &Completion, report: &Report) -> Option<Refill> {
+        let applies = report.document.is_none() && !self.pack.schema.has_secrets();
+        let (source, background) = self.grounds().filter(|_| applies)?;
+        let options = self.options.for_reply(reply.finish_reason.as_deref(), None);
+        let draft =
+            self.read_with(reply, ReplyOptions { is_fragment: true, check: None, ..options }).document?;
+        let is_on_option =
+            |problem: &Problem| problem.is(Code::Option) && draft.pointer(&problem.pointer).is_some();
+        let faulty = report.problems.iter().filter(|_| !report.is_only_ungrounded());
+        let mut fields: Vec<_> = faulty
+            .map(|problem| is_on_option(problem).then(|| problem.pointer.clone()))
+            .collect::<Option<_>>()?;
+        fields.extend(self.pack.doubted_fields(&draft, source, &background)?);
+        // A model that is asked the same again answers the same, so it then starts afresh.
+        Refill::new(draft, &fields).filter(|next| self.refill.as_ref() != Some(next))
     }
 
     /// Rejects a valid document that copies an example, or whose prompt was cut.
@@ -226,7 +242,8 @@ impl Dialogue {
             match self.pack.borrowing(document, &said)? {
                 Borrowing::Whole(copy) => problems.push(copy),
                 // With a source, they are `ungrounded` already.
-                Borrowing::Values(_) if !mismatches(&report).is_empty() => {}
+                Borrowing::Values(_)
+                    if report.warnings.iter().any(|warning| warning.is(Code::Ungrounded)) => {}
                 Borrowing::Values(values) => warnings.extend(values),
             }
             let policy = &self.options.policy;

@@ -2,12 +2,14 @@
 
 mod conversation;
 mod dialogue;
+mod refill;
 mod report;
 
 pub use dialogue::Dialogue;
 pub use report::{GenerateAttempt, GenerateReport, GenerateStatus};
 
 use super::Message;
+use super::broken_off::BrokenOff;
 use super::model::{Clock, Model};
 use super::retry::{RetryPolicy, retry_setters};
 use crate::document::Options;
@@ -50,13 +52,16 @@ impl<'a> Generate<'a> {
     /// Runs the loop.
     ///
     /// # Errors
-    /// If the model, the clock, the observer or a template fails, or the pack is for code.
+    /// If the model, the clock, the observer or a template fails, or the pack is for code. If it was the model,
+    /// [`Error::generate_report`] has the attempts so far.
     pub fn run(mut self, model: &mut dyn Model) -> Result<GenerateReport, Error> {
         let mut dialogue =
             self.dialogue?.max_attempts(self.retries.max_attempts).backoff(self.retries.backoff);
         while let Some(request) = dialogue.request()? {
             self.retries.wait(request.delay)?;
-            let reply = model.complete(&request).map_err(Error::Model)?;
+            let reply = model.complete(&request).map_err(|cause| {
+                BrokenOff::error(cause, GenerateReport { status: GenerateStatus::Error, ..dialogue.report() })
+            })?;
             self.retries.observe(dialogue.feed(reply)?)?;
         }
         Ok(dialogue.report())

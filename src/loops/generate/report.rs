@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::provider::Usage;
-use crate::report::{Problem, Report};
+use crate::report::{Problem, Report, ValueEvidence};
 
 /// The outcome of the document loop.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -14,9 +14,12 @@ pub struct GenerateReport {
     pub status: GenerateStatus,
     /// The valid document; absent unless `status` is `valid`.
     pub document: Option<Value>,
+    /// With a source: where each value of the document stands in it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub evidence: Option<Vec<ValueEvidence>>,
     /// Every reply, the oldest first.
     pub attempts: Vec<GenerateAttempt>,
-    /// What looks wrong with the document, such as a value that its task does not state.
+    /// What leaves the document usable, and the doubts that were allowed.
     #[serde(default)]
     pub warnings: Vec<Problem>,
     /// The tokens of all attempts.
@@ -37,6 +40,8 @@ pub enum GenerateStatus {
     Exhausted,
     /// The [`Dialogue`](crate::Dialogue) has more to ask.
     Unfinished,
+    /// The model could not be asked. Such a report comes with the [error](crate::Error::generate_report).
+    Error,
 }
 
 /// One reply, and what normalizing it gave.

@@ -22,6 +22,7 @@ pub use report::{AttemptOutcome, Evidence, RefineAttempt, RefineReport, RefineSt
 pub use runner::{Isolation, Run, Runner};
 use suite::Suite;
 
+use super::broken_off::BrokenOff;
 use super::model::{Clock, Model};
 use super::retry::{RetryPolicy, delay_after, retry_setters};
 use crate::code::project::{LONE_FILE, Patch, Project, Roles, SourceFile};
@@ -201,7 +202,15 @@ impl<'a> Refine<'a> {
                 (Some(attempt), _) => attempt,
                 (None, Some(model)) if asked < most => {
                     self.retries.wait(delay_after(asked, self.retries.backoff))?;
-                    repair.ask(self.analysis, *model)?
+                    match repair.ask(self.analysis, *model) {
+                        Err(Error::Model(cause)) => {
+                            return Err(BrokenOff::error(
+                                cause,
+                                RefineReport { status: RefineStatus::Error, ..repair.report },
+                            ));
+                        }
+                        attempt => attempt?,
+                    }
                 }
                 _ => return Ok(RefineReport { status: RefineStatus::Exhausted, ..repair.report }),
             };

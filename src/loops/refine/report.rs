@@ -86,6 +86,8 @@ pub enum RefineStatus {
     Exhausted,
     /// No run showed the failure, none would test a patch, or the sandbox is why a test fails.
     Unverified,
+    /// The model could not be asked. Such a report comes with the [error](crate::Error::refine_report).
+    Error,
 }
 
 /// One request for a patch, and what came of it.

@@ -29,6 +29,8 @@ impl Rendered {
 struct Writer<'s> {
     schema: &'s Schema,
     offers_null: bool,
+    /// If any are given, only the fields on these paths and below them are shown.
+    only: &'s [Vec<String>],
     shown: Shown,
     path: Vec<&'s str>,
     open: Vec<ShapeId>,
@@ -38,8 +40,13 @@ struct Writer<'s> {
 impl Schema {
     /// With `offers_null`, an optional field may be null, which is then read as its absence.
     pub fn form(&self, offers_null: bool) -> String {
+        self.form_of(offers_null, &[])
+    }
+
+    /// The same for just the fields at these paths of keys.
+    pub fn form_of(&self, offers_null: bool, only: &[Vec<String>]) -> String {
         let (shown, path, open) = Default::default();
-        let part = Writer { schema: self, offers_null, shown, path, open, indent: 0 }.render(self.root);
+        let part = Writer { schema: self, offers_null, only, shown, path, open, indent: 0 }.render(self.root);
         let comments: String = part.comments.iter().map(|line| format!("// {line}\n")).collect();
         clip(&(comments + &part.text), LONGEST).into_owned()
     }
@@ -166,6 +173,10 @@ impl<'s> Writer<'s> {
     }
 
     fn field(&mut self, key: &'s str, id: ShapeId, is_required: bool, lines: &mut Vec<String>) {
+        let is_on = |path: &Vec<String>| path.iter().zip(self.path.iter().chain([&key])).all(|(a, b)| a == b);
+        if !self.only.is_empty() && !self.only.iter().any(is_on) {
+            return;
+        }
         self.path.push(key);
         let Rendered { text, mut comments } = self.render(id);
         self.path.pop();
