@@ -84,6 +84,12 @@ fn a_value_that_is_no_option_is_asked_for_with_the_doubtful_ones() {
 }
 
 #[test]
+fn the_settled_values_outlast_a_reply_that_is_invalid() {
+    let (report, _) = run(grounded(), &["{nights: 7, guests: 2}", "nights: null", "nights: 4"]);
+    assert_eq!(report.document, Some(json!({"nights": 4, "guests": 2})));
+}
+
+#[test]
 fn a_doubt_about_an_item_of_a_list_asks_for_the_whole_document() {
     let dialogue =
         Pack::from_schema(json!({"type": "array"})).unwrap().dialogue([Message::new("user", "3 and 5")]);

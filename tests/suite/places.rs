@@ -76,6 +76,10 @@ fn a_name_an_address_or_a_code_must_be_in_the_source() {
         ("who", "Ask Jones.", "Jon"),
         ("who", "请寄给林小舟。", "林大舟"),
         ("drug", "Take loratadine.", "lovastatin"),
+        ("skill", "We use C++.", "C#"),
+        ("email", "From jo.l@post.example", "jol@post.example"),
+        ("pressure", "BP 142/88", "88/142"),
+        ("name", "No one signed.", "???"),
         ("blood", "Type A-", "A+"),
         ("state", "Salem or nearby", "OR"),
         ("address", "8 Mill Road, Upper Hythe, tel 9", "9 Mill Road, Upper Hythe"),
@@ -144,6 +148,8 @@ fn a_value_is_derived_only_by_a_sum_a_product_or_a_term() {
         ("From 5 May 2025, for two years.", json!({"from": "2027-05-05"}), "unsupported"),
         ("Today is 5 May 2025. Come tomorrow.", json!({"day": "2025-05-06"}), "derived"),
         ("From 5 May 2025 to 9 May 2025.", json!({"nights": 4}), "derived"),
+        ("From 5 May 2025 to 9 May 2025.", json!({"nights": 5}), "unsupported"),
+        ("From 14:00 to 15:30.", json!({"minutes": 90}), "derived"),
         ("From 5 May 2025 to 9 May 2025.", json!({"guests": 4}), "unsupported"),
     ] {
         assert_eq!(kinds(source, document.clone()), wanted, "{document}");
@@ -154,7 +160,7 @@ fn a_value_is_derived_only_by_a_sum_a_product_or_a_term() {
 fn values_under_each_others_labels_or_in_each_others_rows_are_swapped() {
     let rows = |cups: Value, mats: Value| json!([{"item": "cups", "n": cups}, {"item": "mats", "n": mats}]);
     type Make<'m> = &'m dyn Fn(Value, Value) -> Value;
-    let cases: [(&str, Make<'_>, Value, Value); 6] = [
+    let cases: [(&str, Make<'_>, Value, Value); 7] = [
         ("Subtotal: 80\nTotal: 96", &|a, b| json!({"subtotal": a, "total": b}), json!(80), json!(96)),
         ("3 adults, 2 children", &|a, b| json!({"adults": a, "children": b}), json!(3), json!(2)),
         (
@@ -166,6 +172,12 @@ fn values_under_each_others_labels_or_in_each_others_rows_are_swapped() {
         (
             "Seller: Arbo\nBuyer: Cask",
             &|a, b| json!({"seller": {"name": a}, "buyer": {"name": b}}),
+            json!("Arbo"),
+            json!("Cask"),
+        ),
+        (
+            "by Arbo (Seller) to Cask (Buyer)",
+            &|a, b| json!({"seller": a, "buyer": b}),
             json!("Arbo"),
             json!("Cask"),
         ),
@@ -224,8 +236,24 @@ fn a_row_of_a_table_is_missed_and_the_lines_around_the_table_are_not() {
     assert_eq!(doubts(json!(true), bill, json!(rows)), [""; 0]);
     assert_eq!(
         doubts(json!(true), bill, json!(rows[..2])),
-        ["unused-fact the document lacks the row \"Soup 6.00\""]
+        ["unused-fact a list in the document lacks \"Soup 6.00\""]
     );
+}
+
+#[test]
+fn an_item_of_a_labelled_line_is_missed() {
+    let note = "Allergies: nuts, latex and soy. Seen by Imre, nurse.";
+    assert_eq!(doubts(json!(true), note, json!({"allergies": ["nuts", "latex", "soy"]})), [""; 0]);
+    assert_has(&doubts(json!(true), note, json!({"allergies": ["nuts", "soy"]}))[0], "lacks \"latex\"");
+}
+
+#[test]
+fn a_row_with_only_a_price_is_one_piece_and_a_total_is_the_number_under_its_label() {
+    let tea = json!({"name": "Tea", "qty": 1, "price": 2.5});
+    assert_eq!(pointers(json!(true), "TEA 2.50\nTEA 2.50", json!([tea, tea])), [""; 0]);
+    assert_eq!(pointers(json!(true), "TEA 3 2.50", json!([tea])), ["/0/qty"]);
+    assert_eq!(pointers(json!(true), "TOTAL RM31.00\nCASH 50.00", json!({"total": 50})), ["/total"]);
+    assert_eq!(pointers(json!(true), "TOTAL 31.02\nAMOUNT DUE 31.00", json!({"total": 31})), [""; 0]);
 }
 
 #[test]

@@ -87,7 +87,10 @@ impl<'v> Claim<'v> {
             if let [fact @ Fact { code: None, .. }] = group {
                 wanted.readings =
                     fact.readings.iter().flat_map(|reading| with_periods(*reading, years)).collect();
-                wanted.items.clone_from(&fact.items);
+                // The two numbers of `120/80` have an order.
+                wanted
+                    .items
+                    .extend(fact.items.iter().filter(|_| !text.written(tokens.clone()).contains('/')));
                 wanted.measure = Measure {
                     sign: if field.is_fall { Sign::Either } else { fact.measure.sign },
                     ..fact.measure

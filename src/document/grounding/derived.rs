@@ -40,7 +40,7 @@ pub(super) fn derive(values: &mut [Value<'_>], source: &Source<'_>, spare: &[&Fa
                 operands.truncate(MOST_OPERANDS);
                 results_of(&operands, field.is_total)
             });
-            let is_count = field.is_total || field.topic == Some(Topic::Code);
+            let is_count = !is_in_list && (field.is_total || field.topic == Some(Topic::Code));
             (field.is_total || is_in_list) && computed.contains(&cents(number))
                 || (field.is_total || !is_in_list) && totals.sums.contains(&cents(number))
                 || is_count && totals.lengths.contains(&number)
@@ -148,6 +148,8 @@ struct Calendar {
     dates: Vec<Date>,
     /// Those that the document holds, or that stand outside the source.
     settled: Vec<Date>,
+    /// In minutes from midnight.
+    times: Vec<u16>,
     terms: Vec<Span>,
     /// The distances of words such as `tomorrow`.
     relative: Vec<Span>,
@@ -196,6 +198,8 @@ impl Calendar {
             });
             Some((count.to_i64()?, seconds.or(is_led.then_some(DAY.into()))?))
         };
+        let minutes_of =
+            |reading: &Reading| if let Reading::Time(minutes) = reading { Some(*minutes) } else { None };
         let words = || source.tokens.iter().filter_map(|token| token.meaning);
         let relative =
             words().filter_map(|word| word.relative_day).unique().map(|days| Span::new().days(days));
@@ -203,6 +207,14 @@ impl Calendar {
         Self {
             dates: settled.iter().copied().chain(stated).unique().take(MOST_DATES).collect(),
             settled,
+            times: source
+                .facts
+                .iter()
+                .flat_map(|fact| &fact.readings)
+                .filter_map(minutes_of)
+                .unique()
+                .take(MOST_DATES)
+                .collect(),
             relative: relative.collect(),
             terms: terms.filter_map(|(count, seconds)| term(count, seconds)).take(MOST_DATES).collect(),
             weekdays: words().filter_map(|word| word.weekday).collect(),
@@ -231,17 +243,23 @@ impl Calendar {
             || self.settled.iter().any(is_next)
     }
 
-    /// The time between two dates, in the unit of its field.
+    /// The time between two dates or two times of day, in the unit of its field.
     fn gives_term(&self, value: &Value<'_>) -> bool {
         let count = value.number().filter(|number| number.is_integer()).and_then(|number| number.to_i64());
         let unit = value.at.field.sizes.iter().find(|(kind, _)| Some(*kind) == self.time);
-        let Some(term) = count.zip(unit).and_then(|(count, (_, seconds))| term(count, *seconds)) else {
-            return false;
+        let Some((count, (_, seconds))) = count.zip(unit) else { return false };
+        let minutes = seconds.checked_mul(count.into()).and_then(|all| (all / Decimal::from(60)).to_u16());
+        let is_span = |start: &u16| {
+            minutes
+                .and_then(|minutes| start.checked_add(minutes))
+                .is_some_and(|end| end > *start && self.times.contains(&end))
         };
-        let ends = self.dates.iter().filter_map(|start| Some((start, start.checked_add(term).ok()?)));
-        let mut days = ends.flat_map(|(start, end)| {
-            [Some(end), end.yesterday().ok()].into_iter().flatten().filter(move |end| end > start)
-        });
-        days.any(|end| self.dates.contains(&end))
+        let is_term = |start: &Date| {
+            let Some(term) = term(count, *seconds).filter(|_| count > 0) else { return false };
+            let end = start.checked_add(term).ok();
+            let last = end.filter(|_| term.get_days() == 0).and_then(|end| end.yesterday().ok());
+            end.into_iter().chain(last).any(|end| self.dates.contains(&end))
+        };
+        self.times.iter().any(is_span) || self.dates.iter().any(is_term)
     }
 }

@@ -44,7 +44,12 @@ impl<'l> Label<'l> {
 
     /// As in `4 double rooms`.
     pub fn after(source: &'l Text<'l>, end: usize) -> Self {
-        let hyphen = usize::from(source.tokens.get(end).is_some_and(|token| token.is_any_of("-%")));
+        // A contract names a party's role in brackets.
+        let leads = source.tokens[end..]
+            .iter()
+            .take(2)
+            .take_while(|token| token.gap < Gap::Spaces && token.is_any_of("-%(\"“"));
+        let leads = leads.count();
         let goes_on = |at: &usize| {
             let token = &source.tokens[*at];
             token.is_word()
@@ -52,7 +57,7 @@ impl<'l> Label<'l> {
                 && !token.is_stop_word()
                 && !token.means(|word| word.number.is_some())
         };
-        let words = (end + hyphen..source.tokens.len()).take(FARTHEST).take_while(goes_on).collect();
+        let words = (end + leads..source.tokens.len()).take(FARTHEST).take_while(goes_on).collect();
         Self { source, words }.cut_to(WORDS_AFTER)
     }
 

@@ -208,6 +208,8 @@ impl<'s> Source<'s> {
                 || trailing == 0 && after.len() <= 2 && words.len() == 1 && after.first().is_some_and(|mark| mark.is_any_of("+-#"))
                 // `OR` is a state, and `or` is not.
                 || value.spelling.letters.len() <= 2 && value.tokens[words.start].has_capital && !source[*start].has_capital && source[*start].kind == Kind::Word && value.facts.is_empty()
+                // Every mark of an email address counts.
+                || value.text.contains('@') && value.facts.len() == 1 && !source[*start..*end].iter().map(|token| &token.text).eq(value.tokens[words.clone()].iter().map(|token| &token.text))
                 || !groups.agrees_with(&digit_groups(&source[*start..*end]));
             (!is_other).then(|| start - leading..end + trailing)
         })

@@ -119,8 +119,16 @@ impl<'a> Support<'a, '_> {
     fn of_text(&mut self, value: &Value<'_>, text: &Text<'_>, lacks_fact: bool) -> (Spots, EvidenceKind) {
         let none = |kind| (Spots::default(), kind);
         let named = self.named(text);
-        if !named.is_empty() || text.words().next().is_none() {
+        if !named.is_empty() {
             return (named, Unchecked);
+        } else if text.words().next().is_none() {
+            let is_name =
+                matches!(value.at.field.topic, Some(Topic::Name | Topic::Code)) && !text.tokens.is_empty();
+            return none(if is_name && !self.source.text.text.contains(text.text) {
+                Unsupported
+            } else {
+                Unchecked
+            });
         }
         let is_code = matches!(&value.claims[..], [only] if only.wanted.code.is_some() && only.wanted.items.is_empty() && only.written == text.text);
         if value.at.field.topic == Some(Topic::Opinion) && is_code && value.demand != Demand::Stated {

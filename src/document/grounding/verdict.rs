@@ -52,7 +52,7 @@ impl Verdict {
                     format!("the document lacks the fact at line {line}, column {column} of the given text")
                 }
                 false if fields.is_empty() => {
-                    format!("the document lacks the row {}", text.quote(tokens.clone()))
+                    format!("a list in the document lacks \"{}\"", clip(text.written(tokens.clone()), 200))
                 }
                 false => format!(
                     "the document lacks {}, from {}",

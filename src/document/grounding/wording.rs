@@ -52,6 +52,7 @@ pub(super) fn judge(value: &Value<'_>, text: &Text<'_>, source: &Source<'_>) -> 
         _ if value.demand == Demand::Stated => false,
         Some(Topic::Opinion) => true,
         _ if value.is_key && is_lower(text) => true,
+        _ if text.text.contains('@') && !text.text.contains(' ') => false,
         Some(Topic::Heading) if value.at.item.is_none() && (is_anchored || !is_proper) => true,
         Some(Topic::Heading) | None if is_formula || ends_sentence => true,
         Some(Topic::Heading) | None if is_proper && !is_unspaced => false,
@@ -68,7 +69,11 @@ pub(super) fn judge(value: &Value<'_>, text: &Text<'_>, source: &Source<'_>) -> 
                 && (length > LONGEST_TERM && present.len() == words.len() || length >= SHORTEST_SENTENCE)
         }
     };
-    match gathered(text, &words, source.text) {
+    // One word, a code or a row of numbers that the source has in other marks or another order is another one.
+    let is_exact = !tokens().any(Token::is_word)
+        || text.text.contains('@')
+        || words.len() == 1 && text.tokens.iter().any(|token| token.is_any_of("+-#") && token.is_attached());
+    match gathered(text, &words, source.text).filter(|_| !is_exact) {
         Some(place) => Wording::Gathered(place),
         None if is_own => {
             let places =

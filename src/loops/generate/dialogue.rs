@@ -44,10 +44,10 @@ pub struct Dialogue {
     max_attempts: u32,
     backoff: Duration,
     attempts: Vec<GenerateAttempt>,
-    /// What the next request asks for, if that is less than a whole document.
+    /// The values that are settled, and the fields that are not.
     refill: Option<Refill>,
-    /// Whether the last request did so.
-    was_refilled: bool,
+    /// Asking for just those fields has failed, so the next request has the whole form again.
+    starts_afresh: bool,
     /// The model refused, or the server cuts the prompt, which another try would only make longer.
     is_hopeless: bool,
 }
@@ -72,7 +72,7 @@ impl Dialogue {
             backoff: BACKOFF,
             attempts: Vec::new(),
             refill: None,
-            was_refilled: false,
+            starts_afresh: false,
             is_hopeless: false,
         }
     }
@@ -117,12 +117,11 @@ impl Dialogue {
             problems: &report.problems,
             retry_prompt: report.retry_prompt.as_deref(),
             cut_off: report.has(Code::CutOff),
-            // A reply with a few fields is no document to correct.
-            is_repeated: self.was_refilled
+            is_repeated: self.starts_afresh
                 || matches!(&self.attempts[..], [.., before, last] if repeats(before, last)),
         });
         let prompt = match (&self.refill, rejected) {
-            (Some(Refill { paths, kept }), Some(last)) => {
+            (Some(Refill { paths, kept }), Some(last)) if !self.starts_afresh => {
                 self.pack.prompts.refill(brief, paths, kept, last.problems)?
             }
             (_, rejected) => self.pack.prompts.generation(brief, rejected)?,
@@ -159,7 +158,9 @@ impl Dialogue {
         let report = stack::with_room(self.pack.limits.depth, || self.checked(report, cut))?;
         self.is_hopeless = is_refused || is_blind;
         let next = stack::with_room(self.pack.limits.depth, || self.refill_after(&reply, &report));
-        self.was_refilled = std::mem::replace(&mut self.refill, next).is_some();
+        // A model that is asked the same again answers the same.
+        self.starts_afresh = self.refill.is_some() && (next.is_none() || next == self.refill);
+        self.refill = next.or(self.refill.take().filter(|refill| refill.is_beyond(&report)));
         let number = self.attempts.len() as u32 + 1;
         tracing::info!(attempt = number, status = %report.status, "asked for a document");
         let Completion { text, finish_reason, usage, .. } = reply;
@@ -229,8 +230,7 @@ impl Dialogue {
             .map(|problem| is_on_option(problem).then(|| problem.pointer.clone()))
             .collect::<Option<_>>()?;
         fields.extend(self.pack.doubted_fields(&draft, source, &background)?);
-        // A model that is asked the same again answers the same, so it then starts afresh.
-        Refill::new(draft, &fields).filter(|next| self.refill.as_ref() != Some(next))
+        Refill::new(draft, &fields)
     }
 
     /// Rejects a valid document that copies an example, or whose prompt was cut.

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use crate::document::{DocumentPack, ReplyOptions};
-use crate::report::{Action, Change, Code, Grade, Report, Status};
+use crate::report::{Action, Change, Code, Grade, Problem, Report, Status};
 use crate::tree::parse_pointer;
 
 /// With more, a form of the fields is no shorter than the document.
@@ -33,6 +33,14 @@ impl Refill {
         }
         paths.iter().for_each(|path| remove(&mut kept, path));
         Some(Self { paths, kept })
+    }
+
+    /// Whether the kept values are beyond the faults of `report`.
+    pub fn is_beyond(&self, report: &Report) -> bool {
+        let was_read = report.evidence.as_ref().is_some_and(|evidence| !evidence.is_empty());
+        let is_on_kept =
+            |problem: &Problem| self.kept.pointer(&problem.pointer).is_some_and(|value| !value.is_object());
+        !was_read && !report.problems.iter().any(is_on_kept)
     }
 
     /// The report on the document that `reply` completes.

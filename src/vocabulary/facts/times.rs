@@ -4,7 +4,7 @@ use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 
 use super::FactWords;
-use super::tokens::{Token, joined_digits};
+use super::tokens::{Kind, Token, joined_digits};
 
 pub(crate) struct Time {
     /// How many tokens it takes.
@@ -68,6 +68,44 @@ pub(crate) fn spoken_time(tokens: &[Token<'_>], words: &FactWords) -> Option<Tim
         starts.iter().map(|start| ((hour % 12 + start) * 60 + minutes).rem_euclid(24 * 60) as u16).collect();
     let length = 3 + half.map_or(0, |(more, _)| more);
     Some(Time { length, minutes, seconds: None, offset: None, has_day_half: half.is_some() })
+}
+
+/// The time that `tokens` start with, if it has minutes and a word for the hour: `14h30`, `14.30 Uhr` or `三点半`.
+pub(crate) fn marked_time(tokens: &[Token<'_>]) -> Option<Time> {
+    let is_mark = |token: &Token<'_>| token.means(|word| word.is_hour_mark);
+    let (hour, minute, length) = match tokens {
+        [hour, point, minute, mark, ..]
+            if point.joins(minute, ".") && is_mark(mark) && mark.text.len() > 1 =>
+        {
+            (hour, minute, 4)
+        }
+        [hour, mark, minute, rest @ ..] if is_mark(mark) && minute.is_attached() => {
+            // `1h30min` is a span of time.
+            rest.first()
+                .is_none_or(|next| next.kind != Kind::Word || !next.is_attached())
+                .then_some((hour, minute, 3))?
+        }
+        _ => return None,
+    };
+    let hours: u16 =
+        hour.text.parse().ok().or_else(|| hour.meaning?.number?.to_u16()).filter(|hour| *hour < 24)?;
+    let part = || {
+        minute
+            .meaning?
+            .number
+            .filter(|part| *part < Decimal::ONE)
+            .and_then(|part| (part * Decimal::from(60)).to_u16())
+    };
+    let minute: u16 = minute
+        .text
+        .parse()
+        .ok()
+        .filter(|_| minute.text.len() == 2)
+        .or_else(part)
+        .filter(|minute| *minute < 60)?;
+    let starts = if hours < 12 && !hour.text.starts_with('0') { &[0, 12][..] } else { &[0] };
+    let minutes = starts.iter().map(|start| (start + hours) * 60 + minute).collect();
+    Some(Time { length, minutes, seconds: None, offset: None, has_day_half: false })
 }
 
 /// Reads `pm` or `p.m`: how many tokens it takes, and the hour at which that half of the day starts.

@@ -53,6 +53,8 @@ pub(in crate::vocabulary) struct FactsSpec {
     day_halves: IndexMap<String, u8>,
     /// Words between "quarter" or "half" and an hour: 1 if the time is after that hour, and -1 if it is before.
     clock_words: IndexMap<String, i8>,
+    /// Words for the hour in a time of day, such as the `h` of `14h30`.
+    hour_marks: Vec<String>,
     /// Words that may stand inside a number or a date, such as `of`.
     fillers: Vec<String>,
     /// Words between the two ends of a range, which then share a unit or a month.
@@ -121,6 +123,7 @@ pub(crate) struct FactWord {
     pub is_utc: bool,
     pub day_half: Option<u8>,
     pub clock_direction: Option<i8>,
+    pub is_hour_mark: bool,
     pub is_filler: bool,
     pub is_range: bool,
     pub relative_day: Option<i8>,
@@ -222,6 +225,7 @@ impl FactWords {
             spec.clock_words
                 .iter()
                 .for_each(|(word, way)| words.entry(word).clock_direction = Some(way.signum()));
+            spec.hour_marks.iter().for_each(|word| words.entry(word).is_hour_mark = true);
             spec.fillers.iter().for_each(|word| words.entry(word).is_filler = true);
             spec.ranges.iter().for_each(|word| words.entry(word).is_range = true);
             spec.relative_days.iter().for_each(|(word, days)| words.entry(word).relative_day = Some(*days));

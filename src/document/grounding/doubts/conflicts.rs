@@ -6,99 +6,65 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::leftovers::{Leftovers, tokens_of};
-use crate::document::grounding::labels::score;
-use crate::document::grounding::record::{Demand, Record, Value};
+use crate::document::grounding::labels::{Label, score};
+use crate::document::grounding::record::{Demand, Item, Record, Value};
 use crate::document::grounding::search::Source;
 use crate::document::grounding::support::is_quantity;
 use crate::document::grounding::text::{Fact, Text};
 use crate::report::EvidenceKind;
 use crate::support::text::clip;
+use crate::vocabulary::facts::Topic;
 
-/// How alike a word of the source must be to be quoted for one that it lacks, and how many are compared.
-const LEAST_LIKENESS: f64 = 0.8;
-const MOST_COMPARED: usize = 5000;
+/// In tokens. A longer text that holds a number does not own it.
+const LONGEST_HOLDER: usize = 8;
+
+struct Conflicts<'c, 'v, 'l> {
+    left: &'c Leftovers<'l>,
+    source: &'c Text<'l>,
+    /// For a token, the values whose places have it.
+    holders: HashMap<usize, Vec<&'c Value<'v>>>,
+    /// For an item, where its first value stands that is no number.
+    names: HashMap<Item, usize>,
+    /// The items that have a number with a place.
+    priced: HashSet<Item>,
+    /// The leftover facts of each sentence.
+    spare: HashMap<u32, Vec<&'c Fact<'l>>>,
+}
 
 pub(in crate::document::grounding) fn refute_conflicts(record: &mut Record<'_>, left: &Leftovers<'_>) {
-    let (values, source) = (&record.values, left.source.text);
-    let mut faults: Vec<(usize, String)> = Vec::new();
-    faults.extend(repeated_items(values).map(|at| (at, "more often than the given text has it".into())));
-    let holders = values
-        .iter()
-        .filter(|value| value.is_supported())
-        .filter_map(|value| Some((value.place.clone()?, value)));
-    let holders = holders
-        .flat_map(|(place, value)| place.take(LONGEST_HOLDER).map(move |at| (at, value)))
-        .into_group_map();
-    let (by_sentence, mut rivals) = (
-        left.facts.iter().into_group_map_by(|fact| source.sentence_of(fact.tokens.start)),
-        HashMap::default(),
-    );
-    let rows: HashMap<_, _> = values
-        .iter()
-        .rev()
-        .filter(|value| !is_quantity(value))
-        .filter_map(|value| Some((value.at.item?, source.sentence_of(value.place.as_ref()?.start))))
-        .collect();
-    for (at, value) in values.iter().enumerate().filter(|(_, value)| value.demand != Demand::None) {
-        let others = value.place.iter().filter_map(|place| holders.get(&place.start)).flatten();
-        let others =
-            others.filter(|other| !std::ptr::eq(**other, value)).take(LONGEST_HOLDER).copied().collect_vec();
-        let is_labelled = |value: &Value<'_>| {
-            value.place.as_ref().is_some_and(|place| score(source, place, &value.at.field) > 0)
+    let conflicts = Conflicts::of(&record.values, left);
+    let repeated =
+        repeated_items(&record.values).map(|at| (at, "more often than the given text has it".into()));
+    let (mut faults, mut rivals): (Vec<(usize, String)>, _) = (repeated.collect(), HashMap::default());
+    for (at, value) in record.values.iter().enumerate().filter(|(_, value)| value.demand != Demand::None) {
+        let stated = match value.at.item {
+            _ if !is_quantity(value) => {
+                let rival = rivals
+                    .entry((&value.written, value.options.len()))
+                    .or_insert_with(|| rival_option(value, left.source));
+                rival.clone().filter(|_| value.demand == Demand::Option)
+            }
+            Some(item) => conflicts.in_own_row(value, item),
+            None => conflicts.under_own_label(value),
         };
-        let stated = if !is_quantity(value) {
-            let rival = rivals
-                .entry((&value.written, value.options.len()))
-                .or_insert_with(|| rival_option(value, left.source));
-            rival.clone().filter(|_| value.place.is_none() && value.demand == Demand::Option)
-        } else if value.kind == EvidenceKind::Unsupported
-            || is_labelled(value)
-            || value.kind == EvidenceKind::Quoted && others.is_empty()
-        {
-            None
-        } else if let Some(item) = value.at.item {
-            // Its place is that of the same field in another item, and its own row has a number to spare.
-            let is_borrowed = others
-                .iter()
-                .any(|other| other.at.field.key == value.at.field.key && other.at.item != value.at.item);
-            let spare = rows
-                .get(&item)
-                .and_then(|row| by_sentence.get(row))
-                .filter(|_| is_borrowed && value.spots.len() == 1);
-            let own = values_name(values, at).filter(|_| spare.is_some());
-            let nearest = spare
-                .into_iter()
-                .flatten()
-                .take(LONGEST_HOLDER)
-                .filter(|fact| is_alike(value, fact, source))
-                .map(|fact| tokens_of(fact));
-            own.and_then(|own| {
-                let distance = |place: &Range<usize>| place.start.abs_diff(own);
-                nearest.min_by_key(distance).filter(|spare| {
-                    value.place.as_ref().is_some_and(|place| distance(spare) <= distance(place))
-                })
-            })
-        } else {
-            left.labelled(&value.at.field).find(|fact| is_alike(value, fact, source)).map(tokens_of)
+        // It is not missing as well.
+        stated.iter().for_each(|stated| left.source.hold(stated.clone()));
+        let stated =
+            stated.map(|stated| format!("where the given text has {}", left.source.text.quote(stated)));
+        let owned = || {
+            conflicts
+                .owner(value)
+                .map(|owner| format!("which the given text has only for `{}`", owner.at.field.key))
         };
-        // An optional value that only repeats another field's, or a part of its date, was not given.
-        let owner = others.iter().find(|other| {
-            value.at.is_optional
-                && value.at.item.is_none()
-                && !is_labelled(value)
-                && (value.demand == Demand::Usual || value.demand == Demand::Option && is_quantity(value))
-                && if other.place == value.place {
-                    is_labelled(other)
-                } else {
-                    value.place.as_ref().is_some_and(|place| source.is_ordinal(place.end))
-                }
-        });
-        if let Some(stated) = stated {
-            left.source.hold(stated.clone());
-            faults.push((at, format!("where the given text has {}", source.quote(stated))));
-        } else if let Some(owner) = owner {
-            faults.push((at, format!("which the given text has only for `{}`", owner.at.field.key)));
-        }
+        faults.extend(
+            stated
+                .or_else(owned)
+                .filter(|_| value.kind != EvidenceKind::Unsupported)
+                .map(|fault| (at, fault)),
+        );
+    }
+    for at in record.values.iter().positions(|value| conflicts.is_implied(value)).collect_vec() {
+        (record.values[at].kind, record.values[at].place) = (EvidenceKind::Unchecked, None);
     }
     for (at, fault) in faults {
         let value = &mut record.values[at];
@@ -106,18 +72,113 @@ pub(in crate::document::grounding) fn refute_conflicts(record: &mut Record<'_>, 
     }
 }
 
-/// In tokens. A longer text that holds a number does not own it.
-const LONGEST_HOLDER: usize = 8;
+impl<'c, 'v, 'l> Conflicts<'c, 'v, 'l> {
+    fn of(values: &'c [Value<'v>], left: &'c Leftovers<'l>) -> Self {
+        let (source, (holders, names, priced, spare)) = (left.source.text, Default::default());
+        let mut all = Self { left, source, holders, names, priced, spare };
+        for (value, place) in values
+            .iter()
+            .filter(|value| value.is_supported())
+            .filter_map(|value| Some((value, value.place.clone()?)))
+        {
+            match value.at.item {
+                Some(item) if is_quantity(value) => _ = all.priced.insert(item),
+                Some(item) => _ = all.names.entry(item).or_insert(place.start),
+                None => {}
+            }
+            place.take(LONGEST_HOLDER).for_each(|at| all.holders.entry(at).or_default().push(value));
+        }
+        left.facts
+            .iter()
+            .for_each(|fact| all.spare.entry(source.sentence_of(fact.tokens.start)).or_default().push(fact));
+        all
+    }
 
-/// Where the nearest other value of the same item stands that is no number.
-fn values_name(values: &[Value<'_>], at: usize) -> Option<usize> {
-    let near = values[at.saturating_sub(LONGEST_HOLDER)..].iter().take(2 * LONGEST_HOLDER);
-    near.filter(|other| other.at.item == values[at].at.item && !is_quantity(other))
-        .find_map(|other| Some(other.place.as_ref()?.start))
+    /// The other values whose places have the start of this one's.
+    fn sharers(&self, value: &Value<'v>) -> impl Iterator<Item = &'c Value<'v>> {
+        let all = value.place.iter().filter_map(|place| self.holders.get(&place.start)).flatten();
+        all.copied().filter(move |other| !std::ptr::eq(*other, value)).take(LONGEST_HOLDER)
+    }
+
+    fn is_labelled(&self, value: &Value<'_>) -> bool {
+        value.place.as_ref().is_some_and(|place| score(self.source, place, &value.at.field) > 0)
+    }
+
+    fn spare_in_row(&self, item: Item) -> impl Iterator<Item = &'c Fact<'l>> {
+        let row = self.names.get(&item).and_then(|name| self.spare.get(&self.source.sentence_of(*name)));
+        row.into_iter().flatten().copied().take(LONGEST_HOLDER)
+    }
+
+    /// Another number that has the value's label, where the value's own place does not.
+    fn under_own_label(&self, value: &Value<'v>) -> Option<Range<usize>> {
+        let field = &value.at.field;
+        // In a long source, or under a label such as `Amount due`, a number as written is as likely the one.
+        let is_likely = |place: &Range<usize>| {
+            let is_total = |at: &usize| field.is_total && self.source.tokens[*at].means(|word| word.is_total);
+            !self.left.is_short || Label::before(self.source, place.start).words.iter().any(is_total)
+        };
+        let is_sure = value.kind == EvidenceKind::Quoted
+            && self.sharers(value).next().is_none()
+            && value.place.as_ref().is_some_and(is_likely);
+        let mut labelled = self.left.labelled(field).filter(|fact| is_alike(value, fact, self.source));
+        if is_sure || self.is_labelled(value) { None } else { labelled.next().map(tokens_of) }
+    }
+
+    /// A spare number in the item's own row, where the value has the place of the same field in another item.
+    fn in_own_row(&self, value: &Value<'v>, item: Item) -> Option<Range<usize>> {
+        let is_borrowed = self
+            .sharers(value)
+            .any(|other| other.at.field.key == value.at.field.key && other.at.item != value.at.item);
+        let place = value
+            .place
+            .as_ref()
+            .filter(|_| is_borrowed && value.spots.len() == 1 && !self.is_labelled(value))?;
+        let name = self.names.get(&item)?;
+        let spare = self.spare_in_row(item).filter(|fact| is_alike(value, fact, self.source)).map(tokens_of);
+        spare
+            .min_by_key(|spare| spare.start.abs_diff(*name))
+            .filter(|spare| spare.start.abs_diff(*name) <= place.start.abs_diff(*name))
+    }
+
+    /// An optional value that only repeats another field's, or a part of its date, was not given.
+    fn owner(&self, value: &Value<'v>) -> Option<&'c Value<'v>> {
+        let is_checked =
+            value.demand == Demand::Usual || value.demand == Demand::Option && is_quantity(value);
+        let place =
+            value.place.as_ref().filter(|_| is_checked && value.at.is_optional && value.at.item.is_none())?;
+        let owns = |other: &&Value<'_>| {
+            if other.place == value.place {
+                self.is_labelled(other)
+            } else {
+                self.source.is_ordinal(place.end)
+            }
+        };
+        self.sharers(value).find(owns).filter(|_| !self.is_labelled(value))
+    }
+
+    /// A row with a name and a price, and no other number, is for one piece.
+    fn is_implied(&self, value: &Value<'v>) -> bool {
+        let is_one = value.at.field.topic == Some(Topic::Code) && value.written == "1";
+        value
+            .at
+            .item
+            .filter(|item| {
+                is_one
+                    && self.priced.contains(item)
+                    && self.spare_in_row(*item).all(|fact| fact.code.is_some() || fact.measure.kinds != 0)
+            })
+            .is_some_and(|item| {
+                let row = self.names.get(&item).map(|name| self.source.sentence_of(*name));
+                let is_elsewhere = |place: &Range<usize>| Some(self.source.sentence_of(place.start)) != row;
+                row.is_some()
+                    && (value.kind == EvidenceKind::Unsupported
+                        || value.place.as_ref().is_some_and(is_elsewhere))
+            })
+    }
 }
 
 /// Whether `fact` is a date for a date, or a number for a number.
-fn is_alike(value: &Value<'_>, fact: &Fact<'_>, source: &Text<'_>) -> bool {
+pub(super) fn is_alike(value: &Value<'_>, fact: &Fact<'_>, source: &Text<'_>) -> bool {
     let is_moment = value.text.as_ref().is_some_and(|text| text.facts.iter().any(Fact::is_moment));
     // A rate, as in `tax 20%`, is not the amount.
     let is_rate = source.tokens[fact.tokens.end - 1].is_any_of("%") && value.at.field.measure.kinds == 0;
@@ -136,7 +197,11 @@ fn repeated_items(values: &[Value<'_>]) -> impl Iterator<Item = usize> {
         // Options repeat where the source counts them, as in "two adults".
         let places = row
             .iter()
-            .filter(|value| value.place.is_some() && value.options.is_empty())
+            .filter(|value| {
+                value.place.is_some()
+                    && value.options.is_empty()
+                    && (row.len() == 1 || !is_quantity(value) || value.written != "1")
+            })
             .map(|value| value.spots.len());
         let has_own_list = values.get(start).is_some_and(|next| {
             next.path.starts_with(&row[0].path[..row[0].path.len() - 1])
@@ -161,73 +226,4 @@ fn rival_option(value: &Value<'_>, source: &Source<'_>) -> Option<Range<usize>> 
         place.end <= source.own
             && (!source.is_held(place.clone()) || vocabulary.currencies.get(&value.written).is_some())
     })
-}
-
-/// The message for a value that the source does not support. With `quotes`, it says what the source has nearby.
-pub(in crate::document::grounding) fn unsupported(
-    value: &Value<'_>,
-    record: &Record<'_>,
-    left: &Leftovers<'_>,
-    quotes: bool,
-) -> String {
-    let written = clip(&value.written, 80);
-    let found = if is_quantity(value) { written.into() } else { format!("\"{written}\"") };
-    let plain = format!("found {found}, which the given text does not state");
-    let fault = value.fault.clone().unwrap_or(plain);
-    match quotes
-        .then(|| nearby(value, record, left))
-        .flatten()
-        .filter(|_| value.fault.is_none() || fault.ends_with("not state"))
-    {
-        Some(place) => format!("{fault}; it has {}", left.source.text.quote(place)),
-        None => fault,
-    }
-}
-
-fn nearby(value: &Value<'_>, record: &Record<'_>, left: &Leftovers<'_>) -> Option<Range<usize>> {
-    let (source, text, field) = (left.source, left.source.text, &value.at.field);
-    let rarest = |words: &mut dyn Iterator<Item = &str>| {
-        let places = words.map(|word| text.places_of(word)).filter(|places| !places.is_empty());
-        places.min_by_key(|places| places.len()).map(|places| places[0]..places[0] + 1)
-    };
-    let words = value.text.iter().flat_map(|own| {
-        own.words()
-            .filter(|at| own.tokens[*at].is_word() && !own.tokens[*at].is_stop_word())
-            .map(|at| own.word(at))
-    });
-    let words = words.take(LONGEST_HOLDER).filter(|_| !is_quantity(value)).collect_vec();
-    let row = || {
-        let mates =
-            record.values.iter().filter(|other| other.at.item.is_some() && other.at.item == value.at.item);
-        mates.filter(|other| other.is_supported()).find_map(|other| other.place.clone())
-    };
-    let alike = || {
-        let (word, mut seen) = (words.first()?, HashSet::default());
-        let others = text.words().filter(|at| seen.insert(text.word(*at))).take(MOST_COMPARED);
-        let likeness = others.map(|at| (at, strsim::jaro_winkler(&clip(word, 40), &clip(text.word(at), 40))));
-        likeness
-            .filter(|(_, likeness)| *likeness >= LEAST_LIKENESS)
-            .max_by(|a, b| a.1.total_cmp(&b.1))
-            .map(|(at, _)| at..at + 1)
-    };
-    let spare = || {
-        left.facts.iter().find(|fact| {
-            left.is_short
-                && !value.claims.is_empty()
-                && (is_alike(value, fact, text) || fact.code.is_some() && !is_quantity(value))
-        })
-    };
-    // It has the number, with another sign or unit.
-    let same = || {
-        let number = value.number()?.abs();
-        left.facts.iter().find(|fact| fact.number() == Some(number)).map(|fact| tokens_of(fact))
-    };
-    let place = rarest(&mut words.iter().copied())
-        .or_else(row)
-        .or_else(|| left.labelled(field).next().map(tokens_of))
-        .or_else(same)
-        .or_else(alike)
-        .or_else(|| rarest(&mut field.name().into_iter().map(|word| &*word.letters)))
-        .or_else(|| spare().map(|fact| tokens_of(fact)));
-    place.filter(|place| place.end <= source.own)
 }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use rust_decimal::Decimal;
 
 use super::leftovers::{Leftovers, tokens_of};
-use super::rows::lost_rows;
+use super::rows::{lost_items, lost_rows};
 use crate::document::grounding::derived::cents;
 use crate::document::grounding::labels::{Label, is_form_of};
 use crate::document::grounding::record::{Blank, Record};
@@ -83,7 +83,8 @@ pub(in crate::document::grounding) fn omissions(
             }
         }
     }
-    for row in lost_rows(record, left, totals) {
+    found.retain(|tokens, _| !left.source.is_held(tokens.start..tokens.start + 1));
+    for row in lost_rows(record, left, totals).into_iter().chain(lost_items(record, left)) {
         found.retain(|tokens, _| !row.contains(&tokens.start));
         found.entry(row).or_default();
     }
@@ -152,7 +153,7 @@ impl Search<'_, '_> {
         match fact.readings.first() {
             _ if field.topic == Some(Topic::Opinion) => false,
             _ if fact.code.is_some() => {
-                format == Some("email") && text.written(tokens_of(fact)).contains('@')
+                format.unwrap_or(&field.key).contains("email") && text.written(tokens_of(fact)).contains('@')
             }
             Some(Reading::Time(_)) => field.topic == Some(Topic::Time) || format == Some("time"),
             _ if fact.is_moment() || is_ordinal => {

@@ -9,12 +9,15 @@ use rust_decimal::Decimal;
 
 use super::leftovers::Leftovers;
 use crate::document::grounding::derived::cents;
+use crate::document::grounding::labels::Label;
 use crate::document::grounding::record::{Item, Record};
 use crate::document::grounding::text::Fact;
 use crate::vocabulary::facts::tokens::{Gap, Kind};
 
 /// With as many numbers in each row, one row that was taken shows a table.
 const WIDE: usize = 3;
+/// In tokens. A longer part of a line is a remark.
+const LONGEST_ITEM: usize = 3;
 /// A longer line is prose.
 const MOST_WORDS: usize = 16;
 
@@ -40,12 +43,21 @@ pub(super) fn lost_rows(
     let layout = |row: &Range<usize>| {
         let tokens = &text.tokens[row.clone()];
         let marks = tokens.iter().filter(|token| token.kind == Kind::Mark && !token.is_any_of(".,;；-'/()&"));
-        let count: usize =
-            numbers(row).map(|fact| if fact.has_loose_items { fact.items.len().max(1) } else { 1 }).sum();
+        // The `1KG` of `RICE 1KG` is a part of the name.
+        let is_size = |fact: &&Fact<'_>| {
+            fact.tokens.end > fact.numeral_end
+                && text.tokens[fact.numeral_end].is_attached()
+                && text.tokens[fact.numeral_end].kind == Kind::Word
+        };
+        let count: usize = numbers(row)
+            .filter(|fact| !is_size(fact))
+            .map(|fact| if fact.has_loose_items { fact.items.len().max(1) } else { 1 })
+            .sum();
         let is_marked = tokens[0].kind == Kind::Mark;
         // `Table 4` above `Tea 2.50` is no row.
-        let has_point =
-            count == 1 && !is_marked && tokens.array_windows().any(|[mark, next]| mark.joins(next, ".,"));
+        let has_point = count == 1
+            && !is_marked
+            && tokens.array_windows().any(|[mark, next]| mark.joins(next, ".,") && next.text.len() < 3);
         (count, is_marked, has_point, marks.map(|mark| &*mark.text).collect::<BTreeSet<_>>())
     };
     let unlisted = record.values.iter().filter(|value| value.at.item.is_none());
@@ -75,6 +87,38 @@ pub(super) fn lost_rows(
             };
             lost.extend(table.iter().filter(|_| is_table).filter(is_lost).cloned());
         }
+    }
+    lost
+}
+
+/// The items of a line such as `Allergies: nuts, latex` that its list lacks.
+pub(super) fn lost_items(record: &Record<'_>, left: &Leftovers<'_>) -> Vec<Range<usize>> {
+    let (source, text) = (left.source, left.source.text);
+    let items =
+        record.values.iter().filter(|value| value.at.item.is_some_and(|item| item.list == value.at.parent));
+    let is_led = |start: usize| start > 0 && text.tokens[start - 1].is_any_of(":");
+    let firsts = items.filter_map(|value| {
+        value
+            .place
+            .as_ref()
+            .filter(|place| is_led(place.start) && Label::before(text, place.start).names(&value.at.field))
+    });
+    let lines = firsts.map(|first| first.start).unique().map(|start| {
+        (start..source.own).take_while(move |at| *at == start || !text.starts_sentence(*at)).collect_vec()
+    });
+    let is_separator = |at: &usize| {
+        text.tokens[*at].is_any_of(",，、.;")
+            || text.tokens[*at].means(|word| word.is_range && word.is_filler)
+    };
+    let mut lost = Vec::new();
+    for line in lines.filter(|line| !line.iter().any(|at| text.tokens[*at].is_any_of(":("))) {
+        let parts = line.split(is_separator).filter(|part| (1..=LONGEST_ITEM).contains(&part.len()));
+        let parts = parts.map(|part| part[0]..part[part.len() - 1] + 1);
+        lost.extend(parts.filter(|part| {
+            text.tokens[part.start].is_word()
+                && !text.tokens[part.start].is_stop_word()
+                && !source.is_held(part.clone())
+        }));
     }
     lost
 }

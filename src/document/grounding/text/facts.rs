@@ -7,11 +7,11 @@ use rust_decimal::Decimal;
 use rust_decimal::prelude::ToPrimitive;
 
 use super::codes;
-use super::signs::{Sign, currency_beside, sign_of};
+use super::signs::{Sign, currency_at, currency_beside, sign_of};
 use crate::vocabulary::Vocabulary;
 use crate::vocabulary::facts::dates::{Dates, Day, dates};
 use crate::vocabulary::facts::numbers;
-use crate::vocabulary::facts::times::{spoken_time, time};
+use crate::vocabulary::facts::times::{marked_time, spoken_time, time};
 use crate::vocabulary::facts::tokens::{Gap, Kind, Token, joined_digits};
 
 /// In bytes: of a number that is spelled as one word of several parts.
@@ -36,7 +36,7 @@ pub(in crate::document::grounding) struct Measure<'v> {
     pub sign: Sign,
     /// The kinds of quantity that its unit may be of, one bit for each.
     pub kinds: u64,
-    /// Its unit is one letter, which may stand for anything.
+    /// Its unit is a letter such as `m`, which has many meanings.
     pub is_vague: bool,
     /// The codes that its sign of money may stand for.
     pub currency: &'v [String],
@@ -111,7 +111,11 @@ pub(in crate::document::grounding) fn facts<'v>(
         let length = moment.or_else(|| scanner.number(at));
         if at >= compound.end {
             compound = at..at + codes::compound_length(&tokens[at..]);
-            is_code = moment.is_none() && codes::is_code(&tokens[compound.clone()], length.unwrap_or(0));
+            let is_price = currency_at(tokens, at, vocabulary).is_some()
+                && tokens.get(at + 1).is_some_and(|next| next.kind == Kind::Digits);
+            is_code = moment.is_none()
+                && !is_price
+                && codes::is_code(&tokens[compound.clone()], length.unwrap_or(0));
             if is_code && length.is_none() {
                 scanner.facts.push(Fact {
                     tokens: at..at + 1,
@@ -126,7 +130,28 @@ pub(in crate::document::grounding) fn facts<'v>(
         }
         at += length.unwrap_or(1);
     }
+    complete_years(&mut scanner.facts, tokens);
     scanner.facts
+}
+
+/// In `28 December 2025 to 2 January`, the end of the range that has no year takes it from the other.
+fn complete_years(facts: &mut [Fact<'_>], tokens: &[Token<'_>]) {
+    for at in 1..facts.len() {
+        let [first, last] = &mut facts[at - 1..=at] else { continue };
+        let is_range =
+            first.tokens.end + 1 == last.tokens.start && tokens[first.tokens.end].means(|word| word.is_range);
+        let ([Reading::Day(start)], [Reading::Day(end)], true) =
+            (&mut first.readings[..], &mut last.readings[..], is_range)
+        else {
+            continue;
+        };
+        let turn = u16::from((end.month, end.day) < (start.month, start.day));
+        match (start.year, end.year) {
+            (1.., 0) => end.year = start.year + turn,
+            (0, 1..) => start.year = end.year - turn,
+            _ => {}
+        }
+    }
 }
 
 impl Scanner<'_, '_> {
@@ -134,6 +159,7 @@ impl Scanner<'_, '_> {
         let rest = &self.tokens[at..];
         let (length, each) = match time(rest, &self.vocabulary.facts)
             .or_else(|| spoken_time(rest, &self.vocabulary.facts))
+            .or_else(|| marked_time(rest))
         {
             Some(time) => (time.length, vec![time.minutes.into_iter().map(Reading::Time).collect()]),
             None => {
@@ -168,6 +194,15 @@ impl Scanner<'_, '_> {
             readings.extend(days.into_iter().flatten().map(Reading::Day));
             amount.values = Vec::from_iter(Decimal::from(above).checked_div(below.into()));
             (amount.length, amount.items) = (3, vec![above.into(), below.into()]);
+        }
+        // `two (2) years`.
+        if let [open, digits, close, ..] = &rest[amount.length..]
+            && open.is_any_of("(")
+            && close.is_any_of(")")
+            && rest[0].is_word()
+            && digits.text.parse().ok() == amount.values.first().copied()
+        {
+            (amount.length, amount.is_hint) = (amount.length + 3, false);
         }
         // The unit follows the number, or is a sign before it, as in `$5`.
         let is_taken = self.facts.last().is_some_and(|fact| fact.tokens.end == at);
@@ -213,8 +248,10 @@ impl Scanner<'_, '_> {
             (at + amount.length, currency_beside(self.tokens, at..at + amount.length, self.vocabulary));
         let has_loose_items =
             currency.is_empty() && !rest[..amount.length].iter().any(|token| token.is_any_of(",."));
-        let is_vague =
-            unit_length > 0 && self.tokens[end - 1].is_word() && self.tokens[end - 1].text.len() == 1;
+        let is_vague = unit_length > 0
+            && !factors.is_empty()
+            && self.tokens[end - 1].is_word()
+            && self.tokens[end - 1].text.len() == 1;
         let kinds = kinds_of(sizes);
         let measure =
             Measure { sign: sign_of(self.tokens, at..end, self.vocabulary), kinds, is_vague, currency };
