@@ -149,7 +149,8 @@ impl DocumentPrompts {
         kept: &serde_json::Value,
         problems: &[Problem],
     ) -> Result<Prompt, Error> {
-        let (form, problems) = (brief.schema.form_of(true, paths), listed(problems, MOST_LISTED));
+        let (form, problems) =
+            (brief.schema.form_of(brief.offers_null, paths), listed(problems, MOST_LISTED));
         let kept = Some(kept.to_string()).filter(|kept| kept.len() <= LONGEST_ECHO);
         Ok(self.templates.render("refill", context! { task => brief.task, form, kept, problems })?.into())
     }

@@ -57,6 +57,11 @@ fn another_try_asks_only_for_the_doubtful_fields_and_keeps_the_rest() {
         assert_eq!(report.document, Some(json!({"nights": 4, "guests": 2})));
         assert_eq!(report.evidence.unwrap().len(), 2);
         assert!(report.attempts[1].report.changes.iter().any(|change| change.rule == "kept"));
+        let (mut patched, patch) =
+            (serde_yaml::from_str(second).unwrap(), json!(report.attempts[1].report.patch));
+        json_patch::patch(&mut patched, &serde_json::from_value::<json_patch::Patch>(patch).unwrap())
+            .unwrap();
+        assert_eq!(Some(patched), report.document);
         let prompt = &requests[1].prompt;
         ["\"cots\": integer", "\"guests\": integer", "31", "two guests"]
             .iter()

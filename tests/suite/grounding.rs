@@ -262,6 +262,19 @@ proptest::proptest! {
     #![proptest_config(crate::properties::seeded(256))]
 
     #[test]
+    fn any_text_gets_a_verdict_and_a_place_within_any_source(
+        texts in proptest::collection::vec(r"((0|12|9{30}|two|a|half|and|to|May|h|AB|total|点|é|\u{301}|[-.,:;/%$()@'\r\n])( ?)){0,10}", 4),
+    ) {
+        let schema = json!({"properties": {"total": {"type": "number"}, "date": {}, "name": {}, "ab": {"enum": ["a", "12"]}}});
+        let mut options = Options::default();
+        options.source = Some(texts[..2].join(" "));
+        let document = json!({"name": texts[1], "rows": [{"n": 12, "at": texts[2]}, {&texts[3]: 1e300}]});
+        let report = Pack::from_schema(schema).unwrap().normalize_value(&document, &options);
+        let (evidence, length) = (report.evidence.unwrap(), options.source.unwrap().chars().count());
+        proptest::prop_assert!(evidence.len() == 4 && evidence.iter().all(|item| item.start <= item.end && item.end <= Some(length)));
+    }
+
+    #[test]
     fn any_text_bears_itself_out(text in r"((0|1|12|31|2024|007|9{30}|two|a|half|hundred|million|May|pm|e|T|AB|十|万|月|½|[-.,:/%_@+ \n])( ?)){0,14}") {
         let mut options = Options::default();
         options.source = Some(text.as_str().into());
@@ -282,6 +295,10 @@ fn where_both_sides_name_a_unit_the_amounts_must_be_equal() {
         ("Keep it three weeks.", "days", json!(21), json!(3)),
         ("It runs for two (2) years.", "term_months", json!(24), json!(2)),
         ("It costs 49 and weighs 850 g.", "price_usd", json!(49), json!(850)),
+        ("Give 40 mcg.", "dose_mg", json!("0.04"), json!("40")),
+        ("It took an hour and a half.", "minutes", json!(90), json!(60)),
+        ("It was -5 degrees.", "air", json!("-5 degrees"), json!("5 degrees")),
+        ("It sent 512 in all.", "response_size", json!(512), json!(215)),
         ("It runs for two years.", "term_months", json!(24), json!(2)),
         ("Take off 0.4%.", "discount_percent", json!(0.4), json!(40)),
         ("Take off 8%.", "discount_pct", json!(0.08), json!(0.8)),

@@ -149,6 +149,8 @@ fn a_value_is_derived_only_by_a_sum_a_product_or_a_term() {
         ("Today is 5 May 2025. Come tomorrow.", json!({"day": "2025-05-06"}), "derived"),
         ("From 5 May 2025 to 9 May 2025.", json!({"nights": 4}), "derived"),
         ("From 5 May 2025 to 9 May 2025.", json!({"nights": 5}), "unsupported"),
+        ("Today is 5 May 2025. Come tomorrow at 9.", json!({"at": "2025-05-06T09:00"}), "derived"),
+        ("Today is 5 May 2025. Come tomorrow at 9.", json!({"at": "2025-05-06T11:00"}), "unsupported"),
         ("From 14:00 to 15:30.", json!({"minutes": 90}), "derived"),
         ("From 5 May 2025 to 9 May 2025.", json!({"guests": 4}), "unsupported"),
     ] {

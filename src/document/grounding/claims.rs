@@ -80,7 +80,7 @@ impl<'v> Claim<'v> {
     }
 
     /// `years` are those that the source names anywhere.
-    pub fn all_in(text: &Text<'v>, field: &Field<'_>, years: &HashSet<u16>) -> Vec<Self> {
+    pub fn all_in(text: &Text<'v>, field: &Field<'v>, years: &HashSet<u16>) -> Vec<Self> {
         let claim = |group: &[Fact<'v>]| {
             let tokens = group[0].code.as_ref().unwrap_or(&group[0].tokens).clone();
             let (mut wanted, mut is_hint) = (Wanted { is_text: true, ..Wanted::default() }, false);
@@ -95,6 +95,13 @@ impl<'v> Claim<'v> {
                     sign: if field.is_fall { Sign::Either } else { fact.measure.sign },
                     ..fact.measure
                 };
+                // `"40"` is in the unit of its field, as 40 is.
+                if let Some(number) =
+                    fact.number().filter(|_| tokens == (0..text.tokens.len()) && fact.measure.kinds == 0)
+                {
+                    wanted.readings.extend(amounts(&[number], &field.sizes));
+                    wanted.measure = Measure { sign: wanted.measure.sign, ..field.measure };
+                }
                 // A model adds 00:00 or 23:59 to a date by itself.
                 is_hint = fact.is_hint || matches!(fact.readings[..], [Reading::Time(0 | LAST_MINUTE)]);
             } else {

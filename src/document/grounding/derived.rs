@@ -9,6 +9,7 @@ use rust_decimal::{Decimal, RoundingStrategy};
 
 use super::record::Value;
 use super::search::Source;
+use super::support::is_quantity;
 use super::text::{Fact, Reading};
 use crate::report::EvidenceKind;
 use crate::vocabulary::facts::Topic;
@@ -224,7 +225,9 @@ impl Calendar {
 
     /// A date plus or minus a term, the last day of such a term, or a weekday in the fortnight after a date.
     fn gives_date(&self, value: &Value<'_>) -> bool {
-        let (Some(claim), true) = (value.claims.first(), value.fault.is_none()) else { return false };
+        let (Some(claim), true) = (value.claims.first(), value.fault.is_none() && is_quantity(value)) else {
+            return false;
+        };
         let Some(date) = dates_of(claim.wanted.readings.first()).next() else { return false };
         let is_end = |(start, term): (&Date, &Span)| {
             let end = start.checked_add(*term).ok();

@@ -75,9 +75,22 @@ impl<'v> Field<'v> {
             |token: &Token<'_>| token.means(|word| word.is_rate || word.is_filler && word.is_stop_word);
         let head = &name.tokens
             [..name.tokens.iter().skip(1).position(is_link).map_or(name.tokens.len(), |at| at + 1)];
-        let leading =
-            said.tokens.iter().filter(|token| token.is_word() && !token.is_stop_word()).take(LEADING_WORDS);
-        let telling = || head.iter().rev().chain(leading.clone()).flat_map(meanings);
+        let is_content = |token: &Token<'_>| token.is_word() && !token.is_stop_word();
+        // Each word with whether it ends its phrase: `response` does not in `response_size`.
+        let words_of = |tokens: &[Token<'_>]| -> Vec<_> {
+            let ends_phrase = |at: usize| tokens.get(at + 1).is_none_or(|next| !is_content(next));
+            (0..tokens.len())
+                .filter(|at| is_content(&tokens[*at]))
+                .map(|at| (meanings(&tokens[at]), ends_phrase(at)))
+                .collect()
+        };
+        let telling =
+            words_of(head).into_iter().rev().chain(words_of(&said.tokens).into_iter().take(LEADING_WORDS));
+        let telling: Vec<_> =
+            telling.flat_map(|(words, is_last)| words.into_iter().map(move |word| (word, is_last))).collect();
+        let topic = telling.iter().find_map(|(word, is_last)| {
+            word.topic.filter(|topic| *is_last || !matches!(topic, Topic::Opinion | Topic::Name))
+        });
         let all = || name.tokens.iter().chain(&said.tokens).filter_map(|token| token.meaning);
         let scales: Vec<_> = all().filter_map(|word| word.scale).chain([Decimal::ONE]).collect();
         // Its unit ends the head of its key, or follows `in` in its description.
@@ -104,8 +117,8 @@ impl<'v> Field<'v> {
             key: key.into(),
             words: name.words().map(word).collect(),
             described: said.words().map(|at| said.stem(said.word(at)).into()).collect(),
-            topic: telling().find_map(|word| word.topic),
-            is_total: telling().any(|word| word.is_total),
+            topic,
+            is_total: telling.iter().any(|(word, _)| word.is_total),
             is_fall: name.tokens.iter().any(|token| token.means(|word| word.is_fall)),
             measure: Measure {
                 kinds: kinds_of(&sizes),

@@ -9,12 +9,8 @@ use itertools::Itertools;
 
 use super::claims::{Claim, Wanted};
 use super::record::Record;
-use super::text::{Fact, Reading, Sign, Text, currency_at};
+use super::text::{Fact, Measure, Reading, Sign, Text, currency_at, quotation};
 use crate::report::EvidenceKind;
-use crate::vocabulary::facts::tokens::{Kind, Token};
-
-/// As many digits, such as a phone number has, may be grouped in any way.
-const FEWEST_REGROUPED: usize = 7;
 
 /// A place that would support a value.
 #[derive(Clone)]
@@ -28,6 +24,9 @@ pub(super) struct Spot {
 /// In the order of the source. Equal values share them, which keeps the time linear.
 pub(super) type Spots = Rc<[Spot]>;
 
+/// A text, the sign of the number that it starts with, and those of its numbers that have a sign or a unit.
+type Quoted<'s> = (String, Option<Sign>, Vec<Wanted<'s>>);
+
 /// A source, followed by text that a document may draw on but need not.
 pub(super) struct Source<'s> {
     pub text: &'s Text<'s>,
@@ -39,7 +38,7 @@ pub(super) struct Source<'s> {
     /// The facts that may be read so, and whether that is only as a part of them.
     readings: HashMap<Reading, Vec<(usize, bool)>>,
     of_facts: RefCell<HashMap<Wanted<'s>, Spots>>,
-    of_texts: RefCell<HashMap<(String, bool), Spots>>,
+    of_texts: RefCell<HashMap<Quoted<'s>, Spots>>,
 }
 
 impl<'s> Source<'s> {
@@ -156,63 +155,42 @@ impl<'s> Source<'s> {
     }
 
     /// The places that spell `value`, where its numbers are the same too.
-    pub fn spelling(&self, value: &Text<'_>, claims: &[Claim<'_>], is_quantity: bool) -> Spots {
-        let key =
-            (value.text.to_owned(), claims.iter().all(|claim| claim.wanted.measure.sign == Sign::Either));
-        let mut known = self.of_texts.borrow_mut();
-        Rc::clone(known.entry(key).or_insert_with(|| {
-            let is_marked = |claim: &&Claim<'_>| {
-                is_quantity
-                    || claim.wanted.measure.sign == Sign::Minus
-                    || !claim.wanted.measure.currency.is_empty()
+    pub fn spelling(&self, value: &Text<'_>, claims: &[Claim<'s>], is_quantity: bool) -> Spots {
+        let is_marked = |claim: &&Claim<'_>| {
+            let Measure { sign, currency, .. } = claim.wanted.measure;
+            is_quantity || sign == Sign::Minus || !currency.is_empty()
+        };
+        let marked = claims.iter().filter(is_marked).map(|claim| claim.wanted.clone()).collect_vec();
+        let sign =
+            claims.first().filter(|claim| claim.tokens.start == 0).map(|claim| claim.wanted.measure.sign);
+        let has_same_numbers = |place: &Range<usize>| {
+            let facts = self.text.facts_in(place.clone());
+            // Where the two are not read alike, as a year within a date is not, the digits have to do.
+            let is_read_alike = !facts.is_empty() && facts.iter().all(|fact| fact.number().is_some());
+            let is_stated = |wanted: &Wanted<'_>| {
+                facts.iter().any(|fact| wanted.is_stated_by(fact))
+                    || facts.len() > claims.len() && wanted.measure.sign != Sign::Minus
             };
-            let has_marked_numbers = |place: &Range<usize>| {
-                let facts = self.text.facts_in(place.clone());
-                facts.iter().any(|fact| fact.number().is_none())
-                    || claims.iter().filter(is_marked).all(|claim| {
-                        facts.is_empty()
-                            || facts.iter().any(|fact| claim.wanted.is_stated_by(fact))
-                            || facts.len() > claims.len()
-                                && claim.wanted.measure.sign != Sign::Minus
-                                && claim.wanted.measure.currency.is_empty()
-                    })
-            };
-            let places = self.places_spelling(value).filter(has_marked_numbers);
-            let spot = |tokens: Range<usize>| {
-                let is_weak = self.text.is_ordinal(tokens.end)
-                    || self
-                        .text
-                        .facts_in(tokens.clone())
-                        .iter()
-                        .any(|fact| fact.tokens.len() > tokens.len() && fact.is_moment());
-                Spot { tokens, kind: EvidenceKind::Quoted, is_weak }
-            };
-            self.held_spots(places.map(spot).collect())
-        }))
+            !is_read_alike
+                || marked.iter().all(is_stated)
+                    && sign.is_none_or(|sign| sign.agrees_with(facts[0].measure.sign))
+        };
+        let spot = |tokens: Range<usize>| {
+            let is_larger = |fact: &Fact<'_>| fact.tokens.len() > tokens.len() && fact.is_moment();
+            let is_weak =
+                self.text.is_ordinal(tokens.end) || self.text.facts_in(tokens.clone()).iter().any(is_larger);
+            Spot { tokens, kind: EvidenceKind::Quoted, is_weak }
+        };
+        let find =
+            || self.held_spots(self.places_spelling(value).filter(has_same_numbers).map(spot).collect());
+        Rc::clone(
+            self.of_texts.borrow_mut().entry((value.text.into(), sign, marked.clone())).or_insert_with(find),
+        )
     }
 
     fn places_spelling(&self, value: &Text<'_>) -> impl Iterator<Item = Range<usize>> {
-        let (source, groups) = (&self.text.tokens, digit_groups(&value.tokens));
-        let words = value.words().next().unwrap_or(0)..value.words().next_back().map_or(0, |last| last + 1);
-        let (before, after) = (&value.tokens[..words.start], &value.tokens[words.end..]);
         let found = self.spelled.get(&value.spelling.letters).into_iter().flatten();
-        found.filter_map(move |Range { start, end }| {
-            let is_same = |(a, b): &(&Token<'_>, &Token<'_>)| a.text == b.text;
-            let leading = source[..*start].iter().rev().zip(before.iter().rev()).take_while(is_same).count();
-            let trailing = source[*end..].iter().zip(after).take_while(is_same).count();
-            let splits_decimal = |at: usize| {
-                matches!(source.get(at.wrapping_sub(1)..at.wrapping_add(2)), Some([whole, point, part]) if whole.kind == Kind::Digits && point.joins(part, "."))
-            };
-            let is_other = splits_decimal(*end) || splits_decimal(start.wrapping_sub(1))
-                // `A+`, `B-` and `C#`.
-                || trailing == 0 && after.len() <= 2 && words.len() == 1 && after.first().is_some_and(|mark| mark.is_any_of("+-#"))
-                // `OR` is a state, and `or` is not.
-                || value.spelling.letters.len() <= 2 && value.tokens[words.start].has_capital && !source[*start].has_capital && source[*start].kind == Kind::Word && value.facts.is_empty()
-                // Every mark of an email address counts.
-                || value.text.contains('@') && value.facts.len() == 1 && !source[*start..*end].iter().map(|token| &token.text).eq(value.tokens[words.clone()].iter().map(|token| &token.text))
-                || !groups.agrees_with(&digit_groups(&source[*start..*end]));
-            (!is_other).then(|| start - leading..end + trailing)
-        })
+        found.filter_map(move |place| quotation(value, &self.text.tokens, place.clone()))
     }
 
     /// The places that name an option: as it is spelled, by a synonym, or as a currency.
@@ -241,27 +219,4 @@ impl<'s> Source<'s> {
 
 fn names_of<'n>(option: &'n str, text: &Text<'n>) -> impl Iterator<Item = &'n str> + use<'n> {
     [option].into_iter().chain(text.vocabulary.facts.synonyms(option).iter().map(String::as_str))
-}
-
-/// How the digits of a text are grouped.
-struct DigitGroups {
-    lengths: Vec<usize>,
-    /// A mark such as `.` or `/` joins two of them, so that their lengths make the value.
-    is_joined: bool,
-}
-
-fn digit_groups(tokens: &[Token<'_>]) -> DigitGroups {
-    let lengths =
-        tokens.iter().filter(|token| token.kind == Kind::Digits).map(|digits| digits.text.len()).collect();
-    let is_joined = tokens
-        .array_windows()
-        .any(|[first, mark, next]| first.kind == Kind::Digits && mark.joins(next, ".,/:"));
-    DigitGroups { lengths, is_joined }
-}
-
-impl DigitGroups {
-    fn agrees_with(&self, other: &Self) -> bool {
-        self.lengths == other.lengths
-            || self.lengths.iter().sum::<usize>() >= FEWEST_REGROUPED && !self.is_joined && !other.is_joined
-    }
 }

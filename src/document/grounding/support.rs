@@ -9,12 +9,15 @@ use super::claims::Claim;
 use super::labels::is_named_after;
 use super::record::{Demand, Value};
 use super::search::{Source, Spot, Spots};
-use super::text::{Text, currency_at};
+use super::text::{Text, currency_at, whole};
 use super::wording::{self, Wording};
 use crate::report::EvidenceKind::{self, Converted, Offered, Unchecked, Unsupported};
 use crate::support::text::clip;
 use crate::vocabulary::facts::Topic;
 use crate::vocabulary::facts::tokens::Kind;
+
+/// How many places are kept for a value that does not share them with its equals.
+const MOST_KEPT: usize = 64;
 
 pub(super) struct Support<'a, 's> {
     pub source: &'s Source<'a>,
@@ -41,6 +44,7 @@ pub(super) fn is_quantity(value: &Value<'_>) -> bool {
 }
 
 impl<'a> Support<'a, '_> {
+    /// A value with places has its kind from the one that is chosen later.
     pub fn find(&mut self, value: &mut Value<'a>) {
         let (is_quantity, is_opinion) = (is_quantity(value), value.at.field.topic == Some(Topic::Opinion));
         let stated = value.claims.iter().map(|claim| self.source.stating(&claim.wanted)).collect_vec();
@@ -52,11 +56,17 @@ impl<'a> Support<'a, '_> {
                 claim.is_hint && (value.claims.len() > 1 || !is_quantity) || is_in_words && is_opinion;
             !is_optional && !claim.is_offered_by(&value.at.field)
         };
-        let lacking =
-            value.claims.iter().zip(&stated).find(|(claim, spots)| spots.is_empty() && is_needed(claim));
-        let lacking = lacking.map(|(claim, _)| claim.written.clone());
-        let (spots, kind) = match (spelled.filter(|spots| !spots.is_empty()), &value.text) {
-            (Some(spots), _) if !self.is_article(value, &spots) => (spots, Unsupported),
+        let lacks = |(claim, spots): (&Claim<'_>, &Spots)| spots.is_empty() && is_needed(claim);
+        let lacking = value.claims.iter().zip(&stated).positions(lacks).next_back();
+        // An option such as `AND` stands in any text.
+        let is_found = |spots: &Spots| {
+            let is_stop_word = |spot: &Spot| self.source.text.tokens[spot.tokens.start].is_stop_word();
+            spots.first().is_some_and(|first| {
+                value.demand != Demand::Option || first.tokens.len() > 1 || !is_stop_word(first)
+            })
+        };
+        let (spots, kind) = match (spelled.filter(is_found), &value.text) {
+            (Some(spots), _) => (spots, Unsupported),
             _ if is_quantity && lacking.is_some() => (Spots::default(), Unsupported),
             _ if is_quantity => {
                 let is_offered = value.claims.iter().any(|claim| claim.is_offered_by(&value.at.field));
@@ -65,21 +75,8 @@ impl<'a> Support<'a, '_> {
             (_, Some(text)) => self.of_text(value, text, lacking.is_some()),
             (_, None) => (Spots::default(), Unchecked),
         };
-        if let Some(text) =
-            value.text.as_ref().filter(|_| kind == Unsupported && spots.is_empty() && !is_quantity)
-        {
-            let misquoted = wording::misquoted(text, self.source.text).map(|(ours, theirs)| {
-                format!(
-                    "found {}, where the given text has {}",
-                    text.tokens[ours].text,
-                    self.source.text.quote(theirs..theirs + 1)
-                )
-            });
-            let lacking = lacking.filter(|part| *part != value.written);
-            value.fault = misquoted
-                .or(lacking
-                    .map(|part| format!("found {}, which the given text does not state", clip(&part, 80))));
-        }
+        value.fault =
+            (kind == Unsupported && spots.is_empty()).then(|| self.fault_in(value, lacking)).flatten();
         value.kind = match value.demand {
             Demand::None => Unchecked,
             Demand::Offered => Offered,
@@ -90,8 +87,15 @@ impl<'a> Support<'a, '_> {
         value.spots = if value.demand == Demand::None { Spots::default() } else { spots };
     }
 
-    fn is_article(&self, value: &Value<'_>, spots: &Spots) -> bool {
-        value.demand == Demand::Option && self.source.text.tokens[spots[0].tokens.start].is_stop_word()
+    /// The part of a text that is wrong, if it is only a part. `lacking` is its last claim that the source lacks.
+    fn fault_in(&self, value: &Value<'_>, lacking: Option<usize>) -> Option<String> {
+        let (text, source) = (value.text.as_ref()?, self.source.text);
+        if let Some((ours, theirs)) = wording::misquoted(text, source).filter(|_| !is_quantity(value)) {
+            let quote = source.quote(theirs..theirs + 1);
+            return Some(format!("found {}, where the given text has {quote}", text.tokens[ours].text));
+        }
+        let part = &value.claims[lacking.filter(|at| *at > 0 || !is_quantity(value))?].written;
+        (part != text.text).then(|| format!("found {}, which the given text does not state", clip(part, 80)))
     }
 
     /// `a` is 1 in "a room" for `rooms`, and for the count of an item; not for any field that the text leaves open.
@@ -104,7 +108,7 @@ impl<'a> Support<'a, '_> {
             .wanted
             .readings
             .first()
-            .is_some_and(|reading| [0, 1].map(super::text::whole).contains(reading));
+            .is_some_and(|reading| [0, 1].map(whole).contains(reading));
         if value.at.item.is_some() || !is_small || !stated.iter().any(is_article) {
             return Rc::clone(stated);
         }
@@ -130,7 +134,10 @@ impl<'a> Support<'a, '_> {
                 Unchecked
             });
         }
-        let is_code = matches!(&value.claims[..], [only] if only.wanted.code.is_some() && only.wanted.items.is_empty() && only.written == text.text);
+        let is_whole_code = |claim: &Claim<'_>| {
+            claim.wanted.code.is_some() && claim.wanted.items.is_empty() && claim.written == text.text
+        };
+        let is_code = value.claims.iter().any(is_whole_code);
         if value.at.field.topic == Some(Topic::Opinion) && is_code && value.demand != Demand::Stated {
             return none(Unchecked);
         } else if lacks_fact || wording::misquoted(text, self.source.text).is_some() {
@@ -170,9 +177,6 @@ impl<'a> Support<'a, '_> {
         }))
     }
 }
-
-/// How many places are kept for a value that does not share them with its equals.
-const MOST_KEPT: usize = 64;
 
 /// Several numbers with no word among them, such as a phone number, are one code.
 fn is_all_facts(text: &Text<'_>) -> bool {

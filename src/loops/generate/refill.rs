@@ -4,8 +4,8 @@ use itertools::Itertools;
 use serde_json::Value;
 
 use crate::document::{DocumentPack, ReplyOptions};
-use crate::report::{Action, Change, Code, Grade, Problem, Report, Status};
-use crate::tree::parse_pointer;
+use crate::report::{Action, Change, Code, Grade, PatchOperation, Problem, Report, Status};
+use crate::tree::{parse_pointer, push_token};
 
 /// With more, a form of the fields is no shorter than the document.
 const MOST_FIELDS: usize = 16;
@@ -51,6 +51,14 @@ impl Refill {
         let (mut document, mut kept) = (answer, Vec::new());
         restore(&mut document, &self.kept, "", &mut kept);
         let mut whole = pack.normalize_value(&document, options);
+        let step = |Change { action, pointer, after, .. }: &Change| match action {
+            Action::Add => PatchOperation::Add { path: pointer.clone(), value: after.clone() },
+            _ => PatchOperation::Replace { path: pointer.clone(), value: after.clone() },
+        };
+        whole.patch.splice(
+            ..0,
+            part.patch.into_iter().chain(kept.iter().map(step)).filter(|_| whole.document.is_some()),
+        );
         whole.changes.splice(..0, part.changes.into_iter().chain(kept));
         whole.warnings.splice(..0, part.warnings);
         if whole.status != Status::Rejected && !whole.changes.is_empty() {
@@ -75,7 +83,7 @@ fn restore(answer: &mut Value, kept: &Value, pointer: &str, changes: &mut Vec<Ch
     let (Value::Object(members), Value::Object(kept)) = (&mut *answer, kept) else { return };
     for (position, (key, value)) in kept.iter().enumerate() {
         let mut pointer = pointer.to_owned();
-        crate::tree::push_token(&mut pointer, key);
+        push_token(&mut pointer, key);
         let is_empty = value.is_null() || *value == "" || value.as_array().is_some_and(Vec::is_empty);
         let (action, before) = match members.get_mut(key) {
             Some(own) if own.is_object() && value.is_object() => {

@@ -68,7 +68,7 @@ pub(super) fn lost_rows(
         let is_total = |fact: &Fact<'_>| fact.number().is_some_and(|number| totals.contains(&cents(number)));
         let is_other =
             |at: usize| unlisted.contains(&at) || text.tokens[at].means(|word| word.is_total || word.is_fall);
-        !is_item(row) && (row.clone().any(is_other) || numbers(row).last().is_some_and(is_total))
+        !is_item(row) && (row.clone().any(is_other) || numbers(row).next_back().is_some_and(is_total))
     };
     let spare: HashSet<_> = left.facts.iter().map(|fact| fact.tokens.start).collect();
     let mut lost = Vec::new();

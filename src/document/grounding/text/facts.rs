@@ -209,8 +209,23 @@ impl Scanner<'_, '_> {
         let prefix = self.tokens.get(at.wrapping_sub(1)).filter(|_| rest[0].is_attached() && !is_taken);
         let unit = numbers::unit(&rest[amount.length..], &self.vocabulary.facts)
             .or_else(|| Some((0, prefix?.meaning?)));
-        let (unit_length, factors, sizes) =
+        let (mut unit_length, factors, sizes) =
             unit.map(|(length, unit)| (length, &unit.factors[..], &unit.sizes[..])).unwrap_or_default();
+        // `an hour and a half`.
+        if let [and, a, half, after @ ..] = &rest[amount.length + unit_length..]
+            && unit_length > 0
+            && [and, a].iter().all(|link| link.means(|word| word.is_filler))
+            && let Some(part) = half
+                .meaning
+                .and_then(|word| word.number)
+                .filter(|part| *part < Decimal::ONE && !part.is_zero())
+            && after.first().is_none_or(|next| {
+                next.kind == Kind::Mark || next.is_stop_word() && !next.means(|word| word.is_filler)
+            })
+        {
+            amount.values.iter_mut().for_each(|value| *value = value.saturating_add(part));
+            unit_length += 3;
+        }
         readings.extend(amount.values.iter().copied().map(Reading::Number));
         readings.extend(times(&amount.values, factors));
         readings.extend(amounts(&amount.values, sizes));

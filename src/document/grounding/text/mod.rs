@@ -2,6 +2,7 @@
 
 mod codes;
 mod facts;
+mod quotation;
 mod signs;
 mod spelling;
 
@@ -11,6 +12,7 @@ use std::ops::Range;
 pub(super) use codes::is_identifier;
 pub(super) use facts::{Fact, Measure, Reading, amounts, kinds_of, times, whole};
 use foldhash::HashMap;
+pub(super) use quotation::quotation;
 pub(super) use signs::{Sign, currency_at};
 use spelling::Spelling;
 
