@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from os import PathLike
 from os.path import basename
-from typing import Literal
+from typing import Any, Literal
 
 from . import _native
 from ._compiled import PackLike, native_of

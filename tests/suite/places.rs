@@ -216,6 +216,7 @@ fn what_the_document_lacks_is_a_doubt_only_where_a_field_fits_it() {
     let lacking = |more: &str| pointers(schema(), &format!("A flight {more}."), json!({"what": "flight"}));
     for (more, field) in [
         ("to Tromsø", "/city"),
+        ("to 40 Harbour Road", "/city"),
         ("on the 9th", "/date"),
         ("for tomorrow", "/date"),
         ("under $300", "/budget"),

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::doubts::{Leftovers, Omission, unsupported};
-use super::record::{Demand, Record, Value};
+use super::record::{Record, Value};
 use super::text::Text;
 use crate::report::{Code, EvidenceKind, Place, ValueEvidence};
 use crate::support::text::{Positions, clip};
@@ -75,18 +75,10 @@ impl Verdict {
         let doubted = refuted
             .flat_map(|value| [pointer(value)].into_iter().chain(value.home.clone()))
             .chain(omissions.into_iter().flat_map(|omission| omission.fields));
-        let is_unplaced = |value: &&Value<'_>| {
-            value.at.is_optional
-                && value.at.item.is_none()
-                && !value.is_supported()
-                && value.demand == Demand::Option
-        };
-        // A model that has made up one value may have picked options at will too.
-        let unplaced = record.values.iter().filter(is_unplaced).map(pointer);
         Self {
             evidence: evidence(document, &record.values, text, left.source.own),
             doubts,
-            doubted: is_about_fields.then(|| doubted.chain(unplaced).unique().collect()),
+            doubted: is_about_fields.then(|| doubted.unique().collect()),
         }
     }
 }

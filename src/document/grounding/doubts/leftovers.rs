@@ -96,7 +96,15 @@ impl<'s> Leftovers<'s> {
                 && !self.source.is_held(run.clone())
                 && !run.clone().all(|at| schema_words.contains(text.stem(text.word(at))))
         };
-        runs.map(|run| run[0]..run[run.len() - 1] + 1).filter(is_left).collect()
+        // An address starts with its number.
+        let number = |at: usize| {
+            usize::from(
+                at > 0 && text.tokens[at].gap == Gap::OneSpace && text.tokens[at - 1].kind == Kind::Digits,
+            )
+        };
+        runs.map(|run| run[0] - number(run[0]) * usize::from(run.len() > 1)..run[run.len() - 1] + 1)
+            .filter(is_left)
+            .collect()
     }
 }
 
