@@ -90,6 +90,11 @@ impl DocumentPack {
         self.grounding().check(&Node::borrowing(document), given).doubted
     }
 
+    /// Whether `source` has these words, whatever their case and punctuation.
+    pub fn is_quoted(&self, words: &str, source: &str) -> bool {
+        self.grounding().is_quoted(words, source)
+    }
+
     fn ground(
         &self,
         document: &Node<'_>,

@@ -89,6 +89,18 @@ fn a_value_that_is_no_option_is_asked_for_with_the_doubtful_ones() {
 }
 
 #[test]
+fn a_field_that_the_source_gives_in_other_words_than_its_options_is_not_dropped() {
+    let pack =
+        Pack::from_schema(json!({"properties": {"nights": {}, "bed": {"enum": ["single", "double"]}}}))
+            .unwrap();
+    let after =
+        |task, replies| run(pack.dialogue([Message::new("user", task)]).unwrap().grounded(true), replies).0;
+    let replies = ["{nights: 4, bed: queen}", "bed: null", "nights: 4"];
+    assert_eq!(codes(&after("4 nights, in a queen.", &replies).attempts[2].report), ["unused-fact"]);
+    assert_eq!(after("4 nights.", &replies[..2]).document, Some(json!({"nights": 4})));
+}
+
+#[test]
 fn the_settled_values_outlast_a_reply_that_is_invalid() {
     let (report, _) = run(grounded(), &["{nights: 7, guests: 2}", "nights: null", "nights: 4"]);
     assert_eq!(report.document, Some(json!({"nights": 4, "guests": 2})));

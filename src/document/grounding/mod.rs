@@ -77,6 +77,15 @@ impl Grounding<'_> {
         Verdict::of(document, &record, &left, omissions, self.schema.has_secrets())
     }
 
+    pub fn is_quoted(&self, words: &str, source: &str) -> bool {
+        let [words, source] = [words, source].map(|text| Text::read(text, self.vocabulary));
+        source
+            .spelling
+            .find(&[&words.spelling.letters], &source.tokens)
+            .iter()
+            .any(|places| !places.is_empty())
+    }
+
     /// How many numbers, dates and codes `document` has, and the place and the spelling of each that `said` lacks.
     pub fn unstated_facts(&self, document: &Node<'_>, said: &str) -> (usize, Vec<(Place, String)>) {
         let text = Text::read(said, self.vocabulary);

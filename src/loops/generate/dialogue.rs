@@ -3,6 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use itertools::Itertools;
+use serde_json::Value;
+
 use super::conversation::Conversation;
 use super::refill::Refill;
 use super::report::{GenerateAttempt, GenerateReport, GenerateStatus};
@@ -16,6 +19,7 @@ use crate::loops::{Message, Request};
 use crate::provider::Usage;
 use crate::report::{Code, Error, Problem, Report};
 use crate::support::stack;
+use crate::support::text::clip;
 use crate::vocabulary::Ending;
 
 /// The document loop with the calls left to you, so that any client or runtime can drive it.
@@ -48,6 +52,9 @@ pub struct Dialogue {
     refill: Option<Refill>,
     /// Asking for just those fields has failed, so the next request has the whole form again.
     starts_afresh: bool,
+    /// A doubt for each field that a reply filled with the source's own words, though they were none of its options.
+    /// A later reply may not leave it empty.
+    stated: Vec<Problem>,
     /// The model refused, or the server cuts the prompt, which another try would only make longer.
     is_hopeless: bool,
 }
@@ -73,6 +80,7 @@ impl Dialogue {
             attempts: Vec::new(),
             refill: None,
             starts_afresh: false,
+            stated: Vec::new(),
             is_hopeless: false,
         }
     }
@@ -157,7 +165,8 @@ impl Dialogue {
         let is_blind = cut.as_ref().is_some_and(|cut| !self.options.policy.allows(cut));
         let report = stack::with_room(self.pack.limits.depth, || self.checked(report, cut))?;
         self.is_hopeless = is_refused || is_blind;
-        let next = stack::with_room(self.pack.limits.depth, || self.refill_after(&reply, &report));
+        let depth = self.pack.limits.depth;
+        let next = stack::with_room(depth, || self.refill_after(&reply, &report));
         // A model that is asked the same again answers the same.
         self.starts_afresh = self.refill.is_some() && (next.is_none() || next == self.refill);
         self.refill = next.or(self.refill.take().filter(|refill| refill.is_beyond(&report)));
@@ -217,7 +226,7 @@ impl Dialogue {
     }
 
     /// The fields to ask for again, if nothing else is at fault. A secret is never shown to the model.
-    fn refill_after(&self, reply: &Completion, report: &Report) -> Option<Refill> {
+    fn refill_after(&mut self, reply: &Completion, report: &Report) -> Option<Refill> {
         let applies = report.document.is_none() && !self.pack.schema.has_secrets();
         let (source, background) = self.grounds().filter(|_| applies)?;
         let options = self.options.for_reply(reply.finish_reason.as_deref(), None);
@@ -229,7 +238,19 @@ impl Dialogue {
         let mut fields: Vec<_> = faulty
             .map(|problem| is_on_option(problem).then(|| problem.pointer.clone()))
             .collect::<Option<_>>()?;
-        fields.extend(self.pack.doubted_fields(&draft, source, &background)?);
+        let stated = fields.iter().filter_map(|pointer| {
+            let words =
+                draft.pointer(pointer)?.as_str().filter(|words| self.pack.is_quoted(words, source))?;
+            let message = format!(
+                "the given text has \"{}\" for this field; pick the option that means it",
+                clip(words, 80)
+            );
+            Some(Problem::warning(Code::UnusedFact, pointer, message))
+        });
+        let (stated, doubted): (Vec<_>, _) =
+            (stated.collect(), self.pack.doubted_fields(&draft, source, &background));
+        self.stated.extend(stated);
+        fields.extend(doubted?);
         Refill::new(draft, &fields)
     }
 
@@ -246,6 +267,8 @@ impl Dialogue {
                     if report.warnings.iter().any(|warning| warning.is(Code::Ungrounded)) => {}
                 Borrowing::Values(values) => warnings.extend(values),
             }
+            let is_empty = |doubt: &&Problem| document.pointer(&doubt.pointer).is_none_or(Value::is_null);
+            warnings.extend(self.stated.iter().filter(is_empty).unique_by(|doubt| &doubt.pointer).cloned());
             let policy = &self.options.policy;
             problems.extend(warnings.extract_if(.., |warning| warning.doubt && !policy.allows(warning)));
             problems.extend(warnings.iter().filter(|_| policy.deny_warnings).cloned());
