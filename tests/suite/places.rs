@@ -79,6 +79,7 @@ fn a_name_an_address_or_a_code_must_be_in_the_source() {
         ("skill", "We use C++.", "C#"),
         ("email", "From jo.l@post.example", "jol@post.example"),
         ("pressure", "BP 142/88", "88/142"),
+        ("name", "Play Drift by Ada Reyes.", "Drift (When I've Gone Far) by Ada Reyes"),
         ("name", "No one signed.", "???"),
         ("blood", "Type A-", "A+"),
         ("state", "Salem or nearby", "OR"),
@@ -116,6 +117,8 @@ fn a_summary_or_a_judgement_need_not_be_and_the_mark_overrules_both() {
 fn an_article_is_a_count_only_of_what_it_stands_before() {
     assert_eq!(kind("rooms", "I need a room.", json!(1)), "converted a");
     assert_eq!(kind("guests", "I need a room.", json!(1)), "unsupported");
+    assert_eq!(kind("tickets", "A one-way fare.", json!(1)), "unsupported");
+    assert_eq!(kind("tickets", "One fare.", json!(1)), "converted One");
     let schema = || json!({"properties": {"beds": {}, "baths": {}, "day": {}}});
     assert_eq!(pointers(schema(), "A flat with 2 bedrooms.", json!({"beds": 2, "baths": 2})), ["/baths"]);
     assert_eq!(pointers(schema(), "Visit on the 2nd.", json!({"day": "the 2nd", "beds": 2})), ["/beds"]);
@@ -151,6 +154,7 @@ fn a_value_is_derived_only_by_a_sum_a_product_or_a_term() {
         ("From 5 May 2025 to 9 May 2025.", json!({"nights": 5}), "unsupported"),
         ("Today is 5 May 2025. Come tomorrow at 9.", json!({"at": "2025-05-06T09:00"}), "derived"),
         ("Today is 5 May 2025. Come tomorrow at 9.", json!({"at": "2025-05-06T11:00"}), "unsupported"),
+        ("From 2-3:30pm.", json!({"start": "14:00", "minutes": 90}), "derived"),
         ("From 14:00 to 15:30.", json!({"minutes": 90}), "derived"),
         ("From 5 May 2025 to 9 May 2025.", json!({"guests": 4}), "unsupported"),
     ] {
@@ -191,6 +195,101 @@ fn values_under_each_others_labels_or_in_each_others_rows_are_swapped() {
         assert_eq!(doubts(json!(true), source, make(b, a)).len(), 2, "{source}");
     }
     assert_eq!(doubts(json!(true), "Cups and mats: 4 and 7.", rows(json!(4), json!(7))), [""; 0]);
+}
+
+#[test]
+fn the_ends_of_a_range_keep_their_order() {
+    for (source, keys, start, end) in [
+        ("Pays $70-95k.", ["pay_min", "pay_max"], json!(70_000), json!(95_000)),
+        ("Turku, 3-6 June 2026", ["check_in", "check_out"], json!("2026-06-03"), json!("2026-06-06")),
+        ("Open between 08:15 and 17:45.", ["startTime", "endTime"], json!("08:15"), json!("17:45")),
+    ] {
+        assert_eq!(pointers(json!(true), source, json!({keys[0]: start, keys[1]: end})), [""; 0]);
+        assert_eq!(pointers(json!(true), source, json!({keys[0]: end, keys[1]: start})).len(), 2, "{source}");
+    }
+    for (source, document) in [
+        ("The shift is 22:00-06:00.", json!({"start": "22:00", "end": "06:00"})),
+        ("It ranged 90 to 70.", json!({"min": 70, "max": 90})),
+        ("Get 90 for 100.", json!({"from_amount": 100, "to_amount": 90})),
+    ] {
+        assert_eq!(pointers(json!(true), source, document), [""; 0], "{source}");
+    }
+}
+
+#[test]
+fn a_rate_is_not_the_amount_beside_it_and_a_minus_may_follow_an_amount() {
+    for (source, key, value, is_right) in [
+        ("VAT (19%) €57.00", "vat", 19.0, false),
+        ("Fee: $12 (3%)", "fee", 3.0, false),
+        ("VAT (19%) €57.00", "vat", 57.0, true),
+        ("VAT (19%) €57.00", "vat_rate", 19.0, true),
+        ("VAT 19%", "vat", 19.0, true),
+        ("VOUCHER 2.50-\nThanks", "price", 2.5, false),
+        ("VOUCHER 2.50-\nThanks", "price", -2.5, true),
+        ("VOUCHER 2.50-\nThanks", "discount", 2.5, true),
+        ("a 2.50- or 3.00-metre pole", "length", 2.5, true),
+    ] {
+        assert_eq!(pointers(json!(true), source, json!({key: value})).is_empty(), is_right, "{source} {key}");
+    }
+}
+
+#[test]
+fn an_operator_must_say_what_the_source_says_of_its_number() {
+    for (source, right, wrong) in [
+        ("above deck 6", ">", ">="),
+        ("no more than 6 berths", "<=", ">"),
+        ("6 berths or more", "gte", "eq"),
+        ("under $6", "less_than", "greater_than"),
+        ("size >= 6", ">=", ">"),
+        ("高于6", ">", "<"),
+    ] {
+        let filter = |op| json!([{"op": op, "value": 6}]);
+        assert_eq!(pointers(json!(true), source, filter(right)), [""; 0], "{source}");
+        assert_eq!(pointers(json!(true), source, filter(wrong)), ["/0/op"], "{source}");
+    }
+    let rule = |source, rule: &str| doubts(json!(true), source, json!({"rule": rule}));
+    assert_has(&rule("Buy if RSI is below 30.", "rsi > 30")[0], "the given text means <, in");
+    for (source, right) in [
+        ("Buy if RSI is below 30.", "rsi < 30"),
+        ("Buy if RSI is below 30.", "30 > rsi"),
+        ("Buy if it is below -80.", "r < -80"),
+        ("Avoid shares under $5.", "close >= 5"),
+        ("Sell if it is down more than 5%.", "change < -0.05"),
+        ("RSI crosses above 30.", "rsi > 30 and prior <= 30"),
+        ("Le 6 est trop peu.", "x > 6"),
+    ] {
+        assert_eq!(rule(source, right), [""; 0], "{source}");
+    }
+    let inclusive = || json!({"properties": {"op": {"enum": ["gte", "lte"]}}});
+    assert_eq!(pointers(inclusive(), "over 6", json!({"op": "gte", "value": 6})), [""; 0]);
+    assert_eq!(pointers(inclusive(), "over 6", json!({"op": "lte", "value": 6})), ["/op"]);
+}
+
+#[test]
+fn a_number_under_the_label_of_an_empty_field_is_for_no_other() {
+    let schema =
+        || json!({"properties": {"rule": {}, "exits": {"properties": {"stop_loss": {"type": "number"}}}}});
+    let rule = |source, rule: &str| pointers(schema(), source, json!({"rule": rule}));
+    assert_eq!(rule("Buy on yield, with a stop loss of 9%.", "yield > 0.09"), ["/rule"]);
+    assert_eq!(rule("Use a stop loss of 9%.", "stop_loss == 0.09"), [""; 0]);
+}
+
+#[test]
+fn one_place_does_not_support_two_fields() {
+    let schema = || json!({"properties": {"film": {}, "cinema": {}, "billing": {}, "shipping": {}}});
+    assert_eq!(
+        pointers(schema(), "Seats for Dune.", json!({"film": "Dune", "cinema": "Dune"})),
+        ["/film", "/cinema"]
+    );
+    assert_eq!(
+        pointers(schema(), "Billing/shipping: Oslo", json!({"billing": "Oslo", "shipping": "Oslo"})),
+        [""; 0]
+    );
+    let line = |item, count| json!([{"item": item, "quantity": count}]);
+    assert_eq!(pointers(json!(true), "6 x peg", line("6 x peg", 6)), ["/0/item"]);
+    assert_eq!(pointers(json!(true), "6 x peg", line("peg", 6)), [""; 0]);
+    assert_eq!(pointers(json!(true), "6 x 6 mm peg", line("6 mm peg", 6)), [""; 0]);
+    assert_eq!(pointers(json!(true), "1 kg rice", line("1 kg rice", 1)), [""; 0]);
 }
 
 #[test]
@@ -241,6 +340,21 @@ fn a_row_of_a_table_is_missed_and_the_lines_around_the_table_are_not() {
         doubts(json!(true), bill, json!(rows[..2])),
         ["unused-fact a list in the document lacks \"Soup 6.00\""]
     );
+}
+
+#[test]
+fn a_clause_of_a_list_is_missed_and_so_is_a_row_beside_an_open_one() {
+    let doses = "Takes aspirin 75 mg, iron 200 mg and zinc 15mg. Weighs 70 kg, walks 3 km.";
+    let rows =
+        [("aspirin", 75), ("iron", 200), ("zinc", 15)].map(|(name, mg)| json!({"name": name, "mg": mg}));
+    assert_eq!(doubts(json!(true), doses, json!(rows)), [""; 0]);
+    assert_has(&doubts(json!(true), doses, json!(rows[..2]))[0], "lacks \"zinc 15mg");
+
+    let jobs = "Arbo, May 2011 – June 2014\nCask, July 2014 – May 2019\nLumex, June 2019 – now";
+    let rows = [("Arbo", "2011-05"), ("Cask", "2014-07"), ("Lumex", "2019-06")]
+        .map(|(at, from)| json!({"at": at, "from": from}));
+    assert_eq!(doubts(json!(true), jobs, json!(rows)), [""; 0]);
+    assert_has(&doubts(json!(true), jobs, json!([rows[0], rows[2]]))[0], "lacks \"Cask");
 }
 
 #[test]

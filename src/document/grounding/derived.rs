@@ -183,10 +183,10 @@ impl Calendar {
         }
         let time = source.vocabulary.facts.kind_of_size(DAY.into());
         let held = values.iter().filter(|value| value.is_supported()).flat_map(|value| &value.claims);
-        let held = dates_of(held.flat_map(|claim| claim.wanted.readings.first()));
+        let held = held.flat_map(|claim| claim.wanted.readings.first());
         let outside =
             dates_of(source.facts_in(*own..source.tokens.len()).iter().flat_map(|fact| &fact.readings));
-        let settled = held.chain(outside).unique().take(MOST_DATES).collect_vec();
+        let settled = dates_of(held.clone()).chain(outside).unique().take(MOST_DATES).collect_vec();
         let stated = dates_of(source.facts.iter().flat_map(|fact| &fact.readings));
         let term_of = |fact: &Fact<'_>| {
             let count = fact.number().filter(|number| number.is_integer() && !number.is_zero())?;
@@ -208,10 +208,8 @@ impl Calendar {
         Self {
             dates: settled.iter().copied().chain(stated).unique().take(MOST_DATES).collect(),
             settled,
-            times: source
-                .facts
-                .iter()
-                .flat_map(|fact| &fact.readings)
+            times: held
+                .chain(source.facts.iter().flat_map(|fact| &fact.readings))
                 .filter_map(minutes_of)
                 .unique()
                 .take(MOST_DATES)

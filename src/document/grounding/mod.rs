@@ -70,8 +70,10 @@ impl Grounding<'_> {
         let totals =
             derived::derive(&mut record.values, &source, if left.is_short { &left.facts } else { &[] });
         doubts::refute_swaps(&mut record, &text);
+        doubts::refute_comparisons(&mut record.values, &source);
         if !given.is_shared {
             doubts::refute_conflicts(&mut record, &left);
+            doubts::refute_misuses(&mut record, &left);
         }
         let omissions = if given.is_shared { Vec::new() } else { doubts::omissions(&record, &left, &totals) };
         Verdict::of(document, &record, &left, omissions, self.schema.has_secrets())

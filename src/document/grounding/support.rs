@@ -125,6 +125,9 @@ impl<'a> Support<'a, '_> {
         let named = self.named(text);
         if !named.is_empty() {
             return (named, Unchecked);
+        } else if text.vocabulary.facts.comparison(text.text).is_some() {
+            // It is compared with the words beside its number.
+            return none(Unchecked);
         } else if text.words().next().is_none() {
             let is_name =
                 matches!(value.at.field.topic, Some(Topic::Name | Topic::Code)) && !text.tokens.is_empty();

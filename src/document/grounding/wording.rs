@@ -40,8 +40,15 @@ pub(super) fn judge(value: &Value<'_>, text: &Text<'_>, source: &Source<'_>) -> 
     let tokens = || text.words().map(|at| &text.tokens[at]);
     // Two characters of a script without spaces make about a word.
     let length = tokens().map(|token| if token.kind == Kind::Unspaced { 1 } else { 2 }).sum::<usize>() / 2;
-    let is_proper =
-        !tokens().any(|token| token.kind == Kind::Word && !token.has_capital && !token.is_stop_word());
+    // The `ve` of `I've` starts no word.
+    let is_small = |at: usize| {
+        let token = &text.tokens[at];
+        token.kind == Kind::Word
+            && !token.has_capital
+            && !token.is_stop_word()
+            && !(token.is_attached() && text.tokens[at - 1].is_any_of("'’"))
+    };
+    let is_proper = !text.words().any(is_small);
     let ends_sentence = text.tokens.last().is_some_and(|last| last.is_any_of(".!?。")) && !is_proper
         || text.text.contains('。');
     let is_formula =

@@ -10,4 +10,4 @@ pub(crate) mod tokens;
 mod words;
 
 pub(super) use words::FactsSpec;
-pub(crate) use words::{FactWord, FactWords, Topic};
+pub(crate) use words::{Comparison, FactWord, FactWords, Topic};

@@ -19,6 +19,8 @@ pub(in crate::vocabulary) struct FactsSpec {
     hints: IndexMap<String, f64>,
     /// Words such as `a`, which are a number only before the name of what is counted.
     articles: IndexMap<String, f64>,
+    /// Pairs of words in which a number word counts nothing, such as `one way`.
+    idioms: Vec<String>,
     /// Numbers that are words of another language too, such as `due`. They count in a text that has a marker.
     homonyms: IndexMap<String, f64>,
     /// Common words that show a text to be in the language of this entry's `homonyms`.
@@ -75,6 +77,30 @@ pub(in crate::vocabulary) struct FactsSpec {
     topics: IndexMap<Topic, Vec<String>>,
     /// Words in the key or the description of a field that is computed from others.
     totals: Vec<String>,
+    /// Words such as `min` and `in`, in the key of a field for the start of a range.
+    starts: Vec<String>,
+    /// Words such as `max` and `out`, in the key of a field for the end of a range.
+    ends: Vec<String>,
+    /// What a source or a document may call each comparison, in one word or several.
+    comparisons: IndexMap<Comparison, Vec<String>>,
+    /// Words such as `except`. After one, a comparison may mean its opposite.
+    exclusions: Vec<String>,
+}
+
+/// How something relates to a number.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Comparison {
+    /// `>`
+    Above,
+    /// `>=`
+    AtLeast,
+    /// `<`
+    Below,
+    /// `<=`
+    AtMost,
+    /// `=`
+    Equal,
 }
 
 /// What a field holds.
@@ -103,6 +129,7 @@ pub(crate) struct FactWord {
     pub number: Option<Decimal>,
     pub is_hint: bool,
     pub is_article: bool,
+    pub is_idiom: bool,
     /// The languages that it is a marker of, one bit for each.
     pub languages: u64,
     /// What it means in a text of the language with this bit.
@@ -133,6 +160,9 @@ pub(crate) struct FactWord {
     pub is_determiner: bool,
     pub topic: Option<Topic>,
     pub is_total: bool,
+    pub is_start: bool,
+    pub is_end: bool,
+    pub is_exclusion: bool,
 }
 
 impl FactWord {
@@ -145,6 +175,12 @@ impl FactWord {
 pub(crate) struct FactWords {
     meanings: HashMap<String, FactWord>,
     synonyms: HashMap<String, Vec<String>>,
+    comparisons: HashMap<String, Comparison>,
+}
+
+/// `At least` and `at_least` are one.
+fn joined(phrase: &str) -> String {
+    phrase.to_lowercase().replace([' ', '_'], "")
 }
 
 fn decimal(number: f64) -> Option<Decimal> {
@@ -192,6 +228,7 @@ impl FactWords {
                 }
             }
             spec.articles.keys().for_each(|word| words.entry(word).is_article = true);
+            spec.idioms.iter().for_each(|pair| words.entry(pair).is_idiom = true);
             for (word, number) in &spec.homonyms {
                 let [number, scale] =
                     [*number < 100.0, *number >= 100.0].map(|is| decimal(*number).filter(|_| is));
@@ -245,6 +282,12 @@ impl FactWords {
                 listed.iter().for_each(|word| words.entry(word).topic = Some(*topic));
             }
             spec.totals.iter().for_each(|word| words.entry(word).is_total = true);
+            spec.starts.iter().for_each(|word| words.entry(word).is_start = true);
+            spec.ends.iter().for_each(|word| words.entry(word).is_end = true);
+            spec.exclusions.iter().for_each(|word| words.entry(word).is_exclusion = true);
+            for (comparison, phrases) in &spec.comparisons {
+                words.comparisons.extend(phrases.iter().map(|phrase| (joined(phrase), *comparison)));
+            }
         }
         words
     }
@@ -280,6 +323,11 @@ impl FactWords {
             .filter(|unit| unit.1 == size)
             .map(|unit| unit.0)
             .min()
+    }
+
+    /// The comparison that all of `phrase` names.
+    pub fn comparison(&self, phrase: &str) -> Option<Comparison> {
+        self.comparisons.get(&joined(phrase)).copied()
     }
 
     /// The other names of a schema's option.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
+use rust_decimal::Decimal;
 
 use super::leftovers::{Leftovers, tokens_of};
 use crate::document::grounding::labels::{Label, score};
@@ -17,6 +18,8 @@ use crate::vocabulary::facts::Topic;
 
 /// In tokens. A longer text that holds a number does not own it.
 const LONGEST_HOLDER: usize = 8;
+/// In tokens, from a rate to the amount that it gives.
+const FARTHEST_AMOUNT: usize = 4;
 
 struct Conflicts<'c, 'v, 'l> {
     left: &'c Leftovers<'l>,
@@ -45,7 +48,7 @@ pub(in crate::document::grounding) fn refute_conflicts(record: &mut Record<'_>, 
                 rival.clone().filter(|_| value.demand == Demand::Option)
             }
             Some(item) => conflicts.in_own_row(value, item),
-            None => conflicts.under_own_label(value),
+            None => conflicts.under_own_label(value).or_else(|| conflicts.beside_rate(value)),
         };
         // It is not missing as well.
         stated.iter().for_each(|stated| left.source.hold(stated.clone()));
@@ -56,9 +59,18 @@ pub(in crate::document::grounding) fn refute_conflicts(record: &mut Record<'_>, 
                 .owner(value)
                 .map(|owner| format!("which the given text has only for `{}`", owner.at.field.key))
         };
+        let shared = || {
+            let other = conflicts.twin(value).or_else(|| conflicts.leading_count(value))?;
+            Some(format!(
+                "but the given text has {} once, and `{}` holds it too",
+                clip(&other.written, 80),
+                other.at.field.key
+            ))
+        };
         faults.extend(
             stated
                 .or_else(owned)
+                .or_else(shared)
                 .filter(|_| value.kind != EvidenceKind::Unsupported)
                 .map(|fault| (at, fault)),
         );
@@ -124,6 +136,19 @@ impl<'c, 'v, 'l> Conflicts<'c, 'v, 'l> {
         if is_sure || self.is_labelled(value) { None } else { labelled.next().map(tokens_of) }
     }
 
+    /// The spare amount beside the rate that a field for money holds, as in `Tax (20%) £250`.
+    fn beside_rate(&self, value: &Value<'v>) -> Option<Range<usize>> {
+        let (field, place) = (&value.at.field, value.place.clone()?);
+        // `tax` is for money, and `tax_rate` is not.
+        let is_for_money = field.topic == Some(Topic::Money) && field.words.last()?.is_general;
+        let rate = self.source.facts_in(place).first().filter(|_| is_for_money && value.spots.len() == 1)?;
+        let near = rate.tokens.start.saturating_sub(FARTHEST_AMOUNT)..rate.tokens.end + FARTHEST_AMOUNT;
+        let spare = self.spare.get(&self.source.sentence_of(rate.tokens.start))?.iter().take(LONGEST_HOLDER);
+        let mut amounts =
+            spare.filter(|fact| near.contains(&fact.tokens.start) && is_alike(value, fact, self.source));
+        amounts.next().filter(|_| !is_alike(value, rate, self.source)).map(|fact| tokens_of(fact))
+    }
+
     /// A spare number in the item's own row, where the value has the place of the same field in another item.
     fn in_own_row(&self, value: &Value<'v>, item: Item) -> Option<Range<usize>> {
         let is_borrowed = self
@@ -154,6 +179,37 @@ impl<'c, 'v, 'l> Conflicts<'c, 'v, 'l> {
             }
         };
         self.sharers(value).find(owns).filter(|_| !self.is_labelled(value))
+    }
+
+    /// Another optional field with the same name from a short source, where no label shows it to be meant for both.
+    fn twin(&self, value: &Value<'v>) -> Option<&'c Value<'v>> {
+        let is_open = |value: &Value<'_>| {
+            value.demand == Demand::Usual
+                && value.at.is_optional
+                && value.at.item.is_none()
+                && value.at.field.topic != Some(Topic::Opinion)
+                && value.spots.len() == 1
+                && !is_quantity(value)
+                && !self.is_labelled(value)
+        };
+        let is_twin = |other: &&Value<'_>| {
+            other.place == value.place && other.at.parent == value.at.parent && is_open(other)
+        };
+        self.sharers(value).find(is_twin).filter(|_| self.left.is_short && is_open(value))
+    }
+
+    /// The count of an item whose name has swallowed it, as `4 x hinge` has.
+    fn leading_count(&self, value: &Value<'v>) -> Option<&'c Value<'v>> {
+        let is_name = value.at.item.is_some()
+            && !is_quantity(value)
+            && matches!(value.at.field.topic, None | Some(Topic::Name));
+        // The 1 of `1 kg rice` may be a size, with the count left out.
+        self.sharers(value).filter(|_| is_name).find(|other| {
+            other.at.parent == value.at.parent
+                && other.at.field.topic == Some(Topic::Code)
+                && other.spots.len() == 1
+                && other.number().is_some_and(|count| count > Decimal::ONE)
+        })
     }
 
     /// A row with a name and a price, and no other number, is for one piece.

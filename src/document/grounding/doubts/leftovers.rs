@@ -113,6 +113,6 @@ pub(super) fn tokens_of(fact: &Fact<'_>) -> Range<usize> {
 }
 
 /// A unit is a label too, as in `4 nights`.
-fn labels_of<'l>(text: &'l Text<'l>, fact: &Fact<'_>) -> [Label<'l>; 2] {
+pub(super) fn labels_of<'l>(text: &'l Text<'l>, fact: &Fact<'_>) -> [Label<'l>; 2] {
     Label::both(text, &fact.code.clone().unwrap_or(fact.tokens.start..fact.numeral_end))
 }

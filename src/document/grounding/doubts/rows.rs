@@ -12,7 +12,7 @@ use crate::document::grounding::derived::cents;
 use crate::document::grounding::labels::Label;
 use crate::document::grounding::record::{Item, Record};
 use crate::document::grounding::text::Fact;
-use crate::vocabulary::facts::tokens::{Gap, Kind};
+use crate::vocabulary::facts::tokens::{Gap, Kind, Token};
 
 /// With as many numbers in each row, one row that was taken shows a table.
 const WIDE: usize = 3;
@@ -21,11 +21,39 @@ const LONGEST_ITEM: usize = 3;
 /// A longer line is prose.
 const MOST_WORDS: usize = 16;
 
-/// The rows of one table follow each other, and have the same punctuation and the same count of numbers.
+/// A row is a line, or in a short source also a clause of a sentence that lists things.
 pub(super) fn lost_rows(
     record: &Record<'_>,
     left: &Leftovers<'_>,
     totals: &HashSet<Decimal>,
+) -> Vec<Range<usize>> {
+    let text = left.source.text;
+    let starts_line = |at: usize| text.tokens[at].gap == Gap::Line || text.tokens[at - 1].is_any_of(";；");
+    let starts_clause = |at: usize| {
+        text.starts_sentence(at)
+            || text.tokens[at - 1].is_any_of("，、")
+            || text.facts_in(at - 1..at).is_empty()
+                && (text.tokens[at - 1].is_any_of(",:") || is_and(&text.tokens[at - 1]))
+    };
+    let lines = lost_among(record, left, totals, &starts_line, false);
+    if lines.is_empty() && left.is_short {
+        lost_among(record, left, totals, &starts_clause, true)
+    } else {
+        lines
+    }
+}
+
+fn is_and(token: &Token<'_>) -> bool {
+    token.means(|word| word.is_range && word.is_filler)
+}
+
+/// The rows of one table follow each other, and have the same punctuation and the same count of numbers.
+fn lost_among(
+    record: &Record<'_>,
+    left: &Leftovers<'_>,
+    totals: &HashSet<Decimal>,
+    starts_row: &dyn Fn(usize) -> bool,
+    is_prose: bool,
 ) -> Vec<Range<usize>> {
     let (source, text) = (left.source, left.source.text);
     let listed = record.values.iter().filter(|value| value.is_supported());
@@ -34,9 +62,11 @@ pub(super) fn lost_rows(
     if items.is_empty() {
         return Vec::new();
     }
-    let starts_row = |at: &usize| text.tokens[*at].gap == Gap::Line || text.tokens[at - 1].is_any_of(";；");
-    let rows =
-        (0..source.own).filter(starts_row).chain([source.own]).tuple_windows().map(|(start, end)| start..end);
+    let rows = (0..source.own)
+        .filter(|at| starts_row(*at))
+        .chain([source.own])
+        .tuple_windows()
+        .map(|(start, end)| start..end);
     let numbers = |row: &Range<usize>| {
         text.facts_in(row.clone()).iter().filter(|fact| !fact.is_hint && fact.code.is_none())
     };
@@ -45,7 +75,8 @@ pub(super) fn lost_rows(
         let marks = tokens.iter().filter(|token| token.kind == Kind::Mark && !token.is_any_of(".,;；-'/()&"));
         // The `1KG` of `RICE 1KG` is a part of the name.
         let is_size = |fact: &&Fact<'_>| {
-            fact.tokens.end > fact.numeral_end
+            !is_prose
+                && fact.tokens.end > fact.numeral_end
                 && text.tokens[fact.numeral_end].is_attached()
                 && text.tokens[fact.numeral_end].kind == Kind::Word
         };
@@ -56,9 +87,11 @@ pub(super) fn lost_rows(
         let is_marked = tokens[0].kind == Kind::Mark;
         // `Table 4` above `Tea 2.50` is no row.
         let has_point = count == 1
+            && !is_prose
             && !is_marked
             && tokens.array_windows().any(|[mark, next]| mark.joins(next, ".,") && next.text.len() < 3);
-        (count, is_marked, has_point, marks.map(|mark| &*mark.text).collect::<BTreeSet<_>>())
+        let sentence = is_prose.then(|| text.sentence_of(row.start));
+        (count, is_marked, has_point, sentence, marks.map(|mark| &*mark.text).collect::<BTreeSet<_>>())
     };
     let unlisted = record.values.iter().filter(|value| value.at.item.is_none());
     let unlisted: HashSet<_> = unlisted.filter_map(|value| Some(value.place.as_ref()?.start)).collect();
@@ -71,13 +104,22 @@ pub(super) fn lost_rows(
         !is_item(row) && (row.clone().any(is_other) || numbers(row).next_back().is_some_and(is_total))
     };
     let spare: HashSet<_> = left.facts.iter().map(|fact| fact.tokens.start).collect();
+    let [ending, starting]: [HashMap<_, _>; 2] = [
+        rows.clone().map(|row| (row.end, row)).collect(),
+        rows.clone().map(|row| (row.start, row)).collect(),
+    ];
     let mut lost = Vec::new();
     for ((count, is_marked, ..), alike) in &rows.chunk_by(layout) {
         for table in alike.collect_vec().split(ends_table) {
-            let taken = table.iter().filter_map(|row| row.clone().find_map(|at| items.get(&at))).unique();
+            let (Some(first), Some(last)) = (table.first(), table.last()) else { continue };
+            let item_in = |row: &Range<usize>| row.clone().find_map(|at| items.get(&at));
+            // The row above or below may lack a number, as a job that has not ended does.
+            let around = [ending.get(&first.start), starting.get(&last.end)].into_iter().flatten();
+            let around = around.filter(|_| count > 1 && !is_prose && table.iter().any(is_item));
+            let taken = table.iter().chain(around).filter_map(item_in).unique();
             let most = taken.counts_by(|item| item.list).into_values().max().unwrap_or(0);
             let is_table = (count > 1 || count == 1 && (is_marked || left.is_short))
-                && most >= if count >= WIDE { 1 } else { 2 };
+                && most >= if count >= WIDE && !is_prose { 1 } else { 2 };
             let is_lost = |row: &&Range<usize>| {
                 let name = (row.start..row.end).filter(|at| text.tokens[*at].is_word()).collect_vec();
                 name.len() <= MOST_WORDS
@@ -106,10 +148,7 @@ pub(super) fn lost_items(record: &Record<'_>, left: &Leftovers<'_>) -> Vec<Range
     let lines = firsts.map(|first| first.start).unique().map(|start| {
         (start..source.own).take_while(move |at| *at == start || !text.starts_sentence(*at)).collect_vec()
     });
-    let is_separator = |at: &usize| {
-        text.tokens[*at].is_any_of(",，、.;")
-            || text.tokens[*at].means(|word| word.is_range && word.is_filler)
-    };
+    let is_separator = |at: &usize| text.tokens[*at].is_any_of(",，、.;") || is_and(&text.tokens[*at]);
     let mut lost = Vec::new();
     for line in lines.filter(|line| !line.iter().any(|at| text.tokens[*at].is_any_of(":("))) {
         let parts = line.split(is_separator).filter(|part| (1..=LONGEST_ITEM).contains(&part.len()));

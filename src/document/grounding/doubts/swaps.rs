@@ -1,4 +1,4 @@
-//! Values that the source has, but under each other's labels or in each other's rows.
+//! Values that the source has, but under each other's labels, in each other's rows, or at each other's end of a range.
 
 use std::ops::Range;
 
@@ -9,9 +9,11 @@ use crate::document::grounding::field::Word;
 use crate::document::grounding::labels::Label;
 use crate::document::grounding::record::{Item, Position, Record, Value};
 use crate::document::grounding::support::is_quantity;
-use crate::document::grounding::text::Text;
+use crate::document::grounding::text::{Reading, Text};
 use crate::support::text::clip;
 
+/// In tokens, between the ends of a range: `kg to $`.
+const LONGEST_LINK: usize = 3;
 /// How many fields with one word in their keys are compared.
 const MOST_RIVALS: usize = 16;
 
@@ -19,7 +21,10 @@ pub(in crate::document::grounding) fn refute_swaps(record: &mut Record<'_>, sour
     let by_label =
         by_labels(record, source).into_iter().map(|(at, other, home)| (at, format!("for `{other}`"), home));
     let by_row = by_rows(&record.values, source).into_iter().map(|at| (at, "for another item".into(), None));
-    for (at, whose, home) in by_label.chain(by_row).collect_vec() {
+    let by_range = by_ranges(&record.values, source).into_iter();
+    let by_range =
+        by_range.map(|(at, other)| (at, format!("for `{}`", record.values[other].at.field.key), None));
+    for (at, whose, home) in by_label.chain(by_row).chain(by_range).collect_vec() {
         let value = &mut record.values[at];
         let quote = value.place.clone().map(|place| source.quote(place)).unwrap_or_default();
         value.refute(format!(
@@ -133,4 +138,42 @@ fn by_rows(values: &[Value<'_>], source: &Text<'_>) -> Vec<usize> {
     let strays: HashMap<_, _> = strays.collect();
     let is_crossed = |(key, item, owner): &(&str, Item, Item)| strays.contains_key(&(*key, *owner, *item));
     strays.iter().filter(|(stray, _)| is_crossed(stray)).map(|(_, at)| *at).collect()
+}
+
+/// Fields such as `price_min` and `price_max`, each with the other, where the first holds the greater and the later end
+/// of a range. One of the two alone may be right, as in "from 22:00 to 06:00" and "from 90 down to 70".
+fn by_ranges(values: &[Value<'_>], source: &Text<'_>) -> Vec<(usize, usize)> {
+    let mut ranges = HashMap::<_, [Option<usize>; 2]>::default();
+    for (at, value) in
+        values.iter().enumerate().filter(|(_, value)| is_quantity(value) && value.spots.len() == 1)
+    {
+        let words = &value.at.field.words;
+        for (index, word) in words.iter().enumerate() {
+            let meaning = source.vocabulary.facts.get(&word.letters);
+            let Some(meaning) = meaning.filter(|meaning| meaning.is_start || meaning.is_end) else {
+                continue;
+            };
+            let rest = words[..index].iter().chain(&words[index + 1..]).map(|word| &word.letters);
+            ranges.entry((value.at.parent, rest.collect_vec())).or_default()[usize::from(meaning.is_end)] =
+                Some(at);
+        }
+    }
+    let is_reversed = |start: &Value<'_>, end: &Value<'_>| {
+        let (later, earlier) = (start.place.as_ref()?, end.place.as_ref()?);
+        let link = source.tokens.get(earlier.end..later.start).filter(|link| link.len() <= LONGEST_LINK);
+        let is_range = earlier == later || link?.iter().any(|token| token.means(|word| word.is_range));
+        let is_greater = match [start, end].map(|value| value.claims[0].wanted.readings.first()) {
+            _ if start.number().is_some() => start.number() > end.number(),
+            [Some(Reading::Number(start)), Some(Reading::Number(end))] => start > end,
+            [Some(Reading::Day(start)), Some(Reading::Day(end))] => {
+                (start.year, start.month, start.day) > (end.year, end.month, end.day)
+            }
+            [Some(Reading::Time(start)), Some(Reading::Time(end))] => start > end,
+            _ => false,
+        };
+        Some(is_range && is_greater)
+    };
+    let pairs = ranges.into_values().filter_map(|[start, end]| start.zip(end));
+    let reversed = pairs.filter(|(start, end)| is_reversed(&values[*start], &values[*end]) == Some(true));
+    reversed.flat_map(|(start, end)| [(start, end), (end, start)]).collect()
 }

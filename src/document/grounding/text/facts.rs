@@ -185,6 +185,9 @@ impl Scanner<'_, '_> {
             let values = vec![numbers::compound(&word.text, &self.vocabulary.facts)?];
             Some(numbers::Amount { length: 1, values, is_hint: true, ..numbers::Amount::default() })
         })?;
+        if amount.is_hint && amount.length == 1 && self.is_in_idiom(at) {
+            return None;
+        }
         let mut readings = Vec::new();
         // `3/4` is a fraction, two numbers, or a day without its year.
         if let [above, below] = joined_digits(rest, "/")[..]
@@ -281,6 +284,16 @@ impl Scanner<'_, '_> {
             code: None,
         });
         Some(end - at)
+    }
+
+    fn is_in_idiom(&self, at: usize) -> bool {
+        let is_idiom = |first: &Token<'_>, second: &Token<'_>| {
+            let pair = self.vocabulary.facts.get(&format!("{} {}", first.text, second.text));
+            pair.is_some_and(|pair| pair.is_idiom)
+        };
+        let next = self.tokens[at + 1..].iter().take(2).find(|next| !next.is_any_of("-"));
+        self.tokens[..at].last().is_some_and(|before| is_idiom(before, &self.tokens[at]))
+            || next.is_some_and(|next| is_idiom(&self.tokens[at], next))
     }
 
     /// In `1 hour 15 minutes` and in `1 1/2`, each part also stands for the sum.

@@ -82,12 +82,20 @@ pub(super) fn sign_of(tokens: &[Token<'_>], number: Range<usize>, vocabulary: &V
         _ => {}
     }
     let (before, after) = (&tokens[start.saturating_sub(FALL_BEFORE)..start], &tokens[number.end..]);
-    let is_marked = after.first().is_some_and(|next| {
-        next.is_any_of(")") && back(1).is_some_and(|open| open.is_any_of("("))
-            || next.is_any_of("-")
-                && next.is_attached()
-                && after.get(1).is_none_or(|more| !more.is_attached())
-    });
+    let has_dash = after.first().is_some_and(|next| next.is_any_of("-") && next.is_attached())
+        && after.get(1).is_none_or(|more| !more.is_attached());
+    // Tills and ledgers write `1.00-`. In `5- or 6-day` and `1.50- 2.00`, the dash is no sign.
+    let has_cents =
+        matches!(&tokens[number], [.., point, cents] if point.joins(cents, ".,") && cents.text.len() == 2);
+    let ends_amount = |next: &Token<'_>| next.gap > Gap::OneSpace || next.is_word() && next.text.len() == 1;
+    if has_dash && has_cents && after.get(1).is_none_or(ends_amount) {
+        return Sign::Minus;
+    }
+    let is_marked = has_dash
+        || after
+            .first()
+            .zip(back(1))
+            .is_some_and(|(close, open)| close.is_any_of(")") && open.is_any_of("("));
     let is_in_clause = |token: &&Token<'_>| token.kind != Kind::Digits && !token.is_any_of(".,;。，");
     let after: Vec<_> = after
         .iter()
