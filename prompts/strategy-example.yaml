@@ -2,6 +2,11 @@ metadata:
   name: Trend With Quality
   strategy_type: momentum
   rebalancing_frequency: M
+entry_conditions:
+  threshold_rules:
+    - condition: close > ema_30 and adx_10 > 22
+exit_conditions:
+  stop_loss_pct: 0.07
 indicators:
   technical_indicators:
     - name: ema_30
@@ -10,9 +15,3 @@ indicators:
     - name: adx_10
       type: ADX
       period: 10
-entry_conditions:
-  threshold_rules:
-    - condition: close > ema_30
-    - condition: adx_10 > 22
-exit_conditions:
-  stop_loss_pct: 0.07

@@ -28,12 +28,15 @@ pub(crate) fn item_attributes(variable: &str) -> Option<&'static [&'static str]>
 pub(crate) fn variables(name: &str) -> Option<&'static [&'static str]> {
     Some(match name {
         "retry" | "recheck" | "retry-calls" | "call-result" => &["problems", "more", "cut_off"],
-        "generate" => &["task", "form", "outline", "example", "schema", "grounded", "mistakes"],
+        "generate" => {
+            &["task", "form", "outline", "field_names", "example", "schema", "grounded", "mistakes"]
+        }
         "refill" => &["task", "form", "kept", "problems"],
         "regenerate" => &[
             "task",
             "form",
             "outline",
+            "field_names",
             "example",
             "schema",
             "grounded",
@@ -88,8 +91,14 @@ impl From<String> for Prompt {
 }
 
 impl DocumentPrompts {
-    fn context(&self, task: &str, schema: &Schema, [form, outline]: [String; 2], grounded: bool) -> Value {
-        context! { task, form, outline, grounded, example => self.example.as_deref(), schema => Serde(schema.source()) }
+    fn context(
+        &self,
+        task: &str,
+        schema: &Schema,
+        [form, outline, field_names]: [String; 3],
+        grounded: bool,
+    ) -> Value {
+        context! { task, form, outline, field_names, grounded, example => self.example.as_deref(), schema => Serde(schema.source()) }
     }
 
     /// The fenced blocks of the first prompt, less those that describe the schema.
@@ -103,7 +112,12 @@ impl DocumentPrompts {
     /// The first prompt, or the one that asks again.
     pub fn generation(&self, brief: Brief<'_>, rejected: Option<Rejection<'_>>) -> Result<Prompt, Error> {
         let Brief { schema, task, offers_null, is_grounded } = brief;
-        let first = self.context(task, schema, [schema.form(offers_null), schema.outline()], is_grounded);
+        let first = self.context(
+            task,
+            schema,
+            [schema.form(offers_null), schema.outline(), schema.field_names()],
+            is_grounded,
+        );
         let first_prompt = self.templates.render("generate", first.clone())?;
         let Some(Rejection { reply, problems, retry_prompt, cut_off, is_repeated }) = rejected else {
             return Ok(first_prompt.into());

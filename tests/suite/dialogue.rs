@@ -148,6 +148,19 @@ fn a_prompt_that_the_server_cut_short_is_noticed() {
 }
 
 #[test]
+fn a_grounded_strategy_is_asked_for_with_the_names_of_the_fields_and_not_their_bounds() {
+    let dialogue =
+        Pack::load("strategy").unwrap().dialogue([Message::new("user", "Buy above the 40-day EMA.")]);
+    let reply = "{metadata: {name: Trend, strategy_type: momentum, rebalancing_frequency: M}, \
+        indicators: {technical_indicators: [{name: obv, type: OBV}]}, entry_conditions: close > ema_40}";
+    let (_, requests) = run(dialogue.unwrap().grounded(true), &[reply, reply, reply]);
+    assert_has(&requests[0].prompt, "trailing_stop (trail_percent, activation_profit), holding_period_days");
+    assert_has(&requests[0].prompt, "; position_sizing (method (equal_weight or factor_weighted or");
+    assert!(!requests[0].prompt.contains("0.001"));
+    assert_has(&requests[1].prompt, "name: ema_40, type: EMA and period: 40");
+}
+
+#[test]
 fn an_example_under_another_name_is_a_copy_and_one_of_its_values_is_a_doubt() {
     let strategy =
         |task: &str| Pack::load("strategy").unwrap().dialogue([Message::new("user", task)]).unwrap();
@@ -156,7 +169,7 @@ fn an_example_under_another_name_is_a_copy_and_one_of_its_values_is_a_doubt() {
     let (report, _) = run(strategy("Follow the 40-day trend."), &[&renamed, STRATEGY]);
     assert_eq!(codes(&report.attempts[0].report), ["copied-example"]);
 
-    let with_stop = STRATEGY.to_owned() + &example[example.find("exit_conditions").unwrap()..];
+    let with_stop = format!("{STRATEGY}exit_conditions: {{stop_loss_pct: 0.07}}");
     let (report, _) = run(strategy("Follow the 40-day trend."), &[&with_stop, STRATEGY]);
     assert_eq!(codes(&report.attempts[0].report), ["copied-example"]);
     let lenient = strategy("Follow the 40-day trend.").options(allowing(&["copied-example"]));

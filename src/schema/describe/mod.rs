@@ -1,5 +1,6 @@
 //! Describes a schema for a prompt, in fewer tokens than its JSON takes.
 
+mod field_names;
 mod form;
 mod outline;
 mod remarks;
