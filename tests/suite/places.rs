@@ -241,6 +241,7 @@ fn an_operator_must_say_what_the_source_says_of_its_number() {
         ("6 berths or more", "gte", "eq"),
         ("under $6", "less_than", "greater_than"),
         ("size >= 6", ">=", ">"),
+        ("6 GB of memory or more", ">=", "<="),
         ("高于6", ">", "<"),
     ] {
         let filter = |op| json!([{"op": op, "value": 6}]);
@@ -256,6 +257,10 @@ fn an_operator_must_say_what_the_source_says_of_its_number() {
         ("Avoid shares under $5.", "close >= 5"),
         ("Sell if it is down more than 5%.", "change < -0.05"),
         ("RSI crosses above 30.", "rsi > 30 and prior <= 30"),
+        ("Buy any, skipping those under $5.", "close >= 5"),
+        ("A price over 200 is too high.", "price <= 200"),
+        ("Filed over the last 30 days.", "age <= 30"),
+        ("Buy 3% below the mean.", "close < mean * 0.97"),
         ("Le 6 est trop peu.", "x > 6"),
     ] {
         assert_eq!(rule(source, right), [""; 0], "{source}");
@@ -285,6 +290,11 @@ fn one_place_does_not_support_two_fields() {
         pointers(schema(), "Billing/shipping: Oslo", json!({"billing": "Oslo", "shipping": "Oslo"})),
         [""; 0]
     );
+    let both = |first: &str, second: &str, source, value: Value| {
+        pointers(json!({"properties": {first: {}, second: {}}}), source, json!({first: value, second: value}))
+    };
+    assert_eq!(both("author", "artist", "Written and drawn by Ada Reyes.", json!("Ada Reyes")), [""; 0]);
+    assert_eq!(both("stop_loss", "take_profit", "Stop loss and take profit at 9%.", json!(0.09)), [""; 0]);
     let line = |item, count| json!([{"item": item, "quantity": count}]);
     assert_eq!(pointers(json!(true), "6 x peg", line("6 x peg", 6)), ["/0/item"]);
     assert_eq!(pointers(json!(true), "6 x peg", line("peg", 6)), [""; 0]);
@@ -362,12 +372,23 @@ fn an_item_of_a_labelled_line_is_missed() {
     let note = "Allergies: nuts, latex and soy. Seen by Imre, nurse.";
     assert_eq!(doubts(json!(true), note, json!({"allergies": ["nuts", "latex", "soy"]})), [""; 0]);
     assert_has(&doubts(json!(true), note, json!({"allergies": ["nuts", "soy"]}))[0], "lacks \"latex\"");
+    assert_eq!(doubts(json!(true), "Tools: saw, awl, etc.", json!({"tools": ["saw", "awl"]})), [""; 0]);
+    let tools = |tools: Value| {
+        doubts(json!(true), "The tools are saw, awl and rasp, good luck.", json!({"tools": tools}))
+    };
+    assert_eq!(tools(json!(["saw", "awl", "rasp"])), [""; 0]);
+    assert_has(&tools(json!(["saw", "rasp"]))[0], "lacks \"awl\"");
 }
 
 #[test]
 fn a_row_with_only_a_price_is_one_piece_and_a_total_is_the_number_under_its_label() {
     let tea = json!({"name": "Tea", "qty": 1, "price": 2.5});
     assert_eq!(pointers(json!(true), "TEA 2.50\nTEA 2.50", json!([tea, tea])), [""; 0]);
+    let open = json!({"properties": {"points": {"type": "number"}, "tax": {"type": "number"}}});
+    assert_eq!(
+        pointers(open, "Tel 020 7946 0123\nTEA $2.50\nTOTAL $2.50\nCASH $5.00", json!({"total": 2.5})),
+        [""; 0]
+    );
     assert_eq!(pointers(json!(true), "TEA 3 2.50", json!([tea])), ["/0/qty"]);
     assert_eq!(pointers(json!(true), "TOTAL RM31.00\nCASH 50.00", json!({"total": 50})), ["/total"]);
     assert_eq!(pointers(json!(true), "TOTAL 31.02\nAMOUNT DUE 31.00", json!({"total": 31})), [""; 0]);

@@ -102,6 +102,14 @@ impl<'v> Claim<'v> {
                     wanted.readings.extend(amounts(&[number], &field.sizes));
                     wanted.measure = Measure { sign: wanted.measure.sign, ..field.measure };
                 }
+                // "3% below" is `* 0.97`.
+                let beside = [tokens.start.wrapping_sub(1), tokens.end];
+                if beside.iter().filter_map(|at| text.tokens.get(*at)).any(|token| token.is_any_of("*")) {
+                    let change = fact.number().map(|factor| (factor - Decimal::ONE).abs());
+                    wanted
+                        .readings
+                        .extend(change.filter(|change| *change < Decimal::ONE).map(Reading::Number));
+                }
                 // A model adds 00:00 or 23:59 to a date by itself.
                 is_hint = fact.is_hint || matches!(fact.readings[..], [Reading::Time(0 | LAST_MINUTE)]);
             } else {

@@ -24,13 +24,12 @@ impl<'l> Label<'l> {
         let mut words = Vec::new();
         for at in (start.saturating_sub(FARTHEST)..start).rev() {
             let token = &source.tokens[at];
-            let is_and = token.means(|word| word.is_range && word.is_filler);
             let is_above =
                 words.is_empty() && source.tokens[at + 1].gap == Gap::Line && !token.is_any_of(".!?");
             if source.starts_sentence(at + 1) && !is_above
                 || token.kind == Kind::Digits
                 || token.is_any_of(",，、")
-                || is_and
+                || token.is_and()
             {
                 break;
             }
@@ -115,6 +114,14 @@ pub(super) fn is_form_of(source: &Text<'_>, at: usize, word: &str) -> bool {
     stem == own_stem
         || word.len() >= 4 && own.starts_with(stem)
         || own.len() >= 5 && word.starts_with(own_stem)
+}
+
+/// Whether its sentence names the field since the last number, as "stop loss and take profit both at 10%" does two.
+pub(super) fn is_named_before(source: &Text<'_>, start: usize, field: &Field<'_>) -> bool {
+    let is_open = |at: &usize| !source.starts_sentence(at + 1) && source.tokens[*at].kind != Kind::Digits;
+    let before = (start.saturating_sub(FARTHEST)..start).rev().take_while(is_open);
+    let name = field.name();
+    !name.is_empty() && name.iter().all(|word| before.clone().any(|at| is_form_of(source, at, &word.letters)))
 }
 
 pub(super) fn is_named_after(source: &Text<'_>, end: usize, field: &Field<'_>) -> bool {

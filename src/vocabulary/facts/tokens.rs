@@ -60,6 +60,10 @@ impl Token<'_> {
         self.means(|word| word.is_stop_word)
     }
 
+    pub fn is_and(&self) -> bool {
+        self.means(|word| word.is_range && word.is_filler)
+    }
+
     pub fn is_word(&self) -> bool {
         matches!(self.kind, Kind::Word | Kind::Unspaced)
     }

@@ -12,12 +12,11 @@ use crate::document::grounding::support::is_quantity;
 use crate::document::grounding::text::{Sign, Text};
 use crate::support::text::clip;
 use crate::vocabulary::facts::Comparison;
-use crate::vocabulary::facts::tokens::Kind;
+use crate::vocabulary::facts::tokens::{Kind, Token};
 
-/// In tokens: of a comparison, between it and its number, and back to a word such as `except`.
+/// In tokens: of a comparison, and between it and its number.
 const LONGEST_PHRASE: usize = 6;
 const FARTHEST: usize = 2;
-const FARTHEST_EXCLUSION: usize = 24;
 /// A number with more places has no one comparison.
 const MOST_PLACES: usize = 4;
 /// In letters. Codes such as `le` are for documents; in a source they are other words.
@@ -95,19 +94,22 @@ fn stated_at(text: &Text<'_>, place: &Range<usize>, number: &Claim<'_>) -> Optio
     let is_code =
         |at: usize| text.tokens[at].kind == Kind::Word && text.tokens[at].text.len() <= LONGEST_CODE;
     // After its number, only one such as "or more" counts, and not if it leads to the next number.
-    let after = (fact.tokens.end..=fact.tokens.end + 1).cartesian_product((1..=LONGEST_PHRASE).rev());
+    let after = (fact.tokens.end..=fact.tokens.end + FARTHEST).cartesian_product((1..=LONGEST_PHRASE).rev());
     let after =
         after.filter_map(|(start, length)| Some((named(text, start..start + length)?, start, length)));
     let after = after.filter(|(comparison, start, length)| {
         matches!(comparison, Comparison::AtLeast | Comparison::AtMost)
             && !(*length == 1 && is_code(*start))
-            && text.tokens[fact.tokens.end].kind != Kind::Mark
+            && text.tokens[fact.tokens.end..*start].iter().all(Token::is_word)
             && text.facts_in(fact.tokens.end..start + length + FARTHEST).is_empty()
     });
+    // "Over the last 30 days" compares nothing.
     let is_open = |end: &usize| {
         let between = &text.tokens[*end..fact.tokens.start];
         !text.starts_sentence(*end)
-            && !between.iter().any(|token| token.kind == Kind::Digits || token.is_any_of(",，"))
+            && !between.iter().any(|token| {
+                token.kind == Kind::Digits || token.is_any_of(",，") || token.means(|word| word.is_determiner)
+            })
     };
     let ends = (fact.tokens.start.saturating_sub(FARTHEST)..=fact.tokens.start).rev().take_while(is_open);
     let before =
@@ -115,9 +117,12 @@ fn stated_at(text: &Text<'_>, place: &Range<usize>, number: &Claim<'_>) -> Optio
     let (comparison, start) =
         after.map(|(comparison, ..)| (comparison, fact.tokens.start)).chain(before).next()?;
 
-    let earlier = (start.saturating_sub(FARTHEST_EXCLUSION)..start)
-        .filter(|at| text.sentence_of(*at) == text.sentence_of(start));
-    let is_excluded = earlier.into_iter().any(|at| text.tokens[at].means(|word| word.is_exclusion));
+    // One within a comparison, as in "no more than", is read with it.
+    let is_exclusion = |at: usize| {
+        text.tokens[at].means(|word| word.is_exclusion)
+            && (2..=LONGEST_PHRASE).all(|length| named(text, at..at + length).is_none())
+    };
+    let is_excluded = text.around(start).any(is_exclusion);
     // "Down more than 5" is `< -5`.
     let is_mirrored = number.wanted.measure.sign == Sign::Minus && fact.measure.sign != Sign::Minus;
     (!is_excluded && !is_mirrored).then_some(comparison)

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rust_decimal::Decimal;
 
 use super::leftovers::{Leftovers, tokens_of};
-use crate::document::grounding::labels::{Label, score};
+use crate::document::grounding::labels::{Label, is_named_before, score};
 use crate::document::grounding::record::{Demand, Item, Record, Value};
 use crate::document::grounding::search::Source;
 use crate::document::grounding::support::is_quantity;
@@ -178,10 +178,13 @@ impl<'c, 'v, 'l> Conflicts<'c, 'v, 'l> {
                 self.source.is_ordinal(place.end)
             }
         };
-        self.sharers(value).find(owns).filter(|_| !self.is_labelled(value))
+        let is_named =
+            || self.is_labelled(value) || is_named_before(self.source, place.start, &value.at.field);
+        self.sharers(value).find(owns).filter(|_| !is_named())
     }
 
-    /// Another optional field with the same name from a short source, where no label shows it to be meant for both.
+    /// Another optional field with the same name from a short source, where nothing shows it to be meant for both, as
+    /// "written and directed by" does.
     fn twin(&self, value: &Value<'v>) -> Option<&'c Value<'v>> {
         let is_open = |value: &Value<'_>| {
             value.demand == Demand::Usual
@@ -195,7 +198,9 @@ impl<'c, 'v, 'l> Conflicts<'c, 'v, 'l> {
         let is_twin = |other: &&Value<'_>| {
             other.place == value.place && other.at.parent == value.at.parent && is_open(other)
         };
-        self.sharers(value).find(is_twin).filter(|_| self.left.is_short && is_open(value))
+        let place = value.place.as_ref().filter(|_| self.left.is_short && is_open(value))?;
+        let is_joint = || self.source.around(place.start).any(|at| self.source.tokens[at].is_and());
+        self.sharers(value).find(is_twin).filter(|_| !is_joint())
     }
 
     /// The count of an item whose name has swallowed it, as `4 x hinge` has.

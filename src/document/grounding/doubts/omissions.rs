@@ -22,6 +22,8 @@ const MOST_NAMES: usize = 2;
 /// How many places of a field's name are looked at.
 const MOST_TRIED: usize = 16;
 const SHORTEST_KEYWORD: usize = 4;
+/// Of a form or a table.
+const FEWEST_LINES: usize = 4;
 
 pub(in crate::document::grounding) struct Omission {
     pub tokens: Range<usize>,
@@ -159,6 +161,7 @@ impl Search<'_, '_> {
             _ if fact.is_moment() || is_ordinal => {
                 self.is_for_day(blank) && (!is_ordinal || format.is_none())
             }
+            _ if self.is_tabulated(fact) => false,
             _ if !fact.measure.currency.is_empty() => {
                 field.topic == Some(Topic::Money) || !field.measure.currency.is_empty()
             }
@@ -168,6 +171,14 @@ impl Search<'_, '_> {
                 is_for_number && !is_in_name && field.measure.kinds == 0 && field.topic != Some(Topic::Money)
             }
         }
+    }
+
+    /// A number in a form or a table, such as `CASH $50`, is for what its own line says.
+    fn is_tabulated(&self, fact: &Fact<'_>) -> bool {
+        let text = self.left.source.text;
+        let is_prose = |at: usize| text.tokens[at].is_stop_word() || text.tokens[at].kind == Kind::Unspaced;
+        let lines = text.tokens[..self.left.source.own].iter().filter(|token| token.gap == Gap::Line);
+        lines.count() >= FEWEST_LINES && !text.around(fact.tokens.start).any(is_prose)
     }
 
     fn is_for_day(&self, blank: &Blank<'_>) -> bool {

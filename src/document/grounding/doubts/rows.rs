@@ -12,12 +12,14 @@ use crate::document::grounding::derived::cents;
 use crate::document::grounding::labels::Label;
 use crate::document::grounding::record::{Item, Record};
 use crate::document::grounding::text::Fact;
-use crate::vocabulary::facts::tokens::{Gap, Kind, Token};
+use crate::vocabulary::facts::tokens::{Gap, Kind};
 
 /// With as many numbers in each row, one row that was taken shows a table.
 const WIDE: usize = 3;
 /// In tokens. A longer part of a line is a remark.
 const LONGEST_ITEM: usize = 3;
+/// So many tokens of a line are read.
+const LONGEST_LINE: usize = 400;
 /// A longer line is prose.
 const MOST_WORDS: usize = 16;
 
@@ -33,7 +35,7 @@ pub(super) fn lost_rows(
         text.starts_sentence(at)
             || text.tokens[at - 1].is_any_of("，、")
             || text.facts_in(at - 1..at).is_empty()
-                && (text.tokens[at - 1].is_any_of(",:") || is_and(&text.tokens[at - 1]))
+                && (text.tokens[at - 1].is_any_of(",:") || text.tokens[at - 1].is_and())
     };
     let lines = lost_among(record, left, totals, &starts_line, false);
     if lines.is_empty() && left.is_short {
@@ -41,10 +43,6 @@ pub(super) fn lost_rows(
     } else {
         lines
     }
-}
-
-fn is_and(token: &Token<'_>) -> bool {
-    token.means(|word| word.is_range && word.is_filler)
 }
 
 /// The rows of one table follow each other, and have the same punctuation and the same count of numbers.
@@ -138,24 +136,32 @@ pub(super) fn lost_items(record: &Record<'_>, left: &Leftovers<'_>) -> Vec<Range
     let (source, text) = (left.source, left.source.text);
     let items =
         record.values.iter().filter(|value| value.at.item.is_some_and(|item| item.list == value.at.parent));
-    let is_led = |start: usize| start > 0 && text.tokens[start - 1].is_any_of(":");
-    let firsts = items.filter_map(|value| {
-        value
-            .place
-            .as_ref()
-            .filter(|place| is_led(place.start) && Label::before(text, place.start).names(&value.at.field))
+    let items = items.filter_map(|value| Some((value, value.place.as_ref()?.start)));
+    let last: HashMap<_, _> = items
+        .clone()
+        .map(|(value, start)| (value.at.parent, start))
+        .into_grouping_map()
+        .max()
+        .into_iter()
+        .collect();
+    let firsts = items.filter(|(value, start)| Label::before(text, *start).names(&value.at.field));
+    let lines = firsts.unique_by(|(_, start)| *start).map(|(value, start)| {
+        // With no colon, as in "the sizes are 4, 6 and 8", the sentence may go on to other things.
+        let is_led = start > 0 && text.tokens[start - 1].is_any_of(":");
+        let end = if is_led { source.own } else { last[&value.at.parent].min(source.own) };
+        (start..end)
+            .take_while(move |at| *at == start || !text.starts_sentence(*at))
+            .take(LONGEST_LINE)
+            .collect_vec()
     });
-    let lines = firsts.map(|first| first.start).unique().map(|start| {
-        (start..source.own).take_while(move |at| *at == start || !text.starts_sentence(*at)).collect_vec()
-    });
-    let is_separator = |at: &usize| text.tokens[*at].is_any_of(",，、.;") || is_and(&text.tokens[*at]);
+    let is_separator = |at: &usize| text.tokens[*at].is_any_of(",，、.;") || text.tokens[*at].is_and();
     let mut lost = Vec::new();
     for line in lines.filter(|line| !line.iter().any(|at| text.tokens[*at].is_any_of(":("))) {
         let parts = line.split(is_separator).filter(|part| (1..=LONGEST_ITEM).contains(&part.len()));
         let parts = parts.map(|part| part[0]..part[part.len() - 1] + 1);
         lost.extend(parts.filter(|part| {
             text.tokens[part.start].is_word()
-                && !text.tokens[part.start].is_stop_word()
+                && !text.tokens[part.start].means(|word| word.is_stop_word || word.is_exclusion)
                 && !source.is_held(part.clone())
         }));
     }

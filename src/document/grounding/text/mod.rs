@@ -109,6 +109,12 @@ impl<'t> Text<'t> {
         self.sentences.get_or_init(|| (0..self.tokens.len()).scan(0, count).collect())[at]
     }
 
+    /// The tokens near the one at `at`, within its sentence.
+    pub fn around(&self, at: usize) -> impl Iterator<Item = usize> {
+        let near = at.saturating_sub(3 * CONTEXT)..self.tokens.len().min(at + 3 * CONTEXT);
+        near.filter(move |other| self.sentence_of(*other) == self.sentence_of(at))
+    }
+
     /// Some tokens with the words around them, within their sentence, for a message.
     pub fn quote(&self, Range { start, end }: Range<usize>) -> String {
         let near = start.saturating_sub(CONTEXT)..end + CONTEXT;
