@@ -250,7 +250,9 @@ fn an_operator_must_say_what_the_source_says_of_its_number() {
     }
     let rule = |source, rule: &str| doubts(json!(true), source, json!({"rule": rule}));
     assert_has(&rule("Buy if RSI is below 30.", "rsi > 30")[0], "the given text means <, in");
+    assert_has(&rule("Buy the top 5 percent.", "roa > 0.05")[0], "means a ranking");
     for (source, right) in [
+        ("Buy the top 5.", "roa_rank <= 5"),
         ("Buy if RSI is below 30.", "rsi < 30"),
         ("Buy if RSI is below 30.", "30 > rsi"),
         ("Buy if it is below -80.", "r < -80"),
@@ -277,6 +279,26 @@ fn a_number_under_the_label_of_an_empty_field_is_for_no_other() {
     let rule = |source, rule: &str| pointers(schema(), source, json!({"rule": rule}));
     assert_eq!(rule("Buy on yield, with a stop loss of 9%.", "yield > 0.09"), ["/rule"]);
     assert_eq!(rule("Use a stop loss of 9%.", "stop_loss == 0.09"), [""; 0]);
+}
+
+#[test]
+fn a_plain_stop_and_a_trailing_one_are_told_apart() {
+    let parser = rulemend::Pack::load("strategy").unwrap().parser().unwrap();
+    let passes = |task, exit| {
+        let strategy = format!(
+            "{{metadata: {{name: Rising, strategy_type: momentum, rebalancing_frequency: M}}, exit_conditions: {{{exit}}}, \
+            indicators: {{technical_indicators: [{{name: obv, type: OBV}}]}}, entry_conditions: close > open}}"
+        );
+        parser.try_parse(Reply::from(&*strategy).source(task)).document.is_some()
+    };
+    let (plain, trailing) = ("stop_loss_pct: 0.06", "trailing_stop: {trail_percent: 0.06}");
+    for task in ["Use a stop loss of 6%.", "Stop out at 6%.", "止损6%。"] {
+        assert_eq!((passes(task, plain), passes(task, trailing)), (true, false), "{task}");
+    }
+    for task in ["Use a trailing stop loss of 6%.", "Stop out at 6% below the peak.", "移动止损6%。"] {
+        assert!(passes(task, trailing), "{task}");
+    }
+    assert!(!passes("Use a 6% trailing stop.", plain));
 }
 
 #[test]

@@ -67,7 +67,7 @@ pub(in crate::vocabulary) struct FactsSpec {
     term_leads: Vec<String>,
     /// The names of currencies, each with its sign or code in `currencies`.
     currency_names: IndexMap<String, String>,
-    /// Options of schemas, each with the other names that a source may have for it.
+    /// Options and keys of schemas, each with the other names that a source may have for it.
     synonyms: IndexMap<String, Vec<String>>,
     /// Words that say nothing by themselves, such as `with`.
     stop_words: Vec<String>,
@@ -101,6 +101,8 @@ pub(crate) enum Comparison {
     AtMost,
     /// `=`
     Equal,
+    /// It is a place in an order, as in "the top 5", and no threshold.
+    Rank,
 }
 
 /// What a field holds.

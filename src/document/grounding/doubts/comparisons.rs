@@ -20,7 +20,7 @@ const FARTHEST: usize = 2;
 /// A number with more places has no one comparison.
 const MOST_PLACES: usize = 4;
 /// In letters. Codes such as `le` are for documents; in a source they are other words.
-const LONGEST_CODE: usize = 3;
+const LONGEST_CODE: usize = 2;
 
 /// An operator in the value at `at`, and the number that it compares with.
 struct Operator<'o, 'v> {
@@ -46,8 +46,18 @@ pub(in crate::document::grounding) fn refute_comparisons<'v>(values: &mut [Value
                 && offered(stated).is_none()
                 && direction(stated) == direction(comparison)
         };
+        // `rank <= 5` says "the top 5", and so may a filter, whose subject is in another field.
+        let may_rank = || {
+            values[at].text.iter().any(|own| {
+                own.facts.is_empty() || own.words().any(|at| named(own, at..at + 1) == Some(Comparison::Rank))
+            })
+        };
+        let agrees = |stated: &Comparison| match stated {
+            Comparison::Rank => may_rank(),
+            _ => *stated == comparison || is_nearest(*stated),
+        };
         let place = spots[0].tokens.clone();
-        if stated.iter().any(|stated| *stated == comparison || is_nearest(*stated)) {
+        if stated.iter().any(agrees) {
             agreed.insert(place);
         } else {
             faults.push((at, place, offered(stated[0]).unwrap_or(symbol(stated[0])).to_owned()));
@@ -145,6 +155,7 @@ fn symbol(comparison: Comparison) -> &'static str {
         Comparison::Below => "<",
         Comparison::AtMost => "<=",
         Comparison::Equal => "==",
+        Comparison::Rank => "a ranking",
     }
 }
 

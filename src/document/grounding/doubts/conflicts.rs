@@ -60,17 +60,18 @@ pub(in crate::document::grounding) fn refute_conflicts(record: &mut Record<'_>, 
                 .map(|owner| format!("which the given text has only for `{}`", owner.at.field.key))
         };
         let shared = || {
-            let other = conflicts.twin(value).or_else(|| conflicts.leading_count(value))?;
-            Some(format!(
-                "but the given text has {} once, and `{}` holds it too",
-                clip(&other.written, 80),
-                other.at.field.key
-            ))
+            let twin = conflicts.twin(value).map(|twin| &twin.at.field.key);
+            twin.map(|key| format!("which `{key}` holds too, though the given text has it once"))
+        };
+        let counted = || {
+            let count = conflicts.leading_count(value).map(|count| &count.at.field.key);
+            count.map(|key| format!("which repeats the `{key}`; write the name alone here"))
         };
         faults.extend(
             stated
                 .or_else(owned)
                 .or_else(shared)
+                .or_else(counted)
                 .filter(|_| value.kind != EvidenceKind::Unsupported)
                 .map(|fault| (at, fault)),
         );

@@ -36,7 +36,10 @@ pub(in crate::document::grounding) fn refute_swaps(record: &mut Record<'_>, sour
 }
 
 /// The words that tell `one` from `other`. The `name` of a vendor and that of a customer differ in their objects.
-fn own_words<'w>(one: &'w Position<'_>, other: &'w Position<'_>) -> impl Iterator<Item = &'w Word> {
+pub(super) fn own_words<'w>(
+    one: &'w Position<'_>,
+    other: &'w Position<'_>,
+) -> impl Iterator<Item = &'w Word> {
     let all = |at: &'w Position<'_>| at.field.words.iter().chain(&at.outer.words);
     all(one).filter(move |word| all(other).all(|theirs| theirs.letters != word.letters))
 }
