@@ -43,10 +43,8 @@ pub(super) fn judge(value: &Value<'_>, text: &Text<'_>, source: &Source<'_>) -> 
     // The `ve` of `I've` starts no word.
     let is_small = |at: usize| {
         let token = &text.tokens[at];
-        token.kind == Kind::Word
-            && !token.has_capital
-            && !token.is_stop_word()
-            && !(token.is_attached() && text.tokens[at - 1].is_any_of("'’"))
+        let is_ending = token.is_attached() && text.tokens[at - 1].is_any_of("'’");
+        token.kind == Kind::Word && !token.has_capital && !token.is_stop_word() && !is_ending
     };
     let is_proper = !text.words().any(is_small);
     let ends_sentence = text.tokens.last().is_some_and(|last| last.is_any_of(".!?。")) && !is_proper
