@@ -116,7 +116,7 @@ pub(super) fn is_form_of(source: &Text<'_>, at: usize, word: &str) -> bool {
         || own.len() >= 5 && word.starts_with(own_stem)
 }
 
-/// Whether its sentence names the field since the last number, as "stop loss and take profit both at 10%" does two.
+/// Whether its sentence names the field since the last number, as "width and height both 10" does two.
 pub(super) fn is_named_before(source: &Text<'_>, start: usize, field: &Field<'_>) -> bool {
     let is_open = |at: &usize| !source.starts_sentence(at + 1) && source.tokens[*at].kind != Kind::Digits;
     let before = (start.saturating_sub(FARTHEST)..start).rev().take_while(is_open);

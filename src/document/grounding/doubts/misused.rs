@@ -23,7 +23,7 @@ struct Held<'h, 'v> {
     labels: [Label<'h>; 2],
 }
 
-/// In "a stop loss of 9%", the 9% is not for `roe > 0.09` while `stop_loss` is empty.
+/// In "a deposit of 900", the 900 is not for `rent < 900` while `deposit` is empty.
 pub(in crate::document::grounding) fn refute_misuses<'v>(record: &mut Record<'v>, left: &Leftovers<'v>) {
     let (source, text) = (left.source, left.source.text);
     let facts = text.facts_in(0..if left.is_short { source.own } else { 0 }).iter();
@@ -47,7 +47,7 @@ pub(in crate::document::grounding) fn refute_misuses<'v>(record: &mut Record<'v>
 }
 
 impl<'v> Held<'_, 'v> {
-    /// Whether it has the name and the unit of an empty field. "A stop loss of 2 ATR" is not for `stop_loss_pct`.
+    /// Whether it has the name and the unit of an empty field. "A deposit of 2 months" is not for `deposit_pct`.
     fn is_for(&self, blank: &Blank<'_>) -> bool {
         let (field, start) = (&blank.at.field, self.fact.tokens.start);
         let is_near = |end: usize| end <= start && start - end <= FARTHEST;
