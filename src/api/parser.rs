@@ -117,7 +117,7 @@ impl Parser {
     pub(crate) fn is_message(&self, value: &Value) -> bool {
         let pack = self.documents();
         let root = || crate::tree::Node::borrowing(value);
-        crate::support::stack::with_room(pack.limits.depth, || pack.is_message(&root()))
+        pack.with_room(|| pack.is_message(&root()))
     }
 
     pub(crate) fn pack(&self) -> &Pack {

@@ -6,7 +6,6 @@ use serde_json::Value;
 
 use super::{DocumentPack, ReplyOptions};
 use crate::report::Report;
-use crate::support::stack;
 use crate::syntax::divide;
 use crate::vocabulary::Ending;
 
@@ -41,7 +40,7 @@ impl DeferredDocument {
     }
 
     pub fn read(&self) -> Option<Value> {
-        stack::with_room(self.pack.limits.depth, || {
+        self.pack.with_room(|| {
             let only = divide(&self.reply, &self.pack.context(self.ending)).ok()?.candidates.pop()?;
             Some(only.read.ok()?.root.to_value())
         })

@@ -6,7 +6,7 @@ use super::repair::{Outcome, Repairer};
 use super::{DocumentPack, Policy, ReplyOptions, secrets};
 use crate::report::{Findings, Report};
 use crate::rules::{Trace, Watch};
-use crate::support::{stack, text};
+use crate::support::text;
 use crate::syntax::{self, Parsed};
 use crate::vocabulary::Ending;
 
@@ -51,9 +51,7 @@ impl DocumentPack {
         then: impl for<'t> FnOnce(Parsed<'t>, &'t str) -> T,
     ) -> Result<T, String> {
         let text = &*text::tidy(text);
-        stack::with_room(self.limits.depth, || {
-            Ok(then(syntax::parse_plain(text, &self.context(Ending::Finished))?, text))
-        })
+        self.with_room(|| Ok(then(syntax::parse_plain(text, &self.context(Ending::Finished))?, text)))
     }
 
     pub fn read_plain(&self, text: &str) -> Result<Value, String> {

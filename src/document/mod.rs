@@ -85,7 +85,15 @@ impl DocumentPack {
         }
         let reply = &*text::tidy(reply);
         let mut repairer = Repairer { trace, ..self.repairer(reply, options) };
-        stack::with_room(self.limits.depth, || finish(repairer.choose(ending), reply))
+        self.with_room(|| finish(repairer.choose(ending), reply))
+    }
+
+    /// Runs `work` with enough stack for the deepest document under this schema.
+    pub fn with_room<T>(&self, work: impl FnOnce() -> T) -> T {
+        stack::with_room(
+            self.limits.depth * self.schema.longest_chain.div_ceil(stack::SUBSCHEMAS_IN_LEVEL),
+            work,
+        )
     }
 
     fn unreadable(&self, reply: &str) -> Option<Problem> {
@@ -117,7 +125,7 @@ impl DocumentPack {
 
     /// Refuses a value that nests too deeply to be walked.
     pub fn with_root<'a>(&self, value: &'a Value, then: impl FnOnce(Node<'a>) -> Report) -> Report {
-        stack::with_room(self.limits.depth, || match nests_within(value, self.limits.depth) {
+        self.with_room(|| match nests_within(value, self.limits.depth) {
             true => then(Node::borrowing(value)),
             false => self.refusal(Problem::new(Code::Limit, "", self.limits.depth_message())),
         })

@@ -48,6 +48,8 @@ pub(crate) struct Schema {
     has_decimals: bool,
     /// Whether it was made from a class, such as a Pydantic model, that drops the keys it does not name.
     has_class: bool,
+    /// The most subschemas that apply to one value, one through another.
+    pub longest_chain: usize,
 }
 
 impl Schema {
@@ -60,7 +62,7 @@ impl Schema {
                 place => format!("at {place}: {why}"),
             }
         })?;
-        let Bundle { source, whole, subschemas, .. } = bundle;
+        let Bundle { source, whole, subschemas, longest_chain, .. } = bundle;
         let (shapes, root) = shape::compile(&whole, subschemas);
         let mut schema = Self {
             source,
@@ -75,6 +77,7 @@ impl Schema {
             shapes,
             shapes_by_location: OnceLock::new(),
             root,
+            longest_chain,
             root_keys: Spellings::default(),
         };
         let items = schema.variants(root).flat_map(|shape| schema.variants(shape.items));

@@ -4,6 +4,8 @@
 const BASE_BYTES: usize = if cfg!(debug_assertions) { 256 << 10 } else { 64 << 10 };
 /// For one level of a document. A recursive union takes the most, here or in a validator such as Pydantic's.
 const LEVEL_BYTES: usize = if cfg!(debug_assertions) { 16 << 10 } else { 8 << 10 };
+/// How many subschemas for one value that has room for.
+pub(crate) const SUBSCHEMAS_IN_LEVEL: usize = 6;
 
 /// Runs `work`, which may recurse through `depth` levels, on a new stack if too little of this one is left.
 pub(crate) fn with_room<T>(depth: usize, work: impl FnOnce() -> T) -> T {

@@ -37,6 +37,29 @@ fn two_ways_to_a_recursive_definition_give_one_problem() {
     assert_eq!(codes(&report), ["type"]);
 }
 
+/// The root leads to `last` through so many definitions, each made by `link`.
+fn chain(length: usize, link: fn(Value) -> Value, last: Value) -> Result<Pack, rulemend::Error> {
+    let next = |n: usize| link(json!({"$ref": format!("#/$defs/d{n}")}));
+    let mut definitions: Map<_, _> = (0..length).map(|n| (format!("d{n}"), next(n + 1))).collect();
+    definitions.insert(format!("d{length}"), last);
+    Pack::from_schema(json!({"$ref": "#/$defs/d0", "$defs": definitions}))
+}
+
+#[test]
+fn a_long_chain_of_subschemas_works_on_a_deep_document_and_a_longer_one_is_an_error() {
+    let last = json!({"type": ["object", "boolean"], "properties": {"next": {"$ref": "#"}}});
+    let links: [fn(Value) -> Value; 3] =
+        [|next| next, |next| json!({"allOf": [next]}), |next| json!({"anyOf": [next, {"type": "null"}]})];
+    for link in links {
+        let pack = chain(60, link, last.clone()).unwrap();
+        assert_eq!(pack.normalize(&nested(95, true.into()).to_string()).status, Status::Valid);
+        assert_has(&chain(3000, link, last.clone()).unwrap_err().to_string(), "over 200 of its subschemas");
+    }
+    let through_keys =
+        chain(3000, |next| json!({"type": "object", "properties": {"next": next}}), last).unwrap();
+    assert_eq!(codes(&through_keys.normalize(&nested(3, 7.into()).to_string())), ["type"]);
+}
+
 #[test]
 fn long_lists_of_options_are_respelled_and_hinted_at() {
     let names: Vec<_> = (0..300).map(|n| format!("harbour_{n}_quay")).collect();

@@ -8,7 +8,6 @@ use serde_json::Value;
 
 use super::{DocumentPack, Options, ParserOptions};
 use crate::report::Report;
-use crate::support::stack;
 use crate::syntax::stream::{Follower, Viewer};
 use crate::vocabulary::Ending;
 use partial::Partial;
@@ -58,7 +57,7 @@ impl Stream {
         let delta = &delta[..delta.ceil_char_boundary(room)];
         self.reply.push_str(delta);
         let mut viewer = Viewer { context, on_event: &mut |event| self.partial.see(event) };
-        stack::with_room(context.limits.depth, || self.follower.feed(delta, &mut viewer));
+        self.pack.with_room(|| self.follower.feed(delta, &mut viewer));
     }
 
     /// What is certain of the document so far, for display. It is not validated.

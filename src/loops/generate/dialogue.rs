@@ -163,10 +163,9 @@ impl Dialogue {
             self.attempts.first().filter(|_| goes_on_from_first).map_or(0, |first| first.usage.input_tokens);
         let cut = reply.usage.cut_of(&request.prompt, first_tokens);
         let is_blind = cut.as_ref().is_some_and(|cut| !self.options.policy.allows(cut));
-        let report = stack::with_room(self.pack.limits.depth, || self.checked(report, cut))?;
+        let report = self.pack.with_room(|| self.checked(report, cut))?;
         self.is_hopeless = is_refused || is_blind;
-        let depth = self.pack.limits.depth;
-        let next = stack::with_room(depth, || self.refill_after(&reply, &report));
+        let next = Arc::clone(&self.pack).with_room(|| self.refill_after(&reply, &report));
         // A model that is asked the same again answers the same.
         self.starts_afresh = self.refill.is_some() && (next.is_none() || next == self.refill);
         self.refill = next.or(self.refill.take().filter(|refill| refill.is_beyond(&report)));

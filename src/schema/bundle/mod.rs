@@ -3,6 +3,7 @@
 //! In it, every reference is `#` or `#/$defs/NAME`. Dynamic references are resolved too: a subschema gets
 //! one definition for each set of dynamic anchors under which it is reached.
 
+mod chains;
 mod dialect;
 mod envelope;
 mod guards;
@@ -35,6 +36,8 @@ pub(crate) struct Bundle {
     /// Where each of the `$defs` was written, by its pointer in `whole`.
     origins: IndexMap<String, String>,
     pub(super) subschemas: usize,
+    /// The most subschemas that apply to one value, one through another.
+    pub(super) longest_chain: usize,
 }
 
 /// What the references in a subschema are resolved against.
@@ -79,8 +82,9 @@ impl Bundle {
         let subschemas = bundler.subschemas;
         drop(bundler);
         let source = if has_other_files { whole.clone() } else { Rc::unwrap_or_clone(source) };
+        let longest_chain = chains::longest(&whole)?;
         guards::add(&mut whole);
-        Ok(Self { source, whole, origins, subschemas })
+        Ok(Self { source, whole, origins, subschemas, longest_chain })
     }
 
     /// Where the user wrote what stands at `pointer` in the bundle.
