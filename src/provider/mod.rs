@@ -3,7 +3,7 @@
 #[cfg(feature = "python")]
 pub(crate) mod anthropic;
 mod error;
-#[cfg(any(feature = "python", test))]
+#[cfg(any(feature = "python", feature = "serve", test))]
 pub(crate) mod events;
 pub(crate) mod gemini;
 mod keys;

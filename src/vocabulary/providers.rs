@@ -92,6 +92,10 @@ lists! {
     block_delta_keys: Vec<String>,
     /// The keys of the texts that the message of a chat completion grows by.
     message_delta_keys: String,
+    /// The keys of a request's schema for the reply, which `serve` checks the reply against.
+    request_schema_keys: Key,
+    /// The keys under which a message answers with something other than text.
+    media_keys: Key,
     /// The keys under which a tool or a response format holds a schema, or the next layer around one.
     envelope_keys: String,
     /// The keys under which a request, a group or one tool holds the next layer of a list of tools.
