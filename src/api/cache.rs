@@ -72,7 +72,7 @@ pub(super) fn variant_of(base: &Parts, recipe: &Recipe) -> Result<Arc<Parts>, Er
 
 pub(super) fn tools(
     base: &Parts,
-    list: &serde_json::Value,
+    list: &(impl Serialize + ?Sized),
     compile: impl FnOnce() -> Result<Tools, Error>,
 ) -> Result<Arc<Tools>, Error> {
     let file_bytes = |tools: &Tools| tools.packs.len() * (base.files.bytes + LEAST_WEIGHT);

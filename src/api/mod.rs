@@ -10,6 +10,7 @@ mod parser;
 #[cfg(feature = "python")]
 pub(crate) mod providers;
 mod reply;
+mod retry_turns;
 mod tool_dialogue;
 mod toolset;
 

@@ -3,19 +3,12 @@
 use std::time::Duration;
 
 use super::Toolset;
-use super::reply::{Body, Reply};
-use crate::document::calls::Tools;
+use super::reply::Reply;
+use super::retry_turns::turns_after;
 use crate::loops::retry::{BACKOFF, MAX_ATTEMPTS, delay_after};
 use crate::loops::{Message, Request};
-use crate::provider::{self, is_providers, turns};
 use crate::report::{Code, Error, Status, ToolReport};
 use crate::support::stack;
-use crate::support::text::clip_middle;
-use crate::syntax::Notes;
-use crate::tree::{Node, nests_within};
-
-/// How much of a rejected text the model is shown again, in characters.
-const LONGEST_ECHO: usize = 8000;
 
 /// One turn of an agent, with the calls to the model left to you. Send your tools with each request.
 ///
@@ -86,12 +79,9 @@ impl ToolDialogue {
         if self.is_over() {
             return Err(Error::Ended);
         }
-        // A server's error is not the model's to mend, so the same request is sent again.
-        if let Some(prompt) =
-            read.report.retry_prompt.as_ref().filter(|_| !read.report.has(Code::ModelFailed))
-        {
-            self.retry =
-                stack::with_room(self.tools.limits().depth, || self.turns_after(reply.body, &read, prompt));
+        let turns = turns_after(&self.tools, reply.body, &read);
+        if !turns.is_empty() {
+            self.retry = turns;
         }
         Ok(self.attempts.push_mut(read))
     }
@@ -101,28 +91,5 @@ impl ToolDialogue {
             last.report.status != Status::Rejected || last.has_no_call() || last.report.has(Code::Refusal)
         };
         self.attempts.last().is_some_and(is_final) || self.attempts.len() >= self.max_attempts as usize
-    }
-
-    /// Calls that the provider parsed are answered with tool results. Any other reply is answered in text.
-    fn turns_after(&self, reply: Body<'_>, read: &ToolReport, retry_prompt: &str) -> Vec<Message> {
-        let (Tools { names, reading, .. }, text) =
-            (&*self.tools.tools, if let Body::Text(text) = reply { text } else { "" });
-        let response = serde_json::from_str(text).ok().filter(is_providers);
-        let said = match response.as_ref().map_or(reply, Body::Message) {
-            // A reply that may hold a secret is not shown to the model again.
-            _ if self.tools.has_secrets() => String::new(),
-            Body::Value(value) | Body::Message(value) if nests_within(value, reading.limits.depth) => {
-                let native = turns::with_errors(value, &read.calls);
-                if let Some(turns) = native.and_then(|turns| serde_json::from_value(turns.into()).ok()) {
-                    return turns;
-                }
-                let (root, mut notes) = (Node::borrowing(value), Notes::default());
-                turns::as_text(&provider::Reply::read(root, &mut notes, names, &reading.vocabulary))
-            }
-            _ => text.into(),
-        };
-        // Providers refuse an empty turn.
-        let said = if said.trim().is_empty() { "…".into() } else { clip_middle(&said, LONGEST_ECHO) };
-        vec![Message::new("assistant", said), Message::new("user", retry_prompt)]
     }
 }

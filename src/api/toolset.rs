@@ -11,7 +11,7 @@ use crate::document::validator::Validator;
 use crate::document::{DocumentPack, Options, ParserOptions, Policy, ReplyOptions};
 use crate::loops::Message;
 use crate::pack::Recipe;
-use crate::provider::tools::{self, Tool};
+use crate::provider::tools::{self, Tool, ToolList};
 use crate::report::{Error, Problem, Status, ToolCall, ToolReport};
 use crate::support::Limits;
 use crate::syntax::calls::{Names, Signature};
@@ -37,19 +37,20 @@ fn compile(pack: &Pack, list: &Value) -> Result<Tools, Error> {
     let with_schema =
         |schema| Ok::<Arc<DocumentPack>, Error>(pack.with_schema(schema)?.current().documents.clone());
     let (mut signatures, mut packs) = (Vec::new(), Vec::new());
-    for Tool { name, namespace, schema } in tools::read(list, &vocabulary.providers).map_err(Error::Tools)? {
+    let ToolList { tools, has_hosted } = tools::read(list, &vocabulary.providers).map_err(Error::Tools)?;
+    for Tool { name, namespace, schema, is_free_text } in tools {
         let own = with_schema(schema).map_err(|error| match error {
             Error::Schema(why) => Error::Tools(format!("the schema of `{name}`: {why}")),
             other => other,
         })?;
         let parameters = own.schema.keys_at(&[]).into_iter().map(Into::into).collect();
-        signatures.push(Signature { name, namespace, parameters });
+        signatures.push(Signature { name, namespace, parameters, is_free_text });
         packs.push(own);
     }
     let keys = signatures.iter().flat_map(|tool| &tool.parameters);
     let properties: Map<_, _> = keys.map(|key| (key.clone(), true.into())).collect();
     let reading = with_schema(json!({"type": "object", "properties": properties}))?;
-    Ok(Tools { names: Names::new(signatures), packs, reading })
+    Ok(Tools { names: Names::new(signatures), packs, reading, has_hosted })
 }
 
 impl Toolset {
@@ -64,7 +65,25 @@ impl Toolset {
     pub(super) fn of(pack: &Pack, list: &Value) -> Result<Self, Error> {
         let parts = pack.current();
         let tools = cache::tools(&parts, list, || compile(&Pack::new(Arc::clone(&parts)), list))?;
-        Ok(Self { tools, options: ParserOptions::default() })
+        match (tools.packs.is_empty(), tools.has_hosted) {
+            (true, true) => Err(Error::Tools("the list has only tools that the provider runs".into())),
+            (true, false) => Err(Error::Tools("the list is empty".into())),
+            (false, _) => Ok(Self { tools, options: ParserOptions::default() }),
+        }
+    }
+
+    /// For the list in a request, which is parsed only if it is new. `None` if the client runs none of its tools.
+    #[cfg(feature = "serve")]
+    pub(super) fn of_request(
+        base: &super::Parser,
+        list: &serde_json::value::RawValue,
+    ) -> Result<Option<Self>, Error> {
+        let parts = base.pack.current();
+        let tools = cache::tools(&parts, list, || {
+            let list = serde_json::from_str(list.get()).map_err(|error| Error::Tools(error.to_string()))?;
+            compile(&Pack::new(Arc::clone(&parts)), &list)
+        })?;
+        Ok((!tools.packs.is_empty()).then(|| Self { tools, options: base.options.clone() }))
     }
 
     /// Sets what is accepted.

@@ -12,10 +12,18 @@ pub(crate) struct Tool {
     pub name: String,
     pub namespace: Option<String>,
     pub schema: Value,
+    pub is_free_text: bool,
 }
 
-/// The tools that the caller runs. The error says what is wrong with the list.
-pub(crate) fn read(tools: &Value, words: &ProviderWords) -> Result<Vec<Tool>, String> {
+pub(crate) struct ToolList {
+    /// Those that the caller runs.
+    pub tools: Vec<Tool>,
+    /// It also has tools that the provider runs.
+    pub has_hosted: bool,
+}
+
+/// The error says what is wrong with the list.
+pub(crate) fn read(tools: &Value, words: &ProviderWords) -> Result<ToolList, String> {
     let (mut found, mut has_hosted) = (Vec::<Tool>::new(), false);
     let mut pending = vec![(tools, None, None)];
     while let Some((layer, namespace, outer_kind)) = pending.pop() {
@@ -29,7 +37,13 @@ pub(crate) fn read(tools: &Value, words: &ProviderWords) -> Result<Vec<Tool>, St
                 let schema =
                     schema_of(layer, kind.or(outer_kind), words).map_err(|why| format!("`{name}` {why}"))?;
                 has_hosted |= schema.is_none();
-                let tool = |schema| Tool { name: name.into(), namespace: namespace.map(Into::into), schema };
+                let is_free_text = is_among(&words.free_text_types, kind.or(outer_kind));
+                let tool = |schema| Tool {
+                    name: name.into(),
+                    namespace: namespace.map(Into::into),
+                    schema,
+                    is_free_text,
+                };
                 found.extend(schema.map(tool));
             }
             (Value::Object(tool), ..) if is_hosted(tool, kind) => has_hosted = true,
@@ -40,11 +54,7 @@ pub(crate) fn read(tools: &Value, words: &ProviderWords) -> Result<Vec<Tool>, St
             }
         }
     }
-    match (found.is_empty(), has_hosted) {
-        (true, true) => Err("the list has only tools that the provider runs".into()),
-        (true, false) => Err("the list is empty".into()),
-        (false, _) => with_unique_names(found),
-    }
+    Ok(ToolList { tools: with_unique_names(found)?, has_hosted })
 }
 
 /// Whether an entry with no name is the provider's own tool or setting: `{"type": "web_search"}`,

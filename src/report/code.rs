@@ -144,6 +144,7 @@ codes! {
         UnknownTool = "unknown-tool",
         UnknownArgument = "unknown-argument",
         QuotedCall = "quoted-call",
+        ToolChoice = "tool-choice",
         // Patches.
         TestRemoved = "test-removed",
         TestChanged = "test-changed",

@@ -4,8 +4,10 @@ use foldhash::HashSet;
 
 use super::Tools;
 use super::decision::{Decision, decisions};
+use crate::document::ReplyOptions;
 use crate::document::select::skipped;
 use crate::report::{Action, Code, Findings, Grade, Place};
+use crate::support::stack;
 use crate::support::text::clip;
 use crate::syntax::calls::{Call, Scanned, Snippet, Text, scan};
 use crate::syntax::{Context, Parsed, Span, SpanKind, Wrapping};
@@ -43,7 +45,7 @@ impl Tools {
         settle_mentions(&snippets, &mut decisions, reply, parsed);
         let reasoning = spans.iter().filter(|span| span.kind == SpanKind::Reasoning);
         let reasoning = reasoning.map(|span| &reply[span.range.clone()]).collect();
-        let text = text_of(reply, &spans, &snippets, &decisions);
+        let text = text_of(reply, 0, &spans, &snippets, &decisions);
         let mut found = InText { text, reasoning, ..InText::default() };
         if let Some(fault) = fault {
             return InText { findings: fault.into(), ..found };
@@ -67,6 +69,18 @@ impl Tools {
             }
         }
         found
+    }
+
+    /// The reply without the calls that it makes, but with its reasoning. The first `shown` bytes stay as they are.
+    pub fn text_beside_calls(&self, reply: &str, shown: usize) -> String {
+        let context = self.context(ReplyOptions::default());
+        stack::with_room(context.limits.depth, || {
+            let mut scanned = scan(reply, None, &context, &self.names);
+            let mut decisions = decisions(&mut scanned, reply, context.vocabulary);
+            settle_mentions(&scanned.snippets, &mut decisions, reply, &[]);
+            scanned.spans.retain(|span| span.kind != SpanKind::Reasoning);
+            text_of(reply, shown, &scanned.spans, &scanned.snippets, &decisions)
+        })
     }
 
     fn ask_again(&self, snippet: &Snippet<'_>, findings: &mut Findings) {
@@ -137,8 +151,14 @@ fn settle_mentions(snippets: &[Snippet<'_>], decisions: &mut [Decision], reply: 
     }
 }
 
-/// The reply without reasoning, tokens, and the calls that are made with their fences.
-fn text_of(reply: &str, spans: &[Span], snippets: &[Snippet<'_>], decisions: &[Decision]) -> String {
+/// The reply without reasoning, tokens, and the calls that are made with their fences. Nothing before `from` is cut.
+fn text_of(
+    reply: &str,
+    from: usize,
+    spans: &[Span],
+    snippets: &[Snippet<'_>],
+    decisions: &[Decision],
+) -> String {
     let group_at = |position: usize| {
         let span = spans.get(position).filter(|span| span.kind == SpanKind::Data)?;
         let index = snippets.binary_search_by_key(&span.range.start, |snippet| snippet.span.start).ok()?;
@@ -155,8 +175,8 @@ fn text_of(reply: &str, spans: &[Span], snippets: &[Snippet<'_>], decisions: &[D
             (SpanKind::Fence, _) => is_fenced_call(position + 1) || is_fenced_call(position.wrapping_sub(1)),
             _ => true,
         };
-        if is_cut {
-            text.keep(&reply[std::mem::replace(&mut kept, range.end)..range.start]);
+        if is_cut && range.end > from {
+            text.keep(&reply[std::mem::replace(&mut kept, range.end)..range.start.max(from)]);
             text.cut();
             if group.is_some_and(|(call, decision)| decision != Decision::Made || !call.is_whole()) {
                 return text.finish();

@@ -16,8 +16,8 @@ use super::{DocumentPack, ReplyOptions, ending};
 use crate::provider::{self, Reply};
 use crate::report::{Code, Findings, Place, Problem, ToolReport};
 use crate::support::stack;
-use crate::syntax::calls::{Call, MOST_CALLS, Names};
-use crate::syntax::{Context, Parsed, Unreadable, json};
+use crate::syntax::calls::{Arguments, Call, MOST_CALLS, Names};
+use crate::syntax::{Context, Notes, Parsed, Unreadable, json};
 use crate::tree::{Node, nests_within};
 use crate::vocabulary::Ending;
 use in_text::InText;
@@ -29,6 +29,8 @@ pub(crate) struct Tools {
     pub packs: Vec<Arc<DocumentPack>>,
     /// Has the vocabulary, the limits and the prompts, and a schema that names every tool's arguments.
     pub reading: Arc<DocumentPack>,
+    /// The list also has tools that the provider runs.
+    pub has_hosted: bool,
 }
 
 impl Tools {
@@ -61,6 +63,22 @@ impl Tools {
     /// The report on input that is not read at all.
     pub fn refusal(&self, problem: Problem) -> ToolReport {
         self.verdict(Vec::new(), problem.into(), "", ReplyOptions::default())
+    }
+
+    /// The tool of each call in a provider's message, if it names one, and its arguments as the model wrote them.
+    pub fn written_calls(&self, message: &Value) -> Vec<(Option<&str>, String)> {
+        let context = self.context(ReplyOptions::default());
+        stack::with_room(context.limits.depth, || {
+            let root = Node::borrowing(message);
+            let Reply { text, calls, .. } =
+                Reply::read(root, &mut Notes::default(), &self.names, context.vocabulary);
+            let calls = if calls.is_empty() { self.in_text(&text, None, &[], &context).calls } else { calls };
+            let tool =
+                |call: &Call<'_>| self.find(&call.name).map(|position| &*self.names.all[position].name);
+            let written =
+                |call: &Call<'_>| call.arguments.as_ref().map(Arguments::written).unwrap_or_default();
+            calls.iter().map(|call| (tool(call), written(call))).collect()
+        })
     }
 
     fn find(&self, name: &str) -> Option<usize> {
@@ -162,7 +180,9 @@ impl Tools {
             Ok(_) if tool.is_none() => refuse(Code::Syntax, at, "these arguments name no tool"),
             Ok(arguments) => {
                 let context = pack.context(Ending::Finished);
-                arguments.read(reply, &context, |parsed, text| pack.of_arguments(parsed, text, options))
+                pack.with_room(|| {
+                    arguments.read(reply, &context, |parsed, text| pack.of_arguments(parsed, text, options))
+                })
             }
         };
         Checked { id, tool: tool.map(Into::into), written: name, report }

@@ -54,6 +54,11 @@ impl ToolStream {
         stack::with_room(context.limits.depth, || follower.follow(reply, &context, &self.tools.names))
     }
 
+    /// How much of the [`text`](Self::text), with its reasoning, surely comes before any call.
+    pub(crate) fn clear(&self) -> usize {
+        self.reply.len() - self.reply.trim_start_matches('\u{feff}').len() + self.follower.clear()
+    }
+
     /// At the end of the reply, gives the text that was held back and has turned out to be no call.
     pub fn flush(&mut self) -> String {
         if std::mem::replace(&mut self.is_flushed, true) {

@@ -4,7 +4,7 @@
 
 use super::names::{is_in_word, word};
 use super::scan::{Progress, Scanner};
-use super::{Evidence, Line, Names, Snippet, Text};
+use super::{Evidence, Line, Names, Snippet, Text, is_separator};
 use crate::syntax::{Context, SpanKind};
 use crate::vocabulary::{Mark, MarkKind};
 
@@ -37,6 +37,9 @@ pub(crate) struct Follower {
     text: Text,
     /// How much of `text` has been given out.
     given: usize,
+    /// No call starts before this offset of the reply. It stays before a mark until words follow that.
+    clear: usize,
+    has_call: bool,
 }
 
 /// Whether the text ends before a whole word and one more character have followed `at`.
@@ -62,12 +65,33 @@ impl Follower {
     pub fn follow(&mut self, reply: &str, context: &Context<'_>, names: &Names) -> &str {
         if self.bytes_read <= MOST_READINGS * reply.len() + FREE_BYTES {
             while self.at < reply.len() && self.advance(reply, context, names) {}
-            if !matches!(self.state, State::Reasoning(_)) {
-                self.bytes_read += reply.len() - self.at;
+            match self.state {
+                State::Reasoning(_) => self.clear_to(reply.len()),
+                _ => self.bytes_read += reply.len() - self.at,
             }
         }
         let start = std::mem::replace(&mut self.given, self.text.so_far().len());
         &self.text.so_far()[start..]
+    }
+
+    /// How much of the reply, with its reasoning and its marks, surely comes before any call.
+    pub fn clear(&self) -> usize {
+        self.clear
+    }
+
+    fn clear_to(&mut self, end: usize) {
+        if !self.has_call {
+            self.clear = end;
+        }
+    }
+
+    fn keep(&mut self, reply: &str, end: usize) {
+        let piece = &reply[self.kept..end];
+        if self.clear == self.kept || !piece.chars().all(is_separator) {
+            self.clear_to(end);
+        }
+        self.text.keep(piece);
+        self.kept = end;
     }
 
     /// Leaves `start..end` out of the text.
@@ -90,6 +114,7 @@ impl Follower {
                 self.at = at.max(reply.floor_char_boundary(reply.len().saturating_sub(LONGEST_CLOSER)));
                 let Some(closer) = closer else { return false };
                 self.cut(reply, self.kept, closer.end);
+                self.clear_to(closer.end);
                 (self.state, self.progress.follows_call) = (State::Prose, false);
                 return true;
             }
@@ -118,7 +143,10 @@ impl Follower {
         let line = || Line::around(reply, &(at..end), claimed..reply.len());
         (self.at, self.progress, self.read_to) = (end, scanner.progress, scanner.read_to);
         match (snippet, span.map(|span| span.kind)) {
-            (Some(snippet), _) if is_never_text(snippet, &line()) => self.cut(reply, at, end),
+            (Some(snippet), _) if is_never_text(snippet, &line()) => {
+                self.has_call = true;
+                self.cut(reply, at, end);
+            }
             (Some(snippet), _) if snippet.evidence >= Evidence::Name && !snippet.is_in_code_span => {
                 self.state = State::Undecided
             }
@@ -126,11 +154,12 @@ impl Follower {
             (_, Some(SpanKind::Reasoning)) => {
                 (self.text, self.given) = Default::default();
                 self.cut(reply, self.kept, end);
+                self.clear_to(end);
             }
             (_, Some(SpanKind::Marker | SpanKind::EndToken)) => self.cut(reply, at, end),
             (_, Some(SpanKind::Fence)) if self.progress.fence.is_some() => {}
             _ if self.kept < at && reply[at..end].trim().is_empty() => {}
-            _ => self.text.keep(&reply[std::mem::replace(&mut self.kept, end)..end]),
+            _ => self.keep(reply, end),
         }
         true
     }

@@ -16,6 +16,8 @@ pub(crate) struct Signature {
     /// The namespace that holds it in the provider's list of tools.
     pub namespace: Option<String>,
     pub parameters: Vec<String>,
+    /// It takes one text, which is read as the argument `input`.
+    pub is_free_text: bool,
 }
 
 #[derive(Default)]
@@ -72,6 +74,11 @@ impl Signature {
 }
 
 impl Names {
+    /// Whether a tool has exactly this name.
+    pub fn has(&self, name: &str) -> bool {
+        self.all.iter().any(|tool| tool.name == name)
+    }
+
     pub fn new(all: Vec<Signature>) -> Self {
         let mut by_last_part = LooseMap::<Vec<usize>>::default();
         for (position, tool) in all.iter().enumerate() {
