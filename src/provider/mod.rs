@@ -15,6 +15,8 @@ pub(crate) mod structured;
 pub(crate) mod tools;
 pub(crate) mod turns;
 mod usage;
+#[cfg(feature = "serve")]
+pub(crate) mod wire;
 
 pub(crate) use error::ProviderError;
 pub(crate) use reply::{Reply, is_error, signs_of};
