@@ -9,6 +9,8 @@ mod pack;
 mod parser;
 #[cfg(feature = "python")]
 pub(crate) mod providers;
+#[cfg(feature = "serve")]
+pub(crate) mod proxy;
 mod reply;
 mod retry_turns;
 mod tool_dialogue;

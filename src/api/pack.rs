@@ -136,6 +136,11 @@ impl Pack {
         Ok(())
     }
 
+    /// Whether its files have changed since they were read.
+    pub(crate) fn is_stale(&self) -> bool {
+        !self.current().files.are_same_in(&Disk)
+    }
+
     /// The limits in force.
     pub fn limits(&self) -> Limits {
         self.current().documents.limits

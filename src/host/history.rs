@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use crate::loops::generate::GenerateAttempt;
 use crate::loops::refine::RefineAttempt;
+use crate::report::{Problem, Status};
 
 /// SQLite's `application_id`: "rmnd".
 const APPLICATION: i32 = 0x726D_6E64;
@@ -62,13 +63,23 @@ impl AttemptRow {
 
     pub fn of_reply(attempt: &GenerateAttempt, has_secrets: bool) -> Self {
         let GenerateAttempt { number, reply, report, .. } = attempt;
+        Self::of_text(*number, reply, report.status, &report.problems, has_secrets)
+    }
+
+    pub fn of_text(
+        number: u32,
+        reply: &str,
+        status: Status,
+        problems: &[Problem],
+        has_secrets: bool,
+    ) -> Self {
         Self {
-            number: *number,
-            error_type: report.problems.first().map(|problem| problem.code.clone()),
+            number,
+            error_type: problems.first().map(|problem| problem.code.clone()),
             root_cause: None,
             diff: None,
-            outcome: report.status.to_string(),
-            failure_reason: (!report.problems.is_empty()).then(|| report.problems.iter().join("\n")),
+            outcome: status.to_string(),
+            failure_reason: (!problems.is_empty()).then(|| problems.iter().join("\n")),
             reply: if has_secrets { "(not kept, since the schema has a secret field)" } else { reply }.into(),
         }
     }
@@ -119,6 +130,11 @@ fn open(path: &Path, may_create: bool) -> Result<Connection, String> {
         )),
         _ => Err(fault(path, "it is not a rulemend history")),
     }
+}
+
+/// Creates the database if there is none, and checks that it can be written.
+pub(crate) fn prepare(path: &Path) -> Result<(), String> {
+    open(path, true).map(drop)
 }
 
 /// Every run with its attempts, or `only` that one.

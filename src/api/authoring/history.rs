@@ -1,4 +1,4 @@
-//! The replies that `generate` recorded, each rejected one with the reply that was accepted next.
+//! The replies that `generate` and `serve` recorded, each rejected one with the reply that was accepted next.
 
 use std::path::Path;
 
@@ -8,8 +8,7 @@ use crate::report::{Code, Error, Status};
 
 pub(crate) fn replies_in_history(path: &Path) -> Result<Vec<LoggedReply>, Error> {
     let mut replies = Vec::new();
-    for run in history::runs(path, None).map_err(Error::Input)?.iter().filter(|run| run.command == "generate")
-    {
+    for run in history::runs(path, None).map_err(Error::Input)?.iter().filter(|run| run.command != "refine") {
         let is_rejected = |attempt: &AttemptRow| attempt.outcome == Status::Rejected.to_string();
         for (index, attempt) in run.attempts.iter().enumerate() {
             let accepted = run.attempts[index..]
