@@ -4,8 +4,8 @@
 //! every change, and turns everything else into a prompt for another try.
 #![doc = include_str!("../docs/rust.md")]
 #![deny(missing_docs)]
-// Some items serve only the command, so dead code is looked for where that is built.
-#![cfg_attr(not(feature = "cli"), allow(dead_code))]
+// Some items serve only the command or the proxy, so dead code is looked for where both are built.
+#![cfg_attr(not(feature = "serve"), allow(dead_code))]
 
 mod api;
 #[cfg(feature = "cli")]
@@ -22,6 +22,8 @@ mod python;
 mod report;
 mod rules;
 mod schema;
+#[cfg(feature = "serve")]
+mod serve;
 pub mod strategy;
 mod support;
 mod syntax;

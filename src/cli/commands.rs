@@ -55,6 +55,10 @@ pub(super) enum Command {
         "rulemend generate --task 'Monthly momentum' --base-url http://localhost:11434/v1 --model llama3",
     ]))]
     Generate(WithPack<generate::Args>),
+    /// Run a proxy that mends a model's replies for any client
+    #[cfg(feature = "serve")]
+    #[command(after_help = examples(&["rulemend serve --upstream http://localhost:11434/v1"]))]
+    Serve(WithPack<super::serve::Args>),
     /// Classify what a failed Python program wrote to stderr
     #[command(after_help = examples(&["python tool.py 2>&1 | rulemend diagnose"]))]
     Diagnose(WithPack<code::DiagnoseArgs>),
@@ -101,7 +105,7 @@ pub(super) enum Command {
     /// Learn rules from rejected replies and their corrections
     #[command(after_help = examples(&["rulemend suggest pairs.jsonl --pack desk", "rulemend suggest --history-db runs.db --pack desk --write"]))]
     Suggest(WithPack<author::suggest::Args>),
-    /// List the runs that `refine` and `generate` recorded, or show one
+    /// List the runs that `refine`, `generate` and `serve` recorded, or show one
     #[command(after_help = examples(&[
         "rulemend history --history-db runs.db",
         "rulemend history --history-db runs.db 3",
@@ -129,6 +133,8 @@ impl Cli {
             Command::Guard(args) => args.run(outer, code::guard),
             Command::Refine(args) => args.run(outer, refine::run),
             Command::Generate(args) => args.run(outer, generate::run),
+            #[cfg(feature = "serve")]
+            Command::Serve(args) => args.run(outer, super::serve::run),
             Command::Init(args) => args.run(outer, author::init::run),
             Command::Query(args) => args.run(outer, author::query::run),
             Command::Lint(pack) => author::lint(&Settings::read(outer.and(pack))?),

@@ -133,7 +133,11 @@ impl Settings {
         Ok(tools.policy(policy)?.with(&self.allowed()))
     }
 
-    fn allowed(&self) -> Options {
+    pub fn max_attempts(&self, flag: Option<NonZeroU32>) -> u32 {
+        flag.or(self.config.max_attempts).map_or(3, NonZeroU32::get)
+    }
+
+    pub fn allowed(&self) -> Options {
         Options { allow: self.config.allow.clone(), ..Options::default() }
     }
 
@@ -186,7 +190,7 @@ impl Settings {
             _ if is_needed || args.model.is_some() => return Err(NO_MODEL.into()),
             _ => None,
         };
-        let max_attempts = args.max_attempts.or(config.max_attempts).map_or(3, NonZeroU32::get);
+        let max_attempts = self.max_attempts(args.max_attempts);
         let history_db = args.history_db.clone().or(config.history_db.clone());
         Ok(LoopSettings { model, max_attempts, backoff, history_db })
     }

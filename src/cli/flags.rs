@@ -31,6 +31,12 @@ pub(super) struct DocumentArgs {
     /// A JSON Schema: alone it uses no rules, and beside --pack it replaces the pack's
     #[arg(long, value_name = "FILE")]
     pub schema: Option<PathBuf>,
+    #[command(flatten)]
+    pub policy: PolicyArgs,
+}
+
+#[derive(Args)]
+pub(super) struct PolicyArgs {
     /// Accept a reply that has this doubt, with a warning; may be repeated. `all` lifts every doubt
     #[arg(long, value_name = "CODE")]
     pub allow: Vec<String>,
@@ -51,8 +57,8 @@ pub(super) struct DocumentArgs {
     fallback: bool,
 }
 
-impl DocumentArgs {
-    pub fn policy(&self) -> Policy {
+impl PolicyArgs {
+    pub fn get(&self) -> Policy {
         let Self { safe_only, strict, deny_warnings, no_normalize, fallback, .. } = *self;
         Policy { allow: self.allow.clone(), safe_only, strict, deny_warnings, no_normalize, fallback }
     }

@@ -97,7 +97,7 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     if tasks.is_empty() {
         return Err("the task is empty".into());
     }
-    let parser = settings.parser(args.document.schema.as_deref(), args.document.policy())?;
+    let parser = settings.parser(args.document.schema.as_deref(), args.document.policy.get())?;
     let looping = settings.for_loop(&args.model, args.structured, true)?;
     let mut model = looping.model.ok_or(super::config::NO_MODEL)?;
     // The inner error is the loop's, which may come with a report.

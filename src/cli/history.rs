@@ -12,7 +12,7 @@ use crate::host::history::{self, AttemptRow, RunRow};
 pub(super) struct Args {
     /// The number of a run to show; none lists them all
     run: Option<i64>,
-    /// The database that `refine` or `generate` wrote
+    /// The database that `refine`, `generate` or `serve` wrote
     #[arg(long, value_name = "FILE")]
     history_db: Option<PathBuf>,
     /// Print JSON

@@ -4,7 +4,6 @@ mod author;
 mod code;
 mod commands;
 mod config;
-mod evidence_text;
 mod flags;
 mod generate;
 mod history;
@@ -14,6 +13,8 @@ mod jsonl;
 mod normalize;
 mod refine;
 mod report_text;
+#[cfg(feature = "serve")]
+mod serve;
 mod style;
 
 use std::process::ExitCode;

@@ -25,10 +25,10 @@ const PARTS: [&str; 15] = [
     "api",
     "strategy",
 ];
-/// These use only `api`, `host` and the public names of `lib.rs`.
-const FRONT_ENDS: [&str; 2] = ["cli", "python"];
+/// These use only `api`, `host` and the public names of `lib.rs`. The command also starts the proxy.
+const FRONT_ENDS: [&str; 3] = ["cli", "python", "serve"];
 /// Paths that reach the machine.
-const IO_PATHS: [&str; 17] = [
+const IO_PATHS: [&str; 20] = [
     "std::fs",
     "std::env",
     "std::net",
@@ -46,6 +46,9 @@ const IO_PATHS: [&str; 17] = [
     "walkdir",
     "anstream",
     "signal_hook",
+    "hyper",
+    "reqwest",
+    "tokio",
 ];
 /// Macros that print, and methods of `Path` that ask the disk.
 const IO_CALLS: [&str; 11] = [
@@ -161,6 +164,7 @@ impl Source {
             let is_allowed = match row_of(name) {
                 Some(_) if is_front_end => matches!(name, "api" | "host"),
                 Some(used) => Some(used) < row_of(part),
+                None if name == "serve" => part == "cli",
                 None => is_front_end && name != "*" && !FRONT_ENDS.contains(&name),
             };
             faults.extend((!is_allowed).then(|| format!("`{part}` may not use `{name}`")));
@@ -222,7 +226,9 @@ fn each_part_uses_only_those_before_it_and_only_the_host_does_io() {
 #[test]
 fn the_files_of_the_command_and_of_the_engine_use_each_other_one_way() {
     let sources = sources();
-    for folder in [&["cli"][..], &["cli", "author"], &["cli", "refine"], &["rules"], &["pack"], &["host"]] {
+    for folder in
+        [&["cli"][..], &["cli", "author"], &["cli", "refine"], &["rules"], &["pack"], &["host"], &["serve"]]
+    {
         assert_eq!(in_circles(&sources, folder), [""; 0], "{folder:?}");
     }
     let files = [

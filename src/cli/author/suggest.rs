@@ -15,7 +15,7 @@ const NOTES_SHOWN: usize = 10;
 pub(in crate::cli) struct Args {
     #[command(flatten)]
     replies: ReplyArgs,
-    /// Learn from the retries that `generate` recorded in this file
+    /// Learn from the retries that `generate` or `serve` recorded in this file
     #[arg(long, value_name = "FILE")]
     history_db: Option<PathBuf>,
     /// In how many replies a fault must occur

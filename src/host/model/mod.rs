@@ -8,6 +8,8 @@ use itertools::Itertools;
 
 pub use command::CommandModel;
 pub use http::HttpModel;
+#[cfg(feature = "serve")]
+pub(crate) use transport::proxy_url;
 
 #[cfg(feature = "cli")]
 pub(crate) use crate::provider::request::RESERVED_FIELDS;

@@ -9,7 +9,9 @@ use ureq::{Agent, Proxy};
 /// The error says which setting is at fault.
 pub(super) fn agent(url: &str) -> Result<Agent, String> {
     let uri: Uri = url.parse().unwrap_or_default();
-    let proxy = proxy(&uri)?;
+    let proxy =
+        |(name, url): (_, String)| Proxy::new(&url).map_err(|_| format!("{name} is not the URL of a proxy"));
+    let proxy = proxy_url(url)?.map(proxy).transpose()?;
     let is_secure = |uri: &Uri| uri.scheme_str() == Some("https");
     let has_tls = is_secure(&uri) || proxy.as_ref().map(Proxy::uri).is_some_and(is_secure);
     let roots = if has_tls { roots()? } else { RootCerts::WebPki };
@@ -44,7 +46,9 @@ fn variable(name: &str) -> Option<String> {
     Some(value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
-fn proxy(uri: &Uri) -> Result<Option<Proxy>, String> {
+/// The variable that names a proxy for `url`, and its value.
+pub(crate) fn proxy_url(url: &str) -> Result<Option<(&'static str, String)>, String> {
+    let uri: Uri = url.parse().unwrap_or_default();
     let is_secure = uri.scheme_str() == Some("https");
     let host = uri.host().unwrap_or_default().trim_matches(['[', ']']).trim_end_matches('.').to_lowercase();
     let port = uri.port_u16().unwrap_or(if is_secure { 443 } else { 80 });
@@ -61,7 +65,7 @@ fn proxy(uri: &Uri) -> Result<Option<Proxy>, String> {
     if url.to_lowercase().starts_with("socks") {
         return Err(format!("{name} names a SOCKS proxy; only HTTP proxies work"));
     }
-    Proxy::new(&url).map(Some).map_err(|_| format!("{name} is not the URL of a proxy"))
+    Ok(Some((name, url)))
 }
 
 fn is_within(host: &str, domain: &str) -> bool {

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use itertools::Itertools;
 
-use super::style;
+use crate::cli::style;
 use crate::{EvidenceKind, ValueEvidence};
 
 /// In bytes. Of a longer line, only the parts around the values are shown.

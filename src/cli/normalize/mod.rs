@@ -1,5 +1,7 @@
 //! `normalize`.
 
+mod evidence_text;
+
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
@@ -8,7 +10,6 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::config::Settings;
-use super::evidence_text::underlined;
 use super::flags::{BatchArgs, DocumentArgs};
 use super::report_text::{explanation, rule_story, summary};
 use super::{Exit, Stop, io, jsonl, style};
@@ -16,6 +17,7 @@ use crate::api::authoring::{self, Explained};
 use crate::api::{Code, text};
 use crate::host::{files, write};
 use crate::{Limits, Parser, Problem, Reply, Report, Status, ToolReport, Toolset, to_yaml};
+use evidence_text::underlined;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -140,8 +142,10 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     let source = args.source.as_deref().map(files::read_untidied).transpose()?;
     // The process ends with this command, so freeing the pack would only delay it.
     let reader = std::mem::ManuallyDrop::new(match args.tools.as_deref() {
-        Some(file) => Reader::Calls(settings.toolset(file, args.document.policy())?),
-        None => Reader::Documents(settings.parser(args.document.schema.as_deref(), args.document.policy())?),
+        Some(file) => Reader::Calls(settings.toolset(file, args.document.policy.get())?),
+        None => {
+            Reader::Documents(settings.parser(args.document.schema.as_deref(), args.document.policy.get())?)
+        }
     });
     let limits = match &*reader {
         Reader::Documents(parser) => parser.pack().limits(),
