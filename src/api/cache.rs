@@ -15,7 +15,9 @@ use crate::report::Error;
 /// In bytes of the text that was compiled. The compiled form is some tens of times as large.
 const CAPACITY: u64 = 2 << 20;
 /// What even an empty schema costs, in the same measure.
-const LEAST_WEIGHT: usize = 512;
+const LEAST_WEIGHT: usize = 2048;
+/// What one more tool of a list costs. Its schema has an entry of its own too.
+const TOOL_WEIGHT: usize = 512;
 
 #[derive(Clone)]
 struct Entry {
@@ -75,7 +77,7 @@ pub(super) fn tools(
     list: &(impl Serialize + ?Sized),
     compile: impl FnOnce() -> Result<Tools, Error>,
 ) -> Result<Arc<Tools>, Error> {
-    let file_bytes = |tools: &Tools| tools.packs.len() * (base.files.bytes + LEAST_WEIGHT);
+    let file_bytes = |tools: &Tools| tools.packs.len() * (base.files.bytes + TOOL_WEIGHT);
     cached(&("tools", base.id, list), |_| true, compile, file_bytes)
 }
 

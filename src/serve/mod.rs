@@ -66,6 +66,12 @@ pub(crate) fn run(settings: Settings) -> Result<(), String> {
     }));
     // Each request takes two sockets, and the usual allowance is 1,024.
     _ = rlimit::increase_nofile_limit(u64::MAX);
+    // With huge pages, the allocator would take 2 MB for each thread.
+    #[cfg(target_os = "linux")]
+    // SAFETY: the call takes only numbers.
+    unsafe {
+        libc::prctl(libc::PR_SET_THP_DISABLE, 1usize, 0usize, 0usize, 0usize)
+    };
     let mut runtime = tokio::runtime::Builder::new_multi_thread();
     // One for each request, so that none waits for another's slow schema.
     runtime.max_blocking_threads(settings.max_requests as usize + 64).enable_all();
@@ -93,6 +99,7 @@ async fn serve(settings: Settings) -> Result<(), String> {
         history,
         metrics: metrics::Metrics::new(),
         places: Arc::new(Semaphore::new(max_requests as usize)),
+        lanes: Semaphore::new(2 * std::thread::available_parallelism().map_or(1, usize::from)),
         is_on_loopback: address.ip().is_loopback(),
         max_body,
         max_requests,

@@ -4,11 +4,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::time::timeout;
 
 use super::history::History;
 use super::metrics::Metrics;
 use super::upstream::Upstream;
 use crate::api::proxy::{Failure, Mender};
+
+/// After this long, a check gives its lane to the next one and goes on beside it.
+const QUICK: Duration = Duration::from_millis(25);
 
 pub(super) struct Server {
     pub mender: Mender,
@@ -16,6 +20,8 @@ pub(super) struct Server {
     pub history: Option<History>,
     pub metrics: Metrics,
     pub places: Arc<Semaphore>,
+    /// Keeps a burst of quick checks from starting a thread for each.
+    pub lanes: Semaphore,
     pub is_on_loopback: bool,
     pub max_body: usize,
     pub max_requests: u32,
@@ -51,9 +57,11 @@ impl Place {
         &self,
         work: impl FnOnce(&Mender) -> T + Send + 'static,
     ) -> Result<T, Failure> {
-        let place = self.clone();
-        let task = tokio::task::spawn_blocking(move || work(&place.mender));
-        match tokio::time::timeout(self.idle_timeout, task).await {
+        let (place, lane) = (self.clone(), self.lanes.acquire().await);
+        let mut task = tokio::task::spawn_blocking(move || work(&place.mender));
+        let quickly = timeout(QUICK, &mut task).await;
+        drop(lane);
+        match if quickly.is_ok() { quickly } else { timeout(self.idle_timeout, task).await } {
             Ok(done) => done.map_err(|_| Failure::internal()),
             Err(_) => Err(Failure::new(
                 422,

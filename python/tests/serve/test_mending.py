@@ -24,7 +24,7 @@ def added_turns(upstream):
         (f"<think>It is dry.</think>\n{LEAKED}", "<think>It is dry.</think>"),
         ("[water_plant(plant='fern', millilitres=40)]", ""),
         (
-            'Let me do it:\n```json\n{"name": "water_plant", "arguments": {"plant": "fern", "millilitres": 40}}\n```',
+            f"Let me do it:\n```json\n{LEAKED[11:-12]}\n```",
             "Let me do it:",
         ),
         ("print(default_api.water_plant(plant='fern', millilitres=40))", ""),

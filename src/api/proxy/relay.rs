@@ -2,16 +2,12 @@
 //!
 //! Events keep their order and are held as bytes, so a reply that needs nothing reaches the client as it was sent.
 
-use std::collections::VecDeque;
-use std::num::NonZeroUsize;
-
 use serde_json::Value;
-use sse_core::{SseDecoder, SseEvent};
 
+use super::attempt::{Attempt, decoder, next_data};
 use super::exchange::{Exchange, Step};
 use super::{Api, Failure};
-use crate::document::calls::ToolStream;
-use crate::provider::events::{Assembler, is_error};
+use crate::provider::events::is_error;
 use crate::provider::wire::{Cargo, DONE, Edit, EventWriter, Response, add_usage};
 use crate::support::MIB;
 
@@ -27,110 +23,6 @@ pub(crate) struct Relay {
     shown: String,
     /// The bytes for the client.
     pub output: Vec<u8>,
-}
-
-/// How the text of an attempt reaches the client.
-enum Flow {
-    Free,
-    UpToCall(Box<ToolStream>),
-    Held,
-}
-
-struct Attempt {
-    decoder: SseDecoder,
-    assembler: Assembler,
-    flow: Flow,
-    received: usize,
-    held: Vec<u8>,
-    /// For each event that may yet be released: where it ends in `held`, and where its text ends in the reply's.
-    waiting: VecDeque<(usize, usize)>,
-    /// An event has come that only the verdict releases.
-    is_blocked: bool,
-    text_bytes: usize,
-    released_text_bytes: usize,
-    has_words: bool,
-    has_last_event: bool,
-}
-
-fn decoder() -> SseDecoder {
-    SseDecoder::with_limit(NonZeroUsize::MAX)
-}
-
-/// The data of the next event that ends in `bytes`, which are then left behind it.
-fn next_data(decoder: &mut SseDecoder, bytes: &mut &[u8]) -> Option<String> {
-    let all = *bytes;
-    let data = std::iter::from_fn(|| decoder.next(bytes)).find_map(|event| match event {
-        Ok(SseEvent::Message(message)) if !message.data.trim().is_empty() => Some(message.data),
-        _ => None,
-    })?;
-    // The decoder stops inside a CRLF, and a client would wait for the rest of it.
-    if all[..all.len() - bytes.len()].ends_with(b"\r") {
-        *bytes = bytes.strip_prefix(b"\n").unwrap_or(bytes);
-    }
-    Some(data)
-}
-
-impl Attempt {
-    fn new(exchange: &Exchange, has_shown_text: bool) -> Self {
-        let flow = match &exchange.check.tools {
-            _ if exchange.check.parser.is_some() || exchange.has_several_choices || has_shown_text => {
-                Flow::Held
-            }
-            Some(tools) if exchange.check.may_call() => Flow::UpToCall(Box::new(tools.stream())),
-            _ => Flow::Free,
-        };
-        let (assembler, held, waiting, received, text_bytes, released_text_bytes) = Default::default();
-        let (is_blocked, has_words, has_last_event) = Default::default();
-        Self {
-            decoder: decoder(),
-            assembler,
-            flow,
-            received,
-            held,
-            waiting,
-            is_blocked,
-            text_bytes,
-            released_text_bytes,
-            has_words,
-            has_last_event,
-        }
-    }
-
-    /// Takes the event that ends `held`.
-    fn add(&mut self, cargo: Cargo) {
-        self.has_last_event |= matches!(cargo, Cargo::Last);
-        match cargo {
-            Cargo::Held | Cargo::Last => self.is_blocked = true,
-            _ if self.is_blocked => {}
-            Cargo::Leading => {}
-            Cargo::Text(_) if matches!(self.flow, Flow::Held) => self.is_blocked = true,
-            Cargo::Text(text) => {
-                if let Flow::UpToCall(stream) = &mut self.flow {
-                    stream.feed(&text);
-                }
-                self.has_words |= !text.trim().is_empty();
-                self.text_bytes += text.len();
-                self.waiting.push_back((self.held.len(), self.text_bytes));
-            }
-            Cargo::Free => self.waiting.push_back((self.held.len(), self.text_bytes)),
-        }
-    }
-
-    /// Takes out the events that the client may see now.
-    fn release(&mut self) -> Vec<u8> {
-        let clear = match &self.flow {
-            // Blanks alone before a call would leave a text block that Anthropic does not take back.
-            Flow::UpToCall(_) if !self.has_words => 0,
-            Flow::UpToCall(stream) => stream.clear(),
-            Flow::Free | Flow::Held => self.text_bytes,
-        };
-        let count = self.waiting.partition_point(|(_, text_end)| *text_end <= clear);
-        let Some((end, text_end)) = self.waiting.drain(..count).next_back() else { return Vec::new() };
-        self.waiting.iter_mut().for_each(|(later, _)| *later -= end);
-        self.released_text_bytes = text_end;
-        let rest = self.held.split_off(end);
-        std::mem::replace(&mut self.held, rest)
-    }
 }
 
 impl Relay {
@@ -167,17 +59,17 @@ impl Relay {
     }
 
     fn take_event(&mut self, data: &str) -> Result<(), Failure> {
-        let cargo = match serde_json::from_str::<Value>(data) {
-            _ if data.trim() == DONE => Cargo::Last,
+        let event = match serde_json::from_str::<Value>(data) {
             Ok(event) if is_error(&event) => {
                 // Anthropic's SDK raises only at an event of that name.
                 let name = if self.exchange.api == Api::Messages { "event: error\n" } else { "" };
                 let event = Some(format!("{name}data: {}\n\n", data.replace('\n', " ")).into());
                 return Err(Failure { event, ..Failure::bad_upstream("the upstream's stream has an error") });
             }
-            Ok(event @ Value::Object(_)) => {
-                self.attempt.assembler.add(&event);
-                self.writer.cargo(&event)
+            Ok(event @ Value::Object(_)) => event,
+            _ if data.trim() == DONE => {
+                self.attempt.add(Cargo::Last);
+                return Ok(());
             }
             _ => {
                 return Err(Failure::bad_upstream(
@@ -185,15 +77,22 @@ impl Relay {
                 ));
             }
         };
-        self.attempt.add(cargo);
+        self.attempt.assembler.add(&event);
+        let is_alone = self.attempt.add(self.writer.cargo(&event));
         let events = self.attempt.release();
-        if !events.is_empty() {
-            let mut usage = Value::Null;
-            if self.exchange.attempts > 0 {
-                usage = self.exchange.usage.clone();
-                add_usage(&mut usage, &self.attempt.assembler.usage);
+        match (events.is_empty(), self.exchange.attempts) {
+            (true, _) => {}
+            // The usual case, in which the event need not be parsed again.
+            (false, 0) if is_alone => {
+                self.writer.rewrite(event, &mut []);
+                self.output.extend(events);
             }
-            self.write(&events, &mut [], &usage);
+            (false, 0) => self.write(&events, &mut [], &Value::Null),
+            (false, _) => {
+                let mut usage = self.exchange.usage.clone();
+                add_usage(&mut usage, &self.attempt.assembler.usage);
+                self.write(&events, &mut [], &usage);
+            }
         }
         Ok(())
     }
