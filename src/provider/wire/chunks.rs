@@ -102,7 +102,9 @@ impl EventWriter for ChunkWriter {
     }
 
     fn rewrite(&mut self, mut event: Value, edits: &mut [Option<Edit>]) -> Vec<Value> {
-        let mut chunks = Vec::new();
+        // The usage comes last, even where the upstream has sent no finish reason.
+        let is_usage = event["usage"].is_object() && is_empty(&event["choices"]);
+        let mut chunks = if is_usage && !edits.is_empty() { self.close(edits) } else { Vec::new() };
         match (&self.head, event.as_object().filter(|_| event["choices"][0].is_object())) {
             (None, Some(first)) => {
                 let head = first.iter().filter(|(key, _)| *key != "choices" && *key != "usage");
