@@ -9,6 +9,8 @@ use crate::provider::wire::{Choice, Edit, ToolChoice};
 use crate::report::{Code, Problem, Report, Status, ToolReport};
 use crate::vocabulary::Vocabulary;
 
+const ANY_CALL: &str = r#"{"name": …, "arguments": {…}}"#;
+
 /// It has tools, a parser, or both.
 pub(super) struct Check {
     pub tools: Option<Toolset>,
@@ -87,10 +89,11 @@ impl Check {
                 Some("no tool may be called now; give your answer with no call in it".into())
             }
             Some(first) if has_other || is_answer && self.must_call(tools) => {
-                let (listed, form) =
-                    (allowed().take(10).map(|tool| format!("`{}`", tool.name)).join(" or "), first.form());
+                let listed = allowed().take(10).map(|tool| format!("`{}`", tool.name)).join(" or ");
+                // One tool's form would steer the model away from the others.
+                let form = if allowed().count() == 1 { first.form() } else { ANY_CALL.into() };
                 let demand = if is_answer { "you must call" } else { "you may only call" };
-                Some(format!("{demand} {listed} now; send the call by itself, as {form}"))
+                Some(format!("{demand} {listed} now; reply with nothing but the call, as {form}"))
             }
             _ => (*is_single && read.calls.len() > 1)
                 .then(|| "only one call may be made at a time; send the first".into()),

@@ -6,6 +6,8 @@ mod exchange;
 mod failure;
 mod record;
 mod relay;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use exchange::{Exchange, Mender, Step};
 pub(crate) use failure::Failure;

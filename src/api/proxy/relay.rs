@@ -138,7 +138,9 @@ impl Relay {
         let (held, released, has_last_event) = (std::mem::take(held), *released_text_bytes, *has_last_event);
         let mut assembler = std::mem::take(&mut self.attempt.assembler);
         let usage = assembler.usage.take();
-        let response = Response::assembled(self.exchange.api, assembler).ok_or_else(broken_off)?;
+        let response = Response::assembled(self.exchange.api, assembler).ok_or_else(|| {
+            Failure::bad_upstream("the upstream's stream is no reply in the form of this API")
+        })?;
         let choices = response.choices();
         if !has_last_event && choices.iter().any(|choice| choice.finish_reason().is_none()) {
             return Err(broken_off());

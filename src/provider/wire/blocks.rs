@@ -47,7 +47,7 @@ impl BlockWriter {
 
     /// Puts all of an edit's text in the first delta of text, and leaves the later ones out.
     fn edit_text(&mut self, index: u64, mut event: Value, text: &mut String) -> Vec<Value> {
-        if event["type"] == "content_block_start" {
+        if event["content_block"].is_object() {
             event["content_block"]["text"] = "".into();
             self.waiting.insert(index, event);
             return Vec::new();

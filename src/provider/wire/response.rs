@@ -57,6 +57,10 @@ impl Response {
     /// `None` if the events do not add up to a response of this API.
     pub fn assembled(api: Api, events: Assembler) -> Option<Self> {
         let (is_irregular, mut body) = (events.is_irregular, events.finish());
+        // Arguments that went to another block would leave their call with none.
+        if items(&body["content"]).any(|block| block.get("input").is_some() && block.get("name").is_none()) {
+            return None;
+        }
         let blocks = body.get_mut("content").and_then(Value::as_array_mut).into_iter().flatten();
         for input in blocks.filter_map(|block| block.get_mut("input")) {
             // A stream has no delta for a call that has no arguments.
