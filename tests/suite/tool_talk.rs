@@ -29,6 +29,9 @@ fn assert_all(replies: &[&str], holds: impl Fn(&ToolReport, &str) -> bool) {
 }
 
 pub const MADE: &[&str] = &[
+    "\n\n    MARKED",
+    "One label is missing.\n    MARKED",
+    "It needs a <b>label</b>\n<write_label><text>Thyme</text></write_label>",
     "The pot has no label yet. MARKED",
     "I would be glad to help.\n\nMARKED",
     "I can't read that label, so it needs a new one.\nMARKED",
@@ -80,6 +83,7 @@ pub const MADE: &[&str] = &[
 ];
 
 pub const FINAL: &[&str] = &[
+    "functools[0] is wrong; import it first.",
     "The fern was watered this morning.\n",
     "    indented, <s>not</s> struck <3",
     "[]",
@@ -139,6 +143,10 @@ pub const FINAL: &[&str] = &[
 
 /// Each may be a call, so none is a final answer.
 pub const ASKED_AGAIN: &[&str] = &[
+    "The fixture holds:\n\n    MARKED\n\nThe tests pass.",
+    "The log has:\r\n\r\n\tMARKED",
+    "Put this in the file:\n<site><search><query>thyme</query></search></site>",
+    "The settings are:\n<site>\n<title/>\n<search>\n<query>thyme</query>\n</search>\n</site>\nThat is all.",
     "MARKED\nShall I go ahead?",
     "MARKED\nWait, that is the wrong pot.",
     "For example:\n\nMARKED",
@@ -290,6 +298,28 @@ fn a_quoted_call_beside_a_made_one_is_named() {
         let report = tools().normalize(&filled(reply)).report;
         assert_eq!(report.document, Some(json!([{"name": "open_vents", "arguments": {}}])), "{reply}");
         assert_eq!(report.warnings[0].code, "quoted-call");
+    }
+}
+
+#[test]
+fn beside_a_parsed_call_only_one_more_call_in_the_text_is_a_fault() {
+    let read = |text: &str| {
+        let call = json!({"id": "c", "function": {"name": "search", "arguments": r#"{"query": "thyme"}"#}});
+        tools().try_parse(&json!({"role": "assistant", "content": filled(text), "tool_calls": [call]}))
+    };
+    for text in [
+        "I will look for code that uses open_vents() here.",
+        r#"It is {"name": "kale", "parameters": {"row": 1}}; so:"#,
+    ] {
+        assert_eq!((read(text).report.status, &*read(text).text), (Status::Valid, text));
+    }
+    for text in [
+        "MARKED",
+        "open_vents()",
+        "I also use write_label(text='Sage') here.",
+        "<tool_call>{\"name\": \"kale\" oops",
+    ] {
+        assert_eq!(codes(&read(text).report), ["ambiguous"], "{text}");
     }
 }
 

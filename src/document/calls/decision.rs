@@ -87,6 +87,7 @@ impl Features<'_> {
         let Self { prose, group, snippets, ref line, opens_reply, ends_reply, joins_call, .. } = *self;
         let Snippet { is_attempt, is_fenced, is_in_code_span, mark, .. } = snippets[0];
         let (is_marked, is_among_code) = (mark.is_some(), group.is_among_code);
+        let is_unfenced_code = !opens_reply && !joins_call && (self.is_indented() || self.is_inner_element());
         let evidence = snippets.iter().map(|snippet| snippet.evidence).max().unwrap_or_default();
 
         // Its place.
@@ -127,13 +128,30 @@ impl Features<'_> {
             _ if is_quoted => Decision::Quoted,
             // "I'll use search(query='tides')"
             _ if !is_marked && (is_in_sentence || line.follows_plain_words()) => Decision::InSentence,
-            _ if is_attempt || shares_line || is_among_code => Decision::Unclear,
+            _ if is_attempt || shares_line || is_among_code || is_unfenced_code => Decision::Unclear,
             _ if is_not_meant || group.follows_turn || self.is_withheld() => Decision::Unclear,
             _ if is_native_call => Decision::Made,
             // With no marks, it needs its place or words such as "Let me check:".
             _ if !precedes_question && (is_at_edge || is_announced()) => Decision::Made,
             _ => Decision::Unclear,
         }
+    }
+
+    /// Whether it starts a block of code in Markdown's other form: a blank line, and then four spaces.
+    fn is_indented(&self) -> bool {
+        let before = &self.prose.reply[..self.group.span.start];
+        let lines = before.trim_end_matches([' ', '\t']);
+        let indent = &before[lines.len()..];
+        (indent.len() >= 4 || indent.contains('\t')) && (lines.ends_with("\n\n") || lines.ends_with("\n\r\n"))
+    }
+
+    /// Whether it is an element with a tool's name among other tags, as any XML may have: `<site><search>…`.
+    fn is_inner_element(&self) -> bool {
+        let Snippet { mark, calls, .. } = &self.snippets[0];
+        let tag = mark.and_then(|mark| mark.strip_prefix('<')?.strip_suffix('>'));
+        calls.first().is_some_and(|call| Some(&*call.name) == tag)
+            && self.said_before().ends_with('>')
+            && self.prose.reply[self.after.clone()].trim_start().starts_with('<')
     }
 
     /// Whether its own clause recalls, supposes or advises it: "I called …", "… would print one".

@@ -9,7 +9,7 @@ use crate::document::select::skipped;
 use crate::report::{Action, Code, Findings, Grade, Place};
 use crate::support::stack;
 use crate::support::text::clip;
-use crate::syntax::calls::{Call, Scanned, Snippet, Text, scan};
+use crate::syntax::calls::{Call, Evidence, Scanned, Snippet, Text, scan};
 use crate::syntax::{Context, Parsed, Span, SpanKind, Wrapping};
 use crate::tree::Node;
 
@@ -43,6 +43,14 @@ impl Tools {
         let mut decisions = decisions(&mut scanned, reply, context.vocabulary);
         let Scanned { mut spans, snippets, fault } = scanned;
         settle_mentions(&snippets, &mut decisions, reply, parsed);
+        // A model whose calls the server can parse does not make one more as `now()`, or of a tool that it lacks.
+        for (snippet, decision) in snippets.iter().zip(&mut decisions).filter(|_| !parsed.is_empty()) {
+            let is_sure = snippet.evidence == Evidence::Full && self.tool_of(snippet).is_some();
+            let is_data = snippet.mark.is_none() && snippet.is_whole() || snippet.is_attempt;
+            if is_data && !is_sure && *decision != Decision::Made {
+                *decision = Decision::NoCall;
+            }
+        }
         let reasoning = spans.iter().filter(|span| span.kind == SpanKind::Reasoning);
         let reasoning = reasoning.map(|span| &reply[span.range.clone()]).collect();
         let text = text_of(reply, 0, &spans, &snippets, &decisions);
@@ -83,15 +91,18 @@ impl Tools {
         })
     }
 
+    fn tool_of(&self, snippet: &Snippet<'_>) -> Option<usize> {
+        snippet.calls.iter().find_map(|call| self.find(&call.name))
+    }
+
     fn ask_again(&self, snippet: &Snippet<'_>, findings: &mut Findings) {
-        let tool = snippet.calls.iter().find_map(|call| self.find(&call.name)).unwrap_or_default();
         let (code, what) = match snippet.is_attempt && !snippet.is_in_code_span {
             true => (Code::Syntax, "this call is in a form that cannot be read"),
             false => (Code::Ambiguous, "it is unclear whether this call is made or only shown"),
         };
         let message = format!(
             "{what}; send each call that you mean by itself, as {}, or else give your answer with no call in it",
-            self.names.all[tool].form()
+            self.names.form_of(self.tool_of(snippet))
         );
         findings.problems.add(code, Place::in_reply(snippet.span.start), message);
     }

@@ -67,13 +67,18 @@ impl Signature {
     }
 
     /// A call of it in JSON, with blanks for the values.
-    pub fn form(&self) -> String {
+    pub(super) fn form(&self) -> String {
         let blanks = self.parameters.iter().take(4).map(|key| format!("{key:?}: …")).join(", ");
         format!("{{\"name\": {:?}, \"arguments\": {{{blanks}}}}}", self.name)
     }
 }
 
 impl Names {
+    /// A call of that tool in JSON. For none it names none, since that would steer the model to it.
+    pub fn form_of(&self, tool: Option<usize>) -> String {
+        tool.map_or(r#"{"name": …, "arguments": {…}}"#.into(), |tool| self.all[tool].form())
+    }
+
     /// Whether a tool has exactly this name.
     pub fn has(&self, name: &str) -> bool {
         self.all.iter().any(|tool| tool.name == name)

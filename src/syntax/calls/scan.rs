@@ -159,7 +159,10 @@ impl<'a, 'c> Scanner<'a, 'c> {
             let has_data = text[next..].starts_with(['{', '[']);
             match form {
                 Opening::Wrapper(form) if form.is_ordinary => {
-                    (has_data || python::called(text, next).is_some())
+                    // `functools[0]` is an index.
+                    let is_index =
+                        text[next..].strip_prefix('[').is_some_and(|rest| rest.starts_with(char::is_numeric));
+                    (has_data && !is_index || python::called(text, next).is_some())
                         && (next == found.end || Fence::at(text, at).is_some())
                 }
                 Opening::Named(form) if form.is_ordinary => {
