@@ -196,6 +196,18 @@ def test_a_secret_is_not_sent_back_or_shown(ask, upstream):
     assert "hunter2000" not in str(raised.value) + str(raised.value.body) + json.dumps(added_turns(upstream))
 
 
+def test_a_document_after_a_prefill_or_a_search_is_left_alone(proxy, upstream):
+    search = {"type": "server_tool_use", "id": "s", "name": "web_search", "input": {"query": "fern"}}
+    result = {"type": "web_search_tool_result", "tool_use_id": "s", "content": []}
+    blocks = [{"type": "text", "text": "Let me search."}, search, result, {"type": "text", "text": GOOD[1]}]
+    searched = json.dumps(Said().message() | {"content": blocks}).encode()
+    upstream.script[:] = [lambda exchange: exchange.answer(searched), Said(GOOD[1][1:])]
+    asked = ASKED | {"output_config": {"format": {"schema": WATER}}}
+    assert proxy.send("/v1/messages", asked).body == searched
+    asked["messages"] = [*asked["messages"], {"role": "assistant", "content": "{"}]
+    assert proxy.send("/v1/messages", asked).body == upstream.seen[1].sent
+
+
 def test_json_mode_takes_any_object(proxy, upstream, is_stream):
     upstream.script.append(Said("```json\n{'a': 1}\n```"))
     assert chat(proxy.url, is_stream, tools=False, response_format={"type": "json_object"}).text == '{"a":1}'

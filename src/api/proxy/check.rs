@@ -1,5 +1,7 @@
 //! Judges one reply by what its request asks for: tools, a choice among them, and a schema.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use crate::api::reply::Body;
@@ -7,16 +9,17 @@ use crate::api::{Parser, Reply, Toolset, retry_turns};
 use crate::loops::Message;
 use crate::provider::wire::{Choice, Edit, ToolChoice};
 use crate::report::{Code, Problem, Report, Status, ToolReport};
+use crate::syntax::calls::Signature;
 use crate::vocabulary::Vocabulary;
-
-const ANY_CALL: &str = r#"{"name": …, "arguments": {…}}"#;
 
 /// It has tools, a parser, or both.
 pub(super) struct Check {
     pub tools: Option<Toolset>,
     pub tool_choice: ToolChoice,
     pub parser: Option<Parser>,
-    pub vocabulary: std::sync::Arc<Vocabulary>,
+    /// The start of the document, if the client has written that itself.
+    pub prefill: Option<String>,
+    pub vocabulary: Arc<Vocabulary>,
 }
 
 pub(super) enum Verdict {
@@ -90,8 +93,8 @@ impl Check {
             }
             Some(first) if has_other || is_answer && self.must_call(tools) => {
                 let listed = allowed().take(10).map(|tool| format!("`{}`", tool.name)).join(" or ");
-                // One tool's form would steer the model away from the others.
-                let form = if allowed().count() == 1 { first.form() } else { ANY_CALL.into() };
+                let is_only = |tool: &Signature| tool.name == first.name && allowed().count() == 1;
+                let form = names.form_of(names.all.iter().position(is_only));
                 let demand = if is_answer { "you must call" } else { "you may only call" };
                 Some(format!("{demand} {listed} now; reply with nothing but the call, as {form}"))
             }
@@ -103,10 +106,16 @@ impl Check {
     /// Judges a reply that calls no tool.
     fn answer(&self, choice: Choice<'_>) -> Verdict {
         let Some(parser) = &self.parser else { return Verdict::Accepted(None) };
-        let (report, text) = (parser.try_parse(Reply::message(choice.whole)), choice.text());
-        match report {
+        let text = choice.text();
+        if let Some(whole) =
+            self.prefill.clone().filter(|_| choice.calls().is_empty()).map(|start| start + &text)
+            && parser.try_parse(&whole).document.is_some_and(|document| Choice::reads_as(&whole, &document))
+        {
+            return Verdict::Accepted(None);
+        }
+        match parser.try_parse(Reply::message(choice.whole)) {
             Report { document: Some(document), .. } => {
-                let is_good = choice.calls().is_empty() && Choice::reads_as(&text, &document);
+                let is_good = choice.calls().is_empty() && Choice::reads_as(&choice.last_text(), &document);
                 let finish_reason = (!choice.calls().is_empty()).then(|| choice.finished(false));
                 Verdict::Accepted((!is_good).then(|| Edit {
                     text: Some(document.to_string()),
@@ -114,7 +123,7 @@ impl Check {
                     finish_reason,
                 }))
             }
-            _ => {
+            report => {
                 // A reply that may hold a secret is not shown to the model again.
                 let turns = retry_turns::in_text(if self.has_secrets() { "" } else { &text }, &report);
                 Verdict::Rejected(Rejection { problems: report.problems, turns })

@@ -66,6 +66,7 @@ impl Mender {
             check: Check {
                 tools,
                 tool_choice: request.tool_choice(api).map_err(Failure::unreadable)?,
+                prefill: parser.as_ref().and_then(|_| request.prefill()),
                 parser,
                 vocabulary,
             },

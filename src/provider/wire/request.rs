@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 
-use super::Api;
+use super::{Api, text_of};
 use crate::provider::keys::in_value;
 use crate::support::subschemas::items;
 use crate::vocabulary::ProviderWords;
@@ -90,6 +90,13 @@ impl<'r> ClientRequest<'r> {
                 || self.field("parallel_tool_calls")? == false
                 || choice["disable_parallel_tool_use"] == true,
         })
+    }
+
+    /// The text of a last message that is the model's own. Some servers let the reply go on from it.
+    pub fn prefill(&self) -> Option<String> {
+        let messages: Vec<&RawValue> = serde_json::from_str(self.written("messages")?.get()).ok()?;
+        let last: Value = serde_json::from_str(messages.last()?.get()).ok()?;
+        (last["role"] == "assistant").then(|| text_of(&last["content"]))
     }
 
     /// The same request with more `turns` after its messages.

@@ -160,6 +160,19 @@ impl<'r> Choice<'r> {
         text_of(&self.message["content"])
     }
 
+    /// The text after the last use of a tool that the provider runs. What came before only led up to that.
+    pub fn last_text(self) -> String {
+        let Some(parts) = self.message["content"].as_array() else { return self.text() };
+        let is_result = |part: &Value| part.get("tool_use_id").is_some();
+        parts
+            .rsplit(is_result)
+            .next()
+            .into_iter()
+            .flatten()
+            .filter_map(|part| part["text"].as_str())
+            .collect()
+    }
+
     /// Those that the server has parsed.
     pub fn calls(self) -> Vec<&'r Value> {
         match (self.api, Vec::from_iter(items(&self.message["tool_calls"]))) {
