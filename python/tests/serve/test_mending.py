@@ -43,6 +43,17 @@ def test_a_leaked_call_becomes_a_call(ask, upstream, text, left):
     assert sent.path.startswith("/base/v1/") and KEY in str(sent.headers)
 
 
+def test_blocks_beside_a_leaked_call_keep_their_citations(proxy, upstream):
+    before, call, after = (
+        {"type": "text", "text": text, "citations": [{"cited_text": text}]}
+        for text in ["Ferns need water.", f"\n{LEAKED}\n", "They like shade."]
+    )
+    body = json.dumps(Said().message() | {"content": [before, call, after]}).encode()
+    upstream.script.append(lambda exchange: exchange.answer(body))
+    got = json.loads(proxy.send("/v1/messages", ASKED | {"tools": ANTHROPIC_TOOLS}).body)["content"]
+    assert [got[0], got[1]["text"], got[2], got[3]["input"]] == [before, "\n\n", after, FERN[1]]
+
+
 def test_leaked_calls_get_ids_of_their_own(ask):
     got = ask(Said(f"{LEAKED}\n{LEAKED}"))
     assert got.calls == [FERN, FERN] and got.ids[0] != got.ids[1]

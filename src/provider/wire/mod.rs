@@ -7,6 +7,8 @@ mod request;
 mod response;
 mod verbatim;
 
+use std::collections::VecDeque;
+
 use serde_json::{Value, json};
 
 pub(crate) use request::{ClientRequest, ToolChoice};
@@ -100,18 +102,31 @@ fn text_of(content: &Value) -> String {
     }
 }
 
-/// Puts `text` in place of all the text in `content`. Anthropic does not take an empty text block back, so none is left.
+/// Puts `text` in place of all the text in `content`. A part with which it starts or ends stays whole, since that may
+/// have citations. Anthropic does not take an empty text block back, so none is made.
 fn set_text(content: &mut Value, text: String) {
-    let text = Some(text).filter(|text| !text.is_empty());
-    let Value::Array(parts) = content else { return *content = text.into() };
-    let last = parts.iter().rposition(|part| part["text"].is_string());
-    for (position, mut part) in std::mem::take(parts).into_iter().enumerate() {
-        match &text {
-            _ if !part["text"].is_string() => {}
-            Some(text) if Some(position) == last => part["text"] = text.as_str().into(),
-            _ => continue,
+    let Value::Array(parts) = content else { return *content = (!text.is_empty()).then_some(text).into() };
+    let mut rest = text.as_str();
+    let own = |position: usize| parts[position]["text"].as_str();
+    let mut changed: VecDeque<_> = (0..parts.len()).filter(|&position| own(position).is_some()).collect();
+    // One part is left to take the rest.
+    while changed.len() > 1 {
+        if let Some(after) = own(changed[0]).and_then(|own| rest.strip_prefix(own)) {
+            rest = after;
+            changed.pop_front();
+        } else if let Some(before) = own(changed[changed.len() - 1]).and_then(|own| rest.strip_suffix(own)) {
+            rest = before;
+            changed.pop_back();
+        } else {
+            break;
         }
-        parts.push(part);
     }
-    parts.extend(text.filter(|_| last.is_none()).map(|text| json!({"type": "text", "text": text})));
+    if !rest.is_empty() {
+        match changed.pop_back() {
+            Some(last) => parts[last]["text"] = rest.into(),
+            None => parts.push(json!({"type": "text", "text": rest})),
+        }
+    }
+    let mut positions = 0..;
+    parts.retain(|_| positions.next().is_some_and(|position| changed.binary_search(&position).is_err()));
 }
