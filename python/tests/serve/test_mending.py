@@ -1,10 +1,24 @@
 """What an unmodified SDK gets from `rulemend serve`."""
 
 import json
+from dataclasses import dataclass
 
 import pytest
-from clients import ANTHROPIC_TOOLS, ASKED, BAD, CHAT_TOOLS, ERRORS, FERN, GOOD, KEY, LEAKED, WATER, chat
-from upstream import Said, event
+from clients import (
+    ANTHROPIC_TOOLS,
+    ASKED,
+    BAD,
+    CHAT_TOOLS,
+    ERRORS,
+    FERN,
+    GOOD,
+    KEY,
+    LEAKED,
+    WATER,
+    chat,
+    messages,
+)
+from upstream import Said, event, pieces
 
 
 def added_turns(upstream):
@@ -43,15 +57,37 @@ def test_a_leaked_call_becomes_a_call(ask, upstream, text, left):
     assert sent.path.startswith("/base/v1/") and KEY in str(sent.headers)
 
 
-def test_blocks_beside_a_leaked_call_keep_their_citations(proxy, upstream):
-    before, call, after = (
-        {"type": "text", "text": text, "citations": [{"cited_text": text}]}
-        for text in ["Ferns need water.", f"\n{LEAKED}\n", "They like shade."]
-    )
-    body = json.dumps(Said().message() | {"content": [before, call, after]}).encode()
-    upstream.script.append(lambda exchange: exchange.answer(body))
-    got = json.loads(proxy.send("/v1/messages", ASKED | {"tools": ANTHROPIC_TOOLS}).body)["content"]
-    assert [got[0], got[1]["text"], got[2], got[3]["input"]] == [before, "\n\n", after, FERN[1]]
+@dataclass
+class Cited(Said):
+    """Has a text block for each of `texts`, which cites itself."""
+
+    texts: tuple = ()
+
+    def blocks(self):
+        for text in self.texts:
+            citation = {"type": "char_location", "cited_text": text}
+            deltas = [{"type": "text_delta", "text": piece} for piece in pieces(text)]
+            start = {"type": "text", "text": "", "citations": []}
+            whole = start | {"text": text, "citations": [citation]}
+            yield whole, start, [{"type": "citations_delta", "citation": citation}, *deltas]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("Ferns need water.", f"\n{LEAKED}\n", "They like shade."),
+        ("Ferns need water.", f" So:\n{LEAKED}\nDone. ", "They like shade.", " And mist."),
+        ("Ferns need water.", f"\n{LEAKED}"),
+        (f"{LEAKED}\n", "They like shade."),
+    ],
+)
+def test_blocks_beside_a_leaked_call_keep_their_citations(proxy, upstream, is_stream, texts):
+    upstream.script.append(Cited(texts=texts))
+    got = messages(proxy.url, is_stream)
+    assert got.calls == [FERN] and got.text.strip() == "".join(texts).replace(LEAKED, "").strip()
+    blocks = [block for block in got.whole.content if block.type == "text"]
+    cited = {citation.cited_text: block.text.strip() for block in blocks for citation in block.citations}
+    assert all(cited[text] == text.strip() for text in texts if LEAKED not in text)
 
 
 def test_leaked_calls_get_ids_of_their_own(ask):

@@ -119,8 +119,8 @@ impl Check {
                 let finish_reason = (!choice.calls().is_empty()).then(|| choice.finished(false));
                 Verdict::Accepted((!is_good).then(|| Edit {
                     text: Some(document.to_string()),
-                    calls: Vec::new(),
                     finish_reason,
+                    ..Edit::default()
                 }))
             }
             report => {
@@ -160,5 +160,5 @@ fn with_calls(
         let beside = tools.tools.text_beside_calls(&choice.text(), shown);
         beside.get(shown..).unwrap_or_default().to_owned()
     });
-    Some(Edit { text, calls, finish_reason: Some(choice.finished(true)) })
+    Some(Edit { text, calls, kept_from: None, finish_reason: Some(choice.finished(true)) })
 }

@@ -164,6 +164,7 @@ impl Relay {
             let text = edit.text.take().unwrap_or_else(|| choices[0].text());
             edit.text = Some(continuation(&self.shown, &text, !edit.calls.is_empty()));
         }
+        edits.iter_mut().flatten().for_each(|edit| choices[0].keep_last_blocks(edit));
         let usage = if self.exchange.attempts > 1 { self.exchange.usage.clone() } else { Value::Null };
         self.write(&held, &mut edits, &usage);
         self.close(&mut edits);

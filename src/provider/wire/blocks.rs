@@ -51,7 +51,10 @@ impl BlockWriter {
             event["content_block"]["text"] = "".into();
             self.waiting.insert(index, event);
             return Vec::new();
-        } else if text.is_empty() || !event["delta"].is_object() {
+        } else if text.trim().is_empty() && self.waiting.contains_key(&index)
+            || text.is_empty()
+            || !event["delta"].is_object()
+        {
             return Vec::new();
         }
         let start = self.waiting.remove(&index).map(|start| self.start(index, start));
@@ -77,10 +80,14 @@ impl EventWriter for BlockWriter {
     fn rewrite(&mut self, mut event: Value, edits: &mut [Option<Edit>]) -> Vec<Value> {
         let (index, mut edit) =
             (event["index"].as_u64().unwrap_or(0), edits.first_mut().and_then(Option::as_mut));
-        if let Some(text) =
-            edit.as_mut().and_then(|edit| edit.text.as_mut()).filter(|_| text_in(&event).is_some())
+        if let Some(Edit { text: Some(text), kept_from, .. }) =
+            edit.as_mut().filter(|_| text_in(&event).is_some())
         {
-            return self.edit_text(index, event, text);
+            if kept_from.is_none_or(|first| index < first) {
+                return self.edit_text(index, event, text);
+            } else if let Some(Value::String(own)) = event.pointer_mut("/delta/text") {
+                own.insert_str(0, &std::mem::take(text));
+            }
         }
         match (event["type"].as_str().unwrap_or_default(), edit) {
             ("message_start", _) if self.has_started => Vec::new(),

@@ -103,18 +103,21 @@ fn text_of(content: &Value) -> String {
 }
 
 /// Puts `text` in place of all the text in `content`. A part with which it starts or ends stays whole, since that may
-/// have citations. Anthropic does not take an empty text block back, so none is made.
+/// have citations. Anthropic does not take a blank text block back, so blanks join a neighbour.
 fn set_text(content: &mut Value, text: String) {
     let Value::Array(parts) = content else { return *content = (!text.is_empty()).then_some(text).into() };
     let mut rest = text.as_str();
     let own = |position: usize| parts[position]["text"].as_str();
     let mut changed: VecDeque<_> = (0..parts.len()).filter(|&position| own(position).is_some()).collect();
+    let can_stand = |rest: &&str| rest.is_empty() || !rest.trim().is_empty();
     // One part is left to take the rest.
     while changed.len() > 1 {
-        if let Some(after) = own(changed[0]).and_then(|own| rest.strip_prefix(own)) {
+        if let Some(after) = own(changed[0]).and_then(|own| rest.strip_prefix(own)).filter(can_stand) {
             rest = after;
             changed.pop_front();
-        } else if let Some(before) = own(changed[changed.len() - 1]).and_then(|own| rest.strip_suffix(own)) {
+        } else if let Some(before) =
+            own(changed[changed.len() - 1]).and_then(|own| rest.strip_suffix(own)).filter(can_stand)
+        {
             rest = before;
             changed.pop_back();
         } else {
@@ -122,8 +125,10 @@ fn set_text(content: &mut Value, text: String) {
         }
     }
     if !rest.is_empty() {
-        match changed.pop_back() {
-            Some(last) => parts[last]["text"] = rest.into(),
+        let neighbour =
+            changed.iter().position(|&position| own(position).map(str::trim) == Some(rest.trim()));
+        match changed.remove(neighbour.unwrap_or(changed.len().saturating_sub(1))) {
+            Some(position) => parts[position]["text"] = rest.into(),
             None => parts.push(json!({"type": "text", "text": rest})),
         }
     }

@@ -34,6 +34,8 @@ pub(crate) struct Choice<'r> {
 pub(crate) struct Edit {
     /// `None` leaves the text as it is.
     pub text: Option<String>,
+    /// In a stream, the blocks from this index on follow `text` as they are.
+    pub kept_from: Option<u64>,
     /// Made by [`Choice::write_call`].
     pub calls: Vec<Value>,
     /// `None` leaves the finish reason as it is.
@@ -110,7 +112,7 @@ impl Response {
     }
 }
 
-fn edit_choice(api: Api, choice: &mut Value, Edit { text, calls, finish_reason }: Edit) {
+fn edit_choice(api: Api, choice: &mut Value, Edit { text, calls, finish_reason, .. }: Edit) {
     finish_reason.into_iter().for_each(|reason| choice["finish_reason"] = reason.into());
     let Some(message) = choice["message"].as_object_mut() else { return };
     text.into_iter().for_each(|text| set_text(message.entry("content").or_insert(Value::Null), text));
@@ -129,7 +131,7 @@ pub(super) fn set_calls(api: Api, message: &mut Map<String, Value>, mut calls: V
     }
 }
 
-fn edit_blocks(body: &mut Value, Edit { text, calls, finish_reason }: Edit) {
+fn edit_blocks(body: &mut Value, Edit { text, calls, finish_reason, .. }: Edit) {
     finish_reason.into_iter().for_each(|reason| set_stop_reason(body, reason));
     text.into_iter().for_each(|text| set_text(&mut body["content"], text));
     let (Some(blocks), mut calls) = (body["content"].as_array_mut(), calls.into_iter()) else { return };
@@ -171,6 +173,17 @@ impl<'r> Choice<'r> {
             .flatten()
             .filter_map(|part| part["text"].as_str())
             .collect()
+    }
+
+    /// Leaves the blocks that follow a leaked call out of a stream's `edit`, since they may have citations.
+    pub fn keep_last_blocks(self, edit: &mut Edit) {
+        let Some(text) = edit.text.as_mut().filter(|_| !edit.calls.is_empty()) else { return };
+        let blocks = self.message["content"].as_array().map_or(&[][..], Vec::as_slice).iter().enumerate();
+        for (index, own) in blocks.rev().filter_map(|(index, block)| Some((index, block["text"].as_str()?))) {
+            let Some(before) = text.strip_suffix(own).filter(|_| !own.trim().is_empty()) else { break };
+            text.truncate(before.len());
+            edit.kept_from = Some(index as u64);
+        }
     }
 
     /// Those that the server has parsed.
