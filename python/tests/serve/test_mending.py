@@ -78,6 +78,8 @@ class Cited(Said):
         ("Ferns need water.", f"\n{LEAKED}\n", "They like shade."),
         ("Ferns need water.", f" So:\n{LEAKED}\nDone. ", "They like shade.", " And mist."),
         ("Ferns need water.", f"\n{LEAKED}"),
+        ("Ferns need water.", f"\n\n\n{LEAKED}\n\n\n"),
+        (f"{LEAKED}\nThey like shade.",),
         (f"{LEAKED}\n", "They like shade."),
     ],
 )
@@ -87,7 +89,8 @@ def test_blocks_beside_a_leaked_call_keep_their_citations(proxy, upstream, is_st
     assert got.calls == [FERN] and got.text.strip() == "".join(texts).replace(LEAKED, "").strip()
     blocks = [block for block in got.whole.content if block.type == "text"]
     cited = {citation.cited_text: block.text.strip() for block in blocks for citation in block.citations}
-    assert all(cited[text] == text.strip() for text in texts if LEAKED not in text)
+    left = {text: text.replace(LEAKED, "").strip() for text in texts}
+    assert cited == {text: rest for text, rest in left.items() if rest}
 
 
 def test_leaked_calls_get_ids_of_their_own(ask):

@@ -31,7 +31,6 @@ pub(super) struct Attempt {
     is_blocked: bool,
     text_bytes: usize,
     pub released_text_bytes: usize,
-    has_words: bool,
     pub has_last_event: bool,
 }
 
@@ -63,7 +62,7 @@ impl Attempt {
             _ => Flow::Free,
         };
         let (assembler, held, waiting, received, text_bytes, released_text_bytes) = Default::default();
-        let (is_blocked, has_event, has_words, has_last_event) = Default::default();
+        let (is_blocked, has_event, has_last_event) = Default::default();
         Self {
             decoder: decoder(),
             assembler,
@@ -75,7 +74,6 @@ impl Attempt {
             has_event,
             text_bytes,
             released_text_bytes,
-            has_words,
             has_last_event,
         }
     }
@@ -92,9 +90,11 @@ impl Attempt {
                 if let Flow::UpToCall(stream) = &mut self.flow {
                     stream.feed(&text);
                 }
-                self.has_words |= !text.trim().is_empty();
                 self.text_bytes += text.len();
-                self.waiting.push_back((self.held.len(), self.text_bytes));
+                // Blanks go with the next event. Alone before a call, they would leave a block that Anthropic refuses.
+                if !text.trim().is_empty() {
+                    self.waiting.push_back((self.held.len(), self.text_bytes));
+                }
             }
             Cargo::Free => self.waiting.push_back((self.held.len(), self.text_bytes)),
         }
@@ -104,8 +104,6 @@ impl Attempt {
     /// Takes out the events that the client may see now.
     pub fn release(&mut self) -> Vec<u8> {
         let clear = match &self.flow {
-            // Blanks alone before a call would leave a text block that Anthropic does not take back.
-            Flow::UpToCall(_) if !self.has_words => 0,
             Flow::UpToCall(stream) => stream.clear(),
             Flow::Free | Flow::Held => self.text_bytes,
         };

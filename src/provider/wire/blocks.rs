@@ -13,8 +13,8 @@ pub(super) struct BlockWriter {
     count: u64,
     /// The client's index for each block of this attempt that it has been sent and that has not stopped.
     open: HashMap<u64, u64>,
-    /// The starts of text blocks that an edit may leave empty, by their index in this attempt.
-    waiting: HashMap<u64, Value>,
+    /// The first events of text blocks that an edit may leave blank, by their index in this attempt.
+    waiting: HashMap<u64, Vec<Value>>,
 }
 
 fn text_in(event: &Value) -> Option<&str> {
@@ -22,11 +22,11 @@ fn text_in(event: &Value) -> Option<&str> {
 }
 
 impl BlockWriter {
-    fn start(&mut self, index: u64, mut event: Value) -> Value {
+    fn start(&mut self, index: u64, mut events: Vec<Value>) -> Vec<Value> {
         self.open.insert(index, self.count);
-        event["index"] = self.count.into();
+        events.iter_mut().for_each(|event| event["index"] = self.count.into());
         self.count += 1;
-        event
+        events
     }
 
     /// A whole block of ours.
@@ -49,7 +49,7 @@ impl BlockWriter {
     fn edit_text(&mut self, index: u64, mut event: Value, text: &mut String) -> Vec<Value> {
         if event["content_block"].is_object() {
             event["content_block"]["text"] = "".into();
-            self.waiting.insert(index, event);
+            self.waiting.insert(index, vec![event]);
             return Vec::new();
         } else if text.trim().is_empty() && self.waiting.contains_key(&index)
             || text.is_empty()
@@ -60,7 +60,7 @@ impl BlockWriter {
         let start = self.waiting.remove(&index).map(|start| self.start(index, start));
         let Some(own) = self.open.get(&index) else { return Vec::new() };
         (event["index"], event["delta"]["text"]) = ((*own).into(), std::mem::take(text).into());
-        start.into_iter().chain([event]).collect()
+        start.into_iter().flatten().chain([event]).collect()
     }
 }
 
@@ -71,6 +71,7 @@ impl EventWriter for BlockWriter {
             (Some("message_stop"), _) => Cargo::Last,
             (Some("message_delta"), _) => Cargo::Held,
             _ if has_blocks || event["content_block"]["type"] == "tool_use" => Cargo::Held,
+            _ if event["delta"]["type"] == "citations_delta" => Cargo::Leading,
             (Some("ping"), _) | (_, Some("")) => Cargo::Leading,
             (_, Some(text)) => Cargo::Text(text.into()),
             _ => Cargo::Free,
@@ -106,7 +107,11 @@ impl EventWriter for BlockWriter {
                 let next = (!edit.calls.is_empty()).then(|| edit.calls.remove(0));
                 next.into_iter().flat_map(|call| self.call(call)).collect()
             }
-            ("content_block_start", _) => vec![self.start(index, event)],
+            ("content_block_start", _) => self.start(index, vec![event]),
+            ("content_block_delta", _) if self.waiting.contains_key(&index) => {
+                self.waiting.entry(index).or_default().push(event);
+                Vec::new()
+            }
             (kind @ ("content_block_delta" | "content_block_stop"), edit) => {
                 let own = if kind == "content_block_stop" {
                     self.open.remove(&index)
@@ -138,7 +143,7 @@ impl EventWriter for BlockWriter {
             .map(|(_, index)| json!({"type": "content_block_stop", "index": index}))
             .collect();
         for Edit { text, calls, .. } in edits.iter_mut().flatten() {
-            if let Some(text) = text.as_mut().map(std::mem::take).filter(|text| !text.is_empty()) {
+            if let Some(text) = text.as_mut().map(std::mem::take).filter(|text| !text.trim().is_empty()) {
                 events.extend(
                     self.block(
                         json!({"type": "text", "text": ""}),
