@@ -21,6 +21,17 @@ impl Place {
     }
 }
 
+/// Where a change or a problem is in the reply, for an editor to mark. It is no part of a report's JSON, so it does
+/// not count when reports are compared.
+#[derive(Debug, Clone, Copy, Default, Eq)]
+pub(crate) struct Offset(pub Option<u32>);
+
+impl PartialEq for Offset {
+    fn eq(&self, _: &Self) -> bool {
+        true
+    }
+}
+
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Findings {
     pub changes: Vec<Change>,
@@ -54,10 +65,17 @@ impl Findings {
     }
 
     /// Records a built-in repair.
-    pub fn repaired(&mut self, code: Code, action: Action, pointer: &str, values: [Value; 2], grade: Grade) {
-        let [before, after] = values;
-        let change = Change { rule: code.into(), action, pointer: pointer.into(), before, after, grade };
-        self.changes.push(change);
+    pub fn repaired(&mut self, code: Code, action: Action, place: Place, values: [Value; 2], grade: Grade) {
+        let ([before, after], Place { pointer, at }) = (values, place);
+        self.changes.push(Change {
+            rule: code.into(),
+            action,
+            pointer,
+            before,
+            after,
+            grade,
+            at: Offset(at),
+        });
     }
 
     /// Records a doubt or a warning.
@@ -174,7 +192,7 @@ impl ProblemList {
         let mut positions = Positions::new(reply);
         let located = self.listed.into_iter().map(|(problem, at)| {
             let (line, column) = at.map(|at| positions.advance_to(at as usize)).unzip();
-            Problem { line, column, ..problem }
+            Problem { line, column, at: Offset(at), ..problem }
         });
         let more =
             (self.unlisted > 0).then(|| Problem::new(Code::More, "", format!("and {} more", self.unlisted)));

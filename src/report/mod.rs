@@ -18,7 +18,7 @@ pub use calls::{ToolCall, ToolReport};
 pub(crate) use code::Code;
 pub use error::Error;
 pub use evidence::{EvidenceKind, ValueEvidence};
-pub(crate) use findings::{Findings, Place, ProblemList};
+pub(crate) use findings::{Findings, Offset, Place, ProblemList};
 
 /// The outcome of normalizing one reply.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -46,6 +46,12 @@ pub struct Report {
 impl Report {
     pub(crate) fn has(&self, code: Code) -> bool {
         self.problems.iter().any(|problem| problem.is(code))
+    }
+
+    /// Those of its changes, then of its problems, then of its warnings.
+    pub(crate) fn offsets_mut(&mut self) -> impl Iterator<Item = &mut Offset> {
+        let problems = self.problems.iter_mut().chain(&mut self.warnings).map(|problem| &mut problem.at);
+        self.changes.iter_mut().map(|change| &mut change.at).chain(problems)
     }
 
     /// Whether it is rejected only because it differs from its source.
@@ -113,6 +119,8 @@ pub struct Change {
     pub after: Value,
     /// How sure the repair is.
     pub grade: Grade,
+    #[serde(skip)]
+    pub(crate) at: Offset,
 }
 
 impl Change {
@@ -221,13 +229,15 @@ pub struct Problem {
     /// Whether it is a doubt: one that rejects the reply unless `allow` has its code.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub doubt: bool,
+    #[serde(skip)]
+    pub(crate) at: Offset,
 }
 
 impl Problem {
     /// A problem with no position, such as one that a caller's own check found.
     pub fn new(code: impl Into<String>, pointer: impl Into<String>, message: impl Into<String>) -> Self {
         let (code, pointer, message) = (code.into(), pointer.into(), message.into());
-        Self { code, pointer, message, line: None, column: None, rule: None, doubt: false }
+        Self { code, pointer, message, line: None, column: None, rule: None, doubt: false, at: Offset(None) }
     }
 
     /// A doubt or a plain warning, as the table of doubts has it.

@@ -218,7 +218,7 @@ impl Notes {
             let mut place = Place { at: Some(at as u32), ..root.place(&path) };
             match note {
                 Note::Repair { code, texts, grade } => {
-                    findings.repaired(code, Action::Read, &place.pointer, texts.map(Into::into), grade);
+                    findings.repaired(code, Action::Read, place, texts.map(Into::into), grade);
                 }
                 Note::Warning { code, message } => findings.warn(code, place, message),
                 Note::Problem { code, message } => findings.problems.add(code, place, message),

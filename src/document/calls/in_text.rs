@@ -126,8 +126,8 @@ impl<'a> InText<'a> {
     fn add(&mut self, snippet: Snippet<'a>, reply: &str) {
         if self.calls.is_empty() && (snippet.mark.is_some() || snippet.is_named) {
             let form = clip(snippet.mark.unwrap_or(&reply[snippet.span.clone()]), 60);
-            let change = [form.into(), "a call".into()];
-            self.findings.repaired(Code::CallFormat, Action::Read, "", change, Grade::Safe);
+            let (place, change) = (Place::in_reply(snippet.span.start), [form.into(), "a call".into()]);
+            self.findings.repaired(Code::CallFormat, Action::Read, place, change, Grade::Safe);
         }
         self.findings.append(snippet.notes.into_findings(&Node::default()));
         self.calls.extend(snippet.calls);

@@ -17,7 +17,7 @@ use crate::provider::{self, Reply};
 use crate::report::{Code, Findings, Place, Problem, ToolReport};
 use crate::support::stack;
 use crate::syntax::calls::{Arguments, Call, MOST_CALLS, Names};
-use crate::syntax::{Context, Notes, Parsed, Unreadable, json};
+use crate::syntax::{Context, Notes, Parsed, Read, Unreadable, json};
 use crate::tree::{Node, nests_within};
 use crate::vocabulary::Ending;
 use in_text::InText;
@@ -180,11 +180,17 @@ impl Tools {
             Ok(_) if tool.is_none() => refuse(Code::Syntax, at, "these arguments name no tool"),
             Ok(arguments) => {
                 let context = pack.context(Ending::Finished);
-                pack.with_room(|| {
-                    arguments.read(reply, &context, |parsed, text| pack.of_arguments(parsed, text, options))
-                })
+                let read = |parsed: Read<Parsed<'_>>, text: &str| {
+                    let mut report = pack.of_arguments(parsed, text, options);
+                    // Arguments that stood in a string have a text of their own.
+                    if !std::ptr::eq(text, reply) {
+                        report.offsets_mut().for_each(|offset| offset.0 = at);
+                    }
+                    report
+                };
+                pack.with_room(|| arguments.read(reply, &context, read))
             }
         };
-        Checked { id, tool: tool.map(Into::into), written: name, report }
+        Checked { id, tool: tool.map(Into::into), written: name, report, at }
     }
 }

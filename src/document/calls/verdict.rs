@@ -6,7 +6,8 @@ use super::Tools;
 use crate::document::ReplyOptions;
 use crate::document::secrets::Secrets;
 use crate::report::{
-    Action, Change, Code, Findings, Grade, PatchOperation, Problem, Report, Status, ToolCall, ToolReport,
+    Action, Change, Code, Findings, Grade, Offset, PatchOperation, Problem, Report, Status, ToolCall,
+    ToolReport,
 };
 use crate::support::text::clip;
 
@@ -18,6 +19,7 @@ pub(super) struct Checked {
     /// The name of the tool that it stands for.
     pub tool: Option<String>,
     pub report: Report,
+    pub at: Option<u32>,
 }
 
 impl Checked {
@@ -29,7 +31,15 @@ impl Checked {
         let proper = self.tool.as_deref().filter(|tool| *tool != self.written)?;
         let (rule, pointer) = (Code::NameSpelling.into(), format!("/{index}/name"));
         let (before, after) = (self.written.as_str().into(), proper.into());
-        Some(Change { rule, action: Action::Replace, pointer, before, after, grade: Grade::Safe })
+        Some(Change {
+            rule,
+            action: Action::Replace,
+            pointer,
+            before,
+            after,
+            grade: Grade::Safe,
+            at: Offset(self.at),
+        })
     }
 
     fn into_call(self, message: Option<String>) -> ToolCall {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::report::{Action, Change, Code, Findings, Grade, Place};
+use crate::report::{Action, Change, Code, Findings, Grade, Offset, Place};
 use crate::support::text::clip;
 use crate::syntax::{Candidate, SchemaHints, Span, SpanKind, Wrapping, reads_as_heading};
 
@@ -26,7 +26,16 @@ pub(crate) fn changes(reply: &str, spans: &[Span], answer: &Range<usize>, wrappi
     ];
     let change = |(code, text): (Code, Option<&str>)| {
         let (rule, before, after) = (code.into(), clip(text?, 60).into(), "".into());
-        Some(Change { rule, action: Action::Read, pointer: String::new(), before, after, grade: Grade::Safe })
+        let at = Offset(Some((text?.as_ptr().addr() - reply.as_ptr().addr()) as u32));
+        Some(Change {
+            rule,
+            action: Action::Read,
+            pointer: String::new(),
+            before,
+            after,
+            grade: Grade::Safe,
+            at,
+        })
     };
     skipped.into_iter().filter_map(change).collect()
 }

@@ -104,6 +104,7 @@ fn restore(answer: &mut Value, kept: &Value, pointer: &str, changes: &mut Vec<Ch
             before,
             after: value.clone(),
             grade: Grade::Safe,
+            at: Default::default(),
         });
     }
 }

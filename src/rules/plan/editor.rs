@@ -6,7 +6,7 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use crate::report::{Action, Change, Findings, Grade, Place};
+use crate::report::{Action, Change, Findings, Grade, Offset, Place};
 use crate::tree::{Clash, Data, Member, Node, Object, push_index, push_token};
 
 /// One step towards the place where a value is put. With no steps, it is merged into the object there.
@@ -64,9 +64,9 @@ impl<'a> Editor<'_, 'a> {
         }
     }
 
-    fn record(&mut self, action: Action, pointer: String, before: Value, after: Value) {
+    fn record(&mut self, action: Action, Place { pointer, at }: Place, before: Value, after: Value) {
         let (rule, grade) = (self.rule_id.into(), self.grade);
-        self.findings.changes.push(Change { rule, action, pointer, before, after, grade });
+        self.findings.changes.push(Change { rule, action, pointer, before, after, grade, at: Offset(at) });
     }
 
     fn take(&mut self, path: &[u32]) -> Option<Node<'a>> {
@@ -78,29 +78,35 @@ impl<'a> Editor<'_, 'a> {
             Edit::Replace(value) => {
                 let after = value.to_value();
                 let before = std::mem::replace(self.document.descend_mut(path)?, value).to_value();
-                self.record(Action::Replace, self.document.place(path).pointer, before, after);
+                self.record(Action::Replace, self.document.place(path), before, after);
             }
             Edit::Rename(key) => {
                 let (position, parent) = path.split_last()?;
                 let mut place = self.document.place(parent);
                 let object = self.document.descend_mut(parent)?.as_object_mut()?;
-                let before = Value::from(object.at(*position as usize)?.key());
+                let (before, at) =
+                    object.at(*position as usize).map(|member| (member.key().into(), member.at))?;
                 match object.rename(*position as usize, key) {
                     Ok(()) => {
                         push_token(&mut place.pointer, key);
-                        self.record(Action::Rename, place.pointer, before, key.into());
+                        self.record(
+                            Action::Rename,
+                            Place { at: at.or(place.at), ..place },
+                            before,
+                            key.into(),
+                        );
                     }
                     Err(clash) => clash.report(Some(self.rule_id), place, self.findings),
                 }
             }
             Edit::Remove => {
-                let before = self.take(path)?.to_value();
-                self.record(Action::Remove, self.document.place(path).pointer, before, Value::Null);
+                let (place, before) = (self.document.place(path), self.take(path)?.to_value());
+                self.record(Action::Remove, place, before, Value::Null);
             }
             Edit::Add(key, value) => {
                 let after = value.to_value();
                 let pointer = self.put(path, &[Step::Key(key.into())], value, None)?;
-                self.record(Action::Add, pointer, Value::Null, after);
+                self.record(Action::Add, Place { pointer, ..self.document.place(path) }, Value::Null, after);
             }
             Edit::Move { base, steps } => {
                 let from = self.document.place(path);
@@ -126,7 +132,7 @@ impl<'a> Editor<'_, 'a> {
         let mut old = Node::from(std::mem::replace(&mut container.data, other_kind));
         if targets.is_empty() {
             let after = container.to_value();
-            self.record(Action::Replace, self.document.place(path).pointer, old.to_value(), after);
+            self.record(Action::Replace, self.document.place(path), old.to_value(), after);
         }
         for (index, (from, steps)) in places.into_iter().zip(targets).enumerate() {
             self.relocate(std::mem::take(old.child_mut(index)?), from, path, steps);
@@ -136,7 +142,12 @@ impl<'a> Editor<'_, 'a> {
 
     fn relocate(&mut self, node: Node<'a>, from: Place, base: &[u32], steps: &[Step]) {
         if let Some(pointer) = self.put(base, steps, node, from.at) {
-            self.record(Action::Move, pointer.clone(), from.pointer.into(), pointer.into());
+            self.record(
+                Action::Move,
+                Place { pointer: pointer.clone(), at: from.at },
+                from.pointer.into(),
+                pointer.into(),
+            );
         }
     }
 

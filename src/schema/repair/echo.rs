@@ -77,8 +77,9 @@ impl Coercer<'_> {
                 object.push(member);
                 continue;
             }
-            let (pointer, values) = (format!("/{}", member.key()), [member.value.to_value(), Value::Null]);
-            self.findings.repaired(Code::Wrapper, Action::Remove, &pointer, values, Grade::Safe);
+            let (place, values) =
+                (self.place_of(member.key(), member.at), [member.value.to_value(), Value::Null]);
+            self.findings.repaired(Code::Wrapper, Action::Remove, place, values, Grade::Safe);
         }
         true
     }

@@ -48,7 +48,7 @@ impl Coercer<'_> {
                     true => self.doubt(Code::NullForDefault, value, message.into()),
                     false => Grade::Safe,
                 };
-                self.record(Code::NullForOptional, Action::Remove, [Value::Null, Value::Null], grade);
+                self.record(Code::NullForOptional, Action::Remove, value, [Value::Null, Value::Null], grade);
                 (value.data, removed) = (Data::Gone, true);
             }
             self.pointer.truncate(parent);
@@ -84,7 +84,7 @@ impl Coercer<'_> {
                 self.findings.warn(Code::SymbolSpelling, place.clone(), symbols::question(&before, proper));
             }
             let keys = [before, proper.into()];
-            self.findings.repaired(Code::KeySpelling, Action::Rename, &place.pointer, keys, grade);
+            self.findings.repaired(Code::KeySpelling, Action::Rename, place, keys, grade);
         }
         if renamed {
             self.sections = Sections::ALL;

@@ -175,8 +175,8 @@ impl<'c> Coercer<'c> {
         Place { pointer: below(&self.pointer, &[key]), at }
     }
 
-    fn record(&mut self, code: Code, action: Action, values: [Value; 2], grade: Grade) {
-        self.findings.repaired(code, action, &self.pointer, values, grade);
+    fn record(&mut self, code: Code, action: Action, node: &Node<'_>, values: [Value; 2], grade: Grade) {
+        self.findings.repaired(code, action, self.place(node), values, grade);
         if self.pointer.is_empty() {
             self.sections = Sections::ALL;
         }

@@ -38,7 +38,7 @@ impl Coercer<'_> {
                 let (before, origin) = (node.to_value(), node.origin.settled());
                 let grade = self.grade_lone_item(node, &self.schema.shapes[shape.items]);
                 *node = Node { data: Data::List(vec![std::mem::take(node)]), origin };
-                self.record(Code::OneItemList, Action::Replace, [before, node.to_value()], grade);
+                self.record(Code::OneItemList, Action::Replace, node, [before, node.to_value()], grade);
             }
             None => {}
         }
@@ -105,7 +105,7 @@ impl Coercer<'_> {
 
     fn replace<'a>(&mut self, node: &mut Node<'a>, code: Code, data: Data<'a>, grade: Grade) {
         let new = Node { data, origin: node.origin.settled() };
-        self.record(code, Action::Replace, [node.to_value(), new.to_value()], grade);
+        self.record(code, Action::Replace, node, [node.to_value(), new.to_value()], grade);
         *node = new;
     }
 

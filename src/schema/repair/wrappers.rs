@@ -44,7 +44,13 @@ impl Coercer<'_> {
                 let message = format!("the answer stands under `{}`, {why}; {advice}", clip(key, 40));
                 self.doubt(Code::UnknownWrapper, node, message);
             }
-            self.record(Code::Wrapper, Action::Move, [from.into(), self.pointer.as_str().into()], grade);
+            self.record(
+                Code::Wrapper,
+                Action::Move,
+                node,
+                [from.into(), self.pointer.as_str().into()],
+                grade,
+            );
             *node = node.child_mut(0).map(std::mem::take).unwrap_or_default();
         }
     }
@@ -142,7 +148,8 @@ impl Coercer<'_> {
             && kinds.has(Kinds::of(&parsed.root))
             && parsed.root.find_style(Style::Unrepresentable).is_empty()
         {
-            self.record(Code::EncodedJson, Action::Replace, [node.to_value(), as_written], Grade::Safe);
+            self.record(Code::EncodedJson, Action::Replace, node, [node.to_value(), as_written], Grade::Safe);
+            found.changes.iter_mut().for_each(|change| change.at.0 = node.origin.at());
             self.findings.changes.append(&mut found.changes);
             self.schema.keep_digits(&mut parsed.root, id, text, &mut found.warnings);
             self.findings.warnings.append(found.warnings.moved_to(&self.place(node)));
