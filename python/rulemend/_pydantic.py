@@ -36,30 +36,11 @@ class Target:
         try:
             self.pack = _native.Pack.from_schema(self.schema)
         except _native.PackError:
-            _drop_foreign_patterns(self.schema)
+            self.schema = _native.without_foreign_patterns(self.schema)
             self.pack = _native.Pack.from_schema(self.schema)
 
     def validator(self, context: Any) -> ClassValidator:
         return ClassValidator(self, context)
-
-
-def _drop_foreign_patterns(schema: object) -> None:
-    """Pydantic reads Rust's or Python's regexes, and some of those mean nothing in a JSON Schema."""
-    if isinstance(schema, dict):
-        if isinstance(schema.get("pattern"), str) and not _is_pattern(schema["pattern"]):
-            del schema["pattern"]
-        if isinstance(by_pattern := schema.get("patternProperties"), dict):
-            schema["patternProperties"] = {
-                key if _is_pattern(key) else "": of for key, of in by_pattern.items()
-            }
-    for inner in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
-        _drop_foreign_patterns(inner)
-
-
-def _is_pattern(pattern: str) -> bool:
-    with suppress(_native.PackError):
-        return bool(_native.Pack.from_schema({"pattern": pattern}))
-    return False
 
 
 class ClassValidator:

@@ -85,17 +85,18 @@ impl Parser {
         Generate::new(Ok(self.dialogue([Message::new("user", task)])), clock::sleep)
     }
 
-    /// With a validator, which has the final say; the schema then only leads the repairs. A document that needed
-    /// no change may be left out of the report, to be made on demand.
-    #[cfg(feature = "python")]
+    /// With a validator, which has the final say; the schema then only leads the repairs. If it `may_defer`, a
+    /// document that needed no change may be left out of the report, to be made on demand.
+    #[cfg(any(feature = "js", feature = "python"))]
     pub(crate) fn try_parse_validated(
         &self,
         reply: Reply<'_>,
         validator: Option<&dyn super::validator::Validator>,
+        may_defer: bool,
     ) -> (Report, Option<super::DeferredDocument>) {
         let options = ReplyOptions { validator, ..reply.options(&self.options) };
         match reply.body {
-            Body::Text(text) if validator.is_some() => {
+            Body::Text(text) if may_defer => {
                 super::DeferredDocument::normalize(&self.documents(), text, options)
             }
             body => (self.read(body, options), None),
@@ -134,12 +135,6 @@ impl Parser {
     }
 
     fn read(&self, body: Body<'_>, options: ReplyOptions<'_>) -> Report {
-        let pack = self.documents();
-        match body {
-            Body::Text(text) => pack.normalize(text, options),
-            Body::Value(value) => pack.normalize_value(value, options),
-            Body::Message(message) => pack.with_root(message, |root| pack.normalize_message(root, options)),
-            Body::Unreadable(problem) => pack.refusal(problem.clone()),
-        }
+        body.read(&self.documents(), options)
     }
 }

@@ -4,10 +4,11 @@ use serde_json::{Map, Value};
 
 use crate::loops::model::Completion;
 use crate::provider::Usage;
-pub(crate) use crate::provider::anthropic::output_format as anthropic_format;
-pub(crate) use crate::provider::events::assemble as assemble_events;
-pub(crate) use crate::provider::is_providers;
-pub(crate) use crate::provider::structured::response_format;
+#[cfg(feature = "python")]
+pub(crate) use crate::provider::{
+    anthropic::output_format as anthropic_format, events::assemble as assemble_events, is_providers,
+    structured::response_format,
+};
 use crate::report::Error;
 use crate::support::text::clip;
 use crate::tree::Node;

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-use crate::document::{Options, ParserOptions, ReplyOptions};
-use crate::report::Problem;
+use crate::document::{DocumentPack, Options, ParserOptions, ReplyOptions};
+use crate::report::{Problem, Report};
 
 /// What a model answered, and what else is known about that one answer.
 ///
@@ -32,6 +32,17 @@ pub(super) enum Body<'r> {
     Value(&'r Value),
     Message(&'r Value),
     Unreadable(&'r Problem),
+}
+
+impl Body<'_> {
+    pub fn read(self, pack: &DocumentPack, options: ReplyOptions<'_>) -> Report {
+        match self {
+            Self::Text(text) => pack.normalize(text, options),
+            Self::Value(value) => pack.normalize_value(value, options),
+            Self::Message(message) => pack.with_root(message, |root| pack.normalize_message(root, options)),
+            Self::Unreadable(problem) => pack.refusal(problem.clone()),
+        }
+    }
 }
 
 impl<'r> Reply<'r> {

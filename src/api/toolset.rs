@@ -163,7 +163,7 @@ impl Toolset {
         Self { tools: Arc::clone(&self.tools), options: self.options.with(options) }
     }
 
-    #[cfg(feature = "python")]
+    #[cfg(any(feature = "js", feature = "python"))]
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
         self.tools.names.all.iter().map(|tool| &*tool.name)
     }

@@ -1,4 +1,4 @@
-//! A caller with a Pydantic class has the instance, and seldom wants the document too. So that is made on demand.
+//! A caller that makes its own value of the reply seldom wants the document too. So that is made on demand.
 
 use std::sync::Arc;
 

@@ -2,7 +2,7 @@
 
 mod assess;
 pub(crate) mod calls;
-#[cfg(feature = "python")]
+#[cfg(any(feature = "js", feature = "python"))]
 pub(crate) mod deferred;
 mod ending;
 pub(crate) mod grounding;

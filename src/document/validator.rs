@@ -1,4 +1,4 @@
-//! A check of the caller's own that has the final say in place of the schema, as a Pydantic class has.
+//! A check of the caller's own that has the final say in place of the schema, as a Pydantic class or Zod has.
 
 use std::borrow::Cow;
 
@@ -34,6 +34,8 @@ enum Cause {
     Extra,
     /// A value's type or bounds, of which the schema can speak too.
     Value,
+    /// The value, its key, or anything in it. A Standard Schema does not say which.
+    Anywhere,
     /// The user's own code.
     Own,
 }
@@ -82,9 +84,10 @@ pub(super) fn focus_of(objections: &[Objection], document: &Node<'_>) -> Focus {
     let mut focus = Focus::default();
     for objection in objections {
         let Located { path, place, scope } = objection.locate(document);
-        let depth = path.len().saturating_sub(usize::from(objection.cause == Cause::Extra));
-        focus.add(&document.place(&path[..depth]).pointer);
-        [place.pointer, scope].iter().for_each(|pointer| focus.add(pointer));
+        let is_on_key = matches!(objection.cause, Cause::Extra | Cause::Anywhere);
+        focus.add(&document.place(&path[..path.len().saturating_sub(is_on_key.into())]).pointer);
+        focus.add(&scope);
+        focus.add(&place.pointer).is_uniform |= objection.cause == Cause::Anywhere;
     }
     focus
 }

@@ -3,7 +3,7 @@
 #[cfg(feature = "python")]
 pub(crate) mod anthropic;
 mod error;
-#[cfg(any(feature = "python", feature = "serve", test))]
+#[cfg(any(feature = "js", feature = "python", feature = "serve", test))]
 pub(crate) mod events;
 pub(crate) mod gemini;
 mod keys;
@@ -15,7 +15,8 @@ pub(crate) mod structured;
 pub(crate) mod tools;
 pub(crate) mod turns;
 mod usage;
-#[cfg(feature = "serve")]
+#[cfg(any(feature = "js", feature = "serve"))]
+#[cfg_attr(not(feature = "serve"), allow(unused_imports))]
 pub(crate) mod wire;
 
 pub(crate) use error::ProviderError;

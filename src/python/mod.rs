@@ -53,10 +53,10 @@ mod _native {
 
     #[pymodule_export]
     use crate::python::{
-        PackError, dialogue::Dialogue, history::RecordedRun, pack::Pack, pack::split_reply, parser::Parser,
-        providers::anthropic_format, providers::message_of, providers::read_completion,
-        providers::response_format, refine::Sandbox, refine::refine, report::Report, stream::Stream,
-        tools::ToolDialogue, tools::ToolStream, tools::Toolset,
+        PackError, dialogue::Dialogue, history::RecordedRun, pack::Pack, pack::split_reply,
+        pack::without_foreign_patterns, parser::Parser, providers::anthropic_format, providers::message_of,
+        providers::read_completion, providers::response_format, refine::Sandbox, refine::refine,
+        report::Report, stream::Stream, tools::ToolDialogue, tools::ToolStream, tools::Toolset,
     };
 
     #[pymodule_init]

@@ -118,3 +118,12 @@ impl Pack {
 pub(super) fn split_reply<'py>(py: Python<'py>, reply: &str) -> PyResult<Bound<'py, PyAny>> {
     serialized(py, &crate::split_reply(reply))
 }
+
+#[pyfunction]
+pub(super) fn without_foreign_patterns<'py>(schema: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    let mut converted = deserialized(schema)?;
+    super::convert::with_room_to_convert(|| {
+        crate::api::validator_schema::drop_foreign_patterns(&mut converted)
+    });
+    serialized(schema.py(), &converted)
+}

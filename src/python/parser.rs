@@ -30,7 +30,9 @@ impl Parser {
     }
 
     fn read(&self, reply: Reply<'_>, validator: Option<Bound<'_, PyAny>>) -> PyResult<Report> {
-        let read = |validator: Option<&dyn Validator>| self.parser.try_parse_validated(reply, validator);
+        let read = |validator: Option<&dyn Validator>| {
+            self.parser.try_parse_validated(reply, validator, validator.is_some())
+        };
         let (report, deferred) = validated(validator, read, |(report, _)| Some(report))?;
         Ok(Report::with_deferred(report, deferred))
     }

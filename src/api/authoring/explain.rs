@@ -7,6 +7,7 @@ use serde_json::Value;
 use crate::api::reply::Body;
 use crate::api::{Pack, Parser, Reply};
 use crate::code::diagnose::Lookup;
+use crate::document::{DocumentPack, ParserOptions};
 use crate::pack::Recipe;
 use crate::report::{Change, Error, Problem, Report};
 use crate::rules::{Observation, QueryOutcome, Trace, TraceStep};
@@ -45,7 +46,15 @@ pub(crate) struct Explained {
 
 /// The report on a text and how it came about, with the story of the rule `watched`.
 pub(crate) fn explain(parser: &Parser, reply: Reply<'_>, watched: Option<&str>) -> Result<Explained, Error> {
-    let pack = parser.documents();
+    explain_in(&parser.documents(), &parser.options, reply, watched)
+}
+
+pub(super) fn explain_in(
+    pack: &DocumentPack,
+    options: &ParserOptions,
+    reply: Reply<'_>,
+    watched: Option<&str>,
+) -> Result<Explained, Error> {
     let engine = &pack.phases.engine;
     let rule = watched.map(|id| {
         let near = || hint(id, engine.rules().map(|rule| &*rule.id));
@@ -53,8 +62,8 @@ pub(crate) fn explain(parser: &Parser, reply: Reply<'_>, watched: Option<&str>) 
     });
     let rule = rule.transpose()?;
     let (report, Trace { steps, watch }) = match reply.body {
-        Body::Text(text) => pack.trace(text, reply.options(&parser.options), watched),
-        _ => (parser.try_parse(reply), Trace::default()),
+        Body::Text(text) => pack.trace(text, reply.options(options), watched),
+        body => (body.read(pack, reply.options(options)), Trace::default()),
     };
     let story = rule.map(|(phase, rule)| {
         let (watch, found) = (watch.unwrap_or_default(), report.problems.iter().chain(&report.warnings));

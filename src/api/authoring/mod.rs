@@ -4,6 +4,8 @@
 
 #[cfg(feature = "cli")]
 mod cases;
+#[cfg(feature = "js")]
+pub(crate) mod editor;
 #[cfg(feature = "cli")]
 mod editor_schemas;
 pub(crate) mod examples;

@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::check::{Check, Rejection, Verdict};
 use super::{Api, Failure, Record};
+use crate::api::check::{Check, Rejection, Verdict};
 use crate::api::{Parser, Toolset};
 use crate::provider::events::is_error;
 use crate::provider::wire::{ClientRequest, Edit, Response, add_usage};
@@ -155,11 +155,7 @@ impl Exchange {
         Ok(Step::Deliver(edits))
     }
 
-    fn retry(
-        &mut self,
-        request: &[u8],
-        Rejection { problems, turns }: Rejection,
-    ) -> Result<Vec<u8>, Failure> {
+    fn retry(&mut self, request: &[u8], Rejection { report, turns }: Rejection) -> Result<Vec<u8>, Failure> {
         self.status = Some(Status::Rejected);
         if self.attempts < self.max_attempts {
             return ClientRequest::parse(request)
@@ -167,6 +163,7 @@ impl Exchange {
                 .map_err(Failure::unreadable);
         }
         self.record.iter_mut().for_each(|record| record.status = "exhausted");
+        let problems = report.problems;
         let tries =
             if self.attempts == 1 { "1 attempt".into() } else { format!("{} attempts", self.attempts) };
         let message = format!("the model gave no usable reply in {tries}: {}", problems.iter().join("; "));

@@ -1,7 +1,6 @@
 //! What a proxy decides about a request and the replies to it. It does no I/O: bytes go in, and bytes come out.
 
 mod attempt;
-mod check;
 mod exchange;
 mod failure;
 mod record;

@@ -1,6 +1,6 @@
 //! What the history keeps of a request that had a rejected reply: the replies, and nothing of the chat.
 
-use super::check::{Check, Verdict};
+use crate::api::check::{Check, Verdict};
 use crate::host::history::AttemptRow;
 use crate::provider::wire::Choice;
 use crate::report::{Problem, Status};
@@ -21,7 +21,7 @@ impl Record {
 
     pub(super) fn add(&mut self, check: &Check, choice: Choice<'_>, verdict: &Verdict) {
         let (status, problems) = match verdict {
-            Verdict::Rejected(rejection) => (Status::Rejected, &rejection.problems[..]),
+            Verdict::Rejected(rejection) => (Status::Rejected, &rejection.report.problems[..]),
             Verdict::Accepted(_) if self.attempts.is_empty() => return,
             Verdict::Accepted(edit) => {
                 (if edit.is_some() { Status::Repaired } else { Status::Valid }, &[][..])

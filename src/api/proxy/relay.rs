@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::attempt::{Attempt, decoder, next_data};
 use super::exchange::{Exchange, Step};
 use super::{Api, Failure};
+use crate::api::check::continuation;
 use crate::provider::events::is_error;
 use crate::provider::wire::{Cargo, DONE, Edit, EventWriter, Response, add_usage};
 use crate::support::MIB;
@@ -169,14 +170,5 @@ impl Relay {
         self.write(&held, &mut edits, &usage);
         self.close(&mut edits);
         Ok(Step::Deliver(()))
-    }
-}
-
-/// What to send of a later attempt's `text`. What was `shown` cannot be taken back, and it has led in to the calls.
-fn continuation(shown: &str, text: &str, has_calls: bool) -> String {
-    match text.strip_prefix(shown) {
-        Some(rest) => rest.into(),
-        None if has_calls || text.is_empty() => String::new(),
-        None => format!("\n\n{text}"),
     }
 }

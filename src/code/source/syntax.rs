@@ -9,6 +9,7 @@ use ruff_python_parser::{Mode, Parsed, lexer, parse_module};
 use ruff_text_size::{Ranged, TextRange};
 
 use crate::report::Code;
+use crate::support::stack;
 use crate::support::text::clip;
 
 /// CPython stops at 100 levels of indentation and 200 of brackets.
@@ -16,13 +17,13 @@ const DEEPEST_NESTING: usize = 100;
 /// Each token of `a + b + …` can add a level to the tree.
 const LONGEST_CHAIN: usize = 2000;
 /// Enough for the deepest tree that `parse` lets through.
-const STACK_BYTES: usize = 128 << 20;
+const STACK_BYTES: usize = 64 << 20;
 
 pub(super) type Tree = Parsed<ModModule>;
 
 /// Trees are walked and dropped recursively, so all work on one goes through this. `None` if `work` panics.
 pub(crate) fn on_deep_stack<T>(work: impl FnOnce() -> T) -> Option<T> {
-    stacker::maybe_grow(STACK_BYTES / 2, STACK_BYTES, || catch_unwind(AssertUnwindSafe(work)).ok())
+    stack::with_bytes(STACK_BYTES, || catch_unwind(AssertUnwindSafe(work)).ok())
 }
 
 pub(crate) struct SyntaxFault {

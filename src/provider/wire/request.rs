@@ -16,6 +16,7 @@ pub(crate) struct ClientRequest<'r> {
 }
 
 /// Which calls a request allows.
+#[derive(serde::Deserialize)]
 pub(crate) struct ToolChoice {
     pub is_required: bool,
     /// The only tools that may be called. It is empty for `none`.

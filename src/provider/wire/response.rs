@@ -86,9 +86,7 @@ impl Response {
         let Self { api, ref body, .. } = *self;
         match api {
             Api::Messages => vec![Choice { api, whole: body, message: body }],
-            _ => items(&body["choices"])
-                .map(|whole| Choice { api, whole, message: &whole["message"] })
-                .collect(),
+            _ => items(&body["choices"]).map(|whole| Choice { api, ..Choice::of_chat(whole) }).collect(),
         }
     }
 
@@ -158,6 +156,10 @@ fn arguments_of(call: &Value) -> Option<&Value> {
 }
 
 impl<'r> Choice<'r> {
+    pub fn of_chat(whole: &'r Value) -> Self {
+        Self { api: Api::Chat, whole, message: &whole["message"] }
+    }
+
     pub fn text(self) -> String {
         text_of(&self.message["content"])
     }

@@ -10,7 +10,7 @@ use crate::tree::{Node, Style, parse_pointer};
 pub(crate) struct Focus {
     pub(in crate::schema) is_here: bool,
     /// Whether all places below are as this one is.
-    is_uniform: bool,
+    pub is_uniform: bool,
     below: BTreeMap<String, Focus>,
 }
 
@@ -21,9 +21,10 @@ impl Focus {
     /// Nowhere, since the caller's own validator accepts the value.
     pub const NOWHERE: &Self = &Self { is_here: false, is_uniform: false, below: BTreeMap::new() };
 
-    pub fn add(&mut self, pointer: &str) {
+    pub fn add(&mut self, pointer: &str) -> &mut Self {
         let end = parse_pointer(pointer).fold(self, |focus, key| focus.below.entry(key.into()).or_default());
         end.is_here = true;
+        end
     }
 
     /// Whether `node`, which stands here, needs no repair. A number past 64 bits is a string in the tree, so only

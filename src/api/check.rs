@@ -31,7 +31,7 @@ pub(super) enum Verdict {
 }
 
 pub(super) struct Rejection {
-    pub problems: Vec<Problem>,
+    pub report: Box<Report>,
     /// What to add to the chat for another try.
     pub turns: Vec<Message>,
 }
@@ -68,7 +68,7 @@ impl Check {
             return valid;
         }
         let turns = retry_turns::turns_after(tools, Body::Message(&choice.as_turn()), &read);
-        Verdict::Rejected(Rejection { problems: read.report.problems, turns })
+        Verdict::Rejected(Rejection { report: read.report.into(), turns })
     }
 
     pub fn may_call(&self) -> bool {
@@ -126,7 +126,7 @@ impl Check {
             report => {
                 // A reply that may hold a secret is not shown to the model again.
                 let turns = retry_turns::in_text(if self.has_secrets() { "" } else { &text }, &report);
-                Verdict::Rejected(Rejection { problems: report.problems, turns })
+                Verdict::Rejected(Rejection { report: report.into(), turns })
             }
         }
     }
@@ -161,4 +161,13 @@ fn with_calls(
         beside.get(shown..).unwrap_or_default().to_owned()
     });
     Some(Edit { text, calls, kept_from: None, finish_reason: Some(choice.finished(true)) })
+}
+
+/// What to send of a later attempt's `text`. What was `shown` cannot be taken back, and it has led in to the calls.
+pub(super) fn continuation(shown: &str, text: &str, has_calls: bool) -> String {
+    match text.strip_prefix(shown) {
+        Some(rest) => rest.into(),
+        None if has_calls || text.is_empty() => String::new(),
+        None => format!("\n\n{text}"),
+    }
 }
