@@ -14,6 +14,8 @@ pub mod cli;
 mod code;
 mod document;
 mod host;
+#[cfg(feature = "js")]
+mod js;
 mod loops;
 mod pack;
 mod provider;

@@ -26,7 +26,7 @@ const PARTS: [&str; 15] = [
     "strategy",
 ];
 /// These use only `api`, `host` and the public names of `lib.rs`. The command also starts the proxy.
-const FRONT_ENDS: [&str; 3] = ["cli", "python", "serve"];
+const FRONT_ENDS: [&str; 4] = ["cli", "js", "python", "serve"];
 /// Paths that reach the machine.
 const IO_PATHS: [&str; 20] = [
     "std::fs",
