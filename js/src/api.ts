@@ -1,0 +1,10 @@
+export type { Dialogue, DialogueOptions, Message, Request } from "./dialogue.js";
+export { type Fault, NormalizationError, PackError } from "./errors.js";
+export type { ExplainOptions, Explanation, Mark, Observation, RuleStory } from "./explain.js";
+export type { Limits, Options, ReplyOptions, StreamOptions } from "./options.js";
+export { Pack, type RuleSummary } from "./pack.js";
+export { Parser } from "./parser.js";
+export type { Change, Evidence, PatchOperation, Problem, Report, Result } from "./report.js";
+export type { JsonSchema, StandardSchema } from "./schema.js";
+export type { Stream, ToolStream } from "./stream.js";
+export { type RejectedCall, type ToolCall, type ToolResult, Toolset } from "./toolset.js";
