@@ -1,0 +1,136 @@
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { after, test } from "node:test";
+import { unzipSync } from "fflate";
+import { chromium } from "playwright-core";
+import { COMMAND, REPO } from "./repo.js";
+
+const server = spawn(process.execPath, [join(REPO, "js/playground/serve.js")], { stdio: ["pipe", "pipe", "inherit"] });
+after(() => server.kill());
+const [address] = String(await once(server.stdout, "data")).match(/http\S+/);
+const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
+const browser = await chromium.launch({ executablePath });
+after(() => browser.close());
+
+const tutorial = readFileSync(join(REPO, "docs/tutorial.md"), "utf8");
+const [REPLY, RULE] = [...tutorial.matchAll(/<<'END'\n(.*?)END\n/gs)].map(([, text]) => text);
+
+/** Fails the test if the page has an error, or asks for anything but its own files. */
+async function open(t, viewport = { width: 1280, height: 800 }) {
+  const [page, faults] = [await browser.newPage({ viewport }), []];
+  page.setDefaultTimeout(10_000);
+  page.on("pageerror", (error) => faults.push(error));
+  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+  page.on(
+    "request",
+    (request) =>
+      /^(page\.(js|css)|generated\/rulemend\.wasm)?$/.test(request.url().replace(address, "")) ||
+      faults.push(request.url()),
+  );
+  t.after(() => page.close().then(() => assert.deepEqual(faults, [])));
+  await page.goto(address);
+  const editor = (name) => page.getByRole("textbox", { name, exact: true });
+  const shows = (id, text) => page.locator(id).filter({ hasText: text }).waitFor();
+  await shows("#status", "repaired");
+  return { page, editor, shows, marked: (selector) => page.locator(selector).allTextContents() };
+}
+
+test("the tutorial's rule is typed in, mends its reply, survives a reload, and is saved for the command", async (t) => {
+  const { page, editor, shows, marked } = await open(t);
+  await editor("Reply").fill(REPLY);
+  await shows("#output", "`rebalancing_frequency` is missing");
+  assert.deepEqual(await marked("#reply .problem"), ["metadata"]);
+
+  await editor("Rules").fill("");
+  await editor("Rules").pressSequentially(RULE);
+  await page.selectOption("#rule", "cadence-alias");
+  await shows("#story", "is `cadense` meant to be `cadence`?");
+  await editor("Rules").fill(RULE.replace("cadense", "cadence"));
+  await shows("#story", "It fired.");
+  await page.reload();
+  await shows("#output", '"rebalancing_frequency": "M"');
+  assert.deepEqual((await marked("#reply .change")).slice(0, 2), ["cadence", "monthly"]);
+
+  const [download] = await Promise.all([page.waitForEvent("download"), page.click("#save")]);
+  const cwd = mkdtempSync(join(tmpdir(), "rulemend-"));
+  t.after(() => rmSync(cwd, { recursive: true }));
+  for (const [path, bytes] of Object.entries(unzipSync(readFileSync(await download.path())))) {
+    mkdirSync(dirname(join(cwd, path)), { recursive: true });
+    writeFileSync(join(cwd, path), bytes);
+  }
+  const report = execFileSync(COMMAND, ["normalize", "--report", "--pack", "playground", "-"], {
+    cwd,
+    input: REPLY,
+    stdio: "pipe",
+  });
+  assert.equal(JSON.parse(report).document.metadata.rebalancing_frequency, "M");
+});
+
+test("a fault shows at its line", async (t) => {
+  const { editor, shows, marked } = await open(t);
+  await editor("Rules").fill(RULE.replace("$.metadata", "$.metadta"));
+  await shows("#faults", /line 5: .*metadta/);
+  assert.deepEqual(await marked("#rules .warning"), ['select = "$.metadta"']);
+  await editor("Rules").fill(`format = 1\n${RULE.replace("rename", "renam")}`);
+  await shows("#faults", /line 7: .*did you mean `rename`/);
+  await editor("Rules").fill("");
+  await editor("Schema").fill("{");
+  await shows("#output", "playground.schema.json");
+});
+
+test("the examples work, and each keeps its edits", async (t) => {
+  const { page, editor, shows, marked } = await open(t);
+  await page.selectOption("#example", "An invoice with its source");
+  assert.deepEqual(await marked("#source .evidence"), ["Harbour Print Ltd", "HP-2291", "1,240.50", "14 March 2031"]);
+  await page.screenshot({ path: join(REPO, "target/playground.png") });
+  await editor("Reply").fill("No invoice here.");
+  await page.selectOption("#example", "A leaked tool call");
+  await shows("#output", '"name": "get_forecast"');
+  assert.ok((await marked("#reply .change")).includes("getForecast"));
+  await page.selectOption("#example", "An invoice with its source");
+  await shows("#status", "rejected");
+  await page.click("#reset");
+  await shows("#status", "repaired");
+});
+
+test("pasted markup stays text", async (t) => {
+  const { page, editor, shows } = await open(t);
+  const markup = "<img src=x onerror=alert(1)>";
+  await page.selectOption("#example", "Your own");
+  await editor("Rules").fill(`[[rule]]\nid = "x"\nwhy = "${markup}"\nselect = "$"\nrename = { a = "${markup}" }`);
+  await editor("Reply").fill(`{"a": '${markup}', "id": 9007199254740993}`);
+  await page.selectOption("#rule", "x");
+  await page.hover("#reply .change");
+  await Promise.all(["#story", "#findings", ".cm-tooltip-lint"].map((id) => shows(id, markup)));
+  await shows("#output", '"id": 9007199254740993');
+  assert.equal(await page.locator("img[src=x]").count(), 0);
+});
+
+test("it works by keyboard in a narrow window", async (t) => {
+  const { page, shows } = await open(t, { width: 340, height: 640 });
+  const reached = [];
+  while (reached.at(-1) !== "Schema" && reached.length < 40) {
+    await page.keyboard.press("Tab");
+    reached.push(await page.evaluate(() => document.activeElement.id || document.activeElement.ariaLabel));
+  }
+  assert.deepEqual(reached.filter(Boolean), [
+    "example",
+    "reset",
+    "save",
+    "Reply",
+    "Result",
+    "base",
+    "rule",
+    "Rules",
+    "kind",
+    "Schema",
+  ]);
+  await page.getByRole("button", { name: "period-aliases" }).press("Enter");
+  await shows("#story", 'renamed from "length"');
+  assert.equal(await page.evaluate(() => String(getSelection())), "length");
+  assert.ok(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth));
+});
