@@ -84,7 +84,7 @@ VALUES = [
 ]
 
 
-@pytest.mark.parametrize("kind", TYPES, ids=str)
+@pytest.mark.parametrize("kind", TYPES, ids=lambda kind: str(kind).partition(" at 0x")[0])
 def test_what_the_class_accepts_is_accepted_with_the_same_value_and_no_repair(kind):
     holder = pydantic.create_model("Holder", value=(kind, ...), crew=(list[int], []))
     parser, accepted = rulemend.Parser(holder, allow=["dropped-key"]), 0
