@@ -16,6 +16,8 @@ export interface ExplainOptions {
 export interface Explanation {
   /** The report's changes, then its problems, then its warnings. */
   marks: Mark[];
+  /** The document or the calls, with the order of keys and the numbers that the command prints. Null if rejected. */
+  json: string | null;
   story: RuleStory | null;
 }
 
@@ -59,19 +61,19 @@ export function explain(
   const text = wellFormed(reply)
     .replace(/^\ufeff+/, "")
     .replace(/\r{1,2}\n|\r/g, "\n");
-  const json = handle.use((own) => own.explain(text, options.source, options.rule));
-  const { report, offsets, story } = parse(json) as {
-    report: Report;
-    offsets: (number | null)[];
-    story: RuleStory | null;
-  };
+  const found = parse(handle.use((own) => own.explain(text, options.source, options.rule)));
+  const { report, offsets, json, story } = found as Explanation & { report: Report; offsets: (number | null)[] };
   const inReply = offsetsByByte(reply);
-  const found = [
+  const items = [
     ...report.changes.map((item) => ({ kind: "change" as const, item })),
     ...report.problems.map((item) => ({ kind: "problem" as const, item })),
     ...report.warnings.map((item) => ({ kind: "warning" as const, item })),
   ];
-  return { marks: found.map((mark, index) => ({ ...mark, offset: inReply[offsets[index] ?? -1] ?? null })), story };
+  return {
+    marks: items.map((mark, index) => ({ ...mark, offset: inReply[offsets[index] ?? -1] ?? null })),
+    json,
+    story,
+  };
 }
 
 /** For each byte of the text that the module has read, and for its end, the offset in `reply`. */

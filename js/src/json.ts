@@ -1,9 +1,9 @@
 // JSON text that loses nothing on its way to and from JavaScript's values.
 
-const MAY_BE_INEXACT = /(?<![\d.])\d{16}|\d[eE]\+?\d{3}/;
+export const MAY_BE_INEXACT = /(?<![\d.])\d{16}|\d[eE]\+?\d{3}/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
-/** An integer that a number would round becomes a bigint. A float that is too large for one stays text. */
+/** An integer that a number would round becomes a bigint. */
 export function parse(json: string): unknown {
   const value = JSON.parse(json);
   if (!MAY_BE_INEXACT.test(json)) return value;
@@ -17,7 +17,7 @@ function withDigits(value: unknown, written: unknown): unknown {
     for (const key of Object.keys(value)) value[key] = withDigits(value[key], written[key]);
   }
   if (typeof value !== "number" || Number.isSafeInteger(value)) return value;
-  if (!/^-?\d+$/.test(written as string)) return Number.isFinite(value) ? value : written;
+  if (!/^-?\d+$/.test(written as string)) return value;
   const integer = BigInt(written as string);
   return String(value) === written && BigInt(value) === integer ? value : integer;
 }

@@ -47,7 +47,7 @@ export type Types = Record<string, string>;
 export const REPLY_TYPES: Types = { finishReason: "string", source: "string" };
 export const OPTION_TYPES: Types = {
   pack: "string or object",
-  allow: "object",
+  allow: "array",
   safeOnly: "boolean",
   strict: "boolean",
   denyWarnings: "boolean",
@@ -62,8 +62,9 @@ export function check(options: object, types: Types): void {
   for (const name in options) {
     const [type, value] = [types[name], options[name as keyof object]];
     if (!type) throw new TypeError(`unknown option \`${name}\`; the options are ${Object.keys(types).join(", ")}`);
-    if (value != null && !type.includes(typeof value)) {
-      throw new TypeError(`the option \`${name}\` has the type ${typeof value}; expected ${type}`);
+    const found = Array.isArray(value) ? "array" : typeof value;
+    if (value != null && !type.includes(found)) {
+      throw new TypeError(`the option \`${name}\` has the type ${found}; expected ${type}`);
     }
   }
 }

@@ -46,6 +46,7 @@ type OutputOf<Schema> = [Schema] extends [never]
 
 /** Tools by their names give a union of calls, which `name` tells apart. */
 type CallOf<Tools> = Tools extends
+  | string
   | readonly unknown[]
   | { tools: readonly unknown[] }
   | { name: string }
@@ -61,10 +62,10 @@ interface ToolReport extends Report {
 }
 
 /** Reads the tool calls in replies, and never runs a tool. */
-export class Toolset<Tools extends object = readonly unknown[]> {
+export class Toolset<Tools extends object | string = readonly unknown[]> {
   readonly #reader: Reader<native.Toolset, ToolReport, ToolResult<CallOf<Tools>>>;
 
-  /** Takes a list of tools in any provider's form, or an object from names to schemas or to the AI SDK's tools. */
+  /** Takes a list of tools in any provider's form, its JSON, or an object from names to schemas or to the AI SDK's tools. */
   constructor(tools: Tools, options: Options = {}) {
     const validators = new Map<string, Described>();
     const subject = { tools: stringify(withJsonSchemas(listOf(tools), validators)) };
@@ -110,6 +111,7 @@ const SCHEMA_KEYS = ["parameters", "inputSchema", "input_schema"];
 
 /** A request, an MCP result or a single tool is an object too, but has a list or a text in it. */
 function listOf(tools: unknown): unknown {
+  if (typeof tools === "string") return parse(tools.trim());
   if (!isObject(tools) || Array.isArray(tools)) return tools;
   const isTool = (tool: unknown) =>
     typeof tool === "function" || (isObject(tool) && !Array.isArray(tool) && !Array.isArray(tool.tools));

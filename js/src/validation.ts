@@ -1,6 +1,6 @@
 // Asks Standard Schemas about the candidate documents of one reply, and keeps the values that they make.
 
-import { isObject, isPlain, parse } from "./json.js";
+import { isObject, isPlain, MAY_BE_INEXACT, parse } from "./json.js";
 import type { Report } from "./report.js";
 import type { Described, Issue } from "./schema.js";
 
@@ -55,7 +55,7 @@ export class Validation {
       const checksKeys = !jsonSchema && !this.allow.some((code) => code === "dropped-key" || code === "all");
       const objections = outcome.issues
         ? outcome.issues.map((issue) => objectionOf(issue, document))
-        : checksKeys || /\d{16}/.test(json)
+        : checksKeys || MAY_BE_INEXACT.test(json)
           ? losses(parse(json), outcome.value, [], checksKeys)
           : [];
       if (outcome.issues?.length === 0) objections.push(objectionOf({ message: "the schema refuses this" }, document));
@@ -68,7 +68,11 @@ export class Validation {
 
   /** A validator may throw on a document that is yet to be repaired, so its error waits for the outcome. */
   finish(report: () => Report): void {
-    if (this.#thrown.length > 0 && report().problems.some(({ code }) => code === "internal")) throw this.#thrown.at(-1);
+    if (this.hasFailed(report)) throw this.#thrown.at(-1);
+  }
+
+  hasFailed(report: () => Report): boolean {
+    return this.#thrown.length > 0 && report().problems.some(({ code }) => code === "internal");
   }
 
   /** What the validator made of the document that was chosen. */
@@ -103,14 +107,16 @@ function objectionOf(issue: Issue, document: unknown): Objection {
 }
 
 /**
- * What a validator has lost on the way from `document` to `value`: the digits of an integer, or with `checksKeys` a key.
+ * What a validator has lost on the way from `document` to `value`: the digits of a number, or with `checksKeys` a key.
  * Without a JSON Schema, nothing else can tell a misspelled key from one that does not matter.
  */
 function losses(document: unknown, value: unknown, location: (string | number)[], checksKeys: boolean): Objection[] {
-  if (typeof document === "bigint" && typeof value === "number") {
-    return [
-      { location, code: "number", message: `${document} has too many digits to be kept as a number`, cause: "own" },
-    ];
+  const exact =
+    typeof document === "string" && value === Number(document) && /^-?[1-9]\d{15,}$/.test(document)
+      ? parse(document)
+      : document;
+  if ((typeof exact === "bigint" && typeof value === "number") || exact === Infinity || exact === -Infinity) {
+    return [{ location, code: "number", message: "this is too large to be kept as a number", cause: "own" }];
   }
   if (!isObject(document) || !isObject(value) || !(Array.isArray(document) ? Array.isArray(value) : isPlain(value)))
     return [];

@@ -131,6 +131,42 @@ for (const [sdk, provider] of SDKS) {
         assert.deepEqual([text, finishReason, runs, requests.length], ["So.", "length", [], 1]);
       });
 
+      test("Zod has the last word, and a validator that is async is left to the SDK", async (t) => {
+        const schema = z.object({
+          url: z.url(),
+          code: z.string().regex(/^xa$/i),
+          days: z.number().refine((n) => n % 2, "must be odd"),
+        });
+        const good = { url: "https://example.org/Tromsø?a[]=1", code: "xA", days: 3 };
+        const [even, text] = [JSON.stringify({ ...good, days: 2 }), JSON.stringify(good)];
+        const { call, runs, requests } = await setUp(t, [
+          { text },
+          { calls: [["f", even]] },
+          { calls: [["f", text]] },
+          { calls: [["f", "{days: '3'}"]] },
+        ]);
+        const tools = (inputSchema) => ({ f: ai.tool({ inputSchema, execute: (input) => runs.push(input) }) });
+        assert.deepEqual((await ask({ ...call, output: ai.Output.object({ schema }) })).output, good);
+        await ask({ ...call, tools: tools(schema) });
+        assert.match(requests[2].messages.at(-1).content, /must be odd/);
+        await ask({ ...call, tools: tools(z.object({ days: z.number().refine(async (n) => n > 0) })) });
+        assert.deepEqual(runs, [good, { days: 3 }]);
+      });
+
+      test("a document that looks like a call runs no tool", async (t) => {
+        const text = '{"action": "forecast", "city": "Oslo", "days": 3}';
+        const { call, tools, runs, requests } = await setUp(t, [
+          { text },
+          { text: `\`\`\`json\n${text}\n\`\`\`` },
+          { text },
+        ]);
+        const plan = ai.Output.object({ schema: forecast.extend({ action: z.string() }) });
+        for (const count of [1, 3]) {
+          assert.deepEqual((await ask({ ...call, tools, output: plan })).output, JSON.parse(text));
+          assert.deepEqual([runs, requests.length], [[], count]);
+        }
+      });
+
       test("the choice of tools is kept", async (t) => {
         const { call, tools, runs } = await setUp(t, [{ text: leak(GOOD) }, { text: "No." }, { text: leak(GOOD) }]);
         assert.equal((await ask({ ...call, tools, toolChoice: "none" })).text, leak(GOOD));
@@ -155,8 +191,26 @@ for (const [sdk, provider] of SDKS) {
     });
 
     test("a document is never joined from two that differ", async (t) => {
-      const { call } = await setUp(t, [{ text: '{"city": "Oslo by the sea", "days": "some"}' }, { text: GOOD }]);
-      await assert.rejects(WAYS.streamText({ ...call, output }), NormalizationError);
+      const { call, requests } = await setUp(t, [
+        { text: '{"city": "Oslo by the sea", "days": "some"}' },
+        { text: GOOD },
+      ]);
+      await assert.rejects(WAYS.streamText({ ...call, output }), { name: "NormalizationError", message: /days/ });
+      assert.equal(requests.length, 2);
+    });
+
+    test("a provider's own parts are no answer", async () => {
+      const parts = [
+        { type: "custom", kind: "test.start" },
+        { type: "finish", finishReason: { unified: "stop" }, usage: {} },
+      ];
+      const { stream } = await rulemendMiddleware({ maxAttempts: 1 }).wrapStream({
+        doStream: () => ({ stream: ReadableStream.from(parts) }),
+        params: { responseFormat: { type: "json" } },
+      });
+      const errors = [];
+      for await (const part of stream) if (part.type === "error") errors.push(part.error.report.problems[0].code);
+      assert.deepEqual(errors, ["empty"]);
     });
 
     test("a stream that breaks off in a call runs no tool", async (t) => {

@@ -139,3 +139,24 @@ test("a validator that throws or is async is an error, and may itself use a pars
 test("Zod's fields are no JSON Schema by themselves", () => {
   assert.throws(() => new Parser({ city: z.string() }), /neither JSON Schema nor a Standard Schema.*`city`/);
 });
+
+test("a number that would be lost is rejected, unless text is wanted", () => {
+  const parse = (v, text) => new Parser(z.object({ v })).tryParse(`v: ${text}`).value?.v;
+  assert.deepEqual(
+    [z.any(), z.number(), z.coerce.string()].map((v) => parse(v, "12e999")),
+    [undefined, undefined, "12e999"],
+  );
+  assert.equal(parse(z.coerce.number(), '"9007199254740993"'), undefined);
+  assert.equal(parse(z.coerce.number(), '"9007199254740992"'), 2 ** 53);
+});
+
+test("an object that may be a provider's response or the document is rejected", () => {
+  const [parser, message] = [
+    new Parser(z.record(z.string(), z.string())),
+    { role: "assistant", content: '{"a": "b"}' },
+  ];
+  assert.equal(parser.tryParse(message).report.problems[0].code, "ambiguous");
+  assert.deepEqual(parser.parse(JSON.stringify(message)), message);
+  assert.deepEqual(parser.parse({ choices: "many" }), { choices: "many" });
+  assert.deepEqual(parser.parse({ choices: [{ message }] }), { a: "b" });
+});

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use crate::api::reply::Body;
 use crate::api::{Parser, Reply, Toolset, retry_turns};
+use crate::document::validator::Validator;
 use crate::loops::Message;
 use crate::provider::wire::{Choice, Edit, ToolChoice};
 use crate::report::{Code, Problem, Report, Status, ToolReport};
@@ -20,6 +21,14 @@ pub(super) struct Check {
     /// The start of the document, if the client has written that itself.
     pub prefill: Option<String>,
     pub vocabulary: Arc<Vocabulary>,
+}
+
+/// The caller's own, which have the last word.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Validators<'v> {
+    pub document: Option<&'v dyn Validator>,
+    /// In the order of the tools.
+    pub tools: &'v [Option<&'v dyn Validator>],
 }
 
 pub(super) enum Verdict {
@@ -38,35 +47,45 @@ pub(super) struct Rejection {
 
 impl Check {
     /// The client has the first `shown` bytes of the text already, so an edit has only the rest.
-    pub fn judge(&self, choice: Choice<'_>, is_irregular: bool, shown: usize) -> Verdict {
+    pub fn judge(
+        &self,
+        choice: Choice<'_>,
+        is_irregular: bool,
+        shown: usize,
+        validators: Validators<'_>,
+    ) -> Verdict {
         let has_calls = !choice.calls().is_empty();
         if choice.is_unfinished(&self.vocabulary) {
             return Verdict::Unfinished(has_calls.then(Edit::default));
         }
+        let answer = || self.answer(choice, validators.document);
         let Some(tools) = self.tools.as_ref().filter(|_| has_calls || self.may_call()) else {
-            return self.answer(choice);
+            return answer();
         };
-        let read = tools.try_parse(Reply::message(choice.whole));
+        let mut read = tools.try_parse_validated(Reply::message(choice.whole), validators.tools);
         let is_media = read.report.has(Code::Empty) && choice.has_media(&self.vocabulary);
         let is_answer = read.has_no_call() || is_media;
+        // A document may look like a call, as one with a tool's name for a value does. Only marks show that it is one.
+        if self.parser.is_some() && !is_answer && !has_calls && !self.must_call(tools) {
+            let is_marked = read.report.changes.iter().any(|change| change.rule == Code::CallFormat.as_str());
+            match answer() {
+                good @ Verdict::Accepted(None) => return good,
+                Verdict::Accepted(_) if !is_marked => {
+                    let message = "it is unclear whether this is your answer or a call; send the answer by itself \
+                        as plain JSON that meets its schema, or make a tool call";
+                    read = tools.tools.refusal(Problem::new(Code::Ambiguous, "", message));
+                }
+                _ => {}
+            }
+        }
         let read = match self.against_choice(tools, &read, is_answer) {
             Some(message) => tools.tools.refusal(Problem::new(Code::ToolChoice, "", message)),
-            None if is_answer => return self.answer(choice),
+            None if is_answer => return answer(),
             None if read.report.status != Status::Rejected => {
                 return Verdict::Accepted(with_calls(tools, choice, &read, is_irregular, shown));
             }
             None => read,
         };
-        // A document may look like a faulty call, as one with the keys `name` and `arguments` does.
-        let names_tool = read.calls.iter().any(|call| tools.tools.names.has(&call.name));
-        if self.parser.is_some()
-            && !has_calls
-            && !names_tool
-            && !self.must_call(tools)
-            && let valid @ Verdict::Accepted(None) = self.answer(choice)
-        {
-            return valid;
-        }
         let turns = retry_turns::turns_after(tools, Body::Message(&choice.as_turn()), &read);
         Verdict::Rejected(Rejection { report: read.report.into(), turns })
     }
@@ -104,7 +123,7 @@ impl Check {
     }
 
     /// Judges a reply that calls no tool.
-    fn answer(&self, choice: Choice<'_>) -> Verdict {
+    fn answer(&self, choice: Choice<'_>, validator: Option<&dyn Validator>) -> Verdict {
         let Some(parser) = &self.parser else { return Verdict::Accepted(None) };
         let text = choice.text();
         if let Some(whole) =
@@ -113,7 +132,7 @@ impl Check {
         {
             return Verdict::Accepted(None);
         }
-        match parser.try_parse(Reply::message(choice.whole)) {
+        match parser.try_parse_with(Reply::message(choice.whole), validator) {
             Report { document: Some(document), .. } => {
                 let is_good = choice.calls().is_empty() && Choice::reads_as(&choice.last_text(), &document);
                 let finish_reason = (!choice.calls().is_empty()).then(|| choice.finished(false));

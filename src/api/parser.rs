@@ -8,6 +8,7 @@ use serde_json::Value;
 use super::Pack;
 use super::reply::{Body, Reply};
 use crate::document::stream::Stream;
+use crate::document::validator::Validator;
 use crate::document::{DocumentPack, Options, ParserOptions, Policy, ReplyOptions};
 use crate::host::clock;
 use crate::loops::Message;
@@ -57,8 +58,11 @@ impl Parser {
 
     /// Repairs a reply into a valid document, or says why it cannot.
     pub fn try_parse<'r>(&self, reply: impl Into<Reply<'r>>) -> Report {
-        let reply = reply.into();
-        self.read(reply.body, reply.options(&self.options))
+        self.try_parse_with(reply.into(), None)
+    }
+
+    pub(super) fn try_parse_with(&self, reply: Reply<'_>, validator: Option<&dyn Validator>) -> Report {
+        self.read(reply.body, ReplyOptions { validator, ..reply.options(&self.options) })
     }
 
     /// Repairs a reply and deserializes it into your type.
@@ -91,7 +95,7 @@ impl Parser {
     pub(crate) fn try_parse_validated(
         &self,
         reply: Reply<'_>,
-        validator: Option<&dyn super::validator::Validator>,
+        validator: Option<&dyn Validator>,
         may_defer: bool,
     ) -> (Report, Option<super::DeferredDocument>) {
         let options = ReplyOptions { validator, ..reply.options(&self.options) };
@@ -119,6 +123,15 @@ impl Parser {
         let pack = self.documents();
         let root = || crate::tree::Node::borrowing(value);
         pack.with_room(|| pack.is_message(&root()))
+    }
+
+    /// For a language in which a provider's response has no class to tell it from a parsed document.
+    #[cfg(feature = "js")]
+    pub(crate) fn doubt_about(&self, value: &Value) -> Option<Problem> {
+        let pack = self.documents();
+        let message = "this may be a provider's response or the document, as the schema names no keys; pass the reply's text";
+        pack.with_room(|| pack.is_either(&crate::tree::Node::borrowing(value)))
+            .then(|| Problem::new(crate::report::Code::Ambiguous, "", message))
     }
 
     pub(crate) fn pack(&self) -> &Pack {

@@ -36,6 +36,14 @@ impl DocumentPack {
             }
     }
 
+    /// Whether `node` looks like a provider's reply, and is taken for the document only because any keys will do.
+    #[cfg(feature = "js")]
+    pub fn is_either(&self, node: &Node<'_>) -> bool {
+        !self.schema.names_any_at_root()
+            && !provider::signs_of(node, &self.vocabulary.providers).is_empty()
+            && !self.is_message(node)
+    }
+
     /// The report on the document in a reply's text, or in the arguments of its call.
     pub fn normalize_message(&self, root: Node<'_>, options: ReplyOptions<'_>) -> Report {
         let reply = Reply::read(root, &mut Notes::default(), &Names::default(), &self.vocabulary);
@@ -44,7 +52,11 @@ impl DocumentPack {
         }
         let finish_reason = reply.ending_with(options.finish_reason, &self.vocabulary);
         let options = ReplyOptions { finish_reason: finish_reason.as_deref(), ..options };
-        self.with_outcome(&reply.answer(), options, None, |outcome, text| self.report(outcome, text, options))
+        let mut report = self.with_outcome(&reply.answer(), options, None, |outcome, text| {
+            self.report(outcome, text, options)
+        });
+        report.move_marks(None);
+        report
     }
 
     /// The problem that rejects `reply` before its text is read, such as a server's error.

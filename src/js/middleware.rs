@@ -4,6 +4,7 @@ use wasm_bindgen::prelude::*;
 
 use super::convert::{Result, from_json, to_json};
 use super::pack::{Pack, Setup};
+use super::validator::{JsValidator, Validators};
 use crate::api::middleware::{self, Shown};
 
 #[wasm_bindgen]
@@ -19,8 +20,8 @@ impl Middleware {
         Ok(Self(middleware::Middleware::new(&pack.0, parser, tools, from_json(tool_choice)?)))
     }
 
-    pub fn gate(&self) -> Gate {
-        Gate(self.0.gate())
+    pub fn gate(&self, has_validator: bool) -> Gate {
+        Gate(self.0.gate(has_validator))
     }
 
     /// The caller has been shown the first `bytes` of `text`.
@@ -30,8 +31,14 @@ impl Middleware {
         text: &str,
         bytes: usize,
         is_of_earlier_attempt: bool,
+        validators: Option<Validators>,
     ) -> Result<String> {
-        to_json(&self.0.judge(&from_json(choice)?, Shown { text, bytes, is_of_earlier_attempt }))
+        let of = |tool| JsValidator::of(validators.as_ref(), tool);
+        let (document, tools) = (of(""), self.0.tool_names().map(of).collect::<Vec<_>>());
+        let tools: Vec<_> = tools.iter().map(|one| one.as_ref().map(JsValidator::as_dyn)).collect();
+        let validators =
+            middleware::Validators { document: document.as_ref().map(JsValidator::as_dyn), tools: &tools };
+        to_json(&self.0.judge(&from_json(choice)?, Shown { text, bytes, is_of_earlier_attempt }, validators))
     }
 }
 

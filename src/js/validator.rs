@@ -29,7 +29,7 @@ pub(super) struct JsValidator<'v> {
 
 impl<'v> JsValidator<'v> {
     pub fn of(validators: Option<&'v Validators>, tool: &'v str) -> Option<Self> {
-        validators.filter(|all| tool.is_empty() || all.has(tool)).map(|validators| Self { validators, tool })
+        validators.filter(|all| all.has(tool)).map(|validators| Self { validators, tool })
     }
 
     pub fn as_dyn(&self) -> &dyn Validator {

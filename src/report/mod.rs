@@ -54,6 +54,11 @@ impl Report {
         self.changes.iter_mut().map(|change| &mut change.at).chain(problems)
     }
 
+    /// For a report on a text that stood in a string of the reply, where its own offsets mean nothing.
+    pub(crate) fn move_marks(&mut self, to: Option<u32>) {
+        self.offsets_mut().for_each(|offset| offset.0 = to);
+    }
+
     /// Whether it is rejected only because it differs from its source.
     pub(crate) fn is_only_ungrounded(&self) -> bool {
         let is_mismatch = |problem: &Problem| problem.is(Code::Ungrounded) || problem.is(Code::UnusedFact);

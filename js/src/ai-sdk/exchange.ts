@@ -12,6 +12,9 @@ import { isObject, parse, stringify } from "../json.js";
 import { type Options, setUp } from "../options.js";
 import { weightOf } from "../reader.js";
 import { wellFormed } from "../reply.js";
+import type { Report } from "../report.js";
+import { type Described, describe } from "../schema.js";
+import { Validation } from "../validation.js";
 import { asChoice, type Call, type Rejected, type Reply, turnsAfter, type Verdict } from "./reply.js";
 
 /** What a stream has passed on: the first `bytes` of an attempt's `text`. */
@@ -26,11 +29,13 @@ export class Exchange {
   usage!: Usage;
   #attempts = 0;
   readonly #first: CallOptions;
+  #rejection: Report | undefined;
 
   private constructor(
     /** Those of the next request. */
     public params: CallOptions,
-    readonly handle: Handle<native.Middleware>,
+    private readonly handle: Handle<native.Middleware>,
+    private readonly validation: Validation,
     private readonly maxAttempts: number,
   ) {
     this.#first = params;
@@ -39,16 +44,22 @@ export class Exchange {
   /** Undefined if the request has nothing to check a reply against. */
   static of(params: CallOptions, options: Options, maxAttempts: number): Exchange | undefined {
     const { tools = [], toolChoice, responseFormat } = params;
+    // The JSON Schema that Zod 4 makes is a Standard Schema too, so Zod can have the last word.
+    const validators = new Map<string, Described>();
+    const jsonOf = (name: string, schema: object) => {
+      const described = describe(schema);
+      if (described.standard) validators.set(name, described);
+      return described.json ?? stringify(schema);
+    };
     const own = tools.flatMap((tool) =>
-      tool.type === "function" ? { name: tool.name, parameters: tool.inputSchema } : [],
+      tool.type === "function"
+        ? `{"name":${stringify(tool.name)},"parameters":${jsonOf(tool.name, tool.inputSchema)}}`
+        : [],
     );
-    const schema = responseFormat?.type === "json" ? stringify(responseFormat.schema ?? {}) : undefined;
+    const schema = responseFormat?.type === "json" ? jsonOf("", responseFormat.schema ?? {}) : undefined;
     if (!schema && own.length === 0) return undefined;
-    const hosted = own.length < tools.length ? [{ type: "provider" }] : [];
-    const [pack, setup] = setUp(
-      { schema, tools: own.length > 0 ? stringify([...own, ...hosted]) : undefined },
-      options,
-    );
+    const hosted = own.length < tools.length ? ['{"type":"provider"}'] : [];
+    const [pack, setup] = setUp({ schema, tools: own.length > 0 ? `[${[...own, ...hosted]}]` : undefined }, options);
     const choice = JSON.stringify({
       is_required: toolChoice?.type === "required" || toolChoice?.type === "tool",
       only: toolChoice?.type === "tool" ? [toolChoice.toolName] : toolChoice?.type === "none" ? [] : null,
@@ -60,7 +71,11 @@ export class Exchange {
     );
     // A faulty schema shows before the model is paid for.
     handle.use(() => {});
-    return new Exchange(params, handle, maxAttempts);
+    return new Exchange(params, handle, new Validation(validators, options.allow ?? []), maxAttempts);
+  }
+
+  gate(): native.Gate {
+    return this.handle.use((own) => own.gate(this.validation.has("")));
   }
 
   /** Whether it is a call for the caller's own tools. Only the provider knows what its own take. */
@@ -78,14 +93,23 @@ export class Exchange {
     const choice = asChoice(reply, this.isOwnCall);
     if (!choice) return { status: "kept" };
     const json = JSON.stringify(choice, (_, value) => (typeof value === "string" ? wellFormed(value) : value));
-    return parse(
-      this.handle.use((own) => own.judge(json, wellFormed(shown.text), shown.bytes, shown.isOfEarlierAttempt)),
-    ) as Verdict;
+    const judge = (validation?: Validation) =>
+      parse(
+        this.handle.use((own) =>
+          own.judge(json, wellFormed(shown.text), shown.bytes, shown.isOfEarlierAttempt, validation),
+        ),
+      ) as Verdict;
+    const verdict = judge(this.validation);
+    // A validator that is async or throws is left to the SDK, which runs it afterwards.
+    return verdict.status === "rejected" && this.validation.hasFailed(() => verdict.report) ? judge() : verdict;
   }
 
   /** Sets `params` for another try, or throws if that was the last. */
   askAgain(reply: Reply, { report, turns }: Rejected): void {
+    // With no turns, the reply is valid but at odds with what a stream has shown, and the earlier problem says why.
+    if (turns.length === 0 && this.#rejection) throw new NormalizationError(this.#rejection);
     if (!(this.#attempts < this.maxAttempts)) throw new NormalizationError(report);
+    this.#rejection = report;
     this.#first.abortSignal?.throwIfAborted();
     this.params = { ...this.#first, prompt: [...this.#first.prompt, ...turnsAfter(reply, turns, this.isOwnCall)] };
   }

@@ -40,7 +40,7 @@ export function asChoice(
   const [calls, text] = [content.filter(isOwnCall), structuredOutputText ?? textOf(content)];
   const isWaiting = (part: Content) =>
     part.type === "tool-approval-request" || (part.type === "tool-call" && !part.providerExecuted);
-  const hasOther = content.some(({ type }) => type !== "text" && !type.startsWith("reasoning"));
+  const hasOther = content.some(({ type }) => type === "file" || type.startsWith("tool-"));
   if (calls.length === 0 && (content.some(isWaiting) || (hasOther && !text.trim()))) return undefined;
   const { unified, raw } = finishReason;
   // The SDK may call a reply `tool-calls` that only used the provider's tools.

@@ -39,7 +39,7 @@ class Attempt {
     private readonly holdsText: boolean,
   ) {
     this.#gate = new Handle(() => {
-      const gate = exchange.handle.use((own) => own.gate());
+      const gate = exchange.gate();
       gate.feed(this.text);
       return gate;
     }, STREAM_WEIGHT);

@@ -119,6 +119,18 @@ def test_beside_a_schema_a_call_is_a_call_and_a_document_like_one_is_not(ask):
     assert ask(Said(text), schema={"required": ["name", "arguments"]}).text == text
 
 
+@pytest.mark.parametrize("document", [{"action": FERN[0], **FERN[1]}, {FERN[0]: FERN[1]}, {"name": FERN[0]}])
+def test_a_document_that_names_a_tool_is_no_call(ask, upstream, document):
+    text = json.dumps(document)
+    got = ask(Said(f"```json\n{text}\n```"), Said(text), schema={"required": list(document)})
+    assert (got.text, got.calls, len(upstream.seen)) == (text, [], 2)
+
+
+def test_a_bare_call_that_is_no_document_is_a_call(ask):
+    text = json.dumps({"name": FERN[0], "arguments": FERN[1]})
+    assert ask(Said(text), schema={"required": ["summary"]}).calls == [FERN]
+
+
 GOOD_REPLIES = [
     (Said("<think>Hm.</think> It needs `water_plant`, [1] or {a}.  ", thinking="So."), {}),
     (Said("Now.", [GOOD, ("open_vents", "{}")], thinking="So."), {}),

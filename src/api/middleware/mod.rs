@@ -6,6 +6,7 @@ mod json_prefix;
 use serde::Serialize;
 use serde_json::Value;
 
+pub(crate) use super::check::Validators;
 use super::check::{Check, Rejection, Verdict};
 use super::{Pack, Parser, Toolset};
 use crate::document::calls::ToolStream;
@@ -56,20 +57,25 @@ impl Middleware {
         })
     }
 
-    pub fn gate(&self) -> Gate {
+    pub fn tool_names(&self) -> impl Iterator<Item = &str> {
+        self.0.tools.iter().flat_map(Toolset::names)
+    }
+
+    pub fn gate(&self, has_validator: bool) -> Gate {
         let calls = self.0.tools.as_ref().filter(|_| self.0.may_call()).map(Toolset::stream);
         Gate {
             calls,
-            document: self.0.parser.as_ref().map(Parser::stream),
+            document: self.0.parser.as_ref().map(|parser| parser.stream_validated(has_validator)),
             bytes: 0,
             compared: 0,
             as_written: 0,
         }
     }
 
-    pub fn judge(&self, choice: &Value, shown: Shown<'_>) -> Outcome {
+    pub fn judge(&self, choice: &Value, shown: Shown<'_>, validators: Validators<'_>) -> Outcome {
         let (choice, is_later) = (Choice::of_chat(choice), shown.is_of_earlier_attempt && shown.bytes > 0);
-        let (edit, is_finished) = match self.0.judge(choice, false, if is_later { 0 } else { shown.bytes }) {
+        let own_shown = if is_later { 0 } else { shown.bytes };
+        let (edit, is_finished) = match self.0.judge(choice, false, own_shown, validators) {
             Verdict::Rejected(Rejection { report, turns }) => return Outcome::Rejected { report, turns },
             Verdict::Accepted(None) | Verdict::Unfinished(None) if !is_later => return Outcome::Kept,
             Verdict::Accepted(edit) => (edit, true),
@@ -156,8 +162,9 @@ fn find_rounded(value: &Value, pointer: &mut String, problems: &mut Vec<Problem>
         Value::Number(number)
             if number.as_i128().is_some_and(|integer| integer as f64 as i128 != integer) =>
         {
-            let message =
-                format!("{number} has too many digits to be kept as a number; quote it if it is text");
+            let message = format!(
+                "{number} has too many digits to be kept as a number; give a smaller number, or text if the schema takes it"
+            );
             problems.push(Problem::new(Code::Number, &*pointer, message));
         }
         _ => {}

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::{Api, Failure, Record};
-use crate::api::check::{Check, Rejection, Verdict};
+use crate::api::check::{Check, Rejection, Validators, Verdict};
 use crate::api::{Parser, Toolset};
 use crate::provider::events::is_error;
 use crate::provider::wire::{ClientRequest, Edit, Response, add_usage};
@@ -136,7 +136,7 @@ impl Exchange {
         add_usage(&mut self.usage, usage);
         let (mut edits, mut is_unfinished, choices) = (Vec::new(), false, response.choices());
         for choice in &choices {
-            let verdict = self.check.judge(*choice, response.is_irregular, shown);
+            let verdict = self.check.judge(*choice, response.is_irregular, shown, Validators::default());
             let is_last = matches!(verdict, Verdict::Rejected(_)) || edits.len() + 1 == choices.len();
             if let Some(record) = self.record.as_mut().filter(|_| is_last) {
                 record.add(&self.check, *choice, &verdict);

@@ -113,7 +113,9 @@ impl Tools {
                 let message = "the reply stops after its commentary; make the call, or give your answer";
                 found.findings.problems.add(Code::NoAnswer, Place::default(), message);
             }
-            return self.of_calls(found, &reply.text, options);
+            let mut read = self.of_calls(found, &reply.text, options);
+            read.report.move_marks(None);
+            return read;
         }
         // A server's parser may take some calls out of the text, and fail on others.
         let has_broken_call = found.findings.problems.iter().any(|(problem, _)| !problem.is(Code::CutOff));
@@ -182,9 +184,8 @@ impl Tools {
                 let context = pack.context(Ending::Finished);
                 let read = |parsed: Read<Parsed<'_>>, text: &str| {
                     let mut report = pack.of_arguments(parsed, text, options);
-                    // Arguments that stood in a string have a text of their own.
                     if !std::ptr::eq(text, reply) {
-                        report.offsets_mut().for_each(|offset| offset.0 = at);
+                        report.move_marks(at);
                     }
                     report
                 };
