@@ -5,7 +5,7 @@ import { EditorState, type Extension } from "@codemirror/state";
 import { EditorView, lineNumbers } from "@codemirror/view";
 import { minimalSetup } from "codemirror";
 
-const SEVERITIES = { change: "info", evidence: "hint", warning: "warning", problem: "error" } as const;
+const SEVERITIES = { problem: "error", warning: "warning", change: "info", evidence: "hint" } as const;
 const MOST_MARKS = 500;
 
 export interface Note {
@@ -60,8 +60,9 @@ export class Editor {
 
   /** Marks the notes in the text, and lists them in the element `list`. */
   annotate(all: Note[], list: string): void {
-    const notes = all.slice(0, MOST_MARKS);
-    if (all.length > notes.length) notes.push({ kind: "warning", text: `and ${all.length - notes.length} more` });
+    const worstFirst = Object.keys(SEVERITIES).flatMap((kind) => all.filter((note) => note.kind === kind));
+    const [notes, next] = [worstFirst.slice(0, MOST_MARKS), worstFirst[MOST_MARKS]];
+    if (next) notes.push({ kind: next.kind, text: `and ${all.length - notes.length} more` });
     const diagnostics = notes.flatMap(({ kind, text, range }): Diagnostic[] =>
       range ? [{ ...range, severity: SEVERITIES[kind], markClass: kind, message: text }] : [],
     );

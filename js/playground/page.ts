@@ -5,11 +5,12 @@ import { StreamLanguage } from "@codemirror/language";
 import { toml } from "@codemirror/legacy-modes/mode/toml";
 import { placeholder } from "@codemirror/view";
 import { strToU8, zipSync } from "fflate";
-import type { Mark, Report, RuleSummary, ToolResult } from "rulemend";
+import type { Fault, Mark, Report, RuleSummary, ToolResult } from "rulemend";
 import { Editor, element, type Note } from "./editor.js";
 import { EXAMPLES, type Inputs } from "./examples.js";
 import { compile, filesOf, MANIFEST, NAME } from "./pack.js";
-import { json, ofChange, ofProblem, ofStory } from "./wording.js";
+import { load, onEditInOtherTab, store } from "./storage.js";
+import { ofChange, ofProblem, ofStory } from "./wording.js";
 
 /** A quoted text, a word or a number, or else one character. */
 const TOKEN = /"(?:[^"\\\n]|\\.){0,500}"|'[^'\n]{0,500}'|[\p{L}\p{N}_$+-][\p{L}\p{N}_.%+-]*|./suy;
@@ -35,6 +36,8 @@ const [example, kind, base, rule] = ["example", "kind", "base", "rule"].map(elem
 /** It is kept while the rules have a fault, and the list is empty. */
 let chosenRule = "";
 let timer: number | undefined;
+let stored = inputs();
+const NAMES = Object.keys(stored) as (keyof Inputs)[];
 
 function inputs(): Inputs {
   const { reply, source, rules, schema } = editors;
@@ -50,23 +53,19 @@ function inputs(): Inputs {
 }
 
 /** Each example keeps its own edits, so choosing another loses none. */
-function stored(key: string, value?: unknown): unknown {
-  try {
-    if (value !== undefined) localStorage.setItem(`rulemend ${key}`, JSON.stringify(value));
-    return value ?? JSON.parse(localStorage.getItem(`rulemend ${key}`) ?? "null");
-  } catch {
-    element("notice").textContent = "This browser cannot keep your edits. Save the pack before you leave.";
-    return null;
-  }
+function keyOf(name: keyof Inputs): string {
+  return `the ${name} of "${example.value}"`;
 }
 
 function changed(): void {
-  stored(example.value, inputs());
+  const now = inputs();
+  for (const name of NAMES) if (now[name] !== stored[name]) store(keyOf(name), now[name]);
+  stored = now;
   clearTimeout(timer);
   timer = window.setTimeout(render, 100);
 }
 
-function show(shown: Inputs, put: (editor: Editor, text: string) => void): void {
+function show(shown: Inputs, put = (editor: Editor, text: string): unknown => Object.assign(editor, { text })): void {
   [kind.value, base.value, chosenRule] = [shown.kind, shown.base, shown.rule];
   for (const [name, editor] of Object.entries(editors)) put(editor, shown[name as keyof typeof editors]);
   element<HTMLDetailsElement>("source-panel").open = shown.source !== "";
@@ -74,8 +73,10 @@ function show(shown: Inputs, put: (editor: Editor, text: string) => void): void 
 }
 
 function openExample(): void {
-  stored("example", example.value);
-  show({ ...EXAMPLES[example.value], ...(stored(example.value) as Inputs) }, (editor, text) => editor.load(text));
+  store("the example", example.value);
+  stored = { ...(EXAMPLES[example.value] as Inputs) };
+  for (const name of NAMES) stored[name] = load(keyOf(name)) ?? stored[name];
+  show(stored, (editor, text) => editor.load(text));
 }
 
 function choose(id: string): void {
@@ -88,27 +89,33 @@ function render(): void {
   const { pack, reader, faults } = compile(now);
   const rules = pack?.rules() ?? [];
   const isRule = (id: string | undefined) => rules.some((own) => own.id === id);
-  const notes = faults.map(
-    ({ file, line, message }): Note => ({
-      kind: reader ? "warning" : "problem",
-      text: line ? `${file === MANIFEST ? "" : `${file}, `}line ${line}: ${message}` : message,
-      range: file === MANIFEST && line ? editors.rules.line(line) : undefined,
-    }),
-  );
-  editors.rules.annotate(notes, "faults");
+  const inputOf = ({ file }: Fault) => (file.endsWith(".json") ? "schema" : "rules");
+  for (const name of ["rules", "schema"] as const) {
+    const notes = faults
+      .filter((fault) => inputOf(fault) === name)
+      .map(({ file, line, message }): Note => {
+        const isOwn = line && (file === MANIFEST || name === "schema");
+        const text = line ? `${isOwn ? "" : `${file}, `}line ${line}: ${message}` : message;
+        return { kind: reader ? "warning" : "problem", text, range: isOwn ? editors[name].line(line) : undefined };
+      });
+    editors[name].annotate(notes, `${name}-faults`);
+  }
   try {
-    if (!reader) throw new Error(notes.map(({ text }) => text).join("\n"));
+    if (!reader) throw new Error(faults.map(({ message }) => message).join("\n"));
     const source = now.source.trim() ? now.source : undefined;
     const result = reader.tryParse(now.reply, { source });
-    const { marks, story } = reader.explain(now.reply, { source, rule: isRule(chosenRule) ? chosenRule : undefined });
+    const { marks, json, story } = reader.explain(now.reply, {
+      source,
+      rule: isRule(chosenRule) ? chosenRule : undefined,
+    });
     const explain = (id: string | undefined) => () => id && isRule(id) && choose(id);
+    const { noCall, text } = result as ToolResult;
     editors.reply.annotate(
-      marks.map((mark) => ({ ...noteOf(mark, now.reply), onChoose: explain(mark.item.rule) })),
+      (noCall ? [] : marks).map((mark) => ({ ...noteOf(mark, now.reply), onChoose: explain(mark.item.rule) })),
       "findings",
     );
-    if ((result as ToolResult).noCall) showOutput("Final answer", "valid", (result as ToolResult).text, "no call");
-    else if (result.ok)
-      showOutput(now.kind === "tools" ? "Calls" : "Document", result.report.status, json(result.report.document, 2));
+    if (noCall) showOutput("Final answer", "valid", text, "no call");
+    else if (json !== null) showOutput(now.kind === "tools" ? "Calls" : "Document", result.report.status, json);
     else showOutput("Retry prompt", "rejected", result.report.retry_prompt ?? "");
     showEvidence(result.report);
     showRules(rules, marks);
@@ -118,7 +125,12 @@ function render(): void {
         ? "The reply has no call whose arguments can be followed."
         : "";
   } catch (error) {
-    showOutput("No result", "rejected", (error as Error).message, reader ? "failed" : "mend the rules or the schema");
+    showOutput(
+      "No result",
+      "rejected",
+      (error as Error).message,
+      !reader && faults[0] ? `mend the ${inputOf(faults[0])}` : "failed",
+    );
     editors.reply.annotate([], "findings");
     editors.source.annotate([], "evidence");
     element("story").textContent = "";
@@ -175,17 +187,23 @@ function save(): void {
   const href = URL.createObjectURL(new Blob([zipSync(Object.fromEntries(files))], { type: "application/zip" }));
   Object.assign(document.createElement("a"), { href, download: `${NAME}.zip` }).click();
   const tools = kind.value === "tools" ? ` --tools ${NAME}/tools.json` : "";
-  element("notice").textContent = `Unzip ${NAME}.zip, and run: rulemend normalize --pack ${NAME}${tools} reply.txt`;
+  element("notice").textContent = compile(inputs()).reader
+    ? `Unzip ${NAME}.zip, and run: rulemend normalize --pack ${NAME}${tools} reply.txt`
+    : `${NAME}.zip is saved, but the command cannot load it until its faults are mended.`;
 }
 
-example.append(...Object.keys(EXAMPLES).map((name) => new Option(name, name, false, name === stored("example"))));
+example.append(...Object.keys(EXAMPLES).map((name) => new Option(name, name, false, name === load("the example"))));
 example.addEventListener("change", openExample);
 kind.addEventListener("change", changed);
 base.addEventListener("change", changed);
 rule.addEventListener("change", () => choose(rule.value));
 element("save").addEventListener("click", save);
 element("reset").addEventListener("click", () => {
-  show(EXAMPLES[example.value] as Inputs, (editor, text) => Object.assign(editor, { text }));
+  show(EXAMPLES[example.value] as Inputs);
   changed();
+});
+onEditInOtherTab((key, value) => {
+  const name = NAMES.find((own) => keyOf(own) === key);
+  if (name) show(Object.assign(stored, { [name]: value }));
 });
 openExample();

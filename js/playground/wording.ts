@@ -4,8 +4,8 @@ import type { Change, Observation, Problem, RuleStory } from "rulemend";
 
 const { rawJSON = String } = JSON as { rawJSON?: (text: string) => unknown };
 
-export function json(value: unknown, indent?: number): string {
-  return JSON.stringify(value, (_, item) => (typeof item === "bigint" ? rawJSON(String(item)) : item), indent);
+function json(value: unknown): string {
+  return JSON.stringify(value, (_, item) => (typeof item === "bigint" ? rawJSON(String(item)) : item));
 }
 
 function at(pointer: string, text: string): string {
@@ -13,7 +13,9 @@ function at(pointer: string, text: string): string {
 }
 
 export function ofChange({ rule, action, pointer, before, after, grade }: Change): string {
-  const [was, is] = [before, after].map((value) => json(value).replace(/(?<=^.{70}).{2,}/su, "…"));
+  const written = (value: unknown) =>
+    action === "read" && typeof value === "string" ? `\`${value.replaceAll("\n", "↵")}\`` : json(value);
+  const [was, is] = [before, after].map((value) => written(value).replace(/(?<=^.{70}).{2,}/su, "…"));
   const read =
     after === ""
       ? `skipped ${was}`
@@ -24,7 +26,7 @@ export function ofChange({ rule, action, pointer, before, after, grade }: Change
     read,
     replace: `${was} → ${is}`,
     rename: `renamed from ${was}`,
-    move: `moved from ${was}`,
+    move: `moved here from ${was}`,
     add: `added ${is}`,
     remove: `removed ${was}`,
   };
@@ -48,9 +50,10 @@ export function ofStory({ why, has_run, queries, matches, changes, raised }: Rul
       `${query} ${dead_ends.length > 0 ? "matches nothing" : "matches"}`,
       ...dead_ends.flatMap((end) => observed("the path ends at", end)),
     ]),
+    ...(matches.length > 0 ? ["The rule"] : []),
     ...matches
       .slice(0, 20)
-      .flatMap((match) => observed(match.obstacles.length > 0 ? "held back at" : "passed at", match)),
+      .flatMap((match) => observed(match.obstacles.length > 0 ? "is held back at" : "applies at", match)),
     effects.length === 0
       ? "It did not fire."
       : raised.some(({ code }) => code === "rule-failed")

@@ -21,7 +21,7 @@ const [REPLY, RULE] = [...tutorial.matchAll(/<<'END'\n(.*?)END\n/gs)].map(([, te
 
 /** Fails the test if the page has an error, or asks for anything but its own files. */
 async function open(t, viewport = { width: 1280, height: 800 }) {
-  const [page, faults] = [await browser.newPage({ viewport }), []];
+  const [page, faults] = [await (await browser.newContext({ viewport })).newPage(), []];
   page.setDefaultTimeout(10_000);
   page.on("pageerror", (error) => faults.push(error));
   page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
@@ -31,12 +31,30 @@ async function open(t, viewport = { width: 1280, height: 800 }) {
       /^(page\.(js|css)|generated\/rulemend\.wasm)?$/.test(request.url().replace(address, "")) ||
       faults.push(request.url()),
   );
-  t.after(() => page.close().then(() => assert.deepEqual(faults, [])));
+  t.after(() =>
+    page
+      .context()
+      .close()
+      .then(() => assert.deepEqual(faults, [])),
+  );
   await page.goto(address);
   const editor = (name) => page.getByRole("textbox", { name, exact: true });
   const shows = (id, text) => page.locator(id).filter({ hasText: text }).waitFor();
   await shows("#status", "repaired");
   return { page, editor, shows, marked: (selector) => page.locator(selector).allTextContents() };
+}
+
+/** What the command makes of `input` with the pack that the page saves. */
+async function bySavedPack(t, page, input, ...flags) {
+  const [download] = await Promise.all([page.waitForEvent("download"), page.click("#save")]);
+  const cwd = mkdtempSync(join(tmpdir(), "rulemend-"));
+  t.after(() => rmSync(cwd, { recursive: true }));
+  for (const [path, bytes] of Object.entries(unzipSync(readFileSync(await download.path())))) {
+    mkdirSync(dirname(join(cwd, path)), { recursive: true });
+    writeFileSync(join(cwd, path), bytes);
+  }
+  const words = ["normalize", "--report", "--pack", "playground", ...flags, "-"];
+  return JSON.parse(execFileSync(COMMAND, words, { cwd, input, stdio: "pipe" })).document;
 }
 
 test("the tutorial's rule is typed in, mends its reply, survives a reload, and is saved for the command", async (t) => {
@@ -54,32 +72,60 @@ test("the tutorial's rule is typed in, mends its reply, survives a reload, and i
   await page.reload();
   await shows("#output", '"rebalancing_frequency": "M"');
   assert.deepEqual((await marked("#reply .change")).slice(0, 2), ["cadence", "monthly"]);
+  assert.equal((await bySavedPack(t, page, REPLY)).metadata.rebalancing_frequency, "M");
+});
 
-  const [download] = await Promise.all([page.waitForEvent("download"), page.click("#save")]);
-  const cwd = mkdtempSync(join(tmpdir(), "rulemend-"));
-  t.after(() => rmSync(cwd, { recursive: true }));
-  for (const [path, bytes] of Object.entries(unzipSync(readFileSync(await download.path())))) {
-    mkdirSync(dirname(join(cwd, path)), { recursive: true });
-    writeFileSync(join(cwd, path), bytes);
-  }
-  const report = execFileSync(COMMAND, ["normalize", "--report", "--pack", "playground", "-"], {
-    cwd,
-    input: REPLY,
-    stdio: "pipe",
-  });
-  assert.equal(JSON.parse(report).document.metadata.rebalancing_frequency, "M");
+test("the page and the command agree with no schema, and on large integers", async (t) => {
+  const { page, editor, shows } = await open(t);
+  await page.selectOption("#example", "Your own");
+  await editor("Reply").fill("{b: 1.0, '10': 2}");
+  await shows("#output", /"b": 1\.0,\s*"10": 2/);
+  assert.deepEqual(await bySavedPack(t, page, "{b: 1,}"), { b: 1 });
+  await editor("Rules").fill('extend = "strategy"');
+  await shows("#status", "rejected");
+  await editor("Rules").fill("");
+  await page.selectOption("#kind", "tools");
+  await editor("Schema").fill('[{"name": "get", "parameters": {"properties": {"id": {"const": 9007199254740993}}}}]');
+  await editor("Reply").fill("get(id=9007199254740993)");
+  await shows("#output", '"id": 9007199254740993');
+  assert.equal(
+    (await bySavedPack(t, page, "get(id=9007199254740993)", "--tools", "playground/tools.json"))[0].name,
+    "get",
+  );
+});
+
+test("a problem is listed first, and a text inside a response gets no false marks", async (t) => {
+  const { page, editor, shows, marked } = await open(t);
+  await page.selectOption("#example", "Your own");
+  await editor("Schema").fill('{"type": "array", "items": {"type": "integer"}}');
+  await editor("Reply").fill(JSON.stringify([...Array(600).fill("1"), "bad"]));
+  await shows("#findings li:first-child", "problem /600");
+  await editor("Reply").fill(JSON.stringify({ role: "assistant", content: '["2"]' }));
+  await shows("#findings", '/0: "2" → 2');
+  assert.deepEqual(await marked("#reply .change"), []);
+});
+
+test("an edit in a second tab loses none of the first", async (t) => {
+  const { page, editor, shows } = await open(t);
+  const other = await page.context().newPage();
+  await other.goto(address);
+  await editor("Rules").fill(RULE);
+  await other.getByRole("textbox", { name: "Reply", exact: true }).fill("name: Tabs");
+  await shows("#reply", "name: Tabs");
+  await page.reload();
+  await Promise.all([shows("#rules", "cadence-alias"), shows("#reply", "name: Tabs")]);
 });
 
 test("a fault shows at its line", async (t) => {
   const { editor, shows, marked } = await open(t);
   await editor("Rules").fill(RULE.replace("$.metadata", "$.metadta"));
-  await shows("#faults", /line 5: .*metadta/);
+  await shows("#rules-faults", /line 5: .*metadta/);
   assert.deepEqual(await marked("#rules .warning"), ['select = "$.metadta"']);
   await editor("Rules").fill(`format = 1\n${RULE.replace("rename", "renam")}`);
-  await shows("#faults", /line 7: .*did you mean `rename`/);
+  await shows("#rules-faults", /line 7: .*did you mean `rename`/);
   await editor("Rules").fill("");
   await editor("Schema").fill("{");
-  await shows("#output", "playground.schema.json");
+  await Promise.all([shows("#status", "mend the schema"), shows("#schema-faults", "line 1")]);
 });
 
 test("the examples work, and each keeps its edits", async (t) => {
