@@ -27,6 +27,8 @@ export class Validation {
   constructor(
     private readonly validators: Validators,
     private readonly allow: readonly string[],
+    /** False if the caller gets the report's JSON, and not the validator's value. */
+    readonly givesValue = true,
   ) {}
 
   has(tool: string): boolean {
@@ -68,11 +70,11 @@ export class Validation {
 
   /** A validator may throw on a document that is yet to be repaired, so its error waits for the outcome. */
   finish(report: () => Report): void {
-    if (this.hasFailed(report)) throw this.#thrown.at(-1);
+    if (this.hasThrown && report().problems.some(({ code }) => code === "internal")) throw this.#thrown.at(-1);
   }
 
-  hasFailed(report: () => Report): boolean {
-    return this.#thrown.length > 0 && report().problems.some(({ code }) => code === "internal");
+  get hasThrown(): boolean {
+    return this.#thrown.length > 0;
   }
 
   /** What the validator made of the document that was chosen. */

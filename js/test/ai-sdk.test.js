@@ -153,6 +153,12 @@ for (const [sdk, provider] of SDKS) {
         assert.deepEqual(runs, [good, { days: 3 }]);
       });
 
+      test("a number beyond 64 bits never becomes text", async (t) => {
+        const { call } = await setUp(t, [{ text: "{n: 100000000000000000000}" }]);
+        const any = ai.Output.object({ schema: z.object({ n: z.any() }) });
+        await assert.rejects(ask({ ...call, output: any }), NormalizationError);
+      });
+
       test("a document that looks like a call runs no tool", async (t) => {
         const text = '{"action": "forecast", "city": "Oslo", "days": 3}';
         const { call, tools, runs, requests } = await setUp(t, [

@@ -72,7 +72,7 @@ impl<'a> Repairer<'a> {
             has_unrepresentable.then(|| outcome.document.find_style(Style::Unrepresentable));
         for path in unrepresentable.into_iter().flatten() {
             let Some(node) = outcome.document.descend(&path) else { continue };
-            if self.options.validator.is_some() && number::is_oversized(node) {
+            if self.options.validator.is_some_and(|own| own.gives_value()) && number::is_oversized(node) {
                 continue;
             }
             let written = node.as_str().unwrap_or_default();

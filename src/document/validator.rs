@@ -14,6 +14,11 @@ use crate::tree::{Data, Node, push_token};
 pub(crate) trait Validator {
     /// Its objections to a document in JSON, or `None` if it broke down on that document.
     fn validate(&self, document: &str) -> Option<Vec<Objection>>;
+
+    /// Whether the caller gets the value that it makes. A report has only text for a number beyond 64 bits.
+    fn gives_value(&self) -> bool {
+        true
+    }
 }
 
 #[derive(Debug, Clone, Deserialize)]

@@ -34,7 +34,8 @@ impl Middleware {
         validators: Option<Validators>,
     ) -> Result<String> {
         let of = |tool| JsValidator::of(validators.as_ref(), tool);
-        let (document, tools) = (of(""), self.0.tool_names().map(of).collect::<Vec<_>>());
+        let names = self.0.tools().into_iter().flat_map(crate::Toolset::names);
+        let (document, tools) = (of(""), names.map(of).collect::<Vec<_>>());
         let tools: Vec<_> = tools.iter().map(|one| one.as_ref().map(JsValidator::as_dyn)).collect();
         let validators =
             middleware::Validators { document: document.as_ref().map(JsValidator::as_dyn), tools: &tools };

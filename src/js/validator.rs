@@ -9,9 +9,12 @@ use crate::api::validator_schema::{drop_foreign_patterns, note_dropped_keys};
 #[wasm_bindgen]
 extern "C" {
     #[wasm_bindgen(
-        typescript_type = "{ has(tool: string): boolean; validate(tool: string, json: string): string | undefined }"
+        typescript_type = "{ givesValue: boolean; has(tool: string): boolean; validate(tool: string, json: string): string | undefined }"
     )]
     pub type Validators;
+
+    #[wasm_bindgen(method, getter, js_name = givesValue)]
+    fn gives_value(this: &Validators) -> bool;
 
     /// A parser's validator has `""` for its tool.
     #[wasm_bindgen(method)]
@@ -40,6 +43,10 @@ impl<'v> JsValidator<'v> {
 impl Validator for JsValidator<'_> {
     fn validate(&self, document: &str) -> Option<Vec<Objection>> {
         from_json(&self.validators.validate(self.tool, document)?).ok()
+    }
+
+    fn gives_value(&self) -> bool {
+        self.validators.gives_value()
     }
 }
 

@@ -71,7 +71,7 @@ export class Exchange {
     );
     // A faulty schema shows before the model is paid for.
     handle.use(() => {});
-    return new Exchange(params, handle, new Validation(validators, options.allow ?? []), maxAttempts);
+    return new Exchange(params, handle, new Validation(validators, options.allow ?? [], false), maxAttempts);
   }
 
   gate(): native.Gate {
@@ -101,7 +101,7 @@ export class Exchange {
       ) as Verdict;
     const verdict = judge(this.validation);
     // A validator that is async or throws is left to the SDK, which runs it afterwards.
-    return verdict.status === "rejected" && this.validation.hasFailed(() => verdict.report) ? judge() : verdict;
+    return this.validation.hasThrown ? judge() : verdict;
   }
 
   /** Sets `params` for another try, or throws if that was the last. */

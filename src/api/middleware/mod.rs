@@ -57,8 +57,8 @@ impl Middleware {
         })
     }
 
-    pub fn tool_names(&self) -> impl Iterator<Item = &str> {
-        self.0.tools.iter().flat_map(Toolset::names)
+    pub fn tools(&self) -> Option<&Toolset> {
+        self.0.tools.as_ref()
     }
 
     pub fn gate(&self, has_validator: bool) -> Gate {
