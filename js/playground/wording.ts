@@ -14,7 +14,7 @@ function at(pointer: string, text: string): string {
 
 export function ofChange({ rule, action, pointer, before, after, grade }: Change): string {
   const written = (value: unknown) =>
-    action === "read" && typeof value === "string" ? `\`${value.replaceAll("\n", "↵")}\`` : json(value);
+    action === "read" && typeof value === "string" ? `“${value.replaceAll("\n", "↵")}”` : json(value);
   const [was, is] = [before, after].map((value) => written(value).replace(/(?<=^.{70}).{2,}/su, "…"));
   const read =
     after === ""
