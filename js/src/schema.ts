@@ -36,9 +36,26 @@ export interface Described {
   standard?: StandardSchema;
 }
 
+interface ZodPart {
+  zodSchema: { _zod: { def: { in?: { _zod: { def: { type: string } } } } } };
+  jsonSchema: Record<string, unknown>;
+}
+
+/** Zod describes what `z.preprocess` must give, and not what it takes. So no repair may get there first. */
+function notePreprocessor({ zodSchema, jsonSchema }: ZodPart): void {
+  if (zodSchema._zod.def.in?._zod.def.type === "transform") Object.assign(jsonSchema, keepingTypes(jsonSchema));
+}
+
+/** An object is not marked itself, so that a key which it drops stays a doubt. */
+function keepingTypes(schema: Record<string, unknown>): object {
+  if (!isObject(schema.properties)) return { ...schema, "x-rulemend-keeps-type": true };
+  const entries = Object.entries(schema.properties as Record<string, typeof schema>);
+  return { ...schema, properties: Object.fromEntries(entries.map(([key, own]) => [key, keepingTypes(own)])) };
+}
+
 /** A type that JSON Schema cannot describe, such as a Date, is left to the validator. */
 const LENIENT: Record<string, Record<string, unknown>> = {
-  zod: { unrepresentable: "any" },
+  zod: { unrepresentable: "any", override: notePreprocessor },
   valibot: { errorMode: "ignore" },
   arktype: { fallback: ({ base }: { base: unknown }) => base },
 };

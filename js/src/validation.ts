@@ -120,11 +120,12 @@ function losses(document: unknown, value: unknown, location: (string | number)[]
   if ((typeof exact === "bigint" && typeof value === "number") || exact === Infinity || exact === -Infinity) {
     return [{ location, code: "number", message: "this is too large to be kept as a number", cause: "own" }];
   }
-  if (!isObject(document) || !isObject(value) || !(Array.isArray(document) ? Array.isArray(value) : isPlain(value)))
-    return [];
+  if (!isObject(document)) return [];
+  const isAlike = isObject(value) && (Array.isArray(document) ? Array.isArray(value) : isPlain(value));
   return Object.keys(document).flatMap((key) => {
-    if (Object.hasOwn(value, key)) {
-      return losses(document[key], value[key], [...location, Array.isArray(document) ? Number(key) : key], checksKeys);
+    if (!isAlike || Object.hasOwn(value, key)) {
+      const step = Array.isArray(document) ? Number(key) : key;
+      return losses(document[key], isAlike ? value[key] : undefined, [...location, step], checksKeys);
     }
     const message = "nothing reads this key; use the keys that were asked for";
     return checksKeys && !Array.isArray(document)

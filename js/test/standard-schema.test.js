@@ -146,6 +146,7 @@ test("a number that would be lost is rejected, unless text is wanted", () => {
     [z.any(), z.number(), z.coerce.string()].map((v) => parse(v, "12e999")),
     [undefined, undefined, "12e999"],
   );
+  assert.equal(parse(z.any().transform(String), "[12e999]"), undefined);
   assert.equal(parse(z.coerce.number(), '"9007199254740993"'), undefined);
   assert.equal(parse(z.coerce.number(), '"9007199254740992"'), 2 ** 53);
 });

@@ -74,3 +74,23 @@ test("a dialogue answers a faulty call with a tool result", () => {
   );
   assert.deepEqual([dialogue.feed("[dim(level=3)]").value[0].arguments, dialogue.next()], [{ level: 3 }, null]);
 });
+
+test("a preprocessor gets the value that the model wrote", () => {
+  const fromText = (read, schema) => z.preprocess((value) => (typeof value === "string" ? read(value) : value), schema);
+  const tag = z.object({
+    words: fromText((text) => text.split(" "), z.array(z.string())),
+    share: fromText((text) => text / 100, z.number()).optional(),
+    count: z.int(),
+  });
+  for (const count of [2, "2"]) {
+    const reply = JSON.stringify({ name: "tag", arguments: { words: "ab cd", share: "40", count } });
+    assert.deepEqual(new Toolset({ tag }).parse(reply)[0].arguments, { words: ["ab", "cd"], share: 0.4, count: 2 });
+  }
+});
+
+test("so does that of an object, and a key that the object drops is still a doubt", () => {
+  const cut = z.object({ share: z.number(), due: z.string().optional() });
+  const tools = new Toolset({ cut: z.preprocess((own) => ({ ...own, share: own.share / 100 }), cut) });
+  assert.deepEqual(tools.parse("cut(share='40')")[0].arguments, { share: 0.4 });
+  assert.equal(tools.tryParse("cut(share=40, deadline='May')").report.problems[0].code, "dropped-key");
+});

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use serde_json::Value;
 
 use crate::api::reply::Body;
 use crate::api::{Parser, Reply, Toolset, retry_turns};
@@ -10,6 +11,7 @@ use crate::document::validator::Validator;
 use crate::loops::Message;
 use crate::provider::wire::{Choice, Edit, ToolChoice};
 use crate::report::{Code, Problem, Report, Status, ToolReport};
+use crate::syntax::SchemaHints;
 use crate::syntax::calls::Signature;
 use crate::vocabulary::Vocabulary;
 
@@ -66,16 +68,21 @@ impl Check {
         let is_media = read.report.has(Code::Empty) && choice.has_media(&self.vocabulary);
         let is_answer = read.has_no_call() || is_media;
         // A document may look like a call, as one with a tool's name for a value does. Only marks show that it is one.
-        if self.parser.is_some() && !is_answer && !has_calls && !self.must_call(tools) {
+        if let Some(parser) = &self.parser
+            && !is_answer
+            && !has_calls
+            && !self.must_call(tools)
+        {
             let is_marked = read.report.changes.iter().any(|change| change.rule == Code::CallFormat.as_str());
-            match answer() {
+            let may_be_document = match answer() {
                 good @ Verdict::Accepted(None) => return good,
-                Verdict::Accepted(_) if !is_marked => {
-                    let message = "it is unclear whether this is your answer or a call; send the answer by itself \
-                        as plain JSON that meets its schema, or make a tool call";
-                    read = tools.tools.refusal(Problem::new(Code::Ambiguous, "", message));
-                }
-                _ => {}
+                Verdict::Rejected(_) => has_key_of_schema(parser, choice),
+                _ => true,
+            };
+            if may_be_document && !is_marked {
+                let message = "it is unclear whether this is your answer or a call; send the answer by itself \
+                    as plain JSON that meets its schema, or make a tool call";
+                read = tools.tools.refusal(Problem::new(Code::Ambiguous, "", message));
             }
         }
         let read = match self.against_choice(tools, &read, is_answer) {
@@ -154,6 +161,14 @@ impl Check {
         self.tools.as_ref().is_some_and(Toolset::has_secrets)
             || self.parser.as_ref().is_some_and(|parser| parser.pack().has_secrets())
     }
+}
+
+/// Whether the data in the reply has a key that the document should have, and so may be a faulty document.
+fn has_key_of_schema(parser: &Parser, choice: Choice<'_>) -> bool {
+    let Ok(any) = Parser::new(Value::Bool(true)) else { return true };
+    let (pack, data) = (parser.documents(), any.try_parse(Reply::message(choice.whole)).document);
+    let first = data.as_ref().map(|data| data.get(0).unwrap_or(data)).and_then(Value::as_object);
+    first.is_some_and(|object| object.keys().any(|key| pack.schema.names_at_root(key)))
 }
 
 /// The edit that gives the client the accepted calls, unless they are there as it needs them.

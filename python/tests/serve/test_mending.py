@@ -126,6 +126,13 @@ def test_a_document_that_names_a_tool_is_no_call(ask, upstream, document):
     assert (got.text, got.calls, len(upstream.seen)) == (text, [], 2)
 
 
+def test_a_faulty_document_that_names_a_tool_is_asked_for_again(ask):
+    draft = {"action": FERN[0], **FERN[1]}
+    text = json.dumps(draft | {"why": "dry"})
+    got = ask(Said(json.dumps(draft)), Said(text), schema={"required": ["action", "why"]})
+    assert (got.text, got.calls) == (text, [])
+
+
 def test_a_bare_call_that_is_no_document_is_a_call(ask):
     text = json.dumps({"name": FERN[0], "arguments": FERN[1]})
     assert ask(Said(text), schema={"required": ["summary"]}).calls == [FERN]
