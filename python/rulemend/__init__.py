@@ -1,4 +1,4 @@
-"""Repairs what language models get almost right: YAML and JSON replies, and failed Python tools."""
+"""Repairs what language models get almost right: JSON and YAML replies, tool calls, and failing Python."""
 
 from ._chat import Request
 from ._clients import from_anthropic, from_openai

@@ -32,7 +32,7 @@ pub use toolset::Toolset;
 // What front ends need beside the public types, to convert arguments and to print results.
 #[cfg(any(feature = "js", feature = "python"))]
 pub(crate) use crate::document::{deferred::DeferredDocument, validator};
-#[cfg(any(feature = "cli", feature = "js", feature = "python"))]
+#[cfg(any(feature = "cli", feature = "js"))]
 pub(crate) use crate::report::Code;
 #[cfg(feature = "python")]
 pub(crate) use crate::tree::push_token;

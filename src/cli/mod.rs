@@ -1,4 +1,4 @@
-//! The `rulemend` command. It is in the library for the binary and the repo's own tests, and is no API.
+//! The `rulemend` command. It is in the library for the binary, the Python package and the tests, and is no API.
 
 mod author;
 mod code;
@@ -17,7 +17,7 @@ mod report_text;
 mod serve;
 mod style;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 use clap::Parser;
 
@@ -58,7 +58,7 @@ impl Exit {
     }
 }
 
-/// Runs the command line of this process.
-pub fn main() -> ExitCode {
-    ExitCode::from(commands::Cli::parse().run().unwrap_or_else(|stop| stop.report()) as u8)
+/// Runs a command line and gives its exit code. For `--help` or a wrong flag, it ends the process.
+pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
+    commands::Cli::parse_from(args).run().unwrap_or_else(|stop| stop.report()) as u8
 }

@@ -2,7 +2,7 @@
 
 pub(crate) mod clock;
 pub(crate) mod files;
-#[cfg(any(feature = "cli", feature = "python"))]
+#[cfg(feature = "cli")]
 pub(crate) mod history;
 #[cfg(feature = "cli")]
 pub(crate) mod lines;

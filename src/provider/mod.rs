@@ -3,14 +3,14 @@
 #[cfg(feature = "python")]
 pub(crate) mod anthropic;
 mod error;
-#[cfg(any(feature = "js", feature = "python", feature = "serve", test))]
+#[cfg(any(feature = "js", feature = "serve", test))]
 pub(crate) mod events;
 pub(crate) mod gemini;
 mod keys;
 mod reply;
 #[cfg(feature = "model")]
 pub(crate) mod request;
-#[cfg(any(feature = "model", feature = "python"))]
+#[cfg(feature = "model")]
 pub(crate) mod structured;
 pub(crate) mod tools;
 pub(crate) mod turns;

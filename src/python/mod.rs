@@ -19,8 +19,6 @@ use pyo3::prelude::*;
 
 use crate::Error;
 
-// The command brings its own.
-#[cfg(not(feature = "cli"))]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
@@ -58,6 +56,11 @@ mod _native {
         providers::read_completion, providers::response_format, refine::Sandbox, refine::refine,
         report::Report, stream::Stream, tools::ToolDialogue, tools::ToolStream, tools::Toolset,
     };
+
+    #[pyfunction]
+    fn run_command(py: Python<'_>, args: Vec<std::ffi::OsString>) -> u8 {
+        py.detach(|| crate::cli::run(args))
+    }
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -25,7 +25,7 @@ const PARTS: [&str; 15] = [
     "api",
     "strategy",
 ];
-/// These use only `api`, `host` and the public names of `lib.rs`. The command also starts the proxy.
+/// These use only `api`, `host` and the public names of `lib.rs`. Python also starts the command, and that the proxy.
 const FRONT_ENDS: [&str; 4] = ["cli", "js", "python", "serve"];
 /// Paths that reach the machine.
 const IO_PATHS: [&str; 20] = [
@@ -165,6 +165,7 @@ impl Source {
                 Some(_) if is_front_end => matches!(name, "api" | "host"),
                 Some(used) => Some(used) < row_of(part),
                 None if name == "serve" => part == "cli",
+                None if name == "cli" => ["cli", "python"].contains(&part),
                 None => is_front_end && name != "*" && !FRONT_ENDS.contains(&name),
             };
             faults.extend((!is_allowed).then(|| format!("`{part}` may not use `{name}`")));
