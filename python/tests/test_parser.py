@@ -142,3 +142,10 @@ def test_a_secret_is_known_by_its_type(scripted, kind):
     )
     assert "is no key" in model.prompts[1] and "zq7" not in f"{model.prompts[1]} {done}"
     assert done.attempts[0].reply == "key: zq7-xv9"
+
+
+@pytest.mark.parametrize("schema", [{"type": "object"}, dict, dict[str, str]])
+def test_a_dict_that_may_be_a_response_or_the_document_is_rejected(schema):
+    parser, message = rulemend.Parser(schema), {"role": "assistant", "content": '{"a": "b"}'}
+    assert parser.try_parse(message).report.problems[0].code == "ambiguous"
+    assert parser.parse(message["content"]) == {"a": "b"}

@@ -125,15 +125,6 @@ impl Parser {
         pack.with_room(|| pack.is_message(&root()))
     }
 
-    /// For a language in which a provider's response has no class to tell it from a parsed document.
-    #[cfg(feature = "js")]
-    pub(crate) fn doubt_about(&self, value: &Value) -> Option<Problem> {
-        let pack = self.documents();
-        let message = "this may be a provider's response or the document, as the schema names no keys; pass the reply's text";
-        pack.with_room(|| pack.is_either(&crate::tree::Node::borrowing(value)))
-            .then(|| Problem::new(crate::report::Code::Ambiguous, "", message))
-    }
-
     pub(crate) fn pack(&self) -> &Pack {
         &self.pack
     }

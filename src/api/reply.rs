@@ -65,8 +65,8 @@ impl<'r> Reply<'r> {
         Self { finish_reason: finish_reason.into(), ..self }
     }
 
-    /// The text that the document was drawn from. Where their numbers, dates or codes differ, the report has the
-    /// warning `ungrounded` or `unused-fact`.
+    /// The text that the document was drawn from. If the two differ, the reply is rejected as
+    /// `ungrounded` or `unused-fact`.
     pub fn source(self, source: impl Into<Option<&'r str>>) -> Self {
         Self { source: source.into(), ..self }
     }

@@ -37,11 +37,12 @@ impl DocumentPack {
     }
 
     /// Whether `node` looks like a provider's reply, and is taken for the document only because any keys will do.
-    #[cfg(feature = "js")]
-    pub fn is_either(&self, node: &Node<'_>) -> bool {
+    pub(super) fn is_either(&self, node: &Node<'_>) -> bool {
+        let is_named = |key: &Key| key.steps[0].iter().any(|key| self.schema.names_anywhere(key));
         !self.schema.names_any_at_root()
-            && !provider::signs_of(node, &self.vocabulary.providers).is_empty()
-            && !self.is_message(node)
+            && provider::signs_of(node, &self.vocabulary.providers)
+                .iter()
+                .any(|sign| !sign.iter().all(is_named))
     }
 
     /// The report on the document in a reply's text, or in the arguments of its call.

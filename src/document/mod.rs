@@ -115,6 +115,11 @@ impl DocumentPack {
         }
         self.with_root(document, |root| match self.is_message(&root) {
             true => self.normalize_message(root, options),
+            false if self.is_either(&root) => self.refusal(Problem::new(
+                Code::Ambiguous,
+                "",
+                "this may be a provider's response or the document, as the schema names no keys; pass the reply's text",
+            )),
             false => self.repair_value(root, options, |repairer, root| repairer.repair(root, findings, None)),
         })
     }
@@ -166,7 +171,7 @@ impl DocumentPack {
         let known = || DOUBTS.iter().map(|code| code.as_str()).chain([EVERY_DOUBT]).chain(own.clone());
         let Some(code) = allow.iter().find(|code| known().all(|doubt| doubt != *code)) else { return Ok(()) };
         Err(Error::Input(format!(
-            "`{code}` cannot be allowed: no doubt has that code{}",
+            "`{code}` cannot be allowed: it is not the code of a problem that is marked as a doubt{}",
             hint(code, known())
         )))
     }

@@ -45,12 +45,7 @@ impl Parser {
         source: Option<String>,
         validators: Option<Validators>,
     ) -> Result<Option<String>> {
-        let (mut given, validator) = (Given::new(reply, form), JsValidator::of(validators.as_ref(), ""));
-        if let Given::Parsed(value) = &given
-            && let Some(doubt) = self.0.doubt_about(value)
-        {
-            given = Given::Unreadable(doubt.into());
-        }
+        let (given, validator) = (Given::new(reply, form), JsValidator::of(validators.as_ref(), ""));
         let known = given.reply().finish_reason(finish_reason.as_deref()).source(source.as_deref());
         let is_json = || serde_json::from_str::<IgnoredAny>(reply).is_ok();
         let (mut report, mut deferred) =

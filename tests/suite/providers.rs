@@ -235,7 +235,6 @@ fn a_document_is_read_from_a_message_unless_it_is_one() {
     let message = json!({"role": "assistant", "content": "{\"role\": \"host\"}"});
     for (schema, document) in [
         (json!({"properties": {"role": {}, "content": {}}}), &message),
-        (json!({"type": "object"}), &message),
         (json!({"type": "array", "items": {"properties": {"type": {}, "text": {}}}}), &blocks),
     ] {
         assert_eq!(document_in(schema, document).document.as_ref(), Some(document));
@@ -308,4 +307,19 @@ fn a_fault_in_the_tools_is_named() {
     ] {
         assert_has(&Toolset::new(&tools).unwrap_err().to_string(), why);
     }
+}
+
+#[test]
+fn parsed_data_that_may_be_a_response_or_the_document_is_rejected() {
+    let message = json!({"role": "assistant", "content": "{\"a\": \"b\"}"});
+    let read = |schema: Value, reply: &Value| rulemend::Parser::new(schema).unwrap().try_parse(reply);
+    for schema in [json!({}), json!({"type": "object", "additionalProperties": {"type": "string"}})] {
+        assert_eq!(read(schema, &message).problems[0].code, "ambiguous");
+    }
+    let as_text = Pack::from_schema(json!({})).unwrap().normalize(&message.to_string());
+    assert_eq!(as_text.document.as_ref(), Some(&message));
+    let (turn, chat) = (json!({"properties": {"role": {}, "content": {}}}), json!([message]));
+    assert_eq!(read(turn.clone(), &message).document.as_ref(), Some(&message));
+    assert_eq!(read(json!({"type": "array", "items": turn}), &chat).document, Some(chat));
+    assert_eq!(read(json!({}), &json!({"role": "goalkeeper"})).document, Some(json!({"role": "goalkeeper"})));
 }
