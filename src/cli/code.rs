@@ -17,13 +17,13 @@ use crate::{Diagnosis, EarlierAttempt, Language, Pack, Problem, PromptInput, Ver
 
 #[derive(clap::Args)]
 pub(super) struct DiagnoseArgs {
-    /// A capture of stderr; `-` or none reads stdin
+    /// What the program wrote to stderr [default: stdin]
     #[arg(default_value = files::STDIN, hide_default_value = true)]
     file: PathBuf,
     /// Print the diagnosis as JSON
     #[arg(long)]
     report: bool,
-    /// Show which entry of the error table was chosen, and what held the others back
+    /// Show which of the pack's error patterns was chosen, and why the others were not
     #[arg(long, conflicts_with = "jsonl")]
     explain: bool,
     #[command(flatten)]

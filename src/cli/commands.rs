@@ -6,12 +6,14 @@ use super::config::Settings;
 use super::flags::PackArgs;
 use super::{Exit, Stop, author, code, generate, history, io, normalize, refine};
 
-/// Repairs what language models get almost right: YAML and JSON replies, and failed Python tools.
+/// Repairs what language models get almost right: JSON and YAML replies, tool calls, and failing Python.
 #[derive(Parser)]
 #[command(name = "rulemend", version, max_term_width = 100)]
-#[command(after_help = "Example:\n  rulemend normalize reply.md\n\n\
-    Exit codes: 0 usable; 1 rejected, refused, given up, or a snapshot differs; 2 the call, the pack, a file \
-    or the model endpoint is at fault.")]
+#[command(after_help = "Example:\n  rulemend normalize --schema invoice.json reply.txt\n\n\
+    Exit codes:\n  \
+    0  The result is usable\n  \
+    1  A reply or a patch was rejected, or a test of a pack failed\n  \
+    2  Something is wrong with the command line, a file, the pack or the model's server")]
 pub(super) struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -35,31 +37,34 @@ impl<A: clap::Args> WithPack<A> {
     }
 }
 
+const DEFAULT_PACK: &str = "\n\nIf no flag or rulemend.toml names a schema or a pack, the pack is the one that `init` made \
+    in this folder, or else the bundled one for trading strategies.";
+
 fn examples(calls: &[&str]) -> String {
     format!("Example{}:\n  {}", if calls.len() > 1 { "s" } else { "" }, calls.join("\n  "))
 }
 
 #[derive(Subcommand)]
 pub(super) enum Command {
-    /// Repair replies into valid documents, or say why not
+    /// Repair a model's reply so that it meets a schema, or say what is wrong with it
     #[command(after_help = examples(&[
-        "rulemend normalize reply.md",
         "rulemend normalize --schema invoice.json --format json reply.txt",
         "rulemend normalize --tools tools.json reply.txt",
-        "rulemend normalize --why period-aliases reply.md",
-        "rulemend normalize --jsonl < replies.jsonl",
-    ]))]
+        "rulemend normalize --pack strategy --why period-aliases reply.md",
+        "echo '{\"text\": \"total: 5\"}' | rulemend normalize --schema invoice.json --jsonl",
+    ]) + DEFAULT_PACK)]
     Normalize(WithPack<normalize::Args>),
-    /// Ask a model for a document until one is valid
+    /// Ask a model for a document, and ask again until it is valid
     #[command(after_help = examples(&[
         "rulemend generate --task 'Monthly momentum' --base-url http://localhost:11434/v1 --model llama3",
-    ]))]
+        "rulemend generate --schema invoice.json --grounded --task \"$(cat letter.txt)\" --model-command CMD",
+    ]) + DEFAULT_PACK)]
     Generate(WithPack<generate::Args>),
-    /// Run a proxy that mends a model's replies for any client
+    /// Run a proxy that repairs replies for any OpenAI or Anthropic client
     #[cfg(feature = "serve")]
     #[command(after_help = examples(&["rulemend serve --upstream http://localhost:11434/v1"]))]
     Serve(WithPack<super::serve::Args>),
-    /// Classify what a failed Python program wrote to stderr
+    /// Read a Python traceback, and say how to fix the error
     #[command(after_help = examples(&["python tool.py 2>&1 | rulemend diagnose"]))]
     Diagnose(WithPack<code::DiagnoseArgs>),
     /// Print the prompt that asks a model to patch failed code
@@ -67,16 +72,16 @@ pub(super) enum Command {
         "rulemend prompt --code tool.py --stderr error.txt --task 'Mean of the last n prices'",
     ]))]
     Prompt(WithPack<code::PromptArgs>),
-    /// Check a patch without running it
+    /// Check a patch for cheating and forbidden code, without running it
     #[command(after_help = examples(&["rulemend guard tool.py patched.py"]))]
     Guard(WithPack<code::GuardArgs>),
-    /// Repair a Python project or file whose tests fail
+    /// Have a model repair a Python project or file whose tests fail
     #[command(after_help = examples(&[
         "rulemend refine --tests tests --task 'Add the tax' --model-command 'ollama run llama3'",
         "rulemend refine tool.py --task 'Mean of the last n prices' --model-command 'ollama run llama3'",
     ]))]
     Refine(WithPack<refine::Args>),
-    /// Write a pack to edit: a copy of a bundled one, one that extends another, or one for a schema
+    /// Create a pack: a folder of rules, prompts and test cases
     #[command(after_help = examples(&[
         "rulemend init my-copy --pack strategy",
         "rulemend init desk --extend strategy",
@@ -90,16 +95,16 @@ pub(super) enum Command {
         "rulemend query technical.period reply.md --repaired",
     ]))]
     Query(WithPack<author::query::Args>),
-    /// Report every fault of a pack
+    /// Check a pack for mistakes
     #[command(after_help = examples(&["rulemend lint --pack desk"]))]
     Lint(PackArgs),
-    /// Run a pack's examples, and its cases against their snapshots
+    /// Run a pack's tests, and compare the results with their snapshots
     #[command(after_help = examples(&["rulemend test --pack desk --watch"]))]
     Test(WithPack<author::test::Args>),
     /// Accept or reject the snapshot changes that `test` found
     #[command(after_help = examples(&["rulemend review --pack desk"]))]
     Review(WithPack<author::review::Args>),
-    /// Show how a pack does on many replies
+    /// Count how many replies a pack accepts, and list the commonest problems
     #[command(after_help = examples(&["rulemend stats replies/ --pack desk --against strategy"]))]
     Stats(WithPack<author::stats::Args>),
     /// Learn rules from rejected replies and their corrections

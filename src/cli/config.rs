@@ -110,6 +110,12 @@ impl Settings {
         pack?.require_documents()
     }
 
+    /// Whether neither `--pack`, the file nor the working directory gives a pack or a schema for documents.
+    pub fn names_no_pack(&self) -> bool {
+        [&self.pack, &self.config.pack, &self.config.schema].iter().all(|path| path.is_none())
+            && matches!(pack_in_folder("strategy", &self.config.limits, Pack::require_documents), Ok(None))
+    }
+
     /// A parser for the pack and the schema that are named, with the doubts that the file allows too.
     pub fn parser(&self, schema: Option<&Path>, policy: Policy) -> Result<Parser, Stop> {
         let parser = self.document_pack(schema)?.parser()?.policy(policy)?;

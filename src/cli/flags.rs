@@ -11,7 +11,7 @@ use crate::{Limits, Policy};
 #[derive(Args)]
 #[command(next_help_heading = "Pack")]
 pub(super) struct PackArgs {
-    /// A bundled pack (strategy, python-tools, python), a manifest, or a pack's folder
+    /// The rules and prompts to use: a bundled pack (strategy, python-tools, python), a pack's folder, or a TOML file
     #[arg(long)]
     pub pack: Option<PathBuf>,
     /// Change a limit, such as reply_bytes=20000000; may be repeated
@@ -28,7 +28,7 @@ impl PackArgs {
 /// What decides whether a document is accepted.
 #[derive(Args)]
 pub(super) struct DocumentArgs {
-    /// A JSON Schema: alone it uses no rules, and beside --pack it replaces the pack's
+    /// The JSON Schema that documents must meet. No rules apply, unless you also give --pack
     #[arg(long, value_name = "FILE")]
     pub schema: Option<PathBuf>,
     #[command(flatten)]
@@ -37,22 +37,22 @@ pub(super) struct DocumentArgs {
 
 #[derive(Args)]
 pub(super) struct PolicyArgs {
-    /// Accept a reply that has this doubt, with a warning; may be repeated. `all` lifts every doubt
+    /// Accept rulemend's best guess for a problem that is marked as a doubt, or for `all` such problems; may be repeated
     #[arg(long, value_name = "CODE")]
     pub allow: Vec<String>,
-    /// Reject a reply that needs an assumed change
+    /// Reject a reply whose repair rests on a convention, such as reading 8 as 8%
     #[arg(long)]
     safe_only: bool,
-    /// Reject a reply that needs any change
+    /// Reject a reply that needs any change, even the removal of a code fence
     #[arg(long)]
     strict: bool,
     /// Reject a reply that has a warning
     #[arg(long)]
     deny_warnings: bool,
-    /// Validate only
+    /// Find the document and validate it, but repair nothing
     #[arg(long)]
     no_normalize: bool,
-    /// If a rule itself fails, validate the untouched document and warn
+    /// If a rule has an error, validate the document without repairs, and warn
     #[arg(long)]
     fallback: bool,
 }
@@ -66,10 +66,10 @@ impl PolicyArgs {
 
 #[derive(Args)]
 pub(super) struct BatchArgs {
-    /// Read one JSON object a line, and answer each with one report
+    /// Read one JSON object from each line, and print one JSON report for each
     #[arg(long)]
     pub jsonl: bool,
-    /// The threads for --jsonl [default: every core]
+    /// How many threads --jsonl uses [default: every core]
     #[arg(long, value_name = "N", requires = "jsonl", value_parser = clap::value_parser!(u16).range(1..=1024))]
     pub jobs: Option<u16>,
 }
@@ -78,7 +78,7 @@ pub(super) struct BatchArgs {
 #[derive(Args)]
 #[command(next_help_heading = "Model")]
 pub(super) struct LoopArgs {
-    /// An OpenAI-compatible endpoint; also OPENAI_BASE_URL. The key comes from OPENAI_API_KEY
+    /// An OpenAI-compatible endpoint, whose key is in OPENAI_API_KEY [default: OPENAI_BASE_URL]
     #[arg(long, value_name = "URL")]
     pub base_url: Option<String>,
     /// The model's name at that endpoint
@@ -90,13 +90,13 @@ pub(super) struct LoopArgs {
     /// A header for each request to the endpoint, such as Azure's api-key; may be repeated
     #[arg(long, value_name = "'NAME: VALUE'")]
     pub header: Vec<String>,
-    /// The longest reply to ask an endpoint for [default: no limit]
+    /// The most tokens that a reply may have [default: no limit]
     #[arg(long, value_name = "N")]
     pub max_tokens: Option<NonZeroU32>,
     /// The time that one model call may take [default: 600]
     #[arg(long, value_name = "SECONDS", value_parser = positive_seconds)]
     pub request_timeout: Option<Duration>,
-    /// How often to ask [default: 3]
+    /// How many times to ask the model [default: 3]
     #[arg(long, value_name = "N")]
     pub max_attempts: Option<NonZeroU32>,
     /// The wait after the first failed attempt, which then doubles [default: 1]

@@ -18,19 +18,19 @@ use crate::{Error, GenerateAttempt, GenerateReport, Report, Usage};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// What the document is for; with --count, several are taken in turn
+    /// What to ask the model for; may be repeated
     #[arg(long, value_name = "TEXT", required_unless_present = "tasks", allow_hyphen_values = true)]
     task: Vec<String>,
     /// A file with one task on each line
     #[arg(long, value_name = "FILE")]
     tasks: Option<PathBuf>,
-    /// Make this many documents: one JSON line each, and the rates at the end [default: one for each task]
+    /// Make this many documents, from the tasks in turn, and print one JSON line for each [default: one for each task]
     #[arg(long, value_name = "N")]
     count: Option<NonZeroUsize>,
     /// A system prompt
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     system: Option<String>,
-    /// Hold the document to the task's text, and ask again where it differs
+    /// Check each value against the text of the task, and ask again if it is not there
     #[arg(long)]
     grounded: bool,
     /// Use the endpoint's structured output; the reply is checked all the same

@@ -122,8 +122,11 @@ pub(super) fn summary(name: &str, report: &Report, lists_changes: bool) -> Strin
     };
     let changes = report.changes.iter().filter(|_| lists_changes && report.status != Status::Rejected);
     let problems = report.problems.iter().map(|problem| {
-        let lifted = if problem.doubt { ", a doubt: see --allow" } else { "" };
-        format!("{} {}", style::harmless(problem), style::faint(format_args!("[{}{lifted}]", problem.code)))
+        let code = match problem.doubt {
+            true => format!("[a doubt; --allow {} accepts it]", problem.code),
+            false => format!("[{}]", problem.code),
+        };
+        format!("{} {}", style::harmless(problem), style::faint(code))
     });
     let warnings = report.warnings.iter().filter(|warning| !report.problems.contains(warning));
     let lines = changes.map(style::harmless).chain(problems).chain(warnings.map(style::warning));

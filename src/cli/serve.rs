@@ -20,7 +20,7 @@ pub(super) struct Args {
     /// The port to listen on; 0 takes a free one
     #[arg(long, value_name = "N", default_value_t = 8787)]
     port: u16,
-    /// How often to ask for a usable reply [default: 3]
+    /// How many times to ask the model for each request [default: 3]
     #[arg(long, value_name = "N")]
     max_attempts: Option<NonZeroU32>,
     /// Record rejected replies and their corrections in this SQLite file

@@ -52,7 +52,7 @@ fn the_settings_file_and_the_flags_allow_doubts_together() {
     desk.write("rulemend.toml", "allow = ['unread-key']");
     assert_has(
         &desk.run(&["normalize", "replies/one"]).exits(1).stderr,
-        "[undefined-name, a doubt: see --allow]",
+        "[a doubt; --allow undefined-name accepts it]",
     );
     let ended = desk.run(&["normalize", "--allow=undefined-name", "replies/one"]).exits(0);
     assert_eq!(ended.stderr.matches("warning:").count(), 2);
@@ -146,6 +146,23 @@ fn diagnose_prompt_and_guard() {
 
     assert_eq!(desk.run(&["guard", "tool.py", "fixed.py"]).exits(0).stdout, "allowed\n");
     assert_has(&desk.run(&["guard", "tool.py", "tool.py"]).exits(1).stdout, "[unchanged]");
+}
+
+#[test]
+fn a_rejection_says_so_if_the_strategy_pack_was_not_asked_for() {
+    let desk = Desk::new();
+    desk.write("reply.txt", "grams: heavy");
+    desk.write("parcel.json", r#"{"properties": {"grams": {"type": "integer"}}}"#);
+    let has_note = |flags: &[&str]| {
+        desk.run(&[&["normalize", "reply.txt"], flags].concat())
+            .exits(1)
+            .stderr
+            .contains("unless you give --schema")
+    };
+    assert!(has_note(&[]));
+    assert!(!has_note(&["--pack=strategy"]) && !has_note(&["--schema=parcel.json"]));
+    desk.run(&["init", ".", "--schema=parcel.json", "--name=parcel"]).exits(0);
+    assert!(!has_note(&[]));
 }
 
 #[test]

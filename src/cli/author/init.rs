@@ -11,7 +11,7 @@ use crate::host::write;
 pub(in crate::cli) struct Args {
     /// The folder to write the pack in
     folder: PathBuf,
-    /// Write a thin pack that builds on this one
+    /// Inherit the rules of this pack, and hold only your own
     #[arg(long, value_name = "PACK")]
     extend: Option<PathBuf>,
     /// Write a pack for this JSON Schema

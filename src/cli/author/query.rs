@@ -13,10 +13,10 @@ use crate::host::files;
 pub(in crate::cli) struct Args {
     /// A JSONPath query, or one that starts with a selector of the pack
     path: String,
-    /// A document or a reply; `-` or none reads stdin
+    /// A document or a reply [default: stdin]
     #[arg(default_value = files::STDIN, hide_default_value = true)]
     file: PathBuf,
-    /// A JSON Schema: alone it uses no rules, and beside --pack it replaces the pack's
+    /// The JSON Schema that documents must meet. No rules apply, unless you also give --pack
     #[arg(long, value_name = "FILE")]
     schema: Option<PathBuf>,
     /// Query the document as the pack's repairs leave it, not as it is written

@@ -11,12 +11,12 @@ use crate::{Error, Parser, Policy};
 
 #[derive(clap::Args)]
 pub(super) struct ReplyArgs {
-    /// Folders of replies, single replies, or JSONL files with `text` on each line; `-` or none reads JSONL from stdin
+    /// Folders of replies, single replies, or JSONL files with `text` on each line [default: JSONL from stdin]
     inputs: Vec<PathBuf>,
-    /// A JSON Schema: alone it uses no rules, and beside --pack it replaces the pack's
+    /// The JSON Schema that documents must meet. No rules apply, unless you also give --pack
     #[arg(long, value_name = "FILE")]
     pub schema: Option<PathBuf>,
-    /// Accept a reply that has this doubt; may be repeated. `all` lifts every doubt
+    /// Accept rulemend's best guess for a problem that is marked as a doubt, or for `all` such problems; may be repeated
     #[arg(long, value_name = "CODE")]
     allow: Vec<String>,
 }

@@ -18,7 +18,7 @@ pub(in crate::cli) struct Args {
     /// Learn from the retries that `generate` or `serve` recorded in this file
     #[arg(long, value_name = "FILE")]
     history_db: Option<PathBuf>,
-    /// In how many replies a fault must occur
+    /// Suggest a rule only for a mistake that is in this many replies
     #[arg(long, value_name = "N", default_value_t = 2)]
     min_count: usize,
     /// Add the rules to the pack, each with a case whose snapshot waits for `review`

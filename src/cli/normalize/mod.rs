@@ -21,11 +21,11 @@ use evidence_text::underlined;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// Replies; `-` or none reads stdin
+    /// Files that each hold one reply [default: stdin]
     files: Vec<PathBuf>,
     #[command(flatten)]
     document: DocumentArgs,
-    /// A list of tools, in any provider's form; the document is then the list of their calls
+    /// Read tool calls for the tools in this file, which is the list that you send to the model
     #[arg(long, value_name = "FILE", conflicts_with_all = ["schema", "write", "explain", "why"])]
     tools: Option<PathBuf>,
     /// The format of the document [default: yaml; with --write, json for a .json file]
@@ -37,19 +37,19 @@ pub(super) struct Args {
     /// Print a diff from the reply to the document
     #[arg(long, conflicts_with = "jsonl")]
     diff: bool,
-    /// Replace each file that was repaired by its document, unless a warning says that text may be lost
+    /// Overwrite each repaired file with its document alone, without prose or comments
     #[arg(long, conflicts_with = "jsonl")]
     write: bool,
-    /// Show, step by step, which rule matched where and what it did
+    /// Show which rules matched, and what each did
     #[arg(long, conflicts_with = "jsonl")]
     explain: bool,
-    /// Show what this rule's query matched, and what held each match back
+    /// Show why the rule with this id fired, or did not
     #[arg(long, value_name = "RULE", conflicts_with = "jsonl")]
     why: Option<String>,
-    /// Why the model stopped, such as `stop` or `length`
+    /// Why the model stopped, such as `stop` or `length`, so that a cut-off reply is noticed
     #[arg(long, value_name = "REASON")]
     finish_reason: Option<String>,
-    /// The text that the replies were drawn from; a value that it does not support is a doubt
+    /// The text that the model extracted from. A reply is rejected if a value is not in it
     #[arg(long, value_name = "FILE")]
     source: Option<PathBuf>,
     #[command(flatten)]
@@ -157,7 +157,16 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
         true => jsonl::run(file, &args.batch, limits.reply_bytes, &normalizer),
         false => normalizer.one_file(file, args),
     });
-    Ok(outcomes.map(|outcome| outcome.unwrap_or_else(|stop| stop.report())).fold(Exit::Usable, Exit::max))
+    let exit =
+        outcomes.map(|outcome| outcome.unwrap_or_else(|stop| stop.report())).fold(Exit::Usable, Exit::max);
+    // Someone who forgets --schema would wonder why the reply lacks indicators.
+    let names_none = args.document.schema.is_none() && args.tools.is_none();
+    if exit == Exit::Rejected && !args.report && !args.batch.jsonl && names_none && settings.names_no_pack() {
+        io::note(style::faint(
+            "note: replies are read as trading strategies, unless you give --schema, --tools or --pack",
+        ));
+    }
+    Ok(exit)
 }
 
 impl Normalizer<'_> {

@@ -23,13 +23,13 @@ use crate::{
 
 #[derive(clap::Args)]
 pub(super) struct Args {
-    /// A Python file with its own tests; or with --tests, the files where the fault may be, if you know
+    /// A Python file that holds its own tests [default: stdin]. With --tests: the files to look at first
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
     /// What the code is meant to do; needed with a model
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     task: Option<String>,
-    /// The files, folders or node ids that pytest must pass, in a scratch copy of the project
+    /// The tests that must pass, as you would give them to pytest. They run in a copy of the project
     #[arg(long, value_name = "TEST", num_args = 1..)]
     tests: Vec<String>,
     /// The project that --tests copies [default: the working directory]
@@ -38,7 +38,7 @@ pub(super) struct Args {
     /// What a failed run elsewhere wrote to stderr
     #[arg(long, value_name = "FILE")]
     stderr: Option<PathBuf>,
-    /// Write the patch that passes: all of its files, or none
+    /// Apply the fix to your files
     #[arg(long)]
     write: bool,
     /// Print the patch in the form that `git apply` takes
@@ -47,10 +47,10 @@ pub(super) struct Args {
     /// Print the whole report as JSON
     #[arg(long)]
     report: bool,
-    /// Take a patch that has this doubt, with a warning; may be repeated
+    /// Accept a patch that the tests could not fully verify, for this reason; may be repeated
     #[arg(long, value_name = "CODE", value_parser = DOUBTS)]
     allow: Vec<String>,
-    /// Ask for the root cause before each patch [default: only after a failed attempt]
+    /// Ask the model for the root cause before each patch [default: only after a failed attempt]
     #[arg(long, conflicts_with = "no_analysis")]
     analysis: bool,
     /// Never ask for the root cause
@@ -59,7 +59,7 @@ pub(super) struct Args {
     /// The language of the prompts: en or zh [default: en]
     #[arg(long, hide_possible_values = true)]
     lang: Option<Language>,
-    /// The interpreter [default: python3]
+    /// The Python that runs the tests [default: python3]
     #[arg(long, value_name = "PATH")]
     python: Option<PathBuf>,
     /// Give the tests this variable of your environment; may be repeated
@@ -71,7 +71,7 @@ pub(super) struct Args {
     /// The memory that one run may use [default: 2048]
     #[arg(long, value_name = "MIB")]
     memory: Option<NonZeroU32>,
-    /// Run the model's code with all of your rights
+    /// Run the model's code with no sandbox, and so with access to your files and network
     #[arg(long)]
     no_sandbox: bool,
     #[command(flatten)]
