@@ -37,6 +37,7 @@ pub struct Sandbox {
     python: PathBuf,
     interpreter: Option<Interpreter>,
     timeout: Duration,
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code))]
     memory_bytes: u64,
     is_confined: bool,
     project: Option<PathBuf>,

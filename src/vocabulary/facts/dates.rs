@@ -51,7 +51,7 @@ pub(crate) struct Dates {
 
 /// The dates that runs of digits may spell. With points between them, they are more often a version or a decimal.
 fn readings_of_digits(parts: &[&str], has_points: bool) -> Option<Vec<Day>> {
-    let numbers: Vec<u16> = parts.iter().map(|part| part.parse().ok()).collect::<Option<_>>()?;
+    let numbers: Vec<u16> = parts.iter().map(|part| part.parse::<u16>().ok()).collect::<Option<_>>()?;
     let widths: Vec<_> = parts.iter().map(|part| part.len()).collect();
     let readings = match (&widths[..], &numbers[..]) {
         ([4, 1 | 2, 1 | 2], &[year, month, day @ 1..32]) => vec![(year, month, day)],
