@@ -1,9 +1,11 @@
-"""The work that `maturin build --pgo` profiles, so that the compiler knows which code runs most.
+"""The work that `scripts/dist` profiles, so that the compiler knows which code runs most.
 
 It uses this project's cases and none of the benchmarks' inputs. As in real use, most replies are good.
 """
 
 import json
+import subprocess
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -75,6 +77,12 @@ def code() -> None:
         rulemend.diagnose(stderr)
 
 
+def command() -> None:
+    lines = "".join(json.dumps({"text": case}) + "\n" for case in texts_in("any-schema"))
+    normalize = ["normalize", "--jsonl", "--schema", str(TESTS / "ticket.schema.json")]
+    subprocess.run([sys.executable, "-m", "rulemend", *normalize], input=lines.encode(), capture_output=True)
+
+
 def main() -> None:
     ticket = json.loads((TESTS / "ticket.schema.json").read_text(encoding="utf-8"))
     for _ in range(ROUNDS):
@@ -83,6 +91,7 @@ def main() -> None:
         documents(rulemend.Parser(Ticket), texts_in("any-schema"))
         calls()
         code()
+        command()
 
 
 if __name__ == "__main__":
