@@ -1,0 +1,1 @@
+"""The parts of figures.py. Each has a `measure`, which gives tables."""
