@@ -1,7 +1,4 @@
-"""How `refine` scales, and whether it takes the true fix of a bug in real packages. For Linux, with pytest.
-
-cargo build --release && python benches/refine.py [BINARY]
-"""
+"""How `refine` scales, and whether it takes the true fix of a bug in real packages, which it downloads."""
 
 import io
 import json
@@ -19,9 +16,6 @@ from typing import Any
 from urllib.parse import urljoin
 from urllib.request import urlopen
 
-BINARY = Path(
-    sys.argv[1] if sys.argv[1:] else Path(__file__).parents[1] / "target/release/rulemend"
-).resolve()
 RIGHT = "def fee(weight):\n    return 3 * weight + 4\n"
 WRONG = RIGHT.replace("+", "-")
 # The source archive, its tests, and the file with a line as it is and with a bug.
@@ -44,7 +38,7 @@ def timed(folder: Path, *command: str | Path) -> tuple[float, bytes]:
     return time.perf_counter() - start, printed
 
 
-def refine(folder: Path, reply: str, *target: str) -> tuple[float, Any, int]:
+def refine(binary: Path, folder: Path, reply: str, *target: str) -> tuple[float, Any, int]:
     """The time, the report and the size of the prompt."""
     with tempfile.TemporaryDirectory() as model:
         Path(model, "reply").write_text(reply)
@@ -57,7 +51,7 @@ def refine(folder: Path, reply: str, *target: str) -> tuple[float, Any, int]:
             "--python",
             sys.executable,
         ]
-        taken, printed = timed(folder, BINARY, "refine", *target, *flags, "--model-command", command)
+        taken, printed = timed(folder, binary, "refine", *target, *flags, "--model-command", command)
         report = json.loads(printed)
         if report["status"] != "fixed":
             raise SystemExit(f"not fixed: {printed.decode()[-2000:]}")
@@ -73,12 +67,15 @@ def definitions(count: int) -> str:
     return others + assertions(4)
 
 
-def scaling(program: Callable[[int], str], counts: list[int]) -> None:
+def scaling(binary: Path, program: Callable[[int], str], counts: list[int]) -> list[str]:
+    medians = []
     for count in counts:
         with tempfile.TemporaryDirectory() as name:
             Path(name, "fees.py").write_text(program(count))
-            times = [refine(Path(name), f"```python\n{RIGHT}```", "fees.py")[0] for _ in range(5)]
-        print(f"{count:,} {program.__name__}: {statistics.median(times):.2f} s")
+            times = [refine(binary, Path(name), f"```python\n{RIGHT}```", "fees.py")[0] for _ in range(3)]
+        medians.append(f"{statistics.median(times):.1f}")
+    sizes = " / ".join(f"{count:,}" for count in counts)
+    return [f"`refine` on a file with {sizes} {program.__name__}", f"{' / '.join(medians)} s"]
 
 
 def download(release: str, folder: Path) -> Path:
@@ -90,7 +87,7 @@ def download(release: str, folder: Path) -> Path:
     return folder / release
 
 
-def real_package(release: str, tests: str, path: str, right: str, wrong: str) -> None:
+def real_package(binary: Path, release: str, tests: str, path: str, right: str, wrong: str) -> list[str]:
     with tempfile.TemporaryDirectory() as name:
         root = download(release, Path(name))
         text = (root / path).read_text()
@@ -99,15 +96,12 @@ def real_package(release: str, tests: str, path: str, right: str, wrong: str) ->
         (root / path).write_text(text.replace(line, broken, 1))
         plain, _ = timed(root, sys.executable, "-m", "pytest", tests)
         reply = f"<<<<<<< SEARCH\n{broken}\n=======\n{line}\n>>>>>>> REPLACE\n"
-        taken, report, prompt = refine(root, reply, "--tests", tests)
-    verdict = "the true fix" if report["files"] == {path: text} else "ANOTHER PATCH"
-    print(
-        f"{release}: {verdict} in {taken:.1f} s, {taken / plain:.1f} plain runs; a prompt of {prompt:,} bytes"
-    )
+        taken, report, prompt = refine(binary, root, reply, "--tests", tests)
+    verdict = "Fixed" if report["files"] == {path: text} else "**Wrongly patched**"
+    result = f"{verdict} in {taken:.0f} s ({taken / plain:.0f} test runs); a prompt of {prompt / 1000:.0f} KB"
+    return [f"`refine` on {release} with a one-line bug", result]
 
 
-if __name__ == "__main__":
-    scaling(assertions, [60, 600, 6000])
-    scaling(definitions, [200, 2000, 8000])
-    for package in PACKAGES:
-        real_package(*package)
+def rows(binary: Path) -> list[list[str]]:
+    growth = [scaling(binary, assertions, [60, 600, 6000]), scaling(binary, definitions, [200, 2000, 8000])]
+    return growth + [real_package(binary, *package) for package in PACKAGES]

@@ -1,20 +1,10 @@
-"""What a good reply costs from Python, beside the plain parser that a program would use without rulemend.
-
-    maturin build --release --pgo
-    pip install target/wheels/*.whl jiter pydantic pyyaml
-    python benches/good_replies.py [ROW...]
-
-The rows are record, source, call, toolset, partial, strategy, strategy-repaired, chinese-json and
-chinese-yaml. Each time is the least CPU time of a call. The two sides take turns, first at ten calls in
-a row, and then at single calls, which find the processor's caches filled by the other side.
-"""
+"""What a good reply costs from Python, beside the plain parser that a program would use without rulemend."""
 
 import datetime
 import enum
 import json
-import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +13,8 @@ import yaml
 from pydantic import BaseModel, Field
 
 import rulemend
+
+from .common import Run, Table
 
 SECONDS_PER_ROW = 3
 CALLS_IN_A_ROW = 10
@@ -108,7 +100,7 @@ def record() -> Row:
     return Row(
         f"A valid {len(reply) / 1000:.0f} KB record into a class",
         lambda: parser.parse(reply),
-        "model_validate_json",
+        "Pydantic alone",
         lambda: Order.model_validate_json(reply),
         2,
     )
@@ -148,7 +140,7 @@ def source() -> Row:
     reply, parser = json.dumps(source_file()), rulemend.Parser(FILE_SCHEMA)
     assert parser.parse(reply) == source_file()
     title = "Valid JSON with a 200 KB source file in one string"
-    return Row(title, lambda: parser.parse(reply), "json.loads", lambda: json.loads(reply), 2)
+    return Row(title, lambda: parser.parse(reply), "`json.loads`", lambda: json.loads(reply), 2)
 
 
 def call() -> Row:
@@ -157,7 +149,7 @@ def call() -> Row:
     reply = f"<tool_call>\n{written}\n</tool_call>"
     assert tools.parse(reply) == [expected]
     title = "The same as a raw tool call"
-    return Row(title, lambda: tools.parse(reply), "json.loads", lambda: json.loads(written), 3)
+    return Row(title, lambda: tools.parse(reply), "`json.loads`", lambda: json.loads(written), 3)
 
 
 def tool(verb: str, noun: str) -> dict[str, Any]:
@@ -188,11 +180,11 @@ def toolset() -> Row:
 
     reply = '{"name": "lock_file", "arguments": {"file_id": "f7"}}'
     assert rulemend.Toolset(json.loads(listed)).parse(reply) == [json.loads(reply)]
-    title = "A Toolset of 100 tools, built again for each request"
+    title = "A `Toolset` of 100 tools, built again for each request"
     return Row(
         title,
         lambda: rulemend.Toolset(requests[0]),
-        "json.dumps",
+        "`json.dumps`",
         lambda: json.dumps(requests[1]),
         5,
         receive,
@@ -223,7 +215,7 @@ def partial() -> Row:
         return shown
 
     assert last_partial(parser, deltas) == with_jiter() == records
-    title = f"partial() after every 4 characters of a {len(deltas) * 4 / 1000:.0f} KB list of records"
+    title = f"`partial()` after every 4 characters of a {len(deltas) * 4 / 1000:.0f} KB list of records"
     return Row(title, lambda: last_partial(parser, deltas), "jiter", with_jiter, 0.25)
 
 
@@ -280,7 +272,7 @@ def strategy(is_valid: bool) -> Row:
     assert report.status == ("valid" if is_valid else "repaired")
     assert report.document["exit_conditions"]["stop_loss_pct"] == 0.08
     kind = "valid" if is_valid else f"with {len(report.changes)} changes"
-    title = f"A {len(text) / 1000:.0f} KB strategy, {kind}, the whole job"
+    title = f"A {len(text) / 1000:.0f} KB strategy, {kind}"
     load = yaml.CSafeLoader
     return Row(
         title,
@@ -299,23 +291,27 @@ def long_string(form: str, write: Callable[[str], str]) -> Row:
     assert [last_partial(parser, deltas) for deltas in (chinese, english)] == [
         {"story": text} for text in texts
     ]
-    title = f"partial() after every 4 characters of a long Chinese string, in {form}"
+    title = f"`partial()` after every 4 characters of a long Chinese string, in {form}"
     return Row(
-        title, lambda: last_partial(parser, chinese), "ASCII", lambda: last_partial(parser, english), 2
+        title,
+        lambda: last_partial(parser, chinese),
+        "The same in ASCII",
+        lambda: last_partial(parser, english),
+        2,
     )
 
 
-ROWS: dict[str, Callable[[], Row]] = {
-    "record": record,
-    "source": source,
-    "call": call,
-    "toolset": toolset,
-    "partial": partial,
-    "strategy": lambda: strategy(is_valid=True),
-    "strategy-repaired": lambda: strategy(is_valid=False),
-    "chinese-json": lambda: long_string("JSON", lambda text: f'{{"story": "{text}"}}'),
-    "chinese-yaml": lambda: long_string("YAML", lambda text: f"story: {text}\n"),
-}
+ROWS: list[Callable[[], Row]] = [
+    record,
+    source,
+    call,
+    toolset,
+    partial,
+    lambda: strategy(is_valid=True),
+    lambda: strategy(is_valid=False),
+    lambda: long_string("JSON", lambda text: f'{{"story": "{text}"}}'),
+    lambda: long_string("YAML", lambda text: f"story: {text}\n"),
+]
 
 
 def microseconds(work: Work, prepare: Work) -> float:
@@ -336,18 +332,10 @@ def race(row: Row, calls: int) -> tuple[float, float]:
     return min(ours), min(theirs)
 
 
-def main() -> None:
-    if unknown := [name for name in sys.argv[1:] if name not in ROWS]:
-        sys.exit(f"no row is called {unknown[0]}; the rows are {', '.join(ROWS)}")
-    for name in sys.argv[1:] or ROWS:
-        row = ROWS[name]()
-        (ours, theirs), (ours_alone, theirs_alone) = race(row, CALLS_IN_A_ROW), race(row, 1)
-        print(
-            f"{row.title}: {ours:,.1f} µs, {row.peer_name} {theirs:,.1f} µs, "
-            f"ratio {ours / theirs:.2f} (goal {row.goal}), "
-            f"and {ours_alone / theirs_alone:.2f} for single calls"
-        )
-
-
-if __name__ == "__main__":
-    main()
+def measure(_run: Run) -> Iterator[Table]:
+    rows = []
+    for make in ROWS:
+        row = make()
+        ratios = [ours / theirs for ours, theirs in (race(row, CALLS_IN_A_ROW), race(row, 1))]
+        rows.append([row.title, row.peer_name, f"{ratios[0]:.2f} ({ratios[1]:.2f})", f"{row.goal:g}"])
+    yield Table("good-replies", ["Work", "Compared with", "Our time over theirs", "Goal"], rows)

@@ -1,18 +1,17 @@
-"""The command's start-up time, its use of cores and memory, and how quickly it learns and refuses. For Linux.
-
-cargo build --release && python benches/command.py
-"""
+"""The command's use of cores and memory on very large inputs, and how quickly it learns and refuses."""
 
 import json
 import statistics
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-REPO = Path(__file__).parents[1]
-BINARY = REPO / "target/release/rulemend"
+from . import refine_speed
+from .common import REPO, Run, Table
+
 # A child's peak memory starts at its parent's, so a small process in between does the measuring.
 MEASURE = ["/usr/bin/time", "--quiet", "--format=%M"]
 STRATEGY = """\
@@ -46,15 +45,10 @@ def seconds(*command: str | Path) -> float:
     return time.perf_counter() - start
 
 
-def seconds_and_megabytes(folder: Path, *arguments: str | Path) -> tuple[float, float]:
+def seconds_and_megabytes(binary: Path, folder: Path, *arguments: str | Path) -> tuple[float, float]:
     peak = folder / "peak"
-    taken = seconds(*MEASURE, f"--output={peak}", BINARY, "normalize", *arguments)
+    taken = seconds(*MEASURE, f"--output={peak}", binary, "normalize", *arguments)
     return taken, int(peak.read_text()) * 1024 / 1e6
-
-
-def cold_start() -> None:
-    times = [seconds(BINARY, "normalize", REPO / "examples/reply.md") for _ in range(200)]
-    print(f"one call from a cold start: {statistics.median(times) * 1000:.1f} ms")
 
 
 def write_lines(file: Path, count: int) -> Path:
@@ -65,26 +59,31 @@ def write_lines(file: Path, count: int) -> Path:
     return file
 
 
-def two_cores(folder: Path) -> None:
+def two_cores(binary: Path, folder: Path) -> list[str]:
     """Two processes that share nothing show the most that this machine's second core can add."""
     file = write_lines(folder / "replies.jsonl", 20_000)
 
     def run(jobs: int) -> float:
-        return seconds(BINARY, "normalize", "--jsonl", f"--jobs={jobs}", file)
+        return seconds(binary, "normalize", "--jsonl", f"--jobs={jobs}", file)
 
     with ThreadPoolExecutor(2) as pool:
-        rounds = [(run(1), run(2), statistics.mean(pool.map(run, [1, 1])) / 2) for _ in range(21)]
+        rounds = [(run(1), run(2), statistics.mean(pool.map(run, [1, 1])) / 2) for _ in range(7)]
     threads = statistics.median(one / two for one, two, _ in rounds)
     processes = statistics.median(one / apart for one, _, apart in rounds)
-    print(f"two cores against one: {threads:.2f}x; two separate processes: {processes:.2f}x")
+    return [
+        "`--jsonl` on two cores against one",
+        f"{threads:.1f} times as fast; two processes, {processes:.1f}",
+    ]
 
 
-def million_lines(folder: Path) -> None:
-    taken, peak = seconds_and_megabytes(folder, "--jsonl", write_lines(folder / "replies.jsonl", 1_000_000))
-    print(f"a million lines: {taken:.1f} s, {peak:.0f} MB")
+def million_lines(binary: Path, folder: Path) -> list[str]:
+    taken, peak = seconds_and_megabytes(
+        binary, folder, "--jsonl", write_lines(folder / "replies.jsonl", 1_000_000)
+    )
+    return ["`--jsonl` on a million strategies", f"{taken:.0f} s, {peak:.0f} MB"]
 
 
-def learning(folder: Path) -> None:
+def learning(binary: Path, folder: Path) -> list[str]:
     """Each reply has some of five habits, and each habit needs a rule of its own."""
     habits = [
         ("strategy_type:", "style:"),
@@ -101,12 +100,13 @@ def learning(folder: Path) -> None:
             pairs.write(json.dumps({"text": text, "corrected": corrected}) + "\n")
     start = time.perf_counter()
     ended = subprocess.run(
-        [BINARY, "suggest", folder / "pairs.jsonl"], capture_output=True, text=True, check=True
+        [binary, "suggest", folder / "pairs.jsonl"], capture_output=True, text=True, check=True
     )
-    print(f"learning from 10,000 pairs: {time.perf_counter() - start:.1f} s; {ended.stderr.splitlines()[0]}")
+    result = f"{ended.stdout.count('[[rule]]')} rules in {time.perf_counter() - start:.1f} s"
+    return ["`suggest` on 10,000 corrections with five habits", result]
 
 
-def refusals(folder: Path) -> None:
+def refusals(binary: Path, folder: Path) -> list[str]:
     doubling = "".join(f"l{n + 1}: &l{n + 1} [*l{n}, *l{n}]\n" for n in range(60))
     past_limits = {
         "100 MB": "x" * 100_000_000,
@@ -122,16 +122,21 @@ def refusals(folder: Path) -> None:
         "wide aliases": "a: &a [" + "1," * 1_000_000 + "]\nb: [" + "*a," * 1_000_000 + "]",
     }
     (folder / "schema.json").write_text("{}")
+    costs = []
     for name, reply in past_limits.items():
         (folder / "reply").write_text(reply)
-        taken, peak = seconds_and_megabytes(folder, "--schema", folder / "schema.json", folder / "reply")
-        print(f"refusing {name}: {taken * 1000:.0f} ms, {peak:.0f} MB")
+        taken, peak = seconds_and_megabytes(
+            binary, folder, "--schema", folder / "schema.json", folder / "reply"
+        )
+        costs.append((taken, peak, name))
+    (taken, _, slowest), most = max(costs), max(peak for _, peak, _ in costs)
+    return [
+        f"Rejecting {len(costs)} replies that pass a limit",
+        f"At most {most:.0f} MB and {taken:.1f} s ({slowest})",
+    ]
 
 
-if __name__ == "__main__":
+def measure(run: Run) -> Iterator[Table]:
     with tempfile.TemporaryDirectory() as scratch:
-        cold_start()
-        learning(Path(scratch))
-        refusals(Path(scratch))
-        two_cores(Path(scratch))
-        million_lines(Path(scratch))
+        rows = [work(run.command, Path(scratch)) for work in (two_cores, million_lines, refusals, learning)]
+    yield Table("stress", ["Work", "Result"], [*rows, *refine_speed.rows(run.command)])

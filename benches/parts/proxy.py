@@ -1,9 +1,5 @@
-"""What the proxy adds to a request, beside the same upstream called directly and LiteLLM's proxy. For Linux.
+"""What the proxy adds to a request, beside the same upstream called directly, and LiteLLM's proxy."""
 
-cargo build --release && python benches/serve.py [--litellm PATH]
-"""
-
-import argparse
 import asyncio
 import json
 import multiprocessing
@@ -18,6 +14,8 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from .common import Run, Table, duration
 
 STREAMS = 1000
 CONNECTIONS = 32
@@ -149,22 +147,22 @@ async def times(port: int, asked: bytes, seconds: float) -> list[tuple[float, fl
     return taken
 
 
-async def measure(name: str, port: int, pid: int | None) -> None:
-    print(name)
+async def figures(port: int, pid: int | None) -> dict[str, str]:
+    found = {}
     for label, asked in [
-        ("a good call, 3 KB request", request("good")),
-        ("a leaked call", request("leaked")),
-        ("a good call, 230 KB request with 40 tools", request("good", 40, 200)),
-        ("the first token", request("first")),
-        ("a stream of 2,000 tokens", request("long")),
+        ("A good call, for a request of 3 KB", request("good")),
+        ("A call that leaked into the text", request("leaked")),
+        ("A good call, for a request of 230 KB with 40 tools", request("good", 40, 200)),
+        ("The first token of a stream", request("first")),
+        ("A stream of 2,000 tokens", request("long")),
     ]:
         await times(port, asked, 1)
-        taken = [each[label != "the first token"] for each in await times(port, asked, 3)]
-        print(f"  {label}: {statistics.median(taken) * 1000:.2f} ms")
+        taken = [each["first" not in label] for each in await times(port, asked, 3)]
+        found[label] = duration(statistics.median(taken) * 1e6)
     start = time.perf_counter()
     counts = await asyncio.gather(*(times(port, request("good"), 5) for _ in range(CONNECTIONS)))
     rate = sum(map(len, counts)) / (time.perf_counter() - start)
-    print(f"  {rate:.0f} requests a second on {CONNECTIONS} connections")
+    found[f"Requests a second, on {CONNECTIONS} connections"] = f"{rate:,.0f}"
     if pid:
         streams = [anext(exchanges(port, request("slow"))) for _ in range(STREAMS)]
         ends = await asyncio.gather(*streams, return_exceptions=True)
@@ -172,7 +170,8 @@ async def measure(name: str, port: int, pid: int | None) -> None:
             isinstance(end, tuple) and end[2].count(b" tide") == 40 and b"[DONE]" in end[2] for end in ends
         )
         peak = int(Path(f"/proc/{pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1000
-        print(f"  {whole} of {STREAMS} open streams whole; peak memory {peak:.0f} MB")
+        found[f"Peak memory for {STREAMS:,} open streams"] = f"{peak:.0f} MB, {STREAMS - whole} lost"
+    return found
 
 
 @contextmanager
@@ -193,19 +192,16 @@ def started(command: list[str], env: dict[str, str]) -> Iterator[tuple[int, int]
             server.kill()
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--bin", default=str(Path(__file__).parents[1] / "target/release/rulemend"))
-    parser.add_argument("--litellm", help="the command of `pip install 'litellm[proxy]'`")
-    args = parser.parse_args()
+def measure(run: Run) -> Iterator[Table]:
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
     listener = socket.create_server(("127.0.0.1", 0))
-    multiprocessing.Process(target=run_upstream, args=[listener], daemon=True).start()
+    upstream = multiprocessing.Process(target=run_upstream, args=[listener], daemon=True)
+    upstream.start()
     url = f"http://127.0.0.1:{listener.getsockname()[1]}/v1"
-    asyncio.run(measure("direct", listener.getsockname()[1], None))
-    with started([args.bin, "serve", "--upstream", url], {}) as (port, pid):
-        asyncio.run(measure("rulemend", port, pid))
-    if args.litellm:
+    columns = {"With no proxy": asyncio.run(figures(listener.getsockname()[1], None))}
+    with started([str(run.command), "serve", "--upstream", url], {}) as (port, pid):
+        columns["rulemend"] = asyncio.run(figures(port, pid))
+    if run.litellm:
         models = [
             {
                 "model_name": name,
@@ -218,9 +214,8 @@ def main() -> None:
         with tempfile.NamedTemporaryFile("w", suffix=".yaml") as config:
             json.dump({"model_list": models}, config)
             config.flush()
-            with started([args.litellm, "--config", config.name], env) as (port, pid):
-                asyncio.run(measure("LiteLLM", port, pid))
-
-
-if __name__ == "__main__":
-    main()
+            with started([str(run.litellm), "--config", config.name], env) as (port, pid):
+                columns["LiteLLM"] = asyncio.run(figures(port, pid))
+    upstream.kill()
+    rows = [[label, *(column.get(label, "") for column in columns.values())] for label in columns["rulemend"]]
+    yield Table("proxy", ["", *columns], rows)
