@@ -2,10 +2,14 @@
 //!
 //! Make a [`Parser`] or a [`Toolset`] once, then call it for each reply. It repairs what has one safe reading, lists
 //! every change, and turns everything else into a prompt for another try.
-#![doc = include_str!("../docs/rust.md")]
+#![doc = include_str!("../docs/reference/rust.md")]
 #![deny(missing_docs)]
 // Some items serve only the command or the proxy, so dead code is looked for where both are built.
 #![cfg_attr(not(feature = "serve"), allow(dead_code))]
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
 
 mod api;
 #[cfg(feature = "cli")]

@@ -16,8 +16,20 @@ const executablePath = process.env.CHROMIUM ?? execFileSync("which", ["chromium"
 const browser = await chromium.launch({ executablePath });
 after(() => browser.close());
 
-const tutorial = readFileSync(join(REPO, "docs/tutorial.md"), "utf8");
-const [REPLY, RULE] = [...tutorial.matchAll(/<<'END'\n(.*?)END\n/gs)].map(([, text]) => text);
+const REPLY = `metadata:
+  name: Slow Cross
+  strategy_type: momentum
+  cadence: monthly
+indicators: [SMA(50)]
+entry_conditions: close > sma_50
+`;
+const RULE = `
+[[rule]]
+id = "cadence-alias"
+why = "Our model calls the frequency a cadence."
+select = "$.metadata"
+rename = { cadense = "rebalancing_frequency" }
+`;
 
 /** Fails the test if the page has an error, or asks for anything but its own files. */
 async function open(t, viewport = { width: 1280, height: 800 }) {
@@ -57,7 +69,7 @@ async function bySavedPack(t, page, input, ...flags) {
   return JSON.parse(execFileSync(COMMAND, words, { cwd, input, stdio: "pipe" })).document;
 }
 
-test("the tutorial's rule is typed in, mends its reply, survives a reload, and is saved for the command", async (t) => {
+test("a rule is typed in, mends its reply, survives a reload, and is saved for the command", async (t) => {
   const { page, editor, shows, marked } = await open(t);
   await editor("Reply").fill(REPLY);
   await shows("#output", "`rebalancing_frequency` is missing");

@@ -1,25 +1,9 @@
-import doctest
 import json
-import os
 import random
-import re
-import shutil
 import subprocess
 import sys
 
-import pytest
 import yaml
-
-
-@pytest.mark.parametrize(
-    "name", ["../README", "python", "reading", "repairs", "strategy", "streaming", "tools"]
-)
-def test_the_manual_is_true(repo, monkeypatch, name):
-    monkeypatch.chdir(repo)
-    page = (repo / f"docs/{name}.md").read_text().replace("\n```", "\n\n```")
-    examples = doctest.DocTestParser().get_doctest(page, {}, name, name, 0)
-    failed, attempted = doctest.DocTestRunner().run(examples)
-    assert failed == 0 and attempted > 2
 
 
 def test_the_dask_example_runs_on_two_workers(repo):
@@ -82,15 +66,3 @@ def test_the_commands_yaml_reads_back_the_same_in_pyyaml(repo, tmp_path):
     ended = subprocess.run(command, cwd=repo, input=json.dumps(document).encode(), capture_output=True)
     assert ended.returncode == 0, ended.stderr.decode()
     assert repr(yaml.safe_load(ended.stdout)) == repr(document)
-
-
-@pytest.mark.parametrize("name", ["refine", "code-repair"])
-def test_the_failing_project_gives_what_the_manual_shows(repo, tmp_path, name):
-    shutil.copytree(repo / "examples/shop", tmp_path / "examples/shop")
-    command, shown = re.findall(r"```\w+\n(.*?)```", (repo / f"docs/{name}.md").read_text(), re.DOTALL)[:2]
-    path = os.pathsep.join([str(repo / "target/debug"), os.path.dirname(sys.executable), os.environ["PATH"]])
-    ended = subprocess.run(
-        ["sh", "-c", command], cwd=tmp_path, env={"PATH": path}, capture_output=True, text=True
-    )
-    for line in shown.splitlines():
-        assert line.rstrip("…") in ended.stderr + ended.stdout

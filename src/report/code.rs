@@ -209,7 +209,7 @@ mod tests {
 
     #[test]
     fn the_manual_explains_every_code() {
-        let pages = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs")).unwrap();
+        let pages = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/reference")).unwrap();
         let manual: String =
             pages.map(|page| std::fs::read_to_string(page.unwrap().path()).unwrap()).collect();
         let all = [Code::OF_DOCUMENTS, Code::OTHERS].concat();

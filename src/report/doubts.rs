@@ -5,7 +5,7 @@ use super::Code;
 /// In `allow`, the name that stands for every doubt.
 pub(crate) const EVERY_DOUBT: &str = "all";
 
-/// The document may not be what the model meant. docs/repairs.md has the cause of each, and the guess that `allow` takes.
+/// The document may not be what the model meant. docs/reference/repairs.md has the cause of each, and the guess that `allow` takes.
 pub(crate) const DOUBTS: &[Code] = &[
     Code::SwallowedBackslash,
     Code::SwallowedComment,
@@ -53,8 +53,9 @@ mod tests {
     #[test]
     fn the_manual_lists_just_these_doubts_and_warnings() {
         for (header, codes) in [("| Doubt | Cause |", DOUBTS), ("| Warning | Cause |", WARNINGS)] {
-            let table =
-                include_str!("../../docs/repairs.md").lines().skip_while(|line| !line.starts_with(header));
+            let table = include_str!("../../docs/reference/repairs.md")
+                .lines()
+                .skip_while(|line| !line.starts_with(header));
             let listed = table.skip(2).map_while(|row| row.split('`').nth(1));
             assert_eq!(Vec::from_iter(listed), Vec::from_iter(codes.iter().map(|code| code.as_str())));
         }

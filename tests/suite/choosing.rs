@@ -1,4 +1,4 @@
-//! The rows of the table in docs/reading.md.
+//! "Choosing the answer" in docs/reference/reading.md.
 
 use rulemend::Pack;
 use serde_json::json;

@@ -1,4 +1,4 @@
-//! The manual's commands and rule files work as written.
+//! The manual's rule files work as written. python/tests/test_manual.py runs its other examples.
 
 use std::path::Path;
 
@@ -16,26 +16,9 @@ fn blocks(page: &str) -> Vec<(&str, &str)> {
 }
 
 #[test]
-fn the_tutorial_runs_and_prints_what_it_shows() {
-    let (desk, tutorial) = (Desk::new(), page("docs/tutorial.md"));
-    let (mut printed, mut commands) = (String::new(), 0);
-    for (label, text) in blocks(&tutorial) {
-        if label == "sh" {
-            let ended =
-                desk.shell(&format!("cd desk 2>/dev/null; exec 2>&1\n{text}")).stdin("a\na\na\n").run();
-            assert!(ended.code < 2, "{}", ended.stdout);
-            (printed, commands) = (ended.stdout, commands + 1);
-        } else {
-            text.lines().filter(|line| line.trim() != "…").for_each(|line| assert_has(&printed, line));
-        }
-    }
-    assert!(commands > 5);
-}
-
-#[test]
 fn every_rule_file_in_the_docs_loads() {
     let desk = Desk::new();
-    let pages: Vec<_> = files_in(&Path::new(REPO).join("docs"))
+    let pages: Vec<_> = files_in(&Path::new(REPO).join("docs/reference"))
         .iter()
         .map(|file| std::fs::read_to_string(file).unwrap())
         .collect();
@@ -53,12 +36,12 @@ fn every_rule_file_in_the_docs_loads() {
 #[test]
 fn the_examples_of_rules_give_what_they_show() {
     let (desk, mut shown) = (Desk::new(), 0);
-    for page in ["docs/rules.md", "docs/expressions.md"].map(page) {
+    for page in ["docs/reference/rules.md", "docs/reference/expressions.md"].map(page) {
         let blocks = blocks(&page);
         let schema = blocks.iter().find(|(label, _)| *label == "json").map_or("true", |(_, text)| text);
         desk.write("schema.json", schema);
         for pair in blocks.windows(2) {
-            let [("toml", rules), ("text", lines)] = pair else { continue };
+            let [("toml", rules), ("results", lines)] = pair else { continue };
             let pack =
                 Pack::load(desk.write("pack.toml", format!("format = 1\nschema = 'schema.json'\n{rules}")))
                     .unwrap();
@@ -80,11 +63,11 @@ fn the_examples_of_rules_give_what_they_show() {
 
 #[test]
 fn every_operation_has_an_example_with_its_result() {
-    let pages = ["docs/rules.md", "docs/expressions.md"].map(page).concat();
+    let pages = ["docs/reference/rules.md", "docs/reference/expressions.md"].map(page).concat();
     let blocks = blocks(&pages);
     let shown: String = blocks
         .windows(2)
-        .filter(|pair| (pair[0].0, pair[1].0) == ("toml", "text"))
+        .filter(|pair| (pair[0].0, pair[1].0) == ("toml", "results"))
         .map(|pair| pair[0].1)
         .collect();
     let error =
@@ -97,25 +80,13 @@ fn every_operation_has_an_example_with_its_result() {
 }
 
 #[test]
-fn the_readme_shows_what_its_sample_gives() {
-    let ended = crate::common::rulemend(Path::new(REPO), &["normalize", "examples/reply.md"]).run().exits(0);
+fn the_readme_shows_its_sample_and_what_that_gives() {
     let readme = page("README.md");
-    let (_, shown) = blocks(&readme).into_iter().find(|(label, _)| *label == "text").unwrap();
-    shown.lines().filter(|line| line.trim() != "…").for_each(|line| assert_has(&ended.stderr, line));
-}
-
-#[test]
-fn every_link_in_the_docs_has_a_target() {
-    let pages =
-        files_in(&Path::new(REPO).join("docs")).into_iter().chain([Path::new(REPO).join("README.md")]);
-    for file in pages {
-        for rest in std::fs::read_to_string(&file).unwrap().split("](").skip(1) {
-            let target = rest.split([')', '#']).next().unwrap();
-            assert!(
-                target.contains(':') || file.parent().unwrap().join(target).exists(),
-                "{}: {target}",
-                file.display()
-            );
-        }
-    }
+    let [(_, reply), (_, rule), (_, commands), ..] = blocks(&readme)[..] else { panic!("{readme}") };
+    assert_eq!(page("examples/order/reply.txt").trim_end(), reply);
+    assert_has(&page("examples/order/rules.toml"), rule);
+    let words: Vec<_> = commands.lines().next().unwrap().split(' ').skip(3).collect();
+    let printed = crate::common::rulemend(Path::new(REPO), &words).run().exits(0).stdout;
+    let shown = readme.split_once("The result is `").unwrap().1.split_once('`').unwrap().0;
+    assert_eq!(printed.replace(['\n', ' '], ""), shown.replace(' ', ""));
 }

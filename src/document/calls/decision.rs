@@ -1,4 +1,4 @@
-//! Decides whether a call is made or only shown. docs/tools.md lists the rules for users.
+//! Decides whether a call is made or only shown. docs/reference/tools.md lists the rules for users.
 
 use std::ops::Range;
 

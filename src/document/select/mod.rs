@@ -1,4 +1,4 @@
-//! Decides which of the documents in a reply is the answer, as "Choosing the answer" in docs/reading.md says.
+//! Decides which of the documents in a reply is the answer, as "Choosing the answer" in docs/reference/reading.md says.
 
 mod detached_fields;
 pub(crate) mod examples;

@@ -1,7 +1,7 @@
 //! RFC 9535 JSONPath on our tree. jsonpath-rust parses every query, and evaluates its comparisons,
 //! functions, indexes and slices through `Queryable`.
 //!
-//! `prepare` corrects what the library gets wrong. `walk` and `prefilter` are for speed (docs/figures.md).
+//! `prepare` corrects what the library gets wrong. `walk` and `prefilter` are for speed (docs/development.md).
 
 pub(super) mod dead_end;
 pub(super) mod paths;

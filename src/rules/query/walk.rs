@@ -1,7 +1,7 @@
 //! Follows names, `*` and `..`, and hands each other step to the library.
 //!
 //! The library writes out a path for every node that it passes. Left to it, these steps would double the time
-//! of a reply (docs/figures.md).
+//! of a reply (docs/development.md).
 
 use std::borrow::Cow;
 
