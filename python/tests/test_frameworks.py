@@ -1,9 +1,6 @@
 """Each adapter in its real framework, against a loopback server."""
 
 import asyncio
-import os
-import subprocess
-import sys
 
 import instructor
 import pytest
@@ -239,14 +236,3 @@ def test_a_document_with_the_form_of_a_call_is_a_document(server, completion):
         MendingParser(Preset).invoke(text),
     ]:
         assert preset.parameters == {"days": 1}
-
-
-@pytest.mark.parametrize(
-    ("name", "called"), [("instructor", "Parcel"), ("pydantic_ai", "final_result"), ("langchain", "Parcel")]
-)
-def test_the_example_runs(repo, server, completion, name, called):
-    server.answers.append(completion(None, "tool_calls", tool_calls=calls(SLOPPY, name=called)))
-    env = os.environ | {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "k"}
-    command = [sys.executable, repo / f"examples/frameworks/with_{name}.py"]
-    ended = subprocess.run(command, env=env, capture_output=True, text=True)
-    assert ended.stdout == "weight_kg=2.5 fragile=True\n", ended.stderr

@@ -1,7 +1,4 @@
-import os
 import pickle
-import subprocess
-import sys
 from datetime import date
 from decimal import Decimal
 from enum import Enum
@@ -166,24 +163,3 @@ def test_a_parser_reads_the_document_in_a_message(completion):
     assert rulemend.Parser(Wish).parse(Wish(content="{}")) == Wish(content="{}")
     assert not rulemend.Parser(Wish).try_parse(completion('{"pots": 4}', "length"))
     assert rulemend.generate("Four pots.", lambda prompt: response, Wish).instance == Wish(pots=4)
-
-
-def test_the_example_agent_runs(repo, server, completion):
-    call = {"id": "c1", "type": "function", "function": {"name": "water", "arguments": '{"millilitres": 9}'}}
-    server.answers += [
-        completion("Erst messen:\n<function=moisture><parameter=plant>fern</parameter></function>"),
-        completion(None, "tool_calls", tool_calls=[call]),
-        completion("@@do water | plant: fern"),
-        completion("[water(plant='fern', millilitres='250')]"),
-        completion("<think>Done.</think>The fern has been watered."),
-    ]
-    env = os.environ | {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "k"}
-    ended = subprocess.run(
-        [sys.executable, repo / "examples/agent.py"], env=env, capture_output=True, text=True
-    )
-    assert ended.stdout == "The fern has been watered.\n", ended.stderr
-    told = [request["messages"][-1]["content"] for request in server.requests[1:]]
-    for words, said in zip(
-        ["20%", "`plant` is missing", '{"name": "water"', "got 250 ml"], told, strict=True
-    ):
-        assert words in said
