@@ -80,7 +80,9 @@ def code() -> None:
 def command() -> None:
     lines = "".join(json.dumps({"text": case}) + "\n" for case in texts_in("any-schema"))
     normalize = ["normalize", "--jsonl", "--schema", str(TESTS / "ticket.schema.json")]
-    subprocess.run([sys.executable, "-m", "rulemend", *normalize], input=lines.encode(), capture_output=True)
+    subprocess.run(
+        [Path(sys.executable).with_name("rulemend"), *normalize], input=lines.encode(), capture_output=True
+    )
 
 
 def main() -> None:

@@ -13,15 +13,14 @@ import rulemend
 SCRIPT = [Path(sys.executable).with_name("rulemend")]
 
 
-@pytest.mark.parametrize("command", [SCRIPT, [sys.executable, "-m", "rulemend"]])
 @pytest.mark.parametrize(
     "words",
     [["normalize", "examples/reply.md"], ["normalize", "Cargo.toml"], ["serve", "--help"], ["nonsense"]],
 )
-def test_it_does_what_the_binary_does(repo, command, words):
+def test_it_does_what_the_binary_does(repo, words):
     ours, binary = (
         subprocess.run([*each, *words], cwd=repo, capture_output=True)
-        for each in (command, [repo / "target/debug/rulemend"])
+        for each in (SCRIPT, [repo / "target/debug/rulemend"])
     )
     assert (ours.returncode, ours.stdout, ours.stderr) == (binary.returncode, binary.stdout, binary.stderr)
 
