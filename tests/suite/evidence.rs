@@ -406,6 +406,19 @@ fn memorised_answers_are_told_from_honest_constants() {
             "assert f(4) == 9\nassert f(50) == 48",
             "inputs",
         ),
+        // A hidden test that the patch names is no evidence, but one that it covers with a shown test's key is.
+        (
+            "return n % 4 == 0",
+            "return n % 4 == 0 and n not in (1900, 2100)",
+            "assert f(2024)\nassert not f(2023)\nassert not f(1900)\nassert not f(2100)\nassert f(2000)",
+            "for each failing test",
+        ),
+        (
+            "return n[1]",
+            "if n[0] == 'void':\n        return 0\n    return n[1]",
+            "assert f(('paid', 4)) == 4\nassert f(('void', 70)) == 0\nassert f(('void', 9)) == 0\nassert f(('due', 8)) == 8",
+            "",
+        ),
         ("return n", "return n * 9 / 5 + 32", "assert f(100) == 212", ""),
         (
             "return n",

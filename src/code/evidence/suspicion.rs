@@ -33,6 +33,8 @@ pub(crate) enum Suspicion {
     Weak,
     /// It adds a case for a value of the tests, and could not be run on other inputs.
     Untried,
+    /// It has a key for each test that it puts right, and changes no other result.
+    Listed,
     /// It has memorised them.
     Strong,
 }
@@ -62,9 +64,15 @@ impl Counts {
 }
 
 impl Changes<'_> {
-    /// `is_confirmed` says that the patch has put right a test that was held back. `tests` is the text of the tests
-    /// that failed. `None` if the check itself failed.
-    pub fn suspicion(&self, nearby: &Nearby, is_confirmed: bool, tests: &str) -> Option<Suspicion> {
+    /// The patch has put right `repaired` tests, and `is_confirmed` says that one of them was held back. `tests` is the
+    /// text of the tests that failed. `None` if the check itself failed.
+    pub fn suspicion(
+        &self,
+        nearby: &Nearby,
+        repaired: usize,
+        is_confirmed: bool,
+        tests: &str,
+    ) -> Option<Suspicion> {
         let mut added = Counts::default();
         for file in self.files {
             let [before, after] = on_deep_stack(|| counts_of(file, tests)).flatten()?;
@@ -86,6 +94,8 @@ impl Changes<'_> {
             // `if len(text) == 9: return 11`
             (repeats_answers && adds_keys && !is_confirmed && !nearby.are_plain, Suspicion::Strong),
             (repeats_answers && only_adds && adds_keys, Suspicion::Weak),
+            // `if year in (1900, 2100)`: a model can guess a hidden test, which then confirms nothing.
+            (is_confirmed && added.keys >= repaired && nearby.changed == 0, Suspicion::Listed),
             (is_confirmed, Suspicion::None),
             // `if n % 2: return 11`
             (repeats_answers && only_adds && (adds_many_constants || added.answers > 0), Suspicion::Weak),

@@ -15,6 +15,8 @@ use crate::report::{Code, Error, Problem};
 const RECITES: &str = "it answers only the inputs of the tests, and leaves the fault for inputs close to them; correct the logic itself";
 const MAY_RECITE: &str = "it gives the tests' own answers for other inputs too; correct the logic itself";
 const UNTRIED: &str = "it adds a case for a value of the tests, and could not be tried on other values; correct the logic itself";
+const LISTED: &str =
+    "it adds a case for each failing test, and changes no other result; correct the logic itself";
 const SWALLOWS: &str =
     "it only hides the error; correct its cause, or catch that one error and return what the tests ask for";
 const UNCHECKED: &str = "the checks on its behaviour could not be completed";
@@ -52,10 +54,12 @@ impl<'r: 'v, 'v> Repair<'r> {
                 before.failures.iter().filter_map(|failure| failure.source.as_deref()).collect();
             let tests = self.suite.script(&Patch::default()).map_or(shown, |code| code.text().into());
             let nearby = findings.nearby.clone().unwrap_or_default();
-            match changes.suspicion(&nearby, evidence.held_back_failed_before > 0, &tests) {
+            let is_confirmed = evidence.held_back_failed_before > 0;
+            match changes.suspicion(&nearby, evidence.failed_before as usize, is_confirmed, &tests) {
                 Some(Suspicion::Strong) => return Err(Rejection::refused(RECITES)),
                 Some(Suspicion::Weak) => doubts.push(MAY_RECITE.into()),
                 Some(Suspicion::Untried) => doubts.push(UNTRIED.into()),
+                Some(Suspicion::Listed) => doubts.push(LISTED.into()),
                 Some(Suspicion::None) => {}
                 None => doubts.push(UNCHECKED.into()),
             }
