@@ -18,7 +18,13 @@ impl Currencies {
     }
 
     pub fn get(&self, mark: &str) -> Option<&[String]> {
-        (mark.len() <= 8).then(|| self.0.get(&mark.to_lowercase()).map(Vec::as_slice))?
+        let find = |mark: &str| self.0.get(mark).map(Vec::as_slice);
+        match mark.len() {
+            9.. => None,
+            // Every word of a source is looked up, and most need no copy.
+            _ if mark.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase()) => find(mark),
+            _ => find(&mark.to_lowercase()),
+        }
     }
 
     /// An amount without the one sign or code that stands before or after it, and what that may stand for.

@@ -35,16 +35,18 @@ pub(super) fn place_all(values: &mut [Value<'_>], source: &Text<'_>) {
             value.spots.partition_point(|spot| spot.tokens.start < anchor),
             if is_row { NEAREST } else { NEAREST_FOR_LABEL },
         );
-        let rank = |spot: &&Spot| {
+        let is_apart_or_taken = |spot: &&Spot| {
+            let is_apart = |at| is_row && source.sentence_of(at) != source.sentence_of(spot.tokens.start);
+            (sibling.is_some_and(is_apart), taken.contains(&spot.tokens))
+        };
+        let near = &value.spots[middle.saturating_sub(reach)..value.spots.len().min(middle + reach)];
+        // Labels are slow to read, so they only break a tie.
+        let best = near.iter().min_set_by_key(is_apart_or_taken);
+        let rank = |spot: &&&Spot| {
             let start = spot.tokens.start;
-            let is_apart =
-                is_row && sibling.is_some_and(|at| source.sentence_of(at) != source.sentence_of(start));
-            let label =
-                if value.spots.len() > 1 { labels::score(source, &spot.tokens, &value.at.field) } else { 0 };
+            let label = if best.len() > 1 { labels::score(source, &spot.tokens, &value.at.field) } else { 0 };
             let is_inexact = spot.kind != EvidenceKind::Quoted;
             (
-                is_apart,
-                taken.contains(&spot.tokens),
                 Reverse(label),
                 spot.is_weak,
                 is_inexact,
@@ -52,8 +54,9 @@ pub(super) fn place_all(values: &mut [Value<'_>], source: &Text<'_>) {
                 start.abs_diff(anchor),
             )
         };
-        let near = &value.spots[middle.saturating_sub(reach)..value.spots.len().min(middle + reach)];
-        let Some(Spot { tokens, kind, .. }) = near.iter().min_by_key(rank).cloned() else { continue };
+        let Some(Spot { tokens, kind, .. }) = best.iter().min_by_key(rank).copied().cloned() else {
+            continue;
+        };
         placed.insert(index, tokens.start);
         taken.insert(tokens.clone());
         (values[index].place, values[index].kind) = (Some(tokens), kind);

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::Cursor;
 use crate::schema::Schema;
-use crate::schema::shape::{Kinds, Shape};
+use crate::schema::shape::{Keyword, Kinds, Shape};
 use crate::support::subschemas::members;
 use crate::tree::{Node, Object};
 
@@ -23,12 +23,12 @@ impl<'s> Cursor<'s> {
     }
 
     pub fn format(&self) -> Option<&'s str> {
-        self.values_of("format").find_map(Value::as_str)
+        self.values_of(Keyword::Format).find_map(Value::as_str)
     }
 
     /// A default of null says only that the field may be empty.
     pub fn has_default(&self) -> bool {
-        self.values_of("default").any(|default| !default.is_null())
+        self.values_of(Keyword::Default).any(|default| !default.is_null())
     }
 
     /// Whether `key` is data, as the keys of a map are, and not the name of a field.
@@ -48,16 +48,17 @@ impl<'s> Cursor<'s> {
     }
 
     pub fn descriptions(&self) -> impl Iterator<Item = &'s str> {
-        self.values_of("description").filter_map(Value::as_str)
+        self.values_of(Keyword::Description).filter_map(Value::as_str)
     }
 
     pub fn has_example(&self, text: &str) -> bool {
-        let mut examples = self.values_of("examples").filter_map(Value::as_array).flatten();
+        let mut examples = self.values_of(Keyword::Examples).filter_map(Value::as_array).flatten();
         self.shapes().all(|shape| !shape.notes.is_secret) && examples.any(|example| example == text)
     }
 
-    pub(in crate::schema) fn values_of(&self, keyword: &str) -> impl Iterator<Item = &'s Value> {
-        self.shapes().flat_map(move |shape| self.schema.keywords(shape, keyword))
+    pub(in crate::schema) fn values_of(&self, keyword: Keyword) -> impl Iterator<Item = &'s Value> {
+        let all = self.shapes().flat_map(|shape| &shape.keywords);
+        all.filter(move |(own, _)| *own == keyword).map(|(_, value)| value)
     }
 
     /// Whether the value is an option, a default, or a step of a short scale.
@@ -66,7 +67,7 @@ impl<'s> Cursor<'s> {
     }
 
     pub fn is_default(&self, node: &Node<'_>) -> bool {
-        self.values_of("default").any(|default| node.equals(default))
+        self.values_of(Keyword::Default).any(|default| node.equals(default))
     }
 
     /// Whether the value is an option, or a step of a short scale.

@@ -1,6 +1,7 @@
 //! After `"$5"` has become 5, checks that the field is in that currency, and not in cents or millions.
 
 use crate::report::{Change, Code, Findings};
+use crate::schema::shape::Keyword;
 use crate::schema::{Schema, as_words};
 use crate::tree::{Node, parse_pointer};
 use crate::vocabulary::Vocabulary;
@@ -35,7 +36,8 @@ impl Schema {
             let Some(object) = at.node.as_object() else { return true };
             let cursor = at.cursor();
             for field in cursor.empty_fields(object) {
-                match cursor.child(Some(field), 0).values_of("default").find_map(|text| text.as_str()) {
+                match cursor.child(Some(field), 0).values_of(Keyword::Default).find_map(|text| text.as_str())
+                {
                     Some(default) => currencies.get(default).into_iter().for_each(&mut narrow),
                     // The sign would be lost, though the schema has a field for it.
                     None if vocabulary.fields.is_for_currency(field) => narrow(&[]),
@@ -56,8 +58,7 @@ impl Schema {
                 Err(_) => (cursor, key) = (cursor.child(Some(&token), 0), as_words(&token)),
             }
         }
-        let mut maxima =
-            ["maximum", "exclusiveMaximum"].into_iter().flat_map(|keyword| cursor.values_of(keyword));
+        let mut maxima = cursor.values_of(Keyword::Maximum);
         let maximum = maxima.find_map(|most| most.as_f64());
         let is_other_currency = |named: &[String]| !named.iter().any(|code| codes.contains(code));
         let is_other_unit = |word: String| {

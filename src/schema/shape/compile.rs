@@ -5,7 +5,8 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use super::{
-    ANYTHING, Condition, KeyPattern, Kinds, Options, Property, Shape, ShapeId, Spellings, Test, Union,
+    ANYTHING, Condition, KeyPattern, Keyword, Kinds, Options, Property, Shape, ShapeId, Spellings, Test,
+    Union,
 };
 use crate::schema::bundle::keywords::listed_values;
 use crate::schema::bundle::{guarded, target_of};
@@ -90,6 +91,10 @@ impl<'s> Compiler<'s> {
         for part in parts.values() {
             shape.kinds = shape.kinds.and(Kinds::named(&part["type"]));
             shape.notes.add(part);
+            let members = part.as_object().into_iter().flatten();
+            shape
+                .keywords
+                .extend(members.filter_map(|(name, value)| Some((Keyword::named(name)?, value.clone()))));
         }
         let lists = parts.values().filter_map(|part| Some(Options::new(listed_values(part)?.to_vec())));
         shape.options = lists.reduce(|common, other| {

@@ -28,12 +28,37 @@ pub(super) const ANYTHING: ShapeId = 0;
 /// In members.
 const SMALL_OBJECT: usize = 24;
 
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Keyword {
+    Default,
+    Description,
+    Examples,
+    Format,
+    /// Inclusive or not.
+    Maximum,
+}
+
+impl Keyword {
+    fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "default" => Self::Default,
+            "description" => Self::Description,
+            "examples" => Self::Examples,
+            "format" => Self::Format,
+            "maximum" | "exclusiveMaximum" => Self::Maximum,
+            _ => return None,
+        })
+    }
+}
+
 #[derive(Debug, Default)]
 pub(super) struct Shape {
     /// The subschemas that apply here, as pointers.
     pub locations: Vec<String>,
     /// Those, and all that they bring in through `$ref` and `allOf`.
     pub parts: Vec<String>,
+    /// Their keywords that are asked about for each value, and too often to look up by pointer.
+    pub keywords: Vec<(Keyword, serde_json::Value)>,
     pub kinds: Kinds,
     pub options: Option<Options>,
     pub properties: IndexMap<String, Property, foldhash::fast::RandomState>,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use unicode_normalization::UnicodeNormalization;
 
 use crate::vocabulary::facts::tokens::{Kind, Token};
@@ -46,8 +46,10 @@ impl Spelling {
     /// For each of `keys`, the runs of whole tokens that spell it. A script without spaces has no whole words.
     pub fn find(&self, keys: &[&str], tokens: &[Token<'_>]) -> Vec<Vec<Range<usize>>> {
         let mut found = vec![Vec::new(); keys.len()];
+        // It is used once, so a DFA would cost more to build than it saves.
+        let built = AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(keys);
         // It fails only beyond billions of letters, and then nothing is found.
-        let Some(searcher) = AhoCorasick::new(keys).ok().filter(|_| !keys.is_empty()) else { return found };
+        let Some(searcher) = built.ok().filter(|_| !keys.is_empty()) else { return found };
         let mut token_at = Vec::with_capacity(self.letters.len());
         self.starts.iter().skip(1).enumerate().for_each(|(at, end)| token_at.resize(*end, at as u32));
         for hit in searcher.find_overlapping_iter(&self.letters).filter(|hit| !hit.is_empty()) {
