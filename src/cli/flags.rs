@@ -37,7 +37,7 @@ pub(super) struct DocumentArgs {
 
 #[derive(Args)]
 pub(super) struct PolicyArgs {
-    /// Accept rulemend's best guess for a problem that is marked as a doubt, or for `all` such problems; may be repeated
+    /// Take rulemend's best guess for a doubt, which is a valid result that the model may not have meant. `all` takes every guess; may be repeated
     #[arg(long, value_name = "CODE")]
     pub allow: Vec<String>,
     /// Reject a reply whose repair rests on a convention, such as reading 8 as 8%

@@ -56,7 +56,16 @@ impl Schema {
     /// The error says what is wrong with the schema.
     pub fn new(bundle: Bundle) -> Result<Self, String> {
         let validator = validate::options().build(&bundle.whole).map_err(|error| {
-            let why = crate::support::text::clip(&error.to_string(), 300).into_owned();
+            let why =
+                match error.instance().as_str().filter(|_| error.instance_path().as_str().ends_with("/type"))
+                {
+                    Some(name) => format!(
+                        "`{name}` is not a type; the types are {}",
+                        bundle::keywords::TYPES.join(", ")
+                    ),
+                    None => error.to_string(),
+                };
+            let why = crate::support::text::clip(&why, 300).into_owned();
             match &*bundle.origin(error.instance_path().as_str()) {
                 "" => why,
                 place => format!("at {place}: {why}"),

@@ -221,7 +221,16 @@ fn loosely_written_envelopes_and_notes_are_read() {
     ] {
         assert_tells_apart(envelope, json!({"ml": null}), json!({"ml": "full"}));
     }
-    for mistake in [json!({"ml": 250}), json!({"title": "API", "paths": {"/jars": {"schema": jar}}})] {
+    assert!(Pack::from_schema(json!({"description": "Any jar", "example": 5, "x-team": "glass"})).is_ok());
+    assert_has(
+        &Pack::from_schema(json!({"items": {"type": "int"}})).unwrap_err().to_string(),
+        "the types are",
+    );
+    for mistake in [
+        json!({"ml": 250}),
+        json!({"id": 7, "title": "Jar", "ml": 250}),
+        json!({"title": "API", "paths": {"/jars": {"schema": jar}}}),
+    ] {
         assert_has(&Pack::from_schema(mistake).unwrap_err().to_string(), "it would accept anything");
     }
 }

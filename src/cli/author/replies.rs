@@ -16,7 +16,7 @@ pub(super) struct ReplyArgs {
     /// The JSON Schema that documents must meet. No rules apply, unless you also give --pack
     #[arg(long, value_name = "FILE")]
     pub schema: Option<PathBuf>,
-    /// Accept rulemend's best guess for a problem that is marked as a doubt, or for `all` such problems; may be repeated
+    /// Take rulemend's best guess for this doubt, as `normalize --allow` does; may be repeated
     #[arg(long, value_name = "CODE")]
     allow: Vec<String>,
 }

@@ -29,7 +29,7 @@ pub(super) struct Args {
     /// What the code is meant to do; needed with a model
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     task: Option<String>,
-    /// The tests that must pass, as you would give them to pytest. They run in a copy of the project
+    /// The test files, folders or pytest node ids that must pass. They run in a copy of the project
     #[arg(long, value_name = "TEST", num_args = 1..)]
     tests: Vec<String>,
     /// The project that --tests copies [default: the working directory]
@@ -175,7 +175,7 @@ pub(super) fn run(args: &Args, settings: &Settings) -> Result<Exit, Stop> {
     deliver(args, &input, &report, &interrupts)?;
     recorded?;
     if looping.model.is_none() && report.status == RefineStatus::Exhausted {
-        return Err(format!("the pack's own fixes are not enough, and {NO_MODEL}").into());
+        return Err(format!("no built-in fix mends this, and {NO_MODEL}").into());
     }
     Ok(Exit::usable_if(report.status == RefineStatus::Fixed))
 }

@@ -6,10 +6,11 @@ use crate::cli::style;
 use crate::{Diagnosis, Evidence, RefineAttempt, RefineReport, RefineStatus};
 
 pub(super) fn of_attempt(name: &str, attempt: &RefineAttempt) -> String {
-    let outcome = attempt.failure_reason.as_ref().map_or_else(|| style::good("passed"), style::harmless);
+    let outcome =
+        attempt.failure_reason.as_ref().map_or_else(|| style::good("the tests pass"), style::harmless);
     let fix =
         attempt.fix.as_ref().map(|id| format!(", by the fix `{}`", style::harmless(id))).unwrap_or_default();
-    format!("{name}: attempt {} at {}{fix}: {outcome}", attempt.number, style::harmless(&attempt.error_type))
+    format!("{name}: attempt {} ({}{fix}): {outcome}", attempt.number, style::harmless(&attempt.error_type))
 }
 
 fn evidence(evidence: &Evidence) -> String {
@@ -17,7 +18,8 @@ fn evidence(evidence: &Evidence) -> String {
     let tests = style::count(evidence.tests as usize, "test");
     let mut text = format!("passes {tests}, of which {failed_before} failed before; ");
     if *held_back > 0 {
-        text += &format!("{held_back} held back, of which {held_back_failed_before} failed before; ");
+        text +=
+            &format!("{held_back} hidden from the model, of which {held_back_failed_before} failed before; ");
     }
     match evidence.nearby_inputs {
         0 => text + "no nearby inputs could be tried",

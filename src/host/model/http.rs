@@ -143,6 +143,9 @@ impl HttpModel {
         let status = error.status.filter(|_| status.is_success()).unwrap_or(status.as_u16());
         let advice = headers.get("x-should-retry").and_then(|advice| advice.to_str().ok()?.parse().ok());
         error.message = format!("status {status}: {}", error.message);
+        if status == 404 {
+            error.message += "; check the model's name, and whether the base URL needs /v1";
+        }
         error.is_final |= !advice.unwrap_or(matches!(status, 408 | 409 | 429 | 500..600));
         error.retry_after = retry_after(headers).filter(|wait| !wait.is_zero()).or(error.retry_after);
         Err(error)

@@ -19,8 +19,17 @@ const PASSED_ON: &[(&str, &str)] = &[
 ];
 
 /// The keywords that the validator does not know, since they check nothing.
-const ANNOTATIONS: &[&str] =
-    &["title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly", "nullable"];
+const ANNOTATIONS: &[&str] = &[
+    "title",
+    "description",
+    "default",
+    "example",
+    "examples",
+    "deprecated",
+    "readOnly",
+    "writeOnly",
+    "nullable",
+];
 
 /// Whether `layer` checks anything when it is read as a schema.
 fn checks(layer: &Map<String, Value>) -> bool {
@@ -93,8 +102,9 @@ fn refuse_if_mistaken(members: &Map<String, Value>, is_opened: bool) -> Result<(
         let is_extension = key.starts_with(['$', '_']) || key.starts_with("x-");
         is_extension || key == "id" || ANNOTATIONS.contains(&key) || Draft::Draft202012.is_known_keyword(key)
     };
-    let has_known = members.keys().any(|key| is_known(key));
-    let stray = members.iter().find(|(key, value)| !is_known(key) && (!has_known || holds_schema(value)));
+    // A data file may have a `title` or an `id` too.
+    let is_marked = members.keys().any(|key| key.starts_with('$'));
+    let stray = members.iter().find(|(key, value)| !is_known(key) && (!is_marked || holds_schema(value)));
     let Some((key, _)) = stray else { return Ok(()) };
     let advice = "give the schema alone, with its fields under `properties`";
     Err(format!("it would accept anything, since `{}` is not a keyword; {advice}", clip(key, 60)))

@@ -69,7 +69,7 @@ def run(findings: Findings, modules: list[list[str]]) -> None:
     if root is None:
         return findings.report("fault", "pytest needs a sandbox with a project")
     if importlib.util.find_spec("pytest") is None:
-        missing = f"pytest is not installed for {sys.executable}; install it, or name another interpreter"
+        missing = f"pytest is not installed for {sys.executable}; install it, or name another with --python"
         return findings.report("fault", missing)
     write_patch(job["pytest"]["files"])
     folder, seconds = tempfile.mkdtemp(), float(os.environ["RULEMEND_SECONDS"])
