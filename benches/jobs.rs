@@ -1,4 +1,4 @@
-//! Times the jobs that `figures.py` sends on stdin, and prints a JSON list of their microseconds.
+//! Times the jobs that `figures.py` sends on stdin, and prints a JSON list of their microseconds, or 0 for none.
 
 use std::hint::black_box;
 use std::time::{Duration, Instant};
@@ -30,6 +30,7 @@ fn time(job: &Value) -> Result<f64, rulemend::Error> {
     let reply = Reply::from(text).source(job["source"].as_str());
     let parser = job.get("schema").cloned().map_or_else(|| Pack::load("strategy")?.parser(), Parser::new)?;
     Ok(match (field("kind"), job.get("tools").map(Toolset::new).transpose()?) {
+        ("peer", _) => 0.0,
         ("json", _) => microseconds(|| serde_json::from_str::<Value>(text)),
         ("yaml", _) => microseconds(|| serde_yaml::from_str::<Value>(text)),
         ("diagnose", _) => microseconds(|| python.diagnose(field("stderr"))),

@@ -44,7 +44,9 @@ unsafe impl GlobalAlloc for Counting {
     }
 }
 
-#[global_allocator]
+// With that feature the library sets the allocator.
+#[cfg_attr(feature = "python", expect(dead_code))]
+#[cfg_attr(not(feature = "python"), global_allocator)]
 static ALLOCATOR: Counting = Counting;
 
 fn peak_megabytes<T>(work: impl FnOnce() -> T) -> f64 {

@@ -1,6 +1,7 @@
 """Times each feature through each interface, on a small and a large input."""
 
 import contextlib
+import gzip
 import json
 import re
 import statistics
@@ -37,6 +38,10 @@ def work_in_python(job: Job) -> Callable[[], Any]:
     match job["kind"]:
         case "json":
             return partial(json.loads, job["text"])
+        case "peer":
+            import json_repair
+
+            return partial(json_repair.loads, job["text"])
         case "yaml":
             return partial(yaml.load, job["text"], yaml.CSafeLoader)
         case "diagnose":
@@ -132,6 +137,8 @@ def start_up(run: Run) -> Table:
         REPO / "tests/cases/any-schema/json-commas.txt",
     ]
     first = 'import { Parser } from "rulemend"; new Parser({ type: "object" }).parse("a: 1")'
+    module = (REPO / "js/dist/generated/rulemend.wasm").read_bytes()
+    size = f"{len(module) / 1e6:.1f} MB, or {len(gzip.compress(module)) / 1e6:.1f} with gzip"
     rows = [
         ["The command", whole(run.command, *words)],
         ["The command, with the strategy pack", whole(run.command, "normalize", REPO / "examples/reply.md")],
@@ -143,7 +150,7 @@ def start_up(run: Run) -> Table:
             "Python",
             whole(sys.executable, "-c", "import rulemend; rulemend.parse('a: 1', {'type': 'object'})"),
         ],
-        ["Node", whole("node", "--input-type=module", "--eval", first)],
+        [f"Node, with a WebAssembly module of {size}", whole("node", "--input-type=module", "--eval", first)],
     ]
     return Table("start-up", ["A whole process that reads one reply", "Time"], rows)
 

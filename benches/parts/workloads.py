@@ -89,6 +89,7 @@ def jobs(count: int) -> dict[str, Job]:
         "Good JSON": known | {"text": good},
         "Good JSON in a fence, with prose": repaired | {"text": f"Here is the log:\n```json\n{good}\n```"},
         "Broken JSON": repaired | {"text": repr(loose)},
+        "Broken JSON, by json_repair or jsonrepair": {"kind": "peer", "text": repr(loose)},
         "A rejected reply": known | {"text": json.dumps(faulty), "status": "rejected"},
         "Good JSON, checked against its source": known | {"text": good, "source": source},
         "A stream, in pieces of 4 characters": known | {"kind": "stream", "text": good},
