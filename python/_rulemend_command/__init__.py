@@ -1,4 +1,4 @@
-"""The `rulemend` command. It stands outside the package, since importing that would triple its start-up time."""
+"""The `rulemend` command. It stands outside the package, whose import would double its start-up time."""
 
 import signal
 import sys

@@ -127,7 +127,7 @@ def test_the_examples_give_what_they_show(name, shell, server, completion, capsy
 
     found, scope, printed = list(blocks(page)), {"__name__": "__main__"}, ""
     for (label, text, before), (following, *_) in zip(found, [*found[1:], [""]], strict=False):
-        if saved := re.search(r"(Save \w+|Save your schema|Add this) (as|to)\s`([^`]+)`:$", before):
+        if saved := re.search(r"(Save\s\w+|Save\syour\sschema|Add\sthis)\s(as|to)\s`([^`]+)`:$", before):
             with open(saved[3], "a") as file:
                 file.write("\n" * (saved[2] == "to") + text)
         elif label == "sh":
