@@ -1,4 +1,4 @@
-"""Measures every figure of docs/figures.md that needs no model. It runs on Linux, in about half an hour.
+"""Measures every figure of docs/figures.md that needs no model. On Linux it takes 15 minutes, once compiled.
 
     scripts/dist --only wheel
     pip install dist/*.whl -r benches/requirements.txt

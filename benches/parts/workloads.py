@@ -1,4 +1,4 @@
-"""A small and a large input for each feature. They are generated, and nothing was tuned to them."""
+"""A small and a large input for each feature. None is among the inputs of train.py."""
 
 import json
 import random
